@@ -1,0 +1,46 @@
+#ifndef BERTPREP_CC_CORE_COMPILED_VOCAB_H_
+#define BERTPREP_CC_CORE_COMPILED_VOCAB_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+#include "cc/core/alphabet.h"
+#include "cc/core/char_table.h"
+#include "cc/core/trie.h"
+#include "cc/core/vocab.h"
+#include "cc/core/word_table.h"
+
+namespace bertprep {
+
+// A vocabulary with its lookup structures. It is never stored, so it is free to
+// change between releases, and never modified, so threads share it.
+struct CompiledVocab {
+  // The most letters that the fast paths gather into one word.
+  static constexpr size_t kMaxShortWord = 256;
+
+  explicit CompiledVocab(std::string_view serialized)
+      : vocab(serialized),
+        max_short_word(
+            std::min(vocab.options().max_chars_per_word, kMaxShortWord)),
+        alphabet(vocab),
+        trie(vocab, alphabet),
+        words(vocab, max_short_word),
+        chars(vocab, alphabet, trie) {}
+
+  size_t MemoryBytes() const {
+    return vocab.MemoryBytes() + alphabet.MemoryBytes() + trie.MemoryBytes() +
+           words.MemoryBytes() + chars.MemoryBytes();
+  }
+
+  const Vocab vocab;
+  const size_t max_short_word;  // Up to this many letters pass every limit.
+  const Alphabet alphabet;
+  const Trie trie;
+  const WordTable words;
+  const CharTable chars;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_COMPILED_VOCAB_H_

@@ -1,0 +1,119 @@
+#include "cc/core/normalizer.h"
+
+#include <algorithm>
+
+#include "cc/core/unicode.h"
+#include "cc/core/utf8.h"
+
+namespace bertprep {
+namespace {
+
+using unicode::Kind;
+using unicode::Properties;
+using unicode::PropertiesOf;
+
+constexpr char32_t kFinalSigma = 0x3C2;
+constexpr char32_t kCapitalDottedI = 0x130;
+constexpr char32_t kDotAbove = 0x307;
+
+bool SigmaLooksPast(const Properties& properties) {
+  return properties.kind == Kind::kDeleted ||
+         properties.Has(unicode::kCaseIgnorable);
+}
+
+bool CasedBefore(std::string_view text, size_t pos) {
+  while (pos > 0) {
+    const auto [code, size] = utf8::DecodeBefore(text, pos);
+    const Properties& properties = PropertiesOf(code);
+    if (!SigmaLooksPast(properties)) return properties.Has(unicode::kCased);
+    pos -= size;
+  }
+  return false;
+}
+
+bool CasedAfter(std::string_view text, size_t pos) {
+  while (pos < text.size()) {
+    const auto [code, size] = utf8::Decode(text, pos);
+    const Properties& properties = PropertiesOf(code);
+    if (!SigmaLooksPast(properties)) return properties.Has(unicode::kCased);
+    pos += size;
+  }
+  return false;
+}
+
+uint8_t CombiningClass(const Char& c) {
+  return PropertiesOf(c.code).combining_class;
+}
+
+}  // namespace
+
+std::span<const Char> Normalizer::TakeCluster(std::string_view text,
+                                              Extent& range) {
+  cluster_.clear();
+  first_mark_ = 0;
+  const uint32_t start = range.begin;
+  while (range.begin < range.end) {
+    const auto [code, size] = utf8::Decode(text, range.begin);
+    const Char c{code, {range.begin, range.begin + size}};
+    const Properties& properties = PropertiesOf(code);
+    if (properties.kind != Kind::kDeleted) {
+      if (range.begin != start && !properties.Has(unicode::kAttaches)) break;
+      if (options_.lower_case) {
+        AddLowered(text, c);
+      } else {
+        AddDecomposed(c);
+      }
+    }
+    range.begin += size;
+  }
+  OrderMarks();
+  return cluster_;
+}
+
+void Normalizer::AddLowered(std::string_view text, Char c) {
+  if (c.code == kCapitalSigma && CasedBefore(text, c.extent.begin) &&
+      !CasedAfter(text, c.extent.end)) {
+    AddDecomposed({kFinalSigma, c.extent});
+    return;
+  }
+  AddDecomposed({c.code + PropertiesOf(c.code).to_lower, c.extent});
+  if (c.code == kCapitalDottedI) AddDecomposed({kDotAbove, c.extent});
+}
+
+void Normalizer::AddDecomposed(Char c) {
+  if (!options_.strip_accents) {
+    cluster_.push_back(c);
+    first_mark_ = cluster_.size();
+    return;
+  }
+  parts_.clear();
+  unicode::Decompose(c.code, parts_);
+  for (const char32_t part : parts_) AddPart({part, c.extent});
+}
+
+void Normalizer::AddPart(Char c) {
+  const Properties& properties = PropertiesOf(c.code);
+  const bool ends_marks = properties.combining_class == 0;
+  if (ends_marks) OrderMarks();
+  // Dropping accents before the sort gives the order that dropping after would.
+  if (!properties.Has(unicode::kAccent)) {
+    cluster_.push_back(c);
+  } else if (!cluster_.empty() &&
+             cluster_.back().extent.end == c.extent.begin &&
+             PropertiesOf(cluster_.back().code).kind == Kind::kLetter) {
+    cluster_.back().extent.end = c.extent.end;
+  }
+  if (ends_marks) first_mark_ = cluster_.size();
+}
+
+// NFD's canonical ordering. Marks that move share one extent, so that offsets
+// never run backwards.
+void Normalizer::OrderMarks() {
+  const auto marks = std::span(cluster_).subspan(first_mark_);
+  if (std::ranges::is_sorted(marks, {}, CombiningClass)) return;
+  const Extent all{marks.front().extent.begin, marks.back().extent.end};
+  std::ranges::stable_sort(marks, {}, CombiningClass);
+  for (Char& mark : marks) mark.extent = all;
+}
+
+}  // namespace bertprep

@@ -1,0 +1,257 @@
+#include "cc/core/tokenizer.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "cc/core/bytes.h"
+#include "cc/core/error.h"
+#include "cc/core/utf8.h"
+
+namespace bertprep {
+namespace {
+
+using Action = CharTable::Action;
+
+// Whether a vector scan from `pos` is likely to pay.
+bool AsciiAhead(std::string_view text, size_t pos) {
+  return pos + 8 <= text.size() &&
+         (Load64(&text[pos]) & InEveryByte(0x80)) == 0;
+}
+
+bool EndsWord(Action action) {
+  return action == Action::kSpace || action == Action::kAlone;
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
+    : compiled_(compiled),
+      options_(compiled.vocab.options()),
+      scan_(backend.scan),
+      splitter_(options_) {}
+
+void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
+  if (text.size() > kMaxTextBytes) {
+    Refuse("a text has ", text.size(), " bytes and the limit is ",
+           kMaxTextBytes, "; cut it into shorter texts.");
+  }
+  const size_t full_size = out.size() + limit;
+  for (size_t pos = 0; out.size() < full_size;) {
+    const auto kept = compiled_.vocab.FindKeptToken(text, pos);
+    const Job job{text, kept ? kept->begin : text.size(), out, full_size};
+    if (out.with_origins) {
+      TakeAll<true>(job, pos);
+    } else {
+      TakeAll<false>(job, pos);
+    }
+    if (!kept) break;
+    out.Append(kept->id, {Extent::Of(kept->begin, kept->end), true});
+    pos = kept->end;
+  }
+  out.Truncate(full_size);
+}
+
+void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
+                              Pieces& out, std::span<int64_t> row_splits) {
+  row_splits[0] = static_cast<int64_t>(out.size());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    Tokenize(texts[i], out);
+    row_splits[i + 1] = static_cast<int64_t>(out.size());
+  }
+}
+
+template <bool kOrigins>
+void Tokenizer::TakeAll(const Job& job, size_t pos) {
+  while (job.WantsMore(pos)) {
+    pos = TakeBlocks<kOrigins>(job, pos);
+    if (job.WantsMore(pos)) pos = TakeCharacters<kOrigins>(job, pos);
+  }
+}
+
+// Goes on until a word holds a byte that is not plain ASCII, or fills a block.
+template <bool kOrigins>
+size_t Tokenizer::TakeBlocks(const Job& job, size_t pos) {
+  while (job.WantsMore(pos)) {
+    const char* block = &job.text[pos];
+    std::array<char, kBlockSize> padded;
+    if (job.end - pos < kBlockSize) {
+      padded.fill(' ');
+      std::copy_n(block, job.end - pos, padded.begin());
+      block = padded.data();
+    }
+    const BlockClasses classes =
+        scan_(block, options_.lower_case, folded_.data());
+
+    // A word that touches an odd byte or the block's end may go on past it.
+    const uint64_t odd = ~(classes.printable | classes.spaces);
+    const uint64_t before_odd = ~odd & (odd - 1);
+    const size_t settled = std::bit_width(~classes.letters & before_odd);
+    const uint64_t letters = classes.letters & LowBits(settled);
+    const uint64_t marks = classes.printable & ~letters & LowBits(settled);
+    AppendBlockWords<kOrigins>(job, pos, marks | (letters & ~(letters << 1)),
+                               marks | (letters & ~(letters >> 1)));
+    pos += settled;
+    if (odd != 0 || settled == 0) break;
+  }
+  return pos;
+}
+
+// `firsts` and `lasts` mark each word's first and last byte in `folded_`.
+template <bool kOrigins>
+void Tokenizer::AppendBlockWords(const Job& job, size_t pos, uint64_t firsts,
+                                 uint64_t lasts) {
+  Pieces& out = job.out;
+  while (firsts != 0) {
+    int32_t* const ids = out.ids.Room(kBlockSize);
+    Origin* const origins = kOrigins ? out.origins.Room(kBlockSize) : nullptr;
+    size_t count = 0;
+    size_t first = 0;
+    size_t end = 0;
+    int32_t id = kNoId;
+    do {
+      first = std::countr_zero(firsts);
+      end = std::countr_zero(lasts) + 1;
+      firsts &= firsts - 1;
+      lasts &= lasts - 1;
+      id = compiled_.words.Find(&folded_[first], end - first);
+      if (id == kNoId) break;
+      if constexpr (kOrigins) {
+        origins[count] = {Extent::Of(pos + first, pos + end), true};
+      }
+      ids[count++] = id;
+    } while (firsts != 0);
+    out.ids.Commit(count);
+    if constexpr (kOrigins) out.origins.Commit(count);
+    if (id == kNoId) {
+      AppendAsciiWord<kOrigins>(job, &folded_[first],
+                                Extent::Of(pos + first, pos + end));
+    }
+  }
+}
+
+template <bool kOrigins>
+void Tokenizer::AppendAsciiWord(const Job& job, const char* word,
+                                Extent extent) {
+  const size_t size = extent.end - extent.begin;
+  if (size > compiled_.max_short_word) {
+    TakeGeneral(job, extent.begin);
+    return;
+  }
+  for (size_t i = 0; i < size; ++i) {
+    symbols_[i] = compiled_.alphabet.SymbolOf(static_cast<uint8_t>(word[i]));
+  }
+  const auto extent_of = [&](size_t i) {
+    return Extent::Of(extent.begin + i, extent.begin + i + 1);
+  };
+  AppendSymbols<kOrigins>({symbols_.data(), size}, extent_of, job.out);
+}
+
+// Takes at least one word, and goes on until ASCII resumes.
+template <bool kOrigins>
+size_t Tokenizer::TakeCharacters(const Job& job, size_t pos) {
+  const std::string_view text = job.text.substr(0, job.end);
+  const CharTable& table = compiled_.chars;
+  const size_t max_size = compiled_.max_short_word;
+  do {
+    const size_t word_begin = pos;
+    size_t size = 0;
+    Extent extent = {};
+    const auto add = [&](Symbol symbol) {
+      if constexpr (kOrigins) extents_[size] = extent;
+      symbols_[size++] = symbol;
+    };
+    CharTable::Entry entry(Action::kSpace);
+    while (pos < text.size() && size <= max_size) {
+      const auto [code, bytes] = utf8::Decode(text, pos);
+      extent = Extent::Of(pos, pos + bytes);
+      pos += bytes;
+      entry = table[code];
+      if (entry.action() == Action::kLetter) [[likely]] {
+        add(entry.symbol());
+      } else if (entry.action() >= Action::kSpace) {
+        break;
+      } else if (entry.action() == Action::kLetters) {
+        std::ranges::for_each(table.Expansion(entry), add);
+      } else if (kOrigins && entry.action() == Action::kAccent && size > 0 &&
+                 extents_[size - 1].end == extent.begin) {
+        extents_[size - 1].end = extent.end;
+      }
+    }
+    if (size > max_size || entry.action() == Action::kComplex) [[unlikely]] {
+      pos = TakeGeneral(job, word_begin);
+      continue;
+    }
+    if (size > 0) {
+      const auto extent_of = [this](size_t i) { return extents_[i]; };
+      AppendSymbols<kOrigins>({symbols_.data(), size}, extent_of, job.out);
+    }
+    if (entry.action() == Action::kAlone) {
+      job.out.Append(entry.id(), {extent, true});
+    }
+  } while (job.WantsMore(pos) && !AsciiAhead(text, pos));
+  return pos;
+}
+
+// Takes everything up to the next character that surely ends a word.
+size_t Tokenizer::TakeGeneral(const Job& job, size_t pos) {
+  size_t end = pos;
+  while (end < job.end) {
+    const auto [code, size] = utf8::Decode(job.text, end);
+    if (EndsWord(compiled_.chars[code].action())) break;
+    end += size;
+  }
+  splitter_.Start(job.text, Extent::Of(pos, end));
+  while (job.out.size() < job.full_size) {
+    const Word* const word = splitter_.Next();
+    if (word == nullptr) break;
+    AppendWord(*word, job.out);
+  }
+  return end;
+}
+
+void Tokenizer::AppendWord(const Word& word, Pieces& out) {
+  if (word.too_long) {
+    out.Append(options_.unk_id, {word.extent, true});
+    return;
+  }
+  const size_t size = word.chars.size();
+  long_word_.resize(size + 1);
+  for (size_t i = 0; i < size; ++i) {
+    long_word_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
+  }
+  const auto extent_of = [&](size_t i) { return word.chars[i].extent; };
+  if (out.with_origins) {
+    AppendSymbols<true>({long_word_.data(), size}, extent_of, out);
+  } else {
+    AppendSymbols<false>({long_word_.data(), size}, extent_of, out);
+  }
+}
+
+// WordPiece on the trie. `word` has room for a terminator behind it, and
+// `extent_of(i)` gives the bytes that symbol i came from.
+template <bool kOrigins, typename ExtentOf>
+void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentOf extent_of,
+                              Pieces& out) {
+  *(word.data() + word.size()) = kNoSymbol;
+  int32_t* const ids = out.ids.Room(word.size());
+  Origin* const origins = kOrigins ? out.origins.Room(word.size()) : nullptr;
+  size_t count = 0;
+  for (size_t begin = 0; begin < word.size();) {
+    Trie::Match match = compiled_.trie.Longest(&word[begin], begin > 0);
+    if (match.id == kNoId) [[unlikely]] {
+      count = begin = 0;
+      match = {options_.unk_id, static_cast<uint32_t>(word.size())};
+    }
+    const size_t end = begin + match.size;
+    if constexpr (kOrigins) {
+      origins[count] = {{extent_of(begin).begin, extent_of(end - 1).end},
+                        begin == 0};
+    }
+    ids[count++] = match.id;
+    begin = end;
+  }
+  out.ids.Commit(count);
+  if constexpr (kOrigins) out.origins.Commit(count);
+}
+
+}  // namespace bertprep

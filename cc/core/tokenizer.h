@@ -1,0 +1,90 @@
+#ifndef BERTPREP_CC_CORE_TOKENIZER_H_
+#define BERTPREP_CC_CORE_TOKENIZER_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/compiled_vocab.h"
+#include "cc/core/limits.h"
+#include "cc/core/pieces.h"
+#include "cc/core/scan.h"
+#include "cc/core/word_splitter.h"
+
+namespace bertprep {
+
+// Gives what ReferenceTokenizer gives, quickly. Each word takes the first of
+// three paths that can handle it:
+//
+//   1. Blocks: a vector scan finds ASCII words, and one probe finds most ids.
+//   2. Characters: one load from the CharTable normalizes each character.
+//   3. General: the WordSplitter, for the rare word that needs context.
+//
+// A Tokenizer is scratch space and cheap to make: use one for each thread.
+class Tokenizer {
+ public:
+  static constexpr size_t kNoLimit = kMaxTextBytes * 32;
+
+  // `compiled` must outlive the tokenizer.
+  explicit Tokenizer(const CompiledVocab& compiled,
+                     const Backend& backend = ActiveBackend());
+
+  // Appends the first `limit` pieces of `text` to `out`, and stops reading soon
+  // after them. Refuses a text of more than kMaxTextBytes.
+  void Tokenize(std::string_view text, Pieces& out, size_t limit = kNoLimit);
+
+  // Appends the pieces of every text. Those of text i are from row_splits[i] to
+  // row_splits[i + 1], so `row_splits` is one longer than `texts`.
+  void TokenizeBatch(std::span<const std::string_view> texts, Pieces& out,
+                     std::span<int64_t> row_splits);
+
+ private:
+  // A stretch of text on its way into `out`.
+  struct Job {
+    std::string_view text;
+    size_t end;
+    Pieces& out;
+    size_t full_size;
+
+    bool WantsMore(size_t pos) const {
+      return pos < end && out.size() < full_size;
+    }
+  };
+
+  // Each takes a position between words, and returns a later one.
+  template <bool kOrigins>
+  void TakeAll(const Job& job, size_t pos);
+  template <bool kOrigins>
+  size_t TakeBlocks(const Job& job, size_t pos);
+  template <bool kOrigins>
+  size_t TakeCharacters(const Job& job, size_t pos);
+  size_t TakeGeneral(const Job& job, size_t pos);
+
+  template <bool kOrigins>
+  void AppendBlockWords(const Job& job, size_t pos, uint64_t firsts,
+                        uint64_t lasts);
+  template <bool kOrigins>
+  void AppendAsciiWord(const Job& job, const char* word, Extent extent);
+  void AppendWord(const Word& word, Pieces& out);
+  template <bool kOrigins, typename ExtentOf>
+  void AppendSymbols(std::span<Symbol> word, ExtentOf extent_of, Pieces& out);
+
+  static constexpr size_t kWordCapacity =
+      CompiledVocab::kMaxShortWord + CharTable::kMaxExpansion + 1;
+
+  const CompiledVocab& compiled_;
+  const VocabOptions& options_;
+  ScanFunction* const scan_;
+  WordSplitter splitter_;
+  std::vector<Symbol> long_word_;
+  std::array<Symbol, kWordCapacity> symbols_ = {};
+  std::array<Extent, kWordCapacity> extents_ = {};
+  alignas(64) std::array<char, kBlockSize + WordTable::kReadSize> folded_ = {};
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_TOKENIZER_H_
