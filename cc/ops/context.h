@@ -1,0 +1,129 @@
+#ifndef BERTPREP_CC_OPS_CONTEXT_H_
+#define BERTPREP_CC_OPS_CONTEXT_H_
+
+// A kernel's view of TensorFlow: attributes, and tensors as spans. Whatever
+// fails throws.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "cc/core/error.h"
+#include "cc/ops/status.h"
+#include "cc/ops/tf_c_api.h"
+
+namespace bertprep::ops {
+
+using Shape = std::vector<int64_t>;
+
+// As Python prints a list.
+std::string ToString(const Shape& shape);
+
+template <typename T>
+constexpr TF_DataType DataTypeOf() {
+  if constexpr (std::is_same_v<T, int32_t>) return TF_INT32;
+  if constexpr (std::is_same_v<T, int64_t>) return TF_INT64;
+  if constexpr (std::is_same_v<T, float>) return TF_FLOAT;
+  if constexpr (std::is_same_v<T, bool>) return TF_BOOL;
+  if constexpr (std::is_same_v<T, TF_TString>) return TF_STRING;
+}
+
+// A handle on a tensor. Its values belong to the kernel's context, and so
+// outlive the handle.
+class Tensor {
+ public:
+  Tensor(TF_Tensor* tensor, std::string_view name)
+      : tensor_(tensor, TF_DeleteTensor), name_(name) {}
+
+  Shape shape() const;
+
+  template <typename T>
+  std::span<T> Flat() const {
+    if (TF_TensorType(tensor_.get()) != DataTypeOf<std::remove_const_t<T>>()) {
+      Refuse(name_, " has the wrong dtype.");
+    }
+    return {static_cast<T*>(TF_TensorData(tensor_.get())),
+            static_cast<size_t>(TF_TensorElementCount(tensor_.get()))};
+  }
+
+  template <typename T>
+  const T& Scalar() const {
+    CheckRank(0);
+    return Flat<const T>().front();
+  }
+
+  std::string_view String() const;
+  std::vector<std::string_view> Strings() const;
+
+ private:
+  void CheckRank(int rank) const;
+
+  std::unique_ptr<TF_Tensor, decltype(&TF_DeleteTensor)> tensor_;
+  std::string_view name_;
+};
+
+class Attrs {
+ public:
+  Attrs(TF_OpKernelConstruction* construction, const Status& status)
+      : construction_(construction), status_(status) {}
+
+  bool Bool(const char* name) const;
+  int64_t Int(const char* name) const;
+  std::string String(const char* name) const;
+  // A float attribute has 32 bits, too few to round as Python does. So a rate
+  // is a string attribute that holds its decimal digits.
+  double Decimal(const char* name) const;
+
+ private:
+  TF_OpKernelConstruction* construction_;
+  const Status& status_;
+};
+
+class Context {
+ public:
+  Context(TF_OpKernelContext* context, const Status& status)
+      : context_(context), status_(status) {}
+
+  int input_count() const { return TF_NumInputs(context_); }
+
+  // `name` is for messages, and must outlive the result.
+  Tensor Input(int index, std::string_view name) const;
+
+  // Allocates an output and returns its values, uninitialized.
+  template <typename T>
+  std::span<T> Output(int index, const Shape& shape) const {
+    return Allocate(index, DataTypeOf<T>(), sizeof(T), shape)
+        .template Flat<T>();
+  }
+
+  template <typename T>
+  std::span<T> VectorOutput(int index, size_t size) const {
+    return Output<T>(index, {static_cast<int64_t>(size)});
+  }
+
+  // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.
+  template <typename Body>
+  void WithIntegerTypeOf(int output, Body body) const {
+    if (TF_ExpectedOutputDataType(context_, output) == TF_INT32) {
+      body.template operator()<int32_t>();
+    } else {
+      body.template operator()<int64_t>();
+    }
+  }
+
+ private:
+  Tensor Allocate(int index, TF_DataType type, size_t value_bytes,
+                  const Shape& shape) const;
+
+  TF_OpKernelContext* context_;
+  const Status& status_;
+};
+
+}  // namespace bertprep::ops
+
+#endif  // BERTPREP_CC_OPS_CONTEXT_H_

@@ -1,0 +1,17 @@
+#include "cc/ops/vocab_input.h"
+
+#include <cstddef>
+
+#include "cc/core/vocab_cache.h"
+
+namespace bertprep::ops {
+
+std::shared_ptr<const CompiledVocab> VocabInput::Get(
+    const Context& context) const {
+  constexpr size_t kCacheBytes = size_t{128} << 20;
+  // Never destroyed, since tf.data's threads may still run kernels at exit.
+  static VocabCache& cache = *new VocabCache(kCacheBytes);
+  return cache.Get(digest_, context.Input(0, "vocab").String());
+}
+
+}  // namespace bertprep::ops

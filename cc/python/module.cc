@@ -1,0 +1,198 @@
+// tf_bertprep._core: the core for NumPy. tf_bertprep/_core.pyi has the types.
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cc/core/compiled_vocab.h"
+#include "cc/core/limits.h"
+#include "cc/core/preprocess.h"
+#include "cc/core/reference_tokenizer.h"
+#include "cc/core/scan.h"
+#include "cc/core/tokenizer.h"
+#include "cc/python/texts.h"
+
+namespace bertprep::python {
+namespace {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+// Makes arrays with the GIL held, to be filled without it.
+class Outputs {
+ public:
+  template <typename T>
+  std::span<T> Vector(size_t size) {
+    return Add(py::array_t<T>(static_cast<py::ssize_t>(size)));
+  }
+
+  template <typename T>
+  std::span<T> Matrix(size_t rows, size_t width) {
+    CheckedOutputSize(rows, width);
+    return Add(py::array_t<T>({rows, width}));
+  }
+
+  // Hands the values over to NumPy without a copy.
+  template <typename T>
+  void Adopt(Buffer<T> buffer) {
+    auto* const owned = new Buffer<T>(std::move(buffer));
+    const py::capsule owner(
+        owned, [](void* state) { delete static_cast<Buffer<T>*>(state); });
+    Add(py::array_t<T>(owned->size(), owned->span().data(), owner));
+  }
+
+  const py::list& arrays() const { return arrays_; }
+
+ private:
+  template <typename T>
+  std::span<T> Add(py::array_t<T> array) {
+    arrays_.append(array);
+    return {array.mutable_data(), static_cast<size_t>(array.size())};
+  }
+
+  py::list arrays_;
+};
+
+// Returns row splits and ids, then starts and ends if `offsets`.
+template <typename TokenizeBatch>
+py::list TokenizeWith(const py::handle& sequence, bool offsets,
+                      TokenizeBatch tokenize) {
+  Texts texts(sequence, "texts");
+  Outputs outputs;
+  const auto splits = outputs.Vector<int64_t>(texts.size() + 1);
+  Pieces pieces{.with_origins = offsets};
+  std::vector<std::string_view> utf8;
+  {
+    const py::gil_scoped_release unlocked;
+    utf8 = texts.Utf8();
+    tokenize(utf8, pieces, splits);
+  }
+  outputs.Adopt(std::move(pieces.ids));
+  if (!offsets) return outputs.arrays();
+
+  const std::span<const Origin> origins = pieces.origins.span();
+  const auto starts = outputs.Vector<int64_t>(origins.size());
+  const auto ends = outputs.Vector<int64_t>(origins.size());
+  {
+    const py::gil_scoped_release unlocked;
+    for (size_t i = 0; i < texts.size(); ++i) {
+      texts.WriteOffsets(i, utf8[i],
+                         origins.subspan(splits[i], splits[i + 1] - splits[i]),
+                         starts.data() + splits[i], ends.data() + splits[i]);
+    }
+  }
+  return outputs.arrays();
+}
+
+py::list Tokenize(const CompiledVocab& compiled, const py::handle& sequence,
+                  bool offsets) {
+  return TokenizeWith(sequence, offsets,
+                      [&](const auto& texts, Pieces& out, auto splits) {
+                        Tokenizer(compiled).TokenizeBatch(texts, out, splits);
+                      });
+}
+
+py::list TokenizeByReference(const CompiledVocab& compiled,
+                             const py::handle& sequence, bool offsets) {
+  return TokenizeWith(sequence, offsets,
+                      [&](const auto& texts, Pieces& out, auto splits) {
+                        const ReferenceTokenizer tokenizer(compiled.vocab);
+                        splits[0] = 0;
+                        for (size_t i = 0; i < texts.size(); ++i) {
+                          tokenizer.Tokenize(texts[i], out);
+                          splits[i + 1] = static_cast<int64_t>(out.size());
+                        }
+                      });
+}
+
+// Returns the outputs of the fused op, in its order.
+template <typename T>
+py::list PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
+                      const RowOptions& options,
+                      const std::optional<MaskOptions>& masking,
+                      std::optional<int64_t> seed, int64_t epoch) {
+  std::vector<Texts> segments;
+  for (const auto [name, texts] : named) {
+    segments.emplace_back(texts, name.template cast<std::string>());
+  }
+  std::vector<std::vector<std::string_view>> utf8;
+  {
+    const py::gil_scoped_release unlocked;
+    for (Texts& texts : segments) utf8.push_back(texts.Utf8());
+  }
+  const size_t rows = RowCount(utf8);
+  const int64_t length = options.max_seq_length;
+  Outputs outputs;
+  const ModelInputs<T> inputs{outputs.Matrix<T>(rows, length),
+                              outputs.Matrix<T>(rows, length),
+                              outputs.Matrix<T>(rows, length)};
+  std::optional<MaskingJob<T>> job;
+  if (masking) {
+    job = {*masking,
+           {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed},
+           {outputs.Matrix<T>(rows, masking->max_predictions),
+            outputs.Matrix<T>(rows, masking->LabelWidth(length)),
+            outputs.Matrix<float>(rows, masking->max_predictions)}};
+  }
+  {
+    const py::gil_scoped_release unlocked;
+    Preprocess<T>(compiled, utf8, options, inputs, job);
+  }
+  return outputs.arrays();
+}
+
+void DefineOptions(py::module_& module) {
+  py::class_<RowOptions>(module, "RowOptions")
+      .def(py::init([](int64_t max_seq_length, std::string_view trim,
+                       size_t segment_count) {
+             const RowOptions options{max_seq_length, ParseTrimStrategy(trim)};
+             options.Check(segment_count);
+             return options;
+           }),
+           "max_seq_length"_a, "trim"_a, "segment_count"_a);
+
+  py::class_<MaskOptions>(module, "MaskOptions")
+      .def(py::init([](int64_t max_predictions, double mask_rate,
+                       double mask_token_rate, double random_token_rate,
+                       bool whole_word, bool dense_labels) {
+             const MaskOptions options{max_predictions,
+                                       mask_rate,
+                                       {mask_token_rate, random_token_rate},
+                                       whole_word,
+                                       dense_labels};
+             options.Check();
+             return options;
+           }),
+           "max_predictions"_a, "mask_rate"_a, "mask_token_rate"_a,
+           "random_token_rate"_a, "whole_word"_a, "dense_labels"_a);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  module.attr("VOCAB_FORMAT_VERSION") = Vocab::kFormatVersion;
+  module.attr("MAX_VOCAB_TOKENS") = kMaxVocabTokens;
+  module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
+  module.def("backend", [] { return ActiveBackend().name; });
+  module.def("digest", Digest);
+  DefineOptions(module);
+
+  py::class_<CompiledVocab>(module, "CompiledVocab")
+      .def(py::init<std::string_view>())
+      .def_property_readonly("memory_bytes", &CompiledVocab::MemoryBytes)
+      .def("tokenize", Tokenize)
+      .def("tokenize_by_reference", TokenizeByReference)
+      .def("preprocess_int32", PreprocessAs<int32_t>)
+      .def("preprocess_int64", PreprocessAs<int64_t>);
+}
+
+}  // namespace bertprep::python

@@ -1,0 +1,54 @@
+#ifndef BERTPREP_CC_PYTHON_TEXTS_H_
+#define BERTPREP_CC_PYTHON_TEXTS_H_
+
+#include <pybind11/pybind11.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/buffer.h"
+#include "cc/core/pieces.h"
+
+namespace bertprep::python {
+
+// A sequence of `str` and `bytes`, readable as UTF-8 without the GIL.
+//
+// Python's own conversion would need the GIL, and would leave a second copy of
+// each text cached inside its `str`.
+class Texts {
+ public:
+  // Needs the GIL, as does the destructor. `name` is for messages.
+  Texts(const pybind11::handle& texts, std::string_view name);
+
+  size_t size() const { return items_.size(); }
+
+  // Every text as UTF-8, valid until the next call. ASCII is not copied.
+  std::vector<std::string_view> Utf8();
+
+  // Writes the origins of the pieces of text `index`, whose UTF-8 is `utf8`, in
+  // the units that Python indexes it by: characters or bytes.
+  void WriteOffsets(size_t index, std::string_view utf8,
+                    std::span<const Origin> origins, int64_t* starts,
+                    int64_t* ends) const;
+
+ private:
+  struct Item {
+    const void* data;
+    size_t size;
+    int code_bytes;  // 1, 2 or 4 for a `str` to encode; 0 if it is bytes.
+  };
+
+  template <typename Code>
+  void Encode(const Item& item);
+
+  pybind11::tuple owners_;  // Another thread may change the caller's list.
+  std::vector<Item> items_;
+  Buffer<char> encoded_;
+};
+
+}  // namespace bertprep::python
+
+#endif  // BERTPREP_CC_PYTHON_TEXTS_H_

@@ -1,0 +1,66 @@
+"""Builds the two native libraries. Neither needs TensorFlow to build."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pybind11
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+COMPILE_FLAGS = ["-std=c++20", "-O3", "-g0", "-fvisibility=hidden", "-fno-wrapv", "-Wall"]
+LINK_FLAGS = ["-Wl,--version-script=cc/exports.lds"]
+KERNELS = "tf_bertprep._kernels"
+# Which of the two defines a C function differs between TensorFlow releases.
+TENSORFLOW_SONAMES = ["libtensorflow_framework.so.2", "libtensorflow_cc.so.2"]
+
+
+def sources(*folders: str) -> list[str]:
+    paths = [path for folder in folders for path in sorted(Path(folder).glob("*.cc"))]
+    return [str(path) for path in paths if not path.stem.endswith("_test")]
+
+
+class BuildLibraries(build_ext):
+    """Compiles in parallel, and compiles the core once for both libraries."""
+
+    def build_extensions(self) -> None:
+        every_source = dict.fromkeys(name for ext in self.extensions for name in ext.sources)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            objects = dict(zip(every_source, pool.map(self.compile, every_source), strict=True))
+        for ext in self.extensions:
+            self.compiler.link_shared_object(
+                [objects[name] for name in ext.sources],
+                self.get_ext_fullpath(ext.name),
+                extra_postargs=LINK_FLAGS + (self.stand_ins() if ext.name == KERNELS else []),
+                target_lang="c++",
+            )
+
+    def compile(self, source: str) -> str:
+        return self.compiler.compile(
+            [source],
+            output_dir=self.build_temp,
+            include_dirs=[".", pybind11.get_include()],
+            extra_postargs=COMPILE_FLAGS,
+        )[0]
+
+    def stand_ins(self) -> list[str]:
+        """Returns flags that link to empty libraries named as TensorFlow's are.
+
+        At run time the loader finds those names in whichever TensorFlow is imported.
+        """
+        paths = [os.path.join(self.build_temp, soname) for soname in TENSORFLOW_SONAMES]
+        for soname, path in zip(TENSORFLOW_SONAMES, paths, strict=True):
+            self.compiler.link_shared_object(
+                [], path, extra_postargs=[f"-Wl,-soname,{soname}", "-xc", os.devnull]
+            )
+        return ["-Wl,--no-as-needed", *paths]
+
+
+setup(
+    ext_modules=[
+        Extension("tf_bertprep._core", sources("cc/python", "cc/core")),
+        Extension(KERNELS, sources("cc/ops", "cc/core")),
+    ],
+    cmdclass={"build_ext": BuildLibraries},
+    options={"build_ext": {"force": True}},
+)

@@ -1,0 +1,49 @@
+"""BERT preprocessing as TensorFlow ops, with exactly Google's ids.
+
+>>> import tf_bertprep as bp
+>>> vocab = bp.Vocab(["[UNK]", "ta", "##cos", "!"])
+>>> bp.tokenize(vocab, ["Tacos!"]).to_list()
+[[1, 2, 3]]
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+import wrapt
+
+from tf_bertprep import _library, numpy
+from tf_bertprep.vocab import Vocab
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Vocab",
+    "bert_preprocess",
+    "bert_pretrain_preprocess",
+    "numpy",
+    "tokenize",
+    "tokenize_with_offsets",
+]
+
+if TYPE_CHECKING:
+    from tf_bertprep.ops import (
+        bert_preprocess,
+        bert_pretrain_preprocess,
+        tokenize,
+        tokenize_with_offsets,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports TensorFlow only when a name that needs it is first used."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module("tf_bertprep.ops"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+# With this, importing the package is enough to load a SavedModel that uses its ops.
+wrapt.register_post_import_hook(lambda _: _library.kernels(), "tensorflow")

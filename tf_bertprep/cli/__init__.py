@@ -1,0 +1,33 @@
+"""The `tf-bertprep` command."""
+
+import warnings
+from typing import Any
+
+import click
+
+from tf_bertprep import __version__
+from tf_bertprep.cli.terminal import printable
+from tf_bertprep.cli.tokenize import tokenize
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Shows warnings and bad input as plain messages, without source lines or a traceback."""
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # Click ends quietly on this one.
+            except (OSError, ValueError) as error:
+                raise click.ClickException(printable(str(error))) from error
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {printable(str(message))}", err=True)
+
+
+@click.group(cls=_Commands, commands=[tokenize])
+@click.version_option(__version__, prog_name="tf-bertprep")
+def main() -> None:
+    """BERT preprocessing, with exactly Google's ids."""

@@ -1,0 +1,145 @@
+"""The same results as NumPy arrays, without TensorFlow and with the GIL released.
+
+For PyTorch, JAX and the worker processes of data loaders.
+"""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep import _arguments, _features, _recipe
+from tf_bertprep.vocab import VocabLike, as_vocab
+
+__all__ = ["Tokens", "bert_preprocess", "bert_pretrain_preprocess", "tokenize"]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Tokens:
+    """Rows of ids, end to end: row `i` is `ids[row_splits[i]:row_splits[i + 1]]`.
+
+    `starts` and `ends` run beside `ids` if offsets were asked for.
+    """
+
+    row_splits: NDArray[np.int64]
+    ids: NDArray[np.int32]
+    starts: NDArray[np.int64] | None = None
+    ends: NDArray[np.int64] | None = None
+
+    def __len__(self) -> int:
+        return len(self.row_splits) - 1
+
+    def __getitem__(self, row: int) -> NDArray[np.int32]:
+        row = _arguments.integer("row", row)
+        if not -len(self) <= row < len(self):
+            raise IndexError(f"There is no row {row} among {len(self)}.")
+        row %= len(self)
+        return self.ids[self.row_splits[row] : self.row_splits[row + 1]]
+
+    def __iter__(self) -> Iterator[NDArray[np.int32]]:
+        return (self.ids[a:b] for a, b in itertools.pairwise(self.row_splits.tolist()))
+
+    def to_list(self) -> list[list[int]]:
+        return [row.tolist() for row in self]
+
+
+def tokenize(
+    vocab: VocabLike, texts: str | bytes | Iterable[str | bytes], *, offsets: bool = False
+) -> Tokens:
+    """Returns a row of ids for each text. A lone text gives one row.
+
+    Offsets index what was passed: the characters of a `str`, the bytes of `bytes`.
+
+    >>> tokens = tokenize(["[UNK]", "cafe", "##s"], ["Cafés", ""], offsets=True)
+    >>> tokens.to_list(), tokens.starts.tolist(), tokens.ends.tolist()
+    ([[1, 2], []], [0, 4], [4, 5])
+    """
+    if isinstance(texts, np.ndarray):
+        texts = texts.tolist()
+    if isinstance(texts, str | bytes):
+        texts = [texts]
+    if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
+        raise TypeError(f"texts={_arguments.describe(texts)} is not text; pass a list of str.")
+    return Tokens(*as_vocab(vocab)._compiled.tokenize(texts, _arguments.flag("offsets", offsets)))
+
+
+def bert_preprocess(
+    vocab: VocabLike,
+    features: Any,
+    labels: Any = None,
+    sample_weight: Any = None,
+    *,
+    max_seq_length: int = 128,
+    trim: str = "round_robin",
+    text_keys: Sequence[str] | None = None,
+    layout: str = "tf",
+) -> Any:
+    """As `tf_bertprep.bert_preprocess`.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
+    >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
+    [2, 4, 3, 5, 3, 0]
+    """
+    split = _features.split(features, None, text_keys)
+    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    return _features.with_labels(_preprocess(split, rows), labels, sample_weight)
+
+
+def bert_pretrain_preprocess(
+    vocab: VocabLike,
+    features: Any,
+    text_b: Any = None,
+    *,
+    max_seq_length: int = 128,
+    max_predictions: int | None = None,
+    mask_rate: float = 0.15,
+    mask_token_rate: float = 0.8,
+    random_token_rate: float = 0.1,
+    whole_word: bool = False,
+    trim: str = "round_robin",
+    text_keys: Sequence[str] | None = None,
+    layout: str = "tf",
+    seed: int | None = None,
+    epoch: int = 0,
+) -> Any:
+    """As `tf_bertprep.bert_pretrain_preprocess`, with the same masks for the same seed.
+
+    A fixed `seed` needs a changing `epoch` for the masks to change.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> bert_pretrain_preprocess(vocab, ["tea"], max_seq_length=6)["masked_lm_ids"].tolist()
+    [[5]]
+    """
+    split = _features.split(features, text_b, text_keys)
+    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    masking = _recipe.Masking(
+        rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
+    )
+    seed = None if seed is None else _arguments.integer("seed", seed)
+    return _preprocess(split, rows, masking, seed, _arguments.integer("epoch", epoch))
+
+
+def _preprocess(
+    features: _features.Features,
+    rows: _recipe.Rows,
+    masking: _recipe.Masking | None = None,
+    seed: int | None = None,
+    epoch: int = 0,
+) -> Any:
+    # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
+    arrays = {name: np.asarray(texts, dtype=object) for name, texts in features.texts.items()}
+    is_batch = bool(_features.batch_shape({name: array.shape for name, array in arrays.items()}))
+    compiled = rows.vocab._compiled
+    run = compiled.preprocess_int32 if rows.layout.dtype == "int32" else compiled.preprocess_int64
+    outputs = run(
+        {name: array.ravel().tolist() for name, array in arrays.items()},
+        rows.native,
+        masking.native if masking else None,
+        seed,
+        epoch,
+    )
+    outputs = outputs if is_batch else [output[0] for output in outputs]
+    return rows.layout.arrange(outputs, features.passed_through)

@@ -1,0 +1,132 @@
+"""Text to model inputs, in one op."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tf_bertprep import _features, _recipe
+from tf_bertprep._library import kernels
+from tf_bertprep.ops import tensors
+from tf_bertprep.vocab import VocabLike, as_vocab
+
+
+@tensors.plain_python
+def bert_preprocess(
+    vocab: VocabLike,
+    features: Any,
+    labels: Any = None,
+    sample_weight: Any = None,
+    *,
+    max_seq_length: int = 128,
+    trim: str = "round_robin",
+    text_keys: Sequence[str] | None = None,
+    layout: str = "tf",
+) -> Any:
+    """Returns padded rows of `[CLS] a [SEP] b [SEP]`, for fine-tuning and inference.
+
+    Given `labels`, returns `(inputs, labels[, sample_weight])`, ready for `fit`. The other
+    arguments are those of `bert_pretrain_preprocess`.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
+    >>> inputs = bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)
+    >>> inputs["input_word_ids"].numpy().tolist()
+    [2, 4, 3, 5, 3, 0]
+    """
+    split = _features.split(features, None, text_keys)
+    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    inputs = _run(kernels().bertprep_preprocess, split, rows)
+    return _features.with_labels(inputs, labels, sample_weight)
+
+
+@tensors.plain_python
+def bert_pretrain_preprocess(
+    vocab: VocabLike,
+    features: Any,
+    text_b: Any = None,
+    *,
+    max_seq_length: int = 128,
+    max_predictions: int | None = None,
+    mask_rate: float = 0.15,
+    mask_token_rate: float = 0.8,
+    random_token_rate: float = 0.1,
+    whole_word: bool = False,
+    trim: str = "round_robin",
+    text_keys: Sequence[str] | None = None,
+    layout: str = "tf",
+    seed: int | tf.Tensor | None = None,
+    epoch: int | tf.Tensor = 0,
+) -> Any:
+    """Tokenizes, trims, joins, masks and pads text for BERT's pre-training, in one op.
+
+    Args:
+        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
+        features: One text, a tuple of texts, or a dict with `text_a` and perhaps `text_b`,
+            whose other keys pass through. Each text is a scalar, `[batch]` or `[batch, 1]`.
+        text_b: The second text, as `Dataset.map` passes it when it unpacks a pair.
+        max_seq_length: The length of a row, special tokens included.
+        max_predictions: By default `ceil(max_seq_length * mask_rate)`.
+        mask_rate: The share of a row to predict; at least one position unless it is 0.
+        mask_token_rate: The share of those positions that becomes `[MASK]`.
+        random_token_rate: The share that becomes a random token. The rest stay as they are.
+        whole_word: Whether to choose all of a word's pieces or none.
+        trim: "round_robin", "waterfall" or "shrink_longest".
+        text_keys: The keys of `features` that hold the texts, in order.
+        layout: "tf", "google", "keras_hub" or "huggingface": the outputs' names and types.
+        seed: None gives new masks on every call. With a seed, a row's masks depend on the seed,
+            the epoch and that row's ids alone.
+        epoch: A fixed `seed` needs a changing `epoch` for the masks to change.
+
+    >>> import functools
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> dataset = tf.data.Dataset.from_tensor_slices(["tea", "more tea"]).batch(2)
+    >>> dataset = dataset.map(functools.partial(bert_pretrain_preprocess, vocab))
+    >>> next(iter(dataset))["masked_lm_positions"][:, 0].numpy().tolist()
+    [1, 2]
+    """
+    split = _features.split(features, text_b, text_keys)
+    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    masking = _recipe.Masking(
+        rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
+    )
+    return _run(
+        kernels().bertprep_pretrain_preprocess,
+        split,
+        rows,
+        (masking.width, masking.label_width, masking.width),
+        **tensors.seed_arguments(seed, epoch),
+        **{k: tensors.decimal(v) if k.endswith("rate") else v for k, v in masking.options.items()},
+    )
+
+
+def _run(
+    op: Any,
+    features: _features.Features,
+    rows: _recipe.Rows,
+    prediction_widths: Sequence[int] = (),
+    **arguments: Any,
+) -> Any:
+    texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}
+    shapes = {name: t.shape.as_list() for name, t in texts.items() if t.shape.rank is not None}
+    batch = _features.batch_shape(shapes)
+    outputs = op(
+        texts=list(texts.values()),
+        T=rows.layout.dtype,
+        max_seq_length=rows.length,
+        trim=rows.trim,
+        **tensors.vocab_arguments(rows.vocab._encoded),
+        **arguments,
+    )
+    widths = (rows.length,) * 3 + tuple(prediction_widths)
+    outputs = [
+        tensors.shaped(output, (*batch, width) if shapes else None)
+        for output, width in zip(outputs, widths, strict=True)
+    ]
+    return rows.layout.arrange(outputs, features.passed_through)
+
+
+def _as_dense_text(name: str, value: Any) -> tf.Tensor:
+    text = tensors.as_text(name, value)
+    if isinstance(text, tf.RaggedTensor):
+        raise TypeError(f"{name} is ragged; join each row's texts with tf.strings.reduce_join.")
+    return text

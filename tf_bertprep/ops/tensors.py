@@ -1,0 +1,75 @@
+"""Turns arguments into the tensors that the kernels take, and gives their outputs shapes."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import tensorflow as tf
+
+from tf_bertprep import _arguments
+from tf_bertprep._library import kernels
+from tf_bertprep.vocab.encoding import Encoded
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_eager_vocabs: weakref.WeakKeyDictionary[Encoded, tf.Tensor] = weakref.WeakKeyDictionary()
+
+
+def plain_python(function: Function) -> Function:
+    """Keeps AutoGraph out. Nothing here branches on a tensor, and rewriting takes seconds."""
+    return cast(Function, tf.autograph.experimental.do_not_convert(function))
+
+
+def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
+    """Returns the input and the attribute by which a vocabulary enters an op."""
+    if not tf.executing_eagerly():
+        # A constant and not a capture, so that the graph is whole wherever it is sent.
+        tensor = tf.constant(vocab.data, name="vocab")
+    elif (tensor := _eager_vocabs.get(vocab)) is None:
+        tensor = _eager_vocabs[vocab] = tf.constant(vocab.data)
+    return {"vocab": tensor, "vocab_digest": vocab.digest}
+
+
+def as_text(name: str, value: Any) -> Any:
+    """Returns a dense or ragged string tensor."""
+    if not isinstance(value, tf.Tensor | tf.RaggedTensor):
+        try:
+            value = tf.convert_to_tensor(value, dtype_hint=tf.string)
+        except (TypeError, ValueError, tf.errors.OpError) as error:
+            raise TypeError(
+                f"{name}={_arguments.describe(value)} is not text; pass a str, a list of them "
+                "or a string tensor (tf.ragged.constant for uneven lists)."
+            ) from error
+    if value.dtype != tf.string:
+        raise TypeError(f"{name} has dtype {value.dtype.name}; pass text, with dtype string.")
+    return value
+
+
+def as_int64_scalar(name: str, value: Any) -> tf.Tensor:
+    if not tf.is_tensor(value) and not hasattr(value, "__tf_tensor__"):
+        return tf.constant(_arguments.integer(name, value), tf.int64)
+    tensor = tf.convert_to_tensor(value)
+    if not tensor.dtype.is_integer or not tensor.shape.is_compatible_with([]):
+        raise TypeError(
+            f"{name} has dtype {tensor.dtype.name} and shape {tensor.shape}; pass one integer."
+        )
+    return tf.cast(tensor, tf.int64)
+
+
+def seed_arguments(seed: Any, epoch: Any) -> dict[str, Any]:
+    """Returns the inputs and the attribute that give an op its random numbers."""
+    return {
+        "seed": kernels().bertprep_fresh_seed() if seed is None else as_int64_scalar("seed", seed),
+        "epoch": as_int64_scalar("epoch", epoch),
+        "seed_is_fresh": seed is None,
+    }
+
+
+def decimal(rate: float) -> str:
+    """Returns a rate as the kernels take it. A float attribute would round it to 32 bits."""
+    return repr(float(rate))
+
+
+def shaped(tensor: tf.Tensor, shape: Sequence[int | None] | None) -> tf.Tensor:
+    """Gives a kernel's output its static shape, in a way that survives in a SavedModel."""
+    return tensor if tf.executing_eagerly() else tf.ensure_shape(tensor, shape)

@@ -1,0 +1,88 @@
+"""Text to ids."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf_bertprep._library import kernels
+from tf_bertprep.ops import tensors
+from tf_bertprep.vocab import VocabLike, as_vocab
+
+
+@tensors.plain_python
+def tokenize(vocab: VocabLike, text: Any) -> tf.RaggedTensor:
+    """Returns the int32 ids that Google's `FullTokenizer` gives, as `[..., (pieces)]`.
+
+    Args:
+        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
+        text: A dense or ragged string tensor of any rank. A scalar gives a plain vector.
+
+    >>> tokenize(["[UNK]", "ta", "##cos", "!"], ["Tacos!", "Tea"]).to_list()
+    [[1, 2, 3], [0]]
+    """
+    return _tokenize(vocab, text, with_offsets=False)[0]
+
+
+@tensors.plain_python
+def tokenize_with_offsets(
+    vocab: VocabLike, text: Any
+) -> tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]:
+    """Returns the ids of `tokenize`, and where each piece starts and ends.
+
+    Offsets are int64 and count bytes of the untouched text. A piece takes in the accents
+    stripped from its letters, and an unknown token spans its whole word. Pieces cut from one
+    character, as a Hangul syllable may be, each span that character.
+
+    >>> ids, starts, ends = tokenize_with_offsets(["[UNK]", "cafe", "##s"], ["Cafés"])
+    >>> starts.to_list(), ends.to_list()
+    ([[0, 5]], [[5, 6]])
+    """
+    ids, starts, ends = _tokenize(vocab, text, with_offsets=True)
+    return ids, starts, ends
+
+
+def _tokenize(vocab: VocabLike, text: Any, with_offsets: bool) -> list[Any]:
+    arguments = tensors.vocab_arguments(as_vocab(vocab)._encoded)
+
+    def tokenize_flat(flat: tf.Tensor) -> list[tf.RaggedTensor]:
+        out = kernels().bertprep_tokenize(text=flat, with_offsets=with_offsets, **arguments)
+        splits = row_splits_for(flat, out.row_splits)
+        outputs = (out.ids, out.starts, out.ends) if with_offsets else (out.ids,)
+        return [
+            tf.RaggedTensor.from_row_splits(tensors.shaped(values, [None]), splits, validate=False)
+            for values in outputs
+        ]
+
+    return map_texts(tokenize_flat, tensors.as_text("text", text))
+
+
+def row_splits_for(texts: tf.Tensor, row_splits: tf.Tensor) -> tf.Tensor:
+    """Gives a kernel's row splits, a row for each text, their static size."""
+    count = texts.shape.num_elements()
+    return tensors.shaped(row_splits, [None if count is None else count + 1])
+
+
+def map_texts(function: Callable[[tf.Tensor], list[tf.RaggedTensor]], text: Any) -> list[Any]:
+    """Gives the outer shape of `text` to results that have a row for each of its strings."""
+    if isinstance(text, tf.RaggedTensor):
+        dtype = text.row_splits.dtype
+        return [
+            text.with_flat_values(result.with_row_splits_dtype(dtype))
+            for result in map_texts(function, text.flat_values)
+        ]
+    if text.shape.rank is None:
+        raise ValueError("text has an unknown rank; state it with tf.ensure_shape(text, [None]).")
+    results = function(text)
+    if text.shape.rank == 0:
+        return [result.values for result in results]
+    for axis in range(text.shape.rank - 1, 0, -1):
+        shape = tf.shape(text, tf.int64)
+        size = shape[axis] if text.shape[axis] is None else text.shape[axis]
+        rows = text.shape[:axis].num_elements()
+        rows = tf.reduce_prod(shape[:axis]) if rows is None else rows
+        results = [
+            tf.RaggedTensor.from_uniform_row_length(result, size, rows, validate=False)
+            for result in results
+        ]
+    return results

@@ -1,0 +1,21 @@
+"""Writes the serialized vocabulary that the core reads. docs/formats.md defines it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from tf_bertprep import _core
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Encoded:
+    data: bytes = dataclasses.field(repr=False)
+    digest: str
+
+
+def encode(tokens: Sequence[str], options: Mapping[str, int | str]) -> Encoded:
+    header = [f"{name} {value}" for name, value in options.items()]
+    lines = [f"bertprep-vocab {_core.VOCAB_FORMAT_VERSION}", *header, "", *tokens, ""]
+    data = "\n".join(lines).encode()
+    if len(data) > _core.MAX_VOCAB_BYTES:
+        raise ValueError(f"A vocabulary may have at most {_core.MAX_VOCAB_BYTES} bytes.")
+    return Encoded(data, _core.digest(data))

@@ -1,0 +1,120 @@
+"""Hugging Face's tokenizer_config.json and tokenizer.json, as options of `Vocab`."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from tf_bertprep import _arguments, _core, _files
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.tokens import in_id_order, warn
+
+Settings = dict[str, Any]
+
+_VERSION_KEY = "tf_bertprep_format"
+_VERSION = 1
+_CONFIG_KEYS = {field.name: field.name for field in dataclasses.fields(Options)} | {
+    "lower_case": "do_lower_case",
+    "split_cjk": "tokenize_chinese_chars",
+}
+
+
+def read_object(path: str) -> dict[str, Any]:
+    try:
+        # JSON spends a few bytes around each token.
+        parsed = json.loads(_files.read_text(path, 4 * _core.MAX_VOCAB_BYTES))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(parsed, dict):
+        raise ValueError(f"{path} holds no JSON object, so it is not a tokenizer's file.")
+    return parsed
+
+
+@contextlib.contextmanager
+def _expecting_layout(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} is not laid out as such files are: {error}") from error
+
+
+def read_config(path: str) -> Settings:
+    config = read_object(path)
+    if (version := config.get(_VERSION_KEY, _VERSION)) != _VERSION:
+        raise ValueError(
+            f"{path} has format {_arguments.describe(version)} and this release reads format "
+            f"{_VERSION}; upgrade tf_bertprep."
+        )
+    if config.get("never_split") or config.get("do_basic_tokenize") is False:
+        warn(f"{path}: never_split and do_basic_tokenize are not used; words split as in BERT.")
+    settings = {
+        name: config[key] for name, key in _CONFIG_KEYS.items() if config.get(key) is not None
+    }
+    with _expecting_layout(path):
+        for name in SPECIAL_TOKENS:
+            if isinstance(settings.get(name), dict):  # As transformers writes an AddedToken.
+                settings[name] = settings[name]["content"]
+        Options.resolve([], **settings)
+    return settings
+
+
+def render_config(options: Options, existing: dict[str, Any]) -> str:
+    """Returns a config with every option, which keeps the other keys of `existing`."""
+    ours = {key: getattr(options, name) for name, key in _CONFIG_KEYS.items()}
+    config = {"tokenizer_class": "BertTokenizer"} | existing | ours | {_VERSION_KEY: _VERSION}
+    return json.dumps(config, indent=2) + "\n"
+
+
+def read_tokenizer(path: str) -> tuple[list[str], Settings]:
+    description = read_object(path)
+    with _expecting_layout(path):
+        model = _wordpiece_model(description, path)
+        settings = _normalizer_settings(description.get("normalizer"), path)
+        settings["unk_token"] = model.get("unk_token", "[UNK]")
+        settings["max_chars_per_word"] = model.get("max_input_chars_per_word", 200)
+        splitter = (description.get("pre_tokenizer") or {}).get("type")
+        if splitter != "BertPreTokenizer":
+            warn(f"{path}: its pre_tokenizer, {splitter!r}, is not used; words split as in BERT.")
+        added = description.get("added_tokens") or []
+        if words := [token["content"] for token in added if not token.get("special")]:
+            warn(f"{path}: added tokens such as {words[0]!r} are split like any other text.")
+        entries = [*model["vocab"].items(), *((token["content"], token["id"]) for token in added)]
+        return in_id_order(entries, path), settings
+
+
+def _wordpiece_model(description: dict[str, Any], path: str) -> dict[str, Any]:
+    model = description.get("model")
+    if not isinstance(model, dict):
+        raise ValueError(
+            f"{path} has no model; pass a vocab.txt, a tokenizer.json or their folder."
+        )
+    # Early files do not state their type.
+    guess = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
+    if (kind := model.get("type", guess)) != "WordPiece":
+        raise ValueError(f"{path} holds a {kind!r} model; only WordPiece, as in BERT, is read.")
+    if (prefix := model.get("continuing_subword_prefix", "##")) != "##":
+        raise ValueError(f"{path} marks suffixes with {prefix!r}; only '##' is read.")
+    return model
+
+
+def _normalizer_settings(normalizer: dict[str, Any] | None, path: str) -> Settings:
+    settings = {"lower_case": False, "strip_accents": False, "split_cjk": False}
+    steps = [] if normalizer is None else normalizer.get("normalizers", [normalizer])
+    kinds = [step["type"] for step in steps]
+    for kind, step in zip(kinds, steps, strict=True):
+        if kind == "BertNormalizer":
+            settings["lower_case"] = step.get("lowercase", True)
+            strip = step.get("strip_accents")
+            settings["strip_accents"] = settings["lower_case"] if strip is None else strip
+            settings["split_cjk"] = step.get("handle_chinese_chars", True)
+        elif kind == "Lowercase":
+            settings["lower_case"] = True
+        elif kind in ("NFD", "StripAccents") and {"NFD", "StripAccents"} <= set(kinds):
+            settings["strip_accents"] = True
+        else:
+            raise ValueError(
+                f"{path} uses the normalizer {kind!r}, which BERT does not; "
+                "load its vocab.txt to use BERT's normalization."
+            )
+    return settings

@@ -1,0 +1,92 @@
+"""Finds a vocabulary's files, from a path, a URL or a name on the hub."""
+
+import os
+import re
+from collections.abc import Callable
+
+from tf_bertprep import _arguments, _core, _files
+from tf_bertprep.vocab import json_formats, text_format
+from tf_bertprep.vocab.json_formats import Settings
+
+VOCAB_FILE = "vocab.txt"
+CONFIG_FILE = "tokenizer_config.json"
+TOKENIZER_FILE = "tokenizer.json"
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+# Gives the path of one of a model's files, or None if the model has no such file.
+Finder = Callable[[str], str | None]
+
+
+def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
+    """Returns the tokens, and the options that were stored with them."""
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(
+            f"source={_arguments.describe(source)} is not a path or a name; "
+            "for a list of tokens, use Vocab(tokens)."
+        )
+    path = os.path.expanduser(source)
+    if _files.is_folder(path):
+        return _read_model(path, _in_folder(path))
+    if _files.exists(path):
+        if path.lower().endswith(".json"):
+            return _read_tokenizer_file(path)
+        return _read_tokens(path), settings_beside(path)
+    is_file_name = path.lower().endswith((".txt", ".json"))
+    if isinstance(source, str) and _HUB_NAME.fullmatch(path) and not is_file_name:
+        from tf_bertprep.vocab import hub  # Slow to import.
+
+        return _read_model(path, hub.Model(path).find)
+    raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")
+
+
+def settings_beside(path: str) -> Settings:
+    """Returns the settings that `read` would give a file of tokens at `path`."""
+    folder, name = os.path.split(path)
+    return _read_settings(_in_folder(folder)) if name == VOCAB_FILE else {}
+
+
+def _in_folder(folder: str) -> Finder:
+    def find(name: str) -> str | None:
+        path = os.path.join(folder, name)
+        return path if _files.exists(path) else None
+
+    return find
+
+
+def _read_tokens(path: str) -> list[str]:
+    return text_format.parse(_files.read_text(path, _core.MAX_VOCAB_BYTES), path)
+
+
+def _read_tokenizer_file(path: str) -> tuple[list[str], Settings]:
+    folder, name = os.path.split(path)
+    return _read_tokenizer(
+        path, _in_folder(folder)(CONFIG_FILE) if name == TOKENIZER_FILE else None
+    )
+
+
+def _read_tokenizer(path: str, config: str | None) -> tuple[list[str], Settings]:
+    tokens, settings = json_formats.read_tokenizer(path)
+    # The config alone names the special tokens.
+    return tokens, (json_formats.read_config(config) if config else {}) | settings
+
+
+def _read_settings(find: Finder) -> Settings:
+    if config := find(CONFIG_FILE):
+        return json_formats.read_config(config)
+    if tokenizer := find(TOKENIZER_FILE):
+        _, settings = json_formats.read_tokenizer(tokenizer)
+        # Hugging Face writes 100 for every BERT, where Google's limit is 200.
+        del settings["max_chars_per_word"]
+        return settings
+    return {}
+
+
+def _read_model(name: str, find: Finder) -> tuple[list[str], Settings]:
+    if vocab := find(VOCAB_FILE):
+        return _read_tokens(vocab), _read_settings(find)
+    if tokenizer := find(TOKENIZER_FILE):
+        return _read_tokenizer(tokenizer, find(CONFIG_FILE))
+    if find("merges.txt"):
+        raise ValueError(f"{name} holds a 'BPE' model; only WordPiece, as in BERT, is read.")
+    raise FileNotFoundError(f"{name} has no {VOCAB_FILE} or {TOKENIZER_FILE}; check the name.")

@@ -1,0 +1,53 @@
+"""vocab.txt: one token a line, and the id is the line's number from zero."""
+
+import re
+from collections.abc import Sequence
+
+from tf_bertprep import _arguments
+from tf_bertprep.vocab.tokens import check_count
+
+_BLANKS = " \t\r"
+_WITH_NUMBER = re.compile(r".+[ ,;]-?\d+(\.\d+)?|\d+[ ,;].+")
+_FAULTS = {
+    "\0": "holds a NUL, as UTF-16 does; save the file as UTF-8",
+    "\r": "holds a lone CR; end each line with LF or CRLF",
+    "\t": "has two columns; a vocabulary has one token a line (try `cut -f1`)",
+}
+
+
+def parse(text: str, path: str) -> list[str]:
+    text = text.rstrip(_BLANKS + "\n")
+    if not text:
+        raise ValueError(f"{path} is empty; a vocabulary has one token a line.")
+    check_count(text.count("\n") + 1)
+    # Not `splitlines` or a bare `strip`: real vocabularies hold U+2028.
+    tokens = text.split("\n")
+    if any(char in text for char in _BLANKS + "\0"):
+        tokens = [token.strip(_BLANKS) for token in tokens]
+        _refuse_faults(tokens, path)
+    _refuse_number_column(tokens, path)
+    return tokens
+
+
+def render(tokens: Sequence[str]) -> str:
+    return "\n".join(tokens) + "\n"
+
+
+def _refuse_faults(tokens: list[str], path: str) -> None:
+    joined = "\n".join(tokens)
+    for char, fault in _FAULTS.items():
+        if (found := joined.find(char)) >= 0:
+            index = joined.count("\n", 0, found)
+            token = _arguments.describe(tokens[index])
+            raise ValueError(f"{path}, line {index + 1}: {token} {fault}.")
+
+
+def _refuse_number_column(tokens: list[str], path: str) -> None:
+    # One token may well look like "1,000", so it takes most lines of a sample.
+    sample = range(0, len(tokens), len(tokens) // 100 + 1)
+    found = [index for index in sample if _WITH_NUMBER.fullmatch(tokens[index][:200])]
+    if len(found) > len(sample) / 2:
+        raise ValueError(
+            f"{path}, line {found[0] + 1}: {_arguments.describe(tokens[found[0]])} has two "
+            "columns; a vocabulary has one token a line, so remove the numbers."
+        )

@@ -1,0 +1,82 @@
+"""Checks on a list of tokens, wherever it came from."""
+
+import itertools
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+from tf_bertprep import _arguments, _core
+
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def warn(message: str) -> None:
+    """Warns at the line that called into this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+def check_count(count: int) -> None:
+    if count > _core.MAX_VOCAB_TOKENS:
+        raise ValueError(f"A vocabulary may have at most {_core.MAX_VOCAB_TOKENS} tokens.")
+
+
+def check_tokens(tokens: Iterable[Any]) -> tuple[str, ...]:
+    if isinstance(tokens, str | bytes | os.PathLike):
+        raise TypeError(f"tokens={_arguments.describe(tokens)} is not a list; use Vocab.load.")
+    if isinstance(tokens, Set) and not isinstance(tokens, type({}.keys())):
+        raise TypeError("tokens is a set, whose order changes between runs; pass a list.")
+    if isinstance(tokens, Mapping):
+        raise TypeError("tokens is a mapping; pass a list, as `sorted(ids, key=ids.get)` gives.")
+    checked = tuple(itertools.islice(tokens, _core.MAX_VOCAB_TOKENS + 1))
+    check_count(len(checked))
+    if set(map(type, checked)) != {str}:
+        checked = tuple(_arguments.string(f"tokens[{i}]", t) for i, t in enumerate(checked))
+    if not (joined := "".join(checked)):
+        raise ValueError("The vocabulary is empty; it needs at least one token.")
+    if "\n" in joined or "\r" in joined:
+        index = next(i for i, token in enumerate(checked) if "\n" in token or "\r" in token)
+        raise ValueError(
+            f"tokens[{index}]={_arguments.describe(checked[index])} holds a line break; "
+            "strip it, or read the file with Vocab.load."
+        )
+    return checked
+
+
+def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
+    """Returns the tokens of `(token, id)` pairs as a list. An unused id gets a blank."""
+    by_id: dict[int, Any] = {}
+    for token, id_ in entries:
+        if type(id_) is not int or id_ < 0 or by_id.setdefault(id_, token) != token:
+            raise ValueError(
+                f"{where}: {_arguments.describe(token)} has the id {_arguments.describe(id_)}; "
+                "each token needs an id of its own, from 0 up."
+            )
+    count = max(by_id, default=-1) + 1
+    check_count(count)
+    return [by_id.get(id_, "") for id_ in range(count)]
+
+
+def warn_of_oddities(tokens: Sequence[str], ids: Mapping[str, int]) -> None:
+    """Warns of blank and repeated tokens. `ids` holds the last id of each token."""
+    if "" in ids:
+        first = tokens.index("")
+        warn(
+            f"Line {first + 1} of the vocabulary is blank{_others(tokens.count(''))}; "
+            f"it keeps the id {first}, so that later ids do not shift."
+        )
+    if len(ids) < len(tokens):
+        if repeated := [i for i, token in enumerate(tokens) if token and ids[token] != i]:
+            token = tokens[repeated[0]]
+            warn(
+                f"Line {ids[token] + 1} of the vocabulary repeats {_arguments.describe(token)} "
+                f"from line {repeated[0] + 1}{_others(len(repeated))}; the last one wins."
+            )
+
+
+def _others(count: int) -> str:
+    return f" (and {count - 1} more)" if count > 1 else ""

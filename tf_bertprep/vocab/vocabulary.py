@@ -1,0 +1,207 @@
+"""The Vocab class."""
+
+import dataclasses
+import functools
+import operator
+import os
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
+
+from tf_bertprep import _arguments, _core
+from tf_bertprep.vocab import sources, storage
+from tf_bertprep.vocab.encoding import Encoded, encode
+from tf_bertprep.vocab.options import Options
+from tf_bertprep.vocab.tokens import check_tokens, warn, warn_of_oddities
+
+DEFAULT_SOURCE = "google-bert/bert-base-uncased"
+
+
+class Vocab:
+    """A WordPiece vocabulary and its normalization. Immutable and picklable.
+
+    Args:
+        tokens: The tokens in the order of their ids, as `str` or UTF-8 `bytes`.
+        lower_case: By default true, unless some token begins with a capital.
+        strip_accents: By default the same as `lower_case`.
+        split_cjk: Whether each Chinese character is a word.
+        max_chars_per_word: A longer word is unknown. Counted after normalization.
+        keep_special_tokens: Whether "[MASK]" typed in a text is that token. Leave it off for
+            untrusted text, which could otherwise inject a separator.
+        unk_token, cls_token, sep_token, mask_token, pad_token: The five special tokens.
+
+    >>> vocab = Vocab(["[UNK]", "ta", "##cos", "!"])
+    >>> vocab.id("ta"), vocab.lower_case, vocab.decode([1, 2, 3])
+    (1, True, 'tacos !')
+    """
+
+    def __init__(
+        self,
+        tokens: Iterable[str | bytes],
+        *,
+        lower_case: bool | None = None,
+        strip_accents: bool | None = None,
+        split_cjk: bool = True,
+        max_chars_per_word: int = 200,
+        keep_special_tokens: bool = False,
+        unk_token: str = "[UNK]",
+        cls_token: str = "[CLS]",
+        sep_token: str = "[SEP]",
+        mask_token: str = "[MASK]",
+        pad_token: str = "[PAD]",
+    ) -> None:
+        checked = check_tokens(tokens)
+        options = Options.resolve(
+            checked,
+            lower_case=lower_case,
+            strip_accents=strip_accents,
+            split_cjk=split_cjk,
+            max_chars_per_word=max_chars_per_word,
+            keep_special_tokens=keep_special_tokens,
+            unk_token=unk_token,
+            cls_token=cls_token,
+            sep_token=sep_token,
+            mask_token=mask_token,
+            pad_token=pad_token,
+        )
+        self._set(checked, options)
+        warn_of_oddities(self._tokens, self._ids)
+        if self.unk_id < 0:
+            warn(
+                f"The vocabulary has no {options.unk_token!r}, so unknown words get the id -1; "
+                "name its unknown token with unk_token=."
+            )
+
+    def _set(self, tokens: tuple[str, ...], options: Options) -> None:
+        self._tokens = tokens
+        self._options = options
+        self._ids = dict(zip(tokens, range(len(tokens)), strict=True))
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str] = DEFAULT_SOURCE, **options: Any) -> "Vocab":
+        """Reads a vocabulary and the settings stored with it.
+
+        Args:
+            source: A `vocab.txt`, a WordPiece `tokenizer.json`, a model's folder, a URL that
+                `tf.io.gfile` reads, or a model's name on the Hugging Face hub.
+            **options: Those of `Vocab`. They take the place of stored settings.
+
+        >>> Vocab.load("google-bert/bert-base-cased").id("I")
+        146
+        """
+        tokens, settings = sources.read(source)
+        given = {name: value for name, value in options.items() if value is not None}
+        return cls(tokens, **{**options, **settings, **given})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a folder that `load` reads back, or the tokens alone if `path` ends in `.txt`.
+
+        Raises:
+            ValueError: What would be written would load as another vocabulary.
+        """
+        storage.save(os.fspath(path), self._tokens, self._options)
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        return self._tokens
+
+    @property
+    def lower_case(self) -> bool:
+        return self._options.lower_case
+
+    @property
+    def strip_accents(self) -> bool:
+        return self._options.strip_accents
+
+    @property
+    def split_cjk(self) -> bool:
+        return self._options.split_cjk
+
+    @property
+    def max_chars_per_word(self) -> int:
+        return self._options.max_chars_per_word
+
+    @property
+    def keep_special_tokens(self) -> bool:
+        return self._options.keep_special_tokens
+
+    @property
+    def unk_id(self) -> int:
+        """The id that unknown words get: -1 if there is no such token."""
+        return self._ids.get(self._options.unk_token, -1)
+
+    @property
+    def pad_id(self) -> int:
+        """The id that rows are padded with: 0 if there is no such token."""
+        return self._ids.get(self._options.pad_token, 0)
+
+    @property
+    def cls_id(self) -> int | None:
+        return self._ids.get(self._options.cls_token)
+
+    @property
+    def sep_id(self) -> int | None:
+        return self._ids.get(self._options.sep_token)
+
+    @property
+    def mask_id(self) -> int | None:
+        return self._ids.get(self._options.mask_token)
+
+    def id(self, token: str | bytes) -> int:
+        """Returns the id of `token`, or raises KeyError."""
+        return self._ids[_arguments.string("token", token)]
+
+    def pieces(self, ids: Iterable[SupportsIndex]) -> list[str]:
+        """Returns the token of each id in one row: a list, an array or an eager tensor."""
+        row = ids.numpy() if hasattr(ids, "numpy") else ids
+        return [self._piece(operator.index(id_)) for id_ in row]
+
+    def _piece(self, id_: int) -> str:
+        if id_ == self.unk_id:
+            return self._options.unk_token
+        if not 0 <= id_ < len(self):
+            raise IndexError(f"The id {id_} is not in this vocabulary of {len(self)} tokens.")
+        return self._tokens[id_]
+
+    def decode(self, ids: Iterable[SupportsIndex]) -> str:
+        """Joins the pieces of one row into words, and the words with spaces."""
+        return " ".join(self.pieces(ids)).replace(" ##", "")
+
+    def __len__(self) -> int:
+        return len(self._tokens)
+
+    def __contains__(self, token: object) -> bool:
+        return token in self._ids
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocab) and self._encoded.data == other._encoded.data
+
+    def __hash__(self) -> int:
+        return hash(self._encoded.data)
+
+    def __repr__(self) -> str:
+        return f"<Vocab of {len(self)} tokens, lower_case={self.lower_case}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"tokens": self._tokens, "options": dataclasses.asdict(self._options)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(state["tokens"], Options(**state["options"]))
+
+    # What follows is for the rest of the package.
+
+    def _require(self, purpose: str, *options: str) -> None:
+        """Refuses unless the special tokens that these options name are present."""
+        for option in options:
+            if (token := getattr(self._options, option)) not in self._ids:
+                raise ValueError(
+                    f"{purpose} needs {option}={token!r}, which the vocabulary lacks; "
+                    f"add that token, or name another with {option}=."
+                )
+
+    @functools.cached_property
+    def _encoded(self) -> Encoded:
+        return encode(self._tokens, self._options.for_core(self._ids))
+
+    @functools.cached_property
+    def _compiled(self) -> _core.CompiledVocab:
+        return _core.CompiledVocab(self._encoded.data)
