@@ -57,13 +57,12 @@ def tokenize(
     >>> tokens.to_list(), tokens.starts.tolist(), tokens.ends.tolist()
     ([[1, 2], []], [0, 4], [4, 5])
     """
-    if isinstance(texts, np.ndarray):
-        texts = texts.tolist()
-    if isinstance(texts, str | bytes):
-        texts = [texts]
-    if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
+    batch: Any = texts.tolist() if isinstance(texts, np.ndarray) else texts
+    if isinstance(batch, str | bytes):
+        batch = [batch]
+    if isinstance(batch, Mapping) or not isinstance(batch, Iterable):
         raise TypeError(f"texts={_arguments.describe(texts)} is not text; pass a list of str.")
-    return Tokens(*as_vocab(vocab)._compiled.tokenize(texts, _arguments.flag("offsets", offsets)))
+    return Tokens(*as_vocab(vocab)._compiled.tokenize(batch, _arguments.flag("offsets", offsets)))
 
 
 def bert_preprocess(

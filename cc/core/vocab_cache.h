@@ -15,25 +15,35 @@ namespace bertprep {
 // The vocabularies used most recently, compiled. Safe to share among threads.
 class VocabCache {
  public:
+  // A serialized vocabulary that stays as it is while `owner` lives.
+  struct Source {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+  };
+
   // The newest entry stays even if it alone passes `max_bytes`.
   explicit VocabCache(size_t max_bytes) : max_bytes_(max_bytes) {}
 
   // Refuses bytes that are not a vocabulary with that digest. The result stays
   // valid after its eviction.
   std::shared_ptr<const CompiledVocab> Get(std::string_view digest,
-                                           std::string_view serialized);
+                                           const Source& source);
 
  private:
   struct Entry {
     std::string digest;
     std::shared_ptr<const CompiledVocab> compiled;
-    // Where equal bytes were last seen. A graph's constant never moves, so it
-    // is compared once and not on every call.
-    const char* seen_at;
+    // Held so that its address proves its bytes: a graph's constant is then
+    // compared once, and not on every call.
+    Source last_seen;
+
+    size_t MemoryBytes() const {
+      return compiled->MemoryBytes() + last_seen.bytes.size();
+    }
   };
 
   std::shared_ptr<const CompiledVocab> Find(std::string_view digest,
-                                            std::string_view serialized);
+                                            const Source& source);
   void Insert(Entry entry);
 
   const size_t max_bytes_;

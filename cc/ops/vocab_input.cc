@@ -11,7 +11,8 @@ std::shared_ptr<const CompiledVocab> VocabInput::Get(
   constexpr size_t kCacheBytes = size_t{128} << 20;
   // Never destroyed, since tf.data's threads may still run kernels at exit.
   static VocabCache& cache = *new VocabCache(kCacheBytes);
-  return cache.Get(digest_, context.Input(0, "vocab").String());
+  const auto tensor = std::make_shared<Tensor>(context.Input(0, "vocab"));
+  return cache.Get(digest_, {tensor->String(), tensor});
 }
 
 }  // namespace bertprep::ops

@@ -25,7 +25,7 @@ namespace bertprep::python {
 namespace {
 
 namespace py = pybind11;
-using namespace py::literals;
+using py::literals::operator""_a;
 
 // Makes arrays with the GIL held, to be filled without it.
 class Outputs {

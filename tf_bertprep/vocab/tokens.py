@@ -69,13 +69,14 @@ def warn_of_oddities(tokens: Sequence[str], ids: Mapping[str, int]) -> None:
             f"Line {first + 1} of the vocabulary is blank{_others(tokens.count(''))}; "
             f"it keeps the id {first}, so that later ids do not shift."
         )
-    if len(ids) < len(tokens):
-        if repeated := [i for i, token in enumerate(tokens) if token and ids[token] != i]:
-            token = tokens[repeated[0]]
-            warn(
-                f"Line {ids[token] + 1} of the vocabulary repeats {_arguments.describe(token)} "
-                f"from line {repeated[0] + 1}{_others(len(repeated))}; the last one wins."
-            )
+    if len(ids) == len(tokens):
+        return
+    if repeated := [i for i, token in enumerate(tokens) if token and ids[token] != i]:
+        token = tokens[repeated[0]]
+        warn(
+            f"Line {ids[token] + 1} of the vocabulary repeats {_arguments.describe(token)} "
+            f"from line {repeated[0] + 1}{_others(len(repeated))}; the last one wins."
+        )
 
 
 def _others(count: int) -> str:

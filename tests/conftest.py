@@ -1,0 +1,44 @@
+import functools
+import gzip
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import tf_bertprep as bp
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data: corpora and known results."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "corpora").is_dir():
+        reason = "needs the corpora and cases in ../shared, which are not part of the repository"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(shared):
+    @functools.cache
+    def lines(name):
+        with gzip.open(shared / "corpora" / f"{name}.txt.gz") as file:
+            return file.read().decode().split("\n")
+
+    return lines
+
+
+@pytest.fixture(scope="session")
+def uncased():
+    return bp.Vocab.load()
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Ids: the five special tokens from 0, then a to e from 5, then ##a to ##e from 10."""
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    return bp.Vocab([*special, *"abcde", *(f"##{letter}" for letter in "abcde")])

@@ -1,0 +1,91 @@
+"""Not one id differs from Google's tokenizer."""
+
+import json
+import random
+import sys
+import unicodedata
+
+import google_bert
+import pytest
+import strategies
+from hypothesis import given, settings
+
+import tf_bertprep as bp
+
+pytestmark = google_bert.needs_unicode_14
+every_model = pytest.mark.parametrize("model", google_bert.MODELS)
+CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
+
+
+def in_groups(texts):
+    """Nothing reaches across a space, and Google's tokenizer is quicker on fewer texts."""
+    return [" ".join(texts[start : start + 32]) for start in range(0, len(texts), 32)]
+
+
+def assert_same_ids(vocab, encode, texts):
+    fast = bp.numpy.tokenize(vocab, texts)
+    reference = bp.numpy.Tokens(*vocab._compiled.tokenize_by_reference(texts, False))
+    rows = zip(texts, fast.to_list(), reference.to_list(), strict=True)
+    assert [text for text, ids, plain in rows if not ids == plain == encode(text)][:5] == []
+    return fast
+
+
+@every_model
+@pytest.mark.parametrize("name", ["english", "multilingual"])
+def test_every_line_of_a_corpus(corpus, name, model):
+    vocab = google_bert.vocab(model)
+    expected = assert_same_ids(vocab, google_bert.model_encoder(model), corpus(name))
+    from_op = bp.tokenize(vocab, corpus(name))
+    assert from_op.values.numpy().tolist() == expected.ids.tolist()
+    assert from_op.row_splits.numpy().tolist() == expected.row_splits.tolist()
+
+
+@every_model
+def test_every_code_point_alone_and_between_letters(model):
+    texts = in_groups([f"{char} a{char}b" for char in CHARACTERS])
+    assert_same_ids(google_bert.vocab(model), google_bert.model_encoder(model), texts)
+
+
+@pytest.fixture(scope="module")
+def spelling(tmp_path_factory):
+    """A vocabulary with every character, so that no [UNK] hides a wrong normalization."""
+    chars = [char for char in CHARACTERS if char.isprintable() and not char.isspace()]
+    path = tmp_path_factory.mktemp("spelling") / "tokens.txt"
+    path.write_text("\n".join(["[UNK]", *chars, *(f"##{char}" for char in chars)]), "utf-8")
+    return {
+        lower: (bp.Vocab.load(path, lower_case=lower), google_bert.encoder(path, lower))
+        for lower in (True, False)
+    }
+
+
+def test_every_character_normalizes_alike_and_gives_sigma_the_same_form(spelling):
+    assigned = [c for c in CHARACTERS if unicodedata.category(c) not in ("Cn", "Co", "Cs")]
+    texts = in_groups([f"{c}Σ aΣ{c} a{c}Σ{c}b" for c in assigned])
+    assert_same_ids(*spelling[True], texts)
+
+
+@pytest.mark.parametrize("lower_case", [True, False])
+def test_random_mixtures_of_awkward_characters(spelling, lower_case):
+    rng = random.Random(0)
+    parts = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
+    alphabets = (rng.sample(parts, rng.randint(2, 12)) for _ in range(10_000))
+    texts = [b"".join(rng.choices(alphabet, k=rng.randint(1, 30))) for alphabet in alphabets]
+    assert_same_ids(*spelling[lower_case], texts)
+
+
+@every_model
+@settings(max_examples=300)
+@given(text=strategies.texts | strategies.byte_texts)
+def test_mixed_scripts_marks_and_invalid_utf8(model, text):
+    expected = google_bert.model_encoder(model)(text)
+    assert bp.numpy.tokenize(google_bert.vocab(model), [text]).to_list() == [expected]
+    assert bp.tokenize(google_bert.vocab(model), [text]).to_list() == [expected]
+
+
+def test_recorded_cases(shared):
+    cases = list(map(json.loads, (shared / "cases/tokenizer.jsonl").read_text().splitlines()))
+    assert cases
+    for case in cases:
+        vocab = google_bert.vocab(case["vocab"])
+        assert vocab.lower_case == case["lower_case"]
+        assert bp.tokenize(vocab, case["text"]).numpy().tolist() == case["ids"], case["kind"]

@@ -1,0 +1,54 @@
+"""Generated files, examples and settings of the build."""
+
+import os
+import re
+import runpy
+from pathlib import Path
+
+import google_bert
+import pytest
+from helpers import run_python
+
+from tf_bertprep import _core
+
+ROOT = Path(__file__).parents[1]
+PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if PYTHON_BLOCK.search(page.read_text("utf-8"))
+]
+
+
+@google_bert.needs_unicode_14
+def test_unicode_tables_are_what_the_generator_prints(capsys):
+    runpy.run_path(ROOT / "cc/tools/generate_unicode_tables.py", run_name="__main__")
+    is_current = capsys.readouterr().out == (ROOT / "cc/core/unicode_tables.inc").read_text()
+    assert is_current, "run `make tables`"
+
+
+def test_demo_prints_a_row_for_each_pair(capsys):
+    runpy.run_path(str(ROOT / "examples/demo.py"))
+    assert capsys.readouterr().out.count("input:   [CLS]") == 6
+
+
+def test_environment_forces_a_back_end():
+    code = """
+        from tf_bertprep import _core
+        try:
+            print(_core.backend())
+        except ValueError as error:
+            print(error)
+    """
+    assert run_python(code, env=os.environ | {"TF_BERTPREP_BACKEND": "portable"}) == "portable"
+    refusal = run_python(code, env=os.environ | {"TF_BERTPREP_BACKEND": "abacus"})
+    assert "abacus" in refusal
+    assert _core.backend() in refusal
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_code_in_the_manual_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = tmp_path / "page.py"  # A file, since AutoGraph reads the source of lambdas.
+    script.write_text("\n".join(PYTHON_BLOCK.findall(page.read_text("utf-8"))), "utf-8")
+    assert "bp" in runpy.run_path(str(script))
