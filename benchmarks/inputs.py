@@ -1,0 +1,43 @@
+"""The text and vocabularies that every contestant gets."""
+
+import dataclasses
+import gzip
+import itertools
+from pathlib import Path
+
+import huggingface_hub
+
+UNCASED = "google-bert/bert-base-uncased"
+MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+WARM_UP = "Warm up."
+
+
+@dataclasses.dataclass(frozen=True)
+class Model:
+    name: str
+
+    @property
+    def lower_case(self) -> bool:
+        return self.name == UNCASED
+
+    def file(self, name: str) -> str:
+        return huggingface_hub.hf_hub_download(self.name, name)
+
+    def tokens(self) -> list[str]:
+        return Path(self.file("vocab.txt")).read_text("utf-8").split("\n")[:-1]
+
+
+def read_lines(path: Path) -> list[str]:
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [line for line in data.decode().split("\n") if line.strip()]
+
+
+def batches(items: list[str], size: int) -> list[list[str]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def pairs(lines: list[str], batch_size: int) -> dict[str, list[list[str]]]:
+    """Returns full batches of pairs of two-sentence texts. No sentence is used twice."""
+    usable = len(lines) - len(lines) % (4 * batch_size)
+    texts = [" ".join(two) for two in itertools.islice(itertools.pairwise(lines), 0, usable, 2)]
+    return {"text_a": batches(texts[0::2], batch_size), "text_b": batches(texts[1::2], batch_size)}

@@ -1,0 +1,46 @@
+"""What is measured."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from benchmarks import inputs, pipelines, tokenizing
+from benchmarks.inputs import Model
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    title: str
+    unit: str
+    contestants: Mapping[str, Any]
+    measure: Callable[[Any], float]  # Of one contestant.
+
+
+def all_jobs(english: Path, multilingual: Path) -> dict[str, Job]:
+    uncased = Model(inputs.UNCASED)
+
+    def tokenize(title: str, corpus: Path, model: Model) -> Job:
+        def measure(make: Any) -> float:
+            return tokenizing.megabytes_per_second(make(model), inputs.read_lines(corpus))
+
+        return Job(title, "MB/s", tokenizing.CONTESTANTS, measure)
+
+    def pipeline(make: Any, length: int) -> float:
+        return pipelines.examples_per_second(make(uncased, length), inputs.read_lines(english))
+
+    return {
+        "english": tokenize("Tokenize English, uncased vocabulary", english, uncased),
+        "multilingual": tokenize(
+            "Tokenize many languages, multilingual vocabulary",
+            multilingual,
+            Model(inputs.MULTILINGUAL),
+        ),
+        "pipeline": Job(
+            "Pre-training inputs in Dataset.map, length 128",
+            "examples/s",
+            pipelines.CONTESTANTS,
+            functools.partial(pipeline, length=128),
+        ),
+    }
