@@ -1,0 +1,61 @@
+# Every target sets up what it needs in .venv.
+
+PYTHON ?= python3
+BAZEL ?= .ci/bazel
+
+VENV := $(CURDIR)/.venv
+PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+CC_FILES := $(wildcard cc/*/*.cc cc/*/*.h)
+NATIVE_INPUTS := $(filter-out %_test.cc,$(CC_FILES)) $(wildcard cc/*/*.inc) setup.py
+
+export PATH := $(VENV)/bin:$(PATH)
+export PYTHON_BIN_PATH := $(VENV)/bin/python
+export TF_CPP_MIN_LOG_LEVEL ?= 2
+
+.PHONY: demo test test-cc test-install lint bench tables
+
+demo: .venv/.package
+	python examples/demo.py
+
+test: .venv/.dev
+	python -m pytest
+
+test-cc: .venv/.dev
+	$(BAZEL) test --config=sanitize //:core_test
+	$(BAZEL) build //...
+
+# The wheel is built from the sdist, so this checks both.
+test-install: .venv/.dev
+	rm -rf dist
+	python -m build --quiet
+	.ci/check_install dist/*.whl
+
+lint: .venv/.dev
+	ruff check
+	ruff format --check
+	mypy
+	clang-format --dry-run --Werror $(CC_FILES)
+	printf '%s\n' $(filter %.cc,$(CC_FILES)) | xargs -P 2 -I {} clang-tidy --quiet {} -- \
+	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
+	  -isystem $${GOOGLETEST_DIR:-/usr/src/googletest}/googletest/include
+
+bench: .venv/.bench
+	python -m benchmarks $(ARGS)
+
+tables:
+	$(PYTHON) cc/tools/generate_unicode_tables.py > cc/core/unicode_tables.new
+	mv cc/core/unicode_tables.new cc/core/unicode_tables.inc
+
+.venv/.created:
+	$(PYTHON) -m venv .venv
+	$(PIP) 'pip>=25.1'
+	touch $@
+
+.venv/.package: pyproject.toml $(NATIVE_INPUTS) | .venv/.created
+	@echo "Installing into .venv; the first time takes a few minutes."
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml | .venv/.package
+	$(PIP) --group $*
+	touch $@
