@@ -19,9 +19,12 @@ CharTable::CharTable(const Vocab& vocab, const Alphabet& alphabet,
   Normalizer normalizer(options);
   entries_.reserve(kSize);
   for (char32_t code = 0; code < kSize; ++code) {
-    if (unicode::PropertiesOf(code).kind == unicode::Kind::kDeleted) {
+    if (options.clean_text &&
+        unicode::PropertiesOf(code).kind == unicode::Kind::kDeleted) {
       entries_.emplace_back(Action::kDeleted);
-    } else if (options.lower_case && code == Normalizer::kCapitalSigma) {
+    } else if (code ==
+                   utf8::kReplacement ||  // Or a bad byte: the code cannot say.
+               (options.lower_case && code == Normalizer::kCapitalSigma)) {
       entries_.emplace_back(Action::kComplex);
     } else {
       char bytes[4];

@@ -22,10 +22,12 @@ struct CompiledVocab {
   explicit CompiledVocab(std::string_view serialized)
       : vocab(serialized),
         max_short_word(
-            std::min(vocab.options().max_chars_per_word, kMaxShortWord)),
+            std::min({kMaxShortWord, vocab.options().max_chars_per_word,
+                      vocab.options().max_bytes_per_word / 4})),
         alphabet(vocab),
         trie(vocab, alphabet),
-        words(vocab, max_short_word),
+        words(vocab,
+              std::min(max_short_word, vocab.options().max_chars_per_token)),
         chars(vocab, alphabet, trie) {}
 
   size_t MemoryBytes() const {

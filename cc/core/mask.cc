@@ -11,20 +11,35 @@
 #include "cc/core/error.h"
 
 namespace bertprep {
+namespace {
 
-// A Fisher-Yates shuffle that stops early: one draw for each item tried.
-std::span<Item> ChooseItems(std::span<Item> items, size_t max_items,
-                            size_t max_size, Random& random) {
+// A Fisher-Yates shuffle that stops early. `draw(n)` picks one of n untried.
+template <typename Draw>
+std::span<Item> Gather(std::span<Item> items, size_t max_items, size_t max_size,
+                       Draw draw) {
   size_t chosen = 0;
   for (size_t tried = 0;
        tried < items.size() && chosen < max_items && max_size > 0; ++tried) {
-    const size_t drawn = tried + random.Below(items.size() - tried);
+    const size_t drawn = tried + draw(items.size() - tried);
     const Item item = std::exchange(items[drawn], items[tried]);
     if (item.size > max_size) continue;
     max_size -= item.size;
     items[chosen++] = item;
   }
   return items.first(chosen);
+}
+
+}  // namespace
+
+std::span<Item> ChooseItems(std::span<Item> items, size_t max_items,
+                            size_t max_size, Random& random) {
+  return Gather(items, max_items, max_size,
+                [&](size_t untried) { return random.Below(untried); });
+}
+
+std::span<Item> TakeItems(std::span<Item> items, size_t max_items,
+                          size_t max_size) {
+  return Gather(items, max_items, max_size, [](size_t) { return 0; });
 }
 
 size_t PredictionCount(size_t length, double rate, size_t max_predictions) {

@@ -25,14 +25,29 @@ struct Item {
 std::span<Item> ChooseItems(std::span<Item> items, size_t max_items,
                             size_t max_size, Random& random);
 
+// The same, but taking the items in the order given.
+std::span<Item> TakeItems(std::span<Item> items, size_t max_items,
+                          size_t max_size);
+
+// TF Text's count, `ceil(count * rate)`, without its rounding error: the fewest
+// items whose share, at the precision of `Rate`, is no less than `rate`.
+template <typename Rate>
+size_t CeilShare(size_t count, Rate rate) {
+  const auto total = static_cast<double>(count);
+  const auto enough = [&](size_t share) {
+    return static_cast<Rate>(static_cast<double>(share) / total) >= rate;
+  };
+  auto share = static_cast<size_t>(total * rate);
+  while (share < count && !enough(share)) ++share;
+  return share;
+}
+
 // Google's count: `length * rate` rounded half to even, at least one unless the
 // rate is zero, and at most `max_predictions`.
 size_t PredictionCount(size_t length, double rate, size_t max_predictions);
 
 // Refuses a value outside [0, 1].
 void CheckRate(std::string_view name, double rate);
-
-enum class Replacement : uint8_t { kMaskToken, kRandomToken, kUnchanged };
 
 struct ReplacementRates {
   double mask_token_rate = 0.8;
@@ -41,12 +56,13 @@ struct ReplacementRates {
   // Refuses rates that are impossible alone or together.
   void Check() const;
 
-  Replacement Draw(Random& random) const {
+  // Draws what stands in for `id`: `mask_id`, `any_id()`, or `id` itself.
+  template <typename T, typename AnyId>
+  T Replace(T id, T mask_id, AnyId any_id, Random& random) const {
     const double draw = random.Fraction();
-    if (draw < mask_token_rate) return Replacement::kMaskToken;
-    return draw < mask_token_rate + random_token_rate
-               ? Replacement::kRandomToken
-               : Replacement::kUnchanged;
+    if (draw < mask_token_rate) return mask_id;
+    return draw < mask_token_rate + random_token_rate ? static_cast<T>(any_id())
+                                                      : id;
   }
 };
 

@@ -24,6 +24,17 @@ TEST(PredictionCountTest, StaysBetweenOneAndTheCapUnlessTheRateIsZero) {
   EXPECT_EQ(PredictionCount(512, 0, 20), 0U);
 }
 
+TEST(CeilShareTest, IsExactForEveryPercentage) {
+  for (size_t count = 0; count <= 1000; ++count) {
+    for (size_t percent = 0; percent <= 100; ++percent) {
+      const double rate = static_cast<double>(percent) / 100;
+      const size_t expected = (count * percent + 99) / 100;
+      ASSERT_EQ(CeilShare(count, rate), expected);
+      ASSERT_EQ(CeilShare(count, static_cast<float>(rate)), expected);
+    }
+  }
+}
+
 TEST(ChooseItemsTest, SkipsWhatWouldPassTheSize) {
   for (uint64_t key = 0; key < 100; ++key) {
     std::vector<Item> items = {{0, 4}, {4, 1}, {5, 9}, {14, 2}};

@@ -1,6 +1,7 @@
 #include "cc/core/normalizer.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "cc/core/unicode.h"
 #include "cc/core/utf8.h"
@@ -53,10 +54,12 @@ std::span<const Char> Normalizer::TakeCluster(std::string_view text,
   first_mark_ = 0;
   const uint32_t start = range.begin;
   while (range.begin < range.end) {
-    const auto [code, size] = utf8::Decode(text, range.begin);
-    const Char c{code, {range.begin, range.begin + size}};
-    const Properties& properties = PropertiesOf(code);
-    if (properties.kind != Kind::kDeleted) {
+    const utf8::Decoded decoded = utf8::Decode(text, range.begin);
+    const bool keeps_bad_byte = !options_.clean_text && !decoded.valid();
+    const Char c{keeps_bad_byte ? utf8::kNoCharacter : decoded.code,
+                 {range.begin, range.begin + decoded.size}};
+    const Properties& properties = PropertiesOf(c.code);
+    if (properties.kind != Kind::kDeleted || !options_.clean_text) {
       if (range.begin != start && !properties.Has(unicode::kAttaches)) break;
       if (options_.lower_case) {
         AddLowered(text, c);
@@ -64,9 +67,10 @@ std::span<const Char> Normalizer::TakeCluster(std::string_view text,
         AddDecomposed(c);
       }
     }
-    range.begin += size;
+    range.begin = c.extent.end;
   }
   OrderMarks();
+  if (options_.compose) ComposeCluster();
   return cluster_;
 }
 
@@ -81,13 +85,13 @@ void Normalizer::AddLowered(std::string_view text, Char c) {
 }
 
 void Normalizer::AddDecomposed(Char c) {
-  if (!options_.strip_accents) {
+  if (!options_.strip_accents && !options_.decompose) {
     cluster_.push_back(c);
     first_mark_ = cluster_.size();
     return;
   }
   parts_.clear();
-  unicode::Decompose(c.code, parts_);
+  unicode::Decompose(c.code, options_.fold, parts_);
   for (const char32_t part : parts_) AddPart({part, c.extent});
 }
 
@@ -96,7 +100,7 @@ void Normalizer::AddPart(Char c) {
   const bool ends_marks = properties.combining_class == 0;
   if (ends_marks) OrderMarks();
   // Dropping accents before the sort gives the order that dropping after would.
-  if (!properties.Has(unicode::kAccent)) {
+  if (!options_.strip_accents || !properties.Has(unicode::kAccent)) {
     cluster_.push_back(c);
   } else if (!cluster_.empty() &&
              cluster_.back().extent.end == c.extent.begin &&
@@ -114,6 +118,27 @@ void Normalizer::OrderMarks() {
   const Extent all{marks.front().extent.begin, marks.back().extent.end};
   std::ranges::stable_sort(marks, {}, CombiningClass);
   for (Char& mark : marks) mark.extent = all;
+}
+
+// NFC's second step: a character joins the last starter before it, unless one
+// of no lower class stands between them.
+void Normalizer::ComposeCluster() {
+  size_t size = 0;
+  std::optional<size_t> starter;
+  for (const Char c : cluster_) {
+    if (starter && (*starter + 1 == size ||
+                    CombiningClass(cluster_[size - 1]) < CombiningClass(c))) {
+      if (const auto joined =
+              unicode::Compose(cluster_[*starter].code, c.code)) {
+        cluster_[*starter].code = *joined;
+        cluster_[size - 1].extent.end = c.extent.end;
+        continue;
+      }
+    }
+    if (CombiningClass(c) == 0) starter = size;
+    cluster_[size++] = c;
+  }
+  cluster_.resize(size);
 }
 
 }  // namespace bertprep

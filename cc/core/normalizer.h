@@ -39,6 +39,7 @@ class Normalizer {
   void AddDecomposed(Char c);
   void AddPart(Char c);
   void OrderMarks();
+  void ComposeCluster();
 
   const VocabOptions& options_;
   std::vector<Char> cluster_;

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "cc/core/buffer.h"
 
@@ -30,8 +32,12 @@ struct Origin {
 // What a tokenizer appends to. `origins` runs beside `ids` if `with_origins`.
 struct Pieces {
   bool with_origins = false;
+  // Asks for the normalized text of each piece whose id is kNoId, in order.
+  // It is slow, and needs `with_origins`.
+  bool with_unknown_texts = false;
   Buffer<int32_t> ids = {};
   Buffer<Origin> origins = {};
+  std::vector<std::string> unknown_texts = {};
 
   size_t size() const { return ids.size(); }
 

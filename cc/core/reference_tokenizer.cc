@@ -1,5 +1,6 @@
 #include "cc/core/reference_tokenizer.h"
 
+#include <algorithm>
 #include <string>
 
 #include "cc/core/utf8.h"
@@ -35,13 +36,20 @@ void ReferenceTokenizer::TokenizeRange(std::string_view text, Extent range,
 
 // WordPiece: take the longest token that fits, and go on from where it ends.
 bool ReferenceTokenizer::SplitWord(const Word& word, Pieces& out) const {
+  const VocabOptions& options = vocab_.options();
   for (size_t begin = 0; begin < word.chars.size();) {
-    size_t end = word.chars.size();
+    size_t end = begin + std::min(word.chars.size() - begin,
+                                  options.max_chars_per_token);
     while (end > begin && Find(word, begin, end) == kNoId) --end;
-    if (end == begin) return false;
+    int32_t id = Find(word, begin, end);
+    if (end == begin) {
+      if (!options.split_unknown_characters) return false;
+      id = begin == 0 ? options.unk_id : kNoId;
+      ++end;
+    }
     const Extent extent{word.chars[begin].extent.begin,
                         word.chars[end - 1].extent.end};
-    out.Append(Find(word, begin, end), {extent, begin == 0});
+    out.Append(id, {extent, begin == 0});
     begin = end;
   }
   return true;

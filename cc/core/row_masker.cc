@@ -34,13 +34,16 @@ void RowMasker::Mask(std::span<T> ids, Random random, Predictions<T> out) {
   const std::span<const uint32_t> positions = SortedPositions(
       ChooseItems(FindItems<T>(ids), count, count, random), ids.size());
 
+  const std::span<const int32_t> ordinary = vocab_.ordinary_ids();
+  const auto any_id = [&] { return ordinary[random.Below(ordinary.size())]; };
   std::ranges::fill(out.labels,
                     options_.dense_labels ? MaskOptions::kIgnoredLabel : 0);
   for (size_t i = 0; i < positions.size(); ++i) {
     T& id = ids[positions[i]];
     out.positions[i] = positions[i];
     out.labels[options_.dense_labels ? positions[i] : i] = id;
-    id = Replace(static_cast<int32_t>(id), random);
+    id = options_.replacement.Replace<T>(id, vocab_.options().mask_id, any_id,
+                                         random);
   }
   Pad<T>(positions.size(), 0, out.positions);
   MarkPresent(positions.size(), out.weights);
@@ -81,17 +84,6 @@ std::span<const uint32_t> RowMasker::SortedPositions(
     }
   }
   return positions_;
-}
-
-int32_t RowMasker::Replace(int32_t id, Random& random) const {
-  switch (options_.replacement.Draw(random)) {
-    case Replacement::kMaskToken:
-      return vocab_.options().mask_id;
-    case Replacement::kRandomToken:
-      return vocab_.ordinary_ids()[random.Below(vocab_.ordinary_ids().size())];
-    default:
-      return id;
-  }
 }
 
 template void RowMasker::Mask(std::span<int32_t>, Random, Predictions<int32_t>);

@@ -55,7 +55,6 @@ class RowMasker {
   std::span<Item> FindItems(std::span<const T> ids);
   std::span<const uint32_t> SortedPositions(std::span<const Item> items,
                                             size_t length);
-  int32_t Replace(int32_t id, Random& random) const;
 
   const Vocab& vocab_;
   const MaskOptions options_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <string>
+#include <utility>
 
 #include "cc/core/bytes.h"
 #include "cc/core/error.h"
@@ -22,12 +24,26 @@ bool EndsWord(Action action) {
   return action == Action::kSpace || action == Action::kAlone;
 }
 
+std::string Spelling(std::string_view text, std::span<const Char> chars) {
+  std::string spelling;
+  for (const auto& [code, extent] : chars) {
+    if (code == utf8::kNoCharacter) {
+      spelling += text.substr(extent.begin, extent.end - extent.begin);
+    } else {
+      utf8::Append(code, spelling);
+    }
+  }
+  return spelling;
+}
+
 }  // namespace
 
 Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
     : compiled_(compiled),
       options_(compiled.vocab.options()),
       scan_(backend.scan),
+      always_general_(options_.keep_whitespace || options_.decompose ||
+                      options_.compose || compiled.max_short_word == 0),
       splitter_(options_) {}
 
 void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
@@ -62,8 +78,15 @@ void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
 
 template <bool kOrigins>
 void Tokenizer::TakeAll(const Job& job, size_t pos) {
+  const std::string_view rest = job.text.substr(pos, job.end - pos);
+  if (always_general_ || job.out.with_unknown_texts ||
+      (options_.preserve_unused_token &&
+       rest.find('[') != std::string_view::npos)) {
+    SplitAndAppend(job, Extent::Of(pos, job.end));
+    return;
+  }
   while (job.WantsMore(pos)) {
-    pos = TakeBlocks<kOrigins>(job, pos);
+    if (options_.split_words) pos = TakeBlocks<kOrigins>(job, pos);
     if (job.WantsMore(pos)) pos = TakeCharacters<kOrigins>(job, pos);
   }
 }
@@ -200,31 +223,61 @@ size_t Tokenizer::TakeGeneral(const Job& job, size_t pos) {
     if (EndsWord(compiled_.chars[code].action())) break;
     end += size;
   }
-  splitter_.Start(job.text, Extent::Of(pos, end));
-  while (job.out.size() < job.full_size) {
-    const Word* const word = splitter_.Next();
-    if (word == nullptr) break;
-    AppendWord(*word, job.out);
-  }
+  SplitAndAppend(job, Extent::Of(pos, end));
   return end;
 }
 
-void Tokenizer::AppendWord(const Word& word, Pieces& out) {
-  if (word.too_long) {
-    out.Append(options_.unk_id, {word.extent, true});
-    return;
+void Tokenizer::SplitAndAppend(const Job& job, Extent range) {
+  splitter_.Start(job.text, range, job.out.with_unknown_texts);
+  while (job.out.size() < job.full_size) {
+    const Word* const word = splitter_.Next();
+    if (word == nullptr) break;
+    AppendWord(job, *word);
   }
+}
+
+void Tokenizer::AppendWord(const Job& job, const Word& word) {
+  Pieces& out = job.out;
+  const size_t first = out.size();
   const size_t size = word.chars.size();
-  long_word_.resize(size + 1);
-  for (size_t i = 0; i < size; ++i) {
-    long_word_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
-  }
-  const auto extent_of = [&](size_t i) { return word.chars[i].extent; };
-  if (out.with_origins) {
-    AppendSymbols<true>({long_word_.data(), size}, extent_of, out);
+  // Extents count the word's characters at first, and become bytes below.
+  if (word.too_long) {
+    out.Append(options_.unk_id, {Extent::Of(0, size), true});
   } else {
-    AppendSymbols<false>({long_word_.data(), size}, extent_of, out);
+    long_word_.resize(size + 1);
+    for (size_t i = 0; i < size; ++i) {
+      long_word_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
+    }
+    const auto extent_of = [](size_t i) { return Extent::Of(i, i + 1); };
+    if (out.with_origins) {
+      AppendSymbols<true>({long_word_.data(), size}, extent_of, out);
+    } else {
+      AppendSymbols<false>({long_word_.data(), size}, extent_of, out);
+    }
   }
+  for (size_t i = first; i < out.origins.size(); ++i) {
+    Extent& extent = out.origins.span()[i].extent;
+    const auto chars =
+        std::span(word.chars).first(extent.end).subspan(extent.begin);
+    extent = word.too_long
+                 ? word.extent
+                 : Extent{chars.front().extent.begin, chars.back().extent.end};
+    if (out.with_unknown_texts && out.ids.span()[i] == kNoId) {
+      out.unknown_texts.push_back(Spelling(job.text, chars));
+    }
+  }
+}
+
+inline Trie::Match Tokenizer::Longest(std::span<Symbol> word,
+                                      size_t begin) const {
+  if (word.size() - begin <= options_.max_chars_per_token) [[likely]] {
+    return compiled_.trie.Longest(&word[begin], begin > 0);
+  }
+  Symbol& past_limit = word[begin + options_.max_chars_per_token];
+  const Symbol hidden = std::exchange(past_limit, kNoSymbol);
+  const Trie::Match match = compiled_.trie.Longest(&word[begin], begin > 0);
+  past_limit = hidden;
+  return match;
 }
 
 // WordPiece on the trie. `word` has room for a terminator behind it, and
@@ -237,10 +290,14 @@ void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentOf extent_of,
   Origin* const origins = kOrigins ? out.origins.Room(word.size()) : nullptr;
   size_t count = 0;
   for (size_t begin = 0; begin < word.size();) {
-    Trie::Match match = compiled_.trie.Longest(&word[begin], begin > 0);
+    Trie::Match match = Longest(word, begin);
     if (match.id == kNoId) [[unlikely]] {
-      count = begin = 0;
-      match = {options_.unk_id, static_cast<uint32_t>(word.size())};
+      if (options_.split_unknown_characters) {
+        match = {begin == 0 ? options_.unk_id : kNoId, 1};
+      } else {
+        count = begin = 0;
+        match = {options_.unk_id, static_cast<uint32_t>(word.size())};
+      }
     }
     const size_t end = begin + match.size;
     if constexpr (kOrigins) {

@@ -68,9 +68,11 @@ class Tokenizer {
                         uint64_t lasts);
   template <bool kOrigins>
   void AppendAsciiWord(const Job& job, const char* word, Extent extent);
-  void AppendWord(const Word& word, Pieces& out);
+  void SplitAndAppend(const Job& job, Extent range);
+  void AppendWord(const Job& job, const Word& word);
   template <bool kOrigins, typename ExtentOf>
   void AppendSymbols(std::span<Symbol> word, ExtentOf extent_of, Pieces& out);
+  Trie::Match Longest(std::span<Symbol> word, size_t begin) const;
 
   static constexpr size_t kWordCapacity =
       CompiledVocab::kMaxShortWord + CharTable::kMaxExpansion + 1;
@@ -78,6 +80,7 @@ class Tokenizer {
   const CompiledVocab& compiled_;
   const VocabOptions& options_;
   ScanFunction* const scan_;
+  const bool always_general_;  // For options that the tables cannot express.
   WordSplitter splitter_;
   std::vector<Symbol> long_word_;
   std::array<Symbol, kWordCapacity> symbols_ = {};

@@ -99,6 +99,14 @@ TEST_P(TokenizerTest, AgreesWithTheReferenceOnRandomVocabulariesAndTexts) {
            "lower_case 1\nkeep_special_tokens 1\nmax_chars_per_word 300\n",
            "suffix_indicator \n",
            "suffix_indicator @@\n",
+           "clean_text 0\n",
+           "clean_text 0\nsplit_words 0\nmax_chars_per_token 2\n",
+           "lower_case 1\nstrip_accents 1\nsplit_words 0\n",
+           "split_unknown_characters 1\nmax_chars_per_token 1\n",
+           "max_bytes_per_word 2\n",
+           "max_bytes_per_word 9\npreserve_unused_token 1\n",
+           "keep_whitespace 1\n",
+           "decompose 1\nfold 1\ncompose 1\n",
        }) {
     const CompiledVocab compiled(RandomVocab(options, random));
     const ReferenceTokenizer reference(compiled.vocab);

@@ -1,6 +1,9 @@
 #include "cc/core/unicode.h"
 
 #include <algorithm>
+#include <span>
+#include <string_view>
+#include <utility>
 
 namespace bertprep::unicode {
 namespace {
@@ -9,6 +12,12 @@ struct Decomposition {
   char32_t code;
   uint16_t start;
   uint16_t size;
+};
+
+struct Composition {
+  char32_t first;
+  char32_t second;
+  char32_t joined;
 };
 
 using enum Kind;
@@ -34,6 +43,13 @@ void DecomposeSyllable(char32_t code, std::u32string& out) {
   if (index % kTails != 0) out.push_back(kNoTail + index % kTails);
 }
 
+std::u32string_view PartsOf(char32_t code, std::span<const Decomposition> table,
+                            const char32_t* parts) {
+  const Decomposition& entry =
+      *std::ranges::lower_bound(table, code, {}, &Decomposition::code);
+  return {parts + entry.start, entry.size};
+}
+
 }  // namespace
 
 const Properties& PropertiesOf(char32_t code) {
@@ -41,16 +57,35 @@ const Properties& PropertiesOf(char32_t code) {
   return kRecords[kRecordOf[block << kBlockBits | code % (1U << kBlockBits)]];
 }
 
-void Decompose(char32_t code, std::u32string& out) {
-  if (!PropertiesOf(code).Has(kDecomposes)) {
+void Decompose(char32_t code, bool fold, std::u32string& out) {
+  const Properties& properties = PropertiesOf(code);
+  if (fold && properties.Has(kFolds)) {
+    out += PartsOf(code, kCompatible, kCompatibleParts);
+  } else if (!properties.Has(kDecomposes)) {
     out.push_back(code);
   } else if (IsSyllable(code)) {
     DecomposeSyllable(code, out);
   } else {
-    const Decomposition& entry =
-        *std::ranges::lower_bound(kCanonical, code, {}, &Decomposition::code);
-    out.append(kCanonicalParts + entry.start, entry.size);
+    out += PartsOf(code, kCanonical, kCanonicalParts);
   }
+}
+
+std::optional<char32_t> Compose(char32_t first, char32_t second) {
+  const char32_t lead = first - kFirstLead;
+  const char32_t vowel = second - kFirstVowel;
+  if (lead < kLeads && vowel < kVowels) {
+    return kFirstSyllable + (lead * kVowels + vowel) * kTails;
+  }
+  const char32_t tail = second - kNoTail;
+  if (IsSyllable(first) && (first - kFirstSyllable) % kTails == 0 && tail > 0 &&
+      tail < kTails) {
+    return first + tail;
+  }
+  const auto found = std::ranges::equal_range(
+      kCompositions, std::pair(first, second), {},
+      [](const Composition& c) { return std::pair(c.first, c.second); });
+  if (found.empty()) return std::nullopt;
+  return found.front().joined;
 }
 
 }  // namespace bertprep::unicode

@@ -4,6 +4,7 @@
 // What BERT needs to know of a character, as of Unicode 14.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace bertprep::unicode {
@@ -23,7 +24,8 @@ enum Flag : uint8_t {
   kCased = 1 << 1,          // Has case, and is not case-ignorable.
   kCaseIgnorable = 1 << 2,  // Skipped when sigma looks for its neighbours.
   kDecomposes = 1 << 3,     // NFD changes it.
-  kAttaches = 1 << 4,       // Normalized together with what precedes it.
+  kFolds = 1 << 4,          // NFKD changes it in another way than NFD.
+  kAttaches = 1 << 5,       // Normalized together with what precedes it.
 };
 
 struct Properties {
@@ -38,8 +40,12 @@ struct Properties {
 // `code` must be below kCodeCount.
 const Properties& PropertiesOf(char32_t code);
 
-// Appends the full canonical decomposition of `code`, or `code` if it has none.
-void Decompose(char32_t code, std::u32string& out);
+// Appends the full decomposition of `code`, or `code` if it has none: NFKD's if
+// `fold`, otherwise NFD's.
+void Decompose(char32_t code, bool fold, std::u32string& out);
+
+// The character that NFC makes of these two, if any.
+std::optional<char32_t> Compose(char32_t first, char32_t second);
 
 }  // namespace bertprep::unicode
 

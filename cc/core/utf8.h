@@ -11,6 +11,10 @@ namespace bertprep::utf8 {
 // What a byte that is not UTF-8 decodes to. BERT deletes both alike.
 inline constexpr char32_t kReplacement = 0xFFFD;
 
+// Stands in where something that is no character must stay in a word. It is a
+// noncharacter, so no vocabulary holds it.
+inline constexpr char32_t kNoCharacter = 0xFFFF;
+
 struct Decoded {
   char32_t code;
   uint32_t size;

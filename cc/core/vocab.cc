@@ -61,7 +61,16 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
       read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||
       read("pad_id", options.pad_id) ||
-      read("suffix_indicator", options.suffix_indicator);
+      read("suffix_indicator", options.suffix_indicator) ||
+      read("clean_text", options.clean_text) ||
+      read("split_words", options.split_words) ||
+      read("keep_whitespace", options.keep_whitespace) ||
+      read("preserve_unused_token", options.preserve_unused_token) ||
+      read("split_unknown_characters", options.split_unknown_characters) ||
+      read("decompose", options.decompose) || read("fold", options.fold) ||
+      read("compose", options.compose) ||
+      read("max_bytes_per_word", options.max_bytes_per_word) ||
+      read("max_chars_per_token", options.max_chars_per_token);
   if (!known) {
     Refuse("the serialized vocabulary has the unknown option ", Quoted(name),
            "; it is damaged, or needs a newer tf_bertprep.");
@@ -102,7 +111,10 @@ Vocab::Vocab(std::string_view serialized) {
   for (auto line = TakeLine(rest); !line.empty(); line = TakeLine(rest)) {
     ParseOption(line, options_);
   }
-  if (options_.max_chars_per_word == 0) Refuse(kDamaged, "a limit is zero.");
+  if (options_.max_chars_per_word == 0 || options_.max_bytes_per_word == 0 ||
+      options_.max_chars_per_token == 0) {
+    Refuse(kDamaged, "a limit is zero.");
+  }
   serialized_ = serialized;
   IndexTokens(serialized.size() - rest.size());
   AssignRoles();
@@ -145,7 +157,8 @@ void Vocab::AssignRoles() {
       roles_[id] = Role::kSpecial;
       continue;
     }
-    if (token(id).starts_with(options_.suffix_indicator)) {
+    if (token(id).starts_with(options_.suffix_indicator) &&
+        token(id) != options_.suffix_indicator) {
       roles_[id] = Role::kSuffix;
     }
     ordinary_ids_.push_back(id);

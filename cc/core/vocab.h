@@ -12,6 +12,7 @@
 namespace bertprep {
 
 inline constexpr int32_t kNoId = -1;
+inline constexpr size_t kUnlimited = SIZE_MAX;
 
 struct VocabOptions {
   bool lower_case = false;
@@ -24,7 +25,20 @@ struct VocabOptions {
   int32_t sep_id = kNoId;
   int32_t mask_id = kNoId;
   int32_t pad_id = kNoId;
+
+  // The rest serve TF Text's tokenizers. The defaults are Google's.
   std::string suffix_indicator = "##";
+  bool clean_text = true;        // Otherwise control characters are letters.
+  bool split_words = true;       // Otherwise a whole text is one word.
+  bool keep_whitespace = false;  // A run of spaces is a word.
+  bool preserve_unused_token = false;  // "[unused7]" is a word.
+  // An unmatched character is unknown alone; its id is kNoId inside a word.
+  bool split_unknown_characters = false;
+  bool decompose = false;  // NFD; with `fold`, NFKD.
+  bool fold = false;
+  bool compose = false;  // With `decompose`, NFC or NFKC.
+  size_t max_bytes_per_word = kUnlimited;
+  size_t max_chars_per_token = kUnlimited;
 };
 
 // The description of a tokenizer: its tokens and options, with no lookup

@@ -19,7 +19,7 @@ WordRole RoleOf(char32_t code, const VocabOptions& options);
 
 struct Word {
   Extent extent = {};
-  bool too_long = false;  // Past the limit; `chars` is then incomplete.
+  bool too_long = false;
   std::vector<Char> chars;
 };
 
@@ -30,21 +30,25 @@ class WordSplitter {
       : options_(options), normalizer_(options) {}
 
   // Starts on `range` of `text`, which begins and ends between words.
-  void Start(std::string_view text, Extent range);
+  // Unless `whole_words`, a word that is too long keeps only some of its chars.
+  void Start(std::string_view text, Extent range, bool whole_words = false);
 
   // The next word, valid until the next call; null after the last.
   const Word* Next();
 
  private:
   const Char* Peek();
-  void TakeIntoWord();
+  size_t PreservedSize() const;
+  void TakeIntoWord(WordRole role);
 
   const VocabOptions& options_;
   Normalizer normalizer_;
   std::string_view text_;
   Extent unread_ = {};
   std::span<const Char> pending_;
+  bool whole_words_ = false;
   Word word_;
+  size_t word_bytes_ = 0;
 };
 
 }  // namespace bertprep

@@ -4,6 +4,7 @@ Google's tokenizer asks Python about every character, so the tables are read fro
 and not from the Unicode data files.
 """
 
+import functools
 import sys
 import textwrap
 import unicodedata
@@ -14,6 +15,7 @@ UNICODE_VERSION = "14.0.0"
 BLOCK_BITS = 7
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
 HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)  # Decomposed by arithmetic, so left out of the tables.
+HANGUL_VOWELS_AND_TAILS = (*range(0x1161, 0x1176), *range(0x11A8, 0x11C3))
 IDEOGRAPHS = (
     range(0x3400, 0x4DC0),
     range(0x4E00, 0xA000),
@@ -46,18 +48,38 @@ def flags(char: str) -> str:
     cased = (char + SIGMA).lower().endswith(FINAL_SIGMA)
     case_ignorable = not cased and ("A" + char + SIGMA).lower().endswith(FINAL_SIGMA)
     decomposed = unicodedata.normalize("NFD", char)
+    folded = unicodedata.normalize("NFKD", char)
     held = {
         "kAccent": unicodedata.category(char) == "Mn",
         "kCased": cased,
         "kCaseIgnorable": case_ignorable,
         "kDecomposes": decomposed != char,
-        "kAttaches": attaches(decomposed[0]),
+        "kFolds": folded != decomposed,
+        "kAttaches": attaches(decomposed[0]) or attaches(folded[0]),
     }
     return " | ".join(name for name, holds in held.items() if holds) or "0"
 
 
+@functools.cache
+def compositions() -> dict[tuple[str, ...], str]:
+    """Returns the pairs that NFC joins, but for Hangul."""
+    return {
+        tuple(chr(int(code, 16)) for code in codes): char
+        for char in CHARACTERS
+        if len(codes := unicodedata.decomposition(char).split()) == 2
+        and not codes[0].startswith("<")
+        and unicodedata.is_normalized("NFC", char)
+    }
+
+
+@functools.cache
+def second_halves() -> set[str]:
+    return {second for _, second in compositions()} | set(map(chr, HANGUL_VOWELS_AND_TAILS))
+
+
 def attaches(char: str) -> bool:
-    return unicodedata.combining(char) != 0 or unicodedata.category(char) == "Mn"
+    is_mark = unicodedata.combining(char) != 0 or unicodedata.category(char) == "Mn"
+    return is_mark or char in second_halves()
 
 
 def record(char: str) -> str:
@@ -114,7 +136,20 @@ def decomposition_tables() -> list[str]:
         if (parts := unicodedata.normalize("NFD", char)) != char
         and ord(char) not in HANGUL_SYLLABLES
     }
-    return [decomposition_table("Canonical", canonical)]
+    compatible = {
+        char: parts
+        for char in CHARACTERS
+        if (parts := unicodedata.normalize("NFKD", char)) != unicodedata.normalize("NFD", char)
+    }
+    pairs = (
+        "{" + ", ".join(f"0x{ord(char):X}" for char in (*pair, joined)) + "}"
+        for pair, joined in sorted(compositions().items())
+    )
+    return [
+        decomposition_table("Canonical", canonical),
+        decomposition_table("Compatible", compatible),
+        array("Composition kCompositions", pairs),
+    ]
 
 
 def main() -> None:
