@@ -4,6 +4,7 @@
 // A kernel's view of TensorFlow: attributes, and tensors as spans. Whatever
 // fails throws.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,6 +30,7 @@ constexpr TF_DataType DataTypeOf() {
   if constexpr (std::is_same_v<T, int32_t>) return TF_INT32;
   if constexpr (std::is_same_v<T, int64_t>) return TF_INT64;
   if constexpr (std::is_same_v<T, float>) return TF_FLOAT;
+  if constexpr (std::is_same_v<T, double>) return TF_DOUBLE;
   if constexpr (std::is_same_v<T, bool>) return TF_BOOL;
   if constexpr (std::is_same_v<T, TF_TString>) return TF_STRING;
 }
@@ -42,11 +44,16 @@ class Tensor {
 
   Shape shape() const;
 
+  std::string_view name() const { return name_; }
+
+  template <typename T>
+  bool Holds() const {
+    return TF_TensorType(tensor_.get()) == DataTypeOf<std::remove_const_t<T>>();
+  }
+
   template <typename T>
   std::span<T> Flat() const {
-    if (TF_TensorType(tensor_.get()) != DataTypeOf<std::remove_const_t<T>>()) {
-      Refuse(name_, " has the wrong dtype.");
-    }
+    if (!Holds<T>()) Refuse(name_, " has the wrong dtype.");
     return {static_cast<T*>(TF_TensorData(tensor_.get())),
             static_cast<size_t>(TF_TensorElementCount(tensor_.get()))};
   }
@@ -55,6 +62,22 @@ class Tensor {
   const T& Scalar() const {
     CheckRank(0);
     return Flat<const T>().front();
+  }
+
+  template <typename T>
+  std::span<const T> Vector() const {
+    CheckRank(1);
+    return Flat<const T>();
+  }
+
+  // Calls `body` with the values of a vector of int32 or of int64.
+  template <typename Body>
+  void WithIntegers(Body body) const {
+    if (Holds<int32_t>()) {
+      body(Vector<int32_t>());
+    } else {
+      body(Vector<int64_t>());
+    }
   }
 
   std::string_view String() const;
@@ -66,6 +89,11 @@ class Tensor {
   std::unique_ptr<TF_Tensor, decltype(&TF_DeleteTensor)> tensor_;
   std::string_view name_;
 };
+
+// Sets an element of a string output.
+inline void Assign(std::string_view bytes, TF_TString& element) {
+  TF_StringCopy(&element, bytes.data(), bytes.size());
+}
 
 class Attrs {
  public:
@@ -104,6 +132,11 @@ class Context {
   template <typename T>
   std::span<T> VectorOutput(int index, size_t size) const {
     return Output<T>(index, {static_cast<int64_t>(size)});
+  }
+
+  template <typename T, std::ranges::sized_range Values>
+  void CopyToOutput(int index, const Values& values) const {
+    std::ranges::copy(values, VectorOutput<T>(index, values.size()).begin());
   }
 
   // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.

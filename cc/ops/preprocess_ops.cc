@@ -9,6 +9,7 @@
 #include "cc/core/preprocess.h"
 #include "cc/ops/context.h"
 #include "cc/ops/registry.h"
+#include "cc/ops/seed_input.h"
 #include "cc/ops/vocab_input.h"
 
 namespace bertprep::ops {
@@ -91,15 +92,13 @@ class PretrainPreprocessKernel {
                                  attrs.Decimal("random_token_rate")},
                  .whole_word = attrs.Bool("whole_word"),
                  .dense_labels = attrs.Bool("dense_labels")},
-        seed_is_fresh_(attrs.Bool("seed_is_fresh")) {
+        seed_(attrs) {
     masking_.Check();
   }
 
   void Compute(const Context& context) const {
     const auto compiled = vocab_.Get(context);
-    const Seed seed{context.Input(1, "seed").Scalar<int64_t>(),
-                    context.Input(2, "epoch").Scalar<int64_t>(),
-                    seed_is_fresh_};
+    const Seed seed = seed_.Get(context, 1);
     const Segments segments(context, 3);
     const int64_t length = options_.max_seq_length;
     const Shape chosen = segments.OutputShape(masking_.max_predictions);
@@ -119,7 +118,7 @@ class PretrainPreprocessKernel {
   VocabInput vocab_;
   RowOptions options_;
   MaskOptions masking_;
-  bool seed_is_fresh_;
+  SeedInput seed_;
 };
 
 const bool kPreprocess = Register<PreprocessKernel>({

@@ -25,6 +25,7 @@ struct alignas(8) TF_TString {
 };
 enum TF_DataType {
   TF_FLOAT = 1,
+  TF_DOUBLE = 2,
   TF_INT32 = 3,
   TF_STRING = 7,
   TF_INT64 = 9,
@@ -52,6 +53,7 @@ int64_t TF_TensorElementCount(const TF_Tensor*);
 void* TF_TensorData(const TF_Tensor*);
 const char* TF_StringGetDataPointer(const TF_TString*);
 size_t TF_StringGetSize(const TF_TString*);
+void TF_StringCopy(TF_TString*, const char* bytes, size_t size);
 
 TF_OpDefinitionBuilder* TF_NewOpDefinitionBuilder(const char* name);
 void TF_OpDefinitionBuilderAddAttr(TF_OpDefinitionBuilder*, const char* spec);

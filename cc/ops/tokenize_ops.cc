@@ -1,51 +1,174 @@
+// Text to pieces, and back.
+
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 
+#include "cc/core/detokenize.h"
 #include "cc/core/pieces.h"
 #include "cc/core/tokenizer.h"
 #include "cc/ops/context.h"
+#include "cc/ops/ragged.h"
 #include "cc/ops/registry.h"
 #include "cc/ops/vocab_input.h"
 
 namespace bertprep::ops {
 namespace {
 
-// Tokenizes every text of a tensor of any shape, one ragged row for each.
-// `starts` and `ends` are empty unless `with_offsets`.
+// Tokenizes every text of a tensor of any shape, one ragged row for each. An
+// output that no `with_` attribute asks for is empty.
+//
+// With words, `row_splits` divides words and `word_splits` divides pieces.
+// A piece that the vocabulary cannot name gets `unknown_id` and is spelled
+// `unknown_token`, or as its own text if that is empty. Inside a word it gets
+// `unknown_suffix_id` and the suffix indicator.
 class TokenizeKernel {
  public:
   explicit TokenizeKernel(const Attrs& attrs)
-      : vocab_(attrs), with_offsets_(attrs.Bool("with_offsets")) {}
+      : vocab_(attrs),
+        with_offsets_(attrs.Bool("with_offsets")),
+        with_words_(attrs.Bool("with_words")),
+        with_pieces_(attrs.Bool("with_pieces")),
+        unknown_id_(attrs.Int("unknown_id")),
+        unknown_suffix_id_(attrs.Int("unknown_suffix_id")),
+        unknown_token_(attrs.String("unknown_token")) {}
 
   void Compute(const Context& context) const {
     const auto compiled = vocab_.Get(context);
+    const Vocab& vocab = compiled->vocab;
     const auto texts = context.Input(1, "text").Strings();
-    Pieces pieces{.with_origins = with_offsets_};
-    Tokenizer(*compiled).TokenizeBatch(
-        texts, pieces, context.VectorOutput<int64_t>(1, texts.size() + 1));
+    const auto splits = context.VectorOutput<int64_t>(1, texts.size() + 1);
+    Pieces pieces{.with_origins = with_offsets_ || with_words_ ||
+                                  with_pieces_ ||
+                                  vocab.options().split_unknown_characters,
+                  .with_unknown_texts = with_pieces_ && unknown_token_.empty()};
+    Tokenizer(*compiled).TokenizeBatch(texts, pieces, splits);
 
-    std::ranges::copy(pieces.ids.span(),
-                      context.VectorOutput<int32_t>(0, pieces.size()).begin());
-    const auto origins = pieces.origins.span();
-    const auto starts = context.VectorOutput<int64_t>(2, origins.size());
-    const auto ends = context.VectorOutput<int64_t>(3, origins.size());
-    for (size_t i = 0; i < origins.size(); ++i) {
-      starts[i] = origins[i].extent.begin;
-      ends[i] = origins[i].extent.end;
+    context.WithIntegerTypeOf(0, [&]<typename T>() {
+      WriteIds(pieces, context.VectorOutput<T>(0, pieces.size()));
+    });
+    const size_t offset_count = with_offsets_ ? pieces.size() : 0;
+    const auto starts = context.VectorOutput<int64_t>(2, offset_count);
+    const auto ends = context.VectorOutput<int64_t>(3, offset_count);
+    for (size_t i = 0; i < offset_count; ++i) {
+      starts[i] = pieces.origins.span()[i].extent.begin;
+      ends[i] = pieces.origins.span()[i].extent.end;
+    }
+    Spell(
+        vocab, pieces,
+        context.VectorOutput<TF_TString>(5, with_pieces_ ? pieces.size() : 0));
+    if (with_words_) {
+      GroupWords(context, pieces.origins.span(), splits);
+    } else {
+      context.VectorOutput<int64_t>(4, 0);
     }
   }
 
  private:
+  template <typename T>
+  void WriteIds(const Pieces& pieces, std::span<T> out) const {
+    const std::span<const int32_t> ids = pieces.ids.span();
+    std::ranges::copy(ids, out.begin());
+    if (unknown_id_ == kNoId && unknown_suffix_id_ == kNoId) return;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (ids[i] != kNoId) continue;
+      const bool is_suffix =
+          pieces.with_origins && !pieces.origins.span()[i].starts_word;
+      out[i] = static_cast<T>(is_suffix ? unknown_suffix_id_ : unknown_id_);
+    }
+  }
+
+  void Spell(const Vocab& vocab, const Pieces& pieces,
+             std::span<TF_TString> out) const {
+    auto unknown_text = pieces.unknown_texts.begin();
+    for (size_t i = 0; i < out.size(); ++i) {
+      if (const int32_t id = pieces.ids.span()[i]; id != kNoId) {
+        Assign(vocab.token(id), out[i]);
+        continue;
+      }
+      std::string unknown = pieces.origins.span()[i].starts_word
+                                ? ""
+                                : vocab.options().suffix_indicator;
+      unknown += pieces.with_unknown_texts ? *unknown_text++ : unknown_token_;
+      Assign(unknown, out[i]);
+    }
+  }
+
+  // Writes the word splits, and makes `splits` count words.
+  static void GroupWords(const Context& context,
+                         std::span<const Origin> origins,
+                         std::span<int64_t> splits) {
+    const size_t words = std::ranges::count_if(origins, &Origin::starts_word);
+    const auto word_splits = context.VectorOutput<int64_t>(4, words + 1);
+    int64_t word = 0;
+    int64_t piece = 0;
+    for (int64_t& split : splits) {
+      for (; piece < split; ++piece) {
+        word_splits[word] = piece;
+        word += origins[piece].starts_word ? 1 : 0;
+      }
+      split = word;
+    }
+    word_splits.back() = piece;
+  }
+
   VocabInput vocab_;
   bool with_offsets_;
+  bool with_words_;
+  bool with_pieces_;
+  int64_t unknown_id_;
+  int64_t unknown_suffix_id_;
+  std::string unknown_token_;
+};
+
+// Joins each row of ids into a text. An id past the vocabulary is spelled
+// `unknown_token`, or refused if that is empty.
+class DetokenizeKernel {
+ public:
+  explicit DetokenizeKernel(const Attrs& attrs)
+      : vocab_(attrs), unknown_token_(attrs.String("unknown_token")) {}
+
+  void Compute(const Context& context) const {
+    const auto compiled = vocab_.Get(context);
+    std::optional<std::string_view> unknown;
+    if (!unknown_token_.empty()) unknown = unknown_token_;
+    context.Input(1, "ids").WithIntegers([&](auto ids) {
+      const RowSplits splits(context.Input(2, "row_splits"), ids.size());
+      const auto texts = context.VectorOutput<TF_TString>(0, splits.rows());
+      std::string text;
+      for (size_t row = 0; row < splits.rows(); ++row) {
+        text.clear();
+        Detokenize(compiled->vocab, splits.Row(ids, row), unknown, text);
+        Assign(text, texts[row]);
+      }
+    });
+  }
+
+ private:
+  VocabInput vocab_;
+  std::string unknown_token_;
 };
 
 const bool kTokenize = Register<TokenizeKernel>({
     .name = "BertprepTokenize",
     .inputs = {"vocab: string", "text: string"},
-    .outputs = {"ids: int32", "row_splits: int64", "starts: int64",
-                "ends: int64"},
-    .attrs = {"vocab_digest: string", "with_offsets: bool = false"},
+    .outputs = {"ids: T", "row_splits: int64", "starts: int64", "ends: int64",
+                "word_splits: int64", "pieces: string"},
+    .attrs = {"vocab_digest: string", "T: {int32, int64} = DT_INT32",
+              "with_offsets: bool = false", "with_words: bool = false",
+              "with_pieces: bool = false", "unknown_id: int = -1",
+              "unknown_suffix_id: int = -1", "unknown_token: string = ''"},
+});
+
+const bool kDetokenize = Register<DetokenizeKernel>({
+    .name = "BertprepDetokenize",
+    .inputs = {"vocab: string", "ids: T", "row_splits: int64"},
+    .outputs = {"texts: string"},
+    .attrs = {"vocab_digest: string", "T: {int32, int64}",
+              "unknown_token: string"},
 });
 
 }  // namespace

@@ -184,6 +184,9 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
   module.def("backend", [] { return ActiveBackend().name; });
   module.def("digest", Digest);
+  module.def("check_replacement_rates", [](double mask, double random) {
+    ReplacementRates{mask, random}.Check();
+  });
   DefineOptions(module);
 
   py::class_<CompiledVocab>(module, "CompiledVocab")

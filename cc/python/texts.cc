@@ -10,9 +10,9 @@ namespace {
 namespace py = pybind11;
 
 // UTF-8 cannot hold the lone surrogate that a `str` may. Google's tokenizer
-// takes it for a letter that no token has, and this noncharacter is one too.
+// takes it for a letter that no token has.
 char32_t Encodable(char32_t code) {
-  return code >= 0xD800 && code <= 0xDFFF ? 0xFFFF : code;
+  return code >= 0xD800 && code <= 0xDFFF ? utf8::kNoCharacter : code;
 }
 
 // Turns byte offsets that never decrease into character offsets.

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import tensorflow as tf
 
 from tf_bertprep import _arguments
@@ -17,7 +18,16 @@ _eager_vocabs: weakref.WeakKeyDictionary[Encoded, tf.Tensor] = weakref.WeakKeyDi
 
 def plain_python(function: Function) -> Function:
     """Keeps AutoGraph out. Nothing here branches on a tensor, and rewriting takes seconds."""
-    return cast(Function, tf.autograph.experimental.do_not_convert(function))
+    wrapper = tf.autograph.experimental.do_not_convert(function)
+    wrapper.is_plain_python = True
+    return cast(Function, wrapper)
+
+
+def call_override(method: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a method that a user may have written, and that may need AutoGraph."""
+    if tf.executing_eagerly() or hasattr(method, "is_plain_python"):
+        return method(*arguments)
+    return tf.function(method)(*arguments)
 
 
 def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
@@ -54,6 +64,32 @@ def as_int64_scalar(name: str, value: Any) -> tf.Tensor:
             f"{name} has dtype {tensor.dtype.name} and shape {tensor.shape}; pass one integer."
         )
     return tf.cast(tensor, tf.int64)
+
+
+def as_int64(value: Any) -> tf.Tensor:
+    return tf.cast(tf.convert_to_tensor(value, dtype_hint=tf.int64), tf.int64)
+
+
+def checked_limit(name: str, value: Any, minimum: int = 0) -> Any:
+    """Checks an integer or a list of them. A tensor is the kernel's to check."""
+    for limit in [] if tf.is_tensor(value) else np.ravel(np.asarray(value, object)):
+        if not tf.is_tensor(limit) and _arguments.integer(name, limit) < minimum:
+            raise ValueError(f"{name}={limit} is too small; use {minimum} or more.")
+    return value
+
+
+def checked_rate(name: str, value: Any) -> Any:
+    """Checks a share. A tensor is the kernel's to check."""
+    if value is None:
+        raise ValueError(f"{name}=None is not a share; use a number from 0 to 1.")
+    return value if tf.is_tensor(value) else float(_arguments.rate(name, value))
+
+
+def checked_seed(seed: Any, epoch: Any) -> tuple[Any, Any]:
+    for name, value in [("seed", 0 if seed is None else seed), ("epoch", epoch)]:
+        if not tf.is_tensor(value):
+            _arguments.integer(name, value)
+    return seed, epoch
 
 
 def seed_arguments(seed: Any, epoch: Any) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from typing import Any
 import tensorflow as tf
 
 from tf_bertprep._library import kernels
-from tf_bertprep.ops import tensors
+from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.vocab.encoding import Encoded
 
 
 @tensors.plain_python
@@ -21,7 +22,7 @@ def tokenize(vocab: VocabLike, text: Any) -> tf.RaggedTensor:
     >>> tokenize(["[UNK]", "ta", "##cos", "!"], ["Tacos!", "Tea"]).to_list()
     [[1, 2, 3], [0]]
     """
-    return _tokenize(vocab, text, with_offsets=False)[0]
+    return run(as_vocab(vocab)._encoded, text)[0]
 
 
 @tensors.plain_python
@@ -38,29 +39,41 @@ def tokenize_with_offsets(
     >>> starts.to_list(), ends.to_list()
     ([[0, 5]], [[5, 6]])
     """
-    ids, starts, ends = _tokenize(vocab, text, with_offsets=True)
+    ids, starts, ends = run(as_vocab(vocab)._encoded, text, with_offsets=True)
     return ids, starts, ends
 
 
-def _tokenize(vocab: VocabLike, text: Any, with_offsets: bool) -> list[Any]:
-    arguments = tensors.vocab_arguments(as_vocab(vocab)._encoded)
+def run(
+    vocab: Encoded,
+    text: Any,
+    *,
+    with_offsets: bool = False,
+    with_words: bool = False,
+    with_pieces: bool = False,
+    **attributes: Any,
+) -> list[Any]:
+    """Runs BertprepTokenize. Returns the ids or pieces, then any offsets, all in one shape."""
 
     def tokenize_flat(flat: tf.Tensor) -> list[tf.RaggedTensor]:
-        out = kernels().bertprep_tokenize(text=flat, with_offsets=with_offsets, **arguments)
-        splits = row_splits_for(flat, out.row_splits)
-        outputs = (out.ids, out.starts, out.ends) if with_offsets else (out.ids,)
+        out = kernels().bertprep_tokenize(
+            text=flat,
+            with_offsets=with_offsets,
+            with_words=with_words,
+            with_pieces=with_pieces,
+            **tensors.vocab_arguments(vocab),
+            **attributes,
+        )
+        count = flat.shape.num_elements()
+        splits = [tensors.shaped(out.row_splits, [None if count is None else count + 1])]
+        splits += [ragged.vector(out.word_splits)] if with_words else []
+        outputs = [out.pieces if with_pieces else out.ids]
+        outputs += [out.starts, out.ends] if with_offsets else []
         return [
-            tf.RaggedTensor.from_row_splits(tensors.shaped(values, [None]), splits, validate=False)
+            tf.RaggedTensor.from_nested_row_splits(ragged.vector(values), splits, validate=False)
             for values in outputs
         ]
 
     return map_texts(tokenize_flat, tensors.as_text("text", text))
-
-
-def row_splits_for(texts: tf.Tensor, row_splits: tf.Tensor) -> tf.Tensor:
-    """Gives a kernel's row splits, a row for each text, their static size."""
-    count = texts.shape.num_elements()
-    return tensors.shaped(row_splits, [None if count is None else count + 1])
 
 
 def map_texts(function: Callable[[tf.Tensor], list[tf.RaggedTensor]], text: Any) -> list[Any]:

@@ -1,0 +1,63 @@
+#include <cstdint>
+#include <utility>
+
+#include "cc/core/error.h"
+#include "cc/core/mask.h"
+#include "cc/ops/context.h"
+#include "cc/ops/ragged.h"
+#include "cc/ops/registry.h"
+#include "cc/ops/seed_input.h"
+
+namespace bertprep::ops {
+namespace {
+
+// Draws a replacement for each id. The second ragged input holds the rows that
+// a seed is mixed with: those that the ids were selected from, where known.
+class ReplaceKernel {
+ public:
+  explicit ReplaceKernel(const Attrs& attrs) : seed_(attrs) {}
+
+  void Compute(const Context& context) const {
+    const int64_t vocab_size = context.Input(4, "vocab_size").Scalar<int64_t>();
+    const int64_t mask_token = context.Input(5, "mask_token").Scalar<int64_t>();
+    const ReplacementRates rates{
+        context.Input(6, "mask_token_rate").Scalar<double>(),
+        context.Input(7, "random_token_rate").Scalar<double>()};
+    rates.Check();
+    const Seed seed = seed_.Get(context, 8);
+
+    context.WithIntegerTypeOf(0, [&]<typename T>() {
+      if (vocab_size < 1 || !std::in_range<T>(vocab_size - 1) ||
+          !std::in_range<T>(mask_token)) {
+        Refuse("vocab_size=", vocab_size, " and mask_token=", mask_token,
+               " must fit the dtype of the ids, and the size be 1 or more.");
+      }
+      const RaggedList<T> inputs(context, 2);
+      T* out = context.VectorOutput<T>(0, inputs.values[0].size()).data();
+      for (size_t row = 0; row < inputs.rows(); ++row) {
+        // A new key, or a selector with the same seed would draw alike.
+        Random random(seed.ForRow(row, inputs.Row(1, row)).Next());
+        const auto any_id = [&] { return random.Below(vocab_size); };
+        for (const T id : inputs.Row(0, row)) {
+          *out++ = rates.Replace<T>(id, mask_token, any_id, random);
+        }
+      }
+    });
+  }
+
+ private:
+  SeedInput seed_;
+};
+
+const bool kReplace = Register<ReplaceKernel>({
+    .name = "BertprepReplace",
+    .inputs = {"ids: T", "context_ids: T", "row_splits: int64",
+               "context_splits: int64", "vocab_size: int64",
+               "mask_token: int64", "mask_token_rate: double",
+               "random_token_rate: double", "seed: int64", "epoch: int64"},
+    .outputs = {"replaced: T"},
+    .attrs = {"T: {int32, int64}", "seed_is_fresh: bool"},
+});
+
+}  // namespace
+}  // namespace bertprep::ops
