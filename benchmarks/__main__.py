@@ -1,21 +1,22 @@
 """Runs each contestant in a fresh process on one core, and prints ratios."""
 
+import json
 import os
-import statistics
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from benchmarks.jobs import Job, all_jobs
+from benchmarks import report
+from benchmarks.jobs import all_jobs
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
-OURS = "tf_bertprep"
 
 
-def measure_in_new_process(name: str, contestant: str, corpora: list[str]) -> float:
+def measure_in_new_process(name: str, contestant: str, corpora: list[str]) -> Any:
     cores = sorted(os.sched_getaffinity(0))[-1:]
     result = subprocess.run(
         [sys.executable, "-m", "benchmarks", name, "--contestant", contestant, *corpora],
@@ -25,22 +26,7 @@ def measure_in_new_process(name: str, contestant: str, corpora: list[str]) -> fl
     )
     if result.returncode != 0:
         raise click.ClickException(f"{contestant} failed:\n{result.stderr}")
-    return float(result.stdout.split()[-1])
-
-
-def report(job: Job, samples: dict[str, list[float]]) -> None:
-    medians = {contestant: statistics.median(values) for contestant, values in samples.items()}
-    best_peer = max(value for name, value in medians.items() if not name.startswith(OURS))
-    print(
-        f"\n| {job.title} | {job.unit} | range | to the best peer |\n| --- | ---: | ---: | ---: |"
-    )
-    for name, median in medians.items():
-        spread = f"{figure(min(samples[name]))} to {figure(max(samples[name]))}"
-        print(f"| {name} | {figure(median)} | {spread} | {median / best_peer:.2f}x |", flush=True)
-
-
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+    return json.loads(result.stdout.splitlines()[-1])
 
 
 @click.command()
@@ -60,14 +46,14 @@ def main(
     for name in names or jobs:
         job = jobs[name]
         if contestant:
-            print(job.measure(job.contestants[contestant]))
+            print(json.dumps(job.measure(job.contestants[contestant])))
             continue
-        samples: dict[str, list[float]] = {each: [] for each in job.contestants}
+        samples: dict[str, list[Any]] = {each: [] for each in job.contestants}
         # Taking turns spreads a noisy spell over all of them.
         for _ in range(rounds):
             for each, values in samples.items():
                 values.append(measure_in_new_process(name, each, corpora))
-        report(job, samples)
+        print("", *report.table(job, samples), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

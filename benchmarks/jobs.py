@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmarks import inputs, pipelines, tokenizing
+from benchmarks import inputs, pipelines, steps, tokenizing
 from benchmarks.inputs import Model
 
 
@@ -15,7 +15,7 @@ class Job:
     title: str
     unit: str
     contestants: Mapping[str, Any]
-    measure: Callable[[Any], float]  # Of one contestant.
+    measure: Callable[[Any], float | dict[str, float]]  # Of one contestant; a dict is by case.
 
 
 def all_jobs(english: Path, multilingual: Path) -> dict[str, Job]:
@@ -42,5 +42,17 @@ def all_jobs(english: Path, multilingual: Path) -> dict[str, Job]:
             "examples/s",
             pipelines.CONTESTANTS,
             functools.partial(pipeline, length=128),
+        ),
+        "guide": Job(
+            "TF Text's guide, step by step in Dataset.map",
+            "examples/s",
+            pipelines.GUIDE_CONTESTANTS,
+            functools.partial(pipeline, length=128),
+        ),
+        "steps": Job(
+            "Each step alone, traced, on 256 rows",
+            "calls/s",
+            steps.CONTESTANTS,
+            lambda package: steps.calls_per_second(package, uncased, inputs.read_lines(english)),
         ),
     }

@@ -1,6 +1,7 @@
 """Pairs of texts to masked, padded batches, inside `Dataset.map`."""
 
 import functools
+import importlib
 import math
 import time
 from collections.abc import Callable
@@ -54,7 +55,19 @@ def tf_text_fast(model: Model, length: int) -> Preprocess:
     return step_by_step(text, tokenizer.tokenize, model, length)
 
 
+def guide(package: str) -> Callable[[Model, int], Preprocess]:
+    """TF Text's guide as written, with only the import changed."""
+
+    def make(model: Model, length: int) -> Preprocess:
+        text = importlib.import_module(package)
+        tokenizer = text.BertTokenizer(model.file("vocab.txt"), lower_case=True)
+        return step_by_step(text, lambda x: tokenizer.tokenize(x).merge_dims(-2, -1), model, length)
+
+    return make
+
+
 CONTESTANTS = {"tf_bertprep": ours, "TF Text FastBertTokenizer": tf_text_fast}
+GUIDE_CONTESTANTS = {"tf_bertprep": guide("tf_bertprep"), "TF Text": guide("tensorflow_text")}
 
 
 def examples_per_second(preprocess: Preprocess, lines: list[str]) -> float:

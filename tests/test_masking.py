@@ -4,7 +4,7 @@ import itertools
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import as_lists
+from helpers import as_lists, assert_binomial
 
 import tf_bertprep as bp
 
@@ -17,11 +17,6 @@ def counts(out):
 
 def chosen(out, key):
     return np.asarray(out[key])[np.asarray(out["masked_lm_weights"]) == 1]
-
-
-def assert_binomial(observed, trials, probability):
-    deviation = np.sqrt(trials * probability * (1 - probability))
-    np.testing.assert_allclose(observed, trials * probability, atol=5 * deviation, rtol=0)
 
 
 def many_rows(vocab, text, rows, **options):

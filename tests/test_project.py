@@ -51,4 +51,4 @@ def test_code_in_the_manual_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "page.py"  # A file, since AutoGraph reads the source of lambdas.
     script.write_text("\n".join(PYTHON_BLOCK.findall(page.read_text("utf-8"))), "utf-8")
-    assert "bp" in runpy.run_path(str(script))
+    assert {"bp", "text"} & set(runpy.run_path(str(script)))
