@@ -42,7 +42,7 @@ class Buffer {
   };
 
   // realloc moves a large block by remapping it, with no second copy in memory.
-  void Reallocate(size_t capacity) {
+  [[gnu::noinline]] void Reallocate(size_t capacity) {
     T* const old = data_.release();
     T* const grown = static_cast<T*>(std::realloc(old, capacity * sizeof(T)));
     data_.reset(grown != nullptr ? grown : old);

@@ -2,6 +2,7 @@
 #define BERTPREP_CC_CORE_BYTES_H_
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -19,6 +20,12 @@ inline uint64_t Load64(const char* bytes) {
 
 constexpr uint64_t InEveryByte(uint8_t byte) {
   return 0x0101010101010101ULL * byte;
+}
+
+// The index of the lowest set bit. Unlike std::countr_zero it has no test for
+// zero, which `bits` must not be.
+inline size_t LowestBit(uint64_t bits) {
+  return static_cast<uint32_t>(__builtin_ctzll(bits));
 }
 
 // A mask of the lowest `count` bits, for any count from 0 to 64.

@@ -2,7 +2,9 @@
 #define BERTPREP_CC_CORE_COMPILED_VOCAB_H_
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "cc/core/alphabet.h"
@@ -34,6 +36,10 @@ struct CompiledVocab {
     return vocab.MemoryBytes() + alphabet.MemoryBytes() + trie.MemoryBytes() +
            words.MemoryBytes() + chars.MemoryBytes();
   }
+
+  // Tells this one from every other that the process has made. Never zero.
+  static inline std::atomic<uint64_t> last_serial = 0;
+  const uint64_t serial = ++last_serial;
 
   const Vocab vocab;
   const size_t max_short_word;  // Up to this many letters pass every limit.

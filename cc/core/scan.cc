@@ -12,12 +12,15 @@ namespace {
 std::vector<Backend> DetectBackends() {
   std::vector<Backend> backends;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) backends.push_back({"avx2", ScanAvx2});
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+      __builtin_cpu_supports("bmi2")) {
+    backends.push_back(kAvx2Backend);
+  }
 #endif
 #ifdef __aarch64__
-  backends.push_back({"neon", ScanNeon});
+  backends.push_back(kNeonBackend);
 #endif
-  backends.push_back({"portable", ScanPortable});
+  backends.push_back(kPortableBackend);
   return backends;
 }
 

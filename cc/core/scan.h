@@ -2,12 +2,14 @@
 #define BERTPREP_CC_CORE_SCAN_H_
 
 // The only vector code: sorting a block of bytes into classes. Each back end
-// is one function in its own file.
+// has its own file.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "cc/core/text_job.h"
 
 namespace bertprep {
 
@@ -27,14 +29,19 @@ struct BlockClasses {
 using ScanFunction = BlockClasses(const char* block, bool lower_case,
                                   char* folded);
 
-ScanFunction ScanPortable;
-ScanFunction ScanAvx2;  // x86-64 only.
-ScanFunction ScanNeon;  // AArch64 only.
+// Appends words from `pos` on, which lies between words, for as long as they
+// are short and ASCII. Returns where it stopped.
+using TakeFunction = size_t(const TextJob& job, size_t pos);
 
 struct Backend {
   std::string_view name;
   ScanFunction* scan;
+  TakeFunction* take_ascii_words;
 };
+
+extern const Backend kPortableBackend;
+extern const Backend kAvx2Backend;  // x86-64 only.
+extern const Backend kNeonBackend;  // AArch64 only.
 
 // The back ends that this processor runs, fastest first.
 std::span<const Backend> AvailableBackends();

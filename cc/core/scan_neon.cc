@@ -1,3 +1,4 @@
+#include "cc/core/ascii_words.h"
 #include "cc/core/scan.h"
 
 #ifdef __aarch64__
@@ -20,9 +21,7 @@ uint64_t ToBits(const uint8x16x4_t& flags) {
   return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 }
 
-}  // namespace
-
-BlockClasses ScanNeon(const char* block, bool lower_case, char* folded) {
+BlockClasses Scan(const char* block, bool lower_case, char* folded) {
   uint8x16x4_t letters;
   uint8x16x4_t printable;
   uint8x16x4_t spaces;
@@ -41,6 +40,14 @@ BlockClasses ScanNeon(const char* block, bool lower_case, char* folded) {
   }
   return {ToBits(letters), ToBits(printable), ToBits(spaces)};
 }
+
+[[gnu::flatten]] size_t Take(const TextJob& job, size_t pos) {
+  return TakeAsciiWords<Scan>(job, pos);
+}
+
+}  // namespace
+
+const Backend kNeonBackend = {"neon", Scan, Take};
 
 }  // namespace bertprep
 

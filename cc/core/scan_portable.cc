@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cc/core/ascii_words.h"
 #include "cc/core/bytes.h"
 #include "cc/core/scan.h"
 
@@ -20,9 +21,7 @@ uint64_t InRange(uint64_t bytes, char first, char last) {
 // The multiplication gathers the eight flags in the top byte.
 uint64_t ToBits(uint64_t flags) { return flags * 0x0002040810204081 >> 56; }
 
-}  // namespace
-
-BlockClasses ScanPortable(const char* block, bool lower_case, char* folded) {
+BlockClasses Scan(const char* block, bool lower_case, char* folded) {
   BlockClasses classes = {};
   for (size_t i = 0; i < kBlockSize; i += 8) {
     const uint64_t bytes = Load64(block + i);
@@ -40,5 +39,13 @@ BlockClasses ScanPortable(const char* block, bool lower_case, char* folded) {
   }
   return classes;
 }
+
+[[gnu::flatten]] size_t Take(const TextJob& job, size_t pos) {
+  return TakeAsciiWords<Scan>(job, pos);
+}
+
+}  // namespace
+
+const Backend kPortableBackend = {"portable", Scan, Take};
 
 }  // namespace bertprep

@@ -1,13 +1,12 @@
 #include "cc/core/tokenizer.h"
 
 #include <algorithm>
-#include <bit>
 #include <string>
-#include <utility>
 
 #include "cc/core/bytes.h"
 #include "cc/core/error.h"
 #include "cc/core/utf8.h"
+#include "cc/core/wordpiece.h"
 
 namespace bertprep {
 namespace {
@@ -41,7 +40,7 @@ std::string Spelling(std::string_view text, std::span<const Char> chars) {
 Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
     : compiled_(compiled),
       options_(compiled.vocab.options()),
-      scan_(backend.scan),
+      take_ascii_words_(backend.take_ascii_words),
       always_general_(options_.keep_whitespace || options_.decompose ||
                       options_.compose || compiled.max_short_word == 0),
       splitter_(options_) {}
@@ -54,7 +53,8 @@ void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
   const size_t full_size = out.size() + limit;
   for (size_t pos = 0; out.size() < full_size;) {
     const auto kept = compiled_.vocab.FindKeptToken(text, pos);
-    const Job job{text, kept ? kept->begin : text.size(), out, full_size};
+    const TextJob job{compiled_, text, kept ? kept->begin : text.size(), out,
+                      full_size};
     if (out.with_origins) {
       TakeAll<true>(job, pos);
     } else {
@@ -69,6 +69,10 @@ void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
 
 void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
                               Pieces& out, std::span<int64_t> row_splits) {
+  size_t bytes = 0;
+  for (const std::string_view text : texts) bytes += text.size();
+  // Enough for most English, so that the ids are seldom moved.
+  out.ids.Room(std::min(bytes, kMaxTextBytes) / 4);
   row_splits[0] = static_cast<int64_t>(out.size());
   for (size_t i = 0; i < texts.size(); ++i) {
     Tokenize(texts[i], out);
@@ -77,7 +81,7 @@ void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
 }
 
 template <bool kOrigins>
-void Tokenizer::TakeAll(const Job& job, size_t pos) {
+void Tokenizer::TakeAll(const TextJob& job, size_t pos) {
   const std::string_view rest = job.text.substr(pos, job.end - pos);
   if (always_general_ || job.out.with_unknown_texts ||
       (options_.preserve_unused_token &&
@@ -86,92 +90,14 @@ void Tokenizer::TakeAll(const Job& job, size_t pos) {
     return;
   }
   while (job.WantsMore(pos)) {
-    if (options_.split_words) pos = TakeBlocks<kOrigins>(job, pos);
+    if (options_.split_words) pos = take_ascii_words_(job, pos);
     if (job.WantsMore(pos)) pos = TakeCharacters<kOrigins>(job, pos);
   }
 }
 
-// Goes on until a word holds a byte that is not plain ASCII, or fills a block.
-template <bool kOrigins>
-size_t Tokenizer::TakeBlocks(const Job& job, size_t pos) {
-  while (job.WantsMore(pos)) {
-    const char* block = &job.text[pos];
-    std::array<char, kBlockSize> padded;
-    if (job.end - pos < kBlockSize) {
-      padded.fill(' ');
-      std::copy_n(block, job.end - pos, padded.begin());
-      block = padded.data();
-    }
-    const BlockClasses classes =
-        scan_(block, options_.lower_case, folded_.data());
-
-    // A word that touches an odd byte or the block's end may go on past it.
-    const uint64_t odd = ~(classes.printable | classes.spaces);
-    const uint64_t before_odd = ~odd & (odd - 1);
-    const size_t settled = std::bit_width(~classes.letters & before_odd);
-    const uint64_t letters = classes.letters & LowBits(settled);
-    const uint64_t marks = classes.printable & ~letters & LowBits(settled);
-    AppendBlockWords<kOrigins>(job, pos, marks | (letters & ~(letters << 1)),
-                               marks | (letters & ~(letters >> 1)));
-    pos += settled;
-    if (odd != 0 || settled == 0) break;
-  }
-  return pos;
-}
-
-// `firsts` and `lasts` mark each word's first and last byte in `folded_`.
-template <bool kOrigins>
-void Tokenizer::AppendBlockWords(const Job& job, size_t pos, uint64_t firsts,
-                                 uint64_t lasts) {
-  Pieces& out = job.out;
-  while (firsts != 0) {
-    int32_t* const ids = out.ids.Room(kBlockSize);
-    Origin* const origins = kOrigins ? out.origins.Room(kBlockSize) : nullptr;
-    size_t count = 0;
-    size_t first = 0;
-    size_t end = 0;
-    int32_t id = kNoId;
-    do {
-      first = std::countr_zero(firsts);
-      end = std::countr_zero(lasts) + 1;
-      firsts &= firsts - 1;
-      lasts &= lasts - 1;
-      id = compiled_.words.Find(&folded_[first], end - first);
-      if (id == kNoId) break;
-      if constexpr (kOrigins) {
-        origins[count] = {Extent::Of(pos + first, pos + end), true};
-      }
-      ids[count++] = id;
-    } while (firsts != 0);
-    out.ids.Commit(count);
-    if constexpr (kOrigins) out.origins.Commit(count);
-    if (id == kNoId) {
-      AppendAsciiWord<kOrigins>(job, &folded_[first],
-                                Extent::Of(pos + first, pos + end));
-    }
-  }
-}
-
-template <bool kOrigins>
-void Tokenizer::AppendAsciiWord(const Job& job, const char* word,
-                                Extent extent) {
-  const size_t size = extent.end - extent.begin;
-  if (size > compiled_.max_short_word) {
-    TakeGeneral(job, extent.begin);
-    return;
-  }
-  for (size_t i = 0; i < size; ++i) {
-    symbols_[i] = compiled_.alphabet.SymbolOf(static_cast<uint8_t>(word[i]));
-  }
-  const auto extent_of = [&](size_t i) {
-    return Extent::Of(extent.begin + i, extent.begin + i + 1);
-  };
-  AppendSymbols<kOrigins>({symbols_.data(), size}, extent_of, job.out);
-}
-
 // Takes at least one word, and goes on until ASCII resumes.
 template <bool kOrigins>
-size_t Tokenizer::TakeCharacters(const Job& job, size_t pos) {
+size_t Tokenizer::TakeCharacters(const TextJob& job, size_t pos) {
   const std::string_view text = job.text.substr(0, job.end);
   const CharTable& table = compiled_.chars;
   const size_t max_size = compiled_.max_short_word;
@@ -216,7 +142,7 @@ size_t Tokenizer::TakeCharacters(const Job& job, size_t pos) {
 }
 
 // Takes everything up to the next character that surely ends a word.
-size_t Tokenizer::TakeGeneral(const Job& job, size_t pos) {
+size_t Tokenizer::TakeGeneral(const TextJob& job, size_t pos) {
   size_t end = pos;
   while (end < job.end) {
     const auto [code, size] = utf8::Decode(job.text, end);
@@ -227,7 +153,7 @@ size_t Tokenizer::TakeGeneral(const Job& job, size_t pos) {
   return end;
 }
 
-void Tokenizer::SplitAndAppend(const Job& job, Extent range) {
+void Tokenizer::SplitAndAppend(const TextJob& job, Extent range) {
   splitter_.Start(job.text, range, job.out.with_unknown_texts);
   while (job.out.size() < job.full_size) {
     const Word* const word = splitter_.Next();
@@ -236,7 +162,7 @@ void Tokenizer::SplitAndAppend(const Job& job, Extent range) {
   }
 }
 
-void Tokenizer::AppendWord(const Job& job, const Word& word) {
+void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
   Pieces& out = job.out;
   const size_t first = out.size();
   const size_t size = word.chars.size();
@@ -268,45 +194,19 @@ void Tokenizer::AppendWord(const Job& job, const Word& word) {
   }
 }
 
-inline Trie::Match Tokenizer::Longest(std::span<Symbol> word,
-                                      size_t begin) const {
-  if (word.size() - begin <= options_.max_chars_per_token) [[likely]] {
-    return compiled_.trie.Longest(&word[begin], begin > 0);
-  }
-  Symbol& past_limit = word[begin + options_.max_chars_per_token];
-  const Symbol hidden = std::exchange(past_limit, kNoSymbol);
-  const Trie::Match match = compiled_.trie.Longest(&word[begin], begin > 0);
-  past_limit = hidden;
-  return match;
-}
-
-// WordPiece on the trie. `word` has room for a terminator behind it, and
 // `extent_of(i)` gives the bytes that symbol i came from.
 template <bool kOrigins, typename ExtentOf>
 void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentOf extent_of,
                               Pieces& out) {
-  *(word.data() + word.size()) = kNoSymbol;
-  int32_t* const ids = out.ids.Room(word.size());
   Origin* const origins = kOrigins ? out.origins.Room(word.size()) : nullptr;
-  size_t count = 0;
-  for (size_t begin = 0; begin < word.size();) {
-    Trie::Match match = Longest(word, begin);
-    if (match.id == kNoId) [[unlikely]] {
-      if (options_.split_unknown_characters) {
-        match = {begin == 0 ? options_.unk_id : kNoId, 1};
-      } else {
-        count = begin = 0;
-        match = {options_.unk_id, static_cast<uint32_t>(word.size())};
-      }
-    }
-    const size_t end = begin + match.size;
-    if constexpr (kOrigins) {
-      origins[count] = {{extent_of(begin).begin, extent_of(end - 1).end},
-                        begin == 0};
-    }
-    ids[count++] = match.id;
-    begin = end;
-  }
+  const size_t count = SplitWord(
+      compiled_, word, out.ids.Room(word.size()),
+      [&](size_t i, size_t begin, size_t end) {
+        if constexpr (kOrigins) {
+          origins[i] = {{extent_of(begin).begin, extent_of(end - 1).end},
+                        i == 0};
+        }
+      });
   out.ids.Commit(count);
   if constexpr (kOrigins) out.origins.Commit(count);
 }

@@ -19,7 +19,7 @@ namespace bertprep {
 // Gives what ReferenceTokenizer gives, quickly. Each word takes the first of
 // three paths that can handle it:
 //
-//   1. Blocks: a vector scan finds ASCII words, and one probe finds most ids.
+//   1. ASCII words: a vector scan finds them, and one probe finds most ids.
 //   2. Characters: one load from the CharTable normalizes each character.
 //   3. General: the WordSplitter, for the rare word that needs context.
 //
@@ -42,50 +42,29 @@ class Tokenizer {
                      std::span<int64_t> row_splits);
 
  private:
-  // A stretch of text on its way into `out`.
-  struct Job {
-    std::string_view text;
-    size_t end;
-    Pieces& out;
-    size_t full_size;
-
-    bool WantsMore(size_t pos) const {
-      return pos < end && out.size() < full_size;
-    }
-  };
-
   // Each takes a position between words, and returns a later one.
   template <bool kOrigins>
-  void TakeAll(const Job& job, size_t pos);
+  void TakeAll(const TextJob& job, size_t pos);
   template <bool kOrigins>
-  size_t TakeBlocks(const Job& job, size_t pos);
-  template <bool kOrigins>
-  size_t TakeCharacters(const Job& job, size_t pos);
-  size_t TakeGeneral(const Job& job, size_t pos);
+  size_t TakeCharacters(const TextJob& job, size_t pos);
+  size_t TakeGeneral(const TextJob& job, size_t pos);
 
-  template <bool kOrigins>
-  void AppendBlockWords(const Job& job, size_t pos, uint64_t firsts,
-                        uint64_t lasts);
-  template <bool kOrigins>
-  void AppendAsciiWord(const Job& job, const char* word, Extent extent);
-  void SplitAndAppend(const Job& job, Extent range);
-  void AppendWord(const Job& job, const Word& word);
+  void SplitAndAppend(const TextJob& job, Extent range);
+  void AppendWord(const TextJob& job, const Word& word);
   template <bool kOrigins, typename ExtentOf>
   void AppendSymbols(std::span<Symbol> word, ExtentOf extent_of, Pieces& out);
-  Trie::Match Longest(std::span<Symbol> word, size_t begin) const;
 
   static constexpr size_t kWordCapacity =
       CompiledVocab::kMaxShortWord + CharTable::kMaxExpansion + 1;
 
   const CompiledVocab& compiled_;
   const VocabOptions& options_;
-  ScanFunction* const scan_;
+  TakeFunction* const take_ascii_words_;
   const bool always_general_;  // For options that the tables cannot express.
   WordSplitter splitter_;
   std::vector<Symbol> long_word_;
   std::array<Symbol, kWordCapacity> symbols_ = {};
   std::array<Extent, kWordCapacity> extents_ = {};
-  alignas(64) std::array<char, kBlockSize + WordTable::kReadSize> folded_ = {};
 };
 
 }  // namespace bertprep

@@ -87,6 +87,18 @@ TEST_P(TokenizerTest, TakesTheLongestPieceFirst) {
       std::ranges::equal(pieces.ids.span(), std::vector{2, 4, 5, 6, 0}));
 }
 
+TEST_P(TokenizerTest, RemembersNoSplitAcrossVocabularies) {
+  for (const int32_t expected : {1, 2, 1}) {
+    const CompiledVocab compiled(expected == 1
+                                     ? "bertprep-vocab 1\n\na\n##b\n"
+                                     : "bertprep-vocab 1\n\na\nc\n##b\n");
+    Pieces pieces;
+    Tokenizer(compiled, GetParam()).Tokenize("ab ab", pieces);
+    EXPECT_TRUE(std::ranges::equal(pieces.ids.span(),
+                                   std::vector{0, expected, 0, expected}));
+  }
+}
+
 TEST_P(TokenizerTest, AgreesWithTheReferenceOnRandomVocabulariesAndTexts) {
   Random random(1);
   for (const std::string_view options : {

@@ -30,10 +30,15 @@ class Builder {
     for (int32_t id = 0; id < vocab_.size(); ++id) cursors[id].id = id;
     // Not recursive, since a token may be longer than the stack is deep.
     pending_.push_back({0, cursors});
+    nodes_.reserve(alphabet_.size() + vocab_.serialized().size() / 2);
     while (!pending_.empty()) {
       const Subtree subtree = pending_.back();
       pending_.pop_back();
-      Expand(subtree);
+      if (subtree.cursors.size() == 1 && subtree.node != 0) {
+        AddTail(subtree.node, subtree.cursors.front());
+      } else {
+        Expand(subtree);
+      }
     }
     // Every `base + symbol` stays in bounds, and the last node stays free.
     Reach(highest_base_ + alphabet_.size());
@@ -64,6 +69,27 @@ class Builder {
     cursor.pos += size;
   }
 
+  // Most nodes lie in the tail of a single token, where nothing needs sorting.
+  void AddTail(uint32_t node, Cursor& cursor) {
+    for (Advance(cursor); cursor.symbol != kNoSymbol; Advance(cursor)) {
+      const uint32_t child = FirstFree();
+      SetBase(node, child - cursor.symbol, cursor.symbol);
+      nodes_[child].parent = std::exchange(node, child);
+    }
+    nodes_[node].id = cursor.id;
+  }
+
+  void SetBase(uint32_t node, uint32_t base, Symbol highest_label) {
+    highest_base_ = std::max<size_t>(highest_base_, base);
+    Reach(base + highest_label);
+    nodes_[node].base = base;
+  }
+
+  size_t FirstFree() {
+    while (!IsFree(first_free_)) ++first_free_;
+    return first_free_;
+  }
+
   void Expand(Subtree subtree) {
     auto [node, cursors] = subtree;
     for (Cursor& cursor : cursors) Advance(cursor);
@@ -89,9 +115,7 @@ class Builder {
 
     // The root's children fill the first slots, which no other base can reach.
     const uint32_t base = node == 0 ? 0 : FindBase();
-    highest_base_ = std::max<size_t>(highest_base_, base);
-    Reach(base + labels_.back());
-    nodes_[node].base = base;
+    SetBase(node, base, labels_.back());
     for (Subtree& child : std::span(pending_).subspan(first_child)) {
       child.node += base;
       nodes_[child.node].parent = node;
@@ -102,10 +126,9 @@ class Builder {
   // not use, which keeps building linear; only children fill them later.
   size_t FindBase() {
     constexpr size_t kHolesRetried = 16;
-    while (!IsFree(first_free_)) ++first_free_;
-    if (labels_.size() == 1) return first_free_ - labels_.front();
+    if (labels_.size() == 1) return FirstFree() - labels_.front();
 
-    size_t slot = search_from_ = std::max(search_from_, first_free_);
+    size_t slot = search_from_ = std::max(search_from_, FirstFree());
     const auto fits = [&](Symbol label) {
       return IsFree(slot + label - labels_.front());
     };

@@ -170,9 +170,8 @@ size_t Vocab::MemoryBytes() const {
          std::span(roles_).size_bytes() + std::span(ordinary_ids_).size_bytes();
 }
 
-std::optional<Vocab::Occurrence> Vocab::FindKeptToken(std::string_view text,
-                                                      size_t pos) const {
-  if (!options_.keep_special_tokens) return std::nullopt;
+std::optional<Vocab::Occurrence> Vocab::FindSpecial(std::string_view text,
+                                                    size_t pos) const {
   std::bitset<256> first_bytes;
   for (const int32_t id : special_ids_) {
     first_bytes.set(static_cast<uint8_t>(token(id).front()));

@@ -74,11 +74,15 @@ class Vocab {
   // The first special token spelled out in `text` from `pos` on, if
   // `keep_special_tokens` is set. Of two at one place, the longer.
   std::optional<Occurrence> FindKeptToken(std::string_view text,
-                                          size_t pos) const;
+                                          size_t pos) const {
+    return options_.keep_special_tokens ? FindSpecial(text, pos) : std::nullopt;
+  }
 
  private:
   enum class Role : uint8_t { kWordStart, kSuffix, kSpecial };
 
+  std::optional<Occurrence> FindSpecial(std::string_view text,
+                                        size_t pos) const;
   void IndexTokens(size_t pos);
   void AssignRoles();
 

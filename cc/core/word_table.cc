@@ -1,5 +1,7 @@
 #include "cc/core/word_table.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <string_view>
 
@@ -21,16 +23,17 @@ WordTable::WordTable(const Vocab& vocab, size_t max_word_size) {
 
   // Vocabularies list common words first, so those get their first choice.
   for (const int32_t id : ids) {
-    std::array<char, kReadSize> padded = {};
+    std::array<char, ShortWord::kReadSize> padded = {};
     const size_t size = vocab.token(id).copy(padded.data(), padded.size());
-    Insert(KeyOf(padded.data(), size), id);
+    Insert(ShortWord::Of<kMaxWordSize>({padded.data(), size}), id);
   }
 }
 
-void WordTable::Insert(Slot key, int32_t id) {
-  for (const size_t index : {HomeOf(key), HomeOf(key) ^ 1}) {
+void WordTable::Insert(ShortWord key, int32_t id) {
+  const size_t home = key.Hash() >> shift_;
+  for (const size_t index : {home, home ^ 1}) {
     Slot& slot = slots_[index];
-    if (slot.low == 0 || slot.Holds(key)) {
+    if (slot.low == Slot::kEmpty || slot.Holds(key)) {
       slot = {key.low, key.high | static_cast<uint64_t>(id) << (64 - kIdBits)};
       return;
     }
