@@ -2,9 +2,11 @@
 
 PYTHON ?= python3
 BAZEL ?= .ci/bazel
+GOOGLETEST_DIR ?= /usr/src/googletest
 
 VENV := $(CURDIR)/.venv
 PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+GTEST := $(GOOGLETEST_DIR)/googletest
 CC_FILES := $(wildcard cc/*/*.cc cc/*/*.h)
 NATIVE_INPUTS := $(filter-out %_test.cc,$(CC_FILES)) $(wildcard cc/*/*.inc) setup.py
 
@@ -12,17 +14,27 @@ export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-cc test-install lint bench tables
+.PHONY: demo test test-cc test-aarch64 test-install lint bench tables
 
 demo: .venv/.package
 	python examples/demo.py
 
 test: .venv/.dev
 	python -m pytest
+	TF_BERTPREP_BACKEND=portable python -m pytest
 
 test-cc: .venv/.dev
 	$(BAZEL) test --config=sanitize //:core_test
 	$(BAZEL) build //...
+
+test-aarch64: build/aarch64/core_test
+	qemu-aarch64 $< --gtest_brief=1
+
+build/aarch64/core_test: $(wildcard cc/core/*)
+	mkdir -p $(@D)
+	aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Werror -static -pthread -o $@ \
+	  -I. -isystem $(GTEST) -isystem $(GTEST)/include \
+	  $(filter %.cc,$^) $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
 
 # The wheel is built from the sdist, so this checks both.
 test-install: .venv/.dev
@@ -37,7 +49,7 @@ lint: .venv/.dev
 	clang-format --dry-run --Werror $(CC_FILES)
 	printf '%s\n' $(filter %.cc,$(CC_FILES)) | xargs -P 2 -I {} clang-tidy --quiet {} -- \
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
-	  -isystem $${GOOGLETEST_DIR:-/usr/src/googletest}/googletest/include
+	  -isystem $(GTEST)/include
 
 bench: .venv/.bench
 	python -m benchmarks $(ARGS)

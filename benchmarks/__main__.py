@@ -16,8 +16,8 @@ CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def measure_in_new_process(name: str, contestant: str, corpora: list[str]) -> Any:
-    cores = sorted(os.sched_getaffinity(0))[-1:]
+def measure_in_new_process(name: str, contestant: str, corpora: list[str], core_count: int) -> Any:
+    cores = sorted(os.sched_getaffinity(0))[-core_count:]
     result = subprocess.run(
         [sys.executable, "-m", "benchmarks", name, "--contestant", contestant, *corpora],
         capture_output=True,
@@ -33,7 +33,7 @@ def measure_in_new_process(name: str, contestant: str, corpora: list[str]) -> An
 @click.argument("names", metavar="[JOB]...", nargs=-1)
 @click.option("--english", type=CORPUS, default=CORPORA / "english.txt.gz")
 @click.option("--multilingual", type=CORPUS, default=CORPORA / "multilingual.txt.gz")
-@click.option("--rounds", type=click.IntRange(1), default=3, help="Processes for each contestant.")
+@click.option("--rounds", type=click.IntRange(1), default=5, help="Processes for each contestant.")
 @click.option("--contestant", help="Measure this one alone, in this process.")
 def main(
     names: tuple[str, ...], english: Path, multilingual: Path, rounds: int, contestant: str | None
@@ -52,7 +52,7 @@ def main(
         # Taking turns spreads a noisy spell over all of them.
         for _ in range(rounds):
             for each, values in samples.items():
-                values.append(measure_in_new_process(name, each, corpora))
+                values.append(measure_in_new_process(name, each, corpora, job.cores))
         print("", *report.table(job, samples), sep="\n", flush=True)
 
 

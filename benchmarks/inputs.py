@@ -1,8 +1,10 @@
 """The text and vocabularies that every contestant gets."""
 
+import collections
 import dataclasses
 import gzip
 import itertools
+import unicodedata
 from pathlib import Path
 
 import huggingface_hub
@@ -41,3 +43,12 @@ def pairs(lines: list[str], batch_size: int) -> dict[str, list[list[str]]]:
     usable = len(lines) - len(lines) % (4 * batch_size)
     texts = [" ".join(two) for two in itertools.islice(itertools.pairwise(lines), 0, usable, 2)]
     return {"text_a": batches(texts[0::2], batch_size), "text_b": batches(texts[1::2], batch_size)}
+
+
+def by_script(lines: list[str]) -> dict[str, list[str]]:
+    """Groups lines by the script of most of their letters, leaving out scripts that are rare."""
+    groups = collections.defaultdict(list)
+    for line in lines:
+        scripts = [unicodedata.name(c, "?").split()[0].title() for c in line[::4] if c.isalpha()]
+        groups[max(scripts, key=scripts.count, default="?")].append(line)
+    return {name: group for name, group in sorted(groups.items()) if len(group) > len(lines) / 50}

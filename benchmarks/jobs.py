@@ -2,11 +2,11 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmarks import inputs, pipelines, steps, tokenizing
+from benchmarks import costs, inputs, pipelines, steps, tokenizing
 from benchmarks.inputs import Model
 
 
@@ -16,43 +16,79 @@ class Job:
     unit: str
     contestants: Mapping[str, Any]
     measure: Callable[[Any], float | dict[str, float]]  # Of one contestant; a dict is by case.
+    lower_is_better: bool = False
+    cores: int = 1
+
+    def best(self, values: Iterable[float]) -> float:
+        """Noise only ever slows a run, so the best of several is the steadiest figure."""
+        return min(values) if self.lower_is_better else max(values)
 
 
-def all_jobs(english: Path, multilingual: Path) -> dict[str, Job]:
-    uncased = Model(inputs.UNCASED)
+def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
+    uncased, multi = Model(inputs.UNCASED), Model(inputs.MULTILINGUAL)
+    english = functools.partial(inputs.read_lines, english_path)
+    multilingual = functools.partial(inputs.read_lines, multilingual_path)
 
-    def tokenize(title: str, corpus: Path, model: Model) -> Job:
+    def tokenize(
+        title: str,
+        lines: Callable[[], list[str]],
+        model: Model,
+        measure: Any = tokenizing.megabytes_per_second,
+    ) -> Job:
+        return Job(
+            title, "MB/s", tokenizing.CONTESTANTS, lambda make: measure(make(model), lines())
+        )
+
+    def pipeline(title: str, contestants: Mapping[str, Any], length: int) -> Job:
         def measure(make: Any) -> float:
-            return tokenizing.megabytes_per_second(make(model), inputs.read_lines(corpus))
+            return pipelines.examples_per_second(make(uncased, length), english())
 
-        return Job(title, "MB/s", tokenizing.CONTESTANTS, measure)
+        return Job(title, "examples/s", contestants, measure)
 
-    def pipeline(make: Any, length: int) -> float:
-        return pipelines.examples_per_second(make(uncased, length), inputs.read_lines(english))
-
+    second_pass = functools.partial(tokenizing.megabytes_per_second, earlier_passes=1)
+    starters = ("tf_bertprep op", "tf_bertprep numpy", "TF Text FastBertTokenizer")
     return {
-        "english": tokenize("Tokenize English, uncased vocabulary", english, uncased),
-        "multilingual": tokenize(
-            "Tokenize many languages, multilingual vocabulary",
-            multilingual,
-            Model(inputs.MULTILINGUAL),
+        "english": tokenize("English", english, uncased),
+        "second-pass": tokenize("English, second pass", english, uncased, second_pass),
+        "multilingual": tokenize("Many languages", multilingual, multi),
+        "scripts": tokenize("Multilingual vocabulary", multilingual, multi, tokenizing.by_script),
+        "scripts-uncased": tokenize(
+            "Uncased vocabulary", multilingual, uncased, tokenizing.by_script
         ),
-        "pipeline": Job(
-            "Pre-training inputs in Dataset.map, length 128",
-            "examples/s",
-            pipelines.CONTESTANTS,
-            functools.partial(pipeline, length=128),
-        ),
-        "guide": Job(
-            "TF Text's guide, step by step in Dataset.map",
-            "examples/s",
-            pipelines.GUIDE_CONTESTANTS,
-            functools.partial(pipeline, length=128),
-        ),
+        "pipeline": pipeline("Pre-training inputs, length 128", pipelines.CONTESTANTS, 128),
+        "pipeline-512": pipeline("Pre-training inputs, length 512", pipelines.CONTESTANTS, 512),
+        "guide": pipeline("TF Text's guide, step by step", pipelines.GUIDE_CONTESTANTS, 128),
         "steps": Job(
-            "Each step alone, traced, on 256 rows",
+            "Each step alone on 256 rows",
             "calls/s",
             steps.CONTESTANTS,
-            lambda package: steps.calls_per_second(package, uncased, inputs.read_lines(english)),
+            lambda package: steps.calls_per_second(package, uncased, english()),
+        ),
+        "threads": Job(
+            "Threads",
+            "MB/s",
+            {"tf_bertprep, two threads": 2, "one thread": 1},
+            lambda threads: costs.threaded_megabytes_per_second(threads, uncased, english()),
+            cores=2,
+        ),
+        "startup": Job(
+            "From vocab.txt to the first ids",
+            "ms",
+            {name: name for name in starters},
+            lambda name: costs.startup_milliseconds(name, uncased),
+            lower_is_better=True,
+        ),
+        "latency": Job(
+            "One short text",
+            "µs",
+            costs.LATENCY_CONTESTANTS,
+            lambda make: costs.latency_microseconds(make(uncased)),
+            lower_is_better=True,
+        ),
+        "memory": Job(
+            "Memory",
+            "MiB",
+            {"tf_bertprep": uncased},
+            lambda model: costs.mebibytes(model, english()),
         ),
     }

@@ -16,11 +16,13 @@ MASK_RATE = 0.15
 Preprocess = Callable[[dict[str, Any]], Any]
 
 
-def ours(model: Model, length: int) -> Preprocess:
+def ours(model: Model, length: int, whole_word: bool = False) -> Preprocess:
     import tf_bertprep as bp
 
     vocab = bp.Vocab.load(model.file("vocab.txt"))
-    return functools.partial(bp.bert_pretrain_preprocess, vocab, max_seq_length=length)
+    return functools.partial(
+        bp.bert_pretrain_preprocess, vocab, max_seq_length=length, whole_word=whole_word
+    )
 
 
 def step_by_step(
@@ -55,6 +57,30 @@ def tf_text_fast(model: Model, length: int) -> Preprocess:
     return step_by_step(text, tokenizer.tokenize, model, length)
 
 
+def keras_hub(model: Model, length: int) -> Preprocess:
+    import keras_hub
+
+    peer = keras_hub.models.BertMaskedLMPreprocessor(
+        keras_hub.models.BertTokenizer(vocabulary=model.tokens(), lowercase=True),
+        sequence_length=length,
+        mask_selection_length=math.ceil(length * MASK_RATE),
+    )
+    return lambda features: peer((features["text_a"], features["text_b"]))
+
+
+def floor(_: Model, length: int) -> Preprocess:
+    """Fills outputs of the same size, and does nothing else."""
+    import tensorflow as tf
+
+    def fill(features: dict[str, Any]) -> Any:
+        # From the input, and each different, so that no output can be folded away.
+        value = tf.strings.length(features["text_a"][0])
+        widths = [length] * 3 + [math.ceil(length * MASK_RATE)] * 3
+        return tuple(tf.fill([BATCH_SIZE, width], value + i) for i, width in enumerate(widths))
+
+    return fill
+
+
 def guide(package: str) -> Callable[[Model, int], Preprocess]:
     """TF Text's guide as written, with only the import changed."""
 
@@ -66,11 +92,19 @@ def guide(package: str) -> Callable[[Model, int], Preprocess]:
     return make
 
 
-CONTESTANTS = {"tf_bertprep": ours, "TF Text FastBertTokenizer": tf_text_fast}
+CONTESTANTS = {
+    "tf_bertprep": ours,
+    "tf_bertprep, whole words": functools.partial(ours, whole_word=True),
+    "TF Text FastBertTokenizer": tf_text_fast,
+    "keras-hub": keras_hub,
+    "floor": floor,
+}
 GUIDE_CONTESTANTS = {"tf_bertprep": guide("tf_bertprep"), "TF Text": guide("tensorflow_text")}
 
 
-def examples_per_second(preprocess: Preprocess, lines: list[str]) -> float:
+def examples_per_second(
+    preprocess: Preprocess, lines: list[str], threads: int | None = None
+) -> float:
     import tensorflow as tf
 
     pairs = inputs.pairs(lines, BATCH_SIZE)
@@ -80,8 +114,19 @@ def examples_per_second(preprocess: Preprocess, lines: list[str]) -> float:
     options.experimental_optimization.inject_prefetch = False
     options.experimental_optimization.map_parallelization = False
     dataset = tf.data.Dataset.from_tensor_slices({k: tf.constant(v) for k, v in warmed.items()})
-    iterator = iter(dataset.map(preprocess).with_options(options))
-    next(iterator)
+    iterator = iter(dataset.map(preprocess, threads).with_options(options))
+
+    # Drawn inside a graph, as a training loop draws them.
+    def draw(count: Any) -> Any:
+        def step(drawn: Any) -> Any:
+            iterator.get_next()
+            return (drawn + 1,)
+
+        return tf.while_loop(lambda drawn: drawn < count, step, (0,), parallel_iterations=1)
+
+    traced = tf.function(draw, autograph=False).get_concrete_function(tf.TensorSpec([], tf.int32))
+    traced(tf.constant(1))
+    count = len(pairs["text_a"])
     start = time.perf_counter()
-    count = sum(BATCH_SIZE for _ in iterator)
-    return count / (time.perf_counter() - start)
+    traced(tf.constant(count))
+    return count * BATCH_SIZE / (time.perf_counter() - start)

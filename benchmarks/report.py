@@ -1,12 +1,12 @@
 """Measurements as Markdown tables. A ratio above 1 is always the better."""
 
-import statistics
 from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.jobs import Job
 
 OURS = "tf_bertprep"
+FLOOR = "floor"
 
 
 def table(job: Job, samples: dict[str, list[Any]]) -> Iterator[str]:
@@ -18,26 +18,28 @@ def table(job: Job, samples: dict[str, list[Any]]) -> Iterator[str]:
 
 
 def _by_contestant(job: Job, samples: dict[str, list[float]]) -> Iterator[list[str]]:
-    medians = {name: statistics.median(values) for name, values in samples.items()}
+    bests = {name: job.best(values) for name, values in samples.items()}
     yield [job.title, job.unit, "range", "to the best peer"]
-    for name, median in medians.items():
+    for name, best in bests.items():
         spread = f"{_figure(min(samples[name]))} to {_figure(max(samples[name]))}"
-        yield [name, _figure(median), spread, _ratio(median, medians)]
+        yield [name, _figure(best), spread, _ratio(job, best, bests)]
 
 
 def _by_case(job: Job, samples: dict[str, list[dict[str, float]]]) -> Iterator[list[str]]:
-    yield [f"{job.title}, {job.unit}", *samples, "ours to the best peer"]
+    yield [f"{job.title}, {job.unit}", *samples, "our worst to the best peer"]
     for case in next(iter(samples.values()))[0]:
-        medians = {
-            name: statistics.median(result[case] for result in results)
-            for name, results in samples.items()
+        bests = {
+            name: job.best(result[case] for result in results) for name, results in samples.items()
         }
-        slowest_of_ours = min(value for name, value in medians.items() if name.startswith(OURS))
-        yield [case, *map(_figure, medians.values()), _ratio(slowest_of_ours, medians)]
+        worst = (max if job.lower_is_better else min)(v for k, v in bests.items() if OURS in k)
+        yield [case, *map(_figure, bests.values()), _ratio(job, worst, bests)]
 
 
-def _ratio(value: float, medians: dict[str, float]) -> str:
-    return f"{value / max(v for name, v in medians.items() if not name.startswith(OURS)):.2f}x"
+def _ratio(job: Job, value: float, bests: dict[str, float]) -> str:
+    peers = [best for name, best in bests.items() if not name.startswith((OURS, FLOOR))]
+    if not peers:
+        return ""
+    return f"{(value / job.best(peers)) ** (-1 if job.lower_is_better else 1):.2f}x"
 
 
 def _figure(value: float) -> str:

@@ -11,24 +11,50 @@ from benchmarks.inputs import Model
 BATCH_SIZE = 1024
 
 
+def in_batches(lines: list[str]) -> list[Any]:
+    return inputs.batches(lines, BATCH_SIZE)
+
+
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
     tokenize: Callable[[Any], object]
-    prepare: Callable[[list[str]], Any] = list  # Not timed.
+    prepare: Callable[[list[str]], list[Any]] = in_batches  # Not timed. Gives one item a call.
 
 
-def traced(function: Callable[[Any], object]) -> Tokenizer:
+def in_a_graph(tokenize: Callable[[Any], Any]) -> Tokenizer:
+    """Loops over the batches inside one graph, with no Python between them, as tf.data does."""
     import tensorflow as tf
 
-    graph = tf.function(function, autograph=False)
-    return Tokenizer(graph.get_concrete_function(tf.TensorSpec([None], tf.string)), tf.constant)
+    def count_ids(lines: Any) -> Any:
+        def step(start: Any, count: Any) -> Any:
+            ids = tokenize(lines[start : start + BATCH_SIZE])
+            return start + BATCH_SIZE, count + tf.size(ids.flat_values)
+
+        size = tf.size(lines)
+        return tf.while_loop(lambda start, _: start < size, step, (0, 0), parallel_iterations=1)
+
+    graph = tf.function(count_ids, autograph=False)
+    spec = tf.TensorSpec([None], tf.string)
+    return Tokenizer(graph.get_concrete_function(spec), lambda lines: [tf.constant(lines)])
 
 
 def our_op(model: Model) -> Tokenizer:
     import tf_bertprep as bp
 
     vocab = bp.Vocab.load(model.file("vocab.txt"))
-    return traced(lambda texts: bp.tokenize(vocab, texts))
+    return in_a_graph(lambda texts: bp.tokenize(vocab, texts))
+
+
+def our_eager_op(model: Model) -> Tokenizer:
+    import tensorflow as tf
+
+    import tf_bertprep as bp
+
+    vocab = bp.Vocab.load(model.file("vocab.txt"))
+    return Tokenizer(
+        lambda texts: bp.tokenize(vocab, texts),
+        lambda lines: list(map(tf.constant, in_batches(lines))),
+    )
 
 
 def our_numpy(model: Model) -> Tokenizer:
@@ -65,18 +91,19 @@ def tf_text_fast(model: Model) -> Tokenizer:
     peer = tensorflow_text.FastBertTokenizer(
         model.tokens(), lower_case_nfd_strip_accents=model.lower_case
     )
-    return traced(peer.tokenize)
+    return in_a_graph(peer.tokenize)
 
 
 def tf_text(model: Model) -> Tokenizer:
     import tensorflow_text
 
     peer = tensorflow_text.BertTokenizer(model.file("vocab.txt"), lower_case=model.lower_case)
-    return traced(peer.tokenize)
+    return in_a_graph(peer.tokenize)
 
 
 CONTESTANTS = {
     "tf_bertprep op": our_op,
+    "tf_bertprep op, eager": our_eager_op,
     "tf_bertprep numpy": our_numpy,
     "nanotoken": nanotoken,
     "tokie": tokie,
@@ -87,11 +114,16 @@ CONTESTANTS = {
 
 
 def megabytes_per_second(tokenizer: Tokenizer, lines: list[str], earlier_passes: int = 0) -> float:
-    batches = [tokenizer.prepare(batch) for batch in inputs.batches(lines, BATCH_SIZE)]
-    tokenizer.tokenize(tokenizer.prepare([inputs.WARM_UP]))
+    batches = tokenizer.prepare(lines)
+    tokenizer.tokenize(*tokenizer.prepare([inputs.WARM_UP]))
     for _ in range(earlier_passes + 1):
         start = time.perf_counter()
         for batch in batches:
             tokenizer.tokenize(batch)
         seconds = time.perf_counter() - start
     return sum(len(line.encode()) for line in lines) / 1e6 / seconds
+
+
+def by_script(tokenizer: Tokenizer, lines: list[str]) -> dict[str, float]:
+    groups = inputs.by_script(lines)
+    return {script: megabytes_per_second(tokenizer, group) for script, group in groups.items()}
