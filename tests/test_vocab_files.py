@@ -53,6 +53,9 @@ def test_blank_line_inside_keeps_its_id(tmp_path):
         ("a\nb\n".encode("utf-16-le"), "line 1: .*UTF-16"),
         ("a\rb\r", "line 1: .*lone CR"),
         ("[UNK]\nthe\t5812\n", "line 2: .*two columns"),
+        ("version https://git-lfs.github.com/spec/v1\noid x\n", "Git LFS pointer"),
+        ("#version: 0.2\nt h\n", "'BPE' model"),
+        ('{"a": 0}', "is JSON"),
         ("the 5812\nof 17\n", "line 1: .*two columns"),
         ("token,count\nthe,5812\nof,17\n", "line 2: .*two columns"),
     ],
@@ -175,9 +178,43 @@ def test_normalizer_of_tokenizer_json_is_used(tmp_path):
         (tokenizer_json(vocab={"a": 0, "b": 0}), "id of its own"),
         (tokenizer_json(vocab={"a": 10**12}), "at most"),
         (tokenizer_json(vocab=[]), "not laid out"),
+        (tokenizer_json(max_input_chars_per_word="many"), "t.json.*not an integer"),
         ('{"a": 0}', "has no model"),
     ],
 )
 def test_tokenizer_json_that_is_not_berts_is_refused(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):
         load(tmp_path, content, "t.json")
+
+
+def test_tokenizer_json_as_the_tokenizers_package_saves_it(tmp_path):
+    made = tokenizers.Tokenizer(
+        tokenizers.models.WordPiece({"[UNK]": 0, "a": 1}, unk_token="[UNK]")
+    )
+    made.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    made.add_special_tokens(["[UNK]", "[MASK]"])
+    made.save(str(tmp_path / "t.json"))
+    vocab = bp.Vocab.load(tmp_path / "t.json")
+    assert (vocab.mask_id, vocab.max_chars_per_word) == (made.compile().token_to_id("[MASK]"), 200)
+
+
+def test_settings_that_the_config_lacks_come_from_the_other_files(tmp_path):
+    (tmp_path / "tokenizer_config.json").write_text('{"model_max_length": 512}')
+    (tmp_path / "special_tokens_map.json").write_text('{"mask_token": "a"}')
+    (tmp_path / "tokenizer.json").write_text(tokenizer_json())
+    vocab = load(tmp_path, "<u>\na\n")
+    assert (vocab.lower_case, vocab.split_cjk, vocab.unk_id, vocab.mask_id) == (False, False, 0, 1)
+
+
+@pytest.mark.parametrize(
+    "config", [{"word_tokenizer_type": "mecab"}, {"added_tokens_decoder": {"9": {"content": "x"}}}]
+)
+def test_config_that_splits_text_in_another_way_warns(tmp_path, config):
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    with pytest.warns(UserWarning, match="split"):
+        load(tmp_path, CLEAN)
+
+
+def test_accents_follow_a_case_given_at_load(tiny, tmp_path):
+    tiny.save(tmp_path)
+    assert not bp.Vocab.load(tmp_path, lower_case=False).strip_accents

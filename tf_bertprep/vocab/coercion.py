@@ -24,21 +24,28 @@ def as_vocab(vocab: Any) -> Vocab:
         return vocab
     if isinstance(vocab, str | os.PathLike):
         return Vocab.load(vocab)
+    return Vocab(listed_tokens(vocab))
+
+
+def listed_tokens(vocab: Any) -> Iterable[Any]:
+    """Returns the tokens of a table or a list."""
     if hasattr(vocab, "resource_handle"):
-        return Vocab(table_tokens(vocab))
+        return _table_tokens(vocab)
     # Tensors are iterable, but one here is far likelier to be the text.
     if isinstance(vocab, Iterable) and not hasattr(vocab, "numpy") and not hasattr(vocab, "graph"):
-        return Vocab(vocab)
+        return vocab
     raise TypeError(
         f"vocab={_arguments.describe(vocab)} is not a vocabulary; pass a Vocab, a path, "
         "a list of tokens or a tf.lookup table as the first argument."
     )
 
 
-def table_tokens(table: Any) -> list[Any]:
+def _table_tokens(table: Any) -> list[Any]:
     """Returns a lookup table's keys in the order of their ids, while tracing too."""
     import tensorflow as tf
 
+    if not hasattr(table, "key_dtype"):
+        raise TypeError("vocab is a restored table, whose types are lost; pass its tokens or file.")
     if table.key_dtype != tf.string or not table.value_dtype.is_integer:
         raise TypeError(
             f"vocab is a table from {table.key_dtype.name} to {table.value_dtype.name}; "
@@ -46,6 +53,8 @@ def table_tokens(table: Any) -> list[Any]:
         )
     try:
         with tf.init_scope():
+            if not tf.executing_eagerly():
+                raise TypeError("vocab is a table in a TF1 graph; pass its tokens or its file.")
             keys, ids = tf.raw_ops.LookupTableExportV2(
                 table_handle=table.resource_handle, Tkeys=tf.string, Tvalues=table.value_dtype
             )

@@ -15,7 +15,11 @@ class Encoded:
 def encode(tokens: Sequence[str], options: Mapping[str, int | str]) -> Encoded:
     header = [f"{name} {value}" for name, value in options.items()]
     lines = [f"bertprep-vocab {_core.VOCAB_FORMAT_VERSION}", *header, "", *tokens, ""]
-    data = "\n".join(lines).encode()
+    try:
+        data = "\n".join(lines).encode()
+    except UnicodeEncodeError as error:
+        found = error.object[error.start]
+        raise ValueError(f"A token holds the lone surrogate {found!r}; remove it.") from None
     if len(data) > _core.MAX_VOCAB_BYTES:
         raise ValueError(f"A vocabulary may have at most {_core.MAX_VOCAB_BYTES} bytes.")
     return Encoded(data, _core.digest(data))

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tf_bertprep import _arguments, _core, _files
@@ -17,6 +17,13 @@ _VERSION = 1
 _CONFIG_KEYS = {field.name: field.name for field in dataclasses.fields(Options)} | {
     "lower_case": "do_lower_case",
     "split_cjk": "tokenize_chinese_chars",
+}
+# Keys that would change how text is split, and the values with which they do not.
+_BERTS_VALUES: dict[str, tuple[Any, ...]] = {
+    "never_split": (None, []),
+    "do_basic_tokenize": (None, True),
+    "word_tokenizer_type": (None, "basic"),
+    "subword_tokenizer_type": (None, "wordpiece"),
 }
 
 
@@ -39,6 +46,11 @@ def _expecting_layout(path: str) -> Iterator[None]:
         raise ValueError(f"{path} is not laid out as such files are: {error}") from error
 
 
+def _warn_of_added_words(added: Iterable[dict[str, Any]], path: str) -> None:
+    if words := [token["content"] for token in added if not token.get("special")]:
+        warn(f"{path}: added tokens such as {words[0]!r} are split like any other text.")
+
+
 def read_config(path: str) -> Settings:
     config = read_object(path)
     if (version := config.get(_VERSION_KEY, _VERSION)) != _VERSION:
@@ -46,12 +58,14 @@ def read_config(path: str) -> Settings:
             f"{path} has format {_arguments.describe(version)} and this release reads format "
             f"{_VERSION}; upgrade tf_bertprep."
         )
-    if config.get("never_split") or config.get("do_basic_tokenize") is False:
-        warn(f"{path}: never_split and do_basic_tokenize are not used; words split as in BERT.")
-    settings = {
-        name: config[key] for name, key in _CONFIG_KEYS.items() if config.get(key) is not None
-    }
     with _expecting_layout(path):
+        if unused := [key for key, berts in _BERTS_VALUES.items() if config.get(key) not in berts]:
+            warn(f"{path}: {unused[0]} is not used; text is split as in BERT.")
+        added = (config.get("added_tokens_decoder") or {}).values()
+        _warn_of_added_words(added, path)
+        settings = {
+            name: config[key] for name, key in _CONFIG_KEYS.items() if config.get(key) is not None
+        }
         for name in SPECIAL_TOKENS:
             if isinstance(settings.get(name), dict):  # As transformers writes an AddedToken.
                 settings[name] = settings[name]["content"]
@@ -72,15 +86,18 @@ def read_tokenizer(path: str) -> tuple[list[str], Settings]:
         model = _wordpiece_model(description, path)
         settings = _normalizer_settings(description.get("normalizer"), path)
         settings["unk_token"] = model.get("unk_token", "[UNK]")
-        settings["max_chars_per_word"] = model.get("max_input_chars_per_word", 200)
+        if (limit := model.get("max_input_chars_per_word")) is not None:
+            settings["max_chars_per_word"] = limit
+        Options.resolve([], **settings)
         splitter = (description.get("pre_tokenizer") or {}).get("type")
         if splitter != "BertPreTokenizer":
             warn(f"{path}: its pre_tokenizer, {splitter!r}, is not used; words split as in BERT.")
+        tokens = in_id_order(model["vocab"].items(), path)
         added = description.get("added_tokens") or []
-        if words := [token["content"] for token in added if not token.get("special")]:
-            warn(f"{path}: added tokens such as {words[0]!r} are split like any other text.")
-        entries = [*model["vocab"].items(), *((token["content"], token["id"]) for token in added)]
-        return in_id_order(entries, path), settings
+        _warn_of_added_words(added, path)
+        # As Hugging Face numbers them: in order after the model's, whatever ids the file states.
+        new = dict.fromkeys(t["content"] for t in added if t["content"] not in model["vocab"])
+        return [*tokens, *new], settings
 
 
 def _wordpiece_model(description: dict[str, Any], path: str) -> dict[str, Any]:

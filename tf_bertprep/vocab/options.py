@@ -52,6 +52,10 @@ def _check(name: str, value: Any) -> Any:
         if not (token := _arguments.string(name, value)):
             raise ValueError(f"{name}='' is empty; name a token.")
         return token
+    return check_limit(name, value)
+
+
+def check_limit(name: str, value: Any) -> int:
     if (limit := _arguments.integer(name, value)) < 1:
         raise ValueError(f"{name}={limit} leaves every word unknown; use 1 or more.")
     return limit

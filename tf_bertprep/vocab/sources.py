@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tf_bertprep import _arguments, _core, _files
 from tf_bertprep.vocab import json_formats, text_format
@@ -10,6 +10,7 @@ from tf_bertprep.vocab.json_formats import Settings
 
 VOCAB_FILE = "vocab.txt"
 CONFIG_FILE = "tokenizer_config.json"
+SPECIAL_TOKENS_FILE = "special_tokens_map.json"
 TOKENIZER_FILE = "tokenizer.json"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -31,7 +32,8 @@ def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
     if _files.exists(path):
         if path.lower().endswith(".json"):
             return _read_tokenizer_file(path)
-        return _read_tokens(path), settings_beside(path)
+        tokens = _read_tokens(path)
+        return tokens, settings_beside(path, tokens)
     is_file_name = path.lower().endswith((".txt", ".json"))
     if isinstance(source, str) and _HUB_NAME.fullmatch(path) and not is_file_name:
         from tf_bertprep.vocab import hub  # Slow to import.
@@ -40,10 +42,14 @@ def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
     raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")
 
 
-def settings_beside(path: str) -> Settings:
+def is_token_file(path: str) -> bool:
+    return _files.exists(path) and not _files.is_folder(path) and not path.lower().endswith(".json")
+
+
+def settings_beside(path: str, tokens: Sequence[str]) -> Settings:
     """Returns the settings that `read` would give a file of tokens at `path`."""
     folder, name = os.path.split(path)
-    return _read_settings(_in_folder(folder)) if name == VOCAB_FILE else {}
+    return _read_settings(tokens, _in_folder(folder)) if name == VOCAB_FILE else {}
 
 
 def _in_folder(folder: str) -> Finder:
@@ -60,33 +66,39 @@ def _read_tokens(path: str) -> list[str]:
 
 def _read_tokenizer_file(path: str) -> tuple[list[str], Settings]:
     folder, name = os.path.split(path)
-    return _read_tokenizer(
-        path, _in_folder(folder)(CONFIG_FILE) if name == TOKENIZER_FILE else None
-    )
-
-
-def _read_tokenizer(path: str, config: str | None) -> tuple[list[str], Settings]:
     tokens, settings = json_formats.read_tokenizer(path)
-    # The config alone names the special tokens.
-    return tokens, (json_formats.read_config(config) if config else {}) | settings
+    return tokens, (
+        _read_configs(tokens, _in_folder(folder)) if name == TOKENIZER_FILE else {}
+    ) | settings
 
 
-def _read_settings(find: Finder) -> Settings:
-    if config := find(CONFIG_FILE):
-        return json_formats.read_config(config)
-    if tokenizer := find(TOKENIZER_FILE):
-        _, settings = json_formats.read_tokenizer(tokenizer)
-        # Hugging Face writes 100 for every BERT, where Google's limit is 200.
-        del settings["max_chars_per_word"]
+def _read_configs(tokens: Sequence[str], find: Finder) -> Settings:
+    config = find(CONFIG_FILE)
+    settings = json_formats.read_config(config) if config else {}
+    # Older models name special tokens other than BERT's in a file with the config's keys.
+    if settings.get("unk_token", "[UNK]") not in tokens and (special := find(SPECIAL_TOKENS_FILE)):
+        return json_formats.read_config(special) | settings
+    return settings
+
+
+def _read_settings(tokens: Sequence[str], find: Finder) -> Settings:
+    """Returns the settings for a vocab.txt."""
+    settings = _read_configs(tokens, find)
+    if "lower_case" in settings or not (tokenizer := find(TOKENIZER_FILE)):
         return settings
-    return {}
+    _, described = json_formats.read_tokenizer(tokenizer)
+    # Hugging Face writes 100 for every BERT, where Google's limit is 200.
+    described.pop("max_chars_per_word", None)
+    return described | settings
 
 
 def _read_model(name: str, find: Finder) -> tuple[list[str], Settings]:
     if vocab := find(VOCAB_FILE):
-        return _read_tokens(vocab), _read_settings(find)
+        tokens = _read_tokens(vocab)
+        return tokens, _read_settings(tokens, find)
     if tokenizer := find(TOKENIZER_FILE):
-        return _read_tokenizer(tokenizer, find(CONFIG_FILE))
+        tokens, settings = json_formats.read_tokenizer(tokenizer)
+        return tokens, _read_configs(tokens, find) | settings
     if find("merges.txt"):
         raise ValueError(f"{name} holds a 'BPE' model; only WordPiece, as in BERT, is read.")
     raise FileNotFoundError(f"{name} has no {VOCAB_FILE} or {TOKENIZER_FILE}; check the name.")

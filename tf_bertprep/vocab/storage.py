@@ -41,7 +41,7 @@ def _render_exactly(tokens: Sequence[str]) -> str:
 
 
 def _check_options_survive(path: str, tokens: Sequence[str], options: Options) -> None:
-    reloaded = dataclasses.asdict(Options.resolve(tokens, **sources.settings_beside(path)))
+    reloaded = dataclasses.asdict(Options.resolve(tokens, **sources.settings_beside(path, tokens)))
     lost = [f"{k}={v!r}" for k, v in dataclasses.asdict(options).items() if reloaded[k] != v]
     if lost:
         raise ValueError(

@@ -8,6 +8,12 @@ from tf_bertprep.vocab.tokens import check_count
 
 _BLANKS = " \t\r"
 _WITH_NUMBER = re.compile(r".+[ ,;]-?\d+(\.\d+)?|\d+[ ,;].+")
+_OTHER_FILES = {
+    "version https://git-lfs": "a Git LFS pointer; run `git lfs pull` to get the vocabulary",
+    "#version: ": "the merges of a 'BPE' model; only WordPiece, as in BERT, is read",
+    '{"': "JSON; give it a name that ends in .json",
+    '{\n  "': "JSON; give it a name that ends in .json",
+}
 _FAULTS = {
     "\0": "holds a NUL, as UTF-16 does; save the file as UTF-8",
     "\r": "holds a lone CR; end each line with LF or CRLF",
@@ -19,6 +25,9 @@ def parse(text: str, path: str) -> list[str]:
     text = text.rstrip(_BLANKS + "\n")
     if not text:
         raise ValueError(f"{path} is empty; a vocabulary has one token a line.")
+    for start, kind in _OTHER_FILES.items():
+        if text.startswith(start):
+            raise ValueError(f"{path} is {kind}.")
     check_count(text.count("\n") + 1)
     # Not `splitlines` or a bare `strip`: real vocabularies hold U+2028.
     tokens = text.split("\n")

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import operator
 import os
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
@@ -90,6 +89,8 @@ class Vocab:
         """
         tokens, settings = sources.read(source)
         given = {name: value for name, value in options.items() if value is not None}
+        if "lower_case" in given and settings.get("strip_accents") == settings.get("lower_case"):
+            settings.pop("strip_accents", None)  # It followed the stored case, so it follows this.
         return cls(tokens, **{**options, **settings, **given})
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -153,7 +154,7 @@ class Vocab:
     def pieces(self, ids: Iterable[SupportsIndex]) -> list[str]:
         """Returns the token of each id in one row: a list, an array or an eager tensor."""
         row = ids.numpy() if hasattr(ids, "numpy") else ids
-        return [self._piece(operator.index(id_)) for id_ in row]
+        return [self._piece(_arguments.integer(f"ids[{i}]", id_)) for i, id_ in enumerate(row)]
 
     def _piece(self, id_: int) -> str:
         if id_ == self.unk_id:
