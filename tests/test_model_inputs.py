@@ -182,6 +182,7 @@ def test_unequal_batches_are_refused_when_they_become_known(tiny):
         ({"seed": 1.5}, TypeError, "seed=1.5"),
         ({"epoch": 2**63}, ValueError, "epoch="),
         ({"text_keys": ["body"]}, ValueError, "no key 'body'.*text_keys="),
+        ({"text_keys": {"text_a", "text_b"}}, TypeError, "is a set"),
         ({"text_b": "a"}, TypeError, "text_b was given beside a dict"),
         ({"features": {"text": "a"}}, ValueError, "no key 'text_a', only .'text'."),
         ({"features": {"text_a": "a", "input_mask": 1}}, ValueError, "also an output"),

@@ -13,7 +13,12 @@ def describe(value: object) -> str:
     return reprlib.repr(value)
 
 
+def _unboxed(value: Any) -> Any:
+    return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
+
+
 def integer(name: str, value: Any) -> int:
+    value = _unboxed(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name}={describe(value)} is not an integer; pass an int.")
     if not -(2**63) <= int(value) < 2**63:
@@ -41,6 +46,7 @@ def string(name: str, value: Any) -> str:
 
 def rate(name: str, value: Any) -> Fraction:
     """Returns the share as it was written: 0.15 is 3/20, not the float nearest to that."""
+    value = _unboxed(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name}={describe(value)} is not a number; pass a float from 0 to 1.")
     if not 0 <= float(value) <= 1:

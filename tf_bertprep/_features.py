@@ -33,6 +33,8 @@ def split(features: Any, text_b: Any, text_keys: Sequence[str] | None) -> Featur
 
 
 def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None) -> Features:
+    if isinstance(text_keys, set | frozenset):
+        raise TypeError("text_keys is a set, whose order changes between runs; pass a list.")
     if text_keys is None:
         keys = ["text_a", "text_b"] if "text_b" in features else ["text_a"]
     else:

@@ -60,7 +60,7 @@ def tokenize(
     batch: Any = texts.tolist() if isinstance(texts, np.ndarray) else texts
     if isinstance(batch, str | bytes):
         batch = [batch]
-    if isinstance(batch, Mapping) or not isinstance(batch, Iterable):
+    if isinstance(batch, Mapping | set | frozenset) or not isinstance(batch, Iterable):
         raise TypeError(f"texts={_arguments.describe(texts)} is not text; pass a list of str.")
     return Tokens(*as_vocab(vocab)._compiled.tokenize(batch, _arguments.flag("offsets", offsets)))
 

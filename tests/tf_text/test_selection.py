@@ -147,3 +147,42 @@ def test_users_subclasses_are_honoured(wrap):
 def test_impossible_option_raises(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_whole_floats_and_arrays_serve_as_numbers():
+    ids = tf.ragged.constant([[1, 2, 3, 4]], tf.int64)
+    assert_same(
+        lambda m: m.mask_language_model(
+            ids,
+            m.RandomItemSelector(20 * 0.15, np.array(1.0), shuffle_fn=tf.identity),
+            m.MaskValuesChooser(np.array(9), np.array(0), 1.0, 0.0),
+        )
+    )
+
+
+def test_subclass_may_keep_the_tensors_that_it_makes():
+    class Recording(text.FirstNItemSelector):
+        def get_selection_mask(self, input_ids, axis):
+            self.last = super().get_selection_mask(input_ids, axis)
+            return self.last
+
+    @tf.function
+    def run(ids):
+        text.mask_language_model(ids, selector := Recording(1), text.MaskValuesChooser(9, 0))
+        return selector.last
+
+    assert run(tf.ragged.constant([[1, 2]])).to_list() == [[True, False]]
+
+
+def test_mask_with_other_rows_than_the_ids_is_refused():
+    class Misshapen(text.FirstNItemSelector):
+        def get_selection_mask(self, input_ids, axis):
+            return tf.ragged.constant([[True], [False, True]])
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="shape of the ids"):
+        text.mask_language_model([[1, 2], [3]], Misshapen(1), text.MaskValuesChooser(9, 0))
+
+
+def test_unselectable_strings_among_integer_ids_are_refused():
+    with pytest.raises(TypeError, match="use one type"):
+        text.FirstNItemSelector(1, ["[CLS]"]).get_selectable([[101]], 1)

@@ -204,3 +204,29 @@ def test_subclass_of_tokenizer_splits_by_tokenizing():
 def test_option_that_cannot_be_honoured_raises(make, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         make(TOKENS, **options)
+
+
+def test_folder_brings_its_settings_and_an_odd_file_warns(tmp_path):
+    text.Vocab(["[UNK]", "A", "tea"], lower_case=True).save(tmp_path)
+    assert text.BertTokenizer(tmp_path).tokenize(["TEA"]).to_list() == [[[2]]]
+    (tmp_path / "odd.txt").write_text("[UNK]\nA\nA\n")
+    with pytest.warns(UserWarning, match="repeats 'A'"):
+        text.BertTokenizer(tmp_path / "odd.txt")
+
+
+@pytest.mark.parametrize("module", [text, tensorflow_text])
+def test_unknown_rank_and_a_limit_in_a_tensor(module):
+    tokenizer = module.BertTokenizer(lookup_table(TOKENS))
+    traced = tf.function(tokenizer.tokenize, [tf.TensorSpec(None, tf.string)])
+    assert traced(tf.constant(["abb A"])).to_list() == [[[4, 2], [10]]]
+    limited = module.WordpieceTokenizer(lookup_table(TOKENS), max_bytes_per_word=tf.constant(2))
+    assert limited.tokenize(["abc"]).to_list() == [[3]]
+
+
+@pytest.mark.parametrize("module", [text, tensorflow_text])
+def test_override_of_tokenize_with_offsets_governs_tokenize(module):
+    class Lowering(module.WordpieceTokenizer):
+        def tokenize_with_offsets(self, input):
+            return super().tokenize_with_offsets(tf.strings.lower(input))
+
+    assert Lowering(lookup_table(TOKENS)).tokenize(["A"]).to_list() == [[1]]

@@ -117,7 +117,7 @@ class FastBertTokenizer(_FastTokenizer):
 
     @tensors.plain_python
     def tokenize(self, text_input: Any) -> tf.RaggedTensor:
-        return super().tokenize(text_input)
+        return self._tokenize(text_input)[0]
 
     @tensors.plain_python
     def tokenize_with_offsets(self, text_input: Any) -> WithOffsets:

@@ -29,7 +29,9 @@ class KernelTokenizer(Tokenizer):
     @tensors.plain_python
     def tokenize(self, input: Any) -> tf.RaggedTensor:
         """Returns the pieces of each string, as `token_out_type`."""
-        return self._tokenize(input, with_offsets=False)[0]
+        if not hasattr(self.tokenize_with_offsets, "is_plain_python"):  # A user's override.
+            return tensors.call_override(self.tokenize_with_offsets, input)[0]
+        return self._tokenize(input)[0]
 
     @tensors.plain_python
     def tokenize_with_offsets(self, input: Any) -> WithOffsets:
@@ -59,14 +61,14 @@ class KernelTokenizer(Tokenizer):
     def _join(self, ids: Any, unknown_token: str) -> Any:
         """Returns the text of each row along the last axis."""
         ids = ragged.convert("token_ids", ids, min_rank=1)
+        if not ids.dtype.is_integer and ids.shape.num_elements() != 0:
+            raise TypeError(f"token_ids has dtype {ids.dtype.name}; pass integers.")
         if ids.shape.rank == 1:
             return self._join(ids[None], unknown_token)[0]
         ids = ragged.fully_ragged("token_ids", ids)
         rows = ragged.items_at(ids, ids.ragged_rank - 1)
         texts = kernels().bertprep_detokenize(
-            ids=tf.cast(rows.values, tf.int64)
-            if ids.dtype not in ragged.ID_DTYPES
-            else rows.values,
+            ids=rows.values if ids.dtype in ragged.ID_DTYPES else tf.cast(rows.values, tf.int64),
             row_splits=ragged.splits_between(rows),
             unknown_token=unknown_token,
             **tensors.vocab_arguments(self._lexicon.encoded),

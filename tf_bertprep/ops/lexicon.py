@@ -4,14 +4,15 @@ import dataclasses
 import os
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tf_bertprep import _arguments
 from tf_bertprep.vocab import Vocab, sources
-from tf_bertprep.vocab.coercion import table_tokens
+from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.options import looks_uncased
-from tf_bertprep.vocab.tokens import check_tokens, warn
+from tf_bertprep.vocab.options import check_limit, looks_uncased
+from tf_bertprep.vocab.tokens import check_tokens, warn, warn_of_oddities
 
 _NO_LIMIT = 2**31
 
@@ -49,10 +50,16 @@ class Builder:
     """Gathers options. They start as TF Text's defaults, or as a `Vocab`'s own settings."""
 
     def __init__(self, source: Any) -> None:
+        source = _plain(source)
+        # TF Text reads no settings for a file. What it cannot read at all brings its own.
+        if isinstance(source, str) and not sources.is_token_file(source):
+            source = Vocab.load(source)
         self._vocab = source if isinstance(source, Vocab) else None
         self._table = source if hasattr(source, "resource_handle") else None
         self._tokens = _read_tokens(source)
         self._ids = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
+        if self._vocab is None and self._table is None:
+            warn_of_oddities(self._tokens, self._ids)
         self.options: dict[str, int | str] = {"max_chars_per_word": _NO_LIMIT}
         if self._vocab is not None:
             self.options |= self._vocab._options.for_core(self._ids)
@@ -89,9 +96,9 @@ class Builder:
     def set_limit(self, name: str, limit: Any) -> None:
         if isinstance(limit, _Default) and self._vocab is not None:
             return
-        if _arguments.integer(name, limit) < 1:
-            raise ValueError(f"{name}={limit} leaves every word unknown; use 1 or more.")
-        self.options[name] = int(limit)
+        self.options[name] = check_limit(
+            name, _known(name, limit) if tf.is_tensor(limit) else limit
+        )
 
     def build(self, suffix_indicator: Any, unknown_token: Any) -> Lexicon:
         suffix = _arguments.string("suffix_indicator", suffix_indicator)
@@ -118,22 +125,24 @@ class Builder:
             return int(self._table.lookup(tf.constant(token)))
 
 
-def _read_tokens(source: Any) -> tuple[str, ...]:
-    if isinstance(source, Vocab):
-        return source.tokens
-    if hasattr(source, "resource_handle"):
-        return check_tokens(table_tokens(source))
+def _plain(source: Any) -> Any:
+    """Takes a path or tokens out of a tensor, and makes any path a str."""
     if isinstance(source, tf.saved_model.Asset):
         source = source.asset_path
     if tf.is_tensor(source):
-        if (source := tf.get_static_value(source)) is None:
-            raise ValueError("The vocabulary is a tensor not known yet; pass a path or a list.")
-        source = source.item() if getattr(source, "ndim", 1) == 0 else source
-    if isinstance(source, str | bytes | os.PathLike):
-        return tuple(sources.read(os.fsdecode(source))[0])
-    if not hasattr(source, "__iter__"):
-        raise TypeError(
-            f"The vocabulary is {_arguments.describe(source)}; pass a Vocab, a path, a list of "
-            "tokens or a tf.lookup table."
-        )
-    return check_tokens(source)
+        source = _known("The vocabulary", source)
+    return os.fsdecode(source) if isinstance(source, bytes | os.PathLike) else source
+
+
+def _known(name: str, tensor: Any) -> Any:
+    if (value := tf.get_static_value(tensor)) is None:
+        raise ValueError(f"{name} is a tensor not known yet; pass a Python value.")
+    return np.asarray(value, object).tolist()
+
+
+def _read_tokens(source: Any) -> tuple[str, ...]:
+    if isinstance(source, Vocab):
+        return source.tokens
+    if isinstance(source, str):
+        return tuple(sources.read(source)[0])
+    return check_tokens(listed_tokens(source))

@@ -103,8 +103,9 @@ def mask_language_model(
     ids = _as_ids("input_ids", input_ids)
     selected = tensors.call_override(item_selector.get_selection_mask, ids, axis)
     selected = ragged.fully_ragged("the selection mask", selected)
+    items = Items(ids, selected.ragged_rank)
     found = kernels().bertprep_locate(
-        selected=selected.flat_values, **Items(ids, selected.ragged_rank).arguments
+        selected=items.flags("the selection mask", selected), **items.arguments
     )
     labels = ragged.from_kernel(ragged.vector(found.selected_ids), found.selected_splits, ids)
 

@@ -1,7 +1,7 @@
 """Ragged tensors as the flat values and row splits that the kernels take."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Sequence, ValuesView
 from typing import Any
 
 import tensorflow as tf
@@ -45,7 +45,7 @@ def fully_ragged(name: str, value: Any) -> tf.RaggedTensor:
 
 
 def segment_list(segments: Sequence[Any]) -> list[Any]:
-    if not isinstance(segments, list | tuple) or not segments:
+    if not isinstance(segments, list | tuple | ValuesView) or not segments:
         raise ValueError(f"segments={_arguments.describe(segments)} must be a non-empty list.")
     return [convert(f"segments[{i}]", segment) for i, segment in enumerate(segments)]
 

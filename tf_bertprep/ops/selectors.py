@@ -29,6 +29,22 @@ class Items:
     def mask(self, flags: tf.Tensor) -> tf.RaggedTensor:
         return ragged.with_items(self.ids, self.axis, ragged.vector(flags))
 
+    def flags(self, name: str, mask: Any) -> tf.Tensor:
+        """Returns the flat values of a mask that a user's subclass may have made."""
+        mask = ragged.fully_ragged(name, mask)
+        message = f"{name} must have the shape of the ids, up to axis {self.axis}."
+        if mask.ragged_rank != self.axis:
+            raise ValueError(message)
+        checks = [
+            tf.debugging.assert_equal(tf.cast(given, expected.dtype), expected, message)
+            for given, expected in zip(
+                mask.nested_row_splits, self.ids.nested_row_splits, strict=False
+            )
+            if given is not expected
+        ]
+        with tf.control_dependencies([check for check in checks if check is not None]):
+            return tf.identity(mask.flat_values)
+
     def select(self, selectable: Any, **choice: Any) -> tf.RaggedTensor:
         """Runs BertprepSelect. What `choice` leaves out takes every item, in order."""
         everything = {
@@ -39,7 +55,7 @@ class Items:
             "at_random": False,
             **tensors.seed_arguments(0, 0),
         }
-        flags = ragged.fully_ragged("selectable", selectable).flat_values
+        flags = self.flags("selectable", selectable)
         return self.mask(
             kernels().bertprep_select(selectable=flags, **self.arguments, **everything | choice)
         )
@@ -79,6 +95,11 @@ class ItemSelector:
         """Returns for each item along `axis` whether it may be selected."""
         items = Items(input_ids, axis)
         barred = tf.convert_to_tensor(self._unselectable_ids, dtype_hint=items.ids.dtype)
+        if (barred.dtype == tf.string) != (items.ids.dtype == tf.string):
+            raise TypeError(
+                f"unselectable_ids are {barred.dtype.name}, and the ids "
+                f"{items.ids.dtype.name}; use one type."
+            )
         barred = tf.cast(_as_integers(barred), tf.int64)
         return items.mask(kernels().bertprep_selectable(unselectable_ids=barred, **items.arguments))
 
@@ -155,7 +176,7 @@ class RandomItemSelector(ItemSelector):
 
     def _shuffled_order(self, items: Items, selectable: Any) -> tf.Tensor:
         """Returns each item's place in the order that `shuffle_fn` puts its row in."""
-        flags = ragged.fully_ragged("selectable", selectable).flat_values
+        flags = items.flags("selectable", selectable)
         candidates = tf.cast(tf.where(flags)[:, 0], tf.int32)
         splits = tf.searchsorted(candidates, tf.cast(items.row_splits, tf.int32))
         are_words = items.axis < items.ids.ragged_rank

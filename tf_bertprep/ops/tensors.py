@@ -27,7 +27,11 @@ def call_override(method: Callable[..., Any], *arguments: Any) -> Any:
     """Calls a method that a user may have written, and that may need AutoGraph."""
     if tf.executing_eagerly() or hasattr(method, "is_plain_python"):
         return method(*arguments)
-    return tf.function(method)(*arguments)
+    # The one way to convert in place: a nested tf.function would hide the tensors that it makes.
+    autograph = tf.__internal__.autograph
+    context = autograph.control_status_ctx()
+    enabled = type(context)(type(context.status).ENABLED)
+    return autograph.tf_convert(method, enabled)(*arguments)
 
 
 def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
@@ -42,6 +46,8 @@ def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
 
 def as_text(name: str, value: Any) -> Any:
     """Returns a dense or ragged string tensor."""
+    if isinstance(value, tf.compat.v1.ragged.RaggedTensorValue):
+        value = tf.ragged.constant(value.to_list(), tf.string)
     if not isinstance(value, tf.Tensor | tf.RaggedTensor):
         try:
             value = tf.convert_to_tensor(value, dtype_hint=tf.string)
@@ -73,7 +79,9 @@ def as_int64(value: Any) -> tf.Tensor:
 def checked_limit(name: str, value: Any, minimum: int = 0) -> Any:
     """Checks an integer or a list of them. A tensor is the kernel's to check."""
     for limit in [] if tf.is_tensor(value) else np.ravel(np.asarray(value, object)):
-        if not tf.is_tensor(limit) and _arguments.integer(name, limit) < minimum:
+        # TF Text takes a float, such as `20 * 0.15`.
+        whole = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
+        if not tf.is_tensor(limit) and _arguments.integer(name, whole) < minimum:
             raise ValueError(f"{name}={limit} is too small; use {minimum} or more.")
     return value
 
@@ -82,6 +90,8 @@ def checked_rate(name: str, value: Any) -> Any:
     """Checks a share. A tensor is the kernel's to check."""
     if value is None:
         raise ValueError(f"{name}=None is not a share; use a number from 0 to 1.")
+    if tf.is_tensor(value) and value.dtype not in (tf.float32, tf.float64):
+        raise TypeError(f"{name} has dtype {value.dtype.name}; pass a float32 or float64.")
     return value if tf.is_tensor(value) else float(_arguments.rate(name, value))
 
 

@@ -153,7 +153,7 @@ class BertTokenizer(_TableTokenizer):
     def tokenize(self, text_input: Any) -> tf.RaggedTensor:
         if self._splitter is None:
             return self._tokenize(_as_batch(text_input), with_words=True)[0]
-        return super().tokenize(tensors.call_override(self._splitter.tokenize, text_input))
+        return self._tokenize(tensors.call_override(self._splitter.tokenize, text_input))[0]
 
     @tensors.plain_python
     def tokenize_with_offsets(self, text_input: Any) -> WithOffsets:
@@ -167,6 +167,6 @@ class BertTokenizer(_TableTokenizer):
 
 
 def _as_batch(text: Any) -> Any:
-    """TF Text's BertTokenizer takes a scalar for a batch of one."""
+    """As in TF Text, a scalar is a batch of one, and an unknown rank is a batch."""
     text = tensors.as_text("text_input", text)
-    return text[None] if text.shape.rank == 0 else text
+    return text if text.shape.rank else tf.reshape(text, [-1])
