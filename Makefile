@@ -20,7 +20,7 @@ demo: .venv/.package
 	python examples/demo.py
 
 test: .venv/.dev
-	python -m pytest
+	python -m pytest --cache-clear
 	TF_BERTPREP_BACKEND=portable python -m pytest
 
 test-cc: .venv/.dev
@@ -28,11 +28,11 @@ test-cc: .venv/.dev
 	$(BAZEL) build //...
 
 test-aarch64: build/aarch64/core_test
-	qemu-aarch64 $< --gtest_brief=1
+	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
 
 build/aarch64/core_test: $(wildcard cc/core/*)
 	mkdir -p $(@D)
-	aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Werror -static -pthread -o $@ \
+	aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Werror -pthread -o $@ \
 	  -I. -isystem $(GTEST) -isystem $(GTEST)/include \
 	  $(filter %.cc,$^) $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
 

@@ -10,6 +10,7 @@ from benchmarks.inputs import Model
 
 CONTESTANTS = {"tf_bertprep": "tf_bertprep", "TF Text": "tensorflow_text"}
 ROWS = 256
+REPEATS = 10
 
 
 def calls_per_second(package: str, model: Model, lines: list[str]) -> dict[str, float]:
@@ -61,20 +62,31 @@ def calls_per_second(package: str, model: Model, lines: list[str]) -> dict[str, 
     }
 
     def traced_call(step: Callable[[Any], Any], argument: Any) -> Callable[[], Any]:
-        # Plain tensors in and out: Python spends more on a ragged argument than a kernel does.
-        def flat_step(*flat: Any) -> Any:
-            result = step(tf.nest.pack_sequence_as(argument, flat, expand_composites=True))
-            return tf.nest.flatten(result, expand_composites=True)
+        # A loop in the graph, on plain tensors: one call from Python costs more than most steps.
+        def repeat(*flat: Any) -> Any:
+            def once() -> Any:
+                result = step(tf.nest.pack_sequence_as(argument, flat, expand_composites=True))
+                return tf.nest.flatten(result, expand_composites=True)
+
+            first = [tf.zeros([0], dtype) for dtype in dtypes]
+            return tf.while_loop(
+                lambda i, _: i < REPEATS,
+                lambda i, _: (i + 1, once()),
+                (0, first),
+                (tf.TensorShape([]), [tf.TensorShape(None)] * len(first)),
+                parallel_iterations=1,
+            )
 
         flat = tf.nest.flatten(argument, expand_composites=True)
+        dtypes = [x.dtype for x in tf.nest.flatten(step(argument), expand_composites=True)]
         specs = [tf.TensorSpec([None], tensor.dtype) for tensor in flat]
-        traced = tf.function(flat_step, autograph=False).get_concrete_function(*specs)
+        traced = tf.function(repeat, autograph=False).get_concrete_function(*specs)
         return lambda: traced(*flat)
 
     calls = {name: traced_call(*case) for name, case in cases.items()}
     seconds: dict[str, list[float]] = {name: [] for name in calls}
     # Many short turns and the best of them, so that no step falls wholly in a noisy spell.
-    for _ in range(20):
+    for _ in range(6):
         for name, call in calls.items():
-            seconds[name] += timeit.repeat(call, number=1, repeat=5)
-    return {name: 1 / min(times) for name, times in seconds.items()}
+            seconds[name] += timeit.repeat(call, number=1, repeat=2)
+    return {name: REPEATS / min(times) for name, times in seconds.items()}

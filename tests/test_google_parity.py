@@ -1,5 +1,6 @@
 """Not one id differs from Google's tokenizer."""
 
+import hashlib
 import json
 import random
 import sys
@@ -22,17 +23,28 @@ def in_groups(texts):
     return [" ".join(texts[start : start + 32]) for start in range(0, len(texts), 32)]
 
 
-def assert_same_ids(vocab, encode, texts):
-    fast = bp.numpy.tokenize(vocab, texts)
-    reference = bp.numpy.Tokens(*vocab._compiled.tokenize_by_reference(texts, False))
-    rows = zip(texts, fast.to_list(), reference.to_list(), strict=True)
-    assert [text for text, ids, plain in rows if not ids == plain == encode(text)][:5] == []
-    return fast
+@pytest.fixture
+def assert_same_ids(request):
+    """Google's tokenizer takes minutes, so its ids are kept for the run on the next back end."""
+
+    def check(vocab, encode, texts):
+        key = hashlib.sha256(ascii((vocab.tokens, vocab.lower_case, texts)).encode()).hexdigest()
+        expected = request.config.cache.get(f"google/{key}", None)
+        if expected is None:
+            expected = json.dumps([encode(text) for text in texts])
+            request.config.cache.set(f"google/{key}", expected)
+        fast = bp.numpy.tokenize(vocab, texts)
+        reference = bp.numpy.Tokens(*vocab._compiled.tokenize_by_reference(texts, False))
+        rows = zip(texts, fast.to_list(), reference.to_list(), json.loads(expected), strict=True)
+        assert [text for text, ids, plain, google in rows if not ids == plain == google][:5] == []
+        return fast
+
+    return check
 
 
 @every_model
 @pytest.mark.parametrize("name", ["english", "multilingual"])
-def test_every_line_of_a_corpus(corpus, name, model):
+def test_every_line_of_a_corpus(assert_same_ids, corpus, name, model):
     vocab = google_bert.vocab(model)
     expected = assert_same_ids(vocab, google_bert.model_encoder(model), corpus(name))
     from_op = bp.tokenize(vocab, corpus(name))
@@ -41,7 +53,7 @@ def test_every_line_of_a_corpus(corpus, name, model):
 
 
 @every_model
-def test_every_code_point_alone_and_between_letters(model):
+def test_every_code_point_alone_and_between_letters(assert_same_ids, model):
     texts = in_groups([f"{char} a{char}b" for char in CHARACTERS])
     assert_same_ids(google_bert.vocab(model), google_bert.model_encoder(model), texts)
 
@@ -58,14 +70,14 @@ def spelling(tmp_path_factory):
     }
 
 
-def test_every_character_normalizes_alike_and_gives_sigma_the_same_form(spelling):
+def test_every_character_normalizes_alike_and_gives_sigma_the_same_form(assert_same_ids, spelling):
     assigned = [c for c in CHARACTERS if unicodedata.category(c) not in ("Cn", "Co", "Cs")]
     texts = in_groups([f"{c}Σ aΣ{c} a{c}Σ{c}b" for c in assigned])
     assert_same_ids(*spelling[True], texts)
 
 
 @pytest.mark.parametrize("lower_case", [True, False])
-def test_random_mixtures_of_awkward_characters(spelling, lower_case):
+def test_random_mixtures_of_awkward_characters(assert_same_ids, spelling, lower_case):
     rng = random.Random(0)
     parts = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
     alphabets = (rng.sample(parts, rng.randint(2, 12)) for _ in range(10_000))

@@ -27,6 +27,15 @@ def test_unicode_tables_are_what_the_generator_prints(capsys):
     assert is_current, "run `make tables`"
 
 
+def test_chart_shows_the_figures_on_its_page():
+    chart = runpy.run_path(str(ROOT / "benchmarks/chart.py"))
+    page = chart["PAGE"]
+    is_current = chart["draw"](page.read_text("utf-8")) == page.with_suffix(".svg").read_text(
+        "utf-8"
+    )
+    assert is_current, "run `python -m benchmarks.chart`"
+
+
 def test_demo_prints_a_row_for_each_pair(capsys):
     runpy.run_path(str(ROOT / "examples/demo.py"))
     assert capsys.readouterr().out.count("input:   [CLS]") == 6

@@ -81,8 +81,9 @@ def with_items(value: tf.RaggedTensor, axis: int, items: Any) -> tf.RaggedTensor
 
 
 def item_count(items: Any) -> tf.Tensor:
-    is_ragged = isinstance(items, tf.RaggedTensor)
-    return items.nrows(tf.int64) if is_ragged else tf.shape(items, tf.int64)[0]
+    if isinstance(items, tf.RaggedTensor):
+        return items.nrows(tf.int64)
+    return tf.size(items, tf.int64) if items.shape.rank == 1 else tf.shape(items, tf.int64)[0]
 
 
 def item_indexes(items: Any) -> tf.Tensor:
