@@ -167,3 +167,10 @@ def test_seeded_result_never_changes(api, tiny, whole_word, positions, ids):
     )
     assert chosen(out, "masked_lm_positions").tolist() == positions
     assert as_lists(out["input_word_ids"]) == ids
+
+
+def test_random_tokens_skip_special_ones_wherever_they_stand():
+    vocab = ["a", "[UNK]", "[CLS]", "b", "[SEP]", "c", "[MASK]"]
+    options = {"mask_rate": 1, "mask_token_rate": 0, "random_token_rate": 1, "seed": 0}
+    row = bp.numpy.bert_pretrain_preprocess(vocab, "a " * 200, **options)["input_word_ids"]
+    assert set(row[1:-1]) == {0, 3, 5}

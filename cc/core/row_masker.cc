@@ -34,8 +34,9 @@ void RowMasker::Mask(std::span<T> ids, Random random, Predictions<T> out) {
   const std::span<const uint32_t> positions = SortedPositions(
       ChooseItems(FindItems<T>(ids), count, count, random), ids.size());
 
-  const std::span<const int32_t> ordinary = vocab_.ordinary_ids();
-  const auto any_id = [&] { return ordinary[random.Below(ordinary.size())]; };
+  const auto any_id = [&] {
+    return vocab_.OrdinaryId(random.Below(vocab_.ordinary_count()));
+  };
   std::ranges::fill(out.labels,
                     options_.dense_labels ? MaskOptions::kIgnoredLabel : 0);
   for (size_t i = 0; i < positions.size(); ++i) {

@@ -147,7 +147,6 @@ void Vocab::AssignRoles() {
   std::ranges::sort(special_ids_, std::greater(),
                     [this](int32_t id) { return token(id).size(); });
 
-  ordinary_ids_.reserve(size());
   for (int32_t id = 0; id < size(); ++id) {
     // By spelling, since a special token may stand on two lines.
     const auto spelled_alike = [&](int32_t other) {
@@ -155,19 +154,25 @@ void Vocab::AssignRoles() {
     };
     if (std::ranges::any_of(special_ids_, spelled_alike)) {
       roles_[id] = Role::kSpecial;
-      continue;
-    }
-    if (token(id).starts_with(options_.suffix_indicator) &&
-        token(id) != options_.suffix_indicator) {
+      last_special_id_ = id;
+      ordinary_before_.push_back(id - ordinary_before_.size());
+    } else if (token(id).starts_with(options_.suffix_indicator) &&
+               token(id) != options_.suffix_indicator) {
       roles_[id] = Role::kSuffix;
     }
-    ordinary_ids_.push_back(id);
   }
+}
+
+int32_t Vocab::OrdinaryId(size_t index) const {
+  const auto skipped = std::ranges::upper_bound(ordinary_before_, index) -
+                       ordinary_before_.begin();
+  return static_cast<int32_t>(index + skipped);
 }
 
 size_t Vocab::MemoryBytes() const {
   return serialized_.size() + std::span(starts_).size_bytes() +
-         std::span(roles_).size_bytes() + std::span(ordinary_ids_).size_bytes();
+         std::span(roles_).size_bytes() +
+         std::span(ordinary_before_).size_bytes();
 }
 
 std::optional<Vocab::Occurrence> Vocab::FindSpecial(std::string_view text,

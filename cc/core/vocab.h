@@ -58,11 +58,17 @@ class Vocab {
   std::string_view token(int32_t id) const {
     return {&serialized_[starts_[id]], starts_[id + 1] - starts_[id] - 1};
   }
-  bool IsSpecial(int32_t id) const { return roles_[id] == Role::kSpecial; }
+  bool IsSpecial(int32_t id) const {
+    // Special tokens come early, so most ids need no load from a cold table.
+    return id <= last_special_id_ && roles_[id] == Role::kSpecial;
+  }
   bool ContinuesWord(int32_t id) const { return roles_[id] == Role::kSuffix; }
 
-  // Every id that is not special.
-  std::span<const int32_t> ordinary_ids() const { return ordinary_ids_; }
+  // The ids that are not special, in order.
+  size_t ordinary_count() const {
+    return roles_.size() - ordinary_before_.size();
+  }
+  int32_t OrdinaryId(size_t index) const;
 
   size_t MemoryBytes() const;
 
@@ -90,7 +96,9 @@ class Vocab {
   VocabOptions options_;
   std::vector<uint32_t> starts_;  // Of each token, and one past the last.
   std::vector<Role> roles_;
-  std::vector<int32_t> ordinary_ids_;
+  int32_t last_special_id_ = kNoId;
+  // For each special id in order, how many ordinary ids come before it.
+  std::vector<size_t> ordinary_before_;
   std::vector<int32_t> special_ids_;  // Longest token first.
 };
 

@@ -230,3 +230,10 @@ def test_override_of_tokenize_with_offsets_governs_tokenize(module):
             return super().tokenize_with_offsets(tf.strings.lower(input))
 
     assert Lowering(lookup_table(TOKENS)).tokenize(["A"]).to_list() == [[1]]
+
+
+def test_token_file_in_the_home_folder_keeps_tf_texts_defaults(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "v.txt").write_text("[UNK]\na\n##a\nB\n")
+    long_word = ["a" * 101]  # Past TF Text's limit, and within a Vocab's.
+    assert as_lists(text.BertTokenizer("~/v.txt").tokenize(long_word)) == [[[0]]]

@@ -12,7 +12,7 @@ from tf_bertprep.vocab import Vocab, sources
 from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.options import check_limit, looks_uncased
-from tf_bertprep.vocab.tokens import check_tokens, warn, warn_of_oddities
+from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn, warn_of_oddities
 
 _NO_LIMIT = 2**31
 
@@ -57,9 +57,9 @@ class Builder:
         self._vocab = source if isinstance(source, Vocab) else None
         self._table = source if hasattr(source, "resource_handle") else None
         self._tokens = _read_tokens(source)
-        self._ids = dict(zip(self._tokens, range(len(self._tokens)), strict=True))
+        self._ids = ids_of(self._tokens)
         if self._vocab is None and self._table is None:
-            warn_of_oddities(self._tokens, self._ids)
+            warn_of_oddities(self._tokens)
         self.options: dict[str, int | str] = {"max_chars_per_word": _NO_LIMIT}
         if self._vocab is not None:
             self.options |= self._vocab._options.for_core(self._ids)
@@ -131,7 +131,8 @@ def _plain(source: Any) -> Any:
         source = source.asset_path
     if tf.is_tensor(source):
         source = _known("The vocabulary", source)
-    return os.fsdecode(source) if isinstance(source, bytes | os.PathLike) else source
+    is_path = isinstance(source, str | bytes | os.PathLike)
+    return os.path.expanduser(os.fsdecode(source)) if is_path else source
 
 
 def _known(name: str, tensor: Any) -> Any:
@@ -144,5 +145,5 @@ def _read_tokens(source: Any) -> tuple[str, ...]:
     if isinstance(source, Vocab):
         return source.tokens
     if isinstance(source, str):
-        return tuple(sources.read(source)[0])
+        return tuple(sources.read_tokens(source))
     return check_tokens(listed_tokens(source))

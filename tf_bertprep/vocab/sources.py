@@ -32,7 +32,7 @@ def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
     if _files.exists(path):
         if path.lower().endswith(".json"):
             return _read_tokenizer_file(path)
-        tokens = _read_tokens(path)
+        tokens = read_tokens(path)
         return tokens, settings_beside(path, tokens)
     is_file_name = path.lower().endswith((".txt", ".json"))
     if isinstance(source, str) and _HUB_NAME.fullmatch(path) and not is_file_name:
@@ -60,7 +60,7 @@ def _in_folder(folder: str) -> Finder:
     return find
 
 
-def _read_tokens(path: str) -> list[str]:
+def read_tokens(path: str) -> list[str]:
     return text_format.parse(_files.read_text(path, _core.MAX_VOCAB_BYTES), path)
 
 
@@ -94,7 +94,7 @@ def _read_settings(tokens: Sequence[str], find: Finder) -> Settings:
 
 def _read_model(name: str, find: Finder) -> tuple[list[str], Settings]:
     if vocab := find(VOCAB_FILE):
-        tokens = _read_tokens(vocab)
+        tokens = read_tokens(vocab)
         return tokens, _read_settings(tokens, find)
     if tokenizer := find(TOKENIZER_FILE):
         tokens, settings = json_formats.read_tokenizer(tokenizer)

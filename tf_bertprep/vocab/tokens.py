@@ -61,16 +61,23 @@ def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
     return [by_id.get(id_, "") for id_ in range(count)]
 
 
-def warn_of_oddities(tokens: Sequence[str], ids: Mapping[str, int]) -> None:
-    """Warns of blank and repeated tokens. `ids` holds the last id of each token."""
-    if "" in ids:
+def ids_of(tokens: Sequence[str]) -> dict[str, int]:
+    """Of a repeated token, the last wins."""
+    return dict(zip(tokens, range(len(tokens)), strict=True))
+
+
+def warn_of_oddities(tokens: Sequence[str]) -> None:
+    """Warns of blank and repeated tokens."""
+    distinct = set(tokens)
+    if "" in distinct:
         first = tokens.index("")
         warn(
             f"Line {first + 1} of the vocabulary is blank{_others(tokens.count(''))}; "
             f"it keeps the id {first}, so that later ids do not shift."
         )
-    if len(ids) == len(tokens):
+    if len(distinct) == len(tokens):
         return
+    ids = ids_of(tokens)
     if repeated := [i for i, token in enumerate(tokens) if token and ids[token] != i]:
         token = tokens[repeated[0]]
         warn(

@@ -9,8 +9,8 @@ from typing import Any, SupportsIndex
 from tf_bertprep import _arguments, _core
 from tf_bertprep.vocab import sources, storage
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.tokens import check_tokens, warn, warn_of_oddities
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn, warn_of_oddities
 
 DEFAULT_SOURCE = "google-bert/bert-base-uncased"
 
@@ -63,7 +63,7 @@ class Vocab:
             pad_token=pad_token,
         )
         self._set(checked, options)
-        warn_of_oddities(self._tokens, self._ids)
+        warn_of_oddities(self._tokens)
         if self.unk_id < 0:
             warn(
                 f"The vocabulary has no {options.unk_token!r}, so unknown words get the id -1; "
@@ -73,7 +73,8 @@ class Vocab:
     def _set(self, tokens: tuple[str, ...], options: Options) -> None:
         self._tokens = tokens
         self._options = options
-        self._ids = dict(zip(tokens, range(len(tokens)), strict=True))
+        wanted = {getattr(options, name) for name in SPECIAL_TOKENS}
+        self._special_ids = {token: id_ for id_, token in enumerate(tokens) if token in wanted}
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] = DEFAULT_SOURCE, **options: Any) -> "Vocab":
@@ -128,24 +129,24 @@ class Vocab:
     @property
     def unk_id(self) -> int:
         """The id that unknown words get: -1 if there is no such token."""
-        return self._ids.get(self._options.unk_token, -1)
+        return self._special_ids.get(self._options.unk_token, -1)
 
     @property
     def pad_id(self) -> int:
         """The id that rows are padded with: 0 if there is no such token."""
-        return self._ids.get(self._options.pad_token, 0)
+        return self._special_ids.get(self._options.pad_token, 0)
 
     @property
     def cls_id(self) -> int | None:
-        return self._ids.get(self._options.cls_token)
+        return self._special_ids.get(self._options.cls_token)
 
     @property
     def sep_id(self) -> int | None:
-        return self._ids.get(self._options.sep_token)
+        return self._special_ids.get(self._options.sep_token)
 
     @property
     def mask_id(self) -> int | None:
-        return self._ids.get(self._options.mask_token)
+        return self._special_ids.get(self._options.mask_token)
 
     def id(self, token: str | bytes) -> int:
         """Returns the id of `token`, or raises KeyError."""
@@ -193,15 +194,20 @@ class Vocab:
     def _require(self, purpose: str, *options: str) -> None:
         """Refuses unless the special tokens that these options name are present."""
         for option in options:
-            if (token := getattr(self._options, option)) not in self._ids:
+            if (token := getattr(self._options, option)) not in self._special_ids:
                 raise ValueError(
                     f"{purpose} needs {option}={token!r}, which the vocabulary lacks; "
                     f"add that token, or name another with {option}=."
                 )
 
     @functools.cached_property
+    def _ids(self) -> dict[str, int]:
+        """Made on demand: tokenizing needs none of it, and it is a fifth of the start-up."""
+        return ids_of(self._tokens)
+
+    @functools.cached_property
     def _encoded(self) -> Encoded:
-        return encode(self._tokens, self._options.for_core(self._ids))
+        return encode(self._tokens, self._options.for_core(self._special_ids))
 
     @functools.cached_property
     def _compiled(self) -> _core.CompiledVocab:
