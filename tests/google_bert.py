@@ -42,3 +42,9 @@ def model_encoder(model):
 
 def words(text, lower_case):
     return tokenization.BasicTokenizer(lower_case).tokenize(text)
+
+
+def pair_maker():
+    from bert import create_pretraining_data
+
+    return create_pretraining_data.create_instances_from_document

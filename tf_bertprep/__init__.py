@@ -39,11 +39,16 @@ __all__ = [
     "mask_language_model",
     "numpy",
     "pad_model_inputs",
+    "pretraining_dataset",
     "tokenize",
     "tokenize_with_offsets",
 ]
 
+# Where the names that need TensorFlow live, other than in `ops`.
+_MODULES = {"pretraining_dataset": "corpus.dataset"}
+
 if TYPE_CHECKING:
+    from tf_bertprep.corpus.dataset import pretraining_dataset
     from tf_bertprep.ops import (
         BertTokenizer,
         FastBertTokenizer,
@@ -74,7 +79,8 @@ else:
         """Imports TensorFlow only when a name that needs it is first used."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(importlib.import_module("tf_bertprep.ops"), name)
+        module = importlib.import_module(f"tf_bertprep.{_MODULES.get(name, 'ops')}")
+        globals()[name] = getattr(module, name)
         return globals()[name]
 
     def __dir__() -> list[str]:

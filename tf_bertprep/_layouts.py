@@ -14,6 +14,7 @@ class Layout:
     dtype: Literal["int32", "int64"]
     # For ids, mask, segment ids, positions, labels and weights. None leaves one out.
     keys: tuple[str | None, ...]
+    pair_label_key: str = "next_sentence_labels"
     dense_labels: bool = False
     for_keras: bool = False  # The mask is bool, and labels and weights stand beside the dict.
 
@@ -39,6 +40,7 @@ _LAYOUTS = {
     "huggingface": Layout(
         "int64",
         ("input_ids", "attention_mask", "token_type_ids", None, "labels"),
+        pair_label_key="next_sentence_label",
         dense_labels=True,
     ),
 }

@@ -39,10 +39,11 @@ class Masking:
         exact_rate = _arguments.rate("mask_rate", mask_rate)
         if max_predictions is None:
             max_predictions = math.ceil(rows.length * exact_rate)
-        self.width = _arguments.integer("max_predictions", max_predictions)
-        self.label_width = rows.length if rows.layout.dense_labels else self.width
+        width = _arguments.integer("max_predictions", max_predictions)
+        # Of the positions, the labels and the weights.
+        self.widths = (width, rows.length if rows.layout.dense_labels else width, width)
         self.options: dict[str, Any] = {
-            "max_predictions": self.width,
+            "max_predictions": width,
             "mask_rate": float(exact_rate),
             "mask_token_rate": float(_arguments.rate("mask_token_rate", mask_token_rate)),
             "random_token_rate": float(_arguments.rate("random_token_rate", random_token_rate)),

@@ -4,6 +4,7 @@
 // The whole job on a batch, as the TensorFlow op and the NumPy module run it.
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -35,6 +36,14 @@ template <typename T>
 void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 const RowOptions& options, ModelInputs<T> out,
                 const std::optional<MaskingJob<T>>& masking);
+
+// The same for examples that are already ids. Each `segment_count` rows of the
+// valid `splits` are an example. Refuses a foreign id, and an example too long.
+template <typename T>
+void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
+                std::span<const int64_t> splits, size_t segment_count,
+                int64_t max_seq_length, ModelInputs<T> out,
+                const MaskingJob<T>& masking);
 
 }  // namespace bertprep
 

@@ -19,26 +19,29 @@ void RowOptions::Check(size_t segment_count) const {
   }
 }
 
+void CheckRowTokens(const VocabOptions& special) {
+  if (special.unk_id == kNoId || special.cls_id == kNoId ||
+      special.sep_id == kNoId) {
+    Refuse("model inputs need a vocabulary with [UNK], [CLS] and [SEP].");
+  }
+}
+
 RowBuilder::RowBuilder(const CompiledVocab& compiled, const RowOptions& options,
                        size_t segment_count)
-    : special_(compiled.vocab.options()),
-      trim_(options.trim),
+    : trim_(options.trim),
       tokenizer_(compiled),
       segments_(segment_count),
       shares_(segment_count),
       kept_(segment_count) {
   options.Check(segment_count);
   budget_ = options.max_seq_length - static_cast<int64_t>(segment_count) - 1;
-  if (special_.unk_id == kNoId || special_.cls_id == kNoId ||
-      special_.sep_id == kNoId) {
-    Refuse("model inputs need a vocabulary with [UNK], [CLS] and [SEP].");
-  }
 }
 
 // Reads of each text only the share that it is sure to keep. A text that ends
 // early frees budget for the others, so the shortest is read first; then the
 // rest seldom have to be read twice.
-void RowBuilder::TokenizeAndTrim(std::span<const std::string_view> texts) {
+std::span<const std::span<const int32_t>> RowBuilder::TokenizeAndTrim(
+    std::span<const std::string_view> texts) {
   for (Segment& segment : segments_) {
     segment.pieces.Truncate(0);
     segment.is_whole = false;
@@ -64,6 +67,7 @@ void RowBuilder::TokenizeAndTrim(std::span<const std::string_view> texts) {
   for (size_t i = 0; i < segments_.size(); ++i) {
     kept_[i] = segments_[i].pieces.ids.span().first(shares_[i]);
   }
+  return kept_;
 }
 
 // Takes a text not yet read to its end to be long enough for any share.

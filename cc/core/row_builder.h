@@ -31,25 +31,33 @@ struct ModelInputs {
   std::span<T> segment_ids;
 };
 
-// Turns texts into `[CLS] a [SEP] b [SEP]` and padding. Not for two threads.
+// Refuses a vocabulary without the tokens that a row needs.
+void CheckRowTokens(const VocabOptions& special);
+
+// Fills `row` with `[CLS] a [SEP] b [SEP]`, which must fit, and padding.
+// Returns its unpadded length.
+template <typename T>
+size_t WriteRow(std::span<const std::span<const int32_t>> segments,
+                const VocabOptions& special, ModelInputs<T> row) {
+  const size_t length =
+      Combine<int32_t, T>(segments, {&special.cls_id, 1}, {&special.sep_id, 1},
+                          row.ids, row.segment_ids);
+  Pad<T>(length, special.pad_id == kNoId ? 0 : special.pad_id, row.ids);
+  Pad<T>(length, 0, row.segment_ids);
+  MarkPresent(length, row.mask);
+  return length;
+}
+
+// Turns texts into segments that fit a row. Not for two threads.
 class RowBuilder {
  public:
-  // Refuses bad options, and a vocabulary without the tokens that a row needs.
+  // Refuses bad options.
   RowBuilder(const CompiledVocab& compiled, const RowOptions& options,
              size_t segment_count);
 
-  // Fills `row` from one text for each segment. Returns its unpadded length.
-  template <typename T>
-  size_t Build(std::span<const std::string_view> texts, ModelInputs<T> row) {
-    TokenizeAndTrim(texts);
-    const size_t length =
-        Combine<int32_t, T>(kept_, {&special_.cls_id, 1}, {&special_.sep_id, 1},
-                            row.ids, row.segment_ids);
-    Pad<T>(length, special_.pad_id == kNoId ? 0 : special_.pad_id, row.ids);
-    Pad<T>(length, 0, row.segment_ids);
-    MarkPresent(length, row.mask);
-    return length;
-  }
+  // Takes one text for each segment. The result is valid until the next call.
+  std::span<const std::span<const int32_t>> TokenizeAndTrim(
+      std::span<const std::string_view> texts);
 
  private:
   struct Segment {
@@ -57,10 +65,8 @@ class RowBuilder {
     bool is_whole = false;  // The text has no pieces but these.
   };
 
-  void TokenizeAndTrim(std::span<const std::string_view> texts);
   void ShareBudget();
 
-  const VocabOptions& special_;
   const TrimStrategy trim_;
   int64_t budget_ = 0;
   Tokenizer tokenizer_;

@@ -5,13 +5,6 @@
 #include "cc/core/limits.h"
 
 namespace bertprep::ops {
-namespace {
-
-std::string_view View(const TF_TString& text) {
-  return {TF_StringGetDataPointer(&text), TF_StringGetSize(&text)};
-}
-
-}  // namespace
 
 std::string ToString(const Shape& shape) {
   std::string dims;

@@ -70,6 +70,15 @@ class Tensor {
     return Flat<const T>();
   }
 
+  template <typename T>
+  std::span<const T> Vector(size_t size) const {
+    const std::span<const T> values = Vector<T>();
+    if (values.size() != size) {
+      Refuse(name_, " has ", values.size(), " values; it needs ", size, ".");
+    }
+    return values;
+  }
+
   // Calls `body` with the values of a vector of int32 or of int64.
   template <typename Body>
   void WithIntegers(Body body) const {
@@ -89,6 +98,10 @@ class Tensor {
   std::unique_ptr<TF_Tensor, decltype(&TF_DeleteTensor)> tensor_;
   std::string_view name_;
 };
+
+inline std::string_view View(const TF_TString& text) {
+  return {TF_StringGetDataPointer(&text), TF_StringGetSize(&text)};
+}
 
 // Sets an element of a string output.
 inline void Assign(std::string_view bytes, TF_TString& element) {
@@ -137,6 +150,13 @@ class Context {
   template <typename T, std::ranges::sized_range Values>
   void CopyToOutput(int index, const Values& values) const {
     std::ranges::copy(values, VectorOutput<T>(index, values.size()).begin());
+  }
+
+  template <typename T, typename Item>
+  void CopyFieldToOutput(int index, const std::vector<Item>& items,
+                         T Item::* field) const {
+    std::ranges::transform(items, VectorOutput<T>(index, items.size()).begin(),
+                           field);
   }
 
   // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.

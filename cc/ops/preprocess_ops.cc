@@ -1,4 +1,4 @@
-// The fused ops: texts in, model inputs out.
+// The ops that write model inputs, from texts or from packed examples.
 
 #include <cstdint>
 #include <optional>
@@ -8,6 +8,7 @@
 #include "cc/core/error.h"
 #include "cc/core/preprocess.h"
 #include "cc/ops/context.h"
+#include "cc/ops/ragged.h"
 #include "cc/ops/registry.h"
 #include "cc/ops/seed_input.h"
 #include "cc/ops/vocab_input.h"
@@ -81,44 +82,92 @@ class PreprocessKernel {
   RowOptions options_;
 };
 
-class PretrainPreprocessKernel {
+// The attributes, inputs 1 and 2, and outputs 3 to 5 of an op that masks.
+class Masking {
  public:
-  explicit PretrainPreprocessKernel(const Attrs& attrs)
-      : vocab_(attrs),
-        options_(ReadRowOptions(attrs)),
-        masking_{.max_predictions = attrs.Int("max_predictions"),
+  explicit Masking(const Attrs& attrs)
+      : options_{.max_predictions = attrs.Int("max_predictions"),
                  .mask_rate = attrs.Decimal("mask_rate"),
                  .replacement = {attrs.Decimal("mask_token_rate"),
                                  attrs.Decimal("random_token_rate")},
                  .whole_word = attrs.Bool("whole_word"),
                  .dense_labels = attrs.Bool("dense_labels")},
         seed_(attrs) {
-    masking_.Check();
+    options_.Check();
   }
+
+  template <typename T>
+  MaskingJob<T> Job(const Context& context, const Shape& inputs) const {
+    Shape chosen = inputs;
+    Shape labels = inputs;
+    chosen.back() = options_.max_predictions;
+    labels.back() = options_.LabelWidth(inputs.back());
+    return {options_,
+            seed_.Get(context, 1),
+            {context.Output<T>(3, chosen), context.Output<T>(4, labels),
+             context.Output<float>(5, chosen)}};
+  }
+
+ private:
+  MaskOptions options_;
+  SeedInput seed_;
+};
+
+class PretrainPreprocessKernel {
+ public:
+  explicit PretrainPreprocessKernel(const Attrs& attrs)
+      : vocab_(attrs), options_(ReadRowOptions(attrs)), masking_(attrs) {}
 
   void Compute(const Context& context) const {
     const auto compiled = vocab_.Get(context);
-    const Seed seed = seed_.Get(context, 1);
     const Segments segments(context, 3);
-    const int64_t length = options_.max_seq_length;
-    const Shape chosen = segments.OutputShape(masking_.max_predictions);
-    const Shape labels = segments.OutputShape(masking_.LabelWidth(length));
+    const Shape shape = segments.OutputShape(options_.max_seq_length);
     context.WithIntegerTypeOf(0, [&]<typename T>() {
-      const ModelInputs<T> inputs =
-          AllocateInputs<T>(context, segments.OutputShape(length));
-      const Predictions<T> predictions{context.Output<T>(3, chosen),
-                                       context.Output<T>(4, labels),
-                                       context.Output<float>(5, chosen)};
+      const ModelInputs<T> inputs = AllocateInputs<T>(context, shape);
       Preprocess<T>(*compiled, segments.texts(), options_, inputs,
-                    MaskingJob<T>{masking_, seed, predictions});
+                    masking_.Job<T>(context, shape));
     });
   }
 
  private:
   VocabInput vocab_;
   RowOptions options_;
-  MaskOptions masking_;
-  SeedInput seed_;
+  Masking masking_;
+};
+
+// Takes what BertprepPackExamples gives.
+class PadAndMaskKernel {
+ public:
+  explicit PadAndMaskKernel(const Attrs& attrs)
+      : vocab_(attrs),
+        segment_count_(attrs.Int("segment_count")),
+        length_(attrs.Int("max_seq_length")),
+        masking_(attrs) {
+    RowOptions{length_}.Check(segment_count_);
+  }
+
+  void Compute(const Context& context) const {
+    const auto compiled = vocab_.Get(context);
+    const auto ids = context.Input(3, "packed_ids").Vector<int32_t>();
+    const RowSplits splits(context.Input(4, "segment_splits"), ids.size());
+    if (splits.rows() % segment_count_ != 0) {
+      Refuse(splits.rows(), " segments do not make examples of ",
+             segment_count_, ".");
+    }
+    const Shape shape = {static_cast<int64_t>(splits.rows() / segment_count_),
+                         length_};
+    context.WithIntegerTypeOf(0, [&]<typename T>() {
+      const ModelInputs<T> inputs = AllocateInputs<T>(context, shape);
+      PadAndMask<T>(compiled->vocab, ids, splits.span(), segment_count_,
+                    length_, inputs, masking_.Job<T>(context, shape));
+    });
+  }
+
+ private:
+  VocabInput vocab_;
+  size_t segment_count_;
+  int64_t length_;
+  Masking masking_;
 };
 
 const bool kPreprocess = Register<PreprocessKernel>({
@@ -140,6 +189,19 @@ const bool kPretrainPreprocess = Register<PretrainPreprocessKernel>({
               "mask_rate: string", "mask_token_rate: string",
               "random_token_rate: string", "whole_word: bool",
               "dense_labels: bool", "seed_is_fresh: bool"},
+});
+
+const bool kPadAndMask = Register<PadAndMaskKernel>({
+    .name = "BertprepPadAndMask",
+    .inputs = {"vocab: string", "seed: int64", "epoch: int64",
+               "packed_ids: int32", "segment_splits: int64"},
+    .outputs = {"ids: T", "mask: T", "segment_ids: T", "positions: T",
+                "labels: T", "weights: float"},
+    .attrs = {"segment_count: int >= 1", "T: {int32, int64}",
+              "vocab_digest: string", "max_seq_length: int",
+              "max_predictions: int", "mask_rate: string",
+              "mask_token_rate: string", "random_token_rate: string",
+              "whole_word: bool", "dense_labels: bool", "seed_is_fresh: bool"},
 });
 
 }  // namespace

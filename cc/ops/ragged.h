@@ -18,6 +18,7 @@ class RowSplits {
   // Refuses splits that do not rise from 0 to `value_count`.
   RowSplits(const Tensor& tensor, size_t value_count);
 
+  std::span<const int64_t> span() const { return splits_; }
   size_t rows() const { return splits_.size() - 1; }
   size_t begin(size_t row) const { return splits_[row]; }
   size_t size(size_t row) const { return splits_[row + 1] - splits_[row]; }

@@ -13,8 +13,11 @@
 #include <utility>
 #include <vector>
 
+#include "cc/core/block_cut.h"
 #include "cc/core/compiled_vocab.h"
+#include "cc/core/document_reader.h"
 #include "cc/core/limits.h"
+#include "cc/core/packing.h"
 #include "cc/core/preprocess.h"
 #include "cc/core/reference_tokenizer.h"
 #include "cc/core/scan.h"
@@ -160,6 +163,11 @@ void DefineOptions(py::module_& module) {
            }),
            "max_seq_length"_a, "trim"_a, "segment_count"_a);
 
+  py::class_<PackOptions>(module, "PackOptions")
+      .def(py::init<std::string_view, int64_t, double>(), "strategy"_a,
+           "max_seq_length"_a, "short_seq_rate"_a)
+      .def_readonly("segment_count", &PackOptions::segment_count);
+
   py::class_<MaskOptions>(module, "MaskOptions")
       .def(py::init([](int64_t max_predictions, double mask_rate,
                        double mask_token_rate, double random_token_rate,
@@ -182,11 +190,14 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VOCAB_FORMAT_VERSION") = Vocab::kFormatVersion;
   module.attr("MAX_VOCAB_TOKENS") = kMaxVocabTokens;
   module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
+  module.attr("CUT_WINDOW_BYTES") = kCutWindowBytes;
   module.def("backend", [] { return ActiveBackend().name; });
   module.def("digest", Digest);
   module.def("check_replacement_rates", [](double mask, double random) {
     ReplacementRates{mask, random}.Check();
   });
+  module.def("check_document_end",
+             [](std::string_view name) { ParseDocumentEnd(name); });
   DefineOptions(module);
 
   py::class_<CompiledVocab>(module, "CompiledVocab")

@@ -6,6 +6,9 @@ from typing import Any
 import click
 
 from tf_bertprep import __version__
+from tf_bertprep.cli.prepare import prepare
+from tf_bertprep.cli.show import show
+from tf_bertprep.cli.stats import stats
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.cli.tokenize import tokenize
 
@@ -19,7 +22,7 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except BrokenPipeError:
                 raise  # Click ends quietly on this one.
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, ModuleNotFoundError) as error:
                 raise click.ClickException(printable(str(error))) from error
 
 
@@ -27,7 +30,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
-@click.group(cls=_Commands, commands=[tokenize])
+@click.group(cls=_Commands, commands=[tokenize, show, stats, prepare])
 @click.version_option(__version__, prog_name="tf-bertprep")
 def main() -> None:
     """BERT preprocessing, with exactly Google's ids."""

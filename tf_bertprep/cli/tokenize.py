@@ -7,20 +7,14 @@ from collections.abc import Iterable
 import click
 
 from tf_bertprep import numpy as bp_numpy
+from tf_bertprep.cli.flags import vocab_flag
 from tf_bertprep.cli.terminal import stacked
-from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE, Vocab
+from tf_bertprep.vocab import Vocab
 
 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-@click.option(
-    "--vocab",
-    "source",
-    metavar="V",
-    default=DEFAULT_SOURCE,
-    show_default=True,
-    help="A vocab.txt, a tokenizer.json, a model's folder or its name on the Hugging Face hub.",
-)
+@vocab_flag
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each text.")
 def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
     """Print the tokens of each TEXT over their ids.

@@ -93,9 +93,9 @@ def bert_pretrain_preprocess(
         kernels().bertprep_pretrain_preprocess,
         split,
         rows,
-        (masking.width, masking.label_width, masking.width),
+        masking.widths,
         **tensors.seed_arguments(seed, epoch),
-        **{k: tensors.decimal(v) if k.endswith("rate") else v for k, v in masking.options.items()},
+        **tensors.masking_attributes(masking),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import tensorflow as tf
 
-from tf_bertprep import _arguments
+from tf_bertprep import _arguments, _recipe
 from tf_bertprep._library import kernels
 from tf_bertprep.vocab.encoding import Encoded
 
@@ -114,6 +114,10 @@ def seed_arguments(seed: Any, epoch: Any) -> dict[str, Any]:
 def decimal(rate: float) -> str:
     """Returns a rate as the kernels take it. A float attribute would round it to 32 bits."""
     return repr(float(rate))
+
+
+def masking_attributes(masking: _recipe.Masking) -> dict[str, Any]:
+    return {k: decimal(v) if k.endswith("rate") else v for k, v in masking.options.items()}
 
 
 def shaped(tensor: tf.Tensor, shape: Sequence[int | None] | None) -> tf.Tensor:

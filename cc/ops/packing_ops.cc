@@ -1,0 +1,110 @@
+// The op that packs a group of documents into examples.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cc/core/error.h"
+#include "cc/core/packing.h"
+#include "cc/core/sentence_pairs.h"
+#include "cc/core/shuffle.h"
+#include "cc/ops/context.h"
+#include "cc/ops/ragged.h"
+#include "cc/ops/registry.h"
+#include "cc/ops/seed_input.h"
+
+namespace bertprep::ops {
+namespace {
+
+// Reads three inputs in a row: ids, sentence splits and document splits.
+Documents DocumentsInput(const Context& context, int first) {
+  const auto ids = context.Input(first, "ids").Vector<int32_t>();
+  const RowSplits sentences(context.Input(first + 1, "sentence_splits"),
+                            ids.size());
+  const RowSplits documents(context.Input(first + 2, "document_splits"),
+                            sentences.rows());
+  for (const auto splits : {sentences.span(), documents.span()}) {
+    if (std::ranges::adjacent_find(splits) != splits.end()) {
+      Refuse("a sentence or document is empty; leave it out.");
+    }
+  }
+  return {ids, sentences.span(), documents.span()};
+}
+
+Partners PartnersInput(const Context& context, int first, size_t count) {
+  const auto families = context.Input(first, "families").Vector<int64_t>(count);
+  if (!std::ranges::is_sorted(families)) Refuse("families must never fall.");
+  return {families, DocumentsInput(context, first + 1),
+          context.Input(first + 4, "spare_choices").Vector<int64_t>(count)};
+}
+
+// Only next_sentence reads the inputs of Partners, and gives labels.
+class PackExamplesKernel {
+ public:
+  explicit PackExamplesKernel(const Attrs& attrs)
+      : options_(attrs.String("strategy"), attrs.Int("max_seq_length"),
+                 attrs.Decimal("short_seq_rate")),
+        shuffle_(attrs.Bool("shuffle")) {}
+
+  void Compute(const Context& context) const {
+    Random random(KeyOf(context.Input(0, "key")).value());
+    const Examples examples = Pack(context, random);
+    const std::vector<size_t> order =
+        Order(examples.size(), shuffle_ ? &random : nullptr);
+    const auto ids = context.VectorOutput<int32_t>(0, examples.id_count());
+    examples.Write(order, ids,
+                   context.VectorOutput<int64_t>(
+                       1, examples.size() * examples.segment_count() + 1));
+    const auto labels =
+        context.VectorOutput<bool>(2, examples.is_random_next.size());
+    for (size_t i = 0; i < labels.size(); ++i) {
+      labels[i] = examples.is_random_next[order[i]];
+    }
+    context.Output<int64_t>(3, {}).front() =
+        static_cast<int64_t>(examples.kept_count);
+  }
+
+ private:
+  Examples Pack(const Context& context, Random& random) const {
+    const int32_t& sep_id = context.Input(1, "sep_id").Scalar<int32_t>();
+    const Documents documents = DocumentsInput(context, 2);
+    const std::vector<size_t> order =
+        Order(documents.size(), shuffle_ ? &random : nullptr);
+    switch (options_.strategy) {
+      case Strategy::kNextSentence:
+        return PackPairs(documents, order,
+                         PartnersInput(context, 5, documents.size()), options_,
+                         random);
+      case Strategy::kFullSentences:
+        return PackSentences(documents, order, options_.budget, {&sep_id, 1});
+      case Strategy::kDocSentences:
+        return PackSentences(documents, order, options_.budget, {});
+      case Strategy::kBlocks:
+        return PackBlocks(documents, order, options_.budget);
+      case Strategy::kLines:
+        break;
+    }
+    return PackLines(documents, order, options_.budget);
+  }
+
+  PackOptions options_;
+  bool shuffle_;
+};
+
+const bool kPackExamples = Register<PackExamplesKernel>({
+    .name = "BertprepPackExamples",
+    .inputs = {"key: int64", "sep_id: int32", "ids: int32",
+               "sentence_splits: int64", "document_splits: int64",
+               "families: int64", "spare_ids: int32",
+               "spare_sentence_splits: int64", "spare_document_splits: int64",
+               "spare_choices: int64"},
+    .outputs = {"packed_ids: int32", "segment_splits: int64",
+                "is_random_next: bool", "kept_count: int64"},
+    .attrs = {"strategy: string", "max_seq_length: int",
+              "short_seq_rate: string", "shuffle: bool"},
+});
+
+}  // namespace
+}  // namespace bertprep::ops

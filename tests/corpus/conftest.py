@@ -1,0 +1,28 @@
+import functools
+
+import corpora
+import pytest
+
+
+@pytest.fixture(scope="session")
+def documents():
+    return corpora.numbered([20] * 400)
+
+
+@pytest.fixture(scope="session")
+def all_ids(documents):
+    return corpora.flat(corpora.flat(documents))
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory, documents):
+    """Gives `documents` as a file of 20 MB, in the format of the suffix."""
+    folder = tmp_path_factory.mktemp("large")
+    return functools.cache(
+        lambda suffix: corpora.write(folder / f"corpus{suffix}", documents, corpora.LARGE)
+    )
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory, documents):
+    return corpora.write(tmp_path_factory.mktemp("small") / "corpus.txt", documents[:20])

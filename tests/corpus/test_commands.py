@@ -1,0 +1,86 @@
+"""`tf-bertprep show` and `stats`, and the warnings of all three commands."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from tf_bertprep.cli import main
+
+TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "[", "]", "red", "\x1b[2J"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "v.txt").write_text("\n".join(TOKENS))
+
+    def invoke(name, text, *flags, **settings):
+        (tmp_path / "c.txt").write_text(text)
+        output = ["-o", tmp_path / "out"] if name == "prepare" else []
+        arguments = [name, tmp_path / "c.txt", "--vocab", tmp_path / "v.txt", *output, *flags]
+        return CliRunner().invoke(main, map(str, arguments), catch_exceptions=False, **settings)
+
+    return invoke
+
+
+@pytest.mark.filterwarnings("default")
+def test_stats_counts(run):
+    text = "a b a\nb\n\nzz a zz\x1by\n" + "a " * 9
+    figures = json.loads(run("stats", text, "--json", "--max-seq-length", 8).stdout)
+    counts = [figures[name] for name in ("documents", "sentences", "tokens", "unknown_tokens")]
+    assert counts == [2, 4, 16, 2]
+    assert [entry["word"] for entry in figures["unknown_words"]] == ["zz", "zz\x1by"]
+    lengths = [tuple(entry.values()) for entry in figures["sentence_lengths"]]
+    assert lengths == [(1, 1, 1), (2, 2, 0), (3, 4, 2), (5, 8, 0), (9, 16, 1)]
+    assert figures["strategies"]["blocks"] == {"examples": 3, "kept": 1, "padding": 1 - 22 / 24}
+    assert figures["strategies"]["lines"] == {"examples": 4, "kept": 13 / 16, "padding": 11 / 32}
+    assert 0 < figures["strategies"]["next_sentence"]["kept"] < 1
+
+    shown = run("stats", text, color=True).stdout
+    assert "12.50%" in shown
+    assert "zz\\x1by" in shown
+    assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".txt.gz", ".parquet"])
+def test_stats_counts_each_document_of_a_large_file_once(large, suffix):
+    arguments = ["stats", str(large(suffix)), "--json"]
+    figures = json.loads(CliRunner().invoke(main, arguments).stdout)
+    assert (figures["documents"], figures["sentences"]) == (400, 8000)
+
+
+def test_stats_of_one_document_says_why_there_are_no_pairs(run):
+    assert "next_sentence     needs two documents" in run("stats", "a b").stdout
+
+
+def test_show_puts_masks_in_colour(run):
+    flags = ["--mask-token-rate", 1, "--random-token-rate", 0]
+    shown = run("show", "b", *flags, env={"FORCE_COLOR": "1", "TERM": "xterm"}).stdout
+    assert "[CLS] \x1b[31m[MASK]→b\x1b[0m [SEP]" in shown
+
+
+def test_show_keeps_markup_and_control_characters_as_text(run):
+    flags = ["--mask-rate", 0.5, "--mask-token-rate", 0, "--random-token-rate", 1, "-n", 2]
+    shown = run("show", "[red] a\n\n" * 200, *flags).stdout
+    assert shown.count("Example") == 2
+    assert "[ red ]" in shown
+    assert "\\x1b[2J→" in shown
+    assert "\x1b" not in shown
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("name", ["show", "stats", "prepare"])
+def test_losses_are_warned_of(run, name):
+    warnings = run(name, "a zz a a b b b b", "--strategy", "lines", "--max-seq-length", 6).stderr
+    assert "12.5% of the tokens are unknown" in warnings
+    assert "drops 50.0%" in warnings
+
+
+def test_error_is_one_line_without_tensorflows_noise(tmp_path):
+    (tmp_path / "c.jsonl").write_text('{"body": "a"}')
+    program = [sys.executable, "-c", "from tf_bertprep.cli import main; main()", "stats", tmp_path]
+    result = subprocess.run(program, capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
+    assert result.stderr.startswith(f"Error: {tmp_path}/c.jsonl, line 1: there is no field 'text'")

@@ -1,0 +1,239 @@
+"""The forms that a corpus comes in, and what is wrong with some."""
+
+import gzip
+import json
+import os
+import re
+
+import corpora
+import pyarrow.parquet
+import pytest
+import tensorflow as tf
+
+import tf_bertprep as bp
+
+CLEAN = "w5 w6\nw7\n\nw8 w9\n\nw10\nw11\n"
+BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
+
+
+def by_document(corpus, **options):
+    return corpora.unmasked_rows(corpus, strategy="doc_sentences", shuffle=False, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n\n", "\n \t\n"),
+        CLEAN.replace("\n\n", "\n\u00a0\n\n\n"),
+        CLEAN.replace(" ", "\r"),
+        "\n\n" + CLEAN + "\n\n",
+        CLEAN.strip(),
+    ],
+)
+def test_text_as_people_save_it_gives_the_clean_files_examples(tmp_path, text):
+    (tmp_path / "clean.txt").write_text(CLEAN)
+    (tmp_path / "saved.txt.gz").write_bytes(gzip.compress(text.encode()))
+    clean, saved = (
+        corpora.rows(corpora.dataset(tmp_path / name, strategy="next_sentence", epochs=3))
+        for name in ("clean.txt", "saved.txt.gz")
+    )
+    assert saved == clean
+
+
+def test_crlf_and_gzip_change_nothing_in_a_file_of_many_blocks(tmp_path, documents):
+    plain = corpora.write(tmp_path / "a.txt", documents, spaces=300)
+    data = plain.read_bytes().replace(b"\n", b"\r\n")
+    (tmp_path / "b.txt.gz").write_bytes(gzip.compress(data[:999]) + gzip.compress(data[999:]))
+    assert corpora.rows(corpora.dataset(tmp_path / "b.txt.gz")) == corpora.rows(
+        corpora.dataset(plain)
+    )
+
+
+@pytest.mark.parametrize(
+    ("documents", "expected"),
+    [
+        ("blank_line", BY_DOCUMENT),
+        ("line", [[5, 6], [7], [8, 9], [10], [11]]),
+        ("file", [[5, 6, 7, 8, 9, 10, 11]]),
+    ],
+)
+def test_what_ends_a_document(tmp_path, documents, expected):
+    (tmp_path / "c.txt").write_text(CLEAN)
+    assert by_document(tmp_path / "c.txt", documents=documents) == expected
+
+
+def test_folder_glob_and_list_of_mixed_formats(tmp_path):
+    (tmp_path / "sub[1]").mkdir()
+    names = ["a.txt", "b.jsonl", "c.parquet", "sub[1]/d.txt.gz", "sub[1]/e.jsonl.gz"]
+    paths = [corpora.write(tmp_path / name, [[[5 + i]]]) for i, name in enumerate(names)]
+    (tmp_path / ".DS_Store").write_bytes(b"\xff")
+    (tmp_path / "empty.txt").touch()
+    for corpus in [tmp_path, f"{tmp_path}/**/*.*", [*paths, paths[0]]]:
+        assert sorted(corpora.text_ids(corpora.unmasked_rows(corpus))) == [5, 6, 7, 8, 9]
+
+
+@pytest.mark.parametrize(("suffix", "spaces"), [(".txt", 0), (".txt.gz", 15_000), (".jsonl.gz", 0)])
+def test_many_files_are_shared_out_whole(tmp_path, documents, suffix, spaces):
+    for i, document in enumerate(documents[:40]):
+        corpora.write(tmp_path / f"{i}{suffix}", [document], spaces)
+    shards = [corpora.unmasked_rows(tmp_path, documents="file", shard=(i, 2)) for i in (0, 1)]
+    assert sorted(corpora.text_ids(corpora.flat(shards))) == corpora.flat(
+        corpora.flat(documents[:40])
+    )
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".txt.gz", ".jsonl", ".parquet"])
+def test_url(tmp_path, suffix):
+    path = corpora.write(tmp_path / f"c{suffix}", [[ids] for ids in BY_DOCUMENT])
+    assert by_document(f"file://{tmp_path}") == by_document(f"file://{path}*") == BY_DOCUMENT
+
+
+@pytest.mark.parametrize("spaces", [0, corpora.LARGE])
+def test_dataset_of_documents(documents, all_ids, spaces):
+    texts = [corpora.spelled(document, spaces) for document in documents[:-1]]
+    texts += [corpora.spelled([sentence]) for sentence in documents[-1]]
+    corpus = tf.data.Dataset.from_tensor_slices(texts)
+    assert corpora.text_ids(corpora.unmasked_rows(corpus, shuffle=False, epochs=2)) == 2 * all_ids
+    shards = [corpora.unmasked_rows(corpus.batch(5), shard=(i, 2)) for i in (0, 1)]
+    assert sorted(corpora.text_ids(corpora.flat(shards))) == all_ids
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".txt.gz"])
+@pytest.mark.parametrize("word", ["tacos ", "北京", "café,"])
+def test_one_endless_line_is_cut_between_words(tmp_path, uncased, suffix, word):
+    data = (word * 150_000).encode()
+    path = tmp_path / f"c{suffix}"
+    path.write_bytes(gzip.compress(data) if suffix == ".txt.gz" else data)
+
+    def rows(strategy):
+        options = {"strategy": strategy, "mask_rate": 0}
+        shards = [bp.pretraining_dataset(path, uncased, shard=(i, 2), **options) for i in (0, 1)]
+        return corpora.flat(map(corpora.rows, shards))
+
+    expected = bp.numpy.tokenize(uncased, data).ids.tolist()
+    assert sorted(corpora.flat(rows("blocks"))) == sorted(expected)
+    assert rows("lines") == [expected[:126]]
+
+
+def test_real_corpora_keep_every_token(shared, corpus, uncased):
+    for name in ("english", "multilingual"):
+        path = shared / "corpora" / f"{name}.txt.gz"
+        options = {"mask_rate": 0, "shuffle": False, "split_sentences": True, "verify": False}
+        rows = corpora.rows(
+            bp.pretraining_dataset(path, uncased, strategy="doc_sentences", **options)
+        )
+        assert corpora.flat(rows) == bp.numpy.tokenize(uncased, corpus(name)).ids.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count"),
+    [
+        ("c.txt", {}, 2),
+        ("c.txt", {"split_sentences": True}, 3),
+        ("c.txt", {"documents": "line"}, 3),
+        ("c.txt", {"documents": "line", "strategy": "lines"}, 1),
+        ("c.jsonl", {}, 3),
+        ("c.jsonl", {"split_sentences": False}, 2),
+    ],
+)
+def test_when_paragraphs_are_split(tmp_path, name, options, count):
+    text = "w5 w6 w7. w8 w9 w10. w11 w12 w13."
+    (tmp_path / name).write_text(text if name == "c.txt" else json.dumps({"text": text}))
+    assert len(corpora.unmasked_rows(tmp_path / name, max_seq_length=8, **options)) == count
+
+
+def test_json_lines_as_people_save_them(tmp_path):
+    text = '\ufeff{"body": "w5\\nw6 w7"}\r\n \r\n{"body": ""}\n{"body": "w8 \\ud83dw9"}'
+    (tmp_path / "c.json").write_text(text, newline="")
+    assert by_document(tmp_path / "c.json", text_field="body") == BY_DOCUMENT[:2]
+
+
+LONG = CLEAN.encode() * 1000
+GOOD_RECORD = b'{"text": "w5"}\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("c.txt", b"", "is empty"),
+        ("c.txt", b" \n\n\xef\xbb\xbf\n", "is empty"),
+        ("c.txt", CLEAN.encode("utf-16"), "byte 0: not UTF-8"),
+        ("c.txt", CLEAN.encode("utf-16-le"), "byte 1: .*UTF-16"),
+        ("c.txt", LONG + "café".encode("latin-1"), f"byte {len(LONG) + 3}: not UTF-8"),
+        ("c.txt", b"w5\rw6\r\rw7\r", "byte 2: .*lone CR"),
+        ("c.txt", GOOD_RECORD, r"\.jsonl"),
+        ("c.txt.gz", gzip.compress(LONG)[:-20], r"cut off at byte \d+"),
+        ("c.txt.gz", b"", "cut off"),
+        ("c.txt.gz", gzip.compress(LONG)[:-8] + bytes(8), "damaged"),
+        ("c.txt.gz", LONG, "Not a gzipped file"),
+        ("c.txt.bz2", LONG, "unpack"),
+        ("c.csv", LONG, "table"),
+        ("c.jsonl", GOOD_RECORD + b'\n{"body": "a"}', "line 3: .*'body'.*text_field="),
+        ("c.jsonl", GOOD_RECORD + b'{"text": "a', "line 2: not JSON"),
+        ("c.jsonl", GOOD_RECORD + b'{"text": null}', "line 2: 'text' is None"),
+        ("c.jsonl", b'{"text": "caf\xe9"}', "line 1: not UTF-8"),
+        ("c.jsonl", GOOD_RECORD.decode().encode("utf-16-le"), "line 1: .*UTF-8"),
+        ("c.json", b'[{"text": "a"}]', "line 1: .*not an object"),
+        ("c.jsonl.gz", gzip.compress(GOOD_RECORD * 99_999 + b"{"), "line 100000: not JSON"),
+        ("c.parquet", b"PAR1", "not a whole Parquet file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_file_is_named_with_the_place(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=message) as caught:
+        corpora.dataset(tmp_path)
+    assert str(tmp_path / name) in str(caught.value)
+    assert not re.search(r"\n|\{\{|Traceback|Error", str(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [({"body": ["a"]}, "text_field="), ({"text": [1]}, "int64"), ({"text": ["a", None]}, "row 2")],
+)
+def test_bad_parquet_column(tmp_path, columns, message):
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "c.parquet")
+    with pytest.raises(ValueError, match=f"c.parquet.*{message}"):
+        corpora.dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage", "message"),
+    [
+        (".txt", lambda data: data + b"\xe9\n", r"c.txt, byte 20\d{6}: not UTF-8"),
+        (".jsonl", lambda data: data + b"{\n", "c.jsonl, line 401: not JSON"),
+        (".jsonl.gz", lambda data: data[:-999], "c.jsonl.gz.*cut off"),
+    ],
+)
+def test_fault_far_into_a_file_stops_the_pass(tmp_path, large, suffix, damage, message):
+    (tmp_path / f"c{suffix}").write_bytes(damage(large(suffix).read_bytes()))
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=message):
+        list(corpora.dataset(tmp_path, verify=False))
+
+
+def test_cut_off_gzip_is_no_silent_loss_even_unverified(tmp_path, shared):
+    path = tmp_path / "c.txt.gz"
+    path.write_bytes((shared / "corpora" / "english.txt.gz").read_bytes()[:-999])
+    with pytest.raises((ValueError, tf.errors.DataLossError), match=r"c\.txt\.gz"):
+        list(corpora.dataset(path, verify=False))
+
+
+def test_nothing_to_read(tmp_path):
+    for corpus in [tmp_path, tmp_path / "*.txt", tmp_path / "absent"]:
+        with pytest.raises(FileNotFoundError, match="No file matches"):
+            corpora.dataset(corpus)
+    with pytest.raises(ValueError, match="is empty"):
+        corpora.dataset(tf.data.Dataset.from_tensors(" "))
+    with pytest.raises(TypeError, match="one string a document"):
+        corpora.dataset(tf.data.Dataset.range(3))
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="pipe or device"):
+        corpora.dataset(tmp_path)
+
+
+def test_next_sentence_refuses_a_single_document(tmp_path):
+    path = corpora.write(tmp_path / "c.txt", corpora.numbered([8000]), corpora.LARGE)
+    with pytest.raises(ValueError, match=r"other documents.*documents="):
+        corpora.dataset(path, strategy="next_sentence")

@@ -1,0 +1,62 @@
+"""The flags that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from tf_bertprep.corpus.options import STRATEGIES, Options
+from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE
+
+Command = Callable[..., None]
+
+vocab_flag = click.option(
+    "--vocab",
+    "source",
+    metavar="V",
+    default=DEFAULT_SOURCE,
+    show_default=True,
+    help="A vocab.txt, a tokenizer.json, a model's folder or its name on the Hugging Face hub.",
+)
+
+
+def _option(name: str, text: str, **settings: Any) -> Callable[[Command], Command]:
+    flag = name.replace("_", "-")
+    default = getattr(Options, name)
+    is_switch = isinstance(default, bool) or name == "split_sentences"
+    spelling = f"--{flag}/--no-{flag}" if is_switch else f"--{flag}"
+    return click.option(spelling, default=default, show_default=True, help=text, **settings)
+
+
+_CORPUS_FLAGS = [
+    click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True),
+    vocab_flag,
+    _option("strategy", "What an example is.", type=click.Choice(STRATEGIES)),
+    _option("max_seq_length", "The length of a row, special tokens included."),
+    _option(
+        "documents",
+        "What ends a document in a text file.",
+        type=click.Choice(["blank_line", "line", "file"]),
+    ),
+    _option("text_field", "The field that holds the text, in JSON Lines and Parquet."),
+    _option("split_sentences", "Cut lines into sentences. On for records and --documents line."),
+    _option("short_seq_rate", "The share of documents whose pairs aim at a shorter length."),
+    click.option("--seed", default=0, show_default=True, help="Decides order, pairs and masks."),
+    _option("shuffle", "Or keep the order of the text."),
+    _option("epochs", "How many passes, each with its own pairs and masks."),
+    _option("first_epoch", "The number of the first pass."),
+    _option("shard", "Take one of COUNT disjoint parts.", type=(int, int), metavar="INDEX COUNT"),
+    _option("verify", "Read gzip files to their end before starting."),
+    _option("max_predictions", "By default the length times --mask-rate, rounded up.", type=int),
+    _option("mask_rate", "The share of a row to predict."),
+    _option("mask_token_rate", "The share of those positions that becomes [MASK]."),
+    _option("random_token_rate", "The share that becomes a random token."),
+    _option("whole_word", "Mask all of a word's pieces or none."),
+]
+
+
+def corpus_flags(command: Command) -> Command:
+    """Adds CORPUS and the options of `pretraining_dataset`."""
+    for flag in reversed(_CORPUS_FLAGS):
+        command = flag(command)
+    return command

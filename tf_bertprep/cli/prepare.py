@@ -1,0 +1,108 @@
+"""`tf-bertprep prepare`."""
+
+import itertools
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+from rich import progress
+from rich.console import Console
+
+from tf_bertprep import _extras
+from tf_bertprep.cli import advice, runtime
+from tf_bertprep.cli.flags import corpus_flags
+from tf_bertprep.cli.terminal import printable
+from tf_bertprep.corpus.shard_folder import Shard, ShardFolder
+from tf_bertprep.vocab import Vocab
+
+
+@click.command()
+@corpus_flags
+@click.option("-o", "--output", metavar="DIR", required=True, help="A folder or URL to fill.")
+@click.option(
+    "--format", type=click.Choice(["tfrecord", "parquet"]), default="tfrecord", show_default=True
+)
+@click.option(
+    "--layout",
+    type=click.Choice(["google", "huggingface", "tf"]),
+    help="The features' names. By default google for TFRecords and huggingface for Parquet.",
+)
+@click.option("--workers", type=click.IntRange(1), help="Threads. By default the cores, up to 8.")
+@click.option("--beam", is_flag=True, help="Run on Apache Beam, with its options after `--`.")
+def prepare(
+    corpus: tuple[str, ...], source: str, output: str, workers: int | None, beam: bool, **flags: Any
+) -> None:
+    """Write CORPUS as shuffled, masked shards, with the vocabulary and a manifest.
+
+    If it is interrupted, the same command finishes the job.
+    """
+    paths = list(itertools.takewhile(lambda argument: not argument.startswith("--"), corpus))
+    beam_options = corpus[len(paths) :]
+    if beam_options and not beam:
+        raise click.UsageError(f"{printable(beam_options[0])} after `--` needs --beam.")
+    if beam and workers:
+        raise click.UsageError("--workers does not apply to --beam; use the runner's option.")
+    vocab = Vocab.load(source)
+    runtime.start_tensorflow()
+    start = time.perf_counter()
+    if beam:
+        manifest = _on_beam(beam_options, paths, vocab, output, flags)
+    else:
+        threads = workers or min(8, len(os.sched_getaffinity(0)))
+        manifest = _on_threads(threads, paths, vocab, output, flags)
+
+    totals = manifest["totals"]
+    click.echo(
+        f"{totals['examples']:,} examples from {totals['tokens']:,} tokens are in "
+        f"{printable(output)}: {len(manifest['shards']):,} shard(s), "
+        f"{totals['bytes'] / 1e6:,.1f} MB, {time.perf_counter() - start:.1f} s."
+    )
+    if tokens := totals["tokens"]:
+        unknown_rate, kept_share = totals["unknown_tokens"] / tokens, totals["kept_tokens"] / tokens
+        advice.warn_of_losses(flags["strategy"], unknown_rate, kept_share)
+
+
+def _on_threads(
+    threads: int, paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
+) -> dict[str, Any]:
+    from tf_bertprep.corpus import preparation
+
+    console = Console(stderr=True, highlight=False)
+    with console.status("Checking the corpus"):
+        job = preparation.Job.plan(paths, vocab, output, **flags)
+        done, units = job.begin()
+    if done:
+        console.print(f"Keeping {len(done):,} shard(s) from an earlier run.")
+
+    columns = [progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()]
+    with progress.Progress(
+        "{task.description}",
+        *columns,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("Writing", total=len(job.units), completed=len(job.units) - len(units))
+
+        def report(shard: Shard | None) -> None:
+            if shard is None:
+                bar.advance(task)
+            elif console.is_terminal:
+                bar.update(task, description=shard.name)
+            else:
+                click.echo(f"{shard.name}: {shard.examples:,} examples", err=True)
+
+        return job.finish(done + preparation.run_on_threads(job, units, threads, report))
+
+
+def _on_beam(
+    options: Sequence[str], paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
+) -> dict[str, Any]:
+    apache_beam = _extras.load("apache_beam", "beam")
+    from tf_bertprep.corpus.beam import PrepareShards
+
+    with apache_beam.Pipeline(argv=list(options)) as pipeline:
+        _ = pipeline | PrepareShards(paths, vocab, output, **flags)
+    return ShardFolder.at(output).manifest()

@@ -1,0 +1,54 @@
+"""`tf-bertprep stats`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+
+from tf_bertprep.cli import advice, runtime
+from tf_bertprep.cli.flags import corpus_flags
+from tf_bertprep.cli.terminal import printable
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.vocab import Vocab
+
+_BAR_WIDTH = 40
+
+
+@click.command()
+@corpus_flags
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def stats(corpus: tuple[str, ...], source: str, seed: int, as_json: bool, **flags: Any) -> None:
+    """Count what is in CORPUS, and what each strategy would keep of it in one pass."""
+    options, vocab = Options(**flags), Vocab.load(source)
+    runtime.start_tensorflow()
+    from tf_bertprep.corpus import statistics
+
+    figures = statistics.measure(corpus, vocab, options, seed)
+    click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
+    kept_share = figures["strategies"]["lines"]["kept"] if figures["tokens"] else 1
+    advice.warn_of_losses("lines", figures["unknown_rate"], kept_share)
+
+
+def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
+    for name in ("files", "documents", "sentences", "tokens"):
+        yield f"{name:<10}{figures[name]:>15,}"
+    yield f"{'[UNK]':<10}{figures['unknown_tokens']:>15,}  {figures['unknown_rate']:.2%}"
+    if figures["unknown_words"]:
+        yield "\nCommonest unknown words"
+        for entry in figures["unknown_words"]:
+            yield f"{entry['count']:>12,}  {printable(entry['word'])}"
+
+    yield "\nSentences by length in tokens"
+    most = max((entry["count"] for entry in figures["sentence_lengths"]), default=1)
+    for entry in figures["sentence_lengths"]:
+        lengths = f"{entry['from']:,}-{entry['to']:,}" if entry["to"] > 2 else entry["to"]
+        bar = "#" * round(_BAR_WIDTH * entry["count"] / most)
+        yield f"{lengths:>15}{entry['count']:>14,}  {bar}".rstrip()
+
+    yield f"\nAt length {figures['max_seq_length']:<13}examples  tokens kept  padding"
+    for name, each in figures["strategies"].items():
+        if each is None:
+            yield f"{name:<18}needs two documents (see --documents) and a length of 5"
+        else:
+            yield f"{name:<18}{each['examples']:>13,}{each['kept']:>13.1%}{each['padding']:>9.1%}"

@@ -1,0 +1,1 @@
+"""Files -> documents -> examples -> a dataset or shards. docs/architecture.md has the map."""

@@ -1,0 +1,117 @@
+"""Finds a corpus's files, and tells their formats by their names."""
+
+import contextlib
+import dataclasses
+import gzip
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, Literal, cast
+
+from tf_bertprep import _arguments, _files
+
+Format = Literal["text", "jsonl", "parquet"]
+
+_FORMATS: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
+_REFUSED = {
+    **dict.fromkeys([".csv", ".tsv"], "is a table; save it as JSON Lines or Parquet"),
+    **dict.fromkeys([".bz2", ".xz", ".zst"], "is not compressed with gzip; unpack it"),
+    **dict.fromkeys([".zip", ".tar", ".tgz"], "is an archive; unpack it"),
+}
+# A gzip file this small is read to its end whatever `verify` says.
+_ALWAYS_VERIFIED_BYTES = 2**18
+
+
+@dataclasses.dataclass(frozen=True)
+class CorpusFile:
+    path: str
+    format: Format
+    is_gzip: bool
+    stored_size: int
+    modified_ns: int
+    size: int  # Unpacked. Of a gzip file that is not verified, right only modulo 2^32.
+
+
+def find(corpus: Any, *, verify: bool, excluded_folder: str | None = None) -> list[CorpusFile]:
+    """Returns the files of a path, folder, glob or list of those, each once."""
+    is_list = isinstance(corpus, Iterable) and not isinstance(corpus, str | bytes)
+    sources = sorted(corpus) if isinstance(corpus, set) else list(corpus) if is_list else [corpus]
+    if not sources:
+        raise ValueError("corpus=[] names no file; pass a file, a folder or a glob.")
+    paths: dict[str, None] = {}
+    for source in sources:
+        if not isinstance(source, str | os.PathLike) or not os.fspath(source):
+            raise TypeError(
+                f"corpus holds {_arguments.describe(source)}; pass a file, a folder, a glob, "
+                "a list of those, or a tf.data.Dataset of documents."
+            )
+        found = [
+            path
+            for path in _expand(_files.absolute(source))
+            if not excluded_folder or not path.startswith(os.path.join(excluded_folder, ""))
+        ]
+        if not found:
+            raise FileNotFoundError(f"No file matches {os.fspath(source)!r}; check the path.")
+        paths |= dict.fromkeys(found)
+    return [_describe(path, verify) for path in paths]
+
+
+def _expand(source: str) -> Iterator[str]:
+    for path in [source] if _files.exists(source) else _files.matching(source):
+        yield from _walk(path)
+
+
+def _walk(path: str) -> Iterator[str]:
+    if not _files.is_folder(path):
+        yield path
+        return
+    for name in _files.names_in(path):
+        # Hidden files, and markers such as Spark's _SUCCESS.
+        if not name.startswith(".") and name != "_SUCCESS":
+            yield from _walk(os.path.join(path, name))
+
+
+def _describe(path: str, verify: bool) -> CorpusFile:
+    is_gzip = path.lower().endswith(".gz")
+    suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1]
+    if suffix in _REFUSED:
+        raise ValueError(f"{path} {_REFUSED[suffix]}.")
+    stored_size, modified_ns = _files.size_and_time(path)
+    file = CorpusFile(
+        path, _FORMATS.get(suffix, "text"), is_gzip, stored_size, modified_ns, stored_size
+    )
+    return dataclasses.replace(file, size=_unpacked_size(file, verify)) if is_gzip else file
+
+
+def _unpacked_size(file: CorpusFile, verify: bool) -> int:
+    if file.stored_size == 0:
+        raise ValueError(f"{file.path}: the gzip file is cut off at byte 0; fetch it again.")
+    if verify or file.stored_size <= _ALWAYS_VERIFIED_BYTES:
+        with open_unpacked(file) as unpacked:
+            return sum(map(len, iter(lambda: unpacked.read(2**20), b"")))
+    with _files.open_binary(file.path) as packed:
+        packed.seek(-4, os.SEEK_END)
+        size = int.from_bytes(packed.read(4), "little")
+    return size if size > file.stored_size else size + 2**32
+
+
+@contextlib.contextmanager
+def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
+    with _files.open_binary(file.path) as stored:
+        if not file.is_gzip:
+            yield stored
+            return
+        try:
+            with gzip.open(stored) as unpacked:
+                yield cast(IO[bytes], unpacked)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
+            raise ValueError(
+                f"{file.path}: the gzip file is {fault} at byte {stored.tell()}; fetch it again."
+            ) from None

@@ -1,0 +1,73 @@
+"""A first look at a corpus, so that what cannot work is refused at the call."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep.corpus import errors
+from tf_bertprep.corpus.plan import Plan
+from tf_bertprep.corpus.stages import Spares, Stages
+
+_MAX_SPARE_IDS = 2**14
+
+
+class _Opening(NamedTuple):
+    """The start of a document."""
+
+    ids: NDArray[np.int32]
+    sentence_ends: NDArray[np.int64]
+    file: int
+    offset: int
+
+
+def check(plan: Plan, stages: Stages) -> Spares:
+    """Reads as far as the first document, or for pairs the second."""
+    options = stages.options
+    wanted = options.segment_count
+    with errors.plainly():
+        found = list(itertools.islice(_openings(plan, stages, whole=True), wanted))
+        is_endless_shard = options.shard and options.epochs is None
+        if found and is_endless_shard and not any(_openings(plan, stages, whole=False)):
+            raise ValueError(f"shard={options.shard} holds no text; use fewer shards.")
+    if not found:
+        raise ValueError(f"The corpus is empty: there is no text in {_name(plan)}.")
+    if len(found) < wanted:
+        raise ValueError(
+            f"next_sentence draws its random partners from other documents, and {_name(plan)} is "
+            f"a single one with documents={options.documents!r}; put blank lines between "
+            "documents, choose documents='line' or 'file', or use another strategy."
+        )
+    return _as_spares(*found) if wanted == 2 else Spares()
+
+
+def _name(plan: Plan) -> str:
+    if not isinstance(plan.source, list):
+        return "the dataset"
+    first, *others = plan.source
+    return f"{first.path} and {len(others)} more files" if others else str(first.path)
+
+
+def _openings(plan: Plan, stages: Stages, whole: bool) -> Iterator[_Opening]:
+    last_file = None
+    for group in plan.in_order(whole=whole):
+        ids, sentences, documents, files, offsets, continued = map(np.asarray, stages.read(group))
+        for i, file in enumerate(files.tolist()):
+            if not continued[i] or file != last_file:
+                splits = sentences[documents[i] : documents[i + 1] + 1]
+                ends = np.unique(np.minimum(splits[1:] - splits[0], _MAX_SPARE_IDS))
+                yield _Opening(ids[splits[0] :][: ends[-1]], ends, file, int(offsets[i]))
+            last_file = file
+
+
+def _as_spares(first: _Opening, second: _Opening) -> Spares:
+    splits = [0, *first.sentence_ends.tolist(), *(second.sentence_ends + len(first.ids)).tolist()]
+    return Spares(
+        first.ids.tolist() + second.ids.tolist(),
+        splits,
+        [0, len(first.sentence_ends), len(splits) - 1],
+        second.file,
+        second.offset,
+    )

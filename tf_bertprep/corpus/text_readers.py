@@ -1,0 +1,103 @@
+"""Reads text files in pure graph, in blocks, since tf.data costs microseconds an element."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_bertprep import _core
+from tf_bertprep._library import kernels
+from tf_bertprep.corpus.decks import SpanDeck, StreamDeck
+from tf_bertprep.corpus.files import CorpusFile
+from tf_bertprep.corpus.groups import GROUP_BLOCKS, Group
+from tf_bertprep.corpus.options import Options
+
+
+def _find_cuts(texts: Any, positions: Any, ends_file: Any, reach: int) -> tf.Tensor:
+    cuts = kernels().bertprep_find_cuts(texts, positions, ends_file, document_reach=reach)
+    return tf.reshape(cuts, [-1])
+
+
+def _bytes_of(path: Any, size: Any, compression: Any, header: Any = 0, footer: Any = 0) -> Any:
+    """Returns a file between its header and footer, in records of `size` bytes."""
+    buffer = tf.clip_by_value(size, 2**12, 2**18)
+    return tf.data.FixedLengthRecordDataset(path, size, header, footer, buffer, compression)
+
+
+class TextSpans:
+    """Plain files, and gzip files so small that skipping into them is cheap. A unit is a group."""
+
+    def __init__(self, files: Sequence[CorpusFile], first_number: int, options: Options) -> None:
+        self._files = files
+        self._first_number = first_number
+        self._deck = SpanDeck([file.size for file in files], options)
+        self.unit_count = self._deck.hand_count
+
+    def groups(self, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
+        files, begins, ends = self._deck.deal(unit, key)
+        paths = tf.gather([file.path for file in self._files], files)
+        is_gzip = tf.gather([file.is_gzip for file in self._files], files)
+        sizes = tf.gather(self._deck.sizes, files)
+        stops = tf.minimum(ends + _core.CUT_WINDOW_BYTES, sizes)
+
+        def read(path: Any, is_gzip: Any, begin: Any, stop: Any, size: Any) -> Any:
+            compression = tf.where(is_gzip, "GZIP", "")
+            return _bytes_of(path, stop - begin, compression, begin, size - stop).take(1)
+
+        def cut(texts: tf.Tensor) -> Group:
+            reach, ends_file = self._deck.block_bytes, stops == sizes
+            firsts = _find_cuts(texts, tf.zeros_like(begins), ends_file, reach)
+            firsts = tf.where(begins == 0, begins, firsts)
+            lasts = _find_cuts(texts, ends - begins, ends_file, reach)
+            texts = tf.strings.substr(texts, firsts, lasts - firsts)
+            return Group(texts, files + self._first_number, begins + firsts, tf.constant(False))
+
+        spans = tf.data.Dataset.from_tensor_slices((paths, is_gzip, begins, stops, sizes))
+        return spans.flat_map(read).batch(tf.maximum(tf.size(files, tf.int64), 1)).map(cut)
+
+
+class GzipStreams:
+    """Gzip files, each read from its start."""
+
+    def __init__(self, files: Sequence[CorpusFile], first_number: int, options: Options) -> None:
+        self._files = files
+        self._first_number = first_number
+        self._deck = StreamDeck([file.size for file in files], options)
+        self.unit_count = self._deck.hand_count
+
+    def groups(self, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
+        streams = tf.data.Dataset.from_tensor_slices(self._deck.streams(unit, key))
+        blocks = streams.interleave(self._blocks, self._deck.side_by_side)
+        return blocks.batch(GROUP_BLOCKS).map(functools.partial(Group, are_records=False))
+
+    def _blocks(self, file: tf.Tensor) -> tf.data.Dataset:
+        block_bytes = self._deck.block_bytes
+        zero = tf.constant(0, tf.int64)
+
+        # A record is held back until the next one shows where to cut.
+        def cut(state: Any, record: tf.Tensor) -> Any:
+            held, offset, number = state
+            position = tf.where(
+                number == 0, zero, _find_cuts([record], [0], [False], block_bytes)[0]
+            )
+            block = held + tf.strings.substr(record, zero, position)
+            size = tf.cast(tf.strings.length(block), tf.int64)
+            rest = tf.strings.substr(record, position, tf.constant(block_bytes, tf.int64))
+            is_kept = (size > 0) & self._deck.keeps(file, number)
+            state = tf.ensure_shape(rest, []), offset + size, number + 1
+            return state, (is_kept, (block, file + self._first_number, offset))
+
+        records = self._records(file).concatenate(tf.data.Dataset.from_tensors(""))
+        blocks = records.scan((tf.constant(""), zero, zero), cut)
+        return blocks.filter(lambda is_kept, _: is_kept).map(lambda _, block: block)
+
+    def _records(self, file: tf.Tensor) -> tf.data.Dataset:
+        """TensorFlow refuses a short last record, so the short one is taken first."""
+        block_bytes = self._deck.block_bytes
+        path = tf.gather([each.path for each in self._files], file)
+        heads = [(each.size - 1) % block_bytes + 1 for each in self._files]
+        head = tf.gather(np.array(heads, np.int64), file)
+        rest = _bytes_of(path, tf.constant(block_bytes, tf.int64), "GZIP", header=head)
+        return _bytes_of(path, head, "GZIP").take(1).concatenate(rest)
