@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from benchmarks import inputs, pipelines, tokenizing
+from benchmarks import pipelines, tokenizing
 from benchmarks.inputs import Model
 
 SHORT_TEXT = "Where can I buy a ticket for the night train?"
@@ -85,40 +85,47 @@ def latency_microseconds(preprocess: Callable[[Any], Any]) -> dict[str, float]:
     return {"called from Python": from_python * 1e6, "inside a graph": in_graph * 1e6}
 
 
-def threaded_megabytes_per_second(threads: int, model: Model, lines: list[str]) -> dict[str, float]:
-    lines = lines * 10  # Long enough to hide the threads' start.
-    megabytes = sum(len(line.encode()) for line in lines) / 1e6
+def speedups_of_two_threads(model: Model, lines: list[str]) -> dict[str, float]:
+    """One thread and two take turns, so that each ratio is of two runs a moment apart."""
     tokenize = tokenizing.our_numpy(model).tokenize
-    tokenize([inputs.WARM_UP])
-    batches = tokenizing.in_batches(lines)
+    batches = tokenizing.in_batches(lines) * 4  # Long enough to hide the threads' start.
+    preprocess = pipelines.ours(model, 128)
+    draw = {
+        n: pipelines.drawer(pipelines.mapped(preprocess, lines, n if n > 1 else None))
+        for n in (1, 2)
+    }
 
-    def work(thread: int) -> None:
-        for batch in batches[thread::threads]:
+    def work(share: list[Any]) -> None:
+        for batch in share:
             tokenize(batch)
 
-    with ThreadPoolExecutor(threads) as pool:
-        seconds = timeit.timeit(lambda: list(pool.map(work, range(threads))), number=1)
-    preprocess = pipelines.ours(model, 128)
-    examples = pipelines.examples_per_second(preprocess, lines, threads if threads > 1 else None)
+    def passes_per_second(threads: int) -> float:
+        shares = [batches[i::threads] for i in range(threads)]
+        with ThreadPoolExecutor(threads) as pool:
+            return 1 / timeit.timeit(lambda: list(pool.map(work, shares)), number=1)
+
+    speeds: dict[str, Callable[[int], float]] = {
+        "bp.numpy.tokenize": passes_per_second,
+        "the pipeline in Dataset.map": lambda threads: draw[threads](300),
+    }
     return {
-        "bp.numpy.tokenize": megabytes / seconds,
-        "the pipeline in Dataset.map": examples * megabytes / (len(lines) / 4),
+        name: statistics.median(speed(2) / speed(1) for _ in range(21))
+        for name, speed in speeds.items()
     }
 
 
 def mebibytes(model: Model, lines: list[str]) -> dict[str, float]:
     import tf_bertprep as bp
 
+    draw = pipelines.drawer(pipelines.mapped(pipelines.ours(model, 128), lines))
+
     def resident_after(passes: int) -> int:
-        for _ in range(passes):
-            pipelines.examples_per_second(preprocess, lines)
-        gc.collect()
+        draw(passes * pipelines.batches_a_pass(lines))
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    preprocess = pipelines.ours(model, 128)
     sizes = {
         "the compiled vocabulary": bp.Vocab.load(model.file("vocab.txt"))._compiled.memory_bytes,
-        "resident after 2 passes of the pipeline": resident_after(2),
+        "resident after a pass of the pipeline": resident_after(1),
         "resident after 10 more": resident_after(10),
     }
     return {name: size / 2**20 for name, size in sizes.items()}

@@ -29,9 +29,16 @@ class Model:
         return Path(self.file("vocab.txt")).read_text("utf-8").split("\n")[:-1]
 
 
+def read_text(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def lines_of(text: bytes) -> list[str]:
+    return [line for line in text.decode().split("\n") if line.strip()]
+
+
 def read_lines(path: Path) -> list[str]:
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    return [line for line in data.decode().split("\n") if line.strip()]
+    return lines_of(read_text(path))
 
 
 def batches(items: list[str], size: int) -> list[list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmarks import costs, inputs, pipelines, steps, tokenizing
+from benchmarks import corpus, costs, inputs, pipelines, steps, tokenizing
 from benchmarks.inputs import Model
 
 
@@ -45,6 +45,12 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
 
         return Job(title, "examples/s", contestants, measure)
 
+    def on_files(title: str, unit: str, contestants: Mapping[str, Any], **settings: Any) -> Job:
+        def measure(run: Any) -> float:
+            return float(run(uncased, inputs.read_text(english_path)))
+
+        return Job(title, unit, contestants, measure, **settings)
+
     second_pass = functools.partial(tokenizing.megabytes_per_second, earlier_passes=1)
     starters = ("tf_bertprep op", "tf_bertprep numpy", "TF Text FastBertTokenizer")
     return {
@@ -64,11 +70,19 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
             steps.CONTESTANTS,
             lambda package: steps.calls_per_second(package, uncased, english()),
         ),
+        "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
+        "dataset": on_files("pretraining_dataset", "examples/s", corpus.DATASET_CONTESTANTS),
+        "corpus-memory": on_files(
+            "Peak memory above idle TensorFlow",
+            "MiB",
+            corpus.MEMORY_CONTESTANTS,
+            lower_is_better=True,
+        ),
         "threads": Job(
-            "Threads",
-            "MB/s",
-            {"tf_bertprep, two threads": 2, "one thread": 1},
-            lambda threads: costs.threaded_megabytes_per_second(threads, uncased, english()),
+            "Two threads",
+            "times one",
+            {"tf_bertprep": uncased},
+            lambda model: costs.speedups_of_two_threads(model, english()),
             cores=2,
         ),
         "startup": Job(

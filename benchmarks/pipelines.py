@@ -102,19 +102,35 @@ CONTESTANTS = {
 GUIDE_CONTESTANTS = {"tf_bertprep": guide("tf_bertprep"), "TF Text": guide("tensorflow_text")}
 
 
-def examples_per_second(
-    preprocess: Preprocess, lines: list[str], threads: int | None = None
-) -> float:
+def mapped(preprocess: Preprocess, lines: list[str], threads: int | None = None) -> Any:
+    """Returns a batch to warm up with, and then the pairs of `lines` without end."""
     import tensorflow as tf
 
-    pairs = inputs.pairs(lines, BATCH_SIZE)
-    warmed = {key: [[inputs.WARM_UP] * BATCH_SIZE, *batches] for key, batches in pairs.items()}
+    pairs = {key: tf.constant(texts) for key, texts in inputs.pairs(lines, BATCH_SIZE).items()}
+    warm_up = tf.data.Dataset.from_tensors(
+        dict.fromkeys(pairs, tf.fill([BATCH_SIZE], inputs.WARM_UP))
+    )
     options = tf.data.Options()
     # Without this, batches would be made ahead, before the clock starts.
     options.experimental_optimization.inject_prefetch = False
     options.experimental_optimization.map_parallelization = False
-    dataset = tf.data.Dataset.from_tensor_slices({k: tf.constant(v) for k, v in warmed.items()})
-    iterator = iter(dataset.map(preprocess, threads).with_options(options))
+    dataset = warm_up.concatenate(tf.data.Dataset.from_tensor_slices(pairs).repeat())
+    return dataset.map(preprocess, threads).with_options(options)
+
+
+def batches_a_pass(lines: list[str]) -> int:
+    return len(lines) // (4 * BATCH_SIZE)
+
+
+def examples_per_second(preprocess: Preprocess, lines: list[str], passes: int = 1) -> float:
+    return drawer(mapped(preprocess, lines))(passes * batches_a_pass(lines))
+
+
+def drawer(dataset: Any) -> Callable[[int], float]:
+    """Returns a function that draws so many more batches, and gives the examples a second."""
+    import tensorflow as tf
+
+    iterator = iter(dataset)
 
     # Drawn inside a graph, as a training loop draws them.
     def draw(count: Any) -> Any:
@@ -126,7 +142,10 @@ def examples_per_second(
 
     traced = tf.function(draw, autograph=False).get_concrete_function(tf.TensorSpec([], tf.int32))
     traced(tf.constant(1))
-    count = len(pairs["text_a"])
-    start = time.perf_counter()
-    traced(tf.constant(count))
-    return count * BATCH_SIZE / (time.perf_counter() - start)
+
+    def timed(batches: int) -> float:
+        start = time.perf_counter()
+        traced(tf.constant(batches))
+        return batches * BATCH_SIZE / (time.perf_counter() - start)
+
+    return timed

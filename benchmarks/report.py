@@ -43,4 +43,4 @@ def _ratio(job: Job, value: float, bests: dict[str, float]) -> str:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 3 else 2}f}"

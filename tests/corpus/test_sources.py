@@ -90,6 +90,26 @@ def test_url(tmp_path, suffix):
     assert by_document(f"file://{tmp_path}") == by_document(f"file://{path}*") == BY_DOCUMENT
 
 
+def test_plain_text_on_another_file_system(large, small, documents, all_ids):
+    for source, ids in [
+        (small, corpora.flat(corpora.flat(documents[:20]))),
+        (large(".txt"), all_ids),
+    ]:
+        with tf.io.gfile.GFile("ram://corpus/c.txt", "wb") as file:
+            file.write(source.read_bytes())
+        shards = [corpora.unmasked_rows("ram://corpus/c.txt", shard=(i, 2)) for i in (0, 1)]
+        tf.io.gfile.remove("ram://corpus/c.txt")
+        assert sorted(corpora.text_ids(corpora.flat(shards))) == ids
+
+
+def test_file_that_changes_while_it_is_read_is_an_error(tmp_path):
+    (tmp_path / "c.txt").write_text(CLEAN)
+    dataset = corpora.dataset(tmp_path)
+    (tmp_path / "c.txt").write_text(CLEAN * 2)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"c\.txt had 25 bytes"):
+        list(dataset)
+
+
 @pytest.mark.parametrize("spaces", [0, corpora.LARGE])
 def test_dataset_of_documents(documents, all_ids, spaces):
     texts = [corpora.spelled(document, spaces) for document in documents[:-1]]

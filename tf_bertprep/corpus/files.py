@@ -37,6 +37,10 @@ class CorpusFile:
     modified_ns: int
     size: int  # Unpacked. Of a gzip file that is not verified, right only modulo 2^32.
 
+    @property
+    def is_local_and_plain(self) -> bool:
+        return not self.is_gzip and not _files.is_url(self.path.removeprefix("file://"))
+
 
 def find(corpus: Any, *, verify: bool, excluded_folder: str | None = None) -> list[CorpusFile]:
     """Returns the files of a path, folder, glob or list of those, each once."""

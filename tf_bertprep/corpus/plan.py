@@ -14,7 +14,7 @@ from tf_bertprep.corpus.files import CorpusFile
 from tf_bertprep.corpus.groups import BLOCK_BYTES, Group, Reader
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.record_readers import JsonSpans, RecordStreams
-from tf_bertprep.corpus.text_readers import GzipStreams, TextSpans
+from tf_bertprep.corpus.text_readers import LocalSpans, SmallFileSpans, TextStreams
 from tf_bertprep.ops import tensors
 
 Source: TypeAlias = Sequence[CorpusFile] | tf.data.Dataset
@@ -84,13 +84,18 @@ def as_written(dataset: tf.data.Dataset) -> tf.data.Dataset:
 
 
 def _by_reader(source: Sequence[CorpusFile]) -> dict[MakeReader, list[CorpusFile]]:
-    # Gzip files go all one way, so that they keep their order.
-    has_streams = any(f.format == "text" and f.is_gzip and f.size > BLOCK_BYTES for f in source)
+    # Text that cannot be entered midway goes all one way, so that it keeps its order.
+    has_streams = any(
+        file.format == "text" and not file.is_local_and_plain and file.size > BLOCK_BYTES
+        for file in source
+    )
     by_reader: dict[MakeReader, list[CorpusFile]] = {}
     for file in source:
         make: MakeReader
-        if file.format == "text":
-            make = GzipStreams if file.is_gzip and has_streams else TextSpans
+        if file.format == "text" and file.is_local_and_plain:
+            make = LocalSpans
+        elif file.format == "text":
+            make = TextStreams if has_streams else SmallFileSpans
         else:
             make = RecordStreams if file.is_gzip or file.format == "parquet" else JsonSpans
         if file.size > 0 or file.format == "parquet":

@@ -7,30 +7,13 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep import _extras, _files
+from tf_bertprep._library import kernels
 
 Batch = Mapping[str, tf.Tensor]
 
 
-def _message(kind: str, fields: Mapping[str, tf.Tensor]) -> tf.Tensor:
-    """Serializes a message of example.proto for each row. A field is `[rows, repeats]`."""
-    values = list(fields.values())
-    sizes = tf.tile([[tf.shape(value)[1] for value in values]], [tf.shape(values[0])[0], 1])
-    return tf.io.encode_proto(sizes, values, list(fields), f"tensorflow.{kind}")[:, None]
-
-
 def _as_example_protos(batch: Batch) -> tf.Tensor:
-    entries = []
-    for name, values in batch.items():
-        values = values if values.shape.rank == 2 else values[:, None]
-        if values.dtype.is_floating:
-            feature = {"float_list": _message("FloatList", {"value": values})}
-        else:
-            feature = {"int64_list": _message("Int64List", {"value": tf.cast(values, tf.int64)})}
-        key = tf.fill([tf.shape(values)[0], 1], name)
-        entry = {"key": key, "value": _message("Feature", feature)}
-        entries.append(_message("Features.FeatureEntry", entry))
-    features = _message("Features", {"feature": tf.concat(entries, 1)})
-    return _message("Example", {"features": features})[:, 0]
+    return kernels().bertprep_encode_examples(list(batch), list(batch.values()))
 
 
 def _write_tfrecord(path: str, batches: Iterable[tf.Tensor]) -> None:

@@ -11,8 +11,9 @@ from tf_bertprep import _core
 from tf_bertprep._library import kernels
 from tf_bertprep.corpus.decks import SpanDeck, StreamDeck
 from tf_bertprep.corpus.files import CorpusFile
-from tf_bertprep.corpus.groups import GROUP_BLOCKS, Group
+from tf_bertprep.corpus.groups import BLOCK_BYTES, GROUP_BLOCKS, Group
 from tf_bertprep.corpus.options import Options
+from tf_bertprep.ops import tensors
 
 
 def _find_cuts(texts: Any, positions: Any, ends_file: Any, reach: int) -> tf.Tensor:
@@ -20,14 +21,24 @@ def _find_cuts(texts: Any, positions: Any, ends_file: Any, reach: int) -> tf.Ten
     return tf.reshape(cuts, [-1])
 
 
-def _bytes_of(path: Any, size: Any, compression: Any, header: Any = 0, footer: Any = 0) -> Any:
+def _records(path: Any, is_gzip: Any, size: Any, header: Any, footer: Any) -> tf.data.Dataset:
     """Returns a file between its header and footer, in records of `size` bytes."""
-    buffer = tf.clip_by_value(size, 2**12, 2**18)
-    return tf.data.FixedLengthRecordDataset(path, size, header, footer, buffer, compression)
+    return tf.data.FixedLengthRecordDataset(
+        path,
+        size,
+        header,
+        tf.where(is_gzip, tf.zeros_like(footer), footer),  # For gzip it would be held in memory.
+        BLOCK_BYTES,
+        tf.where(is_gzip, "GZIP", ""),
+    )
 
 
-class TextSpans:
-    """Plain files, and gzip files so small that skipping into them is cheap. A unit is a group."""
+def _column(files: Sequence[CorpusFile], name: str, indexes: tf.Tensor) -> tf.Tensor:
+    return tf.gather([getattr(file, name) for file in files], indexes)
+
+
+class LocalSpans:
+    """Plain files on this machine, of any size. A unit is a group."""
 
     def __init__(self, files: Sequence[CorpusFile], first_number: int, options: Options) -> None:
         self._files = files
@@ -37,14 +48,8 @@ class TextSpans:
 
     def groups(self, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
         files, begins, ends = self._deck.deal(unit, key)
-        paths = tf.gather([file.path for file in self._files], files)
-        is_gzip = tf.gather([file.is_gzip for file in self._files], files)
         sizes = tf.gather(self._deck.sizes, files)
         stops = tf.minimum(ends + _core.CUT_WINDOW_BYTES, sizes)
-
-        def read(path: Any, is_gzip: Any, begin: Any, stop: Any, size: Any) -> Any:
-            compression = tf.where(is_gzip, "GZIP", "")
-            return _bytes_of(path, stop - begin, compression, begin, size - stop).take(1)
 
         def cut(texts: tf.Tensor) -> Group:
             reach, ends_file = self._deck.block_bytes, stops == sizes
@@ -54,12 +59,29 @@ class TextSpans:
             texts = tf.strings.substr(texts, firsts, lasts - firsts)
             return Group(texts, files + self._first_number, begins + firsts, tf.constant(False))
 
-        spans = tf.data.Dataset.from_tensor_slices((paths, is_gzip, begins, stops, sizes))
-        return spans.flat_map(read).batch(tf.maximum(tf.size(files, tf.int64), 1)).map(cut)
+        return self._read(files, begins, stops, sizes).map(cut)
+
+    def _read(self, files: tf.Tensor, *spans: tf.Tensor) -> tf.data.Dataset:
+        paths = tf.gather([file.path.removeprefix("file://") for file in self._files], files)
+        return tf.data.Dataset.from_tensors((paths, *spans)).map(
+            lambda *parts: tensors.shaped(kernels().bertprep_read_spans(*parts), [None])
+        )
 
 
-class GzipStreams:
-    """Gzip files, each read from its start."""
+class SmallFileSpans(LocalSpans):
+    """Gzip files and URLs so small that reading through to a span is cheap."""
+
+    def _read(self, files: tf.Tensor, *spans: tf.Tensor) -> tf.data.Dataset:
+        def read(path: Any, is_gzip: Any, begin: Any, stop: Any, size: Any) -> tf.data.Dataset:
+            return _records(path, is_gzip, stop - begin, begin, size - stop).take(1)
+
+        columns = (_column(self._files, name, files) for name in ("path", "is_gzip"))
+        texts = tf.data.Dataset.from_tensor_slices((*columns, *spans)).flat_map(read)
+        return texts.batch(tf.maximum(tf.size(files, tf.int64), 1))
+
+
+class TextStreams:
+    """Gzip files and URLs, each read from its start."""
 
     def __init__(self, files: Sequence[CorpusFile], first_number: int, options: Options) -> None:
         self._files = files
@@ -89,15 +111,15 @@ class GzipStreams:
             state = tf.ensure_shape(rest, []), offset + size, number + 1
             return state, (is_kept, (block, file + self._first_number, offset))
 
-        records = self._records(file).concatenate(tf.data.Dataset.from_tensors(""))
+        records = self._all_records(file).concatenate(tf.data.Dataset.from_tensors(""))
         blocks = records.scan((tf.constant(""), zero, zero), cut)
         return blocks.filter(lambda is_kept, _: is_kept).map(lambda _, block: block)
 
-    def _records(self, file: tf.Tensor) -> tf.data.Dataset:
+    def _all_records(self, file: tf.Tensor) -> tf.data.Dataset:
         """TensorFlow refuses a short last record, so the short one is taken first."""
-        block_bytes = self._deck.block_bytes
-        path = tf.gather([each.path for each in self._files], file)
-        heads = [(each.size - 1) % block_bytes + 1 for each in self._files]
-        head = tf.gather(np.array(heads, np.int64), file)
-        rest = _bytes_of(path, tf.constant(block_bytes, tf.int64), "GZIP", header=head)
-        return _bytes_of(path, head, "GZIP").take(1).concatenate(rest)
+        path, is_gzip = (_column(self._files, name, file) for name in ("path", "is_gzip"))
+        size = tf.gather(np.array([each.size for each in self._files], np.int64), file)
+        block_bytes, zero = tf.unstack(tf.constant([self._deck.block_bytes, 0], tf.int64))
+        head = (size - 1) % block_bytes + 1
+        first = _records(path, is_gzip, head, zero, size - head).take(1)
+        return first.concatenate(_records(path, is_gzip, block_bytes, head, zero))
