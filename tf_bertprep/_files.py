@@ -143,21 +143,25 @@ def open_binary(path: str, mode: Literal["rb", "wb"] = "rb") -> Iterator[IO[byte
 
 
 @contextlib.contextmanager
-def replacing(path: str, scratch_folder: str | None = None) -> Iterator[str]:
-    """Gives a path to write to, which takes the place of `path` whole or not at all."""
+def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes]]:
+    """Gives a file to write, which takes the place of `path` whole or not at all."""
     folder, name = os.path.split(path)
     partial = os.path.join(scratch_folder or folder, f"{name}.{uuid.uuid4().hex}.partial")
     try:
-        yield partial
+        with open_binary(partial, "wb") as file:
+            yield file
+            if not is_url(path):
+                file.flush()
+                os.fsync(file)  # Or a power cut could leave the name without the bytes.
         if is_url(path):
             with _gfile(path) as gfile:
                 gfile.rename(partial, path, overwrite=True)
         else:
-            with open(partial, "rb") as written:
-                os.fsync(written)  # Or a power cut could leave the name without the bytes.
             os.replace(partial, path)
-    except BaseException:
+    except BaseException as error:
         remove(partial)
+        if isinstance(error, OSError) and error.errno:
+            error.filename = path  # A failed write names no file.
         raise
 
 
@@ -176,5 +180,5 @@ def read_text(path: str, max_bytes: int) -> str:
 
 def write_text(path: str, text: str, scratch_folder: str | None = None) -> None:
     """Writes UTF-8. A failure leaves the old file, not half of the new one."""
-    with replacing(path, scratch_folder) as partial, open_binary(partial, "wb") as file:
+    with replacing(path, scratch_folder) as file:
         file.write(text.encode())

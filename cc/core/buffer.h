@@ -34,6 +34,10 @@ class Buffer {
     *Room(1) = item;
     Commit(1);
   }
+  void Extend(std::span<const T> items) {
+    std::ranges::copy(items, Room(items.size()));
+    Commit(items.size());
+  }
   void Truncate(size_t size) { size_ = std::min(size_, size); }
 
  private:

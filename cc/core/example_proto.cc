@@ -1,6 +1,5 @@
 #include "cc/core/example_proto.h"
 
-#include <algorithm>
 #include <bit>
 
 namespace bertprep {
@@ -32,8 +31,7 @@ void StartField(int number, size_t size, Buffer<char>& out) {
 
 void AppendField(int number, std::span<const char> content, Buffer<char>& out) {
   StartField(number, content.size(), out);
-  std::ranges::copy(content, out.Room(content.size()));
-  out.Commit(content.size());
+  out.Extend(content);
 }
 
 }  // namespace

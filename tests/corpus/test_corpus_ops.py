@@ -18,7 +18,7 @@ GOOD = {
     "deal": {"starts": [0], "sizes": [2], "hand": 0, "key": [1], "shard_index": 0, "shuffle": True}
     | dict.fromkeys(["block_size", "shard_count", "block_count", "hand_count"], 1),
     "read_spans": {"paths": [__file__], "begins": [0], "ends": [1], "file_sizes": [SIZE]},
-    "encode_examples": {"names": ["a"], "features": [[1]]},
+    "encode_tf_records": {"names": ["a"], "features": [[1]]},
     "find_cuts": {"texts": ["a"], "positions": [1], "ends_file": [True], "document_reach": 1},
     "read_documents": VOCAB
     | {"texts": ["a"], "files": [0], "offsets": [0], "file_names": ["f"], "documents": "line"}
@@ -46,9 +46,9 @@ GOOD = {
         ("read_spans", {"begins": [-1]}, "out of range"),
         ("read_spans", {"ends": [SIZE + 1]}, "out of range"),
         ("read_spans", {"paths": [__file__ + ".absent"]}, "cannot be opened"),
-        ("encode_examples", {"features": [1]}, "batch axis"),
-        ("encode_examples", {"features": [[1], [1]]}, "needs 2"),
-        ("encode_examples", {"names": ["a", "b"], "features": [[1], [1, 2]]}, "batch size"),
+        ("encode_tf_records", {"features": [1]}, "batch axis"),
+        ("encode_tf_records", {"features": [[1], [1]]}, "needs 2"),
+        ("encode_tf_records", {"names": ["a", "b"], "features": [[1], [1, 2]]}, "batch size"),
         ("find_cuts", {"positions": [2]}, "outside"),
         ("find_cuts", {"ends_file": [True, True]}, "needs 1"),
         ("read_documents", {"offsets": [-1]}, "out of range"),
@@ -73,10 +73,12 @@ def test_bad_input_is_invalid_argument(name, changes, message):
         op(**GOOD[name] | changes)
 
 
-def test_examples_are_encoded_as_protobuf_reads_them():
+def test_examples_are_encoded_as_protobuf_reads_them(tmp_path):
     integers = [-100, 0, 127, 128, 2**31 - 1] * 50
     features = [tf.constant([integers], tf.int32), tf.constant([2**62], tf.int64), [[0.5, -1.0]]]
-    [encoded] = kernels().bertprep_encode_examples(["a", "b", "c"], features).numpy()
+    records = kernels().bertprep_encode_tf_records(["a", "b", "c"], features)
+    (tmp_path / "r").write_bytes(records.numpy())
+    [encoded] = tf.data.TFRecordDataset(tmp_path / "r").as_numpy_iterator()
     found = tf.train.Example.FromString(encoded).features.feature
     assert found["a"].int64_list.value == integers
     assert (found["b"].int64_list.value, found["c"].float_list.value) == ([2**62], [0.5, -1.0])

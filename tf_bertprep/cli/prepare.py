@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
-from rich import progress
 from rich.console import Console
+from rich.progress import Progress
 
 from tf_bertprep import _extras
 from tf_bertprep.cli import advice, runtime
 from tf_bertprep.cli.flags import corpus_flags
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.shard_folder import Shard, ShardFolder
+from tf_bertprep.corpus.shard_folder import ShardFolder
 from tf_bertprep.vocab import Vocab
 
 
@@ -67,34 +67,26 @@ def prepare(
 def _on_threads(
     threads: int, paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
 ) -> dict[str, Any]:
-    from tf_bertprep.corpus import preparation
+    from tf_bertprep.corpus.job import Job
+    from tf_bertprep.corpus.worker import Worker
 
     console = Console(stderr=True, highlight=False)
     with console.status("Checking the corpus"):
-        job = preparation.Job.plan(paths, vocab, output, **flags)
+        job = Job.plan(paths, vocab, output, **flags)
         done, units = job.begin()
     if done:
         console.print(f"Keeping {len(done):,} shard(s) from an earlier run.")
 
-    columns = [progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()]
-    with progress.Progress(
-        "{task.description}",
-        *columns,
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as bar:
-        task = bar.add_task("Writing", total=len(job.units), completed=len(job.units) - len(units))
-
-        def report(shard: Shard | None) -> None:
-            if shard is None:
-                bar.advance(task)
-            elif console.is_terminal:
-                bar.update(task, description=shard.name)
-            else:
-                click.echo(f"{shard.name}: {shard.examples:,} examples", err=True)
-
-        return job.finish(done + preparation.run_on_threads(job, units, threads, report))
+    places = {unit: place for place, unit in enumerate(units)}
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Writing", total=len(units))
+        for shard in Worker(job).write(units, threads):
+            done.append(shard)
+            line = f"{shard.name}: {shard.examples:,} examples"
+            bar.update(task, description=line, completed=places[shard.epoch, shard.unit] + 1)
+            if not console.is_terminal:
+                click.echo(line, err=True)
+    return job.finish(done)
 
 
 def _on_beam(

@@ -5,8 +5,9 @@ from typing import Any
 
 import apache_beam as beam
 
-from tf_bertprep.corpus.preparation import Job, Worker
+from tf_bertprep.corpus.job import Job
 from tf_bertprep.corpus.shard_folder import Shard, Unit
+from tf_bertprep.corpus.worker import Worker
 from tf_bertprep.vocab import VocabLike
 
 __all__ = ["PrepareShards"]
@@ -50,7 +51,7 @@ class _WriteUnit(beam.DoFn):  # type: ignore[misc]
         self._worker = Worker(self._job)
 
     def process(self, unit: Unit) -> Iterator[Shard]:
-        yield from self._worker.write(unit)
+        yield from self._worker.write([unit])
 
 
 def _finish(written: list[Shard], job: Job, done: list[Shard]) -> dict[str, Any]:

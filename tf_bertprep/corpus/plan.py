@@ -57,7 +57,10 @@ class Plan:
 
     @tensors.plain_python
     def groups(self, seed: tf.Tensor, epoch: tf.Tensor, unit: tf.Tensor) -> tf.data.Dataset:
-        """Returns `(key, group)` for each group of a unit. No two groups have the same key."""
+        """Returns `(key, group)` for each group of a unit.
+
+        A key is the seed, the epoch, the shard, the unit and the group's number in it.
+        """
         pass_key = tf.stack([seed, epoch, (self._options.shard or WHOLE)[0]])
         if not self._readers:
             nothing = Group(tf.constant([""]), pass_key, pass_key, tf.constant(False))

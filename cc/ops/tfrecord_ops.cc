@@ -1,4 +1,4 @@
-// The op that serializes a batch as tf.train.Examples.
+// The op that serializes a batch as TFRecords of tf.train.Example.
 
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +9,7 @@
 
 #include "cc/core/error.h"
 #include "cc/core/example_proto.h"
+#include "cc/core/tfrecord.h"
 #include "cc/ops/context.h"
 #include "cc/ops/registry.h"
 
@@ -50,9 +51,9 @@ class Column {
       values_;
 };
 
-class EncodeExamplesKernel {
+class EncodeTfRecordsKernel {
  public:
-  explicit EncodeExamplesKernel(const Attrs& /*attrs*/) {}
+  explicit EncodeTfRecordsKernel(const Attrs& /*attrs*/) {}
 
   static void Compute(const Context& context) {
     const auto names =
@@ -64,19 +65,21 @@ class EncodeExamplesKernel {
         Refuse("the features differ in their batch size.");
       }
     }
-    const auto out = context.VectorOutput<TF_TString>(0, columns[0].rows());
     ExampleProto example;
-    for (size_t row = 0; row < out.size(); ++row) {
+    Buffer<char> records;
+    for (size_t row = 0; row < columns.front().rows(); ++row) {
       for (const Column& column : columns) column.AddRow(row, example);
-      Assign(example.Finish(), out[row]);
+      AppendTfRecord(example.Finish(), records);
     }
+    Assign({records.span().data(), records.size()},
+           context.Output<TF_TString>(0, {}).front());
   }
 };
 
-const bool kEncodeExamples = Register<EncodeExamplesKernel>({
-    .name = "BertprepEncodeExamples",
+const bool kEncodeTfRecords = Register<EncodeTfRecordsKernel>({
+    .name = "BertprepEncodeTfRecords",
     .inputs = {"names: string", "features: Types"},
-    .outputs = {"examples: string"},
+    .outputs = {"records: string"},
     .attrs = {"Types: list({int32, int64, float}) >= 1"},
 });
 
