@@ -64,7 +64,9 @@ class Reader {
 
   static void Check(const Block& block) {
     std::optional<TextFault> fault = FindBadByte(block.text);
-    if (!fault && block.offset == 0) {
+    if (block.offset == 0 && block.text.starts_with("\x1F\x8B")) {
+      fault = {0, "this is gzip; give the file a name that ends in .gz."};
+    } else if (!fault && block.offset == 0) {
       const bool has_mark = block.text.starts_with(kByteOrderMark);
       fault = FindOtherFormat(
           block.text.substr(has_mark ? kByteOrderMark.size() : 0));

@@ -28,7 +28,9 @@ def test_shards_are_disjoint_and_complete_whatever_their_seeds(large, all_ids, s
 
 
 def test_small_file_is_sharded_too(small, documents):
-    shards = [corpora.unmasked_rows(small, strategy="lines", shard=(i, 4)) for i in range(4)]
+    shards = [
+        corpora.unmasked_rows(small, strategy="lines", shard=(i, np.int64(4))) for i in np.arange(4)
+    ]
     assert sorted(corpora.flat(shards)) == corpora.flat(documents[:20])
     assert all(shards)
 

@@ -178,3 +178,17 @@ def test_output_inside_the_corpus_is_not_read_as_text(tmp_path):
     for _ in range(2):
         result = run(["prepare", str(tmp_path), "-o", str(tmp_path / "out")])
         assert result.stdout.startswith("1 examples from 3 tokens")
+    assert "files of the corpus" in run(["prepare", str(tmp_path), "-o", str(tmp_path)], 1).stderr
+
+
+@pytest.mark.parametrize("stray", ["--epochs=2", "more.txt"])
+def test_our_own_argument_among_beams_is_refused(tmp_path, command, stray):
+    arguments = command(tmp_path, "--beam", "--", "--runner=FnApiRunner", stray)
+    assert f"{stray} is not Beam's" in run(arguments, exit_code=2).stderr
+
+
+def test_bad_input_on_beam_names_its_place(tmp_path, large):
+    (tmp_path / "c.jsonl").write_bytes(large(".jsonl").read_bytes() + b"{")
+    arguments = [str(tmp_path / "c.jsonl"), "-o", str(tmp_path / "out")]
+    message = run(["prepare", *arguments, "--beam", "--", "--runner=FnApiRunner"], 1).stderr
+    assert "c.jsonl, line 401" in message.splitlines()[-1]

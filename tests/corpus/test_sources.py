@@ -70,6 +70,8 @@ def test_folder_glob_and_list_of_mixed_formats(tmp_path):
     paths = [corpora.write(tmp_path / name, [[[5 + i]]]) for i, name in enumerate(names)]
     (tmp_path / ".DS_Store").write_bytes(b"\xff")
     (tmp_path / "empty.txt").touch()
+    (tmp_path / "README.md").write_text("w99")
+    (tmp_path / "latest.txt").symlink_to("a.txt")
     for corpus in [tmp_path, f"{tmp_path}/**/*.*", [*paths, paths[0]]]:
         assert sorted(corpora.text_ids(corpora.unmasked_rows(corpus))) == [5, 6, 7, 8, 9]
 
@@ -116,7 +118,7 @@ def test_dataset_of_documents(documents, all_ids, spaces):
     texts += [corpora.spelled([sentence]) for sentence in documents[-1]]
     corpus = tf.data.Dataset.from_tensor_slices(texts)
     assert corpora.text_ids(corpora.unmasked_rows(corpus, shuffle=False, epochs=2)) == 2 * all_ids
-    shards = [corpora.unmasked_rows(corpus.batch(5), shard=(i, 2)) for i in (0, 1)]
+    shards = [corpora.unmasked_rows(corpus.shuffle(99).batch(5), shard=(i, 2)) for i in (0, 1)]
     assert sorted(corpora.text_ids(corpora.flat(shards))) == all_ids
 
 
@@ -188,6 +190,9 @@ GOOD_RECORD = b'{"text": "w5"}\n'
         ("c.txt.gz", b"", "cut off"),
         ("c.txt.gz", gzip.compress(LONG)[:-8] + bytes(8), "damaged"),
         ("c.txt.gz", LONG, "Not a gzipped file"),
+        ("c.txt", gzip.compress(LONG), r"ends in \.gz"),
+        ("c.jsonl", GOOD_RECORD.replace(b"\n", b"\r") * 2, "line 1: .*lone CR"),
+        ("c.json", b"[\n" + GOOD_RECORD + b"]", "line 1: .*several lines"),
         ("c.txt.bz2", LONG, "unpack"),
         ("c.csv", LONG, "table"),
         ("c.jsonl", GOOD_RECORD + b'\n{"body": "a"}', "line 3: .*'body'.*text_field="),
@@ -238,6 +243,19 @@ def test_cut_off_gzip_is_no_silent_loss_even_unverified(tmp_path, shared):
     path.write_bytes((shared / "corpora" / "english.txt.gz").read_bytes()[:-999])
     with pytest.raises((ValueError, tf.errors.DataLossError), match=r"c\.txt\.gz"):
         list(corpora.dataset(path, verify=False))
+
+
+def test_unverified_gzip_of_several_members_says_to_verify(tmp_path, shared):
+    path = tmp_path / "c.txt.gz"
+    path.write_bytes((shared / "corpora" / "multilingual.txt.gz").read_bytes() * 2)
+    with pytest.raises(ValueError, match=r"c\.txt\.gz .*several members; turn verify on"):
+        corpora.dataset(path, verify=False)
+
+
+def test_parquet_named_for_its_compression(tmp_path):
+    table = pyarrow.table({"text": ["w5"]})
+    pyarrow.parquet.write_table(table, tmp_path / "c.parquet.gz", compression="gzip")
+    assert by_document(tmp_path) == [[5]]
 
 
 def test_nothing_to_read(tmp_path):

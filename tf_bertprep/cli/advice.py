@@ -6,7 +6,11 @@ _HIGH_UNKNOWN_RATE = 0.02
 _LOW_KEPT_SHARE = 0.95
 
 
-def warn_of_losses(strategy: str, unknown_rate: float, kept_share: float) -> None:
+def warn_of_losses(strategy: str, tokens: int, unknown: int, kept: float) -> None:
+    if tokens == 0:
+        warnings.warn("This shard holds no text; use fewer shards.", stacklevel=1)
+        return
+    unknown_rate, kept_share = unknown / tokens, kept / tokens
     if unknown_rate > _HIGH_UNKNOWN_RATE:
         warnings.warn(
             f"{unknown_rate:.1%} of the tokens are unknown; check that --vocab suits the "

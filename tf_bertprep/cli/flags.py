@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tf_bertprep import _arguments
 from tf_bertprep.corpus.options import STRATEGIES, Options
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE
 
@@ -41,7 +42,13 @@ _CORPUS_FLAGS = [
     _option("text_field", "The field that holds the text, in JSON Lines and Parquet."),
     _option("split_sentences", "Cut lines into sentences. On for records and --documents line."),
     _option("short_seq_rate", "The share of documents whose pairs aim at a shorter length."),
-    click.option("--seed", default=0, show_default=True, help="Decides order, pairs and masks."),
+    click.option(
+        "--seed",
+        callback=lambda _, __, value: _arguments.integer("seed", value),
+        default=0,
+        show_default=True,
+        help="Decides order, pairs and masks.",
+    ),
     _option("shuffle", "Or keep the order of the text."),
     _option("epochs", "How many passes, each with its own pairs and masks."),
     _option("first_epoch", "The number of the first pass."),

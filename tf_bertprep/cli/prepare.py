@@ -42,6 +42,7 @@ def prepare(
     beam_options = corpus[len(paths) :]
     if beam_options and not beam:
         raise click.UsageError(f"{printable(beam_options[0])} after `--` needs --beam.")
+    _check_beam_options(beam_options)
     if beam and workers:
         raise click.UsageError("--workers does not apply to --beam; use the runner's option.")
     vocab = Vocab.load(source)
@@ -59,9 +60,17 @@ def prepare(
         f"{printable(output)}: {len(manifest['shards']):,} shard(s), "
         f"{totals['bytes'] / 1e6:,.1f} MB, {time.perf_counter() - start:.1f} s."
     )
-    if tokens := totals["tokens"]:
-        unknown_rate, kept_share = totals["unknown_tokens"] / tokens, totals["kept_tokens"] / tokens
-        advice.warn_of_losses(flags["strategy"], unknown_rate, kept_share)
+    counts = (totals[name] for name in ("tokens", "unknown_tokens", "kept_tokens"))
+    advice.warn_of_losses(flags["strategy"], *counts)
+
+
+def _check_beam_options(arguments: Sequence[str]) -> None:
+    """Beam ignores what it does not know, and so would drop our own flags and paths."""
+    ours = {flag for each in prepare.params for flag in (*each.opts, *each.secondary_opts)}
+    for before, argument in itertools.pairwise(["", *arguments]):
+        is_value = before.startswith("--") and "=" not in before
+        if argument.partition("=")[0] in ours or not (argument.startswith("--") or is_value):
+            raise click.UsageError(f"{printable(argument)} is not Beam's; put it before `--`.")
 
 
 def _on_threads(
@@ -95,6 +104,11 @@ def _on_beam(
     apache_beam = _extras.load("apache_beam", "beam")
     from tf_bertprep.corpus.beam import PrepareShards
 
-    with apache_beam.Pipeline(argv=list(options)) as pipeline:
-        _ = pipeline | PrepareShards(paths, vocab, output, **flags)
+    pipeline = apache_beam.Pipeline(argv=list(options))
+    _ = pipeline | PrepareShards(paths, vocab, output, **flags)
+    try:
+        pipeline.run().wait_until_finish()
+    except RuntimeError as error:  # It holds a worker's whole traceback.
+        reason = str(error).strip().rpartition("\n")[2]
+        raise click.ClickException(f"Beam failed: {printable(reason)}") from error
     return ShardFolder.at(output).manifest()

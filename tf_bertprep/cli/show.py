@@ -31,7 +31,7 @@ def show(corpus: tuple[str, ...], source: str, seed: int, count: int, **flags: A
     for number, example in enumerate(found.examples, start=1):
         console.print(Text(f"\nExample {number}: {_describe(example)}", "bold"))
         console.print(_render(example, vocab))
-    advice.warn_of_losses(options.strategy, found.unknown_rate, found.kept_share)
+    advice.warn_of_losses(options.strategy, found.tokens, found.unknown_tokens, found.kept_tokens)
 
 
 def _describe(example: Mapping[str, Any]) -> str:

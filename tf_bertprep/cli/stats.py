@@ -19,15 +19,18 @@ _BAR_WIDTH = 40
 @corpus_flags
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def stats(corpus: tuple[str, ...], source: str, seed: int, as_json: bool, **flags: Any) -> None:
-    """Count what is in CORPUS, and what each strategy would keep of it in one pass."""
+    """Count what is in CORPUS, and what each strategy would keep of it in one pass.
+
+    It takes the flags of `prepare`; those about passes and masks change nothing here.
+    """
     options, vocab = Options(**flags), Vocab.load(source)
     runtime.start_tensorflow()
     from tf_bertprep.corpus import statistics
 
     figures = statistics.measure(corpus, vocab, options, seed)
     click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
-    kept_share = figures["strategies"]["lines"]["kept"] if figures["tokens"] else 1
-    advice.warn_of_losses("lines", figures["unknown_rate"], kept_share)
+    kept = figures["strategies"]["lines"]["kept"] * figures["tokens"]
+    advice.warn_of_losses(options.strategy, figures["tokens"], figures["unknown_tokens"], kept)
 
 
 def _lines(figures: Mapping[str, Any]) -> Iterator[str]:

@@ -50,8 +50,9 @@ def pretraining_dataset(
     Each pass has a new order, new pairs and new masks, and so has each new iteration.
 
     Args:
-        corpus: A file, a folder, a glob, a list of those, or a `tf.data.Dataset` of documents.
-            Files hold text, JSON Lines (`.jsonl`, `.json`) or Parquet; `.gz` may follow.
+        corpus: A file, a folder, a glob, a list of those, or a `tf.data.Dataset` of documents
+            that can be iterated more than once. Files hold text or JSON Lines (`.jsonl`, `.json`),
+            perhaps with `.gz`, or Parquet.
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         strategy: "full_sentences", "doc_sentences", "next_sentence", "blocks" or "lines".
         max_seq_length: The length of a row, special tokens included.

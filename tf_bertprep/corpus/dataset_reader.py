@@ -24,7 +24,11 @@ class DatasetReader:
             documents = documents.unbatch()
         self._documents = documents.enumerate(start=1)
         if options.shard:
-            self._documents = self._documents.shard(options.shard[1], options.shard[0])
+            # By text and not by place, since each worker may see the documents in its own order.
+            index, count = options.shard
+            self._documents = self._documents.filter(
+                lambda _, text: tf.strings.to_hash_bucket_fast(text, count) == index
+            )
 
     def groups(self, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
         # A batch has a fixed count. To end one early, by its bytes, fill it with empty chunks.

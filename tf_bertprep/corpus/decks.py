@@ -39,7 +39,7 @@ class Deck:
             "shard_count": shard[1],
             "block_count": block_count,
             "hand_count": self.hand_count,
-            "shuffle": bool(shuffle),
+            "shuffle": shuffle,
         }
 
     def deal(self, hand: tf.Tensor, key: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -78,10 +78,10 @@ class StreamDeck(Deck):
 
     def __init__(self, sizes: Sequence[int], options: Options) -> None:
         shard = options.shard or WHOLE
-        # With too few streams to go round, every shard reads all and keeps some of the blocks.
+        # With too few streams to go round, every shard reads all and keeps some parts of each.
         has_enough = len(sizes) >= _MIN_PARTS_A_SHARD * shard[1]
-        stream_shard, self._block_shard = (shard, WHOLE) if has_enough else (WHOLE, shard)
-        self.block_bytes = max(_block_bytes(sum(sizes), self._block_shard), self._MIN_BLOCK_BYTES)
+        stream_shard, self._part_shard = (shard, WHOLE) if has_enough else (WHOLE, shard)
+        self.block_bytes = max(_block_bytes(sum(sizes), self._part_shard), self._MIN_BLOCK_BYTES)
         self.side_by_side = MIXED_STREAMS if options.shuffle else 1
         hand_size = max(MIXED_STREAMS, GROUP_BYTES * len(sizes) // max(1, sum(sizes)))
         super().__init__(
@@ -91,5 +91,6 @@ class StreamDeck(Deck):
     def streams(self, unit: tf.Tensor, key: tf.Tensor) -> tf.Tensor:
         return self.deal(unit, key)[1]
 
-    def keeps(self, stream: Any, block: Any) -> Any:
-        return (stream + block) % self._block_shard[1] == self._block_shard[0]
+    def keeps(self, stream: Any, part: Any) -> Any:
+        """Whether the block or record with that number is this shard's."""
+        return (stream + part) % self._part_shard[1] == self._part_shard[0]

@@ -13,6 +13,8 @@ _WRAPPING = re.compile(
     re.DOTALL,
 )
 
+_SHORT_RECORD = re.compile(r'input file "(.*)" has body length')
+
 
 @contextlib.contextmanager
 def plainly() -> Iterator[None]:
@@ -20,5 +22,10 @@ def plainly() -> Iterator[None]:
         yield
     except tf.errors.OpError as error:
         message = _WRAPPING.sub("", error.message).strip().partition("\n")[0]
+        if short := _SHORT_RECORD.search(message):
+            message = (
+                f"{short[1]} has changed, or is a gzip file that is cut off or has several "
+                "members; turn verify on."
+            )
         is_bad_input = isinstance(error, tf.errors.InvalidArgumentError | tf.errors.DataLossError)
         raise (ValueError if is_bad_input else OSError)(message) from None

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any, Literal, cast
 
 from tf_bertprep import _arguments, _files
+from tf_bertprep.corpus.shard_folder import ShardFolder
 
 Format = Literal["text", "jsonl", "parquet"]
 
@@ -42,67 +43,71 @@ class CorpusFile:
         return not self.is_gzip and not _files.is_url(self.path.removeprefix("file://"))
 
 
-def find(corpus: Any, *, verify: bool, excluded_folder: str | None = None) -> list[CorpusFile]:
+def find(corpus: Any, *, verify: bool) -> list[CorpusFile]:
     """Returns the files of a path, folder, glob or list of those, each once."""
     is_list = isinstance(corpus, Iterable) and not isinstance(corpus, str | bytes)
     sources = sorted(corpus) if isinstance(corpus, set) else list(corpus) if is_list else [corpus]
     if not sources:
         raise ValueError("corpus=[] names no file; pass a file, a folder or a glob.")
-    paths: dict[str, None] = {}
+    paths: dict[str, str] = {}
     for source in sources:
         if not isinstance(source, str | os.PathLike) or not os.fspath(source):
             raise TypeError(
                 f"corpus holds {_arguments.describe(source)}; pass a file, a folder, a glob, "
                 "a list of those, or a tf.data.Dataset of documents."
             )
-        found = [
-            path
-            for path in _expand(_files.absolute(source))
-            if not excluded_folder or not path.startswith(os.path.join(excluded_folder, ""))
-        ]
-        if not found:
+        if not (found := _expand(_files.absolute(source))):
             raise FileNotFoundError(f"No file matches {os.fspath(source)!r}; check the path.")
-        paths |= dict.fromkeys(found)
-    return [_describe(path, verify) for path in paths]
+        for path in found:
+            paths.setdefault(path if _files.is_url(path) else os.path.realpath(path), path)
+    return [_describe(path, verify) for path in paths.values()]
 
 
-def _expand(source: str) -> Iterator[str]:
-    for path in [source] if _files.exists(source) else _files.matching(source):
-        yield from _walk(path)
+def _expand(source: str) -> list[str]:
+    matches = [source] if _files.exists(source) else _files.matching(source)
+    paths = [path for match in matches for path in _walk(match)]
+    if not any(_suffix(path) in _FORMATS for path in paths):
+        return paths
+    # Beside records, as in a repository on the hub, these describe the corpus.
+    return [path for path in paths if not os.path.basename(path).startswith(("README", "LICENSE"))]
 
 
 def _walk(path: str) -> Iterator[str]:
     if not _files.is_folder(path):
         yield path
-        return
-    for name in _files.names_in(path):
-        # Hidden files, and markers such as Spark's _SUCCESS.
-        if not name.startswith(".") and name != "_SUCCESS":
-            yield from _walk(os.path.join(path, name))
+    elif not ShardFolder(path).is_claimed():
+        for name in _files.names_in(path):
+            # Hidden files, and Spark's marker.
+            if not name.startswith(".") and name != "_SUCCESS":
+                yield from _walk(os.path.join(path, name))
+
+
+def _suffix(path: str) -> str:
+    return os.path.splitext(path.lower().removesuffix(".gz"))[1]
 
 
 def _describe(path: str, verify: bool) -> CorpusFile:
-    is_gzip = path.lower().endswith(".gz")
-    suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1]
-    if suffix in _REFUSED:
+    if (suffix := _suffix(path)) in _REFUSED:
         raise ValueError(f"{path} {_REFUSED[suffix]}.")
+    format_ = _FORMATS.get(suffix, "text")
+    # The name .parquet.gz speaks of the compression inside.
+    is_gzip = path.lower().endswith(".gz") and format_ != "parquet"
     stored_size, modified_ns = _files.size_and_time(path)
-    file = CorpusFile(
-        path, _FORMATS.get(suffix, "text"), is_gzip, stored_size, modified_ns, stored_size
-    )
+    file = CorpusFile(path, format_, is_gzip, stored_size, modified_ns, stored_size)
     return dataclasses.replace(file, size=_unpacked_size(file, verify)) if is_gzip else file
 
 
 def _unpacked_size(file: CorpusFile, verify: bool) -> int:
     if file.stored_size == 0:
         raise ValueError(f"{file.path}: the gzip file is cut off at byte 0; fetch it again.")
-    if verify or file.stored_size <= _ALWAYS_VERIFIED_BYTES:
-        with open_unpacked(file) as unpacked:
-            return sum(map(len, iter(lambda: unpacked.read(2**20), b"")))
-    with _files.open_binary(file.path) as packed:
-        packed.seek(-4, os.SEEK_END)
-        size = int.from_bytes(packed.read(4), "little")
-    return size if size > file.stored_size else size + 2**32
+    if not verify and file.stored_size > _ALWAYS_VERIFIED_BYTES:
+        with _files.open_binary(file.path) as packed:
+            packed.seek(-4, os.SEEK_END)
+            # Zero is the empty last member that bgzip writes.
+            if size := int.from_bytes(packed.read(4), "little"):
+                return size if size > file.stored_size else size + 2**32
+    with open_unpacked(file) as unpacked:
+        return sum(map(len, iter(lambda: unpacked.read(2**20), b"")))
 
 
 @contextlib.contextmanager

@@ -48,7 +48,9 @@ class Job:
             raise ValueError(f"layout={layout!r} is nested, and a shard is flat; use 'tf'.")
 
         folder = ShardFolder.at(output)
-        found = files.find(corpus, verify=options.verify, excluded_folder=folder.path)
+        found = files.find(corpus, verify=options.verify)
+        if any(file.path.startswith(folder.file("")) for file in found):
+            raise ValueError(f"{folder.path} holds files of the corpus; choose a new folder.")
         plan = Plan(found, options)
         spares = survey.check(plan, Stages(vocab, options, plan.file_names))
         epochs = range(options.first_epoch, options.first_epoch + options.epochs)

@@ -1,13 +1,15 @@
 """How a corpus becomes examples: the options that the dataset and the commands share."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from tf_bertprep import _arguments, _core, _recipe
 from tf_bertprep.vocab import Vocab
 
 STRATEGIES = ("next_sentence", "full_sentences", "doc_sentences", "blocks", "lines")
-MAX_EPOCHS = 2**31
+_MAX_EPOCHS = 2**31
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,25 +35,18 @@ class Options:
     layout: str = "tf"
 
     def __post_init__(self) -> None:
-        _core.check_document_end(_arguments.string("documents", self.documents))
-        _arguments.string("text_field", self.text_field)
-        _arguments.flag("shuffle", self.shuffle)
-        _arguments.flag("verify", self.verify)
-        if self.split_sentences is not None:
-            _arguments.flag("split_sentences", self.split_sentences)
-        if self.epochs is not None:
-            check_range("epochs", self.epochs, 1, MAX_EPOCHS)
-        check_range("first_epoch", self.first_epoch, 0, MAX_EPOCHS)
-        if self.shard is not None:
-            _check_shard(self.shard)
+        """Checks each value, and makes it a plain Python one, as a manifest needs."""
+        for name, check in _CHECKS.items():
+            value = getattr(self, name)
+            if value is not None or name not in _OPTIONAL:
+                object.__setattr__(self, name, check(name, value))
+        _core.check_document_end(self.documents)
         _ = self.segment_count
 
     @property
     def segment_count(self) -> int:
         return _core.PackOptions(
-            _arguments.string("strategy", self.strategy),
-            _arguments.integer("max_seq_length", self.max_seq_length),
-            float(_arguments.rate("short_seq_rate", self.short_seq_rate)),
+            self.strategy, self.max_seq_length, self.short_seq_rate
         ).segment_count
 
     def recipe(self, vocab: Vocab) -> tuple[_recipe.Rows, _recipe.Masking]:
@@ -63,7 +58,7 @@ class Options:
 
     def splits_sentences(self, of_records: bool) -> bool:
         if self.split_sentences is not None:
-            return bool(self.split_sentences)
+            return self.split_sentences
         return self.strategy != "lines" and (of_records or self.documents == "line")
 
 
@@ -73,8 +68,23 @@ def check_range(name: str, value: Any, lowest: int, highest: int) -> int:
     return number
 
 
-def _check_shard(shard: Any) -> None:
+def _check_shard(name: str, shard: Any) -> tuple[int, int]:
     if not isinstance(shard, tuple | list) or len(shard) != 2:
-        raise TypeError(f"shard={_arguments.describe(shard)} is not a pair; pass (index, count).")
+        raise TypeError(f"{name}={_arguments.describe(shard)} is not a pair; pass (index, count).")
     count = check_range("The shard count", shard[1], 1, 2**31)
-    check_range("The shard index", shard[0], 0, count - 1)
+    return check_range("The shard index", shard[0], 0, count - 1), count
+
+
+_OPTIONAL = ("epochs", "shard", "split_sentences", "max_predictions")
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(["strategy", "documents", "text_field", "layout"], _arguments.string),
+    **dict.fromkeys(["shuffle", "verify", "split_sentences", "whole_word"], _arguments.flag),
+    **dict.fromkeys(["max_seq_length", "max_predictions"], _arguments.integer),
+    **dict.fromkeys(
+        ["short_seq_rate", "mask_rate", "mask_token_rate", "random_token_rate"],
+        lambda name, value: float(_arguments.rate(name, value)),
+    ),
+    "epochs": functools.partial(check_range, lowest=1, highest=_MAX_EPOCHS),
+    "first_epoch": functools.partial(check_range, lowest=0, highest=_MAX_EPOCHS),
+    "shard": _check_shard,
+}

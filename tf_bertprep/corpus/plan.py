@@ -40,9 +40,9 @@ class Plan:
         self.unit_count = sum(reader.unit_count for reader in readers)
 
     @classmethod
-    def of(cls, corpus: Any, options: Options, excluded_folder: str | None = None) -> "Plan":
+    def of(cls, corpus: Any, options: Options) -> "Plan":
         if not isinstance(corpus, tf.data.Dataset):
-            corpus = files.find(corpus, verify=options.verify, excluded_folder=excluded_folder)
+            corpus = files.find(corpus, verify=options.verify)
         return cls(corpus, options)
 
     def in_order(self, *, whole: bool = False) -> tf.data.Dataset:

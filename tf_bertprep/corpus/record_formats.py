@@ -46,7 +46,13 @@ def _json_text(line: bytes, field: str) -> bytes:
         raise ValueError("not UTF-8; save the file as UTF-8.") from None
     except (json.JSONDecodeError, RecursionError) as error:
         fault = getattr(error, "msg", "Too deeply nested").removesuffix(" at")
-        raise ValueError(f"not JSON ({fault}); each line must be one object, in UTF-8.") from None
+        if b"\r" in line.strip():
+            fault = "a lone CR ends no line"
+        elif line.strip() in (b"[", b"{"):
+            fault = "it is spread over several lines"
+        raise ValueError(
+            f"not JSON Lines ({fault}); each line must be one object, in UTF-8."
+        ) from None
     if not isinstance(record, dict):
         raise ValueError(f"{_arguments.describe(record)} is not an object; each line must be one.")
     if field not in record:

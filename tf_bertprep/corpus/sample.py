@@ -18,8 +18,9 @@ from tf_bertprep.vocab import Vocab
 class Sample:
     examples: list[dict[str, Any]]
     # Of all the text that was read for them, which is up to a group more.
-    unknown_rate: float
-    kept_share: float
+    tokens: int
+    unknown_tokens: int
+    kept_tokens: int
 
 
 def take(corpus: Any, vocab: Vocab, options: Options, seed: int, count: int) -> Sample:
@@ -43,4 +44,4 @@ def take(corpus: Any, vocab: Vocab, options: Options, seed: int, count: int) -> 
             examples += [dict(zip(batch, row, strict=True)) for row in rows]
             if len(examples) == count:
                 break
-    return Sample(examples, unknown / max(tokens, 1), kept / tokens if tokens else 1.0)
+    return Sample(examples, tokens, unknown, kept)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import itertools
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -14,7 +15,7 @@ MANIFEST = "manifest.json"
 COUNTS = ("examples", "tokens", "unknown_tokens", "kept_tokens", "bytes")
 
 _VERSION_KEY = "tf_bertprep_shards"
-_MAX_RECORD_BYTES = 2**31
+_MAX_JSON_BYTES = 2**31
 
 # An epoch, and the number of a unit of work in it.
 Unit = tuple[int, int]
@@ -50,6 +51,15 @@ class ShardFolder:
     def file(self, name: str) -> str:
         return os.path.join(self.path, name)
 
+    def is_claimed(self) -> bool:
+        """Whether `prepare` has begun to fill it."""
+        if _files.exists(self.scratch):
+            return True
+        if not _files.exists(self.file(MANIFEST)):
+            return False
+        with _files.open_binary(self.file(MANIFEST)) as file:
+            return _VERSION_KEY.encode() in file.read(100)
+
     def manifest(self) -> dict[str, Any]:
         return _read(self.file(MANIFEST))
 
@@ -67,7 +77,7 @@ class ShardFolder:
         earlier = next((_read(path) for path in (manifest, claim) if _files.exists(path)), None)
         if earlier is not None:
             self._check_same(earlier, job)
-        elif _files.exists(self.path) and set(_files.names_in(self.path)) - {".unfinished"}:
+        elif _files.exists(self.path) and any(n[0] != "." for n in _files.names_in(self.path)):
             raise ValueError(f"{self.path} holds other files; choose a new or empty folder.")
         shards = {shard.name: shard for shard in self._recorded(earlier or {})}.values()
 
@@ -128,8 +138,8 @@ class ShardFolder:
             )
         if (difference := _difference(earlier, job)) is not None:
             raise ValueError(
-                f"{self.path} was prepared with {difference}; "
-                "repeat that command, or choose a new folder."
+                f"{self.path} was begun with {difference}; to start afresh, delete it or choose a "
+                "new folder."
             )
 
     def _write(self, path: str, record: Mapping[str, Any]) -> None:
@@ -138,7 +148,7 @@ class ShardFolder:
 
 def _read(path: str) -> dict[str, Any]:
     try:
-        record = json.loads(_files.read_text(path, _MAX_RECORD_BYTES))
+        record = json.loads(_files.read_text(path, _MAX_JSON_BYTES))
     except json.JSONDecodeError as error:
         raise ValueError(f"{path}, line {error.lineno}: damaged; choose a new folder.") from None
     return record if isinstance(record, dict) else {}
@@ -150,6 +160,7 @@ def _difference(earlier: Mapping[str, Any], job: Mapping[str, Any]) -> str | Non
             return f"{name}={_arguments.describe(before)}, not {value!r}"
     if earlier.get("vocab") != job["vocab"]:
         return "another vocabulary"
-    if earlier.get("corpus") != job["corpus"]:
-        return "other files, or files that have changed since"
+    for before, now in itertools.zip_longest(earlier.get("corpus", []), job["corpus"]):
+        if before != now:
+            return f"other files: {(now or before)['path']} is new, gone or changed"
     return None

@@ -78,7 +78,7 @@ class Stages:
             strategy=self.options.strategy,
             max_seq_length=self._rows.length,
             short_seq_rate=tensors.decimal(self.options.short_seq_rate),
-            shuffle=bool(self.options.shuffle),
+            shuffle=self.options.shuffle,
         )
         return Examples(*(tensors.shaped(part, [None]) for part in examples)), kept
 

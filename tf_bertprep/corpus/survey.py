@@ -1,7 +1,7 @@
 """A first look at a corpus, so that what cannot work is refused at the call."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from tf_bertprep.corpus import errors
 from tf_bertprep.corpus.plan import Plan
-from tf_bertprep.corpus.stages import Spares, Stages
+from tf_bertprep.corpus.stages import Documents, Spares, Stages
+from tf_bertprep.vocab.tokens import warn
 
 _MAX_SPARE_IDS = 2**14
+_TELLING_PAIRS = 100
+_HIGH_RANDOM_SHARE = 0.9
 
 
 class _Opening(NamedTuple):
@@ -28,9 +31,11 @@ def check(plan: Plan, stages: Stages) -> Spares:
     options = stages.options
     wanted = options.segment_count
     with errors.plainly():
-        found = list(itertools.islice(_openings(plan, stages, whole=True), wanted))
+        groups = map(stages.read, plan.in_order(whole=True))
+        first_documents = list(itertools.islice(groups, 1))
+        found = list(itertools.islice(_openings(itertools.chain(first_documents, groups)), wanted))
         is_endless_shard = options.shard and options.epochs is None
-        if found and is_endless_shard and not any(_openings(plan, stages, whole=False)):
+        if found and is_endless_shard and not any(_openings(map(stages.read, plan.in_order()))):
             raise ValueError(f"shard={options.shard} holds no text; use fewer shards.")
     if not found:
         raise ValueError(f"The corpus is empty: there is no text in {_name(plan)}.")
@@ -40,7 +45,21 @@ def check(plan: Plan, stages: Stages) -> Spares:
             f"a single one with documents={options.documents!r}; put blank lines between "
             "documents, choose documents='line' or 'file', or use another strategy."
         )
-    return _as_spares(*found) if wanted == 2 else Spares()
+    if wanted == 1:
+        return Spares()
+    spares = _as_spares(*found)
+    _warn_of_one_sided_labels(stages, first_documents[0], spares)
+    return spares
+
+
+def _warn_of_one_sided_labels(stages: Stages, documents: Documents, spares: Spares) -> None:
+    labels = stages.pack(documents, spares, [0])[0].is_random_next.numpy()
+    if len(labels) >= _TELLING_PAIRS and labels.mean() > _HIGH_RANDOM_SHARE:
+        warn(
+            f"{labels.mean():.0%} of the first pairs have a random partner, since a true pair "
+            "needs two sentences of one document in a row. If lines are paragraphs, turn on "
+            "split_sentences; if documents are single sentences, use another strategy."
+        )
 
 
 def _name(plan: Plan) -> str:
@@ -50,10 +69,10 @@ def _name(plan: Plan) -> str:
     return f"{first.path} and {len(others)} more files" if others else str(first.path)
 
 
-def _openings(plan: Plan, stages: Stages, whole: bool) -> Iterator[_Opening]:
+def _openings(groups: Iterable[Documents]) -> Iterator[_Opening]:
     last_file = None
-    for group in plan.in_order(whole=whole):
-        ids, sentences, documents, files, offsets, continued = map(np.asarray, stages.read(group))
+    for group in groups:
+        ids, sentences, documents, files, offsets, continued = map(np.asarray, group)
         for i, file in enumerate(files.tolist()):
             if not continued[i] or file != last_file:
                 splits = sentences[documents[i] : documents[i + 1] + 1]
