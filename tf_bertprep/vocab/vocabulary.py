@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import os
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
@@ -74,7 +75,8 @@ class Vocab:
         self._tokens = tokens
         self._options = options
         wanted = {getattr(options, name) for name in SPECIAL_TOKENS}
-        self._special_ids = {token: id_ for id_, token in enumerate(tokens) if token in wanted}
+        found = itertools.compress(itertools.count(), map(wanted.__contains__, tokens))
+        self._special_ids = {tokens[id_]: id_ for id_ in found}
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] = DEFAULT_SOURCE, **options: Any) -> "Vocab":
