@@ -13,6 +13,8 @@ def table(job: Job, samples: dict[str, list[Any]]) -> Iterator[str]:
     """Takes each contestant's results: numbers, or dicts of numbers by case."""
     by_case = isinstance(next(iter(samples.values()))[0], dict)
     header, *rows = _by_case(job, samples) if by_case else _by_contestant(job, samples)
+    if not any(row[-1] for row in rows):  # The job has no peer.
+        header, *rows = (row[:-1] for row in (header, *rows))
     for row in (header, ["---", *["---:"] * (len(header) - 1)], *rows):
         yield f"| {' | '.join(row)} |"
 
