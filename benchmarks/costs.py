@@ -47,9 +47,14 @@ def tf_text_inputs(model: Model) -> Callable[[Any], Any]:
     import tensorflow_text as text
 
     tokenizer = text.FastBertTokenizer(model.tokens(), lower_case_nfd_strip_accents=True)
+    return tf_text_steps(tokenizer.tokenize)
+
+
+def tf_text_steps(tokenize: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    import tensorflow_text as text
 
     def preprocess(texts: Any) -> Any:
-        segments = text.RoundRobinTrimmer(126).trim([tokenizer.tokenize(texts)])
+        segments = text.RoundRobinTrimmer(126).trim([tokenize(texts)])
         ids, segment_ids = text.combine_segments(segments, 101, 102)
         word_ids, mask = text.pad_model_inputs(ids, 128)
         return {"ids": word_ids, "mask": mask, "types": text.pad_model_inputs(segment_ids, 128)[0]}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmarks import corpus, costs, inputs, pipelines, steps, tokenizing
+from benchmarks import corpus, costs, inputs, pipelines, portable, steps, tokenizing
 from benchmarks.inputs import Model
 
 
@@ -97,6 +97,13 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
             "µs",
             costs.LATENCY_CONTESTANTS,
             lambda make: costs.latency_microseconds(make(uncased)),
+            lower_is_better=True,
+        ),
+        "portable": Job(
+            "Text to model inputs",
+            "ms",
+            portable.CONTESTANTS,
+            lambda make: portable.milliseconds(make(uncased), english(), multilingual()),
             lower_is_better=True,
         ),
         "memory": Job(

@@ -70,3 +70,10 @@ def test_numpy_offsets_count_characters_of_str_and_bytes_of_bytes(uncased, text)
         spans = list(zip(tokens.starts[1:], tokens.ends[1:], strict=True))
         assert [encode(given_text[a:b]) for a, b in spans] == expected
         assert all(a <= c and b <= d for (a, b), (c, d) in itertools.pairwise(spans))
+
+
+def test_vowel_sign_that_begins_with_an_accent_is_not_taken_into_the_letter_before():
+    vocab = bp.Vocab(["[UNK]", "a", "σ", "##\u0cd5"])
+    # A capital sigma sends its word down the general path.
+    tokens = bp.numpy.tokenize(vocab, ["a\u0cc0", "Σ\u0cc0"], offsets=True)
+    assert (tokens.starts.tolist(), tokens.ends.tolist()) == ([0, 1, 0, 1], [1, 2, 1, 2])

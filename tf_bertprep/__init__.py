@@ -36,6 +36,8 @@ __all__ = [
     "bert_pretrain_preprocess",
     "combine_segments",
     "concatenate_segments",
+    "export",
+    "layers",
     "mask_language_model",
     "numpy",
     "pad_model_inputs",
@@ -45,9 +47,10 @@ __all__ = [
 ]
 
 # Where the names that need TensorFlow live, other than in `ops`.
-_MODULES = {"pretraining_dataset": "corpus.dataset"}
+_MODULES = {"pretraining_dataset": "corpus.dataset", "export": "serving.exporting"}
 
 if TYPE_CHECKING:
+    from tf_bertprep import layers
     from tf_bertprep.corpus.dataset import pretraining_dataset
     from tf_bertprep.ops import (
         BertTokenizer,
@@ -73,12 +76,15 @@ if TYPE_CHECKING:
         tokenize,
         tokenize_with_offsets,
     )
+    from tf_bertprep.serving.exporting import export
 else:
 
     def __getattr__(name: str) -> object:
         """Imports TensorFlow only when a name that needs it is first used."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "layers":
+            return importlib.import_module("tf_bertprep.layers")
         module = importlib.import_module(f"tf_bertprep.{_MODULES.get(name, 'ops')}")
         globals()[name] = getattr(module, name)
         return globals()[name]
@@ -87,5 +93,6 @@ else:
         return __all__
 
 
-# With this, importing the package is enough to load a SavedModel that uses its ops.
+# With these, importing the package is enough to load a model that uses its ops or layers.
 wrapt.register_post_import_hook(lambda _: _library.kernels(), "tensorflow")
+wrapt.register_post_import_hook(lambda _: importlib.import_module("tf_bertprep.layers"), "keras")

@@ -94,6 +94,14 @@ def remove(path: str) -> None:
             os.remove(path)
 
 
+def rename(source: str, target: str) -> None:
+    if not is_url(target):
+        return os.replace(source, target)
+    with _gfile(target) as gfile:
+        gfile.rename(source, target, overwrite=True)
+    return None
+
+
 class _RawGFile(io.RawIOBase):
     """A GFile with the methods that gzip and pyarrow expect of a file."""
 
@@ -153,11 +161,7 @@ def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes
             if not is_url(path):
                 file.flush()
                 os.fsync(file)  # Or a power cut could leave the name without the bytes.
-        if is_url(path):
-            with _gfile(path) as gfile:
-                gfile.rename(partial, path, overwrite=True)
-        else:
-            os.replace(partial, path)
+        rename(partial, path)
     except BaseException as error:
         remove(partial)
         if isinstance(error, OSError) and error.errno:

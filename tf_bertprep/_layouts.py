@@ -1,7 +1,7 @@
 """The names and types that each kind of model expects its inputs in."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from tf_bertprep import _arguments
@@ -18,7 +18,12 @@ class Layout:
     dense_labels: bool = False
     for_keras: bool = False  # The mask is bool, and labels and weights stand beside the dict.
 
-    def arrange(self, outputs: Sequence[Any], passed_through: Mapping[Any, Any]) -> Any:
+    def arrange(
+        self,
+        outputs: Sequence[Any],
+        passed_through: Mapping[Any, Any],
+        as_bool: Callable[[Any], Any] = lambda mask: mask > 0,
+    ) -> Any:
         """Names the core's three outputs, or six with masking."""
         named = {key: value for key, value in zip(self.keys, outputs, strict=False) if key}
         if clashes := [key for key in named if key in passed_through]:
@@ -27,7 +32,7 @@ class Layout:
             )
         if not self.for_keras:
             return {**named, **passed_through}
-        inputs = {**named, "padding_mask": named["padding_mask"] > 0, **passed_through}
+        inputs = {**named, "padding_mask": as_bool(named["padding_mask"]), **passed_through}
         return (inputs, *outputs[4:]) if len(outputs) > 4 else inputs
 
 

@@ -92,17 +92,21 @@ void Normalizer::AddDecomposed(Char c) {
   }
   parts_.clear();
   unicode::Decompose(c.code, options_.fold, parts_);
-  for (const char32_t part : parts_) AddPart({part, c.extent});
+  // Of a character that leaves a part of its own, nothing goes to a neighbour.
+  const bool is_accent = std::ranges::all_of(parts_, [](char32_t part) {
+    return PropertiesOf(part).Has(unicode::kAccent);
+  });
+  for (const char32_t part : parts_) AddPart({part, c.extent}, is_accent);
 }
 
-void Normalizer::AddPart(Char c) {
+void Normalizer::AddPart(Char c, bool widens_letter) {
   const Properties& properties = PropertiesOf(c.code);
   const bool ends_marks = properties.combining_class == 0;
   if (ends_marks) OrderMarks();
   // Dropping accents before the sort gives the order that dropping after would.
   if (!options_.strip_accents || !properties.Has(unicode::kAccent)) {
     cluster_.push_back(c);
-  } else if (!cluster_.empty() &&
+  } else if (widens_letter && !cluster_.empty() &&
              cluster_.back().extent.end == c.extent.begin &&
              PropertiesOf(cluster_.back().code).kind == Kind::kLetter) {
     cluster_.back().extent.end = c.extent.end;

@@ -37,7 +37,7 @@ class Normalizer {
  private:
   void AddLowered(std::string_view text, Char c);
   void AddDecomposed(Char c);
-  void AddPart(Char c);
+  void AddPart(Char c, bool widens_letter);
   void OrderMarks();
   void ComposeCluster();
 

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <ios>
 #include <string>
+#include <utility>
 
 #include "cc/core/error.h"
 #include "cc/core/limits.h"
@@ -40,7 +41,7 @@ class ReadSpansKernel {
   static void Read(const std::string& path, int64_t begin, int64_t end,
                    int64_t file_size, std::string& bytes) {
     if (begin < 0 || end < begin || end > file_size ||
-        static_cast<size_t>(end - begin) > kMaxTextBytes) {
+        std::cmp_greater(end - begin, kMaxTextBytes)) {
       Refuse("the span from ", begin, " to ", end, " is out of range.");
     }
     std::ifstream file(path, std::ios::binary | std::ios::ate);

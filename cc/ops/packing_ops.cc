@@ -68,7 +68,7 @@ class PackExamplesKernel {
 
  private:
   Examples Pack(const Context& context, Random& random) const {
-    const int32_t& sep_id = context.Input(1, "sep_id").Scalar<int32_t>();
+    const auto& sep_id = context.Input(1, "sep_id").Scalar<int32_t>();
     const Documents documents = DocumentsInput(context, 2);
     const std::vector<size_t> order =
         Order(documents.size(), shuffle_ ? &random : nullptr);

@@ -22,6 +22,7 @@
 #include "cc/core/reference_tokenizer.h"
 #include "cc/core/scan.h"
 #include "cc/core/tokenizer.h"
+#include "cc/python/character_forms.h"
 #include "cc/python/texts.h"
 
 namespace bertprep::python {
@@ -198,6 +199,12 @@ PYBIND11_MODULE(_core, module) {
   });
   module.def("check_document_end",
              [](std::string_view name) { ParseDocumentEnd(name); });
+  module.def("character_forms",
+             [](bool lower_case, bool strip_accents, bool split_cjk) {
+               return CharacterForms({.lower_case = lower_case,
+                                      .strip_accents = strip_accents,
+                                      .split_cjk = split_cjk});
+             });
   DefineOptions(module);
 
   py::class_<CompiledVocab>(module, "CompiledVocab")

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tf_bertprep import __version__
+from tf_bertprep.cli.export import export
 from tf_bertprep.cli.prepare import prepare
 from tf_bertprep.cli.show import show
 from tf_bertprep.cli.stats import stats
@@ -30,7 +31,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
-@click.group(cls=_Commands, commands=[tokenize, show, stats, prepare])
+@click.group(cls=_Commands, commands=[tokenize, show, stats, prepare, export])
 @click.version_option(__version__, prog_name="tf-bertprep")
 def main() -> None:
     """BERT preprocessing, with exactly Google's ids."""

@@ -29,11 +29,13 @@ def _option(name: str, text: str, **settings: Any) -> Callable[[Command], Comman
     return click.option(spelling, default=default, show_default=True, help=text, **settings)
 
 
+length_flag = _option("max_seq_length", "The length of a row, special tokens included.")
+
 _CORPUS_FLAGS = [
     click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True),
     vocab_flag,
     _option("strategy", "What an example is.", type=click.Choice(STRATEGIES)),
-    _option("max_seq_length", "The length of a row, special tokens included."),
+    length_flag,
     _option(
         "documents",
         "What ends a document in a text file.",

@@ -1,13 +1,16 @@
 """Text to model inputs, in one op."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from tf_bertprep import _features, _recipe
+from tf_bertprep import _arguments, _features, _recipe
 from tf_bertprep._library import kernels
 from tf_bertprep.ops import tensors
+from tf_bertprep.ops.portable import rows as portable_rows
+from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 
@@ -22,11 +25,13 @@ def bert_preprocess(
     trim: str = "round_robin",
     text_keys: Sequence[str] | None = None,
     layout: str = "tf",
+    portable: bool = False,
 ) -> Any:
     """Returns padded rows of `[CLS] a [SEP] b [SEP]`, for fine-tuning and inference.
 
-    Given `labels`, returns `(inputs, labels[, sample_weight])`, ready for `fit`. The other
-    arguments are those of `bert_pretrain_preprocess`.
+    Given `labels`, returns `(inputs, labels[, sample_weight])`, ready for `fit`. `portable` uses
+    stock TensorFlow ops only, which are slower but run on any server. The other arguments are
+    those of `bert_pretrain_preprocess`.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
     >>> inputs = bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)
@@ -35,7 +40,13 @@ def bert_preprocess(
     """
     split = _features.split(features, None, text_keys)
     rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    inputs = _run(kernels().bertprep_preprocess, split, rows)
+    is_portable = _arguments.flag("portable", portable)
+    run = (
+        _in_stock_ops
+        if is_portable
+        else functools.partial(_on_kernel, kernels().bertprep_preprocess)
+    )
+    inputs = _run(run, split, rows)
     return _features.with_labels(inputs, labels, sample_weight)
 
 
@@ -89,34 +100,48 @@ def bert_pretrain_preprocess(
     masking = _recipe.Masking(
         rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
     )
-    return _run(
+    op = functools.partial(
         kernels().bertprep_pretrain_preprocess,
-        split,
-        rows,
-        masking.widths,
         **tensors.seed_arguments(seed, epoch),
         **tensors.masking_attributes(masking),
     )
+    return _run(functools.partial(_on_kernel, op), split, rows, masking.widths)
 
 
-def _run(
-    op: Any,
-    features: _features.Features,
-    rows: _recipe.Rows,
-    prediction_widths: Sequence[int] = (),
-    **arguments: Any,
-) -> Any:
-    texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}
-    shapes = {name: t.shape.as_list() for name, t in texts.items() if t.shape.rank is not None}
-    batch = _features.batch_shape(shapes)
-    outputs = op(
-        texts=list(texts.values()),
+def _on_kernel(op: Any, texts: list[tf.Tensor], rows: _recipe.Rows) -> Any:
+    return op(
+        texts=texts,
         T=rows.layout.dtype,
         max_seq_length=rows.length,
         trim=rows.trim,
         **tensors.vocab_arguments(rows.vocab._encoded),
-        **arguments,
     )
+
+
+def _in_stock_ops(texts: list[tf.Tensor], rows: _recipe.Rows) -> list[tf.Tensor]:
+    batch = tf.shape(texts[0])[:1]
+    # The reshape refuses a second text in a row, and another batch size.
+    count = tf.reduce_prod(batch, keepdims=True)
+    pieces = portable_tokenizer.tokenize(
+        rows.vocab, tf.stack([tf.reshape(t, count) for t in texts], 1)
+    )
+    splits = tf.cast(pieces.row_splits, tf.int32)
+    starts, ends = (tf.reshape(part, [-1, len(texts)]) for part in (splits[:-1], splits[1:]))
+    outputs = portable_rows.pack(rows.vocab, pieces.ids, starts, ends, rows.length, rows.trim)
+    shape = tf.concat([batch, [rows.length]], 0)
+    return [tf.reshape(tf.cast(output, rows.layout.dtype), shape) for output in outputs]
+
+
+def _run(
+    run: Callable[[list[tf.Tensor], _recipe.Rows], Sequence[tf.Tensor]],
+    features: _features.Features,
+    rows: _recipe.Rows,
+    prediction_widths: Sequence[int] = (),
+) -> Any:
+    texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}
+    shapes = {name: t.shape.as_list() for name, t in texts.items() if t.shape.rank is not None}
+    batch = _features.batch_shape(shapes)
+    outputs = run(list(texts.values()), rows)
     widths = (rows.length,) * 3 + tuple(prediction_widths)
     outputs = [
         tensors.shaped(output, (*batch, width) if shapes else None)

@@ -1,28 +1,32 @@
 """Text to ids."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep import _arguments
 from tf_bertprep._library import kernels
 from tf_bertprep.ops import ragged, tensors
-from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
+from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import Encoded
 
 
 @tensors.plain_python
-def tokenize(vocab: VocabLike, text: Any) -> tf.RaggedTensor:
+def tokenize(vocab: VocabLike, text: Any, *, portable: bool = False) -> tf.RaggedTensor:
     """Returns the int32 ids that Google's `FullTokenizer` gives, as `[..., (pieces)]`.
 
     Args:
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         text: A dense or ragged string tensor of any rank. A scalar gives a plain vector.
+        portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
 
     >>> tokenize(["[UNK]", "ta", "##cos", "!"], ["Tacos!", "Tea"]).to_list()
     [[1, 2, 3], [0]]
     """
-    return run(as_vocab(vocab)._encoded, text)[0]
+    return run_either(as_vocab(vocab), text, _arguments.flag("portable", portable))[0]
 
 
 @tensors.plain_python
@@ -43,30 +47,33 @@ def tokenize_with_offsets(
     return ids, starts, ends
 
 
-def run(
-    vocab: Encoded,
+def run_either(vocab: Vocab, text: Any, portable: bool, **wanted: bool) -> list[Any]:
+    """As `run`, on the kernel or in the portable graph."""
+    if not portable:
+        return run(vocab._encoded, text, **wanted)
+    return _run_flat(functools.partial(portable_tokenizer.tokenize, vocab), text, **wanted)
+
+
+def run(vocab: Encoded, text: Any, **attributes: Any) -> list[Any]:
+    """Runs BertprepTokenize. Returns the ids or pieces, then any offsets, all in one shape."""
+    op = functools.partial(kernels().bertprep_tokenize, **tensors.vocab_arguments(vocab))
+    return _run_flat(op, text, **attributes)
+
+
+def _run_flat(
+    op: Callable[..., Any],
     text: Any,
     *,
     with_offsets: bool = False,
     with_words: bool = False,
-    with_pieces: bool = False,
     **attributes: Any,
 ) -> list[Any]:
-    """Runs BertprepTokenize. Returns the ids or pieces, then any offsets, all in one shape."""
-
     def tokenize_flat(flat: tf.Tensor) -> list[tf.RaggedTensor]:
-        out = kernels().bertprep_tokenize(
-            text=flat,
-            with_offsets=with_offsets,
-            with_words=with_words,
-            with_pieces=with_pieces,
-            **tensors.vocab_arguments(vocab),
-            **attributes,
-        )
+        out = op(text=flat, with_offsets=with_offsets, with_words=with_words, **attributes)
         count = flat.shape.num_elements()
         splits = [tensors.shaped(out.row_splits, [None if count is None else count + 1])]
         splits += [ragged.vector(out.word_splits)] if with_words else []
-        outputs = [out.pieces if with_pieces else out.ids]
+        outputs = [out.pieces if attributes.get("with_pieces") else out.ids]
         outputs += [out.starts, out.ends] if with_offsets else []
         return [
             tf.RaggedTensor.from_nested_row_splits(ragged.vector(values), splits, validate=False)

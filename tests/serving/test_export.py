@@ -1,0 +1,114 @@
+"""`bp.export` and `tf-bertprep export`."""
+
+import os
+
+import pytest
+import tensorflow as tf
+from click.testing import CliRunner
+from helpers import as_lists
+
+import tf_bertprep as bp
+from tf_bertprep.cli import main
+
+TEXTS = ["Ab, c", ""]
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["portable", "custom-ops"])
+def model(request, tiny, tmp_path_factory):
+    """Loaded, saved again and loaded again."""
+    first, second = tmp_path_factory.mktemp("first"), tmp_path_factory.mktemp("second")
+    bp.export(tiny, first, max_seq_length=7, portable=request.param)
+    assert (b"Bertprep" in (first / "saved_model.pb").read_bytes()) != request.param
+    loaded = tf.saved_model.load(first)
+    tf.saved_model.save(loaded, second, loaded.signatures)
+    return tf.saved_model.load(second)
+
+
+def test_call_and_default_signature_take_one_text(model):
+    signature = model.signatures["serving_default"]
+    for outputs in (model(TEXTS), signature(text=tf.constant(TEXTS))):
+        assert as_lists(outputs) == {
+            "input_word_ids": [[2, 5, 11, 1, 7, 3, 0], [2, 3, 0, 0, 0, 0, 0]],
+            "input_mask": [[1, 1, 1, 1, 1, 1, 0], [1, 1, 0, 0, 0, 0, 0]],
+            "input_type_ids": [[0] * 7] * 2,
+        }
+    for spec in signature.structured_outputs.values():
+        assert (spec.shape.as_list(), spec.dtype) == ([None, 7], tf.int32)
+
+
+def test_pair_signature(model):
+    outputs = as_lists(
+        model.signatures["pair"](text_a=tf.constant(["a b c"]), text_b=tf.constant(["d e e"]))
+    )
+    assert outputs["input_word_ids"] == [[2, 5, 6, 3, 8, 9, 3]]
+    assert outputs["input_type_ids"] == [[0, 0, 0, 0, 1, 1, 1]]
+
+
+def test_tokenize_gives_words_of_pieces(model):
+    assert as_lists(model.tokenize(TEXTS)) == [[[5, 11], [1], [7]], []]
+    _, starts, ends = as_lists(model.tokenize_with_offsets(TEXTS))
+    assert (starts, ends) == ([[[0, 1], [2], [4]], []], [[[1, 2], [3], [5]], []])
+    assert as_lists(model.tokenize.get_special_tokens_dict()) == {
+        "start_of_sequence_id": 2,
+        "end_of_segment_id": 3,
+        "padding_id": 0,
+        "mask_id": 4,
+        "vocab_size": 15,
+    }
+
+
+def test_bert_pack_inputs(model, tiny):
+    others = ["d", "e e e"]
+    by_words, flat = model.tokenize(TEXTS), model.tokenize(others).merge_dims(1, 2)
+    assert as_lists(model.bert_pack_inputs([by_words])) == as_lists(model(TEXTS))
+    for length in (5, tf.constant(12)):
+        expected = bp.bert_preprocess(tiny, (TEXTS, others), max_seq_length=int(length))
+        found = model.bert_pack_inputs([by_words, flat], seq_length=length)
+        assert as_lists(found) == as_lists(expected)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="no room"):
+        model.bert_pack_inputs([flat, flat], 2)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "saved_model.pb"])
+def test_unrelated_folder_or_file_is_left_alone(tiny, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    for target in (tmp_path, tmp_path / name):
+        with pytest.raises(FileExistsError, match="new or empty folder"):
+            bp.export(tiny, target)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypatch):
+    def length():
+        assert os.listdir(tmp_path) == ["1"]
+        return tf.saved_model.load(tmp_path / "1")(["a"])["input_mask"].shape[1]
+
+    def fail_halfway(_, path, *__):
+        os.mkdir(os.path.join(path, "variables"))
+        raise tf.errors.ResourceExhaustedError(None, None, "No space left on device")
+
+    bp.export(tiny, tmp_path / "1", max_seq_length=4, portable=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(tf.saved_model, "save", fail_halfway)
+        with pytest.raises(OSError, match="No space"):
+            bp.export(tiny, tmp_path / "1", portable=False)
+    assert length() == 4
+    arguments = ["export", "-o", str(tmp_path / "1"), "--max-seq-length", "9", "--custom-ops"]
+    assert "needs tf_bertprep's ops" in CliRunner().invoke(main, arguments).stdout
+    assert length() == 9
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"bertprep-vocab 1", b"bertprep-vocab 2", "upgrade"),
+        (b"bertprep-vocab 1", b"bertprep-vocax 1", "damaged"),
+        (b"##d\n", b"##x\n", "digest"),
+    ],
+)
+def test_damaged_model_is_a_clear_error(tiny, tmp_path, old, new, message):
+    bp.export(tiny, tmp_path, portable=False)
+    file = tmp_path / "saved_model.pb"
+    file.write_bytes(file.read_bytes().replace(old, new))
+    with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+        tf.saved_model.load(tmp_path)(["a"])

@@ -1,0 +1,120 @@
+"""The Keras layers."""
+
+import json
+import os
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from helpers import as_lists, described, run_python
+
+import tf_bertprep as bp
+
+TEXTS = ["a b", "ab ab", "d e", "ed"]
+LABELS = [0, 0, 1, 1]
+LAYERS = [
+    (bp.layers.BertPreprocessor, bp.bert_preprocess, {}),
+    (bp.layers.BertPreprocessor, bp.bert_preprocess, {"portable": False, "layout": "keras_hub"}),
+    (bp.layers.MaskedLMPreprocessor, bp.bert_pretrain_preprocess, {"seed": 1, "mask_rate": 0.5}),
+    (
+        bp.layers.MaskedLMPreprocessor,
+        bp.bert_pretrain_preprocess,
+        {"seed": 1, "layout": "keras_hub"},
+    ),
+]
+
+
+def text_input(name=None):
+    return keras.Input(shape=(), dtype="string", name=name)
+
+
+@pytest.mark.parametrize(("kind", "function", "options"), LAYERS)
+def test_layer_is_its_function_in_a_saved_model_and_a_map(tiny, tmp_path, kind, function, options):
+    layer, inputs = kind(tiny, np.int64(8), **options), [text_input(), text_input()]
+    keras.Model(inputs, layer(inputs)).save(tmp_path / "m.keras")
+    model = keras.saving.load_model(tmp_path / "m.keras")
+    pair = tf.constant(TEXTS), tf.constant(TEXTS[::-1])
+    expected = function(tiny, pair, max_seq_length=8, **options)
+    assert described(tf.nest.flatten(model(list(pair)))) == described(tf.nest.flatten(expected))
+    mapped = tf.data.Dataset.from_tensors({"text_a": pair[0], "text_b": pair[1]}).map(layer)
+    assert described(next(iter(mapped))) == described(expected)
+    declared = [(x.shape[1], x.dtype) for x in tf.nest.flatten(layer(inputs))]
+    assert declared == [(x.shape[1], x.dtype.name) for x in tf.nest.flatten(expected)]
+    assert not layer.supports_jit
+
+
+@pytest.fixture(scope="module")
+def classifier(tiny, tmp_path_factory):
+    """A folder with a trained model whose vocabulary file is gone, and the model's scores."""
+    folder = tmp_path_factory.mktemp("classifier")
+    tiny.save(folder / "v.txt")
+    text = text_input("text")
+    inputs = bp.layers.BertPreprocessor(folder / "v.txt", 6)(text)
+    embedded = keras.layers.Embedding(len(tiny), 1, "zeros")(inputs["input_word_ids"])
+    model = keras.Model(text, keras.layers.GlobalAveragePooling1D()(embedded))
+    model.compile(keras.optimizers.SGD(5.0), keras.losses.BinaryCrossentropy(from_logits=True))
+    model.fit(tf.data.Dataset.from_tensors((TEXTS, LABELS)).repeat(50), verbose=0, shuffle=False)
+    scores = model.predict(tf.constant(TEXTS), verbose=0)
+    assert (scores[:, 0] > 0).tolist() == LABELS
+    model.save(folder / "m.keras")
+    model.export(folder / "exported", verbose=False)
+    (folder / "v.txt").unlink()
+    return folder, scores
+
+
+def test_exported_classifier_runs_without_this_package(classifier):
+    code = f"""
+        import sys, tensorflow as tf
+        model = tf.saved_model.load(sys.argv[1])
+        print(model.serve(tf.constant({TEXTS})).numpy().tolist())
+        assert "tf_bertprep" not in sys.modules
+    """
+    folder, scores = classifier
+    np.testing.assert_allclose(json.loads(run_python(code, folder / "exported")), scores, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "imports", ["tf_bertprep, tensorflow, keras", "keras, tensorflow, tf_bertprep"]
+)
+def test_keras_file_loads_after_a_bare_import_and_saves_again(classifier, tmp_path, imports):
+    code = f"""
+        import sys, {imports}
+        keras.saving.load_model(sys.argv[1]).save(sys.argv[2])
+        print(keras.saving.load_model(sys.argv[2])(tensorflow.constant({TEXTS})).numpy().tolist())
+    """
+    folder, scores = classifier
+    printed = run_python(code, folder / "m.keras", tmp_path / "again.keras")
+    np.testing.assert_allclose(json.loads(printed), scores, rtol=1e-6)
+
+
+def test_layers_run_in_a_map_under_another_back_end():
+    code = """
+        import jax, tensorflow as tf, tf_bertprep as bp
+        vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+        plain = bp.layers.BertPreprocessor(vocab, 4)
+        masked = bp.layers.MaskedLMPreprocessor(vocab, 4)
+        dataset = tf.data.Dataset.from_tensors(["tea"]).map(lambda x: (plain(x), masked(x)))
+        first, second = next(dataset.as_numpy_iterator())
+        print(first["input_word_ids"], second["masked_lm_ids"])
+        print(isinstance(plain(["tea"])["input_mask"], jax.Array))
+    """
+    printed = run_python(code, env=os.environ | {"KERAS_BACKEND": "jax"})
+    assert printed == "[[2 5 3 0]] [[5]]\nTrue"
+
+
+def test_epoch_changes_seeded_masks(tiny):
+    layer, text = bp.layers.MaskedLMPreprocessor(tiny, seed=1), ["a b c d e " * 9]
+    expected = bp.bert_pretrain_preprocess(tiny, text, seed=1, epoch=3)
+    assert as_lists(layer(text, epoch=3)) == as_lists(expected) != as_lists(layer(text))
+
+
+def test_bad_use_is_refused(tiny):
+    with pytest.raises(ValueError, match="no room"):
+        bp.layers.BertPreprocessor(tiny, 1)
+    with pytest.raises(TypeError, match='dtype="string"'):
+        bp.layers.BertPreprocessor(tiny)(keras.Input(shape=()))
+    config = bp.layers.BertPreprocessor(tiny).get_config()
+    config["vocab"]["tf_bertprep_format"] = 2
+    with pytest.raises(ValueError, match="upgrade"):
+        bp.layers.BertPreprocessor.from_config(config)

@@ -1,0 +1,125 @@
+"""The portable graph gives what the kernels give, from stock ops."""
+
+import itertools
+import json
+import random
+import sys
+import unicodedata
+
+import google_bert
+import numpy as np
+import pytest
+import strategies
+import tensorflow as tf
+from helpers import as_lists, described
+
+import tf_bertprep as bp
+from tf_bertprep.ops import tokenizing
+
+SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
+PARTS = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
+
+
+def assert_same(vocab, texts):
+    """Compares ids, offsets and words."""
+    texts = tf.constant(
+        [t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts]
+    )
+    ours, kernels = (
+        tokenizing.run_either(vocab, texts, portable, with_offsets=True, with_words=True)
+        for portable in (True, False)
+    )
+    for found, expected in zip(ours, kernels, strict=True):
+        parts = zip(
+            *(tf.nest.flatten(x, expand_composites=True) for x in (found, expected)), strict=True
+        )
+        if not all(np.array_equal(*pair) for pair in parts):
+            rows = zip(texts.numpy(), as_lists(found), as_lists(expected), strict=True)
+            assert (
+                sorted((row for row in rows if row[1] != row[2]), key=lambda r: len(r[0]))[:1] == []
+            )
+
+
+def spelling(chars, **options):
+    """A vocabulary with every character, so that no [UNK] hides a wrong normalization."""
+    chars = sorted({*chars, *unicodedata.normalize("NFD", chars.lower() + "ς"), *chars.lower()})
+    chars = [char for char in chars if char.isprintable() and not char.isspace()]
+    return bp.Vocab([*SPECIAL, *chars, *(f"##{char}" for char in chars)], **options)
+
+
+@pytest.mark.parametrize("model", google_bert.MODELS)
+def test_corpora_and_cases(shared, corpus, model):
+    cases = map(json.loads, (shared / "cases/tokenizer.jsonl").read_text().splitlines())
+    texts = [*corpus("english"), *corpus("multilingual"), *(case["text"] for case in cases)]
+    assert_same(google_bert.vocab(model), texts)
+
+
+@pytest.mark.parametrize("lower_case", [True, False])
+def test_every_code_point_alone_between_letters_and_beside_a_sigma(lower_case):
+    vocab = spelling("".join(CHARACTERS), lower_case=lower_case)
+    for start in range(0, len(CHARACTERS), 2**17):
+        assert_same(vocab, [f"{c} a{c}b {c}Σ aΣ{c}" for c in CHARACTERS[start : start + 2**17]])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"lower_case": True},
+        {"lower_case": False},
+        {"lower_case": True, "strip_accents": False, "split_cjk": False},
+        {"lower_case": False, "strip_accents": True, "max_chars_per_word": 3},
+        {"lower_case": True, "keep_special_tokens": True},
+    ],
+    ids=str,
+)
+def test_random_mixtures_of_awkward_characters_and_invalid_bytes(options):
+    rng = random.Random(0)
+    parts = [*PARTS, b"[SEP]", b"[", b"\x01", b"\x06", b"\x0e", "\u0cc0\uffff".encode()]
+    alphabets = (rng.sample(parts, rng.randint(2, 8)) for _ in range(20_000))
+    texts = [b"".join(rng.choices(alphabet, k=rng.randint(0, 12))) for alphabet in alphabets]
+    assert_same(spelling("".join(strategies.AWKWARD) + "\u0cc0\ufffd", **options), texts)
+
+
+@pytest.mark.filterwarnings("ignore:The vocabulary has no")
+@pytest.mark.parametrize("text", ["ab", ["", "x ab"], [["a"], ["b"]], tf.zeros([0], tf.string)])
+def test_shapes_and_a_missing_unknown_token(text):
+    vocab = bp.Vocab(["a", "##b"])
+    assert described(bp.tokenize(vocab, text, portable=True)) == described(bp.tokenize(vocab, text))
+
+
+@pytest.mark.parametrize("trim", ["round_robin", "waterfall", "shrink_longest"])
+@pytest.mark.parametrize(("count", "length"), [(1, 2), (1, 5), (2, 3), (2, 8), (3, 9), (3, 12)])
+def test_rows_are_trimmed_alike(tiny, trim, count, length):
+    texts = [" ".join("abcdeabc"[:size]) for size in range(8)]
+    segments = tuple(map(list, zip(*itertools.product(texts, repeat=count), strict=True)))
+    ours, kernels = (
+        bp.bert_preprocess(tiny, segments, max_seq_length=length, trim=trim, portable=portable)
+        for portable in (True, False)
+    )
+    assert described(ours) == described(kernels)
+
+
+@pytest.mark.parametrize("layout", ["google", "keras_hub"])
+@pytest.mark.parametrize("shape", [[], [2], [2, 1], [0]])
+def test_layouts_and_batch_shapes_in_a_graph_of_stock_ops(tiny, layout, shape):
+    def traced(portable):
+        function = tf.function(
+            lambda a: bp.bert_preprocess(tiny, (a, a), layout=layout, portable=portable)
+        )
+        return function.get_concrete_function(tf.TensorSpec([None] * len(shape), tf.string))
+
+    ours, kernels, text = traced(True), traced(False), tf.fill(shape, "ab c")
+    assert described(ours(text)) == described(kernels(text))
+    assert ours.output_shapes == kernels.output_shapes
+    assert b"Bertprep" in kernels.graph.as_graph_def().SerializeToString()
+    assert b"Bertprep" not in ours.graph.as_graph_def().SerializeToString()
+
+
+def test_segments_of_different_batch_sizes_are_refused_at_run_time(tiny):
+    function = tf.function(
+        lambda a, b: bp.bert_preprocess(tiny, (a, b), portable=True),
+        input_signature=[tf.TensorSpec([None], tf.string)] * 2,
+    )
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        function(["a"], ["a", "b"])

@@ -1,0 +1,41 @@
+"""Steps on int32 vectors, in fewer ops than TensorFlow's general functions take."""
+
+from typing import Any
+
+import tensorflow as tf
+
+
+def search(rising: Any, values: Any) -> tf.Tensor:
+    """Returns how many of `rising` are below each value."""
+    rows = (tf.reshape(vector, [1, -1]) for vector in (rising, values))
+    return tf.reshape(tf.raw_ops.LowerBound(sorted_inputs=next(rows), values=next(rows)), [-1])
+
+
+def places_of(flags: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.reshape(tf.where(flags), [-1]), tf.int32)
+
+
+def ranges(starts: Any, limits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Returns ranges end to end: the numbers, the range that each is from, and the splits."""
+    splits, values = tf.raw_ops.RaggedRange(
+        starts=starts, limits=limits, deltas=1, Tsplits=tf.int32
+    )
+    return values, search(splits, tf.range(1, tf.size(values) + 1)) - 1, splits
+
+
+def run_numbers(starts_run: tf.Tensor) -> tf.Tensor:
+    return tf.cumsum(tf.cast(starts_run, tf.int32))
+
+
+def with_end(starts: tf.Tensor, of_vector: tf.Tensor) -> tf.Tensor:
+    """Returns `starts` as splits of a vector."""
+    return tf.concat([starts, tf.shape(of_vector)], 0)
+
+
+def before(vector: tf.Tensor) -> tf.Tensor:
+    """Returns the value before each. That before the first is the last."""
+    return tf.roll(vector, 1, 0)
+
+
+def after(vector: tf.Tensor) -> tf.Tensor:
+    return tf.roll(vector, -1, 0)

@@ -1,0 +1,93 @@
+"""The interface of TF Hub's BERT preprocessing models."""
+
+import itertools
+from typing import Any
+
+import tensorflow as tf
+
+from tf_bertprep import _recipe
+from tf_bertprep.ops import bert_preprocess, tokenizing
+from tf_bertprep.ops.portable import rows as portable_rows
+from tf_bertprep.vocab import Vocab
+
+_TEXTS = tf.TensorSpec([None], tf.string)
+
+
+def _function(body: Any, *signature: Any) -> Any:
+    return tf.function(body, input_signature=signature or None, autograph=False)
+
+
+def _callable_object(function: Any) -> tf.Module:
+    """Can have attributes of its own, and be wrapped in a `hub.KerasLayer`."""
+    module = tf.Module()
+    module.__call__ = function
+    return module
+
+
+def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module, dict[str, Any]]:
+    """Returns the model and its serving signatures."""
+    rows = _recipe.Rows(vocab, 2, max_seq_length, "round_robin", "tf")
+
+    def preprocess(*texts: tf.Tensor) -> Any:
+        return bert_preprocess(vocab, texts, max_seq_length=rows.length, portable=portable)
+
+    def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
+        return tokenizing.run_either(vocab, text, portable, with_words=True)[0]
+
+    def tokenize_with_offsets(text: tf.Tensor) -> tuple[tf.RaggedTensor, ...]:
+        return tuple(
+            tokenizing.run_either(vocab, text, portable, with_words=True, with_offsets=True)
+        )
+
+    one_text = _function(lambda text: preprocess(text), _TEXTS)
+    pair = _function(lambda text_a, text_b: preprocess(text_a, text_b), _TEXTS, _TEXTS)
+    model = _callable_object(one_text)
+    model.tokenize = _callable_object(_function(tokenize, _TEXTS))
+    model.tokenize_with_offsets = _callable_object(_function(tokenize_with_offsets, _TEXTS))
+    special_tokens = _special_tokens(vocab)
+    model.tokenize.get_special_tokens_dict = special_tokens
+    model.tokenize_with_offsets.get_special_tokens_dict = special_tokens
+    model.bert_pack_inputs = _callable_object(_packer(rows))
+    return model, {"serving_default": one_text, "pair": pair}
+
+
+def _special_tokens(vocab: Vocab) -> Any:
+    values = {
+        "start_of_sequence_id": vocab.cls_id,
+        "end_of_segment_id": vocab.sep_id,
+        "padding_id": vocab.pad_id,
+        "mask_id": vocab.mask_id,
+        "vocab_size": len(vocab),
+    }
+    function = _function(lambda: {k: tf.constant(v) for k, v in values.items() if v is not None})
+    function.get_concrete_function()
+    return function
+
+
+def _packer(rows: _recipe.Rows) -> Any:
+    """Traced for one and for two segments, each by words or flat."""
+
+    def pack(segments: list[tf.RaggedTensor], seq_length: Any = rows.length) -> Any:
+        flat = [segment.merge_dims(1, -1) for segment in segments]
+        bases = itertools.accumulate((tf.size(each.values) for each in flat), initial=0)
+        splits = tf.stack(
+            [
+                tf.cast(each.row_splits, tf.int32) + base
+                for each, base in zip(flat, bases, strict=False)
+            ],
+            1,
+        )
+        ids = tf.concat([each.values for each in flat], 0)
+        message = "seq_length leaves no room for [CLS] and each [SEP]"
+        with tf.control_dependencies([tf.debugging.Assert(seq_length > len(flat), [message])]):
+            length = tf.identity(seq_length)
+        outputs = portable_rows.pack(rows.vocab, ids, splits[:-1], splits[1:], length, rows.trim)
+        width = seq_length if isinstance(seq_length, int) else None
+        return rows.layout.arrange([tf.ensure_shape(each, [None, width]) for each in outputs], {})
+
+    function = _function(pack)
+    specs = [tf.RaggedTensorSpec([None] * rank, tf.int32) for rank in (2, 3)]
+    for segments in [*itertools.product(specs), *itertools.product(specs, repeat=2)]:
+        function.get_concrete_function(list(segments))
+        function.get_concrete_function(list(segments), tf.TensorSpec([], tf.int32))
+    return function
