@@ -71,6 +71,21 @@ cc_binary(
     ],
 )
 
+# Stand-ins for a stock server, and for one that was rebuilt with the ops.
+[
+    cc_binary(
+        name = name,
+        srcs = ["cc/tools/run_saved_model.cc"],
+        copts = COPTS,
+        linkopts = ["-Wl,--no-as-needed"],
+        deps = ops + ["@tensorflow_wheel//:c_api"],
+    )
+    for name, ops in [
+        ("run_saved_model", []),
+        ("run_saved_model_with_ops", [":ops"]),
+    ]
+]
+
 cc_test(
     name = "core_test",
     srcs = TESTS,

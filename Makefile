@@ -8,13 +8,13 @@ VENV := $(CURDIR)/.venv
 PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 GTEST := $(GOOGLETEST_DIR)/googletest
 CC_FILES := $(wildcard cc/*/*.cc cc/*/*.h)
-NATIVE_INPUTS := $(filter-out %_test.cc,$(CC_FILES)) $(wildcard cc/*/*.inc) setup.py
+NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*.inc) setup.py
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-cc test-aarch64 test-install lint bench tables
+.PHONY: demo test test-cc test-aarch64 test-install test-versions test-all-versions lint bench tables
 
 demo: .venv/.package
 	python examples/demo.py
@@ -26,6 +26,7 @@ test: .venv/.dev
 test-cc: .venv/.dev
 	$(BAZEL) test --config=sanitize //:core_test
 	$(BAZEL) build //...
+	.ci/check_serving
 
 test-aarch64: build/aarch64/core_test
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
@@ -42,6 +43,15 @@ test-install: .venv/.dev
 	python -m build --quiet
 	.ci/check_install dist/*.whl
 
+test-versions: .venv/.dev
+	.ci/check_versions '3.10:tensorflow==2.16.*'
+
+# Each TensorFlow under each Python that it exists for.
+test-all-versions: .venv/.dev
+	set -f; .ci/check_versions 3.13:tensorflow-cpu \
+	  $(foreach python,3.10 3.11 3.12,$(python):tensorflow==2.16.* $(python):tensorflow==2.19.*) \
+	  $(foreach python,3.10 3.11 3.12 3.13,$(python):tensorflow==2.22.*)
+
 lint: .venv/.dev
 	ruff check
 	ruff format --check
@@ -49,7 +59,7 @@ lint: .venv/.dev
 	clang-format --dry-run --Werror $(CC_FILES)
 	printf '%s\n' $(filter %.cc,$(CC_FILES)) | xargs -P 2 -I {} clang-tidy --quiet {} -- \
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
-	  -isystem $(GTEST)/include
+	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
 
 bench: .venv/.bench
 	python -m benchmarks $(ARGS)

@@ -15,7 +15,8 @@ bool Register(const OpSpec& spec, const KernelCallbacks& callbacks) noexcept {
       TF_OpDefinitionBuilderAddOutput(op, output);
     }
     for (const char* attr : spec.attrs) TF_OpDefinitionBuilderAddAttr(op, attr);
-    TF_OpDefinitionBuilderSetIsStateful(op, spec.is_stateful);
+    // TensorFlow 2.16 ignores the flag, and makes the op stateful for either.
+    if (spec.is_stateful) TF_OpDefinitionBuilderSetIsStateful(op, true);
     TF_OpDefinitionBuilderSetShapeInferenceFunction(
         op, TF_ShapeInferenceContextSetUnknownShape);
     TF_RegisterOpDefinition(op, status.get());

@@ -73,9 +73,10 @@ class _Tokenizer:
         # With a space after each, no rule needs to know where a text ends. A byte that is not
         # UTF-8 becomes U+FFFD, which is deleted.
         splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
-            input=texts + " ", input_encoding="UTF-8", errors="replace", Tsplits=tf.int32
+            input=texts + " ", input_encoding="UTF-8", errors="replace"
         )
-        begins = tf.cast(offsets, tf.int32)
+        # Asked for int32 splits, TensorFlow 2.16 aborts.
+        splits, begins = tf.cast(splits, tf.int32), tf.cast(offsets, tf.int32)
         ends = after(begins)
         plain = codes
         if self._stand_ins:
