@@ -43,11 +43,11 @@ test-install: .venv/.dev
 	python -m build --quiet
 	.ci/check_install dist/*.whl
 
-test-versions: .venv/.dev
+test-versions: test-install
 	.ci/check_versions '3.10:tensorflow==2.16.*'
 
 # Each TensorFlow under each Python that it exists for.
-test-all-versions: .venv/.dev
+test-all-versions: test-install
 	set -f; .ci/check_versions 3.13:tensorflow-cpu \
 	  $(foreach python,3.10 3.11 3.12,$(python):tensorflow==2.16.* $(python):tensorflow==2.19.*) \
 	  $(foreach python,3.10 3.11 3.12 3.13,$(python):tensorflow==2.22.*)
