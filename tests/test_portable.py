@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import strategies
 import tensorflow as tf
-from helpers import as_lists, described
+from helpers import as_lists, described, run_python
 
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
@@ -123,3 +123,19 @@ def test_segments_of_different_batch_sizes_are_refused_at_run_time(tiny):
     )
     with pytest.raises(tf.errors.InvalidArgumentError):
         function(["a"], ["a", "b"])
+
+
+def test_it_works_with_numpy_behaviour():
+    code = """
+        import tensorflow as tf, tf_bertprep as bp
+        tf.experimental.numpy.experimental_enable_numpy_behavior()
+        vocab = ["[UNK]", "[CLS]", "[SEP]", "a", "##b"]
+        inputs = bp.bert_preprocess(vocab, ["Ab"], max_seq_length=4, portable=True)
+        print(inputs["input_word_ids"].numpy())
+    """
+    assert run_python(code) == "[[1 3 4 2]]"
+
+
+def test_tf1_graph_is_refused():
+    with tf.Graph().as_default(), pytest.raises(ValueError, match=r"tf\.function"):
+        bp.tokenize(["[UNK]"], ["a"], portable=True)

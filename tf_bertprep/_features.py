@@ -32,15 +32,18 @@ def split(features: Any, text_b: Any, text_keys: Sequence[str] | None) -> Featur
     return Features({"features": features} | ({} if text_b is None else {"text_b": text_b}))
 
 
-def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None) -> Features:
+def checked_keys(text_keys: Sequence[str]) -> list[Any]:
     if isinstance(text_keys, set | frozenset):
         raise TypeError("text_keys is a set, whose order changes between runs; pass a list.")
-    if text_keys is None:
-        keys = ["text_a", "text_b"] if "text_b" in features else ["text_a"]
-    else:
-        keys = [text_keys] if isinstance(text_keys, str) else list(text_keys)
+    keys = [text_keys] if isinstance(text_keys, str) else list(text_keys)
     if not keys or len(set(keys)) < len(keys):
         raise ValueError(f"text_keys={text_keys!r} must name one key or more, each once.")
+    return keys
+
+
+def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None) -> Features:
+    usual = ["text_a", "text_b"] if "text_b" in features else ["text_a"]
+    keys = usual if text_keys is None else checked_keys(text_keys)
     for key in keys:
         if key not in features:
             raise ValueError(

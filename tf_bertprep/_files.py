@@ -54,6 +54,13 @@ def names_in(folder: str) -> list[str]:
         return sorted(name.strip("/") for name in gfile.listdir(folder))
 
 
+def walk(path: str) -> Iterator[str]:
+    """Yields every file in a folder and its subfolders."""
+    for name in names_in(path):
+        inner = os.path.join(path, name)
+        yield from walk(inner) if is_folder(inner) else [inner]
+
+
 def matching(pattern: str) -> list[str]:
     if not is_url(pattern):
         return sorted(glob.glob(pattern, recursive=True))

@@ -1,12 +1,12 @@
 """Keras 3 layers that take raw text. Their vocabulary is saved inside the model."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
 
-from tf_bertprep import _arguments, _features, _recipe
+from tf_bertprep import _arguments, _core, _features, _recipe
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
@@ -22,86 +22,115 @@ class _Settings:
 
 
 class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
-    def __init__(self, vocab: VocabLike, settings: Mapping[str, Any], **layer_options: Any) -> None:
+    def __init__(
+        self,
+        vocab: VocabLike,
+        max_seq_length: int,
+        trim: str,
+        text_keys: Sequence[str] | None,
+        layout: str,
+        **layer_options: Any,
+    ) -> None:
         super().__init__(**layer_options)
-        self.vocab = as_vocab(vocab)
-        self._settings = _Settings({name: _plain(value) for name, value in settings.items()})
         self.supports_jit = False  # XLA has no strings.
         # Keras would make them tensors of its back end, which may have no strings either.
         self._convert_input_args = False
         self._allow_non_tensor_positional_args = True
         self.built = True
-        self._widths(self._rows(1))  # Refuses bad settings now.
+        self._vocab = as_vocab(vocab)
+        rows = _recipe.Rows(self._vocab, 1, max_seq_length, trim, layout)
+        self._settings = _Settings(
+            {
+                "max_seq_length": rows.length,
+                "trim": rows.trim,
+                "text_keys": None if text_keys is None else _features.checked_keys(text_keys),
+                "layout": _arguments.string("layout", layout),
+            }
+        )
+
+    @property
+    def vocab(self) -> Vocab:
+        return self._vocab
+
+    @property
+    def max_seq_length(self) -> int:
+        return int(self._settings.values["max_seq_length"])
 
     def _rows(self, segment_count: int) -> _recipe.Rows:
         row_settings = map(self._settings.values.__getitem__, ("max_seq_length", "trim", "layout"))
         return _recipe.Rows(self.vocab, segment_count, *row_settings)
 
-    def _widths(self, rows: _recipe.Rows) -> tuple[int, ...]:
-        return (rows.length,) * 3
-
-    def compute_output_spec(self, inputs: Any, **_: Any) -> Any:
-        split = _features.split(_segments(inputs), None, self._settings.values["text_keys"])
+    def _output_spec(self, inputs: Any, text_b: Any, prediction_widths: Sequence[int] = ()) -> Any:
+        split = _features.split(_segments(inputs), text_b, self._settings.values["text_keys"])
         for name, text in split.texts.items():
             if text.dtype != "string":
                 raise TypeError(f'{name} has dtype {text.dtype}; give its Input dtype="string".')
         batch = _features.batch_shape({name: text.shape for name, text in split.texts.items()})
         rows = self._rows(len(split.texts))
+        widths = [rows.length] * 3 + list(prediction_widths)
         dtypes = [rows.layout.dtype] * 5 + ["float32"]
         specs = [
             keras.KerasTensor((*batch, width), dtype)
-            for width, dtype in zip(self._widths(rows), dtypes, strict=False)
+            for width, dtype in zip(widths, dtypes, strict=False)
         ]
-        passed = {k: keras.KerasTensor(v.shape, v.dtype) for k, v in split.passed_through.items()}
         return rows.layout.arrange(
-            specs, passed, lambda mask: keras.KerasTensor(mask.shape, "bool")
+            specs, _like(split.passed_through), lambda mask: keras.KerasTensor(mask.shape, "bool")
+        )
+
+    def _run(self, function: Callable[..., Any], inputs: Any, *others: Any, **options: Any) -> Any:
+        import tensorflow as tf
+
+        settings = self._settings.values | options
+        outputs = function(self.vocab, _segments(inputs), *others, **settings)
+        # Inside `Dataset.map` they stay TensorFlow's, and so does whatever passes through.
+        if keras.backend.backend() == "tensorflow" or not tf.executing_eagerly():
+            return outputs
+        given = set(map(id, tf.nest.flatten([inputs, others])))
+        return tf.nest.map_structure(
+            lambda x: x if id(x) in given else keras.ops.convert_to_tensor(x.numpy()), outputs
         )
 
     def get_config(self) -> dict[str, Any]:
+        tokens = "\n".join(self.vocab.tokens)
         vocab = {
-            "tf_bertprep_format": _FORMAT_VERSION,
             "options": dataclasses.asdict(self.vocab._options),
-            "tokens": "\n".join(self.vocab.tokens),
+            "tokens": tokens,
+            "digest": _core.digest(tokens.encode()),
         }
-        return {**super().get_config(), "vocab": vocab, **self._settings.values}
+        ours = {"tf_bertprep_format": _FORMAT_VERSION, "vocab": vocab, **self._settings.values}
+        return {**super().get_config(), **ours}
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
-        stored = config["vocab"]
-        if (version := stored.get("tf_bertprep_format")) != _FORMAT_VERSION:
+        config = dict(config)
+        if (version := config.pop("tf_bertprep_format", _FORMAT_VERSION)) != _FORMAT_VERSION:
             raise ValueError(
                 f"The layer was saved in format {_arguments.describe(version)} and this release "
                 f"reads format {_FORMAT_VERSION}; upgrade tf_bertprep."
             )
-        vocab = Vocab(stored["tokens"].split("\n"), **stored["options"])
-        return cls(**{**config, "vocab": vocab})
-
-
-def _plain(value: Any) -> Any:
-    """Returns NumPy's scalars as Python's, which JSON can hold."""
-    return value.item() if hasattr(value, "item") else value
+        if isinstance(stored := config["vocab"], Mapping):
+            if _core.digest(stored["tokens"].encode()) != stored["digest"]:
+                raise ValueError("The layer's tokens do not match their digest; it is damaged.")
+            config["vocab"] = Vocab(stored["tokens"].split("\n"), **stored["options"])
+        return cls(**config)
 
 
 def _segments(inputs: Any) -> Any:
-    """In Keras a list of tensors is several inputs. Elsewhere a list is a batch."""
-    is_several = (
-        isinstance(inputs, list) and inputs and all(len(getattr(x, "shape", ())) for x in inputs)
+    """In Keras a list of tensors is several inputs. A list of strings is a batch."""
+    is_several = isinstance(inputs, list) and any(
+        hasattr(each, "shape") and not isinstance(each, str | bytes) for each in inputs
     )
     return tuple(inputs) if is_several else inputs
 
 
-def _for_back_end(outputs: Any) -> Any:
-    """Inside `Dataset.map` they stay TensorFlow's."""
-    import tensorflow as tf
+def _like(passed_through: Any) -> Any:
+    """Returns new symbolic tensors, since Keras lets no layer give out its own input."""
 
-    if keras.backend.backend() == "tensorflow" or not tf.executing_eagerly():
-        return outputs
+    def copy(x: Any) -> Any:
+        kinds = {kind: True for kind in ("sparse", "ragged") if getattr(x, kind, False)}
+        return keras.KerasTensor(x.shape, x.dtype, **kinds) if hasattr(x, "shape") else x
 
-    def convert(value: Any) -> Any:
-        is_number = tf.is_tensor(value) and value.dtype != tf.string
-        return keras.ops.convert_to_tensor(value.numpy()) if is_number else value
-
-    return tf.nest.map_structure(convert, outputs)
+    return keras.tree.map_structure(copy, passed_through)
 
 
 @keras.saving.register_keras_serializable("tf_bertprep")
@@ -127,21 +156,20 @@ class BertPreprocessor(_Preprocessor):
         layout: str = "tf",
         **layer_options: Any,
     ) -> None:
-        settings = {
-            "max_seq_length": max_seq_length,
-            "portable": _arguments.flag("portable", portable),
-            "trim": trim,
-            "text_keys": text_keys,
-            "layout": layout,
-        }
-        super().__init__(vocab, settings, **layer_options)
+        super().__init__(vocab, max_seq_length, trim, text_keys, layout, **layer_options)
+        self._settings.values["portable"] = _arguments.flag("portable", portable)
 
-    def call(self, inputs: Any) -> Any:
-        from tf_bertprep.ops import bert_preprocess
-
-        return _for_back_end(
-            bert_preprocess(self.vocab, _segments(inputs), **self._settings.values)
+    def compute_output_spec(
+        self, inputs: Any, labels: Any = None, sample_weight: Any = None
+    ) -> Any:
+        return _features.with_labels(
+            self._output_spec(inputs, None), _like(labels), _like(sample_weight)
         )
+
+    def call(self, inputs: Any, labels: Any = None, sample_weight: Any = None) -> Any:
+        from tf_bertprep.ops.model_inputs import bert_preprocess
+
+        return self._run(bert_preprocess, inputs, labels, sample_weight)
 
 
 @keras.saving.register_keras_serializable("tf_bertprep")
@@ -171,27 +199,25 @@ class MaskedLMPreprocessor(_Preprocessor):
         seed: int | None = None,
         **layer_options: Any,
     ) -> None:
-        settings = {
-            "max_seq_length": max_seq_length,
-            "max_predictions": max_predictions,
-            "mask_rate": mask_rate,
-            "mask_token_rate": mask_token_rate,
-            "random_token_rate": random_token_rate,
-            "whole_word": whole_word,
-            "trim": trim,
-            "text_keys": text_keys,
-            "layout": layout,
-            "seed": None if seed is None else _arguments.integer("seed", seed),
-        }
-        super().__init__(vocab, settings, **layer_options)
+        super().__init__(vocab, max_seq_length, trim, text_keys, layout, **layer_options)
+        masking = _recipe.Masking(
+            self._rows(1),
+            max_predictions,
+            mask_rate,
+            mask_token_rate,
+            random_token_rate,
+            whole_word,
+        )
+        self._prediction_widths = masking.widths
+        self._settings.values.update(
+            {name: value for name, value in masking.options.items() if name != "dense_labels"},
+            seed=None if seed is None else _arguments.integer("seed", seed),
+        )
 
-    def _widths(self, rows: _recipe.Rows) -> tuple[int, ...]:
-        names = "max_predictions", "mask_rate", "mask_token_rate", "random_token_rate", "whole_word"
-        masking = _recipe.Masking(rows, **{name: self._settings.values[name] for name in names})
-        return super()._widths(rows) + masking.widths
+    def compute_output_spec(self, inputs: Any, text_b: Any = None, *, epoch: Any = 0) -> Any:
+        return self._output_spec(inputs, text_b, self._prediction_widths)
 
-    def call(self, inputs: Any, epoch: Any = 0) -> Any:
-        from tf_bertprep.ops import bert_pretrain_preprocess
+    def call(self, inputs: Any, text_b: Any = None, *, epoch: Any = 0) -> Any:
+        from tf_bertprep.ops.model_inputs import bert_pretrain_preprocess
 
-        settings = self._settings.values | {"epoch": epoch}
-        return _for_back_end(bert_pretrain_preprocess(self.vocab, _segments(inputs), **settings))
+        return self._run(bert_pretrain_preprocess, inputs, text_b, epoch=epoch)

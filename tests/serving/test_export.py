@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from helpers import as_lists
 
 import tf_bertprep as bp
+from tf_bertprep import _files
 from tf_bertprep.cli import main
 
 TEXTS = ["Ab, c", ""]
@@ -26,7 +27,7 @@ def model(request, tiny, tmp_path_factory):
 
 def test_call_and_default_signature_take_one_text(model):
     signature = model.signatures["serving_default"]
-    for outputs in (model(TEXTS), signature(text=tf.constant(TEXTS))):
+    for outputs in (model(TEXTS), model(TEXTS, training=True), signature(text=tf.constant(TEXTS))):
         assert as_lists(outputs) == {
             "input_word_ids": [[2, 5, 11, 1, 7, 3, 0], [2, 3, 0, 0, 0, 0, 0]],
             "input_mask": [[1, 1, 1, 1, 1, 1, 0], [1, 1, 0, 0, 0, 0, 0]],
@@ -42,6 +43,14 @@ def test_pair_signature(model):
     )
     assert outputs["input_word_ids"] == [[2, 5, 6, 3, 8, 9, 3]]
     assert outputs["input_type_ids"] == [[0, 0, 0, 0, 1, 1, 1]]
+
+
+def test_signatures_refuse_other_shapes(model):
+    one, two = tf.constant(["a"]), tf.constant(["a", "b"])
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"\[batch, 1\]"):
+        model.signatures["serving_default"](text=tf.stack([two, two]))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="same batch size"):
+        model.signatures["pair"](text_a=one, text_b=two)
 
 
 def test_tokenize_gives_words_of_pieces(model):
@@ -78,20 +87,38 @@ def test_unrelated_folder_or_file_is_left_alone(tiny, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.parametrize("name", ["saved_model.pb", "assets.extra/tf_serving_warmup_requests"])
+def test_export_that_was_changed_is_left_alone(tiny, tmp_path, name):
+    bp.export(tiny, tmp_path, portable=False)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(FileExistsError, match=f"holds {name}"):
+        bp.export(tiny, tmp_path, portable=False)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_working_folder_and_url_receive_the_model(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for target in (".", "ram://exported/1"):
+        bp.export(tiny, target, max_seq_length=3, portable=False)
+        assert as_lists(tf.saved_model.load(target)(["a"])["input_word_ids"]) == [[2, 5, 3]]
+
+
 def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypatch):
     def length():
         assert os.listdir(tmp_path) == ["1"]
         return tf.saved_model.load(tmp_path / "1")(["a"])["input_mask"].shape[1]
 
-    def fail_halfway(_, path, *__):
-        os.mkdir(os.path.join(path, "variables"))
-        raise tf.errors.ResourceExhaustedError(None, None, "No space left on device")
+    def fail_at_the_marker(path):
+        if path.endswith("assets.extra"):
+            raise OSError("No space left on device")
+        os.makedirs(path, exist_ok=True)
 
     bp.export(tiny, tmp_path / "1", max_seq_length=4, portable=False)
     with monkeypatch.context() as patch:
-        patch.setattr(tf.saved_model, "save", fail_halfway)
-        with pytest.raises(OSError, match="No space"):
-            bp.export(tiny, tmp_path / "1", portable=False)
+        patch.setattr(_files, "make_folder", fail_at_the_marker)
+        for version in ("1", "2"):
+            with pytest.raises(OSError, match="No space"):
+                bp.export(tiny, tmp_path / version, portable=False)
     assert length() == 4
     arguments = ["export", "-o", str(tmp_path / "1"), "--max-seq-length", "9", "--custom-ops"]
     assert "needs tf_bertprep's ops" in CliRunner().invoke(main, arguments).stdout

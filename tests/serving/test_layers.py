@@ -97,10 +97,11 @@ def test_layers_run_in_a_map_under_another_back_end():
         dataset = tf.data.Dataset.from_tensors(["tea"]).map(lambda x: (plain(x), masked(x)))
         first, second = next(dataset.as_numpy_iterator())
         print(first["input_word_ids"], second["masked_lm_ids"])
-        print(isinstance(plain(["tea"])["input_mask"], jax.Array))
+        eager = plain({"text_a": ["tea"], "id": tf.constant(2**40)})
+        print(isinstance(eager["input_mask"], jax.Array), int(eager["id"]) == 2**40)
     """
     printed = run_python(code, env=os.environ | {"KERAS_BACKEND": "jax"})
-    assert printed == "[[2 5 3 0]] [[5]]\nTrue"
+    assert printed == "[[2 5 3 0]] [[5]]\nTrue True"
 
 
 def test_epoch_changes_seeded_masks(tiny):
@@ -115,6 +116,46 @@ def test_bad_use_is_refused(tiny):
     with pytest.raises(TypeError, match='dtype="string"'):
         bp.layers.BertPreprocessor(tiny)(keras.Input(shape=()))
     config = bp.layers.BertPreprocessor(tiny).get_config()
-    config["vocab"]["tf_bertprep_format"] = 2
     with pytest.raises(ValueError, match="upgrade"):
+        bp.layers.BertPreprocessor.from_config(config | {"tf_bertprep_format": 2})
+    config["vocab"]["tokens"] = config["vocab"]["tokens"].replace("[MASK]\n", "")
+    with pytest.raises(ValueError, match="damaged"):
         bp.layers.BertPreprocessor.from_config(config)
+
+
+def test_list_of_tensors_is_a_pair_with_or_without_a_batch(tiny):
+    layer = bp.layers.BertPreprocessor(tiny, 8, portable=False)
+    pairs = tf.data.Dataset.from_tensor_slices((TEXTS, TEXTS[::-1]))
+    expected = bp.bert_preprocess(tiny, (TEXTS, TEXTS[::-1]), max_seq_length=8)
+    assert as_lists(next(iter(pairs.map(lambda a, b: layer([a, b])).batch(4)))) == as_lists(
+        expected
+    )
+
+
+def test_map_unpacks_into_a_layer_as_into_its_function(tiny):
+    labelled = tf.data.Dataset.from_tensors((TEXTS, LABELS))
+    plain = bp.layers.BertPreprocessor(tiny, portable=False)
+    inputs, labels = as_lists(next(iter(labelled.map(plain))))
+    assert (inputs, labels) == (as_lists(bp.bert_preprocess(tiny, TEXTS)), LABELS)
+    masked = bp.layers.MaskedLMPreprocessor(tiny, seed=1)
+    pairs = tf.data.Dataset.from_tensors((TEXTS, TEXTS))
+    expected = bp.bert_pretrain_preprocess(tiny, TEXTS, TEXTS, seed=1)
+    assert as_lists(next(iter(pairs.map(masked)))) == as_lists(expected)
+    with pytest.raises(TypeError, match="text_b has dtype int32"):
+        labelled.map(masked)
+
+
+def test_config_holds_plain_copies_of_the_settings(tiny):
+    keys = ["p", "q"]
+    layer = bp.layers.MaskedLMPreprocessor(tiny, 100, mask_rate=np.float32(0.15), text_keys=keys)
+    keys.reverse()
+    config = json.loads(json.dumps(layer.get_config()))
+    assert (config["mask_rate"], config["max_predictions"]) == (0.15, 15)
+    assert config["text_keys"] == ["p", "q"]
+    assert (layer.max_seq_length, layer.vocab) == (100, tiny)
+
+
+def test_nested_and_ragged_inputs_pass_through(tiny):
+    other = {"ids": keras.Input(shape=(None,), dtype="int64", ragged=True)}
+    outputs = bp.layers.BertPreprocessor(tiny)({"text_a": text_input(), "other": other})
+    assert outputs["other"]["ids"].ragged

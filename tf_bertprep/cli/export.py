@@ -9,7 +9,9 @@ from tf_bertprep.vocab import Vocab
 
 
 @click.command()
-@click.option("-o", "--output", metavar="DIR", required=True, help="A new or empty folder.")
+@click.option(
+    "-o", "--output", metavar="DIR", required=True, help="A new or empty folder, or an export."
+)
 @vocab_flag
 @length_flag
 @click.option("--custom-ops", is_flag=True, help="Use the fast kernels, which a server must link.")

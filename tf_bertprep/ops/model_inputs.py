@@ -120,11 +120,13 @@ def _on_kernel(op: Any, texts: list[tf.Tensor], rows: _recipe.Rows) -> Any:
 
 def _in_stock_ops(texts: list[tf.Tensor], rows: _recipe.Rows) -> list[tf.Tensor]:
     batch = tf.shape(texts[0])[:1]
-    # The reshape refuses a second text in a row, and another batch size.
     count = tf.reduce_prod(batch, keepdims=True)
-    pieces = portable_tokenizer.tokenize(
-        rows.vocab, tf.stack([tf.reshape(t, count) for t in texts], 1)
-    )
+    # A server feeds any shape, and Grappler drops a reshape that the signature makes needless.
+    fits = tf.reduce_all(tf.stack([tf.size(text) for text in texts]) == count)
+    advice = "Each text must be a scalar, [batch] or [batch, 1], all with the same batch size."
+    with tf.control_dependencies([tf.raw_ops.Assert(condition=fits, data=[advice])]):
+        by_row = tf.stack([tf.reshape(text, count) for text in texts], 1)
+    pieces = portable_tokenizer.tokenize(rows.vocab, by_row)
     splits = tf.cast(pieces.row_splits, tf.int32)
     starts, ends = (tf.reshape(part, [-1, len(texts)]) for part in (splits[:-1], splits[1:]))
     outputs = portable_rows.pack(rows.vocab, pieces.ids, starts, ends, rows.length, rows.trim)

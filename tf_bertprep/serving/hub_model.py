@@ -1,12 +1,14 @@
 """The interface of TF Hub's BERT preprocessing models."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep import _recipe
-from tf_bertprep.ops import bert_preprocess, tokenizing
+from tf_bertprep.ops import tokenizing
+from tf_bertprep.ops.model_inputs import bert_preprocess
 from tf_bertprep.ops.portable import rows as portable_rows
 from tf_bertprep.vocab import Vocab
 
@@ -24,6 +26,15 @@ def _callable_object(function: Any) -> tf.Module:
     return module
 
 
+def _of_texts(body: Callable[[tf.Tensor], Any]) -> tf.Module:
+    """Takes `training`, as any reusable SavedModel may, and ignores it."""
+
+    def call(text: tf.Tensor, training: Any = False) -> Any:
+        return body(text)
+
+    return _callable_object(_function(call, _TEXTS, tf.TensorSpec([], tf.bool)))
+
+
 def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module, dict[str, Any]]:
     """Returns the model and its serving signatures."""
     rows = _recipe.Rows(vocab, 2, max_seq_length, "round_robin", "tf")
@@ -39,16 +50,24 @@ def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module,
             tokenizing.run_either(vocab, text, portable, with_words=True, with_offsets=True)
         )
 
-    one_text = _function(lambda text: preprocess(text), _TEXTS)
-    pair = _function(lambda text_a, text_b: preprocess(text_a, text_b), _TEXTS, _TEXTS)
-    model = _callable_object(one_text)
-    model.tokenize = _callable_object(_function(tokenize, _TEXTS))
-    model.tokenize_with_offsets = _callable_object(_function(tokenize_with_offsets, _TEXTS))
+    def one_text(text: tf.Tensor) -> Any:
+        return preprocess(text)
+
+    def pair(text_a: tf.Tensor, text_b: tf.Tensor) -> Any:
+        return preprocess(text_a, text_b)
+
+    signatures = {
+        "serving_default": _function(one_text, _TEXTS),
+        "pair": _function(pair, _TEXTS, _TEXTS),
+    }
+    model = _of_texts(signatures["serving_default"])
+    model.tokenize = _of_texts(tokenize)
+    model.tokenize_with_offsets = _of_texts(tokenize_with_offsets)
     special_tokens = _special_tokens(vocab)
     model.tokenize.get_special_tokens_dict = special_tokens
     model.tokenize_with_offsets.get_special_tokens_dict = special_tokens
     model.bert_pack_inputs = _callable_object(_packer(rows))
-    return model, {"serving_default": one_text, "pair": pair}
+    return model, signatures
 
 
 def _special_tokens(vocab: Vocab) -> Any:

@@ -1,5 +1,6 @@
 """cc/core/normalizer.cc, on all the characters of a batch at once."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -18,12 +19,12 @@ class Chars(NamedTuple):
     ends: tf.Tensor
 
 
-def with_final_sigmas(codes: tf.Tensor, table: tables.Characters) -> tf.Tensor:
-    """Lowers each capital sigma that ends a word. Every text must end with a space."""
+def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
+    """Lowers each capital sigma that ends a word. Each text must have a space at one end."""
     is_sigma = codes == _CAPITAL_SIGMA
 
     def lowered() -> tf.Tensor:
-        casing = tf.gather(table.casing, table.kinds_of(codes))
+        casing = casing_of(codes)
         seen = places_of(casing != tables.IGNORED)
         is_cased = tf.gather(casing, seen) == tables.CASED
         finals = tf.boolean_mask(

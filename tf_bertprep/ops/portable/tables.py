@@ -43,6 +43,9 @@ class Characters:
         places = tf.gather(self.page_starts, codes // PAGE_SIZE) + codes % PAGE_SIZE
         return tf.gather(self.kinds, places)
 
+    def casing_of(self, codes: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.casing, self.kinds_of(codes))
+
 
 @functools.cache
 def characters(lower_case: bool, strip_accents: bool, split_cjk: bool) -> Characters:
@@ -62,12 +65,14 @@ class TokenLookup:
     """A hash table without a resource: a search among sorted hashes, and then a comparison."""
 
     def __init__(self, ids: Mapping[str, int]) -> None:
-        tokens = np.array([token.encode() for token in ids], object)
+        tokens = np.array([token.encode(errors="surrogatepass") for token in ids], object)
         with tf.init_scope():
+            if not tf.executing_eagerly():
+                raise ValueError("This graph of stock ops needs TensorFlow 2; use tf.function.")
             hashes = tf.strings.to_hash_bucket_fast(tokens, _HASH_RANGE).numpy()
         order = np.argsort(hashes)
         if not np.diff(hashes[order]).all():
-            raise ValueError("Two tokens have the same hash; use portable=False.")
+            raise ValueError("Two tokens have the same hash, so stock ops cannot tell them apart.")
         self._hashes = hashes[order][:-1]  # So that a search never ends past the last token.
         self._tokens = tokens[order]
         self._ids = np.array(list(ids.values()), np.int32)[order]

@@ -73,7 +73,7 @@ class _Tokenizer:
         # With a space after each, no rule needs to know where a text ends. A byte that is not
         # UTF-8 becomes U+FFFD, which is deleted.
         splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
-            input=texts + " ", input_encoding="UTF-8", errors="replace"
+            input=tf.strings.join([texts, " "]), input_encoding="UTF-8", errors="replace"
         )
         # Asked for int32 splits, TensorFlow 2.16 aborts.
         splits, begins = tf.cast(splits, tf.int32), tf.cast(offsets, tf.int32)
@@ -82,7 +82,9 @@ class _Tokenizer:
         if self._stand_ins:
             plain = self._stand_ins.as_punctuation(codes)
             ends += self._stand_ins.filler_bytes(codes)
-        lowered = normalizer.with_final_sigmas(plain, self._table) if self._lower_case else plain
+        lowered = plain
+        if self._lower_case:
+            lowered = normalizer.with_final_sigmas(plain, self._table.casing_of)
         codes = lowered + (codes - plain) if self._stand_ins else lowered
         kinds = self._table.kinds_of(lowered)
         return normalizer.normalize(codes, kinds, begins, ends, self._table), splits

@@ -27,7 +27,7 @@ def split(
             tf.gather(rests, owners), tf.zeros_like(lengths), lengths, unit="UTF8_CHAR"
         )
         # All the words are in their first round together.
-        ids = look_up(tf.where(done[0] > 0, "##", "") + prefixes)
+        ids = look_up(tf.strings.join([tf.where(done[0] > 0, "##", ""), prefixes]))
         best = tf.math.segment_max(tf.where(ids >= 0, lengths, 1), owners)
         ids = tf.gather(ids, splits[:-1] + best - 1)
 
