@@ -61,7 +61,7 @@ lint: .venv/.dev
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
 	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
 
-bench: .venv/.bench
+bench: .venv/.bench .venv/tokenizers-0.22
 	python -m benchmarks $(ARGS)
 
 tables:
@@ -81,3 +81,7 @@ tables:
 .venv/.dev .venv/.bench: .venv/.%: pyproject.toml | .venv/.package
 	$(PIP) --group $*
 	touch $@
+
+# The last release that has a trainer, beside the one that tokenizes fastest.
+.venv/tokenizers-0.22: | .venv/.created
+	$(PIP) --no-deps --target $@ 'tokenizers==0.22.*'

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmarks import corpus, costs, inputs, pipelines, portable, steps, tokenizing
+from benchmarks import corpus, costs, inputs, learning, pipelines, portable, steps, tokenizing
 from benchmarks.inputs import Model
 
 
@@ -51,6 +51,12 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
 
         return Job(title, unit, contestants, measure, **settings)
 
+    def learn(title: str, lines: Callable[[], list[str]]) -> Job:
+        def measure(make: Any) -> dict[str, float]:
+            return learning.figures(make(), lines())
+
+        return Job(title, "by size", learning.CONTESTANTS, measure, lower_is_better=True)
+
     second_pass = functools.partial(tokenizing.megabytes_per_second, earlier_passes=1)
     starters = ("tf_bertprep op", "tf_bertprep numpy", "TF Text FastBertTokenizer")
     return {
@@ -78,6 +84,8 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
             corpus.MEMORY_CONTESTANTS,
             lower_is_better=True,
         ),
+        "learn-english": learn("Learning from English", english),
+        "learn-multilingual": learn("Learning from many languages", multilingual),
         "threads": Job(
             "Two threads",
             "times one",

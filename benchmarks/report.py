@@ -39,10 +39,10 @@ def _by_case(job: Job, samples: dict[str, list[dict[str, float]]]) -> Iterator[l
 
 def _ratio(job: Job, value: float, bests: dict[str, float]) -> str:
     peers = [best for name, best in bests.items() if not name.startswith((OURS, FLOOR))]
-    if not peers:
+    if not peers or not value or not job.best(peers):
         return ""
     return f"{(value / job.best(peers)) ** (-1 if job.lower_is_better else 1):.2f}x"
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 3 else 2}f}"
+    return f"{value:,.{0 if value >= 100 or isinstance(value, int) else 1 if value >= 3 else 2}f}"

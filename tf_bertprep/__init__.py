@@ -38,56 +38,65 @@ __all__ = [
     "concatenate_segments",
     "export",
     "layers",
+    "learn_vocab",
     "mask_language_model",
     "numpy",
     "pad_model_inputs",
     "pretraining_dataset",
     "tokenize",
     "tokenize_with_offsets",
+    "words",
 ]
 
-# Where the names that need TensorFlow live, other than in `ops`.
-_MODULES = {"pretraining_dataset": "corpus.dataset", "export": "serving.exporting"}
-
 if TYPE_CHECKING:
-    from tf_bertprep import layers
+    from tf_bertprep import layers, words
     from tf_bertprep.corpus.dataset import pretraining_dataset
-    from tf_bertprep.ops import (
-        BertTokenizer,
-        FastBertTokenizer,
-        FastWordpieceTokenizer,
-        FirstNItemSelector,
-        LastNItemSelector,
-        MaskValuesChooser,
-        RandomItemSelector,
+    from tf_bertprep.learning.learner import learn_vocab
+    from tf_bertprep.ops.fast_tokenizers import FastBertTokenizer, FastWordpieceTokenizer
+    from tf_bertprep.ops.masking import MaskValuesChooser, mask_language_model
+    from tf_bertprep.ops.model_inputs import bert_preprocess, bert_pretrain_preprocess
+    from tf_bertprep.ops.segments import combine_segments, concatenate_segments, pad_model_inputs
+    from tf_bertprep.ops.selectors import FirstNItemSelector, LastNItemSelector, RandomItemSelector
+    from tf_bertprep.ops.splitters import Splitter, Tokenizer
+    from tf_bertprep.ops.tokenizers import BertTokenizer, WordpieceTokenizer
+    from tf_bertprep.ops.tokenizing import tokenize, tokenize_with_offsets
+    from tf_bertprep.ops.trimmers import (
         RoundRobinTrimmer,
         ShrinkLongestTrimmer,
-        Splitter,
-        Tokenizer,
         Trimmer,
         WaterfallTrimmer,
-        WordpieceTokenizer,
-        bert_preprocess,
-        bert_pretrain_preprocess,
-        combine_segments,
-        concatenate_segments,
-        mask_language_model,
-        pad_model_inputs,
-        tokenize,
-        tokenize_with_offsets,
     )
     from tf_bertprep.serving.exporting import export
 else:
+    _LAZY_NAMES = {
+        "corpus.dataset": ["pretraining_dataset"],
+        "learning.learner": ["learn_vocab"],
+        "ops.fast_tokenizers": ["FastBertTokenizer", "FastWordpieceTokenizer"],
+        "ops.masking": ["MaskValuesChooser", "mask_language_model"],
+        "ops.model_inputs": ["bert_preprocess", "bert_pretrain_preprocess"],
+        "ops.segments": ["combine_segments", "concatenate_segments", "pad_model_inputs"],
+        "ops.selectors": ["FirstNItemSelector", "LastNItemSelector", "RandomItemSelector"],
+        "ops.splitters": ["Splitter", "Tokenizer"],
+        "ops.tokenizers": ["BertTokenizer", "WordpieceTokenizer"],
+        "ops.tokenizing": ["tokenize", "tokenize_with_offsets"],
+        "ops.trimmers": [
+            "RoundRobinTrimmer",
+            "ShrinkLongestTrimmer",
+            "Trimmer",
+            "WaterfallTrimmer",
+        ],
+        "serving.exporting": ["export"],
+    }
 
     def __getattr__(name: str) -> object:
-        """Imports TensorFlow only when a name that needs it is first used."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        if name == "layers":
-            return importlib.import_module("tf_bertprep.layers")
-        module = importlib.import_module(f"tf_bertprep.{_MODULES.get(name, 'ops')}")
-        globals()[name] = getattr(module, name)
-        return globals()[name]
+        """Imports a name on first use, since most need TensorFlow."""
+        if name in ("layers", "words"):
+            return importlib.import_module(f"tf_bertprep.{name}")
+        for module, names in _LAZY_NAMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"tf_bertprep.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

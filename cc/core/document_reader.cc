@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -15,8 +14,6 @@
 namespace bertprep {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 class Reader {
  public:
   Reader(const CompiledVocab& compiled, const ReadOptions& options,
@@ -24,16 +21,14 @@ class Reader {
       : tokenizer_(compiled), options_(options), out_(out) {}
 
   void ReadRecord(const Block& block) {
-    if (const auto fault = FindBadByte(block.text)) {
-      Refuse(block.file_name, ", document ", block.offset, ": ", fault->remedy);
-    }
+    CheckRecordText(block.file_name, block.offset, block.text);
     start_ = {block.file, block.offset, false};
     ForEachLine(block.text, [&](std::string_view line) { AddLine(line); });
     EndDocument();
   }
 
   void ReadText(const Block& block) {
-    Check(block);
+    CheckFileText(block.file_name, block.offset, block.text);
     bool is_tail = block.offset > 0;
     start_ = {block.file, block.offset, is_tail};
     ForEachLine(block.text, [&](std::string_view line) {
@@ -59,21 +54,6 @@ class Reader {
       const size_t end = std::min(text.find('\n', pos), text.size());
       body(text.substr(pos, end - pos));
       pos = end + 1;
-    }
-  }
-
-  static void Check(const Block& block) {
-    std::optional<TextFault> fault = FindBadByte(block.text);
-    if (block.offset == 0 && block.text.starts_with("\x1F\x8B")) {
-      fault = {0, "this is gzip; give the file a name that ends in .gz."};
-    } else if (!fault && block.offset == 0) {
-      const bool has_mark = block.text.starts_with(kByteOrderMark);
-      fault = FindOtherFormat(
-          block.text.substr(has_mark ? kByteOrderMark.size() : 0));
-    }
-    if (fault) {
-      Refuse(block.file_name, ", byte ", block.offset + fault->pos, ": ",
-             fault->remedy);
     }
   }
 

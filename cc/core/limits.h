@@ -16,6 +16,13 @@ inline constexpr size_t kMaxVocabBytes = size_t{1} << 26;
 inline constexpr int64_t kMaxRowLength = int64_t{1} << 20;
 inline constexpr size_t kMaxOutputSize = size_t{1} << 31;
 
+inline void CheckTextSize(size_t bytes) {
+  if (bytes > kMaxTextBytes) {
+    Refuse("a text has ", bytes, " bytes and the limit is ", kMaxTextBytes,
+           "; cut it into shorter texts.");
+  }
+}
+
 // The number of values in `rows` rows of `width`.
 inline size_t CheckedOutputSize(size_t rows, size_t width) {
   if (width != 0 && rows > kMaxOutputSize / width) {

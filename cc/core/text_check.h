@@ -4,23 +4,19 @@
 // The tokenizer drops what it cannot read. A corpus must not lose text that
 // way, so it is checked first.
 
-#include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <string_view>
 
 namespace bertprep {
 
-struct TextFault {
-  size_t pos;
-  std::string_view remedy;  // What is wrong, and what to do.
-};
+// Refuses a stretch of a text file that is not UTF-8, or that begins the file
+// and shows it to be something other than lines of plain text.
+void CheckFileText(std::string_view file_name, int64_t offset,
+                   std::string_view text);
 
-// The first byte that is not UTF-8.
-std::optional<TextFault> FindBadByte(std::string_view text);
-
-// A sign, at the start of a file, that it is valid UTF-8 only by chance or is
-// not lines of plain text.
-std::optional<TextFault> FindOtherFormat(std::string_view start);
+// Refuses a whole document that is not UTF-8.
+void CheckRecordText(std::string_view file_name, int64_t number,
+                     std::string_view text);
 
 }  // namespace bertprep
 

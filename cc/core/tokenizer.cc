@@ -4,7 +4,6 @@
 #include <string>
 
 #include "cc/core/bytes.h"
-#include "cc/core/error.h"
 #include "cc/core/utf8.h"
 #include "cc/core/wordpiece.h"
 
@@ -46,10 +45,7 @@ Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
       splitter_(options_) {}
 
 void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
-  if (text.size() > kMaxTextBytes) {
-    Refuse("a text has ", text.size(), " bytes and the limit is ",
-           kMaxTextBytes, "; cut it into shorter texts.");
-  }
+  CheckTextSize(text.size());
   const size_t full_size = out.size() + limit;
   for (size_t pos = 0; out.size() < full_size;) {
     const auto kept = compiled_.vocab.FindKeptToken(text, pos);

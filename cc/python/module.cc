@@ -23,6 +23,7 @@
 #include "cc/core/scan.h"
 #include "cc/core/tokenizer.h"
 #include "cc/python/character_forms.h"
+#include "cc/python/learning.h"
 #include "cc/python/texts.h"
 
 namespace bertprep::python {
@@ -206,6 +207,7 @@ PYBIND11_MODULE(_core, module) {
                                       .split_cjk = split_cjk});
              });
   DefineOptions(module);
+  DefineLearning(module);
 
   py::class_<CompiledVocab>(module, "CompiledVocab")
       .def(py::init<std::string_view>())

@@ -7,6 +7,7 @@ import click
 
 from tf_bertprep import __version__
 from tf_bertprep.cli.export import export
+from tf_bertprep.cli.learn_vocab import learn_vocab
 from tf_bertprep.cli.prepare import prepare
 from tf_bertprep.cli.show import show
 from tf_bertprep.cli.stats import stats
@@ -31,7 +32,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
-@click.group(cls=_Commands, commands=[tokenize, show, stats, prepare, export])
+@click.group(cls=_Commands, commands=[tokenize, show, stats, prepare, export, learn_vocab])
 @click.version_option(__version__, prog_name="tf-bertprep")
 def main() -> None:
     """BERT preprocessing, with exactly Google's ids."""

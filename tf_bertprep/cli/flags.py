@@ -29,10 +29,12 @@ def _option(name: str, text: str, **settings: Any) -> Callable[[Command], Comman
     return click.option(spelling, default=default, show_default=True, help=text, **settings)
 
 
+corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True)
+text_field_flag = _option("text_field", "The field that holds the text, in JSON Lines and Parquet.")
 length_flag = _option("max_seq_length", "The length of a row, special tokens included.")
 
 _CORPUS_FLAGS = [
-    click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True),
+    corpus_argument,
     vocab_flag,
     _option("strategy", "What an example is.", type=click.Choice(STRATEGIES)),
     length_flag,
@@ -41,7 +43,7 @@ _CORPUS_FLAGS = [
         "What ends a document in a text file.",
         type=click.Choice(["blank_line", "line", "file"]),
     ),
-    _option("text_field", "The field that holds the text, in JSON Lines and Parquet."),
+    text_field_flag,
     _option("split_sentences", "Cut lines into sentences. On for records and --documents line."),
     _option("short_seq_rate", "The share of documents whose pairs aim at a shorter length."),
     click.option(

@@ -1,9 +1,11 @@
 """Reads a `tf.data.Dataset` of documents."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep.corpus import errors
 from tf_bertprep.corpus.groups import GROUP_BYTES, Group
 from tf_bertprep.corpus.options import Options
 
@@ -17,12 +19,7 @@ class DatasetReader:
     unit_count = 1
 
     def __init__(self, documents: tf.data.Dataset, options: Options) -> None:
-        spec = documents.element_spec
-        if not isinstance(spec, tf.TensorSpec) or spec.dtype != tf.string:
-            raise TypeError(f"corpus is a dataset of {spec}; map it to one string a document.")
-        for _ in range(spec.shape.rank or 0):
-            documents = documents.unbatch()
-        self._documents = documents.enumerate(start=1)
+        self._documents = _one_by_one(documents).enumerate(start=1)
         if options.shard:
             # By text and not by place, since each worker may see the documents in its own order.
             index, count = options.shard
@@ -45,6 +42,21 @@ class DatasetReader:
 
         chunks = self._documents.batch(_CHUNK_DOCUMENTS).scan((0, 0.0), fill).unbatch()
         return chunks.padded_batch(_GROUP_CHUNKS).map(as_group)
+
+
+def each_document(documents: tf.data.Dataset) -> Iterator[bytes]:
+    with errors.plainly():
+        for chunk in _one_by_one(documents).batch(_CHUNK_DOCUMENTS**2).as_numpy_iterator():
+            yield from chunk
+
+
+def _one_by_one(documents: tf.data.Dataset) -> tf.data.Dataset:
+    spec = documents.element_spec
+    if not isinstance(spec, tf.TensorSpec) or spec.dtype != tf.string:
+        raise TypeError(f"corpus is a dataset of {spec}; map it to one string a document.")
+    for _ in range(spec.shape.rank or 0):
+        documents = documents.unbatch()
+    return documents
 
 
 def _byte_count(texts: tf.Tensor) -> tf.Tensor:

@@ -10,9 +10,9 @@ from typing import Any
 
 from tf_bertprep import _arguments, _extras, _files
 from tf_bertprep.corpus.files import CorpusFile, open_unpacked
-from tf_bertprep.corpus.groups import BLOCK_BYTES
 
 MAX_RECORD_BYTES = 2**28
+_READ_BYTES = 2**18
 
 # A document's place in its file, and its UTF-8.
 Record = tuple[int, bytes]
@@ -90,7 +90,7 @@ def _open_parquet(file: CorpusFile) -> Iterator[Any]:
     parquet = _extras.load("pyarrow.parquet", "parquet")
     with _files.open_binary(file.path) as stored:
         try:
-            yield parquet.ParquetFile(stored, buffer_size=BLOCK_BYTES, pre_buffer=False)
+            yield parquet.ParquetFile(stored, buffer_size=_READ_BYTES, pre_buffer=False)
         except (arrow.ArrowException, OSError) as error:
             reason = " ".join(str(error).split())
             raise ValueError(f"{file.path}: not a whole Parquet file ({reason})") from None
@@ -114,7 +114,7 @@ def row_groups(file: CorpusFile, field: str) -> list[RowGroup]:
 
 def read_row_group(file: CorpusFile, field: str, group: RowGroup) -> Iterator[Record]:
     # Capped, since a dictionary can hide how long the texts are.
-    batch_size = min(1024, 1 + group.rows * BLOCK_BYTES // max(1, group.size))
+    batch_size = min(1024, 1 + group.rows * _READ_BYTES // max(1, group.size))
     with _open_parquet(file) as table:
         batches = table.iter_batches(batch_size, [group.index], [field], use_threads=False)
         texts = (text for batch in batches for text in batch[0].cast("large_binary").to_pylist())

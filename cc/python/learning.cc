@@ -1,0 +1,67 @@
+#include "cc/python/learning.h"
+
+#include <pybind11/stl.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cc/core/block_cut.h"
+#include "cc/core/text_check.h"
+#include "cc/core/vocab.h"
+#include "cc/core/vocab_learner.h"
+#include "cc/core/word_counts.h"
+#include "cc/python/texts.h"
+
+namespace bertprep::python {
+namespace {
+
+namespace py = pybind11;
+using Unlocked = py::call_guard<py::gil_scoped_release>;
+
+void AddTexts(WordCounts& counts, const py::handle& sequence) {
+  Texts texts(sequence, "texts");
+  const py::gil_scoped_release unlocked;
+  counts.AddTexts(texts.Utf8());
+}
+
+py::list TakeLines(WordCounts& counts, size_t count) {
+  py::list parts;
+  for (std::string& part : counts.TakeLines(count)) {
+    parts.append(py::bytes(std::exchange(part, {})));
+  }
+  return parts;
+}
+
+}  // namespace
+
+void DefineLearning(py::module_& module) {
+  module.def("find_cut", FindCut);
+  module.def("check_file_text", CheckFileText);
+  module.def("check_record_text", CheckRecordText);
+
+  py::class_<WordCounts>(module, "WordCounts")
+      .def(py::init([](std::string_view serialized_vocab) {
+        return WordCounts(Vocab(serialized_vocab).options());
+      }))
+      .def_property_readonly("is_empty", &WordCounts::empty)
+      .def_property_readonly("memory_bytes", &WordCounts::MemoryBytes)
+      .def_property_readonly("too_long_count", &WordCounts::too_long_count)
+      .def("add_texts", AddTexts)
+      .def("take_lines", TakeLines)
+      .def("add_lines", &WordCounts::AddLines, Unlocked())
+      .def("keep_commonest", &WordCounts::KeepCommonest, Unlocked());
+
+  py::class_<VocabLearner>(module, "VocabLearner")
+      .def(py::init<const WordCounts&, std::vector<std::string>, size_t>(),
+           Unlocked())
+      .def_property_readonly("least_full_size", &VocabLearner::least_full_size)
+      .def_property_readonly("rounds_left", &VocabLearner::rounds_left)
+      .def("run_round", &VocabLearner::RunRound, Unlocked())
+      .def("tokens", &VocabLearner::Tokens);
+}
+
+}  // namespace bertprep::python

@@ -1,0 +1,13 @@
+#ifndef BERTPREP_CC_PYTHON_LEARNING_H_
+#define BERTPREP_CC_PYTHON_LEARNING_H_
+
+#include <pybind11/pybind11.h>
+
+namespace bertprep::python {
+
+// Adds the classes that `learn_vocab` is made of.
+void DefineLearning(pybind11::module_& module);
+
+}  // namespace bertprep::python
+
+#endif  // BERTPREP_CC_PYTHON_LEARNING_H_

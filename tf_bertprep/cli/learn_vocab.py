@@ -1,0 +1,47 @@
+"""`tf-bertprep learn-vocab`."""
+
+import os
+import time
+
+import click
+
+from tf_bertprep import _files
+from tf_bertprep.cli.flags import corpus_argument, text_field_flag
+from tf_bertprep.cli.terminal import printable
+from tf_bertprep.corpus import files
+from tf_bertprep.learning import learner
+from tf_bertprep.vocab import sources
+
+
+@click.command("learn-vocab")
+@corpus_argument
+@click.option("-o", "--output", metavar="DIR", required=True, help="A folder with no vocabulary.")
+@click.option("--size", default=30522, show_default=True, help="How many entries.")
+@click.option("--cased", is_flag=True, help="Keep capitals and accents.")
+@text_field_flag
+def learn_vocab(
+    corpus: tuple[str, ...], output: str, size: int, cased: bool, text_field: str
+) -> None:
+    """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
+    folder = _files.absolute(output)
+    start = time.perf_counter()
+    found = files.find(corpus, verify=False)
+    _claim(folder)
+    vocab = learner.learn_vocab(found, size, lower_case=not cased, text_field=text_field)
+    vocab.save(folder)
+    click.echo(
+        f"Wrote {len(vocab):,} entries to {printable(output)} "
+        f"in {time.perf_counter() - start:.1f} s."
+    )
+
+
+def _claim(folder: str) -> None:
+    """Refuses before the work, and keeps a vocabulary that some model may depend on."""
+    if folder.lower().endswith((".txt", ".json")) or (
+        _files.exists(folder) and not _files.is_folder(folder)
+    ):
+        raise ValueError(f"{folder} names a file; give -o a folder.")
+    for name in (sources.VOCAB_FILE, sources.TOKENIZER_FILE):
+        if _files.exists(os.path.join(folder, name)):
+            raise FileExistsError(f"{folder} already has a {name}; choose another folder.")
+    _files.make_folder(folder)

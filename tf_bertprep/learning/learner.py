@@ -1,0 +1,109 @@
+"""`learn_vocab`."""
+
+import collections
+from collections.abc import Iterable, Sized
+from typing import Any
+
+from rich.console import Console
+from rich.progress import Progress
+
+from tf_bertprep import _arguments, _core
+from tf_bertprep.learning import counting, texts
+from tf_bertprep.vocab import Vocab
+from tf_bertprep.vocab.encoding import encode
+from tf_bertprep.vocab.options import Options
+from tf_bertprep.vocab.tokens import check_count, check_tokens, warn
+
+
+def learn_vocab(
+    corpus: Any,
+    size: int = 30522,
+    *,
+    lower_case: bool = True,
+    reserved_tokens: Iterable[str] = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
+    text_field: str = "text",
+    progress: bool | None = None,
+    **options: Any,
+) -> Vocab:
+    """Returns the vocabulary that spells `corpus` in the fewest tokens that it can find.
+
+    The result depends on how often each word occurs, and not on the order of files or texts.
+
+    Args:
+        corpus: What `pretraining_dataset` takes, or any iterable of texts. Strings are taken for
+            paths if most look like them; `bytes` are always texts.
+        size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
+        lower_case: Whether to lower-case, and by default to strip accents.
+        reserved_tokens: The first entries.
+        text_field: The field that holds the text, in JSON Lines and Parquet.
+        progress: Whether to show it on standard error. By default, in a terminal or notebook.
+        **options: The other options of `Vocab`.
+
+    >>> vocab = learn_vocab(["Tea, tea and tea.", "A date."], 14, reserved_tokens=["[UNK]"])
+    >>> len(vocab), "tea" in vocab
+    (14, True)
+    """
+    reserved = _checked_reserved(reserved_tokens)
+    check_count(size := _arguments.integer("size", size))
+    if size <= len(reserved):
+        raise ValueError(
+            f"size={size} leaves no room beside {len(reserved)} reserved tokens; use a larger size."
+        )
+    options["lower_case"] = _arguments.flag("lower_case", lower_case)
+    normalization = encode(["a"], Options.resolve((), **options).for_core({})).data
+
+    with _progress_bar(progress) as bar:
+        task = bar.add_task("Counting words", total=None)
+        source = texts.read(corpus, _arguments.string("text_field", text_field))
+        batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
+        bar.update(task, total=source.size)
+        counts = counting.count_words(batches, normalization)
+        if counts.is_empty:
+            raise ValueError("The corpus is empty: it has no word to learn from; check its text.")
+        too_long_count = counts.too_long_count
+
+        task = bar.add_task("Choosing pieces", total=None)
+        learner = _core.VocabLearner(counts, reserved, size)
+        del counts  # The rounds need the memory.
+        for _ in bar.track(range(learner.rounds_left), task_id=task):
+            learner.run_round()
+
+    tokens = learner.tokens()
+    _warn_of_shortfalls(size, len(tokens), learner.least_full_size, too_long_count)
+    return Vocab(tokens, **options)
+
+
+def _checked_reserved(tokens: Iterable[str]) -> list[str]:
+    if isinstance(tokens, str | bytes):
+        raise TypeError(f"reserved_tokens={_arguments.describe(tokens)} is not a list; wrap it.")
+    reserved = list(check_tokens(tokens)) if not isinstance(tokens, Sized) or len(tokens) else []
+    for token, count in collections.Counter(reserved).items():
+        if count > 1 or not token or token != token.strip():
+            fault = "twice" if count > 1 else "which is blank or has spaces around it"
+            raise ValueError(f"reserved_tokens has {_arguments.describe(token)}, {fault}; mend it.")
+    return reserved
+
+
+def _progress_bar(is_wanted: bool | None) -> Progress:
+    console = Console(stderr=True)
+    is_watched = console.is_terminal or console.is_jupyter
+    is_shown = is_watched if is_wanted is None else _arguments.flag("progress", is_wanted)
+    return Progress(console=console, disable=not is_shown, redirect_stdout=False)
+
+
+def _warn_of_shortfalls(asked: int, given: int, least_full_size: int, too_long: int) -> None:
+    if asked < least_full_size:
+        warn(
+            f"size={asked} is too small for the corpus's characters, so words with the rarest are "
+            f"unknown; use a size well above {least_full_size}."
+        )
+    if given < asked:
+        warn(
+            f"The corpus allows only {given} of the {asked} entries; "
+            "use more text or a smaller size."
+        )
+    if too_long:
+        warn(
+            f"{too_long} word(s) of the corpus are longer than max_chars_per_word, and so unknown "
+            "to any vocabulary; raise it if they matter."
+        )

@@ -1,0 +1,96 @@
+"""Any corpus as a stream of texts. Only words matter here, so documents are not kept apart."""
+
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tf_bertprep import _arguments, _core
+from tf_bertprep.corpus import files, record_formats
+from tf_bertprep.corpus.files import CorpusFile
+
+Text = str | bytes
+
+_BATCH_SIZE = 2**23
+_TEXT_OVERHEAD = 16  # So that a batch of empty texts is bounded too.
+_BLOCK_BYTES = 2**20
+_SAMPLE_SIZE = 100
+_PATH = re.compile(r"\S*[/*]\S*|.*\.(txt|gz|jsonl?|ndjson|parquet|pq)", re.IGNORECASE)
+
+
+class Source(NamedTuple):
+    texts: Iterable[Text]
+    size: int | None = None  # In bytes, roughly.
+
+
+def read(corpus: Any, field: str) -> Source:
+    if hasattr(corpus, "element_spec"):
+        from tf_bertprep.corpus import dataset_reader
+
+        return Source(_checked(dataset_reader.each_document(corpus)))
+    if isinstance(corpus, Iterable) and not isinstance(corpus, str | bytes):
+        items = iter(corpus.numpy().flat if hasattr(corpus, "numpy") else corpus)
+        sample = list(itertools.islice(items, _SAMPLE_SIZE))
+        corpus = itertools.chain(sample, items)
+        if not sample or 2 * sum(map(_is_like_path, sample)) < len(sample):
+            return Source(_checked(corpus))
+    found = files.find(corpus, verify=False)  # Reading them here verifies them.
+    texts = (text for file in found for text in _texts_in(file, field))
+    return Source(texts, sum(file.size for file in found))
+
+
+def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Iterator[list[Text]]:
+    batch: list[Text] = []
+    size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text)
+        if size + _TEXT_OVERHEAD * len(batch) >= _BATCH_SIZE:
+            yield batch
+            on_done(size)
+            batch, size = [], 0
+    yield batch
+    on_done(size)
+
+
+def _is_like_path(item: Any) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return len(item) < 4096 and (bool(_PATH.fullmatch(item)) or os.path.exists(item))
+
+
+def _checked(items: Iterable[Any]) -> Iterator[Text]:
+    for number, item in enumerate(items, start=1):
+        if isinstance(item, bytes):
+            _core.check_record_text("corpus", number, item)
+        elif not isinstance(item, str):
+            raise TypeError(
+                f"corpus, document {number}: {_arguments.describe(item)} is not text; pass strings."
+            )
+        yield item
+
+
+def _texts_in(file: CorpusFile, field: str) -> Iterator[bytes]:
+    if file.format == "text":
+        yield from _blocks_of(file)
+    elif file.format == "jsonl":
+        yield from (text for _, text in record_formats.read_json_lines(file, field))
+    else:
+        for group in record_formats.row_groups(file, field):
+            for row, text in record_formats.read_row_group(file, field, group):
+                _core.check_record_text(file.path, row, text)
+                yield text
+
+
+def _blocks_of(file: CorpusFile) -> Iterator[bytes]:
+    """Cuts between words, however long the lines are."""
+    offset, window = 0, b""
+    with files.open_unpacked(file) as data:
+        while block := window + data.read(_BLOCK_BYTES):
+            window = data.read(_core.CUT_WINDOW_BYTES)
+            cut = _core.find_cut(window, len(window) < _core.CUT_WINDOW_BYTES, 0)
+            block, window = block + window[:cut], window[cut:]
+            _core.check_file_text(file.path, offset, block)
+            yield block
+            offset += len(block)

@@ -1,0 +1,76 @@
+"""`Tokenizer.tokenize`, in stock ops."""
+
+import sys
+import weakref
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import tensorflow as tf
+
+from tf_bertprep.ops import tensors, tokenizing
+from tf_bertprep.ops.portable.tables import TokenLookup
+from tf_bertprep.words import characters
+
+if TYPE_CHECKING:
+    from tf_bertprep.words.tokenizer import Tokenizer
+
+# Outside the tokenizers, so that they pickle as plain data.
+_lookups: weakref.WeakKeyDictionary["Tokenizer", tuple[Any, TokenLookup]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+@tensors.plain_python
+def tokenize(tokenizer: "Tokenizer", text: Any) -> Any:
+    unknown_id = tokenizer._unknown_id()
+
+    def tokenize_flat(texts: tf.Tensor) -> list[tf.RaggedTensor]:
+        texts = tf.reshape(texts, [-1])
+        lowered = characters.lower(texts) if tokenizer.lower else texts
+        if tokenizer.char_level:
+            words = characters.split(lowered)
+        else:
+            words = _split(lowered, tokenizer.filters, tokenizer.split)
+        ids = _lookup_of(tokenizer).in_graph()(words.values)
+        if unknown_id is not None:
+            ids = tf.where((ids < 0) & (words.values != ""), unknown_id, ids)
+        is_kept = ids >= 0
+        kept_before = tf.concat([[0], tf.cumsum(tf.cast(is_kept, tf.int64))], 0)
+        count = texts.shape[0]
+        splits = tensors.shaped(
+            tf.gather(kept_before, words.row_splits), [None if count is None else count + 1]
+        )
+        return [tf.RaggedTensor.from_row_splits(ids[is_kept], splits, validate=False)]
+
+    return tokenizing.map_texts(tokenize_flat, tensors.as_text("text", text))[0]
+
+
+def _split(texts: tf.Tensor, filters: Iterable[str], separator: str | None) -> tf.RaggedTensor:
+    """Some of the words may be empty."""
+    if separator == "":
+        raise ValueError("split='' separates nothing; name a separator, or use char_level=True.")
+    texts = _replace(texts, filters, separator or "")
+    if separator is None:  # As in `str.split`.
+        separator = " "
+        texts = _replace(texts, filter(str.isspace, map(chr, range(sys.maxunicode))), separator)
+    return tf.strings.split(texts, separator)
+
+
+def _replace(texts: tf.Tensor, each_of: Iterable[str], replacement: str) -> tf.Tensor:
+    if not (members := "".join(rf"\x{{{ord(char):x}}}" for char in each_of)):
+        return texts
+    return tf.strings.regex_replace(texts, f"[{members}]", replacement.replace("\\", r"\\"))
+
+
+def _lookup_of(tokenizer: "Tokenizer") -> TokenLookup:
+    """Made again whenever the words have changed, by fitting or by hand."""
+    made_from, lookup = _lookups.get(tokenizer, (None, None))
+    if lookup is None or made_from != (tokenizer.num_words, tokenizer.word_index):
+        ids = {
+            word: id_
+            for word, id_ in tokenizer.word_index.items()
+            if isinstance(word, str) and not (tokenizer.num_words and id_ >= tokenizer.num_words)
+        }
+        lookup = TokenLookup(ids | {"": -1})
+        _lookups[tokenizer] = (tokenizer.num_words, dict(tokenizer.word_index)), lookup
+    return lookup

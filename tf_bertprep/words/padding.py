@@ -1,0 +1,39 @@
+"""`pad_sequences`."""
+
+import sys
+from typing import Any
+
+
+def pad_sequences(
+    sequences: Any,
+    maxlen: Any = None,
+    dtype: Any = "int32",
+    padding: str = "pre",
+    truncating: str = "pre",
+    value: Any = 0.0,
+) -> Any:
+    """Makes rows equally long: lists into an array, as Keras does, and tensors into a tensor.
+
+    Args:
+        sequences: Lists, or a ragged or dense tensor. A vector is one row.
+        maxlen: The length of a row; by default that of the longest.
+        dtype: The type of the result.
+        padding: "pre" fills a short row at its front, and "post" at its end.
+        truncating: "pre" cuts a long row at its front, and "post" at its end.
+        value: What rows are filled with.
+
+    >>> import tensorflow as tf
+    >>> pad_sequences(tf.ragged.constant([[1, 2, 3], [4], []]), 2).numpy().tolist()
+    [[2, 3], [0, 4], [0, 0]]
+    """
+    for name, side in [("padding", padding), ("truncating", truncating)]:
+        if side not in ("pre", "post"):
+            raise ValueError(f"{name}={side!r} is unknown; use 'pre' or 'post'.")
+    tf = sys.modules.get("tensorflow")
+    if tf is not None and isinstance(sequences, tf.Tensor | tf.RaggedTensor):
+        from tf_bertprep.words import graph_padding
+
+        return graph_padding.pad(sequences, maxlen, dtype, padding, truncating, value)
+    import keras
+
+    return keras.utils.pad_sequences(sequences, maxlen, dtype, padding, truncating, value)

@@ -1,0 +1,209 @@
+"""The word-level Tokenizer."""
+
+import collections
+import functools
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep import _arguments
+from tf_bertprep.vocab.tokens import warn
+from tf_bertprep.words import json_format, matrices
+
+Text = str | list[str]
+
+
+class Tokenizer:
+    """Numbers words from 1, commonest first, and of those that tie, first seen first.
+
+    It is `keras.preprocessing.text.Tokenizer`, and `tokenize` besides. The attributes are plain,
+    and may be edited.
+
+    Args:
+        num_words: If given, only ids below it are used. `word_index` still has every word.
+        filters: Characters that separate words, and are dropped.
+        lower: Whether to lower-case, as `str.lower` does.
+        split: The separator of words.
+        char_level: Whether each character is a word. Nothing is filtered then.
+        oov_token: If given, it has the id 1 and stands for unknown words, which otherwise vanish.
+        analyzer: A function from a text to its words, in place of `filters`, `lower` and `split`.
+
+    >>> tokenizer = Tokenizer(oov_token="<OOV>")
+    >>> tokenizer.fit_on_texts(["Tea for two, and two for tea"])
+    >>> tokenizer.texts_to_sequences(["Two for you"])
+    [[4, 3, 1]]
+    """
+
+    def __init__(
+        self,
+        num_words: int | None = None,
+        filters: str = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~\t\n',
+        lower: bool = True,
+        split: str = " ",
+        char_level: bool = False,
+        oov_token: Any = None,
+        analyzer: Callable[[str], Iterable[str]] | None = None,
+        *,
+        document_count: int = 0,
+    ) -> None:
+        self.num_words = num_words
+        self.filters = filters
+        self.lower = lower
+        self.split = split
+        self.char_level = char_level
+        self.oov_token = oov_token
+        self.analyzer = analyzer
+        self.document_count = document_count
+        self.word_counts: dict[Any, int] = collections.OrderedDict()
+        self.word_docs: dict[Any, int] = collections.defaultdict(int)
+        self.index_docs: dict[int, int] = collections.defaultdict(int)
+        self.word_index: dict[Any, int] = {}
+        self.index_word: dict[int, Any] = {}
+
+    def fit_on_texts(self, texts: Iterable[Text]) -> None:
+        """Counts more texts, each a string or a list of words, and numbers all words anew."""
+        # Kept apart until the end, so that a bad text changes nothing.
+        counts: collections.Counter[Any] = collections.Counter()
+        documents: collections.Counter[Any] = collections.Counter()
+        text_count = 0
+        for words in self._words_of(texts):
+            counts.update(words)
+            documents.update(set(words))
+            text_count += 1
+        _add_to(self.word_counts, counts)
+        _add_to(self.word_docs, documents)
+        self.document_count += text_count
+
+        ranked = sorted(self.word_counts, key=lambda word: -self.word_counts[word])
+        numbered = ranked if self.oov_token is None else [self.oov_token, *ranked]
+        self.word_index = {word: id_ for id_, word in enumerate(numbered, start=1)}
+        self.index_word = {id_: word for word, id_ in self.word_index.items()}
+        self.index_docs.update({self.word_index[word]: n for word, n in self.word_docs.items()})
+
+    def fit_on_sequences(self, sequences: Iterable[Iterable[int]]) -> None:
+        """Counts documents of ids, for `sequences_to_matrix` with "tfidf"."""
+        id_sets = [set(map(int, ids)) for ids in sequences]
+        _add_to(self.index_docs, collections.Counter(id_ for ids in id_sets for id_ in ids))
+        self.document_count += len(id_sets)
+
+    def texts_to_sequences(self, texts: Iterable[Text]) -> list[list[int]]:
+        return list(self.texts_to_sequences_generator(texts))
+
+    def texts_to_sequences_generator(self, texts: Iterable[Text]) -> Iterator[list[int]]:
+        unknown, limit = self._unknown_id(), self.num_words or np.inf
+        for words in self._words_of(texts):
+            ids = [self.word_index.get(word, np.inf) for word in words]
+            found = (id_ if id_ < limit else unknown for id_ in ids)
+            yield [id_ for id_ in found if id_ is not None]  # type: ignore[misc]
+
+    def sequences_to_texts(self, sequences: Iterable[Iterable[int]]) -> list[str]:
+        return list(self.sequences_to_texts_generator(sequences))
+
+    def sequences_to_texts_generator(self, sequences: Iterable[Iterable[int]]) -> Iterator[str]:
+        unknown, limit = self._unknown_id(), self.num_words or np.inf
+        for ids in map(_as_list, sequences):
+            found = (id_ if id_ in self.index_word and id_ < limit else unknown for id_ in ids)
+            yield " ".join(str(self.index_word[id_]) for id_ in found if id_ is not None)
+
+    def texts_to_matrix(self, texts: Iterable[Text], mode: str = "binary") -> NDArray[np.float64]:
+        return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
+
+    def sequences_to_matrix(
+        self, sequences: Iterable[Iterable[int]], mode: str = "binary"
+    ) -> NDArray[np.float64]:
+        """Returns a row for each sequence and a column for each id.
+
+        `mode` is "binary", "count", "freq" or "tfidf".
+        """
+        if not self.num_words and not self.word_index:
+            raise ValueError("The matrix has no width yet; set num_words, or call fit_on_texts.")
+        width = self.num_words or len(self.word_index) + 1
+        weigh = matrices.weighting(mode, self.document_count, self.index_docs)
+        return matrices.fill(list(map(_as_list, sequences)), width, weigh)
+
+    def tokenize(self, text: Any) -> Any:
+        """Returns the ids of `texts_to_sequences` as an int32 RaggedTensor, `[..., (words)]`.
+
+        It uses stock TensorFlow ops only, so it runs in `Dataset.map` and on any server. A graph
+        keeps the words that the tokenizer had when it was traced.
+        """
+        if self.analyzer is not None and not self.char_level:
+            raise ValueError(
+                f"analyzer={_arguments.describe(self.analyzer)} is Python, which a graph cannot "
+                "run; use texts_to_sequences, or filters and split in its place."
+            )
+        from tf_bertprep.words import graph
+
+        return graph.tokenize(self, text)
+
+    def get_config(self) -> dict[str, Any]:
+        if self.analyzer is not None:
+            warn("The analyzer is not saved; set `tokenizer.analyzer` again after loading.")
+        return json_format.config_of(self)
+
+    def to_json(self, **options: Any) -> str:
+        """Returns JSON that Keras reads too. `options` are those of `json.dumps`."""
+        document = {"class_name": type(self).__name__, "config": self.get_config()}
+        return json.dumps(document, **options)
+
+    def _words_of(self, texts: Iterable[Text]) -> Iterator[Sequence[Any]]:
+        for number, text in enumerate(texts):
+            if isinstance(text, list):
+                yield [word.lower() for word in text] if self.lower else text
+            elif self.analyzer is not None and not self.char_level:
+                yield list(self.analyzer(text))
+            elif not isinstance(text, str):
+                raise TypeError(
+                    f"texts[{number}]={_arguments.describe(text)} is not a str or a list of words; "
+                    "decode bytes, drop missing values, and give tensors to `tokenize`."
+                )
+            else:
+                text = text.lower() if self.lower else text
+                yield text if self.char_level else _split(text, self.filters, self.split)
+
+    def _unknown_id(self) -> int | None:
+        if self.oov_token is None:
+            return None
+        if (id_ := self.word_index.get(self.oov_token)) is None:
+            raise ValueError(f"oov_token={self.oov_token!r} has no id yet; call fit_on_texts.")
+        if self.num_words and id_ >= self.num_words:
+            warn(
+                f"oov_token={self.oov_token!r} has the id {id_}, so an embedding of num_words="
+                f"{self.num_words} rows is too small; use a token that is not in the texts."
+            )
+        return id_
+
+
+def tokenizer_from_json(json_string: str | bytes) -> Tokenizer:
+    """Reads what `to_json` wrote, here or in Keras. The result can be fitted further.
+
+    >>> tokenizer_from_json(Tokenizer(num_words=9).to_json()).num_words
+    9
+    """
+    arguments, tables = json_format.parse(json_string)
+    tokenizer = Tokenizer(**arguments)
+    for name, table in tables.items():
+        getattr(tokenizer, name).update(table)
+    return tokenizer
+
+
+def _split(text: str, filters: Iterable[str], separator: str) -> list[str]:
+    separated = text.translate(_translation("".join(filters), separator))
+    return list(filter(None, separated.split(separator)))
+
+
+@functools.lru_cache(16)
+def _translation(filters: str, separator: str) -> dict[int, str]:
+    return dict.fromkeys(map(ord, filters), separator)
+
+
+def _add_to(totals: dict[Any, int], counts: collections.Counter[Any]) -> None:
+    for key, count in counts.items():
+        totals[key] = totals.get(key, 0) + count
+
+
+def _as_list(ids: Any) -> list[int]:
+    return list(ids.numpy() if hasattr(ids, "numpy") else ids)
