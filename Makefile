@@ -2,19 +2,29 @@
 
 PYTHON ?= python3
 BAZEL ?= .ci/bazel
+CLANG ?= clang++-16
+CORPUS ?= ../shared/corpora/english.txt.gz
+FUZZ_SECONDS ?= 10
 GOOGLETEST_DIR ?= /usr/src/googletest
 
 VENV := $(CURDIR)/.venv
 PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 GTEST := $(GOOGLETEST_DIR)/googletest
+GTEST_PROGRAM = -std=c++20 -Wall -Werror -pthread -o $@ -I. -isystem $(GTEST) \
+  -isystem $(GTEST)/include $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
+FUZZ_FLAGS := -std=c++20 -O1 -gline-tables-only -I. -D_GLIBCXX_ASSERTIONS \
+  -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 CC_FILES := $(wildcard cc/*/*.cc cc/*/*.h)
+CORE := $(filter-out %_test.cc,$(wildcard cc/core/*.cc))
+FUZZERS := $(patsubst cc/tools/%.cc,build/fuzz/%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*.inc) setup.py
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-cc test-aarch64 test-install test-versions test-all-versions lint bench tables
+.PHONY: demo test test-cc test-threads test-aarch64 test-install test-versions test-all-versions \
+  test-torch test-real-model fuzz lint bench tables
 
 demo: .venv/.package
 	python examples/demo.py
@@ -28,14 +38,33 @@ test-cc: .venv/.dev
 	$(BAZEL) build //...
 	.ci/check_serving
 
+test-threads: build/threads/core_test
+	$< --gtest_brief=1
+
+build/threads/core_test: $(wildcard cc/core/*)
+	mkdir -p $(@D)
+	$(CXX) -O1 -fsanitize=thread $(GTEST_PROGRAM) $(CORE) cc/core/vocab_cache_test.cc
+
 test-aarch64: build/aarch64/core_test
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
 
 build/aarch64/core_test: $(wildcard cc/core/*)
 	mkdir -p $(@D)
-	aarch64-linux-gnu-g++ -std=c++20 -O2 -Wall -Werror -pthread -o $@ \
-	  -I. -isystem $(GTEST) -isystem $(GTEST)/include \
-	  $(filter %.cc,$^) $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
+	aarch64-linux-gnu-g++ -O2 $(GTEST_PROGRAM) $(filter %.cc,$^)
+
+fuzz: $(FUZZERS)
+	set -e; for fuzzer in $^; do \
+	  mkdir -p $$fuzzer.corpus; \
+	  $$fuzzer $$fuzzer.corpus -dict=cc/tools/fuzz.dict -max_len=1024 -timeout=20 -verbosity=0 \
+	    -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$fuzzer. -print_final_stats=1 -print_funcs=0; \
+	done
+
+$(FUZZERS): build/fuzz/%: build/fuzz/cc/tools/%.o $(CORE:%.cc=build/fuzz/%.o)
+	$(CLANG) $(FUZZ_FLAGS) -o $@ $^
+
+build/fuzz/%.o: %.cc $(wildcard cc/core/*.h cc/core/*.inc)
+	mkdir -p $(@D)
+	$(CLANG) $(FUZZ_FLAGS) -c -o $@ $<
 
 # The wheel is built from the sdist, so this checks both.
 test-install: .venv/.dev
@@ -52,6 +81,12 @@ test-all-versions: test-install
 	  $(foreach python,3.10 3.11 3.12,$(python):tensorflow==2.16.* $(python):tensorflow==2.19.*) \
 	  $(foreach python,3.10 3.11 3.12 3.13,$(python):tensorflow==2.22.*)
 
+test-torch: .venv/.package .venv/apart/torch
+	PYTHONPATH=.venv/apart/torch python examples/pytorch_loader.py | grep -c '^.4, 128. predict: .' | grep -x 3
+
+test-real-model: .venv/.dev .venv/apart/real-model
+	PYTHONPATH=.venv/apart/real-model python tests/real_model.py $(CORPUS)
+
 lint: .venv/.dev
 	ruff check
 	ruff format --check
@@ -61,7 +96,7 @@ lint: .venv/.dev
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
 	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
 
-bench: .venv/.bench .venv/tokenizers-0.22
+bench: .venv/.bench .venv/apart/trainer
 	python -m benchmarks $(ARGS)
 
 tables:
@@ -82,6 +117,6 @@ tables:
 	$(PIP) --group $*
 	touch $@
 
-# The last release that has a trainer, beside the one that tokenizes fastest.
-.venv/tokenizers-0.22: | .venv/.created
-	$(PIP) --no-deps --target $@ 'tokenizers==0.22.*'
+# Groups that would clash with the others, or change how they import.
+.venv/apart/%: | .venv/.created
+	$(PIP) --target $@ --group $*

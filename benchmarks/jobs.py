@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmarks import corpus, costs, inputs, learning, pipelines, portable, steps, tokenizing
+from benchmarks import (
+    corpus,
+    costs,
+    hostile,
+    inputs,
+    learning,
+    pipelines,
+    portable,
+    steps,
+    tokenizing,
+)
 from benchmarks.inputs import Model
 
 
@@ -112,6 +122,13 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
             "ms",
             portable.CONTESTANTS,
             lambda make: portable.milliseconds(make(uncased), english(), multilingual()),
+            lower_is_better=True,
+        ),
+        "hostile": Job(
+            "Hostile text",
+            "by size",
+            {kind: kind for kind in hostile.TEXTS},
+            lambda kind: hostile.figures(uncased, kind),
             lower_is_better=True,
         ),
         "memory": Job(

@@ -20,7 +20,7 @@ def ours() -> Learn:
 
 def hugging_face() -> Learn:
     # Later releases have no trainer, so `make bench` installs this one apart.
-    sys.path.insert(0, os.path.join(sys.prefix, "tokenizers-0.22"))
+    sys.path.insert(0, os.path.join(sys.prefix, "apart", "trainer"))
     import tokenizers
 
     def learn(lines: list[str], size: int) -> list[str]:

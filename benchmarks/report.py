@@ -33,7 +33,8 @@ def _by_case(job: Job, samples: dict[str, list[dict[str, float]]]) -> Iterator[l
         bests = {
             name: job.best(result[case] for result in results) for name, results in samples.items()
         }
-        worst = (max if job.lower_is_better else min)(v for k, v in bests.items() if OURS in k)
+        ours = (best for name, best in bests.items() if OURS in name)
+        worst = (max if job.lower_is_better else min)(ours, default=0)
         yield [case, *map(_figure, bests.values()), _ratio(job, worst, bests)]
 
 

@@ -57,10 +57,12 @@ def test_on_a_corpus_it_is_full_and_hardly_a_piece_is_idle(corpus, name):
     assert len(pieces - set(np.unique(ids).tolist()) - set(range(5))) <= 8
 
 
-def test_fewer_held_out_tokens_than_tf_text_has_on_record(corpus):
+@pytest.mark.parametrize(("size", "best_peer"), [(8000, 216_834), (30000, 203_103)])
+def test_fewer_held_out_tokens_than_the_benchmarked_peers(corpus, size, best_peer):
     lines = [line for line in corpus("english") if line]
-    vocab = bp.learn_vocab((line for i, line in enumerate(lines) if i % 10 != 9), 7797)
-    assert len(bp.numpy.tokenize(vocab, lines[9::10]).ids) < 213_360
+    vocab = bp.learn_vocab((line for i, line in enumerate(lines) if i % 10 != 9), size)
+    assert len(vocab) == size
+    assert len(bp.numpy.tokenize(vocab, lines[9::10]).ids) < best_peer
 
 
 @any_size

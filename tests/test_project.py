@@ -1,4 +1,4 @@
-"""Generated files, examples and settings of the build."""
+"""Generated files, the manual and settings of the build."""
 
 import os
 import re
@@ -34,11 +34,6 @@ def test_chart_shows_the_figures_on_its_page():
         "utf-8"
     )
     assert is_current, "run `python -m benchmarks.chart`"
-
-
-def test_demo_prints_a_row_for_each_pair(capsys):
-    runpy.run_path(str(ROOT / "examples/demo.py"))
-    assert capsys.readouterr().out.count("input:   [CLS]") == 6
 
 
 def test_environment_forces_a_back_end():

@@ -60,7 +60,7 @@ std::span<const Char> Normalizer::TakeCluster(std::string_view text,
                  {range.begin, range.begin + decoded.size}};
     const Properties& properties = PropertiesOf(c.code);
     if (properties.kind != Kind::kDeleted || !options_.clean_text) {
-      if (range.begin != start && !properties.Has(unicode::kAttaches)) break;
+      if (range.begin != start && !JoinsCluster(properties)) break;
       if (options_.lower_case) {
         AddLowered(text, c);
       } else {
@@ -72,6 +72,17 @@ std::span<const Char> Normalizer::TakeCluster(std::string_view text,
   OrderMarks();
   if (options_.compose) ComposeCluster();
   return cluster_;
+}
+
+// An endless run of marks is cut, to bound the memory, where it has long since
+// made its word unknown. A stripped accent costs nothing, and stays attached.
+bool Normalizer::JoinsCluster(const unicode::Properties& properties) const {
+  constexpr size_t kMargin = 32;  // More than composing can take away.
+  const size_t limit =
+      std::min(options_.max_chars_per_word, options_.max_bytes_per_word);
+  return properties.Has(unicode::kAttaches) &&
+         (cluster_.size() / kMargin <= limit ||
+          (options_.strip_accents && properties.Has(unicode::kAccent)));
 }
 
 void Normalizer::AddLowered(std::string_view text, Char c) {

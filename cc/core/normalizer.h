@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cc/core/pieces.h"
+#include "cc/core/unicode.h"
 #include "cc/core/vocab.h"
 
 namespace bertprep {
@@ -35,6 +36,7 @@ class Normalizer {
   std::span<const Char> TakeCluster(std::string_view text, Extent& range);
 
  private:
+  bool JoinsCluster(const unicode::Properties& properties) const;
   void AddLowered(std::string_view text, Char c);
   void AddDecomposed(Char c);
   void AddPart(Char c, bool widens_letter);

@@ -9,39 +9,19 @@
 
 #include "cc/core/random.h"
 #include "cc/core/reference_tokenizer.h"
+#include "cc/core/tokenizer_testing.h"
 #include "cc/core/utf8.h"
 
 namespace bertprep {
 namespace {
 
 // clang-format off
-constexpr std::string_view kLetters[] = {
-    "a", "b", "A", "0", "e", "é", "σ", "ς", "i", "д", "ᄀ", "ᅡ", "中", "😀",
-    "\u0301", "\u302e", "\U0001d165", "\U0001d16d", ".", "=", "#"};
 constexpr std::string_view kOthers[] = {
     " ", " ", "\t", "\u3000", "'", "Σ", "İ", "É", "Д", "가", "각", "≠", "\uf900",
     "\U00020000", "\u0323", "\u034f", "\U000e0100", "\u200b", "\x01", "\x7f",
     "\xff", "\xe2\x82", "[UNK]", "[unused1]", "aaaaaaaaaaaaa", "ab ab ab ab ab ",
     "abababababababababababababababababababababababababababababababab"};
 // clang-format on
-
-template <typename List>
-std::string_view Pick(const List& list, Random& random) {
-  return list[random.Below(std::size(list))];
-}
-
-std::string RandomVocab(std::string_view options, Random& random) {
-  std::string vocab = "bertprep-vocab 1\nunk_id 0\n";
-  vocab.append(options).append("\n[UNK]\naaaaaaaaaaaaa\naaaaaaaaaaaaaa\n");
-  for (int i = 0; i < 400; ++i) {
-    if (random.Below(2) == 0) vocab += "##";
-    for (size_t size = random.Below(3) + 1; size > 0; --size) {
-      vocab += Pick(kLetters, random);
-    }
-    vocab += '\n';
-  }
-  return vocab;
-}
 
 // Few distinct parts in one text make the rare neighbours common.
 std::string RandomText(Random& random) {
@@ -57,25 +37,7 @@ std::string RandomText(Random& random) {
   return text;
 }
 
-class TokenizerTest : public testing::TestWithParam<Backend> {
- protected:
-  static bool Agree(const ReferenceTokenizer& reference, Tokenizer& tokenizer,
-                    const std::string& text, size_t limit) {
-    // Exactly sized, so that a sanitizer sees any read past the end.
-    const std::vector<char> bytes(text.begin(), text.end());
-    const std::string_view view(bytes.data(), bytes.size());
-    Pieces expected{.with_origins = true};
-    Pieces traced{.with_origins = true};
-    Pieces plain;
-    reference.Tokenize(view, expected);
-    expected.Truncate(limit);
-    tokenizer.Tokenize(view, traced, limit);
-    tokenizer.Tokenize(view, plain, limit);
-    return std::ranges::equal(plain.ids.span(), expected.ids.span()) &&
-           std::ranges::equal(traced.ids.span(), expected.ids.span()) &&
-           std::ranges::equal(traced.origins.span(), expected.origins.span());
-  }
-};
+class TokenizerTest : public testing::TestWithParam<Backend> {};
 
 TEST_P(TokenizerTest, TakesTheLongestPieceFirst) {
   const CompiledVocab compiled(
@@ -101,25 +63,7 @@ TEST_P(TokenizerTest, RemembersNoSplitAcrossVocabularies) {
 
 TEST_P(TokenizerTest, AgreesWithTheReferenceOnRandomVocabulariesAndTexts) {
   Random random(1);
-  for (const std::string_view options : {
-           "",
-           "lower_case 1\n",
-           "strip_accents 1\n",
-           "lower_case 1\nstrip_accents 1\n",
-           "lower_case 1\nstrip_accents 1\nsplit_cjk 0\n",
-           "lower_case 1\nstrip_accents 1\nmax_chars_per_word 3\n",
-           "lower_case 1\nkeep_special_tokens 1\nmax_chars_per_word 300\n",
-           "suffix_indicator \n",
-           "suffix_indicator @@\n",
-           "clean_text 0\n",
-           "clean_text 0\nsplit_words 0\nmax_chars_per_token 2\n",
-           "lower_case 1\nstrip_accents 1\nsplit_words 0\n",
-           "split_unknown_characters 1\nmax_chars_per_token 1\n",
-           "max_bytes_per_word 2\n",
-           "max_bytes_per_word 9\npreserve_unused_token 1\n",
-           "keep_whitespace 1\n",
-           "decompose 1\nfold 1\ncompose 1\n",
-       }) {
+  for (const std::string_view options : kOptionSets) {
     const CompiledVocab compiled(RandomVocab(options, random));
     const ReferenceTokenizer reference(compiled.vocab);
     Tokenizer tokenizer(compiled, GetParam());

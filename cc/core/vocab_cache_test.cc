@@ -2,12 +2,15 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "cc/core/tokenizer.h"
 
 namespace bertprep {
 namespace {
@@ -51,6 +54,25 @@ TEST(VocabCacheTest, ThreadsThatMissTogetherShareOneVocabulary) {
     }
   }
   for (const auto& result : results) EXPECT_EQ(result, results.front());
+}
+
+// The threads tokenize with what others evict. Run it under ThreadSanitizer.
+TEST(VocabCacheTest, EvictionLeavesVocabulariesInUseWhole) {
+  VocabCache cache(CompiledVocab(WithToken("a")).MemoryBytes() * 5 / 2);
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int thread = 0; thread < 4; ++thread) {
+    threads.emplace_back([&cache, thread] {
+      for (int i = 0; i < 12; ++i) {
+        const std::string token(1 + (i + thread) % 5, 'a');
+        const auto compiled = Get(cache, token);
+        Pieces pieces;
+        Tokenizer(*compiled).Tokenize(token + " ab é", pieces);
+        EXPECT_TRUE(
+            std::ranges::equal(pieces.ids.span(), std::array{0, kNoId, kNoId}));
+      }
+    });
+  }
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "cc/core/packing.h"
 #include "cc/core/sentence_pairs.h"
 #include "cc/core/shuffle.h"
+#include "cc/core/strategies.h"
 #include "cc/ops/context.h"
 #include "cc/ops/ragged.h"
 #include "cc/ops/registry.h"
@@ -72,21 +73,11 @@ class PackExamplesKernel {
     const Documents documents = DocumentsInput(context, 2);
     const std::vector<size_t> order =
         Order(documents.size(), shuffle_ ? &random : nullptr);
-    switch (options_.strategy) {
-      case Strategy::kNextSentence:
-        return PackPairs(documents, order,
-                         PartnersInput(context, 5, documents.size()), options_,
-                         random);
-      case Strategy::kFullSentences:
-        return PackSentences(documents, order, options_.budget, {&sep_id, 1});
-      case Strategy::kDocSentences:
-        return PackSentences(documents, order, options_.budget, {});
-      case Strategy::kBlocks:
-        return PackBlocks(documents, order, options_.budget);
-      case Strategy::kLines:
-        break;
-    }
-    return PackLines(documents, order, options_.budget);
+    const Partners partners = options_.strategy == Strategy::kNextSentence
+                                  ? PartnersInput(context, 5, documents.size())
+                                  : Partners{};
+    return PackExamples(documents, order, partners, {&sep_id, 1}, options_,
+                        random);
   }
 
   PackOptions options_;

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "cc/core/error.h"
 #include "cc/core/example_proto.h"
+#include "cc/core/limits.h"
 #include "cc/core/tfrecord.h"
 #include "cc/ops/context.h"
 #include "cc/ops/registry.h"
@@ -23,6 +25,11 @@ class Column {
     const Shape shape = tensor.shape();
     if (shape.empty()) Refuse("a feature is a scalar; give it a batch axis.");
     rows_ = shape.front();
+    // A tensor of empty rows may claim any number of them.
+    if (std::cmp_greater(rows_, kMaxRowLength)) {
+      Refuse("a feature has ", rows_, " rows and the limit is ", kMaxRowLength,
+             "; use a smaller batch.");
+    }
     if (tensor.Holds<float>()) {
       values_ = tensor.Flat<const float>();
     } else if (tensor.Holds<int32_t>()) {

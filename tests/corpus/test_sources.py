@@ -275,3 +275,14 @@ def test_next_sentence_refuses_a_single_document(tmp_path):
     path = corpora.write(tmp_path / "c.txt", corpora.numbered([8000]), corpora.LARGE)
     with pytest.raises(ValueError, match=r"other documents.*documents="):
         corpora.dataset(path, strategy="next_sentence")
+
+
+def test_file_name_need_not_be_utf8(tiny, tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9.txt")
+    path.write_text("a b")
+    batch = next(iter(bp.pretraining_dataset(tmp_path, tiny, max_seq_length=4, mask_rate=0)))
+    assert batch["input_word_ids"].numpy().tolist() == [[2, 5, 6, 3]]
+    path.write_bytes(b"\xff")
+    for read in (bp.learn_vocab, lambda corpus: bp.pretraining_dataset(corpus, tiny)):
+        with pytest.raises(ValueError, match=r"caf\?\.txt, byte 0"):
+            read(tmp_path)

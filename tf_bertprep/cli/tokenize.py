@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import click
 
@@ -10,6 +10,8 @@ from tf_bertprep import numpy as bp_numpy
 from tf_bertprep.cli.flags import vocab_flag
 from tf_bertprep.cli.terminal import stacked
 from tf_bertprep.vocab import Vocab
+
+_MAX_LINE_BYTES = 2**24
 
 
 @click.command()
@@ -22,7 +24,7 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
     Without TEXT, each line of standard input is a text.
     """
     vocab = Vocab.load(source)
-    lines: Iterable[bytes] = map(os.fsencode, texts) if texts else click.open_file("-", "rb")
+    lines = map(os.fsencode, texts) if texts else _input_lines()
     for number, line in enumerate(lines):
         ids = bp_numpy.tokenize(vocab, line).ids.tolist()
         tokens = vocab.pieces(ids)
@@ -31,3 +33,14 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
         else:
             gap = [""] if number else []
             click.echo("\n".join([*gap, *stacked(tokens, [str(id_) for id_ in ids])]))
+
+
+def _input_lines() -> Iterator[bytes]:
+    stream = click.open_file("-", "rb")
+    while line := stream.readline(_MAX_LINE_BYTES + 1):
+        if len(line) > _MAX_LINE_BYTES:
+            raise ValueError(
+                f"A line of standard input is longer than the limit of {_MAX_LINE_BYTES} bytes; "
+                "break it into lines."
+            )
+        yield line

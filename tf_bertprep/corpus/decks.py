@@ -8,10 +8,9 @@ import tensorflow as tf
 
 from tf_bertprep._library import kernels
 from tf_bertprep.corpus.groups import BLOCK_BYTES, GROUP_BLOCKS, GROUP_BYTES, MIXED_STREAMS
-from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.options import WHOLE, Options
 from tf_bertprep.ops import tensors
 
-WHOLE = (0, 1)
 _MIN_PARTS_A_SHARD = 4  # So that shards come out nearly equal.
 _MAX_ITEMS_A_BLOCK = 1024
 
@@ -60,7 +59,7 @@ class SpanDeck(Deck):
     """For files that can be entered anywhere. A unit holds blocks from all over them."""
 
     def __init__(self, sizes: Sequence[int], options: Options) -> None:
-        shard = options.shard or WHOLE
+        shard = options.part
         self.block_bytes = _block_bytes(sum(sizes), shard)
         super().__init__(
             sizes,
@@ -77,7 +76,7 @@ class StreamDeck(Deck):
     _MIN_BLOCK_BYTES = 2**12  # A stream's block is also the window for its cut.
 
     def __init__(self, sizes: Sequence[int], options: Options) -> None:
-        shard = options.shard or WHOLE
+        shard = options.part
         # With too few streams to go round, every shard reads all and keeps some parts of each.
         has_enough = len(sizes) >= _MIN_PARTS_A_SHARD * shard[1]
         stream_shard, self._part_shard = (shard, WHOLE) if has_enough else (WHOLE, shard)

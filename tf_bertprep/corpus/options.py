@@ -9,6 +9,7 @@ from tf_bertprep import _arguments, _core, _recipe
 from tf_bertprep.vocab import Vocab
 
 STRATEGIES = ("next_sentence", "full_sentences", "doc_sentences", "blocks", "lines")
+WHOLE = (0, 1)
 _MAX_EPOCHS = 2**31
 
 
@@ -42,6 +43,11 @@ class Options:
                 object.__setattr__(self, name, check(name, value))
         _core.check_document_end(self.documents)
         _ = self.segment_count
+
+    @property
+    def part(self) -> tuple[int, int]:
+        """The shard, which by default is the whole."""
+        return self.shard or WHOLE
 
     @property
     def segment_count(self) -> int:

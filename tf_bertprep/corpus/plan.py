@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tf_bertprep.corpus import files
 from tf_bertprep.corpus.dataset_reader import DatasetReader
-from tf_bertprep.corpus.decks import WHOLE, Deck
+from tf_bertprep.corpus.decks import Deck
 from tf_bertprep.corpus.files import CorpusFile
 from tf_bertprep.corpus.groups import BLOCK_BYTES, Group, Reader
 from tf_bertprep.corpus.options import Options
@@ -61,7 +61,7 @@ class Plan:
 
         A key is the seed, the epoch, the shard, the unit and the group's number in it.
         """
-        pass_key = tf.stack([seed, epoch, (self._options.shard or WHOLE)[0]])
+        pass_key = tf.stack([seed, epoch, self._options.part[0]])
         if not self._readers:
             nothing = Group(tf.constant([""]), pass_key, pass_key, tf.constant(False))
             return tf.data.Dataset.from_tensors((pass_key, nothing)).take(0)

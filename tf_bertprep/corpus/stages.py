@@ -1,5 +1,6 @@
 """The three ops that take a group of blocks to model inputs."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -41,7 +42,7 @@ class Stages:
     def __init__(self, vocab: Vocab, options: Options, file_names: Sequence[str]) -> None:
         self.vocab = vocab
         self.options = options
-        self._file_names = file_names
+        self._file_names = list(map(os.fsencode, file_names))
         self._rows, self._masking = options.recipe(vocab)
         self._segment_count = options.segment_count
 

@@ -1,6 +1,8 @@
 """Reads text files in pure graph, in blocks, since tf.data costs microseconds an element."""
 
+import abc
 import functools
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,12 +35,13 @@ def _records(path: Any, is_gzip: Any, size: Any, header: Any, footer: Any) -> tf
     )
 
 
-def _column(files: Sequence[CorpusFile], name: str, indexes: tf.Tensor) -> tf.Tensor:
-    return tf.gather([getattr(file, name) for file in files], indexes)
+def _paths_and_packing(files: Sequence[CorpusFile], indexes: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    columns = [os.fsencode(file.path) for file in files], [file.is_gzip for file in files]
+    return tuple(tf.gather(column, indexes) for column in columns)
 
 
-class LocalSpans:
-    """Plain files on this machine, of any size. A unit is a group."""
+class _Spans(abc.ABC):
+    """Files that can be entered anywhere. A unit is a group."""
 
     def __init__(self, files: Sequence[CorpusFile], first_number: int, options: Options) -> None:
         self._files = files
@@ -61,21 +64,30 @@ class LocalSpans:
 
         return self._read(files, begins, stops, sizes).map(cut)
 
+    @abc.abstractmethod
     def _read(self, files: tf.Tensor, *spans: tf.Tensor) -> tf.data.Dataset:
-        paths = tf.gather([file.path.removeprefix("file://") for file in self._files], files)
+        """Returns one vector of texts, given their begins, their ends and their files' sizes."""
+
+
+class LocalSpans(_Spans):
+    """Plain files on this machine, of any size."""
+
+    def _read(self, files: tf.Tensor, *spans: tf.Tensor) -> tf.data.Dataset:
+        local = [os.fsencode(file.path.removeprefix("file://")) for file in self._files]
+        paths = tf.gather(local, files)
         return tf.data.Dataset.from_tensors((paths, *spans)).map(
             lambda *parts: tensors.shaped(kernels().bertprep_read_spans(*parts), [None])
         )
 
 
-class SmallFileSpans(LocalSpans):
+class SmallFileSpans(_Spans):
     """Gzip files and URLs so small that reading through to a span is cheap."""
 
     def _read(self, files: tf.Tensor, *spans: tf.Tensor) -> tf.data.Dataset:
         def read(path: Any, is_gzip: Any, begin: Any, stop: Any, size: Any) -> tf.data.Dataset:
             return _records(path, is_gzip, stop - begin, begin, size - stop).take(1)
 
-        columns = (_column(self._files, name, files) for name in ("path", "is_gzip"))
+        columns = _paths_and_packing(self._files, files)
         texts = tf.data.Dataset.from_tensor_slices((*columns, *spans)).flat_map(read)
         return texts.batch(tf.maximum(tf.size(files, tf.int64), 1))
 
@@ -117,7 +129,7 @@ class TextStreams:
 
     def _all_records(self, file: tf.Tensor) -> tf.data.Dataset:
         """TensorFlow refuses a short last record, so the short one is taken first."""
-        path, is_gzip = (_column(self._files, name, file) for name in ("path", "is_gzip"))
+        path, is_gzip = _paths_and_packing(self._files, file)
         size = tf.gather(np.array([each.size for each in self._files], np.int64), file)
         block_bytes, zero = tf.unstack(tf.constant([self._deck.block_bytes, 0], tf.int64))
         head = (size - 1) % block_bytes + 1

@@ -63,7 +63,7 @@ def _is_like_path(item: Any) -> bool:
 def _checked(items: Iterable[Any]) -> Iterator[Text]:
     for number, item in enumerate(items, start=1):
         if isinstance(item, bytes):
-            _core.check_record_text("corpus", number, item)
+            _core.check_record_text(b"corpus", number, item)
         elif not isinstance(item, str):
             raise TypeError(
                 f"corpus, document {number}: {_arguments.describe(item)} is not text; pass strings."
@@ -79,7 +79,7 @@ def _texts_in(file: CorpusFile, field: str) -> Iterator[bytes]:
     else:
         for group in record_formats.row_groups(file, field):
             for row, text in record_formats.read_row_group(file, field, group):
-                _core.check_record_text(file.path, row, text)
+                _core.check_record_text(os.fsencode(file.path), row, text)
                 yield text
 
 
@@ -91,6 +91,6 @@ def _blocks_of(file: CorpusFile) -> Iterator[bytes]:
             window = data.read(_core.CUT_WINDOW_BYTES)
             cut = _core.find_cut(window, len(window) < _core.CUT_WINDOW_BYTES, 0)
             block, window = block + window[:cut], window[cut:]
-            _core.check_file_text(file.path, offset, block)
+            _core.check_file_text(os.fsencode(file.path), offset, block)
             yield block
             offset += len(block)

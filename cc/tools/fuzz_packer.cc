@@ -1,0 +1,110 @@
+// Any bytes as a corpus: it is refused, or packed, padded and masked with no
+// example too long and no token lost.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <numeric>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/document_reader.h"
+#include "cc/core/packing.h"
+#include "cc/core/preprocess.h"
+#include "cc/core/sentence_pairs.h"
+#include "cc/core/shuffle.h"
+#include "cc/core/strategies.h"
+
+namespace bertprep {
+namespace {
+
+constexpr int32_t kSepId = 2;
+constexpr size_t kSettingBytes = 4;
+
+const CompiledVocab& TheVocab() {
+  static const CompiledVocab compiled(
+      "bertprep-vocab 1\nunk_id 0\ncls_id 1\nsep_id 2\nmask_id 3\n\n"
+      "[UNK]\n[CLS]\n[SEP]\n[MASK]\na\nb\n##a\n##b\n.\n");
+  return compiled;
+}
+
+void Require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void PadAndMaskAll(std::span<const int32_t> ids,
+                   std::span<const int64_t> splits, size_t segment_count,
+                   int64_t length, uint8_t choice) {
+  const size_t rows = (splits.size() - 1) / segment_count;
+  const MaskOptions masking{choice % 8,
+                            (choice / 8 % 5) / 4.0,
+                            {},
+                            choice > 127,
+                            /*dense_labels=*/false};
+  std::vector inputs(3, std::vector<int32_t>(rows * length));
+  std::vector labels(2, std::vector<int32_t>(rows * masking.max_predictions));
+  std::vector<float> weights(rows * masking.max_predictions);
+  PadAndMask<int32_t>(TheVocab().vocab, ids, splits, segment_count, length,
+                      {inputs[0], inputs[1], inputs[2]},
+                      {masking, {choice}, {labels[0], labels[1], weights}});
+  Require(std::reduce(inputs[1].begin(), inputs[1].end(), size_t{0}) ==
+          ids.size() + rows * (segment_count + 1));
+}
+
+void Pack(const Documents& documents, std::span<const uint8_t> settings) {
+  constexpr std::string_view kStrategies[] = {
+      "next_sentence", "full_sentences", "doc_sentences", "blocks", "lines"};
+  const int64_t length = 5 + settings[2] % 32;
+  const PackOptions options(kStrategies[settings[1] % 5], length, 0.5);
+  Random random(settings[3]);
+  const std::vector<size_t> order = Order(documents.size(), &random);
+  std::vector<int64_t> families(documents.size());
+  for (size_t i = 0; i < families.size(); ++i) {
+    families[i] = static_cast<int64_t>(i / (1 + settings[2] / 32));
+  }
+  const std::vector<int64_t> first_spare(documents.size());
+  const Examples examples =
+      PackExamples(documents, order, {families, documents, first_spare},
+                   {&kSepId, 1}, options, random);
+
+  std::vector<int32_t> ids(examples.id_count());
+  std::vector<int64_t> splits(examples.size() * options.segment_count + 1);
+  examples.Write(Order(examples.size(), &random), ids, splits);
+  if (options.strategy != Strategy::kNextSentence &&
+      options.strategy != Strategy::kLines) {
+    Require(ids.size() - std::ranges::count(ids, kSepId) ==
+            documents.ids.size());
+  }
+  PadAndMaskAll(ids, splits, options.segment_count, length, settings[3]);
+}
+
+void Fuzz(std::span<const uint8_t> input) {
+  if (input.size() < kSettingBytes) return;
+  const std::string_view text(
+      reinterpret_cast<const char*>(input.data()) + kSettingBytes,
+      input.size() - kSettingBytes);
+  Block block{text, 0, input[0] / 128, "corpus"};
+  TokenizedDocuments read;
+  try {
+    read = ReadDocuments(
+        TheVocab(), {&block, 1},
+        {static_cast<DocumentEnd>(input[0] % 3), (input[0] & 8) != 0,
+         (input[0] & 16) != 0, (input[0] & 32) != 0});
+  } catch (const std::invalid_argument&) {
+    return;
+  }
+  // From here on a refusal is a fault, and ends the program.
+  Pack({read.pieces.ids.span(), read.sentence_splits, read.document_splits},
+       input);
+}
+
+}  // namespace
+}  // namespace bertprep
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  bertprep::Fuzz({data, size});
+  return 0;
+}

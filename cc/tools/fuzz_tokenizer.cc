@@ -1,0 +1,54 @@
+// Any bytes: every back end must give what the reference tokenizer gives.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <string_view>
+
+#include "cc/core/tokenizer_testing.h"
+
+namespace bertprep {
+namespace {
+
+struct Subject {
+  explicit Subject(std::string_view serialized)
+      : compiled(serialized), reference(compiled.vocab) {}
+
+  CompiledVocab compiled;
+  ReferenceTokenizer reference;
+};
+
+const Subject& SubjectFor(uint8_t choice) {
+  static const auto subjects = [] {
+    std::deque<Subject> all;
+    Random random(1);
+    for (const std::string_view options : kOptionSets) {
+      all.emplace_back(RandomVocab(options, random));
+    }
+    return all;
+  }();
+  return subjects[choice % subjects.size()];
+}
+
+// The first byte chooses the options, and the second how many pieces to take.
+void Fuzz(std::string_view input) {
+  if (input.size() < 2) return;
+  const Subject& subject = SubjectFor(input[0]);
+  const size_t limit = input[1] % 2 == 0 ? static_cast<uint8_t>(input[1]) / 2
+                                         : Tokenizer::kNoLimit;
+  for (const Backend& backend : AvailableBackends()) {
+    Tokenizer tokenizer(subject.compiled, backend);
+    if (!Agree(subject.reference, tokenizer, input.substr(2), limit)) {
+      std::abort();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace bertprep
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  bertprep::Fuzz({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

@@ -1,0 +1,48 @@
+// Any bytes as a serialized vocabulary: it is refused, or it tokenizes rightly.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "cc/core/tokenizer_testing.h"
+
+namespace bertprep {
+namespace {
+
+void Check(const std::string& serialized) {
+  const Vocab vocab(serialized);
+  const Alphabet alphabet(vocab);
+  const Trie trie(vocab, alphabet);
+  for (size_t i = 0; i < vocab.ordinary_count(); ++i) {
+    if (vocab.IsSpecial(vocab.OrdinaryId(i))) std::abort();
+  }
+  // Filling the table of characters is slow, so few inputs go on.
+  if (!Digest(serialized).ends_with("00")) return;
+  const CompiledVocab compiled(serialized);
+  Tokenizer tokenizer(compiled);
+  if (!Agree(ReferenceTokenizer(vocab), tokenizer, serialized,
+             Tokenizer::kNoLimit)) {
+    std::abort();
+  }
+}
+
+void Fuzz(std::string_view input) {
+  for (const char* start : {"", "bertprep-vocab 1\n"}) {
+    try {
+      Check(start + std::string(input));
+    } catch (const std::invalid_argument&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace bertprep
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  bertprep::Fuzz({reinterpret_cast<const char*>(data), size});
+  return 0;
+}
