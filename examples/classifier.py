@@ -43,7 +43,8 @@ def main(pretrained: str, output: str, steps: int, learning_rate: float) -> None
     text = keras.Input(shape=(), dtype="string", name="text")
     keras.Model(text, classifier(preprocessor(text))).export(output, verbose=False)
 
-    scores = tf.saved_model.load(output).serve(tf.constant(TEXTS))
+    served = tf.saved_model.load(output)
+    scores = served.serve(tf.constant(TEXTS))
     print("Served classes:", *scores.numpy().argmax(axis=1))
 
 

@@ -66,7 +66,10 @@ void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
 void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
                               Pieces& out, std::span<int64_t> row_splits) {
   size_t bytes = 0;
-  for (const std::string_view text : texts) bytes += text.size();
+  for (const std::string_view text : texts) {
+    CheckTextSize(text.size());
+    bytes += text.size();
+  }
   // Enough for most English, so that the ids are seldom moved.
   out.ids.Room(std::min(bytes, kMaxTextBytes) / 4);
   row_splits[0] = static_cast<int64_t>(out.size());

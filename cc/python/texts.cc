@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "cc/core/limits.h"
 #include "cc/core/utf8.h"
 
 namespace bertprep::python {
@@ -84,6 +85,7 @@ std::vector<std::string_view> Texts::Utf8() {
 
 template <typename Code>
 void Texts::Encode(const Item& item) {
+  CheckTextSize(item.size);
   char* const begin = encoded_.Room(item.size * (sizeof(Code) + 1));
   char* end = begin;
   for (const Code code :

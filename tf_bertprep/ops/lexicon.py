@@ -25,11 +25,16 @@ class _DefaultInt(int, _Default):
     pass
 
 
+class _DefaultFlag(_DefaultInt):
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
 class _DefaultStr(str, _Default):
     pass
 
 
-DEFAULT_LOWER_CASE: Any = _DefaultInt(False)
+DEFAULT_LOWER_CASE: Any = _DefaultFlag(False)
 DEFAULT_MAX_BYTES: Any = _DefaultInt(100)
 DEFAULT_UNKNOWN: Any = _DefaultStr("[UNK]")
 

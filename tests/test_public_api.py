@@ -1,0 +1,90 @@
+"""What programs may rely on. A release may add lines to public_api.txt, and may not take any away.
+
+After adding to the API, run this file as a script to print the new list.
+"""
+
+import inspect
+import re
+from pathlib import Path
+
+import raw_calls
+import tensorflow as tf
+
+import tf_bertprep as bp
+from tf_bertprep.cli import main
+from tf_bertprep.corpus.beam import PrepareShards
+
+ROOT = Path(__file__).parents[1]
+
+
+def public_objects(module=bp, prefix=""):
+    for name in module.__all__:
+        value = getattr(module, name)
+        if inspect.ismodule(value):
+            yield from public_objects(value, f"{name}.")
+        else:
+            yield prefix + name, value
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def python_lines():
+    for name, value in [*public_objects(), ("corpus.beam.PrepareShards", PrepareShards)]:
+        if not inspect.isclass(value):
+            yield name + signature(value)
+            continue
+        yield name + signature(value.__init__)
+        ours = [each for each in value.__mro__ if each.__module__.startswith("tf_bertprep")]
+        for member in sorted({key for each in ours for key in vars(each) if key[0] != "_"}):
+            found = getattr(value, member)
+            yield f"{name}.{member}{signature(found) if callable(found) else ''}"
+
+
+def command_lines():
+    for name, command in sorted(main.commands.items()):
+        for parameter in command.params:
+            spelling = "/".join([*parameter.opts, *parameter.secondary_opts])
+            default = parameter.default
+            has_default = isinstance(default, str | int | float) and default is not False
+            yield f"tf-bertprep {name} {spelling}" + (f" = {default}" if has_default else "")
+
+
+def op_lines():
+    def typed(argument):
+        kind = argument.type_attr or argument.type_list_attr or tf.as_dtype(argument.type).name
+        return (
+            f"{argument.name}: {argument.number_attr + ' * ' if argument.number_attr else ''}{kind}"
+        )
+
+    for _, op in sorted(raw_calls.definitions().items()):
+        inputs, outputs = (", ".join(map(typed, side)) for side in (op.input_arg, op.output_arg))
+        yield f"{op.name}({inputs}) -> ({outputs})"
+        for attribute in op.attr:
+            default = str(attribute.default_value).strip()
+            yield f"{op.name}.{attribute.name}: {attribute.type}" + (default and f" = {default}")
+
+
+def listing():
+    return [*python_lines(), *command_lines(), *op_lines()]
+
+
+def test_names_signatures_flags_and_ops_are_as_listed():
+    assert listing() == (ROOT / "tests/public_api.txt").read_text("utf-8").splitlines()
+
+
+def test_the_reference_names_everything():
+    words = set(re.findall(r"[\w-]+", (ROOT / "docs/api.md").read_text("utf-8")))
+    names = {name.rpartition(".")[2] for name, _ in public_objects()} | set(main.commands)
+    assert names - words == set()
+
+
+def test_everything_has_a_docstring():
+    assert [name for name, value in public_objects() if not value.__doc__] == []
+
+
+if __name__ == "__main__":
+    print(*listing(), sep="\n")
