@@ -111,6 +111,7 @@ def test_every_kind_of_corpus_in_any_order_gives_the_same(learned, tmp_path):
         f"{tmp_path}/*",
         sorted(map(str, tmp_path.iterdir()), reverse=True),
         tmp_path.iterdir(),
+        map(str, tmp_path.iterdir()),
         reversed(LINES),
         np.array(LINES),
         tf.constant(LINES),
@@ -151,10 +152,22 @@ def test_reserved_token_that_would_be_learned_stands_once(learned):
     assert len(set(vocab.tokens)) == len(vocab) == SIZE + 1
 
 
+@any_size
+def test_texts_that_look_like_paths_are_texts():
+    for corpus in (["and/or", "km/h", "tea"], iter(["and/or", "km/h"])):
+        assert "km" in bp.learn_vocab(corpus, 99)
+
+
+@any_size
+def test_kept_special_tokens_are_not_learned_from():
+    vocab = bp.learn_vocab(["a[MASK]b [SEP]"], 99, keep_special_tokens=True)
+    assert vocab.tokens[5:] == ("a", "b", "##a", "##b")
+
+
 def test_shortfalls_are_warned_of():
     with pytest.warns(UserWarning, match="well above 8"):
         assert bp.learn_vocab(["a a a b b c"], 7).tokens[5:] == ("a", "b")
-    with pytest.warns(UserWarning, match="allows only 10 of the 99"):
+    with pytest.warns(UserWarning, match="allows only 10 of the 99.*taken for texts"):
         bp.learn_vocab(["ab"], 99)
     with pytest.warns(UserWarning, match="1 word.* longer than max_chars_per_word"):
         bp.learn_vocab([*LINES, "a" * 201], SIZE)
@@ -168,13 +181,15 @@ def test_shortfalls_are_warned_of():
         ({"corpus": []}, "empty"),
         ({"corpus": ["", " \n\u200b"]}, "empty"),
         ({"corpus": "missing"}, "No file matches"),
-        ({"corpus": ["missing.txt", "data/more"]}, "No file matches"),
+        ({"corpus": ["missing.txt", "data/more"]}, r"No file matches.*iter\(texts\)"),
+        ({"corpus": {"text": LINES}}, "a table"),
+        ({"unk_token": "<unk>"}, "not in reserved_tokens"),
         ({"corpus": ["a b", None]}, "document 2: None is not text"),
         ({"corpus": [b"caf\xe9"]}, "document 1: not UTF-8"),
         ({"corpus": tf.data.Dataset.range(3)}, "one string a document"),
         ({"reserved_tokens": "[UNK]"}, "not a list"),
         ({"reserved_tokens": ["[UNK]", "[UNK]"]}, "twice"),
-        ({"lowercase": True}, "lowercase"),
+        ({"do_lower_case": True}, "no option 'do_lower_case'"),
     ],
 )
 def test_bad_input_says_what_to_change(arguments, message):
@@ -224,3 +239,6 @@ def test_command_needs_no_tensorflow_and_keeps_an_earlier_vocabulary(tmp_path):
     assert bp.Vocab.load(tmp_path / "out") == bp.learn_vocab(LINES, SIZE, lower_case=False)
     missing = CliRunner().invoke(main, ["learn-vocab", "typo", "-o", str(tmp_path / "new")])
     assert "No file matches" in missing.stderr
+    assert not (tmp_path / "new").exists()
+    inside = CliRunner().invoke(main, ["learn-vocab", str(tmp_path), "-o", str(tmp_path / "new")])
+    assert "is in the corpus" in inside.stderr

@@ -7,6 +7,7 @@ from typing import Any
 import keras
 
 from tf_bertprep import _arguments, _core, _features, _recipe
+from tf_bertprep._messages import check_format
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
@@ -103,11 +104,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
         config = dict(config)
-        if (version := config.pop("tf_bertprep_format", _FORMAT_VERSION)) != _FORMAT_VERSION:
-            raise ValueError(
-                f"The layer was saved in format {_arguments.describe(version)} and this release "
-                f"reads format {_FORMAT_VERSION}; upgrade tf_bertprep."
-            )
+        check_format("The layer", config.pop("tf_bertprep_format", 1), _FORMAT_VERSION)
         if isinstance(stored := config["vocab"], Mapping):
             if _core.digest(stored["tokens"].encode()) != stored["digest"]:
                 raise ValueError("The layer's tokens do not match their digest; it is damaged.")

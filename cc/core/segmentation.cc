@@ -33,7 +33,10 @@ class UnseenShares {
     return std::bit_width(word.end - word.begin);
   }
 
-  std::array<std::array<int64_t, 2>, 9> counts_ = {};
+  static constexpr size_t kRanges =
+      std::bit_width(Candidates::kMaxWordSize) + 1;
+
+  std::array<std::array<int64_t, 2>, kRanges> counts_ = {};
 };
 
 }  // namespace

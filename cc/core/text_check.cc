@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <optional>
 
-#include "cc/core/bytes.h"
 #include "cc/core/error.h"
 #include "cc/core/utf8.h"
 
@@ -19,17 +18,9 @@ struct TextFault {
 };
 
 std::optional<TextFault> FindBadByte(std::string_view text) {
-  for (size_t pos = 0; pos < text.size();) {
-    if (pos + 8 <= text.size() &&
-        (Load64(&text[pos]) & InEveryByte(0x80)) == 0) {
-      pos += 8;
-      continue;
-    }
-    const utf8::Decoded decoded = utf8::Decode(text, pos);
-    if (!decoded.valid()) return {{pos, "not UTF-8; save the text as UTF-8."}};
-    pos += decoded.size;
-  }
-  return std::nullopt;
+  const size_t pos = utf8::ValidSize(text);
+  if (pos == text.size()) return std::nullopt;
+  return {{pos, "not UTF-8; save the text as UTF-8."}};
 }
 
 // A sign that a file is valid UTF-8 only by chance, or is not plain text.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "cc/core/bytes.h"
 #include "cc/core/utf8.h"
 #include "cc/core/wordpiece.h"
 
@@ -11,12 +10,6 @@ namespace bertprep {
 namespace {
 
 using Action = CharTable::Action;
-
-// Whether a vector scan from `pos` is likely to pay.
-bool AsciiAhead(std::string_view text, size_t pos) {
-  return pos + 8 <= text.size() &&
-         (Load64(&text[pos]) & InEveryByte(0x80)) == 0;
-}
 
 bool EndsWord(Action action) {
   return action == Action::kSpace || action == Action::kAlone;
@@ -136,7 +129,7 @@ size_t Tokenizer::TakeCharacters(const TextJob& job, size_t pos) {
     if (entry.action() == Action::kAlone) {
       job.out.Append(entry.id(), {extent, true});
     }
-  } while (job.WantsMore(pos) && !AsciiAhead(text, pos));
+  } while (job.WantsMore(pos) && !utf8::AsciiAhead(text, pos));
   return pos;
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "cc/core/bytes.h"
+
 namespace bertprep::utf8 {
 
 // What a byte that is not UTF-8 decodes to. BERT deletes both alike.
@@ -58,6 +60,27 @@ inline Decoded DecodeBefore(std::string_view text, size_t end) {
   while (begin > 0 && end - begin < 4 && IsContinuation(text[begin])) --begin;
   const Decoded decoded = Decode(text, begin);
   return begin + decoded.size == end ? decoded : Decoded{kReplacement, 1};
+}
+
+// Whether `text` has eight bytes of ASCII from `pos` on.
+inline bool AsciiAhead(std::string_view text, size_t pos) {
+  return pos + 8 <= text.size() &&
+         (Load64(&text[pos]) & InEveryByte(0x80)) == 0;
+}
+
+// How many bytes of `text` come before the first that is not UTF-8.
+inline size_t ValidSize(std::string_view text) {
+  size_t pos = 0;
+  while (pos < text.size()) {
+    if (AsciiAhead(text, pos)) {
+      pos += 8;
+      continue;
+    }
+    const Decoded decoded = Decode(text, pos);
+    if (!decoded.valid()) break;
+    pos += decoded.size;
+  }
+  return pos;
 }
 
 inline size_t EncodedSize(char32_t code) {

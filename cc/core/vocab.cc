@@ -87,14 +87,6 @@ void CheckVersion(std::string_view line) {
   }
 }
 
-void CheckUtf8(std::string_view text) {
-  for (size_t pos = 0; pos < text.size();) {
-    const utf8::Decoded decoded = utf8::Decode(text, pos);
-    if (!decoded.valid()) Refuse(kDamaged, "byte ", pos, " is not UTF-8.");
-    pos += decoded.size;
-  }
-}
-
 }  // namespace
 
 Vocab::Vocab(std::string_view serialized) {
@@ -107,7 +99,9 @@ Vocab::Vocab(std::string_view serialized) {
   }
   std::string_view rest = serialized;
   CheckVersion(TakeLine(rest));
-  CheckUtf8(serialized);
+  if (const size_t pos = utf8::ValidSize(serialized); pos < serialized.size()) {
+    Refuse(kDamaged, "byte ", pos, " is not UTF-8.");
+  }
   for (auto line = TakeLine(rest); !line.empty(); line = TakeLine(rest)) {
     ParseOption(line, options_);
   }

@@ -8,7 +8,6 @@
 #include "cc/core/error.h"
 #include "cc/core/limits.h"
 #include "cc/core/utf8.h"
-#include "cc/core/word_splitter.h"
 
 namespace bertprep {
 namespace {
@@ -41,19 +40,14 @@ void CountCharacters(CountedWord word, CharacterCounts& out) {
 void WordCounts::AddTexts(std::span<const std::string_view> texts) {
   // Most runs repeat, so they are counted first and normalized once.
   std::unordered_map<std::string_view, int64_t> runs;
-  WordSplitter splitter(options_);
-  std::string spelling;
+  WordSplitter splitter(options());
   const auto add_runs = [&] {
     for (const auto& [run, count] : runs) {
-      splitter.Start(run, Extent::Of(0, run.size()));
-      while (const Word* word = splitter.Next()) {
-        spelling.clear();
-        for (const Char& c : word->chars) utf8::Append(c.code, spelling);
-        if (word->too_long) {
-          too_long_count_ += count;
-        } else {
-          Add(spelling, count);
-        }
+      for (size_t pos = 0; pos < run.size();) {
+        const auto kept = vocab_.FindKeptToken(run, pos);
+        splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
+        AddWords(splitter, count);
+        pos = kept ? kept->end : run.size();
       }
     }
     runs.clear();
@@ -129,6 +123,19 @@ CharacterCounts WordCounts::Characters() const {
 
 size_t WordCounts::MemoryBytes() const {
   return counts_.size() * kBytesAnEntry + word_bytes_;
+}
+
+void WordCounts::AddWords(WordSplitter& splitter, int64_t count) {
+  std::string spelling;
+  while (const Word* word = splitter.Next()) {
+    if (word->too_long) {
+      too_long_count_ += count;
+      continue;
+    }
+    spelling.clear();
+    for (const Char& c : word->chars) utf8::Append(c.code, spelling);
+    Add(spelling, count);
+  }
 }
 
 void WordCounts::Add(const std::string& word, int64_t count) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "cc/core/vocab.h"
+#include "cc/core/word_splitter.h"
 
 namespace bertprep {
 
@@ -32,7 +33,8 @@ using CharacterCounts = std::map<char32_t, CharacterCount>;
 // on the order of the texts.
 class WordCounts {
  public:
-  explicit WordCounts(const VocabOptions& options) : options_(options) {}
+  // Counts the words that `vocab` would have to look up.
+  explicit WordCounts(Vocab vocab) : vocab_(std::move(vocab)) {}
 
   void AddTexts(std::span<const std::string_view> texts);
 
@@ -50,7 +52,7 @@ class WordCounts {
   CharacterCounts Characters() const;
 
   bool empty() const { return counts_.empty() && forgotten_.empty(); }
-  const VocabOptions& options() const { return options_; }
+  const VocabOptions& options() const { return vocab_.options(); }
   // How many occurrences were left out for passing `max_chars_per_word`.
   int64_t too_long_count() const { return too_long_count_; }
   size_t MemoryBytes() const;
@@ -59,9 +61,10 @@ class WordCounts {
   using Rank =
       std::pair<int64_t, std::string>;  // Minus the count, and the text.
 
+  void AddWords(WordSplitter& splitter, int64_t count);
   void Add(const std::string& word, int64_t count);
 
-  VocabOptions options_;
+  Vocab vocab_;
   std::unordered_map<std::string, int64_t> counts_;
   size_t word_bytes_ = 0;
   CharacterCounts forgotten_;

@@ -45,7 +45,7 @@ void DefineLearning(py::module_& module) {
 
   py::class_<WordCounts>(module, "WordCounts")
       .def(py::init([](std::string_view serialized_vocab) {
-        return WordCounts(Vocab(serialized_vocab).options());
+        return WordCounts(Vocab(serialized_vocab));
       }))
       .def_property_readonly("is_empty", &WordCounts::empty)
       .def_property_readonly("memory_bytes", &WordCounts::MemoryBytes)

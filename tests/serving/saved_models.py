@@ -1,5 +1,6 @@
 """Saves small models, or checks those saved elsewhere: `save FOLDER`, `check FOLDER...`."""
 
+import pickle
 import sys
 import tempfile
 from pathlib import Path
@@ -39,6 +40,7 @@ def save_words(folder):
     tokenizer = bp.words.Tokenizer(oov_token="?")
     tokenizer.fit_on_texts(["ας téas téas"])
     (folder / "words.json").write_text(tokenizer.to_json())
+    (folder / "both.pickle").write_bytes(pickle.dumps((bp.Vocab(TOKENS), tokenizer)))
     module = tf.Module()
     module.ids = tf.function(
         lambda text: bp.words.pad_sequences(tokenizer.tokenize(text), 3),
@@ -55,10 +57,12 @@ def check(folder):
     assert plain.numpy().tolist() == ROWS
     assert cased.numpy().tolist() == [[2, 7, 7, 3, 7, 3], [2, 7, 7, 3, 7, 3]]
     assert masked.numpy().tolist() == MASKED_PAIRS
-    assert bp.Vocab.load(folder / "vocab") == bp.Vocab(TOKENS)
+    vocab, unpickled = pickle.loads((folder / "both.pickle").read_bytes())
+    assert vocab == bp.Vocab.load(folder / "vocab") == bp.Vocab(TOKENS)
     sentences = ["TÉAS!", "ΑΣ tea"]
     tokenizer = bp.words.tokenizer_from_json((folder / "words.json").read_text())
-    assert tokenizer.texts_to_sequences(sentences) == [[2], [3, 1]]
+    for each in (tokenizer, unpickled):
+        assert each.texts_to_sequences(sentences) == [[2], [3, 1]]
     padded = tf.saved_model.load(str(folder / "words")).ids(sentences)
     assert padded.numpy().tolist() == [[0, 0, 2], [0, 3, 1]]
 

@@ -14,7 +14,7 @@ OPTIONS = st.fixed_dictionaries(
     {},
     optional={
         "maxlen": st.integers(1, 6),
-        "dtype": st.sampled_from(["int64", "float32", np.uint8]),
+        "dtype": st.sampled_from(["int64", "float32", np.uint8, int, float]),
         "padding": st.sampled_from(["pre", "post"]),
         "truncating": st.sampled_from(["pre", "post"]),
         "value": st.sampled_from([7, 2.5]),
@@ -36,6 +36,11 @@ def test_shape_is_static_in_a_map_with_or_without_a_batch():
     batched = rows.ragged_batch(3).map(lambda batch: bp.words.pad_sequences(batch, 2))
     assert (single.element_spec.shape, batched.element_spec.shape.as_list()) == ([2], [None, 2])
     assert as_lists(list(single)) == as_lists(next(iter(batched))) == [[2, 3], [0, 0], [0, 4]]
+
+
+def test_list_of_tensors_in_a_graph_is_a_batch():
+    pad = tf.function(lambda a, b: bp.words.pad_sequences([a, b], 2))
+    assert as_lists(pad(tf.constant([1]), tf.constant([2, 3, 4]))) == [[0, 1], [3, 4]]
 
 
 def test_items_may_be_strings_or_vectors_and_rows_may_be_nested():

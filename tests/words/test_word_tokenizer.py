@@ -91,6 +91,7 @@ def test_json_goes_both_ways_and_fits_further(options, first, second):
 @any_oov_id
 @given(OPTIONS, TEXTS, TEXTS)
 def test_tokenize_agrees_with_keras(options, texts, others):
+    texts = [*texts, "z"]
     expected = fitted(texts, kind=keras_text.Tokenizer, **options).texts_to_sequences(
         texts + others
     )
@@ -155,6 +156,21 @@ def test_oov_token_that_passes_num_words_is_warned_of():
         assert tokenizer.texts_to_sequences(["a c"]) == [[2, 4]]
 
 
+def test_index_made_by_hand_needs_no_oov_token_until_a_word_is_unknown():
+    tokenizer = bp.words.Tokenizer(oov_token="?")
+    tokenizer.word_index = {"a": 1}
+    assert tokenizer.texts_to_sequences(["a"]) == [[1]]
+    with pytest.raises(ValueError, match="add it to word_index"):
+        tokenizer.texts_to_sequences(["b"])
+
+
+def test_keras_input_is_sent_to_a_layer():
+    text = tf.keras.Input(shape=(), dtype="string")
+    for use in (fitted(FITTED).tokenize, bp.words.pad_sequences):
+        with pytest.raises(TypeError, match=r"KerasTensor.*layer"):
+            use(text)
+
+
 def test_analyzer_is_refused_in_a_graph_and_not_lost_silently():
     tokenizer = fitted(["a b"], analyzer=str.split)
     with pytest.raises(ValueError, match="analyzer="):
@@ -174,6 +190,7 @@ def test_use_before_fitting_says_what_to_do():
     for use in (
         lambda: bp.words.Tokenizer().texts_to_matrix(["a"]),
         lambda: bp.words.Tokenizer(5).texts_to_matrix(["a"], "tfidf"),
+        lambda: bp.words.Tokenizer().tokenize(["a"]),
         lambda: bp.words.Tokenizer(oov_token="?").texts_to_sequences(["a"]),
     ):
         with pytest.raises(ValueError, match="fit_on_texts"):

@@ -1,16 +1,28 @@
 """`tf-bertprep learn-vocab`."""
 
+import contextlib
+import dataclasses
 import os
 import time
+from collections.abc import Iterator
 
 import click
 
 from tf_bertprep import _files
 from tf_bertprep.cli.flags import corpus_argument, text_field_flag
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus import files
 from tf_bertprep.learning import learner
 from tf_bertprep.vocab import sources
+
+
+@dataclasses.dataclass(frozen=True)
+class _Path:
+    """Cannot be taken for a text. `pathlib` would spoil a URL."""
+
+    path: str
+
+    def __fspath__(self) -> str:
+        return self.path
 
 
 @click.command("learn-vocab")
@@ -25,17 +37,20 @@ def learn_vocab(
     """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
     folder = _files.absolute(output)
     start = time.perf_counter()
-    found = files.find(corpus, verify=False)
-    _claim(folder)
-    vocab = learner.learn_vocab(found, size, lower_case=not cased, text_field=text_field)
-    vocab.save(folder)
+    paths = [_Path(path) for path in map(_files.absolute, corpus)]
+    if any(os.path.join(folder, "").startswith(os.path.join(path, "")) for path in paths):
+        raise ValueError(f"{folder} is in the corpus, and would be read as text; choose another.")
+    with _claimed(folder):
+        vocab = learner.learn_vocab(paths, size, lower_case=not cased, text_field=text_field)
+        vocab.save(folder)
     click.echo(
         f"Wrote {len(vocab):,} entries to {printable(output)} "
         f"in {time.perf_counter() - start:.1f} s."
     )
 
 
-def _claim(folder: str) -> None:
+@contextlib.contextmanager
+def _claimed(folder: str) -> Iterator[None]:
     """Refuses before the work, and keeps a vocabulary that some model may depend on."""
     if folder.lower().endswith((".txt", ".json")) or (
         _files.exists(folder) and not _files.is_folder(folder)
@@ -44,4 +59,10 @@ def _claim(folder: str) -> None:
     for name in (sources.VOCAB_FILE, sources.TOKENIZER_FILE):
         if _files.exists(os.path.join(folder, name)):
             raise FileExistsError(f"{folder} already has a {name}; choose another folder.")
+    is_new = not _files.exists(folder)
     _files.make_folder(folder)
+    try:
+        yield
+    finally:
+        if is_new and not _files.names_in(folder):
+            _files.remove(folder)

@@ -38,9 +38,6 @@ class CorpusFile:
     modified_ns: int
     size: int  # Unpacked. Of a gzip file that is not verified, right only modulo 2^32.
 
-    def __fspath__(self) -> str:
-        return self.path
-
     @property
     def is_local_and_plain(self) -> bool:
         return not self.is_gzip and not _files.is_url(self.path.removeprefix("file://"))

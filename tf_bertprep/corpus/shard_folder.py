@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tf_bertprep import _arguments, _files
+from tf_bertprep._messages import check_format
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -131,11 +132,7 @@ class ShardFolder:
     def _check_same(self, earlier: Mapping[str, Any], job: Mapping[str, Any]) -> None:
         if (version := earlier.get(_VERSION_KEY)) is None:
             raise ValueError(f"{self.path} holds another tool's {MANIFEST}; choose a new folder.")
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"{self.path} has format {_arguments.describe(version)} and this release reads "
-                f"format {FORMAT_VERSION}; upgrade tf_bertprep."
-            )
+        check_format(self.path, version, FORMAT_VERSION)
         if (difference := _difference(earlier, job)) is not None:
             raise ValueError(
                 f"{self.path} was begun with {difference}; to start afresh, delete it or choose a "

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep._messages import warn
 from tf_bertprep.corpus import errors
 from tf_bertprep.corpus.plan import Plan
 from tf_bertprep.corpus.stages import Documents, Spares, Stages
-from tf_bertprep.vocab.tokens import warn
 
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100

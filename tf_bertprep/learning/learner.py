@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.progress import Progress
 
 from tf_bertprep import _arguments, _core
+from tf_bertprep._messages import warn
 from tf_bertprep.learning import counting, texts
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import encode
-from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.tokens import check_count, check_tokens, warn
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.tokens import check_count, check_tokens, ids_of
 
 
 def learn_vocab(
@@ -30,8 +31,8 @@ def learn_vocab(
     The result depends on how often each word occurs, and not on the order of files or texts.
 
     Args:
-        corpus: What `pretraining_dataset` takes, or any iterable of texts. Strings are taken for
-            paths if most look like them; `bytes` are always texts.
+        corpus: What `pretraining_dataset` takes, or any iterable of texts. A list is taken for
+            paths if every item looks like one.
         size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
         lower_case: Whether to lower-case, and by default to strip accents.
         reserved_tokens: The first entries.
@@ -50,7 +51,7 @@ def learn_vocab(
             f"size={size} leaves no room beside {len(reserved)} reserved tokens; use a larger size."
         )
     options["lower_case"] = _arguments.flag("lower_case", lower_case)
-    normalization = encode(["a"], Options.resolve((), **options).for_core({})).data
+    normalization = _serialized(reserved, options)
 
     with _progress_bar(progress) as bar:
         task = bar.add_task("Counting words", total=None)
@@ -58,9 +59,13 @@ def learn_vocab(
         batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
         bar.update(task, total=source.size)
         counts = counting.count_words(batches, normalization)
+        if counts.too_long_count:
+            warn(
+                f"{counts.too_long_count} word(s) of the corpus are longer than "
+                "max_chars_per_word, and so unknown to any vocabulary; raise it if they matter."
+            )
         if counts.is_empty:
             raise ValueError("The corpus is empty: it has no word to learn from; check its text.")
-        too_long_count = counts.too_long_count
 
         task = bar.add_task("Choosing pieces", total=None)
         learner = _core.VocabLearner(counts, reserved, size)
@@ -69,7 +74,7 @@ def learn_vocab(
             learner.run_round()
 
     tokens = learner.tokens()
-    _warn_of_shortfalls(size, len(tokens), learner.least_full_size, too_long_count)
+    _warn_of_shortfalls(size, len(tokens), learner.least_full_size, source)
     return Vocab(tokens, **options)
 
 
@@ -84,6 +89,15 @@ def _checked_reserved(tokens: Iterable[str]) -> list[str]:
     return reserved
 
 
+def _serialized(reserved: list[str], options: dict[str, Any]) -> bytes:
+    """Returns a vocabulary that cuts text into the same words as the learned one will."""
+    resolved = Options.resolve((), **options)
+    for name in SPECIAL_TOKENS:
+        if name in options and getattr(resolved, name) not in reserved:
+            raise ValueError(f"{name}={options[name]!r} is not in reserved_tokens; add it there.")
+    return encode(reserved or ["a"], resolved.for_core(ids_of(reserved))).data
+
+
 def _progress_bar(is_wanted: bool | None) -> Progress:
     console = Console(stderr=True)
     is_watched = console.is_terminal or console.is_jupyter
@@ -91,19 +105,15 @@ def _progress_bar(is_wanted: bool | None) -> Progress:
     return Progress(console=console, disable=not is_shown, redirect_stdout=False)
 
 
-def _warn_of_shortfalls(asked: int, given: int, least_full_size: int, too_long: int) -> None:
+def _warn_of_shortfalls(asked: int, given: int, least_full_size: int, source: texts.Source) -> None:
     if asked < least_full_size:
         warn(
             f"size={asked} is too small for the corpus's characters, so words with the rarest are "
             f"unknown; use a size well above {least_full_size}."
         )
     if given < asked:
+        doubt = " Its strings were taken for texts, since not all are paths that exist."
         warn(
-            f"The corpus allows only {given} of the {asked} entries; "
-            "use more text or a smaller size."
-        )
-    if too_long:
-        warn(
-            f"{too_long} word(s) of the corpus are longer than max_chars_per_word, and so unknown "
-            "to any vocabulary; raise it if they matter."
+            f"The corpus allows only {given} of the {asked} entries; use more text or a smaller "
+            f"size.{doubt if source.may_be_paths else ''}"
         )

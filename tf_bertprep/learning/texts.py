@@ -3,8 +3,10 @@
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from tf_bertprep import _arguments, _core
 from tf_bertprep.corpus import files, record_formats
@@ -16,28 +18,40 @@ _BATCH_SIZE = 2**23
 _TEXT_OVERHEAD = 16  # So that a batch of empty texts is bounded too.
 _BLOCK_BYTES = 2**20
 _SAMPLE_SIZE = 100
-_PATH = re.compile(r"\S*[/*]\S*|.*\.(txt|gz|jsonl?|ndjson|parquet|pq)", re.IGNORECASE)
+_PATH = re.compile(r"[^\s/*]*[/*]\S*|.*\.(txt|gz|jsonl?|ndjson|parquet|pq)", re.IGNORECASE)
 
 
 class Source(NamedTuple):
     texts: Iterable[Text]
     size: int | None = None  # In bytes, roughly.
+    may_be_paths: bool = False  # A short list of strings, taken for texts.
 
 
 def read(corpus: Any, field: str) -> Source:
-    if hasattr(corpus, "element_spec"):
+    if hasattr(corpus, "as_numpy_iterator"):
         from tf_bertprep.corpus import dataset_reader
 
         return Source(_checked(dataset_reader.each_document(corpus)))
-    if isinstance(corpus, Iterable) and not isinstance(corpus, str | bytes):
-        items = iter(corpus.numpy().flat if hasattr(corpus, "numpy") else corpus)
+    if isinstance(corpus, Mapping) or hasattr(corpus, "columns") or hasattr(corpus, "column_names"):
+        raise TypeError(f"corpus is a table; pass its column of texts, such as corpus[{field!r}].")
+    if hasattr(corpus, "numpy"):
+        return Source(_checked(np.ravel(np.asarray(corpus.numpy(), object))))
+    if isinstance(corpus, str | bytes) or not isinstance(corpus, Iterable):
+        return _read_files(corpus, field)
+    if not isinstance(corpus, list | tuple | set):
+        items = iter(corpus)
         sample = list(itertools.islice(items, _SAMPLE_SIZE))
-        corpus = itertools.chain(sample, items)
-        if not sample or 2 * sum(map(_is_like_path, sample)) < len(sample):
-            return Source(_checked(corpus))
-    found = files.find(corpus, verify=False)  # Reading them here verifies them.
-    texts = (text for file in found for text in _texts_in(file, field))
-    return Source(texts, sum(file.size for file in found))
+        whole = itertools.chain(sample, items)
+        are_paths = sample and all(map(_is_path, sample))
+        return _read_files(whole, field) if are_paths else Source(_checked(whole))
+    if not corpus or not all(map(_looks_like_path, corpus)):
+        return Source(_checked(corpus), may_be_paths=len(corpus) < _SAMPLE_SIZE)
+    try:
+        return _read_files(corpus, field)
+    except FileNotFoundError as error:
+        if any(isinstance(item, os.PathLike) for item in corpus):
+            raise
+        raise FileNotFoundError(f"{error} If these are texts, pass iter(texts).") from None
 
 
 def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Iterator[list[Text]]:
@@ -54,10 +68,18 @@ def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Itera
     on_done(size)
 
 
-def _is_like_path(item: Any) -> bool:
-    if not isinstance(item, str):
-        return isinstance(item, os.PathLike)
-    return len(item) < 4096 and (bool(_PATH.fullmatch(item)) or os.path.exists(item))
+def _is_path(item: Any) -> bool:
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item))
+
+
+def _looks_like_path(item: Any) -> bool:
+    return _is_path(item) or (isinstance(item, str) and bool(_PATH.fullmatch(item[-4096:])))
+
+
+def _read_files(corpus: Any, field: str) -> Source:
+    found = files.find(corpus, verify=False)  # Reading them here verifies them.
+    texts = (text for file in found for text in _texts_in(file, field))
+    return Source(texts, sum(file.size for file in found))
 
 
 def _checked(items: Iterable[Any]) -> Iterator[Text]:

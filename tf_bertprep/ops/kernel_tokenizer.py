@@ -6,10 +6,9 @@ import tensorflow as tf
 
 from tf_bertprep._library import kernels
 from tf_bertprep.ops import ragged, tensors, tokenizing
-from tf_bertprep.ops.lexicon import (
-    Lexicon,
-)
+from tf_bertprep.ops.lexicon import Lexicon
 from tf_bertprep.ops.splitters import Tokenizer
+from tf_bertprep.vocab.tokens import ids_of
 
 WithOffsets = tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]
 
@@ -77,7 +76,7 @@ class KernelTokenizer(Tokenizer):
 
 
 def _table_of(lexicon: Lexicon) -> Any:
-    ids = {token: id_ for id_, token in enumerate(lexicon.tokens)}
+    ids = ids_of(lexicon.tokens)
     with tf.init_scope():
         entries = tf.lookup.KeyValueTensorInitializer(
             list(ids), list(ids.values()), value_dtype=tf.int64

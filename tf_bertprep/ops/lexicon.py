@@ -8,11 +8,12 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep import _arguments
+from tf_bertprep._messages import warn
 from tf_bertprep.vocab import Vocab, sources
 from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.options import check_limit, looks_uncased
-from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn, warn_of_oddities
+from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 
 _NO_LIMIT = 2**31
 

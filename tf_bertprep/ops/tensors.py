@@ -48,6 +48,10 @@ def as_text(name: str, value: Any) -> Any:
     """Returns a dense or ragged string tensor."""
     if isinstance(value, tf.compat.v1.ragged.RaggedTensorValue):
         value = tf.ragged.constant(value.to_list(), tf.string)
+    if type(value).__name__ == "KerasTensor":
+        raise TypeError(
+            f"{name} is a KerasTensor; use bp.layers, or call this inside your own layer."
+        )
     if not isinstance(value, tf.Tensor | tf.RaggedTensor):
         try:
             value = tf.convert_to_tensor(value, dtype_hint=tf.string)

@@ -3,7 +3,7 @@
 import huggingface_hub
 from huggingface_hub import errors
 
-from tf_bertprep.vocab.tokens import warn
+from tf_bertprep._messages import warn
 
 
 class Model:

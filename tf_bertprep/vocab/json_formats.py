@@ -6,9 +6,10 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tf_bertprep import _arguments, _core, _files
+from tf_bertprep import _core, _files
+from tf_bertprep._messages import check_format, warn
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
-from tf_bertprep.vocab.tokens import in_id_order, warn
+from tf_bertprep.vocab.tokens import in_id_order
 
 Settings = dict[str, Any]
 
@@ -53,11 +54,7 @@ def _warn_of_added_words(added: Iterable[dict[str, Any]], path: str) -> None:
 
 def read_config(path: str) -> Settings:
     config = read_object(path)
-    if (version := config.get(_VERSION_KEY, _VERSION)) != _VERSION:
-        raise ValueError(
-            f"{path} has format {_arguments.describe(version)} and this release reads format "
-            f"{_VERSION}; upgrade tf_bertprep."
-        )
+    check_format(path, config.get(_VERSION_KEY, 1), _VERSION)
     with _expecting_layout(path):
         if unused := [key for key, berts in _BERTS_VALUES.items() if config.get(key) not in berts]:
             warn(f"{path}: {unused[0]} is not used; text is split as in BERT.")

@@ -31,6 +31,9 @@ class Options:
     @classmethod
     def resolve(cls, tokens: Iterable[str], **given: Any) -> "Options":
         """Checks the options given, and infers the case from `tokens` where it is not."""
+        known = [field.name for field in dataclasses.fields(cls)]
+        if unknown := [name for name in given if name not in known]:
+            raise TypeError(f"There is no option {unknown[0]!r}; a Vocab has {', '.join(known)}.")
         if given.get("lower_case") is None:
             given["lower_case"] = looks_uncased(tokens)
         if given.get("strip_accents") is None:

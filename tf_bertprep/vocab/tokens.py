@@ -2,22 +2,11 @@
 
 import itertools
 import os
-import sys
-import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from tf_bertprep import _arguments, _core
-
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
-
-
-def warn(message: str) -> None:
-    """Warns at the line that called into this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+from tf_bertprep._messages import warn
 
 
 def check_count(count: int) -> None:

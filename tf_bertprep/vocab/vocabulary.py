@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 from tf_bertprep import _arguments, _core
+from tf_bertprep._messages import warn
 from tf_bertprep.vocab import sources, storage
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
-from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn, warn_of_oddities
+from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 
 DEFAULT_SOURCE = "google-bert/bert-base-uncased"
 

@@ -1,6 +1,5 @@
 """`Tokenizer.tokenize`, in stock ops."""
 
-import sys
 import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -8,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import tensorflow as tf
 
 from tf_bertprep.ops import tensors, tokenizing
+from tf_bertprep.ops.portable.special_tokens import escaped
 from tf_bertprep.ops.portable.tables import TokenLookup
 from tf_bertprep.words import characters
 
 if TYPE_CHECKING:
     from tf_bertprep.words.tokenizer import Tokenizer
 
+_LAST_SPACE = 0x3000
 # Outside the tokenizers, so that they pickle as plain data.
 _lookups: weakref.WeakKeyDictionary["Tokenizer", tuple[Any, TokenLookup]] = (
     weakref.WeakKeyDictionary()
@@ -21,9 +22,7 @@ _lookups: weakref.WeakKeyDictionary["Tokenizer", tuple[Any, TokenLookup]] = (
 
 
 @tensors.plain_python
-def tokenize(tokenizer: "Tokenizer", text: Any) -> Any:
-    unknown_id = tokenizer._unknown_id()
-
+def tokenize(tokenizer: "Tokenizer", text: Any, unknown_id: int | None) -> Any:
     def tokenize_flat(texts: tf.Tensor) -> list[tf.RaggedTensor]:
         texts = tf.reshape(texts, [-1])
         lowered = characters.lower(texts) if tokenizer.lower else texts
@@ -52,12 +51,12 @@ def _split(texts: tf.Tensor, filters: Iterable[str], separator: str | None) -> t
     texts = _replace(texts, filters, separator or "")
     if separator is None:  # As in `str.split`.
         separator = " "
-        texts = _replace(texts, filter(str.isspace, map(chr, range(sys.maxunicode))), separator)
+        texts = _replace(texts, filter(str.isspace, map(chr, range(_LAST_SPACE + 1))), separator)
     return tf.strings.split(texts, separator)
 
 
 def _replace(texts: tf.Tensor, each_of: Iterable[str], replacement: str) -> tf.Tensor:
-    if not (members := "".join(rf"\x{{{ord(char):x}}}" for char in each_of)):
+    if not (members := escaped(each_of)):
         return texts
     return tf.strings.regex_replace(texts, f"[{members}]", replacement.replace("\\", r"\\"))
 

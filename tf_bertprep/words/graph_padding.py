@@ -43,10 +43,9 @@ def pad(rows: Any, maxlen: Any, dtype: Any, padding: str, truncating: str, value
 
 
 def _as_dtype(dtype: Any, of_values: tf.DType) -> tf.DType:
-    is_text = (
-        not isinstance(dtype, tf.DType) and dtype != "string" and np.dtype(dtype).kind in "OSU"
-    )
-    wanted = tf.string if is_text else tf.as_dtype(dtype)
+    if not isinstance(dtype, tf.DType) and dtype != "string":
+        dtype = "string" if np.dtype(dtype).kind in "OSU" else np.dtype(dtype)
+    wanted = tf.as_dtype(dtype)
     if (wanted == tf.string) != (of_values == tf.string):
         raise TypeError(f"sequences holds {of_values.name}; pass a dtype of that kind.")
     return wanted

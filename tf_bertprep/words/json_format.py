@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from tf_bertprep import _arguments
+from tf_bertprep._messages import check_format
 
 _FORMAT_VERSION = 1  # Never written, since this version is Keras's own.
 _NOTHING = type(None)
@@ -29,11 +30,7 @@ def parse(text: str | bytes) -> tuple[dict[str, Any], dict[str, dict[Any, Any]]]
     if not isinstance(text, str | bytes):
         raise TypeError(f"json_string={_arguments.describe(text)} is not text; pass a file's text.")
     document = _object_in(text.removeprefix("\ufeff") if isinstance(text, str) else text, "it")
-    if (version := document.get("tf_bertprep_format", _FORMAT_VERSION)) != _FORMAT_VERSION:
-        raise ValueError(
-            f"The tokenizer was saved in format {_arguments.describe(version)} and this release "
-            f"reads format {_FORMAT_VERSION}; upgrade tf_bertprep."
-        )
+    check_format("The tokenizer", document.get("tf_bertprep_format", 1), _FORMAT_VERSION)
     if not isinstance(config := document.get("config"), dict):
         raise _refusal("it has no 'config'; for a WordPiece tokenizer.json, use Vocab.load")
     tables = {name: _table(name, config.pop(name, None)) for name in _TABLES}

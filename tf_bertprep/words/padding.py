@@ -15,7 +15,8 @@ def pad_sequences(
     """Makes rows equally long: lists into an array, as Keras does, and tensors into a tensor.
 
     Args:
-        sequences: Lists, or a ragged or dense tensor. A vector is one row.
+        sequences: Lists, or a ragged or dense tensor. A vector is one row, and of several ragged
+            axes the last is padded.
         maxlen: The length of a row; by default that of the longest.
         dtype: The type of the result.
         padding: "pre" fills a short row at its front, and "post" at its end.
@@ -30,10 +31,14 @@ def pad_sequences(
         if side not in ("pre", "post"):
             raise ValueError(f"{name}={side!r} is unknown; use 'pre' or 'post'.")
     tf = sys.modules.get("tensorflow")
-    if tf is not None and isinstance(sequences, tf.Tensor | tf.RaggedTensor):
+    if tf and isinstance(sequences, list | tuple) and any(map(tf.is_symbolic_tensor, sequences)):
+        sequences = tf.ragged.stack(sequences)
+    if tf and isinstance(sequences, tf.Tensor | tf.RaggedTensor):
         from tf_bertprep.words import graph_padding
 
         return graph_padding.pad(sequences, maxlen, dtype, padding, truncating, value)
     import keras
 
+    if keras.backend.is_keras_tensor(sequences):
+        raise TypeError("sequences is a KerasTensor; call pad_sequences inside a layer's `call`.")
     return keras.utils.pad_sequences(sequences, maxlen, dtype, padding, truncating, value)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _arguments
-from tf_bertprep.vocab.tokens import warn
+from tf_bertprep._messages import warn
 from tf_bertprep.words import json_format, matrices
 
 Text = str | list[str]
@@ -95,9 +95,7 @@ class Tokenizer:
     def texts_to_sequences_generator(self, texts: Iterable[Text]) -> Iterator[list[int]]:
         unknown, limit = self._unknown_id(), self.num_words or np.inf
         for words in self._words_of(texts):
-            ids = [self.word_index.get(word, np.inf) for word in words]
-            found = (id_ if id_ < limit else unknown for id_ in ids)
-            yield [id_ for id_ in found if id_ is not None]  # type: ignore[misc]
+            yield list(self._replace_unknown(map(self.word_index.get, words), limit, unknown))
 
     def sequences_to_texts(self, sequences: Iterable[Iterable[int]]) -> list[str]:
         return list(self.sequences_to_texts_generator(sequences))
@@ -105,8 +103,9 @@ class Tokenizer:
     def sequences_to_texts_generator(self, sequences: Iterable[Iterable[int]]) -> Iterator[str]:
         unknown, limit = self._unknown_id(), self.num_words or np.inf
         for ids in map(_as_list, sequences):
-            found = (id_ if id_ in self.index_word and id_ < limit else unknown for id_ in ids)
-            yield " ".join(str(self.index_word[id_]) for id_ in found if id_ is not None)
+            known = (id_ if id_ in self.index_word else None for id_ in ids)
+            found = self._replace_unknown(known, limit, unknown)
+            yield " ".join(str(self.index_word[id_]) for id_ in found)
 
     def texts_to_matrix(self, texts: Iterable[Text], mode: str = "binary") -> NDArray[np.float64]:
         return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
@@ -135,9 +134,12 @@ class Tokenizer:
                 f"analyzer={_arguments.describe(self.analyzer)} is Python, which a graph cannot "
                 "run; use texts_to_sequences, or filters and split in its place."
             )
+        if not self.word_index:
+            raise ValueError("The tokenizer has no words yet; call fit_on_texts before tracing.")
+        self._check_oov_token()
         from tf_bertprep.words import graph
 
-        return graph.tokenize(self, text)
+        return graph.tokenize(self, text, self._unknown_id())
 
     def get_config(self) -> dict[str, Any]:
         if self.analyzer is not None:
@@ -164,15 +166,30 @@ class Tokenizer:
                 text = text.lower() if self.lower else text
                 yield text if self.char_level else _split(text, self.filters, self.split)
 
+    def _replace_unknown(
+        self, ids: Iterable[int | None], limit: float, unknown: int | None
+    ) -> Iterator[int]:
+        for id_ in ids:
+            if id_ is not None and id_ < limit:
+                yield id_
+            elif unknown is not None:
+                yield unknown
+            elif id_ is None:
+                self._check_oov_token()
+
+    def _check_oov_token(self) -> None:
+        if self.oov_token is not None and self.oov_token not in self.word_index:
+            raise ValueError(
+                f"oov_token={self.oov_token!r} has no id; add it to word_index or fit_on_texts."
+            )
+
     def _unknown_id(self) -> int | None:
-        if self.oov_token is None:
-            return None
-        if (id_ := self.word_index.get(self.oov_token)) is None:
-            raise ValueError(f"oov_token={self.oov_token!r} has no id yet; call fit_on_texts.")
-        if self.num_words and id_ >= self.num_words:
+        id_ = self.word_index.get(self.oov_token)
+        if id_ is not None and self.num_words and id_ >= self.num_words:
             warn(
-                f"oov_token={self.oov_token!r} has the id {id_}, so an embedding of num_words="
-                f"{self.num_words} rows is too small; use a token that is not in the texts."
+                f"oov_token={self.oov_token!r} has the id {id_}, which is not below num_words="
+                f"{self.num_words}; give an embedding {id_ + 1} rows. The token loses the id 1 "
+                "if it occurs in the texts."
             )
         return id_
 

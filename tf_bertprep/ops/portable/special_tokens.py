@@ -3,7 +3,7 @@
 BERT deletes control characters, so those of the text can all be made the same one first.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import tensorflow as tf
 
@@ -11,7 +11,8 @@ FILLER = 6  # Keeps the offsets of what follows. The codes from 1 up to it stand
 _OPEN, _CLOSE = "\x0e", "\x0f"
 
 
-def _escaped(text: str) -> str:
+def escaped(text: Iterable[str]) -> str:
+    """Returns each character as RE2 matches it literally, inside brackets too."""
     return "".join(f"\\x{{{ord(char):x}}}" for char in text)
 
 
@@ -23,11 +24,11 @@ class StandIns:
     def put_into(self, texts: tf.Tensor) -> tf.Tensor:
         texts = tf.strings.regex_replace(texts, f"[\x01-\x05{_OPEN}{_CLOSE}]", chr(FILLER))
         # One pass finds them all, so that the leftmost wins where two overlap.
-        any_token = "|".join(map(_escaped, self._tokens))
+        any_token = "|".join(map(escaped, self._tokens))
         texts = tf.strings.regex_replace(texts, any_token, f"{_OPEN}\\0{_CLOSE}")
         for stand_in, token in zip(self.ids, self._tokens, strict=True):
             filled = stand_in.ljust(len(token.encode()), chr(FILLER))
-            texts = tf.strings.regex_replace(texts, _escaped(_OPEN + token + _CLOSE), filled)
+            texts = tf.strings.regex_replace(texts, escaped(_OPEN + token + _CLOSE), filled)
         return texts
 
     def as_punctuation(self, codes: tf.Tensor) -> tf.Tensor:
