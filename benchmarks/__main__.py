@@ -34,9 +34,15 @@ def measure_in_new_process(name: str, contestant: str, corpora: list[str], core_
 @click.option("--english", type=CORPUS, default=CORPORA / "english.txt.gz")
 @click.option("--multilingual", type=CORPUS, default=CORPORA / "multilingual.txt.gz")
 @click.option("--rounds", type=click.IntRange(1), default=5, help="Processes for each contestant.")
+@click.option("--without", multiple=True, help="Leave this contestant out.")
 @click.option("--contestant", help="Measure this one alone, in this process.")
 def main(
-    names: tuple[str, ...], english: Path, multilingual: Path, rounds: int, contestant: str | None
+    names: tuple[str, ...],
+    english: Path,
+    multilingual: Path,
+    rounds: int,
+    without: tuple[str, ...],
+    contestant: str | None,
 ) -> None:
     """Run each JOB, or all. A corpus is a text or gzip file with one sentence a line."""
     jobs = all_jobs(english, multilingual)
@@ -48,7 +54,9 @@ def main(
         if contestant:
             print(json.dumps(job.measure(job.contestants[contestant])))
             continue
-        samples: dict[str, list[Any]] = {each: [] for each in job.contestants}
+        samples: dict[str, list[Any]] = {
+            each: [] for each in job.contestants if each not in without
+        }
         # Taking turns spreads a noisy spell over all of them.
         for _ in range(rounds):
             for each, values in samples.items():

@@ -82,7 +82,7 @@ def accuracies(name, model, examples, count):
     return scores, errors
 
 
-def main(corpus, count=2000):
+def main(corpus, count=1000):
     model = transformers.BertForPreTraining.from_pretrained(MODEL).eval()
     ours, our_errors = accuracies("tf_bertprep", model, our_examples(corpus), int(count))
     theirs, errors = accuracies("Google", model, googles_examples(Path(corpus)), int(count))

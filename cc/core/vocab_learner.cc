@@ -106,7 +106,7 @@ std::vector<std::string> VocabLearner::Tokens() const {
       chosen.push_back({segmentation_.Saving(id), id});
     }
   }
-  std::sort(chosen.rbegin(), chosen.rend());
+  std::ranges::sort(chosen, [](Ranked a, Ranked b) { return b < a; });
   std::vector<std::string> tokens = fixed_tokens_;
   for (const Ranked& piece : chosen) {
     std::string token = TokenOf(piece.id);
