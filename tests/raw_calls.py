@@ -3,6 +3,7 @@
 import os
 import resource
 import sys
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -137,4 +138,6 @@ if __name__ == "__main__":
             except tf.errors.InvalidArgumentError:
                 refusals += 1
         print(name, calls, refusals)
-    print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 2**10, 0)
+    # Not `ru_maxrss`, which begins at the parent's.
+    peak_kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    print("peak", int(peak_kilobytes) // 1000, 0)
