@@ -65,15 +65,22 @@ def outcomes(model, examples):
 
 
 def accuracies(name, model, examples, count):
-    """Returns those of masked words and of next sentences, in percent, and their errors."""
-    right, asked, pairs = np.array(
-        list(outcomes(model, random.Random(0).sample(examples, count)))
-    ).T
-    share = right.sum() / asked.sum()
-    scores = 100 * np.array([share, pairs.mean()])
-    errors = (
-        100 * np.array([(right - share * asked).std() / asked.mean(), pairs.std()]) / count**0.5
-    )
+    """Returns those of masked words and of next sentences, in percent, and their errors.
+
+    The model seldom misses a true pair, so most of the sample goes to the random ones, and each
+    kind is weighted by its share of all the examples.
+    """
+    scores, variances = np.zeros(2), np.zeros(2)
+    for label, kind, size in [(0, "true", count // 4), (1, "random", count - count // 4)]:
+        alike = [each for each in examples if each["next_sentence_labels"] == label]
+        right, asked, pairs = np.array(
+            list(outcomes(model, random.Random(0).sample(alike, size)))
+        ).T
+        words, weight = right.sum() / asked.sum(), 100 * len(alike) / len(examples)
+        scores += weight * np.array([words, pairs.mean()])
+        variances += weight**2 * np.var([(right - words * asked) / asked.mean(), pairs], 1) / size
+        print(f"{name}: {weight:.1f}% are {kind} pairs, and it knows {pairs.mean():.1%} of them")
+    errors = np.sqrt(variances)
     print(
         f"{name}: {count} of {len(examples)} examples; masked words {scores[0]:.1f}% "
         f"± {errors[0]:.1f}, next sentence {scores[1]:.1f}% ± {errors[1]:.1f}",
@@ -82,7 +89,7 @@ def accuracies(name, model, examples, count):
     return scores, errors
 
 
-def main(corpus, count=1000):
+def main(corpus, count=1600):
     model = transformers.BertForPreTraining.from_pretrained(MODEL).eval()
     ours, our_errors = accuracies("tf_bertprep", model, our_examples(corpus), int(count))
     theirs, errors = accuracies("Google", model, googles_examples(Path(corpus)), int(count))

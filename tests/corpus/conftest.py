@@ -3,6 +3,8 @@ import functools
 import corpora
 import pytest
 
+from tf_bertprep.corpus import files
+
 
 @pytest.fixture(scope="session")
 def documents():
@@ -26,3 +28,9 @@ def large(tmp_path_factory, documents):
 @pytest.fixture(scope="session")
 def small(tmp_path_factory, documents):
     return corpora.write(tmp_path_factory.mktemp("small") / "corpus.txt", documents[:20])
+
+
+@pytest.fixture
+def streamed(monkeypatch):
+    """Treats gzip files of several blocks as it does those of many groups."""
+    monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 0)

@@ -42,6 +42,7 @@ def test_text_as_people_save_it_gives_the_clean_files_examples(tmp_path, text):
     assert saved == clean
 
 
+@pytest.mark.usefixtures("streamed")
 def test_crlf_and_gzip_change_nothing_in_a_file_of_many_blocks(tmp_path, documents):
     plain = corpora.write(tmp_path / "a.txt", documents, spaces=300)
     data = plain.read_bytes().replace(b"\n", b"\r\n")
@@ -77,6 +78,7 @@ def test_folder_glob_and_list_of_mixed_formats(tmp_path):
 
 
 @pytest.mark.parametrize(("suffix", "spaces"), [(".txt", 0), (".txt.gz", 15_000), (".jsonl.gz", 0)])
+@pytest.mark.usefixtures("streamed")
 def test_many_files_are_shared_out_whole(tmp_path, documents, suffix, spaces):
     for i, document in enumerate(documents[:40]):
         corpora.write(tmp_path / f"{i}{suffix}", [document], spaces)
@@ -124,6 +126,7 @@ def test_dataset_of_documents(documents, all_ids, spaces):
 
 @pytest.mark.parametrize("suffix", [".txt", ".txt.gz"])
 @pytest.mark.parametrize("word", ["tacos ", "北京", "café,"])
+@pytest.mark.usefixtures("streamed")
 def test_one_endless_line_is_cut_between_words(tmp_path, uncased, suffix, word):
     data = (word * 150_000).encode()
     path = tmp_path / f"c{suffix}"
@@ -245,6 +248,7 @@ def test_cut_off_gzip_is_no_silent_loss_even_unverified(tmp_path, shared):
         list(corpora.dataset(path, verify=False))
 
 
+@pytest.mark.usefixtures("streamed")
 def test_unverified_gzip_of_several_members_says_to_verify(tmp_path, shared):
     path = tmp_path / "c.txt.gz"
     path.write_bytes((shared / "corpora" / "multilingual.txt.gz").read_bytes() * 2)
@@ -286,3 +290,16 @@ def test_file_name_need_not_be_utf8(tiny, tmp_path):
     for read in (bp.learn_vocab, lambda corpus: bp.pretraining_dataset(corpus, tiny)):
         with pytest.raises(ValueError, match=r"caf\?\.txt, byte 0"):
             read(tmp_path)
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_gzip_of_two_groups_is_shuffled_and_paired_as_plain_text_is(tmp_path, documents, verify):
+    for name, part in [("a", documents[:300]), ("b", documents[300:])]:
+        data = corpora.write(tmp_path / f"{name}.txt", part, spaces=1500).read_bytes()
+        members = gzip.compress(data[:999], 0) + gzip.compress(data[999:], 1)
+        (tmp_path / f"{name}.txt.gz").write_bytes(members)
+    plain, packed = (
+        corpora.rows(corpora.dataset(tmp_path / glob, strategy="next_sentence", verify=verify))
+        for glob in ("*.txt", "*.gz")
+    )
+    assert packed == plain

@@ -26,7 +26,9 @@ _REFUSED = {
     **dict.fromkeys([".zip", ".tar", ".tgz"], "is an archive; unpack it"),
 }
 # A gzip file this small is read to its end whatever `verify` says.
-_ALWAYS_VERIFIED_BYTES = 2**18
+_SMALL_FILE_BYTES = 2**18
+# So much packed or remote text is read anew for each group, to shuffle it as a whole.
+_MAX_REREAD_BYTES = 2**24
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +62,20 @@ def find(corpus: Any, *, verify: bool) -> list[CorpusFile]:
             raise FileNotFoundError(f"No file matches {os.fspath(source)!r}; check the path.")
         for path in found:
             paths.setdefault(path if _files.is_url(path) else os.path.realpath(path), path)
-    return [_describe(path, verify) for path in paths.values()]
+    described = [_describe(path, verify) for path in paths.values()]
+    if verify or has_text_streams(described):
+        return described
+    # Spans need true sizes, and there is little to verify.
+    return [_describe(file.path, True) if _is_sequential(file) else file for file in described]
+
+
+def has_text_streams(files: Iterable[CorpusFile]) -> bool:
+    """Whether too much text cannot be entered midway for it to be read in spans."""
+    return sum(file.size for file in files if _is_sequential(file)) > _MAX_REREAD_BYTES
+
+
+def _is_sequential(file: CorpusFile) -> bool:
+    return file.format == "text" and not file.is_local_and_plain and file.size > _SMALL_FILE_BYTES
 
 
 def _expand(source: str) -> list[str]:
@@ -100,7 +115,7 @@ def _describe(path: str, verify: bool) -> CorpusFile:
 def _unpacked_size(file: CorpusFile, verify: bool) -> int:
     if file.stored_size == 0:
         raise ValueError(f"{file.path}: the gzip file is cut off at byte 0; fetch it again.")
-    if not verify and file.stored_size > _ALWAYS_VERIFIED_BYTES:
+    if not verify and file.stored_size > _SMALL_FILE_BYTES:
         with _files.open_binary(file.path) as packed:
             packed.seek(-4, os.SEEK_END)
             # Zero is the empty last member that bgzip writes.

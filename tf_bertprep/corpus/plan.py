@@ -11,7 +11,7 @@ from tf_bertprep.corpus import files
 from tf_bertprep.corpus.dataset_reader import DatasetReader
 from tf_bertprep.corpus.decks import Deck
 from tf_bertprep.corpus.files import CorpusFile
-from tf_bertprep.corpus.groups import BLOCK_BYTES, Group, Reader
+from tf_bertprep.corpus.groups import Group, Reader
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.record_readers import JsonSpans, RecordStreams
 from tf_bertprep.corpus.text_readers import LocalSpans, SmallFileSpans, TextStreams
@@ -88,10 +88,7 @@ def as_written(dataset: tf.data.Dataset) -> tf.data.Dataset:
 
 def _by_reader(source: Sequence[CorpusFile]) -> dict[MakeReader, list[CorpusFile]]:
     # Text that cannot be entered midway goes all one way, so that it keeps its order.
-    has_streams = any(
-        file.format == "text" and not file.is_local_and_plain and file.size > BLOCK_BYTES
-        for file in source
-    )
+    has_streams = files.has_text_streams(source)
     by_reader: dict[MakeReader, list[CorpusFile]] = {}
     for file in source:
         make: MakeReader

@@ -81,15 +81,23 @@ class LocalSpans(_Spans):
 
 
 class SmallFileSpans(_Spans):
-    """Gzip files and URLs so small that reading through to a span is cheap."""
+    """Gzip files and URLs so small that a unit reads whole each file that it has spans of."""
 
     def _read(self, files: tf.Tensor, *spans: tf.Tensor) -> tf.data.Dataset:
-        def read(path: Any, is_gzip: Any, begin: Any, stop: Any, size: Any) -> tf.data.Dataset:
-            return _records(path, is_gzip, stop - begin, begin, size - stop).take(1)
+        order = tf.argsort(files)
+        distinct, _, counts = tf.unique_with_counts(tf.gather(files, order))
+        begins, stops, sizes = (tf.gather(part, order) for part in spans)
 
-        columns = _paths_and_packing(self._files, files)
-        texts = tf.data.Dataset.from_tensor_slices((*columns, *spans)).flat_map(read)
-        return texts.batch(tf.maximum(tf.size(files, tf.int64), 1))
+        def read(path: Any, is_gzip: Any, first: Any, count: Any) -> tf.data.Dataset:
+            starts, ends = begins[first : first + count], stops[first : first + count]
+            zero = tf.constant(0, tf.int64)
+            whole = _records(path, is_gzip, sizes[first], zero, zero).take(1)
+            return whole.map(lambda text: tf.strings.substr(text, starts, ends - starts)).unbatch()
+
+        columns = *_paths_and_packing(self._files, distinct), tf.cumsum(counts, exclusive=True)
+        texts = tf.data.Dataset.from_tensor_slices((*columns, counts)).flat_map(read)
+        texts = texts.batch(tf.maximum(tf.size(files, tf.int64), 1))
+        return texts.map(lambda by_file: tf.gather(by_file, tf.math.invert_permutation(order)))
 
 
 class TextStreams:
