@@ -27,7 +27,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 2
   test-torch test-real-model fuzz lint bench tables
 
 demo: .venv/.package
-	python examples/demo.py
+	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
 
 test: .venv/.dev
 	python -m pytest --cache-clear
