@@ -2,6 +2,8 @@
 
 python examples/classifier.py pretrained -o models/classifier/1
 python examples/classifier.py google-bert/bert-base-uncased -o models/classifier/1
+
+For a model from the hub, keras-hub needs safetensors.
 """
 
 import os

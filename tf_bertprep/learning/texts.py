@@ -24,7 +24,7 @@ _PATH = re.compile(r"[^\s/*]*[/*]\S*|.*\.(txt|gz|jsonl?|ndjson|parquet|pq)", re.
 class Source(NamedTuple):
     texts: Iterable[Text]
     size: int | None = None  # In bytes, roughly.
-    may_be_paths: bool = False  # A short list of strings, taken for texts.
+    may_be_paths: bool = False  # A few strings, taken for texts.
 
 
 def read(corpus: Any, field: str) -> Source:
@@ -42,8 +42,9 @@ def read(corpus: Any, field: str) -> Source:
         items = iter(corpus)
         sample = list(itertools.islice(items, _SAMPLE_SIZE))
         whole = itertools.chain(sample, items)
-        are_paths = sample and all(map(_is_path, sample))
-        return _read_files(whole, field) if are_paths else Source(_checked(whole))
+        if sample and all(map(_is_path, sample)):
+            return _read_files(whole, field)
+        return Source(_checked(whole), may_be_paths=len(sample) < _SAMPLE_SIZE)
     if not corpus or not all(map(_looks_like_path, corpus)):
         return Source(_checked(corpus), may_be_paths=len(corpus) < _SAMPLE_SIZE)
     try:
