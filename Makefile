@@ -23,14 +23,19 @@ export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
 export TF_CPP_MIN_LOG_LEVEL ?= 2
 
-.PHONY: demo test test-cc test-threads test-aarch64 test-install test-versions test-all-versions \
-  test-torch test-real-model fuzz lint bench tables
+.PHONY: demo test test-fastest test-portable test-cc test-threads test-aarch64 test-install \
+  test-versions test-all-versions test-torch test-real-model fuzz lint bench tables
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
 
-test: .venv/.dev
-	python -m pytest --cache-clear
+# Two targets, so that `make -j2` runs them side by side.
+test: test-fastest test-portable
+
+test-fastest: .venv/.dev
+	python -m pytest
+
+test-portable: .venv/.dev
 	TF_BERTPREP_BACKEND=portable python -m pytest
 
 test-cc: .venv/.dev
