@@ -15,7 +15,8 @@ std::shared_ptr<const CompiledVocab> VocabCache::Get(std::string_view digest,
 
   // Parsing comes first, since it can say what is wrong.
   auto compiled = std::make_shared<const CompiledVocab>(source.bytes);
-  if (const std::string actual = Digest(source.bytes); actual != digest) {
+  if (const std::string actual = Digest(source.bytes);
+      !digest.empty() && actual != digest) {
     Refuse("the vocabulary has the digest ", Quoted(actual),
            " and the op expects ", Quoted(digest),
            "; the model is damaged, so export it again.");

@@ -24,8 +24,8 @@ class VocabCache {
   // The newest entry stays even if it alone passes `max_bytes`.
   explicit VocabCache(size_t max_bytes) : max_bytes_(max_bytes) {}
 
-  // Refuses bytes that are not a vocabulary with that digest. The result stays
-  // valid after its eviction.
+  // Refuses bytes that are not a vocabulary with that digest, if one is given.
+  // The result stays valid after its eviction.
   std::shared_ptr<const CompiledVocab> Get(std::string_view digest,
                                            const Source& source);
 

@@ -38,10 +38,11 @@ def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
     """Returns the input and the attribute by which a vocabulary enters an op."""
     if not tf.executing_eagerly():
         # A constant and not a capture, so that the graph is whole wherever it is sent.
-        tensor = tf.constant(vocab.data, name="vocab")
-    elif (tensor := _eager_vocabs.get(vocab)) is None:
+        return {"vocab": tf.constant(vocab.data, name="vocab"), "vocab_digest": vocab.digest}
+    if (tensor := _eager_vocabs.get(vocab)) is None:
         tensor = _eager_vocabs[vocab] = tf.constant(vocab.data)
-    return {"vocab": tensor, "vocab_digest": vocab.digest}
+    # No digest: nothing was stored, and TensorFlow would keep a kernel for each one for good.
+    return {"vocab": tensor, "vocab_digest": ""}
 
 
 def as_text(name: str, value: Any) -> Any:
