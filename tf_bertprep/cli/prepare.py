@@ -89,7 +89,7 @@ def _on_threads(
     places = {unit: place for place, unit in enumerate(units)}
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Writing", total=len(units))
-        for shard in Worker(job).write(units, threads):
+        for shard in runtime.until_ctrl_c(Worker(job).write(units, threads)):
             done.append(shard)
             line = f"{shard.name}: {shard.examples:,} examples"
             bar.update(task, description=line, completed=places[shard.epoch, shard.unit] + 1)

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -37,7 +37,7 @@ class Worker:
         self._pack = _traced(self._pack_and_count, group, numbers)
         self._batch = _traced(self._encoded_batch, examples, tf.TensorSpec([], tf.int64), numbers)
 
-    def write(self, units: Sequence[Unit], threads: int = 1) -> Iterator[Shard]:
+    def write(self, units: Sequence[Unit], threads: int = 1) -> Generator[Shard, None, None]:
         """Yields a shard for each group, and records each unit as it ends.
 
         This thread reads, and `threads` others pack and write.
