@@ -1,0 +1,94 @@
+"""What a release gave and stored holds in every later one. Add a folder; never change one."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet
+import pytest
+import saved_models
+import seeded_passes
+import stored_files
+
+import tf_bertprep as bp
+
+RELEASE = Path(__file__).with_name("0.1.0")
+DIGESTS = json.loads((RELEASE / "passes.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def corpora(tmp_path_factory):
+    return tmp_path_factory.mktemp("pinned")
+
+
+@pytest.mark.parametrize("case", [case for case in DIGESTS if case != "iterations"])
+def test_seeded_pass_is_the_released_one(corpora, case):
+    dataset = seeded_passes.dataset(bp.pretraining_dataset, corpora, case)
+    assert seeded_passes.digest(dataset) == DIGESTS[case]
+
+
+def test_later_iterations_are_the_released_ones(corpora):
+    assert seeded_passes.three_iterations(bp.pretraining_dataset, corpora) == DIGESTS["iterations"]
+
+
+def test_models_give_the_same_results(tmp_path):
+    shutil.unpack_archive(RELEASE / "models.zip", tmp_path)
+    saved_models.check(tmp_path)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    stored_files.unpack(RELEASE / "stored.zip", tmp_path)
+    return tmp_path
+
+
+def shards(folder):
+    """Parquet's bytes name the version of its writer, so its rows are compared."""
+    return {
+        path.name: pyarrow.parquet.read_table(path)
+        if path.suffix == ".parquet"
+        else path.read_bytes()
+        for path in folder.glob("train-*")
+    }
+
+
+def times(folder, pattern):
+    return {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}
+
+
+@pytest.mark.parametrize("job", stored_files.JOBS)
+def test_finished_folder_is_kept_as_it_is(stored, job):
+    folder = stored / f"{job}-finished"
+    before, manifest = times(folder, "train-*"), json.loads((folder / "manifest.json").read_text())
+    assert stored_files.prepare(stored, job, folder.name).exit_code == 0
+    assert times(folder, "train-*") == before
+    assert json.loads((folder / "manifest.json").read_text())["shards"] == manifest["shards"]
+    assert bp.Vocab.load(folder) == bp.Vocab(stored_files.TOKENS)
+
+
+@pytest.mark.parametrize("job", stored_files.JOBS)
+def test_unfinished_folder_is_finished_as_the_release_would_have(stored, job):
+    folder = stored / f"{job}-unfinished"
+    with_receipts = times(folder, "train-0000-*")
+    assert 0 < len(with_receipts) < len(shards(folder)) < len(shards(stored / f"{job}-finished"))
+    assert stored_files.prepare(stored, job, folder.name).exit_code == 0
+    assert shards(folder) == shards(stored / f"{job}-finished")
+    assert times(folder, "train-0000-*") == with_receipts
+
+
+def test_pickles_load(stored):
+    vocab, tokens = (
+        pickle.loads((stored / f"{name}.pickle").read_bytes()) for name in ("vocab", "tokens")
+    )
+    assert vocab == bp.Vocab(stored_files.TOKENS, **stored_files.CASED)
+    assert bp.numpy.tokenize(vocab, "The crabs").to_list() == [[5, 8, 6]]
+    assert (tokens.to_list(), tokens.ends.tolist()) == ([[7, 8, 6], []], [3, 8, 9])
+
+
+def test_word_tokenizer_loads_and_is_written_alike(stored):
+    text = (stored / "words.json").read_text()
+    unpickled = pickle.loads((stored / "words.pickle").read_bytes())
+    for tokenizer in (bp.words.tokenizer_from_json(text), unpickled):
+        assert tokenizer.texts_to_sequences(["The crabs went home"]) == [[2, 3, 5, 1]]
+        assert json.loads(tokenizer.to_json()) == json.loads(text)
