@@ -8,7 +8,7 @@ COPTS = [
     "-Wextra",
 ]
 
-TESTS = glob(["cc/core/*_test.cc"])
+TESTS = glob(["cc/core/*/*_test.cc"])
 
 # Which of the two defines a C function differs between TensorFlow releases.
 TENSORFLOW_SONAMES = [
@@ -16,24 +16,58 @@ TENSORFLOW_SONAMES = [
     "libtensorflow_cc.so.2",
 ]
 
+# Each folder of cc/core, and those that it may include: only ones above it.
+CORE = {
+    "base": [],
+    "vocab": ["base"],
+    "words": ["vocab"],
+    "lookup": ["words"],
+    "scan": ["lookup"],
+    "tokenizer": ["scan"],
+    "rows": ["tokenizer"],
+    "reading": ["tokenizer"],
+    "packing": ["rows"],
+    "tfrecord": ["base"],
+    "learning": ["words"],
+}
+
+[
+    cc_library(
+        name = folder,
+        srcs = glob(
+            ["cc/core/%s/*.cc" % folder],
+            exclude = TESTS,
+        ),
+        hdrs = glob([
+            "cc/core/%s/*.h" % folder,
+            "cc/core/%s/*.inc" % folder,
+        ]),
+        copts = COPTS,
+        deps = deps,
+    )
+    for folder, deps in CORE.items()
+]
+
 cc_library(
     name = "core",
-    srcs = glob(
-        ["cc/core/*.cc"],
-        exclude = TESTS,
-    ),
-    hdrs = glob(["cc/core/*.h"]),
+    deps = CORE.keys(),
+)
+
+cc_library(
+    name = "ops_runtime",
+    srcs = glob(["cc/ops/runtime/*.cc"]),
+    hdrs = glob(["cc/ops/runtime/*.h"]),
     copts = COPTS,
-    textual_hdrs = ["cc/core/unicode_tables.inc"],
+    deps = [":core"],
 )
 
 # Link this into a program that has TensorFlow, and the ops register themselves.
 cc_library(
     name = "ops",
-    srcs = glob(["cc/ops/*"]),
+    srcs = glob(["cc/ops/*.cc"]),
     copts = COPTS,
     visibility = ["//visibility:public"],
-    deps = [":core"],
+    deps = [":ops_runtime"],
     alwayslink = True,
 )
 
@@ -96,3 +130,16 @@ cc_test(
         "@googletest//:gtest_main",
     ],
 )
+
+# These need `--config=sanitize`.
+[
+    cc_binary(
+        name = source[len("cc/tools/"):-len(".cc")],
+        srcs = [source],
+        copts = COPTS,
+        linkopts = ["-fsanitize=fuzzer"],
+        tags = ["manual"],
+        deps = [":core"],
+    )
+    for source in glob(["cc/tools/fuzz_*.cc"])
+]

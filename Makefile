@@ -14,10 +14,10 @@ GTEST_PROGRAM = -std=c++20 -Wall -Werror -pthread -o $@ -I. -isystem $(GTEST) \
   -isystem $(GTEST)/include $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
 FUZZ_FLAGS := -std=c++20 -O1 -gline-tables-only -I. -D_GLIBCXX_ASSERTIONS \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-CC_FILES := $(wildcard cc/*/*.cc cc/*/*.h)
-CORE := $(filter-out %_test.cc,$(wildcard cc/core/*.cc))
+CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
+CORE := $(filter-out %_test.cc,$(wildcard cc/core/*/*.cc))
 FUZZERS := $(patsubst cc/tools/%.cc,build/fuzz/%,$(wildcard cc/tools/fuzz_*.cc))
-NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*.inc) setup.py
+NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
@@ -46,14 +46,14 @@ test-cc: .venv/.dev
 test-threads: build/threads/core_test
 	$< --gtest_brief=1
 
-build/threads/core_test: $(wildcard cc/core/*)
+build/threads/core_test: $(wildcard cc/core/*/*)
 	mkdir -p $(@D)
-	$(CXX) -O1 -fsanitize=thread $(GTEST_PROGRAM) $(CORE) cc/core/vocab_cache_test.cc
+	$(CXX) -O1 -fsanitize=thread $(GTEST_PROGRAM) $(CORE) cc/core/lookup/vocab_cache_test.cc
 
 test-aarch64: build/aarch64/core_test
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
 
-build/aarch64/core_test: $(wildcard cc/core/*)
+build/aarch64/core_test: $(wildcard cc/core/*/*)
 	mkdir -p $(@D)
 	aarch64-linux-gnu-g++ -O2 $(GTEST_PROGRAM) $(filter %.cc,$^)
 
@@ -67,7 +67,7 @@ fuzz: $(FUZZERS)
 $(FUZZERS): build/fuzz/%: build/fuzz/cc/tools/%.o $(CORE:%.cc=build/fuzz/%.o)
 	$(CLANG) $(FUZZ_FLAGS) -o $@ $^
 
-build/fuzz/%.o: %.cc $(wildcard cc/core/*.h cc/core/*.inc)
+build/fuzz/%.o: %.cc $(wildcard cc/core/*/*.h cc/core/*/*.inc)
 	mkdir -p $(@D)
 	$(CLANG) $(FUZZ_FLAGS) -c -o $@ $<
 
@@ -105,8 +105,8 @@ bench: .venv/.bench .venv/apart/trainer
 	python -m benchmarks $(ARGS)
 
 tables:
-	$(PYTHON) cc/tools/generate_unicode_tables.py > cc/core/unicode_tables.new
-	mv cc/core/unicode_tables.new cc/core/unicode_tables.inc
+	$(PYTHON) cc/tools/generate_unicode_tables.py > cc/core/words/unicode_tables.new
+	mv cc/core/words/unicode_tables.new cc/core/words/unicode_tables.inc
 
 .venv/.created:
 	$(PYTHON) -m venv .venv

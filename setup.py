@@ -16,7 +16,7 @@ TENSORFLOW_SONAMES = ["libtensorflow_framework.so.2", "libtensorflow_cc.so.2"]
 
 
 def sources(*folders: str) -> list[str]:
-    paths = [path for folder in folders for path in sorted(Path(folder).glob("*.cc"))]
+    paths = [path for folder in folders for path in sorted(Path(folder).rglob("*.cc"))]
     return [str(path) for path in paths if not path.stem.endswith("_test")]
 
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <utility>
 
-#include "cc/core/error.h"
-#include "cc/core/limits.h"
-#include "cc/ops/context.h"
-#include "cc/ops/registry.h"
+#include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/registry.h"
 
 namespace bertprep::ops {
 namespace {

@@ -6,15 +6,15 @@
 #include <span>
 #include <vector>
 
-#include "cc/core/error.h"
-#include "cc/core/packing.h"
-#include "cc/core/sentence_pairs.h"
-#include "cc/core/shuffle.h"
-#include "cc/core/strategies.h"
-#include "cc/ops/context.h"
-#include "cc/ops/ragged.h"
-#include "cc/ops/registry.h"
-#include "cc/ops/seed_input.h"
+#include "cc/core/base/error.h"
+#include "cc/core/base/shuffle.h"
+#include "cc/core/packing/packing.h"
+#include "cc/core/packing/sentence_pairs.h"
+#include "cc/core/packing/strategies.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/ragged.h"
+#include "cc/ops/runtime/registry.h"
+#include "cc/ops/runtime/seed_input.h"
 
 namespace bertprep::ops {
 namespace {

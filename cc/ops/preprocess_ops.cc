@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/core/error.h"
-#include "cc/core/preprocess.h"
-#include "cc/ops/context.h"
-#include "cc/ops/ragged.h"
-#include "cc/ops/registry.h"
-#include "cc/ops/seed_input.h"
-#include "cc/ops/vocab_input.h"
+#include "cc/core/base/error.h"
+#include "cc/core/rows/preprocess.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/ragged.h"
+#include "cc/ops/runtime/registry.h"
+#include "cc/ops/runtime/seed_input.h"
+#include "cc/ops/runtime/vocab_input.h"
 
 namespace bertprep::ops {
 namespace {

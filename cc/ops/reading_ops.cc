@@ -7,14 +7,14 @@
 #include <utility>
 #include <vector>
 
-#include "cc/core/block_cut.h"
-#include "cc/core/deck.h"
-#include "cc/core/document_reader.h"
-#include "cc/core/error.h"
-#include "cc/ops/context.h"
-#include "cc/ops/registry.h"
-#include "cc/ops/seed_input.h"
-#include "cc/ops/vocab_input.h"
+#include "cc/core/base/error.h"
+#include "cc/core/reading/block_cut.h"
+#include "cc/core/reading/deck.h"
+#include "cc/core/reading/document_reader.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/registry.h"
+#include "cc/ops/runtime/seed_input.h"
+#include "cc/ops/runtime/vocab_input.h"
 
 namespace bertprep::ops {
 namespace {

@@ -1,8 +1,8 @@
 #include <cstdint>
 
-#include "cc/core/mask.h"
-#include "cc/ops/context.h"
-#include "cc/ops/registry.h"
+#include "cc/core/rows/mask.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/registry.h"
 
 namespace bertprep::ops {
 namespace {

@@ -5,13 +5,13 @@
 #include <span>
 #include <vector>
 
-#include "cc/core/combine.h"
-#include "cc/core/error.h"
-#include "cc/core/limits.h"
-#include "cc/core/trim.h"
-#include "cc/ops/context.h"
-#include "cc/ops/ragged.h"
-#include "cc/ops/registry.h"
+#include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
+#include "cc/core/rows/combine.h"
+#include "cc/core/rows/trim.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/ragged.h"
+#include "cc/ops/runtime/registry.h"
 
 namespace bertprep::ops {
 namespace {

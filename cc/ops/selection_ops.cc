@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
-#include "cc/core/error.h"
-#include "cc/core/mask.h"
-#include "cc/ops/context.h"
-#include "cc/ops/ragged.h"
-#include "cc/ops/registry.h"
-#include "cc/ops/seed_input.h"
+#include "cc/core/base/error.h"
+#include "cc/core/rows/mask.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/ragged.h"
+#include "cc/ops/runtime/registry.h"
+#include "cc/ops/runtime/seed_input.h"
 
 namespace bertprep::ops {
 namespace {

@@ -8,12 +8,12 @@
 #include <variant>
 #include <vector>
 
-#include "cc/core/error.h"
-#include "cc/core/example_proto.h"
-#include "cc/core/limits.h"
-#include "cc/core/tfrecord.h"
-#include "cc/ops/context.h"
-#include "cc/ops/registry.h"
+#include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
+#include "cc/core/tfrecord/example_proto.h"
+#include "cc/core/tfrecord/tfrecord.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/registry.h"
 
 namespace bertprep::ops {
 namespace {

@@ -7,13 +7,13 @@
 #include <string>
 #include <string_view>
 
-#include "cc/core/detokenize.h"
-#include "cc/core/pieces.h"
-#include "cc/core/tokenizer.h"
-#include "cc/ops/context.h"
-#include "cc/ops/ragged.h"
-#include "cc/ops/registry.h"
-#include "cc/ops/vocab_input.h"
+#include "cc/core/tokenizer/tokenizer.h"
+#include "cc/core/vocab/detokenize.h"
+#include "cc/core/words/pieces.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/ragged.h"
+#include "cc/ops/runtime/registry.h"
+#include "cc/ops/runtime/vocab_input.h"
 
 namespace bertprep::ops {
 namespace {

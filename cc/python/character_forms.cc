@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/core/normalizer.h"
-#include "cc/core/unicode.h"
-#include "cc/core/utf8.h"
-#include "cc/core/word_splitter.h"
+#include "cc/core/base/utf8.h"
+#include "cc/core/words/normalizer.h"
+#include "cc/core/words/unicode.h"
+#include "cc/core/words/word_splitter.h"
 
 namespace bertprep::python {
 namespace {

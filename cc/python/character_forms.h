@@ -3,7 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
-#include "cc/core/vocab.h"
+#include "cc/core/vocab/vocab.h"
 
 namespace bertprep::python {
 

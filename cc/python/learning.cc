@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include "cc/core/block_cut.h"
-#include "cc/core/text_check.h"
-#include "cc/core/vocab.h"
-#include "cc/core/vocab_learner.h"
-#include "cc/core/word_counts.h"
+#include "cc/core/learning/vocab_learner.h"
+#include "cc/core/learning/word_counts.h"
+#include "cc/core/reading/block_cut.h"
+#include "cc/core/reading/text_check.h"
+#include "cc/core/vocab/vocab.h"
 #include "cc/python/texts.h"
 
 namespace bertprep::python {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "cc/core/limits.h"
-#include "cc/core/utf8.h"
+#include "cc/core/base/limits.h"
+#include "cc/core/base/utf8.h"
 
 namespace bertprep::python {
 namespace {

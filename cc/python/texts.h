@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/core/buffer.h"
-#include "cc/core/pieces.h"
+#include "cc/core/base/buffer.h"
+#include "cc/core/words/pieces.h"
 
 namespace bertprep::python {
 

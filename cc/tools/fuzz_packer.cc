@@ -11,12 +11,12 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/core/document_reader.h"
-#include "cc/core/packing.h"
-#include "cc/core/preprocess.h"
-#include "cc/core/sentence_pairs.h"
-#include "cc/core/shuffle.h"
-#include "cc/core/strategies.h"
+#include "cc/core/base/shuffle.h"
+#include "cc/core/packing/packing.h"
+#include "cc/core/packing/sentence_pairs.h"
+#include "cc/core/packing/strategies.h"
+#include "cc/core/reading/document_reader.h"
+#include "cc/core/rows/preprocess.h"
 
 namespace bertprep {
 namespace {

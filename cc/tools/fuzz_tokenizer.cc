@@ -6,7 +6,7 @@
 #include <deque>
 #include <string_view>
 
-#include "cc/core/tokenizer_testing.h"
+#include "cc/core/tokenizer/tokenizer_testing.h"
 
 namespace bertprep {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "cc/core/tokenizer_testing.h"
+#include "cc/core/tokenizer/tokenizer_testing.h"
 
 namespace bertprep {
 namespace {

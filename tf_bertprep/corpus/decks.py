@@ -16,7 +16,7 @@ _MAX_ITEMS_A_BLOCK = 1024
 
 
 class Deck:
-    """cc/core/deck.h explains it. A hand is a unit of work, and has `hand_size` blocks at most."""
+    """See cc/core/reading/deck.h. A hand is a unit of work, of `hand_size` blocks at most."""
 
     def __init__(
         self,

@@ -30,7 +30,7 @@ def pack(
 
 
 def _shares(lengths: tf.Tensor, budget: Any, trim: str) -> tf.Tensor:
-    """cc/core/trim.cc, for each row of `lengths`."""
+    """cc/core/rows/trim.cc, for each row of `lengths`."""
     count = lengths.shape[1]
     if trim == "waterfall" or count == 1:
         return tf.maximum(0, tf.minimum(lengths, budget - tf.cumsum(lengths, 1, exclusive=True)))

@@ -1,0 +1,64 @@
+#ifndef BERTPREP_CC_CORE_BASE_BUFFER_H_
+#define BERTPREP_CC_CORE_BASE_BUFFER_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <span>
+#include <type_traits>
+
+namespace bertprep {
+
+// A growing array that, unlike std::vector, lends out uninitialized room, so
+// that a hot loop checks the capacity once and then writes through a pointer.
+template <typename T>
+  requires std::is_trivially_copyable_v<T>
+class Buffer {
+ public:
+  size_t size() const { return size_; }
+  std::span<T> span() { return {data_.get(), size_}; }
+  std::span<const T> span() const { return {data_.get(), size_}; }
+
+  // Returns room for `count` more items. `Commit` keeps those written.
+  T* Room(size_t count) {
+    if (capacity_ - size_ < count) [[unlikely]] {
+      Reallocate(std::max(size_ + count, capacity_ * 2));
+    }
+    return data_.get() + size_;
+  }
+  void Commit(size_t count) { size_ += count; }
+
+  void Append(T item) {
+    *Room(1) = item;
+    Commit(1);
+  }
+  void Extend(std::span<const T> items) {
+    std::ranges::copy(items, Room(items.size()));
+    Commit(items.size());
+  }
+  void Truncate(size_t size) { size_ = std::min(size_, size); }
+
+ private:
+  struct Free {
+    void operator()(T* data) const { std::free(data); }
+  };
+
+  // realloc moves a large block by remapping it, with no second copy in memory.
+  [[gnu::noinline]] void Reallocate(size_t capacity) {
+    T* const old = data_.release();
+    T* const grown = static_cast<T*>(std::realloc(old, capacity * sizeof(T)));
+    data_.reset(grown != nullptr ? grown : old);
+    if (grown == nullptr) throw std::bad_alloc();
+    capacity_ = capacity;
+  }
+
+  std::unique_ptr<T, Free> data_;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_BASE_BUFFER_H_

@@ -1,0 +1,38 @@
+#ifndef BERTPREP_CC_CORE_BASE_BYTES_H_
+#define BERTPREP_CC_CORE_BASE_BYTES_H_
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace bertprep {
+
+static_assert(std::endian::native == std::endian::little,
+              "hash keys and digests read the first byte as the lowest");
+
+// Reads eight bytes at any alignment.
+inline uint64_t Load64(const char* bytes) {
+  uint64_t value = 0;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+constexpr uint64_t InEveryByte(uint8_t byte) {
+  return 0x0101010101010101ULL * byte;
+}
+
+// The index of the lowest set bit. Unlike std::countr_zero it has no test for
+// zero, which `bits` must not be.
+inline size_t LowestBit(uint64_t bits) {
+  return static_cast<uint32_t>(__builtin_ctzll(bits));
+}
+
+// A mask of the lowest `count` bits, for any count from 0 to 64.
+constexpr uint64_t LowBits(size_t count) {
+  return count < 64 ? (uint64_t{1} << count) - 1 : ~uint64_t{0};
+}
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_BASE_BYTES_H_

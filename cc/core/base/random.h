@@ -1,0 +1,52 @@
+#ifndef BERTPREP_CC_CORE_BASE_RANDOM_H_
+#define BERTPREP_CC_CORE_BASE_RANDOM_H_
+
+// Seeded masks and vocabulary digests are the same on every machine and in
+// every release, so nothing that this file computes may change.
+
+#include <cstdint>
+
+namespace bertprep {
+
+// SplitMix64: the n-th number is a pure function of the key and n.
+class Random {
+ public:
+  explicit Random(uint64_t key) : counter_(key) {}
+
+  uint64_t Next() {
+    uint64_t x = counter_ += 0x9E3779B97F4A7C15;
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
+    x = (x ^ x >> 27) * 0x94D049BB133111EB;
+    return x ^ x >> 31;
+  }
+
+  // Uniform in [0, bound). The bias, at most bound / 2^64, is too small to see.
+  uint64_t Below(uint64_t bound) {
+    return static_cast<uint64_t>(__uint128_t{Next()} * bound >> 64);
+  }
+
+  // Uniform in [0, 1).
+  double Fraction() { return static_cast<double>(Next() >> 11) * 0x1p-53; }
+
+ private:
+  uint64_t counter_;
+};
+
+// Hashes a sequence of numbers, in order: (1, 0) and (0, 1) are unrelated.
+class Key {
+ public:
+  Key With(uint64_t number) const {
+    Key next;
+    next.value_ = Random(value_ ^ number).Next();
+    return next;
+  }
+
+  uint64_t value() const { return value_; }
+
+ private:
+  uint64_t value_ = 0;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_BASE_RANDOM_H_

@@ -1,0 +1,121 @@
+#ifndef BERTPREP_CC_CORE_BASE_UTF8_H_
+#define BERTPREP_CC_CORE_BASE_UTF8_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cc/core/base/bytes.h"
+
+namespace bertprep::utf8 {
+
+// What a byte that is not UTF-8 decodes to. BERT deletes both alike.
+inline constexpr char32_t kReplacement = 0xFFFD;
+
+// Stands in where something that is no character must stay in a word. It is a
+// noncharacter, so no vocabulary holds it.
+inline constexpr char32_t kNoCharacter = 0xFFFF;
+
+struct Decoded {
+  char32_t code;
+  uint32_t size;
+
+  bool valid() const { return code != kReplacement || size != 1; }
+};
+
+inline bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
+
+// Decodes the character at `pos`, which must be inside `text`. Overlong forms,
+// surrogates and cut-off sequences are invalid, one byte at a time.
+inline Decoded Decode(std::string_view text, size_t pos) {
+  const char32_t lead = static_cast<uint8_t>(text[pos]);
+  if (lead < 0x80) return {lead, 1};
+
+  const size_t left = text.size() - pos;
+  // The six bits of a continuation byte; 0x40 or more for any other byte.
+  const auto tail = [&](size_t i) -> char32_t {
+    return static_cast<uint8_t>(text[pos + i]) ^ 0x80U;
+  };
+  if (lead < 0xE0) {
+    if (lead >= 0xC2 && left >= 2 && tail(1) < 0x40) {
+      return {(lead & 0x1F) << 6 | tail(1), 2};
+    }
+  } else if (lead < 0xF0) {
+    if (left >= 3 && (tail(1) | tail(2)) < 0x40) {
+      const char32_t code = (lead & 0x0F) << 12 | tail(1) << 6 | tail(2);
+      if (code >= 0x800 && (code < 0xD800 || code > 0xDFFF)) return {code, 3};
+    }
+  } else if (left >= 4 && (tail(1) | tail(2) | tail(3)) < 0x40) {
+    const char32_t code =
+        (lead & 0x0F) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3);
+    if (code >= 0x10000 && code <= 0x10FFFF) return {code, 4};
+  }
+  return {kReplacement, 1};
+}
+
+// Decodes the character that ends at `end`, which must be above zero.
+inline Decoded DecodeBefore(std::string_view text, size_t end) {
+  size_t begin = end - 1;
+  while (begin > 0 && end - begin < 4 && IsContinuation(text[begin])) --begin;
+  const Decoded decoded = Decode(text, begin);
+  return begin + decoded.size == end ? decoded : Decoded{kReplacement, 1};
+}
+
+// Whether `text` has eight bytes of ASCII from `pos` on.
+inline bool AsciiAhead(std::string_view text, size_t pos) {
+  return pos + 8 <= text.size() &&
+         (Load64(&text[pos]) & InEveryByte(0x80)) == 0;
+}
+
+// How many bytes of `text` come before the first that is not UTF-8.
+inline size_t ValidSize(std::string_view text) {
+  size_t pos = 0;
+  while (pos < text.size()) {
+    if (AsciiAhead(text, pos)) {
+      pos += 8;
+      continue;
+    }
+    const Decoded decoded = Decode(text, pos);
+    if (!decoded.valid()) break;
+    pos += decoded.size;
+  }
+  return pos;
+}
+
+inline size_t EncodedSize(char32_t code) {
+  return 1 + size_t{code >= 0x80} + size_t{code >= 0x800} +
+         size_t{code >= 0x10000};
+}
+
+// Writes `code` to `out`, which has room for it, and returns the end.
+inline char* Encode(char32_t code, char* out) {
+  const auto tail = [code](int shift) {
+    return static_cast<char>(0x80 | (code >> shift & 0x3F));
+  };
+  if (code < 0x80) {
+    *out++ = static_cast<char>(code);
+    return out;
+  }
+  if (code < 0x800) {
+    *out++ = static_cast<char>(0xC0 | code >> 6);
+  } else if (code < 0x10000) {
+    *out++ = static_cast<char>(0xE0 | code >> 12);
+    *out++ = tail(6);
+  } else {
+    *out++ = static_cast<char>(0xF0 | code >> 18);
+    *out++ = tail(12);
+    *out++ = tail(6);
+  }
+  *out++ = tail(0);
+  return out;
+}
+
+inline void Append(char32_t code, std::string& out) {
+  char bytes[4];
+  out.append(bytes, Encode(code, bytes));
+}
+
+}  // namespace bertprep::utf8
+
+#endif  // BERTPREP_CC_CORE_BASE_UTF8_H_

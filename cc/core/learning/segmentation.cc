@@ -1,0 +1,111 @@
+#include "cc/core/learning/segmentation.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <span>
+
+namespace bertprep {
+namespace {
+
+// The weight of one occurrence. Integers give the same result on any machine.
+constexpr int64_t kUnit = 64;
+
+// The part of a word's count that stands for unseen words: Ney's estimate
+// n1 / (n1 + 2 n2), from how many words occur once and twice. It is made for
+// each range of sizes, since a long word seen once seldom comes again.
+class UnseenShares {
+ public:
+  explicit UnseenShares(std::span<const Candidates::Word> words) {
+    for (const Candidates::Word& word : words) {
+      if (word.count <= 2) ++counts_[RangeOf(word)][word.count - 1];
+    }
+  }
+
+  int64_t Of(const Candidates::Word& word) const {
+    const auto [once, twice] = counts_[RangeOf(word)];
+    return std::max<int64_t>(1, kUnit * (once + 1) / (once + 2 * twice + 2));
+  }
+
+ private:
+  static size_t RangeOf(const Candidates::Word& word) {
+    return std::bit_width(word.end - word.begin);
+  }
+
+  static constexpr size_t kRanges =
+      std::bit_width(Candidates::kMaxWordSize) + 1;
+
+  std::array<std::array<int64_t, 2>, kRanges> counts_ = {};
+};
+
+}  // namespace
+
+Segmentation::Segmentation(const Candidates& candidates)
+    : candidates_(candidates),
+      is_chosen_(candidates.pieces().size()),
+      steps_(candidates.place_count()) {
+  const UnseenShares unseen(candidates.words());
+  for (const Candidates::Word& word : candidates.words()) {
+    const auto index = static_cast<uint32_t>(weights_.size());
+    const int64_t weight = word.count * kUnit;
+    weights_.push_back({weight, weight - unseen.Of(word)});
+    for (auto at = word.begin; at < word.end; ++at) steps_[at].word = index;
+    Retrace(index);
+  }
+}
+
+int64_t Segmentation::Saving(Candidates::Id id) const {
+  const Candidates::Piece& piece = candidates_.pieces()[id];
+  const uint8_t fallback = FallbackSize(piece);
+  int64_t saving = 0;
+  for (const Candidates::Place at : candidates_.PlacesOf(piece)) {
+    const Step& step = steps_[at];
+    if (!step.is_taken || step.size > piece.size) continue;
+    saving += weights_[step.word].split *
+              (steps_[at + fallback].tokens - steps_[at + piece.size].tokens);
+  }
+  if (piece.word != Candidates::kNone) {
+    const Step& first = steps_[candidates_.words()[piece.word].begin];
+    saving += weights_[piece.word].whole * (first.tokens - 1);
+  }
+  return saving;
+}
+
+void Segmentation::Toggle(Candidates::Id id) {
+  const Candidates::Piece& piece = candidates_.pieces()[id];
+  const bool is_chosen = is_chosen_[id] = !is_chosen_[id];
+  const uint8_t size = is_chosen ? piece.size : FallbackSize(piece);
+  for (const Candidates::Place at : candidates_.PlacesOf(piece)) {
+    if (steps_[at].size > piece.size) continue;
+    steps_[at].size = size;
+    Retrace(steps_[at].word);
+  }
+  if (piece.word != Candidates::kNone) {
+    Weights& weights = weights_[piece.word];
+    weights.split += is_chosen ? -weights.whole : weights.whole;
+  }
+}
+
+// The size of what matches in the piece's stead.
+uint8_t Segmentation::FallbackSize(const Candidates::Piece& piece) const {
+  Candidates::Id id = piece.prefix;
+  while (id != Candidates::kNone && !is_chosen_[id]) {
+    id = candidates_.pieces()[id].prefix;
+  }
+  return id == Candidates::kNone ? 1 : candidates_.pieces()[id].size;
+}
+
+void Segmentation::Retrace(uint32_t word) {
+  const Candidates::Word& bounds = candidates_.words()[word];
+  for (auto at = bounds.end; at-- > bounds.begin;) {
+    Step& step = steps_[at];
+    step.tokens = 1 + steps_[at + step.size].tokens;
+    step.is_taken = false;
+  }
+  for (auto at = bounds.begin; at < bounds.end; at += steps_[at].size) {
+    steps_[at].is_taken = true;
+  }
+}
+
+}  // namespace bertprep

@@ -1,0 +1,147 @@
+#include "cc/core/learning/word_counts.h"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <tuple>
+
+#include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
+#include "cc/core/base/utf8.h"
+
+namespace bertprep {
+namespace {
+
+constexpr size_t kBytesAnEntry = 80;  // A node, its bucket and malloc's header.
+constexpr size_t kMaxHeldRuns = size_t{1} << 18;
+
+// Calls `body` on each run of bytes between spaces and line ends. No rule of
+// normalization looks across those.
+template <typename Body>
+void ForEachRun(std::string_view text, Body body) {
+  const auto is_break = [](char c) { return c == ' ' || c == '\n'; };
+  for (const auto* begin = text.begin(); begin != text.end();) {
+    const auto* const end = std::find_if(begin, text.end(), is_break);
+    if (end != begin) body(std::string_view(begin, end));
+    begin = std::find_if_not(end, text.end(), is_break);
+  }
+}
+
+void CountCharacters(CountedWord word, CharacterCounts& out) {
+  for (size_t pos = 0; pos < word.text.size();) {
+    const auto [code, size] = utf8::Decode(word.text, pos);
+    (pos == 0 ? out[code].first : out[code].inner) += word.count;
+    pos += size;
+  }
+}
+
+}  // namespace
+
+void WordCounts::AddTexts(std::span<const std::string_view> texts) {
+  // Most runs repeat, so they are counted first and normalized once.
+  std::unordered_map<std::string_view, int64_t> runs;
+  WordSplitter splitter(options());
+  const auto add_runs = [&] {
+    for (const auto& [run, count] : runs) {
+      for (size_t pos = 0; pos < run.size();) {
+        const auto kept = vocab_.FindKeptToken(run, pos);
+        splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
+        AddWords(splitter, count);
+        pos = kept ? kept->end : run.size();
+      }
+    }
+    runs.clear();
+  };
+  for (const std::string_view text : texts) {
+    CheckTextSize(text.size());
+    ForEachRun(text, [&](std::string_view run) {
+      ++runs[run];
+      if (runs.size() == kMaxHeldRuns) add_runs();
+    });
+  }
+  add_runs();
+}
+
+std::vector<std::string> WordCounts::TakeLines(size_t count) {
+  std::vector<std::string> parts(count);
+  // One at a time, so that the lines reuse the memory of the entries.
+  while (!counts_.empty()) {
+    const auto entry = counts_.extract(counts_.begin());
+    parts.at(std::hash<std::string>()(entry.key()) % count) +=
+        std::to_string(entry.mapped()) + ' ' + entry.key() + '\n';
+  }
+  word_bytes_ = 0;
+  return parts;
+}
+
+void WordCounts::AddLines(std::string_view lines) {
+  while (!lines.empty()) {
+    const size_t space = lines.find(' ');
+    const size_t end = lines.find('\n', space);
+    int64_t count = 0;
+    std::from_chars(lines.begin(), lines.end(), count);
+    if (end == std::string_view::npos || end == space + 1 || count <= 0) {
+      Refuse("the word counts are damaged at ", Quoted(lines), ".");
+    }
+    Add(std::string(lines.substr(space + 1, end - space - 1)), count);
+    lines.remove_prefix(end + 1);
+  }
+}
+
+void WordCounts::KeepCommonest(size_t max_bytes) {
+  if (word_bytes_ <= max_bytes && !cutoff_) return;
+  for (auto words = Sorted(); !words.empty(); words.pop_back()) {
+    const CountedWord word = words.back();
+    Rank rank(-word.count, word.text);
+    if (!cutoff_ || rank < *cutoff_) {
+      if (word_bytes_ <= max_bytes) break;
+      cutoff_ = rank;
+    }
+    CountCharacters(word, forgotten_);
+    word_bytes_ -= word.text.size();
+    counts_.erase(rank.second);
+  }
+}
+
+std::vector<CountedWord> WordCounts::Sorted() const {
+  std::vector<CountedWord> words;
+  words.reserve(counts_.size());
+  for (const auto& [text, count] : counts_) words.push_back({text, count});
+  std::ranges::sort(words, {}, [](const CountedWord& word) {
+    return std::tuple(-word.count, word.text);
+  });
+  return words;
+}
+
+CharacterCounts WordCounts::Characters() const {
+  CharacterCounts characters = forgotten_;
+  for (const auto& [text, count] : counts_) {
+    CountCharacters({text, count}, characters);
+  }
+  return characters;
+}
+
+size_t WordCounts::MemoryBytes() const {
+  return counts_.size() * kBytesAnEntry + word_bytes_;
+}
+
+void WordCounts::AddWords(WordSplitter& splitter, int64_t count) {
+  std::string spelling;
+  while (const Word* word = splitter.Next()) {
+    if (word->too_long) {
+      too_long_count_ += count;
+      continue;
+    }
+    spelling.clear();
+    for (const Char& c : word->chars) utf8::Append(c.code, spelling);
+    Add(spelling, count);
+  }
+}
+
+void WordCounts::Add(const std::string& word, int64_t count) {
+  const auto [entry, is_new] = counts_.try_emplace(word, 0);
+  entry->second += count;
+  if (is_new) word_bytes_ += word.size();
+}
+
+}  // namespace bertprep

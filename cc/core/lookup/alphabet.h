@@ -1,0 +1,44 @@
+#ifndef BERTPREP_CC_CORE_LOOKUP_ALPHABET_H_
+#define BERTPREP_CC_CORE_LOOKUP_ALPHABET_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/vocab/vocab.h"
+
+namespace bertprep {
+
+// A character's number in an Alphabet.
+using Symbol = uint32_t;
+
+// Stands for every character that no token holds, and ends a word.
+inline constexpr Symbol kNoSymbol = 0;
+
+// Numbers the characters of a vocabulary from 1, commonest first, which keeps
+// the children of a trie node close together.
+class Alphabet {
+ public:
+  explicit Alphabet(const Vocab& vocab);
+
+  Symbol SymbolOf(char32_t code) const { return symbols_[IndexOf(code)]; }
+
+  // One more than the highest symbol.
+  size_t size() const { return size_; }
+  size_t MemoryBytes() const;
+
+ private:
+  static constexpr size_t kPageSize = 256;
+
+  size_t IndexOf(char32_t code) const {
+    return page_starts_[code / kPageSize] + code % kPageSize;
+  }
+
+  std::vector<uint32_t> page_starts_;  // Unused pages share the first.
+  std::vector<Symbol> symbols_;
+  size_t size_ = 1;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_LOOKUP_ALPHABET_H_

@@ -1,0 +1,176 @@
+#include "cc/core/lookup/trie.h"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "cc/core/base/error.h"
+#include "cc/core/base/utf8.h"
+
+namespace bertprep {
+namespace {
+
+constexpr uint32_t kNoParent = std::numeric_limits<uint32_t>::max();
+constexpr Trie::Node kFree{.base = 0, .parent = kNoParent, .id = kNoId};
+constexpr size_t kMaxNodes = size_t{1} << 27;
+
+class Builder {
+ public:
+  Builder(const Vocab& vocab, const Alphabet& alphabet)
+      : vocab_(vocab),
+        alphabet_(alphabet),
+        nodes_(alphabet.size(), kFree),
+        first_free_(alphabet.size()),
+        search_from_(alphabet.size()) {}
+
+  std::vector<Trie::Node> Build() && {
+    std::vector<Cursor> cursors(vocab_.size());
+    for (int32_t id = 0; id < vocab_.size(); ++id) cursors[id].id = id;
+    // Not recursive, since a token may be longer than the stack is deep.
+    pending_.push_back({0, cursors});
+    nodes_.reserve(alphabet_.size() + vocab_.serialized().size() / 2);
+    while (!pending_.empty()) {
+      const Subtree subtree = pending_.back();
+      pending_.pop_back();
+      if (subtree.cursors.size() == 1 && subtree.node != 0) {
+        AddTail(subtree.node, subtree.cursors.front());
+      } else {
+        Expand(subtree);
+      }
+    }
+    // Every `base + symbol` stays in bounds, and the last node stays free.
+    Reach(highest_base_ + alphabet_.size());
+    nodes_.shrink_to_fit();
+    return std::move(nodes_);
+  }
+
+ private:
+  // A token being read, and the symbol last read from it.
+  struct Cursor {
+    Symbol symbol = kNoSymbol;
+    int32_t id = kNoId;
+    uint32_t pos = 0;
+  };
+
+  // A node, and the tokens that pass through it.
+  struct Subtree {
+    uint32_t node;
+    std::span<Cursor> cursors;
+  };
+
+  void Advance(Cursor& cursor) const {
+    const std::string_view token = vocab_.token(cursor.id);
+    cursor.symbol = kNoSymbol;
+    if (cursor.pos == token.size()) return;
+    const auto [code, size] = utf8::Decode(token, cursor.pos);
+    cursor.symbol = alphabet_.SymbolOf(code);
+    cursor.pos += size;
+  }
+
+  // Most nodes lie in the tail of a single token, where nothing needs sorting.
+  void AddTail(uint32_t node, Cursor& cursor) {
+    for (Advance(cursor); cursor.symbol != kNoSymbol; Advance(cursor)) {
+      const uint32_t child = FirstFree();
+      SetBase(node, child - cursor.symbol, cursor.symbol);
+      nodes_[child].parent = std::exchange(node, child);
+    }
+    nodes_[node].id = cursor.id;
+  }
+
+  void SetBase(uint32_t node, uint32_t base, Symbol highest_label) {
+    highest_base_ = std::max<size_t>(highest_base_, base);
+    Reach(base + highest_label);
+    nodes_[node].base = base;
+  }
+
+  size_t FirstFree() {
+    while (!IsFree(first_free_)) ++first_free_;
+    return first_free_;
+  }
+
+  void Expand(Subtree subtree) {
+    auto [node, cursors] = subtree;
+    for (Cursor& cursor : cursors) Advance(cursor);
+    std::ranges::sort(cursors, {}, &Cursor::symbol);
+
+    const size_t first_child = pending_.size();
+    labels_.clear();
+    while (!cursors.empty()) {
+      const Symbol symbol = cursors.front().symbol;
+      size_t size = 1;
+      while (size < cursors.size() && cursors[size].symbol == symbol) ++size;
+      const std::span<Cursor> group = cursors.first(size);
+      cursors = cursors.subspan(size);
+      if (symbol == kNoSymbol) {
+        // Of a repeated token, the last wins.
+        nodes_[node].id = std::ranges::max(group, {}, &Cursor::id).id;
+      } else {
+        labels_.push_back(symbol);
+        pending_.push_back({symbol, group});
+      }
+    }
+    if (labels_.empty()) return;
+
+    // The root's children fill the first slots, which no other base can reach.
+    const uint32_t base = node == 0 ? 0 : FindBase();
+    SetBase(node, base, labels_.back());
+    for (Subtree& child : std::span(pending_).subspan(first_child)) {
+      child.node += base;
+      nodes_[child.node].parent = node;
+    }
+  }
+
+  // First fit. A node with several children skips the holes that others could
+  // not use, which keeps building linear; only children fill them later.
+  size_t FindBase() {
+    constexpr size_t kHolesRetried = 16;
+    if (labels_.size() == 1) return FirstFree() - labels_.front();
+
+    size_t slot = search_from_ = std::max(search_from_, FirstFree());
+    const auto fits = [&](Symbol label) {
+      return IsFree(slot + label - labels_.front());
+    };
+    while (!std::ranges::all_of(labels_, fits)) ++slot;
+    search_from_ = slot - std::min(slot - search_from_, kHolesRetried);
+    return slot - labels_.front();
+  }
+
+  bool IsFree(size_t slot) const {
+    return slot >= nodes_.size() || nodes_[slot].parent == kNoParent;
+  }
+
+  void Reach(size_t slot) {
+    if (slot >= kMaxNodes) {
+      Refuse("the vocabulary needs more than ", kMaxNodes,
+             " trie nodes; use fewer or shorter tokens.");
+    }
+    while (slot >= nodes_.size()) nodes_.push_back(kFree);
+  }
+
+  const Vocab& vocab_;
+  const Alphabet& alphabet_;
+  std::vector<Trie::Node> nodes_;
+  std::vector<Subtree> pending_;
+  std::vector<Symbol> labels_;
+  size_t first_free_;
+  size_t search_from_;
+  size_t highest_base_ = 0;
+};
+
+}  // namespace
+
+Trie::Trie(const Vocab& vocab, const Alphabet& alphabet)
+    : nodes_(Builder(vocab, alphabet).Build()) {
+  const std::string_view indicator = vocab.options().suffix_indicator;
+  for (size_t pos = 0; pos < indicator.size();) {
+    const auto [code, size] = utf8::Decode(indicator, pos);
+    pos += size;
+    const uint32_t child = nodes_[suffix_root_].base + alphabet.SymbolOf(code);
+    const uint32_t childless = nodes_.size() - 1;
+    suffix_root_ = nodes_[child].parent == suffix_root_ ? child : childless;
+  }
+}
+
+}  // namespace bertprep

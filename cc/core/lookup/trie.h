@@ -1,0 +1,59 @@
+#ifndef BERTPREP_CC_CORE_LOOKUP_TRIE_H_
+#define BERTPREP_CC_CORE_LOOKUP_TRIE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/lookup/alphabet.h"
+#include "cc/core/vocab/vocab.h"
+
+namespace bertprep {
+
+// The tokens of a vocabulary in a double array: the child of a node for a
+// symbol is at `base + symbol`, if the node there names it as its parent.
+// One step is one character, whatever its size in bytes.
+class Trie {
+ public:
+  struct Match {
+    int32_t id;  // kNoId if no token fits.
+    uint32_t size;
+  };
+
+  struct Node {
+    uint32_t base;
+    uint32_t parent;
+    int32_t id;
+  };
+
+  Trie(const Vocab& vocab, const Alphabet& alphabet);
+
+  // The longest token that `symbols`, which ends with kNoSymbol, begins with.
+  // Inside a word, the token must carry the suffix indicator.
+  Match Longest(const Symbol* symbols, bool inside_word) const {
+    const Node* const nodes = nodes_.data();
+    uint32_t at = inside_word ? suffix_root_ : kRoot;
+    Match match{kNoId, 0};
+    for (uint32_t size = 1;; ++size) {
+      const uint32_t child = nodes[at].base + *symbols++;
+      if (nodes[child].parent != at) return match;
+      at = child;
+      // Selects, not a branch: whether a prefix is a token is a coin toss.
+      const bool is_token = nodes[at].id != kNoId;
+      match.id = is_token ? nodes[at].id : match.id;
+      match.size = is_token ? size : match.size;
+    }
+  }
+
+  size_t MemoryBytes() const { return nodes_.capacity() * sizeof(Node); }
+
+ private:
+  static constexpr uint32_t kRoot = 0;
+
+  std::vector<Node> nodes_;
+  uint32_t suffix_root_ = kRoot;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_LOOKUP_TRIE_H_

@@ -1,0 +1,52 @@
+#include "cc/core/lookup/vocab_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/core/base/error.h"
+
+namespace bertprep {
+
+std::shared_ptr<const CompiledVocab> VocabCache::Get(std::string_view digest,
+                                                     const Source& source) {
+  if (auto compiled = Find(digest, source)) return compiled;
+  const std::scoped_lock lock(compile_mutex_);
+  if (auto compiled = Find(digest, source)) return compiled;
+
+  // Parsing comes first, since it can say what is wrong.
+  auto compiled = std::make_shared<const CompiledVocab>(source.bytes);
+  if (const std::string actual = Digest(source.bytes);
+      !digest.empty() && actual != digest) {
+    Refuse("the vocabulary has the digest ", Quoted(actual),
+           " and the op expects ", Quoted(digest),
+           "; the model is damaged, so export it again.");
+  }
+  Insert({std::string(digest), compiled, source});
+  return compiled;
+}
+
+std::shared_ptr<const CompiledVocab> VocabCache::Find(std::string_view digest,
+                                                      const Source& source) {
+  const std::scoped_lock lock(entries_mutex_);
+  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    const std::string_view known = entry.last_seen.bytes;
+    return entry.digest == digest && known.size() == source.bytes.size() &&
+           (known.data() == source.bytes.data() || known == source.bytes);
+  });
+  if (found == entries_.end()) return nullptr;
+  found->last_seen = source;
+  entries_.splice(entries_.begin(), entries_, found);
+  return found->compiled;
+}
+
+void VocabCache::Insert(Entry entry) {
+  const std::scoped_lock lock(entries_mutex_);
+  bytes_ += entry.MemoryBytes();
+  entries_.push_front(std::move(entry));
+  while (bytes_ > max_bytes_ && entries_.size() > 1) {
+    bytes_ -= entries_.back().MemoryBytes();
+    entries_.pop_back();
+  }
+}
+
+}  // namespace bertprep

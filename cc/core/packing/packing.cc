@@ -1,0 +1,122 @@
+#include "cc/core/packing/packing.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/core/base/error.h"
+#include "cc/core/rows/mask.h"
+#include "cc/core/rows/row_builder.h"
+
+namespace bertprep {
+namespace {
+
+Strategy ParseStrategy(std::string_view name) {
+  if (name == "next_sentence") return Strategy::kNextSentence;
+  if (name == "full_sentences") return Strategy::kFullSentences;
+  if (name == "doc_sentences") return Strategy::kDocSentences;
+  if (name == "blocks") return Strategy::kBlocks;
+  if (name == "lines") return Strategy::kLines;
+  Refuse("strategy=", Quoted(name), R"( is unknown; use "next_sentence", )",
+         R"("full_sentences", "doc_sentences", "blocks" or "lines".)");
+}
+
+// Fills one example after another.
+class Filler {
+ public:
+  explicit Filler(size_t budget) : budget_(budget) {}
+
+  bool is_empty() const { return used_ == 0; }
+  size_t room() const { return budget_ - used_; }
+
+  // What does not fit spills into further examples.
+  void AddText(std::span<const int32_t> ids) {
+    examples_.kept_count += ids.size();
+    while (!ids.empty()) {
+      if (room() == 0) EndExample();
+      const size_t count = std::min(ids.size(), room());
+      Add(ids.first(count));
+      ids = ids.subspan(count);
+    }
+  }
+
+  // `ids` must fit.
+  void Add(std::span<const int32_t> ids) {
+    examples_.Append(ids);
+    used_ += ids.size();
+  }
+
+  void EndExample() {
+    if (std::exchange(used_, 0) > 0) examples_.EndSegment();
+  }
+
+  Examples Finish() && {
+    EndExample();
+    return std::move(examples_);
+  }
+
+ private:
+  const size_t budget_;
+  size_t used_ = 0;
+  Examples examples_{1};
+};
+
+}  // namespace
+
+PackOptions::PackOptions(std::string_view strategy_name, int64_t max_seq_length,
+                         double short_seq_rate)
+    : strategy(ParseStrategy(strategy_name)),
+      segment_count(strategy == Strategy::kNextSentence ? 2 : 1),
+      short_seq_rate(short_seq_rate) {
+  CheckRate("short_seq_rate", short_seq_rate);
+  if (std::cmp_less(max_seq_length, 2 * segment_count + 1)) {
+    Refuse("max_seq_length=", max_seq_length,
+           " leaves no room for text beside [CLS] and [SEP]; use ",
+           2 * segment_count + 1, " or more.");
+  }
+  RowOptions{max_seq_length}.Check(segment_count);
+  budget = max_seq_length - segment_count - 1;
+}
+
+Examples PackSentences(const Documents& documents,
+                       std::span<const size_t> order, size_t budget,
+                       std::span<const int32_t> separator) {
+  Filler filler(budget);
+  for (const size_t index : order) {
+    const Documents::Sentences document = documents[index];
+    for (size_t i = 0; i < document.size(); ++i) {
+      const std::span<const int32_t> sentence = document.Ids(i, i + 1);
+      const size_t gap = i == 0 ? separator.size() : 0;
+      if (gap + sentence.size() > filler.room()) filler.EndExample();
+      if (gap > 0 && !filler.is_empty()) filler.Add(separator);
+      filler.AddText(sentence);
+    }
+    if (separator.empty()) filler.EndExample();
+  }
+  return std::move(filler).Finish();
+}
+
+Examples PackBlocks(const Documents& documents, std::span<const size_t> order,
+                    size_t budget) {
+  Filler filler(budget);
+  for (const size_t index : order) {
+    const Documents::Sentences document = documents[index];
+    filler.AddText(document.Ids(0, document.size()));
+  }
+  return std::move(filler).Finish();
+}
+
+Examples PackLines(const Documents& documents, std::span<const size_t> order,
+                   size_t budget) {
+  Filler filler(budget);
+  for (const size_t index : order) {
+    const Documents::Sentences document = documents[index];
+    for (size_t i = 0; i < document.size(); ++i) {
+      const std::span<const int32_t> line = document.Ids(i, i + 1);
+      filler.AddText(line.first(std::min(line.size(), budget)));
+      filler.EndExample();
+    }
+  }
+  return std::move(filler).Finish();
+}
+
+}  // namespace bertprep

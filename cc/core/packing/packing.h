@@ -1,0 +1,54 @@
+#ifndef BERTPREP_CC_CORE_PACKING_PACKING_H_
+#define BERTPREP_CC_CORE_PACKING_PACKING_H_
+
+// Documents -> examples of one segment. Each function takes the documents in
+// the given `order`, and makes no example of more than `budget` ids, which is
+// at least one.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "cc/core/packing/documents.h"
+#include "cc/core/packing/examples.h"
+
+namespace bertprep {
+
+enum class Strategy : uint8_t {
+  kNextSentence,  // See sentence_pairs.h.
+  kFullSentences,
+  kDocSentences,
+  kBlocks,
+  kLines,
+};
+
+struct PackOptions {
+  // Refuses an unknown name, and a length without room for text.
+  PackOptions(std::string_view strategy_name, int64_t max_seq_length,
+              double short_seq_rate);
+
+  Strategy strategy;
+  size_t segment_count;
+  size_t budget = 0;  // What the special tokens leave of a row.
+  double short_seq_rate;
+};
+
+// Whole sentences; one that is longer than an example is cut, and loses
+// nothing. An example goes on into the next document, after `separator`, unless
+// that is empty.
+Examples PackSentences(const Documents& documents,
+                       std::span<const size_t> order, size_t budget,
+                       std::span<const int32_t> separator);
+
+// Every example but the last is full.
+Examples PackBlocks(const Documents& documents, std::span<const size_t> order,
+                    size_t budget);
+
+// The start of each sentence.
+Examples PackLines(const Documents& documents, std::span<const size_t> order,
+                   size_t budget);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_PACKING_PACKING_H_

@@ -1,0 +1,28 @@
+#ifndef BERTPREP_CC_CORE_READING_BLOCK_CUT_H_
+#define BERTPREP_CC_CORE_READING_BLOCK_CUT_H_
+
+// A file is read in blocks, by workers that never meet. The readers of two
+// neighbouring blocks agree on their border by looking at the same window.
+
+#include <cstddef>
+#include <string_view>
+
+namespace bertprep {
+
+inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
+
+// Where in `window` one block ends and the next begins. In order of choice:
+//
+//   1. before a blank line, if one is among the first `document_reach` bytes;
+//   2. at the first line's end, or the window's if it `ends_file`;
+//   3. before the last space;
+//   4. before the last character that is a word on its own, or else the last.
+//
+// The separator goes to the later block, which can thus tell whether it begins
+// in the middle of a document or line. Moving a window forward by
+// `document_reach` or more never moves the cut back.
+size_t FindCut(std::string_view window, bool ends_file, size_t document_reach);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_READING_BLOCK_CUT_H_

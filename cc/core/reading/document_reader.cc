@@ -1,0 +1,160 @@
+#include "cc/core/reading/document_reader.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "cc/core/base/error.h"
+#include "cc/core/reading/sentences.h"
+#include "cc/core/reading/text_check.h"
+#include "cc/core/tokenizer/tokenizer.h"
+
+namespace bertprep {
+namespace {
+
+class Reader {
+ public:
+  Reader(const CompiledVocab& compiled, const ReadOptions& options,
+         TokenizedDocuments& out)
+      : tokenizer_(compiled), options_(options), out_(out) {}
+
+  void ReadRecord(const Block& block) {
+    CheckRecordText(block.file_name, block.offset, block.text);
+    start_ = {block.file, block.offset, false};
+    ForEachLine(block.text, [&](std::string_view line) { AddLine(line); });
+    EndDocument();
+  }
+
+  void ReadText(const Block& block) {
+    CheckFileText(block.file_name, block.offset, block.text);
+    bool is_tail = block.offset > 0;
+    start_ = {block.file, block.offset, is_tail};
+    ForEachLine(block.text, [&](std::string_view line) {
+      if (IsDocumentEmpty()) {
+        start_.offset = block.offset + (line.data() - block.text.data());
+      }
+      const bool has_tokens =
+          !(is_tail && options_.skip_line_tails) && AddLine(line);
+      const bool is_blank = !has_tokens && !is_tail;
+      if (options_.document_end == DocumentEnd::kLine ||
+          (options_.document_end == DocumentEnd::kBlankLine && is_blank)) {
+        EndDocument();
+      }
+      is_tail = false;
+    });
+    EndDocument();
+  }
+
+ private:
+  template <typename Body>
+  static void ForEachLine(std::string_view text, Body body) {
+    for (size_t pos = 0; pos < text.size();) {
+      const size_t end = std::min(text.find('\n', pos), text.size());
+      body(text.substr(pos, end - pos));
+      pos = end + 1;
+    }
+  }
+
+  // Returns whether the line has tokens.
+  bool AddLine(std::string_view line) {
+    const size_t before = out_.pieces.size();
+    if (options_.split_sentences) {
+      SentenceSplitter splitter(line);
+      for (auto text = splitter.Next(); !text.empty(); text = splitter.Next()) {
+        AddSentence(text);
+      }
+    } else {
+      AddSentence(line);
+    }
+    return out_.pieces.size() > before;
+  }
+
+  void AddSentence(std::string_view text) {
+    tokenizer_.Tokenize(text, out_.pieces);
+    const auto end = static_cast<int64_t>(out_.pieces.size());
+    if (end > out_.sentence_splits.back()) out_.sentence_splits.push_back(end);
+  }
+
+  int64_t SentenceCount() const { return std::ssize(out_.sentence_splits) - 1; }
+
+  bool IsDocumentEmpty() const {
+    return SentenceCount() == out_.document_splits.back();
+  }
+
+  void EndDocument() {
+    if (!IsDocumentEmpty()) {
+      out_.document_splits.push_back(SentenceCount());
+      out_.starts.push_back(start_);
+    }
+    start_.is_continued = false;
+  }
+
+  Tokenizer tokenizer_;
+  const ReadOptions& options_;
+  TokenizedDocuments& out_;
+  TokenizedDocuments::Start start_ = {};
+};
+
+bool Touch(const Block& first, const Block& second) {
+  return first.file == second.file &&
+         std::cmp_equal(second.offset - first.offset, first.text.size());
+}
+
+// Removes the first block and those that follow it without a gap, and returns
+// them as one. Its text may lie in `scratch`.
+Block TakeJoined(std::span<Block>& blocks, std::string& scratch) {
+  size_t count = 1;
+  while (count < blocks.size() && Touch(blocks[count - 1], blocks[count])) {
+    ++count;
+  }
+  Block joined = blocks.front();
+  if (count > 1) {
+    scratch.clear();
+    for (const Block& block : blocks.first(count)) scratch += block.text;
+    joined.text = scratch;
+  }
+  blocks = blocks.subspan(count);
+  return joined;
+}
+
+}  // namespace
+
+DocumentEnd ParseDocumentEnd(std::string_view name) {
+  if (name == "blank_line") return DocumentEnd::kBlankLine;
+  if (name == "line") return DocumentEnd::kLine;
+  if (name == "file") return DocumentEnd::kFile;
+  Refuse("documents=", Quoted(name),
+         R"( is unknown; use "blank_line", "line" or "file".)");
+}
+
+TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
+                                 std::span<Block> blocks,
+                                 const ReadOptions& options) {
+  constexpr int64_t kMaxOffset = int64_t{1} << 62;
+  size_t bytes = 0;
+  for (const Block& block : blocks) {
+    if (block.offset < 0 || block.offset > kMaxOffset) {
+      Refuse("the offset ", block.offset, " is out of range.");
+    }
+    bytes += block.text.size();
+  }
+  std::ranges::stable_sort(blocks, {}, [](const Block& block) {
+    return std::tuple(block.file, block.offset, block.text.size());
+  });
+
+  TokenizedDocuments documents;
+  documents.pieces.ids.Room(bytes / 4);
+  Reader reader(compiled, options, documents);
+  if (options.are_records) {
+    for (const Block& block : blocks) reader.ReadRecord(block);
+    return documents;
+  }
+  for (std::string scratch; !blocks.empty();) {
+    reader.ReadText(TakeJoined(blocks, scratch));
+  }
+  return documents;
+}
+
+}  // namespace bertprep

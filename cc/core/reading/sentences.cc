@@ -1,0 +1,110 @@
+#include "cc/core/reading/sentences.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cc/core/base/utf8.h"
+#include "cc/core/words/unicode.h"
+
+namespace bertprep {
+namespace {
+
+// These end a sentence only before a space, as "3.14" and "a.com" show.
+bool IsWeakStop(char32_t code) {
+  return code == '.' || code == '!' || code == '?' || code == U'…';
+}
+
+// Of Armenian, Arabic, Indic scripts, Myanmar, Ethiopic, Khmer and CJK.
+bool IsStrongStop(char32_t code) {
+  constexpr std::u32string_view kStops = U"։؟۔।॥။።፧។。！？｡";
+  return code >= kStops.front() && std::ranges::binary_search(kStops, code);
+}
+
+bool IsCloser(char32_t code) {
+  constexpr std::u32string_view kClosers = U"\"')]»’”〉》」』】）";
+  return std::ranges::binary_search(kClosers, code);
+}
+
+bool IsSpace(char32_t code) {
+  return unicode::PropertiesOf(code).kind == unicode::Kind::kSpace;
+}
+
+bool IsCased(char32_t code) {
+  return unicode::PropertiesOf(code).Has(unicode::kCased);
+}
+
+bool IsCapital(char32_t code) {
+  return unicode::PropertiesOf(code).to_lower != 0;
+}
+
+template <typename Predicate>
+size_t SkipWhile(std::string_view text, size_t pos, Predicate is_skipped) {
+  while (pos < text.size()) {
+    const auto [code, size] = utf8::Decode(text, pos);
+    if (!is_skipped(code)) break;
+    pos += size;
+  }
+  return pos;
+}
+
+// Whether a full stop after `text` more likely marks an initial or a title.
+bool EndsWithAbbreviation(std::string_view text) {
+  constexpr auto kTitles = std::to_array<std::string_view>(
+      {"Capt", "Col", "Dr", "Fig", "Gen",  "Gov", "Hon", "Lt",  "Mme",
+       "Mr",   "Mrs", "Ms", "Mt",  "Prof", "Rep", "Rev", "Sen", "Sr",
+       "Sra",  "St",  "cf", "dr",  "mr",   "mrs", "ms",  "vs"});
+  size_t begin = text.size();
+  size_t letters = 0;
+  for (; begin > 0; ++letters) {
+    const auto [code, size] = utf8::DecodeBefore(text, begin);
+    if (!IsCased(code)) break;
+    begin -= size;
+  }
+  if (letters == 1) {
+    // Not the end of "don't" or "1990s".
+    return begin == 0 || std::string_view(" .(").find(text[begin - 1]) !=
+                             std::string_view::npos;
+  }
+  return std::ranges::count(kTitles, text.substr(begin)) > 0;
+}
+
+}  // namespace
+
+SentenceSplitter::SentenceSplitter(std::string_view paragraph)
+    : rest_(paragraph),
+      has_capitals_(SkipWhile(paragraph, 0, [](char32_t code) {
+                      return !IsCapital(code);
+                    }) < paragraph.size()) {}
+
+std::string_view SentenceSplitter::Next() {
+  const std::string_view sentence = rest_.substr(0, FindEnd());
+  rest_.remove_prefix(sentence.size());
+  return sentence;
+}
+
+size_t SentenceSplitter::FindEnd() const {
+  const auto is_stop = [](char32_t code) {
+    return IsWeakStop(code) || IsStrongStop(code);
+  };
+  for (size_t end = 0;;) {
+    const size_t stop =
+        SkipWhile(rest_, end, [&](char32_t code) { return !is_stop(code); });
+    if (stop == rest_.size()) return stop;
+    end = SkipWhile(rest_, SkipWhile(rest_, stop, is_stop), IsCloser);
+    const char32_t code = utf8::Decode(rest_, stop).code;
+    if (IsStrongStop(code)) return end;
+    if (CanStartSentence(end) &&
+        (code != '.' || !EndsWithAbbreviation(rest_.substr(0, stop)))) {
+      return end;
+    }
+  }
+}
+
+bool SentenceSplitter::CanStartSentence(size_t pos) const {
+  const size_t next = SkipWhile(rest_, pos, IsSpace);
+  if (next == pos || next == rest_.size()) return false;
+  const char32_t code = utf8::Decode(rest_, next).code;
+  return !has_capitals_ || !IsCased(code) || IsCapital(code);
+}
+
+}  // namespace bertprep

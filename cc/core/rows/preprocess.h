@@ -1,0 +1,50 @@
+#ifndef BERTPREP_CC_CORE_ROWS_PREPROCESS_H_
+#define BERTPREP_CC_CORE_ROWS_PREPROCESS_H_
+
+// The whole job on a batch, as the TensorFlow op and the NumPy module run it.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/rows/mask.h"
+#include "cc/core/rows/row_builder.h"
+#include "cc/core/rows/row_masker.h"
+
+namespace bertprep {
+
+// segments[s][r] is the text of segment s in row r.
+using TextBatch = std::span<const std::vector<std::string_view>>;
+
+// The number of rows. Refuses segments that disagree, and a batch without any.
+size_t RowCount(TextBatch segments);
+
+template <typename T>
+struct MaskingJob {
+  MaskOptions options;
+  Seed seed;
+  Predictions<T> out;
+};
+
+// Fills `out`, and `masking->out` if given, with a row for each row of
+// `segments`. T is int32_t or int64_t.
+template <typename T>
+void Preprocess(const CompiledVocab& compiled, TextBatch segments,
+                const RowOptions& options, ModelInputs<T> out,
+                const std::optional<MaskingJob<T>>& masking);
+
+// The same for examples that are already ids. Each `segment_count` rows of the
+// valid `splits` are an example. Refuses a foreign id, and an example too long.
+template <typename T>
+void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
+                std::span<const int64_t> splits, size_t segment_count,
+                int64_t max_seq_length, ModelInputs<T> out,
+                const MaskingJob<T>& masking);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_ROWS_PREPROCESS_H_

@@ -1,0 +1,62 @@
+#include "cc/core/rows/trim.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "cc/core/base/error.h"
+
+namespace bertprep {
+namespace {
+
+void TrimWaterfall(int64_t budget, std::span<int64_t> lengths) {
+  for (int64_t& length : lengths) {
+    length = std::min(length, budget);
+    budget -= length;
+  }
+}
+
+// Cuts every segment to the highest level that the budget covers, then gives
+// what is left to the cut ones, an item each, in the order of `lengths`.
+void TrimToLevel(int64_t budget, std::ranges::range auto lengths) {
+  int64_t level = 0;
+  while (true) {
+    const int64_t above = std::ranges::count_if(
+        lengths, [level](int64_t length) { return length > level; });
+    if (above == 0) return;
+    const int64_t rise = budget / above;
+    if (rise == 0) break;
+    for (const int64_t length : lengths) {
+      budget -= std::clamp<int64_t>(length - level, 0, rise);
+    }
+    level += rise;
+  }
+  for (int64_t& length : lengths) {
+    if (length > level) length = budget-- > 0 ? level + 1 : level;
+  }
+}
+
+}  // namespace
+
+TrimStrategy ParseTrimStrategy(std::string_view name) {
+  if (name == "round_robin") return TrimStrategy::kRoundRobin;
+  if (name == "waterfall") return TrimStrategy::kWaterfall;
+  if (name == "shrink_longest") return TrimStrategy::kShrinkLongest;
+  Refuse("trim=", Quoted(name),
+         R"( is unknown; use "round_robin", "waterfall" or "shrink_longest".)");
+}
+
+void Trim(TrimStrategy strategy, int64_t budget, std::span<int64_t> lengths) {
+  switch (strategy) {
+    case TrimStrategy::kRoundRobin:
+      TrimToLevel(budget, lengths);
+      break;
+    case TrimStrategy::kWaterfall:
+      TrimWaterfall(budget, lengths);
+      break;
+    case TrimStrategy::kShrinkLongest:
+      TrimToLevel(budget, lengths | std::views::reverse);
+      break;
+  }
+}
+
+}  // namespace bertprep

@@ -1,0 +1,130 @@
+#ifndef BERTPREP_CC_CORE_SCAN_ASCII_WORDS_H_
+#define BERTPREP_CC_CORE_SCAN_ASCII_WORDS_H_
+
+// The hottest loop. Each back end compiles it around its own scan.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "cc/core/base/bytes.h"
+#include "cc/core/lookup/split_cache.h"
+#include "cc/core/scan/scan.h"
+#include "cc/core/scan/text_job.h"
+#include "cc/core/words/pieces.h"
+
+namespace bertprep {
+
+// The whole words at the start of a block. Bit i stands for bytes[i].
+struct BlockWords {
+  const char* bytes;  // Lower-cased if the vocabulary asks.
+  uint64_t firsts;    // The first byte of each word.
+  uint64_t lasts;
+  size_t size;      // The bytes up to the first word that is not among them.
+  bool is_blocked;  // That word is not plain ASCII, or fills a block.
+
+  std::string_view Front() const {
+    const size_t first = LowestBit(firsts);
+    return {bytes + first, LowestBit(lasts) + 1 - first};
+  }
+  void PopFront() {
+    firsts &= firsts - 1;
+    lasts &= lasts - 1;
+  }
+};
+
+// Scans the block at `pos`, as if spaces followed the text.
+template <ScanFunction kScan>
+BlockWords FindWords(const TextJob& job, size_t pos, char* folded) {
+  const size_t left = job.end - pos;
+  const char* block = &job.text[pos];
+  size_t seen = 0;
+  std::array<char, kBlockSize> padded;
+  if (left < kBlockSize && job.end >= kBlockSize) {
+    seen = kBlockSize - left;  // Step back to a whole block, to spare a copy.
+    block -= seen;
+  } else if (left < kBlockSize) {
+    padded.fill(' ');
+    std::copy_n(block, left, padded.begin());
+    block = padded.data();
+  }
+  const BlockClasses classes =
+      kScan(block, job.compiled.vocab.options().lower_case, folded);
+
+  // A word that touches an odd byte or the block's end may go on past it.
+  const uint64_t odd = ~(classes.printable | classes.spaces) >> seen;
+  const uint64_t breaks = ~(classes.letters >> seen) & ~odd & (odd - 1);
+  if (breaks == 0) return {folded, 0, 0, 0, true};
+  const size_t size = std::bit_width(breaks);
+  const uint64_t settled = ~uint64_t{0} >> (kBlockSize - size);
+  const uint64_t letters = classes.letters >> seen & settled;
+  const uint64_t marks = classes.printable >> seen & ~letters & settled;
+  return {folded + seen, marks | (letters & ~(letters << 1)),
+          marks | (letters & ~(letters >> 1)), size, odd != 0};
+}
+
+// Appends the front words of the block at `pos` while they are in the table.
+// Inlined, it would have too few registers.
+template <bool kOrigins>
+[[gnu::noinline]] void AppendKnownWords(const TextJob& job, size_t pos,
+                                        BlockWords& block) {
+  const WordTable::View table = job.compiled.words.view();
+  int32_t* const ids = job.out.ids.Room(kBlockSize);
+  Origin* const origins = kOrigins ? job.out.origins.Room(kBlockSize) : nullptr;
+  BlockWords words = block;
+  size_t count = 0;
+  for (; words.firsts != 0; words.PopFront(), ++count) {
+    const std::string_view word = words.Front();
+    if (!table.Find(word, ids[count])) break;
+    if constexpr (kOrigins) {
+      const size_t begin = pos + (word.data() - words.bytes);
+      origins[count] = {Extent::Of(begin, begin + word.size()), true};
+    }
+  }
+  block.firsts = words.firsts;
+  block.lasts = words.lasts;
+  job.out.ids.Commit(count);
+  if constexpr (kOrigins) job.out.origins.Commit(count);
+}
+
+template <ScanFunction kScan, bool kOrigins>
+size_t TakeAsciiWords(const TextJob& job, size_t pos) {
+  // The cache knows no origins.
+  const size_t max_cached_size =
+      kOrigins
+          ? 0
+          : std::min(SplitCache::kMaxWordSize, job.compiled.max_short_word);
+  alignas(kBlockSize) std::array<char, kBlockSize + ShortWord::kReadSize>
+      folded;
+  std::ranges::fill(std::span(folded).subspan(kBlockSize), 0);
+  while (job.WantsMore(pos)) {
+    BlockWords words = FindWords<kScan>(job, pos, folded.data());
+    while (true) {
+      AppendKnownWords<kOrigins>(job, pos, words);
+      if (words.firsts == 0) break;
+      const std::string_view word = words.Front();
+      if (word.size() > max_cached_size) return pos + LowestBit(words.firsts);
+      Buffer<int32_t>& ids = job.out.ids;
+      ids.Commit(SplitCache::OfThisThread().Split(job.compiled, word,
+                                                  ids.Room(kBlockSize)));
+      words.PopFront();
+    }
+    pos += words.size;
+    if (words.is_blocked) break;
+  }
+  return pos;
+}
+
+template <ScanFunction kScan>
+size_t TakeAsciiWords(const TextJob& job, size_t pos) {
+  return job.out.with_origins ? TakeAsciiWords<kScan, true>(job, pos)
+                              : TakeAsciiWords<kScan, false>(job, pos);
+}
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_SCAN_ASCII_WORDS_H_

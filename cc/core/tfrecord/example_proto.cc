@@ -1,0 +1,74 @@
+#include "cc/core/tfrecord/example_proto.h"
+
+#include <bit>
+
+namespace bertprep {
+namespace {
+
+// The field numbers of example.proto and feature.proto. All others are 1.
+constexpr int kEntryValue = 2;
+constexpr int kFloatList = 2;
+constexpr int kInt64List = 3;
+
+constexpr size_t kMaxVarintBytes = 10;
+
+char* WriteVarint(uint64_t value, char* out) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
+// The bytes of a length-delimited field whose content has `size`.
+size_t FieldSize(size_t size) {
+  return 1 + (std::bit_width(size | 1) + 6) / 7 + size;
+}
+
+void StartField(int number, size_t size, Buffer<char>& out) {
+  out.Append(static_cast<char>(number << 3 | 2));
+  char* const begin = out.Room(kMaxVarintBytes);
+  out.Commit(WriteVarint(size, begin) - begin);
+}
+
+void AppendField(int number, std::span<const char> content, Buffer<char>& out) {
+  StartField(number, content.size(), out);
+  out.Extend(content);
+}
+
+}  // namespace
+
+template <typename T>
+void ExampleProto::Add(std::string_view name, std::span<const T> values) {
+  char* const begin = varints_.Room(values.size() * kMaxVarintBytes);
+  char* end = begin;
+  for (const int64_t value : values) end = WriteVarint(value, end);
+  AddFeature(name, kInt64List, {begin, end});
+}
+
+void ExampleProto::Add(std::string_view name, std::span<const float> values) {
+  AddFeature(
+      name, kFloatList,
+      {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
+
+void ExampleProto::AddFeature(std::string_view name, int list_field,
+                              std::span<const char> packed) {
+  const size_t list = FieldSize(packed.size());
+  const size_t feature = FieldSize(list);
+  StartField(1, FieldSize(name.size()) + FieldSize(feature), features_);
+  AppendField(1, name, features_);
+  StartField(kEntryValue, feature, features_);
+  StartField(list_field, list, features_);
+  AppendField(1, packed, features_);
+}
+
+std::string_view ExampleProto::Finish() {
+  example_.Truncate(0);
+  AppendField(1, features_.span(), example_);
+  features_.Truncate(0);
+  return {example_.span().data(), example_.size()};
+}
+
+template void ExampleProto::Add(std::string_view, std::span<const int32_t>);
+template void ExampleProto::Add(std::string_view, std::span<const int64_t>);
+
+}  // namespace bertprep

@@ -1,0 +1,206 @@
+#include "cc/core/tokenizer/tokenizer.h"
+
+#include <algorithm>
+#include <string>
+
+#include "cc/core/base/utf8.h"
+#include "cc/core/lookup/wordpiece.h"
+
+namespace bertprep {
+namespace {
+
+using Action = CharTable::Action;
+
+bool EndsWord(Action action) {
+  return action == Action::kSpace || action == Action::kAlone;
+}
+
+std::string Spelling(std::string_view text, std::span<const Char> chars) {
+  std::string spelling;
+  for (const auto& [code, extent] : chars) {
+    if (code == utf8::kNoCharacter) {
+      spelling += text.substr(extent.begin, extent.end - extent.begin);
+    } else {
+      utf8::Append(code, spelling);
+    }
+  }
+  return spelling;
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
+    : compiled_(compiled),
+      options_(compiled.vocab.options()),
+      take_ascii_words_(backend.take_ascii_words),
+      always_general_(options_.keep_whitespace || options_.decompose ||
+                      options_.compose || compiled.max_short_word == 0),
+      splitter_(options_) {}
+
+void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
+  CheckTextSize(text.size());
+  const size_t full_size = out.size() + limit;
+  for (size_t pos = 0; out.size() < full_size;) {
+    const auto kept = compiled_.vocab.FindKeptToken(text, pos);
+    const TextJob job{compiled_, text, kept ? kept->begin : text.size(), out,
+                      full_size};
+    if (out.with_origins) {
+      TakeAll<true>(job, pos);
+    } else {
+      TakeAll<false>(job, pos);
+    }
+    if (!kept) break;
+    out.Append(kept->id, {Extent::Of(kept->begin, kept->end), true});
+    pos = kept->end;
+  }
+  out.Truncate(full_size);
+}
+
+void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
+                              Pieces& out, std::span<int64_t> row_splits) {
+  size_t bytes = 0;
+  for (const std::string_view text : texts) {
+    CheckTextSize(text.size());
+    bytes += text.size();
+  }
+  // Enough for most English, so that the ids are seldom moved.
+  out.ids.Room(std::min(bytes, kMaxTextBytes) / 4);
+  row_splits[0] = static_cast<int64_t>(out.size());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    Tokenize(texts[i], out);
+    row_splits[i + 1] = static_cast<int64_t>(out.size());
+  }
+}
+
+template <bool kOrigins>
+void Tokenizer::TakeAll(const TextJob& job, size_t pos) {
+  const std::string_view rest = job.text.substr(pos, job.end - pos);
+  if (always_general_ || job.out.with_unknown_texts ||
+      (options_.preserve_unused_token &&
+       rest.find('[') != std::string_view::npos)) {
+    SplitAndAppend(job, Extent::Of(pos, job.end));
+    return;
+  }
+  while (job.WantsMore(pos)) {
+    if (options_.split_words) pos = take_ascii_words_(job, pos);
+    if (job.WantsMore(pos)) pos = TakeCharacters<kOrigins>(job, pos);
+  }
+}
+
+// Takes at least one word, and goes on until ASCII resumes.
+template <bool kOrigins>
+size_t Tokenizer::TakeCharacters(const TextJob& job, size_t pos) {
+  const std::string_view text = job.text.substr(0, job.end);
+  const CharTable& table = compiled_.chars;
+  const size_t max_size = compiled_.max_short_word;
+  do {
+    const size_t word_begin = pos;
+    size_t size = 0;
+    Extent extent = {};
+    const auto add = [&](Symbol symbol) {
+      if constexpr (kOrigins) extents_[size] = extent;
+      symbols_[size++] = symbol;
+    };
+    CharTable::Entry entry(Action::kSpace);
+    while (pos < text.size() && size <= max_size) {
+      const auto [code, bytes] = utf8::Decode(text, pos);
+      extent = Extent::Of(pos, pos + bytes);
+      pos += bytes;
+      entry = table[code];
+      if (entry.action() == Action::kLetter) [[likely]] {
+        add(entry.symbol());
+      } else if (entry.action() >= Action::kSpace) {
+        break;
+      } else if (entry.action() == Action::kLetters) {
+        std::ranges::for_each(table.Expansion(entry), add);
+      } else if (kOrigins && entry.action() == Action::kAccent && size > 0 &&
+                 extents_[size - 1].end == extent.begin) {
+        extents_[size - 1].end = extent.end;
+      }
+    }
+    if (size > max_size || entry.action() == Action::kComplex) [[unlikely]] {
+      pos = TakeGeneral(job, word_begin);
+      continue;
+    }
+    if (size > 0) {
+      const auto extent_of = [this](size_t i) { return extents_[i]; };
+      AppendSymbols<kOrigins>({symbols_.data(), size}, extent_of, job.out);
+    }
+    if (entry.action() == Action::kAlone) {
+      job.out.Append(entry.id(), {extent, true});
+    }
+  } while (job.WantsMore(pos) && !utf8::AsciiAhead(text, pos));
+  return pos;
+}
+
+// Takes everything up to the next character that surely ends a word.
+size_t Tokenizer::TakeGeneral(const TextJob& job, size_t pos) {
+  size_t end = pos;
+  while (end < job.end) {
+    const auto [code, size] = utf8::Decode(job.text, end);
+    if (EndsWord(compiled_.chars[code].action())) break;
+    end += size;
+  }
+  SplitAndAppend(job, Extent::Of(pos, end));
+  return end;
+}
+
+void Tokenizer::SplitAndAppend(const TextJob& job, Extent range) {
+  splitter_.Start(job.text, range, job.out.with_unknown_texts);
+  while (job.out.size() < job.full_size) {
+    const Word* const word = splitter_.Next();
+    if (word == nullptr) break;
+    AppendWord(job, *word);
+  }
+}
+
+void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
+  Pieces& out = job.out;
+  const size_t first = out.size();
+  const size_t size = word.chars.size();
+  // Extents count the word's characters at first, and become bytes below.
+  if (word.too_long) {
+    out.Append(options_.unk_id, {Extent::Of(0, size), true});
+  } else {
+    long_word_.resize(size + 1);
+    for (size_t i = 0; i < size; ++i) {
+      long_word_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
+    }
+    const auto extent_of = [](size_t i) { return Extent::Of(i, i + 1); };
+    if (out.with_origins) {
+      AppendSymbols<true>({long_word_.data(), size}, extent_of, out);
+    } else {
+      AppendSymbols<false>({long_word_.data(), size}, extent_of, out);
+    }
+  }
+  for (size_t i = first; i < out.origins.size(); ++i) {
+    Extent& extent = out.origins.span()[i].extent;
+    const auto chars =
+        std::span(word.chars).first(extent.end).subspan(extent.begin);
+    extent = word.too_long
+                 ? word.extent
+                 : Extent{chars.front().extent.begin, chars.back().extent.end};
+    if (out.with_unknown_texts && out.ids.span()[i] == kNoId) {
+      out.unknown_texts.push_back(Spelling(job.text, chars));
+    }
+  }
+}
+
+// `extent_of(i)` gives the bytes that symbol i came from.
+template <bool kOrigins, typename ExtentOf>
+void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentOf extent_of,
+                              Pieces& out) {
+  Origin* const origins = kOrigins ? out.origins.Room(word.size()) : nullptr;
+  const size_t count = SplitWord(
+      compiled_, word, out.ids.Room(word.size()),
+      [&](size_t i, size_t begin, size_t end) {
+        if constexpr (kOrigins) {
+          origins[i] = {{extent_of(begin).begin, extent_of(end - 1).end},
+                        i == 0};
+        }
+      });
+  out.ids.Commit(count);
+  if constexpr (kOrigins) out.origins.Commit(count);
+}
+
+}  // namespace bertprep

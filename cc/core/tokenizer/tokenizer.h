@@ -1,0 +1,72 @@
+#ifndef BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_H_
+#define BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/base/limits.h"
+#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/scan/scan.h"
+#include "cc/core/words/pieces.h"
+#include "cc/core/words/word_splitter.h"
+
+namespace bertprep {
+
+// Gives what ReferenceTokenizer gives, quickly. Each word takes the first of
+// three paths that can handle it:
+//
+//   1. ASCII words: a vector scan finds them, and one probe finds most ids.
+//   2. Characters: one load from the CharTable normalizes each character.
+//   3. General: the WordSplitter, for the rare word that needs context.
+//
+// A Tokenizer is scratch space and cheap to make: use one for each thread.
+class Tokenizer {
+ public:
+  static constexpr size_t kNoLimit = kMaxTextBytes * 32;
+
+  // `compiled` must outlive the tokenizer.
+  explicit Tokenizer(const CompiledVocab& compiled,
+                     const Backend& backend = ActiveBackend());
+
+  // Appends the first `limit` pieces of `text` to `out`, and stops reading soon
+  // after them. Refuses a text of more than kMaxTextBytes.
+  void Tokenize(std::string_view text, Pieces& out, size_t limit = kNoLimit);
+
+  // Appends the pieces of every text. Those of text i are from row_splits[i] to
+  // row_splits[i + 1], so `row_splits` is one longer than `texts`.
+  void TokenizeBatch(std::span<const std::string_view> texts, Pieces& out,
+                     std::span<int64_t> row_splits);
+
+ private:
+  // Each takes a position between words, and returns a later one.
+  template <bool kOrigins>
+  void TakeAll(const TextJob& job, size_t pos);
+  template <bool kOrigins>
+  size_t TakeCharacters(const TextJob& job, size_t pos);
+  size_t TakeGeneral(const TextJob& job, size_t pos);
+
+  void SplitAndAppend(const TextJob& job, Extent range);
+  void AppendWord(const TextJob& job, const Word& word);
+  template <bool kOrigins, typename ExtentOf>
+  void AppendSymbols(std::span<Symbol> word, ExtentOf extent_of, Pieces& out);
+
+  static constexpr size_t kWordCapacity =
+      CompiledVocab::kMaxShortWord + CharTable::kMaxExpansion + 1;
+
+  const CompiledVocab& compiled_;
+  const VocabOptions& options_;
+  TakeFunction* const take_ascii_words_;
+  const bool always_general_;  // For options that the tables cannot express.
+  WordSplitter splitter_;
+  std::vector<Symbol> long_word_;
+  std::array<Symbol, kWordCapacity> symbols_ = {};
+  std::array<Extent, kWordCapacity> extents_ = {};
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_H_

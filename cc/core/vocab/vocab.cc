@@ -1,0 +1,203 @@
+#include "cc/core/vocab/vocab.h"
+
+#include <algorithm>
+#include <bitset>
+#include <charconv>
+#include <functional>
+
+#include "cc/core/base/bytes.h"
+#include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
+#include "cc/core/base/random.h"
+#include "cc/core/base/utf8.h"
+
+namespace bertprep {
+namespace {
+
+constexpr std::string_view kMagic = "bertprep-vocab ";
+constexpr std::string_view kDamaged = "the serialized vocabulary is damaged: ";
+
+// Removes the first line from `rest` and returns it without its LF.
+std::string_view TakeLine(std::string_view& rest) {
+  const size_t end = rest.find('\n');
+  if (end == std::string_view::npos) Refuse(kDamaged, "it is cut off.");
+  const std::string_view line = rest.substr(0, end);
+  rest.remove_prefix(end + 1);
+  return line;
+}
+
+template <typename T>
+void Parse(std::string_view text, T& value) {
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) {
+    Refuse(kDamaged, Quoted(text), " is not a number in range.");
+  }
+}
+
+void Parse(std::string_view text, bool& value) {
+  if (text != "0" && text != "1") {
+    Refuse(kDamaged, Quoted(text), " is neither 0 nor 1.");
+  }
+  value = text == "1";
+}
+
+void Parse(std::string_view text, std::string& value) { value = text; }
+
+void ParseOption(std::string_view line, VocabOptions& options) {
+  const size_t space = line.find(' ');
+  const std::string_view name = line.substr(0, space);
+  const auto read = [&](std::string_view known, auto& field) {
+    if (name != known || space == std::string_view::npos) return false;
+    Parse(line.substr(space + 1), field);
+    return true;
+  };
+  const bool known =
+      read("lower_case", options.lower_case) ||
+      read("strip_accents", options.strip_accents) ||
+      read("split_cjk", options.split_cjk) ||
+      read("keep_special_tokens", options.keep_special_tokens) ||
+      read("max_chars_per_word", options.max_chars_per_word) ||
+      read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
+      read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||
+      read("pad_id", options.pad_id) ||
+      read("suffix_indicator", options.suffix_indicator) ||
+      read("clean_text", options.clean_text) ||
+      read("split_words", options.split_words) ||
+      read("keep_whitespace", options.keep_whitespace) ||
+      read("preserve_unused_token", options.preserve_unused_token) ||
+      read("split_unknown_characters", options.split_unknown_characters) ||
+      read("decompose", options.decompose) || read("fold", options.fold) ||
+      read("compose", options.compose) ||
+      read("max_bytes_per_word", options.max_bytes_per_word) ||
+      read("max_chars_per_token", options.max_chars_per_token);
+  if (!known) {
+    Refuse("the serialized vocabulary has the unknown option ", Quoted(name),
+           "; it is damaged, or needs a newer tf_bertprep.");
+  }
+}
+
+void CheckVersion(std::string_view line) {
+  int version = 0;
+  Parse(line.substr(kMagic.size()), version);
+  if (version != Vocab::kFormatVersion) {
+    Refuse("the serialized vocabulary has format ", version,
+           " and this release reads format ", Vocab::kFormatVersion,
+           "; upgrade tf_bertprep.");
+  }
+}
+
+}  // namespace
+
+Vocab::Vocab(std::string_view serialized) {
+  if (serialized.size() > kMaxVocabBytes) {
+    Refuse("the vocabulary has ", serialized.size(), " bytes; the limit is ",
+           kMaxVocabBytes, ".");
+  }
+  if (!serialized.starts_with(kMagic)) {
+    Refuse(kDamaged, "it begins with ", Quoted(serialized), ".");
+  }
+  std::string_view rest = serialized;
+  CheckVersion(TakeLine(rest));
+  if (const size_t pos = utf8::ValidSize(serialized); pos < serialized.size()) {
+    Refuse(kDamaged, "byte ", pos, " is not UTF-8.");
+  }
+  for (auto line = TakeLine(rest); !line.empty(); line = TakeLine(rest)) {
+    ParseOption(line, options_);
+  }
+  if (options_.max_chars_per_word == 0 || options_.max_bytes_per_word == 0 ||
+      options_.max_chars_per_token == 0) {
+    Refuse(kDamaged, "a limit is zero.");
+  }
+  serialized_ = serialized;
+  IndexTokens(serialized.size() - rest.size());
+  AssignRoles();
+}
+
+void Vocab::IndexTokens(size_t pos) {
+  std::string_view rest = std::string_view(serialized_).substr(pos);
+  const size_t count = std::ranges::count(rest, '\n');
+  if (count == 0 || count > kMaxVocabTokens) {
+    Refuse("the vocabulary has ", count, " tokens; it needs from 1 to ",
+           kMaxVocabTokens, ".");
+  }
+  starts_.reserve(count + 1);
+  for (; !rest.empty(); TakeLine(rest)) {
+    starts_.push_back(serialized_.size() - rest.size());
+  }
+  starts_.push_back(serialized_.size());
+  roles_.resize(count, Role::kWordStart);
+}
+
+void Vocab::AssignRoles() {
+  for (const int32_t id : {options_.unk_id, options_.cls_id, options_.sep_id,
+                           options_.mask_id, options_.pad_id}) {
+    if (id == kNoId) continue;
+    if (id < 0 || id >= size() || token(id).empty()) {
+      Refuse(kDamaged, "the special id ", id, " names no token.");
+    }
+    special_ids_.push_back(id);
+  }
+  std::ranges::sort(special_ids_, std::greater(),
+                    [this](int32_t id) { return token(id).size(); });
+
+  for (int32_t id = 0; id < size(); ++id) {
+    // By spelling, since a special token may stand on two lines.
+    const auto spelled_alike = [&](int32_t other) {
+      return token(other) == token(id);
+    };
+    if (std::ranges::any_of(special_ids_, spelled_alike)) {
+      roles_[id] = Role::kSpecial;
+      last_special_id_ = id;
+      ordinary_before_.push_back(id - ordinary_before_.size());
+    } else if (token(id).starts_with(options_.suffix_indicator) &&
+               token(id) != options_.suffix_indicator) {
+      roles_[id] = Role::kSuffix;
+    }
+  }
+}
+
+int32_t Vocab::OrdinaryId(size_t index) const {
+  const auto skipped = std::ranges::upper_bound(ordinary_before_, index) -
+                       ordinary_before_.begin();
+  return static_cast<int32_t>(index + skipped);
+}
+
+size_t Vocab::MemoryBytes() const {
+  return serialized_.size() + std::span(starts_).size_bytes() +
+         std::span(roles_).size_bytes() +
+         std::span(ordinary_before_).size_bytes();
+}
+
+std::optional<Vocab::Occurrence> Vocab::FindSpecial(std::string_view text,
+                                                    size_t pos) const {
+  std::bitset<256> first_bytes;
+  for (const int32_t id : special_ids_) {
+    first_bytes.set(static_cast<uint8_t>(token(id).front()));
+  }
+  for (; pos < text.size(); ++pos) {
+    if (!first_bytes[static_cast<uint8_t>(text[pos])]) continue;
+    for (const int32_t id : special_ids_) {
+      if (text.substr(pos).starts_with(token(id))) {
+        return Occurrence{id, pos, pos + token(id).size()};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Digest(std::string_view serialized) {
+  Key key = Key().With(serialized.size());
+  for (; serialized.size() >= 8; serialized.remove_prefix(8)) {
+    key = key.With(Load64(serialized.data()));
+  }
+  for (const char byte : serialized) key = key.With(static_cast<uint8_t>(byte));
+
+  std::string hex;
+  for (int shift = 60; shift >= 0; shift -= 4) {
+    hex.push_back("0123456789abcdef"[key.value() >> shift & 0xF]);
+  }
+  return hex;
+}
+
+}  // namespace bertprep

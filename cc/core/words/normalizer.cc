@@ -1,0 +1,159 @@
+#include "cc/core/words/normalizer.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "cc/core/base/utf8.h"
+#include "cc/core/words/unicode.h"
+
+namespace bertprep {
+namespace {
+
+using unicode::Kind;
+using unicode::Properties;
+using unicode::PropertiesOf;
+
+constexpr char32_t kFinalSigma = 0x3C2;
+constexpr char32_t kCapitalDottedI = 0x130;
+constexpr char32_t kDotAbove = 0x307;
+
+bool SigmaLooksPast(const Properties& properties) {
+  return properties.kind == Kind::kDeleted ||
+         properties.Has(unicode::kCaseIgnorable);
+}
+
+bool CasedBefore(std::string_view text, size_t pos) {
+  while (pos > 0) {
+    const auto [code, size] = utf8::DecodeBefore(text, pos);
+    const Properties& properties = PropertiesOf(code);
+    if (!SigmaLooksPast(properties)) return properties.Has(unicode::kCased);
+    pos -= size;
+  }
+  return false;
+}
+
+bool CasedAfter(std::string_view text, size_t pos) {
+  while (pos < text.size()) {
+    const auto [code, size] = utf8::Decode(text, pos);
+    const Properties& properties = PropertiesOf(code);
+    if (!SigmaLooksPast(properties)) return properties.Has(unicode::kCased);
+    pos += size;
+  }
+  return false;
+}
+
+uint8_t CombiningClass(const Char& c) {
+  return PropertiesOf(c.code).combining_class;
+}
+
+}  // namespace
+
+std::span<const Char> Normalizer::TakeCluster(std::string_view text,
+                                              Extent& range) {
+  cluster_.clear();
+  first_mark_ = 0;
+  const uint32_t start = range.begin;
+  while (range.begin < range.end) {
+    const utf8::Decoded decoded = utf8::Decode(text, range.begin);
+    const bool keeps_bad_byte = !options_.clean_text && !decoded.valid();
+    const Char c{keeps_bad_byte ? utf8::kNoCharacter : decoded.code,
+                 {range.begin, range.begin + decoded.size}};
+    const Properties& properties = PropertiesOf(c.code);
+    if (properties.kind != Kind::kDeleted || !options_.clean_text) {
+      if (range.begin != start && !JoinsCluster(properties)) break;
+      if (options_.lower_case) {
+        AddLowered(text, c);
+      } else {
+        AddDecomposed(c);
+      }
+    }
+    range.begin = c.extent.end;
+  }
+  OrderMarks();
+  if (options_.compose) ComposeCluster();
+  return cluster_;
+}
+
+// An endless run of marks is cut, to bound the memory, where it has long since
+// made its word unknown. A stripped accent costs nothing, and stays attached.
+bool Normalizer::JoinsCluster(const unicode::Properties& properties) const {
+  constexpr size_t kMargin = 32;  // More than composing can take away.
+  const size_t limit =
+      std::min(options_.max_chars_per_word, options_.max_bytes_per_word);
+  return properties.Has(unicode::kAttaches) &&
+         (cluster_.size() / kMargin <= limit ||
+          (options_.strip_accents && properties.Has(unicode::kAccent)));
+}
+
+void Normalizer::AddLowered(std::string_view text, Char c) {
+  if (c.code == kCapitalSigma && CasedBefore(text, c.extent.begin) &&
+      !CasedAfter(text, c.extent.end)) {
+    AddDecomposed({kFinalSigma, c.extent});
+    return;
+  }
+  AddDecomposed({c.code + PropertiesOf(c.code).to_lower, c.extent});
+  if (c.code == kCapitalDottedI) AddDecomposed({kDotAbove, c.extent});
+}
+
+void Normalizer::AddDecomposed(Char c) {
+  if (!options_.strip_accents && !options_.decompose) {
+    cluster_.push_back(c);
+    first_mark_ = cluster_.size();
+    return;
+  }
+  parts_.clear();
+  unicode::Decompose(c.code, options_.fold, parts_);
+  // Of a character that leaves a part of its own, nothing goes to a neighbour.
+  const bool is_accent = std::ranges::all_of(parts_, [](char32_t part) {
+    return PropertiesOf(part).Has(unicode::kAccent);
+  });
+  for (const char32_t part : parts_) AddPart({part, c.extent}, is_accent);
+}
+
+void Normalizer::AddPart(Char c, bool widens_letter) {
+  const Properties& properties = PropertiesOf(c.code);
+  const bool ends_marks = properties.combining_class == 0;
+  if (ends_marks) OrderMarks();
+  // Dropping accents before the sort gives the order that dropping after would.
+  if (!options_.strip_accents || !properties.Has(unicode::kAccent)) {
+    cluster_.push_back(c);
+  } else if (widens_letter && !cluster_.empty() &&
+             cluster_.back().extent.end == c.extent.begin &&
+             PropertiesOf(cluster_.back().code).kind == Kind::kLetter) {
+    cluster_.back().extent.end = c.extent.end;
+  }
+  if (ends_marks) first_mark_ = cluster_.size();
+}
+
+// NFD's canonical ordering. Marks that move share one extent, so that offsets
+// never run backwards.
+void Normalizer::OrderMarks() {
+  const auto marks = std::span(cluster_).subspan(first_mark_);
+  if (std::ranges::is_sorted(marks, {}, CombiningClass)) return;
+  const Extent all{marks.front().extent.begin, marks.back().extent.end};
+  std::ranges::stable_sort(marks, {}, CombiningClass);
+  for (Char& mark : marks) mark.extent = all;
+}
+
+// NFC's second step: a character joins the last starter before it, unless one
+// of no lower class stands between them.
+void Normalizer::ComposeCluster() {
+  size_t size = 0;
+  std::optional<size_t> starter;
+  for (const Char c : cluster_) {
+    if (starter && (*starter + 1 == size ||
+                    CombiningClass(cluster_[size - 1]) < CombiningClass(c))) {
+      if (const auto joined =
+              unicode::Compose(cluster_[*starter].code, c.code)) {
+        cluster_[*starter].code = *joined;
+        cluster_[size - 1].extent.end = c.extent.end;
+        continue;
+      }
+    }
+    if (CombiningClass(c) == 0) starter = size;
+    cluster_[size++] = c;
+  }
+  cluster_.resize(size);
+}
+
+}  // namespace bertprep

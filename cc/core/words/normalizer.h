@@ -1,0 +1,54 @@
+#ifndef BERTPREP_CC_CORE_WORDS_NORMALIZER_H_
+#define BERTPREP_CC_CORE_WORDS_NORMALIZER_H_
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/vocab/vocab.h"
+#include "cc/core/words/pieces.h"
+#include "cc/core/words/unicode.h"
+
+namespace bertprep {
+
+// A normalized character and the bytes that it came from.
+struct Char {
+  char32_t code;
+  Extent extent;
+};
+
+// Deletes control characters, lower-cases and strips accents, as Google's
+// BasicTokenizer does. It works on one cluster (a character and the marks that
+// attach to it) at a time, so its memory does not grow with the text.
+class Normalizer {
+ public:
+  static constexpr char32_t kCapitalSigma = 0x3A3;
+
+  explicit Normalizer(const VocabOptions& options) : options_(options) {}
+
+  // Normalizes the cluster that begins `range`, which must not be empty, and
+  // removes it from `range`. The rest of `text` is context for sigma.
+  // The result lasts until the next call.
+  //
+  // A stripped accent joins the extent of the letter that it follows directly.
+  std::span<const Char> TakeCluster(std::string_view text, Extent& range);
+
+ private:
+  bool JoinsCluster(const unicode::Properties& properties) const;
+  void AddLowered(std::string_view text, Char c);
+  void AddDecomposed(Char c);
+  void AddPart(Char c, bool widens_letter);
+  void OrderMarks();
+  void ComposeCluster();
+
+  const VocabOptions& options_;
+  std::vector<Char> cluster_;
+  size_t first_mark_ = 0;  // cluster_ ends with unordered marks from here on.
+  std::u32string parts_;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_WORDS_NORMALIZER_H_

@@ -1,0 +1,101 @@
+#include "cc/ops/runtime/context.h"
+
+#include <charconv>
+
+#include "cc/core/base/limits.h"
+
+namespace bertprep::ops {
+
+std::string ToString(const Shape& shape) {
+  std::string dims;
+  for (const int64_t dim : shape) {
+    dims.append(dims.empty() ? "" : ", ").append(std::to_string(dim));
+  }
+  return '[' + dims + ']';
+}
+
+Shape Tensor::shape() const {
+  const int rank = TF_NumDims(tensor_.get());
+  Shape dims(rank);
+  for (int i = 0; i < rank; ++i) dims[i] = TF_Dim(tensor_.get(), i);
+  return dims;
+}
+
+std::string_view Tensor::String() const { return View(Scalar<TF_TString>()); }
+
+std::vector<std::string_view> Tensor::Strings() const {
+  const std::span<const TF_TString> texts = Flat<const TF_TString>();
+  std::vector<std::string_view> views;
+  views.reserve(texts.size());
+  for (const TF_TString& text : texts) views.push_back(View(text));
+  return views;
+}
+
+void Tensor::CheckRank(int rank) const {
+  if (TF_NumDims(tensor_.get()) != rank) {
+    Refuse(name_, " has shape ", ToString(shape()), "; it must be a ",
+           rank == 0 ? "scalar." : "vector.");
+  }
+}
+
+bool Attrs::Bool(const char* name) const {
+  unsigned char value = 0;
+  TF_OpKernelConstruction_GetAttrBool(construction_, name, &value,
+                                      status_.get());
+  status_.Check();
+  return value != 0;
+}
+
+int64_t Attrs::Int(const char* name) const {
+  int64_t value = 0;
+  TF_OpKernelConstruction_GetAttrInt64(construction_, name, &value,
+                                       status_.get());
+  status_.Check();
+  return value;
+}
+
+std::string Attrs::String(const char* name) const {
+  int32_t list_size = 0;
+  int32_t size = 0;
+  TF_OpKernelConstruction_GetAttrSize(construction_, name, &list_size, &size,
+                                      status_.get());
+  status_.Check();
+  std::string value(size, '\0');
+  TF_OpKernelConstruction_GetAttrString(construction_, name, value.data(),
+                                        value.size(), status_.get());
+  status_.Check();
+  return value;
+}
+
+double Attrs::Decimal(const char* name) const {
+  const std::string text = String(name);
+  const char* const end = text.data() + text.size();
+  double value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) {
+    Refuse(name, "=", Quoted(text), " is not a decimal number.");
+  }
+  return value;
+}
+
+Tensor Context::Input(int index, std::string_view name) const {
+  TF_Tensor* input = nullptr;
+  TF_GetInput(context_, index, &input, status_.get());
+  Tensor tensor(input, name);
+  status_.Check();
+  return tensor;
+}
+
+Tensor Context::Allocate(int index, TF_DataType type, size_t value_bytes,
+                         const Shape& shape) const {
+  size_t size = 1;
+  for (const int64_t dim : shape) size = CheckedOutputSize(size, dim);
+  Tensor tensor(TF_AllocateOutput(context_, index, type, shape.data(),
+                                  static_cast<int>(shape.size()),
+                                  size * value_bytes, status_.get()),
+                "an output");
+  status_.Check();
+  return tensor;
+}
+
+}  // namespace bertprep::ops

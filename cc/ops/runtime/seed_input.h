@@ -1,0 +1,37 @@
+#ifndef BERTPREP_CC_OPS_RUNTIME_SEED_INPUT_H_
+#define BERTPREP_CC_OPS_RUNTIME_SEED_INPUT_H_
+
+#include <cstdint>
+
+#include "cc/core/rows/mask.h"
+#include "cc/ops/runtime/context.h"
+
+namespace bertprep::ops {
+
+// Hashes a vector of int64 that names a seed, a pass and a place in it.
+inline Key KeyOf(const Tensor& tensor) {
+  Key key;
+  for (const int64_t number : tensor.Vector<int64_t>()) key = key.With(number);
+  return key;
+}
+
+// How randomness enters an op: the inputs `seed` and `epoch`, side by side, and
+// the attribute `seed_is_fresh`.
+class SeedInput {
+ public:
+  explicit SeedInput(const Attrs& attrs)
+      : is_fresh_(attrs.Bool("seed_is_fresh")) {}
+
+  Seed Get(const Context& context, int first_input) const {
+    return {context.Input(first_input, "seed").Scalar<int64_t>(),
+            context.Input(first_input + 1, "epoch").Scalar<int64_t>(),
+            is_fresh_};
+  }
+
+ private:
+  bool is_fresh_;
+};
+
+}  // namespace bertprep::ops
+
+#endif  // BERTPREP_CC_OPS_RUNTIME_SEED_INPUT_H_
