@@ -39,7 +39,7 @@ def _prepare(model: Model, path: Path, *flags: str) -> None:
 
 def our_preparation(model: Model, text: bytes, *flags: str) -> float:
     """Returns MB/s. It leaves out imports, but not checking the corpus and tracing."""
-    importlib.import_module("tf_bertprep.corpus.worker")
+    importlib.import_module("tf_bertprep.corpus.shards.worker")
     with _written(text, 300) as path:
         start = time.perf_counter()
         _prepare(model, path, *flags)

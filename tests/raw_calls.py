@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep import _core
-from tf_bertprep._library import kernels
+from tf_bertprep.ops.library import kernels
 
 VOCAB = (
     b"bertprep-vocab 1\nunk_id 0\ncls_id 1\nsep_id 2\nmask_id 3\n\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n"

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import wrapt
 
-from tf_bertprep import _library, numpy
+from tf_bertprep import numpy
+from tf_bertprep.ops import library
 from tf_bertprep.vocab import Vocab
 
 __version__ = "0.1.0"
@@ -50,36 +51,44 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tf_bertprep import layers, words
-    from tf_bertprep.corpus.dataset import pretraining_dataset
     from tf_bertprep.learning.learner import learn_vocab
-    from tf_bertprep.ops.fast_tokenizers import FastBertTokenizer, FastWordpieceTokenizer
-    from tf_bertprep.ops.masking import MaskValuesChooser, mask_language_model
+    from tf_bertprep.ops.data.dataset import pretraining_dataset
     from tf_bertprep.ops.model_inputs import bert_preprocess, bert_pretrain_preprocess
-    from tf_bertprep.ops.segments import combine_segments, concatenate_segments, pad_model_inputs
-    from tf_bertprep.ops.selectors import FirstNItemSelector, LastNItemSelector, RandomItemSelector
-    from tf_bertprep.ops.splitters import Splitter, Tokenizer
-    from tf_bertprep.ops.tokenizers import BertTokenizer, WordpieceTokenizer
-    from tf_bertprep.ops.tokenizing import tokenize, tokenize_with_offsets
-    from tf_bertprep.ops.trimmers import (
+    from tf_bertprep.ops.tf_text.fast_tokenizers import FastBertTokenizer, FastWordpieceTokenizer
+    from tf_bertprep.ops.tf_text.masking import MaskValuesChooser, mask_language_model
+    from tf_bertprep.ops.tf_text.segments import (
+        combine_segments,
+        concatenate_segments,
+        pad_model_inputs,
+    )
+    from tf_bertprep.ops.tf_text.selectors import (
+        FirstNItemSelector,
+        LastNItemSelector,
+        RandomItemSelector,
+    )
+    from tf_bertprep.ops.tf_text.splitters import Splitter, Tokenizer
+    from tf_bertprep.ops.tf_text.tokenizers import BertTokenizer, WordpieceTokenizer
+    from tf_bertprep.ops.tf_text.trimmers import (
         RoundRobinTrimmer,
         ShrinkLongestTrimmer,
         Trimmer,
         WaterfallTrimmer,
     )
+    from tf_bertprep.ops.tokenizing import tokenize, tokenize_with_offsets
     from tf_bertprep.serving.exporting import export
 else:
     _LAZY_NAMES = {
-        "corpus.dataset": ["pretraining_dataset"],
+        "ops.data.dataset": ["pretraining_dataset"],
         "learning.learner": ["learn_vocab"],
-        "ops.fast_tokenizers": ["FastBertTokenizer", "FastWordpieceTokenizer"],
-        "ops.masking": ["MaskValuesChooser", "mask_language_model"],
+        "ops.tf_text.fast_tokenizers": ["FastBertTokenizer", "FastWordpieceTokenizer"],
+        "ops.tf_text.masking": ["MaskValuesChooser", "mask_language_model"],
         "ops.model_inputs": ["bert_preprocess", "bert_pretrain_preprocess"],
-        "ops.segments": ["combine_segments", "concatenate_segments", "pad_model_inputs"],
-        "ops.selectors": ["FirstNItemSelector", "LastNItemSelector", "RandomItemSelector"],
-        "ops.splitters": ["Splitter", "Tokenizer"],
-        "ops.tokenizers": ["BertTokenizer", "WordpieceTokenizer"],
+        "ops.tf_text.segments": ["combine_segments", "concatenate_segments", "pad_model_inputs"],
+        "ops.tf_text.selectors": ["FirstNItemSelector", "LastNItemSelector", "RandomItemSelector"],
+        "ops.tf_text.splitters": ["Splitter", "Tokenizer"],
+        "ops.tf_text.tokenizers": ["BertTokenizer", "WordpieceTokenizer"],
         "ops.tokenizing": ["tokenize", "tokenize_with_offsets"],
-        "ops.trimmers": [
+        "ops.tf_text.trimmers": [
             "RoundRobinTrimmer",
             "ShrinkLongestTrimmer",
             "Trimmer",
@@ -103,5 +112,5 @@ else:
 
 
 # With these, importing the package is enough to load a model that uses its ops or layers.
-wrapt.register_post_import_hook(lambda _: _library.kernels(), "tensorflow")
+wrapt.register_post_import_hook(lambda _: library.kernels(), "tensorflow")
 wrapt.register_post_import_hook(lambda _: importlib.import_module("tf_bertprep.layers"), "keras")

@@ -6,8 +6,10 @@ from typing import Any
 
 import keras
 
-from tf_bertprep import _arguments, _core, _features, _recipe
-from tf_bertprep._messages import check_format
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import check_format
+from tf_bertprep._rows import features, recipe
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
@@ -39,13 +41,13 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self._allow_non_tensor_positional_args = True
         self.built = True
         self._vocab = as_vocab(vocab)
-        rows = _recipe.Rows(self._vocab, 1, max_seq_length, trim, layout)
+        rows = recipe.Rows(self._vocab, 1, max_seq_length, trim, layout)
         self._settings = _Settings(
             {
                 "max_seq_length": rows.length,
                 "trim": rows.trim,
-                "text_keys": None if text_keys is None else _features.checked_keys(text_keys),
-                "layout": _arguments.string("layout", layout),
+                "text_keys": None if text_keys is None else features.checked_keys(text_keys),
+                "layout": arguments.string("layout", layout),
             }
         )
 
@@ -57,16 +59,16 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     def max_seq_length(self) -> int:
         return int(self._settings.values["max_seq_length"])
 
-    def _rows(self, segment_count: int) -> _recipe.Rows:
+    def _rows(self, segment_count: int) -> recipe.Rows:
         row_settings = map(self._settings.values.__getitem__, ("max_seq_length", "trim", "layout"))
-        return _recipe.Rows(self.vocab, segment_count, *row_settings)
+        return recipe.Rows(self.vocab, segment_count, *row_settings)
 
     def _output_spec(self, inputs: Any, text_b: Any, prediction_widths: Sequence[int] = ()) -> Any:
-        split = _features.split(_segments(inputs), text_b, self._settings.values["text_keys"])
+        split = features.split(_segments(inputs), text_b, self._settings.values["text_keys"])
         for name, text in split.texts.items():
             if text.dtype != "string":
                 raise TypeError(f'{name} has dtype {text.dtype}; give its Input dtype="string".')
-        batch = _features.batch_shape({name: text.shape for name, text in split.texts.items()})
+        batch = features.batch_shape({name: text.shape for name, text in split.texts.items()})
         rows = self._rows(len(split.texts))
         widths = [rows.length] * 3 + list(prediction_widths)
         dtypes = [rows.layout.dtype] * 5 + ["float32"]
@@ -154,12 +156,12 @@ class BertPreprocessor(_Preprocessor):
         **layer_options: Any,
     ) -> None:
         super().__init__(vocab, max_seq_length, trim, text_keys, layout, **layer_options)
-        self._settings.values["portable"] = _arguments.flag("portable", portable)
+        self._settings.values["portable"] = arguments.flag("portable", portable)
 
     def compute_output_spec(
         self, inputs: Any, labels: Any = None, sample_weight: Any = None
     ) -> Any:
-        return _features.with_labels(
+        return features.with_labels(
             self._output_spec(inputs, None), _like(labels), _like(sample_weight)
         )
 
@@ -197,7 +199,7 @@ class MaskedLMPreprocessor(_Preprocessor):
         **layer_options: Any,
     ) -> None:
         super().__init__(vocab, max_seq_length, trim, text_keys, layout, **layer_options)
-        masking = _recipe.Masking(
+        masking = recipe.Masking(
             self._rows(1),
             max_predictions,
             mask_rate,
@@ -208,7 +210,7 @@ class MaskedLMPreprocessor(_Preprocessor):
         self._prediction_widths = masking.widths
         self._settings.values.update(
             {name: value for name, value in masking.options.items() if name != "dense_labels"},
-            seed=None if seed is None else _arguments.integer("seed", seed),
+            seed=None if seed is None else arguments.integer("seed", seed),
         )
 
     def compute_output_spec(self, inputs: Any, text_b: Any = None, *, epoch: Any = 0) -> Any:

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_bertprep import _arguments, _features, _recipe
+from tf_bertprep._base import arguments
+from tf_bertprep._rows import features as _features
+from tf_bertprep._rows import recipe
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 __all__ = ["Tokens", "bert_preprocess", "bert_pretrain_preprocess", "tokenize"]
@@ -33,7 +35,7 @@ class Tokens:
         return len(self.row_splits) - 1
 
     def __getitem__(self, row: int) -> NDArray[np.int32]:
-        row = _arguments.integer("row", row)
+        row = arguments.integer("row", row)
         if not -len(self) <= row < len(self):
             raise IndexError(f"There is no row {row} among {len(self)}.")
         row %= len(self)
@@ -61,8 +63,8 @@ def tokenize(
     if isinstance(batch, str | bytes):
         batch = [batch]
     if isinstance(batch, Mapping | set | frozenset) or not isinstance(batch, Iterable):
-        raise TypeError(f"texts={_arguments.describe(texts)} is not text; pass a list of str.")
-    return Tokens(*as_vocab(vocab)._compiled.tokenize(batch, _arguments.flag("offsets", offsets)))
+        raise TypeError(f"texts={arguments.describe(texts)} is not text; pass a list of str.")
+    return Tokens(*as_vocab(vocab)._compiled.tokenize(batch, arguments.flag("offsets", offsets)))
 
 
 def bert_preprocess(
@@ -83,7 +85,7 @@ def bert_preprocess(
     [2, 4, 3, 5, 3, 0]
     """
     split = _features.split(features, None, text_keys)
-    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
     return _features.with_labels(_preprocess(split, rows), labels, sample_weight)
 
 
@@ -113,18 +115,18 @@ def bert_pretrain_preprocess(
     [[5]]
     """
     split = _features.split(features, text_b, text_keys)
-    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    masking = _recipe.Masking(
+    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    masking = recipe.Masking(
         rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
     )
-    seed = None if seed is None else _arguments.integer("seed", seed)
-    return _preprocess(split, rows, masking, seed, _arguments.integer("epoch", epoch))
+    seed = None if seed is None else arguments.integer("seed", seed)
+    return _preprocess(split, rows, masking, seed, arguments.integer("epoch", epoch))
 
 
 def _preprocess(
     features: _features.Features,
-    rows: _recipe.Rows,
-    masking: _recipe.Masking | None = None,
+    rows: recipe.Rows,
+    masking: recipe.Masking | None = None,
     seed: int | None = None,
     epoch: int = 0,
 ) -> Any:

@@ -3,7 +3,7 @@ import functools
 import corpora
 import pytest
 
-from tf_bertprep.corpus import files
+from tf_bertprep.corpus.read import files
 
 
 @pytest.fixture(scope="session")

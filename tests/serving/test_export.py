@@ -8,7 +8,6 @@ from click.testing import CliRunner
 from helpers import as_lists
 
 import tf_bertprep as bp
-from tf_bertprep import _files
 from tf_bertprep.cli import main
 
 TEXTS = ["Ab, c", ""]
@@ -115,7 +114,7 @@ def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypa
 
     bp.export(tiny, tmp_path / "1", max_seq_length=4, portable=False)
     with monkeypatch.context() as patch:
-        patch.setattr(_files, "make_folder", fail_at_the_marker)
+        patch.setattr(file_system, "make_folder", fail_at_the_marker)
         for version in ("1", "2"):
             with pytest.raises(OSError, match="No space"):
                 bp.export(tiny, tmp_path / version, portable=False)

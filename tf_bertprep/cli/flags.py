@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tf_bertprep import _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep.corpus.options import STRATEGIES, Options
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE
 
@@ -48,7 +48,7 @@ _CORPUS_FLAGS = [
     _option("short_seq_rate", "The share of documents whose pairs aim at a shorter length."),
     click.option(
         "--seed",
-        callback=lambda _, __, value: _arguments.integer("seed", value),
+        callback=lambda _, __, value: arguments.integer("seed", value),
         default=0,
         show_default=True,
         help="Decides order, pairs and masks.",

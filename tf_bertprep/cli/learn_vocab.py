@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import click
 
-from tf_bertprep import _files
+from tf_bertprep._base import file_system
 from tf_bertprep.cli.flags import corpus_argument, text_field_flag
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.learning import learner
@@ -35,9 +35,9 @@ def learn_vocab(
     corpus: tuple[str, ...], output: str, size: int, cased: bool, text_field: str
 ) -> None:
     """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
-    folder = _files.absolute(output)
+    folder = file_system.absolute(output)
     start = time.perf_counter()
-    paths = [_Path(path) for path in map(_files.absolute, corpus)]
+    paths = [_Path(path) for path in map(file_system.absolute, corpus)]
     if any(os.path.join(folder, "").startswith(os.path.join(path, "")) for path in paths):
         raise ValueError(f"{folder} is in the corpus, and would be read as text; choose another.")
     with _claimed(folder):
@@ -53,16 +53,16 @@ def learn_vocab(
 def _claimed(folder: str) -> Iterator[None]:
     """Refuses before the work, and keeps a vocabulary that some model may depend on."""
     if folder.lower().endswith((".txt", ".json")) or (
-        _files.exists(folder) and not _files.is_folder(folder)
+        file_system.exists(folder) and not file_system.is_folder(folder)
     ):
         raise ValueError(f"{folder} names a file; give -o a folder.")
     for name in (sources.VOCAB_FILE, sources.TOKENIZER_FILE):
-        if _files.exists(os.path.join(folder, name)):
+        if file_system.exists(os.path.join(folder, name)):
             raise FileExistsError(f"{folder} already has a {name}; choose another folder.")
-    is_new = not _files.exists(folder)
-    _files.make_folder(folder)
+    is_new = not file_system.exists(folder)
+    file_system.make_folder(folder)
     try:
         yield
     finally:
-        if is_new and not _files.names_in(folder):
-            _files.remove(folder)
+        if is_new and not file_system.names_in(folder):
+            file_system.remove(folder)

@@ -10,11 +10,11 @@ import click
 from rich.console import Console
 from rich.progress import Progress
 
-from tf_bertprep import _extras
+from tf_bertprep._base import extras
 from tf_bertprep.cli import advice, runtime
 from tf_bertprep.cli.flags import corpus_flags
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.shard_folder import ShardFolder
+from tf_bertprep.corpus.shards.folder import ShardFolder
 from tf_bertprep.vocab import Vocab
 
 
@@ -76,8 +76,8 @@ def _check_beam_options(arguments: Sequence[str]) -> None:
 def _on_threads(
     threads: int, paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
 ) -> dict[str, Any]:
-    from tf_bertprep.corpus.job import Job
-    from tf_bertprep.corpus.worker import Worker
+    from tf_bertprep.corpus.shards.job import Job
+    from tf_bertprep.corpus.shards.worker import Worker
 
     console = Console(stderr=True, highlight=False)
     with console.status("Checking the corpus"):
@@ -101,7 +101,7 @@ def _on_threads(
 def _on_beam(
     options: Sequence[str], paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
 ) -> dict[str, Any]:
-    apache_beam = _extras.load("apache_beam", "beam")
+    apache_beam = extras.load("apache_beam", "beam")
     from tf_bertprep.corpus.beam import PrepareShards
 
     pipeline = apache_beam.Pipeline(argv=list(options))

@@ -23,7 +23,7 @@ def show(corpus: tuple[str, ...], source: str, seed: int, count: int, **flags: A
     """Print the first few examples of CORPUS, with their masks in colour."""
     options, vocab = Options(**flags), Vocab.load(source)
     runtime.start_tensorflow()
-    from tf_bertprep.corpus import sample
+    from tf_bertprep.corpus.reports import sample
 
     found = sample.take(corpus, vocab, options, seed, count)
     console = Console(highlight=False)

@@ -25,7 +25,7 @@ def stats(corpus: tuple[str, ...], source: str, seed: int, as_json: bool, **flag
     """
     options, vocab = Options(**flags), Vocab.load(source)
     runtime.start_tensorflow()
-    from tf_bertprep.corpus import statistics
+    from tf_bertprep.corpus.reports import statistics
 
     figures = statistics.measure(corpus, vocab, options, seed)
     click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))

@@ -5,9 +5,9 @@ from typing import Any
 
 import apache_beam as beam
 
-from tf_bertprep.corpus.job import Job
-from tf_bertprep.corpus.shard_folder import Shard, Unit
-from tf_bertprep.corpus.worker import Worker
+from tf_bertprep.corpus.shards.folder import Shard, Unit
+from tf_bertprep.corpus.shards.job import Job
+from tf_bertprep.corpus.shards.worker import Worker
 from tf_bertprep.vocab import VocabLike
 
 __all__ = ["PrepareShards"]

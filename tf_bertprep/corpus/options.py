@@ -5,7 +5,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tf_bertprep import _arguments, _core, _recipe
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._rows import recipe as _recipe
 from tf_bertprep.vocab import Vocab
 
 STRATEGIES = ("next_sentence", "full_sentences", "doc_sentences", "blocks", "lines")
@@ -69,26 +71,26 @@ class Options:
 
 
 def check_range(name: str, value: Any, lowest: int, highest: int) -> int:
-    if not lowest <= (number := _arguments.integer(name, value)) <= highest:
+    if not lowest <= (number := arguments.integer(name, value)) <= highest:
         raise ValueError(f"{name}={number} is out of range; use {lowest} to {highest}.")
     return number
 
 
 def _check_shard(name: str, shard: Any) -> tuple[int, int]:
     if not isinstance(shard, tuple | list) or len(shard) != 2:
-        raise TypeError(f"{name}={_arguments.describe(shard)} is not a pair; pass (index, count).")
+        raise TypeError(f"{name}={arguments.describe(shard)} is not a pair; pass (index, count).")
     count = check_range("The shard count", shard[1], 1, 2**31)
     return check_range("The shard index", shard[0], 0, count - 1), count
 
 
 _OPTIONAL = ("epochs", "shard", "split_sentences", "max_predictions")
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(["strategy", "documents", "text_field", "layout"], _arguments.string),
-    **dict.fromkeys(["shuffle", "verify", "split_sentences", "whole_word"], _arguments.flag),
-    **dict.fromkeys(["max_seq_length", "max_predictions"], _arguments.integer),
+    **dict.fromkeys(["strategy", "documents", "text_field", "layout"], arguments.string),
+    **dict.fromkeys(["shuffle", "verify", "split_sentences", "whole_word"], arguments.flag),
+    **dict.fromkeys(["max_seq_length", "max_predictions"], arguments.integer),
     **dict.fromkeys(
         ["short_seq_rate", "mask_rate", "mask_token_rate", "random_token_rate"],
-        lambda name, value: float(_arguments.rate(name, value)),
+        lambda name, value: float(arguments.rate(name, value)),
     ),
     "epochs": functools.partial(check_range, lowest=1, highest=_MAX_EPOCHS),
     "first_epoch": functools.partial(check_range, lowest=0, highest=_MAX_EPOCHS),

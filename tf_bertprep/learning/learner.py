@@ -7,8 +7,9 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from tf_bertprep import _arguments, _core
-from tf_bertprep._messages import warn
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
 from tf_bertprep.learning import counting, texts
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import encode
@@ -45,17 +46,17 @@ def learn_vocab(
     (14, True)
     """
     reserved = _checked_reserved(reserved_tokens)
-    check_count(size := _arguments.integer("size", size))
+    check_count(size := arguments.integer("size", size))
     if size <= len(reserved):
         raise ValueError(
             f"size={size} leaves no room beside {len(reserved)} reserved tokens; use a larger size."
         )
-    options["lower_case"] = _arguments.flag("lower_case", lower_case)
+    options["lower_case"] = arguments.flag("lower_case", lower_case)
     normalization = _serialized(reserved, options)
 
     with _progress_bar(progress) as bar:
         task = bar.add_task("Counting words", total=None)
-        source = texts.read(corpus, _arguments.string("text_field", text_field))
+        source = texts.read(corpus, arguments.string("text_field", text_field))
         batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
         bar.update(task, total=source.size)
         counts = counting.count_words(batches, normalization)
@@ -80,12 +81,12 @@ def learn_vocab(
 
 def _checked_reserved(tokens: Iterable[str]) -> list[str]:
     if isinstance(tokens, str | bytes):
-        raise TypeError(f"reserved_tokens={_arguments.describe(tokens)} is not a list; wrap it.")
+        raise TypeError(f"reserved_tokens={arguments.describe(tokens)} is not a list; wrap it.")
     reserved = list(check_tokens(tokens)) if not isinstance(tokens, Sized) or len(tokens) else []
     for token, count in collections.Counter(reserved).items():
         if count > 1 or not token or token != token.strip():
             fault = "twice" if count > 1 else "which is blank or has spaces around it"
-            raise ValueError(f"reserved_tokens has {_arguments.describe(token)}, {fault}; mend it.")
+            raise ValueError(f"reserved_tokens has {arguments.describe(token)}, {fault}; mend it.")
     return reserved
 
 
@@ -101,7 +102,7 @@ def _serialized(reserved: list[str], options: dict[str, Any]) -> bytes:
 def _progress_bar(is_wanted: bool | None) -> Progress:
     console = Console(stderr=True)
     is_watched = console.is_terminal or console.is_jupyter
-    is_shown = is_watched if is_wanted is None else _arguments.flag("progress", is_wanted)
+    is_shown = is_watched if is_wanted is None else arguments.flag("progress", is_wanted)
     return Progress(console=console, disable=not is_shown, redirect_stdout=False)
 
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tf_bertprep import _arguments, _core
-from tf_bertprep.corpus import files, record_formats
-from tf_bertprep.corpus.files import CorpusFile
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep.corpus.read import files, record_formats
+from tf_bertprep.corpus.read.files import CorpusFile
 
 Text = str | bytes
 
@@ -29,7 +30,7 @@ class Source(NamedTuple):
 
 def read(corpus: Any, field: str) -> Source:
     if hasattr(corpus, "as_numpy_iterator"):
-        from tf_bertprep.corpus import dataset_reader
+        from tf_bertprep.corpus.read import dataset_reader
 
         return Source(_checked(dataset_reader.each_document(corpus)))
     if isinstance(corpus, Mapping) or hasattr(corpus, "columns") or hasattr(corpus, "column_names"):
@@ -89,7 +90,7 @@ def _checked(items: Iterable[Any]) -> Iterator[Text]:
             _core.check_record_text(b"corpus", number, item)
         elif not isinstance(item, str):
             raise TypeError(
-                f"corpus, document {number}: {_arguments.describe(item)} is not text; pass strings."
+                f"corpus, document {number}: {arguments.describe(item)} is not text; pass strings."
             )
         yield item
 

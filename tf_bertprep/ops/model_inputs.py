@@ -6,9 +6,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_bertprep import _arguments, _features, _recipe
-from tf_bertprep._library import kernels
+from tf_bertprep._base import arguments
+from tf_bertprep._rows import features as _features
+from tf_bertprep._rows import recipe
 from tf_bertprep.ops import tensors
+from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import rows as portable_rows
 from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
 from tf_bertprep.vocab import VocabLike, as_vocab
@@ -39,8 +41,8 @@ def bert_preprocess(
     [2, 4, 3, 5, 3, 0]
     """
     split = _features.split(features, None, text_keys)
-    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    is_portable = _arguments.flag("portable", portable)
+    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    is_portable = arguments.flag("portable", portable)
     run = (
         _in_stock_ops
         if is_portable
@@ -96,8 +98,8 @@ def bert_pretrain_preprocess(
     [1, 2]
     """
     split = _features.split(features, text_b, text_keys)
-    rows = _recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    masking = _recipe.Masking(
+    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    masking = recipe.Masking(
         rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
     )
     op = functools.partial(
@@ -108,7 +110,7 @@ def bert_pretrain_preprocess(
     return _run(functools.partial(_on_kernel, op), split, rows, masking.widths)
 
 
-def _on_kernel(op: Any, texts: list[tf.Tensor], rows: _recipe.Rows) -> Any:
+def _on_kernel(op: Any, texts: list[tf.Tensor], rows: recipe.Rows) -> Any:
     return op(
         texts=texts,
         T=rows.layout.dtype,
@@ -118,7 +120,7 @@ def _on_kernel(op: Any, texts: list[tf.Tensor], rows: _recipe.Rows) -> Any:
     )
 
 
-def _in_stock_ops(texts: list[tf.Tensor], rows: _recipe.Rows) -> list[tf.Tensor]:
+def _in_stock_ops(texts: list[tf.Tensor], rows: recipe.Rows) -> list[tf.Tensor]:
     batch = tf.shape(texts[0])[:1]
     count = tf.reduce_prod(batch, keepdims=True)
     # A server feeds any shape, and Grappler drops a reshape that the signature makes needless.
@@ -135,9 +137,9 @@ def _in_stock_ops(texts: list[tf.Tensor], rows: _recipe.Rows) -> list[tf.Tensor]
 
 
 def _run(
-    run: Callable[[list[tf.Tensor], _recipe.Rows], Sequence[tf.Tensor]],
+    run: Callable[[list[tf.Tensor], recipe.Rows], Sequence[tf.Tensor]],
     features: _features.Features,
-    rows: _recipe.Rows,
+    rows: recipe.Rows,
     prediction_widths: Sequence[int] = (),
 ) -> Any:
     texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_bertprep import _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep.ops import tensors
 
 ID_DTYPES = (tf.int32, tf.int64)
@@ -46,13 +46,13 @@ def fully_ragged(name: str, value: Any) -> tf.RaggedTensor:
 
 def segment_list(segments: Sequence[Any]) -> list[Any]:
     if not isinstance(segments, list | tuple | ValuesView) or not segments:
-        raise ValueError(f"segments={_arguments.describe(segments)} must be a non-empty list.")
+        raise ValueError(f"segments={arguments.describe(segments)} must be a non-empty list.")
     return [convert(f"segments[{i}]", segment) for i, segment in enumerate(segments)]
 
 
 def positive_axis(axis: int, value: Any) -> int:
     rank: int = value.shape.rank
-    if not 0 < abs(_arguments.integer("axis", axis)) < rank:
+    if not 0 < abs(arguments.integer("axis", axis)) < rank:
         raise ValueError(
             f"axis={axis} is no axis of items in a tensor of rank {rank}; use 1 to {rank - 1}."
         )

@@ -7,8 +7,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import tensorflow as tf
 
-from tf_bertprep import _arguments, _recipe
-from tf_bertprep._library import kernels
+from tf_bertprep._base import arguments as _arguments
+from tf_bertprep._rows import recipe
+from tf_bertprep.ops.library import kernels
 from tf_bertprep.vocab.encoding import Encoded
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -121,7 +122,7 @@ def decimal(rate: float) -> str:
     return repr(float(rate))
 
 
-def masking_attributes(masking: _recipe.Masking) -> dict[str, Any]:
+def masking_attributes(masking: recipe.Masking) -> dict[str, Any]:
     return {k: decimal(v) if k.endswith("rate") else v for k, v in masking.options.items()}
 
 

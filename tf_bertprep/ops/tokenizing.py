@@ -6,9 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_bertprep import _arguments
-from tf_bertprep._library import kernels
+from tf_bertprep._base import arguments
 from tf_bertprep.ops import ragged, tensors
+from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import Encoded
@@ -26,7 +26,7 @@ def tokenize(vocab: VocabLike, text: Any, *, portable: bool = False) -> tf.Ragge
     >>> tokenize(["[UNK]", "ta", "##cos", "!"], ["Tacos!", "Tea"]).to_list()
     [[1, 2, 3], [0]]
     """
-    return run_either(as_vocab(vocab), text, _arguments.flag("portable", portable))[0]
+    return run_either(as_vocab(vocab), text, arguments.flag("portable", portable))[0]
 
 
 @tensors.plain_python

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf_bertprep import _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep.serving import hub_model
 from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
@@ -35,7 +35,7 @@ def export(
     """
     folder = ModelFolder(path)
     folder.check_replaceable()
-    portable = _arguments.flag("portable", portable)
+    portable = arguments.flag("portable", portable)
     model, signatures = hub_model.build(as_vocab(vocab), max_seq_length, portable)
     with tempfile.TemporaryDirectory() as scratch:
         try:

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_bertprep import _recipe
+from tf_bertprep._rows import recipe
 from tf_bertprep.ops import tokenizing
 from tf_bertprep.ops.model_inputs import bert_preprocess
 from tf_bertprep.ops.portable import rows as portable_rows
@@ -37,7 +37,7 @@ def _of_texts(body: Callable[[tf.Tensor], Any]) -> tf.Module:
 
 def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module, dict[str, Any]]:
     """Returns the model and its serving signatures."""
-    rows = _recipe.Rows(vocab, 2, max_seq_length, "round_robin", "tf")
+    rows = recipe.Rows(vocab, 2, max_seq_length, "round_robin", "tf")
 
     def preprocess(*texts: tf.Tensor) -> Any:
         return bert_preprocess(vocab, texts, max_seq_length=rows.length, portable=portable)
@@ -83,7 +83,7 @@ def _special_tokens(vocab: Vocab) -> Any:
     return function
 
 
-def _packer(rows: _recipe.Rows) -> Any:
+def _packer(rows: recipe.Rows) -> Any:
     """Traced for one and for two segments, each by words or flat."""
 
     def pack(segments: list[tf.RaggedTensor], seq_length: Any = rows.length) -> Any:

@@ -7,7 +7,7 @@ import os
 import uuid
 from collections.abc import Mapping
 
-from tf_bertprep import _files
+from tf_bertprep._base import file_system
 
 _FORMAT_VERSION = 1
 _MARKER = "assets.extra/tf_bertprep.json"
@@ -17,16 +17,16 @@ _MAX_FILE_BYTES = 2**30
 
 class ModelFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = _files.absolute(path).rstrip("/") or "/"
+        self._path = file_system.absolute(path).rstrip("/") or "/"
 
     def check_replaceable(self) -> None:
         """Refuses unless every file here is as an export wrote it."""
-        if not _files.exists(self._path):
+        if not file_system.exists(self._path):
             return
-        if not _files.is_folder(self._path):
+        if not file_system.is_folder(self._path):
             raise FileExistsError(f"{self._path} is a file; choose a new or empty folder.")
         digests = self._recorded_digests()
-        for path in _files.walk(self._path):
+        for path in file_system.walk(self._path):
             name = path.removeprefix(self._path).lstrip("/")
             if name not in digests or (name != _MARKER and digests[name] != _digest_of(path)):
                 raise FileExistsError(
@@ -36,7 +36,7 @@ class ModelFolder:
 
     def _recorded_digests(self) -> Mapping[str, str]:
         with contextlib.suppress(FileNotFoundError, ValueError, TypeError, KeyError):
-            marker = json.loads(_files.read_text(os.path.join(self._path, _MARKER), 2**20))
+            marker = json.loads(file_system.read_text(os.path.join(self._path, _MARKER), 2**20))
             if marker["format"] == _FORMAT_VERSION:
                 return {**marker["sha256"], _MARKER: ""}
         return {}
@@ -45,17 +45,17 @@ class ModelFolder:
         digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
         marker = {"format": _FORMAT_VERSION, "portable": portable, "sha256": digests}
         contents = {**contents, _MARKER: json.dumps(marker, indent=2, sort_keys=True).encode()}
-        if _files.exists(self._path) or _files.is_url(self._path):
+        if file_system.exists(self._path) or file_system.is_url(self._path):
             return _write_files(self._path, contents)
         # Hidden, and not a number, so that a server watching the parent takes it for no version.
         parent, name = os.path.split(os.path.realpath(self._path))
-        _files.make_folder(parent)
+        file_system.make_folder(parent)
         staged = os.path.join(parent, f".{name}.{uuid.uuid4().hex}")
         try:
             _write_files(staged, contents)
-            return _files.rename(staged, os.path.join(parent, name))
+            return file_system.rename(staged, os.path.join(parent, name))
         finally:
-            _files.remove(staged)
+            file_system.remove(staged)
 
 
 def _write_files(folder: str, contents: Mapping[str, bytes]) -> None:
@@ -63,12 +63,12 @@ def _write_files(folder: str, contents: Mapping[str, bytes]) -> None:
     with contextlib.ExitStack() as moves:
         for name in sorted(contents, key=lambda name: name != _GRAPH):
             path = os.path.join(folder, name)
-            _files.make_folder(os.path.dirname(path))
-            file = moves.enter_context(_files.replacing(path))
+            file_system.make_folder(os.path.dirname(path))
+            file = moves.enter_context(file_system.replacing(path))
             file.write(contents[name])
             file.flush()
 
 
 def _digest_of(path: str) -> str:
-    with _files.open_binary(path) as file:
+    with file_system.open_binary(path) as file:
         return hashlib.sha256(file.read(_MAX_FILE_BYTES)).hexdigest()

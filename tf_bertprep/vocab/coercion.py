@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any, Protocol
 
-from tf_bertprep import _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep.vocab.tokens import in_id_order
 from tf_bertprep.vocab.vocabulary import Vocab
 
@@ -35,7 +35,7 @@ def listed_tokens(vocab: Any) -> Iterable[Any]:
     if isinstance(vocab, Iterable) and not hasattr(vocab, "numpy") and not hasattr(vocab, "graph"):
         return vocab
     raise TypeError(
-        f"vocab={_arguments.describe(vocab)} is not a vocabulary; pass a Vocab, a path, "
+        f"vocab={arguments.describe(vocab)} is not a vocabulary; pass a Vocab, a path, "
         "a list of tokens or a tf.lookup table as the first argument."
     )
 

@@ -3,7 +3,7 @@
 import huggingface_hub
 from huggingface_hub import errors
 
-from tf_bertprep._messages import warn
+from tf_bertprep._base.messages import warn
 
 
 class Model:

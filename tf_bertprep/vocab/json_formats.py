@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tf_bertprep import _core, _files
-from tf_bertprep._messages import check_format, warn
+from tf_bertprep import _core
+from tf_bertprep._base import file_system
+from tf_bertprep._base.messages import check_format, warn
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
 from tf_bertprep.vocab.tokens import in_id_order
 
@@ -31,7 +32,7 @@ _BERTS_VALUES: dict[str, tuple[Any, ...]] = {
 def read_object(path: str) -> dict[str, Any]:
     try:
         # JSON spends a few bytes around each token.
-        parsed = json.loads(_files.read_text(path, 4 * _core.MAX_VOCAB_BYTES))
+        parsed = json.loads(file_system.read_text(path, 4 * _core.MAX_VOCAB_BYTES))
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(parsed, dict):

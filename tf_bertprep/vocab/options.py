@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tf_bertprep import _arguments
+from tf_bertprep._base import arguments
 
 SPECIAL_TOKENS = ("unk_token", "cls_token", "sep_token", "mask_token", "pad_token")
 _FLAGS = ("lower_case", "strip_accents", "split_cjk", "keep_special_tokens")
@@ -50,15 +50,15 @@ class Options:
 
 def _check(name: str, value: Any) -> Any:
     if name in _FLAGS:
-        return _arguments.flag(name, value)
+        return arguments.flag(name, value)
     if name in SPECIAL_TOKENS:
-        if not (token := _arguments.string(name, value)):
+        if not (token := arguments.string(name, value)):
             raise ValueError(f"{name}='' is empty; name a token.")
         return token
     return check_limit(name, value)
 
 
 def check_limit(name: str, value: Any) -> int:
-    if (limit := _arguments.integer(name, value)) < 1:
+    if (limit := arguments.integer(name, value)) < 1:
         raise ValueError(f"{name}={limit} leaves every word unknown; use 1 or more.")
     return limit

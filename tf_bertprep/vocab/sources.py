@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from tf_bertprep import _arguments, _core, _files
+from tf_bertprep import _core
+from tf_bertprep._base import arguments, file_system
 from tf_bertprep.vocab import json_formats, text_format
 from tf_bertprep.vocab.json_formats import Settings
 
@@ -23,13 +24,13 @@ def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
     """Returns the tokens, and the options that were stored with them."""
     if not isinstance(source, str | os.PathLike):
         raise TypeError(
-            f"source={_arguments.describe(source)} is not a path or a name; "
+            f"source={arguments.describe(source)} is not a path or a name; "
             "for a list of tokens, use Vocab(tokens)."
         )
     path = os.path.expanduser(source)
-    if _files.is_folder(path):
+    if file_system.is_folder(path):
         return _read_model(path, _in_folder(path))
-    if _files.exists(path):
+    if file_system.exists(path):
         if path.lower().endswith(".json"):
             return _read_tokenizer_file(path)
         tokens = read_tokens(path)
@@ -43,7 +44,11 @@ def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
 
 
 def is_token_file(path: str) -> bool:
-    return _files.exists(path) and not _files.is_folder(path) and not path.lower().endswith(".json")
+    return (
+        file_system.exists(path)
+        and not file_system.is_folder(path)
+        and not path.lower().endswith(".json")
+    )
 
 
 def settings_beside(path: str, tokens: Sequence[str]) -> Settings:
@@ -55,13 +60,13 @@ def settings_beside(path: str, tokens: Sequence[str]) -> Settings:
 def _in_folder(folder: str) -> Finder:
     def find(name: str) -> str | None:
         path = os.path.join(folder, name)
-        return path if _files.exists(path) else None
+        return path if file_system.exists(path) else None
 
     return find
 
 
 def read_tokens(path: str) -> list[str]:
-    return text_format.parse(_files.read_text(path, _core.MAX_VOCAB_BYTES), path)
+    return text_format.parse(file_system.read_text(path, _core.MAX_VOCAB_BYTES), path)
 
 
 def _read_tokenizer_file(path: str) -> tuple[list[str], Settings]:

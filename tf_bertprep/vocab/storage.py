@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Sequence
 
-from tf_bertprep import _arguments, _files
+from tf_bertprep._base import arguments, file_system
 from tf_bertprep.vocab import json_formats, sources, text_format
 from tf_bertprep.vocab.options import Options
 
@@ -15,17 +15,17 @@ def save(path: str, tokens: Sequence[str], options: Options) -> None:
     text = _render_exactly(tokens)
     if path.lower().endswith(".txt"):
         _check_options_survive(path, tokens, options)
-        _files.make_folder(os.path.dirname(path) or os.curdir)
-        _files.write_text(path, text)
+        file_system.make_folder(os.path.dirname(path) or os.curdir)
+        file_system.write_text(path, text)
         return
     if path.lower().endswith(".json"):
         raise ValueError(f"path={path!r} names a JSON file; pass a folder or a .txt file.")
     config = os.path.join(path, sources.CONFIG_FILE)
-    existing = json_formats.read_object(config) if _files.exists(config) else {}
-    _files.make_folder(path)
+    existing = json_formats.read_object(config) if file_system.exists(config) else {}
+    file_system.make_folder(path)
     # The config goes first: tokens without it would load, with other options.
-    _files.write_text(config, json_formats.render_config(options, existing))
-    _files.write_text(os.path.join(path, sources.VOCAB_FILE), text)
+    file_system.write_text(config, json_formats.render_config(options, existing))
+    file_system.write_text(os.path.join(path, sources.VOCAB_FILE), text)
 
 
 def _render_exactly(tokens: Sequence[str]) -> str:
@@ -34,7 +34,7 @@ def _render_exactly(tokens: Sequence[str]) -> str:
     for index, (token, back) in enumerate(itertools.zip_longest(tokens, reloaded)):
         if token != back:
             raise ValueError(
-                f"tokens[{index}]={_arguments.describe(token)} would not survive in a text file, "
+                f"tokens[{index}]={arguments.describe(token)} would not survive in a text file, "
                 "which drops a BOM, spaces around a token and blank lines at the end; rename it."
             )
     return text

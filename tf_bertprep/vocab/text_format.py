@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tf_bertprep import _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep.vocab.tokens import check_count
 
 _BLANKS = " \t\r"
@@ -47,7 +47,7 @@ def _refuse_faults(tokens: list[str], path: str) -> None:
     for char, fault in _FAULTS.items():
         if (found := joined.find(char)) >= 0:
             index = joined.count("\n", 0, found)
-            token = _arguments.describe(tokens[index])
+            token = arguments.describe(tokens[index])
             raise ValueError(f"{path}, line {index + 1}: {token} {fault}.")
 
 
@@ -57,6 +57,6 @@ def _refuse_number_column(tokens: list[str], path: str) -> None:
     found = [index for index in sample if _WITH_NUMBER.fullmatch(tokens[index][:200])]
     if len(found) > len(sample) / 2:
         raise ValueError(
-            f"{path}, line {found[0] + 1}: {_arguments.describe(tokens[found[0]])} has two "
+            f"{path}, line {found[0] + 1}: {arguments.describe(tokens[found[0]])} has two "
             "columns; a vocabulary has one token a line, so remove the numbers."
         )

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from tf_bertprep import _arguments, _core
-from tf_bertprep._messages import warn
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
 
 
 def check_count(count: int) -> None:
@@ -16,7 +17,7 @@ def check_count(count: int) -> None:
 
 def check_tokens(tokens: Iterable[Any]) -> tuple[str, ...]:
     if isinstance(tokens, str | bytes | os.PathLike):
-        raise TypeError(f"tokens={_arguments.describe(tokens)} is not a list; use Vocab.load.")
+        raise TypeError(f"tokens={arguments.describe(tokens)} is not a list; use Vocab.load.")
     if isinstance(tokens, Set) and not isinstance(tokens, type({}.keys())):
         raise TypeError("tokens is a set, whose order changes between runs; pass a list.")
     if isinstance(tokens, Mapping):
@@ -24,13 +25,13 @@ def check_tokens(tokens: Iterable[Any]) -> tuple[str, ...]:
     checked = tuple(itertools.islice(tokens, _core.MAX_VOCAB_TOKENS + 1))
     check_count(len(checked))
     if set(map(type, checked)) != {str}:
-        checked = tuple(_arguments.string(f"tokens[{i}]", t) for i, t in enumerate(checked))
+        checked = tuple(arguments.string(f"tokens[{i}]", t) for i, t in enumerate(checked))
     if not (joined := "".join(checked)):
         raise ValueError("The vocabulary is empty; it needs at least one token.")
     if "\n" in joined or "\r" in joined:
         index = next(i for i, token in enumerate(checked) if "\n" in token or "\r" in token)
         raise ValueError(
-            f"tokens[{index}]={_arguments.describe(checked[index])} holds a line break; "
+            f"tokens[{index}]={arguments.describe(checked[index])} holds a line break; "
             "strip it, or read the file with Vocab.load."
         )
     return checked
@@ -42,7 +43,7 @@ def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
     for token, id_ in entries:
         if type(id_) is not int or id_ < 0 or by_id.setdefault(id_, token) != token:
             raise ValueError(
-                f"{where}: {_arguments.describe(token)} has the id {_arguments.describe(id_)}; "
+                f"{where}: {arguments.describe(token)} has the id {arguments.describe(id_)}; "
                 "each token needs an id of its own, from 0 up."
             )
     count = max(by_id, default=-1) + 1
@@ -70,7 +71,7 @@ def warn_of_oddities(tokens: Sequence[str]) -> None:
     if repeated := [i for i, token in enumerate(tokens) if token and ids[token] != i]:
         token = tokens[repeated[0]]
         warn(
-            f"Line {ids[token] + 1} of the vocabulary repeats {_arguments.describe(token)} "
+            f"Line {ids[token] + 1} of the vocabulary repeats {arguments.describe(token)} "
             f"from line {repeated[0] + 1}{_others(len(repeated))}; the last one wins."
         )
 

@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
-from tf_bertprep import _arguments, _core
-from tf_bertprep._messages import warn
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
 from tf_bertprep.vocab import sources, storage
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
@@ -153,12 +154,12 @@ class Vocab:
 
     def id(self, token: str | bytes) -> int:
         """Returns the id of `token`, or raises KeyError."""
-        return self._ids[_arguments.string("token", token)]
+        return self._ids[arguments.string("token", token)]
 
     def pieces(self, ids: Iterable[SupportsIndex]) -> list[str]:
         """Returns the token of each id in one row: a list, an array or an eager tensor."""
         row = ids.numpy() if hasattr(ids, "numpy") else ids
-        return [self._piece(_arguments.integer(f"ids[{i}]", id_)) for i, id_ in enumerate(row)]
+        return [self._piece(arguments.integer(f"ids[{i}]", id_)) for i, id_ in enumerate(row)]
 
     def _piece(self, id_: int) -> str:
         if id_ == self.unk_id:

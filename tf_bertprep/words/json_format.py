@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from tf_bertprep import _arguments
-from tf_bertprep._messages import check_format
+from tf_bertprep._base import arguments as _arguments
+from tf_bertprep._base.messages import check_format
 
 _FORMAT_VERSION = 1  # Never written, since this version is Keras's own.
 _NOTHING = type(None)

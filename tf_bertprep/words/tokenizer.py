@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_bertprep import _arguments
-from tf_bertprep._messages import warn
+from tf_bertprep._base import arguments as _arguments
+from tf_bertprep._base.messages import warn
 from tf_bertprep.words import json_format, matrices
 
 Text = str | list[str]

@@ -1,0 +1,1 @@
+"""What every part needs: checks of arguments, messages, extras and the file system."""

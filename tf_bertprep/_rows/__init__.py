@@ -1,0 +1,1 @@
+"""How texts become rows, for TensorFlow and NumPy alike."""

@@ -1,0 +1,101 @@
+"""Picks the texts out of `features`, for TensorFlow and NumPy alike."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tf_bertprep._base import arguments
+
+
+@dataclasses.dataclass(frozen=True)
+class Features:
+    texts: dict[str, Any]  # Each segment, under the name that messages call it by.
+    passed_through: dict[Any, Any] = dataclasses.field(default_factory=dict)
+
+
+def split(features: Any, text_b: Any, text_keys: Sequence[str] | None) -> Features:
+    if text_b is not None and isinstance(features, Mapping | tuple):
+        raise TypeError(
+            f"text_b was given beside a {type(features).__name__} of features; put every text "
+            "in features, and any labels in a dict with them."
+        )
+    if isinstance(features, Mapping):
+        return _split_mapping(features, text_keys)
+    if text_keys is not None:
+        raise TypeError(f"text_keys={text_keys!r} was given, but features is not a dict; drop it.")
+    if isinstance(features, tuple):
+        if not features:
+            raise ValueError("features=() holds no text; pass one text or more.")
+        return Features({f"features[{i}]": text for i, text in enumerate(features)})
+    return Features({"features": features} | ({} if text_b is None else {"text_b": text_b}))
+
+
+def checked_keys(text_keys: Sequence[str]) -> list[Any]:
+    if isinstance(text_keys, set | frozenset):
+        raise TypeError("text_keys is a set, whose order changes between runs; pass a list.")
+    keys = [text_keys] if isinstance(text_keys, str) else list(text_keys)
+    if not keys or len(set(keys)) < len(keys):
+        raise ValueError(f"text_keys={text_keys!r} must name one key or more, each once.")
+    return keys
+
+
+def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None) -> Features:
+    usual = ["text_a", "text_b"] if "text_b" in features else ["text_a"]
+    keys = usual if text_keys is None else checked_keys(text_keys)
+    for key in keys:
+        if key not in features:
+            raise ValueError(
+                f"features has no key {key!r}, only {arguments.describe(list(features))}; "
+                "name the keys that hold text with text_keys=."
+            )
+    return Features(
+        {f"features[{key!r}]": features[key] for key in keys},
+        {key: value for key, value in features.items() if key not in keys},
+    )
+
+
+def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None, ...]:
+    """Returns `()` or `(batch,)`, given each segment's shape. None is a size not yet known."""
+    found: tuple[int | None, ...] | None = None
+    for name, shape in shapes.items():
+        if len(shape) > 2 or tuple(shape[1:]) not in ((), (1,), (None,)):
+            raise ValueError(
+                f"{name} has shape {list(shape)}; use a scalar, [batch] or [batch, 1], "
+                "and pass a pair as a tuple of two."
+            )
+        batch = tuple(shape[:1])
+        if found is None or (found == (None,) and batch):
+            found, found_in = batch, name
+        elif batch != found and not (batch == (None,) and found):
+            raise ValueError(
+                f"{found_in} has shape {list(shapes[found_in])} and {name} has shape "
+                f"{list(shape)}; give each the same batch size."
+            )
+    return found or ()
+
+
+def with_labels(inputs: Any, labels: Any, sample_weight: Any) -> Any:
+    """Returns what Keras's `fit` takes."""
+    if _holds_text(labels):
+        raise TypeError(
+            "labels are strings. For a pair of texts, pass a dict with text_a and text_b, or "
+            "((a, b), label); for class names, turn them into numbers first."
+        )
+    if sample_weight is not None:
+        if labels is None:
+            raise ValueError("sample_weight was given without labels; pass both or neither.")
+        return inputs, labels, sample_weight
+    return inputs if labels is None else (inputs, labels)
+
+
+def _holds_text(values: Any) -> bool:
+    if isinstance(values, Mapping):
+        return any(map(_holds_text, values.values()))
+    if isinstance(values, list | tuple):
+        return any(map(_holds_text, values))
+    if isinstance(values, np.ndarray):
+        return values.size > 0 and _holds_text(values.flat[0])
+    is_string_tensor = getattr(getattr(values, "dtype", None), "name", None) == "string"
+    return is_string_tensor or isinstance(values, str | bytes)

@@ -1,0 +1,1 @@
+"""From groups to packed and masked examples."""

@@ -1,0 +1,1 @@
+"""Writing examples to disk."""

@@ -1,0 +1,1 @@
+"""The door from `corpus` to tf.data."""

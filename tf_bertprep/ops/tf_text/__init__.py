@@ -1,0 +1,1 @@
+"""The BERT ops of TensorFlow Text, under its names."""

@@ -1,0 +1,84 @@
+"""What TF Text's four WordPiece tokenizers share."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf_bertprep.ops import ragged, tensors, tokenizing
+from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.tf_text.lexicon import Lexicon
+from tf_bertprep.ops.tf_text.splitters import Tokenizer
+from tf_bertprep.vocab.tokens import ids_of
+
+WithOffsets = tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]
+
+
+class KernelTokenizer(Tokenizer):
+    def __init__(self, lexicon: Lexicon, token_out_type: Any) -> None:
+        super().__init__()
+        self._lexicon = lexicon
+        self._dtype = tf.as_dtype(token_out_type)
+        if self._dtype not in (*ragged.ID_DTYPES, tf.string):
+            raise ValueError(f"token_out_type={self._dtype.name}; use int32, int64 or string.")
+        # With no unknown token, an unknown word's id is whatever a table makes of its text.
+        self._table = None
+        if self._dtype != tf.string and not lexicon.unknown_token:
+            self._table = lexicon.table if lexicon.table is not None else _table_of(lexicon)
+
+    @tensors.plain_python
+    def tokenize(self, input: Any) -> tf.RaggedTensor:
+        """Returns the pieces of each string, as `token_out_type`."""
+        if not hasattr(self.tokenize_with_offsets, "is_plain_python"):  # A user's override.
+            return tensors.call_override(self.tokenize_with_offsets, input)[0]
+        return self._tokenize(input)[0]
+
+    @tensors.plain_python
+    def tokenize_with_offsets(self, input: Any) -> WithOffsets:
+        """Returns the pieces, and where each starts and ends in bytes of the untouched input."""
+        pieces, starts, ends = self._tokenize(input, with_offsets=True)
+        return pieces, starts, ends
+
+    def split_with_offsets(self, input: Any) -> WithOffsets:
+        return self.tokenize_with_offsets(input)
+
+    def _tokenize(self, text: Any, **attributes: Any) -> list[Any]:
+        as_text = self._dtype == tf.string or self._table is not None
+        pieces, *offsets = tokenizing.run(
+            self._lexicon.encoded,
+            text,
+            T=tf.int32 if as_text else self._dtype,
+            with_pieces=as_text,
+            unknown_token=self._lexicon.unknown_token,
+            unknown_id=self._lexicon.unknown_ids[0],
+            unknown_suffix_id=self._lexicon.unknown_ids[1],
+            **attributes,
+        )
+        if self._table is not None:
+            pieces = tf.cast(tf.ragged.map_flat_values(self._table.lookup, pieces), self._dtype)
+        return [pieces, *offsets]
+
+    def _join(self, ids: Any, unknown_token: str) -> Any:
+        """Returns the text of each row along the last axis."""
+        ids = ragged.convert("token_ids", ids, min_rank=1)
+        if not ids.dtype.is_integer and ids.shape.num_elements() != 0:
+            raise TypeError(f"token_ids has dtype {ids.dtype.name}; pass integers.")
+        if ids.shape.rank == 1:
+            return self._join(ids[None], unknown_token)[0]
+        ids = ragged.fully_ragged("token_ids", ids)
+        rows = ragged.items_at(ids, ids.ragged_rank - 1)
+        texts = kernels().bertprep_detokenize(
+            ids=rows.values if ids.dtype in ragged.ID_DTYPES else tf.cast(rows.values, tf.int64),
+            row_splits=ragged.splits_between(rows),
+            unknown_token=unknown_token,
+            **tensors.vocab_arguments(self._lexicon.encoded),
+        )
+        return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
+
+
+def _table_of(lexicon: Lexicon) -> Any:
+    ids = ids_of(lexicon.tokens)
+    with tf.init_scope():
+        entries = tf.lookup.KeyValueTensorInitializer(
+            list(ids), list(ids.values()), value_dtype=tf.int64
+        )
+        return tf.lookup.StaticHashTable(entries, len(lexicon.tokens))

@@ -1,0 +1,155 @@
+"""A vocabulary with the options of TF Text's tokenizers, ready for the kernels."""
+
+import dataclasses
+import os
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
+from tf_bertprep.vocab import Vocab, sources
+from tf_bertprep.vocab.coercion import listed_tokens
+from tf_bertprep.vocab.encoding import Encoded, encode
+from tf_bertprep.vocab.options import check_limit, looks_uncased
+from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
+
+_NO_LIMIT = 2**31
+
+
+class _Default:
+    """Marks a default in a signature, so that leaving an argument out can be told from it."""
+
+
+class _DefaultInt(int, _Default):
+    pass
+
+
+class _DefaultFlag(_DefaultInt):
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+class _DefaultStr(str, _Default):
+    pass
+
+
+DEFAULT_LOWER_CASE: Any = _DefaultFlag(False)
+DEFAULT_MAX_BYTES: Any = _DefaultInt(100)
+DEFAULT_UNKNOWN: Any = _DefaultStr("[UNK]")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Not a tf.Module, whose tracking would wrap every token."""
+
+    encoded: Encoded
+    tokens: tuple[str, ...] = dataclasses.field(repr=False)
+    table: Any  # The caller's, if the tokens came from one.
+    unknown_token: str  # Empty for none: an unknown word then stands for itself.
+    unknown_ids: tuple[int, int]  # Of that token alone, and behind the suffix indicator.
+    has_unknown_token: bool
+
+
+class Builder:
+    """Gathers options. They start as TF Text's defaults, or as a `Vocab`'s own settings."""
+
+    def __init__(self, source: Any) -> None:
+        source = _plain(source)
+        # TF Text reads no settings for a file. What it cannot read at all brings its own.
+        if isinstance(source, str) and not sources.is_token_file(source):
+            source = Vocab.load(source)
+        self._vocab = source if isinstance(source, Vocab) else None
+        self._table = source if hasattr(source, "resource_handle") else None
+        self._tokens = _read_tokens(source)
+        self._ids = ids_of(self._tokens)
+        if self._vocab is None and self._table is None:
+            warn_of_oddities(self._tokens)
+        self.options: dict[str, int | str] = {"max_chars_per_word": _NO_LIMIT}
+        if self._vocab is not None:
+            self.options |= self._vocab._options.for_core(self._ids)
+
+    def set_flags(self, **flags: Any) -> None:
+        self.options |= {name: int(bool(value)) for name, value in flags.items()}
+
+    def set_case(self, name: str, lower_case: Any) -> None:
+        if not isinstance(lower_case, _Default):
+            self.set_flags(lower_case=lower_case, strip_accents=lower_case)
+        elif self._vocab is None and looks_uncased(self._tokens):
+            warn(
+                f"The vocabulary looks uncased and {name} is left at False, so words with capitals "
+                f"will be unknown; pass {name}=True, or {name}=False to keep it so."
+            )
+
+    def set_no_normalization(self) -> None:
+        self.set_flags(lower_case=False, strip_accents=False, clean_text=False)
+
+    def set_normalization_form(self, form: str | None) -> None:
+        if form is None:
+            return
+        form = arguments.string("normalization_form", form).upper()
+        if form not in (
+            ["NFD"] if self.options.get("lower_case") else ["NFC", "NFD", "NFKC", "NFKD"]
+        ):
+            raise ValueError(
+                f"normalization_form={form!r} cannot be used; choose NFC, NFD, NFKC or NFKD, "
+                "and only NFD with lower_case, which strips accents."
+            )
+        decomposes_anyway = self.options.get("strip_accents") and form == "NFD"
+        self.set_flags(decompose=not decomposes_anyway, fold="K" in form, compose="C" in form)
+
+    def set_limit(self, name: str, limit: Any) -> None:
+        if isinstance(limit, _Default) and self._vocab is not None:
+            return
+        self.options[name] = check_limit(
+            name, _known(name, limit) if tf.is_tensor(limit) else limit
+        )
+
+    def build(self, suffix_indicator: Any, unknown_token: Any) -> Lexicon:
+        suffix = arguments.string("suffix_indicator", suffix_indicator)
+        if "\n" in suffix:
+            raise ValueError(f"suffix_indicator={suffix!r} holds a line break; use another.")
+        if isinstance(unknown_token, _Default) and self._vocab is not None:
+            unknown_token = self._vocab._options.unk_token
+        unknown = arguments.string("unknown_token", unknown_token or "")
+        unk_id = self._ids.get(unknown, -1) if unknown else -1
+        return Lexicon(
+            encode(self._tokens, self.options | {"suffix_indicator": suffix, "unk_id": unk_id}),
+            self._tokens,
+            self._table,
+            unknown,
+            (self._look_up(unknown), self._look_up(suffix + unknown)),
+            has_unknown_token=unk_id >= 0,
+        )
+
+    def _look_up(self, token: str) -> int:
+        """Returns the id that TF Text's table gives: for a file, one bucket follows the tokens."""
+        if self._table is None:
+            return self._ids.get(token, len(self._tokens))
+        with tf.init_scope():
+            return int(self._table.lookup(tf.constant(token)))
+
+
+def _plain(source: Any) -> Any:
+    """Takes a path or tokens out of a tensor, and makes any path a str."""
+    if isinstance(source, tf.saved_model.Asset):
+        source = source.asset_path
+    if tf.is_tensor(source):
+        source = _known("The vocabulary", source)
+    is_path = isinstance(source, str | bytes | os.PathLike)
+    return os.path.expanduser(os.fsdecode(source)) if is_path else source
+
+
+def _known(name: str, tensor: Any) -> Any:
+    if (value := tf.get_static_value(tensor)) is None:
+        raise ValueError(f"{name} is a tensor not known yet; pass a Python value.")
+    return np.asarray(value, object).tolist()
+
+
+def _read_tokens(source: Any) -> tuple[str, ...]:
+    if isinstance(source, Vocab):
+        return source.tokens
+    if isinstance(source, str):
+        return tuple(sources.read_tokens(source))
+    return check_tokens(listed_tokens(source))
