@@ -42,7 +42,9 @@ class CompiledVocab:
     def __init__(self, serialized: bytes, /) -> None: ...
     @property
     def memory_bytes(self) -> int: ...
-    def tokenize(self, texts: Iterable[str | bytes], offsets: bool, /) -> list[NDArray[Any]]: ...
+    def tokenize(
+        self, texts: Iterable[str | bytes], offsets: bool, /
+    ) -> dict[str, NDArray[Any]]: ...
     tokenize_by_reference = tokenize
     def preprocess_int32(
         self,
@@ -52,7 +54,7 @@ class CompiledVocab:
         seed: int | None,
         epoch: int,
         /,
-    ) -> list[NDArray[Any]]: ...
+    ) -> dict[str, NDArray[Any]]: ...
     preprocess_int64 = preprocess_int32
 
 class WordCounts:

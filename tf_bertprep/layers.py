@@ -1,6 +1,7 @@
 """Keras 3 layers that take raw text. Their vocabulary is saved inside the model."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,12 @@ import keras
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import check_format
-from tf_bertprep._rows import features, recipe
+from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TensorLike, TextLike
+from tf_bertprep._rows.features import Features, batch_shape, checked_keys, with_labels
+from tf_bertprep._rows.layouts import LayoutName
+from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
@@ -28,10 +34,10 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     def __init__(
         self,
         vocab: VocabLike,
-        max_seq_length: int,
-        trim: str,
         text_keys: Sequence[str] | None,
-        layout: str,
+        layout: LayoutName,
+        trimming: Trimming,
+        masking: Masking | None = None,
         **layer_options: Any,
     ) -> None:
         super().__init__(**layer_options)
@@ -41,13 +47,16 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self._allow_non_tensor_positional_args = True
         self.built = True
         self._vocab = as_vocab(vocab)
-        rows = recipe.Rows(self._vocab, 1, max_seq_length, trim, layout)
+        self._recipe = functools.partial(
+            Recipe, self._vocab, layout=layout, trimming=trimming, masking=masking
+        )
+        mask_options = self._recipe(1).mask_options
         self._settings = _Settings(
             {
-                "max_seq_length": rows.length,
-                "trim": rows.trim,
-                "text_keys": None if text_keys is None else features.checked_keys(text_keys),
+                **vars(trimming),
+                "text_keys": None if text_keys is None else checked_keys(text_keys),
                 "layout": arguments.string("layout", layout),
+                **{name: mask_options[name] for name in (vars(masking) if masking else ())},
             }
         )
 
@@ -59,28 +68,26 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     def max_seq_length(self) -> int:
         return int(self._settings.values["max_seq_length"])
 
-    def _rows(self, segment_count: int) -> recipe.Rows:
-        row_settings = map(self._settings.values.__getitem__, ("max_seq_length", "trim", "layout"))
-        return recipe.Rows(self.vocab, segment_count, *row_settings)
-
-    def _output_spec(self, inputs: Any, text_b: Any, prediction_widths: Sequence[int] = ()) -> Any:
-        split = features.split(_segments(inputs), text_b, self._settings.values["text_keys"])
+    def _output_spec(self, inputs: FeaturesLike, text_b: TextLike) -> ModelInputs:
+        split = Features.of(_segments(inputs), text_b, self._settings.values["text_keys"])
         for name, text in split.texts.items():
             if text.dtype != "string":
                 raise TypeError(f'{name} has dtype {text.dtype}; give its Input dtype="string".')
-        batch = features.batch_shape({name: text.shape for name, text in split.texts.items()})
-        rows = self._rows(len(split.texts))
-        widths = [rows.length] * 3 + list(prediction_widths)
-        dtypes = [rows.layout.dtype] * 5 + ["float32"]
-        specs = [
-            keras.KerasTensor((*batch, width), dtype)
-            for width, dtype in zip(widths, dtypes, strict=False)
-        ]
-        return rows.layout.arrange(
+        batch = batch_shape({name: text.shape for name, text in split.texts.items()})
+        recipe = self._recipe(len(split.texts))
+        specs = {
+            name: keras.KerasTensor(
+                (*batch, width), "float32" if name == "weights" else recipe.layout.dtype
+            )
+            for name, width in recipe.widths.items()
+        }
+        return recipe.layout.arrange(
             specs, _like(split.passed_through), lambda mask: keras.KerasTensor(mask.shape, "bool")
         )
 
-    def _run(self, function: Callable[..., Any], inputs: Any, *others: Any, **options: Any) -> Any:
+    def _run(
+        self, function: Callable[..., Any], inputs: FeaturesLike, *others: Any, **options: Any
+    ) -> ModelInputs:
         import tensorflow as tf
 
         settings = self._settings.values | options
@@ -114,7 +121,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         return cls(**config)
 
 
-def _segments(inputs: Any) -> Any:
+def _segments(inputs: FeaturesLike) -> Any:
     """In Keras a list of tensors is several inputs. A list of strings is a batch."""
     is_several = isinstance(inputs, list) and any(
         hasattr(each, "shape") and not isinstance(each, str | bytes) for each in inputs
@@ -150,22 +157,22 @@ class BertPreprocessor(_Preprocessor):
         max_seq_length: int = 128,
         *,
         portable: bool = True,
-        trim: str = "round_robin",
+        trim: Trim = "round_robin",
         text_keys: Sequence[str] | None = None,
-        layout: str = "tf",
+        layout: LayoutName = "tf",
         **layer_options: Any,
     ) -> None:
-        super().__init__(vocab, max_seq_length, trim, text_keys, layout, **layer_options)
+        super().__init__(vocab, text_keys, layout, Trimming.of(locals()), **layer_options)
         self._settings.values["portable"] = arguments.flag("portable", portable)
 
     def compute_output_spec(
-        self, inputs: Any, labels: Any = None, sample_weight: Any = None
-    ) -> Any:
-        return features.with_labels(
-            self._output_spec(inputs, None), _like(labels), _like(sample_weight)
-        )
+        self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
+    ) -> ModelInputs:
+        return with_labels(self._output_spec(inputs, None), _like(labels), _like(sample_weight))
 
-    def call(self, inputs: Any, labels: Any = None, sample_weight: Any = None) -> Any:
+    def call(
+        self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
+    ) -> ModelInputs:
         from tf_bertprep.ops.model_inputs import bert_preprocess
 
         return self._run(bert_preprocess, inputs, labels, sample_weight)
@@ -192,31 +199,24 @@ class MaskedLMPreprocessor(_Preprocessor):
         mask_token_rate: float = 0.8,
         random_token_rate: float = 0.1,
         whole_word: bool = False,
-        trim: str = "round_robin",
+        trim: Trim = "round_robin",
         text_keys: Sequence[str] | None = None,
-        layout: str = "tf",
+        layout: LayoutName = "tf",
         seed: int | None = None,
         **layer_options: Any,
     ) -> None:
-        super().__init__(vocab, max_seq_length, trim, text_keys, layout, **layer_options)
-        masking = recipe.Masking(
-            self._rows(1),
-            max_predictions,
-            mask_rate,
-            mask_token_rate,
-            random_token_rate,
-            whole_word,
-        )
-        self._prediction_widths = masking.widths
-        self._settings.values.update(
-            {name: value for name, value in masking.options.items() if name != "dense_labels"},
-            seed=None if seed is None else arguments.integer("seed", seed),
-        )
+        trimming, masking = Trimming.of(locals()), Masking.of(locals())
+        super().__init__(vocab, text_keys, layout, trimming, masking, **layer_options)
+        self._settings.values["seed"] = None if seed is None else arguments.integer("seed", seed)
 
-    def compute_output_spec(self, inputs: Any, text_b: Any = None, *, epoch: Any = 0) -> Any:
-        return self._output_spec(inputs, text_b, self._prediction_widths)
+    def compute_output_spec(
+        self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
+    ) -> ModelInputs:
+        return self._output_spec(inputs, text_b)
 
-    def call(self, inputs: Any, text_b: Any = None, *, epoch: Any = 0) -> Any:
+    def call(
+        self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
+    ) -> ModelInputs:
         from tf_bertprep.ops.model_inputs import bert_pretrain_preprocess
 
         return self._run(bert_pretrain_preprocess, inputs, text_b, epoch=epoch)

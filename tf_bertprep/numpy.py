@@ -12,8 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep._base import arguments
-from tf_bertprep._rows import features as _features
-from tf_bertprep._rows import recipe
+from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike
+from tf_bertprep._rows.features import Features, batch_shape, with_labels
+from tf_bertprep._rows.layouts import LayoutName
+from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 __all__ = ["Tokens", "bert_preprocess", "bert_pretrain_preprocess", "tokenize"]
@@ -64,35 +68,35 @@ def tokenize(
         batch = [batch]
     if isinstance(batch, Mapping | set | frozenset) or not isinstance(batch, Iterable):
         raise TypeError(f"texts={arguments.describe(texts)} is not text; pass a list of str.")
-    return Tokens(*as_vocab(vocab)._compiled.tokenize(batch, arguments.flag("offsets", offsets)))
+    return Tokens(**as_vocab(vocab)._compiled.tokenize(batch, arguments.flag("offsets", offsets)))
 
 
 def bert_preprocess(
     vocab: VocabLike,
-    features: Any,
-    labels: Any = None,
-    sample_weight: Any = None,
+    features: FeaturesLike,
+    labels: Labels = None,
+    sample_weight: Labels = None,
     *,
     max_seq_length: int = 128,
-    trim: str = "round_robin",
+    trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
-    layout: str = "tf",
-) -> Any:
+    layout: LayoutName = "tf",
+) -> ModelInputs:
     """As `tf_bertprep.bert_preprocess`.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
     >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split = _features.split(features, None, text_keys)
-    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    return _features.with_labels(_preprocess(split, rows), labels, sample_weight)
+    split = Features.of(features, None, text_keys)
+    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, Trimming.of(locals()))
+    return with_labels(_preprocess(split, recipe), labels, sample_weight)
 
 
 def bert_pretrain_preprocess(
     vocab: VocabLike,
-    features: Any,
-    text_b: Any = None,
+    features: FeaturesLike,
+    text_b: TextLike = None,
     *,
     max_seq_length: int = 128,
     max_predictions: int | None = None,
@@ -100,12 +104,12 @@ def bert_pretrain_preprocess(
     mask_token_rate: float = 0.8,
     random_token_rate: float = 0.1,
     whole_word: bool = False,
-    trim: str = "round_robin",
+    trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
-    layout: str = "tf",
+    layout: LayoutName = "tf",
     seed: int | None = None,
     epoch: int = 0,
-) -> Any:
+) -> ModelInputs:
     """As `tf_bertprep.bert_pretrain_preprocess`, with the same masks for the same seed.
 
     A fixed `seed` needs a changing `epoch` for the masks to change.
@@ -114,33 +118,30 @@ def bert_pretrain_preprocess(
     >>> bert_pretrain_preprocess(vocab, ["tea"], max_seq_length=6)["masked_lm_ids"].tolist()
     [[5]]
     """
-    split = _features.split(features, text_b, text_keys)
-    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    masking = recipe.Masking(
-        rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
-    )
+    split = Features.of(features, text_b, text_keys)
+    trimming, masking = Trimming.of(locals()), Masking.of(locals())
+    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
     seed = None if seed is None else arguments.integer("seed", seed)
-    return _preprocess(split, rows, masking, seed, arguments.integer("epoch", epoch))
+    return _preprocess(split, recipe, seed, arguments.integer("epoch", epoch))
 
 
 def _preprocess(
-    features: _features.Features,
-    rows: recipe.Rows,
-    masking: recipe.Masking | None = None,
+    features: Features,
+    recipe: Recipe,
     seed: int | None = None,
     epoch: int = 0,
-) -> Any:
+) -> ModelInputs:
     # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
     arrays = {name: np.asarray(texts, dtype=object) for name, texts in features.texts.items()}
-    is_batch = bool(_features.batch_shape({name: array.shape for name, array in arrays.items()}))
-    compiled = rows.vocab._compiled
-    run = compiled.preprocess_int32 if rows.layout.dtype == "int32" else compiled.preprocess_int64
+    is_batch = bool(batch_shape({name: array.shape for name, array in arrays.items()}))
+    compiled = recipe.vocab._compiled
+    run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
     outputs = run(
         {name: array.ravel().tolist() for name, array in arrays.items()},
-        rows.native,
-        masking.native if masking else None,
+        recipe.native_rows,
+        recipe.native_masking,
         seed,
         epoch,
     )
-    outputs = outputs if is_batch else [output[0] for output in outputs]
-    return rows.layout.arrange(outputs, features.passed_through)
+    outputs = outputs if is_batch else {name: output[0] for name, output in outputs.items()}
+    return recipe.layout.arrange(outputs, features.passed_through)

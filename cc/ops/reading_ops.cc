@@ -25,8 +25,8 @@ class DealKernel {
       : deck_{.starts = {},
               .sizes = {},
               .block_size = attrs.Int("block_size"),
-              .shard_index = attrs.Int("shard_index"),
-              .shard_count = attrs.Int("shard_count"),
+              .part_index = attrs.Int("shard_index"),
+              .part_count = attrs.Int("shard_count"),
               .block_count = attrs.Int("block_count"),
               .hand_count = attrs.Int("hand_count")},
         shuffle_(attrs.Bool("shuffle")) {}

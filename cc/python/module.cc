@@ -24,6 +24,7 @@
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/python/character_forms.h"
 #include "cc/python/learning.h"
+#include "cc/python/outputs.h"
 #include "cc/python/texts.h"
 
 namespace bertprep::python {
@@ -32,48 +33,13 @@ namespace {
 namespace py = pybind11;
 using py::literals::operator""_a;
 
-// Makes arrays with the GIL held, to be filled without it.
-class Outputs {
- public:
-  template <typename T>
-  std::span<T> Vector(size_t size) {
-    return Add(py::array_t<T>(static_cast<py::ssize_t>(size)));
-  }
-
-  template <typename T>
-  std::span<T> Matrix(size_t rows, size_t width) {
-    CheckedOutputSize(rows, width);
-    return Add(py::array_t<T>({rows, width}));
-  }
-
-  // Hands the values over to NumPy without a copy.
-  template <typename T>
-  void Adopt(Buffer<T> buffer) {
-    auto* const owned = new Buffer<T>(std::move(buffer));
-    const py::capsule owner(
-        owned, [](void* state) { delete static_cast<Buffer<T>*>(state); });
-    Add(py::array_t<T>(owned->size(), owned->span().data(), owner));
-  }
-
-  const py::list& arrays() const { return arrays_; }
-
- private:
-  template <typename T>
-  std::span<T> Add(py::array_t<T> array) {
-    arrays_.append(array);
-    return {array.mutable_data(), static_cast<size_t>(array.size())};
-  }
-
-  py::list arrays_;
-};
-
-// Returns row splits and ids, then starts and ends if `offsets`.
+// Returns the fields of `numpy.Tokens`.
 template <typename TokenizeBatch>
-py::list TokenizeWith(const py::handle& sequence, bool offsets,
+py::dict TokenizeWith(const py::handle& sequence, bool offsets,
                       TokenizeBatch tokenize) {
   Texts texts(sequence, "texts");
   Outputs outputs;
-  const auto splits = outputs.Vector<int64_t>(texts.size() + 1);
+  const auto splits = outputs.Vector<int64_t>("row_splits", texts.size() + 1);
   Pieces pieces{.with_origins = offsets};
   std::vector<std::string_view> utf8;
   {
@@ -81,12 +47,12 @@ py::list TokenizeWith(const py::handle& sequence, bool offsets,
     utf8 = texts.Utf8();
     tokenize(utf8, pieces, splits);
   }
-  outputs.Adopt(std::move(pieces.ids));
+  outputs.Adopt("ids", std::move(pieces.ids));
   if (!offsets) return outputs.arrays();
 
   const std::span<const Origin> origins = pieces.origins.span();
-  const auto starts = outputs.Vector<int64_t>(origins.size());
-  const auto ends = outputs.Vector<int64_t>(origins.size());
+  const auto starts = outputs.Vector<int64_t>("starts", origins.size());
+  const auto ends = outputs.Vector<int64_t>("ends", origins.size());
   {
     const py::gil_scoped_release unlocked;
     for (size_t i = 0; i < texts.size(); ++i) {
@@ -98,7 +64,7 @@ py::list TokenizeWith(const py::handle& sequence, bool offsets,
   return outputs.arrays();
 }
 
-py::list Tokenize(const CompiledVocab& compiled, const py::handle& sequence,
+py::dict Tokenize(const CompiledVocab& compiled, const py::handle& sequence,
                   bool offsets) {
   return TokenizeWith(sequence, offsets,
                       [&](const auto& texts, Pieces& out, auto splits) {
@@ -106,7 +72,7 @@ py::list Tokenize(const CompiledVocab& compiled, const py::handle& sequence,
                       });
 }
 
-py::list TokenizeByReference(const CompiledVocab& compiled,
+py::dict TokenizeByReference(const CompiledVocab& compiled,
                              const py::handle& sequence, bool offsets) {
   return TokenizeWith(sequence, offsets,
                       [&](const auto& texts, Pieces& out, auto splits) {
@@ -119,9 +85,9 @@ py::list TokenizeByReference(const CompiledVocab& compiled,
                       });
 }
 
-// Returns the outputs of the fused op, in its order.
+// Returns the outputs of the fused op, under its names.
 template <typename T>
-py::list PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
+py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
                       const RowOptions& options,
                       const std::optional<MaskOptions>& masking,
                       std::optional<int64_t> seed, int64_t epoch) {
@@ -137,16 +103,16 @@ py::list PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   const size_t rows = RowCount(utf8);
   const int64_t length = options.max_seq_length;
   Outputs outputs;
-  const ModelInputs<T> inputs{outputs.Matrix<T>(rows, length),
-                              outputs.Matrix<T>(rows, length),
-                              outputs.Matrix<T>(rows, length)};
+  const ModelInputs<T> inputs{outputs.Matrix<T>("ids", rows, length),
+                              outputs.Matrix<T>("mask", rows, length),
+                              outputs.Matrix<T>("segment_ids", rows, length)};
   std::optional<MaskingJob<T>> job;
   if (masking) {
     job = {*masking,
            {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed},
-           {outputs.Matrix<T>(rows, masking->max_predictions),
-            outputs.Matrix<T>(rows, masking->LabelWidth(length)),
-            outputs.Matrix<float>(rows, masking->max_predictions)}};
+           {outputs.Matrix<T>("positions", rows, masking->max_predictions),
+            outputs.Matrix<T>("labels", rows, masking->LabelWidth(length)),
+            outputs.Matrix<float>("weights", rows, masking->max_predictions)}};
   }
   {
     const py::gil_scoped_release unlocked;

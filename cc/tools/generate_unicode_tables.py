@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 UNICODE_VERSION = "14.0.0"
-BLOCK_BITS = 7
+PAGE_BITS = 7
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
 HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)  # Decomposed by arithmetic, so left out of the tables.
 HANGUL_VOWELS_AND_TAILS = (*range(0x1161, 0x1176), *range(0x11A8, 0x11C3))
@@ -38,7 +38,7 @@ def kind(char: str) -> str:
         return "kDeleted"
     if category.startswith("P") or (char.isascii() and not char.isalnum()):
         return "kPunctuation"
-    if any(ord(char) in block for block in IDEOGRAPHS):
+    if any(ord(char) in codes for codes in IDEOGRAPHS):
         return "kIdeograph"
     return "kLetter"
 
@@ -102,15 +102,15 @@ def array(declaration: str, values: Iterable[object]) -> str:
 
 def property_tables() -> list[str]:
     records, record_of = deduplicate([record(char) for char in CHARACTERS])
-    size = 1 << BLOCK_BITS
-    blocks, block_of = deduplicate(
+    size = 1 << PAGE_BITS
+    pages, page_of = deduplicate(
         [tuple(record_of[start : start + size]) for start in range(0, len(record_of), size)]
     )
     return [
-        f"constexpr int kBlockBits = {BLOCK_BITS};\n",
+        f"constexpr int kPageBits = {PAGE_BITS};\n",
         array("Properties kRecords", records),
-        array("uint16_t kBlockOf", block_of),
-        array("uint16_t kRecordOf", (index for block in blocks for index in block)),
+        array("uint16_t kPageOf", page_of),
+        array("uint16_t kRecordOf", (index for page in pages for index in page)),
     ]
 
 

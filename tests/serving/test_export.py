@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from helpers import as_lists
 
 import tf_bertprep as bp
+from tf_bertprep._base import file_system
 from tf_bertprep.cli import main
 
 TEXTS = ["Ab, c", ""]

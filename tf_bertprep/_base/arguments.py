@@ -2,10 +2,15 @@
 
 import numbers
 import reprlib
+from collections.abc import Collection
 from fractions import Fraction
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+
+from tf_bertprep._base.types import Unchecked
+
+Choice = TypeVar("Choice", bound=str)
 
 
 def describe(value: object) -> str:
@@ -13,11 +18,11 @@ def describe(value: object) -> str:
     return reprlib.repr(value)
 
 
-def _unboxed(value: Any) -> Any:
+def _unboxed(value: Unchecked) -> Unchecked:
     return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
 
 
-def integer(name: str, value: Any) -> int:
+def integer(name: str, value: Unchecked) -> int:
     value = _unboxed(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name}={describe(value)} is not an integer; pass an int.")
@@ -26,13 +31,13 @@ def integer(name: str, value: Any) -> int:
     return int(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Unchecked) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name}={describe(value)} is not a bool; pass True or False.")
     return bool(value)
 
 
-def string(name: str, value: Any) -> str:
+def string(name: str, value: Unchecked) -> str:
     """Returns a str, given one or its UTF-8."""
     if isinstance(value, bytes):
         try:
@@ -44,11 +49,19 @@ def string(name: str, value: Any) -> str:
     return str(value)
 
 
-def rate(name: str, value: Any) -> Fraction:
-    """Returns the share as it was written: 0.15 is 3/20, not the float nearest to that."""
+def rate(name: str, value: Unchecked) -> float:
+    """Returns the share as it was written: a float32 of 0.15 gives 0.15."""
     value = _unboxed(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name}={describe(value)} is not a number; pass a float from 0 to 1.")
     if not 0 <= float(value) <= 1:
         raise ValueError(f"{name}={value} is not a share; use a number from 0 to 1.")
-    return Fraction(str(value))
+    return float(Fraction(str(value)))
+
+
+def choice(name: str, value: Unchecked, choices: Collection[Choice]) -> Choice:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(
+            f"{name}={describe(value)} is unknown; use one of {', '.join(map(repr, choices))}."
+        )
+    return next(each for each in choices if each == value)

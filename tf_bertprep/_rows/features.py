@@ -7,29 +7,34 @@ from typing import Any
 import numpy as np
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike
 
 
 @dataclasses.dataclass(frozen=True)
 class Features:
-    texts: dict[str, Any]  # Each segment, under the name that messages call it by.
+    texts: dict[str, TextLike]  # Each segment, under the name that messages call it by.
     passed_through: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
-
-def split(features: Any, text_b: Any, text_keys: Sequence[str] | None) -> Features:
-    if text_b is not None and isinstance(features, Mapping | tuple):
-        raise TypeError(
-            f"text_b was given beside a {type(features).__name__} of features; put every text "
-            "in features, and any labels in a dict with them."
-        )
-    if isinstance(features, Mapping):
-        return _split_mapping(features, text_keys)
-    if text_keys is not None:
-        raise TypeError(f"text_keys={text_keys!r} was given, but features is not a dict; drop it.")
-    if isinstance(features, tuple):
-        if not features:
-            raise ValueError("features=() holds no text; pass one text or more.")
-        return Features({f"features[{i}]": text for i, text in enumerate(features)})
-    return Features({"features": features} | ({} if text_b is None else {"text_b": text_b}))
+    @classmethod
+    def of(
+        cls, features: FeaturesLike, text_b: TextLike, text_keys: Sequence[str] | None
+    ) -> "Features":
+        if text_b is not None and isinstance(features, Mapping | tuple):
+            raise TypeError(
+                f"text_b was given beside a {type(features).__name__} of features; put every text "
+                "in features, and any labels in a dict with them."
+            )
+        if isinstance(features, Mapping):
+            return _split_mapping(features, text_keys)
+        if text_keys is not None:
+            raise TypeError(
+                f"text_keys={text_keys!r} was given, but features is not a dict; drop it."
+            )
+        if isinstance(features, tuple):
+            if not features:
+                raise ValueError("features=() holds no text; pass one text or more.")
+            return cls({f"features[{i}]": text for i, text in enumerate(features)})
+        return cls({"features": features} | ({} if text_b is None else {"text_b": text_b}))
 
 
 def checked_keys(text_keys: Sequence[str]) -> list[Any]:
@@ -76,7 +81,7 @@ def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None,
     return found or ()
 
 
-def with_labels(inputs: Any, labels: Any, sample_weight: Any) -> Any:
+def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> ModelInputs:
     """Returns what Keras's `fit` takes."""
     if _holds_text(labels):
         raise TypeError(
@@ -90,7 +95,7 @@ def with_labels(inputs: Any, labels: Any, sample_weight: Any) -> Any:
     return inputs if labels is None else (inputs, labels)
 
 
-def _holds_text(values: Any) -> bool:
+def _holds_text(values: Labels) -> bool:
     if isinstance(values, Mapping):
         return any(map(_holds_text, values.values()))
     if isinstance(values, list | tuple):

@@ -10,6 +10,7 @@ from rich.progress import Progress
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.learning import counting, texts
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import encode
@@ -18,7 +19,7 @@ from tf_bertprep.vocab.tokens import check_count, check_tokens, ids_of
 
 
 def learn_vocab(
-    corpus: Any,
+    corpus: CorpusLike,
     size: int = 30522,
     *,
     lower_case: bool = True,

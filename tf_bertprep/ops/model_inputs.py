@@ -2,13 +2,16 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
-from tf_bertprep._rows import features as _features
-from tf_bertprep._rows import recipe
+from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, RawOp, TextLike
+from tf_bertprep._rows.features import Features, batch_shape, with_labels
+from tf_bertprep._rows.layouts import LayoutName
+from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import rows as portable_rows
@@ -19,16 +22,16 @@ from tf_bertprep.vocab import VocabLike, as_vocab
 @tensors.plain_python
 def bert_preprocess(
     vocab: VocabLike,
-    features: Any,
-    labels: Any = None,
-    sample_weight: Any = None,
+    features: FeaturesLike,
+    labels: Labels = None,
+    sample_weight: Labels = None,
     *,
     max_seq_length: int = 128,
-    trim: str = "round_robin",
+    trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
-    layout: str = "tf",
+    layout: LayoutName = "tf",
     portable: bool = False,
-) -> Any:
+) -> ModelInputs:
     """Returns padded rows of `[CLS] a [SEP] b [SEP]`, for fine-tuning and inference.
 
     Given `labels`, returns `(inputs, labels[, sample_weight])`, ready for `fit`. `portable` uses
@@ -40,23 +43,23 @@ def bert_preprocess(
     >>> inputs["input_word_ids"].numpy().tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split = _features.split(features, None, text_keys)
-    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
+    split = Features.of(features, None, text_keys)
+    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, Trimming.of(locals()))
     is_portable = arguments.flag("portable", portable)
     run = (
         _in_stock_ops
         if is_portable
         else functools.partial(_on_kernel, kernels().bertprep_preprocess)
     )
-    inputs = _run(run, split, rows)
-    return _features.with_labels(inputs, labels, sample_weight)
+    inputs = _run(run, split, recipe)
+    return with_labels(inputs, labels, sample_weight)
 
 
 @tensors.plain_python
 def bert_pretrain_preprocess(
     vocab: VocabLike,
-    features: Any,
-    text_b: Any = None,
+    features: FeaturesLike,
+    text_b: TextLike = None,
     *,
     max_seq_length: int = 128,
     max_predictions: int | None = None,
@@ -64,12 +67,12 @@ def bert_pretrain_preprocess(
     mask_token_rate: float = 0.8,
     random_token_rate: float = 0.1,
     whole_word: bool = False,
-    trim: str = "round_robin",
+    trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
-    layout: str = "tf",
+    layout: LayoutName = "tf",
     seed: int | tf.Tensor | None = None,
     epoch: int | tf.Tensor = 0,
-) -> Any:
+) -> ModelInputs:
     """Tokenizes, trims, joins, masks and pads text for BERT's pre-training, in one op.
 
     Args:
@@ -97,30 +100,28 @@ def bert_pretrain_preprocess(
     >>> next(iter(dataset))["masked_lm_positions"][:, 0].numpy().tolist()
     [1, 2]
     """
-    split = _features.split(features, text_b, text_keys)
-    rows = recipe.Rows(as_vocab(vocab), len(split.texts), max_seq_length, trim, layout)
-    masking = recipe.Masking(
-        rows, max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word
-    )
+    split = Features.of(features, text_b, text_keys)
+    trimming, masking = Trimming.of(locals()), Masking.of(locals())
+    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
     op = functools.partial(
         kernels().bertprep_pretrain_preprocess,
         **tensors.seed_arguments(seed, epoch),
-        **tensors.masking_attributes(masking),
+        **tensors.masking_attributes(recipe),
     )
-    return _run(functools.partial(_on_kernel, op), split, rows, masking.widths)
+    return _run(functools.partial(_on_kernel, op), split, recipe)
 
 
-def _on_kernel(op: Any, texts: list[tf.Tensor], rows: recipe.Rows) -> Any:
-    return op(
+def _on_kernel(op: RawOp, texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
+    outputs = op(
         texts=texts,
-        T=rows.layout.dtype,
-        max_seq_length=rows.length,
-        trim=rows.trim,
-        **tensors.vocab_arguments(rows.vocab._encoded),
+        T=recipe.layout.dtype,
+        **vars(recipe.trimming),
+        **tensors.vocab_arguments(recipe.vocab._encoded),
     )
+    return dict(outputs._asdict())
 
 
-def _in_stock_ops(texts: list[tf.Tensor], rows: recipe.Rows) -> list[tf.Tensor]:
+def _in_stock_ops(texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
     batch = tf.shape(texts[0])[:1]
     count = tf.reduce_prod(batch, keepdims=True)
     # A server feeds any shape, and Grappler drops a reshape that the signature makes needless.
@@ -128,33 +129,31 @@ def _in_stock_ops(texts: list[tf.Tensor], rows: recipe.Rows) -> list[tf.Tensor]:
     advice = "Each text must be a scalar, [batch] or [batch, 1], all with the same batch size."
     with tf.control_dependencies([tf.raw_ops.Assert(condition=fits, data=[advice])]):
         by_row = tf.stack([tf.reshape(text, count) for text in texts], 1)
-    pieces = portable_tokenizer.tokenize(rows.vocab, by_row)
+    pieces = portable_tokenizer.tokenize(recipe.vocab, by_row)
     splits = tf.cast(pieces.row_splits, tf.int32)
     starts, ends = (tf.reshape(part, [-1, len(texts)]) for part in (splits[:-1], splits[1:]))
-    outputs = portable_rows.pack(rows.vocab, pieces.ids, starts, ends, rows.length, rows.trim)
-    shape = tf.concat([batch, [rows.length]], 0)
-    return [tf.reshape(tf.cast(output, rows.layout.dtype), shape) for output in outputs]
+    length, trim = recipe.trimming.max_seq_length, recipe.trimming.trim
+    outputs = portable_rows.pack(recipe.vocab, pieces.ids, starts, ends, length, trim)
+    shape, dtype = tf.concat([batch, [length]], 0), recipe.layout.dtype
+    return {name: tf.reshape(tf.cast(output, dtype), shape) for name, output in outputs.items()}
 
 
 def _run(
-    run: Callable[[list[tf.Tensor], recipe.Rows], Sequence[tf.Tensor]],
-    features: _features.Features,
-    rows: recipe.Rows,
-    prediction_widths: Sequence[int] = (),
-) -> Any:
+    run: Callable[[list[tf.Tensor], Recipe], dict[str, tf.Tensor]],
+    features: Features,
+    recipe: Recipe,
+) -> ModelInputs:
     texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}
     shapes = {name: t.shape.as_list() for name, t in texts.items() if t.shape.rank is not None}
-    batch = _features.batch_shape(shapes)
-    outputs = run(list(texts.values()), rows)
-    widths = (rows.length,) * 3 + tuple(prediction_widths)
-    outputs = [
-        tensors.shaped(output, (*batch, width) if shapes else None)
-        for output, width in zip(outputs, widths, strict=True)
-    ]
-    return rows.layout.arrange(outputs, features.passed_through)
+    batch = batch_shape(shapes)
+    outputs = {
+        name: tensors.shaped(output, (*batch, recipe.widths[name]) if shapes else None)
+        for name, output in run(list(texts.values()), recipe).items()
+    }
+    return recipe.layout.arrange(outputs, features.passed_through)
 
 
-def _as_dense_text(name: str, value: Any) -> tf.Tensor:
+def _as_dense_text(name: str, value: TextLike) -> tf.Tensor:
     text = tensors.as_text(name, value)
     if isinstance(text, tf.RaggedTensor):
         raise TypeError(f"{name} is ragged; join each row's texts with tf.strings.reduce_join.")

@@ -2,17 +2,17 @@
 
 import functools
 from collections.abc import Sequence, ValuesView
-from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import RaggedLike
 from tf_bertprep.ops import tensors
 
 ID_DTYPES = (tf.int32, tf.int64)
 
 
-def convert(name: str, value: Any, min_rank: int = 2) -> Any:
+def convert(name: str, value: RaggedLike, min_rank: int = 2) -> RaggedLike:
     """Returns a dense or ragged tensor whose rank is known."""
     if isinstance(value, list | tuple) and not any(map(tf.is_tensor, tf.nest.flatten(value))):
         value = tf.ragged.constant(value)
@@ -25,7 +25,7 @@ def convert(name: str, value: Any, min_rank: int = 2) -> Any:
     return value
 
 
-def partitioned(value: Any, axis: int) -> tf.RaggedTensor:
+def partitioned(value: RaggedLike, axis: int) -> tf.RaggedTensor:
     """Returns `value` with row splits for every axis up to `axis`."""
     if not isinstance(value, tf.RaggedTensor):
         return tf.RaggedTensor.from_tensor(value, ragged_rank=axis)
@@ -39,18 +39,18 @@ def partitioned(value: Any, axis: int) -> tf.RaggedTensor:
     return value.with_flat_values(inner)
 
 
-def fully_ragged(name: str, value: Any) -> tf.RaggedTensor:
+def fully_ragged(name: str, value: RaggedLike) -> tf.RaggedTensor:
     value = convert(name, value)
     return partitioned(value, value.shape.rank - 1)
 
 
-def segment_list(segments: Sequence[Any]) -> list[Any]:
+def segment_list(segments: Sequence[RaggedLike]) -> list[RaggedLike]:
     if not isinstance(segments, list | tuple | ValuesView) or not segments:
         raise ValueError(f"segments={arguments.describe(segments)} must be a non-empty list.")
     return [convert(f"segments[{i}]", segment) for i, segment in enumerate(segments)]
 
 
-def positive_axis(axis: int, value: Any) -> int:
+def positive_axis(axis: int, value: RaggedLike) -> int:
     rank: int = value.shape.rank
     if not 0 < abs(arguments.integer("axis", axis)) < rank:
         raise ValueError(
@@ -70,27 +70,29 @@ def splits_between(value: tf.RaggedTensor, outer: int = 0, inner: int | None = N
     return functools.reduce(lambda above, below: tf.gather(below, above), levels)
 
 
-def items_at(value: tf.RaggedTensor, axis: int) -> Any:
+def items_at(value: tf.RaggedTensor, axis: int) -> RaggedLike:
     """Returns the elements of `axis` from all rows, end to end."""
     return value if axis == 0 else items_at(value.values, axis - 1)
 
 
-def with_items(value: tf.RaggedTensor, axis: int, items: Any) -> tf.RaggedTensor:
+def with_items(value: tf.RaggedTensor, axis: int, items: RaggedLike) -> tf.RaggedTensor:
     """Returns `value` with other elements at `axis`: the inverse of `items_at`."""
     return items if axis == 0 else value.with_values(with_items(value.values, axis - 1, items))
 
 
-def item_count(items: Any) -> tf.Tensor:
+def item_count(items: RaggedLike) -> tf.Tensor:
     if isinstance(items, tf.RaggedTensor):
         return items.nrows(tf.int64)
     return tf.size(items, tf.int64) if items.shape.rank == 1 else tf.shape(items, tf.int64)[0]
 
 
-def item_indexes(items: Any) -> tf.Tensor:
+def item_indexes(items: RaggedLike) -> tf.Tensor:
     return tf.range(item_count(items))
 
 
-def from_kernel(values: Any, row_splits: tf.Tensor, like: tf.RaggedTensor) -> tf.RaggedTensor:
+def from_kernel(
+    values: RaggedLike, row_splits: tf.Tensor, like: tf.RaggedTensor
+) -> tf.RaggedTensor:
     """Returns `values` in rows, given a kernel's splits for as many rows as `like` has."""
     row_splits = tf.cast(tensors.shaped(row_splits, like.row_splits.shape), like.row_splits.dtype)
     if isinstance(values, tf.RaggedTensor):

@@ -7,8 +7,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import tensorflow as tf
 
-from tf_bertprep._base import arguments as _arguments
-from tf_bertprep._rows import recipe
+from tf_bertprep._base import arguments
+from tf_bertprep._base.types import TensorLike, TextLike, Unchecked
+from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.vocab.encoding import Encoded
 
@@ -24,15 +25,15 @@ def plain_python(function: Function) -> Function:
     return cast(Function, wrapper)
 
 
-def call_override(method: Callable[..., Any], *arguments: Any) -> Any:
+def call_override(method: Callable[..., Any], *values: Any) -> Any:
     """Calls a method that a user may have written, and that may need AutoGraph."""
     if tf.executing_eagerly() or hasattr(method, "is_plain_python"):
-        return method(*arguments)
+        return method(*values)
     # The one way to convert in place: a nested tf.function would hide the tensors that it makes.
     autograph = tf.__internal__.autograph
     context = autograph.control_status_ctx()
     enabled = type(context)(type(context.status).ENABLED)
-    return autograph.tf_convert(method, enabled)(*arguments)
+    return autograph.tf_convert(method, enabled)(*values)
 
 
 def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
     return {"vocab": tensor, "vocab_digest": ""}
 
 
-def as_text(name: str, value: Any) -> Any:
+def as_text(name: str, value: Unchecked) -> TextLike:
     """Returns a dense or ragged string tensor."""
     if isinstance(value, tf.compat.v1.ragged.RaggedTensorValue):
         value = tf.ragged.constant(value.to_list(), tf.string)
@@ -59,7 +60,7 @@ def as_text(name: str, value: Any) -> Any:
             value = tf.convert_to_tensor(value, dtype_hint=tf.string)
         except (TypeError, ValueError, tf.errors.OpError) as error:
             raise TypeError(
-                f"{name}={_arguments.describe(value)} is not text; pass a str, a list of them "
+                f"{name}={arguments.describe(value)} is not text; pass a str, a list of them "
                 "or a string tensor (tf.ragged.constant for uneven lists)."
             ) from error
     if value.dtype != tf.string:
@@ -67,9 +68,9 @@ def as_text(name: str, value: Any) -> Any:
     return value
 
 
-def as_int64_scalar(name: str, value: Any) -> tf.Tensor:
+def as_int64_scalar(name: str, value: Unchecked) -> tf.Tensor:
     if not tf.is_tensor(value) and not hasattr(value, "__tf_tensor__"):
-        return tf.constant(_arguments.integer(name, value), tf.int64)
+        return tf.constant(arguments.integer(name, value), tf.int64)
     tensor = tf.convert_to_tensor(value)
     if not tensor.dtype.is_integer or not tensor.shape.is_compatible_with([]):
         raise TypeError(
@@ -78,37 +79,37 @@ def as_int64_scalar(name: str, value: Any) -> tf.Tensor:
     return tf.cast(tensor, tf.int64)
 
 
-def as_int64(value: Any) -> tf.Tensor:
+def as_int64(value: Unchecked) -> tf.Tensor:
     return tf.cast(tf.convert_to_tensor(value, dtype_hint=tf.int64), tf.int64)
 
 
-def checked_limit(name: str, value: Any, minimum: int = 0) -> Any:
+def checked_limit(name: str, value: Unchecked, minimum: int = 0) -> TensorLike:
     """Checks an integer or a list of them. A tensor is the kernel's to check."""
     for limit in [] if tf.is_tensor(value) else np.ravel(np.asarray(value, object)):
         # TF Text takes a float, such as `20 * 0.15`.
         whole = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
-        if not tf.is_tensor(limit) and _arguments.integer(name, whole) < minimum:
+        if not tf.is_tensor(limit) and arguments.integer(name, whole) < minimum:
             raise ValueError(f"{name}={limit} is too small; use {minimum} or more.")
     return value
 
 
-def checked_rate(name: str, value: Any) -> Any:
+def checked_rate(name: str, value: Unchecked) -> TensorLike:
     """Checks a share. A tensor is the kernel's to check."""
     if value is None:
         raise ValueError(f"{name}=None is not a share; use a number from 0 to 1.")
     if tf.is_tensor(value) and value.dtype not in (tf.float32, tf.float64):
         raise TypeError(f"{name} has dtype {value.dtype.name}; pass a float32 or float64.")
-    return value if tf.is_tensor(value) else float(_arguments.rate(name, value))
+    return value if tf.is_tensor(value) else arguments.rate(name, value)
 
 
-def checked_seed(seed: Any, epoch: Any) -> tuple[Any, Any]:
+def checked_seed(seed: TensorLike, epoch: TensorLike) -> tuple[TensorLike, TensorLike]:
     for name, value in [("seed", 0 if seed is None else seed), ("epoch", epoch)]:
         if not tf.is_tensor(value):
-            _arguments.integer(name, value)
+            arguments.integer(name, value)
     return seed, epoch
 
 
-def seed_arguments(seed: Any, epoch: Any) -> dict[str, Any]:
+def seed_arguments(seed: TensorLike, epoch: TensorLike) -> dict[str, Any]:
     """Returns the inputs and the attribute that give an op its random numbers."""
     return {
         "seed": kernels().bertprep_fresh_seed() if seed is None else as_int64_scalar("seed", seed),
@@ -122,8 +123,8 @@ def decimal(rate: float) -> str:
     return repr(float(rate))
 
 
-def masking_attributes(masking: recipe.Masking) -> dict[str, Any]:
-    return {k: decimal(v) if k.endswith("rate") else v for k, v in masking.options.items()}
+def masking_attributes(recipe: Recipe) -> dict[str, Any]:
+    return {k: decimal(v) if k.endswith("rate") else v for k, v in recipe.mask_options.items()}
 
 
 def shaped(tensor: tf.Tensor, shape: Sequence[int | None] | None) -> tf.Tensor:

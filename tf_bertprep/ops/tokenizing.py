@@ -7,6 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
@@ -15,7 +16,7 @@ from tf_bertprep.vocab.encoding import Encoded
 
 
 @tensors.plain_python
-def tokenize(vocab: VocabLike, text: Any, *, portable: bool = False) -> tf.RaggedTensor:
+def tokenize(vocab: VocabLike, text: TextLike, *, portable: bool = False) -> tf.RaggedTensor:
     """Returns the int32 ids that Google's `FullTokenizer` gives, as `[..., (pieces)]`.
 
     Args:
@@ -31,7 +32,7 @@ def tokenize(vocab: VocabLike, text: Any, *, portable: bool = False) -> tf.Ragge
 
 @tensors.plain_python
 def tokenize_with_offsets(
-    vocab: VocabLike, text: Any
+    vocab: VocabLike, text: TextLike
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]:
     """Returns the ids of `tokenize`, and where each piece starts and ends.
 
@@ -47,14 +48,14 @@ def tokenize_with_offsets(
     return ids, starts, ends
 
 
-def run_either(vocab: Vocab, text: Any, portable: bool, **wanted: bool) -> list[Any]:
+def run_either(vocab: Vocab, text: TextLike, portable: bool, **wanted: bool) -> list[RaggedLike]:
     """As `run`, on the kernel or in the portable graph."""
     if not portable:
         return run(vocab._encoded, text, **wanted)
     return _run_flat(functools.partial(portable_tokenizer.tokenize, vocab), text, **wanted)
 
 
-def run(vocab: Encoded, text: Any, **attributes: Any) -> list[Any]:
+def run(vocab: Encoded, text: TextLike, **attributes: Any) -> list[RaggedLike]:
     """Runs BertprepTokenize. Returns the ids or pieces, then any offsets, all in one shape."""
     op = functools.partial(kernels().bertprep_tokenize, **tensors.vocab_arguments(vocab))
     return _run_flat(op, text, **attributes)
@@ -62,12 +63,12 @@ def run(vocab: Encoded, text: Any, **attributes: Any) -> list[Any]:
 
 def _run_flat(
     op: Callable[..., Any],
-    text: Any,
+    text: TextLike,
     *,
     with_offsets: bool = False,
     with_words: bool = False,
     **attributes: Any,
-) -> list[Any]:
+) -> list[RaggedLike]:
     def tokenize_flat(flat: tf.Tensor) -> list[tf.RaggedTensor]:
         out = op(text=flat, with_offsets=with_offsets, with_words=with_words, **attributes)
         count = flat.shape.num_elements()
@@ -83,7 +84,9 @@ def _run_flat(
     return map_texts(tokenize_flat, tensors.as_text("text", text))
 
 
-def map_texts(function: Callable[[tf.Tensor], list[tf.RaggedTensor]], text: Any) -> list[Any]:
+def map_texts(
+    function: Callable[[tf.Tensor], list[tf.RaggedTensor]], text: TextLike
+) -> list[RaggedLike]:
     """Gives the outer shape of `text` to results that have a row for each of its strings."""
     if isinstance(text, tf.RaggedTensor):
         dtype = text.row_splits.dtype

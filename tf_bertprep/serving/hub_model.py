@@ -6,7 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_bertprep._rows import recipe
+from tf_bertprep._base.types import TensorLike
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep.ops import tokenizing
 from tf_bertprep.ops.model_inputs import bert_preprocess
 from tf_bertprep.ops.portable import rows as portable_rows
@@ -29,7 +31,7 @@ def _callable_object(function: Any) -> tf.Module:
 def _of_texts(body: Callable[[tf.Tensor], Any]) -> tf.Module:
     """Takes `training`, as any reusable SavedModel may, and ignores it."""
 
-    def call(text: tf.Tensor, training: Any = False) -> Any:
+    def call(text: tf.Tensor, training: TensorLike = False) -> Any:
         return body(text)
 
     return _callable_object(_function(call, _TEXTS, tf.TensorSpec([], tf.bool)))
@@ -37,10 +39,10 @@ def _of_texts(body: Callable[[tf.Tensor], Any]) -> tf.Module:
 
 def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module, dict[str, Any]]:
     """Returns the model and its serving signatures."""
-    rows = recipe.Rows(vocab, 2, max_seq_length, "round_robin", "tf")
+    recipe = Recipe(vocab, 2, "tf", Trimming(max_seq_length))
 
     def preprocess(*texts: tf.Tensor) -> Any:
-        return bert_preprocess(vocab, texts, max_seq_length=rows.length, portable=portable)
+        return bert_preprocess(vocab, texts, **vars(recipe.trimming), portable=portable)
 
     def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
         return tokenizing.run_either(vocab, text, portable, with_words=True)[0]
@@ -66,7 +68,7 @@ def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module,
     special_tokens = _special_tokens(vocab)
     model.tokenize.get_special_tokens_dict = special_tokens
     model.tokenize_with_offsets.get_special_tokens_dict = special_tokens
-    model.bert_pack_inputs = _callable_object(_packer(rows))
+    model.bert_pack_inputs = _callable_object(_packer(recipe))
     return model, signatures
 
 
@@ -83,10 +85,12 @@ def _special_tokens(vocab: Vocab) -> Any:
     return function
 
 
-def _packer(rows: recipe.Rows) -> Any:
+def _packer(recipe: Recipe) -> Any:
     """Traced for one and for two segments, each by words or flat."""
 
-    def pack(segments: list[tf.RaggedTensor], seq_length: Any = rows.length) -> Any:
+    def pack(
+        segments: list[tf.RaggedTensor], seq_length: TensorLike = recipe.trimming.max_seq_length
+    ) -> Any:
         flat = [segment.merge_dims(1, -1) for segment in segments]
         bases = itertools.accumulate((tf.size(each.values) for each in flat), initial=0)
         splits = tf.stack(
@@ -100,9 +104,12 @@ def _packer(rows: recipe.Rows) -> Any:
         message = "seq_length leaves no room for [CLS] and each [SEP]"
         with tf.control_dependencies([tf.debugging.Assert(seq_length > len(flat), [message])]):
             length = tf.identity(seq_length)
-        outputs = portable_rows.pack(rows.vocab, ids, splits[:-1], splits[1:], length, rows.trim)
+        outputs = portable_rows.pack(
+            recipe.vocab, ids, splits[:-1], splits[1:], length, recipe.trimming.trim
+        )
         width = seq_length if isinstance(seq_length, int) else None
-        return rows.layout.arrange([tf.ensure_shape(each, [None, width]) for each in outputs], {})
+        shaped = {name: tf.ensure_shape(each, [None, width]) for name, each in outputs.items()}
+        return recipe.layout.arrange(shaped, {})
 
     function = _function(pack)
     specs = [tf.RaggedTensorSpec([None] * rank, tf.int32) for rank in (2, 3)]

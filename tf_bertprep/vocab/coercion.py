@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab.tokens import in_id_order
 from tf_bertprep.vocab.vocabulary import Vocab
 
@@ -19,7 +20,7 @@ class LookupTable(Protocol):
 VocabLike = Vocab | str | os.PathLike[str] | Iterable[str | bytes] | LookupTable
 
 
-def as_vocab(vocab: Any) -> Vocab:
+def as_vocab(vocab: Unchecked) -> Vocab:
     if isinstance(vocab, Vocab):
         return vocab
     if isinstance(vocab, str | os.PathLike):
@@ -27,7 +28,7 @@ def as_vocab(vocab: Any) -> Vocab:
     return Vocab(listed_tokens(vocab))
 
 
-def listed_tokens(vocab: Any) -> Iterable[Any]:
+def listed_tokens(vocab: Unchecked) -> Iterable[Any]:
     """Returns the tokens of a table or a list."""
     if hasattr(vocab, "resource_handle"):
         return _table_tokens(vocab)

@@ -9,10 +9,11 @@ from typing import Any
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import check_format, warn
+from tf_bertprep._base.types import Json
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
 from tf_bertprep.vocab.tokens import in_id_order
 
-Settings = dict[str, Any]
+Settings = dict[str, Json]
 
 _VERSION_KEY = "tf_bertprep_format"
 _VERSION = 1
@@ -29,7 +30,7 @@ _BERTS_VALUES: dict[str, tuple[Any, ...]] = {
 }
 
 
-def read_object(path: str) -> dict[str, Any]:
+def read_object(path: str) -> dict[str, Json]:
     try:
         # JSON spends a few bytes around each token.
         parsed = json.loads(file_system.read_text(path, 4 * _core.MAX_VOCAB_BYTES))
@@ -48,7 +49,7 @@ def _expecting_layout(path: str) -> Iterator[None]:
         raise ValueError(f"{path} is not laid out as such files are: {error}") from error
 
 
-def _warn_of_added_words(added: Iterable[dict[str, Any]], path: str) -> None:
+def _warn_of_added_words(added: Iterable[dict[str, Json]], path: str) -> None:
     if words := [token["content"] for token in added if not token.get("special")]:
         warn(f"{path}: added tokens such as {words[0]!r} are split like any other text.")
 
@@ -71,7 +72,7 @@ def read_config(path: str) -> Settings:
     return settings
 
 
-def render_config(options: Options, existing: dict[str, Any]) -> str:
+def render_config(options: Options, existing: dict[str, Json]) -> str:
     """Returns a config with every option, which keeps the other keys of `existing`."""
     ours = {key: getattr(options, name) for name, key in _CONFIG_KEYS.items()}
     config = {"tokenizer_class": "BertTokenizer"} | existing | ours | {_VERSION_KEY: _VERSION}
@@ -98,7 +99,7 @@ def read_tokenizer(path: str) -> tuple[list[str], Settings]:
         return [*tokens, *new], settings
 
 
-def _wordpiece_model(description: dict[str, Any], path: str) -> dict[str, Any]:
+def _wordpiece_model(description: dict[str, Json], path: str) -> dict[str, Json]:
     model = description.get("model")
     if not isinstance(model, dict):
         raise ValueError(
@@ -113,7 +114,7 @@ def _wordpiece_model(description: dict[str, Any], path: str) -> dict[str, Any]:
     return model
 
 
-def _normalizer_settings(normalizer: dict[str, Any] | None, path: str) -> Settings:
+def _normalizer_settings(normalizer: dict[str, Json] | None, path: str) -> Settings:
     settings = {"lower_case": False, "strip_accents": False, "split_cjk": False}
     steps = [] if normalizer is None else normalizer.get("normalizers", [normalizer])
     kinds = [step["type"] for step in steps]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import Unchecked
 
 SPECIAL_TOKENS = ("unk_token", "cls_token", "sep_token", "mask_token", "pad_token")
 _FLAGS = ("lower_case", "strip_accents", "split_cjk", "keep_special_tokens")
@@ -29,7 +30,7 @@ class Options:
     pad_token: str = "[PAD]"
 
     @classmethod
-    def resolve(cls, tokens: Iterable[str], **given: Any) -> "Options":
+    def resolve(cls, tokens: Iterable[str], **given: Unchecked) -> "Options":
         """Checks the options given, and infers the case from `tokens` where it is not."""
         known = [field.name for field in dataclasses.fields(cls)]
         if unknown := [name for name in given if name not in known]:
@@ -48,7 +49,7 @@ class Options:
         }
 
 
-def _check(name: str, value: Any) -> Any:
+def _check(name: str, value: Unchecked) -> Any:
     if name in _FLAGS:
         return arguments.flag(name, value)
     if name in SPECIAL_TOKENS:
@@ -58,7 +59,7 @@ def _check(name: str, value: Any) -> Any:
     return check_limit(name, value)
 
 
-def check_limit(name: str, value: Any) -> int:
+def check_limit(name: str, value: Unchecked) -> int:
     if (limit := arguments.integer(name, value)) < 1:
         raise ValueError(f"{name}={limit} leaves every word unknown; use 1 or more.")
     return limit

@@ -2,27 +2,35 @@
 
 import weakref
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import TextLike
 from tf_bertprep.ops import tensors, tokenizing
 from tf_bertprep.ops.portable.special_tokens import escaped
 from tf_bertprep.ops.portable.tables import TokenLookup
 from tf_bertprep.words import characters
 
-if TYPE_CHECKING:
-    from tf_bertprep.words.tokenizer import Tokenizer
+
+class Words(Protocol):
+    """What is used here of a `Tokenizer`."""
+
+    num_words: int | None
+    filters: str
+    lower: bool
+    split: str
+    char_level: bool
+    word_index: dict[Any, int]
+
 
 _LAST_SPACE = 0x3000
 # Outside the tokenizers, so that they pickle as plain data.
-_lookups: weakref.WeakKeyDictionary["Tokenizer", tuple[Any, TokenLookup]] = (
-    weakref.WeakKeyDictionary()
-)
+_lookups: weakref.WeakKeyDictionary[Words, tuple[Any, TokenLookup]] = weakref.WeakKeyDictionary()
 
 
 @tensors.plain_python
-def tokenize(tokenizer: "Tokenizer", text: Any, unknown_id: int | None) -> Any:
+def tokenize(tokenizer: Words, text: TextLike, unknown_id: int | None) -> Any:
     def tokenize_flat(texts: tf.Tensor) -> list[tf.RaggedTensor]:
         texts = tf.reshape(texts, [-1])
         lowered = characters.lower(texts) if tokenizer.lower else texts
@@ -61,7 +69,7 @@ def _replace(texts: tf.Tensor, each_of: Iterable[str], replacement: str) -> tf.T
     return tf.strings.regex_replace(texts, f"[{members}]", replacement.replace("\\", r"\\"))
 
 
-def _lookup_of(tokenizer: "Tokenizer") -> TokenLookup:
+def _lookup_of(tokenizer: Words) -> TokenLookup:
     """Made again whenever the words have changed, by fitting or by hand."""
     made_from, lookup = _lookups.get(tokenizer, (None, None))
     if lookup is None or made_from != (tokenizer.num_words, tokenizer.word_index):

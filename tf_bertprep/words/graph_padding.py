@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tf_bertprep._base.types import RaggedLike, TensorLike
 from tf_bertprep.ops import ragged, tensors
 
 
 @tensors.plain_python
-def pad(rows: Any, maxlen: Any, dtype: Any, padding: str, truncating: str, value: Any) -> Any:
+def pad(
+    rows: RaggedLike, maxlen: TensorLike, dtype: Any, padding: str, truncating: str, value: Any
+) -> Any:
     """Pads the last ragged axis, or a dense tensor's second."""
     rows = ragged.convert("sequences", rows, min_rank=1)
     arguments = maxlen, dtype, padding, truncating, value

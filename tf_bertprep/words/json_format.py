@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from tf_bertprep._base import arguments as _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import check_format
+from tf_bertprep._base.types import Json
 
 _FORMAT_VERSION = 1  # Never written, since this version is Keras's own.
 _NOTHING = type(None)
@@ -20,15 +21,15 @@ _ARGUMENTS: dict[str, Any] = {
 _TABLES = ("word_counts", "word_docs", "index_docs", "index_word", "word_index")
 
 
-def config_of(tokenizer: Any) -> dict[str, Any]:
-    arguments = {name: getattr(tokenizer, name) for name in _ARGUMENTS}
-    return arguments | {name: json.dumps(getattr(tokenizer, name)) for name in _TABLES}
+def config_of(tokenizer: Any) -> dict[str, Json]:
+    settings = {name: getattr(tokenizer, name) for name in _ARGUMENTS}
+    return settings | {name: json.dumps(getattr(tokenizer, name)) for name in _TABLES}
 
 
-def parse(text: str | bytes) -> tuple[dict[str, Any], dict[str, dict[Any, Any]]]:
+def parse(text: str | bytes) -> tuple[dict[str, Json], dict[str, dict[Any, Any]]]:
     """Returns a tokenizer's arguments and its tables."""
     if not isinstance(text, str | bytes):
-        raise TypeError(f"json_string={_arguments.describe(text)} is not text; pass a file's text.")
+        raise TypeError(f"json_string={arguments.describe(text)} is not text; pass a file's text.")
     document = _object_in(text.removeprefix("\ufeff") if isinstance(text, str) else text, "it")
     check_format("The tokenizer", document.get("tf_bertprep_format", 1), _FORMAT_VERSION)
     if not isinstance(config := document.get("config"), dict):
@@ -36,7 +37,7 @@ def parse(text: str | bytes) -> tuple[dict[str, Any], dict[str, dict[Any, Any]]]
     tables = {name: _table(name, config.pop(name, None)) for name in _TABLES}
     for name, value in config.items():
         if name not in _ARGUMENTS or not isinstance(value, _ARGUMENTS[name]):
-            raise _refusal(f"it has {_arguments.describe(name)}: {_arguments.describe(value)}")
+            raise _refusal(f"it has {arguments.describe(name)}: {arguments.describe(value)}")
 
     # JSON has made a string of a token such as `oov_token=True`.
     if not isinstance(token := config.get("oov_token"), str | _NOTHING):
@@ -46,7 +47,7 @@ def parse(text: str | bytes) -> tuple[dict[str, Any], dict[str, dict[Any, Any]]]
     return config, tables
 
 
-def _table(name: str, text: Any) -> dict[Any, Any]:
+def _table(name: str, text: Json) -> dict[Any, Any]:
     table = _object_in(text, name)
     if name != "index_word" and not all(isinstance(value, int) for value in table.values()):
         raise _refusal(f"{name} holds something other than integers")
@@ -56,7 +57,7 @@ def _table(name: str, text: Any) -> dict[Any, Any]:
         raise _refusal(f"{name} has a key that is no id") from None
 
 
-def _object_in(text: Any, name: str) -> dict[str, Any]:
+def _object_in(text: Json, name: str) -> dict[str, Json]:
     try:
         value = json.loads(text)
     except (TypeError, ValueError, RecursionError) as error:

@@ -2,15 +2,17 @@
 
 import collections
 from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+Mode = Literal["binary", "count", "freq", "tfidf"]
 # Takes an id, how often a sequence has it, and the length of that sequence.
 Weighting = Callable[[int, int, int], float]
 
 
-def weighting(mode: str, document_count: int, documents_with: Mapping[int, int]) -> Weighting:
+def weighting(mode: Mode, document_count: int, documents_with: Mapping[int, int]) -> Weighting:
     def tf_idf(id_: int, count: int, _: int) -> float:
         rarity = document_count / (1 + documents_with.get(id_, 0))
         return float((1 + np.log(count)) * np.log(1 + rarity))

@@ -1,15 +1,17 @@
 """`pad_sequences`."""
 
 import sys
-from typing import Any
+from typing import Any, Literal
+
+from tf_bertprep._base.types import RaggedLike, TensorLike
 
 
 def pad_sequences(
-    sequences: Any,
-    maxlen: Any = None,
+    sequences: RaggedLike,
+    maxlen: TensorLike = None,
     dtype: Any = "int32",
-    padding: str = "pre",
-    truncating: str = "pre",
+    padding: Literal["pre", "post"] = "pre",
+    truncating: Literal["pre", "post"] = "pre",
     value: Any = 0.0,
 ) -> Any:
     """Makes rows equally long: lists into an array, as Keras does, and tensors into a tensor.

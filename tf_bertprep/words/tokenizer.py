@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_bertprep._base import arguments as _arguments
+from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import TextLike
 from tf_bertprep.words import json_format, matrices
 
 Text = str | list[str]
@@ -107,11 +108,13 @@ class Tokenizer:
             found = self._replace_unknown(known, limit, unknown)
             yield " ".join(str(self.index_word[id_]) for id_ in found)
 
-    def texts_to_matrix(self, texts: Iterable[Text], mode: str = "binary") -> NDArray[np.float64]:
+    def texts_to_matrix(
+        self, texts: Iterable[Text], mode: matrices.Mode = "binary"
+    ) -> NDArray[np.float64]:
         return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
 
     def sequences_to_matrix(
-        self, sequences: Iterable[Iterable[int]], mode: str = "binary"
+        self, sequences: Iterable[Iterable[int]], mode: matrices.Mode = "binary"
     ) -> NDArray[np.float64]:
         """Returns a row for each sequence and a column for each id.
 
@@ -123,7 +126,7 @@ class Tokenizer:
         weigh = matrices.weighting(mode, self.document_count, self.index_docs)
         return matrices.fill(list(map(_as_list, sequences)), width, weigh)
 
-    def tokenize(self, text: Any) -> Any:
+    def tokenize(self, text: TextLike) -> Any:
         """Returns the ids of `texts_to_sequences` as an int32 RaggedTensor, `[..., (words)]`.
 
         It uses stock TensorFlow ops only, so it runs in `Dataset.map` and on any server. A graph
@@ -131,7 +134,7 @@ class Tokenizer:
         """
         if self.analyzer is not None and not self.char_level:
             raise ValueError(
-                f"analyzer={_arguments.describe(self.analyzer)} is Python, which a graph cannot "
+                f"analyzer={arguments.describe(self.analyzer)} is Python, which a graph cannot "
                 "run; use texts_to_sequences, or filters and split in its place."
             )
         if not self.word_index:
@@ -159,7 +162,7 @@ class Tokenizer:
                 yield list(self.analyzer(text))
             elif not isinstance(text, str):
                 raise TypeError(
-                    f"texts[{number}]={_arguments.describe(text)} is not a str or a list of words; "
+                    f"texts[{number}]={arguments.describe(text)} is not a str or a list of words; "
                     "decode bytes, drop missing values, and give tensors to `tokenize`."
                 )
             else:
@@ -200,8 +203,8 @@ def tokenizer_from_json(json_string: str | bytes) -> Tokenizer:
     >>> tokenizer_from_json(Tokenizer(num_words=9).to_json()).num_words
     9
     """
-    arguments, tables = json_format.parse(json_string)
-    tokenizer = Tokenizer(**arguments)
+    settings, tables = json_format.parse(json_string)
+    tokenizer = Tokenizer(**settings)
     for name, table in tables.items():
         getattr(tokenizer, name).update(table)
     return tokenizer

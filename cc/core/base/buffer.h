@@ -45,7 +45,7 @@ class Buffer {
     void operator()(T* data) const { std::free(data); }
   };
 
-  // realloc moves a large block by remapping it, with no second copy in memory.
+  // realloc moves a large array by remapping it, with no second copy in memory.
   [[gnu::noinline]] void Reallocate(size_t capacity) {
     T* const old = data_.release();
     T* const grown = static_cast<T*>(std::realloc(old, capacity * sizeof(T)));

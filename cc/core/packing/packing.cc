@@ -14,7 +14,7 @@ Strategy ParseStrategy(std::string_view name) {
   if (name == "next_sentence") return Strategy::kNextSentence;
   if (name == "full_sentences") return Strategy::kFullSentences;
   if (name == "doc_sentences") return Strategy::kDocSentences;
-  if (name == "blocks") return Strategy::kBlocks;
+  if (name == "blocks") return Strategy::kContiguous;
   if (name == "lines") return Strategy::kLines;
   Refuse("strategy=", Quoted(name), R"( is unknown; use "next_sentence", )",
          R"("full_sentences", "doc_sentences", "blocks" or "lines".)");
@@ -95,8 +95,8 @@ Examples PackSentences(const Documents& documents,
   return std::move(filler).Finish();
 }
 
-Examples PackBlocks(const Documents& documents, std::span<const size_t> order,
-                    size_t budget) {
+Examples PackContiguous(const Documents& documents,
+                        std::span<const size_t> order, size_t budget) {
   Filler filler(budget);
   for (const size_t index : order) {
     const Documents::Sentences document = documents[index];

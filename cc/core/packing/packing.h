@@ -19,7 +19,7 @@ enum class Strategy : uint8_t {
   kNextSentence,  // See sentence_pairs.h.
   kFullSentences,
   kDocSentences,
-  kBlocks,
+  kContiguous,
   kLines,
 };
 
@@ -42,8 +42,8 @@ Examples PackSentences(const Documents& documents,
                        std::span<const int32_t> separator);
 
 // Every example but the last is full.
-Examples PackBlocks(const Documents& documents, std::span<const size_t> order,
-                    size_t budget);
+Examples PackContiguous(const Documents& documents,
+                        std::span<const size_t> order, size_t budget);
 
 // The start of each sentence.
 Examples PackLines(const Documents& documents, std::span<const size_t> order,

@@ -23,8 +23,8 @@ inline Examples PackExamples(const Documents& documents,
       return PackSentences(documents, order, options.budget, separator);
     case Strategy::kDocSentences:
       return PackSentences(documents, order, options.budget, {});
-    case Strategy::kBlocks:
-      return PackBlocks(documents, order, options.budget);
+    case Strategy::kContiguous:
+      return PackContiguous(documents, order, options.budget);
     case Strategy::kLines:
       break;
   }

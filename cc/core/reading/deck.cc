@@ -15,13 +15,13 @@ void Check(const Deck& deck, int64_t hand) {
   if (hand < 0 || hand >= deck.hand_count) {
     Refuse("there is no hand ", hand, " among ", deck.hand_count, ".");
   }
-  if (deck.block_size < 1 || deck.shard_index < 0 ||
-      deck.shard_index >= deck.shard_count || deck.block_count < 1 ||
-      deck.block_count > kMaxLine / deck.block_size / deck.shard_count ||
+  if (deck.block_size < 1 || deck.part_index < 0 ||
+      deck.part_index >= deck.part_count || deck.block_count < 1 ||
+      deck.block_count > kMaxLine / deck.block_size / deck.part_count ||
       deck.block_count / deck.hand_count > kMaxHand ||
       !std::ranges::is_sorted(deck.starts) || deck.starts.empty() ||
       deck.starts.front() != 0) {
-    Refuse("the blocks, shard or starts of a deck are out of range.");
+    Refuse("the blocks, part or starts of a deck are out of range.");
   }
 }
 
@@ -41,7 +41,7 @@ std::vector<ItemSpan> Deal(const Deck& deck, int64_t hand,
         key ? static_cast<int64_t>(Permuted(place, deck.block_count, *key))
             : place;
     const int64_t low =
-        (block * deck.shard_count + deck.shard_index) * deck.block_size;
+        (block * deck.part_count + deck.part_index) * deck.block_size;
     const int64_t high = low + deck.block_size;
     int64_t item =
         std::ranges::upper_bound(deck.starts, low) - deck.starts.begin() - 1;

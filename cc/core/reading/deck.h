@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_READING_DECK_H_
 #define BERTPREP_CC_CORE_READING_DECK_H_
 
-// Shares out a corpus among shards and units of work, anew for each pass. It
+// Shares out a corpus among parts and units of work, anew for each pass. It
 // keeps no table of blocks, so any worker can find any unit's part at once.
 
 #include <cstdint>
@@ -14,14 +14,14 @@
 namespace bertprep {
 
 // Items, such as files, are laid along a line that is cut into equal blocks. A
-// shard has every count-th block, and deals them out in hands.
+// part has every count-th block, and deals them out in hands.
 struct Deck {
   std::span<const int64_t> starts;  // Of each item on the line, rising.
   std::span<const int64_t> sizes;
   int64_t block_size;
-  int64_t shard_index;
-  int64_t shard_count;
-  int64_t block_count;  // Of the shard.
+  int64_t part_index;
+  int64_t part_count;
+  int64_t block_count;  // Of the part.
   int64_t hand_count;
 };
 

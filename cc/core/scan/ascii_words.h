@@ -19,13 +19,13 @@
 
 namespace bertprep {
 
-// The whole words at the start of a block. Bit i stands for bytes[i].
-struct BlockWords {
+// The whole words at the start of a chunk. Bit i stands for bytes[i].
+struct ChunkWords {
   const char* bytes;  // Lower-cased if the vocabulary asks.
   uint64_t firsts;    // The first byte of each word.
   uint64_t lasts;
-  size_t size;      // The bytes up to the first word that is not among them.
-  bool is_blocked;  // That word is not plain ASCII, or fills a block.
+  size_t size;    // The bytes up to the first word that is not among them.
+  bool is_stuck;  // That word is not plain ASCII, or fills a chunk.
 
   std::string_view Front() const {
     const size_t first = LowestBit(firsts);
@@ -37,45 +37,45 @@ struct BlockWords {
   }
 };
 
-// Scans the block at `pos`, as if spaces followed the text.
+// Scans the chunk at `pos`, as if spaces followed the text.
 template <ScanFunction kScan>
-BlockWords FindWords(const TextJob& job, size_t pos, char* folded) {
+ChunkWords FindWords(const TextJob& job, size_t pos, char* folded) {
   const size_t left = job.end - pos;
-  const char* block = &job.text[pos];
+  const char* chunk = &job.text[pos];
   size_t seen = 0;
-  std::array<char, kBlockSize> padded;
-  if (left < kBlockSize && job.end >= kBlockSize) {
-    seen = kBlockSize - left;  // Step back to a whole block, to spare a copy.
-    block -= seen;
-  } else if (left < kBlockSize) {
+  std::array<char, kChunkSize> padded;
+  if (left < kChunkSize && job.end >= kChunkSize) {
+    seen = kChunkSize - left;  // Step back to a whole chunk, to spare a copy.
+    chunk -= seen;
+  } else if (left < kChunkSize) {
     padded.fill(' ');
-    std::copy_n(block, left, padded.begin());
-    block = padded.data();
+    std::copy_n(chunk, left, padded.begin());
+    chunk = padded.data();
   }
-  const BlockClasses classes =
-      kScan(block, job.compiled.vocab.options().lower_case, folded);
+  const ChunkClasses classes =
+      kScan(chunk, job.compiled.vocab.options().lower_case, folded);
 
-  // A word that touches an odd byte or the block's end may go on past it.
+  // A word that touches an odd byte or the chunk's end may go on past it.
   const uint64_t odd = ~(classes.printable | classes.spaces) >> seen;
   const uint64_t breaks = ~(classes.letters >> seen) & ~odd & (odd - 1);
   if (breaks == 0) return {folded, 0, 0, 0, true};
   const size_t size = std::bit_width(breaks);
-  const uint64_t settled = ~uint64_t{0} >> (kBlockSize - size);
+  const uint64_t settled = ~uint64_t{0} >> (kChunkSize - size);
   const uint64_t letters = classes.letters >> seen & settled;
   const uint64_t marks = classes.printable >> seen & ~letters & settled;
   return {folded + seen, marks | (letters & ~(letters << 1)),
           marks | (letters & ~(letters >> 1)), size, odd != 0};
 }
 
-// Appends the front words of the block at `pos` while they are in the table.
+// Appends the front words of the chunk at `pos` while they are in the table.
 // Inlined, it would have too few registers.
 template <bool kOrigins>
 [[gnu::noinline]] void AppendKnownWords(const TextJob& job, size_t pos,
-                                        BlockWords& block) {
+                                        ChunkWords& chunk) {
   const WordTable::View table = job.compiled.words.view();
-  int32_t* const ids = job.out.ids.Room(kBlockSize);
-  Origin* const origins = kOrigins ? job.out.origins.Room(kBlockSize) : nullptr;
-  BlockWords words = block;
+  int32_t* const ids = job.out.ids.Room(kChunkSize);
+  Origin* const origins = kOrigins ? job.out.origins.Room(kChunkSize) : nullptr;
+  ChunkWords words = chunk;
   size_t count = 0;
   for (; words.firsts != 0; words.PopFront(), ++count) {
     const std::string_view word = words.Front();
@@ -85,8 +85,8 @@ template <bool kOrigins>
       origins[count] = {Extent::Of(begin, begin + word.size()), true};
     }
   }
-  block.firsts = words.firsts;
-  block.lasts = words.lasts;
+  chunk.firsts = words.firsts;
+  chunk.lasts = words.lasts;
   job.out.ids.Commit(count);
   if constexpr (kOrigins) job.out.origins.Commit(count);
 }
@@ -98,11 +98,11 @@ size_t TakeAsciiWords(const TextJob& job, size_t pos) {
       kOrigins
           ? 0
           : std::min(SplitCache::kMaxWordSize, job.compiled.max_short_word);
-  alignas(kBlockSize) std::array<char, kBlockSize + ShortWord::kReadSize>
+  alignas(kChunkSize) std::array<char, kChunkSize + ShortWord::kReadSize>
       folded;
-  std::ranges::fill(std::span(folded).subspan(kBlockSize), 0);
+  std::ranges::fill(std::span(folded).subspan(kChunkSize), 0);
   while (job.WantsMore(pos)) {
-    BlockWords words = FindWords<kScan>(job, pos, folded.data());
+    ChunkWords words = FindWords<kScan>(job, pos, folded.data());
     while (true) {
       AppendKnownWords<kOrigins>(job, pos, words);
       if (words.firsts == 0) break;
@@ -110,11 +110,11 @@ size_t TakeAsciiWords(const TextJob& job, size_t pos) {
       if (word.size() > max_cached_size) return pos + LowestBit(words.firsts);
       Buffer<int32_t>& ids = job.out.ids;
       ids.Commit(SplitCache::OfThisThread().Split(job.compiled, word,
-                                                  ids.Room(kBlockSize)));
+                                                  ids.Room(kChunkSize)));
       words.PopFront();
     }
     pos += words.size;
-    if (words.is_blocked) break;
+    if (words.is_stuck) break;
   }
   return pos;
 }

@@ -20,7 +20,7 @@ std::vector<Backend> DetectBackends() {
 #ifdef __aarch64__
   backends.push_back(kNeonBackend);
 #endif
-  backends.push_back(kPortableBackend);
+  backends.push_back(kScalarBackend);
   return backends;
 }
 

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_SCAN_SCAN_H_
 #define BERTPREP_CC_CORE_SCAN_SCAN_H_
 
-// The only vector code: sorting a block of bytes into classes. Each back end
+// The only vector code: sorting a chunk of bytes into classes. Each back end
 // has its own file.
 
 #include <cstddef>
@@ -13,20 +13,20 @@
 
 namespace bertprep {
 
-inline constexpr size_t kBlockSize = 64;
+inline constexpr size_t kChunkSize = 64;
 
 // Bit i describes byte i. A byte in no class is a control or is not ASCII.
-struct BlockClasses {
+struct ChunkClasses {
   uint64_t letters;    // A-Z, a-z and 0-9.
   uint64_t printable;  // Those and punctuation.
   uint64_t spaces;     // Space, tab, LF and CR.
 
-  bool operator==(const BlockClasses&) const = default;
+  bool operator==(const ChunkClasses&) const = default;
 };
 
-// Classifies the kBlockSize bytes at `block`, and copies them to `folded`, with
+// Classifies the kChunkSize bytes at `chunk`, and copies them to `folded`, with
 // A-Z made small if `lower_case`.
-using ScanFunction = BlockClasses(const char* block, bool lower_case,
+using ScanFunction = ChunkClasses(const char* chunk, bool lower_case,
                                   char* folded);
 
 // Appends words from `pos` on, which lies between words, for as long as they
@@ -39,7 +39,7 @@ struct Backend {
   TakeFunction* take_ascii_words;
 };
 
-extern const Backend kPortableBackend;
+extern const Backend kScalarBackend;
 extern const Backend kAvx2Backend;  // x86-64 only.
 extern const Backend kNeonBackend;  // AArch64 only.
 

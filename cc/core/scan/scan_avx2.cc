@@ -26,12 +26,12 @@ namespace {
   return static_cast<uint32_t>(_mm256_movemask_epi8(flags));
 }
 
-[[gnu::target("avx2")]] BlockClasses Scan(const char* block, bool lower_case,
+[[gnu::target("avx2")]] ChunkClasses Scan(const char* chunk, bool lower_case,
                                           char* folded) {
-  BlockClasses classes = {};
-  for (size_t i = 0; i < kBlockSize; i += sizeof(__m256i)) {
+  ChunkClasses classes = {};
+  for (size_t i = 0; i < kChunkSize; i += sizeof(__m256i)) {
     const __m256i bytes =
-        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(block + i));
+        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(chunk + i));
     const __m256i small =
         bytes | (InRange(bytes, 'A', 'Z') & _mm256_set1_epi8(0x20));
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(folded + i),

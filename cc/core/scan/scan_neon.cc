@@ -21,13 +21,13 @@ uint64_t ToBits(const uint8x16x4_t& flags) {
   return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 }
 
-BlockClasses Scan(const char* block, bool lower_case, char* folded) {
+ChunkClasses Scan(const char* chunk, bool lower_case, char* folded) {
   uint8x16x4_t letters;
   uint8x16x4_t printable;
   uint8x16x4_t spaces;
   for (size_t i = 0; i < 4; ++i) {
     const uint8x16_t bytes =
-        vld1q_u8(reinterpret_cast<const uint8_t*>(block) + 16 * i);
+        vld1q_u8(reinterpret_cast<const uint8_t*>(chunk) + 16 * i);
     const uint8x16_t small =
         bytes | (InRange(bytes, 'A', 'Z') & vdupq_n_u8(0x20));
     vst1q_u8(reinterpret_cast<uint8_t*>(folded) + 16 * i,

@@ -53,8 +53,8 @@ std::u32string_view PartsOf(char32_t code, std::span<const Decomposition> table,
 }  // namespace
 
 const Properties& PropertiesOf(char32_t code) {
-  const size_t block = kBlockOf[code >> kBlockBits];
-  return kRecords[kRecordOf[block << kBlockBits | code % (1U << kBlockBits)]];
+  const size_t page = kPageOf[code >> kPageBits];
+  return kRecords[kRecordOf[page << kPageBits | code % (1U << kPageBits)]];
 }
 
 void Decompose(char32_t code, bool fold, std::u32string& out) {

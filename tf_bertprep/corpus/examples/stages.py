@@ -43,7 +43,7 @@ class Stages:
         self.vocab = vocab
         self.options = options
         self._file_names = list(map(os.fsencode, file_names))
-        self._rows, self._masking = options.recipe(vocab)
+        self._recipe = options.recipe(vocab)
         self._segment_count = options.segment_count
 
     def read(self, group: Group) -> Documents:
@@ -77,7 +77,7 @@ class Stages:
             spare_document_splits=spares.document_splits,
             spare_choices=tf.cast(is_in_first, tf.int64),
             strategy=self.options.strategy,
-            max_seq_length=self._rows.length,
+            max_seq_length=self.options.max_seq_length,
             short_seq_rate=tensors.decimal(self.options.short_seq_rate),
             shuffle=self.options.shuffle,
         )
@@ -94,18 +94,17 @@ class Stages:
 
     def pad_and_mask(self, examples: Examples, key: tf.Tensor) -> Any:
         """Returns a batch in the layout. The masks are those of `bert_pretrain_preprocess`."""
-        rows, layout = self._rows, self._rows.layout
+        layout, widths = self._recipe.layout, self._recipe.widths
         outputs = kernels().bertprep_pad_and_mask(
             packed_ids=examples.ids,
             segment_splits=examples.segment_splits,
             segment_count=self._segment_count,
             T=layout.dtype,
-            max_seq_length=rows.length,
+            max_seq_length=self.options.max_seq_length,
             **tensors.vocab_arguments(self.vocab._encoded),
             **tensors.seed_arguments(key[0], key[1]),
-            **tensors.masking_attributes(self._masking),
+            **tensors.masking_attributes(self._recipe),
         )
-        widths = (rows.length,) * 3 + self._masking.widths
-        outputs = [tensors.shaped(o, [None, w]) for o, w in zip(outputs, widths, strict=True)]
+        outputs = {k: tensors.shaped(v, [None, widths[k]]) for k, v in outputs._asdict().items()}
         labels = {layout.pair_label_key: tf.cast(examples.is_random_next, layout.dtype)}
         return layout.arrange(outputs, labels if self._segment_count == 2 else {})

@@ -9,7 +9,7 @@ import numpy as np
 from tf_bertprep import numpy as bp_numpy
 from tf_bertprep.corpus.examples import survey
 from tf_bertprep.corpus.examples.stages import Documents, Spares, Stages
-from tf_bertprep.corpus.options import STRATEGIES, Options
+from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
 from tf_bertprep.corpus.read import errors
 from tf_bertprep.corpus.read.groups import Group
 from tf_bertprep.corpus.read.plan import Plan
@@ -105,7 +105,7 @@ def measure(corpus: Any, vocab: Vocab, options: Options, seed: int) -> dict[str,
     plan = Plan.of(corpus, options)
     options = dataclasses.replace(options, shuffle=False)
 
-    def stages(strategy: str) -> Stages:
+    def stages(strategy: Strategy) -> Stages:
         return Stages(vocab, dataclasses.replace(options, strategy=strategy), plan.file_names)
 
     reader = stages("full_sentences")

@@ -1,14 +1,16 @@
 """Writes batches of examples to one file."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from tf_bertprep._base import extras
+from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.ops.library import kernels
 
+FormatName = Literal["tfrecord", "parquet"]
 Batch = Mapping[str, tf.Tensor]
 
 
@@ -39,12 +41,12 @@ def _write_parquet(file: IO[bytes], batches: Iterable[Batch]) -> None:
 
 
 class ShardFormat(NamedTuple):
-    default_layout: str
+    default_layout: LayoutName
     encode: Callable[[Batch], Any]  # The part that runs in a graph.
     write: Callable[[IO[bytes], Iterable[Any]], None]
 
 
-def named(name: str) -> ShardFormat:
+def named(name: FormatName) -> ShardFormat:
     if name == "tfrecord":
         return ShardFormat("google", _as_tfrecords, _write_tfrecord)
     if name == "parquet":

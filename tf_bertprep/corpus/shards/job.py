@@ -5,6 +5,7 @@ import itertools
 from typing import Any
 
 from tf_bertprep._base import arguments
+from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.examples import survey
 from tf_bertprep.corpus.examples.stages import Spares, Stages
 from tf_bertprep.corpus.options import Options
@@ -23,7 +24,7 @@ class Job:
     vocab: Vocab
     options: Options
     seed: int
-    format: str
+    format: formats.FormatName
     folder: ShardFolder
     spares: Spares
     units: list[Unit]
@@ -36,8 +37,8 @@ class Job:
         output: Any,
         *,
         seed: int = 0,
-        format: str = "tfrecord",
-        layout: str | None = None,
+        format: formats.FormatName = "tfrecord",
+        layout: LayoutName | None = None,
         **other_options: Any,
     ) -> "Job":
         """Checks everything that can be checked at the start, and writes nothing."""
@@ -46,7 +47,7 @@ class Job:
         seed, vocab = arguments.integer("seed", seed), as_vocab(vocab)
         if options.epochs is None:
             raise ValueError("epochs=None would write shards without end; give a number.")
-        if options.recipe(vocab)[0].layout.for_keras:
+        if options.recipe(vocab).layout.for_keras:
             raise ValueError(f"layout={layout!r} is nested, and a shard is flat; use 'tf'.")
 
         folder = ShardFolder.at(output)
@@ -74,7 +75,8 @@ class Job:
         options = {"format": self.format, "seed": self.seed, **dataclasses.asdict(self.options)}
         del options["verify"]  # It changes no example.
         return {
-            "options": options | {"max_predictions": self.options.recipe(self.vocab)[1].widths[0]},
+            "options": options
+            | {"max_predictions": self.options.prediction_count(self.options.max_seq_length)},
             "vocab": {"size": len(self.vocab), "digest": self.vocab._encoded.digest},
             "corpus": [
                 {"path": file.path, "bytes": file.stored_size, "modified_ns": file.modified_ns}

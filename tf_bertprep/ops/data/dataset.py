@@ -1,14 +1,15 @@
 """`pretraining_dataset`."""
 
 import secrets
-from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import CorpusLike
+from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.examples import survey
 from tf_bertprep.corpus.examples.stages import Examples, Spares, Stages
-from tf_bertprep.corpus.options import Options, check_range
+from tf_bertprep.corpus.options import DocumentEnd, Options, Strategy, check_range
 from tf_bertprep.corpus.read.groups import Group
 from tf_bertprep.corpus.read.plan import Plan
 from tf_bertprep.ops import tensors
@@ -21,10 +22,10 @@ _PARALLEL_CALLS = 2
 
 @tensors.plain_python
 def pretraining_dataset(
-    corpus: Any,
+    corpus: CorpusLike,
     vocab: VocabLike,
     *,
-    strategy: str = "full_sentences",
+    strategy: Strategy = "full_sentences",
     max_seq_length: int = 128,
     batch_size: int | None = 256,
     seed: int | None = None,
@@ -33,7 +34,7 @@ def pretraining_dataset(
     first_epoch: int = 0,
     drop_remainder: bool = False,
     shard: tuple[int, int] | None = None,
-    documents: str = "blank_line",
+    documents: DocumentEnd = "blank_line",
     text_field: str = "text",
     split_sentences: bool | None = None,
     short_seq_rate: float = 0.1,
@@ -43,7 +44,7 @@ def pretraining_dataset(
     mask_token_rate: float = 0.8,
     random_token_rate: float = 0.1,
     whole_word: bool = False,
-    layout: str = "tf",
+    layout: LayoutName = "tf",
 ) -> tf.data.Dataset:
     """Streams a corpus of any size as shuffled, masked batches for pre-training.
 
@@ -78,25 +79,7 @@ def pretraining_dataset(
     >>> next(iter(dataset))["input_word_ids"].numpy().tolist()
     [[2, 5, 3, 6, 3, 0]]
     """
-    options = Options(
-        strategy=strategy,
-        max_seq_length=max_seq_length,
-        shuffle=shuffle,
-        epochs=epochs,
-        first_epoch=first_epoch,
-        shard=shard,
-        documents=documents,
-        text_field=text_field,
-        split_sentences=split_sentences,
-        short_seq_rate=short_seq_rate,
-        verify=verify,
-        max_predictions=max_predictions,
-        mask_rate=mask_rate,
-        mask_token_rate=mask_token_rate,
-        random_token_rate=random_token_rate,
-        whole_word=whole_word,
-        layout=layout,
-    )
+    options = Options.of(locals())
     if batch_size is not None:
         batch_size = check_range("batch_size", batch_size, 1, 2**31)
     drop_remainder = arguments.flag("drop_remainder", drop_remainder)

@@ -1,15 +1,15 @@
 """Trimming, combining and padding in stock ops."""
 
-from typing import Any
-
 import tensorflow as tf
 
+from tf_bertprep._base.types import TensorLike
+from tf_bertprep._rows.trimming import Trim
 from tf_bertprep.vocab import Vocab
 
 
 def pack(
-    vocab: Vocab, ids: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor, length: Any, trim: str
-) -> list[tf.Tensor]:
+    vocab: Vocab, ids: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor, length: TensorLike, trim: Trim
+) -> dict[str, tf.Tensor]:
     """Returns ids, mask and segment ids. `starts` and `ends` index `ids`, as [rows, segments]."""
     count = starts.shape[1]
     kept = _shares(ends - starts, length - count - 1, trim)
@@ -26,10 +26,11 @@ def pack(
         is_inside = (index >= 0) & (index <= size)
         picks = tf.where(is_inside, tf.where(index == size, sep, first_id + start + index), picks)
         segment_ids = tf.where(is_inside, i, segment_ids)
-    return [tf.gather(pool, picks), tf.cast(picks != pad, tf.int32), segment_ids]
+    mask = tf.cast(picks != pad, tf.int32)
+    return {"ids": tf.gather(pool, picks), "mask": mask, "segment_ids": segment_ids}
 
 
-def _shares(lengths: tf.Tensor, budget: Any, trim: str) -> tf.Tensor:
+def _shares(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:
     """cc/core/rows/trim.cc, for each row of `lengths`."""
     count = lengths.shape[1]
     if trim == "waterfall" or count == 1:

@@ -4,8 +4,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import TensorLike
 
-def search(rising: Any, values: Any) -> tf.Tensor:
+
+def search(rising: TensorLike, values: Any) -> tf.Tensor:
     """Returns how many of `rising` are below each value."""
     rows = (tf.reshape(vector, [1, -1]) for vector in (rising, values))
     return tf.reshape(tf.raw_ops.LowerBound(sorted_inputs=next(rows), values=next(rows)), [-1])
@@ -15,7 +17,7 @@ def places_of(flags: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.reshape(tf.where(flags), [-1]), tf.int32)
 
 
-def ranges(starts: Any, limits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def ranges(starts: TensorLike, limits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Returns ranges end to end: the numbers, the range that each is from, and the splits."""
     splits, values = tf.raw_ops.RaggedRange(
         starts=starts, limits=limits, deltas=1, Tsplits=tf.int32

@@ -4,6 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.tf_text.kernel_tokenizer import KernelTokenizer, WithOffsets
 from tf_bertprep.ops.tf_text.lexicon import (
@@ -72,7 +73,7 @@ class FastWordpieceTokenizer(_FastTokenizer):
         )
 
     @tensors.plain_python
-    def detokenize(self, input: Any) -> Any:
+    def detokenize(self, input: RaggedLike) -> TextLike:
         """Joins the pieces along the last axis into one text."""
         return self._join(input, unknown_token="")
 
@@ -116,14 +117,14 @@ class FastBertTokenizer(_FastTokenizer):
     # TF Text names the argument of these two differently from class to class.
 
     @tensors.plain_python
-    def tokenize(self, text_input: Any) -> tf.RaggedTensor:
+    def tokenize(self, text_input: TextLike) -> tf.RaggedTensor:
         return self._tokenize(text_input)[0]
 
     @tensors.plain_python
-    def tokenize_with_offsets(self, text_input: Any) -> WithOffsets:
+    def tokenize_with_offsets(self, text_input: TextLike) -> WithOffsets:
         return super().tokenize_with_offsets(text_input)
 
     @tensors.plain_python
-    def detokenize(self, token_ids: Any) -> Any:
+    def detokenize(self, token_ids: RaggedLike) -> TextLike:
         """Joins the pieces along the last axis into one text."""
         return self._join(token_ids, unknown_token="")

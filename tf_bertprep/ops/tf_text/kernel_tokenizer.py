@@ -4,6 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import ragged, tensors, tokenizing
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.tf_text.lexicon import Lexicon
@@ -26,22 +27,22 @@ class KernelTokenizer(Tokenizer):
             self._table = lexicon.table if lexicon.table is not None else _table_of(lexicon)
 
     @tensors.plain_python
-    def tokenize(self, input: Any) -> tf.RaggedTensor:
+    def tokenize(self, input: TextLike) -> tf.RaggedTensor:
         """Returns the pieces of each string, as `token_out_type`."""
         if not hasattr(self.tokenize_with_offsets, "is_plain_python"):  # A user's override.
             return tensors.call_override(self.tokenize_with_offsets, input)[0]
         return self._tokenize(input)[0]
 
     @tensors.plain_python
-    def tokenize_with_offsets(self, input: Any) -> WithOffsets:
+    def tokenize_with_offsets(self, input: TextLike) -> WithOffsets:
         """Returns the pieces, and where each starts and ends in bytes of the untouched input."""
         pieces, starts, ends = self._tokenize(input, with_offsets=True)
         return pieces, starts, ends
 
-    def split_with_offsets(self, input: Any) -> WithOffsets:
+    def split_with_offsets(self, input: TextLike) -> WithOffsets:
         return self.tokenize_with_offsets(input)
 
-    def _tokenize(self, text: Any, **attributes: Any) -> list[Any]:
+    def _tokenize(self, text: TextLike, **attributes: Any) -> list[RaggedLike]:
         as_text = self._dtype == tf.string or self._table is not None
         pieces, *offsets = tokenizing.run(
             self._lexicon.encoded,
@@ -57,7 +58,7 @@ class KernelTokenizer(Tokenizer):
             pieces = tf.cast(tf.ragged.map_flat_values(self._table.lookup, pieces), self._dtype)
         return [pieces, *offsets]
 
-    def _join(self, ids: Any, unknown_token: str) -> Any:
+    def _join(self, ids: RaggedLike, unknown_token: str) -> RaggedLike:
         """Returns the text of each row along the last axis."""
         ids = ragged.convert("token_ids", ids, min_rank=1)
         if not ids.dtype.is_integer and ids.shape.num_elements() != 0:
@@ -75,7 +76,7 @@ class KernelTokenizer(Tokenizer):
         return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
 
 
-def _table_of(lexicon: Lexicon) -> Any:
+def _table_of(lexicon: Lexicon) -> RaggedLike:
     ids = ids_of(lexicon.tokens)
     with tf.init_scope():
         entries = tf.lookup.KeyValueTensorInitializer(

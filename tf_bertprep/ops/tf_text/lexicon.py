@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import TensorLike, Unchecked
 from tf_bertprep.vocab import Vocab, sources
 from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
@@ -55,7 +56,7 @@ class Lexicon:
 class Builder:
     """Gathers options. They start as TF Text's defaults, or as a `Vocab`'s own settings."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Unchecked) -> None:
         source = _plain(source)
         # TF Text reads no settings for a file. What it cannot read at all brings its own.
         if isinstance(source, str) and not sources.is_token_file(source):
@@ -73,7 +74,7 @@ class Builder:
     def set_flags(self, **flags: Any) -> None:
         self.options |= {name: int(bool(value)) for name, value in flags.items()}
 
-    def set_case(self, name: str, lower_case: Any) -> None:
+    def set_case(self, name: str, lower_case: Unchecked) -> None:
         if not isinstance(lower_case, _Default):
             self.set_flags(lower_case=lower_case, strip_accents=lower_case)
         elif self._vocab is None and looks_uncased(self._tokens):
@@ -99,14 +100,14 @@ class Builder:
         decomposes_anyway = self.options.get("strip_accents") and form == "NFD"
         self.set_flags(decompose=not decomposes_anyway, fold="K" in form, compose="C" in form)
 
-    def set_limit(self, name: str, limit: Any) -> None:
+    def set_limit(self, name: str, limit: Unchecked) -> None:
         if isinstance(limit, _Default) and self._vocab is not None:
             return
         self.options[name] = check_limit(
             name, _known(name, limit) if tf.is_tensor(limit) else limit
         )
 
-    def build(self, suffix_indicator: Any, unknown_token: Any) -> Lexicon:
+    def build(self, suffix_indicator: Unchecked, unknown_token: Unchecked) -> Lexicon:
         suffix = arguments.string("suffix_indicator", suffix_indicator)
         if "\n" in suffix:
             raise ValueError(f"suffix_indicator={suffix!r} holds a line break; use another.")
@@ -131,7 +132,7 @@ class Builder:
             return int(self._table.lookup(tf.constant(token)))
 
 
-def _plain(source: Any) -> Any:
+def _plain(source: Unchecked) -> Any:
     """Takes a path or tokens out of a tensor, and makes any path a str."""
     if isinstance(source, tf.saved_model.Asset):
         source = source.asset_path
@@ -141,13 +142,13 @@ def _plain(source: Any) -> Any:
     return os.path.expanduser(os.fsdecode(source)) if is_path else source
 
 
-def _known(name: str, tensor: Any) -> Any:
+def _known(name: str, tensor: TensorLike) -> Any:
     if (value := tf.get_static_value(tensor)) is None:
         raise ValueError(f"{name} is a tensor not known yet; pass a Python value.")
     return np.asarray(value, object).tolist()
 
 
-def _read_tokens(source: Any) -> tuple[str, ...]:
+def _read_tokens(source: Unchecked) -> tuple[str, ...]:
     if isinstance(source, Vocab):
         return source.tokens
     if isinstance(source, str):

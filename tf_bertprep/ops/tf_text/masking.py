@@ -1,11 +1,10 @@
 """TF Text's masking for a language model."""
 
-from typing import Any
-
 import tensorflow as tf
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import RaggedLike, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.tf_text.selectors import Items, ItemSelector
@@ -29,10 +28,10 @@ class MaskValuesChooser:
 
     def __init__(
         self,
-        vocab_size: Any,
-        mask_token: Any,
-        mask_token_rate: Any = 0.8,
-        random_token_rate: Any = 0.1,
+        vocab_size: TensorLike,
+        mask_token: TensorLike,
+        mask_token_rate: TensorLike = 0.8,
+        random_token_rate: TensorLike = 0.1,
         *,
         seed: int | tf.Tensor | None = None,
         epoch: int | tf.Tensor = 0,
@@ -46,19 +45,19 @@ class MaskValuesChooser:
         self._seed, self._epoch = tensors.checked_seed(seed, epoch)
 
     @property
-    def vocab_size(self) -> Any:
+    def vocab_size(self) -> TensorLike:
         return self._vocab_size
 
     @property
-    def mask_token(self) -> Any:
+    def mask_token(self) -> TensorLike:
         return self._mask_token
 
     @property
-    def random_token_rate(self) -> Any:
+    def random_token_rate(self) -> TensorLike:
         return self._random_token_rate
 
     @tensors.plain_python
-    def get_mask_values(self, masked_lm_ids: Any) -> tf.RaggedTensor:
+    def get_mask_values(self, masked_lm_ids: RaggedLike) -> tf.RaggedTensor:
         """Returns a replacement for each id, in the same shape."""
         ids = _as_ids("masked_lm_ids", masked_lm_ids)
         return self._replace(ids, ids)
@@ -80,7 +79,7 @@ class MaskValuesChooser:
 
 @tensors.plain_python
 def mask_language_model(
-    input_ids: Any,
+    input_ids: RaggedLike,
     item_selector: ItemSelector,
     mask_values_chooser: MaskValuesChooser,
     axis: int = 1,
@@ -127,14 +126,14 @@ def mask_language_model(
     )
 
 
-def _as_ids(name: str, value: Any) -> tf.RaggedTensor:
+def _as_ids(name: str, value: RaggedLike) -> tf.RaggedTensor:
     ids = ragged.fully_ragged(name, value)
     if ids.dtype not in ragged.ID_DTYPES:
         raise TypeError(f"{name} has dtype {ids.dtype.name}; pass ids, as int32 or int64.")
     return ids
 
 
-def _as_float64(rate: Any) -> tf.Tensor:
+def _as_float64(rate: TensorLike) -> tf.Tensor:
     if not tf.is_tensor(rate):
         return tf.constant(rate, tf.float64)
     # In float32, 0.8 and 0.2 add up to more than 1.

@@ -6,13 +6,14 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import RaggedLike, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
 
 
 @tensors.plain_python
 def combine_segments(
-    segments: Sequence[Any], start_of_sequence_id: Any, end_of_segment_id: Any
+    segments: Sequence[RaggedLike], start_of_sequence_id: TensorLike, end_of_segment_id: TensorLike
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     """Returns rows of `start a end b end`, and the index of the segment that each id is in.
 
@@ -25,7 +26,7 @@ def combine_segments(
 
 
 @tensors.plain_python
-def concatenate_segments(segments: Sequence[Any]) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+def concatenate_segments(segments: Sequence[RaggedLike]) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     """As `combine_segments`, with no ids added.
 
     >>> ids, segment_ids = concatenate_segments([[[7, 8]], [[9]]])
@@ -36,7 +37,7 @@ def concatenate_segments(segments: Sequence[Any]) -> tuple[tf.RaggedTensor, tf.R
 
 
 def _combine(
-    segments: Sequence[Any], special: list[tf.Tensor]
+    segments: Sequence[RaggedLike], special: list[tf.Tensor]
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     segments = [ragged.fully_ragged("segments", s) for s in ragged.segment_list(segments)]
     first = segments[0]
@@ -72,7 +73,7 @@ def _combine(
 
 @tensors.plain_python
 def pad_model_inputs(
-    input: Any, max_seq_length: Any, pad_value: Any = 0
+    input: RaggedLike, max_seq_length: TensorLike, pad_value: TensorLike = 0
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Cuts or pads each row to `max_seq_length`, and marks with 1 what is not padding.
 

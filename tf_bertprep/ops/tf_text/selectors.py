@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import RaggedLike, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
 
@@ -16,7 +17,7 @@ _NO_LIMIT = 2**63 - 1
 class Items:
     """A batch's items along one axis, as the selection kernels take them."""
 
-    def __init__(self, input_ids: Any, axis: int) -> None:
+    def __init__(self, input_ids: RaggedLike, axis: int) -> None:
         self.ids = ragged.fully_ragged("input_ids", input_ids)
         self.axis = ragged.positive_axis(axis, self.ids)
         self.row_splits = ragged.splits_between(self.ids, 0, self.axis)
@@ -29,7 +30,7 @@ class Items:
     def mask(self, flags: tf.Tensor) -> tf.RaggedTensor:
         return ragged.with_items(self.ids, self.axis, ragged.vector(flags))
 
-    def flags(self, name: str, mask: Any) -> tf.Tensor:
+    def flags(self, name: str, mask: RaggedLike) -> tf.Tensor:
         """Returns the flat values of a mask that a user's subclass may have made."""
         mask = ragged.fully_ragged(name, mask)
         message = f"{name} must have the shape of the ids, up to axis {self.axis}."
@@ -45,7 +46,7 @@ class Items:
         with tf.control_dependencies([check for check in checks if check is not None]):
             return tf.identity(mask.flat_values)
 
-    def select(self, selectable: Any, **choice: Any) -> tf.RaggedTensor:
+    def select(self, selectable: RaggedLike, **choice: Any) -> tf.RaggedTensor:
         """Runs BertprepSelect. What `choice` leaves out takes every item, in order."""
         everything = {
             "priorities": tf.zeros([0], tf.int64),
@@ -73,7 +74,7 @@ def _as_integers(values: tf.Tensor) -> tf.Tensor:
 class ItemSelector:
     """Selects every item that is not empty and holds none of `unselectable_ids`."""
 
-    def __init__(self, unselectable_ids: Any = None) -> None:
+    def __init__(self, unselectable_ids: TensorLike = None) -> None:
         if unselectable_ids is None:
             unselectable_ids = []
         if tf.is_tensor(unselectable_ids) or isinstance(unselectable_ids, np.ndarray):
@@ -87,11 +88,11 @@ class ItemSelector:
         self._unselectable_ids = unselectable_ids
 
     @property
-    def unselectable_ids(self) -> Any:
+    def unselectable_ids(self) -> TensorLike:
         return self._unselectable_ids
 
     @tensors.plain_python
-    def get_selectable(self, input_ids: Any, axis: int) -> tf.RaggedTensor:
+    def get_selectable(self, input_ids: RaggedLike, axis: int) -> tf.RaggedTensor:
         """Returns for each item along `axis` whether it may be selected."""
         items = Items(input_ids, axis)
         barred = tf.convert_to_tensor(self._unselectable_ids, dtype_hint=items.ids.dtype)
@@ -104,7 +105,7 @@ class ItemSelector:
         return items.mask(kernels().bertprep_selectable(unselectable_ids=barred, **items.arguments))
 
     @tensors.plain_python
-    def get_selection_mask(self, input_ids: Any, axis: int = 1) -> tf.RaggedTensor:
+    def get_selection_mask(self, input_ids: RaggedLike, axis: int = 1) -> tf.RaggedTensor:
         """Returns for each item along `axis` whether it is selected."""
         return tensors.call_override(self.get_selectable, input_ids, axis)
 
@@ -129,9 +130,9 @@ class RandomItemSelector(ItemSelector):
 
     def __init__(
         self,
-        max_selections_per_batch: Any,
-        selection_rate: Any,
-        unselectable_ids: Any = None,
+        max_selections_per_batch: TensorLike,
+        selection_rate: TensorLike,
+        unselectable_ids: TensorLike = None,
         shuffle_fn: Callable[[tf.Tensor], tf.Tensor] | None = None,
         *,
         seed: int | tf.Tensor | None = None,
@@ -148,11 +149,11 @@ class RandomItemSelector(ItemSelector):
         self._seed, self._epoch = tensors.checked_seed(seed, epoch)
 
     @property
-    def max_selections_per_batch(self) -> Any:
+    def max_selections_per_batch(self) -> TensorLike:
         return self._max_selections_per_batch
 
     @property
-    def selection_rate(self) -> Any:
+    def selection_rate(self) -> TensorLike:
         return self._selection_rate
 
     @property
@@ -160,7 +161,7 @@ class RandomItemSelector(ItemSelector):
         return self._shuffle_fn or tf.random.shuffle
 
     @tensors.plain_python
-    def get_selection_mask(self, input_ids: Any, axis: int = 1) -> tf.RaggedTensor:
+    def get_selection_mask(self, input_ids: RaggedLike, axis: int = 1) -> tf.RaggedTensor:
         items = Items(input_ids, axis)
         selectable = tensors.call_override(self.get_selectable, items.ids, items.axis)
         if self._shuffle_fn is None:
@@ -174,7 +175,7 @@ class RandomItemSelector(ItemSelector):
             **order,
         )
 
-    def _shuffled_order(self, items: Items, selectable: Any) -> tf.Tensor:
+    def _shuffled_order(self, items: Items, selectable: RaggedLike) -> tf.Tensor:
         """Returns each item's place in the order that `shuffle_fn` puts its row in."""
         flags = items.flags("selectable", selectable)
         candidates = tf.cast(tf.where(flags)[:, 0], tf.int32)
@@ -199,13 +200,13 @@ class RandomItemSelector(ItemSelector):
 class _EndItemSelector(ItemSelector):
     _FROM_BACK = False
 
-    def __init__(self, num_to_select: Any, unselectable_ids: Any = None) -> None:
+    def __init__(self, num_to_select: TensorLike, unselectable_ids: TensorLike = None) -> None:
         """Takes how many items to select: one number, or one for each row."""
         super().__init__(unselectable_ids)
         self._num_to_select = tensors.checked_limit("num_to_select", num_to_select)
 
     @tensors.plain_python
-    def get_selectable(self, input_ids: Any, axis: int) -> tf.RaggedTensor:
+    def get_selectable(self, input_ids: RaggedLike, axis: int) -> tf.RaggedTensor:
         items = Items(input_ids, axis)
         selectable = super().get_selectable(items.ids, axis)
         choice = {"max_items": tensors.as_int64(self._num_to_select)}

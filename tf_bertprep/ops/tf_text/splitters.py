@@ -1,16 +1,17 @@
 """TF Text's base classes for tokenizers."""
 
 import abc
-from typing import Any
 
 import tensorflow as tf
+
+from tf_bertprep._base.types import RaggedLike, TextLike
 
 
 class Splitter(tf.Module):  # type: ignore[misc]
     """Cuts strings into parts. A subclass defines `split`."""
 
     @abc.abstractmethod
-    def split(self, input: Any) -> Any:
+    def split(self, input: TextLike) -> RaggedLike:
         """Returns the parts of each string, along a new last axis."""
         raise NotImplementedError
 
@@ -19,9 +20,9 @@ class Tokenizer(Splitter):
     """A splitter whose parts are tokens. A subclass defines `tokenize`."""
 
     @abc.abstractmethod
-    def tokenize(self, input: Any) -> Any:
+    def tokenize(self, input: TextLike) -> RaggedLike:
         """Returns the tokens of each string, along a new last axis."""
         raise NotImplementedError
 
-    def split(self, input: Any) -> Any:
+    def split(self, input: TextLike) -> RaggedLike:
         return self.tokenize(input)

@@ -4,6 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import RaggedLike, TextLike, Unchecked
 from tf_bertprep.ops import tensors, tokenizing
 from tf_bertprep.ops.tf_text.kernel_tokenizer import KernelTokenizer, WithOffsets
 from tf_bertprep.ops.tf_text.lexicon import (
@@ -32,7 +33,7 @@ class _TableTokenizer(KernelTokenizer):
         super().__init__(builder.build(suffix_indicator, unknown_token), token_out_type)
 
     @tensors.plain_python
-    def detokenize(self, token_ids: Any) -> tf.RaggedTensor:
+    def detokenize(self, token_ids: RaggedLike) -> tf.RaggedTensor:
         """Joins the pieces along the last axis into words."""
         texts = self._join(token_ids, self._lexicon.unknown_token or "[UNK]")
 
@@ -60,7 +61,7 @@ class WordpieceTokenizer(_TableTokenizer):
 
     def __init__(
         self,
-        vocab_lookup_table: Any,
+        vocab_lookup_table: Unchecked,
         suffix_indicator: str = "##",
         max_bytes_per_word: int = DEFAULT_MAX_BYTES,
         max_chars_per_token: int | None = None,
@@ -110,7 +111,7 @@ class BertTokenizer(_TableTokenizer):
 
     def __init__(
         self,
-        vocab_lookup_table: Any,
+        vocab_lookup_table: Unchecked,
         suffix_indicator: str = "##",
         max_bytes_per_word: int = DEFAULT_MAX_BYTES,
         max_chars_per_token: int | None = None,
@@ -150,13 +151,13 @@ class BertTokenizer(_TableTokenizer):
         self._splitter = splitter
 
     @tensors.plain_python
-    def tokenize(self, text_input: Any) -> tf.RaggedTensor:
+    def tokenize(self, text_input: TextLike) -> tf.RaggedTensor:
         if self._splitter is None:
             return self._tokenize(_as_batch(text_input), with_words=True)[0]
         return self._tokenize(tensors.call_override(self._splitter.tokenize, text_input))[0]
 
     @tensors.plain_python
-    def tokenize_with_offsets(self, text_input: Any) -> WithOffsets:
+    def tokenize_with_offsets(self, text_input: TextLike) -> WithOffsets:
         if self._splitter is None:
             batch = _as_batch(text_input)
             pieces, starts, ends = self._tokenize(batch, with_words=True, with_offsets=True)
@@ -166,7 +167,7 @@ class BertTokenizer(_TableTokenizer):
         return pieces, at[..., None] + starts, at[..., None] + ends
 
 
-def _as_batch(text: Any) -> Any:
+def _as_batch(text: TextLike) -> Any:
     """As in TF Text, a scalar is a batch of one, and an unknown rank is a batch."""
     text = tensors.as_text("text_input", text)
     return text if text.shape.rank else tf.reshape(text, [-1])

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import RaggedLike, RawOp, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
 
@@ -14,7 +15,7 @@ class Trimmer(abc.ABC):
     """Drops items from segments. A subclass says which, in `generate_mask`."""
 
     @tensors.plain_python
-    def trim(self, segments: Sequence[Any]) -> list[tf.RaggedTensor]:
+    def trim(self, segments: Sequence[RaggedLike]) -> list[tf.RaggedTensor]:
         """Returns each segment without the items that `generate_mask` marks false."""
         segments = [ragged.partitioned(segment, 1) for segment in ragged.segment_list(segments)]
         masks = tensors.call_override(self.generate_mask, segments)
@@ -26,14 +27,14 @@ class Trimmer(abc.ABC):
         ]
 
     @abc.abstractmethod
-    def generate_mask(self, segments: Sequence[Any]) -> list[tf.RaggedTensor]:
+    def generate_mask(self, segments: Sequence[RaggedLike]) -> list[tf.RaggedTensor]:
         """Returns for each segment which of its items to keep."""
 
 
 class _BudgetTrimmer(Trimmer):
     _STRATEGY: ClassVar[str]
 
-    def __init__(self, max_seq_length: Any, axis: int = -1) -> None:
+    def __init__(self, max_seq_length: TensorLike, axis: int = -1) -> None:
         """Takes the budget that a row's segments share, and the axis whose items count.
 
         The budget is one number, or one for each row.
@@ -42,7 +43,7 @@ class _BudgetTrimmer(Trimmer):
         self._axis = axis
 
     @tensors.plain_python
-    def trim(self, segments: Sequence[Any]) -> list[tf.RaggedTensor]:
+    def trim(self, segments: Sequence[RaggedLike]) -> list[tf.RaggedTensor]:
         if type(self).generate_mask is not _BudgetTrimmer.generate_mask:
             return super().trim(segments)
         segments, axes = self._prepare(segments)
@@ -56,22 +57,24 @@ class _BudgetTrimmer(Trimmer):
         return list(map(_keep_items, segments, axes, self._flags(segments, axes)))
 
     @tensors.plain_python
-    def generate_mask(self, segments: Sequence[Any]) -> list[tf.RaggedTensor]:
+    def generate_mask(self, segments: Sequence[RaggedLike]) -> list[tf.RaggedTensor]:
         segments, axes = self._prepare(segments)
         return list(map(ragged.with_items, segments, axes, self._flags(segments, axes)))
 
-    def _prepare(self, segments: Sequence[Any]) -> tuple[list[Any], list[int]]:
+    def _prepare(self, segments: Sequence[RaggedLike]) -> tuple[list[tf.RaggedTensor], list[int]]:
         segments = ragged.segment_list(segments)
         axes = [ragged.positive_axis(self._axis, segment) for segment in segments]
         return list(map(ragged.partitioned, segments, axes)), axes
 
-    def _flags(self, segments: list[Any], axes: list[int]) -> list[tf.Tensor]:
+    def _flags(self, segments: list[tf.RaggedTensor], axes: list[int]) -> list[tf.Tensor]:
         sizes = list(map(ragged.item_count, map(ragged.items_at, segments, axes)))
         return list(
             map(ragged.vector, self._run(kernels().bertprep_trim_mask, sizes, segments, axes))
         )
 
-    def _run(self, op: Any, inputs: list[Any], segments: list[Any], axes: list[int]) -> Any:
+    def _run(
+        self, op: RawOp, inputs: list[Any], segments: list[tf.RaggedTensor], axes: list[int]
+    ) -> Any:
         splits = [ragged.splits_between(s, 0, axis) for s, axis in zip(segments, axes, strict=True)]
         return op(inputs, splits, tensors.as_int64(self._max_seq_length), strategy=self._STRATEGY)
 

@@ -21,10 +21,10 @@ uint64_t InRange(uint64_t bytes, char first, char last) {
 // The multiplication gathers the eight flags in the top byte.
 uint64_t ToBits(uint64_t flags) { return flags * 0x0002040810204081 >> 56; }
 
-BlockClasses Scan(const char* block, bool lower_case, char* folded) {
-  BlockClasses classes = {};
-  for (size_t i = 0; i < kBlockSize; i += 8) {
-    const uint64_t bytes = Load64(block + i);
+ChunkClasses Scan(const char* chunk, bool lower_case, char* folded) {
+  ChunkClasses classes = {};
+  for (size_t i = 0; i < kChunkSize; i += 8) {
+    const uint64_t bytes = Load64(chunk + i);
     const uint64_t small = bytes | InRange(bytes, 'A', 'Z') >> 2;
     std::memcpy(folded + i, lower_case ? &small : &bytes, 8);
 
@@ -46,6 +46,7 @@ BlockClasses Scan(const char* block, bool lower_case, char* folded) {
 
 }  // namespace
 
-const Backend kPortableBackend = {"portable", Scan, Take};
+// TF_BERTPREP_BACKEND knows it by this name.
+const Backend kScalarBackend = {"portable", Scan, Take};
 
 }  // namespace bertprep

@@ -1,0 +1,54 @@
+#ifndef BERTPREP_CC_PYTHON_OUTPUTS_H_
+#define BERTPREP_CC_PYTHON_OUTPUTS_H_
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "cc/core/base/buffer.h"
+#include "cc/core/base/limits.h"
+
+namespace bertprep::python {
+
+// Makes named arrays with the GIL held, to be filled without it.
+class Outputs {
+ public:
+  template <typename T>
+  std::span<T> Vector(const char* name, size_t size) {
+    return Add(name,
+               pybind11::array_t<T>(static_cast<pybind11::ssize_t>(size)));
+  }
+
+  template <typename T>
+  std::span<T> Matrix(const char* name, size_t rows, size_t width) {
+    CheckedOutputSize(rows, width);
+    return Add(name, pybind11::array_t<T>({rows, width}));
+  }
+
+  // Hands the values over to NumPy without a copy.
+  template <typename T>
+  void Adopt(const char* name, Buffer<T> buffer) {
+    auto* const owned = new Buffer<T>(std::move(buffer));
+    const pybind11::capsule owner(
+        owned, [](void* state) { delete static_cast<Buffer<T>*>(state); });
+    Add(name, pybind11::array_t<T>(owned->size(), owned->span().data(), owner));
+  }
+
+  const pybind11::dict& arrays() const { return arrays_; }
+
+ private:
+  template <typename T>
+  std::span<T> Add(const char* name, pybind11::array_t<T> array) {
+    arrays_[name] = array;
+    return {array.mutable_data(), static_cast<size_t>(array.size())};
+  }
+
+  pybind11::dict arrays_;
+};
+
+}  // namespace bertprep::python
+
+#endif  // BERTPREP_CC_PYTHON_OUTPUTS_H_

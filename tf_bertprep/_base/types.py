@@ -1,0 +1,17 @@
+"""Names for what no type can describe: TensorFlow has no types, and callers pass many kinds."""
+
+from typing import Any, TypeAlias
+
+Unchecked: TypeAlias = Any  # Whatever a caller passed, before it is checked.
+Json: TypeAlias = Any  # What `json.loads` gives.
+
+TensorLike: TypeAlias = Any  # A dense tensor, or a number, list or array that converts to one.
+RaggedLike: TypeAlias = Any  # A ragged or dense tensor, or nested lists.
+TextLike: TypeAlias = Any  # Strings of any shape: a `str`, lists, an array or a tensor.
+RawOp: TypeAlias = Any  # A function that TensorFlow generates for one of the kernels.
+
+Array: TypeAlias = Any  # A NumPy array, or a tensor of whichever framework the caller uses.
+FeaturesLike: TypeAlias = Any  # One `TextLike`, a tuple of them, or a dict that holds some.
+Labels: TypeAlias = Any  # Labels or sample weights, which pass through untouched.
+ModelInputs: TypeAlias = Any  # A dict of `Array`, or the tuple around one that Keras's `fit` takes.
+CorpusLike: TypeAlias = Any  # What `pretraining_dataset` takes as its corpus.

@@ -1,0 +1,17 @@
+"""How texts are cut to fit a row."""
+
+import dataclasses
+from typing import Literal
+
+from tf_bertprep._base import arguments
+from tf_bertprep._base.description import Description, option
+
+Trim = Literal["round_robin", "waterfall", "shrink_longest"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Trimming(Description):
+    """`bert_pretrain_preprocess` describes each option."""
+
+    max_seq_length: int = option(128, arguments.integer)
+    trim: Trim = option("round_robin", arguments.string)
