@@ -1,5 +1,6 @@
 # Every target sets up what it needs in .venv.
 
+SHELL := bash
 PYTHON ?= python3
 BAZEL ?= .ci/bazel
 CLANG ?= clang++-16
@@ -8,68 +9,72 @@ FUZZ_SECONDS ?= 10
 GOOGLETEST_DIR ?= /usr/src/googletest
 
 VENV := $(CURDIR)/.venv
-PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+# Most of what is installed is never imported, so none of it is compiled ahead.
+INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
+PIP := $(VENV)/bin/python $(INSTALL)
 GTEST := $(GOOGLETEST_DIR)/googletest
 GTEST_PROGRAM = -std=c++20 -Wall -Werror -pthread -o $@ -I. -isystem $(GTEST) \
   -isystem $(GTEST)/include $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
-FUZZ_FLAGS := -std=c++20 -O1 -gline-tables-only -I. -D_GLIBCXX_ASSERTIONS \
-  -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
-CORE := $(filter-out %_test.cc,$(wildcard cc/core/*/*.cc))
-FUZZERS := $(patsubst cc/tools/%.cc,build/fuzz/%,$(wildcard cc/tools/fuzz_*.cc))
+CORE_FILES := $(wildcard cc/core/*/*)
+FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
 export TF_CPP_MIN_LOG_LEVEL ?= 2
+export CLANG
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-fastest test-portable test-cc test-threads test-aarch64 test-install \
-  test-versions test-all-versions test-torch test-real-model fuzz lint bench tables
+.PHONY: demo test sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
+  test-install test-versions test-all-versions test-torch test-real-model fuzz lint bench tables
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
 
-# Two targets, so that `make -j2` runs them side by side.
-test: test-fastest test-portable
+# The back ends differ only in the scan, so the second run has the tests that aim at it.
+test: .venv/.dev
+	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	TF_BERTPREP_BACKEND=portable python -m pytest -q tests/test_{google_parity,offsets,tokenize}.py
 
-test-fastest: .venv/.dev
-	python -m pytest
+# One build, under ASan and UBSan, for the four targets that follow.
+sanitized: .venv/.dev
+	CC=$(subst ++,,$(CLANG)) $(BAZEL) build --config=sanitize //... $(FUZZERS:%=//:%)
 
-test-portable: .venv/.dev
-	TF_BERTPREP_BACKEND=portable python -m pytest
+test-cc: sanitized
+	bazel-bin/core_test --gtest_brief=1
 
-test-cc: .venv/.dev
-	$(BAZEL) test --config=sanitize //:core_test
-	$(BAZEL) build //...
+# Python and TensorFlow never free what they load.
+test-sanitized test-serving: export ASAN_OPTIONS := detect_leaks=0
+
+test-sanitized: sanitized
+	.ci/check_sanitized tests/hostile/test_raw_ops.py tests/test_{numpy,offsets,learn_vocab}.py
+
+test-serving: sanitized
 	.ci/check_serving
+
+fuzz: sanitized
+	set -e; for fuzzer in $(FUZZERS); do \
+	  mkdir -p build/$$fuzzer; \
+	  bazel-bin/$$fuzzer build/$$fuzzer -dict=cc/tools/fuzz.dict -max_len=1024 -timeout=20 \
+	    -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/$$fuzzer. -verbosity=0 \
+	    -print_final_stats=1 -print_funcs=0; \
+	done
 
 test-threads: build/threads/core_test
 	$< --gtest_brief=1
 
-build/threads/core_test: $(wildcard cc/core/*/*)
+build/threads/core_test: $(wildcard $(addprefix cc/core/,base/* vocab/* words/* lookup/* scan/* tokenizer/*))
 	mkdir -p $(@D)
-	$(CXX) -O1 -fsanitize=thread $(GTEST_PROGRAM) $(CORE) cc/core/lookup/vocab_cache_test.cc
+	$(CXX) -O1 -fsanitize=thread $(GTEST_PROGRAM) cc/core/lookup/vocab_cache_test.cc \
+	  $(filter-out %_test.cc,$(filter %.cc,$^))
 
 test-aarch64: build/aarch64/core_test
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
 
-build/aarch64/core_test: $(wildcard cc/core/*/*)
+build/aarch64/core_test: $(CORE_FILES)
 	mkdir -p $(@D)
 	aarch64-linux-gnu-g++ -O2 $(GTEST_PROGRAM) $(filter %.cc,$^)
-
-fuzz: $(FUZZERS)
-	set -e; for fuzzer in $^; do \
-	  mkdir -p $$fuzzer.corpus; \
-	  $$fuzzer $$fuzzer.corpus -dict=cc/tools/fuzz.dict -max_len=1024 -timeout=20 -verbosity=0 \
-	    -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$fuzzer. -print_final_stats=1 -print_funcs=0; \
-	done
-
-$(FUZZERS): build/fuzz/%: build/fuzz/cc/tools/%.o $(CORE:%.cc=build/fuzz/%.o)
-	$(CLANG) $(FUZZ_FLAGS) -o $@ $^
-
-build/fuzz/%.o: %.cc $(wildcard cc/core/*/*.h cc/core/*/*.inc)
-	mkdir -p $(@D)
-	$(CLANG) $(FUZZ_FLAGS) -c -o $@ $<
 
 # The wheel is built from the sdist, so this checks both.
 test-install: .venv/.dev
