@@ -26,7 +26,10 @@ CORE = {
     "tokenizer": ["scan"],
     "rows": ["tokenizer"],
     "reading": ["tokenizer"],
-    "packing": ["rows"],
+    "packing": [
+        "reading",
+        "rows",
+    ],
     "tfrecord": ["base"],
     "learning": ["words"],
 }

@@ -10,8 +10,8 @@ GOOGLETEST_DIR ?= /usr/src/googletest
 
 VENV := $(CURDIR)/.venv
 # Most of what is installed is never imported, so none of it is compiled ahead.
-INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
-PIP := $(VENV)/bin/python $(INSTALL)
+INSTALL := install --quiet --disable-pip-version-check --no-compile
+PIP := $(VENV)/bin/python -m pip $(INSTALL)
 GTEST := $(GOOGLETEST_DIR)/googletest
 GTEST_PROGRAM = -std=c++20 -Wall -Werror -pthread -o $@ -I. -isystem $(GTEST) \
   -isystem $(GTEST)/include $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
@@ -91,8 +91,8 @@ test-all-versions: test-install
 	  $(foreach python,3.10 3.11 3.12,$(python):tensorflow==2.16.* $(python):tensorflow==2.19.*) \
 	  $(foreach python,3.10 3.11 3.12 3.13,$(python):tensorflow==2.22.*)
 
-test-torch: .venv/.package .venv/apart/torch
-	PYTHONPATH=.venv/apart/torch python examples/pytorch_loader.py | grep -c '^.4, 128. predict: .' | grep -x 3
+test-torch: .venv/.package .venv/apart/torch/.created
+	PYTHONPATH=$(CURDIR) .venv/apart/torch/bin/python -m pytest tests/without_tensorflow
 
 test-real-model: .venv/.dev .venv/apart/real-model
 	PYTHONPATH=.venv/apart/real-model python tests/real_model.py $(CORPUS)
@@ -130,3 +130,11 @@ tables:
 # Groups that would clash with the others, or change how they import.
 .venv/apart/%: | .venv/.created
 	$(PIP) --target $@ --group $*
+
+# An environment with PyTorch, and with all that the package needs but TensorFlow.
+.venv/apart/torch/.created: pyproject.toml | .venv/.package
+	$(PYTHON) -m venv --without-pip $(@D)
+	python -c 'from importlib import metadata; print(*metadata.requires("tf-bertprep"), sep="\n")' | \
+	  grep -v -e ^tensorflow -e 'extra ==' > $(@D)/requirements.txt
+	python -m pip --python $(@D) $(INSTALL) --group torch --requirement $(@D)/requirements.txt
+	touch $@

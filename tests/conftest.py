@@ -8,7 +8,8 @@ import pytest
 
 import tf_bertprep as bp
 
-collect_ignore = ["real_model.py"]  # It needs PyTorch: see `make test-real-model`.
+# These need PyTorch: see `make test-real-model` and `make test-torch`.
+collect_ignore = ["real_model.py", "without_tensorflow"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -54,8 +54,12 @@ def write(path, documents, spaces=0):
     return path
 
 
-def dataset(corpus, **options):
-    return bp.pretraining_dataset(corpus, vocab(), **{"max_seq_length": 16, "seed": 0} | options)
+def dataset(corpus, api=bp.numpy, **options):
+    return api.pretraining_dataset(corpus, vocab(), **{"max_seq_length": 16, "seed": 0} | options)
+
+
+def tf_dataset(corpus, **options):
+    return dataset(corpus, bp, **options)
 
 
 def gathered(batches):

@@ -11,11 +11,10 @@ ROWS = [
     ["_base"],
     ["vocab"],
     ["_rows"],
+    ["corpus"],
     ["numpy"],
     ["ops"],
-    ["corpus"],
-    ["ops.data"],
-    ["layers", "serving", "words", "learning"],
+    ["layers", "serving", "words", "learning", "torch"],
     ["cli"],
     [""],
 ]

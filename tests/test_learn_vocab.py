@@ -21,6 +21,8 @@ from hypothesis import strategies as st
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.read import groups
 from tf_bertprep.learning import counting, texts
 
 RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
@@ -125,8 +127,8 @@ def test_every_kind_of_corpus_in_any_order_gives_the_same(learned, tmp_path):
 def test_blocks_of_a_file_cut_no_word(tmp_path, monkeypatch, separator):
     text = separator.join(" ".join(LINES).split() * 20)
     (tmp_path / "long.txt").write_text(text)
-    monkeypatch.setattr(texts, "_BLOCK_BYTES", 1001)
-    blocks = list(texts.read(tmp_path, "text").texts)
+    monkeypatch.setattr(groups, "BLOCK_BYTES", 1001)
+    blocks = list(texts.read(tmp_path, Options()).texts)
     assert len(blocks) > 3
     assert b"".join(blocks).decode() == text
     vocab = bp.Vocab.load()

@@ -1,8 +1,11 @@
 # The public names, each listed once. `__init__.py` reads this file, and imports each on first use.
 
+from . import corpus as corpus
 from . import layers as layers
 from . import numpy as numpy
+from . import torch as torch
 from . import words as words
+from .corpus.shards.preparing import prepare as prepare
 from .learning.learner import learn_vocab as learn_vocab
 from .ops.data.dataset import pretraining_dataset as pretraining_dataset
 from .ops.model_inputs import bert_preprocess as bert_preprocess

@@ -12,15 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike
+from tf_bertprep._base.types import CorpusLike, FeaturesLike, Labels, ModelInputs, TextLike
 from tf_bertprep._rows.features import Features, batch_shape, with_labels
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
+from tf_bertprep.corpus.examples.batches import Batches
+from tf_bertprep.corpus.examples.feed import Feed
+from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
 from tf_bertprep.vocab import VocabLike, as_vocab
 
-__all__ = ["Tokens", "bert_preprocess", "bert_pretrain_preprocess", "tokenize"]
+__all__ = [
+    "Tokens",
+    "bert_preprocess",
+    "bert_pretrain_preprocess",
+    "pretraining_dataset",
+    "tokenize",
+]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -123,6 +132,49 @@ def bert_pretrain_preprocess(
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
     seed = None if seed is None else arguments.integer("seed", seed)
     return _preprocess(split, recipe, seed, arguments.integer("epoch", epoch))
+
+
+def pretraining_dataset(
+    corpus: CorpusLike,
+    vocab: VocabLike,
+    *,
+    strategy: Strategy = "full_sentences",
+    max_seq_length: int = 128,
+    batch_size: int | None = 256,
+    seed: int | None = None,
+    shuffle: bool = True,
+    epochs: int | None = 1,
+    first_epoch: int = 0,
+    drop_remainder: bool = False,
+    shard: tuple[int, int] | None = None,
+    documents: DocumentEnd = "blank_line",
+    text_field: str = "text",
+    split_sentences: bool | None = None,
+    short_seq_rate: float = 0.1,
+    verify: bool = True,
+    max_predictions: int | None = None,
+    mask_rate: float = 0.15,
+    mask_token_rate: float = 0.8,
+    random_token_rate: float = 0.1,
+    whole_word: bool = False,
+    layout: LayoutName = "tf",
+    corpus_format: CorpusFormat | None = None,
+    on_bad: OnBad = "error",
+    split: Split | None = None,
+    validation_rate: float = 0.01,
+    start_step: int = 0,
+) -> Batches:
+    """As `tf_bertprep.pretraining_dataset`, with the same batches for the same seed.
+
+    The result is an iterable, with `state_dict()` and `load_state_dict(state)`.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea", "time"]
+    >>> texts = np.array(["tea", "time"])
+    >>> batches = pretraining_dataset(texts, vocab, max_seq_length=6, shuffle=False, mask_rate=0)
+    >>> next(iter(batches))["input_word_ids"].tolist()
+    [[2, 5, 3, 6, 3, 0]]
+    """
+    return Batches(Feed(corpus, vocab, locals()))
 
 
 def _preprocess(

@@ -4,17 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "cc/core/base/error.h"
-#include "cc/core/base/shuffle.h"
 #include "cc/core/packing/packing.h"
 #include "cc/core/packing/sentence_pairs.h"
 #include "cc/core/packing/strategies.h"
 #include "cc/ops/runtime/context.h"
 #include "cc/ops/runtime/ragged.h"
 #include "cc/ops/runtime/registry.h"
-#include "cc/ops/runtime/seed_input.h"
 
 namespace bertprep::ops {
 namespace {
@@ -50,36 +47,23 @@ class PackExamplesKernel {
         shuffle_(attrs.Bool("shuffle")) {}
 
   void Compute(const Context& context) const {
-    Random random(KeyOf(context.Input(0, "key")).value());
-    const Examples examples = Pack(context, random);
-    const std::vector<size_t> order =
-        Order(examples.size(), shuffle_ ? &random : nullptr);
-    const auto ids = context.VectorOutput<int32_t>(0, examples.id_count());
-    examples.Write(order, ids,
-                   context.VectorOutput<int64_t>(
-                       1, examples.size() * examples.segment_count() + 1));
-    const auto labels =
-        context.VectorOutput<bool>(2, examples.is_random_next.size());
-    for (size_t i = 0; i < labels.size(); ++i) {
-      labels[i] = examples.is_random_next[order[i]];
-    }
+    const Key key = Key::Of(context.Input(0, "key").Vector<int64_t>());
+    const auto& sep_id = context.Input(1, "sep_id").Scalar<int32_t>();
+    const Documents documents = DocumentsInput(context, 2);
+    const Partners partners = options_.strategy == Strategy::kNextSentence
+                                  ? PartnersInput(context, 5, documents.size())
+                                  : Partners{};
+    const PackedGroup packed =
+        PackGroup(documents, partners, {&sep_id, 1}, options_, shuffle_, key);
+    const Examples& examples = packed.examples;
+    packed.Write(context.VectorOutput<int32_t>(0, examples.id_count()),
+                 context.VectorOutput<int64_t>(1, packed.split_count()),
+                 context.VectorOutput<bool>(2, examples.is_random_next.size()));
     context.Output<int64_t>(3, {}).front() =
         static_cast<int64_t>(examples.kept_count);
   }
 
  private:
-  Examples Pack(const Context& context, Random& random) const {
-    const auto& sep_id = context.Input(1, "sep_id").Scalar<int32_t>();
-    const Documents documents = DocumentsInput(context, 2);
-    const std::vector<size_t> order =
-        Order(documents.size(), shuffle_ ? &random : nullptr);
-    const Partners partners = options_.strategy == Strategy::kNextSentence
-                                  ? PartnersInput(context, 5, documents.size())
-                                  : Partners{};
-    return PackExamples(documents, order, partners, {&sep_id, 1}, options_,
-                        random);
-  }
-
   PackOptions options_;
   bool shuffle_;
 };

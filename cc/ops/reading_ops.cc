@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "cc/core/base/error.h"
@@ -13,7 +12,6 @@
 #include "cc/core/reading/document_reader.h"
 #include "cc/ops/runtime/context.h"
 #include "cc/ops/runtime/registry.h"
-#include "cc/ops/runtime/seed_input.h"
 #include "cc/ops/runtime/vocab_input.h"
 
 namespace bertprep::ops {
@@ -35,7 +33,7 @@ class DealKernel {
     Deck deck = deck_;
     deck.starts = context.Input(0, "starts").Vector<int64_t>();
     deck.sizes = context.Input(1, "sizes").Vector<int64_t>(deck.starts.size());
-    const Key key = KeyOf(context.Input(3, "key"));
+    const Key key = Key::Of(context.Input(3, "key").Vector<int64_t>());
     const std::vector<ItemSpan> spans =
         Deal(deck, context.Input(2, "hand").Scalar<int64_t>(),
              shuffle_ ? std::optional(key) : std::nullopt);
@@ -63,13 +61,8 @@ class FindCutsKernel {
         context.Input(2, "ends_file").Vector<bool>(texts.size());
     const auto cuts = context.VectorOutput<int64_t>(0, texts.size());
     for (size_t i = 0; i < texts.size(); ++i) {
-      if (positions[i] < 0 || std::cmp_less(texts[i].size(), positions[i])) {
-        Refuse("the position ", positions[i], " is outside its text.");
-      }
-      const auto window = texts[i].substr(positions[i], kCutWindowBytes);
-      const bool is_last = ends_file[i] && window.size() < kCutWindowBytes;
-      cuts[i] = positions[i] +
-                static_cast<int64_t>(FindCut(window, is_last, document_reach_));
+      cuts[i] = static_cast<int64_t>(
+          NextCut(texts[i], positions[i], ends_file[i], document_reach_));
     }
   }
 
@@ -88,12 +81,15 @@ class ReadDocumentsKernel {
   void Compute(const Context& context) const {
     const auto compiled = vocab_.Get(context);
     std::vector<Block> blocks = ReadBlocks(context);
-    const TokenizedDocuments documents = ReadDocuments(
-        *compiled, blocks,
-        {.document_end = document_end_,
-         .are_records = context.Input(5, "are_records").Scalar<bool>(),
-         .split_sentences = context.Input(6, "split_sentences").Scalar<bool>(),
-         .skip_line_tails = skip_line_tails_});
+    const bool splits = context.Input(6, "split_sentences").Scalar<bool>();
+    TextCheck check;
+    const TokenizedDocuments documents =
+        ReadDocuments(*compiled, blocks,
+                      {.document_end = document_end_,
+                       .split_text = splits,
+                       .split_records = splits,
+                       .skip_line_tails = skip_line_tails_},
+                      check);
 
     context.CopyToOutput<int32_t>(0, documents.pieces.ids.span());
     context.CopyToOutput<int64_t>(1, documents.sentence_splits);
@@ -112,10 +108,12 @@ class ReadDocumentsKernel {
         context.Input(3, "offsets").Vector<int64_t>(texts.size());
     const auto names =
         context.Input(4, "file_names").Vector<TF_TString>(texts.size());
+    const bool are_records = context.Input(5, "are_records").Scalar<bool>();
     std::vector<Block> blocks;
     blocks.reserve(texts.size());
     for (size_t i = 0; i < texts.size(); ++i) {
-      blocks.push_back({texts[i], files[i], offsets[i], View(names[i])});
+      blocks.push_back(
+          {texts[i], files[i], offsets[i], View(names[i]), are_records});
     }
     return blocks;
   }

@@ -11,8 +11,6 @@
 
 #include "cc/core/learning/vocab_learner.h"
 #include "cc/core/learning/word_counts.h"
-#include "cc/core/reading/block_cut.h"
-#include "cc/core/reading/text_check.h"
 #include "cc/core/vocab/vocab.h"
 #include "cc/python/texts.h"
 
@@ -39,10 +37,6 @@ py::list TakeLines(WordCounts& counts, size_t count) {
 }  // namespace
 
 void DefineLearning(py::module_& module) {
-  module.def("find_cut", FindCut);
-  module.def("check_file_text", CheckFileText);
-  module.def("check_record_text", CheckRecordText);
-
   py::class_<WordCounts>(module, "WordCounts")
       .def(py::init([](std::string_view serialized_vocab) {
         return WordCounts(Vocab(serialized_vocab));

@@ -15,14 +15,12 @@
 
 #include "cc/core/base/limits.h"
 #include "cc/core/lookup/compiled_vocab.h"
-#include "cc/core/packing/packing.h"
-#include "cc/core/reading/block_cut.h"
-#include "cc/core/reading/document_reader.h"
 #include "cc/core/rows/preprocess.h"
 #include "cc/core/scan/scan.h"
 #include "cc/core/tokenizer/reference_tokenizer.h"
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/python/character_forms.h"
+#include "cc/python/corpus.h"
 #include "cc/python/learning.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
@@ -103,16 +101,12 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   const size_t rows = RowCount(utf8);
   const int64_t length = options.max_seq_length;
   Outputs outputs;
-  const ModelInputs<T> inputs{outputs.Matrix<T>("ids", rows, length),
-                              outputs.Matrix<T>("mask", rows, length),
-                              outputs.Matrix<T>("segment_ids", rows, length)};
+  const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
   std::optional<MaskingJob<T>> job;
   if (masking) {
     job = {*masking,
            {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed},
-           {outputs.Matrix<T>("positions", rows, masking->max_predictions),
-            outputs.Matrix<T>("labels", rows, masking->LabelWidth(length)),
-            outputs.Matrix<float>("weights", rows, masking->max_predictions)}};
+           outputs.Predicted<T>(rows, length, *masking)};
   }
   {
     const py::gil_scoped_release unlocked;
@@ -130,11 +124,6 @@ void DefineOptions(py::module_& module) {
              return options;
            }),
            "max_seq_length"_a, "trim"_a, "segment_count"_a);
-
-  py::class_<PackOptions>(module, "PackOptions")
-      .def(py::init<std::string_view, int64_t, double>(), "strategy"_a,
-           "max_seq_length"_a, "short_seq_rate"_a)
-      .def_readonly("segment_count", &PackOptions::segment_count);
 
   py::class_<MaskOptions>(module, "MaskOptions")
       .def(py::init([](int64_t max_predictions, double mask_rate,
@@ -158,14 +147,12 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VOCAB_FORMAT_VERSION") = Vocab::kFormatVersion;
   module.attr("MAX_VOCAB_TOKENS") = kMaxVocabTokens;
   module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
-  module.attr("CUT_WINDOW_BYTES") = kCutWindowBytes;
+  module.attr("MAX_OUTPUT_SIZE") = kMaxOutputSize;
   module.def("backend", [] { return ActiveBackend().name; });
   module.def("digest", Digest);
   module.def("check_replacement_rates", [](double mask, double random) {
     ReplacementRates{mask, random}.Check();
   });
-  module.def("check_document_end",
-             [](std::string_view name) { ParseDocumentEnd(name); });
   module.def("character_forms",
              [](bool lower_case, bool strip_accents, bool split_cjk) {
                return CharacterForms({.lower_case = lower_case,
@@ -173,6 +160,7 @@ PYBIND11_MODULE(_core, module) {
                                       .split_cjk = split_cjk});
              });
   DefineOptions(module);
+  DefineCorpus(module);
   DefineLearning(module);
 
   py::class_<CompiledVocab>(module, "CompiledVocab")

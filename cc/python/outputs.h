@@ -5,11 +5,14 @@
 #include <pybind11/pybind11.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 
 #include "cc/core/base/buffer.h"
 #include "cc/core/base/limits.h"
+#include "cc/core/rows/row_builder.h"
+#include "cc/core/rows/row_masker.h"
 
 namespace bertprep::python {
 
@@ -23,9 +26,17 @@ class Outputs {
   }
 
   template <typename T>
-  std::span<T> Matrix(const char* name, size_t rows, size_t width) {
-    CheckedOutputSize(rows, width);
-    return Add(name, pybind11::array_t<T>({rows, width}));
+  ModelInputs<T> Inputs(size_t rows, int64_t length) {
+    return {Matrix<T>("ids", rows, length), Matrix<T>("mask", rows, length),
+            Matrix<T>("segment_ids", rows, length)};
+  }
+
+  template <typename T>
+  Predictions<T> Predicted(size_t rows, int64_t length,
+                           const MaskOptions& options) {
+    return {Matrix<T>("positions", rows, options.max_predictions),
+            Matrix<T>("labels", rows, options.LabelWidth(length)),
+            Matrix<float>("weights", rows, options.max_predictions)};
   }
 
   // Hands the values over to NumPy without a copy.
@@ -40,6 +51,12 @@ class Outputs {
   const pybind11::dict& arrays() const { return arrays_; }
 
  private:
+  template <typename T>
+  std::span<T> Matrix(const char* name, size_t rows, size_t width) {
+    CheckedOutputSize(rows, width);
+    return Add(name, pybind11::array_t<T>({rows, width}));
+  }
+
   template <typename T>
   std::span<T> Add(const char* name, pybind11::array_t<T> array) {
     arrays_[name] = array;

@@ -11,7 +11,6 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/core/base/shuffle.h"
 #include "cc/core/packing/packing.h"
 #include "cc/core/packing/sentence_pairs.h"
 #include "cc/core/packing/strategies.h"
@@ -59,20 +58,18 @@ void Pack(const Documents& documents, std::span<const uint8_t> settings) {
       "next_sentence", "full_sentences", "doc_sentences", "blocks", "lines"};
   const int64_t length = 5 + settings[2] % 32;
   const PackOptions options(kStrategies[settings[1] % 5], length, 0.5);
-  Random random(settings[3]);
-  const std::vector<size_t> order = Order(documents.size(), &random);
   std::vector<int64_t> families(documents.size());
   for (size_t i = 0; i < families.size(); ++i) {
     families[i] = static_cast<int64_t>(i / (1 + settings[2] / 32));
   }
   const std::vector<int64_t> first_spare(documents.size());
-  const Examples examples =
-      PackExamples(documents, order, {families, documents, first_spare},
-                   {&kSepId, 1}, options, random);
+  const PackedGroup packed =
+      PackGroup(documents, {families, documents, first_spare}, {&kSepId, 1},
+                options, /*shuffle=*/true, Key().With(settings[3]));
 
-  std::vector<int32_t> ids(examples.id_count());
-  std::vector<int64_t> splits(examples.size() * options.segment_count + 1);
-  examples.Write(Order(examples.size(), &random), ids, splits);
+  std::vector<int32_t> ids(packed.examples.id_count());
+  std::vector<int64_t> splits(packed.split_count());
+  packed.Write(ids, splits, {});
   if (options.strategy != Strategy::kNextSentence &&
       options.strategy != Strategy::kLines) {
     Require(ids.size() - std::ranges::count(ids, kSepId) ==
@@ -86,13 +83,15 @@ void Fuzz(std::span<const uint8_t> input) {
   const std::string_view text(
       reinterpret_cast<const char*>(input.data()) + kSettingBytes,
       input.size() - kSettingBytes);
-  Block block{text, 0, input[0] / 128, "corpus"};
+  Block block{text, 0, input[0] / 128, "corpus", (input[0] & 8) != 0};
+  const bool splits = (input[0] & 16) != 0;
+  ReadOptions options{static_cast<DocumentEnd>(input[0] % 3), splits, splits,
+                      (input[0] & 32) != 0};
+  if ((input[0] & 64) != 0) options.split = {false, 0.3};
+  TextCheck check{.skips_bad_bytes = input[1] >= 128};
   TokenizedDocuments read;
   try {
-    read = ReadDocuments(
-        TheVocab(), {&block, 1},
-        {static_cast<DocumentEnd>(input[0] % 3), (input[0] & 8) != 0,
-         (input[0] & 16) != 0, (input[0] & 32) != 0});
+    read = ReadDocuments(TheVocab(), {&block, 1}, options, check);
   } catch (const std::invalid_argument&) {
     return;
   }

@@ -9,6 +9,8 @@ import pytest
 import tensorflow as tf
 from helpers import run_python
 
+import tf_bertprep as bp
+
 SUFFIXES = [".txt", ".txt.gz", ".jsonl", ".jsonl.gz", ".parquet"]
 
 
@@ -35,16 +37,17 @@ def test_small_file_is_sharded_too(small, documents):
     assert all(shards)
 
 
-def test_shard_without_text_is_empty_or_if_endless_refused(tmp_path):
+@pytest.mark.parametrize("api", [bp, bp.numpy])
+def test_shard_without_text_is_empty_or_if_endless_refused(tmp_path, api):
     path = corpora.write(tmp_path / "c.txt", [[[5]]])
-    assert corpora.unmasked_rows(path, shard=(7, 8)) == []
+    assert corpora.unmasked_rows(path, api=api, shard=(7, 8)) == []
     with pytest.raises(ValueError, match="fewer shards"):
-        corpora.dataset(path, shard=(7, 8), epochs=None)
+        corpora.dataset(path, api, shard=(7, 8), epochs=None)
 
 
 def test_each_pass_is_new_and_the_seed_alone_decides_them(small):
     def three_passes():
-        dataset = corpora.dataset(small, strategy="next_sentence")
+        dataset = corpora.tf_dataset(small, strategy="next_sentence")
         return [corpora.rows(dataset) for _ in range(3)]
 
     passes = three_passes()
@@ -58,14 +61,14 @@ def test_each_pass_is_new_and_the_seed_alone_decides_them(small):
 
 
 def test_no_seed_gives_other_examples_each_time(small):
-    assert corpora.rows(corpora.dataset(small, seed=None)) != corpora.rows(
-        corpora.dataset(small, seed=None)
+    assert corpora.rows(corpora.tf_dataset(small, seed=None)) != corpora.rows(
+        corpora.tf_dataset(small, seed=None)
     )
 
 
 def test_first_epoch_goes_on_where_epochs_stopped(large):
-    first, second = (corpora.rows(corpora.dataset(large(".txt"), first_epoch=e)) for e in (0, 1))
-    endless = corpora.dataset(large(".txt"), epochs=None, batch_size=1)
+    first, second = (corpora.rows(corpora.tf_dataset(large(".txt"), first_epoch=e)) for e in (0, 1))
+    endless = corpora.tf_dataset(large(".txt"), epochs=None, batch_size=1)
     assert first != second
     assert endless.cardinality() == tf.data.INFINITE_CARDINALITY
     assert corpora.rows(endless.rebatch(len(first + second)).take(1)) == first + second
@@ -78,7 +81,7 @@ def test_first_epoch_goes_on_where_epochs_stopped(large):
 def test_seeded_pass_never_changes(large, suffix, digest, threads, batch_size):
     options = tf.data.Options()
     options.threading.private_threadpool_size = threads
-    dataset = corpora.dataset(large(suffix), strategy="next_sentence", batch_size=batch_size)
+    dataset = corpora.tf_dataset(large(suffix), strategy="next_sentence", batch_size=batch_size)
     ids = corpora.gathered(dataset.with_options(options))["input_word_ids"]
     assert hashlib.sha256(ids.tobytes()).hexdigest()[:12] == digest
 
@@ -96,12 +99,12 @@ def test_first_batch_draws_on_the_whole_of_a_plain_file(large, all_ids):
 
 
 def test_batch_shapes(small):
-    single = corpora.dataset(small, batch_size=None)
+    single = corpora.tf_dataset(small, batch_size=None)
     count = len(list(single))
     assert single.element_spec["input_word_ids"].shape == [16]
-    sizes = [len(batch["input_mask"]) for batch in corpora.dataset(small, batch_size=50)]
+    sizes = [len(batch["input_mask"]) for batch in corpora.tf_dataset(small, batch_size=50)]
     assert sizes == [50] * (count // 50) + [count % 50]
-    static = corpora.dataset(small, batch_size=50, drop_remainder=True)
+    static = corpora.tf_dataset(small, batch_size=50, drop_remainder=True)
     assert static.element_spec["masked_lm_ids"].shape == [50, 3]
     assert len(list(static)) == count // 50
 
@@ -109,7 +112,7 @@ def test_batch_shapes(small):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_iterator_resumes_exactly_even_without_a_seed(large, tmp_path, suffix):
     def new_iterator():
-        return iter(corpora.dataset(large(suffix), seed=None, epochs=2, batch_size=64))
+        return iter(corpora.tf_dataset(large(suffix), seed=None, epochs=2, batch_size=64))
 
     iterator = new_iterator()
     next(iterator)
@@ -132,7 +135,7 @@ def service():
 
 @pytest.mark.parametrize("suffix", [".txt", ".txt.gz"])
 def test_data_service_delivers_each_example_once_and_fresh_passes(large, service, suffix):
-    dataset = corpora.dataset(large(suffix), seed=None, epochs=2)
+    dataset = corpora.tf_dataset(large(suffix), seed=None, epochs=2)
     served = corpora.rows(dataset.apply(service))
     assert sorted(served) == sorted(corpora.rows(dataset))
     assert len(set(map(tuple, served))) > 0.9 * len(served)
@@ -169,10 +172,10 @@ def test_runs_under_a_distribution_strategy(small, documents):
 def test_dataset_can_be_made_while_tracing(small):
     @tf.function
     def first_ids():
-        return corpora.dataset(small).take(1).get_single_element()["input_word_ids"]
+        return corpora.tf_dataset(small).take(1).get_single_element()["input_word_ids"]
 
     np.testing.assert_equal(
-        first_ids().numpy(), next(iter(corpora.dataset(small)))["input_word_ids"]
+        first_ids().numpy(), next(iter(corpora.tf_dataset(small)))["input_word_ids"]
     )
 
 
@@ -194,4 +197,4 @@ def test_dataset_can_be_made_while_tracing(small):
 )
 def test_bad_option_is_refused_before_any_file_is_read(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
-        corpora.dataset("absent.txt", **options)
+        corpora.tf_dataset("absent.txt", **options)

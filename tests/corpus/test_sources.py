@@ -13,6 +13,7 @@ import tensorflow as tf
 import tf_bertprep as bp
 
 CLEAN = "w5 w6\nw7\n\nw8 w9\n\nw10\nw11\n"
+every_api = pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
 BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
 
 
@@ -94,33 +95,42 @@ def test_url(tmp_path, suffix):
     assert by_document(f"file://{tmp_path}") == by_document(f"file://{path}*") == BY_DOCUMENT
 
 
-def test_plain_text_on_another_file_system(large, small, documents, all_ids):
+@every_api
+def test_plain_text_on_another_file_system(api, large, small, documents, all_ids):
     for source, ids in [
         (small, corpora.flat(corpora.flat(documents[:20]))),
         (large(".txt"), all_ids),
     ]:
         with tf.io.gfile.GFile("ram://corpus/c.txt", "wb") as file:
             file.write(source.read_bytes())
-        shards = [corpora.unmasked_rows("ram://corpus/c.txt", shard=(i, 2)) for i in (0, 1)]
+        shards = [
+            corpora.unmasked_rows("ram://corpus/c.txt", api=api, shard=(i, 2)) for i in (0, 1)
+        ]
         tf.io.gfile.remove("ram://corpus/c.txt")
         assert sorted(corpora.text_ids(corpora.flat(shards))) == ids
 
 
 def test_file_that_changes_while_it_is_read_is_an_error(tmp_path):
     (tmp_path / "c.txt").write_text(CLEAN)
-    dataset = corpora.dataset(tmp_path)
+    dataset = corpora.tf_dataset(tmp_path)
     (tmp_path / "c.txt").write_text(CLEAN * 2)
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"c\.txt had 25 bytes"):
         list(dataset)
 
 
 @pytest.mark.parametrize("spaces", [0, corpora.LARGE])
-def test_dataset_of_documents(documents, all_ids, spaces):
+@every_api
+def test_dataset_of_documents(api, documents, all_ids, spaces):
     texts = [corpora.spelled(document, spaces) for document in documents[:-1]]
     texts += [corpora.spelled([sentence]) for sentence in documents[-1]]
     corpus = tf.data.Dataset.from_tensor_slices(texts)
-    assert corpora.text_ids(corpora.unmasked_rows(corpus, shuffle=False, epochs=2)) == 2 * all_ids
-    shards = [corpora.unmasked_rows(corpus.shuffle(99).batch(5), shard=(i, 2)) for i in (0, 1)]
+    assert (
+        corpora.text_ids(corpora.unmasked_rows(corpus, api=api, shuffle=False, epochs=2))
+        == 2 * all_ids
+    )
+    shards = [
+        corpora.unmasked_rows(corpus.shuffle(99).batch(5), api=api, shard=(i, 2)) for i in (0, 1)
+    ]
     assert sorted(corpora.text_ids(corpora.flat(shards))) == all_ids
 
 
@@ -134,7 +144,9 @@ def test_one_endless_line_is_cut_between_words(tmp_path, uncased, suffix, word):
 
     def rows(strategy):
         options = {"strategy": strategy, "mask_rate": 0}
-        shards = [bp.pretraining_dataset(path, uncased, shard=(i, 2), **options) for i in (0, 1)]
+        shards = [
+            bp.numpy.pretraining_dataset(path, uncased, shard=(i, 2), **options) for i in (0, 1)
+        ]
         return corpora.flat(map(corpora.rows, shards))
 
     expected = bp.numpy.tokenize(uncased, data).ids.tolist()
@@ -195,15 +207,14 @@ GOOD_RECORD = b'{"text": "w5"}\n'
         ("c.txt.gz", LONG, "Not a gzipped file"),
         ("c.txt", gzip.compress(LONG), r"ends in \.gz"),
         ("c.jsonl", GOOD_RECORD.replace(b"\n", b"\r") * 2, "line 1: .*lone CR"),
-        ("c.json", b"[\n" + GOOD_RECORD + b"]", "line 1: .*several lines"),
-        ("c.txt.bz2", LONG, "unpack"),
-        ("c.csv", LONG, "table"),
+        ("c.jsonl", b"[\n" + GOOD_RECORD + b"]", "line 1: .*several lines"),
+        ("c.zip", LONG, "unpack"),
         ("c.jsonl", GOOD_RECORD + b'\n{"body": "a"}', "line 3: .*'body'.*text_field="),
         ("c.jsonl", GOOD_RECORD + b'{"text": "a', "line 2: not JSON"),
-        ("c.jsonl", GOOD_RECORD + b'{"text": null}', "line 2: 'text' is None"),
+        ("c.jsonl", GOOD_RECORD + b'{"text": 5}', "line 2: 'text' is 5"),
         ("c.jsonl", b'{"text": "caf\xe9"}', "line 1: not UTF-8"),
         ("c.jsonl", GOOD_RECORD.decode().encode("utf-16-le"), "line 1: .*UTF-8"),
-        ("c.json", b'[{"text": "a"}]', "line 1: .*not an object"),
+        ("c.jsonl", b'[{"text": "a"}]', "line 1: .*not an object"),
         ("c.jsonl.gz", gzip.compress(GOOD_RECORD * 99_999 + b"{"), "line 100000: not JSON"),
         ("c.parquet", b"PAR1", "not a whole Parquet file"),
     ],
@@ -219,7 +230,7 @@ def test_bad_file_is_named_with_the_place(tmp_path, name, content, message):
 
 @pytest.mark.parametrize(
     ("columns", "message"),
-    [({"body": ["a"]}, "text_field="), ({"text": [1]}, "int64"), ({"text": ["a", None]}, "row 2")],
+    [({"body": ["a"]}, "text_field="), ({"text": [1]}, "int64")],
 )
 def test_bad_parquet_column(tmp_path, columns, message):
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "c.parquet")
@@ -235,17 +246,19 @@ def test_bad_parquet_column(tmp_path, columns, message):
         (".jsonl.gz", lambda data: data[:-999], "c.jsonl.gz.*cut off"),
     ],
 )
-def test_fault_far_into_a_file_stops_the_pass(tmp_path, large, suffix, damage, message):
+@every_api
+def test_fault_far_into_a_file_stops_the_pass(api, tmp_path, large, suffix, damage, message):
     (tmp_path / f"c{suffix}").write_bytes(damage(large(suffix).read_bytes()))
     with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=message):
-        list(corpora.dataset(tmp_path, verify=False))
+        list(corpora.dataset(tmp_path, api, verify=False))
 
 
-def test_cut_off_gzip_is_no_silent_loss_even_unverified(tmp_path, shared):
+@every_api
+def test_cut_off_gzip_is_no_silent_loss_even_unverified(api, tmp_path, shared):
     path = tmp_path / "c.txt.gz"
     path.write_bytes((shared / "corpora" / "english.txt.gz").read_bytes()[:-999])
     with pytest.raises((ValueError, tf.errors.DataLossError), match=r"c\.txt\.gz"):
-        list(corpora.dataset(path, verify=False))
+        list(corpora.dataset(path, api, verify=False))
 
 
 @pytest.mark.usefixtures("streamed")
@@ -253,7 +266,7 @@ def test_unverified_gzip_of_several_members_says_to_verify(tmp_path, shared):
     path = tmp_path / "c.txt.gz"
     path.write_bytes((shared / "corpora" / "multilingual.txt.gz").read_bytes() * 2)
     with pytest.raises(ValueError, match=r"c\.txt\.gz .*several members; turn verify on"):
-        corpora.dataset(path, verify=False)
+        corpora.tf_dataset(path, verify=False)
 
 
 def test_parquet_named_for_its_compression(tmp_path):

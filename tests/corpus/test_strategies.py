@@ -134,7 +134,7 @@ def test_pairs_have_the_statistics_of_googles_script(tmp_path, uncased, corpus, 
 )
 def test_label_in_each_layout(small, layout, key, dtype):
     options = {"strategy": "next_sentence", "batch_size": 8, "drop_remainder": True}
-    spec = corpora.dataset(small, layout=layout, **options).element_spec
+    spec = corpora.tf_dataset(small, layout=layout, **options).element_spec
     label = (spec[0] if layout == "keras_hub" else spec)[key]
     assert (label.shape, label.dtype) == ([8], dtype)
 

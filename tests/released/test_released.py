@@ -22,14 +22,19 @@ def corpora(tmp_path_factory):
     return tmp_path_factory.mktemp("pinned")
 
 
+@pytest.fixture(params=[bp.numpy, bp], ids=["numpy", "tf"])
+def make(request):
+    return request.param.pretraining_dataset
+
+
 @pytest.mark.parametrize("case", [case for case in DIGESTS if case != "iterations"])
-def test_seeded_pass_is_the_released_one(corpora, case):
-    dataset = seeded_passes.dataset(bp.pretraining_dataset, corpora, case)
+def test_seeded_pass_is_the_released_one(make, corpora, case):
+    dataset = seeded_passes.dataset(make, corpora, case)
     assert seeded_passes.digest(dataset) == DIGESTS[case]
 
 
-def test_later_iterations_are_the_released_ones(corpora):
-    assert seeded_passes.three_iterations(bp.pretraining_dataset, corpora) == DIGESTS["iterations"]
+def test_later_iterations_are_the_released_ones(make, corpora):
+    assert seeded_passes.three_iterations(make, corpora) == DIGESTS["iterations"]
 
 
 def test_models_give_the_same_results(tmp_path):
@@ -57,7 +62,7 @@ def times(folder, pattern):
     return {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}
 
 
-@pytest.mark.parametrize("job", stored_files.JOBS)
+@pytest.mark.parametrize("job", ["tfrecord", "parquet"])
 def test_finished_folder_is_kept_as_it_is(stored, job):
     folder = stored / f"{job}-finished"
     before, manifest = times(folder, "train-*"), json.loads((folder / "manifest.json").read_text())
@@ -67,7 +72,7 @@ def test_finished_folder_is_kept_as_it_is(stored, job):
     assert bp.Vocab.load(folder) == bp.Vocab(stored_files.TOKENS)
 
 
-@pytest.mark.parametrize("job", stored_files.JOBS)
+@pytest.mark.parametrize("job", ["tfrecord", "parquet"])
 def test_unfinished_folder_is_finished_as_the_release_would_have(stored, job):
     folder = stored / f"{job}-unfinished"
     with_receipts = times(folder, "train-0000-*")
@@ -75,6 +80,27 @@ def test_unfinished_folder_is_finished_as_the_release_would_have(stored, job):
     assert stored_files.prepare(stored, job, folder.name).exit_code == 0
     assert shards(folder) == shards(stored / f"{job}-finished")
     assert times(folder, "train-0000-*") == with_receipts
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("name", ["mixed-finished", "mixed-unfinished"])
+def test_folder_of_an_order_that_was_corrected_is_written_again_whole(stored, name):
+    assert "written again whole" in stored_files.prepare(stored, "mixed", name).stderr
+    assert "written again" not in stored_files.prepare(stored, "mixed", "new").stderr
+    assert shards(stored / name) == shards(stored / "new") != {}
+
+
+@pytest.mark.filterwarnings("default")
+def test_folder_that_took_in_a_readme_is_written_again_whole(stored):
+    job = stored / "tfrecord-unfinished/.unfinished/job.json"
+    (stored / "corpus/b.jsonl.gz").rename(stored / "corpus/README.md")
+    description = json.loads(job.read_text())
+    description["corpus"].insert(0, {"path": str(stored / "corpus/README.md"), "bytes": 157})
+    job.write_text(json.dumps(description))
+    options = {"strategy": "next_sentence", "max_seq_length": 16, "epochs": 7, "seed": 3}
+    with pytest.warns(UserWarning, match="written again whole.*other files"):
+        bp.prepare(stored / "corpus", stored / "vocab", stored / "tfrecord-unfinished", **options)
+    assert shards(stored / "tfrecord-unfinished") == shards(stored / "tfrecord-finished")
 
 
 def test_pickles_load(stored):

@@ -1,160 +1,145 @@
-"""Local files and URLs behind one face. Only a URL imports TensorFlow."""
+"""Local files and URLs behind one face."""
 
 import contextlib
-import glob
+import hashlib
 import io
 import os
 import shutil
 import stat
 import uuid
+import zlib
 from collections.abc import Iterator
 from typing import IO, Any, Literal
 
+_READ_BYTES = 2**20
+# What each kind of store calls the thing that changes whenever a file does.
+_VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "created")
+
 
 def is_url(path: str) -> bool:
-    return "://" in path
+    return "://" in path and not path.startswith("file://")
 
 
 def absolute(path: str | os.PathLike[str]) -> str:
     path = os.path.expanduser(path)
-    return path if is_url(path) else os.path.abspath(path)
+    return path if is_url(path) else os.path.abspath(_local(path))
 
 
-@contextlib.contextmanager
-def _gfile(path: str) -> Iterator[Any]:
-    """Gives `tf.io.gfile`, and turns its errors into Python's."""
-    import tensorflow as tf
+def _local(path: str) -> str:
+    return path.removeprefix("file://")
 
-    try:
-        yield tf.io.gfile
-    except tf.errors.NotFoundError as error:
-        raise FileNotFoundError(f"{path}: no such file.") from error
-    except tf.errors.OpError as error:
-        raise OSError(f"{path}: {error.message}") from error
+
+def _remote(url: str) -> Any:
+    from tf_bertprep._base import urls  # Slow to import.
+
+    file_system = urls.file_system_of(url)
+    file_system.invalidate_cache()
+    return file_system
+
+
+def is_read_by_tensorflow(path: str) -> bool:
+    """Whether it is a URL that TensorFlow's own ops can read."""
+    if not is_url(path):
+        return False
+    from tf_bertprep._base import urls
+
+    return urls.is_tensorflows(path)
+
+
+def _kind_of(url: str) -> str | None:
+    with contextlib.suppress(FileNotFoundError):
+        return str(_remote(url).info(url)["type"])
+    return None
 
 
 def exists(path: str) -> bool:
-    if not is_url(path):
-        return os.path.exists(path)
-    with _gfile(path) as gfile:
-        return bool(gfile.exists(path))
+    return _kind_of(path) is not None if is_url(path) else os.path.exists(_local(path))
 
 
 def is_folder(path: str) -> bool:
-    if not is_url(path):
-        return os.path.isdir(path)
-    with _gfile(path) as gfile:
-        return bool(gfile.isdir(path))
+    return _kind_of(path) == "directory" if is_url(path) else os.path.isdir(_local(path))
 
 
-def names_in(folder: str) -> list[str]:
+def entries(folder: str) -> dict[str, bool]:
+    """Returns the names in a folder, in order, and whether each is a folder too."""
     if not is_url(folder):
-        return sorted(os.listdir(folder))
-    with _gfile(folder) as gfile:
-        return sorted(name.strip("/") for name in gfile.listdir(folder))
+        with os.scandir(_local(folder)) as found:
+            return dict(sorted((entry.name, entry.is_dir()) for entry in found))
+    with contextlib.suppress(FileNotFoundError):  # A bucket has no empty folders.
+        listed = _remote(folder).ls(folder, detail=True)
+        named = ((os.path.basename(each["name"]), each["type"] == "directory") for each in listed)
+        return {name: is_folder for name, is_folder in sorted(named) if name}
+    return {}
 
 
 def walk(path: str) -> Iterator[str]:
     """Yields every file in a folder and its subfolders."""
-    for name in names_in(path):
+    for name, has_more in entries(path).items():
         inner = os.path.join(path, name)
-        yield from walk(inner) if is_folder(inner) else [inner]
-
-
-def matching(pattern: str) -> list[str]:
-    if not is_url(pattern):
-        return sorted(glob.glob(pattern, recursive=True))
-    with contextlib.suppress(FileNotFoundError), _gfile(pattern) as gfile:
-        return sorted(gfile.glob(pattern))
-    return []
+        yield from walk(inner) if has_more else [inner]
 
 
 def size_and_time(path: str) -> tuple[int, int]:
-    """Returns a file's bytes, and when it was last changed, in nanoseconds."""
+    """Returns a file's bytes, and its last change in nanoseconds or a hash of its version."""
     if is_url(path):
-        with _gfile(path) as gfile:
-            remote = gfile.stat(path)
-        return remote.length, remote.mtime_nsec
-    local = os.stat(path)
+        info = _remote(path).info(path)
+        version = next((info[key] for key in _VERSION_KEYS if key in info), 0)
+        if info["size"] is None:
+            raise ValueError(f"{path} has no known size, so it cannot be divided; download it.")
+        return info["size"], version if type(version) is int else zlib.crc32(str(version).encode())
+    local = os.stat(_local(path))
     if not stat.S_ISREG(local.st_mode):
         raise ValueError(f"{path} is a pipe or device, which cannot be read twice; use a file.")
     return local.st_size, local.st_mtime_ns
 
 
 def make_folder(path: str) -> None:
-    if not is_url(path):
-        return os.makedirs(path, exist_ok=True)
-    with _gfile(path) as gfile:
-        gfile.makedirs(path)
-    return None
+    if is_url(path):
+        _remote(path).makedirs(path, exist_ok=True)
+    else:
+        os.makedirs(_local(path), exist_ok=True)
 
 
 def remove(path: str) -> None:
     """Removes a file or a whole folder, if it is there."""
     with contextlib.suppress(FileNotFoundError):
         if is_url(path):
-            with _gfile(path) as gfile:
-                (gfile.rmtree if gfile.isdir(path) else gfile.remove)(path)
-        elif os.path.isdir(path):
-            shutil.rmtree(path)
+            _remote(path).rm(path, recursive=True)
+        elif is_folder(path):
+            shutil.rmtree(_local(path))
         else:
-            os.remove(path)
+            os.remove(_local(path))
 
 
 def rename(source: str, target: str) -> None:
-    if not is_url(target):
-        return os.replace(source, target)
-    with _gfile(target) as gfile:
-        gfile.rename(source, target, overwrite=True)
-    return None
+    if is_url(target):
+        _remote(target).mv(source, target)
+    else:
+        os.replace(_local(source), _local(target))
 
 
-class _RawGFile(io.RawIOBase):
-    """A GFile with the methods that gzip and pyarrow expect of a file."""
-
-    def __init__(self, file: Any, mode: str) -> None:
-        self._file = file
-        self._is_read = mode == "rb"
-
-    def readable(self) -> bool:
-        return self._is_read
-
-    def seekable(self) -> bool:
-        return self._is_read
-
-    def writable(self) -> bool:
-        return not self._is_read
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def write(self, data: Any) -> int:
-        self._file.write(bytes(data))
-        return len(data)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._file.seek(offset, whence)
-        return self.tell()
-
-    def tell(self) -> int:
-        return int(self._file.tell())
-
-
-@contextlib.contextmanager
-def open_binary(path: str, mode: Literal["rb", "wb"] = "rb") -> Iterator[IO[bytes]]:
+def open_binary(
+    path: str, mode: Literal["rb", "wb"] = "rb"
+) -> contextlib.AbstractContextManager[IO[bytes]]:
     if not is_url(path):
-        with open(path, mode) as local:
-            yield local
-        return
-    buffered = io.BufferedReader if mode == "rb" else io.BufferedWriter
-    with (
-        _gfile(path) as gfile,
-        gfile.GFile(path, mode) as remote,
-        buffered(_RawGFile(remote, mode)) as file,
-    ):
-        yield file
+        return open(_local(path), mode)
+    # By default a store reads tens of MiB ahead, which a reader of blocks would throw away.
+    block_size = _READ_BYTES if mode == "rb" else None
+    file: IO[bytes] = _remote(path).open(path, mode, block_size=block_size)
+    # The `readline` of fsspec's own files takes no limit.
+    return io.BufferedReader(file) if mode == "rb" and hasattr(file, "readuntil") else file  # type: ignore[type-var]
+
+
+def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(_READ_BYTES), b"")
+
+
+def sha256(path: str) -> str:
+    digest = hashlib.sha256()
+    with open_binary(path) as file:
+        for piece in pieces_of(file):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 @contextlib.contextmanager
@@ -178,10 +163,12 @@ def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes
 
 def read_text(path: str, max_bytes: int) -> str:
     """Returns a UTF-8 file without its BOM, and with its line ends as they are."""
+    data = bytearray()
     with open_binary(path) as file:
-        data = file.read(max_bytes + 1)
-    if len(data) > max_bytes:
-        raise ValueError(f"{path} is larger than the limit of {max_bytes} bytes.")
+        for piece in pieces_of(file):  # One read would take all of `max_bytes` at once.
+            data += piece
+            if len(data) > max_bytes:
+                raise ValueError(f"{path} is larger than the limit of {max_bytes} bytes.")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -1,8 +1,11 @@
 """`tf-bertprep export`."""
 
+import importlib.util
+import os
+import sys
+
 import click
 
-from tf_bertprep.cli import runtime
 from tf_bertprep.cli.flags import length_flag, vocab_flag
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.vocab import Vocab
@@ -18,9 +21,28 @@ from tf_bertprep.vocab import Vocab
 def export(output: str, source: str, max_seq_length: int, custom_ops: bool) -> None:
     """Write a SavedModel that turns text into BERT's inputs."""
     vocab = Vocab.load(source)
-    runtime.start_tensorflow()
+    _start_tensorflow()
     from tf_bertprep.serving import exporting
 
     exporting.export(vocab, output, max_seq_length=max_seq_length, portable=not custom_ops)
     needs = "tf_bertprep's ops" if custom_ops else "stock TensorFlow ops only"
     click.echo(f"Wrote {printable(output)}, which needs {needs}.")
+
+
+def _start_tensorflow() -> None:
+    """Imports it without its log lines, and without claiming a GPU."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if "tensorflow" in sys.modules:
+        return
+    if importlib.util.find_spec("tensorflow") is None:
+        raise ModuleNotFoundError("export needs TensorFlow; run `pip install tensorflow`.")
+    # Some lines are written before the log level is read, so only the descriptor stops them.
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        tf = importlib.import_module("tensorflow")
+        tf.config.set_visible_devices([], "GPU")
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)

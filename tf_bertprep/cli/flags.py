@@ -1,12 +1,12 @@
 """The flags that several commands share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from tf_bertprep._base import arguments
-from tf_bertprep.corpus.options import STRATEGIES, Options
+from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options, Split
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE
 
 Command = Callable[..., None]
@@ -30,7 +30,19 @@ def _option(name: str, text: str, **settings: Any) -> Callable[[Command], Comman
 
 
 corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True)
-text_field_flag = _option("text_field", "The field that holds the text, in JSON Lines and Parquet.")
+text_field_flag = _option(
+    "text_field", "The field that holds the text, in records. It may be a dotted path."
+)
+format_flag = _option(
+    "corpus_format",
+    "The files' format. By default their names tell.",
+    type=click.Choice(get_args(CorpusFormat)),
+)
+on_bad_flag = _option(
+    "on_bad",
+    "What to do with broken records, and bytes that are not UTF-8.",
+    type=click.Choice(get_args(OnBad)),
+)
 length_flag = _option("max_seq_length", "The length of a row, special tokens included.")
 
 _CORPUS_FLAGS = [
@@ -41,7 +53,7 @@ _CORPUS_FLAGS = [
     _option(
         "documents",
         "What ends a document in a text file.",
-        type=click.Choice(["blank_line", "line", "file"]),
+        type=click.Choice(get_args(DocumentEnd)),
     ),
     text_field_flag,
     _option("split_sentences", "Cut lines into sentences. On for records and --documents line."),
@@ -57,12 +69,16 @@ _CORPUS_FLAGS = [
     _option("epochs", "How many passes, each with its own pairs and masks."),
     _option("first_epoch", "The number of the first pass."),
     _option("shard", "Take one of COUNT disjoint parts.", type=(int, int), metavar="INDEX COUNT"),
-    _option("verify", "Read gzip files to their end before starting."),
+    _option("verify", "Read compressed files to their end before starting."),
     _option("max_predictions", "By default the length times --mask-rate, rounded up.", type=int),
     _option("mask_rate", "The share of a row to predict."),
     _option("mask_token_rate", "The share of those positions that becomes [MASK]."),
     _option("random_token_rate", "The share that becomes a random token."),
     _option("whole_word", "Mask all of a word's pieces or none."),
+    format_flag,
+    on_bad_flag,
+    _option("split", "Take one side of a split by document.", type=click.Choice(get_args(Split))),
+    _option("validation_rate", "The share of the documents that is for validation."),
 ]
 
 

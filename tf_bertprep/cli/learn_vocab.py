@@ -5,11 +5,12 @@ import dataclasses
 import os
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from tf_bertprep._base import file_system
-from tf_bertprep.cli.flags import corpus_argument, text_field_flag
+from tf_bertprep.cli.flags import corpus_argument, format_flag, on_bad_flag, text_field_flag
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.learning import learner
 from tf_bertprep.vocab import sources
@@ -31,8 +32,10 @@ class _Path:
 @click.option("--size", default=30522, show_default=True, help="How many entries.")
 @click.option("--cased", is_flag=True, help="Keep capitals and accents.")
 @text_field_flag
+@format_flag
+@on_bad_flag
 def learn_vocab(
-    corpus: tuple[str, ...], output: str, size: int, cased: bool, text_field: str
+    corpus: tuple[str, ...], output: str, size: int, cased: bool, **reading: Any
 ) -> None:
     """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
     folder = file_system.absolute(output)
@@ -41,7 +44,7 @@ def learn_vocab(
     if any(os.path.join(folder, "").startswith(os.path.join(path, "")) for path in paths):
         raise ValueError(f"{folder} is in the corpus, and would be read as text; choose another.")
     with _claimed(folder):
-        vocab = learner.learn_vocab(paths, size, lower_case=not cased, text_field=text_field)
+        vocab = learner.learn_vocab(paths, size, lower_case=not cased, **reading)
         vocab.save(folder)
     click.echo(
         f"Wrote {len(vocab):,} entries to {printable(output)} "
@@ -64,5 +67,5 @@ def _claimed(folder: str) -> Iterator[None]:
     try:
         yield
     finally:
-        if is_new and not file_system.names_in(folder):
+        if is_new and not file_system.entries(folder):
             file_system.remove(folder)

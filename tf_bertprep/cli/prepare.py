@@ -1,20 +1,22 @@
 """`tf-bertprep prepare`."""
 
+import contextlib
 import itertools
-import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 from rich.console import Console
 from rich.progress import Progress
 
-from tf_bertprep._base import extras
-from tf_bertprep.cli import advice, runtime
+from tf_bertprep.cli import advice, beam_process
 from tf_bertprep.cli.flags import corpus_flags
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.shards.folder import ShardFolder
+from tf_bertprep.corpus.shards import worker
+from tf_bertprep.corpus.shards.folder import Shard, Unit
+from tf_bertprep.corpus.shards.job import Job, warn_of_skips
+from tf_bertprep.corpus.shards.preparing import thread_count
 from tf_bertprep.vocab import Vocab
 
 
@@ -46,13 +48,18 @@ def prepare(
     if beam and workers:
         raise click.UsageError("--workers does not apply to --beam; use the runner's option.")
     vocab = Vocab.load(source)
-    runtime.start_tensorflow()
     start = time.perf_counter()
+    console = Console(stderr=True, highlight=False)
+    with console.status("Checking the corpus"):
+        job = Job(paths, vocab, output, **flags)
+        done, units = job.begin()
+    if kept := sum(shard.examples > 0 for shard in done):
+        console.print(f"Keeping {kept:,} shard(s) from an earlier run.")
     if beam:
-        manifest = _on_beam(beam_options, paths, vocab, output, flags)
+        beam_process.run(job, done, units, beam_options)
+        manifest = job.folder.manifest()
     else:
-        threads = workers or min(8, len(os.sched_getaffinity(0)))
-        manifest = _on_threads(threads, paths, vocab, output, flags)
+        manifest = job.finish([*done, *_written(job, units, thread_count(workers), console)])
 
     totals = manifest["totals"]
     click.echo(
@@ -60,6 +67,7 @@ def prepare(
         f"{printable(output)}: {len(manifest['shards']):,} shard(s), "
         f"{totals['bytes'] / 1e6:,.1f} MB, {time.perf_counter() - start:.1f} s."
     )
+    warn_of_skips(manifest)
     counts = (totals[name] for name in ("tokens", "unknown_tokens", "kept_tokens"))
     advice.warn_of_losses(flags["strategy"], *counts)
 
@@ -73,42 +81,16 @@ def _check_beam_options(arguments: Sequence[str]) -> None:
             raise click.UsageError(f"{printable(argument)} is not Beam's; put it before `--`.")
 
 
-def _on_threads(
-    threads: int, paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
-) -> dict[str, Any]:
-    from tf_bertprep.corpus.shards.job import Job
-    from tf_bertprep.corpus.shards.worker import Worker
-
-    console = Console(stderr=True, highlight=False)
-    with console.status("Checking the corpus"):
-        job = Job.plan(paths, vocab, output, **flags)
-        done, units = job.begin()
-    if done:
-        console.print(f"Keeping {len(done):,} shard(s) from an earlier run.")
-
+def _written(job: Job, units: list[Unit], threads: int, console: Console) -> Iterator[Shard]:
     places = {unit: place for place, unit in enumerate(units)}
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    with (
+        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+        contextlib.closing(worker.write(job, units, threads)) as shards,
+    ):
         task = bar.add_task("Writing", total=len(units))
-        for shard in runtime.until_ctrl_c(Worker(job).write(units, threads)):
-            done.append(shard)
+        for shard in shards:
             line = f"{shard.name}: {shard.examples:,} examples"
             bar.update(task, description=line, completed=places[shard.epoch, shard.unit] + 1)
-            if not console.is_terminal:
+            if shard.examples and not console.is_terminal:
                 click.echo(line, err=True)
-    return job.finish(done)
-
-
-def _on_beam(
-    options: Sequence[str], paths: list[str], vocab: Vocab, output: str, flags: Mapping[str, Any]
-) -> dict[str, Any]:
-    apache_beam = extras.load("apache_beam", "beam")
-    from tf_bertprep.corpus.beam import PrepareShards
-
-    pipeline = apache_beam.Pipeline(argv=list(options))
-    _ = pipeline | PrepareShards(paths, vocab, output, **flags)
-    try:
-        pipeline.run().wait_until_finish()
-    except RuntimeError as error:  # It holds a worker's whole traceback.
-        reason = str(error).strip().rpartition("\n")[2]
-        raise click.ClickException(f"Beam failed: {printable(reason)}") from error
-    return ShardFolder.at(output).manifest()
+            yield shard

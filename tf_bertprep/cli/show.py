@@ -7,10 +7,12 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from tf_bertprep.cli import advice, runtime
+from tf_bertprep.cli import advice
 from tf_bertprep.cli.flags import corpus_flags
 from tf_bertprep.cli.terminal import printable
+from tf_bertprep.corpus.examples.stages import Stages
 from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.reports import sample
 from tf_bertprep.vocab import Vocab
 
 _LEGEND = [("[MASK]→masked", "red"), ("random→replaced", "magenta"), ("kept→kept", "green")]
@@ -22,10 +24,7 @@ _LEGEND = [("[MASK]→masked", "red"), ("random→replaced", "magenta"), ("kept�
 def show(corpus: tuple[str, ...], source: str, seed: int, count: int, **flags: Any) -> None:
     """Print the first few examples of CORPUS, with their masks in colour."""
     options, vocab = Options(**flags), Vocab.load(source)
-    runtime.start_tensorflow()
-    from tf_bertprep.corpus.reports import sample
-
-    found = sample.take(corpus, vocab, options, seed, count)
+    found = sample.take(list(corpus), Stages(vocab, options), seed, count)
     console = Console(highlight=False)
     console.print(Text("Predicted: ") + Text("  ").join(Text(*entry) for entry in _LEGEND))
     for number, example in enumerate(found.examples, start=1):
@@ -35,19 +34,17 @@ def show(corpus: tuple[str, ...], source: str, seed: int, count: int, **flags: A
 
 
 def _describe(example: Mapping[str, Any]) -> str:
-    counts = (
-        f"{example['input_mask'].sum()} tokens, {example['masked_lm_weights'].sum():.0f} predicted"
-    )
-    if (label := example.get("next_sentence_labels")) is None:
+    counts = f"{example['mask'].sum()} tokens, {example['weights'].sum():.0f} predicted"
+    if (label := example.get("is_random_next")) is None:
         return counts
     return f"{counts}, second segment {'random' if label else 'follows'}"
 
 
 def _render(example: Mapping[str, Any], vocab: Vocab) -> Text:
-    ids = example["input_word_ids"][example["input_mask"] > 0]
+    ids = example["ids"][example["mask"] > 0]
     words = [Text(printable(piece)) for piece in vocab.pieces(ids)]
-    chosen = example["masked_lm_weights"] > 0
-    positions, labels = example["masked_lm_positions"][chosen], example["masked_lm_ids"][chosen]
+    chosen = example["weights"] > 0
+    positions, labels = example["positions"][chosen], example["labels"][chosen]
     for position, label in zip(positions, labels, strict=True):
         kind = 0 if ids[position] == vocab.mask_id else 2 if ids[position] == label else 1
         words[position].append(f"→{printable(vocab.tokens[label])}")

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from tf_bertprep.cli import advice, runtime
+from tf_bertprep.cli import advice
 from tf_bertprep.cli.flags import corpus_flags
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.reports import statistics
 from tf_bertprep.vocab import Vocab
 
 _BAR_WIDTH = 40
@@ -19,14 +20,11 @@ _BAR_WIDTH = 40
 @corpus_flags
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def stats(corpus: tuple[str, ...], source: str, seed: int, as_json: bool, **flags: Any) -> None:
-    """Count what is in CORPUS, and what each strategy would keep of it in one pass.
+    """Count what is in CORPUS, and what each strategy would make of it.
 
-    It takes the flags of `prepare`; those about passes and masks change nothing here.
+    It takes the flags of `prepare`, and counts the examples and masks that it would write.
     """
     options, vocab = Options(**flags), Vocab.load(source)
-    runtime.start_tensorflow()
-    from tf_bertprep.corpus.reports import statistics
-
     figures = statistics.measure(corpus, vocab, options, seed)
     click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
     kept = figures["strategies"]["lines"]["kept"] * figures["tokens"]
@@ -37,6 +35,17 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
     for name in ("files", "documents", "sentences", "tokens"):
         yield f"{name:<10}{figures[name]:>15,}"
     yield f"{'[UNK]':<10}{figures['unknown_tokens']:>15,}  {figures['unknown_rate']:.2%}"
+    if skipped := figures["skipped"]["count"]:
+        yield f"{'skipped':<10}{skipped:>15,}  first {printable(figures['skipped']['first'])}"
+    if len(figures["sources"]) > 1:
+        yield f"\n{'files':>12}{'documents':>13}{'tokens':>16}  source"
+        for each in figures["sources"]:
+            counts = f"{each['files']:>12,}{each['documents']:>13,}{each['tokens']:>16,}"
+            yield f"{counts}  {printable(each['source'])}"
+    if figures["left_out"]:
+        yield "\nLeft out; name one in full to read it"
+        for entry in figures["left_out"]:
+            yield f"  {printable(entry['path'])}: {entry['reason']}"
     if figures["unknown_words"]:
         yield "\nCommonest unknown words"
         for entry in figures["unknown_words"]:
@@ -55,3 +64,6 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
             yield f"{name:<18}needs two documents (see --documents) and a length of 5"
         else:
             yield f"{name:<18}{each['examples']:>13,}{each['kept']:>13.1%}{each['padding']:>9.1%}"
+    predicted = "Predicted in {strategy}: {masked:,} masked, {random:,} random, {kept:,} kept."
+    passes = f" These cover {figures['epochs']:,} passes." if figures["epochs"] > 1 else ""
+    yield "\n" + predicted.format(**figures["predictions"]) + passes

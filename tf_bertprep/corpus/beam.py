@@ -5,9 +5,10 @@ from typing import Any
 
 import apache_beam as beam
 
+from tf_bertprep._base.types import CorpusLike, Json, Unchecked
+from tf_bertprep.corpus.shards import worker
 from tf_bertprep.corpus.shards.folder import Shard, Unit
 from tf_bertprep.corpus.shards.job import Job
-from tf_bertprep.corpus.shards.worker import Worker
 from tf_bertprep.vocab import VocabLike
 
 __all__ = ["PrepareShards"]
@@ -22,37 +23,33 @@ class PrepareShards(beam.PTransform):  # type: ignore[misc]
         corpus: A file, a folder, a glob or a list of those.
         vocab: A `Vocab`, a path or a list of tokens.
         output: A folder that is new, or that the same job has begun to fill.
-        **options: `format` ("tfrecord" or "parquet"), and the options of `pretraining_dataset`
-            that are not about batches. `seed` is 0 by default.
+        **options: Those of `tf_bertprep.prepare`, but for `workers`.
     """
 
-    def __init__(self, corpus: Any, vocab: VocabLike, output: Any, **options: Any) -> None:
+    def __init__(
+        self, corpus: CorpusLike, vocab: VocabLike, output: Unchecked, **options: Unchecked
+    ) -> None:
         super().__init__()
-        self._job = Job.plan(corpus, vocab, output, **options)
+        self._job = Job(corpus, vocab, output, **options)
 
     def expand(self, pipeline: Any) -> Any:
-        done, units = self._job.begin()
-        return (
-            pipeline
-            | "Units" >> beam.Create(units)
-            | "Write" >> beam.ParDo(_WriteUnit(self._job))
-            | "Gather" >> beam.combiners.ToList()
-            | "Manifest" >> beam.Map(_finish, self._job, done)
-        )
+        return write_units(pipeline, self._job, *self._job.begin())
 
 
-class _WriteUnit(beam.DoFn):  # type: ignore[misc]
-    """Safe to retry, and to run twice at once: a shard's bytes depend on its name alone."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-
-    def setup(self) -> None:
-        self._worker = Worker(self._job)
-
-    def process(self, unit: Unit) -> Iterator[Shard]:
-        yield from self._worker.write([unit])
+def write_units(pipeline: Any, job: Job, done: list[Shard], units: list[Unit]) -> Any:
+    """A unit is safe to retry, or to run twice at once: a shard's name decides its bytes."""
+    return (
+        pipeline
+        | "Units" >> beam.Create(units)
+        | "Write" >> beam.FlatMap(_write_unit, job)
+        | "Gather" >> beam.combiners.ToList()
+        | "Manifest" >> beam.Map(_finish, job, done)
+    )
 
 
-def _finish(written: list[Shard], job: Job, done: list[Shard]) -> dict[str, Any]:
+def _write_unit(unit: Unit, job: Job) -> Iterator[Shard]:
+    yield from worker.write(job, [unit])
+
+
+def _finish(written: list[Shard], job: Job, done: list[Shard]) -> dict[str, Json]:
     return job.finish(done + written)

@@ -2,11 +2,12 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Literal, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import option
+from tf_bertprep._base.description import Description, option
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking
@@ -16,6 +17,9 @@ from tf_bertprep.vocab import Vocab
 
 Strategy = Literal["next_sentence", "full_sentences", "doc_sentences", "blocks", "lines"]
 DocumentEnd = Literal["blank_line", "line", "file"]
+CorpusFormat = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "wikiextractor"]
+OnBad = Literal["error", "skip"]
+Split = Literal["train", "validation"]
 Part = tuple[int, int]  # What `shard=` names: an index, and how many parts there are.
 
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -36,7 +40,12 @@ def _check_part(name: str, shard: Unchecked) -> Part:
     return check_range("The shard index", shard[0], 0, count - 1), count
 
 
-_epoch_from = functools.partial(functools.partial, check_range, highest=_MAX_EPOCHS)
+def _between(lowest: int, highest: int) -> Callable[[str, Unchecked], int]:
+    return functools.partial(check_range, lowest=lowest, highest=highest)
+
+
+def _one_of(literal: object) -> Callable[[str, Unchecked], str]:
+    return functools.partial(arguments.choice, choices=get_args(literal))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,20 +55,28 @@ class Options(Masking):
     strategy: Strategy = option("full_sentences", arguments.string)
     max_seq_length: int = option(128, arguments.integer)
     shuffle: bool = option(True, arguments.flag)
-    epochs: int | None = option(1, _epoch_from(lowest=1), optional=True)
-    first_epoch: int = option(0, _epoch_from(lowest=0))
+    epochs: int | None = option(1, _between(1, _MAX_EPOCHS), optional=True)
+    first_epoch: int = option(0, _between(0, _MAX_EPOCHS))
     shard: Part | None = option(None, _check_part)
-    documents: DocumentEnd = option("blank_line", arguments.string)
+    documents: DocumentEnd = option("blank_line", _one_of(DocumentEnd))
     text_field: str = option("text", arguments.string)
     split_sentences: bool | None = option(None, arguments.flag)
     short_seq_rate: float = option(0.1, arguments.rate)
     verify: bool = option(True, arguments.flag)
     layout: LayoutName = option("tf", arguments.string)
+    corpus_format: CorpusFormat | None = option(None, _one_of(CorpusFormat))
+    on_bad: OnBad = option("error", _one_of(OnBad))
+    split: Split | None = option(None, _one_of(Split))
+    validation_rate: float = option(0.01, arguments.rate)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _core.check_document_end(self.documents)
-        _ = self.segment_count
+        self.packing()
+        if self.split is None and self.validation_rate != Options.validation_rate:
+            raise ValueError(
+                f"validation_rate={self.validation_rate} does nothing alone; pass split='train' "
+                "or split='validation' with it."
+            )
 
     @property
     def part(self) -> Part:
@@ -67,9 +84,22 @@ class Options(Masking):
 
     @property
     def segment_count(self) -> int:
-        return _core.PackOptions(
-            self.strategy, self.max_seq_length, self.short_seq_rate
-        ).segment_count
+        return self.packing().segment_count
+
+    def packing(self) -> _core.PackOptions:
+        return _core.PackOptions(self.strategy, self.max_seq_length, self.short_seq_rate)
+
+    def text_check(self) -> _core.TextCheck:
+        return _core.TextCheck(self.on_bad == "skip", allows_markup=self.corpus_format == "text")
+
+    def validation_split(self) -> _core.ValidationSplit | None:
+        if self.split is None:
+            return None
+        return _core.ValidationSplit(self.split == "validation", self.validation_rate)
+
+    @property
+    def skips_line_tails(self) -> bool:
+        return self.strategy == "lines" and not self.split_sentences
 
     def recipe(self, vocab: Vocab) -> Recipe:
         trimming, masking = Trimming(self.max_seq_length), Masking.of(vars(self))
@@ -79,3 +109,21 @@ class Options(Masking):
         if self.split_sentences is not None:
             return self.split_sentences
         return self.strategy != "lines" and (of_records or self.documents == "line")
+
+
+@dataclasses.dataclass(frozen=True)
+class Batching(Description):
+    """The options of a stream that `prepare` has no use for, and the seed."""
+
+    batch_size: int | None = option(256, _between(1, 2**31), optional=True)
+    drop_remainder: bool = option(False, arguments.flag)
+    seed: int | None = option(None, arguments.integer)
+    start_step: int = option(0, _between(0, 2**62))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.start_step and self.seed is None:
+            raise ValueError(
+                f"start_step={self.start_step} needs the seed of the run that it goes on with; "
+                "pass seed= to both."
+            )

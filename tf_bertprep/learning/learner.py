@@ -11,6 +11,8 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike
+from tf_bertprep.corpus import options as corpus_options
+from tf_bertprep.corpus.options import CorpusFormat, OnBad
 from tf_bertprep.learning import counting, texts
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import encode
@@ -26,6 +28,8 @@ def learn_vocab(
     reserved_tokens: Iterable[str] = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
     text_field: str = "text",
     progress: bool | None = None,
+    corpus_format: CorpusFormat | None = None,
+    on_bad: OnBad = "error",
     **options: Any,
 ) -> Vocab:
     """Returns the vocabulary that spells `corpus` in the fewest tokens that it can find.
@@ -33,12 +37,12 @@ def learn_vocab(
     The result depends on how often each word occurs, and not on the order of files or texts.
 
     Args:
-        corpus: What `pretraining_dataset` takes, or any iterable of texts. A list is taken for
-            paths if every item looks like one.
+        corpus: What `pretraining_dataset` takes but weights, or any iterable of texts. A list is
+            taken for paths if every item looks like one.
         size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
         lower_case: Whether to lower-case, and by default to strip accents.
         reserved_tokens: The first entries.
-        text_field: The field that holds the text, in JSON Lines and Parquet.
+        text_field, corpus_format, on_bad: As in `pretraining_dataset`.
         progress: Whether to show it on standard error. By default, in a terminal or notebook.
         **options: The other options of `Vocab`.
 
@@ -52,12 +56,16 @@ def learn_vocab(
         raise ValueError(
             f"size={size} leaves no room beside {len(reserved)} reserved tokens; use a larger size."
         )
+    # Reading the files verifies them.
+    reading = corpus_options.Options(
+        text_field=text_field, corpus_format=corpus_format, on_bad=on_bad, verify=False
+    )
     options["lower_case"] = arguments.flag("lower_case", lower_case)
     normalization = _serialized(reserved, options)
 
     with _progress_bar(progress) as bar:
         task = bar.add_task("Counting words", total=None)
-        source = texts.read(corpus, arguments.string("text_field", text_field))
+        source = texts.read(corpus, reading)
         batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
         bar.update(task, total=source.size)
         counts = counting.count_words(batches, normalization)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
+from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, RawOp, TextLike
 from tf_bertprep._rows.features import Features, batch_shape, with_labels
@@ -127,12 +128,15 @@ def _in_stock_ops(texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor
     # A server feeds any shape, and Grappler drops a reshape that the signature makes needless.
     fits = tf.reduce_all(tf.stack([tf.size(text) for text in texts]) == count)
     advice = "Each text must be a scalar, [batch] or [batch, 1], all with the same batch size."
-    with tf.control_dependencies([tf.raw_ops.Assert(condition=fits, data=[advice])]):
+    length, trim = recipe.trimming.max_seq_length, recipe.trimming.trim
+    is_small = tf.cast(count[0], tf.int64) * length <= _core.MAX_OUTPUT_SIZE
+    limit = f"An output's limit is {_core.MAX_OUTPUT_SIZE} values; use a smaller batch or length."
+    checks = [(fits, advice), (is_small, limit)]
+    with tf.control_dependencies([tf.raw_ops.Assert(condition=c, data=[m]) for c, m in checks]):
         by_row = tf.stack([tf.reshape(text, count) for text in texts], 1)
     pieces = portable_tokenizer.tokenize(recipe.vocab, by_row)
     splits = tf.cast(pieces.row_splits, tf.int32)
     starts, ends = (tf.reshape(part, [-1, len(texts)]) for part in (splits[:-1], splits[1:]))
-    length, trim = recipe.trimming.max_seq_length, recipe.trimming.trim
     outputs = portable_rows.pack(recipe.vocab, pieces.ids, starts, ends, length, trim)
     shape, dtype = tf.concat([batch, [length]], 0), recipe.layout.dtype
     return {name: tf.reshape(tf.cast(output, dtype), shape) for name, output in outputs.items()}

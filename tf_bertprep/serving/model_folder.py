@@ -12,7 +12,6 @@ from tf_bertprep._base import file_system
 _FORMAT_VERSION = 1
 _MARKER = "assets.extra/tf_bertprep.json"
 _GRAPH = "saved_model.pb"
-_MAX_FILE_BYTES = 2**30
 
 
 class ModelFolder:
@@ -28,7 +27,9 @@ class ModelFolder:
         digests = self._recorded_digests()
         for path in file_system.walk(self._path):
             name = path.removeprefix(self._path).lstrip("/")
-            if name not in digests or (name != _MARKER and digests[name] != _digest_of(path)):
+            if name not in digests or (
+                name != _MARKER and digests[name] != file_system.sha256(path)
+            ):
                 raise FileExistsError(
                     f"{self._path} holds {name}, which is not from an export; "
                     "choose a new or empty folder."
@@ -67,8 +68,3 @@ def _write_files(folder: str, contents: Mapping[str, bytes]) -> None:
             file = moves.enter_context(file_system.replacing(path))
             file.write(contents[name])
             file.flush()
-
-
-def _digest_of(path: str) -> str:
-    with file_system.open_binary(path) as file:
-        return hashlib.sha256(file.read(_MAX_FILE_BYTES)).hexdigest()

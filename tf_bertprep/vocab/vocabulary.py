@@ -1,7 +1,6 @@
 """The Vocab class."""
 
 import dataclasses
-import functools
 import itertools
 import os
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from typing import Any, SupportsIndex
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
+from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
 from tf_bertprep.vocab import sources, storage
 from tf_bertprep.vocab.encoding import Encoded, encode
@@ -85,8 +85,8 @@ class Vocab:
         """Reads a vocabulary and the settings stored with it.
 
         Args:
-            source: A `vocab.txt`, a WordPiece `tokenizer.json`, a model's folder, a URL that
-                `tf.io.gfile` reads, or a model's name on the Hugging Face hub.
+            source: A `vocab.txt`, a WordPiece `tokenizer.json`, a model's folder, a URL,
+                or a model's name on the Hugging Face hub.
             **options: Those of `Vocab`. They take the place of stored settings.
 
         >>> Vocab.load("google-bert/bert-base-cased").id("I")
@@ -204,15 +204,15 @@ class Vocab:
                     f"add that token, or name another with {option}=."
                 )
 
-    @functools.cached_property
+    @cached
     def _ids(self) -> dict[str, int]:
         """Made on demand: tokenizing needs none of it, and it is a fifth of the start-up."""
         return ids_of(self._tokens)
 
-    @functools.cached_property
+    @cached
     def _encoded(self) -> Encoded:
         return encode(self._tokens, self._options.for_core(self._special_ids))
 
-    @functools.cached_property
+    @cached
     def _compiled(self) -> _core.CompiledVocab:
         return _core.CompiledVocab(self._encoded.data)

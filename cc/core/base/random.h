@@ -5,6 +5,7 @@
 // every release, so nothing that this file computes may change.
 
 #include <cstdint>
+#include <span>
 
 namespace bertprep {
 
@@ -35,6 +36,12 @@ class Random {
 // Hashes a sequence of numbers, in order: (1, 0) and (0, 1) are unrelated.
 class Key {
  public:
+  static Key Of(std::span<const int64_t> numbers) {
+    Key key;
+    for (const int64_t number : numbers) key = key.With(number);
+    return key;
+  }
+
   Key With(uint64_t number) const {
     Key next;
     next.value_ = Random(value_ ^ number).Next();

@@ -1,35 +1,42 @@
 #ifndef BERTPREP_CC_CORE_PACKING_STRATEGIES_H_
 #define BERTPREP_CC_CORE_PACKING_STRATEGIES_H_
 
+// A group of documents -> its examples, in their final order:
+//
+//   const PackedGroup packed =
+//       PackGroup(documents, partners, {&sep_id, 1}, options, shuffle, key);
+//   packed.Write(ids, splits, is_random_next);
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
+#include "cc/core/base/random.h"
 #include "cc/core/packing/packing.h"
 #include "cc/core/packing/sentence_pairs.h"
 
 namespace bertprep {
 
-// Packs as `options.strategy` says. Only pairs need `partners` and `random`.
-inline Examples PackExamples(const Documents& documents,
-                             std::span<const size_t> order,
-                             const Partners& partners,
-                             std::span<const int32_t> separator,
-                             const PackOptions& options, Random& random) {
-  switch (options.strategy) {
-    case Strategy::kNextSentence:
-      return PackPairs(documents, order, partners, options, random);
-    case Strategy::kFullSentences:
-      return PackSentences(documents, order, options.budget, separator);
-    case Strategy::kDocSentences:
-      return PackSentences(documents, order, options.budget, {});
-    case Strategy::kContiguous:
-      return PackContiguous(documents, order, options.budget);
-    case Strategy::kLines:
-      break;
+struct PackedGroup {
+  Examples examples;
+  std::vector<size_t> order;
+
+  size_t split_count() const {
+    return examples.size() * examples.segment_count() + 1;
   }
-  return PackLines(documents, order, options.budget);
-}
+
+  // `is_random_next` has a value for each example if they are pairs.
+  void Write(std::span<int32_t> ids, std::span<int64_t> splits,
+             std::span<bool> is_random_next) const;
+};
+
+// Packs as `options.strategy` says. With `shuffle`, the documents are shuffled
+// before and the examples after. Only pairs need `partners`. The result points
+// into `documents`, `partners` and `separator`.
+PackedGroup PackGroup(const Documents& documents, const Partners& partners,
+                      std::span<const int32_t> separator,
+                      const PackOptions& options, bool shuffle, Key key);
 
 }  // namespace bertprep
 

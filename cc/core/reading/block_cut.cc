@@ -1,7 +1,9 @@
 #include "cc/core/reading/block_cut.h"
 
 #include <optional>
+#include <utility>
 
+#include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/unicode.h"
 
@@ -50,6 +52,16 @@ size_t FindCut(std::string_view window, bool ends_file, size_t document_reach) {
   if (ends_file) return window.size();
   const size_t space = window.find_last_of(" \t\r\n");
   return space != kNone ? space : EndOfWord(window);
+}
+
+size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
+               size_t document_reach) {
+  if (pos < 0 || std::cmp_less(text.size(), pos)) {
+    Refuse("the position ", pos, " is outside its text.");
+  }
+  const std::string_view window = text.substr(pos, kCutWindowBytes);
+  const bool ends_file = text_ends_file && window.size() < kCutWindowBytes;
+  return pos + FindCut(window, ends_file, document_reach);
 }
 
 }  // namespace bertprep

@@ -5,6 +5,7 @@
 // neighbouring blocks agree on their border by looking at the same window.
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace bertprep {
@@ -20,8 +21,14 @@ inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
 //
 // The separator goes to the later block, which can thus tell whether it begins
 // in the middle of a document or line. Moving a window forward by
-// `document_reach` or more never moves the cut back.
+// `document_reach` or more never moves the cut back, nor does moving it at all
+// if the reach is the whole window.
 size_t FindCut(std::string_view window, bool ends_file, size_t document_reach);
+
+// The cut of the window that begins at `pos` in `text`, as a place in `text`.
+// Refuses a `pos` outside it.
+size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
+               size_t document_reach);
 
 }  // namespace bertprep
 

@@ -8,7 +8,6 @@
 
 #include "cc/core/base/error.h"
 #include "cc/core/reading/sentences.h"
-#include "cc/core/reading/text_check.h"
 #include "cc/core/tokenizer/tokenizer.h"
 
 namespace bertprep {
@@ -21,22 +20,23 @@ class Reader {
       : tokenizer_(compiled), options_(options), out_(out) {}
 
   void ReadRecord(const Block& block) {
-    CheckRecordText(block.file_name, block.offset, block.text);
+    if (options_.split && !options_.split->Keeps(block.text)) return;
     start_ = {block.file, block.offset, false};
-    ForEachLine(block.text, [&](std::string_view line) { AddLine(line); });
+    ForEachLine(block.text, [&](std::string_view line) {
+      AddLine(line, options_.split_records);
+    });
     EndDocument();
   }
 
   void ReadText(const Block& block) {
-    CheckFileText(block.file_name, block.offset, block.text);
     bool is_tail = block.offset > 0;
     start_ = {block.file, block.offset, is_tail};
     ForEachLine(block.text, [&](std::string_view line) {
       if (IsDocumentEmpty()) {
         start_.offset = block.offset + (line.data() - block.text.data());
       }
-      const bool has_tokens =
-          !(is_tail && options_.skip_line_tails) && AddLine(line);
+      const bool has_tokens = !(is_tail && options_.skip_line_tails) &&
+                              AddLine(line, options_.split_text);
       const bool is_blank = !has_tokens && !is_tail;
       if (options_.document_end == DocumentEnd::kLine ||
           (options_.document_end == DocumentEnd::kBlankLine && is_blank)) {
@@ -45,6 +45,20 @@ class Reader {
       is_tail = false;
     });
     EndDocument();
+  }
+
+  // Reads the documents of `block` that the split keeps.
+  void ReadKeptText(const Block& block, const ValidationSplit& split) {
+    const bool is_one_line = options_.document_end == DocumentEnd::kLine;
+    for (size_t pos = 0; pos < block.text.size();) {
+      std::string_view text = block.text.substr(pos);
+      text = text.substr(0, FirstDocumentSize(text, is_one_line));
+      if (split.Keeps(text)) {
+        ReadText({text, block.file, block.offset + static_cast<int64_t>(pos),
+                  block.file_name});
+      }
+      pos += text.size();
+    }
   }
 
  private:
@@ -58,9 +72,9 @@ class Reader {
   }
 
   // Returns whether the line has tokens.
-  bool AddLine(std::string_view line) {
+  bool AddLine(std::string_view line, bool splits) {
     const size_t before = out_.pieces.size();
-    if (options_.split_sentences) {
+    if (splits) {
       SentenceSplitter splitter(line);
       for (auto text = splitter.Next(); !text.empty(); text = splitter.Next()) {
         AddSentence(text);
@@ -131,7 +145,7 @@ DocumentEnd ParseDocumentEnd(std::string_view name) {
 
 TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
                                  std::span<Block> blocks,
-                                 const ReadOptions& options) {
+                                 const ReadOptions& options, TextCheck& check) {
   constexpr int64_t kMaxOffset = int64_t{1} << 62;
   size_t bytes = 0;
   for (const Block& block : blocks) {
@@ -147,12 +161,24 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
   TokenizedDocuments documents;
   documents.pieces.ids.Room(bytes / 4);
   Reader reader(compiled, options, documents);
-  if (options.are_records) {
-    for (const Block& block : blocks) reader.ReadRecord(block);
-    return documents;
-  }
   for (std::string scratch; !blocks.empty();) {
-    reader.ReadText(TakeJoined(blocks, scratch));
+    if (const Block& record = blocks.front(); record.is_record) {
+      check.Record(record.file_name, record.offset, record.text);
+      reader.ReadRecord(record);
+      blocks = blocks.subspan(1);
+      continue;
+    }
+    const std::span<Block> before = blocks;
+    const Block joined = TakeJoined(blocks, scratch);
+    check.File(joined.file_name, joined.offset, joined.text);
+    if (!options.split || options.document_end == DocumentEnd::kFile) {
+      reader.ReadText(joined);
+      continue;
+    }
+    // Which blocks touch depends on the seed, and the split must not.
+    for (const Block& block : before.first(before.size() - blocks.size())) {
+      reader.ReadKeptText(block, *options.split);
+    }
   }
   return documents;
 }

@@ -4,11 +4,14 @@
 // Blocks of a corpus -> documents of tokenized sentences.
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/reading/text_check.h"
+#include "cc/core/reading/validation_split.h"
 #include "cc/core/words/pieces.h"
 
 namespace bertprep {
@@ -24,14 +27,19 @@ struct Block {
   int64_t file;
   int64_t offset;              // In bytes. A record's only has to rise.
   std::string_view file_name;  // For messages.
+  bool is_record = false;      // It is one document.
 };
 
 struct ReadOptions {
   DocumentEnd document_end = DocumentEnd::kBlankLine;
-  bool are_records = false;  // Each block is one document.
-  bool split_sentences = false;
+  // Whether the lines of text files, and of records, are cut into sentences.
+  bool split_text = false;
+  bool split_records = false;
   // Leaves out the rest of a line that began before the block.
   bool skip_line_tails = false;
+  // With DocumentEnd::kFile it judges records alone, since only the caller has
+  // the start of each text file.
+  std::optional<ValidationSplit> split = std::nullopt;
 };
 
 // No sentence or document is empty.
@@ -49,11 +57,10 @@ struct TokenizedDocuments {
 };
 
 // Reads the blocks in the order of their places, joining those that touch. A
-// line without tokens is blank. Refuses what is not UTF-8 text, naming its
-// place.
+// line without tokens is blank. Every block must pass `check`.
 TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
                                  std::span<Block> blocks,
-                                 const ReadOptions& options);
+                                 const ReadOptions& options, TextCheck& check);
 
 }  // namespace bertprep
 

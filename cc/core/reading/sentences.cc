@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 
+#include "cc/core/base/bytes.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/unicode.h"
 
@@ -47,6 +50,29 @@ size_t SkipWhile(std::string_view text, size_t pos, Predicate is_skipped) {
   return pos;
 }
 
+bool IsStop(char32_t code) { return IsWeakStop(code) || IsStrongStop(code); }
+
+// Passes eight bytes at a time while they are ASCII and hold no stop.
+size_t FindStop(std::string_view text, size_t pos) {
+  while (pos < text.size()) {
+    if (pos + 8 <= text.size()) {
+      const uint64_t bytes = Load64(&text[pos]);
+      uint64_t flags = bytes;
+      // The first byte that equals `stop` borrows, and so sets its top bit.
+      for (const char stop : {'.', '!', '?'}) {
+        flags |= (bytes ^ InEveryByte(stop)) - InEveryByte(1);
+      }
+      flags &= InEveryByte(0x80);
+      pos += std::countr_zero(flags) / 8;
+      if (flags == 0) continue;
+    }
+    const auto [code, size] = utf8::Decode(text, pos);
+    if (IsStop(code)) break;
+    pos += size;
+  }
+  return pos;
+}
+
 // Whether a full stop after `text` more likely marks an initial or a title.
 bool EndsWithAbbreviation(std::string_view text) {
   constexpr auto kTitles = std::to_array<std::string_view>(
@@ -83,14 +109,10 @@ std::string_view SentenceSplitter::Next() {
 }
 
 size_t SentenceSplitter::FindEnd() const {
-  const auto is_stop = [](char32_t code) {
-    return IsWeakStop(code) || IsStrongStop(code);
-  };
   for (size_t end = 0;;) {
-    const size_t stop =
-        SkipWhile(rest_, end, [&](char32_t code) { return !is_stop(code); });
+    const size_t stop = FindStop(rest_, end);
     if (stop == rest_.size()) return stop;
-    end = SkipWhile(rest_, SkipWhile(rest_, stop, is_stop), IsCloser);
+    end = SkipWhile(rest_, SkipWhile(rest_, stop, IsStop), IsCloser);
     const char32_t code = utf8::Decode(rest_, stop).code;
     if (IsStrongStop(code)) return end;
     if (CanStartSentence(end) &&

@@ -1,8 +1,8 @@
 #include "cc/core/reading/text_check.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <optional>
+#include <utility>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
@@ -11,20 +11,34 @@ namespace bertprep {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNotUtf8 = "not UTF-8; save the text as UTF-8.";
 
 struct TextFault {
   size_t pos;
   std::string_view remedy;  // What is wrong, and what to do.
 };
 
-std::optional<TextFault> FindBadByte(std::string_view text) {
-  const size_t pos = utf8::ValidSize(text);
-  if (pos == text.size()) return std::nullopt;
-  return {{pos, "not UTF-8; save the text as UTF-8."}};
+std::optional<TextFault> FindSignature(std::string_view start) {
+  constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
+      {"\x1F\x8B", "this is gzip; give the file a name that ends in .gz."},
+      {"\x28\xB5\x2F\xFD",
+       "this is zstd; give the file a name that ends in .zst."},
+      {"\xFD\x37zXZ", "this is xz; give the file a name that ends in .xz."},
+      {"BZh91AY&SY", "this is bzip2; give the file a name that ends in .bz2."},
+      {"PAR1\x15", R"(this is Parquet; pass corpus_format="parquet".)"},
+      {"\xFF\xFE", kNotUtf8},
+      {"\xFE\xFF", kNotUtf8},
+  };
+  for (const auto& [signature, remedy] : kSignatures) {
+    if (start.starts_with(signature)) return {{0, remedy}};
+  }
+  return std::nullopt;
 }
 
-// A sign that a file is valid UTF-8 only by chance, or is not plain text.
-std::optional<TextFault> FindOtherFormat(std::string_view start) {
+// A sign that a file is not plain text, though it may be valid UTF-8.
+std::optional<TextFault> FindOtherFormat(std::string_view start,
+                                         bool allows_markup) {
+  if (const auto fault = FindSignature(start)) return fault;
   if (start.starts_with(kByteOrderMark)) {
     start.remove_prefix(kByteOrderMark.size());
   }
@@ -38,33 +52,54 @@ std::optional<TextFault> FindOtherFormat(std::string_view start) {
     return {{line.find('\r'),
              "lines end with a lone CR; end them with LF or CRLF."}};
   }
+  if (allows_markup) return std::nullopt;
   if (line.starts_with("{\"") &&
       (line.ends_with('}') || line.ends_with("}\r"))) {
-    return {{0, "this is JSON; give the file a name that ends in .jsonl."}};
+    return {{0,
+             "this is JSON; give the file a name that ends in .jsonl, or pass "
+             R"(corpus_format="jsonl".)"}};
+  }
+  if (line.starts_with("<doc id=\"")) {
+    return {{0,
+             "these are wikiextractor's tags; pass "
+             R"(corpus_format="wikiextractor".)"}};
   }
   return std::nullopt;
 }
 
-}  // namespace
-
-void CheckFileText(std::string_view file_name, int64_t offset,
-                   std::string_view text) {
-  std::optional<TextFault> fault = FindBadByte(text);
-  if (offset == 0 && text.starts_with("\x1F\x8B")) {
-    fault = {0, "this is gzip; give the file a name that ends in .gz."};
-  } else if (!fault && offset == 0) {
-    fault = FindOtherFormat(text);
-  }
-  if (fault) {
-    Refuse(file_name, ", byte ", offset + fault->pos, ": ", fault->remedy);
+// `place_of(pos)` says where a byte of `text` lies.
+template <typename PlaceOf>
+void CheckBytes(std::string_view text, TextCheck& check, PlaceOf place_of) {
+  for (size_t pos = utf8::ValidSize(text); pos < text.size();) {
+    if (!check.skips_bad_bytes) Refuse(place_of(pos), ": ", kNotUtf8);
+    if (check.skipped_count++ == 0) {
+      check.first_skipped = place_of(pos).append(": ").append(kNotUtf8);
+    }
+    while (pos < text.size() && !utf8::Decode(text, pos).valid()) ++pos;
+    pos += utf8::ValidSize(text.substr(pos));
   }
 }
 
-void CheckRecordText(std::string_view file_name, int64_t number,
+}  // namespace
+
+void TextCheck::File(std::string_view file_name, int64_t offset,
                      std::string_view text) {
-  if (const auto fault = FindBadByte(text)) {
-    Refuse(file_name, ", document ", number, ": ", fault->remedy);
+  const auto place_of = [&](size_t pos) {
+    return std::string(file_name) + ", byte " + std::to_string(offset + pos);
+  };
+  if (offset == 0) {
+    if (const auto fault = FindOtherFormat(text, allows_markup)) {
+      Refuse(place_of(fault->pos), ": ", fault->remedy);
+    }
   }
+  CheckBytes(text, *this, place_of);
+}
+
+void TextCheck::Record(std::string_view file_name, int64_t number,
+                       std::string_view text) {
+  CheckBytes(text, *this, [&](size_t) {
+    return std::string(file_name) + ", document " + std::to_string(number);
+  });
 }
 
 }  // namespace bertprep

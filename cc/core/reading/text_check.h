@@ -2,21 +2,32 @@
 #define BERTPREP_CC_CORE_READING_TEXT_CHECK_H_
 
 // The tokenizer drops what it cannot read. A corpus must not lose text that
-// way, so it is checked first.
+// way without a word, so it is checked first.
 
+#include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace bertprep {
 
-// Refuses a stretch of a text file that is not UTF-8, or that begins the file
-// and shows it to be something other than lines of plain text.
-void CheckFileText(std::string_view file_name, int64_t offset,
-                   std::string_view text);
+struct TextCheck {
+  // Refuses a stretch of a text file that is not UTF-8, or that begins the file
+  // and shows it to be something other than lines of plain text.
+  void File(std::string_view file_name, int64_t offset, std::string_view text);
 
-// Refuses a whole document that is not UTF-8.
-void CheckRecordText(std::string_view file_name, int64_t number,
-                     std::string_view text);
+  // Refuses a whole document that is not UTF-8.
+  void Record(std::string_view file_name, int64_t number,
+              std::string_view text);
+
+  // Counts each run of bytes that are not UTF-8, and does not refuse it.
+  bool skips_bad_bytes = false;
+  // Takes a file for plain text even if it looks like JSON or like tags.
+  bool allows_markup = false;
+
+  size_t skipped_count = 0;
+  std::string first_skipped = {};  // Its place, and what was wrong.
+};
 
 }  // namespace bertprep
 

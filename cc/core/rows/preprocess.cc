@@ -74,7 +74,9 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 int64_t max_seq_length, ModelInputs<T> out,
                 const MaskingJob<T>& masking) {
   uint32_t highest = 0;  // Unsigned, so that a negative id is too high.
-  for (const uint32_t id : ids) highest = std::max(highest, id);
+  for (const uint32_t id : ids.first(splits.back()).subspan(splits.front())) {
+    highest = std::max(highest, id);
+  }
   if (std::cmp_greater_equal(highest, vocab.size())) {
     Refuse("the id ", static_cast<int32_t>(highest),
            " is not in this vocabulary of ", vocab.size(), " tokens.");

@@ -8,13 +8,6 @@
 
 namespace bertprep::ops {
 
-// Hashes a vector of int64 that names a seed, a pass and a place in it.
-inline Key KeyOf(const Tensor& tensor) {
-  Key key;
-  for (const int64_t number : tensor.Vector<int64_t>()) key = key.With(number);
-  return key;
-}
-
 // How randomness enters an op: the inputs `seed` and `epoch`, side by side, and
 // the attribute `seed_is_fresh`.
 class SeedInput {

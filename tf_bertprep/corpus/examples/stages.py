@@ -1,110 +1,119 @@
-"""The three ops that take a group of blocks to model inputs."""
+"""The three steps that take a group of blocks to model inputs."""
 
-import os
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import tensorflow as tf
+import numpy as np
+from numpy.typing import NDArray
 
+from tf_bertprep import _core
+from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import Array, ModelInputs
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.ops import tensors
-from tf_bertprep.ops.library import kernels
+from tf_bertprep.corpus.read.records import Skipped
 from tf_bertprep.vocab import Vocab
 
-
-class Documents(NamedTuple):
-    ids: tf.Tensor
-    sentence_splits: tf.Tensor
-    document_splits: tf.Tensor
-    start_files: tf.Tensor
-    start_offsets: tf.Tensor
-    is_continued: tf.Tensor  # The document may have begun in a block that is not in the group.
+Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 
 
 class Spares(NamedTuple):
     """The corpus's first two documents: random partners for a group that holds only one."""
 
-    ids: Sequence[int] = ()
-    sentence_splits: Sequence[int] = (0,)
-    document_splits: Sequence[int] = (0,)
-    second_file: int = 0
-    second_offset: int = 0
+    ids: NDArray[np.int32] = np.zeros(0, np.int32)
+    sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
+    document_splits: NDArray[np.int64] = np.zeros(1, np.int64)
+    second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
 
 
-class Examples(NamedTuple):
-    ids: tf.Tensor
-    segment_splits: tf.Tensor
-    is_random_next: tf.Tensor  # Empty unless they are pairs.
+@dataclasses.dataclass
+class Skips:
+    """What `on_bad="skip"` has dropped."""
+
+    count: int = 0
+    first: str = ""
+
+    def add(self, group: Group, check: _core.TextCheck) -> None:
+        """Takes a group, and the check that its text has been through."""
+        broken = [text for run in group for text in run.texts if isinstance(text, Skipped)]
+        self.count += len(broken) + check.skipped_count
+        if not self.first:
+            self.first = (
+                broken[0].message() if broken else check.first_skipped.decode(errors="replace")
+            )
+
+    def warn(self) -> None:
+        if self.count:
+            warn(
+                f"Skipped {self.count:,} broken record(s) or run(s) of bad bytes. "
+                f"The first was {self.first}"
+            )
+
+
+@dataclasses.dataclass(frozen=True)
+class Examples:
+    """A group's examples in their final order, with the seed and epoch of their masks."""
+
+    ids: NDArray[np.int32]
+    segment_splits: NDArray[np.int64]
+    is_random_next: NDArray[np.bool_]  # Empty unless they are pairs.
+    kept_count: int  # How many of the documents' ids they keep.
+    count: int
+    seed: int
+    epoch: int
 
 
 class Stages:
-    def __init__(self, vocab: Vocab, options: Options, file_names: Sequence[str]) -> None:
+    def __init__(self, vocab: Vocab, options: Options) -> None:
         self.vocab = vocab
         self.options = options
-        self._file_names = list(map(os.fsencode, file_names))
-        self._recipe = options.recipe(vocab)
-        self._segment_count = options.segment_count
-
-    def read(self, group: Group) -> Documents:
-        splits = [self.options.splits_sentences(of_records) for of_records in (True, False)]
-        outputs = kernels().bertprep_read_documents(
-            **group._asdict(),
-            file_names=tf.gather(self._file_names, group.files),
-            split_sentences=tf.where(group.are_records, *splits),
-            documents=self.options.documents,
-            skip_line_tails=self.options.strategy == "lines" and not self.options.split_sentences,
-            **tensors.vocab_arguments(self.vocab._encoded),
+        self.recipe = options.recipe(vocab)
+        self._packing = options.packing()
+        self._reading = _core.ReadOptions(
+            options.documents,
+            split_text=options.splits_sentences(of_records=False),
+            split_records=options.splits_sentences(of_records=True),
+            skip_line_tails=options.skips_line_tails,
+            split=options.validation_split(),
         )
-        return Documents(*(tensors.shaped(output, [None]) for output in outputs))
 
-    def pack(self, documents: Documents, spares: Spares, key: Any) -> tuple[Examples, tf.Tensor]:
-        """Returns the examples, and how many of the documents' ids they keep."""
-        files, offsets = documents.start_files, documents.start_offsets
-        starts_family = ~documents.is_continued | (files != tf.roll(files, 1, 0))
-        is_in_first = (files < spares.second_file) | (
-            (files == spares.second_file) & (offsets < spares.second_offset)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stages, (self.vocab, self.options)
+
+    def read(self, group: Group, skips: Skips | None = None) -> _core.Documents:
+        check = self.options.text_check()
+        documents = _core.Documents(self.vocab._compiled, group, self._reading, check)
+        if skips is not None and self.options.on_bad == "skip":
+            skips.add(group, check)
+        return documents
+
+    def pack(self, documents: _core.Documents, spares: Spares, key: Sequence[int]) -> Examples:
+        """`key` begins with the seed and the epoch."""
+        packed = documents.pack(
+            self._packing, self.vocab.sep_id, self.options.shuffle, key, *spares
         )
-        *examples, kept = kernels().bertprep_pack_examples(
-            key=key,
-            sep_id=self.vocab.sep_id,
-            ids=documents.ids,
-            sentence_splits=documents.sentence_splits,
-            document_splits=documents.document_splits,
-            families=tf.cumsum(tf.cast(starts_family, tf.int64)),
-            spare_ids=spares.ids,
-            spare_sentence_splits=spares.sentence_splits,
-            spare_document_splits=spares.document_splits,
-            spare_choices=tf.cast(is_in_first, tf.int64),
-            strategy=self.options.strategy,
-            max_seq_length=self.options.max_seq_length,
-            short_seq_rate=tensors.decimal(self.options.short_seq_rate),
-            shuffle=self.options.shuffle,
+        count = (len(packed["segment_splits"]) - 1) // self._packing.segment_count
+        return Examples(**packed, count=count, seed=key[0], epoch=key[1])
+
+    def pad_and_mask(self, examples: Examples, begin: int, end: int) -> Outputs:
+        """The masks are those of `bert_pretrain_preprocess`."""
+        dtype, segment_count = self.recipe.layout.dtype, self._packing.segment_count
+        run = _core.pad_and_mask_int32 if dtype == "int32" else _core.pad_and_mask_int64
+        outputs = run(
+            self.vocab._compiled,
+            examples.ids,
+            examples.segment_splits[begin * segment_count : end * segment_count + 1],
+            segment_count,
+            self.options.max_seq_length,
+            self.recipe.native_masking,
+            examples.seed,
+            examples.epoch,
         )
-        return Examples(*(tensors.shaped(part, [None]) for part in examples)), kept
+        if segment_count == 2:
+            outputs["is_random_next"] = examples.is_random_next[begin:end].astype(dtype)
+        return outputs
 
-    def count(self, examples: Examples) -> tf.Tensor:
-        return (tf.size(examples.segment_splits, tf.int64) - 1) // self._segment_count
-
-    def slice(self, examples: Examples, begin: Any, size: int) -> Examples:
-        first, last = begin * self._segment_count, (begin + size) * self._segment_count
-        splits = examples.segment_splits[first : last + 1]
-        ids = examples.ids[splits[0] : splits[-1]]
-        return Examples(ids, splits - splits[0], examples.is_random_next[begin : begin + size])
-
-    def pad_and_mask(self, examples: Examples, key: tf.Tensor) -> Any:
-        """Returns a batch in the layout. The masks are those of `bert_pretrain_preprocess`."""
-        layout, widths = self._recipe.layout, self._recipe.widths
-        outputs = kernels().bertprep_pad_and_mask(
-            packed_ids=examples.ids,
-            segment_splits=examples.segment_splits,
-            segment_count=self._segment_count,
-            T=layout.dtype,
-            max_seq_length=self.options.max_seq_length,
-            **tensors.vocab_arguments(self.vocab._encoded),
-            **tensors.seed_arguments(key[0], key[1]),
-            **tensors.masking_attributes(self._recipe),
-        )
-        outputs = {k: tensors.shaped(v, [None, widths[k]]) for k, v in outputs._asdict().items()}
-        labels = {layout.pair_label_key: tf.cast(examples.is_random_next, layout.dtype)}
-        return layout.arrange(outputs, labels if self._segment_count == 2 else {})
+    def arrange(self, outputs: Mapping[str, Array]) -> ModelInputs:
+        layout, label = self.recipe.layout, outputs.get("is_random_next")
+        return layout.arrange(outputs, {} if label is None else {layout.pair_label_key: label})

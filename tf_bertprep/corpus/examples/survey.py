@@ -7,9 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
-from tf_bertprep.corpus.examples.stages import Documents, Spares, Stages
-from tf_bertprep.corpus.read import errors
+from tf_bertprep._base.types import CorpusLike
+from tf_bertprep.corpus.examples.stages import Skips, Spares, Stages
+from tf_bertprep.corpus.read import sources
+from tf_bertprep.corpus.read.file_corpus import FileCorpus
+from tf_bertprep.corpus.read.memory import IterableCorpus
 from tf_bertprep.corpus.read.plan import Plan
 
 _MAX_SPARE_IDS = 2**14
@@ -17,43 +21,79 @@ _TELLING_PAIRS = 100
 _HIGH_RANDOM_SHARE = 0.9
 
 
+class Source(NamedTuple):
+    """A corpus that is ready to be read."""
+
+    plan: Plan
+    spares: Spares
+    weight: float = 1.0
+
+
 class _Opening(NamedTuple):
     """The start of a document."""
 
     ids: NDArray[np.int32]
     sentence_ends: NDArray[np.int64]
-    file: int
-    offset: int
+    start: tuple[int, int]
 
 
-def check(plan: Plan, stages: Stages) -> Spares:
-    """Reads as far as the first document, or for pairs the second."""
+def sources_of(corpus: CorpusLike, stages: Stages) -> list[Source]:
+    """Takes a mixture, or one source."""
+    weights = sources.weights_of(corpus) or [(corpus, 1.0)]
+    is_repeated = stages.options.epochs is None or len(weights) > 1
+    return [
+        surveyed(sources.opened(source, stages.options), stages, is_repeated)._replace(
+            weight=weight
+        )
+        for source, weight in weights
+    ]
+
+
+def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) -> Source:
+    """A source that `is_repeated` without end must hold text in this part."""
     options = stages.options
+    plan = Plan(corpus, options)
+    spares = spares_of(plan, stages)
+    if options.shard and is_repeated and not any(_openings(map(stages.read, plan.in_order()))):
+        raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
+    if isinstance(corpus, FileCorpus):
+        corpus.warn_if_hardly_shuffled(plan.all_readers, options)
+    elif isinstance(corpus, IterableCorpus):
+        corpus.is_surveyed = True
+    return Source(plan, spares)
+
+
+def spares_of(plan: Plan, stages: Stages) -> Spares:
+    """Reads as far as the first document, or for pairs the second."""
+    options, skips = stages.options, Skips()
     wanted = options.segment_count
-    with errors.plainly():
-        groups = map(stages.read, plan.in_order(whole=True))
-        first_documents = list(itertools.islice(groups, 1))
-        found = list(itertools.islice(_openings(itertools.chain(first_documents, groups)), wanted))
-        is_endless_shard = options.shard and options.epochs is None
-        if found and is_endless_shard and not any(_openings(map(stages.read, plan.in_order()))):
-            raise ValueError(f"shard={options.shard} holds no text; use fewer shards.")
+    groups = (stages.read(group, skips) for group in plan.in_order(whole=True))
+    first_documents = list(itertools.islice(groups, 1))
+    found = list(itertools.islice(_openings(itertools.chain(first_documents, groups)), wanted))
+    name = plan.corpus.name
+    if options.split and len(found) < wanted:
+        raise ValueError(
+            f"split={options.split!r} gets {len(found)} document(s) of {name} at validation_rate="
+            f"{options.validation_rate}, and needs {wanted}; change the rate, or use more "
+            "documents."
+        )
     if not found:
-        raise ValueError(f"The corpus is empty: there is no text in {_name(plan)}.")
+        skipped = f" Some was skipped, the first at {skips.first}" if skips.count else ""
+        raise ValueError(f"The corpus is empty: there is no text in {name}.{skipped}")
     if len(found) < wanted:
         raise ValueError(
-            f"next_sentence draws its random partners from other documents, and {_name(plan)} is "
+            f"next_sentence draws its random partners from other documents, and {name} is "
             f"a single one with documents={options.documents!r}; put blank lines between "
             "documents, choose documents='line' or 'file', or use another strategy."
         )
     if wanted == 1:
         return Spares()
     spares = _as_spares(*found)
-    _warn_of_one_sided_labels(stages, first_documents[0], spares)
+    _warn_of_one_sided_labels(stages.pack(first_documents[0], spares, [0, 0]).is_random_next)
     return spares
 
 
-def _warn_of_one_sided_labels(stages: Stages, documents: Documents, spares: Spares) -> None:
-    labels = stages.pack(documents, spares, [0])[0].is_random_next.numpy()
+def _warn_of_one_sided_labels(labels: NDArray[np.bool_]) -> None:
     if len(labels) >= _TELLING_PAIRS and labels.mean() > _HIGH_RANDOM_SHARE:
         warn(
             f"{labels.mean():.0%} of the first pairs have a random partner, since a true pair "
@@ -62,31 +102,24 @@ def _warn_of_one_sided_labels(stages: Stages, documents: Documents, spares: Spar
         )
 
 
-def _name(plan: Plan) -> str:
-    if not isinstance(plan.source, list):
-        return "the dataset"
-    first, *others = plan.source
-    return f"{first.path} and {len(others)} more files" if others else str(first.path)
-
-
-def _openings(groups: Iterable[Documents]) -> Iterator[_Opening]:
+def _openings(groups: Iterable[_core.Documents]) -> Iterator[_Opening]:
     last_file = None
     for group in groups:
-        ids, sentences, documents, files, offsets, continued = map(np.asarray, group)
-        for i, file in enumerate(files.tolist()):
-            if not continued[i] or file != last_file:
+        sentences, documents = group.sentence_splits, group.document_splits
+        starts = zip(group.files.tolist(), group.offsets.tolist(), strict=True)
+        for i, (start, is_continued) in enumerate(zip(starts, group.is_continued, strict=True)):
+            if not is_continued or start[0] != last_file:
                 splits = sentences[documents[i] : documents[i + 1] + 1]
                 ends = np.unique(np.minimum(splits[1:] - splits[0], _MAX_SPARE_IDS))
-                yield _Opening(ids[splits[0] :][: ends[-1]], ends, file, int(offsets[i]))
-            last_file = file
+                yield _Opening(group.ids[splits[0] :][: ends[-1]], ends, start)
+            last_file = start[0]
 
 
 def _as_spares(first: _Opening, second: _Opening) -> Spares:
-    splits = [0, *first.sentence_ends.tolist(), *(second.sentence_ends + len(first.ids)).tolist()]
+    splits = np.concatenate([[0], first.sentence_ends, second.sentence_ends + len(first.ids)])
     return Spares(
-        first.ids.tolist() + second.ids.tolist(),
+        np.concatenate([first.ids, second.ids]),
         splits,
-        [0, len(first.sentence_ends), len(splits) - 1],
-        second.file,
-        second.offset,
+        np.array([0, len(first.sentence_ends), len(splits) - 1]),
+        second.start,
     )

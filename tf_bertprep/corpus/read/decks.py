@@ -1,18 +1,18 @@
-"""Deals the parts of a corpus to shards and units, anew for each pass and with no table of them."""
+"""Deals a corpus out to parts and units, anew for each pass and with no table of its blocks."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from tf_bertprep.corpus.options import WHOLE, Options
-from tf_bertprep.corpus.read.groups import BLOCK_BYTES, GROUP_BLOCKS, GROUP_BYTES, MIXED_STREAMS
-from tf_bertprep.ops import tensors
-from tf_bertprep.ops.library import kernels
+from tf_bertprep import _core
+from tf_bertprep._base.types import TensorLike
+from tf_bertprep.corpus.options import WHOLE, Options, Part
+from tf_bertprep.corpus.read import groups
 
-_MIN_PARTS_A_SHARD = 4  # So that shards come out nearly equal.
+_MIN_BLOCKS_A_PART = 4  # So that parts come out nearly equal.
 _MAX_ITEMS_A_BLOCK = 1024
+
+Span = tuple[int, int, int]  # The index of an item, and where in it the span begins and ends.
 
 
 class Deck:
@@ -24,48 +24,48 @@ class Deck:
         *,
         block_size: int = 1,
         hand_size: int = 1,
-        shard: tuple[int, int] = WHOLE,
+        part: Part = WHOLE,
         shuffle: bool,
     ) -> None:
         self.sizes = np.array(sizes, np.int64)
         widths = np.maximum(self.sizes, block_size // _MAX_ITEMS_A_BLOCK)
-        self._starts = np.cumsum(widths) - widths
-        block_count = len(range(shard[0], -(-int(widths.sum()) // block_size), shard[1]))
+        self.starts = np.cumsum(widths) - widths
+        block_count = len(range(part[0], -(-int(widths.sum()) // block_size), part[1]))
         self.hand_count = -(-block_count // hand_size)
-        self._attributes = {
+        self.attributes = {  # As the op BertprepDeal names them.
             "block_size": block_size,
-            "shard_index": shard[0],
-            "shard_count": shard[1],
+            "shard_index": part[0],
+            "shard_count": part[1],
             "block_count": block_count,
             "hand_count": self.hand_count,
             "shuffle": shuffle,
         }
 
-    def deal(self, hand: tf.Tensor, key: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """Returns spans: the index of an item, and where in it the span begins and ends."""
-        spans = kernels().bertprep_deal(self._starts, self.sizes, hand, key, **self._attributes)
-        return tuple(tensors.shaped(part, [None]) for part in spans)
+    def deal(self, hand: int, key: Sequence[int]) -> list[Span]:
+        columns = _core.deal(self.starts, self.sizes, hand, key, **self.attributes)
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
-def _block_bytes(total_bytes: int, shard: tuple[int, int]) -> int:
-    """A power of two, and smaller than usual if a small corpus is to be sharded."""
-    if shard[1] == 1:
-        return BLOCK_BYTES
-    fair = max(1, total_bytes // (_MIN_PARTS_A_SHARD * shard[1]))
-    return min(BLOCK_BYTES, 1 << (fair.bit_length() - 1))
+def block_bytes(total_bytes: int, part: Part) -> int:
+    """A power of two, and smaller than usual if a small corpus is to be divided."""
+    if part[1] == 1:
+        return groups.BLOCK_BYTES
+    fair = max(1, total_bytes // (_MIN_BLOCKS_A_PART * part[1]))
+    return min(groups.BLOCK_BYTES, 1 << (fair.bit_length() - 1))
 
 
 class SpanDeck(Deck):
     """For files that can be entered anywhere. A unit holds blocks from all over them."""
 
-    def __init__(self, sizes: Sequence[int], options: Options) -> None:
-        shard = options.part
-        self.block_bytes = _block_bytes(sum(sizes), shard)
+    def __init__(self, sizes: Sequence[int], options: Options, group_blocks: int) -> None:
+        size = block_bytes(sum(sizes), options.part)
+        # Under a split, the size of a part's blocks must not decide which documents are cut.
+        self.document_reach = max(size, _core.CUT_WINDOW_BYTES if options.split else 0)
         super().__init__(
             sizes,
-            block_size=self.block_bytes,
-            hand_size=GROUP_BLOCKS,
-            shard=shard,
+            block_size=size,
+            hand_size=group_blocks,
+            part=options.part,
             shuffle=options.shuffle,
         )
 
@@ -75,21 +75,23 @@ class StreamDeck(Deck):
 
     _MIN_BLOCK_BYTES = 2**12  # A stream's block is also the window for its cut.
 
-    def __init__(self, sizes: Sequence[int], options: Options) -> None:
-        shard = options.part
-        # With too few streams to go round, every shard reads all and keeps some parts of each.
-        has_enough = len(sizes) >= _MIN_PARTS_A_SHARD * shard[1]
-        stream_shard, self._part_shard = (shard, WHOLE) if has_enough else (WHOLE, shard)
-        self.block_bytes = max(_block_bytes(sum(sizes), self._part_shard), self._MIN_BLOCK_BYTES)
-        self.side_by_side = MIXED_STREAMS if options.shuffle else 1
-        hand_size = max(MIXED_STREAMS, GROUP_BYTES * len(sizes) // max(1, sum(sizes)))
+    def __init__(self, sizes: Sequence[int], options: Options, group_blocks: int) -> None:
+        # With too few streams to go round, every part reads all and keeps some blocks of each.
+        has_enough = len(sizes) >= _MIN_BLOCKS_A_PART * options.part[1]
+        of_streams, self.of_blocks = (options.part, WHOLE) if has_enough else (WHOLE, options.part)
+        least = _core.CUT_WINDOW_BYTES if options.split else self._MIN_BLOCK_BYTES
+        self.block_bytes = max(block_bytes(sum(sizes), self.of_blocks), least)
+        self.side_by_side = groups.MIXED_STREAMS if options.shuffle else 1
+        self.group_blocks = group_blocks
+        self.group_bytes = group_blocks * groups.BLOCK_BYTES
+        hand_size = max(groups.MIXED_STREAMS, self.group_bytes * len(sizes) // max(1, sum(sizes)))
         super().__init__(
-            [len(sizes)], hand_size=hand_size, shard=stream_shard, shuffle=options.shuffle
+            [len(sizes)], hand_size=hand_size, part=of_streams, shuffle=options.shuffle
         )
 
-    def streams(self, unit: tf.Tensor, key: tf.Tensor) -> tf.Tensor:
-        return self.deal(unit, key)[1]
+    def streams(self, unit: int, key: Sequence[int]) -> list[int]:
+        return [stream for _, stream, _ in self.deal(unit, key)]
 
-    def keeps(self, stream: Any, part: Any) -> Any:
-        """Whether the block or record with that number is this shard's."""
-        return (stream + part) % self._part_shard[1] == self._part_shard[0]
+    def until_kept(self, stream: TensorLike, number: TensorLike) -> TensorLike:
+        """How far it is from the block or record of that number to one of this part's."""
+        return (self.of_blocks[0] - stream - number) % self.of_blocks[1]

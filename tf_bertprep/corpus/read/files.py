@@ -1,72 +1,76 @@
-"""Finds a corpus's files, and tells their formats by their names."""
+"""One file of a corpus: what it is, and its bytes."""
 
+import bz2
+import codecs
 import contextlib
 import dataclasses
+import functools
 import gzip
+import importlib
+import lzma
 import os
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import IO, Any, Literal, cast
+from typing import IO, Any
 
-from tf_bertprep._base import arguments, file_system
-from tf_bertprep.corpus.shards.folder import ShardFolder
+from tf_bertprep._base import file_system
+from tf_bertprep.corpus.options import CorpusFormat, Options
+from tf_bertprep.corpus.read import names
+from tf_bertprep.corpus.read.names import Compression
 
-Format = Literal["text", "jsonl", "parquet"]
-
-_FORMATS: dict[str, Format] = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-}
-_REFUSED = {
-    **dict.fromkeys([".csv", ".tsv"], "is a table; save it as JSON Lines or Parquet"),
-    **dict.fromkeys([".bz2", ".xz", ".zst"], "is not compressed with gzip; unpack it"),
-    **dict.fromkeys([".zip", ".tar", ".tgz"], "is an archive; unpack it"),
-}
-# A gzip file this small is read to its end whatever `verify` says.
+# A packed file this small is measured whatever `verify` says.
 _SMALL_FILE_BYTES = 2**18
 # So much packed or remote text is read anew for each group, to shuffle it as a whole.
 _MAX_REREAD_BYTES = 2**24
+_USUAL_RATIO = 4  # Of unpacked to packed text.
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LFS_POINTER_BYTES = range(100, 200)
 
 
 @dataclasses.dataclass(frozen=True)
 class CorpusFile:
     path: str
-    format: Format
-    is_gzip: bool
+    format: CorpusFormat
+    compression: Compression | None
     stored_size: int
     modified_ns: int
-    size: int  # Unpacked. Of a gzip file that is not verified, right only modulo 2^32.
+    size: int  # Unpacked. The plan rests on it, though for a large packed file it may be a guess.
+    sha256: str | None = None  # Only `prepare` reads a file for this.
 
     @property
-    def is_local_and_plain(self) -> bool:
-        return not self.is_gzip and not file_system.is_url(self.path.removeprefix("file://"))
+    def can_be_entered(self) -> bool:
+        """Whether it is read in spans. TensorFlow's ops cannot seek in a URL."""
+        is_streamed_url = self.format == "text" and file_system.is_read_by_tensorflow(self.path)
+        return not self.compression and not is_streamed_url
 
-
-def find(corpus: Any, *, verify: bool) -> list[CorpusFile]:
-    """Returns the files of a path, folder, glob or list of those, each once."""
-    is_list = isinstance(corpus, Iterable) and not isinstance(corpus, str | bytes)
-    sources = sorted(corpus) if isinstance(corpus, set) else list(corpus) if is_list else [corpus]
-    if not sources:
-        raise ValueError("corpus=[] names no file; pass a file, a folder or a glob.")
-    paths: dict[str, str] = {}
-    for source in sources:
-        if not isinstance(source, str | os.PathLike) or not os.fspath(source):
-            raise TypeError(
-                f"corpus holds {arguments.describe(source)}; pass a file, a folder, a glob, "
-                "a list of those, or a tf.data.Dataset of documents."
+    def check_unchanged(self) -> None:
+        size, time = file_system.size_and_time(self.path)
+        # Another machine's copy has another time.
+        if size != self.stored_size or (
+            time != self.modified_ns
+            and not (self.sha256 and self.sha256 == _sha256_at(self.path, time))
+        ):
+            raise ValueError(
+                f"{self.path} had {self.stored_size} bytes and has changed since; keep a corpus "
+                "unchanged while it is read."
             )
-        if not (found := _expand(file_system.absolute(source))):
-            raise FileNotFoundError(f"No file matches {os.fspath(source)!r}; check the path.")
-        for path in found:
-            paths.setdefault(path if file_system.is_url(path) else os.path.realpath(path), path)
-    described = [_describe(path, verify) for path in paths.values()]
-    if verify or has_text_streams(described):
-        return described
-    # Spans need true sizes, and there is little to verify.
-    return [_describe(file.path, True) if _is_sequential(file) else file for file in described]
+
+
+@functools.lru_cache(2**16)
+def _sha256_at(path: str, _modified_ns: int) -> str:
+    return file_system.sha256(path)
+
+
+def describe(paths: Iterable[str], options: Options) -> list[CorpusFile]:
+    files = [_describe(path, options) for path in paths]
+    if has_text_streams(files):
+        return files
+    # Spans need true sizes, and there is little to measure.
+    return [
+        _measured(file) if _is_sequential(file) and _is_guessed(file, options) else file
+        for file in files
+    ]
 
 
 def has_text_streams(files: Iterable[CorpusFile]) -> bool:
@@ -75,67 +79,103 @@ def has_text_streams(files: Iterable[CorpusFile]) -> bool:
 
 
 def _is_sequential(file: CorpusFile) -> bool:
-    return file.format == "text" and not file.is_local_and_plain and file.size > _SMALL_FILE_BYTES
+    return file.format == "text" and file.size > _SMALL_FILE_BYTES and not file.can_be_entered
 
 
-def _expand(source: str) -> list[str]:
-    matches = [source] if file_system.exists(source) else file_system.matching(source)
-    paths = [path for match in matches for path in _walk(match)]
-    if not any(_suffix(path) in _FORMATS for path in paths):
-        return paths
-    # Beside records, as in a repository on the hub, these describe the corpus.
-    return [path for path in paths if not os.path.basename(path).startswith(("README", "LICENSE"))]
+def _is_guessed(file: CorpusFile, options: Options) -> bool:
+    is_large = file.compression is not None and file.stored_size > _SMALL_FILE_BYTES
+    return is_large and not (options.verify and file.compression == "gzip")
 
 
-def _walk(path: str) -> Iterator[str]:
-    if not file_system.is_folder(path):
-        yield path
-    elif not ShardFolder(path).is_claimed():
-        for name in file_system.names_in(path):
-            # Hidden files, and Spark's marker.
-            if not name.startswith(".") and name != "_SUCCESS":
-                yield from _walk(os.path.join(path, name))
-
-
-def _suffix(path: str) -> str:
-    return os.path.splitext(path.lower().removesuffix(".gz"))[1]
-
-
-def _describe(path: str, verify: bool) -> CorpusFile:
-    if (suffix := _suffix(path)) in _REFUSED:
-        raise ValueError(f"{path} {_REFUSED[suffix]}.")
-    format_ = _FORMATS.get(suffix, "text")
+def _describe(path: str, options: Options) -> CorpusFile:
+    if names.is_archive(path):
+        raise ValueError(f"{path} is an archive; unpack it.")
+    format_ = options.corpus_format or names.format_of(path) or "text"
     # The name .parquet.gz speaks of the compression inside.
-    is_gzip = path.lower().endswith(".gz") and format_ != "parquet"
+    compression = None if format_ == "parquet" else names.unpacked(path)[1]
     stored_size, modified_ns = file_system.size_and_time(path)
-    file = CorpusFile(path, format_, is_gzip, stored_size, modified_ns, stored_size)
-    return dataclasses.replace(file, size=_unpacked_size(file, verify)) if is_gzip else file
+    file = CorpusFile(path, format_, compression, stored_size, modified_ns, stored_size)
+    if stored_size in _LFS_POINTER_BYTES:
+        with file_system.open_binary(path) as stored:
+            if stored.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise ValueError(f"{path} is a Git LFS pointer; run `git lfs pull` for the file.")
+    if compression and stored_size == 0:
+        raise ValueError(f"{path}: the {compression} file is cut off at byte 0; fetch it again.")
+    if _is_guessed(file, options):
+        if options.verify:
+            _measured(file)  # The guess stays, so that `verify` changes no example.
+        file = dataclasses.replace(file, size=guessed_size(file))
+    elif compression:
+        file = _measured(file)
+    if format_ == "json" and not options.corpus_format and not opening(file).startswith(b"["):
+        return dataclasses.replace(file, format="jsonl")
+    return file
 
 
-def _unpacked_size(file: CorpusFile, verify: bool) -> int:
-    if file.stored_size == 0:
-        raise ValueError(f"{file.path}: the gzip file is cut off at byte 0; fetch it again.")
-    if not verify and file.stored_size > _SMALL_FILE_BYTES:
-        with file_system.open_binary(file.path) as packed:
-            packed.seek(-4, os.SEEK_END)
-            # Zero is the empty last member that bgzip writes.
-            if size := int.from_bytes(packed.read(4), "little"):
-                return size if size > file.stored_size else size + 2**32
+def _measured(file: CorpusFile) -> CorpusFile:
     with open_unpacked(file) as unpacked:
-        return sum(map(len, iter(lambda: unpacked.read(2**20), b"")))
+        return dataclasses.replace(file, size=sum(map(len, file_system.pieces_of(unpacked))))
+
+
+def guessed_size(file: CorpusFile) -> int:
+    """Of a packed file. A gzip file ends with the size of its last member, modulo 2^32."""
+    if file.stored_size <= _SMALL_FILE_BYTES:
+        return _measured(file).size
+    if file.compression != "gzip":
+        return _USUAL_RATIO * file.stored_size
+    with file_system.open_binary(file.path) as packed:
+        packed.seek(-4, os.SEEK_END)
+        size = int.from_bytes(packed.read(4), "little")
+    if size == 0:  # The empty last member that bgzip writes.
+        return _measured(file).size
+    return size if size > file.stored_size else size + 2**32
+
+
+def opening(file: CorpusFile) -> bytes:
+    """Returns the first bytes, less any BOM and white space."""
+    with open_unpacked(file) as data:
+        return data.read(2**16).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 @contextlib.contextmanager
 def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
-    with file_system.open_binary(file.path) as stored:
-        if not file.is_gzip:
-            yield stored
-            return
-        try:
-            with gzip.open(stored) as unpacked:
-                yield cast(IO[bytes], unpacked)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
-            raise ValueError(
-                f"{file.path}: the gzip file is {fault} at byte {stored.tell()}; fetch it again."
-            ) from None
+    """Refuses at the end if the file has changed, which also explains any other fault in it."""
+    try:
+        with file_system.open_binary(file.path) as stored:
+            if file.compression:
+                with _unpacking(stored, file.compression, file.path) as unpacked:
+                    yield unpacked
+            else:
+                yield stored
+    except Exception:
+        file.check_unchanged()
+        raise
+    file.check_unchanged()
+
+
+@contextlib.contextmanager
+def _unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterator[IO[bytes]]:
+    faults: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error, lzma.LZMAError)
+    unpacked: Any
+    if compression == "zstd":
+        home = "compression" if sys.version_info >= (3, 14) else "backports"
+        zstd = importlib.import_module(f"{home}.zstd")
+        # Large dumps are packed with `--long=31`.
+        unpacked = zstd.open(stored, options={zstd.DecompressionParameter.window_log_max: 31})
+        faults += (zstd.ZstdError,)
+    else:
+        modules: dict[str, Any] = {"gzip": gzip, "bzip2": bz2, "xz": lzma}
+        unpacked = modules[compression].open(stored)
+    try:
+        with unpacked:
+            yield unpacked
+            # bz2 and lzma end quietly at a later stream whose start is damaged.
+            if compression in ("bzip2", "xz") and not unpacked.peek(1) and stored.read(1):
+                raise OSError("bytes follow that are no stream")
+    except faults as error:
+        if getattr(error, "errno", None):
+            raise
+        fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
+        raise ValueError(
+            f"{path}: the {compression} file is {fault} at byte {stored.tell()}; fetch it again."
+        ) from None

@@ -3,21 +3,34 @@
 These sizes fix every seeded result, so they may not change.
 """
 
-from typing import NamedTuple, Protocol
-
-import tensorflow as tf
+import collections
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 BLOCK_BYTES = 2**18
 GROUP_BLOCKS = 32
 GROUP_BYTES = GROUP_BLOCKS * BLOCK_BYTES
 MIXED_STREAMS = 4  # How many files that cannot be entered midway are read side by side.
+_RECORD_OVERHEAD = 64  # So that a group of empty records is bounded too.
+
+Item = TypeVar("Item")
 
 
-class Group(NamedTuple):
-    texts: tf.Tensor
-    files: tf.Tensor  # For each text, the number of its file.
-    offsets: tf.Tensor  # And its place there.
-    are_records: tf.Tensor  # Whether each text is a whole document.
+class Blocks(NamedTuple):
+    """Some stretches of one text file, or some of one file's records."""
+
+    file: int
+    name: bytes  # For messages.
+    are_records: bool
+    offsets: Sequence[int]  # In bytes. Those of records only have to rise.
+    texts: Sequence[bytes]
+
+    def sliced(self, which: slice) -> "Blocks":
+        return self._replace(offsets=self.offsets[which], texts=self.texts[which])
+
+
+Group = list[Blocks]
 
 
 class Reader(Protocol):
@@ -26,5 +39,39 @@ class Reader(Protocol):
     @property
     def unit_count(self) -> int: ...
 
-    def groups(self, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
-        """Returns a unit's groups. `key` names the pass, and decides what each unit holds."""
+    def groups(self, unit: int, key: Sequence[int]) -> Iterator[Group]:
+        """Yields a unit's groups. `key` names the pass, and decides what each unit holds."""
+
+
+def gathered(runs: Iterable[Blocks], size: int) -> Iterator[Group]:
+    """Yields the same records in lots, each of which ends with the record that reaches `size`."""
+    lot: Group = []
+    room = size
+    for run in runs:
+        while (its_size := sum(map(len, run.texts)) + _RECORD_OVERHEAD * len(run.texts)) >= room:
+            ends = itertools.accumulate(len(text) + _RECORD_OVERHEAD for text in run.texts)
+            count = next(count for count, end in enumerate(ends, 1) if end >= room)
+            yield [*lot, run.sliced(slice(count))]
+            lot, room, run = [], size, run.sliced(slice(count, None))
+        if run.texts:
+            lot.append(run)
+            room -= its_size
+    if lot:
+        yield lot
+
+
+def side_by_side(streams: Iterator[Iterator[Item]], width: int) -> Iterator[Item]:
+    """Takes an item from each of `width` streams in turn, and replaces those that end."""
+    turns = collections.deque(itertools.islice(streams, width))
+    while turns:
+        stream = turns.popleft()
+        if (item := next(stream, None)) is None:
+            turns.extend(itertools.islice(streams, 1))
+        else:
+            turns.append(stream)
+            yield item
+
+
+def batched(items: Iterable[Item], count: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    return iter(lambda: list(itertools.islice(rest, count)), [])

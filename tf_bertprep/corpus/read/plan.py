@@ -1,103 +1,78 @@
 """A corpus as numbered units of work."""
 
 import dataclasses
-import functools
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
-
-import tensorflow as tf
+import itertools
+from collections.abc import Iterator, Sequence
 
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import files
-from tf_bertprep.corpus.read.dataset_reader import DatasetReader
+from tf_bertprep.corpus.read import groups
 from tf_bertprep.corpus.read.decks import Deck
-from tf_bertprep.corpus.read.files import CorpusFile
 from tf_bertprep.corpus.read.groups import Group, Reader
-from tf_bertprep.corpus.read.record_readers import JsonSpans, RecordStreams
-from tf_bertprep.corpus.read.text_readers import LocalSpans, SmallFileSpans, TextStreams
-from tf_bertprep.ops import tensors
+from tf_bertprep.corpus.read.readers import Streams
+from tf_bertprep.corpus.read.sources import Corpus
 
-Source: TypeAlias = Sequence[CorpusFile] | tf.data.Dataset
-MakeReader = Callable[[Sequence[CorpusFile], int, Options], Reader]
+# The seed, the epoch, the part, the unit, and the group's number in that unit.
+GroupKey = tuple[int, int, int, int, int]
 
 
 class Plan:
     """Every pass reads each unit once. What a unit holds depends on the seed and the epoch."""
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self.source = source
-        self._options = options
-        self.file_names = ["The dataset"]
-        readers: list[Reader] = []
-        if isinstance(source, tf.data.Dataset):
-            readers.append(DatasetReader(source, options))
-        else:
-            self.file_names = []
-            for make, its_files in _by_reader(source).items():
-                readers.append(make(its_files, len(self.file_names), options))
-                self.file_names += [file.path for file in its_files]
-        self._readers = [reader for reader in readers if reader.unit_count > 0]
-        self.unit_count = sum(reader.unit_count for reader in readers)
-
-    @classmethod
-    def of(cls, corpus: Any, options: Options) -> "Plan":
-        if not isinstance(corpus, tf.data.Dataset):
-            corpus = files.find(corpus, verify=options.verify)
-        return cls(corpus, options)
-
-    def in_order(self, *, whole: bool = False) -> tf.data.Dataset:
-        """Returns the groups from first to last: this shard's, or those of the `whole` corpus."""
-        shard = None if whole else self._options.shard
-        plan = Plan(self.source, dataclasses.replace(self._options, shuffle=False, shard=shard))
-        zero = tf.constant(0, tf.int64)
-        groups = tf.data.Dataset.range(plan.unit_count).flat_map(
-            tensors.plain_python(lambda unit: plan.groups(zero, zero, unit))
-        )
-        return as_written(groups.map(lambda _, group: group))
-
-    @tensors.plain_python
-    def groups(self, seed: tf.Tensor, epoch: tf.Tensor, unit: tf.Tensor) -> tf.data.Dataset:
-        """Returns `(key, group)` for each group of a unit.
-
-        A key is the seed, the epoch, the shard, the unit and the group's number in it.
-        """
-        pass_key = tf.stack([seed, epoch, self._options.part[0]])
-        if not self._readers:
-            nothing = Group(tf.constant([""]), pass_key, pass_key, tf.constant(False))
-            return tf.data.Dataset.from_tensors((pass_key, nothing)).take(0)
-        deck = Deck([reader.unit_count for reader in self._readers], shuffle=self._options.shuffle)
-        chosen, own_unit, _ = deck.deal(unit, tf.concat([pass_key, [-1]], 0))
-        # Every other reader gets a dataset of no units.
-        parts = [
-            tf.data.Dataset.from_tensor_slices(own_unit)
-            .take(tf.cast(tf.reshape(chosen, []) == i, tf.int64))
-            .flat_map(functools.partial(reader.groups, key=pass_key))
-            for i, reader in enumerate(self._readers)
+    def __init__(self, corpus: Corpus, options: Options) -> None:
+        self.corpus = corpus
+        self.options = options
+        self.all_readers: Sequence[Reader] = corpus.readers(options)
+        self.readers: Sequence[Reader] = [
+            reader for reader in self.all_readers if reader.unit_count > 0
         ]
-        groups = functools.reduce(tf.data.Dataset.concatenate, parts)
-        return groups.enumerate().map(lambda i, group: (tf.concat([pass_key, [unit, i]], 0), group))
+        if self.is_mixed and self.readers:
+            self.readers = [Together(self.readers)]
+        self.deck = Deck([reader.unit_count for reader in self.readers], shuffle=options.shuffle)
+        self.unit_count = self.deck.hand_count
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether each group draws on several kinds of file."""
+        return self.options.shuffle and len(self.all_readers) > 1
+
+    def groups(self, seed: int, epoch: int, unit: int) -> Iterator[tuple[GroupKey, Group]]:
+        part = self.options.part[0]
+        [(reader, own_unit, _)] = self.deck.deal(unit, [seed, epoch, part, -1])
+        for number, group in enumerate(self.readers[reader].groups(own_unit, [seed, epoch, part])):
+            yield (seed, epoch, part, unit, number), group
+
+    def of_passes(self, seed: int) -> Iterator[tuple[GroupKey, Group]]:
+        epochs = itertools.count(self.options.first_epoch)
+        for epoch in itertools.islice(epochs, self.options.epochs if self.unit_count else 0):
+            for unit in range(self.unit_count):
+                yield from self.groups(seed, epoch, unit)
+
+    def in_order(self, *, whole: bool = False) -> Iterator[Group]:
+        """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
+        part = None if whole else self.options.shard
+        options = dataclasses.replace(self.options, shuffle=False, shard=part, epochs=1)
+        return (group for _, group in Plan(self.corpus, options).of_passes(0))
 
 
-def as_written(dataset: tf.data.Dataset) -> tf.data.Dataset:
-    """Turns off tf.data's rewrites, which take longer than reading a unit."""
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    options.experimental_optimization.apply_default_optimizations = False
-    return dataset.with_options(options)
+class Together:
+    """Several readers as one. Each gives its share of every group, for as long as it has any."""
+
+    def __init__(self, readers: Sequence[Reader]) -> None:
+        self.readers = readers
+        # A long stream lies in one unit, and the other readers must keep it company there.
+        counts = [reader.unit_count for reader in readers if _has_long_streams(reader)]
+        self.unit_count = min(counts) if counts else max(each.unit_count for each in readers)
+
+    def groups(self, unit: int, key: Sequence[int]) -> Iterator[Group]:
+        def of(reader: Reader) -> Iterator[Group]:
+            first, end = (u * reader.unit_count // self.unit_count for u in (unit, unit + 1))
+            for own_unit in range(first, end):
+                yield from reader.groups(own_unit, key)
+
+        for shares in itertools.zip_longest(*map(of, self.readers), fillvalue=()):
+            yield list(itertools.chain(*shares))
 
 
-def _by_reader(source: Sequence[CorpusFile]) -> dict[MakeReader, list[CorpusFile]]:
-    # Text that cannot be entered midway goes all one way, so that it keeps its order.
-    has_streams = files.has_text_streams(source)
-    by_reader: dict[MakeReader, list[CorpusFile]] = {}
-    for file in source:
-        make: MakeReader
-        if file.format == "text" and file.is_local_and_plain:
-            make = LocalSpans
-        elif file.format == "text":
-            make = TextStreams if has_streams else SmallFileSpans
-        else:
-            make = RecordStreams if file.is_gzip or file.format == "parquet" else JsonSpans
-        if file.size > 0 or file.format == "parquet":
-            by_reader.setdefault(make, []).append(file)
-    return by_reader
+def _has_long_streams(reader: Reader) -> bool:
+    sizes = (size for _, size, _ in reader.streams) if isinstance(reader, Streams) else ()
+    return sum(sizes) > groups.GROUP_BYTES

@@ -1,20 +1,24 @@
 """What is in a corpus, and what each strategy would make of it."""
 
 import collections
+import contextlib
 import dataclasses
-from typing import Any
+import os
+from collections.abc import Sequence
 
 import numpy as np
 
-from tf_bertprep import numpy as bp_numpy
+from tf_bertprep._base.types import Json
+from tf_bertprep._core import Documents
 from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Documents, Spares, Stages
+from tf_bertprep.corpus.examples.stages import Examples, Skips, Spares, Stages
 from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
-from tf_bertprep.corpus.read import errors
+from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.plan import Plan
+from tf_bertprep.corpus.read.plan import GroupKey
 from tf_bertprep.vocab import Vocab
 
+_MASKED_VALUES = 2**17  # Of one output, at once.
 _COMMONEST_WORDS = 10
 _MAX_COUNTED_WORDS = 200_000  # Past this the rarer half is forgotten, to bound the memory.
 _MAX_WORD_BYTES = 120
@@ -28,12 +32,12 @@ class _Packing:
         self._spares = spares
         self._examples = self._kept = self._filled = 0
 
-    def add(self, documents: Documents, key: list[int]) -> None:
-        examples, kept = self.stages.pack(documents, self._spares, key)
-        count = int(self.stages.count(examples))
-        self._examples += count
-        self._kept += int(kept)
-        self._filled += len(examples.ids) + count * (self.stages.options.segment_count + 1)
+    def add(self, documents: Documents, key: GroupKey) -> Examples:
+        examples = self.stages.pack(documents, self._spares, key)
+        self._examples += examples.count
+        self._kept += examples.kept_count
+        self._filled += len(examples.ids) + examples.count * (self.stages.options.segment_count + 1)
+        return examples
 
     def summary(self, tokens: int) -> dict[str, float]:
         slots = self._examples * self.stages.options.max_seq_length
@@ -49,29 +53,30 @@ class _Text:
 
     def __init__(self, vocab: Vocab) -> None:
         self._vocab = vocab
-        self.tokens = self._documents = self._unknown = 0
-        self._last_file: int | None = None
+        self.tokens = self._unknown = 0
+        self.documents_by_file: collections.Counter[str] = collections.Counter()
+        self.tokens_by_file: collections.Counter[str] = collections.Counter()
         self._lengths = np.zeros(64, np.int64)  # By bit length.
         self._words: collections.Counter[bytes] = collections.Counter()
 
     def add(self, group: Group, documents: Documents) -> None:
-        ids, sentence_splits, _, files, _, is_continued = map(np.asarray, documents)
-        if len(ids) == 0:
-            return
+        ids, sentence_splits, files = documents.ids, documents.sentence_splits, documents.files
         self.tokens += len(ids)
-        follows_own_file = files == np.array([self._last_file, *files[:-1]])
-        self._documents += int(np.sum(~(is_continued & follows_own_file)))
-        self._last_file = files[-1]
+        sizes = np.diff(sentence_splits[documents.document_splits])
+        starts, tokens = np.bincount(files, ~documents.is_continued), np.bincount(files, sizes)
+        for file, name in {run.file: run.name for run in group if run.file < len(tokens)}.items():
+            self.documents_by_file[os.fsdecode(name)] += int(starts[file])
+            self.tokens_by_file[os.fsdecode(name)] += int(tokens[file])
         self._lengths += np.bincount(np.frexp(np.diff(sentence_splits) - 1)[1], minlength=64)
-        if unknown := int(np.sum(ids == self._vocab.unk_id)):
+        if unknown := int(np.count_nonzero(ids == self._vocab.unk_id)):
             self._unknown += unknown
-            self._count_unknown_words(group.texts.numpy().tolist())
+            self._count_unknown_words([text for run in group for text in run.texts])
 
     def _count_unknown_words(self, texts: list[bytes]) -> None:
-        tokens = bp_numpy.tokenize(self._vocab, texts, offsets=True)
-        found = np.flatnonzero(tokens.ids == self._vocab.unk_id)
-        rows = np.searchsorted(tokens.row_splits, found, "right") - 1
-        starts, ends = np.asarray(tokens.starts)[found], np.asarray(tokens.ends)[found]
+        tokens = self._vocab._compiled.tokenize(texts, True)
+        found = np.flatnonzero(tokens["ids"] == self._vocab.unk_id)
+        rows = np.searchsorted(tokens["row_splits"], found, "right") - 1
+        starts, ends = tokens["starts"][found], tokens["ends"][found]
         for row, start, end in zip(
             rows, starts, np.minimum(ends, starts + _MAX_WORD_BYTES), strict=True
         ):
@@ -81,10 +86,10 @@ class _Text:
                 dict(self._words.most_common(_MAX_COUNTED_WORDS // 2))
             )
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Json]:
         used = np.flatnonzero(self._lengths)
         return {
-            "documents": self._documents,
+            "documents": self.documents_by_file.total(),
             "sentences": int(self._lengths.sum()),
             "tokens": self.tokens,
             "unknown_tokens": self._unknown,
@@ -100,37 +105,72 @@ class _Text:
         }
 
 
-def measure(corpus: Any, vocab: Vocab, options: Options, seed: int) -> dict[str, Any]:
-    """Reads the corpus once. A strategy that cannot work on it has None for its figures."""
-    plan = Plan.of(corpus, options)
-    options = dataclasses.replace(options, shuffle=False)
+def _predictions(stages: Stages, examples: Examples) -> collections.Counter[str]:
+    """Counts the positions to predict, by what stands there."""
+    counts: collections.Counter[str] = collections.Counter()
+    size = max(1, _MASKED_VALUES // stages.options.max_seq_length)
+    for begin in range(0, examples.count, size):
+        rows = stages.pad_and_mask(examples, begin, begin + size)
+        is_chosen = rows["weights"] > 0
+        shown = np.take_along_axis(rows["ids"], rows["positions"], 1)[is_chosen]
+        masked = int(np.count_nonzero(shown == stages.vocab.mask_id))
+        kept = int(np.count_nonzero(shown == rows["labels"][is_chosen]))
+        counts.update(masked=masked, random=len(shown) - masked - kept, kept=kept)
+    return counts
+
+
+def measure(paths: Sequence[str], vocab: Vocab, options: Options, seed: int) -> dict[str, Json]:
+    """Counts the text once, and the examples of every pass, as `prepare` would make them.
+
+    A strategy that cannot work on the corpus has None for its figures.
+    """
 
     def stages(strategy: Strategy) -> Stages:
-        return Stages(vocab, dataclasses.replace(options, strategy=strategy), plan.file_names)
+        return Stages(vocab, dataclasses.replace(options, strategy=strategy))
 
-    reader = stages("full_sentences")
-    survey.check(plan, reader)
+    corpus, reader = FileCorpus.find(paths, options), stages("full_sentences")
+    plan = survey.surveyed(corpus, reader).plan
     packings = {name: _Packing(stages(name), Spares()) for name in STRATEGIES[1:]}
-    try:
+    # It has one document, or too short a row. Any other fault comes up again below.
+    with contextlib.suppress(ValueError):
         pairs = stages("next_sentence")
-        packings["next_sentence"] = _Packing(pairs, survey.check(plan, pairs))
-    except ValueError:
-        pass  # One document, or too short a row. Any other fault comes up again below.
+        packings["next_sentence"] = _Packing(pairs, survey.spares_of(plan, pairs))
 
-    text = _Text(vocab)
-    with errors.plainly():
-        for number, group in enumerate(plan.in_order()):
-            documents = reader.read(group)
+    text, skips, tokens = _Text(vocab), Skips(), 0
+    predictions = collections.Counter(masked=0, random=0, kept=0)
+    for key, group in plan.of_passes(seed):
+        is_first_pass = key[1] == options.first_epoch
+        documents = reader.read(group, skips if is_first_pass else None)
+        tokens += len(documents.ids)
+        if is_first_pass:
             text.add(group, documents)
-            for name, packing in packings.items():
-                # `lines` alone reads a group its own way.
-                packing.add(
-                    packing.stages.read(group) if name == "lines" else documents, [seed, number]
-                )
-    strategies = {name: packing.summary(text.tokens) for name, packing in packings.items()}
+        for name, packing in packings.items():
+            # `lines` alone reads a group its own way.
+            examples = packing.add(
+                packing.stages.read(group) if name == "lines" else documents, key
+            )
+            if name == options.strategy:
+                predictions.update(_predictions(packing.stages, examples))
+    skips.warn()
+    strategies = {name: packing.summary(tokens) for name, packing in packings.items()}
     return {
-        "files": len(plan.file_names),
+        "files": len(corpus.files),
         **text.summary(),
+        "sources": [_source(source, corpus, text) for source in dict.fromkeys(paths)],
+        "left_out": [{"path": path, "reason": why} for path, why in corpus.left_out.items()],
+        "skipped": {"count": skips.count, "first": skips.first or None},
         "max_seq_length": options.max_seq_length,
+        "epochs": options.epochs,
         "strategies": {name: strategies.get(name) for name in STRATEGIES},
+        "predictions": {"strategy": options.strategy, **predictions},
+    }
+
+
+def _source(source: str, corpus: FileCorpus, text: _Text) -> dict[str, Json]:
+    paths = [file.path for file in corpus.files if corpus.sources[file.path] == source]
+    return {
+        "source": source,
+        "files": len(paths),
+        "documents": sum(text.documents_by_file[path] for path in paths),
+        "tokens": sum(text.tokens_by_file[path] for path in paths),
     }

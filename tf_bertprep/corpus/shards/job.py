@@ -1,85 +1,119 @@
 """A job of writing a corpus's examples as shards."""
 
 import dataclasses
+import hashlib
 import itertools
-from typing import Any
+import json
+import os
 
-from tf_bertprep._base import arguments
+from tf_bertprep._base import arguments, file_system
+from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Spares, Stages
+from tf_bertprep.corpus.examples.stages import Skips, Stages
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import files
+from tf_bertprep.corpus.read import sources
+from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.plan import Plan
-from tf_bertprep.corpus.shards import formats
+from tf_bertprep.corpus.shards import formats, resuming
 from tf_bertprep.corpus.shards.folder import Shard, ShardFolder, Unit
-from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
+from tf_bertprep.vocab import VocabLike, as_vocab
+
+_MAX_UNITS = 2**22
 
 
-@dataclasses.dataclass(frozen=True)
 class Job:
-    """All that a worker needs. It is plain data, so it can be sent to another machine."""
+    """All that a worker needs. It can be pickled, and so sent to another machine."""
 
-    files: list[files.CorpusFile]
-    vocab: Vocab
-    options: Options
-    seed: int
-    format: formats.FormatName
-    folder: ShardFolder
-    spares: Spares
-    units: list[Unit]
-
-    @classmethod
-    def plan(
-        cls,
-        corpus: Any,
+    def __init__(
+        self,
+        corpus: CorpusLike,
         vocab: VocabLike,
-        output: Any,
+        output: str | os.PathLike[str],
         *,
         seed: int = 0,
         format: formats.FormatName = "tfrecord",
         layout: LayoutName | None = None,
-        **other_options: Any,
-    ) -> "Job":
+        **other_options: Unchecked,
+    ) -> None:
         """Checks everything that can be checked at the start, and writes nothing."""
         default_layout = formats.named(format).default_layout
         options = Options(layout=layout or default_layout, **other_options)
-        seed, vocab = arguments.integer("seed", seed), as_vocab(vocab)
+        self.seed, self.format = arguments.integer("seed", seed), format
         if options.epochs is None:
             raise ValueError("epochs=None would write shards without end; give a number.")
-        if options.recipe(vocab).layout.for_keras:
+        self.epochs = range(options.first_epoch, options.first_epoch + options.epochs)
+        _check_unit_count(options.epochs, 1)
+        self.stages = Stages(as_vocab(vocab), options)
+        if self.stages.recipe.layout.for_keras:
             raise ValueError(f"layout={layout!r} is nested, and a shard is flat; use 'tf'.")
 
-        folder = ShardFolder.at(output)
-        found = files.find(corpus, verify=options.verify)
-        if any(file.path.startswith(folder.file("")) for file in found):
-            raise ValueError(f"{folder.path} holds files of the corpus; choose a new folder.")
-        plan = Plan(found, options)
-        spares = survey.check(plan, Stages(vocab, options, plan.file_names))
-        epochs = range(options.first_epoch, options.first_epoch + options.epochs)
-        units = list(itertools.product(epochs, range(plan.unit_count)))
-        return cls(found, vocab, options, seed, format, folder, spares, units)
+        self.folder = ShardFolder(file_system.absolute(output))
+        found, earlier = self._opened(corpus, options)
+        self.plan, self.spares, _ = survey.surveyed(found, self.stages)
+        _check_unit_count(options.epochs, self.plan.unit_count)
+        self._description = json.loads(json.dumps(self._describe(options)))
+        self._correction = earlier and resuming.correction(
+            self.folder.path, earlier, self._description, self.plan
+        )
+
+    def _opened(self, corpus: CorpusLike, options: Options) -> tuple[sources.Corpus, Json]:
+        found = sources.opened(corpus, options)
+        if not isinstance(found, FileCorpus):
+            return found, self.folder.earlier_job()
+        if any(path.startswith(self.folder.file("")) for path in found.sources):
+            raise ValueError(f"{self.folder.path} holds files of the corpus; choose a new folder.")
+        earlier = self.folder.earlier_job()
+        if earlier is None or options.verify:
+            return found.hashed(), earlier
+        if resuming.has_plan(earlier):
+            return resuming.as_planned(found.hashed(), earlier), earlier
+        return found.verified(options).hashed(), earlier
 
     def begin(self) -> tuple[list[Shard], list[Unit]]:
         """Returns the shards that an earlier run left, and the units still to do."""
-        done = self.folder.begin(self._description())
-        self.vocab.save(self.folder.path)
-        left = [unit for unit in self.units if unit not in done]
-        return list(itertools.chain(*done.values())), left
+        if self._correction:
+            warn(
+                f"{self.folder.path} is written again whole: when it was begun, {self._correction}."
+            )
+        done = self.folder.begin(self._description, afresh=bool(self._correction))
+        self.stages.vocab.save(self.folder.path)
+        units = itertools.product(self.epochs, range(self.plan.unit_count))
+        return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 
-    def finish(self, shards: list[Shard]) -> dict[str, Any]:
+    def finish(self, shards: list[Shard]) -> dict[str, Json]:
         """Returns the manifest."""
-        return self.folder.finish(self._description(), shards)
+        return self.folder.finish(self._description, shards)
 
-    def _description(self) -> dict[str, Any]:
-        options = {"format": self.format, "seed": self.seed, **dataclasses.asdict(self.options)}
-        del options["verify"]  # It changes no example.
+    def _describe(self, options: Options) -> dict[str, Json]:
+        settings = {"format": self.format, "seed": self.seed, **dataclasses.asdict(options)}
+        settings["max_predictions"] = options.prediction_count(options.max_seq_length)
+        del settings["verify"]  # What it decides is the plan, and that is recorded.
+        vocab, corpus = self.stages.vocab, self.plan.corpus
         return {
-            "options": options
-            | {"max_predictions": self.options.prediction_count(self.options.max_seq_length)},
-            "vocab": {"size": len(self.vocab), "digest": self.vocab._encoded.digest},
-            "corpus": [
-                {"path": file.path, "bytes": file.stored_size, "modified_ns": file.modified_ns}
-                for file in self.files
-            ],
+            "options": settings,
+            "vocab": {"size": len(vocab), "digest": vocab._encoded.digest},
+            "corpus": corpus.listing() if isinstance(corpus, FileCorpus) else _listing(self.plan),
         }
+
+
+def warn_of_skips(manifest: dict[str, Json]) -> None:
+    if skipped := manifest.get("skipped"):
+        Skips(skipped["count"], skipped["first"]).warn()
+
+
+def _check_unit_count(epochs: int, unit_count: int) -> None:
+    if epochs * unit_count > _MAX_UNITS:
+        raise ValueError(
+            f"epochs={epochs} makes more than the limit of {_MAX_UNITS} units of work, each a "
+            "shard or more; use fewer epochs, or divide the corpus with shard=."
+        )
+
+
+def _listing(plan: Plan) -> list[Json]:
+    """Of a corpus that is no files."""
+    digest = hashlib.sha256()
+    for text in (text for group in plan.in_order() for run in group for text in run.texts):
+        digest.update(b"%d %b" % (len(text), text))
+    return [{"name": plan.corpus.name, "sha256": digest.hexdigest()}]

@@ -1,23 +1,19 @@
 """`pretraining_dataset`."""
 
-import secrets
+import dataclasses
+import hashlib
+import json
 
 import tensorflow as tf
 
-from tf_bertprep._base import arguments
-from tf_bertprep._base.types import CorpusLike
+from tf_bertprep._base.types import CorpusLike, ModelInputs
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Examples, Spares, Stages
-from tf_bertprep.corpus.options import DocumentEnd, Options, Strategy, check_range
-from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.plan import Plan
+from tf_bertprep._rows.masking import Masking
+from tf_bertprep.corpus.examples.feed import Feed
+from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
 from tf_bertprep.ops import tensors
-from tf_bertprep.vocab import VocabLike, as_vocab
-
-_SLICE_VALUES = 2**15  # Of one output, so that a slice stays in the processor's cache.
-# Fixed, and not tuned to the cores, since each group in flight takes tens of MiB.
-_PARALLEL_CALLS = 2
+from tf_bertprep.ops.data import engine_door, graph_door
+from tf_bertprep.vocab import VocabLike
 
 
 @tensors.plain_python
@@ -45,15 +41,19 @@ def pretraining_dataset(
     random_token_rate: float = 0.1,
     whole_word: bool = False,
     layout: LayoutName = "tf",
+    corpus_format: CorpusFormat | None = None,
+    on_bad: OnBad = "error",
+    split: Split | None = None,
+    validation_rate: float = 0.01,
+    start_step: int = 0,
 ) -> tf.data.Dataset:
     """Streams a corpus of any size as shuffled, masked batches for pre-training.
 
     Each pass has a new order, new pairs and new masks, and so has each new iteration.
 
     Args:
-        corpus: A file, a folder, a glob, a list of those, or a `tf.data.Dataset` of documents
-            that can be iterated more than once. Files hold text or JSON Lines (`.jsonl`, `.json`),
-            perhaps with `.gz`, or Parquet.
+        corpus: A file, a folder, a glob, a URL or a list of those; a table, a column, a dataset
+            or other texts that can be iterated again; or a dict that gives sources their weights.
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         strategy: "full_sentences", "doc_sentences", "next_sentence", "blocks" or "lines".
         max_seq_length: The length of a row, special tokens included.
@@ -65,13 +65,19 @@ def pretraining_dataset(
         drop_remainder: Drops a short last batch, which makes the batch size static.
         shard: `(index, count)`: one of `count` disjoint parts, whatever the seed.
         documents: What ends a document in a text file: "blank_line", "line" or "file".
-        text_field: The field of a record that holds its text.
+        text_field: The field of a record that holds its text, or a dotted path to it.
         split_sentences: Whether lines are paragraphs to cut into sentences. By default they are
             in records and with `documents="line"`, unless the strategy is "lines".
         short_seq_rate: The share of documents whose pairs aim at a shorter, random length.
-        verify: Whether to read gzip files to their end once, now.
+        verify: Whether to read compressed files to their end once, now.
         max_predictions, mask_rate, mask_token_rate, random_token_rate, whole_word, layout:
             As in `bert_pretrain_preprocess`.
+        corpus_format: "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow" or
+            "wikiextractor". By default each file's name tells.
+        on_bad: "skip" drops broken records and bytes that are not UTF-8, with one warning.
+        split: "train" or "validation": the documents that a hash of their text puts there.
+        validation_rate: The share of the documents that is for validation.
+        start_step: How many batches to pass over, for going on with an earlier run of that seed.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea", "time"]
     >>> corpus = tf.data.Dataset.from_tensor_slices(["tea", "time"])
@@ -79,35 +85,43 @@ def pretraining_dataset(
     >>> next(iter(dataset))["input_word_ids"].numpy().tolist()
     [[2, 5, 3, 6, 3, 0]]
     """
-    options = Options.of(locals())
-    if batch_size is not None:
-        batch_size = check_range("batch_size", batch_size, 1, 2**31)
-    drop_remainder = arguments.flag("drop_remainder", drop_remainder)
-    seed = secrets.randbits(63) if seed is None else arguments.integer("seed", seed)
-    checked_vocab = as_vocab(vocab)
-    options.recipe(checked_vocab)  # Before any file is read.
-
-    plan = Plan.of(corpus, options)
-    stages = Stages(checked_vocab, options, plan.file_names)
+    settings = dict(locals())
     with tf.init_scope():
-        spares = survey.check(plan, stages)
-    slices = _slices(_groups(plan, options, seed), stages, spares)
-    dataset = slices.unbatch() if batch_size is None else slices.rebatch(batch_size, drop_remainder)
+        feed = Feed(corpus, vocab, settings)
+        door = graph_door if graph_door.can_give(feed) else engine_door
+    seeds = _repeated(feed.seed) if feed.is_validation else _iteration_seeds(feed.seed)
+    slices, batching = door.slices(feed, seeds), feed.batching
+    if batching.batch_size is None:
+        dataset = slices.unbatch()
+    else:
+        dataset = slices.rebatch(batching.batch_size, batching.drop_remainder)
+    dataset = _refusing_other_checkpoints(dataset, feed)
     if epochs is None:
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
-    settings = tf.data.Options()
-    settings.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
-    return dataset.with_options(settings)
+    tuning = tf.data.Options()
+    tuning.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+    return dataset.with_options(tuning)
 
 
-def _groups(plan: Plan, options: Options, seed: int) -> tf.data.Dataset:
-    count = plan.unit_count
-    # The units are the source, which is what the tf.data service shares out among its workers.
-    steps = tf.data.Dataset.range(2**62 if options.epochs is None else options.epochs * count)
-    return tf.data.Dataset.zip((steps, _iteration_seeds(seed))).flat_map(
-        lambda step, seed: plan.groups(seed, options.first_epoch + step // count, step % count)
+def _refusing_other_checkpoints(dataset: tf.data.Dataset, feed: Feed) -> tf.data.Dataset:
+    """A checkpoint brings back the mark of the corpus that it was saved on."""
+    free_to_change = {"epochs", "layout", *(field.name for field in dataclasses.fields(Masking))}
+    identity = {k: v for k, v in feed.identity().items() if k not in free_to_change}
+    mark = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+    advice = (
+        "The checkpoint is of another corpus, vocabulary or options; make the dataset as it was."
     )
+
+    def check(saved: tf.Tensor, batch: ModelInputs) -> tuple[tf.Tensor, ModelInputs]:
+        with tf.control_dependencies([tf.raw_ops.Assert(condition=saved == mark, data=[advice])]):
+            return tf.identity(saved), batch
+
+    return dataset.scan(tf.constant(mark), check)
+
+
+def _repeated(seed: tf.Tensor | int) -> tf.data.Dataset:
+    return tf.data.Dataset.from_tensors(tensors.as_int64(seed)).repeat()
 
 
 def _iteration_seeds(seed: int) -> tf.data.Dataset:
@@ -115,7 +129,7 @@ def _iteration_seeds(seed: int) -> tf.data.Dataset:
     with tf.init_scope():
         first_draw = int(next(iter(_draws())))
     seeds = _draws().take(1).map(lambda draw: tf.bitwise.bitwise_xor(draw, first_draw ^ seed))
-    return seeds.flat_map(lambda seed: tf.data.Dataset.from_tensors(seed).repeat())
+    return seeds.flat_map(_repeated)
 
 
 def _draws() -> tf.data.Dataset:
@@ -129,18 +143,3 @@ def _draws() -> tf.data.Dataset:
         output_shapes=[[]],
     )
     return tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.int64))
-
-
-def _slices(groups: tf.data.Dataset, stages: Stages, spares: Spares) -> tf.data.Dataset:
-    """Returns the examples of each group, in batches of no particular size."""
-    size = max(1, _SLICE_VALUES // stages.options.max_seq_length)
-
-    def pack(key: tf.Tensor, group: Group) -> tuple[Examples, tf.Tensor]:
-        return stages.pack(stages.read(group), spares, key)[0], key
-
-    def cut(examples: Examples, key: tf.Tensor) -> tf.data.Dataset:
-        begins = tf.data.Dataset.range(0, stages.count(examples), size)
-        return begins.map(lambda begin: (stages.slice(examples, begin, size), key))
-
-    packed = groups.map(pack, _PARALLEL_CALLS, deterministic=True)
-    return packed.flat_map(cut).map(stages.pad_and_mask, _PARALLEL_CALLS, deterministic=True)

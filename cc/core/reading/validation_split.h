@@ -1,0 +1,28 @@
+#ifndef BERTPREP_CC_CORE_READING_VALIDATION_SPLIT_H_
+#define BERTPREP_CC_CORE_READING_VALIDATION_SPLIT_H_
+
+// Divides documents between training and validation by their text alone. Users'
+// validation sets rest on this, so nothing that it computes may change.
+
+#include <cstddef>
+#include <string_view>
+
+namespace bertprep {
+
+struct ValidationSplit {
+  bool keeps_validation;  // Otherwise it keeps the rest.
+  double validation_rate;
+
+  // Decides by a hash of the first KiB of `document` that is visible: spaces,
+  // control characters and bytes that are not UTF-8 do not count.
+  bool Keeps(std::string_view document) const;
+};
+
+// The size of the first document of `text`, with any blank lines before it and
+// without the line break after it. It ends at a blank line, or if `is_one_line`
+// with its line. Unlike the tokens of a line, this depends on no vocabulary.
+size_t FirstDocumentSize(std::string_view text, bool is_one_line);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_READING_VALIDATION_SPLIT_H_

@@ -1,0 +1,173 @@
+"""Batches as an iterable that can save its place, and divide itself among workers."""
+
+import bisect
+import dataclasses
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tf_bertprep._base import arguments
+from tf_bertprep._base.cached import cached
+from tf_bertprep._base.messages import check_format, warn
+from tf_bertprep._base.types import Json, ModelInputs
+from tf_bertprep.corpus.examples import seeds
+from tf_bertprep.corpus.examples.feed import Feed
+from tf_bertprep.corpus.examples.stream import Position
+from tf_bertprep.corpus.options import WHOLE, Part
+from tf_bertprep.corpus.read.memory import IterableCorpus
+
+_FORMAT_VERSION = 1
+_VERSION_KEY = "tf_bertprep_state"
+
+
+class _Progress(NamedTuple):
+    iteration: int
+    worker: int  # Whose share of the groups is being read.
+    position: Position
+    rows: int  # From the position to the next batch.
+
+
+class Batches:
+    """Batches of NumPy arrays. Each iteration is a new pass, as over a `tf.data.Dataset`."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self._seed = feed.seed
+        self._iterations = 0
+        self._progress: _Progress | None = None
+        self._is_loaded = False
+
+    def __iter__(self) -> Iterator[ModelInputs]:
+        worker = self._worker()
+        if worker[1] > 1:
+            for source in self._feed.sources:
+                if isinstance(source.plan.corpus, IterableCorpus):
+                    source.plan.corpus.check_order_repeats()
+        if self._progress is None or not self._is_loaded:
+            self._progress = self._start()
+        self._is_loaded = False
+        self._count_iterations(self._progress.iteration + 1)
+        return self._batches(self._progress, worker[1])
+
+    def state_dict(self) -> dict[str, Json]:
+        """Returns the place after the last batch that was drawn, as plain data."""
+        return {
+            _VERSION_KEY: _FORMAT_VERSION,
+            "made_with": self._identity | {"workers": self._worker()[1]},
+            "seed": self._seed,
+            **(self._progress or self._start())._asdict(),
+        }
+
+    def load_state_dict(self, state: Mapping[str, Json]) -> None:
+        """Makes the next iteration go on from there. Refuses another corpus or other options."""
+        if not isinstance(state, Mapping) or _VERSION_KEY not in state:
+            raise ValueError(f"state={arguments.describe(state)} is not from `state_dict`.")
+        check_format("The state", state[_VERSION_KEY], _FORMAT_VERSION)
+        stored = {**state["made_with"], "seed": state["seed"]}
+        own = self._identity | {"workers": self._worker()[1]}
+        own |= {} if self._feed.batching.seed is None else {"seed": self._seed}
+        for name, value in own.items():
+            if (before := stored.get(name)) != value:
+                is_hash = name in ("corpus", "vocab")
+                fault = f"another {name}" if is_hash else f"{name}={before!r}, not {value!r}"
+                raise ValueError(
+                    f"The state was saved with {fault}; make the dataset as it was then, or start "
+                    "afresh."
+                )
+        self._seed = state["seed"]
+        self._progress = _Progress(*(state[name] for name in _Progress._fields))
+        self._is_loaded = True
+
+    # PyTorch's door overrides these four.
+
+    def _worker(self) -> Part:
+        return WHOLE
+
+    def _next_iteration(self) -> int:
+        return self._iterations
+
+    def _count_iterations(self, count: int) -> None:
+        self._iterations = count
+
+    def _position_of(self, iteration: int) -> Position:
+        return self._feed.start(seeds.of_iteration(self._seed, iteration))
+
+    @cached
+    def _identity(self) -> dict[str, Json]:
+        batching = dataclasses.asdict(self._feed.batching)
+        return self._feed.identity() | {k: batching[k] for k in ("batch_size", "drop_remainder")}
+
+    @property
+    def _takes_turns(self) -> bool:
+        """A mixture's shares hold for the whole stream, so its workers take turns at that."""
+        return len(self._feed.sources) > 1
+
+    def _start(self) -> _Progress:
+        feed, iteration, (index, count) = self._feed, self._next_iteration(), self._worker()
+        position = feed.start(self._seed) if feed.is_validation else self._position_of(iteration)
+        steps = feed.batching.start_step if feed.skips_steps(iteration == 0) else 0
+        if self._takes_turns:
+            return _Progress(iteration, index, position, (steps + index) * feed.batch_rows)
+        done, turn = self._after(steps, position, count) if steps and count > 1 else ([steps], 0)
+        # A loader asks its first worker first, so that one stands in for whose turn it is.
+        own = (turn + index) % count
+        return _Progress(iteration, own, position, done[own % len(done)] * feed.batch_rows)
+
+    def _after(self, steps: int, position: Position, count: int) -> tuple[list[int], int]:
+        """Returns how many batches each worker gives of the first `steps`, and who gives the next.
+
+        A loader asks them in turn, and passes over those that have ended.
+        """
+        size, drops = self._feed.batch_rows, self._feed.batching.drop_remainder
+
+        def length(worker: int, most: int) -> int:
+            if self._feed.options.epochs is None:
+                return most
+            rows = self._feed.stream(position, (worker, count)).skip(most * size)
+            return (rows + (0 if drops else size - 1)) // size
+
+        for most in ((steps // count + 1) << doubling for doubling in itertools.count()):
+            lengths = [length(worker, most) for worker in range(count)]
+            if sum(lengths) > steps or most not in lengths:
+                break
+
+        def given(rounds: int) -> int:
+            return sum(min(each, rounds) for each in lengths)
+
+        rounds = bisect.bisect_right(range(most + 1), steps, key=given) - 1
+        going = [worker for worker in range(count) if lengths[worker] > rounds]
+        ahead = going[: steps - given(rounds)]
+        done = [min(each, rounds) + (worker in ahead) for worker, each in enumerate(lengths)]
+        return done, going[len(ahead)] if going else 0
+
+    def _batches(self, progress: _Progress, worker_count: int) -> Iterator[ModelInputs]:
+        feed, size = self._feed, self._feed.batch_rows
+        turns = worker_count if self._takes_turns else 1
+        worker = WHOLE if self._takes_turns else (progress.worker, worker_count)
+        stream, stride = feed.stream(progress.position, worker), size * turns
+        # Small batches are masked many at a time.
+        wanted = stride * max(0, feed.slice_rows // stride - 1) + size
+        try:
+            left_over = progress.rows - stream.skip(progress.rows)
+            if (
+                left_over >= size
+                and worker_count == 1
+                and progress.rows == feed.batching.start_step * size
+            ):
+                warn(f"start_step={feed.batching.start_step} is past the last batch; raise epochs.")
+            while True:
+                position = stream.position
+                outputs = stream.take(wanted)
+                feed.warn_of_skips(stream)
+                count = len(outputs.get("ids", ()))
+                last = count - size + 1 if feed.batching.drop_remainder else count
+                for begin in range(0, last, stride):
+                    rows = slice(begin, begin + size) if feed.batching.batch_size else begin
+                    self._progress = progress._replace(position=position, rows=begin + stride)
+                    yield feed.stages.arrange({name: each[rows] for name, each in outputs.items()})
+                if count < wanted:
+                    self._progress = progress._replace(position=stream.position, rows=0)
+                    return
+                stream.skip(stride - size)
+        finally:
+            feed.warn_of_skips(stream, is_closing=True)

@@ -1,0 +1,65 @@
+"""A corpus that is ready to give batches, through any door."""
+
+import dataclasses
+import secrets
+from collections.abc import Mapping
+
+from tf_bertprep import _core
+from tf_bertprep._base.types import CorpusLike, Json, Unchecked
+from tf_bertprep.corpus.examples import stream, survey
+from tf_bertprep.corpus.examples.stages import Stages
+from tf_bertprep.corpus.examples.stream import Position, Stream
+from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part
+from tf_bertprep.vocab import VocabLike, as_vocab
+
+_SLICE_VALUES = 2**15  # Of one output, so that a slice stays in the processor's cache.
+
+
+class Feed:
+    def __init__(
+        self, corpus: CorpusLike, vocab: VocabLike, settings: Mapping[str, Unchecked]
+    ) -> None:
+        """Checks the options, which are in `settings` by name, before it reads any file."""
+        self.options, self.batching = Options.of(settings), Batching.of(settings)
+        self.stages = Stages(as_vocab(vocab), self.options)
+        self.batch_rows = self.batching.batch_size or 1
+        if self.batch_rows * max(self.stages.recipe.widths.values()) > _core.MAX_OUTPUT_SIZE:
+            raise ValueError(
+                f"batch_size={self.batch_rows} makes more values than an output's limit of "
+                f"{_core.MAX_OUTPUT_SIZE}; use a smaller batch or a shorter length."
+            )
+        self.slice_rows = max(1, _SLICE_VALUES // self.options.max_seq_length)
+        self.is_validation = self.options.split == "validation"
+        seed = self.batching.seed
+        self.seed = (0 if self.is_validation else secrets.randbits(63)) if seed is None else seed
+        self.sources = survey.sources_of(corpus, self.stages)
+        self._has_warned = False
+
+    def start(self, seed: int, epochs_on: int = 0) -> Position:
+        options = self.options
+        return stream.start(
+            seed, options.first_epoch + epochs_on, options.epochs, len(self.sources)
+        )
+
+    def stream(self, position: Position, worker: Part = WHOLE) -> Stream:
+        return Stream(self.sources, self.stages, position, worker)
+
+    def skips_steps(self, is_first_iteration: bool) -> bool:
+        """Whether `start_step` holds. A later iteration that ends would lose text by it."""
+        return is_first_iteration or self.options.epochs is None or self.is_validation
+
+    def warn_of_skips(self, read: Stream, is_closing: bool = False) -> None:
+        """Warns once, when the first pass has ended or is given up."""
+        if read.skips.count and not self._has_warned and (is_closing or not read.is_in_first_pass):
+            self._has_warned = True
+            read.skips.warn()
+
+    def identity(self) -> dict[str, Json]:
+        """All that decides the examples, but for the seed."""
+        options = dataclasses.asdict(self.options) | {"shard": list(self.options.part)}
+        del options["verify"]
+        return {
+            "corpus": [[each.plan.corpus.fingerprint(), each.weight] for each in self.sources],
+            "vocab": self.stages.vocab._encoded.digest,
+            **options,
+        }

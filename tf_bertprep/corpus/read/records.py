@@ -1,0 +1,87 @@
+"""What the formats of records share: finding the text, and what to do with a broken one."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from tf_bertprep._base import arguments
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.read.groups import BLOCK_BYTES
+
+MAX_RECORD_BYTES = 2**28
+TOO_LONG = f"longer than the limit of {MAX_RECORD_BYTES} bytes; split the document."
+NOT_UTF8 = "not UTF-8; save the file as UTF-8."
+
+# Some records of one file: their places, which rise, and their texts in UTF-8.
+Records = tuple[Sequence[int], Sequence[bytes]]
+
+
+class Skipped(bytes):
+    """Stands for a broken record, and holds what is left of its text."""
+
+    message: Callable[[], str]
+
+
+def broken(options: Options, message: str | Callable[[], str], rest: bytes = b"") -> Skipped:
+    """Refuses a record, or marks it. `message` may be lazy, since finding a line takes a pass."""
+    told = functools.partial(str, message) if isinstance(message, str) else message
+    if options.on_bad == "error":
+        raise ValueError(told()) from None
+    skipped = Skipped(rest)
+    skipped.message = told
+    return skipped
+
+
+def path_to(field: str, names: Iterable[Any]) -> list[str]:
+    """A name with a dot in it goes before a dotted path."""
+    path = [field] if field in (names := list(names)) else field.split(".")
+    if path[0] not in names:
+        raise ValueError(
+            f"there is no field {field!r}, only {arguments.describe(names)}; "
+            "name the one that holds text with text_field=."
+        )
+    return path
+
+
+def text_of(value: object, field: str) -> bytes:
+    """Takes a text, a null, or a record with `field`. Refuses anything else."""
+    if isinstance(value, Mapping):
+        name, *inner = [field] if field in value else path_to(field, value)
+        value = value[name]
+        if inner and isinstance(value, Mapping):
+            return text_of(value, ".".join(inner))
+        if inner and value is not None:
+            raise ValueError(f"{name!r} is {arguments.describe(value)}; it must be an object.")
+    if isinstance(value, str):
+        # Half of a surrogate pair is no character. The tokenizer would delete its bytes too.
+        return value.encode(errors="ignore")
+    if isinstance(value, bytes):
+        return value
+    if value is None or str(value) in ("nan", "<NA>"):  # pandas's nulls.
+        return b""
+    raise ValueError(f"{field!r} is {arguments.describe(value)}; it must be a string.")
+
+
+def texts_of(
+    values: Iterable[object], first: int, place: str, options: Options
+) -> Iterator[tuple[int, bytes]]:
+    """Numbers the values from `first`. `place` precedes the number in a message."""
+    for number, value in enumerate(values, first):
+        try:
+            text = text_of(value, options.text_field)
+        except ValueError as error:
+            text = broken(options, f"{place} {number}: {error}")
+        yield number, text
+
+
+def in_runs(records: Iterable[tuple[int, bytes]]) -> Iterator[Records]:
+    places: list[int] = []
+    texts: list[bytes] = []
+    size = 0
+    for place, text in records:
+        places.append(place)
+        texts.append(text)
+        if (size := size + len(text) + 1) >= BLOCK_BYTES:
+            yield places, texts
+            places, texts, size = [], [], 0
+    yield places, texts

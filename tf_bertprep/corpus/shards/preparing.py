@@ -1,0 +1,52 @@
+"""`prepare`."""
+
+import os
+
+from tf_bertprep._base.types import CorpusLike, Json, Unchecked
+from tf_bertprep.corpus.options import check_range
+from tf_bertprep.corpus.shards import worker
+from tf_bertprep.corpus.shards.formats import FormatName
+from tf_bertprep.corpus.shards.job import Job, warn_of_skips
+from tf_bertprep.vocab import VocabLike
+
+
+def prepare(
+    corpus: CorpusLike,
+    vocab: VocabLike,
+    output: str | os.PathLike[str],
+    *,
+    format: FormatName = "tfrecord",
+    workers: int | None = None,
+    **options: Unchecked,
+) -> dict[str, Json]:
+    """Writes the examples of `pretraining_dataset` as shards, and returns their manifest.
+
+    If it is interrupted, the same call finishes the job. It needs no TensorFlow.
+
+    Args:
+        corpus: What `pretraining_dataset` takes, but for weights.
+        vocab: A `Vocab`, a path or a list of tokens.
+        output: A folder or URL that is new, or that the same job has begun to fill.
+        format: "tfrecord" or "parquet".
+        workers: How many threads pack and write. By default the cores, up to 8.
+        **options: Those of `pretraining_dataset` that are not about batches. `seed` is 0 by
+            default, and `layout` is "google" for TFRecords and "huggingface" for Parquet.
+
+    >>> import numpy, tempfile
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     prepare(numpy.array(["tea tea"]), vocab, folder)["totals"]["tokens"]
+    2
+    """
+    threads = thread_count(workers)
+    job = Job(corpus, vocab, output, format=format, **options)
+    done, units = job.begin()
+    manifest = job.finish([*done, *worker.write(job, units, threads)])
+    warn_of_skips(manifest)
+    return manifest
+
+
+def thread_count(workers: int | None) -> int:
+    if workers is None:
+        return min(8, len(os.sched_getaffinity(0)))
+    return check_range("workers", workers, 1, 2**31)
