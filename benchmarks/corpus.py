@@ -1,32 +1,48 @@
 """From files to batches and to shards: speed and memory."""
 
+import collections
 import contextlib
+import functools
 import gzip
 import importlib
+import itertools
 import json
-import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+
+from backports import zstd
 
 from benchmarks import inputs, pipelines
 from benchmarks.inputs import Model
 
+_OPENERS: dict[str, Any] = {".gz": functools.partial(gzip.open, compresslevel=4), ".zst": zstd.open}
+
 
 @contextlib.contextmanager
-def _written(text: bytes, megabytes: int, suffix: str = ".txt") -> Iterator[Path]:
+def _written(
+    text: bytes, megabytes: int, suffix: str = ".txt", separator: str = "\n\n"
+) -> Iterator[Path]:
     """Gives a file of about that size, which repeats `text` or holds its first lines."""
-    if suffix == ".jsonl":
-        documents = text.decode().split("\n\n")
+    documents = text.decode().split(separator) if suffix != ".txt" else []
+    if suffix.startswith(".jsonl"):
         text = "".join(json.dumps({"text": each}) + "\n" for each in documents).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"corpus{suffix}")
-        with gzip.open(path, "wb", 4) if suffix == ".txt.gz" else path.open("wb") as file:
-            for left in range(megabytes * 10**6, 0, -len(text)):
-                file.write(text[: text.rfind(b"\n", 0, left) + 1])
+        if suffix == ".parquet":
+            arrow, parquet = map(importlib.import_module, ["pyarrow", "pyarrow.parquet"])
+            table = arrow.table({"text": documents})
+            with parquet.ParquetWriter(path, table.schema) as writer:
+                for _ in range(round(megabytes * 10**6 / len(text))):
+                    writer.write_table(table)
+        else:
+            with _OPENERS.get(path.suffix, open)(path, "wb") as file:
+                for left in range(megabytes * 10**6, 0, -len(text)):
+                    file.write(text[: text.rfind(b"\n", 0, left) + 1])
         yield path
 
 
@@ -38,8 +54,8 @@ def _prepare(model: Model, path: Path, *flags: str) -> None:
 
 
 def our_preparation(model: Model, text: bytes, *flags: str) -> float:
-    """Returns MB/s. It leaves out imports, but not checking the corpus and tracing."""
-    importlib.import_module("tf_bertprep.corpus.shards.worker")
+    """Returns MB/s. It leaves out imports, but not checking the corpus."""
+    importlib.import_module("tf_bertprep.cli")
     with _written(text, 300) as path:
         start = time.perf_counter()
         _prepare(model, path, *flags)
@@ -68,20 +84,41 @@ PREPARE_CONTESTANTS: dict[str, Callable[[Model, bytes], float]] = {
 }
 
 
-def _dataset(model: Model, path: Path, **options: Any) -> Any:
+def _dataset(model: Model, path: Path, in_numpy: bool, **options: Any) -> Any:
     import tf_bertprep as bp
 
-    return bp.pretraining_dataset(path, model.file("vocab.txt"), **options)
+    make = bp.numpy.pretraining_dataset if in_numpy else bp.pretraining_dataset
+    return make(path, model.file("vocab.txt"), **options)
 
 
-def _streaming(suffix: str, strategy: str) -> Callable[[Model, bytes], float]:
+def _streaming(
+    suffix: str, in_numpy: bool, separator: str = "\n\n", **options: Any
+) -> Callable[[Model, bytes], float]:
+    # So many batches that what was made ahead, before the clock starts, hardly counts.
+    count = 2000
+
     def examples_per_second(model: Model, text: bytes) -> float:
-        with _written(text, 100, suffix) as path:
-            dataset = _dataset(model, path, strategy=strategy, epochs=None)
-            # So many batches that what was made ahead, before the clock starts, hardly counts.
-            return pipelines.drawer(dataset)(2000)
+        with _written(text, 100, suffix, separator) as path:
+            dataset = _dataset(model, path, in_numpy, epochs=None, **options)
+            if not in_numpy:
+                return pipelines.drawer(dataset)(count)
+            start = time.perf_counter()
+            rows = sum(len(batch["input_mask"]) for batch in itertools.islice(dataset, count))
+            return rows / (time.perf_counter() - start)
 
     return examples_per_second
+
+
+def _formats(in_numpy: bool) -> dict[str, Callable[[Model, bytes], float]]:
+    return {
+        "plain text": _streaming(".txt", in_numpy),
+        "tf_bertprep next_sentence": _streaming(".txt", in_numpy, strategy="next_sentence"),
+        "tf_bertprep gzip text": _streaming(".txt.gz", in_numpy),
+        "tf_bertprep JSON Lines": _streaming(".jsonl", in_numpy),
+        "tf_bertprep zstd JSON Lines": _streaming(".jsonl.zst", in_numpy),
+        "tf_bertprep Parquet": _streaming(".parquet", in_numpy),
+        "tf_bertprep JSON Lines, a sentence to a record": _streaming(".jsonl", in_numpy, "\n"),
+    }
 
 
 def _in_memory(model: Model, text: bytes) -> float:
@@ -89,43 +126,45 @@ def _in_memory(model: Model, text: bytes) -> float:
     return pipelines.examples_per_second(preprocess, inputs.lines_of(text), passes=20)
 
 
-DATASET_CONTESTANTS = {
-    "tf_bertprep full_sentences": _streaming(".txt", "full_sentences"),
-    "tf_bertprep next_sentence": _streaming(".txt", "next_sentence"),
-    "tf_bertprep full_sentences, gzip": _streaming(".txt.gz", "full_sentences"),
-    "tf_bertprep full_sentences, JSON Lines": _streaming(".jsonl", "full_sentences"),
-    "bert_pretrain_preprocess, text in memory": _in_memory,
+DATASET_CONTESTANTS = _formats(in_numpy=False) | {
+    "tf_bertprep bert_pretrain_preprocess, text in memory": _in_memory
 }
-
-
-def _peak_mebibytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
+NUMPY_DATASET_CONTESTANTS = _formats(in_numpy=True)
 
 
 def _stream_once(model: Model, path: Path) -> None:
-    _dataset(model, path).reduce(0, lambda count, _: count + 1)
+    _dataset(model, path, in_numpy=False).reduce(0, lambda count, _: count + 1)
+
+
+def _stream_numpy_once(model: Model, path: Path) -> None:
+    collections.deque(_dataset(model, path, in_numpy=True), maxlen=0)
 
 
 def _memory(
-    job: Callable[[Model, Path], None], megabytes: int, blank_lines: bool = True
-) -> Callable[[Model, bytes], float]:
-    def mebibytes_above_idle(model: Model, text: bytes) -> float:
-        with _written(text if blank_lines else text.replace(b"\n\n", b"\n"), megabytes) as path:
-            import tensorflow as tf
+    job: Callable[[Model, Path], None], suffix: str = ".txt", blank_lines: bool = True
+) -> Callable[[Model, bytes], dict[str, float]]:
+    def peaks(model: Model, text: bytes) -> dict[str, float]:
+        """Each in a process that has not written the corpus, and so has a peak of its own."""
+        found = {}
+        for name, megabytes in [("100 MB", 100), ("1 GB", 1000)]:
+            whole = text if blank_lines else text.replace(b"\n\n", b"\n")
+            with _written(whole, megabytes, suffix) as path, get_context("spawn").Pool(1) as pool:
+                found[name] = pool.apply(_peak_mebibytes, (job, model, path))
+        return found
 
-            tf.constant(1) + 1
-            idle = _peak_mebibytes()
-            job(model, path)
-            return _peak_mebibytes() - idle
+    return peaks
 
-    return mebibytes_above_idle
+
+def _peak_mebibytes(job: Callable[[Model, Path], None], model: Model, path: Path) -> float:
+    job(model, path)
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
 
 
 MEMORY_CONTESTANTS = {
-    "tf_bertprep dataset, 100 MB": _memory(_stream_once, 100),
-    "tf_bertprep dataset, 1 GB": _memory(_stream_once, 1000),
-    "tf_bertprep dataset, 100 MB, no blank line": _memory(_stream_once, 100, blank_lines=False),
-    "tf_bertprep dataset, 1 GB, no blank line": _memory(_stream_once, 1000, blank_lines=False),
-    "tf_bertprep prepare, 100 MB": _memory(_prepare, 100),
-    "tf_bertprep prepare, 1 GB": _memory(_prepare, 1000),
+    "tf_bertprep NumPy": _memory(_stream_numpy_once),
+    "tf_bertprep NumPy, no blank line": _memory(_stream_numpy_once, blank_lines=False),
+    "tf_bertprep NumPy, zstd JSON Lines": _memory(_stream_numpy_once, ".jsonl.zst"),
+    "tf_bertprep NumPy, Parquet": _memory(_stream_numpy_once, ".parquet"),
+    "tf_bertprep prepare": _memory(_prepare),
+    "tf_bertprep tf.data, with TensorFlow": _memory(_stream_once),
 }

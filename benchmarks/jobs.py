@@ -56,8 +56,8 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
         return Job(title, "examples/s", contestants, measure)
 
     def on_files(title: str, unit: str, contestants: Mapping[str, Any], **settings: Any) -> Job:
-        def measure(run: Any) -> float:
-            return float(run(uncased, inputs.read_text(english_path)))
+        def measure(run: Any) -> Any:
+            return run(uncased, inputs.read_text(english_path))
 
         return Job(title, unit, contestants, measure, **settings)
 
@@ -88,8 +88,11 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
         ),
         "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
         "dataset": on_files("pretraining_dataset", "examples/s", corpus.DATASET_CONTESTANTS),
+        "numpy-dataset": on_files(
+            "numpy.pretraining_dataset", "examples/s", corpus.NUMPY_DATASET_CONTESTANTS
+        ),
         "corpus-memory": on_files(
-            "Peak memory above idle TensorFlow",
+            "Peak memory of the process",
             "MiB",
             corpus.MEMORY_CONTESTANTS,
             lower_is_better=True,

@@ -1,18 +1,30 @@
 """Corpora in which every token occurs once, so that each can be traced to its place."""
 
+import bz2
+import csv
 import functools
 import gzip
+import io
 import itertools
 import json
+import lzma
 import random
 
 import numpy as np
+from backports import zstd
 
 import tf_bertprep as bp
 
 PAD, UNK, CLS, SEP, MASK = range(5)
 FIRST_ID = 5
 LARGE = 2500  # Spaces after each of 8,000 sentences make 20 MB: several units of work.
+PACKERS = {
+    ".gz": functools.partial(gzip.compress, compresslevel=1),
+    ".zst": zstd.compress,
+    ".zstd": zstd.compress,
+    ".bz2": functools.partial(bz2.compress, compresslevel=1),
+    ".xz": functools.partial(lzma.compress, preset=0),
+}
 
 
 @functools.cache
@@ -39,19 +51,36 @@ def spelled(document, spaces=0):
 
 
 def write(path, documents, spaces=0):
-    """Writes the format that the name asks for."""
+    """Writes the format and the compression that the name asks for."""
     texts = [spelled(document, spaces) for document in documents]
-    if path.suffix == ".parquet":
+    if path.suffix in (".parquet", ".arrow"):
+        import pyarrow.feather
         import pyarrow.parquet
 
-        pyarrow.parquet.write_table(pyarrow.table({"text": texts}), path, row_group_size=100)
+        table = pyarrow.table({"text": texts})
+        if path.suffix == ".arrow":
+            pyarrow.feather.write_feather(table, path, chunksize=100)
+        else:
+            pyarrow.parquet.write_table(table, path, row_group_size=100)
         return path
-    if ".jsonl" in path.suffixes:
-        data = "".join(json.dumps({"id": 1, "text": text}) + "\n" for text in texts)
-    else:
-        data = "\n\n".join(texts) + "\n"
-    path.write_bytes(gzip.compress(data.encode(), 1) if path.suffix == ".gz" else data.encode())
+    path.write_bytes(PACKERS.get(path.suffix, bytes)(_as_text(path.suffixes[0], texts).encode()))
     return path
+
+
+def _as_text(suffix, texts):
+    records = [{"id": 1, "text": text} for text in texts]
+    if suffix == ".jsonl":
+        return "".join(json.dumps(record) + "\n" for record in records)
+    if suffix == ".json":
+        return json.dumps(records, indent=1)
+    if suffix == ".wiki":
+        return "".join(f'<doc id="1" title="T">\n{text}\n\n</doc>\n' for text in texts)
+    if suffix in (".csv", ".tsv"):
+        table = io.StringIO()
+        writer = csv.writer(table, "excel" if suffix == ".csv" else "excel-tab")
+        writer.writerows([("id", "text"), *(record.values() for record in records)])
+        return table.getvalue()
+    return "\n\n".join(texts) + "\n"
 
 
 def dataset(corpus, api=bp.numpy, **options):
@@ -79,6 +108,19 @@ def rows(batches):
             strict=True,
         )
     ]
+
+
+def by_document(corpus, **options):
+    return unmasked_rows(corpus, strategy="doc_sentences", shuffle=False, **options)
+
+
+def assert_same_batches(batches, others):
+    batches, others = list(batches), list(others)
+    assert len(batches) == len(others)
+    for batch, other in zip(batches, others, strict=True):
+        assert batch.keys() == other.keys()
+        for name, values in batch.items():
+            np.testing.assert_array_equal(values, other[name], strict=True)
 
 
 def unmasked_rows(corpus, **options):

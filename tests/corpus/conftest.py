@@ -3,7 +3,7 @@ import functools
 import corpora
 import pytest
 
-from tf_bertprep.corpus.read import files
+from tf_bertprep.corpus.read import files, groups
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +34,12 @@ def small(tmp_path_factory, documents):
 def streamed(monkeypatch):
     """Treats gzip files of several blocks as it does those of many groups."""
     monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 0)
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Makes a few dozen KiB as many blocks, groups and units as a few dozen MiB would be."""
+    monkeypatch.setattr(groups, "BLOCK_BYTES", 2**9)
+    monkeypatch.setattr(groups, "GROUP_BYTES", 2**14)
+    monkeypatch.setattr(files, "_SMALL_FILE_BYTES", 2**9)
+    monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 2**15)

@@ -9,16 +9,13 @@ import corpora
 import pyarrow.parquet
 import pytest
 import tensorflow as tf
+from corpora import by_document
 
 import tf_bertprep as bp
 
 CLEAN = "w5 w6\nw7\n\nw8 w9\n\nw10\nw11\n"
 every_api = pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
 BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
-
-
-def by_document(corpus, **options):
-    return corpora.unmasked_rows(corpus, strategy="doc_sentences", shuffle=False, **options)
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ class _ArrayItems:
         while True:
             try:
                 value, end = self._decode(self._buffer, self._pos)
-                fault = None if end < len(self._buffer) else "it is cut off"
+                fault = None if end < len(self._buffer) else "expecting ]"
             except (json.JSONDecodeError, RecursionError) as error:
                 fault = getattr(error, "msg", "Too deeply nested").removesuffix(" at")
             if fault is None:
@@ -115,7 +115,8 @@ class _ArrayItems:
             if len(self._buffer) - self._pos > MAX_RECORD_BYTES:
                 raise self._refusal(f"{fault}, or an item is past {MAX_RECORD_BYTES} bytes")
             if not self._read_more():
-                raise self._refusal(fault)
+                is_cut = not self._buffer.rstrip().endswith("]")
+                raise self._refusal("it is cut off" if is_cut else fault)
 
     def _refusal(self, fault: str) -> ValueError:
         line = self._line + self._buffer.count("\n", 0, self._pos)

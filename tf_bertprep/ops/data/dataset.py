@@ -95,12 +95,13 @@ def pretraining_dataset(
         dataset = slices.unbatch()
     else:
         dataset = slices.rebatch(batching.batch_size, batching.drop_remainder)
-    dataset = _refusing_other_checkpoints(dataset, feed)
+    dataset = _refusing_other_checkpoints(dataset.prefetch(tf.data.AUTOTUNE), feed)
     if epochs is None:
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
     tuning = tf.data.Options()
     tuning.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+    tuning.experimental_optimization.inject_prefetch = False  # It would come after that check.
     return dataset.with_options(tuning)
 
 

@@ -1,0 +1,185 @@
+"""Which files a folder or a glob means, and corpora that are no files."""
+
+import json
+import pickle
+import socket
+
+import corpora
+import numpy as np
+import pandas as pd
+import pyarrow
+import pytest
+import tensorflow as tf
+from click.testing import CliRunner
+from corpora import by_document
+
+import tf_bertprep as bp
+from tf_bertprep.cli import main
+
+
+def tree(folder, names):
+    """Gives each file one document of its own id, from 5."""
+    for id_, name in enumerate(names, 5):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith((".parquet", ".jsonl", ".gz")):
+            corpora.write(folder / name, [[[id_]]])
+        else:
+            (folder / name).write_text(f"w{id_}")
+
+
+def ids(corpus, **options):
+    return sorted(corpora.flat(by_document(corpus, **options)))
+
+
+def test_what_is_left_out_of_a_folder_is_listed_and_can_be_named(tmp_path):
+    read = ["part-0.parquet", "LICENSE_PLATES.txt"]
+    aside = ["_common_metadata", "_committed_1", "dataset_infos.json", "readme.md", "loader.py"]
+    aside += ["a.txt~", "License.txt", ".hidden"]
+    tree(tmp_path, [*read, *aside, "_temporary/0/part-0.parquet"])
+    assert ids(tmp_path) == ids(f"{tmp_path}/**/*") == [5, 6]
+    figures = json.loads(CliRunner().invoke(main, ["stats", str(tmp_path), "--json"]).stdout)
+    listed = {entry["path"] for entry in figures["left_out"]}
+    assert listed == {str(tmp_path / name) for name in [*aside, "_temporary"]}
+    assert "loader.py: of another kind" in CliRunner().invoke(main, ["stats", str(tmp_path)]).stdout
+    assert ids([tmp_path, tmp_path / "readme.md", tmp_path / "_temporary"]) == [5, 6, 10, 15]
+    assert ids(tmp_path / "_com*") == [7, 8]
+
+
+def test_without_records_every_file_is_text_but_a_readme(tmp_path):
+    tree(tmp_path, ["corpus.txt", "README.md"])
+    with pytest.raises(ValueError, match="a single one"):
+        corpora.dataset(tmp_path, strategy="next_sentence")
+    tree(tmp_path, ["corpus.txt", "notes.md", "chapter"])
+    assert ids(tmp_path) == [5, 6, 7]
+
+
+def test_packed_copy_beside_its_file_is_refused(tmp_path):
+    tree(tmp_path, ["a.txt", "a.txt.gz"])
+    with pytest.raises(ValueError, match=r"a\.txt\.gz .*copy of .*a\.txt.*twice"):
+        ids(tmp_path)
+    assert ids(sorted(tmp_path.iterdir())) == [5, 6]
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_glob_goes_to_any_depth_round_no_circle_and_past_prepared_shards(tmp_path, scheme):
+    tree(tmp_path, ["a.txt", "en/b.txt", "de/old/c.txt"])
+    for language in ("en", "de"):
+        (tmp_path / language / "up").symlink_to("..")
+    bp.prepare(tmp_path / "a.txt", corpora.vocab(), tmp_path / "en/shards")
+    assert ids(f"{scheme}{tmp_path}/**/*.txt") == ids(f"{scheme}{tmp_path}") == [5, 6, 7]
+    with pytest.raises(ValueError, match="shards is the output of `prepare`"):
+        ids(tmp_path / "en/shards")
+
+
+def test_any_collection_of_paths_is_its_files(tmp_path):
+    tree(tmp_path, ["a.txt", "b.txt"])
+    paths = sorted(map(str, tmp_path.iterdir()))
+    for kind in (tuple, set, iter, np.array, pd.Series, lambda each: dict.fromkeys(each).keys()):
+        assert ids(kind(paths)) == [5, 6]
+        with pytest.raises(FileNotFoundError, match="No file matches"):
+            ids(kind([*paths, "typo"]))
+
+
+class Again:
+    def __init__(self, texts):
+        self.texts = texts
+
+    def __iter__(self):
+        for text in self.texts:  # noqa: UP028 (closing this must not close a generator inside)
+            yield text
+
+
+def test_tables_columns_and_iterables_give_what_a_file_does(tmp_path, documents):
+    import datasets
+
+    texts = [corpora.spelled(document) for document in documents[:30]]
+    table = pyarrow.table({"id": range(31), "text": [*texts, None]})
+    loaded = datasets.Dataset(table.take(list(range(31))[::-1])).select(range(30, -1, -1))
+    frame = table.to_pandas().set_index(-np.arange(31))
+    expected = list(corpora.dataset(corpora.write(tmp_path / "c.jsonl", documents[:30])))
+    for corpus in [
+        *(table, table["text"], table["text"].chunk(0), frame, frame["text"]),
+        *(loaded, loaded["text"], loaded.to_iterable_dataset(), loaded.with_format("numpy")),
+        *(np.array(texts), tuple(texts), Again(texts), tf.data.Dataset.from_tensor_slices(texts)),
+    ]:
+        corpora.assert_same_batches(corpora.dataset(corpus), expected)
+    for corpus in (loaded, Again(texts)):
+        corpora.assert_same_batches(corpora.tf_dataset(corpus), expected)
+        corpora.assert_same_batches(pickle.loads(pickle.dumps(corpora.dataset(corpus))), expected)
+        assert bp.learn_vocab(frame, 40) == bp.learn_vocab(texts, 40)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        (["Tea for two.", "Tea time."], "taken for paths.*numpy.array"),
+        (iter(["Tea for two."]), "only once"),
+        ({"text": ["Tea for two."]}, "weight"),
+        ({"a.txt": 0}, "above 0"),
+        (pd.DataFrame({"body": ["a b"]}), "'body'.*text_field="),
+        (pd.Series(["a b", 7]), "document 2: .* is 7"),
+    ],
+)
+def test_corpus_of_the_wrong_kind_is_told_what_to_pass(corpus, message):
+    with pytest.raises((TypeError, ValueError, OSError), match=message):
+        corpora.dataset(corpus)
+
+
+@pytest.mark.parametrize("as_dataset", [True, False])
+def test_generator_that_runs_once_gives_every_document_and_then_an_error(as_dataset):
+    def corpus():
+        once = (f"w{5 + i}" for i in range(5000))
+        spec = tf.TensorSpec([], tf.string)
+        generated = tf.data.Dataset.from_generator(lambda: Again(once), output_signature=spec)
+        return generated if as_dataset else Again(once)
+
+    assert corpora.flat(by_document(corpus(), api=bp)) == list(range(5, 5005))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="gave its documents once"):
+        list(corpora.tf_dataset(corpus(), epochs=None))
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    import fsspec
+    from moto.server import ThreadedMotoServer
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
+    server.start()
+    settings = {"endpoint_url": f"http://127.0.0.1:{port}", "key": "test", "secret": "test"}
+    monkeypatch.setitem(fsspec.config.conf, "s3", settings)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    store = fsspec.filesystem("s3")
+    store.mkdir("corpora")
+    yield store
+    server.stop()
+
+
+def test_s3_is_read_and_written_as_a_folder_is(tmp_path, bucket, documents):
+    local = tmp_path / "corpus"
+    (local / "deep").mkdir(parents=True)
+    for i, name in enumerate(["a.txt", "b.jsonl", "deep/c.jsonl.zst", "deep/d.parquet", "e.csv"]):
+        corpora.write(local / name, documents[i::5], spaces=300)
+    (local / "README.md").write_text("w5")
+    bucket.put(str(local), "corpora/text", recursive=True)
+    for source in ("s3://corpora/text", "s3://corpora/text/**/*.*"):
+        corpora.assert_same_batches(corpora.dataset(source), corpora.dataset(local))
+
+    on_disk = bp.prepare(local, corpora.vocab(), tmp_path / "out", epochs=2)
+    for _ in range(2):
+        remote = bp.prepare("s3://corpora/text", corpora.vocab(), "s3://corpora/out", epochs=2)
+        assert remote["shards"] == on_disk["shards"]
+        bucket.rm(f"corpora/out/{remote['shards'][0]['name']}")
+    assert bp.Vocab.load("s3://corpora/out") == corpora.vocab()
+
+    batches = corpora.dataset("s3://corpora/text/b.jsonl")
+    bucket.pipe("corpora/text/b.jsonl", (local / "b.jsonl").read_bytes().replace(b"w1", b"w2"))
+    with pytest.raises(ValueError, match="b.jsonl had .* has changed"):
+        list(batches)
+
+
+def test_missing_package_for_a_url_is_named():
+    with pytest.raises(ModuleNotFoundError, match="adlfs"):
+        corpora.dataset("abfs://container/corpus")

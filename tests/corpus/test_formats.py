@@ -1,0 +1,232 @@
+"""Each format and compression, whole and broken."""
+
+import gzip
+import json
+import re
+
+import corpora
+import pyarrow.parquet
+import pytest
+from corpora import PACKERS, by_document
+from helpers import run_python
+
+import tf_bertprep as bp
+
+DOCUMENTS = [[[5, 6], [7]], [[8, 9]], [[10], [11]]]
+BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
+WIKI = '<doc id="1" url="u" title="Crab">\nCrab\n\nCrabs &amp; hide.\n\n</doc>\n'
+
+
+def written(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return tmp_path / name
+
+
+def words(corpus, vocab, **options):
+    batches = bp.numpy.pretraining_dataset(
+        corpus, vocab, strategy="doc_sentences", shuffle=False, mask_rate=0, **options
+    )
+    return [vocab.decode(row) for row in corpora.rows(batches)]
+
+
+@pytest.mark.parametrize("packing", ["", *PACKERS])
+@pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".json", ".csv", ".tsv", ".wiki"])
+def test_every_format_in_every_compression_gives_the_same_examples(
+    tmp_path, documents, suffix, packing
+):
+    path = corpora.write(tmp_path / f"c{suffix}{packing}", documents[:30])
+    options = {"strategy": "next_sentence"}
+    named = {"corpus_format": "wikiextractor"} if suffix == ".wiki" else {}
+    corpora.assert_same_batches(
+        corpora.dataset(path, **options, **named),
+        corpora.dataset(corpora.write(tmp_path / "plain.txt", documents[:30]), **options),
+    )
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_several_frames_are_read_and_a_cut_or_damaged_one_is_never_skipped(tmp_path, packing):
+    frames = [PACKERS[packing](b'{"text": "w%d"}\n' % i) for i in (5, 6)]
+    path = written(tmp_path, f"c.jsonl{packing}", b"".join(frames))
+    assert by_document(path) == [[5], [6]]
+    for tail, fault in [(frames[1][:-3], "cut off"), (bytes([1]) * 20_000, "damaged")]:
+        path.write_bytes(frames[0] + tail)
+        with pytest.raises(ValueError, match=f"{path.name}.*{fault}"):
+            by_document(path, on_bad="skip")
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_packed_file_under_a_plain_name_is_named_as_such(tmp_path, packing):
+    pack = corpora.bz2.compress if packing == ".bz2" else PACKERS[packing]
+    with pytest.raises(ValueError, match=f"ends in {packing.removesuffix('d')}"):
+        by_document(written(tmp_path, "c.txt", pack(b"w5")), on_bad="skip")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("c.csv", '\ufeffid, text \r\n1,"w5 w6\r\nw7"\r\n\r\n,\r\n2, "w8 w9",\r\n3,"w10\nw11"'),
+        ("c.csv", "text\rw5 w6 w7\rw8 w9\rw10 w11\r"),
+        ("c.tsv", 'text\tid\n"w5 w6\nw7"\t1\nw8 w9\t2\n\t3\nw10 w11\t4\n'),
+        ("c.json", '\ufeff [\r\n"w5 w6 w7", {"text": "w8 w9"}, null, {"text": "w10 w11"} ]\n'),
+        ("c.jsonl", '{"text": "w5 w6 w7", "n": NaN}\n{"text": null}\n{"text": "w8 w9"}\n\n'
+         '{"text": "w10 w11"}'),
+    ],
+)  # fmt: skip
+def test_records_as_people_save_them(tmp_path, name, content):
+    assert by_document(written(tmp_path, name, content)) == BY_DOCUMENT
+
+
+def test_quote_in_a_tsv_that_quotes_nothing_is_text(tmp_path, uncased):
+    path = written(tmp_path, "c.tsv", 'id\ttext\n1\t"Hi," he said\n2\t"Go\n3\tTea\n')
+    assert words(path, uncased) == ['" hi , " he said', '" go', "tea"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("c.csv", "id;text\n1;w5\n", "line 1: .*'id;text'.*commas"),
+        ("c.csv", "text\nw5\nw6, w7\n", "line 3: 2 columns"),
+        ("c.csv", 'id,text\n1,"w5" w6\n', "line 2: a stray quote"),
+        ("c.csv", "text,text\nw5,w6\n", "once"),
+        ("c.csv", "id,text\n1,w5".encode("utf-16"), "line 1: not UTF-8"),
+        ("c.csv", b"id,text\n1,caf\xe9", "line 2: not UTF-8"),
+        ("c.json", '[{"text": "w5"}, 7]', "item 2: .*string"),
+        ("c.json", '[{"text": "w5"}]\n[]', "line 2: .*more follows"),
+        ("c.json", b'["caf\xe9"]', "document 1: not UTF-8"),
+        ("c.arrow", b"w5", "not a whole Arrow file"),
+        ("wiki_00", WIKI, 'corpus_format="wikiextractor"'),
+        ("wiki_00", '{"text": "w5"}\n', 'corpus_format="jsonl"'),
+        (
+            "c.parquet",
+            f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\n",
+            "LFS",
+        ),
+        ("c.txt", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\n", "LFS"),
+    ],
+)
+def test_ambiguous_file_is_refused_with_its_cause(tmp_path, name, content, message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        by_document(written(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv", ".wiki", ".arrow", ".parquet"])
+def test_cut_off_file_is_refused_even_when_skipping(tmp_path, suffix):
+    path = corpora.write(tmp_path / f"c{suffix}", DOCUMENTS)
+    path.write_bytes(path.read_bytes()[:-6])
+    named = {"corpus_format": "wikiextractor"} if suffix == ".wiki" else {}
+    with pytest.raises(ValueError, match="cut off|not a whole"):
+        by_document(path, on_bad="skip", **named)
+
+
+def test_wikiextractor_tree(tmp_path, uncased):
+    for tree, content in [("tags", WIKI), ("json", json.dumps({"text": "Crab\nCrabs & hide."}))]:
+        (tmp_path / tree / "AA").mkdir(parents=True)
+        written(tmp_path / tree / "AA", "wiki_00", content)
+    for tree, name in [("tags", "wikiextractor"), ("json", "jsonl")]:
+        assert words(tmp_path / tree, uncased, corpus_format=name) == ["crab crabs & hide ."]
+    assert words(tmp_path / "tags", uncased, corpus_format="text")[0].startswith("< doc")
+
+
+def test_what_datasets_saves_is_read_and_not_cut_short(tmp_path):
+    import datasets
+
+    saved = datasets.Dataset.from_dict({"text": list(map(corpora.spelled, DOCUMENTS))})
+    datasets.DatasetDict(train=saved).save_to_disk(tmp_path)
+    datasets.load_from_disk(tmp_path).map(lambda row: row | {"n": 1})  # It leaves a cache file.
+    assert by_document(tmp_path) == BY_DOCUMENT
+    [path] = tmp_path.glob("train/data-*.arrow")
+    path.write_bytes(path.read_bytes()[:-8])
+    with pytest.raises(ValueError, match="cut off"):
+        by_document(tmp_path)
+
+
+def test_dotted_path_and_nulls(tmp_path):
+    rows = [{"a": {"b": "w5"}}, {"a": None}, {"a": {"b": None}}, {"a": {"b": "w6"}}]
+    table = pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table, tmp_path / "c.parquet")
+    lines = written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows)))
+    dotted_name = written(tmp_path, "d.jsonl", '{"a.b": "w5"}\n{"a.b": "w6", "a": {"b": "w7"}}')
+    for corpus in [table, table.to_pandas(), tmp_path / "c.parquet", lines, dotted_name]:
+        assert by_document(corpus, text_field="a.b") == [[5], [6]]
+        with pytest.raises(ValueError, match="no field"):
+            by_document(corpus, text_field="x.b")
+
+
+def test_damaged_parquet_page_is_refused(tmp_path):
+    path = tmp_path / "c.parquet"
+    settings = {"compression": "none", "write_page_checksum": True, "write_statistics": False}
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["w5 w6"]}), path, **settings)
+    path.write_bytes(path.read_bytes().replace(b"w6", b"w7"))
+    with pytest.raises(ValueError, match=r"c\.parquet.*CRC"):
+        by_document(path, on_bad="skip")
+
+
+def test_parquet_footer_is_parsed_once(tmp_path, monkeypatch):
+    path, footers = tmp_path / "c.parquet", []
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["w5"] * 50}), path, row_group_size=1)
+    open_file = pyarrow.parquet.ParquetFile.__init__
+
+    def counting(self, source, metadata=None, **settings):
+        footers.extend([source] * (metadata is None))
+        open_file(self, source, metadata=metadata, **settings)
+
+    monkeypatch.setattr(pyarrow.parquet.ParquetFile, "__init__", counting)
+    assert (len(by_document(path, epochs=2)), len(footers)) == (100, 1)
+
+
+@pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
+@pytest.mark.parametrize(
+    ("name", "content", "count", "place"),
+    [
+        ("c.txt", b"w5 \xd0 w6\xff\xfe\n", 2, "byte 3"),
+        ("c.jsonl", b'{"text": "w5"}\n{"te\n{"id": 1}\n{"text": "w6\xd0"}\n', 3, "line 2"),
+        ("c.csv", b'id,text\n1,w5\n2,"x\n3,w6\n4,"\xd0"\n', 2, "line 3"),
+        ("c.json", b'["w5", 7, "w6"]', 1, "item 2"),
+    ],
+)
+def test_skipping_warns_once_with_the_count_and_the_first_place(
+    tmp_path, api, name, content, count, place
+):
+    with pytest.warns(UserWarning, match=f"Skipped {count} .*{name}, {place}") as caught:
+        rows = by_document(written(tmp_path, name, content), api=api, on_bad="skip", epochs=2)
+    assert (corpora.flat(rows), len(caught)) == ([5, 6] * 2, 1)
+
+
+def test_learning_skips_too(tmp_path):
+    path = written(tmp_path, "c.txt.gz", gzip.compress(b"ab \xd0 ab\n"))
+    with pytest.warns(UserWarning, match="Skipped 1 "):
+        assert "ab" in bp.learn_vocab(path, 10, on_bad="skip")
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".jsonl.gz", ".csv", ".parquet"])
+@pytest.mark.parametrize("change", ["cut", "emptied", "replaced"])
+@pytest.mark.usefixtures("tiny_blocks")
+def test_file_that_changes_during_a_pass_is_named(tmp_path, documents, suffix, change):
+    path = corpora.write(tmp_path / f"c{suffix}", documents)
+    batches = iter(corpora.dataset(path, on_bad="skip"))
+    next(batches)
+    data = path.read_bytes()
+    path.write_bytes(
+        {"cut": data[: len(data) // 2], "emptied": b"", "replaced": data[::-1]}[change]
+    )
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))} had .* has changed"):
+        list(batches)
+
+
+def test_huge_record_takes_under_six_times_its_size(tmp_path):
+    size = 50_000_000
+    path = written(
+        tmp_path, "c.jsonl", '{"text": "' + "a " * (size // 10) + "tacos " * (size * 2 // 15) + '"}'
+    )
+    code = """
+        import sys
+        import tf_bertprep as bp
+
+        def peak():
+            return int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) * 1000
+
+        make, before = bp.numpy.pretraining_dataset, peak()
+        next(iter(make(sys.argv[1], ["[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "tacos"])))
+        print(peak() - before)
+    """
+    assert int(run_python(code, path)) < 6 * size
