@@ -13,10 +13,11 @@ VENV := $(CURDIR)/.venv
 INSTALL := install --quiet --disable-pip-version-check --no-compile
 PIP := $(VENV)/bin/python -m pip $(INSTALL)
 GTEST := $(GOOGLETEST_DIR)/googletest
-GTEST_PROGRAM = -std=c++20 -Wall -Werror -pthread -o $@ -I. -isystem $(GTEST) \
-  -isystem $(GTEST)/include $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
+TEST_FLAGS := -std=c++20 -Wall -Werror -pthread -I. -isystem $(GTEST) -isystem $(GTEST)/include
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
 CORE_FILES := $(wildcard cc/core/*/*)
+CORE := $(filter-out %_test.cc,$(filter %.cc,$(CORE_FILES)))
+TOKENIZER_FOLDERS := $(foreach folder,base vocab words lookup scan tokenizer,cc/core/$(folder)/%)
 FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
 
@@ -48,7 +49,8 @@ test-cc: sanitized
 test-sanitized test-serving: export ASAN_OPTIONS := detect_leaks=0
 
 test-sanitized: sanitized
-	.ci/check_sanitized tests/hostile/test_raw_ops.py tests/test_{numpy,offsets,learn_vocab}.py
+	.ci/check_sanitized tests/hostile/test_raw_ops.py tests/test_numpy.py \
+	  tests/corpus/test_formats.py
 
 test-serving: sanitized
 	.ci/check_serving
@@ -64,17 +66,27 @@ fuzz: sanitized
 test-threads: build/threads/core_test
 	$< --gtest_brief=1
 
-build/threads/core_test: $(wildcard $(addprefix cc/core/,base/* vocab/* words/* lookup/* scan/* tokenizer/*))
-	mkdir -p $(@D)
-	$(CXX) -O1 -fsanitize=thread $(GTEST_PROGRAM) cc/core/lookup/vocab_cache_test.cc \
-	  $(filter-out %_test.cc,$(filter %.cc,$^))
+# `NAME_COMPILE` makes the objects and the program of one kind of build.
+threads_COMPILE := $(CXX) -fsanitize=thread
+aarch64_COMPILE := aarch64-linux-gnu-g++
+
+build/threads/core_test: build/threads/cc/core/lookup/vocab_cache_test.o \
+  $(patsubst %.cc,build/threads/%.o,$(filter $(TOKENIZER_FOLDERS),$(CORE)))
 
 test-aarch64: build/aarch64/core_test
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
 
-build/aarch64/core_test: $(CORE_FILES)
-	mkdir -p $(@D)
-	aarch64-linux-gnu-g++ -O2 $(GTEST_PROGRAM) $(filter %.cc,$^)
+build/aarch64/core_test: $(patsubst %.cc,build/aarch64/%.o,$(filter %.cc,$(CORE_FILES)))
+
+define build_rules
+build/$1/%.o: %.cc $(filter-out %.cc,$(CORE_FILES))
+	@mkdir -p $$(@D)
+	@$($1_COMPILE) $(TEST_FLAGS) $$(if $$(filter %_test.cc,$$<),-O0,-O2) -c -o $$@ $$<
+
+build/$1/core_test:
+	@$($1_COMPILE) $(TEST_FLAGS) -o $$@ $$^ $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
+endef
+$(foreach kind,threads aarch64,$(eval $(call build_rules,$(kind))))
 
 # The wheel is built from the sdist, so this checks both.
 test-install: .venv/.dev

@@ -1,32 +1,28 @@
-"""Masks batches in the worker processes of a PyTorch DataLoader, without TensorFlow."""
+"""Feeds a corpus to PyTorch in worker processes, with no TensorFlow and no text left out.
 
-import functools
+python examples/pytorch_loader.py [CORPUS]
+"""
+
 from pathlib import Path
 
+import click
 import torch
 
 import tf_bertprep as bp
 
 
-def collate(vocab: bp.Vocab, texts: list[str]) -> dict[str, torch.Tensor]:
-    """With no seed, each worker draws new masks on every call."""
-    arrays = bp.numpy.bert_pretrain_preprocess(vocab, texts, layout="huggingface")
-    return {name: torch.from_numpy(array) for name, array in arrays.items()}
-
-
-def main() -> None:
+@click.command()
+@click.argument("corpus", default=str(Path(__file__).with_name("sample.txt")))
+def main(corpus: str) -> None:
     vocab = bp.Vocab.load("google-bert/bert-base-uncased")
-    lines = Path(__file__).with_name("sample.txt").read_text("utf-8").splitlines()
-    loader = torch.utils.data.DataLoader(
-        [line for line in lines if line],
-        batch_size=4,
-        shuffle=True,
-        num_workers=2,
-        collate_fn=functools.partial(collate, vocab),
-    )
-    for batch in loader:  # Ready for `transformers.BertForMaskedLM`, as `model(**batch)`.
-        answers = batch["labels"][batch["labels"] != -100]
-        print(list(batch["input_ids"].shape), "predict:", *vocab.pieces(answers))
+    # Batches are much cheaper to make here than in the loader, one example at a time.
+    dataset = bp.torch.PretrainingDataset(corpus, vocab, max_seq_length=32, batch_size=4, seed=1)
+    loader = torch.utils.data.DataLoader(dataset, batch_size=None, num_workers=2)
+    for epoch in range(2):
+        dataset.set_epoch(epoch)
+        for batch in loader:  # Ready for `transformers.BertForMaskedLM`, as `model(**batch)`.
+            answers = batch["labels"][batch["labels"] != -100]
+            print(epoch, list(batch["input_ids"].shape), "predict:", *vocab.pieces(answers))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def in_groups(texts):
 
 @pytest.fixture
 def assert_same_ids(request):
-    """Google's tokenizer takes minutes, so its ids are kept for the run on the next back end."""
+    """Google's tokenizer is slow, so its ids are kept for the next back end, and the next run."""
 
     def check(vocab, encode, texts):
         key = hashlib.sha256(ascii((vocab.tokens, vocab.lower_case, texts)).encode()).hexdigest()

@@ -45,6 +45,7 @@ def test_tensorflow_is_not_imported():
         import tf_bertprep as bp
         import tf_bertprep.cli
         bp.numpy.bert_pretrain_preprocess(bp.Vocab.load(), ["Tea time"])
+        next(iter(bp.numpy.pretraining_dataset(("Tea time",), bp.Vocab.load())))
         print("tensorflow" in sys.modules)
     """
     assert run_python(code) == "False"

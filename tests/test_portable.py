@@ -136,6 +136,11 @@ def test_it_works_with_numpy_behaviour():
     assert run_python(code) == "[[1 3 4 2]]"
 
 
+def test_output_past_the_limit_is_refused(tiny):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=str(2**31)):
+        bp.bert_preprocess(tiny, [""] * 2049, max_seq_length=2**20, portable=True)
+
+
 def test_tf1_graph_is_refused():
     with tf.Graph().as_default(), pytest.raises(ValueError, match=r"tf\.function"):
         bp.tokenize(["[UNK]"], ["a"], portable=True)

@@ -6,7 +6,10 @@ A release's own list, in released/, never changes, and today's may only add to i
 import ast
 import inspect
 import re
+import runpy
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import raw_calls
@@ -14,7 +17,6 @@ import tensorflow as tf
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
-from tf_bertprep.corpus.beam import PrepareShards
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,8 +36,20 @@ def signature(function):
     return str(inspect.Signature(bare))
 
 
+def torch_objects():
+    """PyTorch is not installed beside TensorFlow, and its door needs only a base class of it."""
+    stand_in = mock.Mock(**{"utils.data.IterableDataset": object})
+    with mock.patch.dict(sys.modules, torch=stand_in):
+        module = runpy.run_module("tf_bertprep.torch", run_name="tf_bertprep.torch")
+    return [(f"torch.{name}", module[name]) for name in module["__all__"]]
+
+
 def python_lines():
-    for name, value in [*public_objects(), ("corpus.beam.PrepareShards", PrepareShards)]:
+    for name, value in [
+        *public_objects(),
+        ("corpus.beam.PrepareShards", bp.corpus.beam.PrepareShards),
+        *torch_objects(),
+    ]:
         if not inspect.isclass(value):
             yield name + signature(value)
             continue

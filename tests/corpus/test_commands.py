@@ -51,6 +51,33 @@ def test_stats_counts_each_document_of_a_large_file_once(large, suffix):
     assert (figures["documents"], figures["sentences"]) == (400, 8000)
 
 
+@pytest.mark.filterwarnings("default")
+def test_stats_counts_what_prepare_would_write_with_the_same_flags(run, tmp_path):
+    text = "a b a\nb\na\n\nb b\na a\n\n" * 9
+    flags = ["--strategy=next_sentence", "--epochs=3", "--first-epoch=2", "--max-seq-length=9"]
+    flags += [
+        "--mask-rate=1",
+        "--max-predictions=2",
+        "--mask-token-rate=1",
+        "--random-token-rate=0",
+    ]
+    figures = json.loads(run("stats", text, "--json", *flags).stdout)
+    count = figures["strategies"]["next_sentence"]["examples"]
+    assert run("prepare", text, *flags).stdout.startswith(f"{count} examples")
+    assert list(figures["predictions"].values()) == ["next_sentence", 2 * count, 0, 0]
+    assert figures["tokens"] == 81
+
+
+@pytest.mark.filterwarnings("default")
+def test_stats_reports_each_source_and_what_was_skipped(run, tmp_path):
+    (tmp_path / "d.jsonl").write_text('{"text": "a"}\n[]\n{"text": "b b"}\n')
+    arguments = "a b", tmp_path / "d.jsonl", "--on-bad=skip"
+    figures = json.loads(run("stats", *arguments, "--json").stdout)
+    assert [list(each.values())[1:] for each in figures["sources"]] == [[1, 1, 2], [1, 2, 3]]
+    assert figures["skipped"]["count"] == 1
+    assert f"1  first {tmp_path}/d.jsonl, line 2" in run("stats", *arguments).stdout
+
+
 def test_stats_of_one_document_says_why_there_are_no_pairs(run):
     assert "next_sentence     needs two documents" in run("stats", "a b").stdout
 

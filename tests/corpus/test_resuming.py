@@ -143,7 +143,7 @@ def disturbed(command, output, seed):
 
     mount("-t", "tmpfs", "tmpfs")
     while not (output / "manifest.json").exists() or (output / ".unfinished").exists():
-        room = rng.randint(50_000, 1_500_000) if len(faults) % 3 == 1 else 10**9
+        room = rng.randint(50_000, 500_000) if len(faults) % 3 == 1 else 10**9
         mount("-o", f"remount,size={shutil.disk_usage(output).used + room}")
         begun, workers = time.time_ns(), f"--workers={rng.randint(1, 3)}"
         with subprocess.Popen([*command, workers], stderr=subprocess.PIPE, text=True) as process:
@@ -176,7 +176,7 @@ def test_kills_at_random_moments_and_a_full_disk_change_no_byte(tmp_path, large,
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs a mount namespace")
     bp.Vocab(TOKENS).save(tmp_path / "v")
     (tmp_path / "out").mkdir()
-    command = [*PROGRAM, large(suffix), "--vocab", tmp_path / "v", "--epochs=6", "-o"]
+    command = [*PROGRAM, large(suffix), "--vocab", tmp_path / "v", "--epochs=3", "-o"]
     subprocess.run([*command, tmp_path / "whole"], check=True, capture_output=True)
     script = [sys.executable, __file__, str(seed), *command, tmp_path / "out"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

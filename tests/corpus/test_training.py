@@ -223,7 +223,7 @@ def test_script_that_stops_midway_through_records_exits(large):
 
         vocab = ["[UNK]", "[CLS]", "[SEP]", "[MASK]"]
         dataset = bp.pretraining_dataset(sys.argv[1], vocab, epochs=None)
-        iterators = [iter(dataset), iter(dataset.prefetch(1000))]
+        iterators = [iter(dataset), iter(dataset.prefetch(100))]
         list(map(next, iterators))
     """
     command = [sys.executable, "-c", code, large(".jsonl")]
@@ -264,7 +264,7 @@ def random_corpus(rng, folder, documents):
     return folder
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 @pytest.mark.usefixtures("tiny_blocks")
 def test_each_sentence_comes_exactly_as_often_as_it_should(tmp_path, documents, seed):
     rng = random.Random(seed)

@@ -1,9 +1,12 @@
 """The commands as real processes: their errors, their silence, closed pipes and Ctrl-C."""
 
+import contextlib
 import os
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -21,7 +24,7 @@ def start(tiny, tmp_path):
         vocab = [] if line.startswith("learn-vocab") else ["--vocab", "v"]
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         process = subprocess.Popen(
-            [*COMMAND, *line.split(), *vocab],
+            [*COMMAND, line.split()[0], *vocab, *line.split()[1:]],
             cwd=tmp_path,
             env=env,
             text=True,
@@ -71,3 +74,24 @@ def test_ctrl_c_ends_prepare_and_leaves_whole_shards(start, tmp_path):
     assert (blank, last, process.wait(200)) == ("", "Aborted!", 1)
     assert all(line.startswith("train-") for line in shards)
     assert not list((tmp_path / "out").rglob("*.partial"))
+
+
+def processes_in(folder):
+    def place(process):
+        with contextlib.suppress(OSError):
+            return (process / "cwd").readlink()
+
+    return [process for process in Path("/proc").glob("[0-9]*") if place(process) == folder]
+
+
+@pytest.mark.parametrize(("stop", "said"), [(signal.SIGINT, "Aborted!"), (signal.SIGTERM, "")])
+def test_signal_ends_beam_and_its_workers(start, tmp_path, stop, said):
+    runner = "--direct_running_mode=multi_processing" if stop == signal.SIGINT else ""
+    process = start(f"prepare corpus.txt -o out --epochs 20000 --beam -- {runner}")
+    while process.poll() is None and not any(tmp_path.glob("out/train-*")):
+        time.sleep(0.05)
+    assert len(processes_in(tmp_path)) > 1
+    process.send_signal(stop)
+    assert process.stderr.read().strip() == said  # It ends when the last worker has.
+    assert process.wait(200) == (1 if said else -stop)
+    assert not (tmp_path / "out/manifest.json").exists()

@@ -114,3 +114,28 @@ def test_forked_workers_agree_on_ids_and_draw_their_own_masks():
             print(len({in_parent[1], *pool.map(masks, [1] * 4, 1)}))
     """
     assert run_capped(code) == ["5", "1"]
+
+
+def test_fork_while_another_thread_first_uses_a_vocabulary():
+    code = """
+        import os, signal, threading
+        from tf_bertprep.vocab import vocabulary
+
+        encode, is_inside, may_go_on = vocabulary.encode, threading.Event(), threading.Event()
+
+        def waiting(*arguments):
+            vocabulary.encode = encode
+            is_inside.set()
+            may_go_on.wait()
+            return encode(*arguments)
+
+        vocabulary.encode, vocab = waiting, bp.Vocab(TOKENS)
+        threading.Thread(target=bp.numpy.tokenize, args=(vocab, "a")).start()
+        is_inside.wait()
+        if os.fork() == 0:
+            signal.alarm(20)
+            os._exit(int(bp.numpy.tokenize(vocab, "a").ids[0]))
+        may_go_on.set()
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert run_capped(code) == ["5"]

@@ -8,7 +8,10 @@
 namespace bertprep {
 
 ReferenceTokenizer::ReferenceTokenizer(const Vocab& vocab) : vocab_(vocab) {
-  for (int32_t id = 0; id < vocab.size(); ++id) ids_[vocab.token(id)] = id;
+  for (int32_t id = 0; id < vocab.size(); ++id) {
+    ids_[vocab.token(id)] = id;
+    longest_token_ = std::max(longest_token_, vocab.token(id).size());
+  }
 }
 
 void ReferenceTokenizer::Tokenize(std::string_view text, Pieces& out) const {
@@ -38,8 +41,8 @@ void ReferenceTokenizer::TokenizeRange(std::string_view text, Extent range,
 bool ReferenceTokenizer::SplitWord(const Word& word, Pieces& out) const {
   const VocabOptions& options = vocab_.options();
   for (size_t begin = 0; begin < word.chars.size();) {
-    size_t end = begin + std::min(word.chars.size() - begin,
-                                  options.max_chars_per_token);
+    size_t end = begin + std::min({word.chars.size() - begin, longest_token_,
+                                   options.max_chars_per_token});
     while (end > begin && Find(word, begin, end) == kNoId) --end;
     int32_t id = Find(word, begin, end);
     if (end == begin) {

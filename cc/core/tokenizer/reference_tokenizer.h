@@ -28,6 +28,7 @@ class ReferenceTokenizer {
 
   const Vocab& vocab_;
   std::unordered_map<std::string_view, int32_t> ids_;
+  size_t longest_token_ = 0;  // In bytes, so no token has more characters.
 };
 
 }  // namespace bertprep

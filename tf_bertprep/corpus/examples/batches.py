@@ -99,8 +99,13 @@ class Batches:
 
     @property
     def _takes_turns(self) -> bool:
-        """A mixture's shares hold for the whole stream, so its workers take turns at that."""
-        return len(self._feed.sources) > 1
+        """Whether each worker reads everything, and gives every n-th batch or example of it.
+
+        A mixture's shares hold only for the whole stream. Single examples cost far more to hand
+        over than to read, and a worker that ended early would leave the loader a short batch in
+        mid-pass, of which accelerate drops the odd example.
+        """
+        return len(self._feed.sources) > 1 or self._feed.batching.batch_size is None
 
     def _start(self) -> _Progress:
         feed, iteration, (index, count) = self._feed, self._next_iteration(), self._worker()

@@ -20,11 +20,17 @@ from tf_bertprep.corpus.read.records import MAX_RECORD_BYTES, Records
 
 def read(file: CorpusFile, options: Options) -> Iterator[Records]:
     with open_unpacked(file) as data:
-        offset = 0
-        while lines := _whole_lines(data, BLOCK_BYTES):
+        offset, rest = 0, b""
+        # A decompressor is slow in the small steps of `readline`, so only long lines take them.
+        while lines := io.BytesIO(data.read(BLOCK_BYTES)).readlines():
+            lines[0] = rest + lines[0]
+            if len(lines) == 1 and not lines[0].endswith(b"\n"):
+                lines[0] += data.readline(MAX_RECORD_BYTES)
+            rest = b"" if len(lines) == 1 or lines[-1].endswith(b"\n") else lines.pop()
             size = sum(map(len, lines))
             yield _parsed(lines, offset, file, options)
             offset += size
+        yield _parsed([rest], offset, file, options)
 
 
 def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, options: Options) -> Records:
@@ -34,15 +40,10 @@ def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, options: 
         if (line_break := data.read(end - begin).find(b"\n")) < 0:
             return [], []
         begin = data.seek(begin + line_break)
-    return _parsed(_whole_lines(data, end - begin), begin, file, options)
-
-
-def _whole_lines(data: IO[bytes], size: int) -> list[bytes]:
-    """Returns the lines that begin in the next `size` bytes. One past the limit is not finished."""
-    lines = io.BytesIO(data.read(size)).readlines()
+    lines = io.BytesIO(data.read(end - begin)).readlines()
     if lines and not lines[-1].endswith(b"\n"):
         lines[-1] += data.readline(MAX_RECORD_BYTES)
-    return lines
+    return _parsed(lines, begin, file, options)
 
 
 @functools.cache
@@ -55,8 +56,9 @@ def _decoder(field: str) -> Callable[[bytes], Any]:
 def _parsed(lines: list[bytes], offset: int, file: CorpusFile, options: Options) -> Records:
     """Empties `lines`, so that a huge one is not held longer than it must be."""
     offsets = list(itertools.accumulate(map(len, lines), initial=offset))[:-1]
-    if lines and len(lines[-1]) > MAX_RECORD_BYTES:
-        raise ValueError(_fault(file, offsets[-1], records.TOO_LONG))
+    for end in (0, -1) if lines else ():  # Only these can be longer than a block.
+        if len(lines[end]) > MAX_RECORD_BYTES:
+            raise ValueError(_fault(file, offsets[end], records.TOO_LONG))
     try:
         decoded = list(map(_decoder(options.text_field), lines))
     except (ValueError, RecursionError, msgspec.MsgspecError):
