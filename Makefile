@@ -88,10 +88,10 @@ build/$1/core_test:
 endef
 $(foreach kind,threads aarch64,$(eval $(call build_rules,$(kind))))
 
-# The wheel is built from the sdist, so this checks both.
+# The wheel is built from the sdist, so this checks both. `test-versions` builds in isolation.
 test-install: .venv/.dev
 	rm -rf dist
-	python -m build --quiet
+	python -m build --quiet --no-isolation
 	.ci/check_install dist/*.whl
 
 test-versions: test-install
@@ -132,7 +132,8 @@ tables:
 
 .venv/.package: pyproject.toml $(NATIVE_INPUTS) | .venv/.created
 	@echo "Installing into .venv; the first time takes a few minutes."
-	$(PIP) --editable .
+	$(PIP) --group build
+	$(PIP) --no-build-isolation --editable .
 	touch $@
 
 .venv/.dev .venv/.bench: .venv/.%: pyproject.toml | .venv/.package

@@ -1,4 +1,5 @@
 import functools
+import gc
 import gzip
 import os
 from pathlib import Path
@@ -11,8 +12,16 @@ import tf_bertprep as bp
 # These need PyTorch: see `make test-real-model` and `make test-torch`.
 collect_ignore = ["real_model.py", "without_tensorflow"]
 
+# TensorFlow is millions of objects, and walking them for garbage took a third of the tests' time.
+gc.set_threshold(100_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, in every new process.
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

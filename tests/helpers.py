@@ -6,10 +6,19 @@ import textwrap
 import numpy as np
 import tensorflow as tf
 
+# This halves the time of importing TensorFlow, which takes in these packages if it finds them.
+QUICK_START = """
+import atexit, gc, os, sys
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
+if "KERAS_BACKEND" not in os.environ:
+    sys.modules.update(jax=None, pandas=None, scipy=None)
+"""
+
 
 def run_python(code, *arguments, env=None):
     """Runs `code` in a new process, and returns what it printed."""
-    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
+    command = [sys.executable, "-c", QUICK_START + textwrap.dedent(code), *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, env=env, timeout=300)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()

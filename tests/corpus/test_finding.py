@@ -176,7 +176,7 @@ def test_s3_is_read_and_written_as_a_folder_is(tmp_path, bucket, documents):
 
     batches = corpora.dataset("s3://corpora/text/b.jsonl")
     bucket.pipe("corpora/text/b.jsonl", (local / "b.jsonl").read_bytes().replace(b"w1", b"w2"))
-    with pytest.raises(ValueError, match="b.jsonl had .* has changed"):
+    with pytest.raises(ValueError, match=r"b\.jsonl had .* has changed"):
         list(batches)
 
 

@@ -114,7 +114,7 @@ def test_cut_off_file_is_refused_even_when_skipping(tmp_path, suffix):
     path = corpora.write(tmp_path / f"c{suffix}", DOCUMENTS)
     path.write_bytes(path.read_bytes()[:-6])
     named = {"corpus_format": "wikiextractor"} if suffix == ".wiki" else {}
-    with pytest.raises(ValueError, match="cut off|not a whole"):
+    with pytest.raises(ValueError, match=r"cut off|not a whole"):
         by_document(path, on_bad="skip", **named)
 
 

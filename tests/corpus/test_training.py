@@ -5,14 +5,13 @@ import itertools
 import json
 import random
 import shutil
-import subprocess
-import sys
 
 import corpora
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from helpers import run_python
 
 import tf_bertprep as bp
 from tf_bertprep.corpus.examples.batches import Batches
@@ -142,7 +141,7 @@ def test_validation_keeps_its_partners_and_repeats_its_batches(small, api):
     assert split_ids(small, api=api, **options) <= split_ids(small, "validation")
     batches = corpora.dataset(small, api, seed=None, **options)
     corpora.assert_same_batches(batches, batches)
-    with pytest.raises(ValueError, match="gets 0 document.*change the rate"):
+    with pytest.raises(ValueError, match=r"gets 0 document.*change the rate"):
         corpora.dataset(small, api, split="validation", validation_rate=1e-9)
     with pytest.raises(ValueError, match="does nothing alone"):
         corpora.dataset(small, api, validation_rate=0.5)
@@ -217,17 +216,16 @@ def test_checkpoint_of_another_corpus_is_refused(halves, tmp_path, suffix):
 
 
 def test_script_that_stops_midway_through_records_exits(large):
-    code = """if True:
+    code = """
         import sys
         import tf_bertprep as bp
 
         vocab = ["[UNK]", "[CLS]", "[SEP]", "[MASK]"]
         dataset = bp.pretraining_dataset(sys.argv[1], vocab, epochs=None)
         iterators = [iter(dataset), iter(dataset.prefetch(100))]
-        list(map(next, iterators))
+        print([len(next(each)["input_mask"]) for each in iterators])
     """
-    command = [sys.executable, "-c", code, large(".jsonl")]
-    assert subprocess.run(command, timeout=120, capture_output=True).returncode == 0
+    assert run_python(code, large(".jsonl")) == "[256, 256]"
 
 
 class AsWorker(Batches):

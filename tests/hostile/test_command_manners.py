@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
+from helpers import QUICK_START
 
-COMMAND = [sys.executable, "-c", "from tf_bertprep.cli import main; main()"]
+COMMAND = [sys.executable, "-c", QUICK_START + "from tf_bertprep.cli import main; main()"]
 
 
 @pytest.fixture
@@ -84,14 +85,17 @@ def processes_in(folder):
     return [process for process in Path("/proc").glob("[0-9]*") if place(process) == folder]
 
 
-@pytest.mark.parametrize(("stop", "said"), [(signal.SIGINT, "Aborted!"), (signal.SIGTERM, "")])
-def test_signal_ends_beam_and_its_workers(start, tmp_path, stop, said):
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, -signal.SIGTERM)]
+)
+def test_signal_ends_beam_and_its_workers(start, tmp_path, stop, status):
     runner = "--direct_running_mode=multi_processing" if stop == signal.SIGINT else ""
     process = start(f"prepare corpus.txt -o out --epochs 20000 --beam -- {runner}")
     while process.poll() is None and not any(tmp_path.glob("out/train-*")):
         time.sleep(0.05)
     assert len(processes_in(tmp_path)) > 1
     process.send_signal(stop)
-    assert process.stderr.read().strip() == said  # It ends when the last worker has.
-    assert process.wait(200) == (1 if said else -stop)
+    errors = process.stderr.read()  # It ends when the last worker has.
+    assert ("Aborted!" in errors, "Traceback" in errors) == (stop == signal.SIGINT, False)
+    assert process.wait(200) == status
     assert not (tmp_path / "out/manifest.json").exists()

@@ -1,6 +1,7 @@
 """`bp.export` and `tf-bertprep export`."""
 
 import os
+import shutil
 
 import pytest
 import tensorflow as tf
@@ -23,6 +24,13 @@ def model(request, tiny, tmp_path_factory):
     loaded = tf.saved_model.load(first)
     tf.saved_model.save(loaded, second, loaded.signatures)
     return tf.saved_model.load(second)
+
+
+@pytest.fixture(scope="module")
+def exported(tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    bp.export(tiny, folder, portable=False)
+    return folder
 
 
 def test_call_and_default_signature_take_one_text(model):
@@ -88,8 +96,8 @@ def test_unrelated_folder_or_file_is_left_alone(tiny, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["saved_model.pb", "assets.extra/tf_serving_warmup_requests"])
-def test_export_that_was_changed_is_left_alone(tiny, tmp_path, name):
-    bp.export(tiny, tmp_path, portable=False)
+def test_export_that_was_changed_is_left_alone(tiny, exported, tmp_path, name):
+    shutil.copytree(exported, tmp_path, dirs_exist_ok=True)
     (tmp_path / name).write_text("mine")
     with pytest.raises(FileExistsError, match=f"holds {name}"):
         bp.export(tiny, tmp_path, portable=False)
@@ -133,8 +141,8 @@ def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypa
         (b"##d\n", b"##x\n", "digest"),
     ],
 )
-def test_damaged_model_is_a_clear_error(tiny, tmp_path, old, new, message):
-    bp.export(tiny, tmp_path, portable=False)
+def test_damaged_model_is_a_clear_error(exported, tmp_path, old, new, message):
+    shutil.copytree(exported, tmp_path, dirs_exist_ok=True)
     file = tmp_path / "saved_model.pb"
     file.write_bytes(file.read_bytes().replace(old, new))
     with pytest.raises(tf.errors.InvalidArgumentError, match=message):

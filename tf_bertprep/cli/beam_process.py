@@ -49,7 +49,8 @@ def _run(
 
         from tf_bertprep.corpus.beam import write_units
 
-        logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # The error is told once.
+        # It would log the traceback of an error that the command tells in one line.
+        logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
         settings = beam.options.pipeline_options.PipelineOptions(list(options))
         name = settings.view_as(beam.options.pipeline_options.StandardOptions).runner
         # Beam's default runner downloads a program, and older releases lack this one's name.
