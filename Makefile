@@ -113,8 +113,8 @@ lint: .venv/.dev
 	ruff check
 	ruff format --check
 	mypy
-	clang-format --dry-run --Werror $(CC_FILES)
-	printf '%s\n' $(filter %.cc,$(CC_FILES)) | xargs -P 2 -I {} clang-tidy --quiet {} -- \
+	@clang-format --dry-run --Werror $(CC_FILES)
+	@printf '%s\n' $(filter %.cc,$(CC_FILES)) | xargs -P 2 -I {} clang-tidy --quiet {} -- \
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
 	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
 

@@ -36,11 +36,13 @@ class BuildLibraries(build_ext):
             )
 
     def compile(self, source: str) -> str:
+        # The bindings are slow to compile and do no work, but for turning `str` into UTF-8.
+        is_glue = source.startswith("cc/python/") and not source.endswith("texts.cc")
         return self.compiler.compile(
             [source],
             output_dir=self.build_temp,
             include_dirs=[".", pybind11.get_include()],
-            extra_postargs=COMPILE_FLAGS,
+            extra_postargs=COMPILE_FLAGS + (["-O1"] if is_glue else []),
         )[0]
 
     def stand_ins(self) -> list[str]:

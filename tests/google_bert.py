@@ -50,18 +50,22 @@ _BY_CHARACTER = {
 }
 
 
-def encoder(path, lower_case):
-    tokenizer = tokenization.FullTokenizer(str(path), do_lower_case=lower_case)
-    basic, splitter = tokenizer.basic_tokenizer, tokenizer.wordpiece_tokenizer
+@functools.cache
+def _word_splitter(lower_case):
+    """It needs no vocabulary, so models share it, and its work on each text."""
+    basic = tokenization.BasicTokenizer(lower_case)
     vars(basic).update(_BY_CHARACTER)
-    # These are pure, and slow.
-    for owner, name in [
-        (basic, "_run_strip_accents"),
-        (basic, "_run_split_on_punc"),
-        (splitter, "tokenize"),
-    ]:
-        setattr(owner, name, functools.lru_cache(100_000)(getattr(owner, name)))
-    return lambda text: tokenizer.convert_tokens_to_ids(tokenizer.tokenize(text))
+    return functools.lru_cache(200_000)(lambda text: " ".join(basic.tokenize(text)))
+
+
+def encoder(path, lower_case):
+    """The two steps of `FullTokenizer.tokenize`, neither of which is run twice on one input."""
+    tokenizer = tokenization.FullTokenizer(str(path), do_lower_case=lower_case)
+    split, pieces = _word_splitter(lower_case), tokenizer.wordpiece_tokenizer.tokenize
+    ids = functools.lru_cache(100_000)(
+        lambda word: [tokenizer.vocab[each] for each in pieces(word)]
+    )
+    return lambda text: [id_ for word in split(text).split() for id_ in ids(word)]
 
 
 @functools.cache

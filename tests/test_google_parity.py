@@ -52,10 +52,11 @@ def test_every_line_of_a_corpus(assert_same_ids, corpus, name, model):
     assert from_op.row_splits.numpy().tolist() == expected.row_splits.tolist()
 
 
-@every_model
-def test_every_code_point_alone_and_between_letters(assert_same_ids, model):
+@pytest.mark.parametrize("casing", ["-uncased", "-cased"])
+def test_every_code_point_alone_and_between_letters(assert_same_ids, casing):
     texts = in_groups([f"{char} a{char}b" for char in CHARACTERS])
-    assert_same_ids(google_bert.vocab(model), google_bert.model_encoder(model), texts)
+    for model in (each for each in google_bert.MODELS if each.endswith(casing)):
+        assert_same_ids(google_bert.vocab(model), google_bert.model_encoder(model), texts)
 
 
 @pytest.fixture(scope="module")

@@ -57,7 +57,9 @@ class CompiledVocab:
 def deal(
     starts: NDArray[Any], sizes: NDArray[Any], hand: int, key: Sequence[int], **attributes: int
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]: ...
-def next_cut(text: bytes, pos: int, text_ends_file: bool, document_reach: int, /) -> int: ...
+def next_cut(
+    text: bytes, pos: int, text_ends_file: bool, document_reach: int, for_split: bool, /
+) -> int: ...
 def pad_and_mask_int32(
     vocab: CompiledVocab,
     ids: NDArray[Any],

@@ -13,7 +13,7 @@ from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.examples.batches import Batches
 from tf_bertprep.corpus.examples.feed import Feed
 from tf_bertprep.corpus.examples.stream import Position
-from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part, check_range
+from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part, check_range, refuse_unknown
 from tf_bertprep.vocab import VocabLike
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ class PretrainingDataset(Batches, torch.utils.data.IterableDataset):  # type: ig
         **options: Unchecked,
     ) -> None:
         settings = dataclasses.asdict(Options()) | dataclasses.asdict(Batching())
-        if unknown := options.keys() - settings.keys():
-            raise TypeError(f"There is no option {min(unknown)!r}; see pretraining_dataset's.")
+        refuse_unknown(options, Options, Batching)
         feed = Feed(
             corpus, vocab, settings | options | {"layout": layout, "batch_size": batch_size}
         )
@@ -82,6 +81,7 @@ class PretrainingDataset(Batches, torch.utils.data.IterableDataset):  # type: ig
         return int(begun[count - 1, index] + np.delete(begun[:, 0], count - 1).sum())
 
     def _count_iterations(self, count: int) -> None:
+        super()._count_iterations(count)
         index, workers = self._worker()
         self._begun.numpy()[workers - 1, index] += count - self._next_iteration()
 

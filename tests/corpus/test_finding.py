@@ -113,6 +113,9 @@ def test_tables_columns_and_iterables_give_what_a_file_does(tmp_path, documents)
     ("corpus", "message"),
     [
         (["Tea for two.", "Tea time."], "taken for paths.*numpy.array"),
+        (["See foo://bar for more."], "taken for paths"),
+        (["价格是100元/个。"], "taken for paths"),
+        (pd.DataFrame([["a b", "c"]], columns=["text", "text"]), "several fields"),
         (iter(["Tea for two."]), "only once"),
         ({"text": ["Tea for two."]}, "weight"),
         ({"a.txt": 0}, "above 0"),
@@ -133,9 +136,28 @@ def test_generator_that_runs_once_gives_every_document_and_then_an_error(as_data
         generated = tf.data.Dataset.from_generator(lambda: Again(once), output_signature=spec)
         return generated if as_dataset else Again(once)
 
-    assert corpora.flat(by_document(corpus(), api=bp)) == list(range(5, 5005))
+    assert sorted(corpora.flat(by_document(corpus(), api=bp))) == list(range(5, 5005))
     with pytest.raises(tf.errors.InvalidArgumentError, match="gave its documents once"):
         list(corpora.tf_dataset(corpus(), epochs=None))
+
+
+def test_iterables_that_shuffle_or_share_a_file_give_every_document_once(tmp_path):
+    (tmp_path / "c.txt").write_text("".join(f"w{i}\n" for i in range(5, 5005)))
+    rng = np.random.default_rng(0)
+    with open(tmp_path / "c.txt") as file:
+
+        class Rewinding:
+            def __iter__(self):
+                file.seek(0)
+                return iter(file.readline, "")
+
+        class Shuffling:
+            def __iter__(self):
+                return (f"w{i}" for i in 5 + rng.permutation(5000))
+
+        for corpus in (Rewinding(), Shuffling()):
+            for batches in [corpora.dataset(corpus, mask_rate=0) for _ in range(2)]:
+                assert sorted(corpora.text_ids(corpora.rows(batches))) == list(range(5, 5005))
 
 
 @pytest.fixture

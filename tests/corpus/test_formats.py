@@ -8,7 +8,6 @@ import corpora
 import pyarrow.parquet
 import pytest
 from corpora import PACKERS, by_document
-from helpers import run_python
 
 import tf_bertprep as bp
 
@@ -48,10 +47,15 @@ def test_several_frames_are_read_and_a_cut_or_damaged_one_is_never_skipped(tmp_p
     frames = [PACKERS[packing](b'{"text": "w%d"}\n' % i) for i in (5, 6)]
     path = written(tmp_path, f"c.jsonl{packing}", b"".join(frames))
     assert by_document(path) == [[5], [6]]
-    for tail, fault in [(frames[1][:-3], "cut off"), (bytes([1]) * 20_000, "damaged")]:
+    for tail, fault in [(frames[1][:-3], "cut off"), (b"\1" + frames[1][1:], "damaged")]:
         path.write_bytes(frames[0] + tail)
         with pytest.raises(ValueError, match=f"{path.name}.*{fault}"):
             by_document(path, on_bad="skip")
+
+
+def test_padding_between_frames_of_xz(tmp_path):
+    frames = [PACKERS[".xz"](b"w%d\n\n" % i) + bytes(4) for i in (5, 6)]
+    assert by_document(written(tmp_path, "c.txt.xz", b"".join(frames))) == [[5], [6]]
 
 
 @pytest.mark.parametrize("packing", PACKERS)
@@ -79,6 +83,21 @@ def test_records_as_people_save_them(tmp_path, name, content):
 def test_quote_in_a_tsv_that_quotes_nothing_is_text(tmp_path, uncased):
     path = written(tmp_path, "c.tsv", 'id\ttext\n1\t"Hi," he said\n2\t"Go\n3\tTea\n')
     assert words(path, uncased) == ['" hi , " he said', '" go', "tea"]
+    path = written(tmp_path, "c.tsv", 'text\tid\n"Go.\t1\nTea.\t2\nNow."\t3\n')
+    assert words(path, uncased) == ['" go .', "tea .", 'now . "']
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("csv", "id,text,n\n1,w5,2\n2,w6"), ("wikiextractor", WIKI + "<do")]
+)
+def test_last_record_that_is_cut_off_is_not_skipped(tmp_path, name, content):
+    with pytest.raises(ValueError, match="cut off"):
+        by_document(written(tmp_path, "c", content), corpus_format=name, on_bad="skip")
+
+
+def test_fault_in_a_second_kind_of_file_is_found_at_the_call(tmp_path):
+    with pytest.raises(ValueError, match=r"b\.csv.*no field"):
+        corpora.dataset([written(tmp_path, "a.txt", "w5"), written(tmp_path, "b.csv", "id\n1\n")])
 
 
 @pytest.mark.parametrize(
@@ -211,22 +230,3 @@ def test_file_that_changes_during_a_pass_is_named(tmp_path, documents, suffix, c
     )
     with pytest.raises(ValueError, match=f"{re.escape(str(path))} had .* has changed"):
         list(batches)
-
-
-def test_huge_record_takes_under_six_times_its_size(tmp_path):
-    size = 50_000_000
-    path = written(
-        tmp_path, "c.jsonl", '{"text": "' + "a " * (size // 10) + "tacos " * (size * 2 // 15) + '"}'
-    )
-    code = """
-        import sys
-        import tf_bertprep as bp
-
-        def peak():
-            return int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) * 1000
-
-        make, before = bp.numpy.pretraining_dataset, peak()
-        next(iter(make(sys.argv[1], ["[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "tacos"])))
-        print(peak() - before)
-    """
-    assert int(run_python(code, path)) < 6 * size

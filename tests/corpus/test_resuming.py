@@ -150,7 +150,7 @@ def disturbed(command, output, seed):
             # Starting takes longer than the work, so the moment counts from the first write.
             while process.poll() is None and not touched_since(output, begun):
                 time.sleep(0.002)
-            time.sleep(rng.random() * 0.05 * (1 + len(faults)))
+            time.sleep(rng.random() * 0.05 * (1 + len(faults)) ** 2)
             if room == 10**9:
                 process.kill()
             errors = process.stderr.read()

@@ -122,6 +122,8 @@ def test_split_is_of_whole_documents_whatever_the_seed_format_order_and_shard(
         "\ufeff" + "\r\n".join(corpora.spelled(each).replace("\n", "\t") for each in documents)
     )
     others = [corpora.write(tmp_path / f"c{s}", documents[::-1], 3) for s in (".csv", ".txt.zst")]
+    others.append(tmp_path / "wide.txt")
+    others[-1].write_text(text.read_text().replace("\n\n", "\n\u3000\n"))
     for corpus, options in [
         *((each, {}) for each in [text, *others]),
         (tmp_path / "files", {"documents": "file"}),
@@ -204,6 +206,22 @@ def test_state_resumes_without_a_seed_on_a_copy_and_refuses_anything_else(tmp_pa
             other.load_state_dict(state)
     with pytest.raises(ValueError, match="upgrade"):
         restored.load_state_dict(state | {"tf_bertprep_state": 2})
+
+
+def test_state_from_the_end_of_a_pass_goes_on_with_the_next(small):
+    batches, restored = corpora.dataset(small), corpora.dataset(small)
+    list(batches)
+    restored.load_state_dict(batches.state_dict())
+    corpora.assert_same_batches(restored, batches)
+
+
+def test_state_is_refused_if_the_documents_come_in_another_order():
+    corpus = tf.data.Dataset.from_tensor_slices([f"w{i}" for i in range(5, 5000)]).shuffle(5000)
+    batches = corpora.dataset(corpus, max_seq_length=128, batch_size=4, strategy="lines")
+    list(itertools.islice(batches, 100))
+    batches.load_state_dict(batches.state_dict())
+    with pytest.raises(ValueError, match="other text at the saved place"):
+        list(batches)
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".jsonl"])

@@ -139,3 +139,13 @@ def test_fork_while_another_thread_first_uses_a_vocabulary():
         print(os.waitstatus_to_exitcode(os.wait()[1]))
     """
     assert run_capped(code) == ["5"]
+
+
+def test_a_huge_record_takes_under_six_times_its_size(tmp_path):
+    (tmp_path / "c.jsonl").write_text('{"text": "' + "aaaa " * 10_000_000 + '"}')
+    code = """
+        make, before = bp.numpy.pretraining_dataset, megabytes("VmHWM")
+        next(iter(make(sys.argv[1], [*TOKENS, "aaaa"])))
+        print(megabytes("VmHWM") - before)
+    """
+    assert float(*run_capped(code, tmp_path)) < 6 * 50

@@ -1,5 +1,6 @@
 """Saves small models, or checks those saved elsewhere: `save FOLDER`, `check FOLDER...`."""
 
+import gc
 import pickle
 import sys
 import tempfile
@@ -103,6 +104,7 @@ def check_iterator_resumes(folder):
 
 
 if __name__ == "__main__":
+    gc.disable()  # Tracing makes many objects, and this process is short.
     for argument in sys.argv[2:]:
         {"save": save, "check": check}[sys.argv[1]](Path(argument))
     with tempfile.TemporaryDirectory() as scratch:

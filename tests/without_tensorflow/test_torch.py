@@ -102,6 +102,29 @@ def test_stateful_loader_resumes_on_exactly_the_next_batch(corpus, workers, batc
     assert listed(restored) == listed(first)
 
 
+def test_state_of_one_process_is_not_taken_by_several_workers(corpus):
+    dataset, restored = make(corpus), make(corpus)
+    batches = iter(dataset)
+    next(batches)
+    restored.load_state_dict(dataset.state_dict())
+    with pytest.raises(ValueError, match="workers=1, not 2"):
+        list(DataLoader(restored, batch_size=None, num_workers=2))
+    loader = DataLoader(restored, batch_size=None, num_workers=1)
+    assert [listed(loader), listed(loader)] == [listed(batches), listed(dataset)]
+    with pytest.warns(UserWarning, match="workers have the place"):
+        restored.state_dict()
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_stateful_loader_from_the_end_of_a_pass_goes_on_with_the_next(corpus, workers):
+    first, restored = (
+        StatefulDataLoader(make(corpus), None, num_workers=workers) for _ in range(2)
+    )
+    listed(first)
+    restored.load_state_dict(first.state_dict())
+    assert listed(restored) == listed(first)
+
+
 class Dividing(torch.utils.data.IterableDataset):
     def __iter__(self):
         info = torch.utils.data.get_worker_info()

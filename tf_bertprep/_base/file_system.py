@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import os
+import re
 import shutil
 import stat
 import uuid
@@ -12,12 +13,13 @@ from collections.abc import Iterator
 from typing import IO, Any, Literal
 
 _READ_BYTES = 2**20
+_URL = re.compile(r"[\w+.:-]+://")
 # What each kind of store calls the thing that changes whenever a file does.
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "created")
 
 
 def is_url(path: str) -> bool:
-    return "://" in path and not path.startswith("file://")
+    return bool(_URL.match(path)) and not path.startswith("file://")
 
 
 def absolute(path: str | os.PathLike[str]) -> str:

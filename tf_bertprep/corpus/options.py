@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, get_args
 
 from tf_bertprep import _core
@@ -25,6 +25,14 @@ Part = tuple[int, int]  # What `shard=` names: an index, and how many parts ther
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 WHOLE = (0, 1)
 _MAX_EPOCHS = 2**31
+
+
+def refuse_unknown(given: Iterable[str], *descriptions: type[Description]) -> None:
+    known = {field.name for each in descriptions for field in dataclasses.fields(each)}
+    if unknown := set(given) - known:
+        raise TypeError(
+            f"There is no option {min(unknown)!r} here; use one of {', '.join(sorted(known))}."
+        )
 
 
 def check_range(name: str, value: Unchecked, lowest: int, highest: int) -> int:

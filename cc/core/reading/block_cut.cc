@@ -5,6 +5,7 @@
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/reading/validation_split.h"
 #include "cc/core/words/unicode.h"
 
 namespace bertprep {
@@ -55,13 +56,16 @@ size_t FindCut(std::string_view window, bool ends_file, size_t document_reach) {
 }
 
 size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
-               size_t document_reach) {
+               size_t document_reach, bool for_split) {
   if (pos < 0 || std::cmp_less(text.size(), pos)) {
     Refuse("the position ", pos, " is outside its text.");
   }
   const std::string_view window = text.substr(pos, kCutWindowBytes);
   const bool ends_file = text_ends_file && window.size() < kCutWindowBytes;
-  return pos + FindCut(window, ends_file, document_reach);
+  if (!for_split) return pos + FindCut(window, ends_file, document_reach);
+  const size_t end = FirstDocumentSize(window, /*is_one_line=*/false);
+  const bool is_found = end < window.size() || ends_file;
+  return pos + (is_found ? end : FindCut(window, ends_file, 0));
 }
 
 }  // namespace bertprep

@@ -21,14 +21,14 @@ inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
 //
 // The separator goes to the later block, which can thus tell whether it begins
 // in the middle of a document or line. Moving a window forward by
-// `document_reach` or more never moves the cut back, nor does moving it at all
-// if the reach is the whole window.
+// `document_reach` or more never moves the cut back.
 size_t FindCut(std::string_view window, bool ends_file, size_t document_reach);
 
 // The cut of the window that begins at `pos` in `text`, as a place in `text`.
-// Refuses a `pos` outside it.
+// Refuses a `pos` outside it. `for_split` first looks in the whole window for a
+// line that is blank to a ValidationSplit, so that no short document is cut.
 size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
-               size_t document_reach);
+               size_t document_reach, bool for_split = false);
 
 }  // namespace bertprep
 

@@ -23,8 +23,16 @@ _VERSION_KEY = "tf_bertprep_state"
 class _Progress(NamedTuple):
     iteration: int
     worker: int  # Whose share of the groups is being read.
+    workers: int
     position: Position
     rows: int  # From the position to the next batch.
+    has_ended: bool = False
+
+
+def _refusal(difference: str) -> ValueError:
+    return ValueError(
+        f"The state was saved with {difference}; make the dataset as it was then, or start afresh."
+    )
 
 
 class Batches:
@@ -43,19 +51,33 @@ class Batches:
             for source in self._feed.sources:
                 if isinstance(source.plan.corpus, IterableCorpus):
                     source.plan.corpus.check_order_repeats()
-        if self._progress is None or not self._is_loaded:
-            self._progress = self._start()
-        self._is_loaded = False
-        self._count_iterations(self._progress.iteration + 1)
-        return self._batches(self._progress, worker[1])
+        # A worker's copy stays loaded after another copy has gone on, but the count shows that.
+        progress, is_loaded, self._is_loaded = self._progress, self._is_loaded, False
+        if not (progress and is_loaded and progress.iteration == self._next_iteration()):
+            progress = self._start()
+        elif progress.workers != worker[1]:
+            raise _refusal(f"workers={progress.workers}, not {worker[1]}")
+        self._progress = progress
+        self._count_iterations(progress.iteration + 1)
+        if progress.has_ended and progress.workers == 1:
+            # Lazily, since a loader that knows of the end drops this iterator for a new one.
+            return self._next_pass()
+        return self._batches(progress)
 
     def state_dict(self) -> dict[str, Json]:
         """Returns the place after the last batch that was drawn, as plain data."""
+        progress = self._progress
+        if self._next_iteration() != self._iterations:
+            progress = None
+            warn(
+                "A loader's workers have the place, so this state is the start of the next pass; "
+                "to resume in mid-pass, use torchdata's StatefulDataLoader or start_step."
+            )
         return {
             _VERSION_KEY: _FORMAT_VERSION,
-            "made_with": self._identity | {"workers": self._worker()[1]},
+            "made_with": self._identity,
             "seed": self._seed,
-            **(self._progress or self._start())._asdict(),
+            **(progress or self._start())._asdict(),
         }
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
@@ -63,20 +85,19 @@ class Batches:
         if not isinstance(state, Mapping) or _VERSION_KEY not in state:
             raise ValueError(f"state={arguments.describe(state)} is not from `state_dict`.")
         check_format("The state", state[_VERSION_KEY], _FORMAT_VERSION)
-        stored = {**state["made_with"], "seed": state["seed"]}
+        stored = {**state["made_with"], "seed": state["seed"], "workers": state["workers"]}
         own = self._identity | {"workers": self._worker()[1]}
         own |= {} if self._feed.batching.seed is None else {"seed": self._seed}
         for name, value in own.items():
             if (before := stored.get(name)) != value:
                 is_hash = name in ("corpus", "vocab")
-                fault = f"another {name}" if is_hash else f"{name}={before!r}, not {value!r}"
-                raise ValueError(
-                    f"The state was saved with {fault}; make the dataset as it was then, or start "
-                    "afresh."
+                raise _refusal(
+                    f"another {name}" if is_hash else f"{name}={before!r}, not {value!r}"
                 )
         self._seed = state["seed"]
         self._progress = _Progress(*(state[name] for name in _Progress._fields))
         self._is_loaded = True
+        self._count_iterations(self._progress.iteration)
 
     # PyTorch's door overrides these four.
 
@@ -112,11 +133,13 @@ class Batches:
         position = feed.start(self._seed) if feed.is_validation else self._position_of(iteration)
         steps = feed.batching.start_step if feed.skips_steps(iteration == 0) else 0
         if self._takes_turns:
-            return _Progress(iteration, index, position, (steps + index) * feed.batch_rows)
+            return _Progress(iteration, index, count, position, (steps + index) * feed.batch_rows)
         done, turn = self._after(steps, position, count) if steps and count > 1 else ([steps], 0)
+        if count > 1 and index == 0 and sum(done) < steps:
+            feed.warn_of_overshoot()
         # A loader asks its first worker first, so that one stands in for whose turn it is.
         own = (turn + index) % count
-        return _Progress(iteration, own, position, done[own % len(done)] * feed.batch_rows)
+        return _Progress(iteration, own, count, position, done[own % len(done)] * feed.batch_rows)
 
     def _after(self, steps: int, position: Position, count: int) -> tuple[list[int], int]:
         """Returns how many batches each worker gives of the first `steps`, and who gives the next.
@@ -145,21 +168,20 @@ class Batches:
         done = [min(each, rounds) + (worker in ahead) for worker, each in enumerate(lengths)]
         return done, going[len(ahead)] if going else 0
 
-    def _batches(self, progress: _Progress, worker_count: int) -> Iterator[ModelInputs]:
-        feed, size = self._feed, self._feed.batch_rows
+    def _next_pass(self) -> Iterator[ModelInputs]:
+        yield from Batches.__iter__(self)
+
+    def _batches(self, progress: _Progress) -> Iterator[ModelInputs]:
+        feed, size, worker_count = self._feed, self._feed.batch_rows, progress.workers
         turns = worker_count if self._takes_turns else 1
         worker = WHOLE if self._takes_turns else (progress.worker, worker_count)
         stream, stride = feed.stream(progress.position, worker), size * turns
         # Small batches are masked many at a time.
         wanted = stride * max(0, feed.slice_rows // stride - 1) + size
         try:
-            left_over = progress.rows - stream.skip(progress.rows)
-            if (
-                left_over >= size
-                and worker_count == 1
-                and progress.rows == feed.batching.start_step * size
-            ):
-                warn(f"start_step={feed.batching.start_step} is past the last batch; raise epochs.")
+            is_short = progress.rows - stream.skip(progress.rows) >= size
+            if is_short and worker == WHOLE and progress.rows == feed.batching.start_step * size:
+                feed.warn_of_overshoot()
             while True:
                 position = stream.position
                 outputs = stream.take(wanted)
@@ -171,7 +193,9 @@ class Batches:
                     self._progress = progress._replace(position=position, rows=begin + stride)
                     yield feed.stages.arrange({name: each[rows] for name, each in outputs.items()})
                 if count < wanted:
-                    self._progress = progress._replace(position=stream.position, rows=0)
+                    self._progress = progress._replace(
+                        position=stream.position, rows=0, has_ended=True
+                    )
                     return
                 stream.skip(stride - size)
         finally:

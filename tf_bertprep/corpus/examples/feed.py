@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 
 from tf_bertprep import _core
+from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus.examples import stream, survey
 from tf_bertprep.corpus.examples.stages import Stages
@@ -47,6 +48,9 @@ class Feed:
     def skips_steps(self, is_first_iteration: bool) -> bool:
         """Whether `start_step` holds. A later iteration that ends would lose text by it."""
         return is_first_iteration or self.options.epochs is None or self.is_validation
+
+    def warn_of_overshoot(self) -> None:
+        warn(f"start_step={self.batching.start_step} is past the last batch; raise epochs.")
 
     def warn_of_skips(self, read: Stream, is_closing: bool = False) -> None:
         """Warns once, when the first pass has ended or is given up."""

@@ -1,5 +1,6 @@
 """The examples of some passes over one source or a mixture. Its position is a few integers."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from tf_bertprep.corpus.read.groups import batched
 # The seed, the epoch and the epoch to stop before, and then the `Place` of each source.
 Position = list[int]
 
+_MARKED_IDS = 2**12
 _MAX_STEP = 2**16  # Of the examples that are scheduled at once.
 
 
@@ -24,6 +26,7 @@ class Place(NamedTuple):
     unit: int = 0
     group: int = 0
     row: int = 0
+    mark: int = 0  # A hash of that group, or 0 before it has been read.
 
 
 class _Run(NamedTuple):
@@ -53,8 +56,15 @@ class _Cursor:
             if (found := next(self._groups, None)) is None:
                 return 0
             unit, group, self._examples = found
+            mark = 1 + zlib.crc32(self._examples.ids[:_MARKED_IDS].tobytes())
             if (unit, group) != (self.place.unit, self.place.group):
                 self.place = self.place._replace(unit=unit, group=group, row=0)
+            elif self.place.mark not in (0, mark):
+                raise ValueError(
+                    "The corpus has other text at the saved place, so going on would lose some; "
+                    "resume on the same corpus, in the same order."
+                )
+            self.place = self.place._replace(mark=mark)
             del found
         return self._examples.count - self.place.row
 

@@ -54,6 +54,8 @@ def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) 
     options = stages.options
     plan = Plan(corpus, options)
     spares = spares_of(plan, stages)
+    for group in plan.later_openings():
+        stages.read(group)
     if options.shard and is_repeated and not any(_openings(map(stages.read, plan.in_order()))):
         raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
     if isinstance(corpus, FileCorpus):

@@ -58,12 +58,10 @@ class SpanDeck(Deck):
     """For files that can be entered anywhere. A unit holds blocks from all over them."""
 
     def __init__(self, sizes: Sequence[int], options: Options, group_blocks: int) -> None:
-        size = block_bytes(sum(sizes), options.part)
-        # Under a split, the size of a part's blocks must not decide which documents are cut.
-        self.document_reach = max(size, _core.CUT_WINDOW_BYTES if options.split else 0)
+        self.block_bytes = block_bytes(sum(sizes), options.part)
         super().__init__(
             sizes,
-            block_size=size,
+            block_size=self.block_bytes,
             hand_size=group_blocks,
             part=options.part,
             shuffle=options.shuffle,

@@ -1,22 +1,17 @@
 """One file of a corpus: what it is, and its bytes."""
 
-import bz2
 import codecs
 import contextlib
 import dataclasses
 import functools
-import gzip
-import importlib
-import lzma
 import os
-import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO
 
 from tf_bertprep._base import file_system
 from tf_bertprep.corpus.options import CorpusFormat, Options
 from tf_bertprep.corpus.read import names
+from tf_bertprep.corpus.read.compression import unpacking
 from tf_bertprep.corpus.read.names import Compression
 
 # A packed file this small is measured whatever `verify` says.
@@ -143,7 +138,7 @@ def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
     try:
         with file_system.open_binary(file.path) as stored:
             if file.compression:
-                with _unpacking(stored, file.compression, file.path) as unpacked:
+                with unpacking(stored, file.compression, file.path) as unpacked:
                     yield unpacked
             else:
                 yield stored
@@ -151,31 +146,3 @@ def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
         file.check_unchanged()
         raise
     file.check_unchanged()
-
-
-@contextlib.contextmanager
-def _unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterator[IO[bytes]]:
-    faults: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error, lzma.LZMAError)
-    unpacked: Any
-    if compression == "zstd":
-        home = "compression" if sys.version_info >= (3, 14) else "backports"
-        zstd = importlib.import_module(f"{home}.zstd")
-        # Large dumps are packed with `--long=31`.
-        unpacked = zstd.open(stored, options={zstd.DecompressionParameter.window_log_max: 31})
-        faults += (zstd.ZstdError,)
-    else:
-        modules: dict[str, Any] = {"gzip": gzip, "bzip2": bz2, "xz": lzma}
-        unpacked = modules[compression].open(stored)
-    try:
-        with unpacked:
-            yield unpacked
-            # bz2 and lzma end quietly at a later stream whose start is damaged.
-            if compression in ("bzip2", "xz") and not unpacked.peek(1) and stored.read(1):
-                raise OSError("bytes follow that are no stream")
-    except faults as error:
-        if getattr(error, "errno", None):
-            raise
-        fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
-        raise ValueError(
-            f"{path}: the {compression} file is {fault} at byte {stored.tell()}; fetch it again."
-        ) from None

@@ -102,6 +102,15 @@ class IterableCorpus:
         self._process = os.getpid()
         self.is_surveyed = False
         self.sample = list(itertools.islice(self.read(), LOT_DOCUMENTS))
+        self._look_again()
+
+    def _look_again(self) -> None:
+        """Drops the first look if it is needless, since an open iterator can be disturbed."""
+        second = self._read()
+        if _digest(probe := list(itertools.islice(second, 1))) == _digest(self.sample[:1]):
+            self._first_look = None
+        elif probe:  # Shuffled documents bring it again. Those that come only once do not.
+            self._first_look = itertools.tee(_ending_with(probe[0], self.read(), second), 1)[0]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_first_look": None}
@@ -140,6 +149,17 @@ class IterableCorpus:
         return _digest(self.sample)
 
 
+def _ending_with(
+    probe: object, documents: Iterator[object], _kept_open: object
+) -> Iterator[object]:
+    has_come = False
+    for document in documents:
+        has_come = has_come or str(document) == str(probe)
+        yield document
+    if not has_come:
+        yield probe
+
+
 class TensorFlowCorpus(IterableCorpus):
     """A `tf.data.Dataset` of strings, so TensorFlow has been imported."""
 
@@ -152,6 +172,9 @@ class TensorFlowCorpus(IterableCorpus):
         for _ in range(spec.shape.rank or 0):
             documents = documents.unbatch()
         super().__init__(documents)
+
+    def _look_again(self) -> None:
+        """It cannot: a second iterator would read ahead, and advance a seeded shuffle."""
 
     def _read(self) -> Iterator[object]:
         lots = self.documents.batch(GROUP_LOTS).as_numpy_iterator()

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 
-from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.options import Options, Part
 from tf_bertprep.corpus.read import groups
 from tf_bertprep.corpus.read.decks import Deck
 from tf_bertprep.corpus.read.groups import Group, Reader
@@ -49,9 +49,17 @@ class Plan:
 
     def in_order(self, *, whole: bool = False) -> Iterator[Group]:
         """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
-        part = None if whole else self.options.shard
+        plan = self._unshuffled(None if whole else self.options.shard)
+        return (group for _, group in plan.of_passes(0))
+
+    def later_openings(self) -> Iterator[Group]:
+        """Yields the first group of each kind of file but the first."""
+        for reader in self._unshuffled(None).readers[1:]:
+            yield from itertools.islice(reader.groups(0, [0]), 1)
+
+    def _unshuffled(self, part: Part | None) -> "Plan":
         options = dataclasses.replace(self.options, shuffle=False, shard=part, epochs=1)
-        return (group for _, group in Plan(self.corpus, options).of_passes(0))
+        return Plan(self.corpus, options)
 
 
 class Together:

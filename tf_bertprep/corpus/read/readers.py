@@ -29,6 +29,7 @@ class FileReader(abc.ABC):
         self.files = files
         self.first_number = first_number
         self.options = options
+        self._is_split = options.split is not None
 
     @abc.abstractmethod
     def groups(self, unit: int, key: Sequence[int]) -> Iterator[Group]: ...
@@ -64,7 +65,7 @@ class Spans(FileReader):
         data.seek(begin)
         text = data.read(stop - begin)
         first, last = (
-            _core.next_cut(text, pos, stop == file.size, self.deck.document_reach)
+            _core.next_cut(text, pos, stop == file.size, self.deck.block_bytes, self._is_split)
             for pos in (0, end - begin)
         )
         first = first if begin else 0
@@ -120,7 +121,7 @@ class TextStreams(Streams):
         with open_unpacked(file) as data:
             offset, held = 0, data.read((file.size - 1) % size + 1)
             for ahead in itertools.chain(iter(lambda: data.read(size), b""), [b""]):
-                cut = _core.next_cut(ahead, 0, len(ahead) < size, size)
+                cut = _core.next_cut(ahead, 0, len(ahead) < size, size, self._is_split)
                 yield [offset], [held + ahead[:cut]]
                 offset, held = offset + len(held) + cut, ahead[cut:]
 

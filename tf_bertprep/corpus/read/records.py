@@ -40,6 +40,8 @@ def path_to(field: str, names: Iterable[Any]) -> list[str]:
             f"there is no field {field!r}, only {arguments.describe(names)}; "
             "name the one that holds text with text_field=."
         )
+    if names.count(path[0]) > 1:
+        raise ValueError(f"{path[0]!r} names several fields; it must stand only once.")
     return path
 
 

@@ -98,13 +98,18 @@ def _in_memory(corpus: CorpusLike, options: Options) -> ColumnCorpus | IterableC
 
 
 def _are_plainly_texts(sample: Sequence[object]) -> bool:
-    texts = (item for item in sample if isinstance(item, str) and not names.looks_like_path(item))
-    return any(len(text.split(maxsplit=1)) > 1 or len(text) > 255 for text in texts)
+    def is_text(item: str) -> bool:
+        has_words = len(item.split(maxsplit=1)) > 1 or len(item) > 255
+        return item.endswith(tuple("。！？")) or (has_words and not names.looks_like_path(item))
+
+    return any(is_text(item) for item in sample if isinstance(item, str))
 
 
 def _are_paths(sample: Sequence[object]) -> bool:
+    if not sample or _are_plainly_texts(sample):
+        return False
     if all(map(names.looks_like_path, sample)):
-        return bool(sample)
+        return True
     # Some may be mistyped.
     return any(names.is_path(item) and item not in (".", "/") for item in sample) and all(
         isinstance(item, str | os.PathLike) and len(str(item).split()) == 1 for item in sample

@@ -130,8 +130,8 @@ def _table(text: IO[str], file: CorpusFile, options: Options) -> Texts:
         return
     names, field = [name.strip() for name in header or []], options.text_field
     try:
-        if records.path_to(field, names) != [field] or names.count(field) > 1:
-            raise ValueError(f"the header must name {field!r} once.")
+        if records.path_to(field, names) != [field]:
+            raise ValueError(f"{field!r} is a dotted path, and a table has no fields in fields.")
     except ValueError as error:
         parted = "commas" if file.format == "csv" else "tabs"
         raise ValueError(
@@ -156,7 +156,7 @@ def _rows(
 ) -> Iterator[tuple[int, list[str] | None]]:
     """Yields each row that is not blank, after the number of its line. A broken one is None."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    is_tsv = file.format == "tsv"
+    is_tsv, width = file.format == "tsv", 0
     waiting: collections.deque[tuple[int, str]] = collections.deque()
     taken: list[tuple[int, str]] = []
 
@@ -173,18 +173,30 @@ def _rows(
         )
         try:
             for row in reader:
+                if len(taken) > 1 and is_tsv and _are_whole_rows(taken, width):
+                    break
                 if "".join(row).strip():
+                    if len(row) < width and not taken[-1][1].endswith(("\r", "\n")):
+                        raise ValueError(f"{file.path}, line {taken[0][0]}: the row is cut off.")
+                    width = width or len(row)
                     yield taken[0][0], row
                 taken.clear()
-            return
+            else:
+                return
         except csv.Error:
-            (number, line), *others = taken
+            pass
+        (number, line), *others = taken
         if not is_tsv and not taken[-1][1]:
             raise ValueError(f"{file.path}, line {number}: a quote never ends; is it cut off?")
         # Many TSV files quote nothing, so that a quote in them is text.
         yield number, line.rstrip("\r\n").split("\t") if is_tsv else None
         waiting.extendleft(reversed(others))
         taken.clear()
+
+
+def _are_whole_rows(lines: list[tuple[int, str]], width: int) -> bool:
+    """If so, a quotation only seemed to be one field of several lines."""
+    return width > 1 and all(line.count("\t") == width - 1 for _, line in lines if line.strip())
 
 
 def _articles(text: IO[str], file: CorpusFile, options: Options) -> Texts:
@@ -203,6 +215,8 @@ def _articles(text: IO[str], file: CorpusFile, options: Options) -> Texts:
             body.append(line)
             if (size := size + len(line)) > MAX_RECORD_BYTES:
                 raise ValueError(f"{file.path}, line {first}: {records.TOO_LONG}")
+        elif line.strip() and "<doc".startswith(line):
+            first = number
         elif line.strip():
             fault = f"{file.path}, line {number}: text outside <doc>; check corpus_format."
             yield number, records.broken(options, fault)

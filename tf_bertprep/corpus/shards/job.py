@@ -12,7 +12,7 @@ from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.examples import survey
 from tf_bertprep.corpus.examples.stages import Skips, Stages
-from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.options import Options, refuse_unknown
 from tf_bertprep.corpus.read import sources
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.plan import Plan
@@ -39,6 +39,7 @@ class Job:
     ) -> None:
         """Checks everything that can be checked at the start, and writes nothing."""
         default_layout = formats.named(format).default_layout
+        refuse_unknown(other_options, Options)
         options = Options(layout=layout or default_layout, **other_options)
         self.seed, self.format = arguments.integer("seed", seed), format
         if options.epochs is None:

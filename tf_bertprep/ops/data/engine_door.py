@@ -11,7 +11,6 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from tf_bertprep._base.messages import warn
 from tf_bertprep.corpus.examples.feed import Feed
 from tf_bertprep.corpus.examples.stream import Position, Stream
 from tf_bertprep.ops import tensors
@@ -78,7 +77,7 @@ class _Streams:
             stream = found[1] if found else self._feed.stream(position)
             rows = skipped_steps * self._feed.batch_rows
             if rows - stream.skip(rows) >= self._feed.batch_rows:
-                warn(f"start_step={skipped_steps} is past the last batch; raise epochs.")
+                self._feed.warn_of_overshoot()
             outputs = stream.take(_SLICES_A_CALL * self._feed.slice_rows)
             self._feed.warn_of_skips(stream)
             after = stream.position

@@ -51,7 +51,7 @@ def spans(reader: Spans, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
     stops = tf.minimum(ends + _core.CUT_WINDOW_BYTES, sizes)
 
     def cut(texts: tf.Tensor) -> Group:
-        reach, ends_file = reader.deck.document_reach, stops == sizes
+        reach, ends_file = reader.deck.block_bytes, stops == sizes
         firsts = _find_cuts(texts, tf.zeros_like(begins), ends_file, reach)
         firsts = tf.where(begins == 0, begins, firsts)
         lasts = _find_cuts(texts, ends - begins, ends_file, reach)

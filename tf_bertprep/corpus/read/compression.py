@@ -1,0 +1,72 @@
+"""Unpacks a file, and refuses one that is cut off or damaged anywhere."""
+
+import bz2
+import contextlib
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from tf_bertprep.corpus.read.names import Compression
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_READ_BYTES = 2**17
+_DECOMPRESSORS: dict[Compression, Callable[[], Any]] = {
+    "bzip2": bz2.BZ2Decompressor,
+    "xz": lzma.LZMADecompressor,
+    # Large dumps are packed with `--long=31`.
+    "zstd": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
+}
+
+
+class _Frames(io.RawIOBase):
+    """Reads frame after frame. `bz2.open` and `lzma.open` end quietly at a damaged later one."""
+
+    def __init__(self, stored: IO[bytes], compression: Compression) -> None:
+        self._stored, self._make = stored, _DECOMPRESSORS[compression]
+        self._padding = b"\0" if compression == "xz" else b""
+        self._frame = self._make()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            packed = b""
+            if self._frame.eof:
+                packed = self._frame.unused_data
+                while not (packed := packed.lstrip(self._padding)):
+                    if not (packed := self._stored.read(_READ_BYTES)):
+                        return 0
+                self._frame = self._make()
+            elif self._frame.needs_input and not (packed := self._stored.read(_READ_BYTES)):
+                raise EOFError
+            if data := self._frame.decompress(packed, len(buffer)):
+                buffer[: len(data)] = data
+                return len(data)
+
+
+@contextlib.contextmanager
+def unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterator[IO[bytes]]:
+    unpacked: Any
+    if compression == "gzip":
+        unpacked = gzip.open(stored)  # noqa: SIM115
+    else:
+        unpacked = io.BufferedReader(_Frames(stored, compression))
+    try:
+        with unpacked:
+            yield unpacked
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        if getattr(error, "errno", None):
+            raise
+        fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
+        raise ValueError(
+            f"{path}: the {compression} file is {fault} at byte {stored.tell()}; fetch it again."
+        ) from None
