@@ -55,6 +55,14 @@ def test_graph_mixes_plain_and_gzip_text_as_the_engine_does(halves, monkeypatch,
     )
 
 
+def test_graph_reads_tiny_gzip_files_as_the_engine_does(tmp_path, documents, monkeypatch):
+    monkeypatch.delattr("tf_bertprep.ops.data.engine_door.slices")
+    for i, document in enumerate(documents):
+        corpora.write(tmp_path / f"{i}.txt.gz", [document])
+    batches = (corpora.dataset(tmp_path, api, shard=(1, 3)) for api in (bp, bp.numpy))
+    corpora.assert_same_batches(*batches)
+
+
 @pytest.mark.parametrize("layout", ["keras_hub", "huggingface"])
 @pytest.mark.parametrize("in_graph", [True, False])
 def test_both_doors_give_numpys_layouts(small, monkeypatch, layout, in_graph):

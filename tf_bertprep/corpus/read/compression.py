@@ -70,3 +70,14 @@ def unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterato
         raise ValueError(
             f"{path}: the {compression} file is {fault} at byte {stored.tell()}; fetch it again."
         ) from None
+
+
+def unpacked_quickly(packed: bytes, compression: Compression | None, limit: int) -> bytes | None:
+    """Takes one sound frame of at most `limit` bytes. Anything else is for `unpacking`."""
+    make = _DECOMPRESSORS.get(compression or "gzip")
+    frame = make() if make else zlib.decompressobj(wbits=31)
+    with contextlib.suppress(OSError, zlib.error, lzma.LZMAError, zstd.ZstdError):
+        content: bytes = frame.decompress(packed, limit)
+        if frame.eof and not frame.unused_data:
+            return content
+    return None

@@ -1,6 +1,7 @@
 """A corpus of files, and which reader takes each."""
 
 import dataclasses
+import functools
 import hashlib
 import os
 from collections.abc import Callable, Sequence
@@ -35,11 +36,12 @@ class FileCorpus:
         sources: dict[str, str] = {}
         left_out: finding.LeftOut = {}
         seen: set[object] = set()
+        real_folder = functools.cache(os.path.realpath)
         for source in given:
             paths, its_left_out = finding.find(source, options.corpus_format)
             left_out |= its_left_out
             for path in paths:
-                if (real := _real(path)) not in seen:
+                if (real := _real(path, real_folder)) not in seen:
                     seen.add(real)
                     sources[path] = source
         found = files.describe(sources, options)
@@ -136,8 +138,11 @@ class FileCorpus:
         ]
 
 
-def _real(path: str) -> str:
-    return path if file_system.is_url(path) else os.path.realpath(path)
+def _real(path: str, real_folder: Callable[[str], str]) -> str:
+    if file_system.is_url(path):
+        return path
+    folder, _, name = path.rpartition("/")
+    return os.path.realpath(path) if os.path.islink(path) else f"{real_folder(folder + '/')}/{name}"
 
 
 def _text_size(file: CorpusFile, options: Options) -> int:

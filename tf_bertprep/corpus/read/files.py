@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import dataclasses
 import functools
+import io
 import os
 from collections.abc import Iterable, Iterator
 from typing import IO
@@ -11,13 +12,14 @@ from typing import IO
 from tf_bertprep._base import file_system
 from tf_bertprep.corpus.options import CorpusFormat, Options
 from tf_bertprep.corpus.read import names
-from tf_bertprep.corpus.read.compression import unpacking
+from tf_bertprep.corpus.read.compression import unpacked_quickly, unpacking
 from tf_bertprep.corpus.read.names import Compression
 
 # A packed file this small is measured whatever `verify` says.
 _SMALL_FILE_BYTES = 2**18
 # So much packed or remote text is read anew for each group, to shuffle it as a whole.
 _MAX_REREAD_BYTES = 2**24
+_TINY_FILE_BYTES = 2**12
 _USUAL_RATIO = 4  # Of unpacked to packed text.
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_BYTES = range(100, 200)
@@ -32,6 +34,8 @@ class CorpusFile:
     modified_ns: int
     size: int  # Unpacked. The plan rests on it, though for a large packed file it may be a guess.
     sha256: str | None = None  # Only `prepare` reads a file for this.
+    # Of a tiny packed file, which costs more to open again than to hold.
+    content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @property
     def can_be_entered(self) -> bool:
@@ -58,7 +62,10 @@ def _sha256_at(path: str, _modified_ns: int) -> str:
 
 
 def describe(paths: Iterable[str], options: Options) -> list[CorpusFile]:
-    files = [_describe(path, options) for path in paths]
+    files, room = [], _MAX_REREAD_BYTES
+    for path in paths:
+        files.append(_describe(path, options, may_hold=room > 0))
+        room -= len(files[-1].content or b"")
     if has_text_streams(files):
         return files
     # Spans need true sizes, and there is little to measure.
@@ -82,12 +89,13 @@ def _is_guessed(file: CorpusFile, options: Options) -> bool:
     return is_large and not (options.verify and file.compression == "gzip")
 
 
-def _describe(path: str, options: Options) -> CorpusFile:
-    if names.is_archive(path):
+def _describe(path: str, options: Options, may_hold: bool) -> CorpusFile:
+    name = names.parsed(path)
+    if name.is_archive:
         raise ValueError(f"{path} is an archive; unpack it.")
-    format_ = options.corpus_format or names.format_of(path) or "text"
+    format_ = options.corpus_format or name.format or "text"
     # The name .parquet.gz speaks of the compression inside.
-    compression = None if format_ == "parquet" else names.unpacked(path)[1]
+    compression = None if format_ == "parquet" else name.compression
     stored_size, modified_ns = file_system.size_and_time(path)
     file = CorpusFile(path, format_, compression, stored_size, modified_ns, stored_size)
     if stored_size in _LFS_POINTER_BYTES:
@@ -100,11 +108,21 @@ def _describe(path: str, options: Options) -> CorpusFile:
         if options.verify:
             _measured(file)  # The guess stays, so that `verify` changes no example.
         file = dataclasses.replace(file, size=guessed_size(file))
+    elif compression and may_hold and stored_size <= _TINY_FILE_BYTES:
+        file = _held(file)
     elif compression:
         file = _measured(file)
     if format_ == "json" and not options.corpus_format and not opening(file).startswith(b"["):
         return dataclasses.replace(file, format="jsonl")
     return file
+
+
+def _held(file: CorpusFile) -> CorpusFile:
+    with file_system.open_binary(file.path) as stored:
+        content = unpacked_quickly(stored.read(), file.compression, _SMALL_FILE_BYTES)
+    if content is None:
+        return _measured(file)
+    return dataclasses.replace(file, size=len(content), content=content)
 
 
 def _measured(file: CorpusFile) -> CorpusFile:
@@ -135,6 +153,10 @@ def opening(file: CorpusFile) -> bytes:
 @contextlib.contextmanager
 def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
     """Refuses at the end if the file has changed, which also explains any other fault in it."""
+    if file.content is not None:
+        file.check_unchanged()
+        yield io.BytesIO(file.content)
+        return
     try:
         with file_system.open_binary(file.path) as stored:
             if file.compression:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from tf_bertprep._base import file_system
 from tf_bertprep.corpus.options import CorpusFormat
 from tf_bertprep.corpus.read import names
+from tf_bertprep.corpus.read.names import Name
 from tf_bertprep.corpus.shards.folder import ShardFolder
 
 LeftOut = dict[str, str]  # A path, and why it is not read.
@@ -28,11 +29,11 @@ def find(source: str, corpus_format: CorpusFormat | None) -> tuple[list[str], Le
     search = _Search()
     matches = [(path, True)] if exists else search.matching(path)
     paths = [file for match, is_folder in matches for file in search.walk(match, is_folder)]
-    paths = search.of_one_kind(list(dict.fromkeys(paths)), corpus_format)
-    if not paths:
+    found = search.of_one_kind({path: names.parsed(path) for path in paths}, corpus_format)
+    if not found:
         _refuse_nothing(source, search.left_out)
-    _refuse_copies(paths)
-    return paths, search.left_out
+    _refuse_copies(found)
+    return list(found), search.left_out
 
 
 class _Search:
@@ -98,9 +99,11 @@ class _Search:
             else:
                 yield path, entries[name]
 
-    def of_one_kind(self, paths: list[str], corpus_format: CorpusFormat | None) -> list[str]:
+    def of_one_kind(
+        self, paths: dict[str, Name], corpus_format: CorpusFormat | None
+    ) -> dict[str, Name]:
         """Beside records, a file whose name shows no format is a script, a picture or the like."""
-        formats = dict(zip(paths, map(names.format_of, paths), strict=True))
+        formats = {path: name.format for path, name in paths.items()}
         if corpus_format is None:
             has_records = bool(set(formats.values()) - {None, "text"})
             unwanted = [path for path in paths if has_records and formats[path] is None]
@@ -108,9 +111,9 @@ class _Search:
             alike = {"json", "jsonl"} if corpus_format.startswith("json") else {corpus_format}
             has_records = corpus_format != "text" and bool(alike & set(formats.values()))
             others = (path for path in paths if has_records and formats[path] not in alike)
-            unwanted = list(filter(names.suffix_of, others))
+            unwanted = [path for path in others if paths[path].suffix]
         self.left_out |= dict.fromkeys(unwanted, "of another kind than the records beside it")
-        return [path for path in paths if path not in self.left_out]
+        return {path: name for path, name in paths.items() if path not in self.left_out}
 
 
 def _refuse_nothing(source: str, left_out: LeftOut) -> None:
@@ -128,10 +131,10 @@ def _refuse_nothing(source: str, left_out: LeftOut) -> None:
     )
 
 
-def _refuse_copies(paths: list[str]) -> None:
+def _refuse_copies(paths: dict[str, Name]) -> None:
     first_with: dict[str, str] = {}
-    for path in paths:
-        if (other := first_with.setdefault(names.unpacked(path)[0], path)) != path:
+    for path, name in paths.items():
+        if (other := first_with.setdefault(name.unpacked, path)) != path:
             raise ValueError(
                 f"{path} looks like a compressed copy of {other}, and their text would be read "
                 "twice; remove one, or name in full each file to read."

@@ -1,8 +1,10 @@
 """What a file's name says of it."""
 
+import itertools
+import operator
 import os
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tf_bertprep.corpus.options import CorpusFormat
 
@@ -32,23 +34,20 @@ _SUFFIXES = "|".join(re.escape(suffix) for suffix in [*_COMPRESSIONS, *_FORMATS]
 _PATH = re.compile(rf"[^\s/*]*[/*]\S*|.*({_SUFFIXES})", re.IGNORECASE)
 
 
-def unpacked(path: str) -> tuple[str, Compression | None]:
-    """Returns the path less the suffix of any compression, and that compression."""
+class Name(NamedTuple):
+    unpacked: str  # The path less the suffix of any compression.
+    suffix: str  # Of that.
+    compression: Compression | None
+    format: CorpusFormat | None
+    is_archive: bool
+
+
+def parsed(path: str) -> Name:
     stem, suffix = os.path.splitext(path)
-    compression = _COMPRESSIONS.get(suffix.lower())
-    return (stem, compression) if compression else (path, None)
-
-
-def suffix_of(path: str) -> str:
-    return os.path.splitext(unpacked(path)[0])[1].lower()
-
-
-def format_of(path: str) -> CorpusFormat | None:
-    return _FORMATS.get(suffix_of(path))
-
-
-def is_archive(path: str) -> bool:
-    return suffix_of(path) in _ARCHIVES
+    if compression := _COMPRESSIONS.get(suffix.lower()):
+        path, suffix = stem, os.path.splitext(stem)[1]
+    suffix = suffix.lower()
+    return Name(path, suffix, compression, _FORMATS.get(suffix), suffix in _ARCHIVES)
 
 
 def is_path(item: object) -> bool:
@@ -61,6 +60,8 @@ def looks_like_path(item: object) -> bool:
 
 def relative(paths: list[str]) -> list[str]:
     """Returns the paths less the folder that holds them all."""
-    rooted = [os.path.join("/", path) for path in paths]  # So that URLs count as paths.
-    root = os.path.commonpath(list(map(os.path.dirname, rooted)) or ["/"]).rstrip("/")
-    return [os.path.normpath(path)[len(root) + 1 :] for path in rooted]
+    # Whatever the first and the last in order share, all do.
+    first, last = min(paths, default=""), max(paths, default="")
+    shared = sum(1 for _ in itertools.takewhile(bool, map(operator.eq, first, last)))
+    start = first.rfind("/", 0, shared) + 1
+    return [path[start:] for path in paths]

@@ -1,7 +1,6 @@
 """The readers of files: in spans or as streams, of text or of records."""
 
 import abc
-import contextlib
 import functools
 import io
 import itertools
@@ -54,13 +53,16 @@ class Spans(FileReader):
         group: Group = []
         for index, spans in itertools.groupby(sorted(self.deck.deal(unit, key)), lambda s: s[0]):
             file = self.files[index]
-            with _open_at_random(file) as data:
+            with open_unpacked(file) as unpacked:
+                data = io.BytesIO(unpacked.read()) if file.compression else unpacked
                 group += (self._blocks(index, *self._read(data, file, *s[1:])) for s in spans)
         yield group
 
     def _read(self, data: IO[bytes], file: CorpusFile, begin: int, end: int) -> Records:
         if file.format != "text":
             return json_lines.read_span(data, begin, end, file, self.options)
+        if (begin, end) == (0, file.size):
+            return [0], [data.read(end)]
         stop = min(end + _core.CUT_WINDOW_BYTES, file.size)
         data.seek(begin)
         text = data.read(stop - begin)
@@ -70,12 +72,6 @@ class Spans(FileReader):
         )
         first = first if begin else 0
         return [begin + first], [text[first:last]]
-
-
-@contextlib.contextmanager
-def _open_at_random(file: CorpusFile) -> Iterator[IO[bytes]]:
-    with open_unpacked(file) as data:
-        yield io.BytesIO(data.read()) if file.compression else data
 
 
 class Streams(FileReader):

@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from typing import IO
-from xml.sax.saxutils import unescape
 
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.read import records
@@ -199,6 +198,10 @@ def _are_whole_rows(lines: list[tuple[int, str]], width: int) -> bool:
     return width > 1 and all(line.count("\t") == width - 1 for _, line in lines if line.strip())
 
 
+def _unescaped(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
 def _articles(text: IO[str], file: CorpusFile, options: Options) -> Texts:
     first, size = 0, 0  # Of the article that is open.
     body: list[str] = []
@@ -209,7 +212,7 @@ def _articles(text: IO[str], file: CorpusFile, options: Options) -> Texts:
                 yield first, records.broken(options, fault)
             first, size, body = number, 0, []
         elif first and line.strip() == "</doc>":
-            yield first, _encoded(unescape("".join(body)), f"{file.path}, line {first}", options)
+            yield first, _encoded(_unescaped("".join(body)), f"{file.path}, line {first}", options)
             first = 0
         elif first:
             body.append(line)

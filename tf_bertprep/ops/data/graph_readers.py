@@ -66,7 +66,12 @@ def spans(reader: Spans, unit: tf.Tensor, key: tf.Tensor) -> tf.data.Dataset:
 def _spans_of_small_files(
     files: Sequence[CorpusFile], indexes: tf.Tensor, begins: tf.Tensor, stops: tf.Tensor
 ) -> tf.data.Dataset:
-    """Reads whole each gzip file or URL that there are spans of."""
+    """Reads whole each gzip file or URL that there are spans of, unless the plan holds them all."""
+    if all(file.content is not None for file in files):
+        sizes = np.array([file.size for file in files], np.int64)
+        starts = tf.gather(np.cumsum(sizes) - sizes, indexes) + begins
+        whole = b"".join(file.content or b"" for file in files)
+        return tf.data.Dataset.from_tensors(tf.strings.substr(whole, starts, stops - begins))
     distinct, places = tf.unique(indexes)
     facts = _facts_of(files, distinct)
 
