@@ -7,9 +7,11 @@ import gzip
 import importlib
 import itertools
 import json
+import statistics
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from multiprocessing import get_context
 from pathlib import Path
@@ -17,7 +19,7 @@ from typing import Any
 
 from backports import zstd
 
-from benchmarks import inputs, pipelines
+from benchmarks import pipelines
 from benchmarks.inputs import Model
 
 _OPENERS: dict[str, Any] = {".gz": functools.partial(gzip.open, compresslevel=4), ".zst": zstd.open}
@@ -91,45 +93,61 @@ def _dataset(model: Model, path: Path, in_numpy: bool, **options: Any) -> Any:
     return make(path, model.file("vocab.txt"), **options)
 
 
-def _streaming(
-    suffix: str, in_numpy: bool, separator: str = "\n\n", **options: Any
-) -> Callable[[Model, bytes], float]:
-    # So many batches that what was made ahead, before the clock starts, hardly counts.
-    count = 2000
-
-    def examples_per_second(model: Model, text: bytes) -> float:
-        with _written(text, 100, suffix, separator) as path:
-            dataset = _dataset(model, path, in_numpy, epochs=None, **options)
-            if not in_numpy:
-                return pipelines.drawer(dataset)(count)
-            start = time.perf_counter()
-            rows = sum(len(batch["input_mask"]) for batch in itertools.islice(dataset, count))
-            return rows / (time.perf_counter() - start)
-
-    return examples_per_second
-
-
-def _formats(in_numpy: bool) -> dict[str, Callable[[Model, bytes], float]]:
-    return {
-        "plain text": _streaming(".txt", in_numpy),
-        "tf_bertprep next_sentence": _streaming(".txt", in_numpy, strategy="next_sentence"),
-        "tf_bertprep gzip text": _streaming(".txt.gz", in_numpy),
-        "tf_bertprep JSON Lines": _streaming(".jsonl", in_numpy),
-        "tf_bertprep zstd JSON Lines": _streaming(".jsonl.zst", in_numpy),
-        "tf_bertprep Parquet": _streaming(".parquet", in_numpy),
-        "tf_bertprep JSON Lines, a sentence to a record": _streaming(".jsonl", in_numpy, "\n"),
-    }
-
-
-def _in_memory(model: Model, text: bytes) -> float:
-    preprocess = pipelines.ours(model, 128)
-    return pipelines.examples_per_second(preprocess, inputs.lines_of(text), passes=20)
-
-
-DATASET_CONTESTANTS = _formats(in_numpy=False) | {
-    "tf_bertprep bert_pretrain_preprocess, text in memory": _in_memory
+_SOURCES: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "plain text": (".txt", "", {}),
+    "plain text, next_sentence": (".txt", "", {"strategy": "next_sentence"}),
+    "gzip text": (".txt.gz", "\n\n", {}),
+    "JSON Lines": (".jsonl", "\n\n", {}),
+    "zstd JSON Lines": (".jsonl.zst", "\n\n", {}),
+    "Parquet": (".parquet", "\n\n", {}),
+    "JSON Lines, a sentence to a record": (".jsonl", "\n", {}),
 }
-NUMPY_DATASET_CONTESTANTS = _formats(in_numpy=True)
+_TURNS = 7
+_TURN_BATCHES = 1000  # So many that what was made ahead of a turn hardly counts.
+
+
+def _speeds_to_plain_text(in_numpy: bool, model: Model, text: bytes) -> dict[str, float]:
+    """The sources take turns, and each gives the median of its ratios."""
+    with contextlib.ExitStack() as files, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # That one large packed file is hardly shuffled.
+        drawers = {}
+        for name, (suffix, separator, options) in _SOURCES.items():
+            path = files.enter_context(_written(text, 100, suffix, separator))
+            drawers[name] = _drawer(
+                _dataset(model, path, in_numpy, epochs=None, **options), in_numpy
+            )
+        turns = [{name: _turn(draw) for name, draw in drawers.items()} for _ in range(_TURNS)]
+    plain = [turn["plain text"] for turn in turns]
+    ratios = {
+        name: statistics.median(turn[name] / turn["plain text"] for turn in turns)
+        for name in list(_SOURCES)[1:]
+    }
+    return {"plain text, examples/s": statistics.median(plain), **ratios}
+
+
+def _turn(draw: Callable[[int], float]) -> float:
+    time.sleep(0.3)  # The source before it may still be reading ahead.
+    return draw(_TURN_BATCHES)
+
+
+def _drawer(dataset: Any, in_numpy: bool) -> Callable[[int], float]:
+    """Returns a function that draws so many batches, and gives examples per second."""
+    if not in_numpy:
+        return pipelines.drawer(dataset)
+    batches = iter(dataset)
+
+    def draw(count: int) -> float:
+        start = time.perf_counter()
+        rows = sum(len(batch["input_mask"]) for batch in itertools.islice(batches, count))
+        return rows / (time.perf_counter() - start)
+
+    return draw
+
+
+DATASET_CONTESTANTS = {
+    "tf_bertprep NumPy": functools.partial(_speeds_to_plain_text, True),
+    "tf_bertprep tf.data": functools.partial(_speeds_to_plain_text, False),
+}
 
 
 def _stream_once(model: Model, path: Path) -> None:

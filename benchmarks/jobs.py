@@ -87,10 +87,7 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
             lambda package: steps.calls_per_second(package, uncased, english()),
         ),
         "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
-        "dataset": on_files("pretraining_dataset", "examples/s", corpus.DATASET_CONTESTANTS),
-        "numpy-dataset": on_files(
-            "numpy.pretraining_dataset", "examples/s", corpus.NUMPY_DATASET_CONTESTANTS
-        ),
+        "dataset": on_files("pretraining_dataset", "times plain text", corpus.DATASET_CONTESTANTS),
         "corpus-memory": on_files(
             "Peak memory of the process",
             "MiB",

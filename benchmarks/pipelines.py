@@ -143,7 +143,7 @@ def drawer(dataset: Any) -> Callable[[int], float]:
     traced = tf.function(draw, autograph=False).get_concrete_function(tf.TensorSpec([], tf.int32))
     traced(tf.constant(1))
 
-    def timed(batches: int) -> float:
+    def timed(batches: int, _kept_alive: Any = iterator) -> float:
         start = time.perf_counter()
         traced(tf.constant(batches))
         return batches * BATCH_SIZE / (time.perf_counter() - start)

@@ -1,6 +1,7 @@
 """Mixing, weights, the validation split and resuming."""
 
 import collections
+import gc
 import itertools
 import json
 import random
@@ -235,6 +236,7 @@ def test_state_is_refused_if_the_documents_come_in_another_order():
 @pytest.mark.parametrize("suffix", [".txt", ".jsonl"])
 def test_checkpoint_of_another_corpus_is_refused(halves, tmp_path, suffix):
     first, second = (iter(corpora.tf_dataset(p, batch_size=4)) for p in halves(suffix, suffix)[0])
+    gc.collect()  # The iterators alone must keep the engine alive.
     next(first)
     tf.train.Checkpoint(second).restore(tf.train.Checkpoint(first).save(tmp_path / "saved"))
     with pytest.raises(tf.errors.InvalidArgumentError, match="another corpus"):

@@ -11,7 +11,8 @@ from tf_bertprep.corpus.examples import seeds
 from tf_bertprep.corpus.examples.stages import Examples, Outputs, Skips, Stages
 from tf_bertprep.corpus.examples.survey import Source
 from tf_bertprep.corpus.options import WHOLE, Part
-from tf_bertprep.corpus.read.groups import batched
+from tf_bertprep.corpus.read.groups import Group, batched
+from tf_bertprep.corpus.read.plan import GroupKey
 
 # The seed, the epoch and the epoch to stop before, and then the `Place` of each source.
 Position = list[int]
@@ -172,6 +173,12 @@ def _groups(
     skips: Skips | None,
 ) -> Iterator[tuple[int, int, Examples]]:
     """Yields the worker's groups from `place` on, each after its unit and its number."""
+
+    def packed(group: Group, key: GroupKey) -> Examples:
+        documents = stages.read(group, skips)
+        group.clear()  # Or the readers would hold its text while they read the next.
+        return stages.pack(documents, source.spares, key)
+
     index, count = worker
     # With too few units to go round, every worker reads all and keeps some groups of each.
     has_enough = source.plan.unit_count >= count
@@ -182,7 +189,7 @@ def _groups(
             number = key[-1]
             is_own = has_enough or (epoch + unit + number) % count == index
             if is_own and (unit, number) >= (place.unit, place.group):
-                yield unit, number, stages.pack(stages.read(group, skips), source.spares, key)
+                yield unit, number, packed(group, key)
 
 
 def _joined(parts: Sequence[Outputs]) -> Outputs:

@@ -62,7 +62,11 @@ def _texts(batches: Iterable[Any], path: list[str], first_row: int) -> Iterator[
         for name in path[1:]:
             column = column.flatten()[column.type.get_field_index(name)]
         for begin in range(0, len(column), _MAX_BATCH_ROWS):
-            texts = column[begin : begin + _MAX_BATCH_ROWS].cast("large_binary").to_pylist()
+            rows = column[begin : begin + _MAX_BATCH_ROWS]
+            # A cast loads pyarrow's compute library, so plain strings are spared it.
+            texts = (
+                rows.view("binary") if rows.type == "string" else rows.cast("large_binary")
+            ).to_pylist()
             yield range(first_row + 1, first_row + 1 + len(texts)), [text or b"" for text in texts]
             first_row += len(texts)
 
