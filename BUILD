@@ -30,6 +30,7 @@ CORE = {
         "reading",
         "rows",
     ],
+    "store": ["packing"],
     "tfrecord": ["base"],
     "learning": ["words"],
 }

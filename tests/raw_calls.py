@@ -28,6 +28,7 @@ def off(*names):
 _SEED = {"seed": 0, "epoch": 0, "seed_is_fresh": False}
 _MASKING = (
     {"max_predictions": 1, "mask_rate": "0.15", "mask_token_rate": "1", "random_token_rate": "0"}
+    | {"span_lengths": "1 1"}
     | off("whole_word", "dense_labels")
     | _SEED
 )
@@ -43,6 +44,10 @@ GOOD = {
     "detokenize": vocab() | {"ids": [4, 4], "row_splits": [0, 1, 2], "unknown_token": ""},
     "preprocess": _ROWS,
     "pretrain_preprocess": _ROWS | _MASKING,
+    "mask": vocab()
+    | _MASKING
+    | {"rows": [[1, 4, 2]], "present": [[1, 1, 1]], "word_ids": [[-1, 0, -1]], "T": tf.int32}
+    | {"mask_rate": 0.5},
     "fresh_seed": {},
     "trim": _VALUES | {"max_seq_length": [2, 1], "strategy": "round_robin"},
     "trim_mask": _SEGMENTS | {"sizes": [3, 3], "max_seq_length": 2, "strategy": "shrink_longest"},

@@ -7,7 +7,9 @@ from . import torch as torch
 from . import words as words
 from .corpus.shards.preparing import prepare as prepare
 from .learning.learner import learn_vocab as learn_vocab
+from .ops.data.dataset import load_shards as load_shards
 from .ops.data.dataset import pretraining_dataset as pretraining_dataset
+from .ops.masking import mask as mask
 from .ops.model_inputs import bert_preprocess as bert_preprocess
 from .ops.model_inputs import bert_pretrain_preprocess as bert_pretrain_preprocess
 from .ops.tf_text.fast_tokenizers import FastBertTokenizer as FastBertTokenizer

@@ -7,7 +7,9 @@ VOCAB_FORMAT_VERSION: int
 MAX_VOCAB_TOKENS: int
 MAX_VOCAB_BYTES: int
 MAX_OUTPUT_SIZE: int
+MAX_ROW_LENGTH: int
 CUT_WINDOW_BYTES: int
+CHUNK_BYTES: int
 
 def backend() -> str: ...
 def digest(serialized: bytes, /) -> str: ...
@@ -33,6 +35,7 @@ class MaskOptions:
         random_token_rate: float,
         whole_word: bool,
         dense_labels: bool,
+        span_lengths: Sequence[float] | None,
     ) -> None: ...
 
 class CompiledVocab:
@@ -53,6 +56,17 @@ class CompiledVocab:
         /,
     ) -> dict[str, NDArray[Any]]: ...
     preprocess_int64 = preprocess_int32
+    def mask_int32(
+        self,
+        ids: NDArray[Any],
+        mask: NDArray[Any],
+        word_ids: NDArray[Any],
+        masking: MaskOptions,
+        seed: int | None,
+        epoch: int,
+        /,
+    ) -> dict[str, NDArray[Any]]: ...
+    mask_int64 = mask_int32
 
 def deal(
     starts: NDArray[Any], sizes: NDArray[Any], hand: int, key: Sequence[int], **attributes: int
@@ -69,12 +83,17 @@ def pad_and_mask_int32(
     masking: MaskOptions | None,
     seed: int,
     epoch: int,
+    rates: NDArray[Any],
+    first_position: int | None,
     /,
 ) -> dict[str, NDArray[Any]]: ...
 
 pad_and_mask_int64 = pad_and_mask_int32
 
 def encode_tf_records(batch: Mapping[str, NDArray[Any]], rows: int, /) -> bytes: ...
+def decode_tf_records(records: bytes, batch: Mapping[str, NDArray[Any]], rows: int, /) -> None: ...
+def order(count: int, key: Sequence[int], /) -> NDArray[Any]: ...
+def chunk_checksums(data: bytes, /) -> list[int]: ...
 
 class TextCheck:
     skipped_count: int
@@ -95,12 +114,14 @@ class ReadOptions:
         split_records: bool,
         skip_line_tails: bool,
         split: ValidationSplit | None,
+        hashes_documents: bool,
     ) -> None: ...
 
 class Documents:
     ids: NDArray[Any]
     sentence_splits: NDArray[Any]
     document_splits: NDArray[Any]
+    hashes: NDArray[Any]
     # Where each document starts, and whether it may have begun in a block outside the group.
     files: NDArray[Any]
     offsets: NDArray[Any]
@@ -108,18 +129,35 @@ class Documents:
     def __init__(
         self, vocab: CompiledVocab, runs: list[Any], options: ReadOptions, check: TextCheck, /
     ) -> None: ...
-    def pack(
-        self,
-        options: PackOptions,
-        sep_id: int | None,
-        shuffle: bool,
-        key: Sequence[int],
-        spare_ids: NDArray[Any],
-        spare_sentence_splits: NDArray[Any],
-        spare_document_splits: NDArray[Any],
-        second_spare: tuple[int, int],
-        /,
-    ) -> dict[str, Any]: ...
+
+class Group:
+    def __len__(self) -> int: ...
+
+class TextGroup(Group):
+    def __init__(self, documents: Documents, spares: tuple[Any, ...], /) -> None: ...
+
+class TokenStore:
+    document_count: int
+    def __init__(self, arrays: tuple[Any, ...], split: ValidationSplit | None, /) -> None: ...
+    def group_count(self, max_seq_length: int, /) -> int: ...
+    def check_all(self) -> None: ...
+
+class StoreGroup(Group):
+    def __init__(
+        self, store: TokenStore, number: int, max_seq_length: int, key: Sequence[int] | None, /
+    ) -> None: ...
+    def copy(self) -> Documents: ...
+
+class PackedGroup:
+    id_count: int
+    kept_count: int  # How many of the documents' ids the examples keep.
+    def __init__(
+        self, group: Group, options: PackOptions, shuffle: bool, key: Sequence[int], /
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def gather(
+        self, vocab: CompiledVocab, first: int, count: int, step: int, /
+    ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]: ...
 
 class WordCounts:
     def __init__(self, serialized_vocab: bytes, /) -> None: ...

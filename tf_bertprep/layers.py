@@ -50,13 +50,17 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self._recipe = functools.partial(
             Recipe, self._vocab, layout=layout, trimming=trimming, masking=masking
         )
+        self._vocab._require_text("A layer")
+        if masking:
+            masking.require_fixed_rate("a layer")
         mask_options = self._recipe(1).mask_options
+        stored = [k for k in (vars(masking) if masking else ()) if mask_options[k] is not None]
         self._settings = _Settings(
             {
                 **vars(trimming),
                 "text_keys": None if text_keys is None else checked_keys(text_keys),
                 "layout": arguments.string("layout", layout),
-                **{name: mask_options[name] for name in (vars(masking) if masking else ())},
+                **{name: mask_options[name] for name in stored},
             }
         )
 
@@ -199,6 +203,7 @@ class MaskedLMPreprocessor(_Preprocessor):
         mask_token_rate: float = 0.8,
         random_token_rate: float = 0.1,
         whole_word: bool = False,
+        span_lengths: Sequence[float] | None = None,
         trim: Trim = "round_robin",
         text_keys: Sequence[str] | None = None,
         layout: LayoutName = "tf",

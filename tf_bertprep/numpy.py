@@ -5,28 +5,42 @@ For PyTorch, JAX and the worker processes of data loaders.
 
 import dataclasses
 import itertools
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.types import CorpusLike, FeaturesLike, Labels, ModelInputs, TextLike
+from tf_bertprep._base.types import (
+    CorpusLike,
+    FeaturesLike,
+    Labels,
+    ModelInputs,
+    RowsLike,
+    TextLike,
+)
+from tf_bertprep._rows import padding
 from tf_bertprep._rows.features import Features, batch_shape, with_labels
+from tf_bertprep._rows.given_rows import GivenRows
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.masking import Masking, Rate, RateByStep
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep.corpus.examples.batches import Batches
 from tf_bertprep.corpus.examples.feed import Feed
 from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
+from tf_bertprep.corpus.shards.loading import ShardFeed
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 __all__ = [
     "Tokens",
     "bert_preprocess",
     "bert_pretrain_preprocess",
+    "load_shards",
+    "mask",
     "pretraining_dataset",
     "tokenize",
 ]
@@ -109,10 +123,11 @@ def bert_pretrain_preprocess(
     *,
     max_seq_length: int = 128,
     max_predictions: int | None = None,
-    mask_rate: float = 0.15,
+    mask_rate: Rate = 0.15,
     mask_token_rate: float = 0.8,
     random_token_rate: float = 0.1,
     whole_word: bool = False,
+    span_lengths: Sequence[float] | None = None,
     trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
     layout: LayoutName = "tf",
@@ -130,8 +145,45 @@ def bert_pretrain_preprocess(
     split = Features.of(features, text_b, text_keys)
     trimming, masking = Trimming.of(locals()), Masking.of(locals())
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
-    seed = None if seed is None else arguments.integer("seed", seed)
-    return _preprocess(split, recipe, seed, arguments.integer("epoch", epoch))
+    return _preprocess(split, recipe, *_this_call(masking, recipe.mask_options, seed, epoch))
+
+
+def mask(
+    vocab: VocabLike,
+    rows: RowsLike,
+    *,
+    mask_rate: Rate = 0.15,
+    max_predictions: int | None = None,
+    mask_token_rate: float = 0.8,
+    random_token_rate: float = 0.1,
+    whole_word: bool = False,
+    span_lengths: Sequence[float] | None = None,
+    max_seq_length: int | None = None,
+    layout: LayoutName | None = None,
+    seed: int | None = None,
+    epoch: int = 0,
+) -> ModelInputs:
+    """As `tf_bertprep.mask`, with the same masks for the same seed.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> mask(vocab, {"input_ids": [[2, 5, 3], [2, 3]]})["labels"].tolist()
+    [[-100, 5, -100], [-100, -100, -100]]
+    """
+    masking, known = Masking.of(locals()), as_vocab(vocab)
+    given = GivenRows.of(rows, known, layout, max_seq_length, padding.padded)
+    ids, nothing = given.arrays["ids"], np.zeros(0, np.int64)
+    options = masking.for_core(known, given.layout, ids.shape[-1])
+    run = (
+        known._compiled.mask_int32 if given.layout.dtype == "int32" else known._compiled.mask_int64
+    )
+    outputs = run(
+        np.atleast_2d(ids),
+        given.arrays.get("mask", nothing),
+        given.arrays.get("word_ids", nothing),
+        *_this_call(masking, options, seed, epoch),
+    )
+    outputs = outputs if ids.ndim == 2 else {name: output[0] for name, output in outputs.items()}
+    return given.arrange(outputs, np.array)
 
 
 def pretraining_dataset(
@@ -153,16 +205,18 @@ def pretraining_dataset(
     short_seq_rate: float = 0.1,
     verify: bool = True,
     max_predictions: int | None = None,
-    mask_rate: float = 0.15,
+    mask_rate: RateByStep = 0.15,
     mask_token_rate: float = 0.8,
     random_token_rate: float = 0.1,
     whole_word: bool = False,
+    span_lengths: Sequence[float] | None = None,
     layout: LayoutName = "tf",
     corpus_format: CorpusFormat | None = None,
     on_bad: OnBad = "error",
     split: Split | None = None,
     validation_rate: float = 0.01,
     start_step: int = 0,
+    first_position: int = 0,
 ) -> Batches:
     """As `tf_bertprep.pretraining_dataset`, with the same batches for the same seed.
 
@@ -177,9 +231,39 @@ def pretraining_dataset(
     return Batches(Feed(corpus, vocab, locals()))
 
 
+def load_shards(
+    folder: str | os.PathLike[str],
+    *,
+    batch_size: int | None = 256,
+    layout: LayoutName | None = None,
+    shuffle: bool = True,
+    seed: int | None = None,
+    shard: tuple[int, int] | None = None,
+) -> Batches:
+    """As `tf_bertprep.load_shards`. The result has `state_dict()` and `load_state_dict(state)`.
+
+    >>> import tempfile, tf_bertprep
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = tf_bertprep.prepare(np.array(["tea"]), vocab, folder)
+    ...     [batch["masked_lm_ids"][0, 0].item() for batch in load_shards(folder)]
+    [5]
+    """
+    return Batches(ShardFeed(folder, locals()))
+
+
+def _this_call(
+    masking: Masking, options: dict[str, Any], seed: int | None, epoch: int
+) -> tuple[_core.MaskOptions, int | None, int]:
+    options = {**options, "mask_rate": masking.rate_at()}
+    seed = None if seed is None else arguments.integer("seed", seed)
+    return _core.MaskOptions(**options), seed, arguments.integer("epoch", epoch)
+
+
 def _preprocess(
     features: Features,
     recipe: Recipe,
+    masking: _core.MaskOptions | None = None,
     seed: int | None = None,
     epoch: int = 0,
 ) -> ModelInputs:
@@ -191,7 +275,7 @@ def _preprocess(
     outputs = run(
         {name: array.ravel().tolist() for name, array in arrays.items()},
         recipe.native_rows,
-        recipe.native_masking,
+        masking,
         seed,
         epoch,
     )

@@ -7,8 +7,8 @@
 
 #include "cc/core/base/error.h"
 #include "cc/core/packing/packing.h"
-#include "cc/core/packing/sentence_pairs.h"
 #include "cc/core/packing/strategies.h"
+#include "cc/core/packing/text_group.h"
 #include "cc/ops/runtime/context.h"
 #include "cc/ops/runtime/ragged.h"
 #include "cc/ops/runtime/registry.h"
@@ -31,34 +31,44 @@ Documents DocumentsInput(const Context& context, int first) {
   return {ids, sentences.span(), documents.span()};
 }
 
-Partners PartnersInput(const Context& context, int first, size_t count) {
+TextGroup GroupWithPartners(const Context& context, int first,
+                            const Documents& documents) {
+  const size_t count = documents.document_splits.size() - 1;
   const auto families = context.Input(first, "families").Vector<int64_t>(count);
   if (!std::ranges::is_sorted(families)) Refuse("families must never fall.");
-  return {families, DocumentsInput(context, first + 1),
-          context.Input(first + 4, "spare_choices").Vector<int64_t>(count)};
+  const auto choices =
+      context.Input(first + 4, "spare_choices").Vector<int64_t>(count);
+  return TextGroup(
+      documents, DocumentsInput(context, first + 1),
+      {{families.begin(), families.end()}, {choices.begin(), choices.end()}});
 }
 
-// Only next_sentence reads the inputs of Partners, and gives labels.
+// Only next_sentence reads the inputs from `families` on.
 class PackExamplesKernel {
  public:
   explicit PackExamplesKernel(const Attrs& attrs)
       : options_(attrs.String("strategy"), attrs.Int("max_seq_length"),
                  attrs.Decimal("short_seq_rate")),
-        shuffle_(attrs.Bool("shuffle")) {}
+        shuffle_(attrs.Bool("shuffle")) {
+    if (options_.strategy == Strategy::kBestFit) {
+      Refuse("this op has no [CLS] for packed; use pretraining_dataset.");
+    }
+  }
 
   void Compute(const Context& context) const {
     const Key key = Key::Of(context.Input(0, "key").Vector<int64_t>());
     const auto& sep_id = context.Input(1, "sep_id").Scalar<int32_t>();
     const Documents documents = DocumentsInput(context, 2);
-    const Partners partners = options_.strategy == Strategy::kNextSentence
-                                  ? PartnersInput(context, 5, documents.size())
-                                  : Partners{};
-    const PackedGroup packed =
-        PackGroup(documents, partners, {&sep_id, 1}, options_, shuffle_, key);
-    const Examples& examples = packed.examples;
-    packed.Write(context.VectorOutput<int32_t>(0, examples.id_count()),
-                 context.VectorOutput<int64_t>(1, packed.split_count()),
-                 context.VectorOutput<bool>(2, examples.is_random_next.size()));
+    const TextGroup group = options_.strategy == Strategy::kNextSentence
+                                ? GroupWithPartners(context, 5, documents)
+                                : TextGroup(documents);
+    const PackedGroup packed(group, options_, shuffle_, key);
+    const Examples& examples = packed.examples();
+    const size_t segments = examples.size() * examples.segment_count();
+    packed.Write({0, examples.size()}, {sep_id, kNoId},
+                 context.VectorOutput<int32_t>(0, examples.id_count()),
+                 context.VectorOutput<int64_t>(1, segments + 1),
+                 context.VectorOutput<bool>(2, examples.labels.size()));
     context.Output<int64_t>(3, {}).front() =
         static_cast<int64_t>(examples.kept_count);
   }

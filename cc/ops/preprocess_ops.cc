@@ -1,5 +1,7 @@
-// The ops that write model inputs, from texts or from packed examples.
+// The ops that write model inputs, from texts, packed examples or rows of ids.
 
+#include <array>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -82,35 +84,42 @@ class PreprocessKernel {
   RowOptions options_;
 };
 
+MaskOptions ReadMaskOptions(const Attrs& attrs, int64_t max_predictions,
+                            double mask_rate) {
+  MaskOptions options{.max_predictions = max_predictions,
+                      .mask_rate = mask_rate,
+                      .replacement = {attrs.Decimal("mask_token_rate"),
+                                      attrs.Decimal("random_token_rate")},
+                      .whole_word = attrs.Bool("whole_word"),
+                      .dense_labels = attrs.Bool("dense_labels"),
+                      .span_lengths = attrs.Decimals("span_lengths")};
+  options.Check();
+  return options;
+}
+
 // The attributes, inputs 1 and 2, and outputs 3 to 5 of an op that masks.
-class Masking {
- public:
+struct Masking {
   explicit Masking(const Attrs& attrs)
-      : options_{.max_predictions = attrs.Int("max_predictions"),
-                 .mask_rate = attrs.Decimal("mask_rate"),
-                 .replacement = {attrs.Decimal("mask_token_rate"),
-                                 attrs.Decimal("random_token_rate")},
-                 .whole_word = attrs.Bool("whole_word"),
-                 .dense_labels = attrs.Bool("dense_labels")},
-        seed_(attrs) {
-    options_.Check();
-  }
+      : Masking(attrs, attrs.Int("max_predictions"),
+                attrs.Decimal("mask_rate")) {}
+  Masking(const Attrs& attrs, int64_t max_predictions, double mask_rate)
+      : options(ReadMaskOptions(attrs, max_predictions, mask_rate)),
+        seed(attrs) {}
 
   template <typename T>
   MaskingJob<T> Job(const Context& context, const Shape& inputs) const {
     Shape chosen = inputs;
     Shape labels = inputs;
-    chosen.back() = options_.max_predictions;
-    labels.back() = options_.LabelWidth(inputs.back());
-    return {options_,
-            seed_.Get(context, 1),
+    chosen.back() = options.max_predictions;
+    labels.back() = options.LabelWidth(inputs.back());
+    return {options,
+            seed.Get(context, 1),
             {context.Output<T>(3, chosen), context.Output<T>(4, labels),
              context.Output<float>(5, chosen)}};
   }
 
- private:
-  MaskOptions options_;
-  SeedInput seed_;
+  MaskOptions options;
+  SeedInput seed;
 };
 
 class PretrainPreprocessKernel {
@@ -170,6 +179,69 @@ class PadAndMaskKernel {
   Masking masking_;
 };
 
+// A rate as it was written: a float of 0.15 gives the double 0.15.
+double ReadRate(const Tensor& rate) {
+  if (rate.Holds<double>()) return rate.Scalar<double>();
+  std::array<char, 32> digits = {};
+  char* const begin = digits.data();
+  const auto written =
+      std::to_chars(begin, begin + digits.size(), rate.Scalar<float>());
+  return ParseDecimal(rate.name(), {begin, written.ptr});
+}
+
+// The rate and the width are known only as it runs. A `max_predictions` of -1
+// is the rate's share of the width, and -2 is all of the width.
+class MaskKernel {
+ public:
+  explicit MaskKernel(const Attrs& attrs)
+      : vocab_(attrs),
+        max_predictions_(attrs.Int("max_predictions")),
+        masking_(attrs, 0, 0) {}
+
+  void Compute(const Context& context) const {
+    const auto compiled = vocab_.Get(context);
+    const Tensor ids = context.Input(4, "rows");
+    const Shape shape = ids.shape();
+    if (shape.empty() || shape.size() > 2) {
+      Refuse("rows has shape ", ToString(shape),
+             "; use [length] or [batch, length].");
+    }
+    const auto beside = [&](int index, std::string_view name) {
+      const Tensor tensor = context.Input(index, name);
+      if (tensor.shape() != shape && tensor.shape() != Shape{0}) {
+        Refuse(name, " has shape ", ToString(tensor.shape()), " and the ids ",
+               ToString(shape), "; give both the same.");
+      }
+      return tensor.Flat<const int64_t>();
+    };
+    const auto width = static_cast<size_t>(shape.back());
+    const GivenRows rows = {
+        shape.size() == 2 ? static_cast<size_t>(shape.front()) : 1, width,
+        ids.Flat<const int64_t>(), beside(5, "the mask"),
+        beside(6, "word_ids")};
+
+    Masking masking = masking_;
+    MaskOptions& options = masking.options;
+    options.mask_rate = ReadRate(context.Input(3, "mask_rate"));
+    options.Check();
+    options.max_predictions =
+        max_predictions_ == -1
+            ? static_cast<int64_t>(CeilShare(width, options.mask_rate))
+            : (max_predictions_ == -2 ? shape.back() : max_predictions_);
+    options.Check();
+    context.WithIntegerTypeOf(0, [&]<typename T>() {
+      const ModelInputs<T> inputs = AllocateInputs<T>(context, shape);
+      MaskRows<T>(compiled->vocab, rows, inputs,
+                  masking.Job<T>(context, shape));
+    });
+  }
+
+ private:
+  VocabInput vocab_;
+  int64_t max_predictions_;
+  Masking masking_;
+};
+
 const bool kPreprocess = Register<PreprocessKernel>({
     .name = "BertprepPreprocess",
     .inputs = {"vocab: string", "texts: N * string"},
@@ -188,7 +260,8 @@ const bool kPretrainPreprocess = Register<PretrainPreprocessKernel>({
               "max_seq_length: int", "trim: string", "max_predictions: int",
               "mask_rate: string", "mask_token_rate: string",
               "random_token_rate: string", "whole_word: bool",
-              "dense_labels: bool", "seed_is_fresh: bool"},
+              "dense_labels: bool", "seed_is_fresh: bool",
+              "span_lengths: string = ''"},
 });
 
 const bool kPadAndMask = Register<PadAndMaskKernel>({
@@ -201,7 +274,21 @@ const bool kPadAndMask = Register<PadAndMaskKernel>({
               "vocab_digest: string", "max_seq_length: int",
               "max_predictions: int", "mask_rate: string",
               "mask_token_rate: string", "random_token_rate: string",
-              "whole_word: bool", "dense_labels: bool", "seed_is_fresh: bool"},
+              "whole_word: bool", "dense_labels: bool", "seed_is_fresh: bool",
+              "span_lengths: string = ''"},
+});
+
+const bool kMask = Register<MaskKernel>({
+    .name = "BertprepMask",
+    .inputs = {"vocab: string", "seed: int64", "epoch: int64", "mask_rate: R",
+               "rows: int64", "present: int64", "word_ids: int64"},
+    .outputs = {"ids: T", "mask: T", "segment_ids: T", "positions: T",
+                "labels: T", "weights: float"},
+    .attrs = {"R: {float, double}", "T: {int32, int64}", "vocab_digest: string",
+              "max_predictions: int >= -2", "mask_token_rate: string",
+              "random_token_rate: string", "whole_word: bool",
+              "dense_labels: bool", "seed_is_fresh: bool",
+              "span_lengths: string"},
 });
 
 }  // namespace

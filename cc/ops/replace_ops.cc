@@ -39,7 +39,7 @@ class ReplaceKernel {
         Random random(seed.ForRow(row, inputs.Row(1, row)).Next());
         const auto any_id = [&] { return random.Below(vocab_size); };
         for (const T id : inputs.Row(0, row)) {
-          *out++ = rates.Replace<T>(id, mask_token, any_id, random);
+          *out++ = rates.Replace<T>(id, mask_token, any_id, random.Fraction());
         }
       }
     });

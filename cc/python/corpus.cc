@@ -8,16 +8,11 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "cc/core/packing/kinship.h"
-#include "cc/core/packing/strategies.h"
 #include "cc/core/reading/block_cut.h"
 #include "cc/core/reading/deck.h"
 #include "cc/core/reading/document_reader.h"
-#include "cc/core/rows/preprocess.h"
-#include "cc/core/tfrecord/columns.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
 
@@ -27,14 +22,6 @@ namespace {
 namespace py = pybind11;
 using py::literals::operator""_a;
 using Start = TokenizedDocuments::Start;
-
-template <typename T>
-using Array = py::array_t<T, py::array::c_style>;
-
-template <typename T>
-std::span<const T> View(const Array<T>& array) {
-  return {array.data(), static_cast<size_t>(array.size())};
-}
 
 template <typename Struct, typename Field>
 Array<Field> FieldOf(const std::vector<Struct>& structs,
@@ -68,86 +55,18 @@ TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
     const auto name = run.attr("name").cast<std::string_view>();
     const bool are_records = run.attr("are_records").cast<bool>();
     const auto offsets = run.attr("offsets").cast<std::vector<int64_t>>();
-    const auto texts = owners.emplace_back(run.attr("texts"), "texts").Utf8();
+    const py::tuple objects(run.attr("texts"));
+    const auto texts = owners.emplace_back(objects, "texts").Utf8();
     for (size_t i = 0; i < texts.size(); ++i) {
-      blocks.push_back({texts[i], file, offsets.at(i), name, are_records});
+      const py::handle text = PyTuple_GET_ITEM(objects.ptr(), i);
+      const bool holds_ids =
+          !PyBytes_CheckExact(text.ptr()) && py::hasattr(text, "holds_ids");
+      blocks.push_back(
+          {texts[i], file, offsets.at(i), name, are_records, holds_ids});
     }
   }
   const py::gil_scoped_release unlocked;
   return ReadDocuments(compiled, blocks, options, check);
-}
-
-py::dict Pack(const TokenizedDocuments& read, const PackOptions& options,
-              int32_t sep_id, bool shuffle, const std::vector<int64_t>& key,
-              const Array<int32_t>& spare_ids,
-              const Array<int64_t>& spare_sentence_splits,
-              const Array<int64_t>& spare_document_splits,
-              std::pair<int64_t, int64_t> second_spare) {
-  const PackedGroup packed = [&] {
-    const py::gil_scoped_release unlocked;
-    const Kinship kinship(read.starts, second_spare);
-    const Documents spares = {View(spare_ids), View(spare_sentence_splits),
-                              View(spare_document_splits)};
-    return PackGroup(
-        {read.pieces.ids.span(), read.sentence_splits, read.document_splits},
-        {kinship.families, spares, kinship.spare_choices}, {&sep_id, 1},
-        options, shuffle, Key::Of(key));
-  }();
-  Outputs outputs;
-  const auto ids = outputs.Vector<int32_t>("ids", packed.examples.id_count());
-  const auto splits =
-      outputs.Vector<int64_t>("segment_splits", packed.split_count());
-  const auto labels = outputs.Vector<bool>(
-      "is_random_next", packed.examples.is_random_next.size());
-  outputs.arrays()["kept_count"] = packed.examples.kept_count;
-  {
-    const py::gil_scoped_release unlocked;
-    packed.Write(ids, splits, labels);
-  }
-  return outputs.arrays();
-}
-
-template <typename T>
-py::dict PadAndMaskAs(const CompiledVocab& compiled, const Array<int32_t>& ids,
-                      const Array<int64_t>& splits, size_t segment_count,
-                      int64_t length, const MaskOptions& masking, int64_t seed,
-                      int64_t epoch) {
-  const size_t rows = (splits.size() - 1) / segment_count;
-  Outputs outputs;
-  const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
-  const MaskingJob<T> job = {
-      masking, {seed, epoch}, outputs.Predicted<T>(rows, length, masking)};
-  {
-    const py::gil_scoped_release unlocked;
-    PadAndMask<T>(compiled.vocab, View(ids), View(splits), segment_count,
-                  length, inputs, job);
-  }
-  return outputs.arrays();
-}
-
-template <typename T>
-bool TakeValues(const py::handle& array, Column& column) {
-  if (!py::isinstance<Array<T>>(array)) return false;
-  column.values = View(array.cast<Array<T>>());
-  return true;
-}
-
-py::bytes EncodeBatch(const py::dict& batch, size_t rows) {
-  std::vector<Column> columns;
-  for (const auto [name, array] : batch) {
-    Column& column = columns.emplace_back();
-    column.name = name.cast<std::string_view>();
-    if (!TakeValues<float>(array, column) &&
-        !TakeValues<int32_t>(array, column) &&
-        !TakeValues<int64_t>(array, column)) {
-      throw py::type_error("a feature is no array of float32, int32 or int64.");
-    }
-  }
-  const Buffer<char> records = [&] {
-    const py::gil_scoped_release unlocked;
-    return EncodeTfRecords(columns, rows);
-  }();
-  return {records.span().data(), records.size()};
 }
 
 void DefineReading(py::module_& module) {
@@ -168,17 +87,24 @@ void DefineReading(py::module_& module) {
 
   py::class_<ValidationSplit>(module, "ValidationSplit")
       .def(py::init<bool, double>(), "keeps_validation"_a, "validation_rate"_a)
-      .def("keeps", &ValidationSplit::Keeps);
+      .def("keeps", [](const ValidationSplit& split, std::string_view text) {
+        return split.Keeps(DocumentHash(text));
+      });
 
   py::class_<ReadOptions>(module, "ReadOptions")
       .def(py::init([](std::string_view documents, bool split_text,
                        bool split_records, bool skip_line_tails,
-                       std::optional<ValidationSplit> split) {
-             return ReadOptions{ParseDocumentEnd(documents), split_text,
-                                split_records, skip_line_tails, split};
+                       std::optional<ValidationSplit> split,
+                       bool hashes_documents) {
+             return ReadOptions{ParseDocumentEnd(documents),
+                                split_text,
+                                split_records,
+                                skip_line_tails,
+                                split,
+                                hashes_documents};
            }),
            "documents"_a, "split_text"_a, "split_records"_a,
-           "skip_line_tails"_a, "split"_a);
+           "skip_line_tails"_a, "split"_a, "hashes_documents"_a);
 }
 
 void DefineDocuments(py::module_& module) {
@@ -200,10 +126,12 @@ void DefineDocuments(py::module_& module) {
               [](const auto& self) { return std::span(self.sentence_splits); });
   define_view("document_splits",
               [](const auto& self) { return std::span(self.document_splits); });
+  define_view("hashes",
+              [](const auto& self) { return std::span(self.hashes); });
   define_starts("files", &Start::file);
   define_starts("offsets", &Start::offset);
   define_starts("is_continued", &Start::is_continued);
-  documents.def(py::init(&Read)).def("pack", Pack);
+  documents.def(py::init(&Read));
 }
 
 }  // namespace
@@ -211,13 +139,6 @@ void DefineDocuments(py::module_& module) {
 void DefineCorpus(py::module_& module) {
   DefineReading(module);
   DefineDocuments(module);
-  py::class_<PackOptions>(module, "PackOptions")
-      .def(py::init<std::string_view, int64_t, double>(), "strategy"_a,
-           "max_seq_length"_a, "short_seq_rate"_a)
-      .def_readonly("segment_count", &PackOptions::segment_count);
-  module.def("pad_and_mask_int32", PadAndMaskAs<int32_t>);
-  module.def("pad_and_mask_int64", PadAndMaskAs<int64_t>);
-  module.def("encode_tf_records", EncodeBatch);
 }
 
 }  // namespace bertprep::python

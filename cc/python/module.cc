@@ -21,6 +21,7 @@
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/python/character_forms.h"
 #include "cc/python/corpus.h"
+#include "cc/python/examples.h"
 #include "cc/python/learning.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
@@ -83,6 +84,10 @@ py::dict TokenizeByReference(const CompiledVocab& compiled,
                       });
 }
 
+Seed SeedOf(std::optional<int64_t> seed, int64_t epoch) {
+  return {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed};
+}
+
 // Returns the outputs of the fused op, under its names.
 template <typename T>
 py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
@@ -104,13 +109,33 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
   std::optional<MaskingJob<T>> job;
   if (masking) {
-    job = {*masking,
-           {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed},
+    job = {*masking, SeedOf(seed, epoch),
            outputs.Predicted<T>(rows, length, *masking)};
   }
   {
     const py::gil_scoped_release unlocked;
     Preprocess<T>(compiled, utf8, options, inputs, job);
+  }
+  return outputs.arrays();
+}
+
+// `mask` and `word_ids` are empty, or as large as `ids`, which has two axes.
+template <typename T>
+py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
+                const Array<int64_t>& mask, const Array<int64_t>& word_ids,
+                const MaskOptions& masking, std::optional<int64_t> seed,
+                int64_t epoch) {
+  const GivenRows rows = {static_cast<size_t>(ids.shape(0)),
+                          static_cast<size_t>(ids.shape(1)), View(ids),
+                          View(mask), View(word_ids)};
+  Outputs outputs;
+  const ModelInputs<T> inputs = outputs.Inputs<T>(rows.count, ids.shape(1));
+  const MaskingJob<T> job = {
+      masking, SeedOf(seed, epoch),
+      outputs.Predicted<T>(rows.count, ids.shape(1), masking)};
+  {
+    const py::gil_scoped_release unlocked;
+    MaskRows<T>(compiled.vocab, rows, inputs, job);
   }
   return outputs.arrays();
 }
@@ -128,17 +153,20 @@ void DefineOptions(py::module_& module) {
   py::class_<MaskOptions>(module, "MaskOptions")
       .def(py::init([](int64_t max_predictions, double mask_rate,
                        double mask_token_rate, double random_token_rate,
-                       bool whole_word, bool dense_labels) {
-             const MaskOptions options{max_predictions,
-                                       mask_rate,
-                                       {mask_token_rate, random_token_rate},
-                                       whole_word,
-                                       dense_labels};
+                       bool whole_word, bool dense_labels,
+                       const std::optional<std::vector<double>>& span_lengths) {
+             MaskOptions options{max_predictions,
+                                 mask_rate,
+                                 {mask_token_rate, random_token_rate},
+                                 whole_word,
+                                 dense_labels,
+                                 span_lengths.value_or(std::vector<double>())};
              options.Check();
              return options;
            }),
            "max_predictions"_a, "mask_rate"_a, "mask_token_rate"_a,
-           "random_token_rate"_a, "whole_word"_a, "dense_labels"_a);
+           "random_token_rate"_a, "whole_word"_a, "dense_labels"_a,
+           "span_lengths"_a);
 }
 
 }  // namespace
@@ -147,6 +175,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VOCAB_FORMAT_VERSION") = Vocab::kFormatVersion;
   module.attr("MAX_VOCAB_TOKENS") = kMaxVocabTokens;
   module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
+  module.attr("MAX_ROW_LENGTH") = kMaxRowLength;
   module.attr("MAX_OUTPUT_SIZE") = kMaxOutputSize;
   module.def("backend", [] { return ActiveBackend().name; });
   module.def("digest", Digest);
@@ -161,6 +190,7 @@ PYBIND11_MODULE(_core, module) {
              });
   DefineOptions(module);
   DefineCorpus(module);
+  DefineExamples(module);
   DefineLearning(module);
 
   py::class_<CompiledVocab>(module, "CompiledVocab")
@@ -169,7 +199,9 @@ PYBIND11_MODULE(_core, module) {
       .def("tokenize", Tokenize)
       .def("tokenize_by_reference", TokenizeByReference)
       .def("preprocess_int32", PreprocessAs<int32_t>)
-      .def("preprocess_int64", PreprocessAs<int64_t>);
+      .def("preprocess_int64", PreprocessAs<int64_t>)
+      .def("mask_int32", MaskAs<int32_t>)
+      .def("mask_int64", MaskAs<int64_t>);
 }
 
 }  // namespace bertprep::python

@@ -16,6 +16,14 @@
 
 namespace bertprep::python {
 
+template <typename T>
+using Array = pybind11::array_t<T, pybind11::array::c_style>;
+
+template <typename T>
+std::span<const T> View(const Array<T>& array) {
+  return {array.data(), static_cast<size_t>(array.size())};
+}
+
 // Makes named arrays with the GIL held, to be filled without it.
 class Outputs {
  public:
@@ -50,13 +58,13 @@ class Outputs {
 
   const pybind11::dict& arrays() const { return arrays_; }
 
- private:
   template <typename T>
   std::span<T> Matrix(const char* name, size_t rows, size_t width) {
     CheckedOutputSize(rows, width);
     return Add(name, pybind11::array_t<T>({rows, width}));
   }
 
+ private:
   template <typename T>
   std::span<T> Add(const char* name, pybind11::array_t<T> array) {
     arrays_[name] = array;

@@ -12,14 +12,15 @@
 #include <vector>
 
 #include "cc/core/packing/packing.h"
-#include "cc/core/packing/sentence_pairs.h"
 #include "cc/core/packing/strategies.h"
+#include "cc/core/packing/text_group.h"
 #include "cc/core/reading/document_reader.h"
 #include "cc/core/rows/preprocess.h"
 
 namespace bertprep {
 namespace {
 
+constexpr int32_t kClsId = 1;
 constexpr int32_t kSepId = 2;
 constexpr size_t kSettingBytes = 4;
 
@@ -42,7 +43,8 @@ void PadAndMaskAll(std::span<const int32_t> ids,
                             (choice / 8 % 5) / 4.0,
                             {},
                             choice > 127,
-                            /*dense_labels=*/false};
+                            /*dense_labels=*/false,
+                            std::vector<double>(choice % 3, 1.0)};
   std::vector inputs(3, std::vector<int32_t>(rows * length));
   std::vector labels(2, std::vector<int32_t>(rows * masking.max_predictions));
   std::vector<float> weights(rows * masking.max_predictions);
@@ -55,25 +57,30 @@ void PadAndMaskAll(std::span<const int32_t> ids,
 
 void Pack(const Documents& documents, std::span<const uint8_t> settings) {
   constexpr std::string_view kStrategies[] = {
-      "next_sentence", "full_sentences", "doc_sentences", "blocks", "lines"};
+      "next_sentence", "full_sentences", "doc_sentences", "blocks",
+      "lines",         "sentence_order", "packed"};
   const int64_t length = 5 + settings[2] % 32;
-  const PackOptions options(kStrategies[settings[1] % 5], length, 0.5);
-  std::vector<int64_t> families(documents.size());
-  for (size_t i = 0; i < families.size(); ++i) {
-    families[i] = static_cast<int64_t>(i / (1 + settings[2] / 32));
+  const PackOptions options(kStrategies[settings[1] % 7], length, 0.5);
+  const size_t count = documents.document_splits.size() - 1;
+  Kinship kinship = {{}, std::vector<int64_t>(count)};
+  for (size_t i = 0; i < count; ++i) {
+    kinship.families.push_back(
+        static_cast<int64_t>(i / (1 + settings[2] / 32)));
   }
-  const std::vector<int64_t> first_spare(documents.size());
-  const PackedGroup packed =
-      PackGroup(documents, {families, documents, first_spare}, {&kSepId, 1},
-                options, /*shuffle=*/true, Key().With(settings[3]));
+  const TextGroup group(documents, documents, kinship);
+  const PackedGroup packed(group, options, /*shuffle=*/true,
+                           Key().With(settings[3]));
 
-  std::vector<int32_t> ids(packed.examples.id_count());
-  std::vector<int64_t> splits(packed.split_count());
-  packed.Write(ids, splits, {});
-  if (options.strategy != Strategy::kNextSentence &&
-      options.strategy != Strategy::kLines) {
-    Require(ids.size() - std::ranges::count(ids, kSepId) ==
-            documents.ids.size());
+  const Selection all = {0, packed.examples().size()};
+  std::vector<int32_t> ids(packed.IdCount(all));
+  std::vector<int64_t> splits(all.count * options.segment_count + 1);
+  packed.Write(all, {kSepId, kClsId}, ids, splits, {});
+  if (options.segment_count == 1 && options.strategy != Strategy::kLines) {
+    const auto is_text = [](int32_t id) {
+      return id != kSepId && id != kClsId;
+    };
+    Require(std::ranges::count_if(ids, is_text) ==
+            std::ranges::count_if(documents.ids, is_text));
   }
   PadAndMaskAll(ids, splits, options.segment_count, length, settings[3]);
 }
@@ -84,10 +91,12 @@ void Fuzz(std::span<const uint8_t> input) {
       reinterpret_cast<const char*>(input.data()) + kSettingBytes,
       input.size() - kSettingBytes);
   Block block{text, 0, input[0] / 128, "corpus", (input[0] & 8) != 0};
+  block.holds_ids = block.is_record && input[1] % 16 == 0;
   const bool splits = (input[0] & 16) != 0;
   ReadOptions options{static_cast<DocumentEnd>(input[0] % 3), splits, splits,
                       (input[0] & 32) != 0};
   if ((input[0] & 64) != 0) options.split = {false, 0.3};
+  options.hashes_documents = true;
   TextCheck check{.skips_bad_bytes = input[1] >= 128};
   TokenizedDocuments read;
   try {

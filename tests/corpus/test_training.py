@@ -78,7 +78,7 @@ def test_both_doors_give_numpys_layouts(small, monkeypatch, layout, in_graph):
 @pytest.mark.parametrize("suffix", [".txt.gz", ".parquet"])
 def test_one_huge_stream_is_warned_of(tmp_path, documents, monkeypatch, suffix):
     monkeypatch.setattr(file_corpus, "_HUGE_STREAMS_BYTES", 2**24)
-    with pytest.warns(UserWarning, match="only 8 MiB.*split it into many"):
+    with pytest.warns(UserWarning, match="only 8 MiB.*--format tokens"):
         corpora.dataset(corpora.write(tmp_path / f"c{suffix}", documents[:100], 10_000))
     (tmp_path / "many").mkdir()
     for i in range(5):
@@ -143,7 +143,7 @@ def test_split_is_of_whole_documents_whatever_the_seed_format_order_and_shard(
 
 
 def test_split_never_changes(small):
-    assert sorted(split_ids(small, "validation"))[::60] == [5, 65, 200]
+    assert sorted(split_ids(small, "validation"))[::60] == [73, 133, 807, 1096]
 
 
 @every_api

@@ -31,6 +31,12 @@ def integer(name: str, value: Unchecked) -> int:
     return int(value)
 
 
+def in_range(name: str, value: Unchecked, lowest: int, highest: int) -> int:
+    if not lowest <= (number := integer(name, value)) <= highest:
+        raise ValueError(f"{name}={number} is out of range; use {lowest} to {highest}.")
+    return number
+
+
 def flag(name: str, value: Unchecked) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name}={describe(value)} is not a bool; pass True or False.")

@@ -163,6 +163,27 @@ def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes
         raise
 
 
+class Hashing(io.RawIOBase):
+    """Passes bytes on to a file, so that it need not be read again for its checksum."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._digest = hashlib.sha256()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._digest.update(data)
+        return self._file.write(data)
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def receipt(self) -> dict[str, Any]:
+        return {"bytes": self.tell(), "sha256": self._digest.hexdigest()}
+
+
 def read_text(path: str, max_bytes: int) -> str:
     """Returns a UTF-8 file without its BOM, and with its line ends as they are."""
     data = bytearray()

@@ -12,6 +12,7 @@ RawOp: TypeAlias = Any  # A function that TensorFlow generates for one of the ke
 
 Array: TypeAlias = Any  # A NumPy array, or a tensor of whichever framework the caller uses.
 FeaturesLike: TypeAlias = Any  # One `TextLike`, a tuple of them, or a dict that holds some.
+RowsLike: TypeAlias = Any  # Ids in lists, an array or a tensor, or a dict of model inputs.
 Labels: TypeAlias = Any  # Labels or sample weights, which pass through untouched.
 ModelInputs: TypeAlias = Any  # A dict of `Array`, or the tuple around one that Keras's `fit` takes.
 CorpusLike: TypeAlias = Any  # What `pretraining_dataset` takes as its corpus.

@@ -1,13 +1,17 @@
 """The names and types that each kind of model expects its inputs in."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Literal
+
+import numpy as np
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Array, ModelInputs
 
-LayoutName = Literal["tf", "google", "keras_hub", "huggingface"]
+LayoutName = Literal["tf", "google", "keras_hub", "huggingface", "huggingface_flat"]
+
+IGNORED_LABEL = -100
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Layout:
     pair_label_key: str = "next_sentence_labels"
     dense_labels: bool = False
     for_keras: bool = False  # The mask is bool, and labels and weights stand beside the dict.
+    is_flat: bool = False  # A batch is then `flattened`.
 
     def arrange(
         self,
@@ -41,15 +46,19 @@ _MASKED_LM = {
     "labels": "masked_lm_ids",
     "weights": "masked_lm_weights",
 }
+_PACKED = {"position_ids": "position_ids", "document_ids": "document_ids"}
 _LAYOUTS: dict[LayoutName, Layout] = {
     "tf": Layout(
         "int32",
         {"ids": "input_word_ids", "mask": "input_mask", "segment_ids": "input_type_ids"}
-        | _MASKED_LM,
+        | _MASKED_LM
+        | _PACKED,
     ),
     "google": Layout(
         "int64",
-        {"ids": "input_ids", "mask": "input_mask", "segment_ids": "segment_ids"} | _MASKED_LM,
+        {"ids": "input_ids", "mask": "input_mask", "segment_ids": "segment_ids"}
+        | _MASKED_LM
+        | _PACKED,
     ),
     "keras_hub": Layout(
         "int32",
@@ -60,12 +69,50 @@ _LAYOUTS: dict[LayoutName, Layout] = {
     "huggingface": Layout(
         "int64",
         {"ids": "input_ids", "mask": "attention_mask", "segment_ids": "token_type_ids"}
-        | {"labels": "labels"},
+        | {"labels": "labels"}
+        | _PACKED,
         pair_label_key="next_sentence_label",
         dense_labels=True,
     ),
 }
+_LAYOUTS["huggingface_flat"] = dataclasses.replace(_LAYOUTS["huggingface"], is_flat=True)
 
 
-def named(layout: LayoutName) -> Layout:
-    return _LAYOUTS[arguments.choice("layout", layout, _LAYOUTS)]
+def of_rows(layout: LayoutName, are_packed: bool = False) -> Layout:
+    """Refuses a layout that does not suit the rows."""
+    found = _LAYOUTS[arguments.choice("layout", layout, _LAYOUTS)]
+    if found.is_flat and not are_packed:
+        raise ValueError(
+            f"layout={layout!r} is for a dataset with strategy='packed'; use 'huggingface'."
+        )
+    if found.for_keras and are_packed:
+        raise ValueError(
+            f"layout={layout!r} has no input that keeps packed documents apart; use 'tf', or "
+            "another strategy."
+        )
+    return found
+
+
+def with_keys(inputs: Collection[Any]) -> Layout:
+    """Tells the layout of a dict of model inputs."""
+    for name in ("tf", "keras_hub", "google", "huggingface"):
+        ids, *others = (_LAYOUTS[name].keys[each] for each in ("ids", "mask", "segment_ids"))
+        if ids in inputs and (name != "google" or any(key in inputs for key in others)):
+            return _LAYOUTS[name]
+    raise ValueError(
+        f"rows has the keys {arguments.describe(list(inputs))}; put the ids under 'input_ids', "
+        "'input_word_ids' or 'token_ids'."
+    )
+
+
+def flattened(batch: Mapping[str, Array], numpy: Any) -> ModelInputs:
+    """Makes packed rows one row with no padding. `numpy` is NumPy, or TensorFlow's likeness."""
+    present = batch["attention_mask"] > 0
+    row = {key: batch[key][present][None] for key in ("input_ids", "labels", "position_ids")}
+    positions = row["position_ids"][0]
+    starts = numpy.nonzero(positions == positions[0])[0]
+    splits = numpy.asarray(numpy.append(starts, numpy.size(positions)), "int32")
+    longest = numpy.max(splits[1:] - splits[:-1])
+    longest = longest.item() if isinstance(longest, np.generic) else longest
+    lengths = {"cu_seq_lens": splits, "max_length": longest}
+    return row | {f"{name}_{side}": value for name, value in lengths.items() for side in "qk"}

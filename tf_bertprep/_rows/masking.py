@@ -2,10 +2,41 @@
 
 import dataclasses
 import math
+import numbers
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.description import Description, option
+from tf_bertprep._base.types import Array, Unchecked
+from tf_bertprep._rows.layouts import Layout
+from tf_bertprep.vocab import Vocab
+
+Rate: TypeAlias = float | Array  # A number, or a scalar tensor.
+RateByStep: TypeAlias = Rate | Callable[[int], Rate]
+
+
+def _check_rate(name: str, value: Unchecked) -> RateByStep:
+    if hasattr(value, "dtype") and not isinstance(value, np.ndarray | np.generic):
+        if getattr(value.shape, "rank", 0) is not None and tuple(value.shape):
+            raise TypeError(f"{name} has shape {list(value.shape)}; pass one number.")
+        return value
+    return value if callable(value) else arguments.rate(name, value)
+
+
+def _check_weights(name: str, value: Unchecked) -> tuple[float, ...]:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set)
+    weights = list(value) if is_list else []
+    if not weights or not all(isinstance(weight, numbers.Real) for weight in weights):
+        raise ValueError(
+            f"{name}={arguments.describe(value)} is no list of numbers; give the weights of spans "
+            "of 1, 2 and so on, such as [6, 3, 2]."
+        )
+    return tuple(map(float, weights))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -13,13 +44,63 @@ class Masking(Description):
     """`bert_pretrain_preprocess` describes each option."""
 
     max_predictions: int | None = option(None, arguments.integer)
-    mask_rate: float = option(0.15, arguments.rate)
+    mask_rate: RateByStep = option(0.15, _check_rate)
     mask_token_rate: float = option(0.8, arguments.rate)
     random_token_rate: float = option(0.1, arguments.rate)
     whole_word: bool = option(False, arguments.flag)
+    span_lengths: Sequence[float] | None = option(None, _check_weights)
+
+    @property
+    def has_fixed_rate(self) -> bool:
+        return isinstance(self.mask_rate, float)
+
+    def rate_at(self, step: int | None = None) -> float:
+        """Reads a tensor's value now. Only a dataset has a `step`."""
+        if step is None or not callable(self.mask_rate):
+            name, rate = "mask_rate", self.rate_without_steps()
+        else:
+            name, rate = f"mask_rate({step})", self.mask_rate(step)
+        return arguments.rate(name, np.asarray(rate) if hasattr(rate, "dtype") else rate)
+
+    def rate_without_steps(self) -> Rate:
+        if callable(self.mask_rate):
+            raise TypeError(
+                "mask_rate is a function, and only a dataset has steps to call it with; pass its "
+                "value, as a number or a scalar tensor."
+            )
+        return self.mask_rate
+
+    def require_fixed_rate(self, subject: str) -> None:
+        if not self.has_fixed_rate:
+            raise TypeError(
+                f"mask_rate may change, and {subject} stores one number; pass a float, or mask "
+                "later with bp.mask or pretraining_dataset."
+            )
 
     def prediction_count(self, max_seq_length: int) -> int:
         """`max_predictions`, or its default. The rate counts as written: 0.15 is 3/20."""
         if self.max_predictions is not None:
             return self.max_predictions
-        return math.ceil(max_seq_length * Fraction(str(self.mask_rate)))
+        rate = Fraction(str(self.mask_rate)) if self.has_fixed_rate else 1
+        return math.ceil(max_seq_length * rate)
+
+    def for_core(self, vocab: Vocab, layout: Layout, max_seq_length: int) -> dict[str, Any]:
+        """Checks the options together, and returns them as the core and the ops name them.
+
+        A rate that may change is 0 there, and reaches the core by another way.
+        """
+        if not (self.has_fixed_rate or layout.dense_labels or self.max_predictions is not None):
+            raise ValueError(
+                "mask_rate may change, so it cannot decide the outputs' width; pass "
+                "max_predictions, with room for the highest rate."
+            )
+        options = {field.name: getattr(self, field.name) for field in dataclasses.fields(Masking)}
+        options |= {
+            "max_predictions": self.prediction_count(max_seq_length),
+            "mask_rate": self.mask_rate if self.has_fixed_rate else 0.0,
+            "dense_labels": layout.dense_labels,
+        }
+        _core.MaskOptions(**options)
+        if (not self.has_fixed_rate or options["mask_rate"] > 0) and self.mask_token_rate > 0:
+            vocab._require("Masking", "mask_token")
+        return options

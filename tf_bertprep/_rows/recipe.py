@@ -3,7 +3,6 @@
 The ranges of the options are the core's to check, so that each rule is written once.
 """
 
-import dataclasses
 from typing import Any
 
 from tf_bertprep import _core
@@ -22,9 +21,10 @@ class Recipe:
         layout: LayoutName,
         trimming: Trimming,
         masking: Masking | None = None,
+        is_packed: bool = False,
     ) -> None:
         self.vocab = vocab
-        self.layout = layouts.named(layout)
+        self.layout = layouts.of_rows(layout, is_packed)
         self.trimming = trimming
         self.native_rows = _core.RowOptions(**vars(trimming), segment_count=segment_count)
         vocab._require("Building model inputs", "unk_token", "cls_token", "sep_token")
@@ -39,8 +39,8 @@ class Recipe:
         count, is_dense = masking.prediction_count(length), self.layout.dense_labels
         self.widths |= {"positions": count, "labels": length if is_dense else count}
         self.widths |= {"weights": count}
-        self.mask_options = dataclasses.asdict(masking)
-        self.mask_options |= {"max_predictions": count, "dense_labels": is_dense}
+        self.widths |= {"position_ids": length, "document_ids": length} if is_packed else {}
+        self.mask_options = masking.for_core(vocab, self.layout, length)
         self.native_masking = _core.MaskOptions(**self.mask_options)
-        if masking.mask_rate > 0 and masking.mask_token_rate > 0:
-            vocab._require("Masking", "mask_token")
+        if masking.whole_word:
+            vocab._require_text("whole_word")

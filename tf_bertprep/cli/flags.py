@@ -1,13 +1,14 @@
 """The flags that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, get_args
 
 import click
 
 from tf_bertprep._base import arguments
 from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options, Split
-from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE
+from tf_bertprep.corpus.read import sources
+from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE, Vocab
 
 Command = Callable[..., None]
 
@@ -27,6 +28,20 @@ def _option(name: str, text: str, **settings: Any) -> Callable[[Command], Comman
     is_switch = isinstance(default, bool) or name == "split_sentences"
     spelling = f"--{flag}/--no-{flag}" if is_switch else f"--{flag}"
     return click.option(spelling, default=default, show_default=True, help=text, **settings)
+
+
+def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(each) for each in text.strip("[]").split(",")]
+    except ValueError:
+        raise click.BadParameter("give numbers with commas between, such as 6,3,2.") from None
+
+
+def vocab_for(corpus: Sequence[str], source: str) -> Vocab:
+    """A token store brings its own, unless --vocab is given."""
+    given = click.get_current_context().get_parameter_source("source")
+    is_own = given == click.core.ParameterSource.DEFAULT and corpus and sources.is_store(corpus[0])
+    return Vocab.load(corpus[0] if is_own else source)
 
 
 corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True)
@@ -75,6 +90,13 @@ _CORPUS_FLAGS = [
     _option("mask_token_rate", "The share of those positions that becomes [MASK]."),
     _option("random_token_rate", "The share that becomes a random token."),
     _option("whole_word", "Mask all of a word's pieces or none."),
+    _option(
+        "span_lengths",
+        "Mask spans: the weights of lengths 1, 2 and so on.",
+        metavar="W1,W2,...",
+        callback=_numbers,
+    ),
+    _option("first_position", "Where the position ids of --strategy packed start."),
     format_flag,
     on_bad_flag,
     _option("split", "Take one side of a split by document.", type=click.Choice(get_args(Split))),

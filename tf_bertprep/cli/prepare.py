@@ -4,27 +4,31 @@ import contextlib
 import itertools
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import click
 from rich.console import Console
 from rich.progress import Progress
 
 from tf_bertprep.cli import advice, beam_process
-from tf_bertprep.cli.flags import corpus_flags
+from tf_bertprep.cli.flags import corpus_flags, vocab_for
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.shards import worker
 from tf_bertprep.corpus.shards.folder import Shard, Unit
+from tf_bertprep.corpus.shards.formats import FormatName
 from tf_bertprep.corpus.shards.job import Job, warn_of_skips
-from tf_bertprep.corpus.shards.preparing import thread_count
-from tf_bertprep.vocab import Vocab
+from tf_bertprep.corpus.shards.preparing import new_job, thread_count
 
 
 @click.command()
 @corpus_flags
 @click.option("-o", "--output", metavar="DIR", required=True, help="A folder or URL to fill.")
 @click.option(
-    "--format", type=click.Choice(["tfrecord", "parquet"]), default="tfrecord", show_default=True
+    "--format",
+    type=click.Choice(get_args(FormatName)),
+    default="tfrecord",
+    show_default=True,
+    help="Shards of examples, or with `tokens` a store of ids to make examples from later.",
 )
 @click.option(
     "--layout",
@@ -36,7 +40,7 @@ from tf_bertprep.vocab import Vocab
 def prepare(
     corpus: tuple[str, ...], source: str, output: str, workers: int | None, beam: bool, **flags: Any
 ) -> None:
-    """Write CORPUS as shuffled, masked shards, with the vocabulary and a manifest.
+    """Write CORPUS as shuffled, masked shards or as a token store, with a manifest.
 
     If it is interrupted, the same command finishes the job.
     """
@@ -47,11 +51,11 @@ def prepare(
     _check_beam_options(beam_options)
     if beam and workers:
         raise click.UsageError("--workers does not apply to --beam; use the runner's option.")
-    vocab = Vocab.load(source)
+    vocab = vocab_for(paths, source)
     start = time.perf_counter()
     console = Console(stderr=True, highlight=False)
     with console.status("Checking the corpus"):
-        job = Job(paths, vocab, output, **flags)
+        job = new_job(paths, vocab, output, **flags)
         done, units = job.begin()
     if kept := sum(shard.examples > 0 for shard in done):
         console.print(f"Keeping {kept:,} shard(s) from an earlier run.")
@@ -62,14 +66,19 @@ def prepare(
         manifest = job.finish([*done, *_written(job, units, thread_count(workers), console)])
 
     totals = manifest["totals"]
+    items, shards = _items_of(job), f"{len(manifest.get('shards', ())):,} shard(s)"
     click.echo(
-        f"{totals['examples']:,} examples from {totals['tokens']:,} tokens are in "
-        f"{printable(output)}: {len(manifest['shards']):,} shard(s), "
+        f"{totals[items]:,} {items} from {totals['tokens']:,} tokens are in {printable(output)}: "
+        f"{shards if 'shards' in manifest else 'a token store'}, "
         f"{totals['bytes'] / 1e6:,.1f} MB, {time.perf_counter() - start:.1f} s."
     )
     warn_of_skips(manifest)
-    counts = (totals[name] for name in ("tokens", "unknown_tokens", "kept_tokens"))
-    advice.warn_of_losses(flags["strategy"], *counts)
+    tokens, kept = totals["tokens"], totals.get("kept_tokens", totals["tokens"])
+    advice.warn_of_losses(flags["strategy"], tokens, totals["unknown_tokens"], kept)
+
+
+def _items_of(job: Job) -> str:
+    return "documents" if job.format == "tokens" else "examples"
 
 
 def _check_beam_options(arguments: Sequence[str]) -> None:
@@ -89,7 +98,7 @@ def _written(job: Job, units: list[Unit], threads: int, console: Console) -> Ite
     ):
         task = bar.add_task("Writing", total=len(units))
         for shard in shards:
-            line = f"{shard.name}: {shard.examples:,} examples"
+            line = f"{shard.name}: {shard.examples:,} {_items_of(job)}"
             bar.update(task, description=line, completed=places[shard.epoch, shard.unit] + 1)
             if shard.examples and not console.is_terminal:
                 click.echo(line, err=True)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tf_bertprep.cli import advice
-from tf_bertprep.cli.flags import corpus_flags
+from tf_bertprep.cli.flags import corpus_flags, vocab_for
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.examples.stages import Stages
 from tf_bertprep.corpus.options import Options
@@ -23,20 +23,24 @@ _LEGEND = [("[MASK]→masked", "red"), ("random→replaced", "magenta"), ("kept�
 @click.option("-n", "--count", type=click.IntRange(1, 1000), default=3, help="How many examples.")
 def show(corpus: tuple[str, ...], source: str, seed: int, count: int, **flags: Any) -> None:
     """Print the first few examples of CORPUS, with their masks in colour."""
-    options, vocab = Options(**flags), Vocab.load(source)
+    options, vocab = Options(**flags), vocab_for(corpus, source)
     found = sample.take(list(corpus), Stages(vocab, options), seed, count)
     console = Console(highlight=False)
     console.print(Text("Predicted: ") + Text("  ").join(Text(*entry) for entry in _LEGEND))
     for number, example in enumerate(found.examples, start=1):
-        console.print(Text(f"\nExample {number}: {_describe(example)}", "bold"))
+        console.print(Text(f"\nExample {number}: {_describe(example, options.strategy)}", "bold"))
         console.print(_render(example, vocab))
     advice.warn_of_losses(options.strategy, found.tokens, found.unknown_tokens, found.kept_tokens)
 
 
-def _describe(example: Mapping[str, Any]) -> str:
+def _describe(example: Mapping[str, Any], strategy: str) -> str:
     counts = f"{example['mask'].sum()} tokens, {example['weights'].sum():.0f} predicted"
-    if (label := example.get("is_random_next")) is None:
+    if strategy == "packed":
+        return f"{counts}, {example['document_ids'].max()} document(s)"
+    if (label := example.get("pair_labels")) is None:
         return counts
+    if strategy == "sentence_order":
+        return f"{counts}, segments {'swapped' if label else 'in order'}"
     return f"{counts}, second segment {'random' if label else 'follows'}"
 
 

@@ -7,11 +7,10 @@ from typing import Any
 import click
 
 from tf_bertprep.cli import advice
-from tf_bertprep.cli.flags import corpus_flags
+from tf_bertprep.cli.flags import corpus_flags, vocab_for
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.reports import statistics
-from tf_bertprep.vocab import Vocab
 
 _BAR_WIDTH = 40
 
@@ -24,7 +23,7 @@ def stats(corpus: tuple[str, ...], source: str, seed: int, as_json: bool, **flag
 
     It takes the flags of `prepare`, and counts the examples and masks that it would write.
     """
-    options, vocab = Options(**flags), Vocab.load(source)
+    options, vocab = Options(**flags), vocab_for(corpus, source)
     figures = statistics.measure(corpus, vocab, options, seed)
     click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
     kept = figures["strategies"]["lines"]["kept"] * figures["tokens"]
@@ -61,7 +60,8 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
     yield f"\nAt length {figures['max_seq_length']:<13}examples  tokens kept  padding"
     for name, each in figures["strategies"].items():
         if each is None:
-            yield f"{name:<18}needs two documents (see --documents) and a length of 5"
+            documents = "two documents (see --documents) and " if name == "next_sentence" else ""
+            yield f"{name:<18}needs {documents}a length of 5"
         else:
             yield f"{name:<18}{each['examples']:>13,}{each['kept']:>13.1%}{each['padding']:>9.1%}"
     predicted = "Predicted in {strategy}: {masked:,} masked, {random:,} random, {kept:,} kept."

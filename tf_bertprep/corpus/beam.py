@@ -9,6 +9,7 @@ from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus.shards import worker
 from tf_bertprep.corpus.shards.folder import Shard, Unit
 from tf_bertprep.corpus.shards.job import Job
+from tf_bertprep.corpus.shards.preparing import new_job
 from tf_bertprep.vocab import VocabLike
 
 __all__ = ["PrepareShards"]
@@ -30,7 +31,7 @@ class PrepareShards(beam.PTransform):  # type: ignore[misc]
         self, corpus: CorpusLike, vocab: VocabLike, output: Unchecked, **options: Unchecked
     ) -> None:
         super().__init__()
-        self._job = Job(corpus, vocab, output, **options)
+        self._job = new_job(corpus, vocab, output, **options)
 
     def expand(self, pipeline: Any) -> Any:
         return write_units(pipeline, self._job, *self._job.begin())

@@ -15,7 +15,15 @@ from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep.vocab import Vocab
 
-Strategy = Literal["next_sentence", "full_sentences", "doc_sentences", "blocks", "lines"]
+Strategy = Literal[
+    "next_sentence",
+    "full_sentences",
+    "doc_sentences",
+    "blocks",
+    "lines",
+    "sentence_order",
+    "packed",
+]
 DocumentEnd = Literal["blank_line", "line", "file"]
 CorpusFormat = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "wikiextractor"]
 OnBad = Literal["error", "skip"]
@@ -35,21 +43,15 @@ def refuse_unknown(given: Iterable[str], *descriptions: type[Description]) -> No
         )
 
 
-def check_range(name: str, value: Unchecked, lowest: int, highest: int) -> int:
-    if not lowest <= (number := arguments.integer(name, value)) <= highest:
-        raise ValueError(f"{name}={number} is out of range; use {lowest} to {highest}.")
-    return number
-
-
 def _check_part(name: str, shard: Unchecked) -> Part:
     if not isinstance(shard, tuple | list) or len(shard) != 2:
         raise TypeError(f"{name}={arguments.describe(shard)} is not a pair; pass (index, count).")
-    count = check_range("The shard count", shard[1], 1, 2**31)
-    return check_range("The shard index", shard[0], 0, count - 1), count
+    count = arguments.in_range("The shard count", shard[1], 1, 2**31)
+    return arguments.in_range("The shard index", shard[0], 0, count - 1), count
 
 
 def _between(lowest: int, highest: int) -> Callable[[str, Unchecked], int]:
-    return functools.partial(check_range, lowest=lowest, highest=highest)
+    return functools.partial(arguments.in_range, lowest=lowest, highest=highest)
 
 
 def _one_of(literal: object) -> Callable[[str, Unchecked], str]:
@@ -76,6 +78,7 @@ class Options(Masking):
     on_bad: OnBad = option("error", _one_of(OnBad))
     split: Split | None = option(None, _one_of(Split))
     validation_rate: float = option(0.01, arguments.rate)
+    first_position: int = option(0, _between(0, 2**30))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,6 +87,11 @@ class Options(Masking):
             raise ValueError(
                 f"validation_rate={self.validation_rate} does nothing alone; pass split='train' "
                 "or split='validation' with it."
+            )
+        if self.first_position and self.strategy != "packed":
+            raise ValueError(
+                f"first_position={self.first_position} is for the position_ids of "
+                "strategy='packed'; drop it, or choose that strategy."
             )
 
     @property
@@ -111,7 +119,8 @@ class Options(Masking):
 
     def recipe(self, vocab: Vocab) -> Recipe:
         trimming, masking = Trimming(self.max_seq_length), Masking.of(vars(self))
-        return Recipe(vocab, self.segment_count, self.layout, trimming, masking)
+        is_packed = self.strategy == "packed"
+        return Recipe(vocab, self.segment_count, self.layout, trimming, masking, is_packed)
 
     def splits_sentences(self, of_records: bool) -> bool:
         if self.split_sentences is not None:

@@ -15,6 +15,8 @@ from tf_bertprep.corpus.read import names, sources
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.memory import IterableCorpus
 from tf_bertprep.corpus.read.plan import Plan
+from tf_bertprep.corpus.read.records import Ids
+from tf_bertprep.corpus.read.store import Store
 
 Text = str | bytes
 
@@ -69,6 +71,8 @@ def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Itera
 
 def _from_the_engine(corpus: CorpusLike, options: Options) -> Source:
     found = sources.opened(corpus, options)
+    if isinstance(found, Store):
+        raise ValueError(f"{found.name} is a token store; pass the text that it was made from.")
     if isinstance(found, IterableCorpus):
         found.is_surveyed = True
 
@@ -78,6 +82,8 @@ def _from_the_engine(corpus: CorpusLike, options: Options) -> Source:
             check = options.text_check()
             for run in group:
                 for offset, text in zip(run.offsets, run.texts, strict=True):
+                    if isinstance(text, Ids):
+                        raise ValueError(f"{found.name} holds ids; pass the text that they are of.")
                     (check.record if run.are_records else check.file)(run.name, offset, text)
                 yield from run.texts
             skips.add(group, check)

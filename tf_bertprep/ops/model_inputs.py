@@ -10,11 +10,12 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, RawOp, TextLike
 from tf_bertprep._rows.features import Features, batch_shape, with_labels
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.masking import Masking, Rate
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.masking import masked
 from tf_bertprep.ops.portable import rows as portable_rows
 from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
 from tf_bertprep.vocab import VocabLike, as_vocab
@@ -64,10 +65,11 @@ def bert_pretrain_preprocess(
     *,
     max_seq_length: int = 128,
     max_predictions: int | None = None,
-    mask_rate: float = 0.15,
+    mask_rate: Rate = 0.15,
     mask_token_rate: float = 0.8,
     random_token_rate: float = 0.1,
     whole_word: bool = False,
+    span_lengths: Sequence[float] | None = None,
     trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
     layout: LayoutName = "tf",
@@ -84,9 +86,12 @@ def bert_pretrain_preprocess(
         max_seq_length: The length of a row, special tokens included.
         max_predictions: By default `ceil(max_seq_length * mask_rate)`.
         mask_rate: The share of a row to predict; at least one position unless it is 0.
+            A scalar tensor may change from call to call. It needs `max_predictions`, but for
+            the layout "huggingface".
         mask_token_rate: The share of those positions that becomes `[MASK]`.
         random_token_rate: The share that becomes a random token. The rest stay as they are.
         whole_word: Whether to choose all of a word's pieces or none.
+        span_lengths: The weights of spans of 1, 2, ... pieces, or of words with `whole_word`.
         trim: "round_robin", "waterfall" or "shrink_longest".
         text_keys: The keys of `features` that hold the texts, in order.
         layout: "tf", "google", "keras_hub" or "huggingface": the outputs' names and types.
@@ -106,10 +111,20 @@ def bert_pretrain_preprocess(
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
     op = functools.partial(
         kernels().bertprep_pretrain_preprocess,
-        **tensors.seed_arguments(seed, epoch),
-        **tensors.masking_attributes(recipe),
+        **tensors.masking_attributes(recipe.mask_options),
     )
-    return _run(functools.partial(_on_kernel, op), split, recipe)
+
+    def run(texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
+        if masking.has_fixed_rate:
+            seeded = functools.partial(op, **tensors.seed_arguments(seed, epoch))
+            return _on_kernel(seeded, texts, recipe)
+        # The fused op's rate is an attribute.
+        rows = _on_kernel(kernels().bertprep_preprocess, texts, recipe)
+        arrays = {name: tf.cast(rows[name], tf.int64) for name in ("ids", "mask")}
+        outputs = masked(recipe.vocab, arrays, recipe.layout, masking, seed, epoch)
+        return outputs | {"segment_ids": rows["segment_ids"]}
+
+    return _run(run, split, recipe)
 
 
 def _on_kernel(op: RawOp, texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
@@ -147,6 +162,7 @@ def _run(
     features: Features,
     recipe: Recipe,
 ) -> ModelInputs:
+    recipe.vocab._require_text("Tokenizing")
     texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}
     shapes = {name: t.shape.as_list() for name, t in texts.items() if t.shape.rank is not None}
     batch = batch_shape(shapes)

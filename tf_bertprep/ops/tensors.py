@@ -1,7 +1,7 @@
 """Turns arguments into the tensors that the kernels take, and gives their outputs shapes."""
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -9,7 +9,6 @@ import tensorflow as tf
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import TensorLike, TextLike, Unchecked
-from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.vocab.encoding import Encoded
 
@@ -123,8 +122,10 @@ def decimal(rate: float) -> str:
     return repr(float(rate))
 
 
-def masking_attributes(recipe: Recipe) -> dict[str, Any]:
-    return {k: decimal(v) if k.endswith("rate") else v for k, v in recipe.mask_options.items()}
+def masking_attributes(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Takes what `Masking.for_core` gives."""
+    attributes = {k: decimal(v) if k.endswith("rate") else v for k, v in options.items()}
+    return attributes | {"span_lengths": " ".join(map(decimal, options["span_lengths"] or ()))}
 
 
 def shaped(tensor: tf.Tensor, shape: Sequence[int | None] | None) -> tf.Tensor:

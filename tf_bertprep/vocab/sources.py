@@ -13,6 +13,7 @@ VOCAB_FILE = "vocab.txt"
 CONFIG_FILE = "tokenizer_config.json"
 SPECIAL_TOKENS_FILE = "special_tokens_map.json"
 TOKENIZER_FILE = "tokenizer.json"
+IDS_FILE = "special_ids.json"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -41,6 +42,19 @@ def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
 
         return _read_model(path, hub.Model(path).find)
     raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")
+
+
+def ids_file(source: object) -> str | None:
+    """Returns the file of a vocabulary from `Vocab.of_ids`, if that is what `source` holds."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = os.path.expanduser(source)
+    if not file_system.is_folder(path):
+        return path if os.path.basename(path) == IDS_FILE else None
+    find = _in_folder(path)
+    if (found := find(IDS_FILE)) and find(VOCAB_FILE):
+        raise ValueError(f"{path} has both {IDS_FILE} and {VOCAB_FILE}; name the one to read.")
+    return found
 
 
 def is_token_file(path: str) -> bool:

@@ -10,7 +10,7 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
-from tf_bertprep.vocab import sources, storage
+from tf_bertprep.vocab import ids_only, sources, storage
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
@@ -73,7 +73,14 @@ class Vocab:
                 "name its unknown token with unk_token=."
             )
 
-    def _set(self, tokens: tuple[str, ...], options: Options) -> None:
+    @classmethod
+    def _of_ids(cls, tokens: tuple[str, ...], options: Options) -> "Vocab":
+        vocab = cls.__new__(cls)
+        vocab._set(tokens, options, is_ids_only=True)
+        return vocab
+
+    def _set(self, tokens: tuple[str, ...], options: Options, is_ids_only: bool = False) -> None:
+        self._is_ids_only = is_ids_only
         self._tokens = tokens
         self._options = options
         wanted = {getattr(options, name) for name in SPECIAL_TOKENS}
@@ -92,11 +99,28 @@ class Vocab:
         >>> Vocab.load("google-bert/bert-base-cased").id("I")
         146
         """
+        if stored := sources.ids_file(source):
+            if options:
+                raise TypeError(f"{stored} has ids and no tokens, so drop {min(options)}=.")
+            return cls._of_ids(*ids_only.read(stored))
         tokens, settings = sources.read(source)
         given = {name: value for name, value in options.items() if value is not None}
         if "lower_case" in given and settings.get("strip_accents") == settings.get("lower_case"):
             settings.pop("strip_accents", None)  # It followed the stored case, so it follows this.
         return cls(tokens, **{**options, **settings, **given})
+
+    @staticmethod
+    def of_ids(
+        size: int, *, cls_id: int, sep_id: int, mask_id: int, pad_id: int, unk_id: int | None = None
+    ) -> "Vocab":
+        """Stands for a tokenizer that is not WordPiece, so that its ids can be packed and masked.
+
+        It refuses text, and `whole_word` unless `mask` is given `word_ids`.
+
+        >>> Vocab.of_ids(50265, cls_id=0, sep_id=2, mask_id=50264, pad_id=1).pieces([0, 713, 2])
+        ['[CLS]', '<713>', '[SEP]']
+        """
+        return Vocab._of_ids(*ids_only.describe(**locals()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a folder that `load` reads back, or the tokens alone if `path` ends in `.txt`.
@@ -104,7 +128,9 @@ class Vocab:
         Raises:
             ValueError: What would be written would load as another vocabulary.
         """
-        storage.save(os.fspath(path), self._tokens, self._options)
+        (ids_only if self._is_ids_only else storage).save(
+            os.fspath(path), self._tokens, self._options
+        )
 
     @property
     def tokens(self) -> tuple[str, ...]:
@@ -185,19 +211,28 @@ class Vocab:
         return hash(self._encoded.data)
 
     def __repr__(self) -> str:
+        if self._is_ids_only:
+            return f"<Vocab of {len(self)} ids>"
         return f"<Vocab of {len(self)} tokens, lower_case={self.lower_case}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"tokens": self._tokens, "options": dataclasses.asdict(self._options)}
+        state = {"tokens": self._tokens, "options": dataclasses.asdict(self._options)}
+        return state | ({"ids_only": True} if self._is_ids_only else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._set(state["tokens"], Options(**state["options"]))
+        self._set(state["tokens"], Options(**state["options"]), state.get("ids_only", False))
 
     # What follows is for the rest of the package.
 
+    def _require_text(self, purpose: str) -> None:
+        if self._is_ids_only:
+            raise ValueError(
+                f"{purpose} needs WordPiece tokens, and a vocabulary from Vocab.of_ids has none."
+            )
+
     def _require(self, purpose: str, *options: str) -> None:
         """Refuses unless the special tokens that these options name are present."""
-        for option in options:
+        for option in () if self._is_ids_only else options:  # Only text needs its [UNK].
             if (token := getattr(self._options, option)) not in self._special_ids:
                 raise ValueError(
                     f"{purpose} needs {option}={token!r}, which the vocabulary lacks; "
@@ -211,7 +246,8 @@ class Vocab:
 
     @cached
     def _encoded(self) -> Encoded:
-        return encode(self._tokens, self._options.for_core(self._special_ids))
+        options = self._options.for_core(self._special_ids)
+        return encode(self._tokens, options | ({"ids_only": 1} if self._is_ids_only else {}))
 
     @cached
     def _compiled(self) -> _core.CompiledVocab:

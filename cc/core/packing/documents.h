@@ -1,42 +1,60 @@
 #ifndef BERTPREP_CC_CORE_PACKING_DOCUMENTS_H_
 #define BERTPREP_CC_CORE_PACKING_DOCUMENTS_H_
 
+// What packing works on. It sees the lengths of sentences and never their ids,
+// so an example that is passed over costs no copy and no page of a store.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "cc/core/base/random.h"
+
 namespace bertprep {
 
-// A view of documents of sentences of ids. The splits must be valid.
-struct Documents {
-  std::span<const int32_t> ids;
-  std::span<const int64_t> sentence_splits;  // Of the ids.
-  std::span<const int64_t> document_splits;  // Of the sentences.
+// Ids that lie side by side, by their place.
+struct Run {
+  int64_t begin;
+  size_t size;
 
-  // One document.
-  class Sentences {
-   public:
-    Sentences(std::span<const int32_t> ids, std::span<const int64_t> splits)
-        : ids_(ids), splits_(splits) {}
+  int64_t end() const { return begin + static_cast<int64_t>(size); }
+  Run First(size_t count) const { return {begin, count}; }
+  Run After(size_t count) const { return {First(count).end(), size - count}; }
+};
 
-    size_t size() const { return splits_.size() - 1; }
+// One document, which has at least one sentence. None is empty.
+class Sentences {
+ public:
+  // Sentence i lies from `base + splits[i]` up to `base + splits[i + 1]`.
+  explicit Sentences(std::span<const int64_t> splits, int64_t base = 0)
+      : splits_(splits), base_(base) {}
 
-    // The ids of the sentences from `begin` up to `end`.
-    std::span<const int32_t> Ids(size_t begin, size_t end) const {
-      return ids_.first(splits_[end]).subspan(splits_[begin]);
-    }
+  size_t size() const { return splits_.size() - 1; }
 
-   private:
-    std::span<const int32_t> ids_;
-    std::span<const int64_t> splits_;
-  };
-
-  size_t size() const { return document_splits.size() - 1; }
-
-  Sentences operator[](size_t i) const {
-    return {ids, sentence_splits.first(document_splits[i + 1] + 1)
-                     .subspan(document_splits[i])};
+  // The ids of the sentences from `begin` up to `end`.
+  Run Ids(size_t begin, size_t end) const {
+    return {base_ + splits_[begin],
+            static_cast<size_t>(splits_[end] - splits_[begin])};
   }
+
+ private:
+  std::span<const int64_t> splits_;
+  int64_t base_;
+};
+
+// Documents that are packed and shuffled together.
+class Group {
+ public:
+  virtual ~Group() = default;
+
+  virtual size_t size() const = 0;
+  virtual Sentences operator[](size_t index) const = 0;
+
+  // Any document of the corpus but that of `index`. Refuses if there is none.
+  virtual Sentences DrawPartner(size_t index, Random& random) const = 0;
+
+  // `run` is from a document or a partner.
+  virtual void CopyIds(Run run, int32_t* out) const = 0;
 };
 
 }  // namespace bertprep

@@ -1,16 +1,19 @@
 #ifndef BERTPREP_CC_CORE_PACKING_EXAMPLES_H_
 #define BERTPREP_CC_CORE_PACKING_EXAMPLES_H_
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <vector>
 
+#include "cc/core/packing/documents.h"
+
 namespace bertprep {
 
-// Examples of one or two segments, without [CLS] and closing [SEP]. They point
-// into the documents, so ids are copied only once, in their final order.
+// What stands between two documents of an example has these places.
+inline constexpr Run kSep = {-2, 1};
+inline constexpr Run kSepAndCls = {-2, 2};
+
+// Examples of one or two segments, without [CLS] and closing [SEP].
 class Examples {
  public:
   explicit Examples(size_t segment_count) : segment_count_(segment_count) {}
@@ -19,38 +22,33 @@ class Examples {
   size_t segment_count() const { return segment_count_; }
   size_t id_count() const { return id_count_; }
 
-  // Adds to the open segment. `ids` must outlive this.
-  void Append(std::span<const int32_t> ids) {
-    runs_.push_back(ids);
-    id_count_ += ids.size();
+  std::span<const Run> Segment(size_t example, size_t index) const {
+    const size_t segment = example * segment_count_ + index;
+    return std::span(runs_)
+        .first(segment_ends_[segment + 1])
+        .subspan(segment_ends_[segment]);
+  }
+
+  // Adds to the open segment.
+  void Append(Run run) {
+    id_count_ += run.size;
+    if (runs_.size() > segment_ends_.back() && run.begin > 0 &&
+        runs_.back().end() == run.begin) {
+      runs_.back().size += run.size;
+    } else {
+      runs_.push_back(run);
+    }
   }
   void EndSegment() { segment_ends_.push_back(runs_.size()); }
 
-  // Writes the examples that `order` lists, and the splits of their segments.
-  void Write(std::span<const size_t> order, std::span<int32_t> ids,
-             std::span<int64_t> splits) const {
-    auto out = ids.begin();
-    auto split = splits.begin();
-    *split++ = 0;
-    for (const size_t example : order) {
-      for (size_t i = 0; i < segment_count_; ++i) {
-        const size_t segment = example * segment_count_ + i;
-        for (size_t run = segment_ends_[segment];
-             run < segment_ends_[segment + 1]; ++run) {
-          out = std::ranges::copy(runs_[run], out).out;
-        }
-        *split++ = out - ids.begin();
-      }
-    }
-  }
-
-  std::vector<bool> is_random_next;  // For each example of two segments.
+  // For each pair: whether its second segment does not follow its first.
+  std::vector<bool> labels;
   size_t kept_count = 0;  // The documents' ids that are used in their own turn.
 
  private:
   size_t segment_count_;
   size_t id_count_ = 0;
-  std::vector<std::span<const int32_t>> runs_;
+  std::vector<Run> runs_;
   std::vector<size_t> segment_ends_ = {0};
 };
 

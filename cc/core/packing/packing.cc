@@ -16,8 +16,11 @@ Strategy ParseStrategy(std::string_view name) {
   if (name == "doc_sentences") return Strategy::kDocSentences;
   if (name == "blocks") return Strategy::kContiguous;
   if (name == "lines") return Strategy::kLines;
+  if (name == "sentence_order") return Strategy::kSentenceOrder;
+  if (name == "packed") return Strategy::kBestFit;
   Refuse("strategy=", Quoted(name), R"( is unknown; use "next_sentence", )",
-         R"("full_sentences", "doc_sentences", "blocks" or "lines".)");
+         R"("full_sentences", "doc_sentences", "blocks", "lines", )",
+         R"("sentence_order" or "packed".)");
 }
 
 // Fills one example after another.
@@ -29,20 +32,20 @@ class Filler {
   size_t room() const { return budget_ - used_; }
 
   // What does not fit spills into further examples.
-  void AddText(std::span<const int32_t> ids) {
-    examples_.kept_count += ids.size();
-    while (!ids.empty()) {
+  void AddText(Run ids) {
+    examples_.kept_count += ids.size;
+    while (ids.size > 0) {
       if (room() == 0) EndExample();
-      const size_t count = std::min(ids.size(), room());
-      Add(ids.first(count));
-      ids = ids.subspan(count);
+      const size_t count = std::min(ids.size, room());
+      Add(ids.First(count));
+      ids = ids.After(count);
     }
   }
 
   // `ids` must fit.
-  void Add(std::span<const int32_t> ids) {
+  void Add(Run ids) {
     examples_.Append(ids);
-    used_ += ids.size();
+    used_ += ids.size;
   }
 
   void EndExample() {
@@ -65,7 +68,10 @@ class Filler {
 PackOptions::PackOptions(std::string_view strategy_name, int64_t max_seq_length,
                          double short_seq_rate)
     : strategy(ParseStrategy(strategy_name)),
-      segment_count(strategy == Strategy::kNextSentence ? 2 : 1),
+      segment_count(strategy == Strategy::kNextSentence ||
+                            strategy == Strategy::kSentenceOrder
+                        ? 2
+                        : 1),
       short_seq_rate(short_seq_rate) {
   CheckRate("short_seq_rate", short_seq_rate);
   if (std::cmp_less(max_seq_length, 2 * segment_count + 1)) {
@@ -77,42 +83,41 @@ PackOptions::PackOptions(std::string_view strategy_name, int64_t max_seq_length,
   budget = max_seq_length - segment_count - 1;
 }
 
-Examples PackSentences(const Documents& documents,
-                       std::span<const size_t> order, size_t budget,
-                       std::span<const int32_t> separator) {
+Examples PackSentences(const Group& group, std::span<const size_t> order,
+                       size_t budget, bool goes_on) {
   Filler filler(budget);
   for (const size_t index : order) {
-    const Documents::Sentences document = documents[index];
+    const Sentences document = group[index];
     for (size_t i = 0; i < document.size(); ++i) {
-      const std::span<const int32_t> sentence = document.Ids(i, i + 1);
-      const size_t gap = i == 0 ? separator.size() : 0;
-      if (gap + sentence.size() > filler.room()) filler.EndExample();
-      if (gap > 0 && !filler.is_empty()) filler.Add(separator);
+      const Run sentence = document.Ids(i, i + 1);
+      const size_t gap = i == 0 && goes_on ? kSep.size : 0;
+      if (gap + sentence.size > filler.room()) filler.EndExample();
+      if (gap > 0 && !filler.is_empty()) filler.Add(kSep);
       filler.AddText(sentence);
     }
-    if (separator.empty()) filler.EndExample();
+    if (!goes_on) filler.EndExample();
   }
   return std::move(filler).Finish();
 }
 
-Examples PackContiguous(const Documents& documents,
-                        std::span<const size_t> order, size_t budget) {
+Examples PackContiguous(const Group& group, std::span<const size_t> order,
+                        size_t budget) {
   Filler filler(budget);
   for (const size_t index : order) {
-    const Documents::Sentences document = documents[index];
+    const Sentences document = group[index];
     filler.AddText(document.Ids(0, document.size()));
   }
   return std::move(filler).Finish();
 }
 
-Examples PackLines(const Documents& documents, std::span<const size_t> order,
+Examples PackLines(const Group& group, std::span<const size_t> order,
                    size_t budget) {
   Filler filler(budget);
   for (const size_t index : order) {
-    const Documents::Sentences document = documents[index];
+    const Sentences document = group[index];
     for (size_t i = 0; i < document.size(); ++i) {
-      const std::span<const int32_t> line = document.Ids(i, i + 1);
-      filler.AddText(line.first(std::min(line.size(), budget)));
+      const Run line = document.Ids(i, i + 1);
+      filler.AddText(line.First(std::min(line.size, budget)));
       filler.EndExample();
     }
   }

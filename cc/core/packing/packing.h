@@ -21,6 +21,8 @@ enum class Strategy : uint8_t {
   kDocSentences,
   kContiguous,
   kLines,
+  kSentenceOrder,
+  kBestFit,  // See best_fit.h.
 };
 
 struct PackOptions {
@@ -35,18 +37,16 @@ struct PackOptions {
 };
 
 // Whole sentences; one that is longer than an example is cut, and loses
-// nothing. An example goes on into the next document, after `separator`, unless
-// that is empty.
-Examples PackSentences(const Documents& documents,
-                       std::span<const size_t> order, size_t budget,
-                       std::span<const int32_t> separator);
+// nothing. An example that `goes_on` into the next document has a [SEP] there.
+Examples PackSentences(const Group& group, std::span<const size_t> order,
+                       size_t budget, bool goes_on);
 
 // Every example but the last is full.
-Examples PackContiguous(const Documents& documents,
-                        std::span<const size_t> order, size_t budget);
+Examples PackContiguous(const Group& group, std::span<const size_t> order,
+                        size_t budget);
 
 // The start of each sentence.
-Examples PackLines(const Documents& documents, std::span<const size_t> order,
+Examples PackLines(const Group& group, std::span<const size_t> order,
                    size_t budget);
 
 }  // namespace bertprep

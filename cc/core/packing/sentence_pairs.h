@@ -1,12 +1,10 @@
 #ifndef BERTPREP_CC_CORE_PACKING_SENTENCE_PAIRS_H_
 #define BERTPREP_CC_CORE_PACKING_SENTENCE_PAIRS_H_
 
-// BERT's pairs for next-sentence prediction, distributed as those of Google's
-// create_pretraining_data.py are. The order of the random draws fixes every
-// seeded result, so it may not change.
+// Examples of two segments. The order of the random draws fixes every seeded
+// result, so it may not change.
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
 #include "cc/core/base/random.h"
@@ -16,20 +14,17 @@
 
 namespace bertprep {
 
-// Where the second segment of a random pair may come from.
-struct Partners {
-  // For each document, a number that never falls. Documents with the same one
-  // may be parts of a single longer document, so they are never paired.
-  std::span<const int64_t> families;
-  // If all are one family, document i is paired with spares[spare_choices[i]].
-  Documents spares;
-  std::span<const int64_t> spare_choices;
-};
+// BERT's pairs for next-sentence prediction, distributed as those of Google's
+// create_pretraining_data.py are. The label marks a random partner.
+Examples PackPairs(const Group& group, std::span<const size_t> order,
+                   const PackOptions& options, Random& random);
 
-// No document may be empty. Refuses one that has no partner.
-Examples PackPairs(const Documents& documents, std::span<const size_t> order,
-                   const Partners& partners, const PackOptions& options,
-                   Random& random);
+// ALBERT's pairs: two stretches of a document that follow each other, swapped
+// half the time, which the label marks. They meet between sentences, or inside
+// one that has no neighbour to share a row with. Nothing is trimmed, and only a
+// lone id is left out.
+Examples PackOrderedPairs(const Group& group, std::span<const size_t> order,
+                          const PackOptions& options, Random& random);
 
 }  // namespace bertprep
 

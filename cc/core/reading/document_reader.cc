@@ -13,38 +13,84 @@
 namespace bertprep {
 namespace {
 
+std::span<const int32_t> Stripped(std::span<const int32_t> ids,
+                                  const VocabOptions& special) {
+  const auto drop_first = [&](int32_t id) {
+    const bool drops = id != kNoId && !ids.empty() && ids.front() == id;
+    if (drops) ids = ids.subspan(1);
+    return drops;
+  };
+  const auto drop_last = [&](int32_t id) {
+    const bool drops = id != kNoId && !ids.empty() && ids.back() == id;
+    if (drops) ids = ids.first(ids.size() - 1);
+    return drops;
+  };
+  while (drop_last(special.pad_id) || drop_first(special.pad_id)) {
+  }
+  drop_first(special.cls_id);
+  drop_last(special.sep_id);
+  return ids;
+}
+
 class Reader {
  public:
   Reader(const CompiledVocab& compiled, const ReadOptions& options,
          TokenizedDocuments& out)
-      : tokenizer_(compiled), options_(options), out_(out) {}
+      : compiled_(compiled), options_(options), out_(out) {}
 
   void ReadRecord(const Block& block) {
-    if (options_.split && !options_.split->Keeps(block.text)) return;
+    if (options_.split && !options_.split->Keeps(DocumentHash(block.text)))
+      return;
     start_ = {block.file, block.offset, false};
     ForEachLine(block.text, [&](std::string_view line) {
       AddLine(line, options_.split_records);
     });
-    EndDocument();
+    EndDocument(block.text);
+  }
+
+  void ReadIds(const Block& block, TextCheck& check) {
+    const size_t count = block.text.size() / sizeof(int32_t);
+    int32_t* const room = out_.pieces.ids.Room(count);
+    block.text.copy(reinterpret_cast<char*>(room), count * sizeof(int32_t));
+    const auto ids = Stripped({room, count}, compiled_.vocab.options());
+    const int32_t size = compiled_.vocab.size();
+    const auto foreign = std::ranges::find_if(
+        ids, [&](int32_t id) { return id < 0 || id >= size; });
+    if (foreign != ids.end()) {
+      return check.Fault([&] {
+        return std::string(block.file_name) + ": the id " +
+               std::to_string(*foreign) + " is not in this vocabulary of " +
+               std::to_string(size) + " tokens; pass the one that made it.";
+      });
+    }
+    if (options_.split && !options_.split->Keeps(DocumentHash(ids))) return;
+    if (ids.data() != room) std::ranges::copy(ids, room);
+    out_.pieces.ids.Commit(ids.size());
+    start_ = {block.file, block.offset, false};
+    EndSentence();
+    EndDocument(std::span<const int32_t>(room, ids.size()));
   }
 
   void ReadText(const Block& block) {
+    std::string_view document;
     bool is_tail = block.offset > 0;
     start_ = {block.file, block.offset, is_tail};
     ForEachLine(block.text, [&](std::string_view line) {
       if (IsDocumentEmpty()) {
         start_.offset = block.offset + (line.data() - block.text.data());
+        document = line;
       }
+      document = {document.begin(), line.end()};
       const bool has_tokens = !(is_tail && options_.skip_line_tails) &&
                               AddLine(line, options_.split_text);
       const bool is_blank = !has_tokens && !is_tail;
       if (options_.document_end == DocumentEnd::kLine ||
           (options_.document_end == DocumentEnd::kBlankLine && is_blank)) {
-        EndDocument();
+        EndDocument(document);
       }
       is_tail = false;
     });
-    EndDocument();
+    EndDocument(document);
   }
 
   // Reads the documents of `block` that the split keeps.
@@ -53,7 +99,7 @@ class Reader {
     for (size_t pos = 0; pos < block.text.size();) {
       std::string_view text = block.text.substr(pos);
       text = text.substr(0, FirstDocumentSize(text, is_one_line));
-      if (split.Keeps(text)) {
+      if (split.Keeps(DocumentHash(text))) {
         ReadText({text, block.file, block.offset + static_cast<int64_t>(pos),
                   block.file_name});
       }
@@ -86,7 +132,12 @@ class Reader {
   }
 
   void AddSentence(std::string_view text) {
-    tokenizer_.Tokenize(text, out_.pieces);
+    if (!tokenizer_) tokenizer_.emplace(compiled_);  // Ids need none.
+    tokenizer_->Tokenize(text, out_.pieces);
+    EndSentence();
+  }
+
+  void EndSentence() {
     const auto end = static_cast<int64_t>(out_.pieces.size());
     if (end > out_.sentence_splits.back()) out_.sentence_splits.push_back(end);
   }
@@ -97,15 +148,20 @@ class Reader {
     return SentenceCount() == out_.document_splits.back();
   }
 
-  void EndDocument() {
+  template <typename TextOrIds>
+  void EndDocument(TextOrIds document) {
     if (!IsDocumentEmpty()) {
       out_.document_splits.push_back(SentenceCount());
       out_.starts.push_back(start_);
+      if (options_.hashes_documents) {
+        out_.hashes.push_back(DocumentHash(document));
+      }
     }
     start_.is_continued = false;
   }
 
-  Tokenizer tokenizer_;
+  const CompiledVocab& compiled_;
+  std::optional<Tokenizer> tokenizer_;
   const ReadOptions& options_;
   TokenizedDocuments& out_;
   TokenizedDocuments::Start start_ = {};
@@ -163,8 +219,12 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
   Reader reader(compiled, options, documents);
   for (std::string scratch; !blocks.empty();) {
     if (const Block& record = blocks.front(); record.is_record) {
-      check.Record(record.file_name, record.offset, record.text);
-      reader.ReadRecord(record);
+      if (record.holds_ids) {
+        reader.ReadIds(record, check);
+      } else {
+        check.Record(record.file_name, record.offset, record.text);
+        reader.ReadRecord(record);
+      }
       blocks = blocks.subspan(1);
       continue;
     }

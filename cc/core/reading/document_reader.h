@@ -28,6 +28,7 @@ struct Block {
   int64_t offset;              // In bytes. A record's only has to rise.
   std::string_view file_name;  // For messages.
   bool is_record = false;      // It is one document.
+  bool holds_ids = false;  // A record whose bytes are int32 ids, and no text.
 };
 
 struct ReadOptions {
@@ -40,6 +41,7 @@ struct ReadOptions {
   // With DocumentEnd::kFile it judges records alone, since only the caller has
   // the start of each text file.
   std::optional<ValidationSplit> split = std::nullopt;
+  bool hashes_documents = false;  // For a store, which is split later.
 };
 
 // No sentence or document is empty.
@@ -54,10 +56,12 @@ struct TokenizedDocuments {
   std::vector<int64_t> sentence_splits = {0};  // Of the pieces.
   std::vector<int64_t> document_splits = {0};  // Of the sentences.
   std::vector<Start> starts;
+  std::vector<uint32_t> hashes;  // If they were asked for.
 };
 
 // Reads the blocks in the order of their places, joining those that touch. A
-// line without tokens is blank. Every block must pass `check`.
+// line without tokens is blank. Every block must pass `check`. A record of
+// ids is one sentence, less its padding, first [CLS] and last [SEP].
 TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
                                  std::span<Block> blocks,
                                  const ReadOptions& options, TextCheck& check);

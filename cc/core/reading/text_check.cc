@@ -71,10 +71,7 @@ std::optional<TextFault> FindOtherFormat(std::string_view start,
 template <typename PlaceOf>
 void CheckBytes(std::string_view text, TextCheck& check, PlaceOf place_of) {
   for (size_t pos = utf8::ValidSize(text); pos < text.size();) {
-    if (!check.skips_bad_bytes) Refuse(place_of(pos), ": ", kNotUtf8);
-    if (check.skipped_count++ == 0) {
-      check.first_skipped = place_of(pos).append(": ").append(kNotUtf8);
-    }
+    check.Fault([&] { return place_of(pos).append(": ").append(kNotUtf8); });
     while (pos < text.size() && !utf8::Decode(text, pos).valid()) ++pos;
     pos += utf8::ValidSize(text.substr(pos));
   }

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "cc/core/base/error.h"
+
 namespace bertprep {
 
 struct TextCheck {
@@ -19,6 +21,13 @@ struct TextCheck {
   // Refuses a whole document that is not UTF-8.
   void Record(std::string_view file_name, int64_t number,
               std::string_view text);
+
+  // Refuses a fault, or counts it if bad bytes are skipped.
+  template <typename Message>
+  void Fault(Message message) {
+    if (!skips_bad_bytes) RefuseWith(message());
+    if (skipped_count++ == 0) first_skipped = message();
+  }
 
   // Counts each run of bytes that are not UTF-8, and does not refuse it.
   bool skips_bad_bytes = false;

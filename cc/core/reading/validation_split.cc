@@ -1,13 +1,18 @@
 #include "cc/core/reading/validation_split.h"
 
 #include <algorithm>
+#include <array>
 
+#include "cc/core/base/bytes.h"
 #include "cc/core/base/random.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/unicode.h"
 
 namespace bertprep {
 namespace {
+
+// Enough to get past an opening that many documents share.
+constexpr size_t kHashedBytes = 1024;
 
 // Where the first visible character from `pos` on begins.
 size_t SkipInvisible(std::string_view text, size_t pos) {
@@ -22,18 +27,33 @@ size_t SkipInvisible(std::string_view text, size_t pos) {
 
 }  // namespace
 
-bool ValidationSplit::Keeps(std::string_view document) const {
-  // Enough to get past an opening that many documents share.
-  constexpr size_t kHashedBytes = 1024;
-  Key key;
-  size_t pos = SkipInvisible(document, 0);
-  for (size_t hashed = 0; pos < document.size() && hashed < kHashedBytes;) {
-    const auto [code, size] = utf8::Decode(document, pos);
-    key = key.With(code);
-    hashed += size;
-    pos = SkipInvisible(document, pos + size);
+uint32_t DocumentHash(std::string_view document) {
+  std::array<char, kHashedBytes + 16> visible;
+  size_t size = 0;
+  for (size_t pos = 0; pos < document.size() && size < kHashedBytes;) {
+    if (const auto byte = static_cast<uint8_t>(document[pos]); byte < 0x80) {
+      visible[size] = document[pos++];
+      size += static_cast<size_t>(byte > ' ' && byte != 0x7F);
+    } else if (const size_t next = SkipInvisible(document, pos); next > pos) {
+      pos = next;
+    } else {
+      const size_t bytes = utf8::Decode(document, pos).size;
+      size += document.copy(&visible[size], bytes, pos);
+      pos += bytes;
+    }
   }
-  return (Random(key.value()).Fraction() < validation_rate) == keeps_validation;
+  std::fill_n(&visible[size], 8, 0);
+  Key key;
+  for (size_t i = 0; i < size; i += 8) key = key.With(Load64(&visible[i]));
+  return key.value() >> 32;
+}
+
+uint32_t DocumentHash(std::span<const int32_t> ids) {
+  Key key;
+  for (const int32_t id : ids.first(std::min(ids.size(), kHashedBytes / 4))) {
+    key = key.With(id);
+  }
+  return key.value() >> 32;
 }
 
 size_t FirstDocumentSize(std::string_view text, bool is_one_line) {

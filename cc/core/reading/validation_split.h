@@ -5,17 +5,29 @@
 // validation sets rest on this, so nothing that it computes may change.
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace bertprep {
+
+// A hash of the first KiB of `document` that is visible: spaces, control
+// characters and bytes that are not UTF-8 do not count.
+uint32_t DocumentHash(std::string_view document);
+
+// A hash of the first ids of a document that comes without its text.
+uint32_t DocumentHash(std::span<const int32_t> ids);
 
 struct ValidationSplit {
   bool keeps_validation;  // Otherwise it keeps the rest.
   double validation_rate;
 
-  // Decides by a hash of the first KiB of `document` that is visible: spaces,
-  // control characters and bytes that are not UTF-8 do not count.
-  bool Keeps(std::string_view document) const;
+  bool IsValidation(uint32_t hash) const {
+    return hash * 0x1p-32 < validation_rate;
+  }
+  bool Keeps(uint32_t hash) const {
+    return IsValidation(hash) == keeps_validation;
+  }
 };
 
 // The size of the first document of `text`, with any blank lines before it and

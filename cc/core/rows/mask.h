@@ -56,10 +56,10 @@ struct ReplacementRates {
   // Refuses rates that are impossible alone or together.
   void Check() const;
 
-  // Draws what stands in for `id`: `mask_id`, `any_id()`, or `id` itself.
+  // What stands in for `id` after a `draw` from [0, 1): `mask_id`, `any_id()`,
+  // or `id` itself.
   template <typename T, typename AnyId>
-  T Replace(T id, T mask_id, AnyId any_id, Random& random) const {
-    const double draw = random.Fraction();
+  T Replace(T id, T mask_id, AnyId any_id, double draw) const {
     if (draw < mask_token_rate) return mask_id;
     return draw < mask_token_rate + random_token_rate ? static_cast<T>(any_id())
                                                       : id;

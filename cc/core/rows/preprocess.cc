@@ -1,9 +1,11 @@
 #include "cc/core/rows/preprocess.h"
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
 
 namespace bertprep {
 namespace {
@@ -11,6 +13,38 @@ namespace {
 template <typename T>
 std::span<T> RowOf(std::span<T> matrix, size_t row, size_t width) {
   return matrix.subspan(row * width, width);
+}
+
+template <typename Id>
+void CheckIds(const Vocab& vocab, std::span<const Id> ids) {
+  std::make_unsigned_t<Id> highest = 0;  // So that a negative id is too high.
+  for (const decltype(highest) id : ids) highest = std::max(highest, id);
+  if (!ids.empty() && std::cmp_greater_equal(highest, vocab.size())) {
+    Refuse("the id ", static_cast<Id>(highest),
+           " is not in this vocabulary of ", vocab.size(), " tokens.");
+  }
+}
+
+// Masks the `length` ids that begin at `begin` in a row of `matrix`.
+template <typename T>
+void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
+             size_t row, size_t width, size_t begin, size_t length,
+             std::span<const int64_t> word_ids = {}) {
+  const MaskOptions& options = job.options;
+  const std::span<T> ids = matrix.subspan(row * width + begin, length);
+  const auto positions = RowOf(job.out.positions, row, options.max_predictions);
+  const auto weights = RowOf(job.out.weights, row, options.max_predictions);
+  auto labels = RowOf(job.out.labels, row, options.LabelWidth(width));
+  if (options.dense_labels) {
+    std::ranges::fill(labels.first(begin), MaskOptions::kIgnoredLabel);
+    labels = labels.subspan(begin);
+  }
+  masker.Mask<T>(
+      ids, word_ids, job.rates.empty() ? options.mask_rate : job.rates[row],
+      job.seed.template ForRow<T>(row, ids), {positions, labels, weights});
+  for (size_t i = 0; begin > 0 && i < weights.size() && weights[i] > 0; ++i) {
+    positions[i] += begin;
+  }
 }
 
 // `segments_of(row)` gives the ids of each segment of a row.
@@ -23,20 +57,33 @@ void WriteRows(const Vocab& vocab, size_t rows, int64_t width,
   if (masking) masker.emplace(vocab, masking->options);
 
   for (size_t row = 0; row < rows; ++row) {
-    const std::span<T> ids = RowOf(out.ids, row, width);
-    const size_t length = WriteRow<T>(
-        segments_of(row), vocab.options(),
-        {ids, RowOf(out.mask, row, width), RowOf(out.segment_ids, row, width)});
-    if (!masking || !masker) continue;
-
-    const auto& [mask_options, seed, predictions] = *masking;
-    const size_t count = mask_options.max_predictions;
-    masker->Mask<T>(
-        ids.first(length), seed.template ForRow<T>(row, ids.first(length)),
-        {RowOf(predictions.positions, row, count),
-         RowOf(predictions.labels, row, mask_options.LabelWidth(width)),
-         RowOf(predictions.weights, row, count)});
+    const size_t length =
+        WriteRow<T>(segments_of(row), vocab.options(),
+                    {RowOf(out.ids, row, width), RowOf(out.mask, row, width),
+                     RowOf(out.segment_ids, row, width)});
+    if (masking && masker) {
+      MaskRow<T>(*masker, *masking, out.ids, row, width, 0, length);
+    }
   }
+}
+
+// Where the tokens of a row begin and end.
+std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
+                                   int32_t pad_id) {
+  const bool has_mask = !rows.mask.empty();
+  const auto values = RowOf(has_mask ? rows.mask : rows.ids, row, rows.width);
+  const int64_t padding = has_mask || pad_id == kNoId ? 0 : pad_id;
+  size_t begin = 0;
+  size_t end = values.size();
+  while (end > 0 && values[end - 1] == padding) --end;
+  // Without a [PAD], the 0 that stands in for it may be [CLS] too.
+  if (!has_mask && pad_id == kNoId) return {begin, end};
+  while (begin < end && values[begin] == padding) ++begin;
+  if (has_mask && std::ranges::count(values.first(end).subspan(begin), 0) > 0) {
+    Refuse("the mask of row ", row, " has a 0 between its tokens; put the ",
+           "padding at the row's ends.");
+  }
+  return {begin, end};
 }
 
 }  // namespace
@@ -73,14 +120,7 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 std::span<const int64_t> splits, size_t segment_count,
                 int64_t max_seq_length, ModelInputs<T> out,
                 const MaskingJob<T>& masking) {
-  uint32_t highest = 0;  // Unsigned, so that a negative id is too high.
-  for (const uint32_t id : ids.first(splits.back()).subspan(splits.front())) {
-    highest = std::max(highest, id);
-  }
-  if (std::cmp_greater_equal(highest, vocab.size())) {
-    Refuse("the id ", static_cast<int32_t>(highest),
-           " is not in this vocabulary of ", vocab.size(), " tokens.");
-  }
+  CheckIds(vocab, ids.first(splits.back()).subspan(splits.front()));
   std::vector<std::span<const int32_t>> segments(segment_count);
   const auto segments_of = [&](size_t row) {
     const auto ends = splits.subspan(row * segment_count, segment_count + 1);
@@ -98,6 +138,43 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                segments_of, out, masking);
 }
 
+template <typename T>
+void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
+              const MaskingJob<T>& masking) {
+  const VocabOptions& special = vocab.options();
+  if (masking.options.whole_word && special.ids_only && rows.word_ids.empty() &&
+      !rows.ids.empty()) {
+    Refuse("a vocabulary of ids alone shows no words; give word_ids, or turn ",
+           "whole_word off.");
+  }
+  if (std::cmp_greater(rows.width, kMaxRowLength)) {
+    Refuse("a row has ", rows.width, " ids; the limit is ", kMaxRowLength, ".");
+  }
+  RowMasker masker(vocab, masking.options);
+  std::ranges::copy(rows.ids, out.ids.begin());
+  std::ranges::fill(out.mask, 0);
+  std::ranges::fill(out.segment_ids, 0);
+  for (size_t row = 0; row < rows.count; ++row) {
+    const auto [begin, end] = TokensOf(rows, row, special.pad_id);
+    const size_t first = row * rows.width + begin;
+    const size_t length = end - begin;
+    CheckIds(vocab, rows.ids.subspan(first, length));
+    T segment = 0;
+    for (size_t i = first; i < first + length; ++i) {
+      out.mask[i] = 1;
+      out.segment_ids[i] = segment;
+      segment += i > first && rows.ids[i] == special.sep_id;
+    }
+    MaskRow<T>(masker, masking, out.ids, row, rows.width, begin, length,
+               rows.word_ids.empty() ? rows.word_ids
+                                     : rows.word_ids.subspan(first, length));
+  }
+}
+
+template void MaskRows(const Vocab&, const GivenRows&, ModelInputs<int32_t>,
+                       const MaskingJob<int32_t>&);
+template void MaskRows(const Vocab&, const GivenRows&, ModelInputs<int64_t>,
+                       const MaskingJob<int64_t>&);
 template void Preprocess(const CompiledVocab&, TextBatch, const RowOptions&,
                          ModelInputs<int32_t>,
                          const std::optional<MaskingJob<int32_t>>&);

@@ -28,6 +28,8 @@ struct MaskingJob {
   MaskOptions options;
   Seed seed;
   Predictions<T> out;
+  // A rate for each row, in place of the options' own.
+  std::span<const double> rates = {};
 };
 
 // Fills `out`, and `masking->out` if given, with a row for each row of
@@ -44,6 +46,22 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 std::span<const int64_t> splits, size_t segment_count,
                 int64_t max_seq_length, ModelInputs<T> out,
                 const MaskingJob<T>& masking);
+
+// Padded rows that have their special tokens, end to end.
+struct GivenRows {
+  size_t count;
+  size_t width;
+  std::span<const int64_t> ids;
+  // Zero at padding. Without it, padding is the [PAD] at either end of a row.
+  std::span<const int64_t> mask;
+  std::span<const int64_t> word_ids;  // May be empty; see RowMasker.
+};
+
+// Masks them as `Preprocess` would. A segment ends after each [SEP]. Refuses a
+// foreign id, and padding between tokens.
+template <typename T>
+void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
+              const MaskingJob<T>& masking);
 
 }  // namespace bertprep
 

@@ -20,8 +20,8 @@ void RowOptions::Check(size_t segment_count) const {
 }
 
 void CheckRowTokens(const VocabOptions& special) {
-  if (special.unk_id == kNoId || special.cls_id == kNoId ||
-      special.sep_id == kNoId) {
+  if ((special.unk_id == kNoId && !special.ids_only) ||
+      special.cls_id == kNoId || special.sep_id == kNoId) {
     Refuse("model inputs need a vocabulary with [UNK], [CLS] and [SEP].");
   }
 }

@@ -8,6 +8,7 @@
 
 #include "cc/core/base/random.h"
 #include "cc/core/rows/mask.h"
+#include "cc/core/rows/spans.h"
 #include "cc/core/vocab/vocab.h"
 
 namespace bertprep {
@@ -22,6 +23,8 @@ struct MaskOptions {
   bool whole_word = false;
   // A label for every position of the row, and not one for each prediction.
   bool dense_labels = false;
+  // The weights of spans of 1, 2, ... items. Without any, items go one by one.
+  std::vector<double> span_lengths = {};
 
   void Check() const;
 
@@ -42,22 +45,31 @@ struct Predictions {
 // Masks rows for BERT's masked language model. Not for two threads.
 class RowMasker {
  public:
-  // Refuses bad options, and a vocabulary without a mask token that they need.
+  // Refuses bad options.
   RowMasker(const Vocab& vocab, const MaskOptions& options);
 
-  // Masks `ids` in place: a row of the vocabulary's ids, without its padding.
-  // T is int32_t or int64_t.
+  // Masks a share `rate` of `ids` in place: a row of the vocabulary's ids,
+  // without its padding. If there are `word_ids`, equal neighbours among them
+  // make a word, and a negative one is never masked. T is int32_t or int64_t.
+  // Refuses a vocabulary without a mask token that it needs.
   template <typename T>
-  void Mask(std::span<T> ids, Random random, Predictions<T> out);
+  void Mask(std::span<T> ids, std::span<const int64_t> word_ids, double rate,
+            Random random, Predictions<T> out);
 
  private:
   template <typename T>
-  std::span<Item> FindItems(std::span<const T> ids);
+  std::span<Item> Choose(std::span<const T> ids,
+                         std::span<const int64_t> word_ids, size_t count,
+                         Random& random);
+  template <typename T>
+  std::span<Item> FindItems(std::span<const T> ids,
+                            std::span<const int64_t> word_ids);
   std::span<const uint32_t> SortedPositions(std::span<const Item> items,
                                             size_t length);
 
   const Vocab& vocab_;
   const MaskOptions options_;
+  SpanChooser spans_;
   std::vector<Item> items_;
   std::vector<uint64_t> chosen_bits_;
   std::vector<uint32_t> positions_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/lookup/wordpiece.h"
 
@@ -35,7 +36,12 @@ Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
       take_ascii_words_(backend.take_ascii_words),
       always_general_(options_.keep_whitespace || options_.decompose ||
                       options_.compose || compiled.max_short_word == 0),
-      splitter_(options_) {}
+      splitter_(options_) {
+  if (options_.ids_only) {
+    Refuse("a vocabulary from Vocab.of_ids cannot tokenize text; pass the ids ",
+           "that its own tokenizer gives.");
+  }
+}
 
 void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
   CheckTextSize(text.size());

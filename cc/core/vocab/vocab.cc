@@ -60,7 +60,7 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("max_chars_per_word", options.max_chars_per_word) ||
       read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
       read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||
-      read("pad_id", options.pad_id) ||
+      read("pad_id", options.pad_id) || read("ids_only", options.ids_only) ||
       read("suffix_indicator", options.suffix_indicator) ||
       read("clean_text", options.clean_text) ||
       read("split_words", options.split_words) ||

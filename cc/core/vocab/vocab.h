@@ -25,6 +25,8 @@ struct VocabOptions {
   int32_t sep_id = kNoId;
   int32_t mask_id = kNoId;
   int32_t pad_id = kNoId;
+  // It stands for another tokenizer's ids, and its tokens are only names.
+  bool ids_only = false;
 
   // The rest serve TF Text's tokenizers. The defaults are Google's.
   std::string suffix_indicator = "##";

@@ -1,6 +1,7 @@
 #include "cc/ops/runtime/context.h"
 
 #include <charconv>
+#include <sstream>
 
 #include "cc/core/base/limits.h"
 
@@ -68,7 +69,19 @@ std::string Attrs::String(const char* name) const {
 }
 
 double Attrs::Decimal(const char* name) const {
-  const std::string text = String(name);
+  return ParseDecimal(name, String(name));
+}
+
+std::vector<double> Attrs::Decimals(const char* name) const {
+  std::vector<double> values;
+  std::istringstream words(String(name));
+  for (std::string word; words >> word;) {
+    values.push_back(ParseDecimal(name, word));
+  }
+  return values;
+}
+
+double ParseDecimal(std::string_view name, std::string_view text) {
   const char* const end = text.data() + text.size();
   double value = 0;
   const auto [stop, error] = std::from_chars(text.data(), end, value);

@@ -108,6 +108,9 @@ inline void Assign(std::string_view bytes, TF_TString& element) {
   TF_StringCopy(&element, bytes.data(), bytes.size());
 }
 
+// `name` is for messages.
+double ParseDecimal(std::string_view name, std::string_view text);
+
 class Attrs {
  public:
   Attrs(TF_OpKernelConstruction* construction, const Status& status)
@@ -119,6 +122,7 @@ class Attrs {
   // A float attribute has 32 bits, too few to round as Python does. So a rate
   // is a string attribute that holds its decimal digits.
   double Decimal(const char* name) const;
+  std::vector<double> Decimals(const char* name) const;  // With spaces between.
 
  private:
   TF_OpKernelConstruction* construction_;

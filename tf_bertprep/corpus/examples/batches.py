@@ -6,12 +6,16 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import check_format, warn
 from tf_bertprep._base.types import Json, ModelInputs
+from tf_bertprep._rows.layouts import flattened
 from tf_bertprep.corpus.examples import seeds
 from tf_bertprep.corpus.examples.feed import Feed
+from tf_bertprep.corpus.examples.source import CorpusSource
 from tf_bertprep.corpus.examples.stream import Position
 from tf_bertprep.corpus.options import WHOLE, Part
 from tf_bertprep.corpus.read.memory import IterableCorpus
@@ -49,8 +53,9 @@ class Batches:
         worker = self._worker()
         if worker[1] > 1:
             for source in self._feed.sources:
-                if isinstance(source.plan.corpus, IterableCorpus):
-                    source.plan.corpus.check_order_repeats()
+                corpus = source.plan.corpus if isinstance(source, CorpusSource) else None
+                if isinstance(corpus, IterableCorpus):
+                    corpus.check_order_repeats()
         # A worker's copy stays loaded after another copy has gone on, but the count shows that.
         progress, is_loaded, self._is_loaded = self._progress, self._is_loaded, False
         if not (progress and is_loaded and progress.iteration == self._next_iteration()):
@@ -124,9 +129,13 @@ class Batches:
 
         A mixture's shares hold only for the whole stream. Single examples cost far more to hand
         over than to read, and a worker that ended early would leave the loader a short batch in
-        mid-pass, of which accelerate drops the odd example.
+        mid-pass, of which accelerate drops the odd example. A rate that changes needs each batch's
+        true step. And a store costs little to pass over, so its order can ignore the workers.
         """
-        return len(self._feed.sources) > 1 or self._feed.batching.batch_size is None
+        feed = self._feed
+        if len(feed.sources) > 1 or feed.batching.batch_size is None:
+            return True
+        return feed.sources[0].is_cheap_to_skip or not feed.options.has_fixed_rate
 
     def _start(self) -> _Progress:
         feed, iteration, (index, count) = self._feed, self._next_iteration(), self._worker()
@@ -191,7 +200,8 @@ class Batches:
                 for begin in range(0, last, stride):
                     rows = slice(begin, begin + size) if feed.batching.batch_size else begin
                     self._progress = progress._replace(position=position, rows=begin + stride)
-                    yield feed.stages.arrange({name: each[rows] for name, each in outputs.items()})
+                    batch = feed.stages.arrange({k: each[rows] for k, each in outputs.items()})
+                    yield flattened(batch, np) if feed.stages.recipe.layout.is_flat else batch
                 if count < wanted:
                     self._progress = progress._replace(
                         position=stream.position, rows=0, has_ended=True

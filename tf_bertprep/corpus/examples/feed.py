@@ -1,13 +1,14 @@
 """A corpus that is ready to give batches, through any door."""
 
-import dataclasses
 import secrets
-from collections.abc import Mapping
+import zlib
+from collections.abc import Mapping, Sequence
 
 from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus.examples import stream, survey
+from tf_bertprep.corpus.examples.source import Source
 from tf_bertprep.corpus.examples.stages import Stages
 from tf_bertprep.corpus.examples.stream import Position, Stream
 from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part
@@ -21,8 +22,20 @@ class Feed:
         self, corpus: CorpusLike, vocab: VocabLike, settings: Mapping[str, Unchecked]
     ) -> None:
         """Checks the options, which are in `settings` by name, before it reads any file."""
-        self.options, self.batching = Options.of(settings), Batching.of(settings)
-        self.stages = Stages(as_vocab(vocab), self.options)
+        options, batching = Options.of(settings), Batching.of(settings)
+        if callable(options.mask_rate):
+            options.rate_at(batching.start_step)
+        self._set(Stages(as_vocab(vocab), options), batching)
+        self.sources: Sequence[Source] = survey.sources_of(corpus, self.stages)
+        if batching.seed is None and any(source.turn != WHOLE for source in self.sources):
+            self.seed = 0  # Parts that take turns must all see the same order.
+
+    def _set(self, stages: Stages, batching: Batching) -> None:
+        self.stages, self.options, self.batching = stages, stages.options, batching
+        if stages.recipe.layout.is_flat and batching.batch_size is None:
+            raise ValueError(
+                f"layout={self.options.layout!r} joins the rows of a batch; pass a batch_size."
+            )
         self.batch_rows = self.batching.batch_size or 1
         if self.batch_rows * max(self.stages.recipe.widths.values()) > _core.MAX_OUTPUT_SIZE:
             raise ValueError(
@@ -33,7 +46,6 @@ class Feed:
         self.is_validation = self.options.split == "validation"
         seed = self.batching.seed
         self.seed = (0 if self.is_validation else secrets.randbits(63)) if seed is None else seed
-        self.sources = survey.sources_of(corpus, self.stages)
         self._has_warned = False
 
     def start(self, seed: int, epochs_on: int = 0) -> Position:
@@ -43,7 +55,13 @@ class Feed:
         )
 
     def stream(self, position: Position, worker: Part = WHOLE) -> Stream:
-        return Stream(self.sources, self.stages, position, worker)
+        is_later_start = position[3] == 0 and position[:2] != self.start(self.seed)[:2]
+        if is_later_start and callable(self.options.mask_rate):
+            warn(
+                "mask_rate starts from step 0 again, since this is a new iteration; for one "
+                "schedule over all passes, pass epochs= and iterate once."
+            )
+        return Stream(self.sources, self.stages, self.batching, position, worker)
 
     def skips_steps(self, is_first_iteration: bool) -> bool:
         """Whether `start_step` holds. A later iteration that ends would lose text by it."""
@@ -60,10 +78,14 @@ class Feed:
 
     def identity(self) -> dict[str, Json]:
         """All that decides the examples, but for the seed."""
-        options = dataclasses.asdict(self.options) | {"shard": list(self.options.part)}
+        options = vars(self.options) | {"shard": list(self.options.part)}
         del options["verify"]
+        if not self.options.has_fixed_rate:
+            options["mask_rate"] = "changing"
+        if weights := self.options.span_lengths:  # Hashed, so that a state stays small.
+            options["span_lengths"] = f"weights {zlib.crc32(ascii(weights).encode()):08x}"
         return {
-            "corpus": [[each.plan.corpus.fingerprint(), each.weight] for each in self.sources],
+            "corpus": [[each.fingerprint(), each.weight] for each in self.sources],
             "vocab": self.stages.vocab._encoded.digest,
             **options,
         }

@@ -1,6 +1,6 @@
 """The examples of some passes over one source or a mixture. Its position is a few integers."""
 
-import zlib
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep.corpus.examples import seeds
-from tf_bertprep.corpus.examples.stages import Examples, Outputs, Skips, Stages
-from tf_bertprep.corpus.examples.survey import Source
-from tf_bertprep.corpus.options import WHOLE, Part
-from tf_bertprep.corpus.read.groups import Group, batched
-from tf_bertprep.corpus.read.plan import GroupKey
+from tf_bertprep.corpus.examples.source import Rows, Source
+from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Stages
+from tf_bertprep.corpus.options import WHOLE, Batching, Part
+from tf_bertprep.corpus.read.groups import batched
 
-# The seed, the epoch and the epoch to stop before, and then the `Place` of each source.
+# The seed, the epoch, the epoch to stop before, the examples so far, and each source's `Place`.
 Position = list[int]
 
-_MARKED_IDS = 2**12
 _MAX_STEP = 2**16  # Of the examples that are scheduled at once.
 
 
@@ -28,52 +26,68 @@ class Place(NamedTuple):
     group: int = 0
     row: int = 0
     mark: int = 0  # A hash of that group, or 0 before it has been read.
+    phase: int = 0  # The part whose turn the group's first example is, where parts take turns.
 
 
 class _Run(NamedTuple):
     """Examples that have been chosen, and are not masked yet."""
 
-    slices: list[tuple[Examples, int, int]]
+    slices: list[tuple[Rows, range]]
     places: NDArray[np.int64] | None  # Of each row among the slices' rows, end to end.
     size: int
 
 
 def start(seed: int, first_epoch: int, epochs: int | None, source_count: int) -> Position:
-    return [seed, first_epoch, first_epoch + (epochs or 2**62), *Place() * source_count]
+    return [seed, first_epoch, first_epoch + (epochs or 2**62), 0, *Place() * source_count]
 
 
 class _Cursor:
     """One pass over one source."""
 
-    def __init__(self, groups: Iterator[tuple[int, int, Examples]], place: Place) -> None:
-        self._groups = groups
-        self._examples: Examples | None = None
+    def __init__(
+        self,
+        groups: Iterator[tuple[int, int, Rows]],
+        place: Place,
+        turn: Part,
+        even_unit: int | None,
+    ) -> None:
+        """After `even_unit`, all the parts that take turns have had as many examples."""
+        self._groups, self._turn, self._even_unit = groups, turn, even_unit
+        self._examples: Rows | None = None
+        self._own = range(0)
         self.place = place
+        self.next_phase = place.phase
 
     def ready(self) -> int:
         """Returns how many examples can be taken without reading. None can at the end."""
-        while self._examples is None or self.place.row >= self._examples.count:
+        while self.place.row >= len(self._own):
             self._examples = None  # Its memory is needed for the next.
             if (found := next(self._groups, None)) is None:
                 return 0
-            unit, group, self._examples = found
-            mark = 1 + zlib.crc32(self._examples.ids[:_MARKED_IDS].tobytes())
-            if (unit, group) != (self.place.unit, self.place.group):
-                self.place = self.place._replace(unit=unit, group=group, row=0)
-            elif self.place.mark not in (0, mark):
-                raise ValueError(
-                    "The corpus has other text at the saved place, so going on would lose some; "
-                    "resume on the same corpus, in the same order."
-                )
-            self.place = self.place._replace(mark=mark)
+            self._enter(*found)
             del found
-        return self._examples.count - self.place.row
+        return len(self._own) - self.place.row
 
-    def take(self, count: int) -> tuple[Examples, int, int]:
+    def _enter(self, unit: int, group: int, examples: Rows) -> None:
+        place, mark = self.place, examples.mark
+        if (unit, group) != (place.unit, place.group):
+            place = place._replace(unit=unit, group=group, row=0, phase=self.next_phase)
+        elif place.mark not in (0, mark):
+            raise ValueError(
+                "The corpus has other text at the saved place, so going on would lose some; "
+                "resume on the same corpus, in the same order."
+            )
+        index, count = self._turn
+        self.place, self._examples = place._replace(mark=mark), examples
+        self.next_phase = (place.phase + len(examples)) % count
+        end = len(examples) - (self.next_phase if unit == self._even_unit else 0)
+        self._own = range((index - place.phase) % count, end, count)
+
+    def take(self, count: int) -> tuple[Rows, range]:
         assert self._examples is not None
         row = self.place.row
         self.place = self.place._replace(row=row + count, taken=self.place.taken + count)
-        return self._examples, row, row + count
+        return self._examples, self._own[row : row + count]
 
 
 class Stream:
@@ -83,10 +97,16 @@ class Stream:
     """
 
     def __init__(
-        self, sources: Sequence[Source], stages: Stages, position: Position, worker: Part = WHOLE
+        self,
+        sources: Sequence[Source],
+        stages: Stages,
+        batching: Batching,
+        position: Position,
+        worker: Part = WHOLE,
     ) -> None:
         self._sources, self._stages, self._worker = sources, stages, worker
-        self._seed, self._epoch, self._end_epoch, *numbers = position
+        self._batching = batching
+        self._seed, self._epoch, self._end_epoch, self._done, *numbers = position
         self._first_epoch = self._epoch
         self.skips = Skips()  # Of the first pass over each source.
         places = batched(numbers, len(Place._fields))
@@ -95,7 +115,7 @@ class Stream:
     @property
     def position(self) -> Position:
         places = (number for cursor in self._cursors for number in cursor.place)
-        return [self._seed, self._epoch, self._end_epoch, *places]
+        return [self._seed, self._epoch, self._end_epoch, self._done, *places]
 
     @property
     def is_in_first_pass(self) -> bool:
@@ -111,10 +131,24 @@ class Stream:
         return sum(run.size for run in self._runs(count))
 
     def _masked(self, run: _Run) -> Outputs:
-        parts = [self._stages.pad_and_mask(*each) for each in run.slices]
+        rates = self._rates(run)
+        ends = itertools.accumulate(len(which) for _, which in run.slices)
+        parts = [
+            examples.rows(which, None if rates is None else rates[end - len(which) : end])
+            for (examples, which), end in zip(run.slices, ends, strict=True)
+        ]
         if run.places is None:
             return parts[0]
         return {name: rows[run.places] for name, rows in _joined(parts).items()}
+
+    def _rates(self, run: _Run) -> Rates:
+        """In the order of the run's slices."""
+        if self._stages.options.has_fixed_rate:
+            return None
+        steps = (self._done + np.arange(run.size)) // (self._batching.batch_size or 1)
+        by_step = [self._stages.options.rate_at(step) for step in range(steps[0], steps[-1] + 1)]
+        rates: NDArray[np.float64] = np.array(by_step)[steps - steps[0]]
+        return rates if run.places is None else rates[np.argsort(run.places)]
 
     def _runs(self, count: int) -> Iterator[_Run]:
         while count > 0 and (ready := self._ready()):
@@ -128,6 +162,7 @@ class Stream:
                 size = len(turns)
                 yield _Run(slices, np.argsort(np.argsort(turns, kind="stable")), size)
             count -= size
+            self._done += size
 
     def _turns(self, count: int, ready: list[int]) -> NDArray[np.int64]:
         """Returns the source of each next example, up to the last that some source has ready."""
@@ -146,50 +181,26 @@ class Stream:
             if all(ready := [cursor.ready() for cursor in self._cursors]):
                 return ready
             places = [cursor.place for cursor in self._cursors]
+            phases = [cursor.next_phase for cursor in self._cursors]
             if all(place.repeat or not n for place, n in zip(places, ready, strict=True)):
                 self._epoch += 1
-                self._cursors = [self._cursor(i, Place()) for i in range(len(places))]
+                self._cursors = [
+                    self._cursor(i, Place(phase=phase)) for i, phase in enumerate(phases)
+                ]
             else:
                 i = ready.index(0)
-                self._cursors[i] = self._cursor(i, Place(places[i].repeat + 1, places[i].taken))
+                again = Place(places[i].repeat + 1, places[i].taken, phase=phases[i])
+                self._cursors[i] = self._cursor(i, again)
         return []
 
     def _cursor(self, index: int, place: Place) -> _Cursor:
         skips = self.skips if self.is_in_first_pass and place.repeat == 0 else None
         seed = seeds.of_repeat(self._seed, place.repeat)
-        groups = _groups(
-            self._sources[index], self._stages, seed, self._epoch, self._worker, place, skips
-        )
-        return _Cursor(groups, place)
-
-
-def _groups(
-    source: Source,
-    stages: Stages,
-    seed: int,
-    epoch: int,
-    worker: Part,
-    place: Place,
-    skips: Skips | None,
-) -> Iterator[tuple[int, int, Examples]]:
-    """Yields the worker's groups from `place` on, each after its unit and its number."""
-
-    def packed(group: Group, key: GroupKey) -> Examples:
-        documents = stages.read(group, skips)
-        group.clear()  # Or the readers would hold its text while they read the next.
-        return stages.pack(documents, source.spares, key)
-
-    index, count = worker
-    # With too few units to go round, every worker reads all and keeps some groups of each.
-    has_enough = source.plan.unit_count >= count
-    for unit in range(place.unit, source.plan.unit_count):
-        if has_enough and (epoch + unit) % count != index:
-            continue
-        for key, group in source.plan.groups(seed, epoch, unit):
-            number = key[-1]
-            is_own = has_enough or (epoch + unit + number) % count == index
-            if is_own and (unit, number) >= (place.unit, place.group):
-                yield unit, number, packed(group, key)
+        source, first = self._sources[index], (place.unit, place.group)
+        groups = source.groups(self._stages, (seed, self._epoch), self._worker, first, skips)
+        # Otherwise one part could have a last full batch that the others lack.
+        ends_evenly = self._batching.drop_remainder and self._epoch + 1 == self._end_epoch
+        return _Cursor(groups, place, source.turn, source.unit_count - 1 if ends_evenly else None)
 
 
 def _joined(parts: Sequence[Outputs]) -> Outputs:

@@ -7,26 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike
-from tf_bertprep.corpus.examples.stages import Skips, Spares, Stages
+from tf_bertprep.corpus.examples.source import CorpusSource
+from tf_bertprep.corpus.examples.stages import Documents, Skips, Spares, Stages, with_ids
 from tf_bertprep.corpus.read import sources
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.memory import IterableCorpus
 from tf_bertprep.corpus.read.plan import Plan
+from tf_bertprep.corpus.read.store import Store
 
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
 _HIGH_RANDOM_SHARE = 0.9
-
-
-class Source(NamedTuple):
-    """A corpus that is ready to be read."""
-
-    plan: Plan
-    spares: Spares
-    weight: float = 1.0
 
 
 class _Opening(NamedTuple):
@@ -37,7 +30,7 @@ class _Opening(NamedTuple):
     start: tuple[int, int]
 
 
-def sources_of(corpus: CorpusLike, stages: Stages) -> list[Source]:
+def sources_of(corpus: CorpusLike, stages: Stages) -> list[CorpusSource]:
     """Takes a mixture, or one source."""
     weights = sources.weights_of(corpus) or [(corpus, 1.0)]
     is_repeated = stages.options.epochs is None or len(weights) > 1
@@ -49,10 +42,13 @@ def sources_of(corpus: CorpusLike, stages: Stages) -> list[Source]:
     ]
 
 
-def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) -> Source:
+def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) -> CorpusSource:
     """A source that `is_repeated` without end must hold text in this part."""
     options = stages.options
     plan = Plan(corpus, options)
+    if isinstance(corpus, Store):
+        corpus.check_vocab(stages.vocab)
+        return CorpusSource(plan, spares_of(plan, stages))
     spares = spares_of(plan, stages)
     for group in plan.later_openings():
         stages.read(group)
@@ -62,37 +58,46 @@ def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) 
         corpus.warn_if_hardly_shuffled(plan.all_readers, options)
     elif isinstance(corpus, IterableCorpus):
         corpus.is_surveyed = True
-    return Source(plan, spares)
+    return CorpusSource(plan, spares)
 
 
 def spares_of(plan: Plan, stages: Stages) -> Spares:
     """Reads as far as the first document, or for pairs the second."""
     options, skips = stages.options, Skips()
-    wanted = options.segment_count
+    wanted = 2 if options.strategy == "next_sentence" else 1
     groups = (stages.read(group, skips) for group in plan.in_order(whole=True))
-    first_documents = list(itertools.islice(groups, 1))
-    found = list(itertools.islice(_openings(itertools.chain(first_documents, groups)), wanted))
-    name = plan.corpus.name
-    if options.split and len(found) < wanted:
+    is_store = isinstance(plan.corpus, Store)
+    first = list(itertools.islice(groups, 0 if is_store and wanted == 1 else 1))
+    if isinstance(plan.corpus, Store):
+        _check_count(plan.corpus.native.document_count, wanted, plan, skips)
+        spares = Spares()
+    else:
+        found = list(itertools.islice(_openings(itertools.chain(first, groups)), wanted))
+        _check_count(len(found), wanted, plan, skips)
+        spares = _as_spares(*found) if wanted == 2 else Spares()
+    if wanted == 2:
+        pairs = stages.pack(first[0], spares, [0, 0])
+        _warn_of_one_sided_labels(pairs.gather(range(len(pairs)))[2])
+    return spares
+
+
+def _check_count(count: int, wanted: int, plan: Plan, skips: Skips) -> None:
+    options, name = plan.options, plan.corpus.name
+    if options.split and count < wanted:
         raise ValueError(
-            f"split={options.split!r} gets {len(found)} document(s) of {name} at validation_rate="
+            f"split={options.split!r} gets {count} document(s) of {name} at validation_rate="
             f"{options.validation_rate}, and needs {wanted}; change the rate, or use more "
             "documents."
         )
-    if not found:
+    if not count:
         skipped = f" Some was skipped, the first at {skips.first}" if skips.count else ""
         raise ValueError(f"The corpus is empty: there is no text in {name}.{skipped}")
-    if len(found) < wanted:
+    if count < wanted:
         raise ValueError(
             f"next_sentence draws its random partners from other documents, and {name} is "
             f"a single one with documents={options.documents!r}; put blank lines between "
             "documents, choose documents='line' or 'file', or use another strategy."
         )
-    if wanted == 1:
-        return Spares()
-    spares = _as_spares(*found)
-    _warn_of_one_sided_labels(stages.pack(first_documents[0], spares, [0, 0]).is_random_next)
-    return spares
 
 
 def _warn_of_one_sided_labels(labels: NDArray[np.bool_]) -> None:
@@ -104,9 +109,9 @@ def _warn_of_one_sided_labels(labels: NDArray[np.bool_]) -> None:
         )
 
 
-def _openings(groups: Iterable[_core.Documents]) -> Iterator[_Opening]:
+def _openings(groups: Iterable[Documents]) -> Iterator[_Opening]:
     last_file = None
-    for group in groups:
+    for group in map(with_ids, groups):
         sentences, documents = group.sentence_splits, group.document_splits
         starts = zip(group.files.tolist(), group.offsets.tolist(), strict=True)
         for i, (start, is_continued) in enumerate(zip(starts, group.is_continued, strict=True)):

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
@@ -13,6 +14,7 @@ from tf_bertprep.corpus.read.groups import BLOCK_BYTES
 from tf_bertprep.corpus.read.records import Records
 
 _MAX_BATCH_ROWS = 1024  # A dictionary can hide how long the texts are.
+_ID_LISTS = re.compile(r"(large_|fixed_size_)?list<\w+: u?int\d+( not null)?>(\[\d+\])?")
 
 
 class RowGroup(NamedTuple):
@@ -51,23 +53,38 @@ def _path_in(schema: Any, field: str, file: CorpusFile) -> list[str]:
             schema = schema.field(name).type
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{file.path}: {error}") from None
-    if schema.num_fields > 0 or ("string" not in str(schema) and str(schema) != "null"):
-        raise ValueError(f"{file.path}: {field!r} holds {schema}; it must hold strings.")
+    is_text = schema.num_fields == 0 and ("string" in str(schema) or str(schema) == "null")
+    if not is_text and not _ID_LISTS.fullmatch(str(schema)):
+        raise ValueError(
+            f"{file.path}: {field!r} holds {schema}; it must hold strings, or lists of ids."
+        )
     return path
 
 
-def _texts(batches: Iterable[Any], path: list[str], first_row: int) -> Iterator[Records]:
+def _values(rows: Any, file: CorpusFile, field: str) -> list[bytes]:
+    if rows.type.num_fields == 0:
+        # A cast loads pyarrow's compute library, so plain strings are spared it.
+        texts = rows.view("binary") if rows.type == "string" else rows.cast("large_binary")
+        return [text or b"" for text in texts.to_pylist()]
+    try:
+        ids = records.ids_of(rows.flatten().to_numpy(zero_copy_only=False), field)
+    except ValueError as error:
+        raise ValueError(f"{file.path}: {error}") from None
+    lengths = extras.load("pyarrow.compute", "parquet").list_value_length(rows)
+    splits = itertools.accumulate(lengths.fill_null(0).to_pylist(), initial=0)
+    return [records.Ids(ids[begin:end].data) for begin, end in itertools.pairwise(splits)]
+
+
+def _texts(
+    batches: Iterable[Any], file: CorpusFile, path: list[str], first_row: int
+) -> Iterator[Records]:
     for batch in batches:
         column = batch.column(path[0])
         for name in path[1:]:
             column = column.flatten()[column.type.get_field_index(name)]
         for begin in range(0, len(column), _MAX_BATCH_ROWS):
-            rows = column[begin : begin + _MAX_BATCH_ROWS]
-            # A cast loads pyarrow's compute library, so plain strings are spared it.
-            texts = (
-                rows.view("binary") if rows.type == "string" else rows.cast("large_binary")
-            ).to_pylist()
-            yield range(first_row + 1, first_row + 1 + len(texts)), [text or b"" for text in texts]
+            texts = _values(column[begin : begin + _MAX_BATCH_ROWS], file, path[-1])
+            yield range(first_row + 1, first_row + 1 + len(texts)), texts
             first_row += len(texts)
 
 
@@ -96,7 +113,7 @@ def read_row_group(file: CorpusFile, path: list[str], group: RowGroup) -> Iterat
         batches = table.iter_batches(
             batch_size, [group.number], [".".join(path)], use_threads=False
         )
-        yield from _texts(batches, path, group.first_row)
+        yield from _texts(batches, file, path, group.first_row)
 
 
 def read_arrow(file: CorpusFile, field: str) -> Iterator[Records]:
@@ -108,7 +125,7 @@ def read_arrow(file: CorpusFile, field: str) -> Iterator[Records]:
         data.seek(0)
         table = (ipc.open_stream if is_stream else ipc.open_file)(data, options=settings)
         batches = table if is_stream else map(table.get_batch, range(table.num_record_batches))
-        yield from _texts(_validated(batches), _path_in(table.schema, field, file), 0)
+        yield from _texts(_validated(batches), file, _path_in(table.schema, field, file), 0)
         if is_stream and (data.seek(-8, 1) < 0 or data.read(9) != b"\xff" * 4 + bytes(4)):
             raise ValueError(f"{file.path}: the Arrow stream is cut off, or more follows its end.")
 

@@ -98,8 +98,8 @@ class FileCorpus:
             warn(
                 f"{file.path} can only be read from its start, so the shuffle mixes only 8 MiB of "
                 "it at a time, and random partners are near neighbours. Unless its documents are "
-                "in random order already, unpack it to text or JSON Lines, or split it into many "
-                "files or row groups."
+                "in random order already, write a token store with `prepare --format tokens`, and "
+                "read that."
             )
 
     def fingerprint(self) -> str:

@@ -9,7 +9,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep.corpus.options import CorpusFormat
 from tf_bertprep.corpus.read import names
 from tf_bertprep.corpus.read.names import Name
-from tf_bertprep.corpus.shards.folder import ShardFolder
+from tf_bertprep.corpus.shards.folder import STORE_KEY, ShardFolder
 
 LeftOut = dict[str, str]  # A path, and why it is not read.
 
@@ -120,10 +120,15 @@ def _refuse_nothing(source: str, left_out: LeftOut) -> None:
     if not left_out:
         raise FileNotFoundError(f"No file matches {source!r}; check the path.")
     path, reason = next(iter(left_out.items()))
+    if reason == _PREPARED and ShardFolder(path).kind() == STORE_KEY:
+        raise ValueError(
+            f"{path} is a token store; pass its own folder alone, or mix it with other sources by "
+            "weight, as in {store: 3, other: 1}."
+        )
     if reason == _PREPARED:
         raise ValueError(
-            f"{path} is {_PREPARED}, which holds examples and no text; pass the corpus that it was "
-            "made from, or see its manifest.json for its counts."
+            f"{path} is {_PREPARED}, which holds examples and no text; read it with load_shards, "
+            "pass the corpus that it was made from, or see its manifest.json for its counts."
         )
     raise FileNotFoundError(
         f"No file matches {source!r} but those left out, such as {path} ({reason}); name a file "

@@ -62,7 +62,7 @@ def _parsed(lines: list[bytes], offset: int, file: CorpusFile, options: Options)
     try:
         decoded = list(map(_decoder(options.text_field), lines))
     except (ValueError, RecursionError, msgspec.MsgspecError):
-        # A blank line, a null, a dotted path, JSON that only Python writes, or a fault.
+        # A blank line, a null, ids, a dotted path, JSON that only Python writes, or a fault.
         kept = [each for each in zip(offsets, lines, strict=True) if _is_record(each[1])]
         return [at for at, _ in kept], [_text(line, at, file, options) for at, line in kept]
     lines.clear()

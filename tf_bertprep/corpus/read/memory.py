@@ -161,15 +161,20 @@ def _ending_with(
 
 
 class TensorFlowCorpus(IterableCorpus):
-    """A `tf.data.Dataset` of strings, so TensorFlow has been imported."""
+    """A `tf.data.Dataset` of strings or rows of ids, so TensorFlow has been imported."""
 
     documents: Any
 
     def __init__(self, documents: Any) -> None:
         spec = documents.element_spec
-        if type(spec).__name__ != "TensorSpec" or spec.dtype.name != "string":
-            raise TypeError(f"corpus is a dataset of {spec}; map it to one string a document.")
-        for _ in range(spec.shape.rank or 0):
+        is_tensor = type(spec).__name__ == "TensorSpec"
+        self.holds_text = is_tensor and spec.dtype.name == "string"
+        if not self.holds_text and not (is_tensor and spec.dtype.is_integer and spec.shape.rank):
+            raise TypeError(
+                f"corpus is a dataset of {spec}; map it to one string a document, or to "
+                "one row of ids."
+            )
+        for _ in range((spec.shape.rank or 0) - (0 if self.holds_text else 1)):
             documents = documents.unbatch()
         super().__init__(documents)
 
@@ -177,6 +182,8 @@ class TensorFlowCorpus(IterableCorpus):
         """It cannot: a second iterator would read ahead, and advance a seeded shuffle."""
 
     def _read(self) -> Iterator[object]:
+        if not self.holds_text:
+            return (ids for ids in self.documents.as_numpy_iterator())
         lots = self.documents.batch(GROUP_LOTS).as_numpy_iterator()
         return itertools.chain.from_iterable(lots)
 

@@ -4,12 +4,13 @@ import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 
-from tf_bertprep.corpus.options import Options, Part
+from tf_bertprep.corpus.options import WHOLE, Options, Part
 from tf_bertprep.corpus.read import groups
 from tf_bertprep.corpus.read.decks import Deck
 from tf_bertprep.corpus.read.groups import Group, Reader
 from tf_bertprep.corpus.read.readers import Streams
 from tf_bertprep.corpus.read.sources import Corpus
+from tf_bertprep.corpus.read.store import Store
 
 # The seed, the epoch, the part, the unit, and the group's number in that unit.
 GroupKey = tuple[int, int, int, int, int]
@@ -20,6 +21,10 @@ class Plan:
 
     def __init__(self, corpus: Corpus, options: Options) -> None:
         self.corpus = corpus
+        # Every part of a store has every group, and the parts take its examples in turn.
+        self.turn = options.part if isinstance(corpus, Store) else WHOLE
+        if isinstance(corpus, Store):
+            options = dataclasses.replace(options, shard=None)
         self.options = options
         self.all_readers: Sequence[Reader] = corpus.readers(options)
         self.readers: Sequence[Reader] = [
@@ -51,6 +56,10 @@ class Plan:
         """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
         plan = self._unshuffled(None if whole else self.options.shard)
         return (group for _, group in plan.of_passes(0))
+
+    def refuse_turns(self, command: str) -> None:
+        if self.turn != WHOLE:
+            raise ValueError(f"{command} takes a token store whole; drop shard={self.turn}.")
 
     def later_openings(self) -> Iterator[Group]:
         """Yields the first group of each kind of file but the first."""

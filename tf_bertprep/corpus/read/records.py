@@ -1,10 +1,15 @@
 """What the formats of records share: finding the text, and what to do with a broken one."""
 
 import functools
+import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tf_bertprep._base import arguments
+from tf_bertprep._base.types import Unchecked
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.read.groups import BLOCK_BYTES
 
@@ -20,6 +25,26 @@ class Skipped(bytes):
     """Stands for a broken record, and holds what is left of its text."""
 
     message: Callable[[], str]
+
+
+class Ids(bytes):
+    """A document that is ids already, as int32."""
+
+    holds_ids = True  # The bindings look for this name.
+
+
+def are_ids(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and isinstance(value[0], numbers.Integral)
+    return getattr(value, "ndim", 0) == 1 and np.asarray(value).dtype.kind in "iu"
+
+
+def ids_of(values: Unchecked, field: str) -> NDArray[np.int32]:
+    array = np.asarray(values)
+    ids = array.astype(np.int32) if array.dtype.kind in "iu" or not array.size else None
+    if ids is None or array.ndim != 1 or (ids != array).any():
+        raise ValueError(f"{field!r} is {arguments.describe(values)}; each id must be an int32.")
+    return ids
 
 
 def broken(options: Options, message: str | Callable[[], str], rest: bytes = b"") -> Skipped:
@@ -46,7 +71,7 @@ def path_to(field: str, names: Iterable[Any]) -> list[str]:
 
 
 def text_of(value: object, field: str) -> bytes:
-    """Takes a text, a null, or a record with `field`. Refuses anything else."""
+    """Takes a text, a list of ids, a null, or a record with `field`. Refuses anything else."""
     if isinstance(value, Mapping):
         name, *inner = [field] if field in value else path_to(field, value)
         value = value[name]
@@ -59,9 +84,13 @@ def text_of(value: object, field: str) -> bytes:
         return value.encode(errors="ignore")
     if isinstance(value, bytes):
         return value
+    if are_ids(value) or (isinstance(value, list | tuple | np.ndarray) and not len(value)):
+        return Ids(ids_of(value, field).tobytes())
     if value is None or str(value) in ("nan", "<NA>"):  # pandas's nulls.
         return b""
-    raise ValueError(f"{field!r} is {arguments.describe(value)}; it must be a string.")
+    raise ValueError(
+        f"{field!r} is {arguments.describe(value)}; it must be a string, or a list of ids."
+    )
 
 
 def texts_of(

@@ -8,14 +8,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from tf_bertprep._base import arguments
+from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.read import names, records
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.memory import ColumnCorpus, IterableCorpus, TensorFlowCorpus
+from tf_bertprep.corpus.read.store import Store
+from tf_bertprep.corpus.shards.folder import STORE_KEY, ShardFolder
 
-Corpus = FileCorpus | ColumnCorpus | IterableCorpus
+Corpus = FileCorpus | ColumnCorpus | IterableCorpus | Store
 
 _FOR_TEXTS = "pass numpy.array(texts, object), a pandas Series or an Arrow array"
 
@@ -43,13 +45,19 @@ def weights_of(corpus: CorpusLike) -> list[tuple[CorpusLike, float]] | None:
 
 
 def _is_weighted(item: object) -> bool:
-    return isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], numbers.Real)
+    if not isinstance(item, tuple | list) or len(item) != 2:
+        return False
+    return isinstance(item[1], numbers.Real) and not isinstance(item[0], numbers.Real)
 
 
 def is_table(corpus: CorpusLike) -> bool:
     """Whether it is a table, a column or a dataset, of packages that may not be installed."""
     marks = ("columns", "column_names", "column_name", "to_pylist", "iloc", "as_numpy_iterator")
     return not isinstance(corpus, Mapping) and any(hasattr(corpus, mark) for mark in marks)
+
+
+def is_store(path: str) -> bool:
+    return ShardFolder(file_system.absolute(path)).kind() == STORE_KEY
 
 
 def opened(corpus: CorpusLike, options: Options) -> Corpus:
@@ -61,6 +69,8 @@ def opened(corpus: CorpusLike, options: Options) -> Corpus:
         )
     if isinstance(corpus, str | bytes) or not (isinstance(corpus, Iterable) or is_table(corpus)):
         return _files([corpus], options)
+    if isinstance(corpus, list) and any(map(records.are_ids, corpus[:100])):
+        corpus = tuple(corpus)
     if isinstance(corpus, list | set | frozenset):
         return _files(corpus if isinstance(corpus, list) else sorted(corpus), options)
     if isinstance(corpus, Iterator):
@@ -72,7 +82,9 @@ def opened(corpus: CorpusLike, options: Options) -> Corpus:
         return _files([*sample, *corpus], options)
 
     found = _in_memory(corpus, options)
-    is_doubtful = isinstance(corpus, tuple) and not _are_plainly_texts(found.sample)
+    is_doubtful = isinstance(corpus, tuple) and not (
+        _are_plainly_texts(found.sample) or any(map(records.are_ids, found.sample))
+    )
     if not isinstance(found, TensorFlowCorpus) and (is_doubtful or _are_paths(found.sample)):
         paths = found.values(0, len(found)) if isinstance(found, ColumnCorpus) else found.read()
         return _files(list(paths), options)
@@ -116,7 +128,7 @@ def _are_paths(sample: Sequence[object]) -> bool:
     )
 
 
-def _files(given: Sequence[object], options: Options) -> FileCorpus:
+def _files(given: Sequence[object], options: Options) -> FileCorpus | Store:
     if not given:
         raise ValueError("corpus=[] names no file; pass a file, a folder or a glob.")
     paths = []
@@ -127,6 +139,8 @@ def _files(given: Sequence[object], options: Options) -> FileCorpus:
                 f"list of those. For texts, {_FOR_TEXTS}."
             )
         paths.append(os.fspath(source))
+    if len(paths) == 1 and is_store(paths[0]):
+        return Store(file_system.absolute(paths[0]), options)
     try:
         return FileCorpus.find(paths, options)
     except FileNotFoundError as error:

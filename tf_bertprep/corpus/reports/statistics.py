@@ -8,11 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tf_bertprep import _core
 from tf_bertprep._base.types import Json
-from tf_bertprep._core import Documents
 from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Examples, Skips, Spares, Stages
+from tf_bertprep.corpus.examples.stages import Documents, Examples, Skips, Spares, Stages, with_ids
 from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
+from tf_bertprep.corpus.read import records, sources
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.groups import Group
 from tf_bertprep.corpus.read.plan import GroupKey
@@ -34,9 +35,9 @@ class _Packing:
 
     def add(self, documents: Documents, key: GroupKey) -> Examples:
         examples = self.stages.pack(documents, self._spares, key)
-        self._examples += examples.count
-        self._kept += examples.kept_count
-        self._filled += len(examples.ids) + examples.count * (self.stages.options.segment_count + 1)
+        self._examples += len(examples)
+        self._kept += examples.packed.kept_count
+        self._filled += examples.packed.id_count + len(examples) * (self.stages.segment_count + 1)
         return examples
 
     def summary(self, tokens: int) -> dict[str, float]:
@@ -53,14 +54,15 @@ class _Text:
 
     def __init__(self, vocab: Vocab) -> None:
         self._vocab = vocab
-        self.tokens = self._unknown = 0
+        self.documents = self.tokens = self._unknown = 0
         self.documents_by_file: collections.Counter[str] = collections.Counter()
         self.tokens_by_file: collections.Counter[str] = collections.Counter()
         self._lengths = np.zeros(64, np.int64)  # By bit length.
         self._words: collections.Counter[bytes] = collections.Counter()
 
-    def add(self, group: Group, documents: Documents) -> None:
+    def add(self, group: Group, documents: _core.Documents) -> None:
         ids, sentence_splits, files = documents.ids, documents.sentence_splits, documents.files
+        self.documents += int(np.count_nonzero(~documents.is_continued))
         self.tokens += len(ids)
         sizes = np.diff(sentence_splits[documents.document_splits])
         starts, tokens = np.bincount(files, ~documents.is_continued), np.bincount(files, sizes)
@@ -70,7 +72,9 @@ class _Text:
         self._lengths += np.bincount(np.frexp(np.diff(sentence_splits) - 1)[1], minlength=64)
         if unknown := int(np.count_nonzero(ids == self._vocab.unk_id)):
             self._unknown += unknown
-            self._count_unknown_words([text for run in group for text in run.texts])
+            texts = (text for run in group for text in run.texts)
+            if words := [text for text in texts if text and not isinstance(text, records.Ids)]:
+                self._count_unknown_words(words)
 
     def _count_unknown_words(self, texts: list[bytes]) -> None:
         tokens = self._vocab._compiled.tokenize(texts, True)
@@ -89,7 +93,7 @@ class _Text:
     def summary(self) -> dict[str, Json]:
         used = np.flatnonzero(self._lengths)
         return {
-            "documents": self.documents_by_file.total(),
+            "documents": self.documents,
             "sentences": int(self._lengths.sum()),
             "tokens": self.tokens,
             "unknown_tokens": self._unknown,
@@ -109,8 +113,7 @@ def _predictions(stages: Stages, examples: Examples) -> collections.Counter[str]
     """Counts the positions to predict, by what stands there."""
     counts: collections.Counter[str] = collections.Counter()
     size = max(1, _MASKED_VALUES // stages.options.max_seq_length)
-    for begin in range(0, examples.count, size):
-        rows = stages.pad_and_mask(examples, begin, begin + size)
+    for rows in examples.slices(size):
         is_chosen = rows["weights"] > 0
         shown = np.take_along_axis(rows["ids"], rows["positions"], 1)[is_chosen]
         masked = int(np.count_nonzero(shown == stages.vocab.mask_id))
@@ -126,24 +129,28 @@ def measure(paths: Sequence[str], vocab: Vocab, options: Options, seed: int) -> 
     """
 
     def stages(strategy: Strategy) -> Stages:
-        return Stages(vocab, dataclasses.replace(options, strategy=strategy))
+        return Stages(vocab, dataclasses.replace(options, strategy=strategy, first_position=0))
 
-    corpus, reader = FileCorpus.find(paths, options), stages("full_sentences")
+    corpus, reader = sources.opened(list(paths), options), stages("full_sentences")
     plan = survey.surveyed(corpus, reader).plan
-    packings = {name: _Packing(stages(name), Spares()) for name in STRATEGIES[1:]}
-    # It has one document, or too short a row. Any other fault comes up again below.
-    with contextlib.suppress(ValueError):
-        pairs = stages("next_sentence")
-        packings["next_sentence"] = _Packing(pairs, survey.spares_of(plan, pairs))
+    plan.refuse_turns("stats")
+    packings = {}
+    for name in STRATEGIES:
+        # Pairs of one document, or in too short a row. Any other fault comes up again below.
+        with contextlib.suppress(ValueError):
+            own = stages(name)
+            spares = survey.spares_of(plan, own) if name == "next_sentence" else Spares()
+            packings[name] = _Packing(own, spares)
 
     text, skips, tokens = _Text(vocab), Skips(), 0
     predictions = collections.Counter(masked=0, random=0, kept=0)
     for key, group in plan.of_passes(seed):
         is_first_pass = key[1] == options.first_epoch
         documents = reader.read(group, skips if is_first_pass else None)
-        tokens += len(documents.ids)
+        counted = with_ids(documents)
+        tokens += len(counted.ids)
         if is_first_pass:
-            text.add(group, documents)
+            text.add(group, counted)
         for name, packing in packings.items():
             # `lines` alone reads a group its own way.
             examples = packing.add(
@@ -154,15 +161,24 @@ def measure(paths: Sequence[str], vocab: Vocab, options: Options, seed: int) -> 
     skips.warn()
     strategies = {name: packing.summary(tokens) for name, packing in packings.items()}
     return {
-        "files": len(corpus.files),
-        **text.summary(),
-        "sources": [_source(source, corpus, text) for source in dict.fromkeys(paths)],
-        "left_out": [{"path": path, "reason": why} for path, why in corpus.left_out.items()],
+        **_files(paths, corpus, text),
         "skipped": {"count": skips.count, "first": skips.first or None},
         "max_seq_length": options.max_seq_length,
         "epochs": options.epochs,
         "strategies": {name: strategies.get(name) for name in STRATEGIES},
         "predictions": {"strategy": options.strategy, **predictions},
+    }
+
+
+def _files(paths: Sequence[str], corpus: sources.Corpus, text: _Text) -> dict[str, Json]:
+    if not isinstance(corpus, FileCorpus):  # A store counts as one file.
+        whole = {"source": paths[0], "files": 1, "documents": text.documents, "tokens": text.tokens}
+        return {"files": 1, **text.summary(), "sources": [whole], "left_out": []}
+    return {
+        "files": len(corpus.files),
+        **text.summary(),
+        "sources": [_source(source, corpus, text) for source in dict.fromkeys(paths)],
+        "left_out": [{"path": path, "reason": why} for path, why in corpus.left_out.items()],
     }
 
 

@@ -14,7 +14,9 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 COUNTS = ("examples", "tokens", "unknown_tokens", "kept_tokens", "bytes")
 
-_VERSION_KEY = "tf_bertprep_shards"
+SHARDS_KEY = "tf_bertprep_shards"  # A manifest's first key, which gives its format's version.
+STORE_KEY = "tf_bertprep_tokens"
+
 _SCRATCH = ".unfinished"
 _PREFIX = "train-"
 _MAX_JSON_BYTES = 2**31
@@ -53,6 +55,7 @@ class ShardFolder:
     """Until the manifest is written, a hidden folder holds the job and its receipts."""
 
     path: str
+    version_key = SHARDS_KEY
 
     @property
     def scratch(self) -> str:
@@ -61,22 +64,44 @@ class ShardFolder:
     def file(self, name: str) -> str:
         return os.path.join(self.path, name)
 
+    def shard_file(self, name: str) -> str:
+        return self.file(name)
+
+    def kind(self) -> str | None:
+        """Returns the version key of the job that has filled it or begun to."""
+        if not file_system.is_folder(self.path):
+            return None
+        for path in filter(file_system.exists, self._descriptions()):
+            with file_system.open_binary(path) as file:
+                opening = file.read(100)
+            return next((key for key in (SHARDS_KEY, STORE_KEY) if key.encode() in opening), None)
+        return None
+
     def is_claimed(self, names: Container[str]) -> bool:
         """Whether `prepare` has begun to fill it, given the names in it."""
-        if _SCRATCH in names or MANIFEST not in names:
-            return _SCRATCH in names
-        with file_system.open_binary(self.file(MANIFEST)) as file:
-            return _VERSION_KEY.encode() in file.read(100)
+        return _SCRATCH in names or (MANIFEST in names and self.kind() is not None)
 
     def manifest(self) -> dict[str, Json]:
         return _read(self.file(MANIFEST))
 
+    def finished(self) -> dict[str, Json]:
+        """Returns the manifest, for reading what it lists."""
+        if self.kind() != self.version_key:
+            raise FileNotFoundError(
+                f"{self.path} is no folder that `prepare` wrote; check the path."
+            )
+        if not file_system.exists(self.file(MANIFEST)):
+            raise ValueError(f"{self.path} is unfinished; run the command that began it again.")
+        manifest = self.manifest()
+        check_format(self.path, manifest.get(self.version_key), FORMAT_VERSION)
+        return manifest
+
     def earlier_job(self) -> dict[str, Json] | None:
         """Returns the job that has filled it or begun to. Refuses a folder in other use."""
-        for path in (self.file(MANIFEST), self._scratch_file("job.json")):
+        for path in self._descriptions():
             if file_system.exists(path):
                 job = _read(path)
-                if (version := job.get(_VERSION_KEY)) is None:
+                if (version := job.get(SHARDS_KEY, job.get(STORE_KEY))) is None:
                     raise ValueError(
                         f"{self.path} holds another tool's {MANIFEST}; choose a new folder."
                     )
@@ -98,7 +123,7 @@ class ShardFolder:
                 if name.endswith(endings) or (afresh and name.startswith(_PREFIX)):
                     file_system.remove(os.path.join(folder, name))
         file_system.make_folder(self.scratch)
-        self._write(self._scratch_file("job.json"), {_VERSION_KEY: FORMAT_VERSION, **job})
+        self._write(self._scratch_file("job.json"), {self.version_key: FORMAT_VERSION, **job})
 
         intact = [] if afresh else list(filter(self._is_intact, shards))
         undone = {(shard.epoch, shard.unit) for shard in set(shards) - set(intact)}
@@ -119,7 +144,7 @@ class ShardFolder:
         """Returns the shard of that name, if it has a receipt and is as the receipt says."""
         if not file_system.exists(receipt := self._scratch_file(f"{name}.shard")):
             return None
-        return next(filter(self._is_intact, self._shards_in([_read(receipt)])), None)
+        return next(filter(self._is_intact, self.shards_in([_read(receipt)])), None)
 
     def record(self, unit: Unit, shards: Iterable[Shard]) -> None:
         path = self._scratch_file(f"{unit[0]}-{unit[1]}.receipt")
@@ -128,9 +153,7 @@ class ShardFolder:
     def finish(self, job: Mapping[str, Json], shards: Iterable[Shard]) -> dict[str, Json]:
         """Writes the manifest, and returns it."""
         shards = sorted(shards, key=lambda shard: shard.name)
-        listed = [shard.as_json() for shard in shards if shard.examples]
-        totals = {name: sum(shard[name] for shard in listed) for name in COUNTS}
-        manifest = {_VERSION_KEY: FORMAT_VERSION, **job, "totals": totals, "shards": listed}
+        manifest = {self.version_key: FORMAT_VERSION, **job, **self._manifest(job, shards)}
         if skipping := [shard for shard in shards if shard.skipped]:
             manifest["skipped"] = {
                 "count": sum(shard.skipped for shard in skipping),
@@ -138,19 +161,32 @@ class ShardFolder:
                 "empty_groups": [shard.as_json() for shard in skipping if not shard.examples],
             }
         self._write(self.file(MANIFEST), manifest)
-        file_system.remove(self.scratch)
+        self.tidy()
         return manifest
+
+    def tidy(self) -> None:
+        file_system.remove(self.scratch)
+
+    def _manifest(self, job: Mapping[str, Json], shards: list[Shard]) -> dict[str, Json]:
+        listed = [shard.as_json() for shard in shards if shard.examples]
+        totals = {name: sum(shard[name] for shard in listed) for name in COUNTS}
+        return {"totals": totals, "shards": listed}
+
+    def _descriptions(self) -> list[str]:
+        return [self.file(MANIFEST), self._scratch_file("job.json")]
 
     def _scratch_file(self, name: str) -> str:
         return os.path.join(self.scratch, name)
 
-    def _recorded(self) -> list[Shard]:
+    def _records(self) -> list[str]:
         receipts = (name for name in _names_in(self.scratch) if name.endswith(".receipt"))
-        paths = [self.file(MANIFEST), *map(self._scratch_file, receipts)]
-        shards = self._shards_in(map(_read, filter(file_system.exists, paths)))
+        return [self.file(MANIFEST), *map(self._scratch_file, receipts)]
+
+    def _recorded(self) -> list[Shard]:
+        shards = self.shards_in(map(_read, filter(file_system.exists, self._records())))
         return list({shard.name: shard for shard in shards}.values())
 
-    def _shards_in(self, records: Iterable[Json]) -> list[Shard]:
+    def shards_in(self, records: Iterable[Json]) -> list[Shard]:
         try:
             shards = [
                 Shard(**shard)
@@ -166,7 +202,7 @@ class ShardFolder:
         raise ValueError(f"{self.path}: the list of shards is damaged; choose a new folder.")
 
     def _is_intact(self, shard: Shard) -> bool:
-        path = self.file(shard.name)
+        path = self.shard_file(shard.name)
         return not shard.examples or (
             file_system.exists(path) and file_system.sha256(path) == shard.sha256
         )

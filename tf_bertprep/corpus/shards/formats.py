@@ -1,4 +1,4 @@
-"""Writes batches of examples to one file."""
+"""Writes batches of examples to one file, and reads them back."""
 
 from collections.abc import Callable, Iterable, Mapping
 from io import RawIOBase
@@ -11,7 +11,7 @@ from tf_bertprep import _core
 from tf_bertprep._base import extras
 from tf_bertprep._rows.layouts import LayoutName
 
-FormatName = Literal["tfrecord", "parquet"]
+FormatName = Literal["tfrecord", "parquet", "tokens"]
 Batch = Mapping[str, NDArray[Any]]
 
 
@@ -39,15 +39,24 @@ def _write_parquet(file: RawIOBase, batches: Iterable[Batch]) -> None:
             writer.write_table(table)
 
 
+def _read_parquet(data: bytes, batch: Batch, rows: int) -> None:
+    source = extras.load("pyarrow", "parquet").BufferReader(data)
+    table = extras.load("pyarrow.parquet", "parquet").ParquetFile(source).read(use_threads=False)
+    for name, values in batch.items():
+        chunks = (c.flatten() if values.ndim > 1 else c for c in table[name].chunks)
+        np.concatenate([chunk.to_numpy() for chunk in chunks], out=values.reshape(-1))
+
+
 class ShardFormat(NamedTuple):
     default_layout: LayoutName
     write: Callable[[RawIOBase, Iterable[Batch]], None]
+    read: Callable[[bytes, Batch, int], None]  # Fills a batch of so many rows.
 
 
 def named(name: FormatName) -> ShardFormat:
     if name == "tfrecord":
-        return ShardFormat("google", _write_tfrecord)
+        return ShardFormat("google", _write_tfrecord, _core.decode_tf_records)
     if name == "parquet":
         extras.load("pyarrow", "parquet")
-        return ShardFormat("huggingface", _write_parquet)
-    raise ValueError(f"format={name!r} is unknown; use 'tfrecord' or 'parquet'.")
+        return ShardFormat("huggingface", _write_parquet, _read_parquet)
+    raise ValueError(f"format={name!r} is unknown; use 'tfrecord', 'parquet' or 'tokens'.")

@@ -2,29 +2,45 @@
 
 import dataclasses
 import hashlib
+import io
 import itertools
 import json
 import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Skips, Stages
+from tf_bertprep.corpus.examples.stages import Documents, Skips, Stages
 from tf_bertprep.corpus.options import Options, refuse_unknown
 from tf_bertprep.corpus.read import sources
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
-from tf_bertprep.corpus.read.plan import Plan
+from tf_bertprep.corpus.read.groups import Group
+from tf_bertprep.corpus.read.plan import GroupKey, Plan
+from tf_bertprep.corpus.read.store import Store
 from tf_bertprep.corpus.shards import formats, resuming
 from tf_bertprep.corpus.shards.folder import Shard, ShardFolder, Unit
-from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 _MAX_UNITS = 2**22
+_BATCH_VALUES = 2**17  # Of one output. A batch is also a row group of Parquet.
+
+
+class Contents(NamedTuple):
+    """What one group gives its shard."""
+
+    examples: int
+    kept_tokens: int
+    write: Callable[[io.RawIOBase], None]
 
 
 class Job:
     """All that a worker needs. It can be pickled, and so sent to another machine."""
+
+    _folder_type = ShardFolder
 
     def __init__(
         self,
@@ -38,26 +54,35 @@ class Job:
         **other_options: Unchecked,
     ) -> None:
         """Checks everything that can be checked at the start, and writes nothing."""
-        default_layout = formats.named(format).default_layout
         refuse_unknown(other_options, Options)
-        options = Options(layout=layout or default_layout, **other_options)
         self.seed, self.format = arguments.integer("seed", seed), format
+        self.stages = self._stages(as_vocab(vocab), layout, **other_options)
+        options = self.stages.options
         if options.epochs is None:
             raise ValueError("epochs=None would write shards without end; give a number.")
         self.epochs = range(options.first_epoch, options.first_epoch + options.epochs)
         _check_unit_count(options.epochs, 1)
-        self.stages = Stages(as_vocab(vocab), options)
-        if self.stages.recipe.layout.for_keras:
-            raise ValueError(f"layout={layout!r} is nested, and a shard is flat; use 'tf'.")
 
-        self.folder = ShardFolder(file_system.absolute(output))
+        self.folder = self._folder_type(file_system.absolute(output))
         found, earlier = self._opened(corpus, options)
         self.plan, self.spares, _ = survey.surveyed(found, self.stages)
+        self.plan.refuse_turns("prepare")
         _check_unit_count(options.epochs, self.plan.unit_count)
-        self._description = json.loads(json.dumps(self._describe(options)))
+        self._description = json.loads(json.dumps(self._describe()))
         self._correction = earlier and resuming.correction(
             self.folder.path, earlier, self._description, self.plan
         )
+
+    def _stages(self, vocab: Vocab, layout: LayoutName | None, **given: Unchecked) -> Stages:
+        options = Options(layout=layout or formats.named(self.format).default_layout, **given)
+        options.require_fixed_rate("a shard")
+        stages = Stages(vocab, options)
+        if stages.recipe.layout.for_keras or stages.recipe.layout.is_flat:
+            raise ValueError(
+                f"layout={layout!r} is nested or joins rows, and a shard is a flat table; drop it "
+                "here, and pass it to load_shards."
+            )
+        return stages
 
     def _opened(self, corpus: CorpusLike, options: Options) -> tuple[sources.Corpus, Json]:
         found = sources.opened(corpus, options)
@@ -83,17 +108,30 @@ class Job:
         units = itertools.product(self.epochs, range(self.plan.unit_count))
         return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 
+    def contents(self, key: GroupKey, group: Group, documents: Documents) -> Contents:
+        examples = self.stages.pack(documents, self.spares, key)
+        size = max(1, _BATCH_VALUES // self.stages.options.max_seq_length)
+
+        def write(file: io.RawIOBase) -> None:
+            formats.named(self.format).write(file, map(self.stages.arrange, examples.slices(size)))
+
+        return Contents(len(examples), examples.packed.kept_count, write)
+
     def finish(self, shards: list[Shard]) -> dict[str, Json]:
         """Returns the manifest."""
         return self.folder.finish(self._description, shards)
 
-    def _describe(self, options: Options) -> dict[str, Json]:
+    def _settings(self) -> dict[str, Json]:
+        options = self.stages.options
         settings = {"format": self.format, "seed": self.seed, **dataclasses.asdict(options)}
         settings["max_predictions"] = options.prediction_count(options.max_seq_length)
         del settings["verify"]  # What it decides is the plan, and that is recorded.
+        return settings
+
+    def _describe(self) -> dict[str, Json]:
         vocab, corpus = self.stages.vocab, self.plan.corpus
         return {
-            "options": settings,
+            "options": self._settings(),
             "vocab": {"size": len(vocab), "digest": vocab._encoded.digest},
             "corpus": corpus.listing() if isinstance(corpus, FileCorpus) else _listing(self.plan),
         }
@@ -114,6 +152,8 @@ def _check_unit_count(epochs: int, unit_count: int) -> None:
 
 def _listing(plan: Plan) -> list[Json]:
     """Of a corpus that is no files."""
+    if isinstance(plan.corpus, Store):
+        return [{"name": "a token store", "sha256": plan.corpus.checksum}]
     digest = hashlib.sha256()
     for text in (text for group in plan.in_order() for run in group for text in run.texts):
         digest.update(b"%d %b" % (len(text), text))

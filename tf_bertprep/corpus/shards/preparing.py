@@ -2,11 +2,12 @@
 
 import os
 
+from tf_bertprep._base import arguments
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
-from tf_bertprep.corpus.options import check_range
 from tf_bertprep.corpus.shards import worker
 from tf_bertprep.corpus.shards.formats import FormatName
 from tf_bertprep.corpus.shards.job import Job, warn_of_skips
+from tf_bertprep.corpus.shards.store_job import StoreJob
 from tf_bertprep.vocab import VocabLike
 
 
@@ -19,7 +20,7 @@ def prepare(
     workers: int | None = None,
     **options: Unchecked,
 ) -> dict[str, Json]:
-    """Writes the examples of `pretraining_dataset` as shards, and returns their manifest.
+    """Writes shards of `pretraining_dataset`'s examples, or a token store. Returns the manifest.
 
     If it is interrupted, the same call finishes the job. It needs no TensorFlow.
 
@@ -27,7 +28,8 @@ def prepare(
         corpus: What `pretraining_dataset` takes, but for weights.
         vocab: A `Vocab`, a path or a list of tokens.
         output: A folder or URL that is new, or that the same job has begun to fill.
-        format: "tfrecord" or "parquet".
+        format: "tfrecord" or "parquet" for shards. "tokens" stores the ids of the documents, as
+            a corpus for any strategy and masking; it takes only the options about reading text.
         workers: How many threads pack and write. By default the cores, up to 8.
         **options: Those of `pretraining_dataset` that are not about batches. `seed` is 0 by
             default, and `layout` is "google" for TFRecords and "huggingface" for Parquet.
@@ -39,14 +41,22 @@ def prepare(
     2
     """
     threads = thread_count(workers)
-    job = Job(corpus, vocab, output, format=format, **options)
+    job = new_job(corpus, vocab, output, format=format, **options)
     done, units = job.begin()
     manifest = job.finish([*done, *worker.write(job, units, threads)])
     warn_of_skips(manifest)
     return manifest
 
 
+def new_job(
+    corpus: CorpusLike, vocab: VocabLike, output: str | os.PathLike[str], **options: Unchecked
+) -> Job:
+    return (StoreJob if options.get("format") == "tokens" else Job)(
+        corpus, vocab, output, **options
+    )
+
+
 def thread_count(workers: int | None) -> int:
     if workers is None:
         return min(8, len(os.sched_getaffinity(0)))
-    return check_range("workers", workers, 1, 2**31)
+    return arguments.in_range("workers", workers, 1, 2**31)

@@ -3,24 +3,19 @@
 import collections
 import dataclasses
 import functools
-import hashlib
-import io
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from tf_bertprep._base import file_system
-from tf_bertprep.corpus.examples.stages import Skips
+from tf_bertprep.corpus.examples.stages import Skips, with_ids
 from tf_bertprep.corpus.read.groups import Group
 from tf_bertprep.corpus.read.plan import GroupKey
-from tf_bertprep.corpus.shards import formats
 from tf_bertprep.corpus.shards.folder import Shard, Unit
 from tf_bertprep.corpus.shards.job import Job
-
-_BATCH_VALUES = 2**17  # Of one output. A batch is also a row group of Parquet.
 
 
 def write(job: Job, units: Iterable[Unit], threads: int = 1) -> Generator[Shard, None, None]:
@@ -46,42 +41,19 @@ def _write_group(job: Job, key: GroupKey, group: Group) -> Shard:
     if vouched := folder.vouched(name):
         return vouched
     documents = stages.read(group, skips if epoch == job.epochs[0] else None)
-    examples = stages.pack(documents, job.spares, key)
-    unknown = int(np.count_nonzero(documents.ids == stages.vocab.unk_id))
-    counts = examples.count, len(documents.ids), unknown, examples.kept_count
+    contents, ids = job.contents(key, group, documents), with_ids(documents).ids
+    unknown = int(np.count_nonzero(ids == stages.vocab.unk_id))
+    counts = contents.examples, len(ids), unknown, contents.kept_tokens
     shard = Shard(name, epoch, unit, *counts, skipped=skips.count, first_skipped=skips.first)
-    if not examples.count:
+    if not contents.examples:
         return shard
 
-    size = max(1, _BATCH_VALUES // stages.options.max_seq_length)
-    batches = (
-        stages.arrange(stages.pad_and_mask(examples, begin, begin + size))
-        for begin in range(0, examples.count, size)
-    )
-    with file_system.replacing(folder.file(name), folder.scratch) as file:
-        hashing = _Hashing(file)
-        formats.named(job.format).write(hashing, batches)
-        shard = dataclasses.replace(shard, bytes=hashing.tell(), sha256=hashing.digest.hexdigest())
+    with file_system.replacing(folder.shard_file(name), folder.scratch) as file:
+        hashing = file_system.Hashing(file)
+        contents.write(hashing)
+        shard = dataclasses.replace(shard, **hashing.receipt())
         folder.vouch_for(shard)  # Before the file appears, so that none is ever without one.
     return shard
-
-
-class _Hashing(io.RawIOBase):
-    """Passes bytes on to a file, so that it need not be read again for its checksum."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.digest = hashlib.sha256()
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self.digest.update(data)
-        return self._file.write(data)
-
-    def tell(self) -> int:
-        return self._file.tell()
 
 
 def _map_ahead(

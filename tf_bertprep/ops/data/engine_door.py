@@ -22,12 +22,9 @@ _QUIET_SECONDS = 0.05
 
 def slices(feed: Feed, seeds: tf.data.Dataset) -> tf.data.Dataset:
     """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
-    streams, recipe = _Streams(feed), feed.stages.recipe
-    dtypes = dict.fromkeys(recipe.widths, recipe.layout.dtype) | {"weights": "float32"}
-    shapes = {name: [width] for name, width in recipe.widths.items()}
-    if feed.options.segment_count == 2:
-        dtypes["is_random_next"], shapes["is_random_next"] = recipe.layout.dtype, []
-    nothing = {name: np.zeros([0, *shapes[name]], dtype) for name, dtype in dtypes.items()}
+    streams, nothing = _Streams(feed), feed.stages.zeros(0)
+    dtypes = {name: rows.dtype for name, rows in nothing.items()}
+    shapes = {name: rows.shape[1:] for name, rows in nothing.items()}
 
     def take(position: NDArray[np.int64], skipped_steps: int) -> list[NDArray[Any]]:
         after, outputs = streams.take(position.tolist(), int(skipped_steps))

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tf_bertprep._base import file_system
 from tf_bertprep.corpus.examples.feed import Feed
+from tf_bertprep.corpus.examples.source import CorpusSource
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.files import CorpusFile, open_unpacked
 from tf_bertprep.corpus.read.groups import GROUP_BYTES
@@ -25,13 +26,16 @@ _PARALLEL_CALLS = 2
 
 
 def can_give(feed: Feed) -> bool:
-    options, corpus = feed.options, feed.sources[0].plan.corpus
-    if len(feed.sources) > 1 or feed.batching.start_step:
+    options, (source, *others) = feed.options, feed.sources
+    if others or feed.batching.start_step or not isinstance(source, CorpusSource):
         return False
+    if options.strategy == "packed" or not options.has_fixed_rate:
+        return False
+    corpus = source.plan.corpus
     if options.split or options.corpus_format or options.on_bad != "error":
         return False
     if isinstance(corpus, TensorFlowCorpus):
-        return not dataset_reader.may_come_once(corpus.documents)
+        return corpus.holds_text and not dataset_reader.may_come_once(corpus.documents)
     return isinstance(corpus, FileCorpus) and all(map(_is_read_by_ops, corpus.files))
 
 
@@ -42,7 +46,9 @@ def _is_read_by_ops(file: CorpusFile) -> bool:
 
 def slices(feed: Feed, seeds: tf.data.Dataset) -> tf.data.Dataset:
     """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
-    options, (plan, spares, _) = feed.options, feed.sources[0]
+    options, source = feed.options, feed.sources[0]
+    assert isinstance(source, CorpusSource)
+    plan, spares, _ = source
     if not options.verify:
         _check_first_size(plan)
     stages = GraphStages(feed.stages, spares, _file_names(plan))

@@ -31,7 +31,7 @@ class Documents(NamedTuple):
 class Examples(NamedTuple):
     ids: tf.Tensor
     segment_splits: tf.Tensor
-    is_random_next: tf.Tensor  # Empty unless they are pairs.
+    pair_labels: tf.Tensor  # Empty unless they are pairs.
 
 
 class GraphStages:
@@ -55,7 +55,7 @@ class GraphStages:
         return Documents(*(tensors.shaped(output, [None]) for output in outputs))
 
     def pack(self, documents: Documents, key: tf.Tensor) -> Examples:
-        """The families and the choices of spares are those of cc/core/packing/kinship.h."""
+        """The families and the choices of spares are those of cc/core/packing/text_group.h."""
         spares, (second_file, second_offset) = self._spares, self._spares.second_start
         files, offsets = documents.start_files, documents.start_offsets
         starts_family = ~documents.is_continued | (files != tf.roll(files, 1, 0))
@@ -85,7 +85,7 @@ class GraphStages:
         first, last = begin * self._segment_count, (begin + size) * self._segment_count
         splits = examples.segment_splits[first : last + 1]
         ids = examples.ids[splits[0] : splits[-1]]
-        return Examples(ids, splits - splits[0], examples.is_random_next[begin : begin + size])
+        return Examples(ids, splits - splits[0], examples.pair_labels[begin : begin + size])
 
     def pad_and_mask(self, examples: Examples, key: tf.Tensor) -> ModelInputs:
         """Returns a batch in the layout. The masks are those of `bert_pretrain_preprocess`."""
@@ -98,9 +98,9 @@ class GraphStages:
             max_seq_length=self.options.max_seq_length,
             **tensors.vocab_arguments(self.vocab._encoded),
             **tensors.seed_arguments(key[0], key[1]),
-            **tensors.masking_attributes(self._recipe),
+            **tensors.masking_attributes(self._recipe.mask_options),
         )
         outputs = {k: tensors.shaped(v, [None, widths[k]]) for k, v in outputs._asdict().items()}
         if self._segment_count == 2:
-            outputs["is_random_next"] = tf.cast(examples.is_random_next, layout.dtype)
+            outputs["pair_labels"] = tf.cast(examples.pair_labels, layout.dtype)
         return self._arrange(outputs)

@@ -29,6 +29,7 @@ def tokenize(
     vocab: Vocab, text: tf.Tensor, with_offsets: bool = False, with_words: bool = False
 ) -> Pieces:
     """Like calls for a vocabulary go to one function, so that they share its tables."""
+    vocab._require_text("Tokenizing")
     if vocab._encoded not in _functions:
         _functions[vocab._encoded] = tf.function(_Tokenizer(vocab).tokenize, autograph=False)
     specs = tf.TensorSpec([None], tf.string), with_offsets, with_words

@@ -150,6 +150,7 @@ def _known(name: str, tensor: TensorLike) -> Any:
 
 def _read_tokens(source: Unchecked) -> tuple[str, ...]:
     if isinstance(source, Vocab):
+        source._require_text("A tokenizer")
         return source.tokens
     if isinstance(source, str):
         return tuple(sources.read_tokens(source))

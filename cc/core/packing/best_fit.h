@@ -1,0 +1,22 @@
+#ifndef BERTPREP_CC_CORE_PACKING_BEST_FIT_H_
+#define BERTPREP_CC_CORE_PACKING_BEST_FIT_H_
+
+#include <cstddef>
+#include <span>
+
+#include "cc/core/packing/documents.h"
+#include "cc/core/packing/examples.h"
+
+namespace bertprep {
+
+// Whole documents with [SEP] [CLS] between them, in examples of at most
+// `budget` ids: the longest goes first, each into the fullest example that has
+// room for it. Only a document that is longer than an example is cut, between
+// sentences where it can be. Within an example, and among the first documents
+// of the examples, `order` holds.
+Examples PackBestFit(const Group& group, std::span<const size_t> order,
+                     size_t budget);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_PACKING_BEST_FIT_H_

@@ -1,0 +1,58 @@
+#ifndef BERTPREP_CC_CORE_PACKING_TEXT_GROUP_H_
+#define BERTPREP_CC_CORE_PACKING_TEXT_GROUP_H_
+
+// A group that has just been tokenized. Random partners come from the group
+// itself, since the rest of the corpus is not at hand.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "cc/core/packing/documents.h"
+#include "cc/core/reading/document_reader.h"
+
+namespace bertprep {
+
+// A view of documents of sentences of ids. The splits must rise.
+struct Documents {
+  std::span<const int32_t> ids;
+  std::span<const int64_t> sentence_splits;  // Of the ids.
+  std::span<const int64_t> document_splits;  // Of the sentences.
+};
+
+// Makes sure that a random partner is from another document.
+struct Kinship {
+  // `second_spare` is the file and offset of the corpus's second document.
+  static Kinship Of(std::span<const TokenizedDocuments::Start> starts,
+                    std::pair<int64_t, int64_t> second_spare);
+
+  // For each document, a number that never falls. Documents with the same one
+  // may be parts of a single longer document, so they are never paired.
+  std::vector<int64_t> families;
+  // If all are one family, document i is paired with spare spare_choices[i].
+  std::vector<int64_t> spare_choices;
+};
+
+class TextGroup final : public Group {
+ public:
+  // Only random partners need `spares` and `kinship`.
+  explicit TextGroup(Documents documents, Documents spares = {},
+                     Kinship kinship = {})
+      : documents_(documents), spares_(spares), kinship_(std::move(kinship)) {}
+
+  size_t size() const override { return documents_.document_splits.size() - 1; }
+  Sentences operator[](size_t index) const override;
+  Sentences DrawPartner(size_t index, Random& random) const override;
+  void CopyIds(Run run, int32_t* out) const override;
+
+ private:
+  Documents documents_;
+  Documents spares_;
+  Kinship kinship_;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_PACKING_TEXT_GROUP_H_

@@ -1,0 +1,203 @@
+#include "cc/core/store/token_store.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/core/base/error.h"
+#include "cc/core/base/shuffle.h"
+
+namespace bertprep {
+namespace {
+
+constexpr int64_t kCellIds = int64_t{1} << 10;
+// Each is the larger of a number of ids and a number of rows. The last example
+// of a passage or a group is short, and these keep that padding small.
+constexpr size_t kPassageIds = size_t{1} << 14;
+constexpr size_t kPassageRows = 64;
+constexpr size_t kGroupIds = size_t{1} << 21;
+constexpr size_t kGroupRows = 1024;
+constexpr size_t kMaxGroupCells = size_t{1} << 20;
+
+size_t DivideUp(size_t count, size_t size) { return (count + size - 1) / size; }
+
+// The first number below `count` for which `is_before` is false.
+template <typename IsBefore>
+size_t Search(size_t count, IsBefore is_before) {
+  size_t low = 0;
+  while (low < count) {
+    const size_t middle = low + (count - low) / 2;
+    if (is_before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+TokenStore::TokenStore(StoreArrays arrays, std::optional<ValidationSplit> split)
+    : ids_(arrays.has_wide_ids ? Ids(std::in_place_index<1>, arrays.ids)
+                               : Ids(std::in_place_index<0>, arrays.ids)),
+      sentence_splits_(std::move(arrays.sentence_splits), id_count()),
+      document_splits_(std::move(arrays.document_splits),
+                       sentence_splits_.size() - 1),
+      hashes_(std::move(arrays.document_hashes)),
+      split_(split) {
+  if (hashes_.size() != document_splits_.size() - 1) hashes_.RefuseAt(0);
+  for (size_t i = 0; split && i < hashes_.size(); ++i) {
+    if (split->IsValidation(hashes_[i])) validation_.push_back(i);
+  }
+}
+
+size_t TokenStore::document_count() const {
+  const bool is_validation = split_ && split_->keeps_validation;
+  return is_validation ? validation_.size()
+                       : hashes_.size() - validation_.size();
+}
+
+size_t TokenStore::GroupCount(size_t max_seq_length) const {
+  if (document_count() == 0) return 0;
+  const size_t ids = std::max(kGroupIds, kGroupRows * max_seq_length);
+  // A small split takes more cells to fill a group.
+  const size_t cells = ids / kCellIds * (hashes_.size() / document_count());
+  return DivideUp(CellCount(), std::min(cells, kMaxGroupCells));
+}
+
+void TokenStore::CheckAll() const {
+  const auto check = [](const auto& array) { array.Read(0, array.size()); };
+  std::visit(check, ids_);
+  check(sentence_splits_);
+  check(document_splits_);
+  check(hashes_);
+}
+
+size_t TokenStore::id_count() const {
+  return std::visit([](const auto& ids) { return ids.size(); }, ids_);
+}
+
+size_t TokenStore::CellCount() const { return DivideUp(id_count(), kCellIds); }
+
+bool TokenStore::Keeps(size_t document) const {
+  return !split_ || split_->Keeps(hashes_[document]);
+}
+
+size_t TokenStore::KeptDocument(size_t index) const {
+  if (split_ && split_->keeps_validation) return validation_[index];
+  return index + Search(validation_.size(), [&](size_t skipped) {
+           return validation_[skipped] - skipped <= index;
+         });
+}
+
+size_t TokenStore::DocumentAt(int64_t place) const {
+  const auto sentences = sentence_splits_.unchecked();
+  const auto documents = document_splits_.unchecked();
+  const size_t found = Search(hashes_.size() - 1, [&](size_t document) {
+    const auto end = static_cast<size_t>(documents[document + 1]);
+    return end < sentences.size() && sentences[end] <= place;
+  });
+  // The search has compared both ends, so they are right if they pass a check.
+  for (const int64_t end : document_splits_.Read(found, found + 2)) {
+    sentence_splits_.Read(end, end + 1);
+  }
+  return found;
+}
+
+std::span<const int64_t> TokenStore::SplitsOf(size_t document) const {
+  const auto range = document_splits_.Read(document, document + 2);
+  return sentence_splits_.Read(range[0], range[1] + 1);
+}
+
+StoreGroup::StoreGroup(const TokenStore& store, size_t number,
+                       size_t max_seq_length, std::optional<Key> key)
+    : store_(store),
+      passage_ids_(static_cast<int64_t>(
+          std::max(kPassageIds, kPassageRows * max_seq_length))) {
+  const size_t groups = store.GroupCount(max_seq_length);
+  if (number >= groups) Refuse("the store has no group ", number, ".");
+  const size_t count = store.CellCount();
+  const auto first_of = [&](size_t group) {
+    return static_cast<size_t>(__uint128_t{count} * group / groups);
+  };
+  std::vector<int64_t> cells;
+  for (size_t i = first_of(number); i < first_of(number + 1); ++i) {
+    cells.push_back(static_cast<int64_t>(key ? Permuted(i, count, *key) : i));
+  }
+  std::ranges::sort(cells);
+  for (const int64_t cell : cells) {
+    AddCell(cell * kCellIds, (cell + 1) * kCellIds);
+  }
+}
+
+void StoreGroup::AddCell(int64_t begin, int64_t end) {
+  for (size_t document = store_.DocumentAt(begin);
+       document < store_.hashes_.size() &&
+       store_.sentence_splits_[store_.document_splits_[document]] < end;
+       ++document) {
+    if (store_.Keeps(document)) AddPassages(document, begin, end);
+  }
+}
+
+// A passage has the sentences that begin in its stretch of the document. The
+// last stretch takes the rest, so that none is short.
+void StoreGroup::AddPassages(size_t document, int64_t begin, int64_t end) {
+  const auto ends = store_.document_splits_.Read(document, document + 2);
+  const int64_t first = store_.sentence_splits_[ends[0]];
+  const int64_t last = store_.sentence_splits_[ends[1]];
+  const int64_t passed = std::max<int64_t>(0, begin - first);
+  const int64_t start =
+      first +
+      static_cast<int64_t>(DivideUp(passed, passage_ids_)) * passage_ids_;
+  if (start >= end || (start > first && last - start < passage_ids_)) return;
+
+  const std::span<const int64_t> all = store_.SplitsOf(document);
+  const int64_t stop =
+      last - start < 2 * passage_ids_ ? last : start + passage_ids_;
+  const auto from = std::ranges::lower_bound(all, start);
+  const auto to = std::ranges::lower_bound(all, stop);
+  if (from == to) return;
+  if (!passages_.empty() && passages_.back().document == document &&
+      passages_.back().splits.back() == *from) {
+    auto& splits = passages_.back().splits;
+    splits = {splits.data(), splits.size() + (to - from)};
+  } else {
+    passages_.push_back({document, {from, to + 1}});
+  }
+}
+
+Sentences StoreGroup::DrawPartner(size_t index, Random& random) const {
+  const size_t others = store_.document_count() - 1;
+  if (others == 0) Refuse("next_sentence needs a store of two documents.");
+  const size_t drawn = store_.KeptDocument(random.Below(others));
+  const bool is_own = drawn == passages_[index].document;
+  return Sentences(
+      store_.SplitsOf(is_own ? store_.KeptDocument(others) : drawn));
+}
+
+void StoreGroup::CopyIds(Run run, int32_t* out) const {
+  std::visit(
+      [&](const auto& ids) {
+        std::ranges::copy(ids.Read(run.begin, run.end()), out);
+      },
+      store_.ids_);
+}
+
+TokenizedDocuments StoreGroup::Copy() const {
+  TokenizedDocuments copy;
+  for (const auto& [document, splits] : passages_) {
+    const Run run = Sentences(splits).Ids(0, splits.size() - 1);
+    const int64_t shift = copy.sentence_splits.back() - run.begin;
+    CopyIds(run, copy.pieces.ids.Room(run.size));
+    copy.pieces.ids.Commit(run.size);
+    for (const int64_t end : splits.subspan(1)) {
+      copy.sentence_splits.push_back(end + shift);
+    }
+    copy.document_splits.push_back(std::ssize(copy.sentence_splits) - 1);
+    copy.starts.push_back({0, static_cast<int64_t>(document),
+                           run.begin > store_.SplitsOf(document).front()});
+  }
+  return copy;
+}
+
+}  // namespace bertprep

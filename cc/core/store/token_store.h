@@ -1,0 +1,103 @@
+#ifndef BERTPREP_CC_CORE_STORE_TOKEN_STORE_H_
+#define BERTPREP_CC_CORE_STORE_TOKEN_STORE_H_
+
+// A corpus that has been tokenized, read at random. docs/formats.md defines it.
+//
+//   const TokenStore store(arrays, split);
+//   const StoreGroup group(store, number, max_seq_length, key);
+//   const PackedGroup packed(group, options, shuffle, other_key);
+//
+// The ids are divided into cells of one size. A document belongs to the cell
+// that it begins in, and a group takes its cells from all over the store. So no
+// index is built, and any group of any pass can be had at once. The sizes fix
+// every seeded result, so they may not change.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "cc/core/base/random.h"
+#include "cc/core/packing/documents.h"
+#include "cc/core/reading/document_reader.h"
+#include "cc/core/reading/validation_split.h"
+#include "cc/core/store/checked_array.h"
+
+namespace bertprep {
+
+struct StoreArrays {
+  bool has_wide_ids;  // Of four bytes, and not of two.
+  StoredArray ids;
+  StoredArray sentence_splits;
+  StoredArray document_splits;
+  StoredArray document_hashes;
+};
+
+// Whatever reads it refuses damage. Any number of threads may.
+class TokenStore {
+ public:
+  TokenStore(StoreArrays arrays, std::optional<ValidationSplit> split);
+
+  // Of the split, if there is one.
+  size_t document_count() const;
+  size_t GroupCount(size_t max_seq_length) const;
+
+  void CheckAll() const;
+
+ private:
+  friend class StoreGroup;
+  using Ids = std::variant<CheckedArray<uint16_t>, CheckedArray<int32_t>>;
+
+  size_t id_count() const;
+  size_t CellCount() const;
+  bool Keeps(size_t document) const;
+  size_t KeptDocument(size_t index) const;
+  // The document that holds the id at `place`.
+  size_t DocumentAt(int64_t place) const;
+  std::span<const int64_t> SplitsOf(size_t document) const;
+
+  Ids ids_;
+  CheckedArray<int64_t> sentence_splits_;
+  CheckedArray<int64_t> document_splits_;
+  CheckedArray<uint32_t> hashes_;
+  std::optional<ValidationSplit> split_;
+  std::vector<size_t> validation_;  // Its documents, if there is a split.
+};
+
+// A long document is cut between sentences into passages, which belong to cells
+// as documents do. Those that fall in one group side by side stay joined.
+class StoreGroup final : public Group {
+ public:
+  // `key` names the pass. Without one, the cells are in order.
+  StoreGroup(const TokenStore& store, size_t number, size_t max_seq_length,
+             std::optional<Key> key);
+
+  size_t size() const override { return passages_.size(); }
+  Sentences operator[](size_t index) const override {
+    return Sentences(passages_[index].splits);
+  }
+  Sentences DrawPartner(size_t index, Random& random) const override;
+  void CopyIds(Run run, int32_t* out) const override;
+
+  // For counting. A start's offset is the number of its document.
+  TokenizedDocuments Copy() const;
+
+ private:
+  struct Passage {
+    size_t document;
+    std::span<const int64_t> splits;
+  };
+
+  void AddCell(int64_t begin, int64_t end);
+  void AddPassages(size_t document, int64_t begin, int64_t end);
+
+  const TokenStore& store_;
+  int64_t passage_ids_;
+  std::vector<Passage> passages_;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_STORE_TOKEN_STORE_H_

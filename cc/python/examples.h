@@ -1,0 +1,13 @@
+#ifndef BERTPREP_CC_PYTHON_EXAMPLES_H_
+#define BERTPREP_CC_PYTHON_EXAMPLES_H_
+
+#include <pybind11/pybind11.h>
+
+namespace bertprep::python {
+
+// Adds what takes documents to rows: token stores, packing, and TFRecords.
+void DefineExamples(pybind11::module_& module);
+
+}  // namespace bertprep::python
+
+#endif  // BERTPREP_CC_PYTHON_EXAMPLES_H_

@@ -1,0 +1,110 @@
+"""`mask`, for rows that are already ids."""
+
+from collections.abc import Mapping, Sequence
+
+import tensorflow as tf
+
+from tf_bertprep._base.types import ModelInputs, RowsLike
+from tf_bertprep._rows import padding
+from tf_bertprep._rows.given_rows import GivenRows
+from tf_bertprep._rows.layouts import Layout, LayoutName
+from tf_bertprep._rows.masking import Masking, Rate
+from tf_bertprep.ops import tensors
+from tf_bertprep.ops.library import kernels
+from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
+
+# The op's `max_predictions`, where it depends on a width that is not known yet.
+_SHARE_OF_WIDTH, _WHOLE_WIDTH = -1, -2
+
+
+@tensors.plain_python
+def mask(
+    vocab: VocabLike,
+    rows: RowsLike,
+    *,
+    mask_rate: Rate = 0.15,
+    max_predictions: int | None = None,
+    mask_token_rate: float = 0.8,
+    random_token_rate: float = 0.1,
+    whole_word: bool = False,
+    span_lengths: Sequence[float] | None = None,
+    max_seq_length: int | None = None,
+    layout: LayoutName | None = None,
+    seed: int | tf.Tensor | None = None,
+    epoch: int | tf.Tensor = 0,
+) -> ModelInputs:
+    """Masks rows of ids, as `bert_pretrain_preprocess` masks the text that they came from.
+
+    Args:
+        vocab: A `Vocab`, which may be from `Vocab.of_ids`, a path or a list of tokens.
+        rows: Ids with their special tokens: padded, ragged or lists. Or a dict of model inputs,
+            whose other keys pass through. Its `word_ids`, if any, define the words.
+        max_seq_length: The width to pad to. By default that of the longest row.
+        layout: By default that of the dict, or "tf".
+        mask_rate, max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths,
+            seed, epoch: As in `bert_pretrain_preprocess`.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> mask(vocab, [[2, 5, 3, 0]], layout="huggingface")["labels"].numpy().tolist()
+    [[-100, 5, -100, -100]]
+    """
+    masking, known = Masking.of(locals()), as_vocab(vocab)
+    given = GivenRows.of(rows, known, layout, max_seq_length, _padded)
+    return given.arrange(masked(known, given.arrays, given.layout, masking, seed, epoch), tf.cast)
+
+
+def masked(
+    vocab: Vocab,
+    arrays: Mapping[str, tf.Tensor],
+    layout: Layout,
+    masking: Masking,
+    seed: int | tf.Tensor | None,
+    epoch: int | tf.Tensor,
+) -> dict[str, tf.Tensor]:
+    """Takes the arrays of `GivenRows`, and returns the core's outputs."""
+    shape = arrays["ids"].shape
+    width = shape[-1] if shape.rank else None
+    options = masking.for_core(vocab, layout, width or 0)
+    count = (
+        None if width is None and masking.max_predictions is None else options["max_predictions"]
+    )
+    if count is None:
+        options["max_predictions"] = _SHARE_OF_WIDTH if masking.has_fixed_rate else _WHOLE_WIDTH
+    del options["mask_rate"]
+    rate, nothing = masking.rate_without_steps(), tf.zeros([0], tf.int64)
+    rate = tf.convert_to_tensor(rate, tf.float64 if masking.has_fixed_rate else None)
+    outputs = kernels().bertprep_mask(
+        mask_rate=tensors.checked_rate("mask_rate", rate),
+        rows=arrays["ids"],
+        present=arrays.get("mask", nothing),
+        word_ids=arrays.get("word_ids", nothing),
+        T=layout.dtype,
+        **tensors.masking_attributes(options),
+        **tensors.seed_arguments(seed, epoch),
+        **tensors.vocab_arguments(vocab._encoded),
+    )
+    narrow = ("positions", "weights") if layout.dense_labels else ("positions", "weights", "labels")
+    return {
+        name: tensors.shaped(output, shape[:-1].concatenate([count]) if name in narrow else shape)
+        for name, output in outputs._asdict().items()
+    }
+
+
+def _padded(name: str, rows: RowsLike, fill: int, width: int | None) -> tf.Tensor:
+    if not tf.is_tensor(rows):
+        return tf.constant(padding.padded(name, rows, fill, width))
+    if not (rows.dtype.is_integer or rows.dtype.is_bool) or rows.shape.rank not in (None, 1, 2):
+        raise TypeError(
+            f"{name} has dtype {rows.dtype.name} and shape {rows.shape}; pass a row of integers or "
+            "a batch of them. For text, use bert_pretrain_preprocess."
+        )
+    rows = tf.cast(rows, tf.int64)
+    rows = rows.to_tensor(fill) if isinstance(rows, tf.RaggedTensor) else rows
+    if width is None:
+        return rows
+    missing = width - tf.shape(rows)[-1]
+    advice = f"{name} has a row past max_seq_length={width}; trim it."
+    with tf.control_dependencies([tf.raw_ops.Assert(condition=missing >= 0, data=[advice])]):
+        shape = tf.concat([tf.shape(rows)[:-1], [missing]], 0)
+    whole = tf.concat([rows, tf.fill(shape, tf.constant(fill, tf.int64))], -1)
+    return tensors.shaped(whole, rows.shape[:-1].concatenate([width]))
