@@ -70,6 +70,8 @@ def test_finished_folder_is_kept_as_it_is(stored, job):
     assert times(folder, "train-*") == before
     assert json.loads((folder / "manifest.json").read_text())["shards"] == manifest["shards"]
     assert bp.Vocab.load(folder) == bp.Vocab(stored_files.TOKENS)
+    rows = sum(len(batch["input_mask"]) for batch in bp.numpy.load_shards(folder, layout="tf"))
+    assert rows == manifest["totals"]["examples"]
 
 
 @pytest.mark.parametrize("job", ["tfrecord", "parquet"])

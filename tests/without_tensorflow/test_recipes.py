@@ -1,0 +1,151 @@
+"""Packed rows and the collator, beside transformers."""
+
+import runpy
+from pathlib import Path
+
+import click
+import corpora
+import numpy as np
+import pytest
+import torch
+import transformers
+from click.testing import CliRunner
+from corpora import CLS, SEP
+from torch.utils.data import DataLoader
+
+import tf_bertprep as bp
+
+ROOT = Path(__file__).parents[2]
+MODERN_RUN = runpy.run_path(str(ROOT / "examples/modern_run.py"))
+
+pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
+
+
+def documents_of(batch, keys):
+    return [
+        {key: batch[key][row][numbers == number] for key in keys}
+        for row, numbers in enumerate(batch["document_ids"])
+        for number in range(1, numbers.max() + 1)
+    ]
+
+
+@torch.inference_mode()
+def test_pretrained_bert_gives_a_packed_document_the_logits_of_it_alone():
+    name, texts = "google-bert/bert-base-uncased", (ROOT / "examples/sample.txt").read_text()
+    texts = np.array(list(filter(None, texts.splitlines())), object)
+    dataset = bp.torch.PretrainingDataset(texts, name, strategy="packed", batch_size=2, seed=0)
+    batch, model = next(iter(dataset)), transformers.BertForMaskedLM.from_pretrained(name).eval()
+    model.cls.register_forward_hook(lambda _, __, logits: batch.update(logits=logits))
+    MODERN_RUN["loss_of"](model, dict(batch))
+    documents = documents_of(batch, ["input_ids", "logits"])
+    assert len(documents) > 6
+    for document in documents:
+        alone = model(document["input_ids"][None]).logits[0]
+        torch.testing.assert_close(document["logits"], alone, atol=1e-4, rtol=0)
+
+
+def test_flat_batches_are_those_of_transformers_collator():
+    texts = np.array(list(map(corpora.spelled, corpora.numbered([1, 3, 2] * 9))), object)
+    packed, flat = (
+        bp.torch.PretrainingDataset(
+            texts,
+            corpora.vocab(),
+            strategy="packed",
+            max_seq_length=32,
+            batch_size=3,
+            seed=0,
+            layout=layout,
+        )
+        for layout in ("huggingface", "huggingface_flat")
+    )
+    collator = transformers.DataCollatorWithFlattening(return_flash_attn_kwargs=True)
+    for batch, ours in zip(packed, flat, strict=True):
+        documents = documents_of(batch, ["input_ids", "labels"])
+        theirs = collator([{key: row.tolist() for key, row in each.items()} for each in documents])
+        assert {key: type(value) for key, value in ours.items()} == {
+            key: type(value) for key, value in theirs.items()
+        }
+        torch.testing.assert_close(ours, dict(theirs), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("form", ["lists", "tensors", "dicts"])
+def test_collator_pads_as_transformers_does(form):
+    tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
+    examples = [
+        tokenizer(text, return_special_tokens_mask=True) for text in ("Tea", "A b c d e f g h")
+    ]
+    if form != "dicts":
+        examples = [
+            (list if form == "lists" else torch.tensor)(each["input_ids"]) for each in examples
+        ]
+    theirs = transformers.DataCollatorForLanguageModeling(
+        tokenizer, mlm_probability=0.0, pad_to_multiple_of=8
+    )(examples)
+    ours = bp.torch.MaskingCollator(bp.Vocab.load(), pad_to_multiple_of=8)(examples)
+    is_chosen = ours["labels"] != -100
+    assert is_chosen.sum(1).tolist() == [1, 2]
+    ours["input_ids"][is_chosen], ours["labels"][is_chosen] = ours["labels"][is_chosen], -100
+    torch.testing.assert_close({key: ours[key] for key in theirs}, dict(theirs))
+
+
+def test_seeded_collator_repeats_a_run_with_new_masks_in_each_pass():
+    def run():
+        collator = bp.torch.MaskingCollator(corpora.vocab(), seed=1, span_lengths=[1, 1])
+        loader = DataLoader([[CLS, *range(5, 90), SEP]] * 4, num_workers=2, collate_fn=collator)
+        return [str(batch["labels"].tolist()) for _ in range(2) for batch in loader]
+
+    masks = run()
+    assert masks == run()
+    assert len(set(masks)) == 8
+
+
+def test_collator_honours_word_ids_and_the_special_tokens_mask():
+    example = {"input_ids": [CLS, 5, 6, 7, 8, SEP], "special_tokens_mask": [1, 0, 0, 1, 1, 1]}
+    example |= {"word_ids": [None, 0, 0, 1, 2, None], "next_sentence_label": 1}
+    batch = bp.torch.MaskingCollator(corpora.vocab(), whole_word=True, mask_rate=1)([example])
+    assert batch["labels"].tolist() == [[-100, 5, 6, -100, -100, -100]]
+    assert batch["next_sentence_label"].tolist() == [1]
+    assert not {"word_ids", "special_tokens_mask"} & set(batch)
+
+
+def test_workers_do_not_change_a_stores_batches(tmp_path):
+    path = corpora.write(tmp_path / "c.txt", corpora.numbered([8] * 40))
+    bp.prepare(path, corpora.vocab(), tmp_path / "store", format="tokens")
+    options = {"max_seq_length": 16, "batch_size": 4, "seed": 0, "start_step": 3}
+    corpora.assert_same_batches(
+        *(
+            DataLoader(
+                bp.torch.PretrainingDataset(tmp_path / "store", corpora.vocab(), **options),
+                None,
+                num_workers=n,
+            )
+            for n in (0, 2)
+        )
+    )
+
+
+def test_modern_run_learns_and_resumes(tmp_path, monkeypatch):
+    texts = (f"Tide {i % 9} {i // 9 % 9} {i // 81}.\nCrabs hide in sand.\n\n" for i in range(729))
+    (tmp_path / "c.txt").write_text("".join(texts))
+    bp.learn_vocab(tmp_path / "c.txt", 45).save(tmp_path / "vocab")
+
+    def run(name):
+        sizes = ["--steps=30", "--checkpoint-steps=10", "--length=32", "--width=16"]
+        files = [tmp_path / "c.txt", "--vocab", tmp_path / "vocab", "-o", tmp_path / name]
+        return (
+            CliRunner()
+            .invoke(MODERN_RUN["main"], [*map(str, files), *sizes], catch_exceptions=False)
+            .stdout.splitlines()
+        )
+
+    whole = run("whole")
+    first, _, last = (float(line.split()[-1]) for line in whole)
+    assert last < 0.95 * first
+
+    def interrupt(*_, **__):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(click, "echo", interrupt)
+    run("stopped")
+    assert run("stopped") == whole[1:]
