@@ -118,7 +118,7 @@ lint: .venv/.dev
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
 	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
 
-bench: .venv/.bench .venv/apart/trainer
+bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.created
 	python -m benchmarks $(ARGS)
 
 tables:

@@ -10,16 +10,18 @@ from typing import Any
 import click
 
 from benchmarks import report
-from benchmarks.jobs import all_jobs
+from benchmarks.jobs import Job, all_jobs
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpora"
+TORCH_PYTHON = Path(sys.prefix, "apart/torch/bin/python")
 CORPUS = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def measure_in_new_process(name: str, contestant: str, corpora: list[str], core_count: int) -> Any:
-    cores = sorted(os.sched_getaffinity(0))[-core_count:]
+def measure_in_new_process(name: str, contestant: str, corpora: list[str], job: Job) -> Any:
+    cores = sorted(os.sched_getaffinity(0))[-job.cores :]
+    python = TORCH_PYTHON if job.needs_torch else sys.executable
     result = subprocess.run(
-        [sys.executable, "-m", "benchmarks", name, "--contestant", contestant, *corpora],
+        [python, "-m", "benchmarks", name, "--contestant", contestant, *corpora],
         capture_output=True,
         text=True,
         preexec_fn=lambda: os.sched_setaffinity(0, cores),
@@ -60,7 +62,7 @@ def main(
         # Taking turns spreads a noisy spell over all of them.
         for _ in range(rounds):
             for each, values in samples.items():
-                values.append(measure_in_new_process(name, each, corpora, job.cores))
+                values.append(measure_in_new_process(name, each, corpora, job))
         print("", *report.table(job, samples), sep="\n", flush=True)
 
 

@@ -26,7 +26,7 @@ _OPENERS: dict[str, Any] = {".gz": functools.partial(gzip.open, compresslevel=4)
 
 
 @contextlib.contextmanager
-def _written(
+def written(
     text: bytes, megabytes: int, suffix: str = ".txt", separator: str = "\n\n"
 ) -> Iterator[Path]:
     """Gives a file of about that size, which repeats `text` or holds its first lines."""
@@ -58,7 +58,7 @@ def _prepare(model: Model, path: Path, *flags: str) -> None:
 def our_preparation(model: Model, text: bytes, *flags: str) -> float:
     """Returns MB/s. It leaves out imports, but not checking the corpus."""
     importlib.import_module("tf_bertprep.cli")
-    with _written(text, 300) as path:
+    with written(text, 300) as path:
         start = time.perf_counter()
         _prepare(model, path, *flags)
         return path.stat().st_size / 1e6 / (time.perf_counter() - start)
@@ -71,7 +71,7 @@ def googles_preparation(model: Model, text: bytes) -> float:
     sys.modules["tensorflow"] = tf.compat.v1  # The script was written for TensorFlow 1.
     from bert import create_pretraining_data as script
 
-    with _written(text, 3) as path:
+    with written(text, 3) as path:
         files = [f"--input_file={path}", f"--output_file={path}.out"]
         script.FLAGS(["", *files, f"--vocab_file={model.file('vocab.txt')}", "--dupe_factor=1"])
         start = time.perf_counter()
@@ -112,7 +112,7 @@ def _speeds_to_plain_text(in_numpy: bool, model: Model, text: bytes) -> dict[str
         warnings.simplefilter("ignore")  # That one large packed file is hardly shuffled.
         drawers = {}
         for name, (suffix, separator, options) in _SOURCES.items():
-            path = files.enter_context(_written(text, 100, suffix, separator))
+            path = files.enter_context(written(text, 100, suffix, separator))
             drawers[name] = _drawer(
                 _dataset(model, path, in_numpy, epochs=None, **options), in_numpy
             )
@@ -166,7 +166,7 @@ def _memory(
         found = {}
         for name, megabytes in [("100 MB", 100), ("1 GB", 1000)]:
             whole = text if blank_lines else text.replace(b"\n\n", b"\n")
-            with _written(whole, megabytes, suffix) as path, get_context("spawn").Pool(1) as pool:
+            with written(whole, megabytes, suffix) as path, get_context("spawn").Pool(1) as pool:
                 found[name] = pool.apply(_peak_mebibytes, (job, model, path))
         return found
 

@@ -14,6 +14,7 @@ from benchmarks import (
     learning,
     pipelines,
     portable,
+    recipes,
     steps,
     tokenizing,
 )
@@ -28,6 +29,7 @@ class Job:
     measure: Callable[[Any], float | dict[str, float]]  # Of one contestant; a dict is by case.
     lower_is_better: bool = False
     cores: int = 1
+    needs_torch: bool = False  # It then runs in the environment of `make test-torch`.
 
     def best(self, values: Iterable[float]) -> float:
         """Noise only ever slows a run, so the best of several is the steadiest figure."""
@@ -93,6 +95,28 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
             "MiB",
             corpus.MEMORY_CONTESTANTS,
             lower_is_better=True,
+        ),
+        "store": on_files(
+            "zstd JSON Lines to stored ids", "MB/s", recipes.STORING_CONTESTANTS, needs_torch=True
+        ),
+        "store-masking": on_files(
+            "Stored ids to masked batches",
+            "examples/s",
+            recipes.MASKING_CONTESTANTS,
+            needs_torch=True,
+        ),
+        "store-recipes": on_files(
+            "From a store",
+            "times plain masking",
+            {"tf_bertprep": recipes.speeds_to_plain_masking},
+            needs_torch=True,
+        ),
+        "store-resuming": on_files(
+            "Resuming on a store of 1 GB",
+            "seconds",
+            {"tf_bertprep": recipes.resuming_seconds},
+            lower_is_better=True,
+            needs_torch=True,
         ),
         "learn-english": learn("Learning from English", english),
         "learn-multilingual": learn("Learning from many languages", multilingual),
