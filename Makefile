@@ -121,9 +121,11 @@ lint: .venv/.dev
 bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.created
 	python -m benchmarks $(ARGS)
 
-tables:
-	$(PYTHON) cc/tools/generate_unicode_tables.py > cc/core/words/unicode_tables.new
-	mv cc/core/words/unicode_tables.new cc/core/words/unicode_tables.inc
+tables: .venv/apart/torch/.created
+	set -e; for name in unicode huggingface; do \
+	  .venv/apart/torch/bin/python cc/tools/generate_$${name}_tables.py > cc/core/words/tables.new; \
+	  mv cc/core/words/tables.new cc/core/words/$${name}_tables.inc; \
+	done
 
 .venv/.created:
 	$(PYTHON) -m venv .venv

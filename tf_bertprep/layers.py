@@ -17,10 +17,11 @@ from tf_bertprep._rows.masking import Masking
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
+from tf_bertprep.vocab.traits import Traits
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,12 +107,14 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
 
     def get_config(self) -> dict[str, Any]:
         tokens = "\n".join(self.vocab.tokens)
+        options = self.vocab._stored_options()
         vocab = {
-            "options": dataclasses.asdict(self.vocab._options),
+            "options": options,
             "tokens": tokens,
             "digest": _core.digest(tokens.encode()),
         }
-        ours = {"tf_bertprep_format": _FORMAT_VERSION, "vocab": vocab, **self._settings.values}
+        version = _FORMAT_VERSION if {"rules", "traits"} & set(options) else 1
+        ours = {"tf_bertprep_format": version, "vocab": vocab, **self._settings.values}
         return {**super().get_config(), **ours}
 
     @classmethod
@@ -121,7 +124,9 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         if isinstance(stored := config["vocab"], Mapping):
             if _core.digest(stored["tokens"].encode()) != stored["digest"]:
                 raise ValueError("The layer's tokens do not match their digest; it is damaged.")
-            config["vocab"] = Vocab(stored["tokens"].split("\n"), **stored["options"])
+            options = dict(stored["options"])
+            traits = Traits.restored(options.pop("traits", {}))
+            config["vocab"] = Vocab._of(stored["tokens"].split("\n"), options, traits)
         return cls(**config)
 
 

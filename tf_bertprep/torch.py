@@ -161,7 +161,7 @@ class MaskingCollator:
     def _protect(self, rows: dict[str, Any], is_special: Any) -> None:
         """A word id of -1 is never masked, and nor is a special token of the vocabulary."""
         ids = rows["input_ids"]
-        if np.isin(ids[is_special], list(self._vocab._special_ids.values())).all():
+        if np.isin(ids[is_special], list(self._vocab._all_special_ids)).all():
             return
         if self._masking.whole_word and "word_ids" not in rows:
             raise ValueError(

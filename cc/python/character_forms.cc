@@ -12,7 +12,7 @@
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/normalizer.h"
 #include "cc/core/words/unicode.h"
-#include "cc/core/words/word_splitter.h"
+#include "cc/core/words/word_role.h"
 
 namespace bertprep::python {
 namespace {
@@ -23,6 +23,7 @@ using unicode::Kind;
 // As tf_bertprep/ops/portable/tables.py numbers them.
 constexpr int32_t kAccentRole = 3;
 enum Casing : uint8_t { kUncased, kCased, kIgnored };
+enum Edge : uint8_t { kOther, kInWord, kWhiteSpace };
 
 struct Part {
   int32_t shift;
@@ -30,12 +31,14 @@ struct Part {
   int32_t combining_class;
   int32_t takes_accents;
   int32_t joins_previous;
+  int32_t is_padded;
 
   auto operator<=>(const Part&) const = default;
 };
 
 struct Form {
   int32_t casing = kIgnored;
+  int32_t edge = kOther;
   std::vector<Part> parts;
 
   auto operator<=>(const Form&) const = default;
@@ -44,30 +47,34 @@ struct Form {
 // `normalizer` must decompose what `options` would strip, and strip nothing.
 Form FormOf(char32_t code, Normalizer& normalizer,
             const VocabOptions& options) {
-  const unicode::Properties& source = unicode::PropertiesOf(code);
+  const unicode::Properties& source = PropertiesOf(code, options);
   Form form;
-  if (source.kind == Kind::kDeleted) return form;
-  if (!source.Has(unicode::kCaseIgnorable)) {
+  form.edge = unicode::IsInWord(code) ? kInWord : kOther;
+  if (unicode::IsWhiteSpace(code)) form.edge = kWhiteSpace;
+  if (source.kind == Kind::kDeleted && options.clean_text) return form;
+  if (source.kind != Kind::kDeleted && !source.Has(unicode::kCaseIgnorable)) {
     form.casing = source.Has(unicode::kCased) ? kCased : kUncased;
   }
   char bytes[4];
   const std::string_view text(bytes, utf8::Encode(code, bytes));
   Extent range = Extent::Of(0, text.size());
   const std::span<const Char> chars = normalizer.TakeCluster(text, range);
-  const bool is_accent = std::ranges::all_of(chars, [](const Char& c) {
-    return unicode::PropertiesOf(c.code).Has(unicode::kAccent);
-  });
+  const auto is_stripped = [&](const Char& c) {
+    return options.strip_accents && IsAccent(c.code, options);
+  };
+  const bool is_accent = std::ranges::all_of(chars, is_stripped);
   for (const Char& c : chars) {
-    const unicode::Properties& part = unicode::PropertiesOf(c.code);
-    const bool is_stripped =
-        options.strip_accents && part.Has(unicode::kAccent);
+    const unicode::Properties& part = PropertiesOf(c.code, options);
     const bool attaches = !form.parts.empty() || is_accent;
+    const WordRole role = RoleOf(c.code, options);
+    const bool is_cleaned = role == WordRole::kSpace && options.clean_text;
     form.parts.push_back(
-        {static_cast<int32_t>(c.code) - static_cast<int32_t>(code),
-         is_stripped ? kAccentRole
-                     : static_cast<int32_t>(RoleOf(c.code, options)),
+        {static_cast<int32_t>(is_cleaned ? ' ' : c.code) -
+             static_cast<int32_t>(code),
+         is_stripped(c) ? kAccentRole : static_cast<int32_t>(role),
          part.combining_class, part.kind == Kind::kLetter ? 1 : 0,
-         is_stripped && attaches ? 1 : 0});
+         is_stripped(c) && attaches ? 1 : 0,
+         role == WordRole::kAlone && part.kind == Kind::kIdeograph ? 1 : 0});
   }
   return form;
 }
@@ -83,6 +90,7 @@ py::dict CharacterForms(const VocabOptions& options) {
   std::map<Form, int32_t> kind_of;
   std::vector<int32_t> kinds;
   std::vector<int32_t> casing;
+  std::vector<int32_t> edges;
   std::vector<int32_t> splits = {0};
   std::vector<Part> parts;
   for (char32_t code = 0; code < unicode::kCodeCount; ++code) {
@@ -92,6 +100,7 @@ py::dict CharacterForms(const VocabOptions& options) {
     if (!is_new) continue;
     const Form& form = entry->first;
     casing.push_back(form.casing);
+    edges.push_back(form.edge);
     parts.insert(parts.end(), form.parts.begin(), form.parts.end());
     splits.push_back(static_cast<int32_t>(parts.size()));
   }
@@ -107,12 +116,14 @@ py::dict CharacterForms(const VocabOptions& options) {
   using py::literals::operator""_a;
   return py::dict(
       "kinds"_a = array(kinds), "casing"_a = array(casing),
+      "edges"_a = array(edges),
       "first_parts"_a = array(std::span(splits).first(casing.size())),
       "end_parts"_a = array(std::span(splits).subspan(1)),
       "shifts"_a = column(&Part::shift), "roles"_a = column(&Part::role),
       "combining_classes"_a = column(&Part::combining_class),
       "takes_accents"_a = column(&Part::takes_accents),
-      "joins_previous"_a = column(&Part::joins_previous));
+      "joins_previous"_a = column(&Part::joins_previous),
+      "is_padded"_a = column(&Part::is_padded));
 }
 
 }  // namespace bertprep::python

@@ -50,8 +50,9 @@ void DefineLearning(py::module_& module) {
       .def("keep_commonest", &WordCounts::KeepCommonest, Unlocked());
 
   py::class_<VocabLearner>(module, "VocabLearner")
-      .def(py::init<const WordCounts&, std::vector<std::string>, size_t>(),
-           Unlocked())
+      .def(
+          py::init<const WordCounts&, std::vector<std::string>, size_t, bool>(),
+          Unlocked())
       .def_property_readonly("least_full_size", &VocabLearner::least_full_size)
       .def_property_readonly("rounds_left", &VocabLearner::rounds_left)
       .def("run_round", &VocabLearner::RunRound, Unlocked())

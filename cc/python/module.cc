@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -84,6 +85,17 @@ py::dict TokenizeByReference(const CompiledVocab& compiled,
                       });
 }
 
+// What the portable graph must seek: each text, its id, and if it gives none.
+auto Patterns(const CompiledVocab& compiled, bool are_normalized) {
+  const AddedTokens& added = compiled.added;
+  std::vector<std::tuple<std::string, int32_t, bool>> patterns;
+  for (const auto& each :
+       (are_normalized ? added.normalized : added.typed).patterns()) {
+    patterns.emplace_back(each.text, each.token.id, each.is_passed_over);
+  }
+  return patterns;
+}
+
 Seed SeedOf(std::optional<int64_t> seed, int64_t epoch) {
   return {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed};
 }
@@ -143,12 +155,13 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
 void DefineOptions(py::module_& module) {
   py::class_<RowOptions>(module, "RowOptions")
       .def(py::init([](int64_t max_seq_length, std::string_view trim,
-                       size_t segment_count) {
+                       size_t segment_count, bool double_separator) {
              const RowOptions options{max_seq_length, ParseTrimStrategy(trim)};
-             options.Check(segment_count);
+             options.Check(segment_count, double_separator);
              return options;
            }),
-           "max_seq_length"_a, "trim"_a, "segment_count"_a);
+           "max_seq_length"_a, "trim"_a, "segment_count"_a,
+           "double_separator"_a);
 
   py::class_<MaskOptions>(module, "MaskOptions")
       .def(py::init([](int64_t max_predictions, double mask_rate,
@@ -175,6 +188,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VOCAB_FORMAT_VERSION") = Vocab::kFormatVersion;
   module.attr("MAX_VOCAB_TOKENS") = kMaxVocabTokens;
   module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
+  module.attr("MAX_ADDED_TOKEN_BYTES") = kMaxAddedTokenBytes;
   module.attr("MAX_ROW_LENGTH") = kMaxRowLength;
   module.attr("MAX_OUTPUT_SIZE") = kMaxOutputSize;
   module.def("backend", [] { return ActiveBackend().name; });
@@ -182,12 +196,16 @@ PYBIND11_MODULE(_core, module) {
   module.def("check_replacement_rates", [](double mask, double random) {
     ReplacementRates{mask, random}.Check();
   });
-  module.def("character_forms",
-             [](bool lower_case, bool strip_accents, bool split_cjk) {
-               return CharacterForms({.lower_case = lower_case,
-                                      .strip_accents = strip_accents,
-                                      .split_cjk = split_cjk});
-             });
+  module.def("character_forms", [](std::string_view serialized_vocab) {
+    return CharacterForms(Vocab(serialized_vocab).options());
+  });
+  module.def("normalized", [](std::string_view serialized_vocab,
+                              std::vector<std::string> tokens) {
+    const Vocab vocab(serialized_vocab);
+    for (std::string& token : tokens)
+      token = Normalized(token, vocab.options());
+    return tokens;
+  });
   DefineOptions(module);
   DefineCorpus(module);
   DefineExamples(module);
@@ -196,6 +214,7 @@ PYBIND11_MODULE(_core, module) {
   py::class_<CompiledVocab>(module, "CompiledVocab")
       .def(py::init<std::string_view>())
       .def_property_readonly("memory_bytes", &CompiledVocab::MemoryBytes)
+      .def("patterns", Patterns)
       .def("tokenize", Tokenize)
       .def("tokenize_by_reference", TokenizeByReference)
       .def("preprocess_int32", PreprocessAs<int32_t>)

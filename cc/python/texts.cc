@@ -16,7 +16,7 @@ char32_t Encodable(char32_t code) {
   return code >= 0xD800 && code <= 0xDFFF ? utf8::kNoCharacter : code;
 }
 
-// Turns byte offsets that never decrease into character offsets.
+// Turns byte offsets that seldom decrease into character offsets.
 class CharacterCounter {
  public:
   explicit CharacterCounter(std::string_view utf8) : utf8_(utf8) {}
@@ -24,6 +24,9 @@ class CharacterCounter {
   int64_t Before(size_t byte) {
     for (; pos_ < byte; ++pos_) {
       count_ += utf8::IsContinuation(utf8_[pos_]) ? 0 : 1;
+    }
+    for (; pos_ > byte; --pos_) {
+      count_ -= utf8::IsContinuation(utf8_[pos_ - 1]) ? 0 : 1;
     }
     return count_;
   }

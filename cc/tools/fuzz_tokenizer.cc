@@ -25,6 +25,7 @@ const Subject& SubjectFor(uint8_t choice) {
     Random random(1);
     for (const std::string_view options : kOptionSets) {
       all.emplace_back(RandomVocab(options, random));
+      all.emplace_back(RandomVocab(options, random, /*added_count=*/8));
     }
     return all;
   }();

@@ -14,6 +14,7 @@ namespace {
 
 void Check(const std::string& serialized) {
   const Vocab vocab(serialized);
+  const AddedTokens added(vocab);
   const Alphabet alphabet(vocab);
   const Trie trie(vocab, alphabet);
   for (size_t i = 0; i < vocab.ordinary_count(); ++i) {
@@ -21,6 +22,7 @@ void Check(const std::string& serialized) {
   }
   // Filling the table of characters is slow, so few inputs go on.
   if (!Digest(serialized).ends_with("00")) return;
+  if (vocab.options().ids_only) return;
   const CompiledVocab compiled(serialized);
   Tokenizer tokenizer(compiled);
   if (!Agree(ReferenceTokenizer(vocab), tokenizer, serialized,

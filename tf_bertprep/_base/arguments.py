@@ -4,13 +4,39 @@ import numbers
 import reprlib
 from collections.abc import Collection
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tf_bertprep._base.types import Unchecked
 
 Choice = TypeVar("Choice", bound=str)
+
+
+class _Default:
+    pass
+
+
+class _DefaultInt(int, _Default):
+    pass
+
+
+class _DefaultFlag(_DefaultInt):
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+class _DefaultStr(str, _Default):
+    pass
+
+
+def default(value: int | str) -> Any:
+    """Marks a default in a signature, so that leaving an argument out can be told from it."""
+    return {bool: _DefaultFlag, int: _DefaultInt, str: _DefaultStr}[type(value)](value)
+
+
+def is_default(value: object) -> bool:
+    return isinstance(value, _Default)
 
 
 def describe(value: object) -> str:

@@ -18,7 +18,8 @@ def warn(message: str) -> None:
 
 
 def check_format(subject: str, version: object, known: int) -> None:
-    if version != known:
+    """This release reads every version up to `known`."""
+    if version not in range(1, known + 1):
         raise ValueError(
             f"{subject} has format {arguments.describe(version)} and this release reads format "
             f"{known}; upgrade tf_bertprep."

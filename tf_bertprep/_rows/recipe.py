@@ -26,7 +26,11 @@ class Recipe:
         self.vocab = vocab
         self.layout = layouts.of_rows(layout, is_packed)
         self.trimming = trimming
-        self.native_rows = _core.RowOptions(**vars(trimming), segment_count=segment_count)
+        self.native_rows = _core.RowOptions(
+            **vars(trimming),
+            segment_count=segment_count,
+            double_separator=vocab._traits.double_separator,
+        )
         vocab._require("Building model inputs", "unk_token", "cls_token", "sep_token")
         length = trimming.max_seq_length
         # Of a row of each output, by the core's name for it.

@@ -6,9 +6,8 @@ import sys
 
 import click
 
-from tf_bertprep.cli.flags import length_flag, vocab_flag
+from tf_bertprep.cli.flags import length_flag, vocab_flag, vocab_for
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.vocab import Vocab
 
 
 @click.command()
@@ -20,7 +19,7 @@ from tf_bertprep.vocab import Vocab
 @click.option("--custom-ops", is_flag=True, help="Use the fast kernels, which a server must link.")
 def export(output: str, source: str, max_seq_length: int, custom_ops: bool) -> None:
     """Write a SavedModel that turns text into BERT's inputs."""
-    vocab = Vocab.load(source)
+    vocab = vocab_for((), source)
     _start_tensorflow()
     from tf_bertprep.serving import exporting
 

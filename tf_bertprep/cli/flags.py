@@ -8,11 +8,12 @@ import click
 from tf_bertprep._base import arguments
 from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options, Split
 from tf_bertprep.corpus.read import sources
+from tf_bertprep.vocab.options import Rules
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE, Vocab
 
 Command = Callable[..., None]
 
-vocab_flag = click.option(
+_source_flag = click.option(
     "--vocab",
     "source",
     metavar="V",
@@ -20,6 +21,20 @@ vocab_flag = click.option(
     show_default=True,
     help="A vocab.txt, a tokenizer.json, a model's folder or its name on the Hugging Face hub.",
 )
+
+
+_rules_flag = click.option(
+    "--rules",
+    type=click.Choice(get_args(Rules)),
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update(rules=value),
+    help="Whose ids to give. By default those that the vocabulary was saved with, or Google's.",
+)
+
+
+def vocab_flag(command: Command) -> Command:
+    """Adds the flags that `vocab_for` reads."""
+    return _source_flag(_rules_flag(command))
 
 
 def _option(name: str, text: str, **settings: Any) -> Callable[[Command], Command]:
@@ -39,9 +54,10 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
 
 def vocab_for(corpus: Sequence[str], source: str) -> Vocab:
     """A token store brings its own, unless --vocab is given."""
-    given = click.get_current_context().get_parameter_source("source")
-    is_own = given == click.core.ParameterSource.DEFAULT and corpus and sources.is_store(corpus[0])
-    return Vocab.load(corpus[0] if is_own else source)
+    context = click.get_current_context()
+    is_default = context.get_parameter_source("source") == click.core.ParameterSource.DEFAULT
+    is_own = is_default and corpus and sources.is_store(corpus[0])
+    return Vocab.load(corpus[0] if is_own else source, rules=context.meta["rules"])
 
 
 corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True)
@@ -60,7 +76,7 @@ on_bad_flag = _option(
 )
 length_flag = _option("max_seq_length", "The length of a row, special tokens included.")
 
-_CORPUS_FLAGS = [
+_CORPUS_FLAGS: list[Callable[[Command], Command]] = [
     corpus_argument,
     vocab_flag,
     _option("strategy", "What an example is.", type=click.Choice(STRATEGIES)),

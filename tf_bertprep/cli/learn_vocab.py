@@ -13,7 +13,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep.cli.flags import corpus_argument, format_flag, on_bad_flag, text_field_flag
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.learning import learner
-from tf_bertprep.vocab import sources
+from tf_bertprep.vocab import checkpoint
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,11 +31,12 @@ class _Path:
 @click.option("-o", "--output", metavar="DIR", required=True, help="A folder with no vocabulary.")
 @click.option("--size", default=30522, show_default=True, help="How many entries.")
 @click.option("--cased", is_flag=True, help="Keep capitals and accents.")
+@click.option("--base", metavar="V", help="A vocabulary whose ids and options stay, to fill up.")
 @text_field_flag
 @format_flag
 @on_bad_flag
 def learn_vocab(
-    corpus: tuple[str, ...], output: str, size: int, cased: bool, **reading: Any
+    corpus: tuple[str, ...], output: str, size: int, cased: bool, base: str | None, **reading: Any
 ) -> None:
     """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
     folder = file_system.absolute(output)
@@ -44,7 +45,8 @@ def learn_vocab(
     if any(os.path.join(folder, "").startswith(os.path.join(path, "")) for path in paths):
         raise ValueError(f"{folder} is in the corpus, and would be read as text; choose another.")
     with _claimed(folder):
-        vocab = learner.learn_vocab(paths, size, lower_case=not cased, **reading)
+        case: dict[str, Any] = {"lower_case": False} if cased else {}
+        vocab = learner.learn_vocab(paths, size, base=base, **case, **reading)
         vocab.save(folder)
     click.echo(
         f"Wrote {len(vocab):,} entries to {printable(output)} "
@@ -59,7 +61,7 @@ def _claimed(folder: str) -> Iterator[None]:
         file_system.exists(folder) and not file_system.is_folder(folder)
     ):
         raise ValueError(f"{folder} names a file; give -o a folder.")
-    for name in (sources.VOCAB_FILE, sources.TOKENIZER_FILE):
+    for name in (checkpoint.VOCAB_FILE, checkpoint.TOKENIZER_FILE):
         if file_system.exists(os.path.join(folder, name)):
             raise FileExistsError(f"{folder} already has a {name}; choose another folder.")
     is_new = not file_system.exists(folder)

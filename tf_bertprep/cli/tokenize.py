@@ -7,9 +7,8 @@ from collections.abc import Iterator
 import click
 
 from tf_bertprep import numpy as bp_numpy
-from tf_bertprep.cli.flags import vocab_flag
+from tf_bertprep.cli.flags import vocab_flag, vocab_for
 from tf_bertprep.cli.terminal import stacked
-from tf_bertprep.vocab import Vocab
 
 _MAX_LINE_BYTES = 2**24
 
@@ -23,7 +22,7 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
 
     Without TEXT, each line of standard input is a text.
     """
-    vocab = Vocab.load(source)
+    vocab = vocab_for((), source)
     lines = map(os.fsencode, texts) if texts else _input_lines()
     for number, line in enumerate(lines):
         ids = bp_numpy.tokenize(vocab, line).ids.tolist()

@@ -102,8 +102,13 @@ class Options(Masking):
     def segment_count(self) -> int:
         return self.packing().segment_count
 
-    def packing(self) -> _core.PackOptions:
-        return _core.PackOptions(self.strategy, self.max_seq_length, self.short_seq_rate)
+    def packing(self, vocab: Vocab | None = None) -> _core.PackOptions:
+        return _core.PackOptions(self.strategy, self.packed_length(vocab), self.short_seq_rate)
+
+    def packed_length(self, vocab: Vocab | None) -> int:
+        """Packing knows BERT's template alone, so a second separator is taken off the length."""
+        is_longer = vocab is not None and vocab._traits.double_separator and self.segment_count == 2
+        return self.max_seq_length - is_longer
 
     def text_check(self) -> _core.TextCheck:
         return _core.TextCheck(self.on_bad == "skip", allows_markup=self.corpus_format == "text")

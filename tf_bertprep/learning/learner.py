@@ -1,7 +1,9 @@
 """`learn_vocab`."""
 
 import collections
-from collections.abc import Iterable, Sized
+import dataclasses
+import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich.console import Console
@@ -14,22 +16,28 @@ from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.corpus import options as corpus_options
 from tf_bertprep.corpus.options import CorpusFormat, OnBad
 from tf_bertprep.learning import counting, texts
-from tf_bertprep.vocab import Vocab
+from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import encode
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
 from tf_bertprep.vocab.tokens import check_count, check_tokens, ids_of
+from tf_bertprep.vocab.traits import BERTS
+
+_RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+# Vowels and tones that `strip_accents` removes, from Devanagari to Khmer.
+_SCRIPTS_OF_MARKS = range(0x900, 0x1800)
 
 
 def learn_vocab(
     corpus: CorpusLike,
     size: int = 30522,
     *,
-    lower_case: bool = True,
-    reserved_tokens: Iterable[str] = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"),
+    lower_case: bool = arguments.default(True),
+    reserved_tokens: Iterable[str] = _RESERVED,
     text_field: str = "text",
     progress: bool | None = None,
     corpus_format: CorpusFormat | None = None,
     on_bad: OnBad = "error",
+    base: VocabLike | None = None,
     **options: Any,
 ) -> Vocab:
     """Returns the vocabulary that spells `corpus` in the fewest tokens that it can find.
@@ -43,6 +51,7 @@ def learn_vocab(
         lower_case: Whether to lower-case, and by default to strip accents.
         reserved_tokens: The first entries.
         text_field, corpus_format, on_bad: As in `pretraining_dataset`.
+        base: A vocabulary whose ids and options stay. New pieces fill it up to `size`.
         progress: Whether to show it on standard error. By default, in a terminal or notebook.
         **options: The other options of `Vocab`.
 
@@ -50,7 +59,25 @@ def learn_vocab(
     >>> len(vocab), "tea" in vocab
     (14, True)
     """
-    reserved = _checked_reserved(reserved_tokens)
+    if base is None:
+        options["lower_case"] = arguments.is_default(lower_case) or arguments.flag(
+            "lower_case", lower_case
+        )
+        reserved, traits = _checked_reserved(reserved_tokens), BERTS
+        normalization = _serialized(reserved, options)
+    else:
+        options |= {} if arguments.is_default(lower_case) else {"lower_case": lower_case}
+        options |= {} if reserved_tokens is _RESERVED else {"reserved_tokens": reserved_tokens}
+        if options:
+            raise TypeError(f"base= brings its own options and tokens, so drop {min(options)}=.")
+        (base := as_vocab(base))._require_text("learn_vocab")
+        reserved, normalization, options = (
+            list(base.tokens),
+            base._encoded.data,
+            vars(base._options),
+        )
+        # transformers can number added tokens only after WordPiece's, so they join those.
+        traits = dataclasses.replace(base._traits, wordpiece_size=None)
     check_count(size := arguments.integer("size", size))
     if size <= len(reserved):
         raise ValueError(
@@ -60,14 +87,14 @@ def learn_vocab(
     reading = corpus_options.Options(
         text_field=text_field, corpus_format=corpus_format, on_bad=on_bad, verify=False
     )
-    options["lower_case"] = arguments.flag("lower_case", lower_case)
-    normalization = _serialized(reserved, options)
 
     with _progress_bar(progress) as bar:
         task = bar.add_task("Counting words", total=None)
         source = texts.read(corpus, reading)
         batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
         bar.update(task, total=source.size)
+        if options["lower_case"] and options.get("strip_accents") is None:
+            batches = _warning_of_marks(batches)
         counts = counting.count_words(batches, normalization)
         if counts.too_long_count:
             warn(
@@ -78,20 +105,20 @@ def learn_vocab(
             raise ValueError("The corpus is empty: it has no word to learn from; check its text.")
 
         task = bar.add_task("Choosing pieces", total=None)
-        learner = _core.VocabLearner(counts, reserved, size)
+        learner = _core.VocabLearner(counts, reserved, size, base is not None)
         del counts  # The rounds need the memory.
         for _ in bar.track(range(learner.rounds_left), task_id=task):
             learner.run_round()
 
     tokens = learner.tokens()
     _warn_of_shortfalls(size, len(tokens), learner.least_full_size, source)
-    return Vocab(tokens, **options)
+    return Vocab._of(tokens, options, traits)
 
 
 def _checked_reserved(tokens: Iterable[str]) -> list[str]:
     if isinstance(tokens, str | bytes):
         raise TypeError(f"reserved_tokens={arguments.describe(tokens)} is not a list; wrap it.")
-    reserved = list(check_tokens(tokens)) if not isinstance(tokens, Sized) or len(tokens) else []
+    reserved = list(check_tokens(tokens, may_be_empty=True))
     for token, count in collections.Counter(reserved).items():
         if count > 1 or not token or token != token.strip():
             fault = "twice" if count > 1 else "which is blank or has spaces around it"
@@ -106,6 +133,24 @@ def _serialized(reserved: list[str], options: dict[str, Any]) -> bytes:
         if name in options and getattr(resolved, name) not in reserved:
             raise ValueError(f"{name}={options[name]!r} is not in reserved_tokens; add it there.")
     return encode(reserved or ["a"], resolved.for_core(ids_of(reserved))).data
+
+
+def _warning_of_marks(batches: Iterable[list[texts.Text]]) -> Iterator[list[texts.Text]]:
+    """Looks at the starts of some texts of each batch."""
+    marks = seen = 0
+    for batch in batches:
+        for text in batch[:: len(batch) // 64 + 1]:
+            start = text[:256].decode(errors="ignore") if isinstance(text, bytes) else text[:256]
+            marks += sum(
+                ord(c) in _SCRIPTS_OF_MARKS and unicodedata.category(c) == "Mn" for c in start
+            )
+            seen += len(start)
+        yield batch
+    if marks > seen / 100:
+        warn(
+            "The corpus has many vowel and tone marks, which lower_case removes as accents, so "
+            "different words become one; pass strip_accents=False, or --cased to the command."
+        )
 
 
 def _progress_bar(is_wanted: bool | None) -> Progress:

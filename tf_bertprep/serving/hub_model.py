@@ -101,8 +101,9 @@ def _packer(recipe: Recipe) -> Any:
             1,
         )
         ids = tf.concat([each.values for each in flat], 0)
+        least = 2 * len(flat) if recipe.vocab._traits.double_separator else len(flat) + 1
         message = "seq_length leaves no room for [CLS] and each [SEP]"
-        with tf.control_dependencies([tf.debugging.Assert(seq_length > len(flat), [message])]):
+        with tf.control_dependencies([tf.debugging.Assert(seq_length >= least, [message])]):
             length = tf.identity(seq_length)
         outputs = portable_rows.pack(
             recipe.vocab, ids, splits[:-1], splits[1:], length, recipe.trimming.trim

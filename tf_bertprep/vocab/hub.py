@@ -1,37 +1,55 @@
 """Fetches a model's files from the Hugging Face hub, through its cache."""
 
+import posixpath
+
 import huggingface_hub
 from huggingface_hub import errors
 
 from tf_bertprep._base.messages import warn
+from tf_bertprep.vocab.checkpoint import TOKENIZER_FILE
 
 
 class Model:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._found_any = False
+    """On leaving its context, it tells of the files that the hub did not answer for."""
+
+    def __init__(self, name: str, revision: str | None, subfolder: str | None) -> None:
+        self._name, self._revision, self._subfolder = name, revision, subfolder or ""
+        self._found: set[str] = set()
+        self._unreached: list[str] = []
+
+    def __enter__(self) -> "Model":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        if self._unreached and isinstance(error, FileNotFoundError):
+            raise self._failure("the hub did not answer and it is not cached") from None
+        # That file alone describes a tokenizer whole.
+        if self._unreached and error is None and TOKENIZER_FILE not in self._found:
+            names = ", ".join(self._unreached)
+            warn(f"{self._name}: {names} could not be fetched, so any settings there are not used.")
 
     def find(self, file: str) -> str | None:
         """Returns the file's path in the cache, or None if the model has no such file."""
+        place = self._name, posixpath.join(self._subfolder, file)
         try:
-            path = huggingface_hub.hf_hub_download(self._name, file)
+            # A hub that has not answered once is not waited for again.
+            path = huggingface_hub.hf_hub_download(
+                *place, revision=self._revision, local_files_only=bool(self._unreached)
+            )
         except errors.LocalEntryNotFoundError as error:
-            if not self._known_missing(file, error):
-                if not self._found_any:
-                    raise self._failure("the hub did not answer and it is not cached") from error
-                warn(f"{self._name}: {file} could not be fetched, so its settings are not used.")
+            # A mirror answers with a bare 404; the cache remembers the hub's own.
+            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+            cached = huggingface_hub.try_to_load_from_cache(*place, revision=self._revision)
+            self._unreached += [file] if status != 404 and cached is None else []
             return None
         except errors.EntryNotFoundError:
             return None
+        except errors.RevisionNotFoundError as error:
+            raise self._failure(f"it has no revision {self._revision!r}") from error
         except (errors.HfHubHTTPError, errors.HFValidationError) as error:
             raise self._failure("the hub does not serve a model of that name to you") from error
-        self._found_any = True
+        self._found.add(file)
         return str(path)
-
-    def _known_missing(self, file: str, error: Exception) -> bool:
-        # A mirror answers with a bare 404; the cache remembers the hub's own.
-        status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-        return status == 404 or huggingface_hub.try_to_load_from_cache(self._name, file) is not None
 
     def _failure(self, reason: str) -> OSError:
         return OSError(

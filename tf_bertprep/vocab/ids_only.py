@@ -3,7 +3,6 @@
 Its tokens are only names, such as "<17>" and "[MASK]", for `pieces` and `show`.
 """
 
-import json
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -13,15 +12,17 @@ from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import json_formats
+from tf_bertprep.vocab.checkpoint import Loaded
 from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.sources import IDS_FILE
+from tf_bertprep.vocab.traits import Traits
 
+FILE = "special_ids.json"
 _FORMAT_VERSION = 1
 _VERSION_KEY = "tf_bertprep_ids"
 _ROLES = ("cls", "sep", "mask", "pad", "unk")
 
 
-def describe(size: int, **special_ids: Unchecked) -> tuple[tuple[str, ...], Options]:
+def describe(size: int, **special_ids: Unchecked) -> Loaded:
     size = arguments.in_range("size", size, 1, _core.MAX_VOCAB_TOKENS)
     ids = {
         role: arguments.in_range(f"{role}_id", special_ids.get(f"{role}_id"), 0, size - 1)
@@ -32,10 +33,10 @@ def describe(size: int, **special_ids: Unchecked) -> tuple[tuple[str, ...], Opti
     for role, id_ in reversed(ids.items()):  # One id may have two roles.
         tokens[id_] = f"[{role.upper()}]"
     names: dict[str, Any] = {f"{role}_token": tokens[id_] for role, id_ in ids.items()}
-    return tuple(tokens), Options(lower_case=False, strip_accents=False, **names)
+    return Loaded(tokens, {"lower_case": False, **names}, Traits(ids_only=True))
 
 
-def read(path: str) -> tuple[tuple[str, ...], Options]:
+def read(path: str) -> Loaded:
     stored = json_formats.read_object(path)
     check_format(path, stored.pop(_VERSION_KEY, None), _FORMAT_VERSION)
     try:
@@ -44,12 +45,11 @@ def read(path: str) -> tuple[tuple[str, ...], Options]:
         raise ValueError(f"{path}: {error}") from None
 
 
-def save(path: str, tokens: Sequence[str], options: Options) -> None:
-    folder = os.path.expanduser(path)
+def save(folder: str, tokens: Sequence[str], options: Options) -> None:
     if folder.lower().endswith((".txt", ".json")):
         raise ValueError(f"path={folder!r} names a file, and there are no tokens; pass a folder.")
     names = {f"{role}_id": getattr(options, f"{role}_token") for role in _ROLES}
     stored = {_VERSION_KEY: _FORMAT_VERSION, "size": len(tokens)}
     stored |= {name: tokens.index(token) for name, token in names.items() if token in tokens}
     file_system.make_folder(folder)
-    file_system.write_text(os.path.join(folder, IDS_FILE), json.dumps(stored, indent=2) + "\n")
+    file_system.write_text(os.path.join(folder, FILE), json_formats.render(stored))

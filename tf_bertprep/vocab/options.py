@@ -2,18 +2,16 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal, get_args
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unchecked
+from tf_bertprep.vocab.case import looks_uncased
+
+Rules = Literal["google", "huggingface"]
 
 SPECIAL_TOKENS = ("unk_token", "cls_token", "sep_token", "mask_token", "pad_token")
 _FLAGS = ("lower_case", "strip_accents", "split_cjk", "keep_special_tokens")
-
-
-def looks_uncased(tokens: Iterable[str]) -> bool:
-    # Not `isupper`: Google's uncased vocabulary holds U+211D, a capital with no small form.
-    return all(first == first.lower() for first in {token[:1] for token in tokens})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +26,7 @@ class Options:
     sep_token: str = "[SEP]"
     mask_token: str = "[MASK]"
     pad_token: str = "[PAD]"
+    rules: Rules = "google"
 
     @classmethod
     def resolve(cls, tokens: Iterable[str], **given: Unchecked) -> "Options":
@@ -35,21 +34,39 @@ class Options:
         known = [field.name for field in dataclasses.fields(cls)]
         if unknown := [name for name in given if name not in known]:
             raise TypeError(f"There is no option {unknown[0]!r}; a Vocab has {', '.join(known)}.")
+        given = {name: value for name, value in given.items() if not arguments.is_default(value)}
+        if given.get("rules") is None:
+            given["rules"] = "google"
+        if given["rules"] == "huggingface":
+            given = {"max_chars_per_word": 100, "keep_special_tokens": True} | given
         if given.get("lower_case") is None:
             given["lower_case"] = looks_uncased(tokens)
         if given.get("strip_accents") is None:
             given["strip_accents"] = given["lower_case"]
         return cls(**{name: _check(name, value) for name, value in given.items()})
 
-    def for_core(self, ids: Mapping[str, int]) -> dict[str, int]:
+    def stored(self) -> dict[str, Any]:
+        """Names the rules only if they are not Google's, which the first release also reads."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if (name, value) != ("rules", "google")
+        }
+
+    def for_core(self, ids: Mapping[str, int]) -> dict[str, int | str]:
         """Returns the options as a serialized vocabulary states them."""
-        plain = {name: int(getattr(self, name)) for name in (*_FLAGS, "max_chars_per_word")}
-        return plain | {
+        lines: dict[str, int | str] = {
+            name: int(getattr(self, name)) for name in (*_FLAGS, "max_chars_per_word")
+        }
+        lines |= {
             name.replace("token", "id"): ids.get(getattr(self, name), -1) for name in SPECIAL_TOKENS
         }
+        return lines | ({"huggingface_rules": 1} if self.rules == "huggingface" else {})
 
 
 def _check(name: str, value: Unchecked) -> Any:
+    if name == "rules":
+        return arguments.choice(name, value, get_args(Rules))
     if name in _FLAGS:
         return arguments.flag(name, value)
     if name in SPECIAL_TOKENS:

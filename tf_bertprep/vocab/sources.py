@@ -2,59 +2,42 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments, file_system
-from tf_bertprep.vocab import json_formats, text_format
-from tf_bertprep.vocab.json_formats import Settings
-
-VOCAB_FILE = "vocab.txt"
-CONFIG_FILE = "tokenizer_config.json"
-SPECIAL_TOKENS_FILE = "special_tokens_map.json"
-TOKENIZER_FILE = "tokenizer.json"
-IDS_FILE = "special_ids.json"
+from tf_bertprep._base.types import Unchecked
+from tf_bertprep.vocab import ids_only, text_format
+from tf_bertprep.vocab.checkpoint import TOKENIZER_FILE, VOCAB_FILE, Checkpoint, Finder, Loaded
+from tf_bertprep.vocab.options import Rules
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
-# Gives the path of one of a model's files, or None if the model has no such file.
-Finder = Callable[[str], str | None]
 
-
-def read(source: str | os.PathLike[str]) -> tuple[list[str], Settings]:
-    """Returns the tokens, and the options that were stored with them."""
+def read(
+    source: Unchecked, rules: Rules | None, revision: str | None, subfolder: str | None
+) -> Loaded:
     if not isinstance(source, str | os.PathLike):
         raise TypeError(
             f"source={arguments.describe(source)} is not a path or a name; "
             "for a list of tokens, use Vocab(tokens)."
         )
     path = os.path.expanduser(source)
-    if file_system.is_folder(path):
-        return _read_model(path, _in_folder(path))
-    if file_system.exists(path):
-        if path.lower().endswith(".json"):
-            return _read_tokenizer_file(path)
-        tokens = read_tokens(path)
-        return tokens, settings_beside(path, tokens)
-    is_file_name = path.lower().endswith((".txt", ".json"))
-    if isinstance(source, str) and _HUB_NAME.fullmatch(path) and not is_file_name:
+    if file_system.is_folder(path) or file_system.exists(path):
+        if revision is not None:
+            raise ValueError(
+                f"revision={revision!r} is for the hub, and {path} is a path; drop it."
+            )
+        path = os.path.join(path, subfolder) if subfolder else path
+        if file_system.is_folder(path):
+            return _read_folder(path, rules)
+        if file_system.exists(path):
+            return _read_file(path, rules)
+    elif isinstance(source, str) and _HUB_NAME.fullmatch(path) and not _is_file_name(path):
         from tf_bertprep.vocab import hub  # Slow to import.
 
-        return _read_model(path, hub.Model(path).find)
+        with hub.Model(path, revision, subfolder) as model:
+            return _read_model(path, model.find, rules)
     raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")
-
-
-def ids_file(source: object) -> str | None:
-    """Returns the file of a vocabulary from `Vocab.of_ids`, if that is what `source` holds."""
-    if not isinstance(source, str | os.PathLike):
-        return None
-    path = os.path.expanduser(source)
-    if not file_system.is_folder(path):
-        return path if os.path.basename(path) == IDS_FILE else None
-    find = _in_folder(path)
-    if (found := find(IDS_FILE)) and find(VOCAB_FILE):
-        raise ValueError(f"{path} has both {IDS_FILE} and {VOCAB_FILE}; name the one to read.")
-    return found
 
 
 def is_token_file(path: str) -> bool:
@@ -65,10 +48,17 @@ def is_token_file(path: str) -> bool:
     )
 
 
-def settings_beside(path: str, tokens: Sequence[str]) -> Settings:
-    """Returns the settings that `read` would give a file of tokens at `path`."""
-    folder, name = os.path.split(path)
-    return _read_settings(tokens, _in_folder(folder)) if name == VOCAB_FILE else {}
+def read_tokens(path: str) -> list[str]:
+    return text_format.parse(file_system.read_text(path, _core.MAX_VOCAB_BYTES), path)
+
+
+def with_tokens(path: str, tokens: list[str], rules: Rules | None = None) -> Loaded:
+    """Returns what `read` would, if the file at `path` had these tokens."""
+    return _beside(path, VOCAB_FILE, rules).with_tokens(tokens)
+
+
+def _is_file_name(path: str) -> bool:
+    return path.lower().endswith((".txt", ".json"))
 
 
 def _in_folder(folder: str) -> Finder:
@@ -79,45 +69,37 @@ def _in_folder(folder: str) -> Finder:
     return find
 
 
-def read_tokens(path: str) -> list[str]:
-    return text_format.parse(file_system.read_text(path, _core.MAX_VOCAB_BYTES), path)
-
-
-def _read_tokenizer_file(path: str) -> tuple[list[str], Settings]:
+def _beside(path: str, usual_name: str, rules: Rules | None) -> Checkpoint:
+    """A file of another name stands alone."""
     folder, name = os.path.split(path)
-    tokens, settings = json_formats.read_tokenizer(path)
-    return tokens, (
-        _read_configs(tokens, _in_folder(folder)) if name == TOKENIZER_FILE else {}
-    ) | settings
+    return Checkpoint(path, _in_folder(folder) if name == usual_name else lambda _: None, rules)
 
 
-def _read_configs(tokens: Sequence[str], find: Finder) -> Settings:
-    config = find(CONFIG_FILE)
-    settings = json_formats.read_config(config) if config else {}
-    # Older models name special tokens other than BERT's in a file with the config's keys.
-    if settings.get("unk_token", "[UNK]") not in tokens and (special := find(SPECIAL_TOKENS_FILE)):
-        return json_formats.read_config(special) | settings
-    return settings
+def _read_file(path: str, rules: Rules | None) -> Loaded:
+    if os.path.basename(path) == ids_only.FILE:
+        return ids_only.read(path)
+    if path.lower().endswith(".json"):
+        return _beside(path, TOKENIZER_FILE, rules).with_file(path)
+    return with_tokens(path, read_tokens(path), rules)
 
 
-def _read_settings(tokens: Sequence[str], find: Finder) -> Settings:
-    """Returns the settings for a vocab.txt."""
-    settings = _read_configs(tokens, find)
-    if "lower_case" in settings or not (tokenizer := find(TOKENIZER_FILE)):
-        return settings
-    _, described = json_formats.read_tokenizer(tokenizer)
-    # Hugging Face writes 100 for every BERT, where Google's limit is 200.
-    described.pop("max_chars_per_word", None)
-    return described | settings
+def _read_folder(path: str, rules: Rules | None) -> Loaded:
+    find = _in_folder(path)
+    if not (ids := find(ids_only.FILE)):
+        return _read_model(path, find, rules)
+    if find(VOCAB_FILE):
+        raise ValueError(f"{path} has both {ids_only.FILE} and {VOCAB_FILE}; name the one to read.")
+    return ids_only.read(ids)
 
 
-def _read_model(name: str, find: Finder) -> tuple[list[str], Settings]:
-    if vocab := find(VOCAB_FILE):
-        tokens = read_tokens(vocab)
-        return tokens, _read_settings(tokens, find)
-    if tokenizer := find(TOKENIZER_FILE):
-        tokens, settings = json_formats.read_tokenizer(tokenizer)
-        return tokens, _read_configs(tokens, find) | settings
+def _read_model(name: str, find: Finder, rules: Rules | None) -> Loaded:
+    checkpoint = Checkpoint(name, find, rules)
+    for file in (VOCAB_FILE, TOKENIZER_FILE)[:: 1 if checkpoint.is_googles else -1]:
+        if path := find(file):
+            is_text = file == VOCAB_FILE
+            return (
+                checkpoint.with_tokens(read_tokens(path)) if is_text else checkpoint.with_file(path)
+            )
     if find("merges.txt"):
         raise ValueError(f"{name} holds a 'BPE' model; only WordPiece, as in BERT, is read.")
     raise FileNotFoundError(f"{name} has no {VOCAB_FILE} or {TOKENIZER_FILE}; check the name.")

@@ -1,31 +1,56 @@
 """Saves a vocabulary, or refuses if it would load as another."""
 
-import dataclasses
 import itertools
 import os
 from collections.abc import Sequence
 
 from tf_bertprep._base import arguments, file_system
-from tf_bertprep.vocab import json_formats, sources, text_format
-from tf_bertprep.vocab.options import Options
+from tf_bertprep.vocab import (
+    config_json,
+    ids_only,
+    json_formats,
+    sources,
+    text_format,
+    tokenizer_json,
+)
+from tf_bertprep.vocab.checkpoint import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
+from tf_bertprep.vocab.json_formats import Entry
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.tokens import ids_of
+from tf_bertprep.vocab.traits import SPECIAL, Traits
 
 
-def save(path: str, tokens: Sequence[str], options: Options) -> None:
+def save(path: str, tokens: Sequence[str], options: Options, traits: Traits) -> None:
     path = os.path.expanduser(path)
-    text = _render_exactly(tokens)
+    if traits.ids_only:
+        ids_only.save(path, tokens, options)
+        return
+    text = _render_exactly(tokens[: traits.wordpiece_size])
     if path.lower().endswith(".txt"):
-        _check_options_survive(path, tokens, options)
+        _check_options_survive(path, tokens, options, traits)
         file_system.make_folder(os.path.dirname(path) or os.curdir)
         file_system.write_text(path, text)
         return
     if path.lower().endswith(".json"):
         raise ValueError(f"path={path!r} names a JSON file; pass a folder or a .txt file.")
-    config = os.path.join(path, sources.CONFIG_FILE)
+    config, ids = os.path.join(path, CONFIG_FILE), ids_of(tokens)
+    five = (getattr(options, name) for name in SPECIAL_TOKENS)
+    flags = {ids[token]: SPECIAL for token in five if token in ids} | dict(traits.added)
+    added = {id_: Entry(tokens[id_], flags[id_]) for id_ in sorted(flags)}
     existing = json_formats.read_object(config) if file_system.exists(config) else {}
-    file_system.make_folder(path)
+    with json_formats.expecting_layout(config):
+        settings = config_json.describe(options, traits, added, existing)
     # The config goes first: tokens without it would load, with other options.
-    file_system.write_text(config, json_formats.render_config(options, existing))
-    file_system.write_text(os.path.join(path, sources.VOCAB_FILE), text)
+    texts = {
+        CONFIG_FILE: json_formats.render(settings),
+        TOKENIZER_FILE: json_formats.render(
+            tokenizer_json.describe(tokens, options, traits, added)
+        ),
+        VOCAB_FILE: text,
+    }
+    file_system.make_folder(path)
+    for name, each in texts.items():
+        file_system.write_text(os.path.join(path, name), each)
 
 
 def _render_exactly(tokens: Sequence[str]) -> str:
@@ -40,9 +65,14 @@ def _render_exactly(tokens: Sequence[str]) -> str:
     return text
 
 
-def _check_options_survive(path: str, tokens: Sequence[str], options: Options) -> None:
-    reloaded = dataclasses.asdict(Options.resolve(tokens, **sources.settings_beside(path, tokens)))
-    lost = [f"{k}={v!r}" for k, v in dataclasses.asdict(options).items() if reloaded[k] != v]
+def _check_options_survive(
+    path: str, tokens: Sequence[str], options: Options, traits: Traits
+) -> None:
+    loaded = sources.with_tokens(path, list(tokens[: traits.wordpiece_size]))
+    reloaded = vars(Options.resolve(loaded.tokens, **loaded.settings))
+    lost = [f"{k}={v!r}" for k, v in vars(options).items() if reloaded[k] != v]
+    if (loaded.tokens, loaded.traits) != (list(tokens), traits):
+        lost.append("its own added tokens and template")
     if lost:
         raise ValueError(
             f"{path} would hold the tokens alone, and load without {', '.join(lost)}; "

@@ -15,9 +15,10 @@ def check_count(count: int) -> None:
         raise ValueError(f"A vocabulary may have at most {_core.MAX_VOCAB_TOKENS} tokens.")
 
 
-def check_tokens(tokens: Iterable[Any]) -> tuple[str, ...]:
+def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str, ...]:
     if isinstance(tokens, str | bytes | os.PathLike):
-        raise TypeError(f"tokens={arguments.describe(tokens)} is not a list; use Vocab.load.")
+        remedy = "wrap it in one" if may_be_empty else "use Vocab.load"
+        raise TypeError(f"tokens={arguments.describe(tokens)} is not a list; {remedy}.")
     if isinstance(tokens, Set) and not isinstance(tokens, type({}.keys())):
         raise TypeError("tokens is a set, whose order changes between runs; pass a list.")
     if isinstance(tokens, Mapping):
@@ -26,7 +27,7 @@ def check_tokens(tokens: Iterable[Any]) -> tuple[str, ...]:
     check_count(len(checked))
     if set(map(type, checked)) != {str}:
         checked = tuple(arguments.string(f"tokens[{i}]", t) for i, t in enumerate(checked))
-    if not (joined := "".join(checked)):
+    if not (joined := "".join(checked)) and not may_be_empty:
         raise ValueError("The vocabulary is empty; it needs at least one token.")
     if "\n" in joined or "\r" in joined:
         index = next(i for i, token in enumerate(checked) if "\n" in token or "\r" in token)

@@ -8,7 +8,6 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import TextLike
 from tf_bertprep.ops import tensors, tokenizing
-from tf_bertprep.ops.portable.special_tokens import escaped
 from tf_bertprep.ops.portable.tables import TokenLookup
 from tf_bertprep.words import characters
 
@@ -64,7 +63,7 @@ def _split(texts: tf.Tensor, filters: Iterable[str], separator: str | None) -> t
 
 
 def _replace(texts: tf.Tensor, each_of: Iterable[str], replacement: str) -> tf.Tensor:
-    if not (members := escaped(each_of)):
+    if not (members := "".join(f"\\x{{{ord(char):x}}}" for char in each_of)):
         return texts
     return tf.strings.regex_replace(texts, f"[{members}]", replacement.replace("\\", r"\\"))
 

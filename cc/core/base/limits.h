@@ -13,6 +13,7 @@ namespace bertprep {
 inline constexpr size_t kMaxTextBytes = (size_t{1} << 31) - 1;
 inline constexpr size_t kMaxVocabTokens = size_t{1} << 22;
 inline constexpr size_t kMaxVocabBytes = size_t{1} << 26;
+inline constexpr size_t kMaxAddedTokenBytes = 1024;
 inline constexpr int64_t kMaxRowLength = int64_t{1} << 20;
 inline constexpr size_t kMaxOutputSize = size_t{1} << 31;
 

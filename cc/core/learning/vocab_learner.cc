@@ -31,7 +31,8 @@ struct Ranked {
 }  // namespace
 
 VocabLearner::VocabLearner(const WordCounts& counts,
-                           std::vector<std::string> reserved, size_t size)
+                           std::vector<std::string> reserved, size_t size,
+                           bool is_base)
     : suffix_indicator_(counts.options().suffix_indicator),
       reserved_(reserved.begin(), reserved.end()),
       fixed_tokens_(std::move(reserved)),
@@ -40,6 +41,10 @@ VocabLearner::VocabLearner(const WordCounts& counts,
       segmentation_(candidates_) {
   AddAlphabet(counts, size);
   if (fixed_tokens_.size() >= size) return;
+  for (Candidates::Id id = 0; is_base && id < candidates_.pieces().size();
+       ++id) {
+    if (reserved_.contains(TokenOf(id))) segmentation_.Toggle(id);
+  }
   rooms_.assign(kFullRounds, std::min(size - fixed_tokens_.size(),
                                       candidates_.pieces().size()));
   while (rooms_.back() > kFirstRoom) rooms_.push_back(rooms_.back() / kGrowth);

@@ -19,9 +19,10 @@ namespace bertprep {
 // piece that longer ones have made idle gives its slot to another.
 class VocabLearner {
  public:
-  // `size` counts the `reserved` tokens, which are distinct and fewer.
+  // `size` counts the `reserved` tokens, which are fewer. If they are a whole
+  // vocabulary, `is_base` has the new pieces priced beside its own.
   VocabLearner(const WordCounts& counts, std::vector<std::string> reserved,
-               size_t size);
+               size_t size, bool is_base = false);
   VocabLearner(const VocabLearner&) = delete;
   VocabLearner& operator=(const VocabLearner&) = delete;
 

@@ -40,11 +40,12 @@ void CountCharacters(CountedWord word, CharacterCounts& out) {
 void WordCounts::AddTexts(std::span<const std::string_view> texts) {
   // Most runs repeat, so they are counted first and normalized once.
   std::unordered_map<std::string_view, int64_t> runs;
-  WordSplitter splitter(options());
+  WordSplitter splitter(options(), added_);
   const auto add_runs = [&] {
     for (const auto& [run, count] : runs) {
+      TokenFinder::Cursor cursor;
       for (size_t pos = 0; pos < run.size();) {
-        const auto kept = vocab_.FindKeptToken(run, pos);
+        const auto kept = added_.typed.Next(run, cursor);
         splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
         AddWords(splitter, count);
         pos = kept ? kept->end : run.size();
@@ -128,6 +129,7 @@ size_t WordCounts::MemoryBytes() const {
 void WordCounts::AddWords(WordSplitter& splitter, int64_t count) {
   std::string spelling;
   while (const Word* word = splitter.Next()) {
+    if (word->added_id != kNoId) continue;
     if (word->too_long) {
       too_long_count_ += count;
       continue;

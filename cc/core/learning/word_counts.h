@@ -34,7 +34,7 @@ using CharacterCounts = std::map<char32_t, CharacterCount>;
 class WordCounts {
  public:
   // Counts the words that `vocab` would have to look up.
-  explicit WordCounts(Vocab vocab) : vocab_(std::move(vocab)) {}
+  explicit WordCounts(Vocab vocab) : vocab_(std::move(vocab)), added_(vocab_) {}
 
   void AddTexts(std::span<const std::string_view> texts);
 
@@ -65,6 +65,7 @@ class WordCounts {
   void Add(const std::string& word, int64_t count);
 
   Vocab vocab_;
+  AddedTokens added_;
   std::unordered_map<std::string, int64_t> counts_;
   size_t word_bytes_ = 0;
   CharacterCounts forgotten_;

@@ -6,21 +6,21 @@
 #include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/unicode.h"
-#include "cc/core/words/word_splitter.h"
+#include "cc/core/words/word_role.h"
 
 namespace bertprep {
 
 static_assert(kMaxVocabTokens <= 1 << 23 && unicode::kCodeCount <= 1 << 23,
               "an entry keeps ids and symbols in 24 signed bits");
 
-CharTable::CharTable(const Vocab& vocab, const Alphabet& alphabet,
-                     const Trie& trie) {
+CharTable::CharTable(const Vocab& vocab, const AddedTokens& added,
+                     const Alphabet& alphabet, const Trie& trie) {
   const VocabOptions& options = vocab.options();
   Normalizer normalizer(options);
   entries_.reserve(kSize);
   for (char32_t code = 0; code < kSize; ++code) {
     if (options.clean_text &&
-        unicode::PropertiesOf(code).kind == unicode::Kind::kDeleted) {
+        PropertiesOf(code, options).kind == unicode::Kind::kDeleted) {
       entries_.emplace_back(Action::kDeleted);
     } else if (code ==
                    utf8::kReplacement ||  // Or a bad byte: the code cannot say.
@@ -30,8 +30,12 @@ CharTable::CharTable(const Vocab& vocab, const Alphabet& alphabet,
       char bytes[4];
       const std::string_view text(bytes, utf8::Encode(code, bytes));
       Extent range = Extent::Of(0, text.size());
-      entries_.push_back(EntryFor(normalizer.TakeCluster(text, range), options,
-                                  alphabet, trie));
+      const std::span<const Char> chars = normalizer.TakeCluster(text, range);
+      const bool is_sought = std::ranges::any_of(chars, [&](const Char& c) {
+        return added.MayConcern(c.code, RoleOf(c.code, options));
+      });
+      entries_.push_back(is_sought ? Entry(Action::kComplex)
+                                   : EntryFor(chars, options, alphabet, trie));
     }
   }
   expansions_.shrink_to_fit();
@@ -41,7 +45,10 @@ CharTable::Entry CharTable::EntryFor(std::span<const Char> normalized,
                                      const VocabOptions& options,
                                      const Alphabet& alphabet,
                                      const Trie& trie) {
-  if (normalized.empty()) return Entry(Action::kAccent);
+  if (normalized.empty()) {
+    return Entry(options.huggingface_rules ? Action::kDeleted
+                                           : Action::kAccent);
+  }
 
   const char32_t first = normalized.front().code;
   const WordRole role = RoleOf(first, options);
@@ -56,7 +63,7 @@ CharTable::Entry CharTable::EntryFor(std::span<const Char> normalized,
 
   // NFD may move a mark, and an ideograph's extent takes in no accent.
   const auto is_simple_letter = [&](const Char& c) {
-    const unicode::Properties& properties = unicode::PropertiesOf(c.code);
+    const unicode::Properties& properties = PropertiesOf(c.code, options);
     return RoleOf(c.code, options) == WordRole::kLetter &&
            (!options.strip_accents ||
             (properties.combining_class == 0 &&

@@ -10,6 +10,7 @@
 #include "cc/core/lookup/alphabet.h"
 #include "cc/core/lookup/trie.h"
 #include "cc/core/vocab/vocab.h"
+#include "cc/core/words/added_tokens.h"
 #include "cc/core/words/normalizer.h"
 
 namespace bertprep {
@@ -22,11 +23,11 @@ class CharTable {
   enum class Action : uint8_t {
     kLetter,   // Adds `symbol()` to the word.
     kLetters,  // Adds `Expansion(entry)` to the word, as Hangul does.
-    kAccent,   // Stripped.
+    kAccent,   // Stripped, and taken into the extent of the letter before it.
     kDeleted,
     kSpace,
     kAlone,    // A word on its own, whose id is `id()`.
-    kComplex,  // Needs the Normalizer itself.
+    kComplex,  // Needs the Normalizer itself, or may begin an added token.
   };
 
   class Entry {
@@ -44,7 +45,8 @@ class CharTable {
 
   static constexpr size_t kMaxExpansion = 3;
 
-  CharTable(const Vocab& vocab, const Alphabet& alphabet, const Trie& trie);
+  CharTable(const Vocab& vocab, const AddedTokens& added,
+            const Alphabet& alphabet, const Trie& trie);
 
   Entry operator[](char32_t code) const {
     return code < kSize ? entries_[code] : Entry(Action::kComplex);

@@ -12,6 +12,7 @@
 #include "cc/core/lookup/trie.h"
 #include "cc/core/lookup/word_table.h"
 #include "cc/core/vocab/vocab.h"
+#include "cc/core/words/added_tokens.h"
 
 namespace bertprep {
 
@@ -26,15 +27,16 @@ struct CompiledVocab {
         max_short_word(
             std::min({kMaxShortWord, vocab.options().max_chars_per_word,
                       vocab.options().max_bytes_per_word / 4})),
+        added(vocab),
         alphabet(vocab),
         trie(vocab, alphabet),
-        words(vocab,
+        words(vocab, added,
               std::min(max_short_word, vocab.options().max_chars_per_token)),
-        chars(vocab, alphabet, trie) {}
+        chars(vocab, added, alphabet, trie) {}
 
   size_t MemoryBytes() const {
-    return vocab.MemoryBytes() + alphabet.MemoryBytes() + trie.MemoryBytes() +
-           words.MemoryBytes() + chars.MemoryBytes();
+    return vocab.MemoryBytes() + added.MemoryBytes() + alphabet.MemoryBytes() +
+           trie.MemoryBytes() + words.MemoryBytes() + chars.MemoryBytes();
   }
 
   // Tells this one from every other that the process has made. Never zero.
@@ -43,6 +45,7 @@ struct CompiledVocab {
 
   const Vocab vocab;
   const size_t max_short_word;  // Up to this many letters pass every limit.
+  const AddedTokens added;
   const Alphabet alphabet;
   const Trie trie;
   const WordTable words;

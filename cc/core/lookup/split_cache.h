@@ -23,7 +23,8 @@ class SplitCache {
 
   // Writes the ids of a normalized word of at most kMaxWordSize letters, and
   // returns how many. It reads kMaxWordSize bytes whatever the word's size, and
-  // may write kMaxPieces ids however few there are.
+  // may write kMaxPieces ids however few there are. It gives none for a word
+  // that an added token may reach beyond.
   size_t Split(const CompiledVocab& compiled, std::string_view word,
                int32_t* ids);
 

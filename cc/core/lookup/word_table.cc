@@ -7,14 +7,16 @@
 
 namespace bertprep {
 
-WordTable::WordTable(const Vocab& vocab, size_t max_word_size) {
+WordTable::WordTable(const Vocab& vocab, const AddedTokens& added,
+                     size_t max_word_size) {
   const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
   std::vector<int32_t> ids;
-  for (int32_t id = 0; id < vocab.size(); ++id) {
+  for (int32_t id = 0; id < vocab.wordpiece_size(); ++id) {
     const std::string_view token = vocab.token(id);
     if (!token.empty() &&
         token.size() <= std::min(max_word_size, kMaxWordSize) &&
-        !vocab.ContinuesWord(id) && std::ranges::all_of(token, is_printable)) {
+        !vocab.ContinuesWord(id) && std::ranges::all_of(token, is_printable) &&
+        added.ReachIn(token) == TokenFinder::Reach::kNone) {
       ids.push_back(id);
     }
   }

@@ -9,6 +9,7 @@
 #include "cc/core/base/limits.h"
 #include "cc/core/lookup/short_word.h"
 #include "cc/core/vocab/vocab.h"
+#include "cc/core/words/added_tokens.h"
 
 namespace bertprep {
 
@@ -34,8 +35,9 @@ class WordTable {
   };
 
  public:
-  // Holds no word longer than `max_word_size`.
-  WordTable(const Vocab& vocab, size_t max_word_size);
+  // Holds no word longer than `max_word_size`, and none that an added token may
+  // begin in.
+  WordTable(const Vocab& vocab, const AddedTokens& added, size_t max_word_size);
 
   // The table by value, which a loop can keep in registers.
   struct View {

@@ -124,8 +124,10 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
   std::vector<std::span<const int32_t>> segments(segment_count);
   const auto segments_of = [&](size_t row) {
     const auto ends = splits.subspan(row * segment_count, segment_count + 1);
-    if (std::cmp_greater(ends.back() - ends.front() + ends.size(),
-                         max_seq_length)) {
+    if (std::cmp_greater(
+            ends.back() - ends.front() +
+                SpecialCount(segment_count, vocab.options().double_separator),
+            max_seq_length)) {
       Refuse("example ", row, " does not fit max_seq_length=", max_seq_length,
              ".");
     }
@@ -159,11 +161,13 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
     const size_t first = row * rows.width + begin;
     const size_t length = end - begin;
     CheckIds(vocab, rows.ids.subspan(first, length));
-    T segment = 0;
+    T separators = 0;
     for (size_t i = first; i < first + length; ++i) {
       out.mask[i] = 1;
-      out.segment_ids[i] = segment;
-      segment += i > first && rows.ids[i] == special.sep_id;
+      out.segment_ids[i] =
+          special.double_separator ? separators / 2 : separators;
+      separators +=
+          special.number_segments && i > first && rows.ids[i] == special.sep_id;
     }
     MaskRow<T>(masker, masking, out.ids, row, rows.width, begin, length,
                rows.word_ids.empty() ? rows.word_ids

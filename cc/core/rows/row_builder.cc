@@ -8,10 +8,11 @@
 
 namespace bertprep {
 
-void RowOptions::Check(size_t segment_count) const {
-  if (std::cmp_less(max_seq_length, segment_count + 1)) {
+void RowOptions::Check(size_t segment_count, bool double_separator) const {
+  const size_t count = SpecialCount(segment_count, double_separator);
+  if (std::cmp_less(max_seq_length, count)) {
     Refuse("max_seq_length=", max_seq_length, " leaves no room for [CLS] and ",
-           segment_count, " [SEP]; use ", segment_count + 1, " or more.");
+           count - 1, " [SEP]; use ", count, " or more.");
   }
   if (max_seq_length > kMaxRowLength) {
     Refuse("max_seq_length=", max_seq_length, " is past the limit; use ",
@@ -33,8 +34,10 @@ RowBuilder::RowBuilder(const CompiledVocab& compiled, const RowOptions& options,
       segments_(segment_count),
       shares_(segment_count),
       kept_(segment_count) {
-  options.Check(segment_count);
-  budget_ = options.max_seq_length - static_cast<int64_t>(segment_count) - 1;
+  const bool doubles = compiled.vocab.options().double_separator;
+  options.Check(segment_count, doubles);
+  budget_ = options.max_seq_length -
+            static_cast<int64_t>(SpecialCount(segment_count, doubles));
 }
 
 // Reads of each text only the share that it is sure to keep. A text that ends

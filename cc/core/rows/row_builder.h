@@ -20,8 +20,13 @@ struct RowOptions {
   TrimStrategy trim = TrimStrategy::kRoundRobin;
 
   // Refuses a length that cannot hold a row of so many segments.
-  void Check(size_t segment_count) const;
+  void Check(size_t segment_count, bool double_separator = false) const;
 };
+
+// How many [CLS] and [SEP] a row has.
+inline size_t SpecialCount(size_t segment_count, bool double_separator) {
+  return double_separator ? 2 * segment_count : segment_count + 1;
+}
 
 // One row of `max_seq_length` values each, or several rows end to end.
 template <typename T>
@@ -41,9 +46,9 @@ size_t WriteRow(std::span<const std::span<const int32_t>> segments,
                 const VocabOptions& special, ModelInputs<T> row) {
   const size_t length =
       Combine<int32_t, T>(segments, {&special.cls_id, 1}, {&special.sep_id, 1},
-                          row.ids, row.segment_ids);
+                          row.ids, row.segment_ids, special.double_separator);
   Pad<T>(length, special.pad_id == kNoId ? 0 : special.pad_id, row.ids);
-  Pad<T>(length, 0, row.segment_ids);
+  Pad<T>(special.number_segments ? length : 0, 0, row.segment_ids);
   MarkPresent(length, row.mask);
   return length;
 }

@@ -107,10 +107,13 @@ size_t TakeAsciiWords(const TextJob& job, size_t pos) {
       AppendKnownWords<kOrigins>(job, pos, words);
       if (words.firsts == 0) break;
       const std::string_view word = words.Front();
-      if (word.size() > max_cached_size) return pos + LowestBit(words.firsts);
       Buffer<int32_t>& ids = job.out.ids;
-      ids.Commit(SplitCache::OfThisThread().Split(job.compiled, word,
-                                                  ids.Room(kChunkSize)));
+      const size_t count = word.size() > max_cached_size
+                               ? 0
+                               : SplitCache::OfThisThread().Split(
+                                     job.compiled, word, ids.Room(kChunkSize));
+      if (count == 0) return pos + LowestBit(words.firsts);
+      ids.Commit(count);
       words.PopFront();
     }
     pos += words.size;

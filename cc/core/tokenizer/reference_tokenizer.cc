@@ -7,8 +7,9 @@
 
 namespace bertprep {
 
-ReferenceTokenizer::ReferenceTokenizer(const Vocab& vocab) : vocab_(vocab) {
-  for (int32_t id = 0; id < vocab.size(); ++id) {
+ReferenceTokenizer::ReferenceTokenizer(const Vocab& vocab)
+    : vocab_(vocab), added_(vocab) {
+  for (int32_t id = 0; id < vocab.wordpiece_size(); ++id) {
     ids_[vocab.token(id)] = id;
     longest_token_ = std::max(longest_token_, vocab.token(id).size());
   }
@@ -16,21 +17,24 @@ ReferenceTokenizer::ReferenceTokenizer(const Vocab& vocab) : vocab_(vocab) {
 
 void ReferenceTokenizer::Tokenize(std::string_view text, Pieces& out) const {
   size_t pos = 0;
-  while (const auto kept = vocab_.FindKeptToken(text, pos)) {
-    TokenizeRange(text, Extent::Of(pos, kept->begin), out);
-    out.Append(kept->id, {Extent::Of(kept->begin, kept->end), true});
-    pos = kept->end;
+  TokenFinder::Cursor cursor;
+  while (const auto token = added_.typed.Next(text, cursor)) {
+    TokenizeRange(text, Extent::Of(pos, token->begin), out);
+    out.Append(token->id, {ExtentOf(*token, text, vocab_.options()), true});
+    pos = token->end;
   }
   TokenizeRange(text, Extent::Of(pos, text.size()), out);
 }
 
 void ReferenceTokenizer::TokenizeRange(std::string_view text, Extent range,
                                        Pieces& out) const {
-  WordSplitter words(vocab_.options());
+  WordSplitter words(vocab_.options(), added_);
   words.Start(text, range);
   while (const Word* word = words.Next()) {
     const size_t size_before = out.size();
-    if (word->too_long || !SplitWord(*word, out)) {
+    if (word->added_id != kNoId) {
+      out.Append(word->added_id, {word->extent, true});
+    } else if (word->too_long || !SplitWord(*word, out)) {
       out.Truncate(size_before);
       out.Append(vocab_.options().unk_id, {word->extent, true});
     }

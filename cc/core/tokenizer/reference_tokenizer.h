@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "cc/core/vocab/vocab.h"
+#include "cc/core/words/added_tokens.h"
 #include "cc/core/words/pieces.h"
 #include "cc/core/words/word_splitter.h"
 
@@ -27,6 +28,7 @@ class ReferenceTokenizer {
   int32_t Find(const Word& word, size_t begin, size_t end) const;
 
   const Vocab& vocab_;
+  const AddedTokens added_;
   std::unordered_map<std::string_view, int32_t> ids_;
   size_t longest_token_ = 0;  // In bytes, so no token has more characters.
 };

@@ -12,6 +12,8 @@ namespace {
 
 using Action = CharTable::Action;
 
+constexpr size_t kBytesAPiece = 16;  // More than most text needs.
+
 bool EndsWord(Action action) {
   return action == Action::kSpace || action == Action::kAlone;
 }
@@ -36,7 +38,7 @@ Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
       take_ascii_words_(backend.take_ascii_words),
       always_general_(options_.keep_whitespace || options_.decompose ||
                       options_.compose || compiled.max_short_word == 0),
-      splitter_(options_) {
+      splitter_(options_, compiled.added) {
   if (options_.ids_only) {
     Refuse("a vocabulary from Vocab.of_ids cannot tokenize text; pass the ids ",
            "that its own tokenizer gives.");
@@ -46,18 +48,29 @@ Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
 void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
   CheckTextSize(text.size());
   const size_t full_size = out.size() + limit;
+  const TokenFinder& typed = compiled_.added.typed;
+  TokenFinder::Cursor cursor;
+  // Typed tokens are sought only as far as the pieces are likely to reach.
+  size_t reach = typed.empty() ? text.size() : kBytesAPiece * limit;
   for (size_t pos = 0; out.size() < full_size;) {
-    const auto kept = compiled_.vocab.FindKeptToken(text, pos);
-    const TextJob job{compiled_, text, kept ? kept->begin : text.size(), out,
+    const size_t horizon = std::min(text.size(), pos + reach);
+    const auto token =
+        typed.empty() ? std::nullopt : typed.Next(text, cursor, horizon);
+    const TextJob job{compiled_, text,
+                      token ? std::max(pos, token->begin) : horizon, out,
                       full_size};
-    if (out.with_origins) {
-      TakeAll<true>(job, pos);
-    } else {
-      TakeAll<false>(job, pos);
+    const size_t size_before = out.size();
+    const size_t read =
+        out.with_origins ? TakeAll<true>(job, pos) : TakeAll<false>(job, pos);
+    if (token) {
+      out.Append(token->id, {ExtentOf(*token, text, options_), true});
+      pos = token->end;
+    } else if (read < horizon || horizon == text.size()) {
+      break;
+    } else {  // The horizon may have cut a word.
+      out.Truncate(size_before);
+      reach *= 4;
     }
-    if (!kept) break;
-    out.Append(kept->id, {Extent::Of(kept->begin, kept->end), true});
-    pos = kept->end;
   }
   out.Truncate(full_size);
 }
@@ -79,18 +92,19 @@ void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
 }
 
 template <bool kOrigins>
-void Tokenizer::TakeAll(const TextJob& job, size_t pos) {
+size_t Tokenizer::TakeAll(const TextJob& job, size_t pos) {
   const std::string_view rest = job.text.substr(pos, job.end - pos);
   if (always_general_ || job.out.with_unknown_texts ||
+      compiled_.added.LooksBack(kOrigins) ||
       (options_.preserve_unused_token &&
        rest.find('[') != std::string_view::npos)) {
-    SplitAndAppend(job, Extent::Of(pos, job.end));
-    return;
+    return SplitAndAppend(job, Extent::Of(pos, job.end));
   }
   while (job.WantsMore(pos)) {
     if (options_.split_words) pos = take_ascii_words_(job, pos);
     if (job.WantsMore(pos)) pos = TakeCharacters<kOrigins>(job, pos);
   }
+  return pos;
 }
 
 // Takes at least one word, and goes on until ASCII resumes.
@@ -139,8 +153,12 @@ size_t Tokenizer::TakeCharacters(const TextJob& job, size_t pos) {
   return pos;
 }
 
-// Takes everything up to the next character that surely ends a word.
+// Takes everything up to the next character that surely ends a word, and that
+// no added token crosses.
 size_t Tokenizer::TakeGeneral(const TextJob& job, size_t pos) {
+  if (!compiled_.added.normalized.empty()) {
+    return SplitAndAppend(job, Extent::Of(pos, job.end), /*one_stretch=*/true);
+  }
   size_t end = pos;
   while (end < job.end) {
     const auto [code, size] = utf8::Decode(job.text, end);
@@ -151,13 +169,19 @@ size_t Tokenizer::TakeGeneral(const TextJob& job, size_t pos) {
   return end;
 }
 
-void Tokenizer::SplitAndAppend(const TextJob& job, Extent range) {
-  splitter_.Start(job.text, range, job.out.with_unknown_texts);
+size_t Tokenizer::SplitAndAppend(const TextJob& job, Extent range,
+                                 bool one_stretch) {
+  splitter_.Start(job.text, range, job.out.with_unknown_texts, one_stretch);
   while (job.out.size() < job.full_size) {
     const Word* const word = splitter_.Next();
     if (word == nullptr) break;
-    AppendWord(job, *word);
+    if (word->added_id == kNoId) {
+      AppendWord(job, *word);
+    } else {
+      job.out.Append(word->added_id, {word->extent, true});
+    }
   }
+  return splitter_.position();
 }
 
 void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
@@ -193,8 +217,8 @@ void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
 }
 
 // `extent_of(i)` gives the bytes that symbol i came from.
-template <bool kOrigins, typename ExtentOf>
-void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentOf extent_of,
+template <bool kOrigins, typename ExtentAt>
+void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentAt extent_of,
                               Pieces& out) {
   Origin* const origins = kOrigins ? out.origins.Room(word.size()) : nullptr;
   const size_t count = SplitWord(

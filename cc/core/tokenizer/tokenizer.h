@@ -21,7 +21,8 @@ namespace bertprep {
 //
 //   1. ASCII words: a vector scan finds them, and one probe finds most ids.
 //   2. Characters: one load from the CharTable normalizes each character.
-//   3. General: the WordSplitter, for the rare word that needs context.
+//   3. General: the WordSplitter, for the rare word that needs context, or
+//      that an added token may begin in.
 //
 // A Tokenizer is scratch space and cheap to make: use one for each thread.
 class Tokenizer {
@@ -44,15 +45,16 @@ class Tokenizer {
  private:
   // Each takes a position between words, and returns a later one.
   template <bool kOrigins>
-  void TakeAll(const TextJob& job, size_t pos);
+  size_t TakeAll(const TextJob& job, size_t pos);
   template <bool kOrigins>
   size_t TakeCharacters(const TextJob& job, size_t pos);
   size_t TakeGeneral(const TextJob& job, size_t pos);
+  size_t SplitAndAppend(const TextJob& job, Extent range,
+                        bool one_stretch = false);
 
-  void SplitAndAppend(const TextJob& job, Extent range);
   void AppendWord(const TextJob& job, const Word& word);
-  template <bool kOrigins, typename ExtentOf>
-  void AppendSymbols(std::span<Symbol> word, ExtentOf extent_of, Pieces& out);
+  template <bool kOrigins, typename ExtentAt>
+  void AppendSymbols(std::span<Symbol> word, ExtentAt extent_of, Pieces& out);
 
   static constexpr size_t kWordCapacity =
       CompiledVocab::kMaxShortWord + CharTable::kMaxExpansion + 1;

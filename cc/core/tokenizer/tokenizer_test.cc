@@ -76,6 +76,28 @@ TEST_P(TokenizerTest, AgreesWithTheReferenceOnRandomVocabulariesAndTexts) {
   }
 }
 
+TEST(AddedTokensTest, FastPathsAgreeWithTheReference) {
+  Random random(3);
+  for (size_t round = 0; round < 2 * std::size(kOptionSets); ++round) {
+    const std::string_view options = kOptionSets[round / 2];
+    const std::string serialized = RandomVocab(options, random, 8);
+    const CompiledVocab compiled(serialized);
+    const ReferenceTokenizer reference(compiled.vocab);
+    Tokenizer tokenizer(compiled);
+    for (int i = 0; i < 200; ++i) {
+      std::string text = RandomText(random);
+      for (int j = 0; j < 4; ++j) {
+        text +=
+            compiled.vocab.token(403 + static_cast<int32_t>(random.Below(8)));
+        text += Pick(kOthers, random);
+      }
+      const size_t limit = i % 2 == 0 ? random.Below(9) : Tokenizer::kNoLimit;
+      ASSERT_TRUE(Agree(reference, tokenizer, text, limit))
+          << options << testing::PrintToString(text);
+    }
+  }
+}
+
 TEST_P(TokenizerTest, AgreesWithTheReferenceOnEveryTabledCharacter) {
   Random random(2);
   const CompiledVocab compiled(

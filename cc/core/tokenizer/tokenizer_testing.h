@@ -34,12 +34,16 @@ inline constexpr std::string_view kOptionSets[] = {
     "max_bytes_per_word 9\npreserve_unused_token 1\n",
     "keep_whitespace 1\n",
     "decompose 1\nfold 1\ncompose 1\n",
+    "huggingface_rules 1\nkeep_special_tokens 1\n",
+    "huggingface_rules 1\nlower_case 1\nstrip_accents 1\n",
+    "huggingface_rules 1\nlower_case 1\nclean_text 0\n",
+    "huggingface_rules 1\nstrip_accents 1\nstrip_marks 1\ntrim_offsets 1\n",
 };
 
 // clang-format off
 inline constexpr std::string_view kLetters[] = {
     "a", "b", "A", "0", "e", "é", "σ", "ς", "i", "д", "ᄀ", "ᅡ", "中", "😀",
-    "\u0301", "\u302e", "\U0001d165", "\U0001d16d", ".", "=", "#"};
+    "\u0301", "\u302e", "\U0001d165", "\U0001d16d", ".", "=", "#", "_"};
 // clang-format on
 
 template <typename List>
@@ -47,13 +51,29 @@ std::string_view Pick(const List& list, Random& random) {
   return list[random.Below(std::size(list))];
 }
 
-inline std::string RandomVocab(std::string_view options, Random& random) {
-  std::string vocab = "bertprep-vocab 1\nunk_id 0\n";
+inline std::string RandomVocab(std::string_view options, Random& random,
+                               size_t added_count = 0) {
+  std::string vocab = "bertprep-vocab 1\nunk_id 0\nwordpiece_size 403\n";
+  for (size_t i = 0; i < added_count; ++i) {
+    vocab += "added " + std::to_string(403 + i);
+    if (random.Below(4) != 0) vocab += " normalized";
+    for (const char* flag :
+         {" special", " single_word", " lstrip", " rstrip"}) {
+      if (random.Below(8) == 0) vocab += flag;
+    }
+    vocab += '\n';
+  }
   vocab.append(options).append("\n[UNK]\naaaaaaaaaaaaa\naaaaaaaaaaaaaa\n");
   for (int i = 0; i < 400; ++i) {
     if (random.Below(2) == 0) vocab += "##";
     for (size_t size = random.Below(3) + 1; size > 0; --size) {
       vocab += Pick(kLetters, random);
+    }
+    vocab += '\n';
+  }
+  for (size_t i = 0; i < added_count; ++i) {
+    for (size_t size = random.Below(3) + 1; size > 0; --size) {
+      vocab += random.Below(10) == 0 ? " " : Pick(kLetters, random);
     }
     vocab += '\n';
   }

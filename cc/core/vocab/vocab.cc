@@ -1,9 +1,8 @@
 #include "cc/core/vocab/vocab.h"
 
 #include <algorithm>
-#include <bitset>
 #include <charconv>
-#include <functional>
+#include <span>
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/error.h"
@@ -44,6 +43,30 @@ void Parse(std::string_view text, bool& value) {
 
 void Parse(std::string_view text, std::string& value) { value = text; }
 
+// An id, and the names of its flags.
+void Parse(std::string_view text, std::vector<AddedToken>& tokens) {
+  const auto take_word = [&] {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    return word;
+  };
+  AddedToken& token = tokens.emplace_back();
+  Parse(take_word(), token.id);
+  while (!text.empty()) {
+    const std::string_view flag = take_word();
+    const auto set = [&](std::string_view name, bool& field) {
+      field |= flag == name;
+      return flag == name;
+    };
+    if (!set("special", token.special) &&
+        !set("normalized", token.normalized) &&
+        !set("single_word", token.single_word) &&
+        !set("lstrip", token.lstrip) && !set("rstrip", token.rstrip)) {
+      Refuse(kDamaged, Quoted(flag), " is no flag of an added token.");
+    }
+  }
+}
+
 void ParseOption(std::string_view line, VocabOptions& options) {
   const size_t space = line.find(' ');
   const std::string_view name = line.substr(0, space);
@@ -61,6 +84,13 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
       read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||
       read("pad_id", options.pad_id) || read("ids_only", options.ids_only) ||
+      read("huggingface_rules", options.huggingface_rules) ||
+      read("strip_marks", options.strip_marks) ||
+      read("added", options.added) ||
+      read("wordpiece_size", options.wordpiece_size) ||
+      read("double_separator", options.double_separator) ||
+      read("number_segments", options.number_segments) ||
+      read("trim_offsets", options.trim_offsets) ||
       read("suffix_indicator", options.suffix_indicator) ||
       read("clean_text", options.clean_text) ||
       read("split_words", options.split_words) ||
@@ -106,7 +136,7 @@ Vocab::Vocab(std::string_view serialized) {
     ParseOption(line, options_);
   }
   if (options_.max_chars_per_word == 0 || options_.max_bytes_per_word == 0 ||
-      options_.max_chars_per_token == 0) {
+      options_.max_chars_per_token == 0 || options_.wordpiece_size == 0) {
     Refuse(kDamaged, "a limit is zero.");
   }
   serialized_ = serialized;
@@ -138,19 +168,29 @@ void Vocab::AssignRoles() {
     }
     special_ids_.push_back(id);
   }
-  std::ranges::sort(special_ids_, std::greater(),
-                    [this](int32_t id) { return token(id).size(); });
+  for (const AddedToken& added : options_.added) {
+    if (added.id < 0 || added.id >= size()) {
+      Refuse(kDamaged, "the added id ", added.id, " names no token.");
+    }
+    if (token(added.id).size() > kMaxAddedTokenBytes) {
+      Refuse("the added token ", Quoted(token(added.id)),
+             " is past the limit of ", kMaxAddedTokenBytes, " bytes.");
+    }
+    if (added.special) roles_[added.id] = Role::kSpecial;
+  }
 
   for (int32_t id = 0; id < size(); ++id) {
     // By spelling, since a special token may stand on two lines.
     const auto spelled_alike = [&](int32_t other) {
       return token(other) == token(id);
     };
-    if (std::ranges::any_of(special_ids_, spelled_alike)) {
+    if (roles_[id] == Role::kSpecial ||
+        std::ranges::any_of(special_ids_, spelled_alike)) {
       roles_[id] = Role::kSpecial;
       last_special_id_ = id;
       ordinary_before_.push_back(id - ordinary_before_.size());
-    } else if (token(id).starts_with(options_.suffix_indicator) &&
+    } else if (id < wordpiece_size() &&
+               token(id).starts_with(options_.suffix_indicator) &&
                token(id) != options_.suffix_indicator) {
       roles_[id] = Role::kSuffix;
     }
@@ -169,21 +209,14 @@ size_t Vocab::MemoryBytes() const {
          std::span(ordinary_before_).size_bytes();
 }
 
-std::optional<Vocab::Occurrence> Vocab::FindSpecial(std::string_view text,
-                                                    size_t pos) const {
-  std::bitset<256> first_bytes;
+std::vector<AddedToken> Vocab::whole_tokens() const {
+  std::vector<AddedToken> tokens = options_.added;
   for (const int32_t id : special_ids_) {
-    first_bytes.set(static_cast<uint8_t>(token(id).front()));
-  }
-  for (; pos < text.size(); ++pos) {
-    if (!first_bytes[static_cast<uint8_t>(text[pos])]) continue;
-    for (const int32_t id : special_ids_) {
-      if (text.substr(pos).starts_with(token(id))) {
-        return Occurrence{id, pos, pos + token(id).size()};
-      }
+    if (std::ranges::count(options_.added, id, &AddedToken::id) == 0) {
+      tokens.push_back({.id = id, .special = true});
     }
   }
-  return std::nullopt;
+  return tokens;
 }
 
 std::string Digest(std::string_view serialized) {

@@ -1,10 +1,9 @@
 #ifndef BERTPREP_CC_CORE_VOCAB_VOCAB_H_
 #define BERTPREP_CC_CORE_VOCAB_VOCAB_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +12,16 @@ namespace bertprep {
 
 inline constexpr int32_t kNoId = -1;
 inline constexpr size_t kUnlimited = SIZE_MAX;
+
+// A token that is matched whole. The flags are those of Hugging Face's class.
+struct AddedToken {
+  int32_t id;
+  bool special = false;
+  bool normalized = false;   // It is sought in the normalized text.
+  bool single_word = false;  // No letter, digit or "_" may touch it.
+  bool lstrip = false;       // It takes in the spaces before it.
+  bool rstrip = false;
+};
 
 struct VocabOptions {
   bool lower_case = false;
@@ -28,11 +37,20 @@ struct VocabOptions {
   // It stands for another tokenizer's ids, and its tokens are only names.
   bool ids_only = false;
 
+  // These come from a checkpoint's files.
+  bool huggingface_rules = false;
+  bool clean_text = true;    // Otherwise control characters are letters.
+  bool strip_marks = false;  // Every kind of mark counts as an accent.
+  std::vector<AddedToken> added = {};
+  size_t wordpiece_size = kUnlimited;  // Later tokens are only added ones.
+  bool double_separator = false;       // Two [SEP] stand between segments.
+  bool number_segments = true;         // Otherwise every segment id is 0.
+  bool trim_offsets = false;  // Those of added tokens leave out spaces.
+
   // The rest serve TF Text's tokenizers. The defaults are Google's.
   std::string suffix_indicator = "##";
-  bool clean_text = true;        // Otherwise control characters are letters.
-  bool split_words = true;       // Otherwise a whole text is one word.
-  bool keep_whitespace = false;  // A run of spaces is a word.
+  bool split_words = true;             // Otherwise a whole text is one word.
+  bool keep_whitespace = false;        // A run of spaces is a word.
   bool preserve_unused_token = false;  // "[unused7]" is a word.
   // An unmatched character is unknown alone; its id is kNoId inside a word.
   bool split_unknown_characters = false;
@@ -74,23 +92,18 @@ class Vocab {
 
   size_t MemoryBytes() const;
 
-  struct Occurrence {
-    int32_t id;
-    size_t begin;
-    size_t end;
-  };
-  // The first special token spelled out in `text` from `pos` on, if
-  // `keep_special_tokens` is set. Of two at one place, the longer.
-  std::optional<Occurrence> FindKeptToken(std::string_view text,
-                                          size_t pos) const {
-    return options_.keep_special_tokens ? FindSpecial(text, pos) : std::nullopt;
+  // WordPiece knows the ids below this.
+  int32_t wordpiece_size() const {
+    return static_cast<int32_t>(
+        std::min(options_.wordpiece_size, roles_.size()));
   }
+
+  // The added tokens, and those of the five special ones that are not.
+  std::vector<AddedToken> whole_tokens() const;
 
  private:
   enum class Role : uint8_t { kWordStart, kSuffix, kSpecial };
 
-  std::optional<Occurrence> FindSpecial(std::string_view text,
-                                        size_t pos) const;
   void IndexTokens(size_t pos);
   void AssignRoles();
 
@@ -101,7 +114,7 @@ class Vocab {
   int32_t last_special_id_ = kNoId;
   // For each special id in order, how many ordinary ids come before it.
   std::vector<size_t> ordinary_before_;
-  std::vector<int32_t> special_ids_;  // Longest token first.
+  std::vector<int32_t> special_ids_;  // Of the five.
 };
 
 // Sixteen hex digits that name a serialized vocabulary. It detects damage; it

@@ -19,9 +19,22 @@ struct Char {
   Extent extent;
 };
 
+inline const unicode::Properties& PropertiesOf(char32_t code,
+                                               const VocabOptions& options) {
+  return options.huggingface_rules ? unicode::HuggingFacePropertiesOf(code)
+                                   : unicode::PropertiesOf(code);
+}
+
+// Whether `strip_accents` removes it, once the text is decomposed.
+inline bool IsAccent(char32_t code, const VocabOptions& options) {
+  return PropertiesOf(code, options)
+      .Has(options.strip_marks ? unicode::kMark : unicode::kAccent);
+}
+
 // Deletes control characters, lower-cases and strips accents, as Google's
-// BasicTokenizer does. It works on one cluster (a character and the marks that
-// attach to it) at a time, so its memory does not grow with the text.
+// BasicTokenizer or Hugging Face's BertNormalizer does. It works on one cluster
+// (a character and the marks that attach to it) at a time, so its memory does
+// not grow with the text.
 class Normalizer {
  public:
   static constexpr char32_t kCapitalSigma = 0x3A3;
@@ -32,21 +45,33 @@ class Normalizer {
   // removes it from `range`. The rest of `text` is context for sigma.
   // The result lasts until the next call.
   //
-  // A stripped accent joins the extent of the letter that it follows directly.
+  // Under Google's rules, a stripped accent joins the extent of the letter that
+  // it follows directly.
   std::span<const Char> TakeCluster(std::string_view text, Extent& range);
 
  private:
+  struct Part {
+    char32_t code;
+    bool is_first;  // Of the character that it came from.
+  };
+
+  bool TakeLoneAscii(std::string_view text, Extent& range);
   bool JoinsCluster(const unicode::Properties& properties) const;
   void AddLowered(std::string_view text, Char c);
   void AddDecomposed(Char c);
   void AddPart(Char c, bool widens_letter);
   void OrderMarks();
   void ComposeCluster();
+  void AddAsHuggingFace(Char c);
+  void FinishAsHuggingFace();
 
   const VocabOptions& options_;
   std::vector<Char> cluster_;
   size_t first_mark_ = 0;  // cluster_ ends with unordered marks from here on.
   std::u32string parts_;
+  // Hugging Face's rules gather these, and make the cluster of them at its end.
+  std::vector<Part> unordered_;
+  std::vector<Extent> sources_;
 };
 
 }  // namespace bertprep

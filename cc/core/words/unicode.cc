@@ -23,6 +23,10 @@ struct Composition {
 using enum Kind;
 #include "cc/core/words/unicode_tables.inc"
 
+namespace huggingface {
+#include "cc/core/words/huggingface_tables.inc"
+}  // namespace huggingface
+
 // A Hangul syllable is a lead, a vowel and perhaps a tail, numbered in order.
 constexpr char32_t kFirstSyllable = 0xAC00;
 constexpr char32_t kFirstLead = 0x1100;
@@ -55,6 +59,13 @@ std::u32string_view PartsOf(char32_t code, std::span<const Decomposition> table,
 const Properties& PropertiesOf(char32_t code) {
   const size_t page = kPageOf[code >> kPageBits];
   return kRecords[kRecordOf[page << kPageBits | code % (1U << kPageBits)]];
+}
+
+const Properties& HuggingFacePropertiesOf(char32_t code) {
+  static_assert(huggingface::kPageBits == kPageBits);
+  const size_t page = huggingface::kPageOf[code >> kPageBits];
+  return huggingface::kRecords
+      [huggingface::kRecordOf[page << kPageBits | code % (1U << kPageBits)]];
 }
 
 void Decompose(char32_t code, bool fold, std::u32string& out) {

@@ -1,7 +1,8 @@
 #ifndef BERTPREP_CC_CORE_WORDS_UNICODE_H_
 #define BERTPREP_CC_CORE_WORDS_UNICODE_H_
 
-// What BERT needs to know of a character, as of Unicode 14.
+// What BERT needs to know of a character, as of Unicode 14 or as Hugging Face's
+// tokenizers see it.
 
 #include <cstdint>
 #include <optional>
@@ -26,6 +27,9 @@ enum Flag : uint8_t {
   kDecomposes = 1 << 3,     // NFD changes it.
   kFolds = 1 << 4,          // NFKD changes it in another way than NFD.
   kAttaches = 1 << 5,       // Normalized together with what precedes it.
+  // Only Hugging Face's properties have these two.
+  kMark = 1 << 6,    // Any category of mark.
+  kInWord = 1 << 7,  // What \w matches.
 };
 
 struct Properties {
@@ -39,6 +43,16 @@ struct Properties {
 
 // `code` must be below kCodeCount.
 const Properties& PropertiesOf(char32_t code);
+const Properties& HuggingFacePropertiesOf(char32_t code);
+
+// These two tell the edges of an added token.
+inline bool IsInWord(char32_t code) {
+  return HuggingFacePropertiesOf(code).Has(kInWord);
+}
+inline bool IsWhiteSpace(char32_t code) {
+  return PropertiesOf(code).kind == Kind::kSpace || code == '\v' ||
+         code == '\f' || code == U'\x85';
+}
 
 // Appends the full decomposition of `code`, or `code` if it has none: NFKD's if
 // `fold`, otherwise NFD's.

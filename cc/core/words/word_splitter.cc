@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/unicode.h"
 
 namespace bertprep {
 namespace {
@@ -25,36 +24,19 @@ size_t UnusedTokenSize(std::string_view text, bool any_case) {
 
 }  // namespace
 
-WordRole RoleOf(char32_t code, const VocabOptions& options) {
-  if (!options.split_words) return WordRole::kLetter;
-  switch (unicode::PropertiesOf(code).kind) {
-    case unicode::Kind::kDeleted:  // Met only without `clean_text`.
-      return code == '\v' || code == '\f' || code == U'\x85'
-                 ? WordRole::kSpace
-                 : WordRole::kLetter;
-    case unicode::Kind::kSpace:
-      return WordRole::kSpace;
-    case unicode::Kind::kPunctuation:
-      return WordRole::kAlone;
-    case unicode::Kind::kIdeograph:
-      return options.split_cjk ? WordRole::kAlone : WordRole::kLetter;
-    default:
-      return WordRole::kLetter;
-  }
-}
-
-void WordSplitter::Start(std::string_view text, Extent range,
-                         bool whole_words) {
+void WordSplitter::Start(std::string_view text, Extent range, bool whole_words,
+                         bool one_stretch) {
   text_ = text;
   whole_words_ = whole_words;
-  unread_ = range;
+  chars_.Start(text, range, one_stretch);
   pending_ = {};
 }
 
 const Word* WordSplitter::Next() {
   const auto next_is = [this](WordRole role) {
     const Char* const next = Peek();
-    return next != nullptr && RoleOf(next->code, options_) == role;
+    return next != nullptr && next->code < MarkedText::kFirstToken &&
+           RoleOf(next->code, options_) == role;
   };
   while (!options_.keep_whitespace && next_is(WordRole::kSpace)) {
     pending_ = pending_.subspan(1);
@@ -65,12 +47,20 @@ const Word* WordSplitter::Next() {
   word_.too_long = false;
   word_.chars.clear();
   word_bytes_ = 0;
+  word_.added_id = kNoId;
+  if (const char32_t code = pending_.front().code;
+      code >= MarkedText::kFirstToken) {
+    word_.added_id = static_cast<int32_t>(code - MarkedText::kFirstToken);
+    pending_ = {};
+    return &word_;
+  }
   const WordRole role = RoleOf(pending_.front().code, options_);
   if (role == WordRole::kAlone) {
     const size_t end = word_.extent.begin + PreservedSize();
     do {
       TakeIntoWord(role);
-    } while (word_.extent.end < end && Peek() != nullptr);
+    } while (word_.extent.end < end && Peek() != nullptr &&
+             Peek()->code < MarkedText::kFirstToken);
   } else {
     while (next_is(role)) TakeIntoWord(role);
   }
@@ -83,11 +73,8 @@ size_t WordSplitter::PreservedSize() const {
 }
 
 const Char* WordSplitter::Peek() {
-  while (pending_.empty()) {
-    if (unread_.begin >= unread_.end) return nullptr;
-    pending_ = normalizer_.TakeCluster(text_, unread_);
-  }
-  return &pending_.front();
+  if (pending_.empty()) pending_ = chars_.Next();
+  return pending_.empty() ? nullptr : &pending_.front();
 }
 
 void WordSplitter::TakeIntoWord(WordRole role) {

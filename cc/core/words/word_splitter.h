@@ -1,40 +1,45 @@
 #ifndef BERTPREP_CC_CORE_WORDS_WORD_SPLITTER_H_
 #define BERTPREP_CC_CORE_WORDS_WORD_SPLITTER_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/normalizer.h"
+#include "cc/core/words/added_tokens.h"
+#include "cc/core/words/marked_text.h"
 #include "cc/core/words/pieces.h"
+#include "cc/core/words/word_role.h"
 
 namespace bertprep {
 
-// The part that a normalized character plays in splitting text into words.
-enum class WordRole : uint8_t { kLetter, kSpace, kAlone };
-
-WordRole RoleOf(char32_t code, const VocabOptions& options);
-
 struct Word {
   Extent extent = {};
+  int32_t added_id = kNoId;  // An added token has this, and no `chars`.
   bool too_long = false;
   std::vector<Char> chars;
 };
 
-// Cuts text into normalized words at spaces, punctuation and ideographs.
+// Cuts text into normalized words at spaces, punctuation, ideographs and
+// normalized added tokens.
 class WordSplitter {
  public:
-  explicit WordSplitter(const VocabOptions& options)
-      : options_(options), normalizer_(options) {}
+  WordSplitter(const VocabOptions& options, const AddedTokens& added)
+      : options_(options), chars_(options, added) {}
 
   // Starts on `range` of `text`, which begins and ends between words.
   // Unless `whole_words`, a word that is too long keeps only some of its chars.
-  void Start(std::string_view text, Extent range, bool whole_words = false);
+  // `one_stretch` is MarkedText's.
+  void Start(std::string_view text, Extent range, bool whole_words = false,
+             bool one_stretch = false);
 
   // The next word, valid until the next call; null after the last.
   const Word* Next();
+
+  // How far it has read.
+  size_t position() const { return chars_.position(); }
 
  private:
   const Char* Peek();
@@ -42,9 +47,8 @@ class WordSplitter {
   void TakeIntoWord(WordRole role);
 
   const VocabOptions& options_;
-  Normalizer normalizer_;
+  MarkedText chars_;
   std::string_view text_;
-  Extent unread_ = {};
   std::span<const Char> pending_;
   bool whole_words_ = false;
   Word word_;

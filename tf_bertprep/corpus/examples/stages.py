@@ -118,7 +118,7 @@ class Stages:
         self.segment_count = options.segment_count
         self._hashes_documents = hashes_documents
         self.recipe = options.recipe(vocab)
-        self._packing = options.packing()
+        self._packing = options.packing(vocab)
         self._reading = _core.ReadOptions(
             options.documents,
             split_text=options.splits_sentences(of_records=False),

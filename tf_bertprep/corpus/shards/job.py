@@ -70,7 +70,7 @@ class Job:
         _check_unit_count(options.epochs, self.plan.unit_count)
         self._description = json.loads(json.dumps(self._describe()))
         self._correction = earlier and resuming.correction(
-            self.folder.path, earlier, self._description, self.plan
+            self.folder.path, earlier, self._description, self.plan, self.stages.vocab
         )
 
     def _stages(self, vocab: Vocab, layout: LayoutName | None, **given: Unchecked) -> Stages:

@@ -11,6 +11,8 @@ from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.read import files, names
 from tf_bertprep.corpus.read.file_corpus import FileCorpus
 from tf_bertprep.corpus.read.plan import Plan
+from tf_bertprep.vocab import Vocab
+from tf_bertprep.vocab.options import SPECIAL_TOKENS
 
 Description = Mapping[str, Json]  # Of a job, as its manifest has it.
 
@@ -27,13 +29,18 @@ def as_planned(corpus: FileCorpus, earlier: Description) -> FileCorpus:
     return dataclasses.replace(corpus, files=planned)
 
 
-def correction(folder: str, earlier: Description, job: Description, plan: Plan) -> str | None:
+def correction(
+    folder: str, earlier: Description, job: Description, plan: Plan, vocab: Vocab
+) -> str | None:
     """Returns why the earlier shards are all to be written again, or None if they stand.
 
     Refuses the shards of another job.
     """
     if difference := _other_settings(earlier, job):
         raise _refusal(folder, difference)
+    is_corrected = earlier.get("vocab") != job["vocab"]
+    if is_corrected and (has_plan(earlier) or not _is_corrected(folder, vocab)):
+        raise _refusal(folder, "another vocabulary")
     before, now = earlier.get("corpus", []), job["corpus"]
     if has_plan(earlier) or not isinstance(plan.corpus, FileCorpus):
         _check_same(folder, before, now, ("name", "sha256"))
@@ -49,6 +56,8 @@ def correction(folder: str, earlier: Description, job: Description, plan: Plan) 
     # Beside records, the first release dropped every name that began so.
     known = [e for e in now if (n := os.path.basename(e["path"])) in had or n[:7] != "LICENSE"]
     _check_same(folder, _named(kept), _named(known), ("name", "bytes", "modified_ns"))
+    if is_corrected:
+        return "its vocabulary lacked the model's added tokens, special tokens or template"
     if len(kept) < len(before) or len(known) < len(now):
         return "other files of its folders were taken for the corpus"
     if plan.is_mixed:
@@ -63,7 +72,21 @@ def _other_settings(earlier: Description, job: Description) -> str | None:
     for name, value in job["options"].items():
         if (before := stored.get(name)) != value:
             return f"{name}={arguments.describe(before)}, not {value!r}"
-    return "another vocabulary" if earlier.get("vocab") != job["vocab"] else None
+    return None
+
+
+def _is_corrected(folder: str, vocab: Vocab) -> bool:
+    """Whether the first release may have read the folder's vocabulary from `vocab`'s files."""
+    old = Vocab.load(folder)
+    rest, old_rest = (
+        {k: v for k, v in vars(each._options).items() if k not in SPECIAL_TOKENS}
+        for each in (vocab, old)
+    )
+    return (
+        vocab.tokens[: len(old)] == old.tokens
+        and rest == old_rest
+        and (len(old) == len(vocab) or bool(vocab._traits.added))
+    )
 
 
 def _named(entries: list[Json]) -> list[Json]:

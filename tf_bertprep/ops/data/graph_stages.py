@@ -72,7 +72,7 @@ class GraphStages:
             spare_document_splits=spares.document_splits,
             spare_choices=tf.cast(is_in_first, tf.int64),
             strategy=self.options.strategy,
-            max_seq_length=self.options.max_seq_length,
+            max_seq_length=self.options.packed_length(self.vocab),
             short_seq_rate=tensors.decimal(self.options.short_seq_rate),
             shuffle=self.options.shuffle,
         )

@@ -15,8 +15,11 @@ class Chars(NamedTuple):
     codes: tf.Tensor
     roles: tf.Tensor
     sources: tf.Tensor  # The index of the character that each came from. It never falls.
-    begins: tf.Tensor
+    begins: tf.Tensor  # These two are its offsets, as such indexes.
     ends: tf.Tensor
+
+    def gather(self, places: tf.Tensor) -> "Chars":
+        return Chars(*(tf.gather(vector, places) for vector in self))
 
 
 def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
@@ -37,20 +40,39 @@ def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tens
     return tf.cond(tf.reduce_any(is_sigma), lowered, lambda: codes)
 
 
-def normalize(
-    codes: tf.Tensor, kinds: tf.Tensor, begins: tf.Tensor, ends: tf.Tensor, table: tables.Characters
-) -> Chars:
-    parts, sources, _ = ranges(
+def normalize(chars: Chars, kinds: tf.Tensor, table: tables.Characters, is_googles: bool) -> Chars:
+    parts, owners, _ = ranges(
         tf.gather(table.first_parts, kinds), tf.gather(table.end_parts, kinds)
     )
-    chars = Chars(
-        tf.gather(codes, sources) + tf.gather(table.shifts, parts),
-        tf.gather(table.roles, parts),
-        sources,
-        tf.gather(begins, sources),
-        tf.gather(ends, sources),
+    chars = chars.gather(owners)
+    chars = chars._replace(
+        codes=chars.codes + tf.gather(table.shifts, parts), roles=tf.gather(table.roles, parts)
     )
-    return _strip_accents(chars, parts, table) if tables.ACCENT in table.roles else chars
+    if tables.ACCENT not in table.roles:
+        return chars
+    return (_strip_accents if is_googles else _strip_as_huggingface)(chars, parts, table)
+
+
+def _canonical_order(classes: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
+    count = tf.size(classes, tf.int64)
+    keys = (tf.cast(runs, tf.int64) * 256 + tf.cast(classes, tf.int64)) * count + tf.range(count)
+    return tf.cast(tf.argsort(keys), tf.int32)
+
+
+def _strip_as_huggingface(chars: Chars, parts: tf.Tensor, table: tables.Characters) -> Chars:
+    classes = tf.gather(table.combining_classes, parts)
+
+    def ordered() -> tuple[tf.Tensor, ...]:
+        """Offsets stay in their order when marks move: each first part takes the next."""
+        order = _canonical_order(classes, run_numbers(classes == 0))
+        is_first = chars.sources != tf.concat([[-1], chars.sources[:-1]], 0)
+        owners = tf.gather(places_of(is_first), run_numbers(tf.gather(is_first, order)) - 1)
+        moved = chars.gather(order)
+        return tuple(chars.gather(owners)._replace(codes=moved.codes, roles=moved.roles))
+
+    may_move = tf.reduce_any((classes > 0) & (chars.roles != tables.ACCENT))
+    chars = Chars(*tf.cond(may_move, ordered, lambda: tuple(chars)))
+    return chars.gather(places_of(chars.roles != tables.ACCENT))
 
 
 def _strip_accents(chars: Chars, parts: tf.Tensor, table: tables.Characters) -> Chars:
@@ -62,7 +84,7 @@ def _strip_accents(chars: Chars, parts: tf.Tensor, table: tables.Characters) -> 
     ends = tf.where(tf.gather(table.takes_accents, parts) > 0, widened, chars.ends)
 
     kept = places_of(~is_accent)
-    stripped = Chars(*(tf.gather(vector, kept) for vector in chars._replace(ends=ends)))
+    stripped = chars._replace(ends=ends).gather(kept)
     all_classes = tf.gather(table.combining_classes, parts)
     classes = tf.gather(all_classes, kept)
 
@@ -86,10 +108,7 @@ def _order_marks(
     chars: Chars, classes: tf.Tensor, runs: tf.Tensor, run_limits: tf.Tensor
 ) -> tuple[tf.Tensor, ...]:
     """Sorts the marks of each run. Those of a run that moves share their offsets."""
-    count = tf.size(classes, tf.int64)
-    keys = (tf.cast(runs, tf.int64) * 256 + tf.cast(classes, tf.int64)) * count + tf.range(count)
-    order = tf.cast(tf.argsort(keys), tf.int32)
-
+    order = _canonical_order(classes, runs)
     groups = run_numbers((runs != before(runs)) | (before(classes) == 0))
     has_moved = tf.cast(order != tf.range(tf.size(order)), tf.int32)
     is_shared = tf.gather(tf.math.segment_max(has_moved, groups), groups) > 0

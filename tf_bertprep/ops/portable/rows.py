@@ -12,8 +12,9 @@ def pack(
 ) -> dict[str, tf.Tensor]:
     """Returns ids, mask and segment ids. `starts` and `ends` index `ids`, as [rows, segments]."""
     count = starts.shape[1]
-    kept = _shares(ends - starts, length - count - 1, trim)
-    separators = tf.cumsum(kept + 1, 1)
+    extra = [int(vocab._traits.double_separator)] * (count - 1) + [0]  # Second separators.
+    kept = _shares(ends - starts, length - count - 1 - sum(extra), trim)
+    separators = tf.cumsum(kept + 1 + extra, 1) - extra
 
     # Each position picks a value of `pool`.
     pool = tf.concat([[vocab.pad_id, vocab.cls_id, vocab.sep_id], ids], 0)
@@ -23,9 +24,9 @@ def pack(
     columns = (tf.split(matrix, count, 1) for matrix in (starts, kept, separators))
     for i, (start, size, separator) in enumerate(zip(*columns, strict=True)):
         index = positions - (separator - size)
-        is_inside = (index >= 0) & (index <= size)
-        picks = tf.where(is_inside, tf.where(index == size, sep, first_id + start + index), picks)
-        segment_ids = tf.where(is_inside, i, segment_ids)
+        is_inside = (index >= 0) & (index <= size + extra[i])
+        picks = tf.where(is_inside, tf.where(index >= size, sep, first_id + start + index), picks)
+        segment_ids = tf.where(is_inside, i * vocab._traits.number_segments, segment_ids)
     mask = tf.cast(picks != pad, tf.int32)
     return {"ids": tf.gather(pool, picks), "mask": mask, "segment_ids": segment_ids}
 

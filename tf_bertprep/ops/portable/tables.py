@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep.ops.portable.vectors import search
+from tf_bertprep.vocab.encoding import encode
 
 PAGE_SIZE = 256
 _HASH_RANGE = 2**63 - 1
@@ -18,6 +19,9 @@ _HASH_RANGE = 2**63 - 1
 LETTER, SPACE, ALONE, ACCENT = range(4)
 # What a character is to a capital sigma that looks for letters beside it.
 UNCASED, CASED, IGNORED = range(3)
+# What a character is at the edge of an added token, if anything.
+IN_WORD, WHITE_SPACE = 1, 2
+FIRST_TOKEN = 0x110000  # A code from here on is an added token.
 
 Array = NDArray[np.int32]
 
@@ -30,6 +34,7 @@ class Characters:
     kinds: Array  # By page.
     # By kind.
     casing: Array
+    edges: Array
     first_parts: Array
     end_parts: Array
     # By part.
@@ -38,6 +43,7 @@ class Characters:
     combining_classes: Array
     takes_accents: Array  # Into its offsets.
     joins_previous: Array  # It is an accent that may be taken so.
+    is_padded: Array  # With spaces, where added tokens are sought.
 
     def kinds_of(self, codes: tf.Tensor) -> tf.Tensor:
         places = tf.gather(self.page_starts, codes // PAGE_SIZE) + codes % PAGE_SIZE
@@ -47,9 +53,15 @@ class Characters:
         return tf.gather(self.casing, self.kinds_of(codes))
 
 
+def as_plain(codes: tf.Tensor) -> tf.Tensor:
+    """Replaces each added token by a character that behaves as it should: a word on its own."""
+    return tf.where(codes < FIRST_TOKEN, codes, ord("!"))
+
+
 @functools.cache
-def characters(lower_case: bool, strip_accents: bool, split_cjk: bool) -> Characters:
-    forms = _core.character_forms(lower_case, strip_accents, split_cjk)
+def characters(**options: int | str) -> Characters:
+    """Takes those lines of a serialized vocabulary that decide its normalization."""
+    forms = _core.character_forms(encode(["a"], options).data)
     pages: dict[bytes, int] = {}
     numbers = [
         pages.setdefault(page.tobytes(), len(pages))

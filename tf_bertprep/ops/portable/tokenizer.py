@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable import normalizer, special_tokens, tables, wordpiece
-from tf_bertprep.ops.portable.vectors import after, before, places_of, run_numbers, search, with_end
+from tf_bertprep.ops.portable import added_tokens, normalizer, tables, wordpiece
+from tf_bertprep.ops.portable.vectors import before, places_of, run_numbers, search, with_end
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.tokens import ids_of
 
 
 class Pieces(NamedTuple):
@@ -21,6 +22,16 @@ class Pieces(NamedTuple):
     ends: tf.Tensor
     word_splits: tf.Tensor
 
+
+_NORMALIZING = (
+    "lower_case",
+    "strip_accents",
+    "split_cjk",
+    "huggingface_rules",
+    "clean_text",
+    "strip_marks",
+)
+_DELETED, _NO_CHARACTER = 0xFFFD, 0xFFFF
 
 _functions: weakref.WeakKeyDictionary[Encoded, Any] = weakref.WeakKeyDictionary()
 
@@ -38,22 +49,39 @@ def tokenize(
 
 class _Tokenizer:
     def __init__(self, vocab: Vocab) -> None:
-        self._lower_case = vocab.lower_case
+        options, traits = vocab._core_options(), vocab._traits
+        self._is_googles = vocab.rules == "google"
+        self._lowers_sigma = vocab.lower_case and self._is_googles
+        self._bad_byte = _DELETED if traits.clean_text else _NO_CHARACTER
         self._unk_id = vocab.unk_id
         self._max_word_size = min(vocab.max_chars_per_word, tf.int32.max)
-        self._table = tables.characters(vocab.lower_case, vocab.strip_accents, vocab.split_cjk)
-        keeps_any = vocab.keep_special_tokens and vocab._special_ids
-        self._stand_ins = special_tokens.StandIns(vocab._special_ids) if keeps_any else None
-        self._lookup = tables.TokenLookup(
-            vocab._ids | (self._stand_ins.ids if self._stand_ins else {})
-        )
+        self._table = tables.characters(**{k: v for k, v in options.items() if k in _NORMALIZING})
+        self._lookup = tables.TokenLookup(ids_of(vocab.tokens[: traits.wordpiece_size]))
+
+        def finder(are_normalized: bool) -> added_tokens.TokenFinder | None:
+            has_any = vocab.keep_special_tokens or traits.added
+            if not (patterns := has_any and vocab._compiled.patterns(are_normalized)):
+                return None
+            return added_tokens.TokenFinder(
+                patterns, traits.added, self._table, traits.trim_offsets
+            )
+
+        self._typed_tokens, self._normalized_tokens = finder(False), finder(True)
 
     def tokenize(self, texts: tf.Tensor, with_offsets: bool, with_words: bool) -> Pieces:
-        chars, text_splits = self._normalize(texts)
+        # With a space after each, no rule needs to know where a text ends.
+        text_splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
+            input=tf.strings.join([texts, " "]),
+            input_encoding="UTF-8",
+            errors="replace",
+            replacement_char=self._bad_byte,
+        )
+        text_splits = tf.cast(text_splits, tf.int32)  # Asked for int32, TensorFlow 2.16 aborts.
+        chars = self._normalize(codes, text_splits)
         is_letter = chars.roles == tables.LETTER
         kept = places_of(chars.roles != tables.SPACE)
         starts_word = tf.gather(~(is_letter & before(is_letter)), kept)
-        chars = normalizer.Chars(*(tf.gather(vector, kept) for vector in chars))
+        chars = chars.gather(kept)
 
         firsts, ids = self._find_pieces(chars.codes, starts_word)
         word_firsts = places_of(tf.gather(starts_word, firsts))
@@ -61,34 +89,28 @@ class _Tokenizer:
         nothing = tf.zeros([0], tf.int32)
         positions = (
             search(tf.gather(chars.sources, row_items), text_splits),
-            tf.gather(chars.begins, firsts) if with_offsets else nothing,
-            tf.gather(chars.ends, with_end(firsts, kept)[1:] - 1) if with_offsets else nothing,
+            tf.gather(offsets, tf.gather(chars.begins, firsts)) if with_offsets else nothing,
+            tf.gather(offsets, tf.gather(chars.ends, with_end(firsts, kept)[1:] - 1))
+            if with_offsets
+            else nothing,
             with_end(word_firsts, firsts) if with_words else nothing,
         )
         return Pieces(ids, *(tf.cast(vector, tf.int64) for vector in positions))
 
-    def _normalize(self, texts: tf.Tensor) -> tuple[normalizer.Chars, tf.Tensor]:
-        """Returns the characters of all texts, and the splits of their sources."""
-        if self._stand_ins:
-            texts = self._stand_ins.put_into(texts)
-        # With a space after each, no rule needs to know where a text ends. A byte that is not
-        # UTF-8 becomes U+FFFD, which is deleted.
-        splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
-            input=tf.strings.join([texts, " "]), input_encoding="UTF-8", errors="replace"
+    def _normalize(self, codes: tf.Tensor, text_splits: tf.Tensor) -> normalizer.Chars:
+        table, places = self._table, tf.range(tf.size(codes))
+        lowered = (
+            normalizer.with_final_sigmas(codes, table.casing_of) if self._lowers_sigma else codes
         )
-        # Asked for int32 splits, TensorFlow 2.16 aborts.
-        splits, begins = tf.cast(splits, tf.int32), tf.cast(offsets, tf.int32)
-        ends = after(begins)
-        plain = codes
-        if self._stand_ins:
-            plain = self._stand_ins.as_punctuation(codes)
-            ends += self._stand_ins.filler_bytes(codes)
-        lowered = plain
-        if self._lower_case:
-            lowered = normalizer.with_final_sigmas(plain, self._table.casing_of)
-        codes = lowered + (codes - plain) if self._stand_ins else lowered
-        kinds = self._table.kinds_of(lowered)
-        return normalizer.normalize(codes, kinds, begins, ends, self._table), splits
+        chars = normalizer.Chars(lowered, tf.zeros_like(codes), places, places, places + 1)
+        if self._typed_tokens:
+            chars = self._typed_tokens.mark(chars, codes, text_splits)
+        kinds = table.kinds_of(tables.as_plain(chars.codes) if self._typed_tokens else chars.codes)
+        chars = normalizer.normalize(chars, kinds, table, self._is_googles)
+        if self._normalized_tokens:
+            chars = added_tokens.with_padded_ideographs(chars, table)
+            chars = self._normalized_tokens.mark(chars, chars.codes, text_splits)
+        return chars
 
     def _find_pieces(self, codes: tf.Tensor, starts_word: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns the first character of each piece, and its id."""
@@ -99,10 +121,13 @@ class _Tokenizer:
             input_values=codes,
             input_splits=splits,
             output_encoding="UTF-8",
-            replacement_char=special_tokens.FILLER,  # For noncharacters; U+FFFD may be a token.
+            replacement_char=ord("\n"),  # For noncharacters; U+FFFD may be a token.
         )
         look_up = self._lookup.in_graph()
         whole_ids, fits = look_up(words), sizes <= self._max_word_size
+        if self._typed_tokens or self._normalized_tokens:
+            added_ids = tf.gather(codes, firsts) - tables.FIRST_TOKEN
+            whole_ids = tf.where(added_ids < 0, whole_ids, added_ids)
         owners, begins, ids = wordpiece.split(
             words, sizes, places_of(fits & (whole_ids < 0)), look_up, self._lookup.longest
         )

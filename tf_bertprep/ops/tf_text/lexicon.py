@@ -11,34 +11,18 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import TensorLike, Unchecked
 from tf_bertprep.vocab import Vocab, sources
+from tf_bertprep.vocab.case import looks_uncased
 from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.options import check_limit, looks_uncased
+from tf_bertprep.vocab.options import check_limit
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 
 _NO_LIMIT = 2**31
 
 
-class _Default:
-    """Marks a default in a signature, so that leaving an argument out can be told from it."""
-
-
-class _DefaultInt(int, _Default):
-    pass
-
-
-class _DefaultFlag(_DefaultInt):
-    def __repr__(self) -> str:
-        return repr(bool(self))
-
-
-class _DefaultStr(str, _Default):
-    pass
-
-
-DEFAULT_LOWER_CASE: Any = _DefaultFlag(False)
-DEFAULT_MAX_BYTES: Any = _DefaultInt(100)
-DEFAULT_UNKNOWN: Any = _DefaultStr("[UNK]")
+DEFAULT_LOWER_CASE: Any = arguments.default(False)
+DEFAULT_MAX_BYTES: Any = arguments.default(100)
+DEFAULT_UNKNOWN: Any = arguments.default("[UNK]")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -69,13 +53,13 @@ class Builder:
             warn_of_oddities(self._tokens)
         self.options: dict[str, int | str] = {"max_chars_per_word": _NO_LIMIT}
         if self._vocab is not None:
-            self.options |= self._vocab._options.for_core(self._ids)
+            self.options |= self._vocab._core_options()
 
     def set_flags(self, **flags: Any) -> None:
         self.options |= {name: int(bool(value)) for name, value in flags.items()}
 
     def set_case(self, name: str, lower_case: Unchecked) -> None:
-        if not isinstance(lower_case, _Default):
+        if not arguments.is_default(lower_case):
             self.set_flags(lower_case=lower_case, strip_accents=lower_case)
         elif self._vocab is None and looks_uncased(self._tokens):
             warn(
@@ -101,7 +85,7 @@ class Builder:
         self.set_flags(decompose=not decomposes_anyway, fold="K" in form, compose="C" in form)
 
     def set_limit(self, name: str, limit: Unchecked) -> None:
-        if isinstance(limit, _Default) and self._vocab is not None:
+        if arguments.is_default(limit) and self._vocab is not None:
             return
         self.options[name] = check_limit(
             name, _known(name, limit) if tf.is_tensor(limit) else limit
@@ -111,7 +95,7 @@ class Builder:
         suffix = arguments.string("suffix_indicator", suffix_indicator)
         if "\n" in suffix:
             raise ValueError(f"suffix_indicator={suffix!r} holds a line break; use another.")
-        if isinstance(unknown_token, _Default) and self._vocab is not None:
+        if arguments.is_default(unknown_token) and self._vocab is not None:
             unknown_token = self._vocab._options.unk_token
         unknown = arguments.string("unknown_token", unknown_token or "")
         unk_id = self._ids.get(unknown, -1) if unknown else -1

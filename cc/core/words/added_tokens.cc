@@ -1,0 +1,116 @@
+#include "cc/core/words/added_tokens.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/core/base/utf8.h"
+#include "cc/core/words/normalizer.h"
+#include "cc/core/words/unicode.h"
+
+namespace bertprep {
+namespace {
+
+bool IsPadded(char32_t code, const VocabOptions& options) {
+  return PropertiesOf(code, options).kind == unicode::Kind::kIdeograph &&
+         RoleOf(code, options) == WordRole::kAlone && !options.keep_whitespace;
+}
+
+TokenFinder FinderOf(const Vocab& vocab, bool is_normalized) {
+  const VocabOptions& options = vocab.options();
+  std::vector<TokenFinder::Pattern> patterns;
+  for (const AddedToken& token : vocab.whole_tokens()) {
+    if (token.normalized != is_normalized) continue;
+    const std::string_view text = vocab.token(token.id);
+    patterns.push_back(
+        {is_normalized ? Normalized(text, options) : std::string(text), token,
+         token.special && !options.keep_special_tokens});
+  }
+  return TokenFinder(std::move(patterns));
+}
+
+}  // namespace
+
+void NormalizedText::Append(char32_t code, Extent extent,
+                            const VocabOptions& options) {
+  const bool is_padded = IsPadded(code, options);
+  const bool is_space = RoleOf(code, options) == WordRole::kSpace;
+  if (is_padded) bytes += ' ';
+  utf8::Append(is_space && options.clean_text ? ' ' : code, bytes);
+  if (is_padded) bytes += ' ';
+  while (extents.size() < bytes.size()) extents.push_back(extent);
+}
+
+std::string Normalized(std::string_view token, const VocabOptions& options) {
+  Normalizer normalizer(options);
+  NormalizedText text;
+  for (Extent rest = Extent::Of(0, token.size()); rest.begin < rest.end;) {
+    for (const Char& c : normalizer.TakeCluster(token, rest)) {
+      text.Append(c.code, c.extent, options);
+    }
+  }
+  return text.bytes;
+}
+
+Extent Trimmed(Extent extent, std::string_view value, std::string_view text,
+               const VocabOptions& options) {
+  if (!options.trim_offsets) return extent;
+  for (size_t pos = 0; pos < value.size() && extent.begin < extent.end;) {
+    const auto [code, size] = utf8::Decode(value, pos);
+    if (!unicode::IsWhiteSpace(code)) break;
+    pos += size;
+    extent.begin += utf8::Decode(text, extent.begin).size;
+  }
+  size_t end = extent.end;
+  for (size_t pos = value.size(); pos > 0;) {
+    const auto [code, size] = utf8::DecodeBefore(value, pos);
+    if (!unicode::IsWhiteSpace(code)) break;
+    if (end == 0) return extent;
+    pos -= size;
+    end -= utf8::DecodeBefore(text, end).size;
+  }
+  return Extent::Of(extent.begin, std::max<size_t>(end, extent.begin));
+}
+
+AddedTokens::AddedTokens(const Vocab& vocab)
+    : typed(FinderOf(vocab, false)), normalized(FinderOf(vocab, true)) {
+  goes_on_after_.set(' ');
+  looks_back_ = !normalized.empty() && !vocab.options().split_words;
+  for (const auto& [text, token, is_passed_over] : normalized.patterns()) {
+    const char32_t first = utf8::Decode(text, 0).code;
+    // The space before an ideograph comes with it.
+    const char32_t second = text.size() > 1 ? utf8::Decode(text, 1).code : 0;
+    const bool is_padding = first == ' ' && IsPadded(second, vocab.options());
+    first_codes_.push_back(is_padding ? second : first);
+    looks_back_ |= (!is_padding && unicode::IsWhiteSpace(first)) ||
+                   (token.single_word &&
+                    RoleOf(first, vocab.options()) != WordRole::kLetter);
+    strips_left_ |= token.lstrip;
+    has_single_words_ |= token.single_word;
+    for (size_t i = 0; i < text.size(); ++i) {
+      if (i + 1 < text.size() ? text[i + 1] == ' ' : token.rstrip) {
+        goes_on_after_.set(static_cast<uint8_t>(text[i]));
+      }
+    }
+    // Without cleaning there are other spaces, which end in any byte.
+    if ((token.single_word && unicode::IsWhiteSpace(first)) ||
+        (token.rstrip && !vocab.options().clean_text))
+      goes_on_after_.set();
+  }
+  std::ranges::sort(first_codes_);
+}
+
+bool AddedTokens::MayConcern(char32_t code, WordRole role) const {
+  // A word may end at "_", which is not the edge that a single word needs.
+  return std::ranges::binary_search(first_codes_, code) ||
+         (has_single_words_ && unicode::IsInWord(code) &&
+          role == WordRole::kAlone);
+}
+
+TokenFinder::Reach AddedTokens::ReachIn(std::string_view word) const {
+  using enum TokenFinder::Reach;
+  if (normalized.empty()) return kNone;
+  const TokenFinder::Reach reach = normalized.ReachIn(word);
+  return has_single_words_ && (reach != kNone || word == "_") ? kBeyond : reach;
+}
+
+}  // namespace bertprep

@@ -1,0 +1,149 @@
+"""Hugging Face's tokenizer_config.json, and the older files that it has replaced."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from tf_bertprep._base.messages import check_format, warn
+from tf_bertprep._base.types import Json
+from tf_bertprep.vocab import json_formats
+from tf_bertprep.vocab.json_formats import Entry, Settings
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.traits import BERTS, Traits
+
+# How transformers builds the tokenizer: by a class's own recipe, or as tokenizer.json says.
+Recipe = Literal["bert", "mpnet", "file"]
+
+VERSION_KEY = "tf_bertprep_format"
+RULES_KEY = "tf_bertprep_rules"
+OUR_OPTIONS = ("max_chars_per_word", "keep_special_tokens")  # transformers reads neither.
+_KEYS = {name: name for name in (*OUR_OPTIONS, "strip_accents")} | {
+    "lower_case": "do_lower_case",
+    "split_cjk": "tokenize_chinese_chars",
+}
+_LISTS = ("extra_special_tokens", "additional_special_tokens")
+# Keys that would change the rows, and the values with which they do not.
+_BERTS_VALUES: dict[str, tuple[Json, ...]] = {
+    "never_split": (None, []),
+    "do_basic_tokenize": (None, True),
+    "word_tokenizer_type": (None, "basic"),
+    "subword_tokenizer_type": (None, "wordpiece"),
+    "padding_side": (None, "right"),
+    "truncation_side": (None, "right"),
+}
+_BERTS_CLASSES = """Bert ConvBert DistilBert DPRContextEncoder DPRQuestionEncoder Electra LayoutLM
+Lxmert MobileBert Realm RetriBert SqueezeBert"""
+_BERTS_MODELS = """align bark bert blip bros chinese_clip convbert distilbert electra ernie flava
+git grounding-dino layoutlm lxmert megatron-bert mm-grounding-dino mobilebert nezha nomic_bert
+qdqbert realm retribert squeezebert tvp vilt visual_bert"""
+_RECIPES: dict[str, Recipe] = {
+    **{f"{name}Tokenizer": "bert" for name in _BERTS_CLASSES.split()},
+    **dict.fromkeys(_BERTS_MODELS.split(), "bert"),
+    **dict.fromkeys(["MPNetTokenizer", "mpnet"], "mpnet"),
+    **dict.fromkeys(["PreTrainedTokenizer", "TokenizersBackend"], "file"),
+}
+
+
+def recipe_of(class_or_model_type: Json) -> Recipe | None:
+    return _RECIPES.get(str(class_or_model_type).removesuffix("Fast"))
+
+
+@dataclasses.dataclass
+class Config:
+    """Also special_tokens_map.json, which has the same keys."""
+
+    values: dict[str, Json] = dataclasses.field(default_factory=dict)
+    settings: Settings = dataclasses.field(default_factory=dict)
+    # By key, as "mask_token". None says that there is no such token.
+    named: dict[str, Json] = dataclasses.field(default_factory=dict)
+    listed: list[Entry] = dataclasses.field(default_factory=list)
+    added: dict[int, Entry] | None = None
+
+    @classmethod
+    def read(cls, path: str) -> "Config":
+        values = json_formats.read_object(path)
+        check_format(path, values.get(VERSION_KEY, 1), 2)
+        with json_formats.expecting_layout(path):
+            for key, berts in _BERTS_VALUES.items():
+                if values.get(key) not in berts:
+                    warn(f"{path}: {key} is not used; text is split and padded as in BERT.")
+            settings = {name: values[k] for name, k in _KEYS.items() if values.get(k) is not None}
+            config = cls(values, settings, dict(_named(values)))
+            extra = values.get(_LISTS[0]) or values.get(_LISTS[1]) or []
+            extra = extra.values() if isinstance(extra, dict) else extra
+            config.listed = [Entry.of(each, special=True) for each in extra]
+            if (added := values.get("added_tokens_decoder")) is not None:
+                config.added = {_as_id(id_): Entry.of(each) for id_, each in added.items()}
+            Options.resolve([], **settings, **config.special_tokens(), rules=config.rules)
+        return config
+
+    @property
+    def rules(self) -> Json:
+        return self.values.get(RULES_KEY, "google")
+
+    @property
+    def is_ours(self) -> bool:
+        return VERSION_KEY in self.values
+
+    def special_tokens(self) -> Settings:
+        return {k: Entry.of(v).content for k, v in self.named.items() if v and k in SPECIAL_TOKENS}
+
+
+def _as_id(key: str) -> int:
+    if not key.isdecimal():
+        raise TypeError(f"{key!r} is no id")
+    return int(key)
+
+
+def _named(values: Mapping[str, Json]) -> Iterator[tuple[str, Json]]:
+    for key, value in values.items():
+        if key in SPECIAL_TOKENS or (key.endswith("_token") and isinstance(value, str | dict)):
+            yield key, value
+
+
+def describe(
+    options: Options, traits: Traits, added: Mapping[int, Entry], existing: dict[str, Json]
+) -> dict[str, Json]:
+    """Returns a config with every option, which keeps the keys of `existing` that still hold."""
+    special = [entry.content for entry in added.values() if entry.flags.special]
+    stale = {
+        key
+        for key, value in _named(existing)
+        if not value or Entry.of(value).content not in special
+    }
+    stale |= {*_LISTS, *OUR_OPTIONS, *_BERTS_VALUES, RULES_KEY, "split_special_tokens"}
+    stale -= {"padding_side", "truncation_side"}
+    config = {key: value for key, value in existing.items() if key not in stale}
+    config |= {key: getattr(options, name) for name, key in _KEYS.items()}
+    names = {name: getattr(options, name) for name in SPECIAL_TOKENS}
+    if options.rules == "huggingface":
+        config = {key: value for key, value in config.items() if key not in OUR_OPTIONS}
+        config |= {
+            RULES_KEY: options.rules,
+            "split_special_tokens": not options.keep_special_tokens,
+        }
+        # transformers would add one that is missing.
+        names = {name: token if token in special else None for name, token in names.items()}
+    config |= names | _class_for(options, traits, config.get("tokenizer_class"))
+    if others := [token for token in special if token not in names.values()]:
+        config[_LISTS[1]] = others
+    # With this key, transformers reads no older file that may lie beside it.
+    config["added_tokens_decoder"] = {str(id_): entry.stated() for id_, entry in added.items()}
+    return config | {VERSION_KEY: 1 if (options.rules, traits) == ("google", BERTS) else 2}
+
+
+def _class_for(options: Options, traits: Traits, existing: Json) -> dict[str, Json]:
+    is_googles = options.rules == "google"
+    template = traits.double_separator, traits.number_segments
+    if is_googles or (
+        options.max_chars_per_word == 100 and traits.clean_text and not traits.strip_marks
+    ):
+        if template == (False, True):
+            return {
+                "tokenizer_class": existing if recipe_of(existing) == "bert" else "BertTokenizer"
+            }
+        if template == (True, False) and (is_googles or traits.trim_offsets):
+            ends = {"bos_token": options.cls_token, "eos_token": options.sep_token}
+            return {"tokenizer_class": "MPNetTokenizer", **ends}
+    names = ["input_ids", *["token_type_ids"] * traits.number_segments, "attention_mask"]
+    return {"tokenizer_class": "PreTrainedTokenizerFast", "model_input_names": names}
