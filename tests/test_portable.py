@@ -15,6 +15,7 @@ from helpers import as_lists, described, run_python
 
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
+from tf_bertprep.vocab.traits import Flags, Traits
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
@@ -55,11 +56,44 @@ def test_corpora_and_cases(shared, corpus, model):
     assert_same(google_bert.vocab(model), texts)
 
 
+@pytest.mark.filterwarnings("ignore:The vocabulary is cased")
 @pytest.mark.parametrize("lower_case", [True, False])
-def test_every_code_point_alone_between_letters_and_beside_a_sigma(lower_case):
-    vocab = spelling("".join(CHARACTERS), lower_case=lower_case)
+@pytest.mark.parametrize(
+    ("rules", "form"), [("google", "{0} a{0}b {0}Σ aΣ{0}"), ("huggingface", "a{0}b")]
+)
+def test_every_code_point(lower_case, rules, form):
+    vocab = spelling("".join(CHARACTERS), lower_case=lower_case, rules=rules)
     for start in range(0, len(CHARACTERS), 2**17):
-        assert_same(vocab, [f"{c} a{c}b {c}Σ aΣ{c}" for c in CHARACTERS[start : start + 2**17]])
+        assert_same(vocab, map(form.format, CHARACTERS[start : start + 2**17]))
+
+
+@pytest.mark.parametrize(
+    "model", ["google-bert/bert-base-cased", "sentence-transformers/all-mpnet-base-v2"]
+)
+def test_corpora_under_huggingfaces_rules(corpus, model):
+    texts = [*corpus("english")[::8], *corpus("multilingual"), "a  <mask> <UNK>[SEP]"]
+    assert_same(bp.Vocab.load(model, rules="huggingface"), texts)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_added_tokens(seed):
+    rng = random.Random(seed)
+    parts = [*rng.sample(strategies.AWKWARD, 12), *"aAbΣ_ -中文한하"]
+    tokens = {"".join(rng.choices(parts, k=rng.randint(1, 3))).strip("\r\n") for _ in range(12)}
+    tokens = sorted(token for token in tokens if token.strip() and not {"\r", "\n"} & set(token))
+    options = {"rules": ["google", "huggingface"][seed % 2], "lower_case": seed % 4 < 2}
+    base = spelling("".join(parts), keep_special_tokens=seed % 3 > 0, **options)
+    tokens = [token for token in tokens if token not in base]
+    added = {
+        id_: Flags(*(rng.random() < share for share in (0.2, 0.7, 0.25, 0.25, 0.25)))
+        for id_, _ in enumerate(tokens, len(base))
+    }
+    traits = Traits(
+        added, len(base), clean_text=seed != 5, strip_marks=seed == 1, trim_offsets=seed in (1, 3)
+    )
+    vocab = bp.Vocab._of([*base.tokens, *tokens], vars(base._options), traits)
+    alphabets = (rng.sample([*parts, *tokens, "[SEP]"], rng.randint(2, 8)) for _ in range(3000))
+    assert_same(vocab, ["".join(rng.choices(each, k=rng.randint(0, 12))) for each in alphabets])
 
 
 @pytest.mark.parametrize(
@@ -70,6 +104,7 @@ def test_every_code_point_alone_between_letters_and_beside_a_sigma(lower_case):
         {"lower_case": True, "strip_accents": False, "split_cjk": False},
         {"lower_case": False, "strip_accents": True, "max_chars_per_word": 3},
         {"lower_case": True, "keep_special_tokens": True},
+        {"lower_case": True, "rules": "huggingface"},
     ],
     ids=str,
 )

@@ -137,7 +137,7 @@ def test_config_of_transformers_is_used(tmp_path):
         ("{", "not valid JSON"),
         ("[]", "no JSON object"),
         ('{"do_lower_case": "false"}', "lower_case='false'"),
-        ('{"tf_bertprep_format": 2}', "upgrade"),
+        ('{"tf_bertprep_format": 3}', "upgrade"),
     ],
 )
 def test_bad_config_is_refused(tmp_path, config, message):
@@ -206,11 +206,8 @@ def test_settings_that_the_config_lacks_come_from_the_other_files(tmp_path):
     assert (vocab.lower_case, vocab.split_cjk, vocab.unk_id, vocab.mask_id) == (False, False, 0, 1)
 
 
-@pytest.mark.parametrize(
-    "config", [{"word_tokenizer_type": "mecab"}, {"added_tokens_decoder": {"9": {"content": "x"}}}]
-)
-def test_config_that_splits_text_in_another_way_warns(tmp_path, config):
-    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+def test_config_that_splits_text_in_another_way_warns(tmp_path):
+    (tmp_path / "tokenizer_config.json").write_text('{"word_tokenizer_type": "mecab"}')
     with pytest.warns(UserWarning, match="split"):
         load(tmp_path, CLEAN)
 

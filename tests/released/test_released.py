@@ -105,6 +105,19 @@ def test_folder_that_took_in_a_readme_is_written_again_whole(stored):
     assert shards(stored / "tfrecord-unfinished") == shards(stored / "tfrecord-finished")
 
 
+def test_folder_of_a_vocabulary_that_was_corrected_is_written_again_whole(stored):
+    options = {"strategy": "next_sentence", "max_seq_length": 16, "epochs": 7, "seed": 3}
+    folder = stored / "tfrecord-finished"
+    with pytest.raises(ValueError, match="another vocabulary"):
+        bp.prepare(stored / "corpus/a.txt", stored_files.TOKENS[::-1], folder, **options)
+    (stored / "vocab/added_tokens.json").write_text(json.dumps({"he": len(stored_files.TOKENS)}))
+    before = shards(folder)
+    with pytest.warns(UserWarning, match="written again whole.*added tokens"):
+        bp.prepare(stored / "corpus/a.txt", stored / "vocab", folder, **options)
+    bp.prepare(stored / "corpus/a.txt", stored / "vocab", stored / "new", **options)
+    assert before != shards(folder) == shards(stored / "new")
+
+
 def test_pickles_load(stored):
     vocab, tokens = (
         pickle.loads((stored / f"{name}.pickle").read_bytes()) for name in ("vocab", "tokens")
