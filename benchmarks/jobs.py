@@ -15,6 +15,7 @@ from benchmarks import (
     pipelines,
     portable,
     recipes,
+    rules,
     steps,
     tokenizing,
 )
@@ -78,6 +79,15 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
         "scripts": tokenize("Multilingual vocabulary", multilingual, multi, tokenizing.by_script),
         "scripts-uncased": tokenize(
             "Uncased vocabulary", multilingual, uncased, tokenizing.by_script
+        ),
+        "rules": Job(
+            "Tokenizing",
+            "times the default",
+            {
+                "tf_bertprep, English": (uncased, english),
+                "tf_bertprep, many languages": (multi, multilingual),
+            },
+            lambda pair: rules.speeds_to_default(pair[0], pair[1]()),
         ),
         "pipeline": pipeline("Pre-training inputs, length 128", pipelines.CONTESTANTS, 128),
         "pipeline-512": pipeline("Pre-training inputs, length 512", pipelines.CONTESTANTS, 512),

@@ -130,6 +130,7 @@ def resuming_seconds(model: Model, text: bytes) -> dict[str, float]:
         store = _store(model, path)
         assert (store / "ids.npy").stat().st_size > 10**9
         make = functools.partial(_batches, store, seed=0)
+        importlib.import_module("tf_bertprep.torch")
         return _resumed(make, 0) | _resumed(make, 10_000) | _resumed(make, 50_000)
 
 
