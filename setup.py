@@ -36,8 +36,8 @@ class BuildLibraries(build_ext):
             )
 
     def compile(self, source: str) -> str:
-        # The bindings are slow to compile and do no work, but for turning `str` into UTF-8.
-        is_glue = source.startswith("cc/python/") and not source.endswith("texts.cc")
+        # The bindings are slow to compile and do no work, but for reading `str` and making lists.
+        is_glue = source.startswith("cc/python/") and not source.endswith(("texts.cc", "lists.cc"))
         return self.compiler.compile(
             [source],
             output_dir=self.build_temp,

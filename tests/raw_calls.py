@@ -48,6 +48,11 @@ GOOD = {
     | _MASKING
     | {"rows": [[1, 4, 2]], "present": [[1, 1, 1]], "word_ids": [[-1, 0, -1]], "T": tf.int32}
     | {"mask_rate": 0.5},
+    "windows": _ROWS
+    | {"texts": [["a", "a a a"]], "word_splits": [[0, 2]], "width_step": 2, "stride": 1}
+    | dict.fromkeys(
+        ["with_offsets", "with_word_ids", "with_sequence_ids", "counts_characters"], True
+    ),
     "fresh_seed": {},
     "trim": _VALUES | {"max_seq_length": [2, 1], "strategy": "round_robin"},
     "trim_mask": _SEGMENTS | {"sizes": [3, 3], "max_seq_length": 2, "strategy": "shrink_longest"},

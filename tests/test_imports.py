@@ -14,7 +14,7 @@ ROWS = [
     ["corpus"],
     ["numpy"],
     ["ops"],
-    ["layers", "serving", "words", "learning", "torch"],
+    ["layers", "serving", "words", "learning", "torch", "huggingface"],
     ["cli"],
     [""],
 ]

@@ -49,6 +49,7 @@ def test_the_piece_that_saves_most_is_chosen():
 
 
 @pytest.mark.parametrize("name", ["english", "multilingual"])
+@pytest.mark.filterwarnings("ignore:The corpus has many vowel and tone marks")
 def test_on_a_corpus_it_is_full_and_hardly_a_piece_is_idle(corpus, name):
     lines = corpus(name)
     vocab = bp.learn_vocab(lines, 8000)
@@ -69,6 +70,7 @@ def test_fewer_held_out_tokens_than_the_benchmarked_peers(corpus, size, best_pee
 
 @any_size
 @given(st.lists(strategies.texts, max_size=6), st.booleans(), st.integers(400, 440))
+@pytest.mark.filterwarnings("ignore:The corpus has many vowel and tone marks")
 def test_any_text_is_spelled_without_unknowns(lines, lower_case, size):
     lines = [line[:150] for line in [*lines, "a"]]
     vocab = bp.learn_vocab(

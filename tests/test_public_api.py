@@ -4,9 +4,9 @@ A release's own list, in released/, never changes, and today's may only add to i
 """
 
 import ast
+import importlib
 import inspect
 import re
-import runpy
 import sys
 from pathlib import Path
 from unittest import mock
@@ -36,19 +36,24 @@ def signature(function):
     return str(inspect.Signature(bare))
 
 
-def torch_objects():
-    """PyTorch is not installed beside TensorFlow, and its door needs only a base class of it."""
-    stand_in = mock.Mock(**{"utils.data.IterableDataset": object})
-    with mock.patch.dict(sys.modules, torch=stand_in):
-        module = runpy.run_module("tf_bertprep.torch", run_name="tf_bertprep.torch")
-    return [(f"torch.{name}", module[name]) for name in module["__all__"]]
+def objects_of_extras():
+    """PyTorch and transformers are not installed beside TensorFlow, so stand-ins are imported."""
+    torch = mock.Mock(**{"utils.data.IterableDataset": object})
+    with mock.patch.dict(sys.modules, torch=torch, transformers=mock.Mock()):
+        modules = {
+            name: importlib.import_module(f"tf_bertprep.{name}")
+            for name in ("torch", "huggingface")
+        }
+    for name in modules:
+        del vars(bp)[name]
+    return [each for name, module in modules.items() for each in public_objects(module, f"{name}.")]
 
 
 def python_lines():
     for name, value in [
         *public_objects(),
         ("corpus.beam.PrepareShards", bp.corpus.beam.PrepareShards),
-        *torch_objects(),
+        *objects_of_extras(),
     ]:
         if not inspect.isclass(value):
             yield name + signature(value)

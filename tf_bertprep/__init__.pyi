@@ -1,6 +1,7 @@
 # The public names, each listed once. `__init__.py` reads this file, and imports each on first use.
 
 from . import corpus as corpus
+from . import huggingface as huggingface
 from . import layers as layers
 from . import numpy as numpy
 from . import torch as torch

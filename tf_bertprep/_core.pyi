@@ -12,6 +12,7 @@ MAX_ROW_LENGTH: int
 CUT_WINDOW_BYTES: int
 CHUNK_BYTES: int
 
+def as_lists(values: NDArray[Any], lengths: NDArray[Any], /) -> list[list[Any]]: ...
 def backend() -> str: ...
 def digest(serialized: bytes, /) -> str: ...
 def character_forms(serialized_vocab: bytes, /) -> dict[str, NDArray[Any]]: ...
@@ -53,12 +54,25 @@ class CompiledVocab:
         self,
         segments: dict[str, Iterable[str | bytes]],
         options: RowOptions,
-        masking: MaskOptions | None,
+        masking: MaskOptions,
         seed: int | None,
         epoch: int,
         /,
     ) -> dict[str, NDArray[Any]]: ...
     preprocess_int64 = preprocess_int32
+    def windows_int32(
+        self,
+        segments: Sequence[tuple[str, Iterable[str | bytes], Sequence[int]]],
+        options: RowOptions,
+        width: int | None,
+        width_step: int,
+        stride: int | None,
+        extras: set[str],
+        counts_characters: bool | None,
+        with_special_tokens: bool,
+        /,
+    ) -> dict[str, NDArray[Any]]: ...
+    windows_int64 = windows_int32
     def mask_int32(
         self,
         ids: NDArray[Any],

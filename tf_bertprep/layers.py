@@ -16,6 +16,7 @@ from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
+from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.traits import Traits
 
@@ -38,6 +39,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         text_keys: Sequence[str] | None,
         layout: LayoutName,
         trimming: Trimming,
+        width: Width,
         masking: Masking | None = None,
         **layer_options: Any,
     ) -> None:
@@ -54,7 +56,9 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self._vocab._require_text("A layer")
         if masking:
             masking.require_fixed_rate("a layer")
-        mask_options = self._recipe(1).mask_options
+        self._shapes = Windowing(**vars(width)).shapes
+        width.step(trimming.max_seq_length)
+        mask_options = self._recipe(2 if trimming.trim == "only_second" else 1).mask_options
         stored = [k for k in (vars(masking) if masking else ()) if mask_options[k] is not None]
         self._settings = _Settings(
             {
@@ -62,6 +66,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
                 "text_keys": None if text_keys is None else checked_keys(text_keys),
                 "layout": arguments.string("layout", layout),
                 **{name: mask_options[name] for name in stored},
+                **width.given(),
             }
         )
 
@@ -78,17 +83,36 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         for name, text in split.texts.items():
             if text.dtype != "string":
                 raise TypeError(f'{name} has dtype {text.dtype}; give its Input dtype="string".')
-        batch = batch_shape({name: text.shape for name, text in split.texts.items()})
+        settings = self._settings.values
+        end = -1 if settings.get("is_split_into_words") else None
+        batch = batch_shape({name: text.shape[:end] for name, text in split.texts.items()})
         recipe = self._recipe(len(split.texts))
-        specs = {
-            name: keras.KerasTensor(
-                (*batch, width), "float32" if name == "weights" else recipe.layout.dtype
-            )
+        shapes = self._shapes(batch, self.max_seq_length)
+        shapes = {
+            name: shapes["ids"] if name in recipe.as_wide_as_rows else (*batch, width)
             for name, width in recipe.widths.items()
+        } | shapes
+        specs = {
+            name: keras.KerasTensor(shape, "float32" if name == "weights" else recipe.layout.dtype)
+            for name, shape in shapes.items()
         }
         return recipe.layout.arrange(
-            specs, _like(split.passed_through), lambda mask: keras.KerasTensor(mask.shape, "bool")
+            specs,
+            self._like(split.passed_through),
+            lambda mask: keras.KerasTensor(mask.shape, "bool"),
         )
+
+    def _like(self, passed_through: Any) -> Any:
+        """Returns new symbolic tensors, since Keras lets no layer give out its own input."""
+
+        def copy(x: Any) -> Any:
+            if not hasattr(x, "shape"):
+                return x
+            kinds = {kind: True for kind in ("sparse", "ragged") if getattr(x, kind, False)}
+            shape = (None, *x.shape[1:]) if "stride" in self._settings.values else x.shape
+            return keras.KerasTensor(shape, x.dtype, **kinds)
+
+        return keras.tree.map_structure(copy, passed_through)
 
     def _run(
         self, function: Callable[..., Any], inputs: FeaturesLike, *others: Any, **options: Any
@@ -138,16 +162,6 @@ def _segments(inputs: FeaturesLike) -> Any:
     return tuple(inputs) if is_several else inputs
 
 
-def _like(passed_through: Any) -> Any:
-    """Returns new symbolic tensors, since Keras lets no layer give out its own input."""
-
-    def copy(x: Any) -> Any:
-        kinds = {kind: True for kind in ("sparse", "ragged") if getattr(x, kind, False)}
-        return keras.KerasTensor(x.shape, x.dtype, **kinds) if hasattr(x, "shape") else x
-
-    return keras.tree.map_structure(copy, passed_through)
-
-
 @keras.saving.register_keras_serializable("tf_bertprep")
 class BertPreprocessor(_Preprocessor):
     """`bert_preprocess` as a layer: a text, a tuple of texts or a dict in, model inputs out.
@@ -169,15 +183,24 @@ class BertPreprocessor(_Preprocessor):
         trim: Trim = "round_robin",
         text_keys: Sequence[str] | None = None,
         layout: LayoutName = "tf",
+        padding: Padding = "max_length",
+        pad_to_multiple_of: int | None = None,
+        stride: int | None = None,
+        is_split_into_words: bool = False,
+        extras: Sequence[Extra] = (),
+        offset_unit: OffsetUnit | None = None,
         **layer_options: Any,
     ) -> None:
-        super().__init__(vocab, text_keys, layout, Trimming.of(locals()), **layer_options)
+        trimming, windowing = Trimming.of(locals()), Windowing.of(locals())
+        super().__init__(vocab, text_keys, layout, trimming, windowing, **layer_options)
         self._settings.values["portable"] = arguments.flag("portable", portable)
 
     def compute_output_spec(
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
     ) -> ModelInputs:
-        return with_labels(self._output_spec(inputs, None), _like(labels), _like(sample_weight))
+        return with_labels(
+            self._output_spec(inputs, None), self._like(labels), self._like(sample_weight)
+        )
 
     def call(
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
@@ -213,10 +236,14 @@ class MaskedLMPreprocessor(_Preprocessor):
         text_keys: Sequence[str] | None = None,
         layout: LayoutName = "tf",
         seed: int | None = None,
+        padding: Padding = "max_length",
+        pad_to_multiple_of: int | None = None,
         **layer_options: Any,
     ) -> None:
         trimming, masking = Trimming.of(locals()), Masking.of(locals())
-        super().__init__(vocab, text_keys, layout, trimming, masking, **layer_options)
+        super().__init__(
+            vocab, text_keys, layout, trimming, Width.of(locals()), masking, **layer_options
+        )
         self._settings.values["seed"] = None if seed is None else arguments.integer("seed", seed)
 
     def compute_output_spec(

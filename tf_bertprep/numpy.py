@@ -4,6 +4,7 @@ For PyTorch, JAX and the worker processes of data loaders.
 """
 
 import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,13 +23,15 @@ from tf_bertprep._base.types import (
     RowsLike,
     TextLike,
 )
-from tf_bertprep._rows import padding
-from tf_bertprep._rows.features import Features, batch_shape, with_labels
+from tf_bertprep._rows.features import Features, repeated, warn_of_unzipped, with_labels
 from tf_bertprep._rows.given_rows import GivenRows
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate, RateByStep
+from tf_bertprep._rows.padding import padded
 from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.segments import segments_of
 from tf_bertprep._rows.trimming import Trim, Trimming
+from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.corpus.examples.batches import Batches
 from tf_bertprep.corpus.examples.feed import Feed
 from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
@@ -86,7 +89,12 @@ def tokenize(
     >>> tokens.to_list(), tokens.starts.tolist(), tokens.ends.tolist()
     ([[1, 2], []], [0, 4], [4, 5])
     """
-    batch: Any = texts.tolist() if isinstance(texts, np.ndarray) else texts
+    batch: Any = texts
+    if hasattr(batch, "columns"):  # A table, which would give its columns' names.
+        if (batch := np.asarray(batch, object)).shape[1] != 1:
+            raise ValueError(f"texts is a table of {batch.shape[1]} columns; pass one of them.")
+        batch = batch.ravel()
+    batch = batch.tolist() if isinstance(batch, np.ndarray) else batch
     if isinstance(batch, str | bytes):
         batch = [batch]
     if isinstance(batch, Mapping | set | frozenset) or not isinstance(batch, Iterable):
@@ -104,16 +112,56 @@ def bert_preprocess(
     trim: Trim = "round_robin",
     text_keys: Sequence[str] | None = None,
     layout: LayoutName = "tf",
+    padding: Padding = "max_length",
+    pad_to_multiple_of: int | None = None,
+    stride: int | None = None,
+    is_split_into_words: bool = False,
+    extras: Sequence[Extra] = (),
+    offset_unit: OffsetUnit | None = None,
 ) -> ModelInputs:
-    """As `tf_bertprep.bert_preprocess`.
+    """As `tf_bertprep.bert_preprocess`. By default, offsets count the characters of a `str`.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
     >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split = Features.of(features, None, text_keys)
+    split, options = Features.of(features, None, text_keys), Windowing.of(locals())
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, Trimming.of(locals()))
-    return with_labels(_preprocess(split, recipe), labels, sample_weight)
+    warn_of_unzipped(features, labels)
+    segments, is_batch = segments_of(split.texts, options.is_split_into_words)
+    compiled, step = recipe.vocab._compiled, options.step(max_seq_length)
+    run = compiled.windows_int32 if recipe.layout.dtype == "int32" else compiled.windows_int64
+    in_chars = options.offset_unit and options.offset_unit == "char"
+    flat = run(
+        segments, recipe.native_rows, None, step, options.stride, {*options.extras}, in_chars, True
+    )
+
+    shape = (len(flat["lengths"]), int(flat["lengths"].max(initial=step)))
+    shape = shape if is_batch or stride is not None else shape[1:]
+    shapes = {"offsets": (*shape, 2), "example_index": shape[:1]}
+    outputs = {
+        name: flat[name].reshape(shapes.get(name, shape))
+        for name in options.shapes((), max_seq_length)
+    }
+    others = split.passed_through, labels, sample_weight
+    if stride is not None:
+        take = functools.partial(_take, flat["example_index"], is_batch)
+        others = tuple(repeated(each, take) for each in others)
+    return with_labels(recipe.layout.arrange(outputs, others[0]), *others[1:])
+
+
+def _take(examples: NDArray[Any], is_batch: bool, values: Labels) -> Labels:
+    if not is_batch:
+        return np.asarray(values)[None][examples]
+    count = examples[-1] + 1 if len(examples) else 0
+    if not hasattr(values, "__len__") or isinstance(values, str | bytes) or len(values) != count:
+        raise ValueError(
+            f"{arguments.describe(values)} is not one value for each of {count} examples, so it "
+            "cannot be repeated for their windows; drop it, and use example_index."
+        )
+    if isinstance(values, list | tuple):
+        return [values[example] for example in examples]
+    return np.asarray(values)[examples]
 
 
 def bert_pretrain_preprocess(
@@ -133,6 +181,8 @@ def bert_pretrain_preprocess(
     layout: LayoutName = "tf",
     seed: int | None = None,
     epoch: int = 0,
+    padding: Padding = "max_length",
+    pad_to_multiple_of: int | None = None,
 ) -> ModelInputs:
     """As `tf_bertprep.bert_pretrain_preprocess`, with the same masks for the same seed.
 
@@ -145,7 +195,20 @@ def bert_pretrain_preprocess(
     split = Features.of(features, text_b, text_keys)
     trimming, masking = Trimming.of(locals()), Masking.of(locals())
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
-    return _preprocess(split, recipe, *_this_call(masking, recipe.mask_options, seed, epoch))
+    step = Width.of(locals()).step(max_seq_length)
+    segments, is_batch = segments_of(split.texts, are_words=False)
+    compiled = recipe.vocab._compiled
+    run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
+    outputs = run(
+        {each.name: each.texts for each in segments},
+        recipe.native_rows,
+        *_this_call(masking, recipe.mask_options, seed, epoch),
+    )
+    if step < max_seq_length:
+        width = -(-outputs["mask"].sum(1).max(initial=1) // step) * step
+        outputs |= {name: outputs[name][:, :width].copy() for name in recipe.as_wide_as_rows}
+    outputs = outputs if is_batch else {name: output[0] for name, output in outputs.items()}
+    return recipe.layout.arrange(outputs, split.passed_through)
 
 
 def mask(
@@ -170,7 +233,7 @@ def mask(
     [[-100, 5, -100], [-100, -100, -100]]
     """
     masking, known = Masking.of(locals()), as_vocab(vocab)
-    given = GivenRows.of(rows, known, layout, max_seq_length, padding.padded)
+    given = GivenRows.of(rows, known, layout, max_seq_length, padded)
     ids, nothing = given.arrays["ids"], np.zeros(0, np.int64)
     options = masking.for_core(known, given.layout, ids.shape[-1])
     run = (
@@ -258,26 +321,3 @@ def _this_call(
     options = {**options, "mask_rate": masking.rate_at()}
     seed = None if seed is None else arguments.integer("seed", seed)
     return _core.MaskOptions(**options), seed, arguments.integer("epoch", epoch)
-
-
-def _preprocess(
-    features: Features,
-    recipe: Recipe,
-    masking: _core.MaskOptions | None = None,
-    seed: int | None = None,
-    epoch: int = 0,
-) -> ModelInputs:
-    # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
-    arrays = {name: np.asarray(texts, dtype=object) for name, texts in features.texts.items()}
-    is_batch = bool(batch_shape({name: array.shape for name, array in arrays.items()}))
-    compiled = recipe.vocab._compiled
-    run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
-    outputs = run(
-        {name: array.ravel().tolist() for name, array in arrays.items()},
-        recipe.native_rows,
-        masking,
-        seed,
-        epoch,
-    )
-    outputs = outputs if is_batch else {name: output[0] for name, output in outputs.items()}
-    return recipe.layout.arrange(outputs, features.passed_through)

@@ -36,7 +36,7 @@ class Segments {
       is_batch_ = !shape.empty();
       texts_.push_back(tensor.Strings());
     }
-    rows_ = static_cast<int64_t>(RowCount(texts_));
+    rows_ = static_cast<int64_t>(CommonSize(texts()));
   }
 
   TextBatch texts() const { return texts_; }

@@ -4,6 +4,7 @@
 
 #include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/tokenizer/tokenizer.h"
 
 namespace bertprep::python {
 namespace {
@@ -15,27 +16,6 @@ namespace py = pybind11;
 char32_t Encodable(char32_t code) {
   return code >= 0xD800 && code <= 0xDFFF ? utf8::kNoCharacter : code;
 }
-
-// Turns byte offsets that seldom decrease into character offsets.
-class CharacterCounter {
- public:
-  explicit CharacterCounter(std::string_view utf8) : utf8_(utf8) {}
-
-  int64_t Before(size_t byte) {
-    for (; pos_ < byte; ++pos_) {
-      count_ += utf8::IsContinuation(utf8_[pos_]) ? 0 : 1;
-    }
-    for (; pos_ > byte; --pos_) {
-      count_ -= utf8::IsContinuation(utf8_[pos_ - 1]) ? 0 : 1;
-    }
-    return count_;
-  }
-
- private:
-  std::string_view utf8_;
-  size_t pos_ = 0;
-  int64_t count_ = 0;
-};
 
 }  // namespace
 
@@ -50,15 +30,37 @@ Texts::Texts(const py::handle& texts, std::string_view name)
                         static_cast<size_t>(PyUnicode_GET_LENGTH(object)),
                         PyUnicode_IS_ASCII(object) ? 0 : code_bytes});
     } else if (PyBytes_Check(object)) {
+      ++bytes_count_;
       items_.push_back({PyBytes_AS_STRING(object),
                         static_cast<size_t>(PyBytes_GET_SIZE(object)), 0});
     } else {
       throw py::type_error(std::string(name) + "[" +
                            std::to_string(items_.size()) + "] has type " +
                            Py_TYPE(object)->tp_name +
-                           "; a text must be a str or bytes.");
+                           "; a text must be a str or bytes. Drop missing "
+                           "values, or replace them with ''.");
     }
   }
+}
+
+void Texts::Shorten(const CompiledVocab& compiled, size_t pieces) {
+  for (Item& item : items_) {
+    Item start = item;
+    for (start.size = 4096 + 16 * pieces;
+         item.code_bytes != 0 && start.size < item.size / 2; start.size *= 4) {
+      encoded_.Truncate(0);
+      Encode(start);
+      if (Tokenizer(compiled).Decides({encoded_.span().data(), encoded_.size()},
+                                      pieces))
+        item = start;
+    }
+  }
+}
+
+void Texts::Encode(const Item& item) {
+  if (item.code_bytes == 1) EncodeAs<Py_UCS1>(item);
+  if (item.code_bytes == 2) EncodeAs<Py_UCS2>(item);
+  if (item.code_bytes == 4) EncodeAs<Py_UCS4>(item);
 }
 
 std::vector<std::string_view> Texts::Utf8() {
@@ -66,9 +68,7 @@ std::vector<std::string_view> Texts::Utf8() {
   std::vector<size_t> ends;
   ends.reserve(size());
   for (const Item& item : items_) {
-    if (item.code_bytes == 1) Encode<Py_UCS1>(item);
-    if (item.code_bytes == 2) Encode<Py_UCS2>(item);
-    if (item.code_bytes == 4) Encode<Py_UCS4>(item);
+    Encode(item);
     ends.push_back(encoded_.size());
   }
   // Only now has the buffer stopped moving.
@@ -87,7 +87,7 @@ std::vector<std::string_view> Texts::Utf8() {
 }
 
 template <typename Code>
-void Texts::Encode(const Item& item) {
+void Texts::EncodeAs(const Item& item) {
   CheckTextSize(item.size);
   char* const begin = encoded_.Room(item.size * (sizeof(Code) + 1));
   char* end = begin;
@@ -102,12 +102,11 @@ void Texts::WriteOffsets(size_t index, std::string_view utf8,
                          std::span<const Origin> origins, int64_t* starts,
                          int64_t* ends) const {
   const bool in_bytes = items_[index].code_bytes == 0;
-  CharacterCounter to_start(utf8);
-  CharacterCounter to_end(utf8);
+  utf8::CharacterCounter counter(utf8);
   for (const Origin& origin : origins) {
     const auto [begin, end] = origin.extent;
-    *starts++ = in_bytes ? begin : to_start.Before(begin);
-    *ends++ = in_bytes ? end : to_end.Before(end);
+    *starts++ = in_bytes ? begin : counter.Before(begin);
+    *ends++ = in_bytes ? end : counter.Before(end);
   }
 }
 

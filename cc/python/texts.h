@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cc/core/base/buffer.h"
+#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/words/pieces.h"
 
 namespace bertprep::python {
@@ -24,6 +25,11 @@ class Texts {
   Texts(const pybind11::handle& texts, std::string_view name);
 
   size_t size() const { return items_.size(); }
+
+  size_t bytes_count() const { return bytes_count_; }  // The rest are `str`.
+
+  // Spares the encoding of what cannot change a text's first `pieces`.
+  void Shorten(const CompiledVocab& compiled, size_t pieces);
 
   // Every text as UTF-8, valid until the next call. ASCII is not copied.
   std::vector<std::string_view> Utf8();
@@ -41,12 +47,14 @@ class Texts {
     int code_bytes;  // 1, 2 or 4 for a `str` to encode; 0 if it is bytes.
   };
 
-  template <typename Code>
   void Encode(const Item& item);
+  template <typename Code>
+  void EncodeAs(const Item& item);
 
   pybind11::tuple owners_;  // Another thread may change the caller's list.
   std::vector<Item> items_;
   Buffer<char> encoded_;
+  size_t bytes_count_ = 0;
 };
 
 }  // namespace bertprep::python

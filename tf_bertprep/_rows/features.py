@@ -1,12 +1,13 @@
 """Picks the texts out of `features`, for TensorFlow and NumPy alike."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike
 
 
@@ -62,23 +63,47 @@ def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None)
 
 
 def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None, ...]:
-    """Returns `()` or `(batch,)`, given each segment's shape. None is a size not yet known."""
-    found: tuple[int | None, ...] | None = None
+    """Returns `()` or `(batch,)`, given each segment's shape. None is a size not yet known.
+
+    One text may stand beside a batch.
+    """
+    found: tuple[int | None, ...] = ()
     for name, shape in shapes.items():
         if len(shape) > 2 or tuple(shape[1:]) not in ((), (1,), (None,)):
             raise ValueError(
-                f"{name} has shape {list(shape)}; use a scalar, [batch] or [batch, 1], "
-                "and pass a pair as a tuple of two."
+                f"{name} has shape {list(shape)}; use a scalar, [batch] or [batch, 1], and pass a "
+                "pair as a tuple of two batches, as tuple(zip(*pairs)) gives."
             )
         batch = tuple(shape[:1])
-        if found is None or (found == (None,) and batch):
+        if batch and found in ((), (None,)):
             found, found_in = batch, name
-        elif batch != found and not (batch == (None,) and found):
+        elif batch not in ((), (None,), found):
             raise ValueError(
                 f"{found_in} has shape {list(shapes[found_in])} and {name} has shape "
                 f"{list(shape)}; give each the same batch size."
             )
-    return found or ()
+    return found
+
+
+def warn_of_unzipped(features: FeaturesLike, labels: Labels) -> None:
+    is_one_example = isinstance(features, tuple) and all(
+        isinstance(each, str | bytes) for each in features
+    )
+    has_labels = isinstance(labels, list | tuple) or getattr(labels, "ndim", None) == 1
+    if is_one_example and len(features) > 1 and has_labels and len(labels) == len(features):
+        warn(
+            f"features is a tuple, so its {len(features)} texts become the segments of one row, "
+            "although each has a label; for a batch, pass a list."
+        )
+
+
+def repeated(values: Labels, take: Callable[[Labels], Labels]) -> Labels:
+    """Calls `take` on each value of labels, weights or passed-through features."""
+    if isinstance(values, Mapping):
+        return {key: repeated(each, take) for key, each in values.items()}
+    if isinstance(values, tuple) and all(len(getattr(each, "shape", ())) for each in values):
+        return tuple(repeated(each, take) for each in values)
+    return None if values is None else take(values)
 
 
 def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> ModelInputs:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Array, ModelInputs
+from tf_bertprep._rows.windowing import EXTRAS
 
 LayoutName = Literal["tf", "google", "keras_hub", "huggingface", "huggingface_flat"]
 
@@ -30,7 +31,8 @@ class Layout:
         as_bool: Callable[[Array], Array] = lambda mask: mask > 0,
     ) -> ModelInputs:
         """Gives the core's outputs the model's names."""
-        named = {key: outputs[name] for name, key in self.keys.items() if name in outputs}
+        keys = {**self.keys, **{name: name for name in (*EXTRAS, "example_index")}}
+        named = {key: outputs[name] for name, key in keys.items() if name in outputs}
         if clashes := [key for key in named if key in passed_through]:
             raise ValueError(
                 f"features has the key {clashes[0]!r}, which is also an output; rename or drop it."

@@ -35,6 +35,10 @@ class Recipe:
         length = trimming.max_seq_length
         # Of a row of each output, by the core's name for it.
         self.widths = {"ids": length, "mask": length, "segment_ids": length}
+        self.as_wide_as_rows = [
+            *self.widths,
+            *["labels"] * bool(masking and self.layout.dense_labels),
+        ]
         self.mask_options: dict[str, Any] = {}  # As the core and the ops take them.
         self.native_masking = None
         if masking is None:

@@ -6,7 +6,9 @@ from typing import Literal
 from tf_bertprep._base import arguments
 from tf_bertprep._base.description import Description, option
 
-Trim = Literal["round_robin", "waterfall", "shrink_longest"]
+Trim = Literal[
+    "round_robin", "waterfall", "shrink_longest", "longest_first", "only_first", "only_second"
+]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,9 +3,12 @@
 import importlib.util
 import os
 import sys
+from typing import Any, get_args
 
 import click
 
+from tf_bertprep._rows.trimming import Trim
+from tf_bertprep._rows.windowing import EXTRAS, OffsetUnit, Padding
 from tf_bertprep.cli.flags import length_flag, vocab_flag, vocab_for
 from tf_bertprep.cli.terminal import printable
 
@@ -17,13 +20,39 @@ from tf_bertprep.cli.terminal import printable
 @vocab_flag
 @length_flag
 @click.option("--custom-ops", is_flag=True, help="Use the fast kernels, which a server must link.")
-def export(output: str, source: str, max_seq_length: int, custom_ops: bool) -> None:
+@click.option(
+    "--trim",
+    type=click.Choice(get_args(Trim)),
+    default="round_robin",
+    show_default=True,
+    help="How a pair is cut.",
+)
+@click.option(
+    "--padding",
+    type=click.Choice(get_args(Padding)),
+    default="max_length",
+    show_default=True,
+    help="How wide rows are.",
+)
+@click.option("--pad-to-multiple-of", type=int, help="Round the width of rows up.")
+@click.option(
+    "--stride", type=int, help="Go on with a long text in rows that share so many pieces."
+)
+@click.option("--is-split-into-words", is_flag=True, help="Take rows of words, padded with ''.")
+@click.option(
+    "--extras",
+    type=click.Choice(EXTRAS),
+    multiple=True,
+    help="A further output. It may be repeated.",
+)
+@click.option("--offset-unit", type=click.Choice(get_args(OffsetUnit)), help="By default, bytes.")
+def export(output: str, source: str, custom_ops: bool, **options: Any) -> None:
     """Write a SavedModel that turns text into BERT's inputs."""
     vocab = vocab_for((), source)
     _start_tensorflow()
     from tf_bertprep.serving import exporting
 
-    exporting.export(vocab, output, max_seq_length=max_seq_length, portable=not custom_ops)
+    exporting.export(vocab, output, portable=not custom_ops, **options)
     needs = "tf_bertprep's ops" if custom_ops else "stock TensorFlow ops only"
     click.echo(f"Wrote {printable(output)}, which needs {needs}.")
 

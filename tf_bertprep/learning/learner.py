@@ -146,7 +146,7 @@ def _warning_of_marks(batches: Iterable[list[texts.Text]]) -> Iterator[list[text
             )
             seen += len(start)
         yield batch
-    if marks > seen / 100:
+    if marks > max(20, seen / 100):
         warn(
             "The corpus has many vowel and tone marks, which lower_case removes as accents, so "
             "different words become one; pass strip_accents=False, or --cased to the command."

@@ -5,19 +5,18 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
-from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, RawOp, TextLike
-from tf_bertprep._rows.features import Features, batch_shape, with_labels
+from tf_bertprep._rows.features import Features, repeated, warn_of_unzipped, with_labels
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
-from tf_bertprep.ops import tensors
+from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
+from tf_bertprep.ops import tensors, windows
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.masking import masked
-from tf_bertprep.ops.portable import rows as portable_rows
-from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
+from tf_bertprep.ops.segments import dense_texts
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 
@@ -33,28 +32,49 @@ def bert_preprocess(
     text_keys: Sequence[str] | None = None,
     layout: LayoutName = "tf",
     portable: bool = False,
+    padding: Padding = "max_length",
+    pad_to_multiple_of: int | None = None,
+    stride: int | None = None,
+    is_split_into_words: bool = False,
+    extras: Sequence[Extra] = (),
+    offset_unit: OffsetUnit | None = None,
 ) -> ModelInputs:
     """Returns padded rows of `[CLS] a [SEP] b [SEP]`, for fine-tuning and inference.
 
-    Given `labels`, returns `(inputs, labels[, sample_weight])`, ready for `fit`. `portable` uses
-    stock TensorFlow ops only, which are slower but run on any server. The other arguments are
-    those of `bert_pretrain_preprocess`.
+    Given `labels`, returns `(inputs, labels[, sample_weight])`, ready for `fit`. The arguments are
+    those of `bert_pretrain_preprocess`, and:
+
+    Args:
+        portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
+        stride: A text too long for its row goes on in more rows, which share so many pieces. It is
+            the first text under `trim="only_first"`, and otherwise the last; the others stay whole.
+            `example_index` gives each row's example. Labels and other keys are repeated to match.
+        is_split_into_words: Whether each text is a list, or a ragged row, of words.
+        extras: Any of "offsets", "word_ids" and "sequence_ids", as further outputs. Where there
+            is no text, offsets are zeros and the others -1.
+        offset_unit: "byte", the default, or "char".
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
     >>> inputs = bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)
     >>> inputs["input_word_ids"].numpy().tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split = Features.of(features, None, text_keys)
+    split, options = Features.of(features, None, text_keys), Windowing.of(locals())
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, Trimming.of(locals()))
-    is_portable = arguments.flag("portable", portable)
-    run = (
-        _in_stock_ops
-        if is_portable
-        else functools.partial(_on_kernel, kernels().bertprep_preprocess)
-    )
-    inputs = _run(run, split, recipe)
-    return with_labels(inputs, labels, sample_weight)
+    recipe.vocab._require_text("Tokenizing")
+    warn_of_unzipped(features, labels)
+    if not arguments.flag("portable", portable) and not options.given():
+        outputs = _run(functools.partial(_on_kernel, kernels().bertprep_preprocess), split, recipe)
+        return with_labels(
+            recipe.layout.arrange(outputs, split.passed_through), labels, sample_weight
+        )
+
+    outputs, batch = windows.run(split.texts, recipe, options, portable)
+    others = split.passed_through, labels, sample_weight
+    if stride is not None:
+        take = functools.partial(windows.take, outputs["example_index"], batch)
+        others = tuple(repeated(each, take) for each in others)
+    return with_labels(recipe.layout.arrange(outputs, others[0]), *others[1:])
 
 
 @tensors.plain_python
@@ -75,6 +95,8 @@ def bert_pretrain_preprocess(
     layout: LayoutName = "tf",
     seed: int | tf.Tensor | None = None,
     epoch: int | tf.Tensor = 0,
+    padding: Padding = "max_length",
+    pad_to_multiple_of: int | None = None,
 ) -> ModelInputs:
     """Tokenizes, trims, joins, masks and pads text for BERT's pre-training, in one op.
 
@@ -82,6 +104,7 @@ def bert_pretrain_preprocess(
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         features: One text, a tuple of texts, or a dict with `text_a` and perhaps `text_b`,
             whose other keys pass through. Each text is a scalar, `[batch]` or `[batch, 1]`.
+            A scalar beside a batch is repeated.
         text_b: The second text, as `Dataset.map` passes it when it unpacks a pair.
         max_seq_length: The length of a row, special tokens included.
         max_predictions: By default `ceil(max_seq_length * mask_rate)`.
@@ -92,12 +115,15 @@ def bert_pretrain_preprocess(
         random_token_rate: The share that becomes a random token. The rest stay as they are.
         whole_word: Whether to choose all of a word's pieces or none.
         span_lengths: The weights of spans of 1, 2, ... pieces, or of words with `whole_word`.
-        trim: "round_robin", "waterfall" or "shrink_longest".
+        trim: "round_robin", "waterfall" or "shrink_longest"; or as in transformers,
+            "longest_first", "only_first" or "only_second".
         text_keys: The keys of `features` that hold the texts, in order.
         layout: "tf", "google", "keras_hub" or "huggingface": the outputs' names and types.
         seed: None gives new masks on every call. With a seed, a row's masks depend on the seed,
             the epoch and that row's ids alone.
         epoch: A fixed `seed` needs a changing `epoch` for the masks to change.
+        padding: "max_length", or "longest" for rows only as wide as the batch's longest.
+        pad_to_multiple_of: Rounds that width up. It must divide `max_seq_length`.
 
     >>> import functools
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
@@ -109,6 +135,8 @@ def bert_pretrain_preprocess(
     split = Features.of(features, text_b, text_keys)
     trimming, masking = Trimming.of(locals()), Masking.of(locals())
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
+    step = Width.of(locals()).step(max_seq_length)
+    recipe.vocab._require_text("Tokenizing")
     op = functools.partial(
         kernels().bertprep_pretrain_preprocess,
         **tensors.masking_attributes(recipe.mask_options),
@@ -124,7 +152,12 @@ def bert_pretrain_preprocess(
         outputs = masked(recipe.vocab, arrays, recipe.layout, masking, seed, epoch)
         return outputs | {"segment_ids": rows["segment_ids"]}
 
-    return _run(run, split, recipe)
+    outputs = _run(run, split, recipe)
+    if step < max_seq_length:
+        longest = tf.maximum(tf.reduce_max(tf.reduce_sum(outputs["mask"], -1)), 1)
+        width = -(-longest // step) * step
+        outputs |= {name: outputs[name][..., :width] for name in recipe.as_wide_as_rows}
+    return recipe.layout.arrange(outputs, split.passed_through)
 
 
 def _on_kernel(op: RawOp, texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
@@ -137,44 +170,13 @@ def _on_kernel(op: RawOp, texts: list[tf.Tensor], recipe: Recipe) -> dict[str, t
     return dict(outputs._asdict())
 
 
-def _in_stock_ops(texts: list[tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
-    batch = tf.shape(texts[0])[:1]
-    count = tf.reduce_prod(batch, keepdims=True)
-    # A server feeds any shape, and Grappler drops a reshape that the signature makes needless.
-    fits = tf.reduce_all(tf.stack([tf.size(text) for text in texts]) == count)
-    advice = "Each text must be a scalar, [batch] or [batch, 1], all with the same batch size."
-    length, trim = recipe.trimming.max_seq_length, recipe.trimming.trim
-    is_small = tf.cast(count[0], tf.int64) * length <= _core.MAX_OUTPUT_SIZE
-    limit = f"An output's limit is {_core.MAX_OUTPUT_SIZE} values; use a smaller batch or length."
-    checks = [(fits, advice), (is_small, limit)]
-    with tf.control_dependencies([tf.raw_ops.Assert(condition=c, data=[m]) for c, m in checks]):
-        by_row = tf.stack([tf.reshape(text, count) for text in texts], 1)
-    pieces = portable_tokenizer.tokenize(recipe.vocab, by_row)
-    splits = tf.cast(pieces.row_splits, tf.int32)
-    starts, ends = (tf.reshape(part, [-1, len(texts)]) for part in (splits[:-1], splits[1:]))
-    outputs = portable_rows.pack(recipe.vocab, pieces.ids, starts, ends, length, trim)
-    shape, dtype = tf.concat([batch, [length]], 0), recipe.layout.dtype
-    return {name: tf.reshape(tf.cast(output, dtype), shape) for name, output in outputs.items()}
-
-
 def _run(
     run: Callable[[list[tf.Tensor], Recipe], dict[str, tf.Tensor]],
     features: Features,
     recipe: Recipe,
-) -> ModelInputs:
-    recipe.vocab._require_text("Tokenizing")
-    texts = {name: _as_dense_text(name, text) for name, text in features.texts.items()}
-    shapes = {name: t.shape.as_list() for name, t in texts.items() if t.shape.rank is not None}
-    batch = batch_shape(shapes)
-    outputs = {
-        name: tensors.shaped(output, (*batch, recipe.widths[name]) if shapes else None)
-        for name, output in run(list(texts.values()), recipe).items()
+) -> dict[str, tf.Tensor]:
+    texts, batch = dense_texts(features.texts)
+    return {
+        name: tensors.shaped(output, None if batch is None else (*batch, recipe.widths[name]))
+        for name, output in run(texts, recipe).items()
     }
-    return recipe.layout.arrange(outputs, features.passed_through)
-
-
-def _as_dense_text(name: str, value: TextLike) -> tf.Tensor:
-    text = tensors.as_text(name, value)
-    if isinstance(text, tf.RaggedTensor):
-        raise TypeError(f"{name} is ragged; join each row's texts with tf.strings.reduce_join.")
-    return text

@@ -32,19 +32,22 @@ def tokenize(vocab: VocabLike, text: TextLike, *, portable: bool = False) -> tf.
 
 @tensors.plain_python
 def tokenize_with_offsets(
-    vocab: VocabLike, text: TextLike
+    vocab: VocabLike, text: TextLike, *, portable: bool = False
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]:
     """Returns the ids of `tokenize`, and where each piece starts and ends.
 
     Offsets are int64 and count bytes of the untouched text. A piece takes in the accents
     stripped from its letters, and an unknown token spans its whole word. Pieces cut from one
-    character, as a Hangul syllable may be, each span that character.
+    character, as a Hangul syllable may be, each span that character. Hugging Face's rules give
+    the offsets of transformers.
 
     >>> ids, starts, ends = tokenize_with_offsets(["[UNK]", "cafe", "##s"], ["Cafés"])
     >>> starts.to_list(), ends.to_list()
     ([[0, 5]], [[5, 6]])
     """
-    ids, starts, ends = run(as_vocab(vocab)._encoded, text, with_offsets=True)
+    ids, starts, ends = run_either(
+        as_vocab(vocab), text, arguments.flag("portable", portable), with_offsets=True
+    )
     return ids, starts, ends
 
 
@@ -52,7 +55,7 @@ def run_either(vocab: Vocab, text: TextLike, portable: bool, **wanted: bool) -> 
     """As `run`, on the kernel or in the portable graph."""
     if not portable:
         return run(vocab._encoded, text, **wanted)
-    return _run_flat(functools.partial(portable_tokenizer.tokenize, vocab), text, **wanted)
+    return _run_flat(functools.partial(portable_tokenizer.as_kernel, vocab), text, **wanted)
 
 
 def run(vocab: Encoded, text: TextLike, **attributes: Any) -> list[RaggedLike]:

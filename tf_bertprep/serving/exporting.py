@@ -2,11 +2,14 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
+from tf_bertprep._rows.trimming import Trim, Trimming
+from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Windowing
 from tf_bertprep.serving import hub_model
 from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
@@ -18,6 +21,13 @@ def export(
     *,
     max_seq_length: int = 128,
     portable: bool = True,
+    trim: Trim = "round_robin",
+    padding: Padding = "max_length",
+    pad_to_multiple_of: int | None = None,
+    stride: int | None = None,
+    is_split_into_words: bool = False,
+    extras: Sequence[Extra] = (),
+    offset_unit: OffsetUnit | None = None,
 ) -> None:
     """Writes a SavedModel with the interface of TF Hub's BERT preprocessing models.
 
@@ -27,6 +37,8 @@ def export(
         max_seq_length: The length of a row, special tokens included. The `pair` signature needs 3.
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
             which are faster and must be loaded or linked in.
+        trim, padding, pad_to_multiple_of, stride, is_split_into_words, extras, offset_unit: As in
+            `bert_preprocess`, for the model's call and its signatures.
 
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     export(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], folder, max_seq_length=4)
@@ -36,7 +48,8 @@ def export(
     folder = ModelFolder(path)
     folder.check_replaceable()
     portable = arguments.flag("portable", portable)
-    model, signatures = hub_model.build(as_vocab(vocab), max_seq_length, portable)
+    trimming, windowing = Trimming.of(locals()), Windowing.of(locals())
+    model, signatures = hub_model.build(as_vocab(vocab), trimming, windowing, portable)
     with tempfile.TemporaryDirectory() as scratch:
         try:
             tf.saved_model.save(model, scratch, signatures)

@@ -9,9 +9,11 @@ import tensorflow as tf
 from tf_bertprep._base.types import TensorLike
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trimming
+from tf_bertprep._rows.windowing import Windowing
 from tf_bertprep.ops import tokenizing
 from tf_bertprep.ops.model_inputs import bert_preprocess
-from tf_bertprep.ops.portable import rows as portable_rows
+from tf_bertprep.ops.portable import rows
+from tf_bertprep.ops.portable.vectors import asserting
 from tf_bertprep.vocab import Vocab
 
 _TEXTS = tf.TensorSpec([None], tf.string)
@@ -28,21 +30,25 @@ def _callable_object(function: Any) -> tf.Module:
     return module
 
 
-def _of_texts(body: Callable[[tf.Tensor], Any]) -> tf.Module:
+def _of_texts(body: Callable[[tf.Tensor], Any], spec: tf.TensorSpec = _TEXTS) -> tf.Module:
     """Takes `training`, as any reusable SavedModel may, and ignores it."""
 
     def call(text: tf.Tensor, training: TensorLike = False) -> Any:
         return body(text)
 
-    return _callable_object(_function(call, _TEXTS, tf.TensorSpec([], tf.bool)))
+    return _callable_object(_function(call, spec, tf.TensorSpec([], tf.bool)))
 
 
-def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module, dict[str, Any]]:
+def build(
+    vocab: Vocab, trimming: Trimming, windowing: Windowing, portable: bool
+) -> tuple[tf.Module, dict[str, Any]]:
     """Returns the model and its serving signatures."""
-    recipe = Recipe(vocab, 2, "tf", Trimming(max_seq_length))
+    recipe = Recipe(vocab, 2, "tf", trimming)
+    spec = tf.TensorSpec([None, None], tf.string) if windowing.is_split_into_words else _TEXTS
 
     def preprocess(*texts: tf.Tensor) -> Any:
-        return bert_preprocess(vocab, texts, **vars(recipe.trimming), portable=portable)
+        options = vars(_for_segments(trimming, len(texts))) | vars(windowing)
+        return bert_preprocess(vocab, texts, **options, portable=portable)
 
     def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
         return tokenizing.run_either(vocab, text, portable, with_words=True)[0]
@@ -58,11 +64,15 @@ def build(vocab: Vocab, max_seq_length: int, portable: bool) -> tuple[tf.Module,
     def pair(text_a: tf.Tensor, text_b: tf.Tensor) -> Any:
         return preprocess(text_a, text_b)
 
+    def named_as_on_hub(sentences: tf.Tensor) -> Any:
+        return signatures["serving_default"](sentences)
+
     signatures = {
-        "serving_default": _function(one_text, _TEXTS),
-        "pair": _function(pair, _TEXTS, _TEXTS),
+        "serving_default": _function(one_text, spec),
+        "sentences": _function(named_as_on_hub, spec),
+        "pair": _function(pair, spec, spec),
     }
-    model = _of_texts(signatures["serving_default"])
+    model = _of_texts(signatures["serving_default"], spec)
     model.tokenize = _of_texts(tokenize)
     model.tokenize_with_offsets = _of_texts(tokenize_with_offsets)
     special_tokens = _special_tokens(vocab)
@@ -85,36 +95,53 @@ def _special_tokens(vocab: Vocab) -> Any:
     return function
 
 
+def _for_segments(trimming: Trimming, count: int) -> Trimming:
+    """A lone text is cut in any case."""
+    return Trimming(trimming.max_seq_length) if count == 1 else trimming
+
+
 def _packer(recipe: Recipe) -> Any:
-    """Traced for one and for two segments, each by words or flat."""
+    """Takes segments by words or flat: one or two of either kind, or up to four of one kind."""
+
+    def pack_flat(ids: list[tf.Tensor], splits: list[tf.Tensor], length: tf.Tensor) -> Any:
+        count = len(ids)
+        bases = itertools.accumulate(map(tf.size, ids[:-1]), initial=0)
+        bounds = tf.stack(
+            [tf.cast(each, tf.int32) + base for each, base in zip(splits, bases, strict=True)], 1
+        )
+        budget = length - rows.special_count(recipe.vocab, count)
+        with asserting(budget >= 0, "seq_length leaves no room for [CLS] and each [SEP]"):
+            sizes = rows.shares(
+                bounds[1:] - bounds[:-1], budget, _for_segments(recipe.trimming, count).trim
+            )
+        places = rows.lay_out(
+            recipe.vocab, tf.split(bounds[:-1], count, 1), tf.split(sizes, count, 1), length
+        )
+        return recipe.layout.arrange(places.inputs(recipe.vocab, tf.concat(ids, 0)), {})
+
+    # The traces for one number of segments share it, so that a model loads quickly.
+    shared = _function(pack_flat)
 
     def pack(
         segments: list[tf.RaggedTensor], seq_length: TensorLike = recipe.trimming.max_seq_length
     ) -> Any:
-        flat = [segment.merge_dims(1, -1) for segment in segments]
-        bases = itertools.accumulate((tf.size(each.values) for each in flat), initial=0)
-        splits = tf.stack(
-            [
-                tf.cast(each.row_splits, tf.int32) + base
-                for each, base in zip(flat, bases, strict=False)
-            ],
-            1,
-        )
-        ids = tf.concat([each.values for each in flat], 0)
-        least = 2 * len(flat) if recipe.vocab._traits.double_separator else len(flat) + 1
-        message = "seq_length leaves no room for [CLS] and each [SEP]"
-        with tf.control_dependencies([tf.debugging.Assert(seq_length >= least, [message])]):
-            length = tf.identity(seq_length)
-        outputs = portable_rows.pack(
-            recipe.vocab, ids, splits[:-1], splits[1:], length, recipe.trimming.trim
+        splits = [
+            each.row_splits if each.ragged_rank == 1 else tf.gather(*each.nested_row_splits[::-1])
+            for each in segments
+        ]
+        outputs = shared(
+            [each.flat_values for each in segments], splits, tf.convert_to_tensor(seq_length)
         )
         width = seq_length if isinstance(seq_length, int) else None
-        shaped = {name: tf.ensure_shape(each, [None, width]) for name, each in outputs.items()}
-        return recipe.layout.arrange(shaped, {})
+        return {name: tf.ensure_shape(each, [None, width]) for name, each in outputs.items()}
 
     function = _function(pack)
     specs = [tf.RaggedTensorSpec([None] * rank, tf.int32) for rank in (2, 3)]
-    for segments in [*itertools.product(specs), *itertools.product(specs, repeat=2)]:
-        function.get_concrete_function(list(segments))
-        function.get_concrete_function(list(segments), tf.TensorSpec([], tf.int32))
+    for segments in [
+        *([spec] * count for spec in specs for count in range(1, 5)),
+        specs,
+        specs[::-1],
+    ]:
+        function.get_concrete_function(segments)
+        function.get_concrete_function(segments, tf.TensorSpec([], tf.int32))
     return function

@@ -58,9 +58,8 @@ class Checkpoint:
             file = None
         return self._load(tokens, file, is_file_first=False)
 
-    def with_file(self, path: str) -> Loaded:
-        file = TokenizerFile.read(path)
-        return self._load(in_id_order(file.ids.items(), path), file, is_file_first=True)
+    def with_file(self, file: TokenizerFile) -> Loaded:
+        return self._load(in_id_order(file.ids.items(), file.path), file, is_file_first=True)
 
     def _report(self, what: str) -> None:
         """Of something that cannot be honoured. What has always loaded must go on loading."""

@@ -9,6 +9,7 @@ from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import ids_only, text_format
 from tf_bertprep.vocab.checkpoint import TOKENIZER_FILE, VOCAB_FILE, Checkpoint, Finder, Loaded
 from tf_bertprep.vocab.options import Rules
+from tf_bertprep.vocab.tokenizer_json import TokenizerFile
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -79,7 +80,7 @@ def _read_file(path: str, rules: Rules | None) -> Loaded:
     if os.path.basename(path) == ids_only.FILE:
         return ids_only.read(path)
     if path.lower().endswith(".json"):
-        return _beside(path, TOKENIZER_FILE, rules).with_file(path)
+        return _beside(path, TOKENIZER_FILE, rules).with_file(TokenizerFile.read(path))
     return with_tokens(path, read_tokens(path), rules)
 
 
@@ -98,7 +99,9 @@ def _read_model(name: str, find: Finder, rules: Rules | None) -> Loaded:
         if path := find(file):
             is_text = file == VOCAB_FILE
             return (
-                checkpoint.with_tokens(read_tokens(path)) if is_text else checkpoint.with_file(path)
+                checkpoint.with_tokens(read_tokens(path))
+                if is_text
+                else checkpoint.with_file(TokenizerFile.read(path))
             )
     if find("merges.txt"):
         raise ValueError(f"{name} holds a 'BPE' model; only WordPiece, as in BERT, is read.")

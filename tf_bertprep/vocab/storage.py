@@ -42,7 +42,7 @@ def save(path: str, tokens: Sequence[str], options: Options, traits: Traits) -> 
         settings = config_json.describe(options, traits, added, existing)
     # The config goes first: tokens without it would load, with other options.
     texts = {
-        CONFIG_FILE: json_formats.render(settings),
+        CONFIG_FILE: json_formats.render(dict(sorted(settings.items()))),
         TOKENIZER_FILE: json_formats.render(
             tokenizer_json.describe(tokens, options, traits, added)
         ),

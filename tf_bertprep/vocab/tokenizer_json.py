@@ -32,7 +32,10 @@ class TokenizerFile:
 
     @classmethod
     def read(cls, path: str) -> "TokenizerFile":
-        description = json_formats.read_object(path)
+        return cls.of(json_formats.read_object(path), path)
+
+    @classmethod
+    def of(cls, description: dict[str, Json], path: str) -> "TokenizerFile":
         with json_formats.expecting_layout(path):
             model = _wordpiece_model(description, path)
             added = enumerate(description.get("added_tokens") or [], len(model["vocab"].keys()))

@@ -83,6 +83,24 @@ inline size_t ValidSize(std::string_view text) {
   return pos;
 }
 
+// Turns byte offsets that seldom decrease into character offsets.
+class CharacterCounter {
+ public:
+  explicit CharacterCounter(std::string_view text) : text_(text) {}
+
+  uint32_t Before(size_t byte) {
+    for (; pos_ < byte; ++pos_) count_ += IsContinuation(text_[pos_]) ? 0 : 1;
+    for (; pos_ > byte; --pos_)
+      count_ -= IsContinuation(text_[pos_ - 1]) ? 0 : 1;
+    return count_;
+  }
+
+ private:
+  std::string_view text_;
+  size_t pos_ = 0;
+  uint32_t count_ = 0;
+};
+
 inline size_t EncodedSize(char32_t code) {
   return 1 + size_t{code >= 0x80} + size_t{code >= 0x800} +
          size_t{code >= 0x10000};

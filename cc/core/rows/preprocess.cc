@@ -88,28 +88,21 @@ std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
 
 }  // namespace
 
-size_t RowCount(TextBatch segments) {
-  if (segments.empty()) Refuse("there is no text; give one segment or more.");
-  const size_t rows = segments.front().size();
-  for (const auto& texts : segments) {
-    if (texts.size() != rows) {
-      Refuse("the segments have ", rows, " and ", texts.size(),
-             " texts; give each the same batch size.");
-    }
-  }
-  return rows;
-}
-
 template <typename T>
 void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 const RowOptions& options, ModelInputs<T> out,
                 const std::optional<MaskingJob<T>>& masking) {
-  const size_t rows = RowCount(segments);
-  RowBuilder builder(compiled, options, segments.size());
-  std::vector<std::string_view> texts(segments.size());
+  const size_t rows = CommonSize(segments);
+  const bool doubles = compiled.vocab.options().double_separator;
+  options.Check(segments.size(), doubles);
+  const auto special_count =
+      static_cast<int64_t>(SpecialCount(segments.size(), doubles));
+  RowBuilder builder(compiled, options.trim,
+                     options.max_seq_length - special_count, segments.size());
+  std::vector<Words> texts(segments.size());
   const auto segments_of = [&](size_t row) {
-    for (size_t i = 0; i < texts.size(); ++i) texts[i] = segments[i][row];
-    return builder.TokenizeAndTrim(texts);
+    for (size_t i = 0; i < texts.size(); ++i) texts[i] = {&segments[i][row], 1};
+    return builder.TokenizeAndTrim(texts, row);
   };
   WriteRows<T>(compiled.vocab, rows, options.max_seq_length, segments_of, out,
                masking);

@@ -20,9 +20,6 @@ namespace bertprep {
 // segments[s][r] is the text of segment s in row r.
 using TextBatch = std::span<const std::vector<std::string_view>>;
 
-// The number of rows. Refuses segments that disagree, and a batch without any.
-size_t RowCount(TextBatch segments);
-
 template <typename T>
 struct MaskingJob {
   MaskOptions options;

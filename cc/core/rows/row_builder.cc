@@ -1,5 +1,6 @@
 #include "cc/core/rows/row_builder.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -18,6 +19,9 @@ void RowOptions::Check(size_t segment_count, bool double_separator) const {
     Refuse("max_seq_length=", max_seq_length, " is past the limit; use ",
            kMaxRowLength, " or less.");
   }
+  if (trim == TrimStrategy::kOnlySecond && segment_count < 2) {
+    Refuse(R"(trim="only_second" needs a pair of texts; use "only_first".)");
+  }
 }
 
 void CheckRowTokens(const VocabOptions& special) {
@@ -27,59 +31,127 @@ void CheckRowTokens(const VocabOptions& special) {
   }
 }
 
-RowBuilder::RowBuilder(const CompiledVocab& compiled, const RowOptions& options,
-                       size_t segment_count)
-    : trim_(options.trim),
+RowBuilder::RowBuilder(const CompiledVocab& compiled, TrimStrategy trim,
+                       int64_t budget, size_t segment_count, bool with_origins)
+    : trim_(trim),
+      budget_(budget),
       tokenizer_(compiled),
       segments_(segment_count),
       shares_(segment_count),
       kept_(segment_count) {
-  const bool doubles = compiled.vocab.options().double_separator;
-  options.Check(segment_count, doubles);
-  budget_ = options.max_seq_length -
-            static_cast<int64_t>(SpecialCount(segment_count, doubles));
+  if (budget < 0)
+    Refuse("max_seq_length leaves no room for [CLS] and each [SEP].");
+  for (Segment& segment : segments_) segment.pieces.with_origins = with_origins;
+}
+
+RowBuilder::Kept RowBuilder::TokenizeAndTrim(std::span<const Words> texts,
+                                             size_t row) {
+  if (trim_ == TrimStrategy::kOnlyFirst || trim_ == TrimStrategy::kOnlySecond) {
+    ReadBesideWhole(texts, trim_ == TrimStrategy::kOnlyFirst ? 0 : 1,
+                    budget_ + 1, row);
+    ShareBudget(/*has_read_enough=*/true);
+    return Keep();
+  }
+  ReadShares(texts);
+  // Only an odd piece needs to know which text is the longer.
+  if (trim_ == TrimStrategy::kLongestFirst && segments_.size() > 1 &&
+      (segments_.size() > 2 || budget_ % 2 != 0)) {
+    ReadUntilOneIsLongest(texts);
+    ShareBudget(/*has_read_enough=*/true);
+  }
+  return Keep();
+}
+
+RowBuilder::Kept RowBuilder::TokenizeForWindows(std::span<const Words> texts,
+                                                size_t row) {
+  ReadBesideWhole(texts, WindowedSegment(trim_, segments_.size()),
+                  Tokenizer::kNoLimit, row);
+  for (size_t i = 0; i < segments_.size(); ++i)
+    kept_[i] = segments_[i].pieces.ids.span();
+  return kept_;
+}
+
+void RowBuilder::Read(size_t index, Words words, size_t limit) {
+  auto& [pieces, text_ends, is_whole] = segments_[index];
+  pieces.Truncate(0);
+  text_ends.clear();
+  for (size_t i = 0; i < words.size() && pieces.size() < limit; ++i) {
+    tokenizer_.Tokenize(words[i], pieces, limit - pieces.size());
+    if (pieces.with_origins) text_ends.push_back(pieces.size());
+  }
+  is_whole = pieces.size() < limit;
 }
 
 // Reads of each text only the share that it is sure to keep. A text that ends
 // early frees budget for the others, so the shortest is read first; then the
 // rest seldom have to be read twice.
-std::span<const std::span<const int32_t>> RowBuilder::TokenizeAndTrim(
-    std::span<const std::string_view> texts) {
+void RowBuilder::ReadShares(std::span<const Words> texts) {
   for (Segment& segment : segments_) {
     segment.pieces.Truncate(0);
     segment.is_whole = false;
   }
+  const auto size_of = [&](size_t i) {
+    return texts[i].size() == 1 ? texts[i].front().size() : texts[i].size();
+  };
   const auto shortest_unread = [&] {
     std::optional<size_t> shortest;
     for (size_t i = 0; i < segments_.size(); ++i) {
-      if (std::cmp_less(segments_[i].pieces.size(), shares_[i]) &&
-          (!shortest || texts[i].size() < texts[*shortest].size())) {
+      if (!segments_[i].is_whole &&
+          std::cmp_less(segments_[i].pieces.size(), shares_[i]) &&
+          (!shortest || size_of(i) < size_of(*shortest))) {
         shortest = i;
       }
     }
     return shortest;
   };
-  ShareBudget();
+  ShareBudget(/*has_read_enough=*/false);
   while (const std::optional<size_t> i = shortest_unread()) {
-    Segment& segment = segments_[*i];
-    segment.pieces.Truncate(0);
-    tokenizer_.Tokenize(texts[*i], segment.pieces, shares_[*i]);
-    segment.is_whole = std::cmp_less(segment.pieces.size(), shares_[*i]);
-    if (segment.is_whole) ShareBudget();
+    Read(*i, texts[*i], shares_[*i]);
+    if (segments_[*i].is_whole) ShareBudget(/*has_read_enough=*/false);
   }
+}
+
+void RowBuilder::ReadUntilOneIsLongest(std::span<const Words> texts) {
+  if (std::ranges::all_of(segments_, &Segment::is_whole)) return;
+  size_t limit = budget_ + 1;
+  do {
+    for (size_t i = 0; i < segments_.size(); ++i) {
+      if (!segments_[i].is_whole) Read(i, texts[i], limit);
+    }
+    limit *= 4;
+  } while (std::ranges::count(segments_, false, &Segment::is_whole) > 1);
+}
+
+// Reads `limit` pieces of the segment that may be `cut`.
+void RowBuilder::ReadBesideWhole(std::span<const Words> texts, size_t cut,
+                                 size_t limit, size_t row) {
+  size_t needed = 0;
+  for (size_t i = 0; i < segments_.size(); ++i) {
+    Read(i, texts[i], i == cut ? limit : budget_ + 1);
+    needed += std::min(segments_[i].pieces.size(), i == cut ? 1 : SIZE_MAX);
+  }
+  if (std::cmp_greater(needed, budget_)) {
+    Refuse("row ", row, " has no room for its text ", cut + 1,
+           " beside what must stay whole; ",
+           "use a larger max_seq_length, or shorten the others.");
+  }
+}
+
+// Until enough is read, takes a text that has not ended to be long enough for
+// any share.
+void RowBuilder::ShareBudget(bool has_read_enough) {
+  for (size_t i = 0; i < segments_.size(); ++i) {
+    const auto length = static_cast<int64_t>(segments_[i].pieces.size());
+    shares_[i] = has_read_enough || segments_[i].is_whole ? length : budget_;
+  }
+  Trim(trim_, budget_, shares_);
+}
+
+RowBuilder::Kept RowBuilder::Keep() {
   for (size_t i = 0; i < segments_.size(); ++i) {
     kept_[i] = segments_[i].pieces.ids.span().first(shares_[i]);
   }
   return kept_;
-}
-
-// Takes a text not yet read to its end to be long enough for any share.
-void RowBuilder::ShareBudget() {
-  for (size_t i = 0; i < segments_.size(); ++i) {
-    const auto length = static_cast<int64_t>(segments_[i].pieces.size());
-    shares_[i] = segments_[i].is_whole ? length : budget_;
-  }
-  Trim(trim_, budget_, shares_);
 }
 
 }  // namespace bertprep

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cc/core/base/error.h"
 #include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/combine.h"
 #include "cc/core/rows/trim.h"
@@ -43,37 +44,74 @@ void CheckRowTokens(const VocabOptions& special);
 // Returns its unpadded length.
 template <typename T>
 size_t WriteRow(std::span<const std::span<const int32_t>> segments,
-                const VocabOptions& special, ModelInputs<T> row) {
-  const size_t length =
-      Combine<int32_t, T>(segments, {&special.cls_id, 1}, {&special.sep_id, 1},
-                          row.ids, row.segment_ids, special.double_separator);
+                const VocabOptions& special, ModelInputs<T> row,
+                bool with_special_tokens = true) {
+  const size_t one = with_special_tokens ? 1 : 0;
+  const size_t length = Combine<int32_t, T>(
+      segments, {&special.cls_id, one}, {&special.sep_id, one}, row.ids,
+      row.segment_ids, special.double_separator);
   Pad<T>(length, special.pad_id == kNoId ? 0 : special.pad_id, row.ids);
   Pad<T>(special.number_segments ? length : 0, 0, row.segment_ids);
   MarkPresent(length, row.mask);
   return length;
 }
 
+// The number of examples. Refuses segments that disagree, and a batch without
+// any.
+template <typename Segment>
+size_t CommonSize(std::span<const Segment> segments) {
+  if (segments.empty()) Refuse("there is no text; give one segment or more.");
+  const size_t rows = segments.front().size();
+  for (const Segment& texts : segments) {
+    if (texts.size() != rows) {
+      Refuse("the segments have ", rows, " and ", texts.size(),
+             " texts; give each the same batch size.");
+    }
+  }
+  return rows;
+}
+
+// The segment that goes on in further rows.
+inline size_t WindowedSegment(TrimStrategy trim, size_t segment_count) {
+  return trim == TrimStrategy::kOnlyFirst ? 0 : segment_count - 1;
+}
+
+// The texts of one segment: one, or each of its words.
+using Words = std::span<const std::string_view>;
+
 // Turns texts into segments that fit a row. Not for two threads.
 class RowBuilder {
  public:
-  // Refuses bad options.
-  RowBuilder(const CompiledVocab& compiled, const RowOptions& options,
-             size_t segment_count);
-
-  // Takes one text for each segment. The result is valid until the next call.
-  std::span<const std::span<const int32_t>> TokenizeAndTrim(
-      std::span<const std::string_view> texts);
-
- private:
   struct Segment {
     Pieces pieces;
-    bool is_whole = false;  // The text has no pieces but these.
+    std::vector<size_t> text_ends;  // Among the pieces, with origins.
+    bool is_whole = false;          // The texts have no pieces but these.
   };
 
-  void ShareBudget();
+  // `budget` is the room in a row beside its special tokens.
+  RowBuilder(const CompiledVocab& compiled, TrimStrategy trim, int64_t budget,
+             size_t segment_count, bool with_origins = false);
+
+  // Each takes the texts of every segment, and returns the leading ids that it
+  // keeps, valid until the next call. `row` is for the message of a refusal.
+  using Kept = std::span<const std::span<const int32_t>>;
+  Kept TokenizeAndTrim(std::span<const Words> texts, size_t row);
+  // Keeps all, and refuses unless the windowed segment has some room.
+  Kept TokenizeForWindows(std::span<const Words> texts, size_t row);
+
+  const Segment& segment(size_t index) const { return segments_[index]; }
+
+ private:
+  void Read(size_t index, Words words, size_t limit);
+  void ReadShares(std::span<const Words> texts);
+  void ReadUntilOneIsLongest(std::span<const Words> texts);
+  void ReadBesideWhole(std::span<const Words> texts, size_t cut, size_t limit,
+                       size_t row);
+  void ShareBudget(bool has_read_enough);
+  Kept Keep();
 
   const TrimStrategy trim_;
-  int64_t budget_ = 0;
+  const int64_t budget_;
   Tokenizer tokenizer_;
   std::vector<Segment> segments_;
   std::vector<int64_t> shares_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <vector>
 
 #include "cc/core/base/error.h"
 
@@ -35,14 +36,36 @@ void TrimToLevel(int64_t budget, std::ranges::range auto lengths) {
   }
 }
 
+void TrimLongestFirst(int64_t budget, std::span<int64_t> lengths) {
+  std::vector<int64_t*> order;
+  for (int64_t& length : lengths | std::views::reverse)
+    order.push_back(&length);
+  std::ranges::stable_sort(order, [](auto* a, auto* b) { return *a > *b; });
+  TrimToLevel(budget,
+              order | std::views::transform(
+                          [](int64_t* length) -> int64_t& { return *length; }));
+}
+
+void TrimOnly(size_t index, int64_t budget, std::span<int64_t> lengths) {
+  if (index >= lengths.size()) return;
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    if (i != index) budget -= std::min(budget, lengths[i]);
+  }
+  lengths[index] = std::min(lengths[index], budget);
+}
+
 }  // namespace
 
 TrimStrategy ParseTrimStrategy(std::string_view name) {
   if (name == "round_robin") return TrimStrategy::kRoundRobin;
   if (name == "waterfall") return TrimStrategy::kWaterfall;
   if (name == "shrink_longest") return TrimStrategy::kShrinkLongest;
+  if (name == "longest_first") return TrimStrategy::kLongestFirst;
+  if (name == "only_first") return TrimStrategy::kOnlyFirst;
+  if (name == "only_second") return TrimStrategy::kOnlySecond;
   Refuse("trim=", Quoted(name),
-         R"( is unknown; use "round_robin", "waterfall" or "shrink_longest".)");
+         R"( is unknown; use "round_robin", "waterfall", "shrink_longest", )",
+         R"("longest_first", "only_first" or "only_second".)");
 }
 
 void Trim(TrimStrategy strategy, int64_t budget, std::span<int64_t> lengths) {
@@ -55,6 +78,13 @@ void Trim(TrimStrategy strategy, int64_t budget, std::span<int64_t> lengths) {
       break;
     case TrimStrategy::kShrinkLongest:
       TrimToLevel(budget, lengths | std::views::reverse);
+      break;
+    case TrimStrategy::kLongestFirst:
+      TrimLongestFirst(budget, lengths);
+      break;
+    case TrimStrategy::kOnlyFirst:
+    case TrimStrategy::kOnlySecond:
+      TrimOnly(strategy == TrimStrategy::kOnlyFirst ? 0 : 1, budget, lengths);
       break;
   }
 }

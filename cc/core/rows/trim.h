@@ -11,9 +11,13 @@ enum class TrimStrategy : uint8_t {
   kRoundRobin,     // Deals one item at a time, first segment first.
   kWaterfall,      // Fills each segment before the next gets any.
   kShrinkLongest,  // Cuts from the longest; of equals, from the first.
+  // These three are transformers'.
+  kLongestFirst,  // As the last, but an odd item goes to what was longer.
+  kOnlyFirst,     // The others stay whole, even if they pass the budget.
+  kOnlySecond,
 };
 
-// From "round_robin", "waterfall" or "shrink_longest".
+// From "round_robin" and the like.
 TrimStrategy ParseTrimStrategy(std::string_view name);
 
 // Shares `budget`, which is not negative, among segments of these `lengths`.

@@ -45,13 +45,14 @@ Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
   }
 }
 
-void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
+size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
   CheckTextSize(text.size());
   const size_t full_size = out.size() + limit;
   const TokenFinder& typed = compiled_.added.typed;
   TokenFinder::Cursor cursor;
   // Typed tokens are sought only as far as the pieces are likely to reach.
   size_t reach = typed.empty() ? text.size() : kBytesAPiece * limit;
+  size_t read = 0;
   for (size_t pos = 0; out.size() < full_size;) {
     const size_t horizon = std::min(text.size(), pos + reach);
     const auto token =
@@ -60,11 +61,11 @@ void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
                       token ? std::max(pos, token->begin) : horizon, out,
                       full_size};
     const size_t size_before = out.size();
-    const size_t read =
+    read =
         out.with_origins ? TakeAll<true>(job, pos) : TakeAll<false>(job, pos);
     if (token) {
       out.Append(token->id, {ExtentOf(*token, text, options_), true});
-      pos = token->end;
+      read = pos = token->end;
     } else if (read < horizon || horizon == text.size()) {
       break;
     } else {  // The horizon may have cut a word.
@@ -73,6 +74,14 @@ void Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
     }
   }
   out.Truncate(full_size);
+  return read;
+}
+
+bool Tokenizer::Decides(std::string_view start, size_t limit) {
+  Pieces pieces{.with_origins = true};
+  const size_t read = Tokenize(start, pieces, limit);
+  return read + kMaxAddedTokenBytes < start.size() &&
+         Normalizer::StopsSigma(start.substr(read));
 }
 
 void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,

@@ -34,8 +34,12 @@ class Tokenizer {
                      const Backend& backend = ActiveBackend());
 
   // Appends the first `limit` pieces of `text` to `out`, and stops reading soon
-  // after them. Refuses a text of more than kMaxTextBytes.
-  void Tokenize(std::string_view text, Pieces& out, size_t limit = kNoLimit);
+  // after them. Refuses a text of more than kMaxTextBytes. Returns how far it
+  // has read.
+  size_t Tokenize(std::string_view text, Pieces& out, size_t limit = kNoLimit);
+
+  // Whether every text with this `start` has the same first `limit` pieces.
+  bool Decides(std::string_view start, size_t limit);
 
   // Appends the pieces of every text. Those of text i are from row_splits[i] to
   // row_splits[i + 1], so `row_splits` is one longer than `texts`.

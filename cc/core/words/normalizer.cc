@@ -31,14 +31,20 @@ bool CasedBefore(std::string_view text, size_t pos) {
   return false;
 }
 
-bool CasedAfter(std::string_view text, size_t pos) {
+// The first character from `pos` on that a sigma does not look past.
+const Properties* NeighbourAfter(std::string_view text, size_t pos) {
   while (pos < text.size()) {
     const auto [code, size] = utf8::Decode(text, pos);
     const Properties& properties = unicode::PropertiesOf(code);
-    if (!SigmaLooksPast(properties)) return properties.Has(unicode::kCased);
+    if (!SigmaLooksPast(properties)) return &properties;
     pos += size;
   }
-  return false;
+  return nullptr;
+}
+
+bool CasedAfter(std::string_view text, size_t pos) {
+  const Properties* const neighbour = NeighbourAfter(text, pos);
+  return neighbour != nullptr && neighbour->Has(unicode::kCased);
 }
 
 uint8_t CombiningClass(const Char& c) {
@@ -46,6 +52,10 @@ uint8_t CombiningClass(const Char& c) {
 }
 
 }  // namespace
+
+bool Normalizer::StopsSigma(std::string_view text) {
+  return NeighbourAfter(text, 0) != nullptr;
+}
 
 std::span<const Char> Normalizer::TakeCluster(std::string_view text,
                                               Extent& range) {

@@ -39,6 +39,9 @@ class Normalizer {
  public:
   static constexpr char32_t kCapitalSigma = 0x3A3;
 
+  // Whether a sigma before `text` would look no further for a letter.
+  static bool StopsSigma(std::string_view text);
+
   explicit Normalizer(const VocabOptions& options) : options_(options) {}
 
   // Normalizes the cluster that begins `range`, which must not be empty, and

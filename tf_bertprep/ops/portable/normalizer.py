@@ -8,7 +8,7 @@ import tensorflow as tf
 from tf_bertprep.ops.portable import tables
 from tf_bertprep.ops.portable.vectors import after, before, places_of, ranges, run_numbers
 
-_CAPITAL_SIGMA, _FINAL_SIGMA = map(ord, "Σς")
+CAPITAL_SIGMA, _FINAL_SIGMA = map(ord, "Σς")
 
 
 class Chars(NamedTuple):
@@ -24,7 +24,7 @@ class Chars(NamedTuple):
 
 def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
     """Lowers each capital sigma that ends a word. Each text must have a space at one end."""
-    is_sigma = codes == _CAPITAL_SIGMA
+    is_sigma = codes == CAPITAL_SIGMA
 
     def lowered() -> tf.Tensor:
         casing = casing_of(codes)

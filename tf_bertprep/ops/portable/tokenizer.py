@@ -1,12 +1,13 @@
 """BertprepTokenize in stock ops."""
 
 import functools
+import types
 import weakref
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable import added_tokens, normalizer, tables, wordpiece
+from tf_bertprep.ops.portable import added_tokens, normalizer, prefixes, tables, wordpiece
 from tf_bertprep.ops.portable.vectors import before, places_of, run_numbers, search, with_end
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import Encoded
@@ -14,13 +15,13 @@ from tf_bertprep.vocab.tokens import ids_of
 
 
 class Pieces(NamedTuple):
-    """As the kernel's outputs. With words, `row_splits` divides words."""
+    """What was not asked for is empty."""
 
     ids: tf.Tensor
-    row_splits: tf.Tensor
+    text_splits: tf.Tensor  # These two divide the pieces.
+    word_splits: tf.Tensor
     starts: tf.Tensor
     ends: tf.Tensor
-    word_splits: tf.Tensor
 
 
 _NORMALIZING = (
@@ -37,14 +38,32 @@ _functions: weakref.WeakKeyDictionary[Encoded, Any] = weakref.WeakKeyDictionary(
 
 
 def tokenize(
-    vocab: Vocab, text: tf.Tensor, with_offsets: bool = False, with_words: bool = False
+    vocab: Vocab,
+    text: tf.Tensor,
+    with_offsets: bool = False,
+    with_words: bool = False,
+    counts_characters: bool = False,
+    limit: int | None = None,
 ) -> Pieces:
-    """Like calls for a vocabulary go to one function, so that they share its tables."""
+    """With a `limit`, only so many pieces of each text are sure to be there, and to be right.
+
+    Like calls for a vocabulary go to one function, so that they share its tables.
+    """
     vocab._require_text("Tokenizing")
     if vocab._encoded not in _functions:
         _functions[vocab._encoded] = tf.function(_Tokenizer(vocab).tokenize, autograph=False)
-    specs = tf.TensorSpec([None], tf.string), with_offsets, with_words
+    specs = tf.TensorSpec([None], tf.string), with_offsets, with_words, counts_characters, limit
     return Pieces(*_functions[vocab._encoded].get_concrete_function(*specs)(tf.reshape(text, [-1])))
+
+
+def as_kernel(vocab: Vocab, text: tf.Tensor, with_offsets: bool, with_words: bool) -> Any:
+    """Gives the outputs of BertprepTokenize. With words, its `row_splits` divides words."""
+    pieces = tokenize(vocab, text, with_offsets, with_words)
+    rows = search(pieces.word_splits, pieces.text_splits) if with_words else pieces.text_splits
+    positions = {"row_splits": rows, **pieces._asdict()}
+    return types.SimpleNamespace(
+        **{k: tf.cast(v, tf.int64) for k, v in positions.items()} | {"ids": pieces.ids}
+    )
 
 
 class _Tokenizer:
@@ -67,8 +86,30 @@ class _Tokenizer:
             )
 
         self._typed_tokens, self._normalized_tokens = finder(False), finder(True)
+        # A cut can change the pieces of its word, and of an added token, which NFD may lengthen.
+        sought = [vocab.tokens[id_] for id_ in (*traits.added, *vocab._special_ids.values())]
+        self._pieces_at_a_cut = vocab.max_chars_per_word + 4 * max(map(len, sought), default=1)
 
-    def tokenize(self, texts: tf.Tensor, with_offsets: bool, with_words: bool) -> Pieces:
+    def tokenize(
+        self,
+        texts: tf.Tensor,
+        with_offsets: bool,
+        with_words: bool,
+        counts_characters: bool,
+        limit: int | None,
+    ) -> Pieces:
+        def whole(texts: tf.Tensor) -> Pieces:
+            return self._tokenize(texts, with_offsets, with_words, counts_characters)
+
+        if limit is None or limit + self._pieces_at_a_cut > tf.int32.max:
+            return whole(texts)
+        empty = Pieces(*[tf.zeros([0], tf.int32)] * len(Pieces._fields))
+        sigma_table = self._table if self._lowers_sigma else None
+        return prefixes.read_enough(whole, empty, texts, limit + self._pieces_at_a_cut, sigma_table)
+
+    def _tokenize(
+        self, texts: tf.Tensor, with_offsets: bool, with_words: bool, counts_characters: bool
+    ) -> Pieces:
         # With a space after each, no rule needs to know where a text ends.
         text_splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
             input=tf.strings.join([texts, " "]),
@@ -84,18 +125,24 @@ class _Tokenizer:
         chars = chars.gather(kept)
 
         firsts, ids = self._find_pieces(chars.codes, starts_word)
-        word_firsts = places_of(tf.gather(starts_word, firsts))
-        row_items = tf.gather(firsts, word_firsts) if with_words else firsts
-        nothing = tf.zeros([0], tf.int32)
-        positions = (
-            search(tf.gather(chars.sources, row_items), text_splits),
-            tf.gather(offsets, tf.gather(chars.begins, firsts)) if with_offsets else nothing,
-            tf.gather(offsets, tf.gather(chars.ends, with_end(firsts, kept)[1:] - 1))
-            if with_offsets
-            else nothing,
-            with_end(word_firsts, firsts) if with_words else nothing,
+        pieces = Pieces(
+            ids,
+            search(tf.gather(chars.sources, firsts), text_splits),
+            *[tf.zeros([0], tf.int32)] * 3,
         )
-        return Pieces(ids, *(tf.cast(vector, tf.int64) for vector in positions))
+        if with_words:
+            pieces = pieces._replace(
+                word_splits=with_end(places_of(tf.gather(starts_word, firsts)), firsts)
+            )
+        if not with_offsets:
+            return pieces
+        offsets = tf.cast(offsets, tf.int32)
+        offsets = _in_characters(offsets, text_splits, texts) if counts_characters else offsets
+        ends = tf.gather(chars.ends, with_end(firsts, kept)[1:] - 1)
+        return pieces._replace(
+            starts=tf.gather(offsets, tf.gather(chars.begins, firsts)),
+            ends=tf.gather(offsets, ends),
+        )
 
     def _normalize(self, codes: tf.Tensor, text_splits: tf.Tensor) -> normalizer.Chars:
         table, places = self._table, tf.range(tf.size(codes))
@@ -142,3 +189,14 @@ class _Tokenizer:
         marked = tf.where(tf.gather(is_split, run_numbers(starts_word) - 1), of_pieces, of_words)
         places = places_of(marked > 0)
         return places, tf.gather(marked, places) - 2
+
+
+def _in_characters(offsets: tf.Tensor, splits: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
+    """As the core counts them, where there are bad bytes too: all that continue no character."""
+    data = tf.io.decode_raw(
+        tf.strings.reduce_join(tf.concat([texts, [""]], 0), separator=" "), tf.int8
+    )
+    counts = tf.cumsum(tf.cast(data >= -64, tf.int32), exclusive=True)
+    owners = search(splits, tf.range(1, tf.size(offsets) + 1)) - 1
+    bases = tf.gather(tf.cumsum(tf.strings.length(texts) + 1, exclusive=True), owners)
+    return tf.gather(counts, bases + offsets) - tf.gather(counts, bases)

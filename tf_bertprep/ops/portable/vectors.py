@@ -41,3 +41,17 @@ def before(vector: tf.Tensor) -> tf.Tensor:
 
 def after(vector: tf.Tensor) -> tf.Tensor:
     return tf.roll(vector, -1, 0)
+
+
+def asserting(condition: tf.Tensor, *message: TensorLike) -> Any:
+    """A context whose ops run only if `condition` holds."""
+    return tf.control_dependencies([tf.raw_ops.Assert(condition=condition, data=list(message))])
+
+
+def checked(values: tf.Tensor, is_fine: tf.Tensor, advice: str) -> tf.Tensor:
+    """Returns `values`, or fails with the number of the first row that is not fine."""
+    first = tf.argmin(tf.concat([tf.cast(is_fine, tf.int32), [0]], 0))
+    with asserting(
+        tf.reduce_all(is_fine), tf.strings.join(["row", tf.as_string(first), advice], " ")
+    ):
+        return tf.identity(values)

@@ -1,0 +1,105 @@
+#ifndef BERTPREP_CC_CORE_ROWS_WINDOWS_H_
+#define BERTPREP_CC_CORE_ROWS_WINDOWS_H_
+
+// Rows for fine-tuning. Their number and width are known only once the texts
+// are read, and each token can say where it came from.
+//
+//   const Windows windows(compiled, segments, options);
+//   const size_t width = RoundUp(windows.longest(), 8);
+//   ... allocate windows.ValueCount(width) values for each output ...
+//   windows.Write(width, inputs, extras);
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/base/buffer.h"
+#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/rows/row_builder.h"
+
+namespace bertprep {
+
+// One segment of every example.
+struct SegmentTexts {
+  std::vector<std::string_view> texts;
+  // If there are any, `texts` are words, and these valid splits divide them.
+  std::span<const int64_t> word_splits = {};
+
+  size_t size() const {
+    return word_splits.empty() ? texts.size() : word_splits.size() - 1;
+  }
+};
+
+struct WindowOptions {
+  RowOptions rows;
+  // One segment goes on in more rows, which share so many pieces: the first
+  // under kOnlyFirst, and otherwise the last. The others stay whole.
+  std::optional<size_t> stride = std::nullopt;
+  bool with_origins = false;       // Needed for offsets and word ids.
+  bool counts_characters = false;  // Otherwise offsets count bytes.
+  bool with_special_tokens = true;
+};
+
+// Beside the ids. Any may be empty. Where there is no text they have -1, and
+// the offsets, of which each token has two, have zeros.
+template <typename T>
+struct Extras {
+  std::span<T> offsets;
+  std::span<T> word_ids;
+  std::span<T> sequence_ids;
+};
+
+inline size_t RoundUp(size_t size, size_t multiple) {
+  return (size + multiple - 1) / multiple * multiple;
+}
+
+class Windows {
+ public:
+  // Refuses an example of which no row can be made.
+  Windows(const CompiledVocab& compiled, std::span<const SegmentTexts> segments,
+          const WindowOptions& options);
+
+  // For each row.
+  std::span<const int64_t> examples() const { return examples_; }
+  std::span<const int64_t> lengths() const { return lengths_; }
+
+  size_t longest() const;
+
+  // The rows lie end to end, and each that is shorter is padded to `width`.
+  size_t ValueCount(size_t width) const;
+  template <typename T>
+  void Write(size_t width, ModelInputs<T> inputs, Extras<T> extras) const;
+
+ private:
+  struct Place {
+    uint32_t begin;
+    uint32_t end;
+    int32_t word;
+  };
+
+  struct Range {
+    size_t begin;
+    size_t size;
+  };
+
+  Range Keep(const RowBuilder::Segment& segment, size_t count, Words words,
+             bool is_split);
+  void AddRows(size_t example, std::span<Range> ranges, size_t budget);
+
+  const VocabOptions& special_;
+  const WindowOptions options_;
+  const size_t segment_count_;
+  const size_t special_count_;
+  Buffer<int32_t> ids_;
+  Buffer<Place> places_;       // Beside the ids, with origins.
+  std::vector<Range> ranges_;  // Of the ids, for each segment of each row.
+  std::vector<int64_t> examples_;
+  std::vector<int64_t> lengths_;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_ROWS_WINDOWS_H_

@@ -1,0 +1,95 @@
+// The op that writes rows for fine-tuning.
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "cc/core/base/error.h"
+#include "cc/core/rows/windows.h"
+#include "cc/ops/runtime/context.h"
+#include "cc/ops/runtime/ragged.h"
+#include "cc/ops/runtime/registry.h"
+#include "cc/ops/runtime/vocab_input.h"
+
+namespace bertprep::ops {
+namespace {
+
+// Each segment is a vector of texts, with splits if they are words and an empty
+// vector if not. Rows are as wide as the longest, rounded up to a multiple of
+// `width_step`. A `stride` of -1 is none. An extra not asked for is empty.
+class WindowsKernel {
+ public:
+  explicit WindowsKernel(const Attrs& attrs)
+      : vocab_(attrs),
+        segment_count_(static_cast<int>(attrs.Int("N"))),
+        width_step_(attrs.Int("width_step")),
+        with_offsets_(attrs.Bool("with_offsets")),
+        with_word_ids_(attrs.Bool("with_word_ids")),
+        with_sequence_ids_(attrs.Bool("with_sequence_ids")),
+        options_{.rows = {attrs.Int("max_seq_length"),
+                          ParseTrimStrategy(attrs.String("trim"))},
+                 .with_origins = with_offsets_ || with_word_ids_,
+                 .counts_characters = attrs.Bool("counts_characters")} {
+    if (const int64_t stride = attrs.Int("stride"); stride >= 0)
+      options_.stride = stride;
+    options_.rows.Check(segment_count_);
+    if (options_.rows.max_seq_length % width_step_ != 0) {
+      Refuse("width_step=", width_step_, " does not divide max_seq_length.");
+    }
+  }
+
+  void Compute(const Context& context) const {
+    const auto compiled = vocab_.Get(context);
+    std::vector<SegmentTexts> segments;
+    for (int i = 0; i < segment_count_; ++i) {
+      SegmentTexts& segment = segments.emplace_back();
+      segment.texts = context.Input(1 + i, "texts").Strings();
+      const Tensor splits =
+          context.Input(1 + segment_count_ + i, "word_splits");
+      if (splits.shape() != Shape{0}) {
+        segment.word_splits = RowSplits(splits, segment.texts.size()).span();
+      }
+    }
+    const Windows windows(*compiled, segments, options_);
+    const size_t width =
+        RoundUp(std::max<size_t>(1, windows.longest()), width_step_);
+    const Shape shape = {std::ssize(windows.examples()),
+                         static_cast<int64_t>(width)};
+    context.WithIntegerTypeOf(0, [&]<typename T>() {
+      const auto extra = [&](int index, bool is_wanted, const Shape& full) {
+        return context.Output<T>(index, is_wanted ? full : Shape{0});
+      };
+      windows.Write<T>(
+          width,
+          {context.Output<T>(0, shape), context.Output<T>(1, shape),
+           context.Output<T>(2, shape)},
+          {extra(3, with_offsets_, {shape[0], shape[1], 2}),
+           extra(4, with_word_ids_, shape),
+           extra(5, with_sequence_ids_, shape)});
+      context.CopyToOutput<T>(6, windows.examples());
+    });
+  }
+
+ private:
+  VocabInput vocab_;
+  int segment_count_;
+  int64_t width_step_;
+  bool with_offsets_;
+  bool with_word_ids_;
+  bool with_sequence_ids_;
+  WindowOptions options_;
+};
+
+const bool kWindows = Register<WindowsKernel>({
+    .name = "BertprepWindows",
+    .inputs = {"vocab: string", "texts: N * string", "word_splits: N * int64"},
+    .outputs = {"ids: T", "mask: T", "segment_ids: T", "offsets: T",
+                "word_ids: T", "sequence_ids: T", "example_index: T"},
+    .attrs = {"N: int >= 1", "T: {int32, int64}", "vocab_digest: string",
+              "max_seq_length: int", "trim: string", "width_step: int >= 1",
+              "stride: int >= -1", "with_offsets: bool", "with_word_ids: bool",
+              "with_sequence_ids: bool", "counts_characters: bool"},
+});
+
+}  // namespace
+}  // namespace bertprep::ops

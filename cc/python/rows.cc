@@ -1,0 +1,201 @@
+#include "cc/python/rows.h"
+
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "cc/core/rows/preprocess.h"
+#include "cc/core/rows/windows.h"
+#include "cc/python/outputs.h"
+#include "cc/python/texts.h"
+
+namespace bertprep::python {
+namespace {
+
+namespace py = pybind11;
+using py::literals::operator""_a;
+
+Seed SeedOf(std::optional<int64_t> seed, int64_t epoch) {
+  return {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed};
+}
+
+// "longest_first" may need the whole length of both texts.
+void ShortenForRow(Texts& texts, const CompiledVocab& compiled,
+                   const RowOptions& options, size_t segment_count) {
+  if (options.trim != TrimStrategy::kLongestFirst || segment_count == 1) {
+    texts.Shorten(compiled, options.max_seq_length + 1);
+  }
+}
+
+// Returns the outputs of the fused op, under its names.
+template <typename T>
+py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
+                      const RowOptions& options, const MaskOptions& masking,
+                      std::optional<int64_t> seed, int64_t epoch) {
+  std::vector<Texts> segments;
+  for (const auto [name, texts] : named) {
+    segments.emplace_back(texts, name.template cast<std::string>());
+  }
+  std::vector<std::vector<std::string_view>> utf8;
+  {
+    const py::gil_scoped_release unlocked;
+    for (Texts& texts : segments) {
+      ShortenForRow(texts, compiled, options, segments.size());
+      utf8.push_back(texts.Utf8());
+    }
+  }
+  const size_t rows = CommonSize(TextBatch(utf8));
+  const int64_t length = options.max_seq_length;
+  Outputs outputs;
+  const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
+  const MaskingJob<T> job = {masking, SeedOf(seed, epoch),
+                             outputs.Predicted<T>(rows, length, masking)};
+  {
+    const py::gil_scoped_release unlocked;
+    Preprocess<T>(compiled, utf8, options, inputs, job);
+  }
+  return outputs.arrays();
+}
+
+// `mask` and `word_ids` are empty, or as large as `ids`, which has two axes.
+template <typename T>
+py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
+                const Array<int64_t>& mask, const Array<int64_t>& word_ids,
+                const MaskOptions& masking, std::optional<int64_t> seed,
+                int64_t epoch) {
+  const GivenRows rows = {static_cast<size_t>(ids.shape(0)),
+                          static_cast<size_t>(ids.shape(1)), View(ids),
+                          View(mask), View(word_ids)};
+  Outputs outputs;
+  const ModelInputs<T> inputs = outputs.Inputs<T>(rows.count, ids.shape(1));
+  const MaskingJob<T> job = {
+      masking, SeedOf(seed, epoch),
+      outputs.Predicted<T>(rows.count, ids.shape(1), masking)};
+  {
+    const py::gil_scoped_release unlocked;
+    MaskRows<T>(compiled.vocab, rows, inputs, job);
+  }
+  return outputs.arrays();
+}
+
+// Takes each segment's name, texts, and splits if they are words. Returns the
+// outputs of the op with their rows end to end, and the rows' `lengths`. A row
+// is padded to the longest unless there is a `width`, and then to a multiple of
+// `width_step`. Without `counts_characters`, the texts' type decides.
+template <typename T>
+py::dict WindowsAs(
+    const CompiledVocab& compiled,
+    const std::vector<
+        std::tuple<std::string, py::object, std::vector<int64_t>>>& given,
+    const RowOptions& rows, std::optional<size_t> width, size_t width_step,
+    std::optional<size_t> stride, const std::set<std::string>& extras,
+    std::optional<bool> counts_characters, bool with_special_tokens) {
+  std::vector<Texts> texts;
+  size_t count = 0;
+  size_t bytes_count = 0;
+  for (const auto& [name, items, splits] : given) {
+    count += texts.emplace_back(items, name).size();
+    bytes_count += texts.back().bytes_count();
+    if (!splits.empty() &&
+        (splits.front() != 0 || !std::ranges::is_sorted(splits) ||
+         std::cmp_not_equal(splits.back(), texts.back().size()))) {
+      Refuse(name, " changed while it was read.");
+    }
+  }
+  const bool with_offsets = extras.contains("offsets");
+  if (with_offsets && !counts_characters && bytes_count > 0 &&
+      bytes_count < count) {
+    Refuse("some texts are str and some bytes, so pass offset_unit.");
+  }
+  const WindowOptions options = {
+      rows, stride, with_offsets || extras.contains("word_ids"),
+      counts_characters.value_or(bytes_count == 0), with_special_tokens};
+  std::optional<py::gil_scoped_release> unlocked(std::in_place);
+  std::vector<SegmentTexts> segments;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (!stride) ShortenForRow(texts[i], compiled, rows, texts.size());
+    segments.push_back({texts[i].Utf8(), std::get<2>(given[i])});
+  }
+  const Windows windows(compiled, segments, options);
+  const size_t padded = RoundUp(
+      width.value_or(std::max<size_t>(1, windows.longest())), width_step);
+  const size_t size = windows.ValueCount(padded);
+  unlocked.reset();
+
+  Outputs outputs;
+  const auto output = [&](const char* name, size_t each, bool is_wanted) {
+    return is_wanted ? outputs.Vector<T>(name, CheckedOutputSize(size, each))
+                     : std::span<T>();
+  };
+  const ModelInputs<T> inputs = {output("ids", 1, true),
+                                 output("mask", 1, true),
+                                 output("segment_ids", 1, true)};
+  const Extras<T> beside = {
+      output("offsets", 2, with_offsets),
+      output("word_ids", 1, extras.contains("word_ids")),
+      output("sequence_ids", 1, extras.contains("sequence_ids"))};
+  const size_t row_count = windows.lengths().size();
+  std::ranges::copy(windows.examples(),
+                    outputs.Vector<T>("example_index", row_count).begin());
+  std::ranges::transform(
+      windows.lengths(), outputs.Vector<int64_t>("lengths", row_count).begin(),
+      [&](size_t length) { return std::max(length, padded); });
+  unlocked.emplace();
+  windows.Write<T>(padded, inputs, beside);
+  unlocked.reset();
+  return outputs.arrays();
+}
+
+void DefineOptions(py::module_& module) {
+  py::class_<RowOptions>(module, "RowOptions")
+      .def(py::init([](int64_t max_seq_length, std::string_view trim,
+                       size_t segment_count, bool double_separator) {
+             const RowOptions options{max_seq_length, ParseTrimStrategy(trim)};
+             options.Check(segment_count, double_separator);
+             return options;
+           }),
+           "max_seq_length"_a, "trim"_a, "segment_count"_a,
+           "double_separator"_a);
+
+  py::class_<MaskOptions>(module, "MaskOptions")
+      .def(py::init([](int64_t max_predictions, double mask_rate,
+                       double mask_token_rate, double random_token_rate,
+                       bool whole_word, bool dense_labels,
+                       const std::optional<std::vector<double>>& span_lengths) {
+             MaskOptions options{max_predictions,
+                                 mask_rate,
+                                 {mask_token_rate, random_token_rate},
+                                 whole_word,
+                                 dense_labels,
+                                 span_lengths.value_or(std::vector<double>())};
+             options.Check();
+             return options;
+           }),
+           "max_predictions"_a, "mask_rate"_a, "mask_token_rate"_a,
+           "random_token_rate"_a, "whole_word"_a, "dense_labels"_a,
+           "span_lengths"_a);
+}
+
+}  // namespace
+
+void DefineRows(py::module_& module, py::class_<CompiledVocab>& vocab) {
+  DefineOptions(module);
+  vocab.def("windows_int32", WindowsAs<int32_t>)
+      .def("windows_int64", WindowsAs<int64_t>)
+      .def("preprocess_int32", PreprocessAs<int32_t>)
+      .def("preprocess_int64", PreprocessAs<int64_t>)
+      .def("mask_int32", MaskAs<int32_t>)
+      .def("mask_int64", MaskAs<int64_t>);
+}
+
+}  // namespace bertprep::python

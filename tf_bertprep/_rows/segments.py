@@ -1,0 +1,61 @@
+"""Texts in Python's and NumPy's containers, as the core takes them."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tf_bertprep._base import arguments
+from tf_bertprep._base.types import TextLike
+from tf_bertprep._rows.features import batch_shape
+
+
+class Segment(NamedTuple):
+    name: str  # For messages.
+    texts: list[Any]
+    word_splits: list[int]  # Empty unless the texts are words.
+
+
+def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Segment], bool]:
+    """Also returns whether they are a batch. One text beside a batch is repeated."""
+    examples = {
+        name: (_words if are_words else _texts)(name, texts) for name, texts in named.items()
+    }
+    batch = batch_shape({name: shape for name, (shape, _) in examples.items()})
+    lists = {
+        name: items * (batch[0] or 0) if batch and not shape else items
+        for name, (shape, items) in examples.items()
+    }
+    return [segment(name, items, are_words) for name, items in lists.items()], bool(batch)
+
+
+def segment(name: str, examples: Any, are_words: bool) -> Segment:
+    if not are_words:
+        return Segment(name, examples, [])
+    splits = list(itertools.accumulate(map(len, examples), initial=0))
+    return Segment(f"The words of {name}", list(itertools.chain.from_iterable(examples)), splits)
+
+
+def _texts(name: str, texts: TextLike) -> tuple[tuple[int, ...], list[Any]]:
+    # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
+    array = np.asarray(texts, dtype=object)
+    return array.shape, array.ravel().tolist()
+
+
+def _words(name: str, words: TextLike) -> tuple[tuple[int, ...], list[Any]]:
+    to_list = next(
+        filter(None, (getattr(words, each, None) for each in ("to_pylist", "to_list", "tolist"))),
+        None,
+    )
+    items = to_list() if to_list else words
+    if not isinstance(items, str | bytes) and hasattr(items, "__len__"):
+        items = list(items)
+        if items and all(isinstance(item, str | bytes) for item in items):
+            return (), [items]
+        if all(isinstance(item, list | tuple | np.ndarray) for item in items):
+            return (len(items),), items
+    raise TypeError(
+        f"{name}={arguments.describe(words)} is not split into words; pass a list of words or a "
+        "batch of such lists, or drop is_split_into_words."
+    )

@@ -1,0 +1,81 @@
+"""How wide rows are, and what else a row for fine-tuning may have."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, get_args
+
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._base.description import Description, option
+from tf_bertprep._base.types import Unchecked
+
+Padding = Literal["max_length", "longest"]
+Extra = Literal["offsets", "word_ids", "sequence_ids"]
+OffsetUnit = Literal["byte", "char"]
+
+EXTRAS: tuple[Extra, ...] = get_args(Extra)
+
+_length = functools.partial(arguments.in_range, highest=_core.MAX_ROW_LENGTH)
+
+
+def _check_extras(name: str, value: Unchecked) -> tuple[Extra, ...]:
+    given = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    chosen = {arguments.choice(name, each, EXTRAS) for each in given}
+    return tuple(each for each in EXTRAS if each in chosen)
+
+
+@dataclasses.dataclass(frozen=True)
+class Width(Description):
+    """`bert_pretrain_preprocess` describes each option."""
+
+    padding: Padding = option(
+        "max_length", functools.partial(arguments.choice, choices=get_args(Padding))
+    )
+    pad_to_multiple_of: int | None = option(None, functools.partial(_length, lowest=1))
+
+    def step(self, max_seq_length: int) -> int:
+        """Rows are as wide as the longest, rounded up to a multiple of this."""
+        multiple = self.pad_to_multiple_of or 1
+        if max_seq_length % multiple:
+            raise ValueError(
+                f"max_seq_length={max_seq_length} is no multiple of pad_to_multiple_of={multiple}, "
+                "so a full row could not be padded to one; change either."
+            )
+        return multiple if self.padding == "longest" else max_seq_length
+
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        return {
+            name: value for name, value in vars(self).items() if value != getattr(type(self), name)
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class Windowing(Width):
+    """`bert_preprocess` describes each option."""
+
+    stride: int | None = option(None, functools.partial(_length, lowest=0))
+    is_split_into_words: bool = option(False, arguments.flag)
+    extras: Sequence[Extra] = option((), _check_extras)
+    offset_unit: OffsetUnit | None = option(
+        None, functools.partial(arguments.choice, choices=get_args(OffsetUnit))
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.offset_unit and "offsets" not in self.extras:
+            raise ValueError(
+                f"offset_unit={self.offset_unit!r} does nothing alone; add 'offsets' to extras."
+            )
+
+    def shapes(self, batch: Sequence[int | None] | None, max_seq_length: int) -> dict[str, Any]:
+        """Of each output, by the core's name for it. None is not known yet."""
+        rows = batch if self.stride is None else (None,)
+        width = max_seq_length if self.step(max_seq_length) == max_seq_length else None
+        tails: dict[str, Any] = dict.fromkeys(
+            ["ids", "mask", "segment_ids", *self.extras], (width,)
+        )
+        tails |= {"offsets": (width, 2)} if "offsets" in tails else {}
+        tails |= {} if self.stride is None else {"example_index": ()}
+        return {name: None if rows is None else (*rows, *tail) for name, tail in tails.items()}

@@ -1,0 +1,130 @@
+"""One call of a tokenizer, under the arguments of transformers' `_encode_plus`."""
+
+import dataclasses
+from typing import Any
+
+from tf_bertprep import _core
+from tf_bertprep._rows import segments
+from tf_bertprep._rows.windowing import EXTRAS
+from tf_bertprep.huggingface.encodings import Encodings
+from tf_bertprep.vocab import Vocab
+
+_EXTRAS: set[str] = set(EXTRAS)
+
+
+@dataclasses.dataclass
+class Call:
+    """Making one raises TypeError for an argument that only transformers knows."""
+
+    text: Any
+    text_pair: Any = None
+    add_special_tokens: bool = True
+    padding_strategy: str = "do_not_pad"
+    truncation_strategy: str = "do_not_truncate"
+    max_length: int | None = None
+    stride: int = 0
+    is_split_into_words: bool = False
+    pad_to_multiple_of: int | None = None
+    padding_side: str | None = None
+    return_tensors: str | None = None
+    return_token_type_ids: bool | None = None
+    return_attention_mask: bool | None = None
+    return_overflowing_tokens: bool = False
+    return_special_tokens_mask: bool = False
+    return_offsets_mapping: bool = False
+    return_length: bool = False
+    verbose: bool = True
+    split_special_tokens: bool | None = None
+
+    @property
+    def is_batch(self) -> bool:
+        if not isinstance(self.text, list | tuple):
+            return False
+        return not self.is_split_into_words or (
+            bool(self.text) and isinstance(self.text[0], list | tuple)
+        )
+
+    def encode(self, vocab: Vocab) -> Encodings:
+        """Raises TypeError or ValueError for whatever is left to transformers."""
+        texts = self._texts()
+        truncates = self.truncation_strategy != "do_not_truncate"
+        has_windows = truncates and self.return_overflowing_tokens
+        cuts_both = len(texts) == 2 and self.truncation_strategy == "longest_first"
+        if (has_windows and cuts_both) or (self.stride and not has_windows) or not texts[0]:
+            raise ValueError
+        # Without truncation, a pair that does not fit is an error, and a single text fills its row.
+        trim = self.truncation_strategy if truncates else "only_first"
+        length = self.max_length if truncates else _core.MAX_ROW_LENGTH
+        pads = self.padding_strategy != "do_not_pad"
+        outputs = vocab._compiled.windows_int64(
+            [segments.segment("text", each, self.is_split_into_words) for each in texts],
+            _core.RowOptions(
+                length or 0,
+                getattr(trim, "value", trim),
+                len(texts),
+                vocab._traits.double_separator,
+            ),
+            None if self.padding_strategy == "longest" else self.max_length if pads else 0,
+            (pads and self.pad_to_multiple_of) or 1,
+            self.stride if has_windows else None,
+            _EXTRAS,
+            True,
+            self.add_special_tokens,
+        )
+        is_cut = not truncates and outputs["lengths"].max() >= length
+        if is_cut or (not self.add_special_tokens and not outputs["mask"].any()):
+            raise ValueError
+        return Encodings(outputs, len(texts), vocab.tokens.__getitem__)
+
+    def _texts(self) -> list[Any]:
+        """Returns the examples of each segment."""
+        text, pair = self.text, self.text_pair
+        if not self.is_batch:
+            texts = [[text], [pair]] if pair else [[text]]
+        elif pair is not None:
+            texts = [text, pair]
+        elif text and not self.is_split_into_words and isinstance(text[0], list | tuple):
+            texts = list(zip(*text, strict=True))
+        else:
+            texts = [text]
+        kinds = {list, tuple} if self.is_split_into_words else {str}
+        if len(texts) > 2 or not all(
+            isinstance(each, list | tuple) and set(map(type, each)) <= kinds for each in texts
+        ):
+            raise TypeError
+        return texts
+
+    def columns(self, encodings: Encodings, input_names: list[str]) -> dict[str, Any]:
+        """Returns the data of a `BatchEncoding`: arrays if tensors can be made of them."""
+        outputs = encodings.outputs
+
+        def is_wanted(flag: bool | None, key: str) -> bool:
+            return key in input_names if flag is None else flag
+
+        arrays = {"input_ids": outputs["ids"]}
+        if is_wanted(self.return_token_type_ids, "token_type_ids"):
+            arrays["token_type_ids"] = outputs["segment_ids"]
+        if is_wanted(self.return_attention_mask, "attention_mask"):
+            arrays["attention_mask"] = outputs["mask"]
+        if self.return_special_tokens_mask:
+            arrays["special_tokens_mask"] = (outputs["sequence_ids"] < 0).astype("int64")
+        if self.return_offsets_mapping:
+            arrays["offset_mapping"] = outputs["offsets"].reshape(-1, 2)
+
+        lengths = outputs["lengths"]
+        if self.return_tensors in ("np", "pt") and (lengths == lengths[0]).all():
+            shape = len(lengths), lengths[0]
+            columns: dict[str, Any] = {
+                key: each.reshape(shape + each.shape[1:]).copy() for key, each in arrays.items()
+            }
+        else:
+            columns = {key: _core.as_lists(each, lengths) for key, each in arrays.items()}
+        if self.return_length:
+            columns["length"] = outputs["lengths"].tolist()
+        if self.return_overflowing_tokens:
+            columns["overflow_to_sample_mapping"] = outputs["example_index"].tolist()
+        if self.is_batch or self.return_tensors is not None or self.return_overflowing_tokens:
+            return columns
+        return {
+            key: rows[0] if isinstance(rows[0], list) else rows for key, rows in columns.items()
+        }

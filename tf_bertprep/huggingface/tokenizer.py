@@ -1,0 +1,142 @@
+"""`AutoTokenizer`."""
+
+import functools
+import json
+import os
+import weakref
+from typing import TYPE_CHECKING, Any
+
+from tf_bertprep._base import extras
+from tf_bertprep.huggingface.calls import Call
+from tf_bertprep.vocab import Vocab
+from tf_bertprep.vocab.checkpoint import Checkpoint
+from tf_bertprep.vocab.tokenizer_json import TokenizerFile
+
+if TYPE_CHECKING:
+    import transformers
+else:
+    transformers = extras.load("transformers", "huggingface")
+
+# Outside the tokenizers, so that their pickles and `datasets`' fingerprints stay as they were.
+_vocabs: weakref.WeakKeyDictionary[Any, dict[Any, Vocab | None]] = weakref.WeakKeyDictionary()
+
+
+class AutoTokenizer:
+    """In place of transformers' class of this name, for models that use WordPiece."""
+
+    @staticmethod
+    def from_pretrained(
+        pretrained_model_name_or_path: str | os.PathLike[str], *inputs: Any, **options: Any
+    ) -> Any:
+        """Returns transformers' own tokenizer, which makes its rows with this package.
+
+        Raises:
+            ValueError: The model is not WordPiece, or splits text in another way than BERT.
+        """
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            pretrained_model_name_or_path, *inputs, **options
+        )
+        kind, plain = type(tokenizer), transformers.TokenizersBackend
+        if any(
+            getattr(kind, name) is not getattr(plain, name) for name in ("__call__", "_encode_plus")
+        ):
+            raise ValueError(
+                f"{pretrained_model_name_or_path} has a {kind.__name__}, which makes its rows in "
+                "its own way; use transformers' AutoTokenizer."
+            )
+        _vocabs[tokenizer] = {
+            _state(tokenizer, None): _vocab_of(tokenizer, tokenizer.split_special_tokens)
+        }
+        tokenizer.__class__ = _with_own_rows(kind)
+        return tokenizer
+
+
+@functools.cache
+def _with_own_rows(kind: type) -> type:
+    """It keeps the class's name, which `save_pretrained` writes."""
+    return type(kind.__name__, (_OwnRows, kind), {"_plain_class": kind})
+
+
+def _restored(kind: type) -> Any:
+    return object.__new__(_with_own_rows(kind))
+
+
+def _state(tokenizer: Any, splits_special: bool | None) -> tuple[Any, ...]:
+    """All that a user may change, but for the added tokens."""
+    backend = tokenizer._tokenizer
+    steps = backend.normalizer, backend.pre_tokenizer, backend.post_processor
+    return (
+        *(None if step is None else step.__getstate__() for step in steps),
+        str(tokenizer._special_tokens_map["pad_token"]),
+        tokenizer.split_special_tokens if splits_special is None else splits_special,
+    )
+
+
+def _vocab_of(tokenizer: Any, splits_special: bool) -> Vocab:
+    """From the tokenizer as it is now, and so with whatever arguments it was loaded with."""
+    name = str(tokenizer.name_or_path)
+    file = TokenizerFile.of(json.loads(tokenizer._tokenizer.to_str()), name)
+    unknown = file.settings["unk_token"]
+    file.special_tokens |= {"mask_token": unknown, "pad_token": tokenizer.pad_token or unknown}
+    special = {each.content for each in file.added.values() if each.flags.special}
+    if not (file.template and special >= set(file.special_tokens.values())):
+        raise ValueError(
+            f"{name} has special tokens unlike BERT's; use transformers' AutoTokenizer."
+        )
+    tokens, settings, traits = Checkpoint(name, lambda _: None, "huggingface").with_file(file)
+    return Vocab._of(tokens, settings | {"keep_special_tokens": not splits_special}, traits)
+
+
+class _OwnRows:
+    """Takes over the one method that makes rows. A call that it cannot make goes on to that."""
+
+    _plain_class: Any
+
+    from_pretrained = staticmethod(AutoTokenizer.from_pretrained)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._plain_class,), vars(self)
+
+    def _add_tokens(self, *arguments: Any, **options: Any) -> Any:
+        _vocabs.pop(self, None)
+        return self._plain_class._add_tokens(self, *arguments, **options)
+
+    def _own_vocab(self: Any, splits_special: bool | None) -> Vocab | None:
+        state, by_state = _state(self, splits_special), _vocabs.setdefault(self, {})
+        if state not in by_state:
+            try:
+                by_state[state] = _vocab_of(self, state[-1])
+            except ValueError:
+                by_state[state] = None
+        return by_state[state]
+
+    def tokenize(
+        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
+    ) -> Any:
+        """Only transformers spells an added token with the spaces that it took in."""
+        return self._plain_class._encode_plus(
+            self, text, pair, add_special_tokens, **options
+        ).tokens()
+
+    def _encode_plus(self: Any, *arguments: Any, **options: Any) -> Any:
+        try:
+            call = Call(*arguments, **options)
+            sides = call.padding_side or self.padding_side, self.truncation_side
+            vocab = self._own_vocab(call.split_special_tokens)
+            is_ours = sides == ("right", "right") and not self.pad_token_type_id
+            encodings = call.encode(vocab) if vocab and is_ours else None
+        except (TypeError, ValueError):
+            encodings = None
+        if encodings is None:
+            return self._plain_class._encode_plus(self, *arguments, **options)
+
+        if call.max_length is None:
+            longest = range(encodings.outputs["lengths"].max())
+            self._eventual_warn_about_too_long_sequence(longest, None, call.verbose)
+        columns = call.columns(encodings, self.model_input_names)
+        if call.return_tensors == "pt" and not isinstance(columns["input_ids"], list):
+            as_tensor = extras.load("torch", "torch").as_tensor
+            columns = {key: as_tensor(values) for key, values in columns.items()}
+        return transformers.BatchEncoding(
+            columns, encodings, call.return_tensors, n_sequences=encodings.n_sequences
+        )
