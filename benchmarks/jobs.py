@@ -9,6 +9,7 @@ from typing import Any
 from benchmarks import (
     corpus,
     costs,
+    drop_in,
     hostile,
     inputs,
     learning,
@@ -88,6 +89,13 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
                 "tf_bertprep, many languages": (multi, multilingual),
             },
             lambda pair: rules.speeds_to_default(pair[0], pair[1]()),
+        ),
+        "drop-in": Job(
+            "AutoTokenizer",
+            "sentences/s",
+            drop_in.CONTESTANTS,
+            lambda module: drop_in.sentences_per_second(module, uncased, english()),
+            needs_torch=True,
         ),
         "pipeline": pipeline("Pre-training inputs, length 128", pipelines.CONTESTANTS, 128),
         "pipeline-512": pipeline("Pre-training inputs, length 512", pipelines.CONTESTANTS, 512),

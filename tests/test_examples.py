@@ -5,6 +5,7 @@ from pathlib import Path
 
 import keras
 from click.testing import CliRunner
+from helpers import run_python
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -18,6 +19,19 @@ def last_line(name, *arguments):
 def test_demo_prints_a_row_for_each_pair(capsys):
     runpy.run_path(str(EXAMPLES / "demo.py"))
     assert capsys.readouterr().out.count("input:   [CLS]") == 6
+
+
+def test_exported_tagger_gives_character_spans_without_the_package(tmp_path):
+    keras.utils.set_random_seed(0)
+    assert last_line("tagger.py", "-o", tmp_path).startswith("ANIMAL")
+    code = """
+        import sys, tensorflow as tf
+        sys.modules["tf_bertprep"] = None
+        model = tf.saved_model.load(sys.argv[1])
+        served = model.serve(["We saw crabs near Cádiz.", "Oslo"])
+        print(served["spans"][served["tags"] == 2].numpy().tolist()[0], served["tags"].shape)
+    """
+    assert run_python(code, tmp_path) == "[18, 23] (2, 8)"
 
 
 def test_a_tiny_bert_learns_and_is_fine_tuned_and_served(tmp_path):

@@ -16,8 +16,8 @@ PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    # `make test-torch` runs the page for PyTorch.
-    if PYTHON_BLOCK.search(page.read_text("utf-8")) and page.name != "pytorch.md"
+    # `make test-torch` runs these two.
+    if PYTHON_BLOCK.search(page.read_text("utf-8")) and page.stem not in ("pytorch", "hugging_face")
 ]
 
 

@@ -164,10 +164,11 @@ def test_example_leaves_no_text_out():
     assert rows * 30 >= tokens
 
 
-def test_code_on_the_page_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["pytorch", "hugging_face"])
+def test_code_on_the_page_runs(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/pytorch.md").read_text("utf-8")
+    page = (ROOT / f"docs/{name}.md").read_text("utf-8")
     (tmp_path / "page.py").write_text(
         "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     )
-    assert "loader" in runpy.run_path("page.py")
+    assert "vocab" in runpy.run_path("page.py")
