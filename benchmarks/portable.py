@@ -48,6 +48,5 @@ def milliseconds(
         "a sentence": median([[line] for line in english[:: len(english) // 301]]),
         "32 sentences": median(spread(english, 32)),
         "32 sentences in many languages": median(spread(others, 32)),
-        "one text of 0.1 MB": median([[whole[: 10**5]]] * 3),
-        "one text of 1 MB": median([[whole[: 10**6]]] * 3),
+        "one text of 10 MB": median([[whole[: 10**7]]] * 3),
     }

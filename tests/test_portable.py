@@ -15,6 +15,7 @@ from helpers import as_lists, described, run_python
 
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
+from tf_bertprep.ops.portable import prefixes
 from tf_bertprep.vocab.traits import Flags, Traits
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
@@ -116,6 +117,58 @@ def test_random_mixtures_of_awkward_characters_and_invalid_bytes(options):
     assert_same(spelling("".join(strategies.AWKWARD) + "\u0cc0\ufffd", **options), texts)
 
 
+def test_plain_text_takes_its_short_way_to_the_same_ids(corpus, uncased):
+    rng, parts = (
+        random.Random(0),
+        [*map(chr, range(0x20, 0x7F)), *"\t\n\r’“—…", "un", "ing", "a" * 99],
+    )
+    texts = ["".join(rng.choices(parts, k=rng.randint(0, 12))) for _ in range(5000)]
+    texts += [line for line in corpus("english")[::10] if line.isascii()]
+    added = bp.Vocab(uncased.tokens, rules="huggingface").extend(["zq-", "‘x"])
+    for vocab, barred in [
+        (uncased, ""),
+        (added, "[zZ"),
+        (bp.Vocab(["[UNK]", "a", "##a", "aaa"], max_chars_per_word=2), ""),
+    ]:
+        plain = tf.constant([text for text in texts if not set(barred) & set(text)])
+        for each in (plain, tf.constant(["ZQ-", "[SEP]"])):
+            ours, kernels = (
+                tokenizing.run_either(vocab, each, portable, with_words=True)
+                for portable in (True, False)
+            )
+            assert as_lists(ours) == as_lists(kernels)
+
+
+@pytest.mark.parametrize("rules", ["google", "huggingface"])
+def test_rows_are_the_same_wherever_reading_stops(rules):
+    """Awkward text lies across each cut, after few enough pieces that the row needs it."""
+    base = spelling("".join(strategies.AWKWARD), lower_case=True, max_chars_per_word=4, rules=rules)
+    vocab, rng, texts = base.extend(["a b", "中b"]), random.Random(0), []
+    parts = [*PARTS, b"[SEP]", b"a b", "中b".encode(), "aΣ".encode() + b"." * 200]
+    first_cut = prefixes.first_size(6 + 1 + 4 + 4 * len("[MASK]"))
+    for _ in range(4000):
+        filler, start = (
+            rng.choice([b" ", b"\x01", "\u0301".encode()]),
+            rng.choice([b"", b"a", b"a a a a "]),
+        )
+        before = start + filler * (
+            (first_cut * 4 ** rng.randrange(3) - rng.randrange(40)) // len(filler)
+        )
+        alphabet = rng.sample(parts, 3)
+        texts.append(before + b"".join(rng.choices(alphabet, k=rng.randrange(60))))
+    texts += [
+        "aΣ".encode() + b"." * size + end for size in range(0, 1200, 7) for end in (b"a", b" ")
+    ]
+    for options in ({}, {"extras": ["offsets", "word_ids"]}):
+        ours, kernels = (
+            bp.bert_preprocess(
+                vocab, tf.constant(texts), max_seq_length=8, portable=portable, **options
+            )
+            for portable in (True, False)
+        )
+        assert as_lists(ours) == as_lists(kernels)
+
+
 @pytest.mark.filterwarnings("ignore:The vocabulary has no")
 @pytest.mark.parametrize("text", ["ab", ["", "x ab"], [["a"], ["b"]], tf.zeros([0], tf.string)])
 def test_shapes_and_a_missing_unknown_token(text):
@@ -179,3 +232,15 @@ def test_output_past_the_limit_is_refused(tiny):
 def test_tf1_graph_is_refused():
     with tf.Graph().as_default(), pytest.raises(ValueError, match=r"tf\.function"):
         bp.tokenize(["[UNK]"], ["a"], portable=True)
+
+
+def test_graph_needs_only_one_thread():
+    code = """
+        import faulthandler, tensorflow as tf, tf_bertprep as bp
+        faulthandler.dump_traceback_later(200, exit=True)
+        tf.config.threading.set_inter_op_parallelism_threads(1)
+        vocab = bp.Vocab(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "a", "##b"])
+        run = tf.function(lambda x: bp.bert_preprocess(vocab, x, max_seq_length=4, portable=True))
+        print([run(tf.constant(text))["input_word_ids"].numpy().tolist() for text in ("ab", "áb")])
+    """
+    assert run_python(code) == str([[2, 4, 5, 3]] * 2)

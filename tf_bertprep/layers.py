@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -104,6 +105,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
 
     def _like(self, passed_through: Any) -> Any:
         """Returns new symbolic tensors, since Keras lets no layer give out its own input."""
+        import tensorflow as tf
 
         def copy(x: Any) -> Any:
             if not hasattr(x, "shape"):
@@ -112,7 +114,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
             shape = (None, *x.shape[1:]) if "stride" in self._settings.values else x.shape
             return keras.KerasTensor(shape, x.dtype, **kinds)
 
-        return keras.tree.map_structure(copy, passed_through)
+        return tf.nest.map_structure(copy, passed_through)
 
     def _run(
         self, function: Callable[..., Any], inputs: FeaturesLike, *others: Any, **options: Any
@@ -139,7 +141,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         }
         version = _FORMAT_VERSION if {"rules", "traits"} & set(options) else 1
         ours = {"tf_bertprep_format": version, "vocab": vocab, **self._settings.values}
-        return {**super().get_config(), **ours}
+        return {**keras.layers.Layer.get_config(self), **ours}
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
@@ -245,6 +247,12 @@ class MaskedLMPreprocessor(_Preprocessor):
             vocab, text_keys, layout, trimming, Width.of(locals()), masking, **layer_options
         )
         self._settings.values["seed"] = None if seed is None else arguments.integer("seed", seed)
+        if (
+            layout == "keras_hub"
+            and "keras_hub" in sys.modules
+            and type(self) is MaskedLMPreprocessor
+        ):
+            self.__class__ = _for_keras_hubs_tasks()
 
     def compute_output_spec(
         self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
@@ -257,3 +265,23 @@ class MaskedLMPreprocessor(_Preprocessor):
         from tf_bertprep.ops.model_inputs import bert_pretrain_preprocess
 
         return self._run(bert_pretrain_preprocess, inputs, text_b, epoch=epoch)
+
+
+@functools.cache
+def _for_keras_hubs_tasks() -> Any:
+    """A task takes labels from its preprocessor only if that is of keras-hub's own class."""
+    import keras_hub
+
+    class ForTasks(MaskedLMPreprocessor, keras_hub.models.Preprocessor):  # type: ignore[misc]
+        def __call__(
+            self, *inputs: Any, y: None = None, sample_weight: None = None, **options: Any
+        ) -> Any:
+            if y is not None or sample_weight is not None:
+                raise ValueError("Masking makes the labels and weights; pass only the texts.")
+            return super().__call__(*inputs, **options)
+
+    # It is saved as the plain layer, and the plain layer is what loads.
+    ForTasks.__name__, ForTasks.__qualname__ = (MaskedLMPreprocessor.__name__,) * 2
+    for each in (ForTasks, MaskedLMPreprocessor):
+        keras.saving.register_keras_serializable("tf_bertprep")(each)
+    return ForTasks

@@ -225,9 +225,10 @@ class MaskKernel {
     options.mask_rate = ReadRate(context.Input(3, "mask_rate"));
     options.Check();
     options.max_predictions =
-        max_predictions_ == -1
-            ? static_cast<int64_t>(CeilShare(width, options.mask_rate))
-            : (max_predictions_ == -2 ? shape.back() : max_predictions_);
+        max_predictions_ == -2 ? shape.back() : max_predictions_;
+    if (max_predictions_ == -1)
+      options.max_predictions =
+          static_cast<int64_t>(CeilShare(width, options.mask_rate));
     options.Check();
     context.WithIntegerTypeOf(0, [&]<typename T>() {
       const ModelInputs<T> inputs = AllocateInputs<T>(context, shape);

@@ -94,18 +94,23 @@ class SelectKernel {
     const Tensor rate = context.Input(7, "selection_rate");
     WithBatch(context, [&](const auto& batch) {
       if (rate.Holds<float>()) {
-        Select(context, batch, rate.Scalar<float>());
+        Select(context, batch, rate.Flat<const float>());
       } else {
-        Select(context, batch, rate.Scalar<double>());
+        Select(context, batch, rate.Flat<const double>());
       }
     });
   }
 
  private:
   template <typename T, typename Rate>
-  void Select(const Context& context, const Batch<T>& batch, Rate rate) const {
-    CheckRate("selection_rate", rate);
+  void Select(const Context& context, const Batch<T>& batch,
+              std::span<const Rate> rates) const {
     const size_t rows = batch.rows.rows();
+    if (rates.size() != 1 && rates.size() != rows) {
+      Refuse("selection_rate has ", rates.size(),
+             " values; give one, or one for each of ", rows, " rows.");
+    }
+    for (const Rate rate : rates) CheckRate("selection_rate", rate);
     const auto selectable =
         batch.template PerItem<bool>(context.Input(3, "selectable"));
     const Tensor ranking = context.Input(4, "priorities");
@@ -121,6 +126,7 @@ class SelectKernel {
     std::vector<Item> scratch;
     for (size_t row = 0; row < rows; ++row) {
       std::span<Item> items = Candidates(batch, row, selectable, scratch);
+      const Rate rate = rates[rates.size() == 1 ? 0 : row];
       const size_t count =
           std::min<size_t>(CeilShare(items.size(), rate), max_items[row]);
       if (at_random_) {

@@ -59,6 +59,8 @@ def learn_vocab(
     >>> len(vocab), "tea" in vocab
     (14, True)
     """
+    if "vocab_size" in options:
+        raise TypeError("There is no option 'vocab_size'; pass size=.")
     if base is None:
         options["lower_case"] = arguments.is_default(lower_case) or arguments.flag(
             "lower_case", lower_case

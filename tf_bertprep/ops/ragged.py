@@ -14,6 +14,8 @@ ID_DTYPES = (tf.int32, tf.int64)
 
 def convert(name: str, value: RaggedLike, min_rank: int = 2) -> RaggedLike:
     """Returns a dense or ragged tensor whose rank is known."""
+    if isinstance(value, tf.compat.v1.ragged.RaggedTensorValue):
+        value = tf.RaggedTensor.from_nested_row_splits(value.flat_values, value.nested_row_splits)
     if isinstance(value, list | tuple) and not any(map(tf.is_tensor, tf.nest.flatten(value))):
         value = tf.ragged.constant(value)
     elif not isinstance(value, tf.RaggedTensor):

@@ -6,10 +6,11 @@ import re
 from tf_bertprep import _core
 from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import ids_only, text_format
+from tf_bertprep.vocab import ids_only, keras_preset, text_format
 from tf_bertprep.vocab.checkpoint import TOKENIZER_FILE, VOCAB_FILE, Checkpoint, Finder, Loaded
 from tf_bertprep.vocab.options import Rules
 from tf_bertprep.vocab.tokenizer_json import TokenizerFile
+from tf_bertprep.vocab.traits import BERTS
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -86,6 +87,10 @@ def _read_file(path: str, rules: Rules | None) -> Loaded:
 
 def _read_folder(path: str, rules: Rules | None) -> Loaded:
     find = _in_folder(path)
+    if not find(VOCAB_FILE) and (preset := find(keras_preset.VOCAB_FILE)):
+        config = find(TOKENIZER_FILE)
+        settings = keras_preset.read_settings(config) if config else {}
+        return Loaded(read_tokens(preset), settings | {"rules": rules}, BERTS)
     if not (ids := find(ids_only.FILE)):
         return _read_model(path, find, rules)
     if find(VOCAB_FILE):

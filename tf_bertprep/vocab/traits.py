@@ -33,6 +33,9 @@ class Traits:
     number_segments: bool = True
     trim_offsets: bool = False
     ids_only: bool = False
+    # These two take the options of TF Text's tokenizers to the portable graph.
+    split_words: bool = True
+    max_bytes_per_word: int | None = None
 
     def stored(self) -> dict[str, Any]:
         """Those that are set, as plain data. So what uses none is stored as it always was."""

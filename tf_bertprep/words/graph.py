@@ -37,7 +37,7 @@ def tokenize(tokenizer: Words, text: TextLike, unknown_id: int | None) -> Any:
             words = characters.split(lowered)
         else:
             words = _split(lowered, tokenizer.filters, tokenizer.split)
-        ids = _lookup_of(tokenizer).in_graph()(words.values)
+        ids = _lookup_of(tokenizer).look_up(words.values)
         if unknown_id is not None:
             ids = tf.where((ids < 0) & (words.values != ""), unknown_id, ids)
         is_kept = ids >= 0

@@ -57,11 +57,12 @@ class Reader {
     const auto foreign = std::ranges::find_if(
         ids, [&](int32_t id) { return id < 0 || id >= size; });
     if (foreign != ids.end()) {
-      return check.Fault([&] {
+      check.Fault([&] {
         return std::string(block.file_name) + ": the id " +
                std::to_string(*foreign) + " is not in this vocabulary of " +
                std::to_string(size) + " tokens; pass the one that made it.";
       });
+      return;
     }
     if (options_.split && !options_.split->Keeps(DocumentHash(ids))) return;
     if (ids.data() != room) std::ranges::copy(ids, room);

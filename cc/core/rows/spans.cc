@@ -17,7 +17,7 @@ void CheckSpanLengths(std::span<const double> weights) {
   }
   const double sum = std::reduce(weights.begin(), weights.end());
   if (!weights.empty() &&
-      !(std::isnormal(sum) && std::ranges::min(weights) >= 0)) {
+      (!std::isnormal(sum) || std::ranges::min(weights) < 0)) {
     Refuse("span_lengths gives the weights of spans of 1, 2 and so on; use ",
            "finite numbers from 0 up, at least one of them above 0.");
   }

@@ -1,6 +1,8 @@
 #include "cc/core/rows/trim.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <ranges>
 #include <vector>
 
@@ -37,13 +39,14 @@ void TrimToLevel(int64_t budget, std::ranges::range auto lengths) {
 }
 
 void TrimLongestFirst(int64_t budget, std::span<int64_t> lengths) {
-  std::vector<int64_t*> order;
-  for (int64_t& length : lengths | std::views::reverse)
-    order.push_back(&length);
-  std::ranges::stable_sort(order, [](auto* a, auto* b) { return *a > *b; });
-  TrimToLevel(budget,
-              order | std::views::transform(
-                          [](int64_t* length) -> int64_t& { return *length; }));
+  std::vector<size_t> order(lengths.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  const auto length_of = [&](size_t i) { return lengths[i]; };
+  std::ranges::stable_sort(order, std::greater(), length_of);
+  std::vector<int64_t> sorted(order.size());
+  std::ranges::transform(order, sorted.begin(), length_of);
+  TrimToLevel(budget, std::span(sorted));
+  for (size_t i = 0; i < order.size(); ++i) lengths[order[i]] = sorted[i];
 }
 
 void TrimOnly(size_t index, int64_t budget, std::span<int64_t> lengths) {

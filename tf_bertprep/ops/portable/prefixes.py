@@ -14,6 +14,10 @@ _BYTES_A_PIECE = 8  # More than most text needs.
 _GROWTH = 4
 
 
+def first_size(count: int) -> int:
+    return min(_BYTES_A_PIECE * count, 2**30 - 1)
+
+
 def read_enough(
     tokenize: Callable[[tf.Tensor], Result],
     empty: Result,
@@ -45,7 +49,7 @@ def read_enough(
     return tf.while_loop(  # type: ignore[no-any-return]
         lambda goes_on, *_: goes_on,
         read,
-        (True, tf.minimum(lengths, min(_BYTES_A_PIECE * count, tf.int32.max)), empty),
+        (True, tf.minimum(lengths, first_size(count)), empty),
         shape_invariants=(
             tf.TensorShape([]),
             vector,

@@ -1,14 +1,21 @@
 """BertprepTokenize in stock ops."""
 
-import functools
 import types
 import weakref
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable import added_tokens, normalizer, prefixes, tables, wordpiece
-from tf_bertprep.ops.portable.vectors import before, places_of, run_numbers, search, with_end
+from tf_bertprep.ops.portable import (
+    added_tokens,
+    normalizer,
+    plain_text,
+    prefixes,
+    tables,
+    wordpiece,
+)
+from tf_bertprep.ops.portable.vectors import before, owners_of, places_of, search, with_end
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.tokens import ids_of
@@ -31,6 +38,7 @@ _NORMALIZING = (
     "huggingface_rules",
     "clean_text",
     "strip_marks",
+    "split_words",
 )
 _DELETED, _NO_CHARACTER = 0xFFFD, 0xFFFF
 
@@ -45,15 +53,28 @@ def tokenize(
     counts_characters: bool = False,
     limit: int | None = None,
 ) -> Pieces:
-    """With a `limit`, only so many pieces of each text are sure to be there, and to be right.
-
-    Like calls for a vocabulary go to one function, so that they share its tables.
-    """
+    """With a `limit`, only so many pieces of each text are sure to be there, and to be right."""
     vocab._require_text("Tokenizing")
     if vocab._encoded not in _functions:
-        _functions[vocab._encoded] = tf.function(_Tokenizer(vocab).tokenize, autograph=False)
-    specs = tf.TensorSpec([None], tf.string), with_offsets, with_words, counts_characters, limit
-    return Pieces(*_functions[vocab._encoded].get_concrete_function(*specs)(tf.reshape(text, [-1])))
+        _functions[vocab._encoded] = _shared(_Tokenizer(vocab).tokenize)
+    settings = with_offsets, with_words, counts_characters, limit
+    return Pieces(*_functions[vocab._encoded](tf.reshape(text, [-1]), *settings))
+
+
+def _shared(body: Callable[..., Any]) -> Callable[..., Any]:
+    """A model has `body` once for each of its settings, however many functions call it."""
+    traces = tf.function(body, autograph=False)
+
+    def call(strings: tf.Tensor, *settings: object) -> Any:
+        # Traced for that executor, conditions and loops stay calls of functions under every one.
+        # Otherwise each op of a branch that is not taken would still cost its turn.
+        with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+            function = traces.get_concrete_function(tf.TensorSpec([None], tf.string), *settings)
+        # To run on it would block a thread of the pool, which may be the only one.
+        with tf.experimental.function_executor_type(""):
+            return function(strings)
+
+    return call
 
 
 def as_kernel(vocab: Vocab, text: tf.Tensor, with_offsets: bool, with_words: bool) -> Any:
@@ -73,19 +94,40 @@ class _Tokenizer:
         self._lowers_sigma = vocab.lower_case and self._is_googles
         self._bad_byte = _DELETED if traits.clean_text else _NO_CHARACTER
         self._unk_id = vocab.unk_id
-        self._max_word_size = min(vocab.max_chars_per_word, tf.int32.max)
+        self._splits_words = traits.split_words
+        self._max_chars = min(vocab.max_chars_per_word, tf.int32.max)
+        self._max_bytes = traits.max_bytes_per_word and min(traits.max_bytes_per_word, tf.int32.max)
         self._table = tables.characters(**{k: v for k, v in options.items() if k in _NORMALIZING})
-        self._lookup = tables.TokenLookup(ids_of(vocab.tokens[: traits.wordpiece_size]))
+        # A word that is too long must not be found. No part of a shorter one is as long.
+        ids, max_bytes = (
+            ids_of(vocab.tokens[: traits.wordpiece_size]),
+            self._max_bytes or tf.int32.max,
+        )
+        if max(map(len, ids)) > min(self._max_chars, max_bytes // 4):
+            bare = {token: token.removeprefix("##") for token in ids}
+            ids = {
+                k: v
+                for k, v in ids.items()
+                if len(bare[k]) <= self._max_chars and len(bare[k].encode()) <= max_bytes
+            }
+        self._lookup = tables.TokenLookup(ids or {"\n": -1})
+        self._look_up = self._lookup.look_up
+        self._by_characters = _shared(self._take_characters)
 
-        def finder(are_normalized: bool) -> added_tokens.TokenFinder | None:
-            has_any = vocab.keep_special_tokens or traits.added
-            if not (patterns := has_any and vocab._compiled.patterns(are_normalized)):
-                return None
-            return added_tokens.TokenFinder(
-                patterns, traits.added, self._table, traits.trim_offsets
-            )
-
-        self._typed_tokens, self._normalized_tokens = finder(False), finder(True)
+        has_any = vocab.keep_special_tokens or traits.added
+        typed, normalized = (
+            vocab._compiled.patterns(each) if has_any else [] for each in (False, True)
+        )
+        self._typed_tokens, self._normalized_tokens = (
+            added_tokens.TokenFinder(each, traits.added, self._table, traits.trim_offsets)
+            if each
+            else None
+            for each in (typed, normalized)
+        )
+        # Any spelling of a normalized token's first character may begin it.
+        barred = "".join(text[0] for text, _, _ in typed + normalized)
+        barred += barred.upper() + "\t\n\r" * (" " in barred) if normalized else ""
+        self._plain = plain_text.PlainText(self._table, vocab.lower_case, barred)
         # A cut can change the pieces of its word, and of an added token, which NFD may lengthen.
         sought = [vocab.tokens[id_] for id_ in (*traits.added, *vocab._special_ids.values())]
         self._pieces_at_a_cut = vocab.max_chars_per_word + 4 * max(map(len, sought), default=1)
@@ -98,21 +140,42 @@ class _Tokenizer:
         counts_characters: bool,
         limit: int | None,
     ) -> Pieces:
-        def whole(texts: tf.Tensor) -> Pieces:
-            return self._tokenize(texts, with_offsets, with_words, counts_characters)
+        count = min(tf.int32.max, (limit or tf.int32.max) + self._pieces_at_a_cut)
+        is_limited = count < tf.int32.max
 
-        if limit is None or limit + self._pieces_at_a_cut > tf.int32.max:
-            return whole(texts)
-        empty = Pieces(*[tf.zeros([0], tf.int32)] * len(Pieces._fields))
-        sigma_table = self._table if self._lowers_sigma else None
-        return prefixes.read_enough(whole, empty, texts, limit + self._pieces_at_a_cut, sigma_table)
+        def asked_of(pieces: Pieces) -> Pieces:
+            """TensorFlow then prunes what only the rest needs."""
+            known = _pieces(pieces.ids, pieces.text_splits, *[pieces.word_splits] * with_words)
+            return known._replace(starts=pieces.starts, ends=pieces.ends) if with_offsets else known
 
-    def _tokenize(
-        self, texts: tf.Tensor, with_offsets: bool, with_words: bool, counts_characters: bool
-    ) -> Pieces:
+        def by_characters(texts: tf.Tensor) -> Pieces:
+            return asked_of(self._by_characters(texts, counts_characters))
+
+        def general() -> Pieces:
+            if not is_limited:
+                return by_characters(texts)
+            sigma_table = self._table if self._lowers_sigma else None
+            return prefixes.read_enough(by_characters, _pieces(), texts, count, sigma_table)
+
+        if with_offsets or not self._splits_words:
+            return general()
+        is_plain = self._plain.holds_for(
+            texts, prefixes.first_size(count) * 2 if is_limited else None
+        )
+        return Pieces(*tf.cond(is_plain, lambda: asked_of(self._take_words(texts)), general))
+
+    def _take_words(self, texts: tf.Tensor) -> Pieces:
+        words, text_splits = self._plain.words(texts)
+        # Its only characters of several bytes stand alone, and a part of one is no token.
+        split = self._split(
+            wordpiece.Words(words, self._look_up(words), "BYTE"), lambda *_: self._lookup.longest
+        )
+        return _pieces(split.ids, tf.gather(split.word_splits, text_splits), split.word_splits)
+
+    def _take_characters(self, texts: tf.Tensor, counts_characters: bool) -> Pieces:
         # With a space after each, no rule needs to know where a text ends.
         text_splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
-            input=tf.strings.join([texts, " "]),
+            input=texts + " ",
             input_encoding="UTF-8",
             errors="replace",
             replacement_char=self._bad_byte,
@@ -121,27 +184,29 @@ class _Tokenizer:
         chars = self._normalize(codes, text_splits)
         is_letter = chars.roles == tables.LETTER
         kept = places_of(chars.roles != tables.SPACE)
-        starts_word = tf.gather(~(is_letter & before(is_letter)), kept)
+        firsts = places_of(tf.gather(~(is_letter & before(is_letter)), kept))
         chars = chars.gather(kept)
 
-        firsts, ids = self._find_pieces(chars.codes, starts_word)
-        pieces = Pieces(
-            ids,
-            search(tf.gather(chars.sources, firsts), text_splits),
-            *[tf.zeros([0], tf.int32)] * 3,
-        )
-        if with_words:
-            pieces = pieces._replace(
-                word_splits=with_end(places_of(tf.gather(starts_word, firsts)), firsts)
+        def reach_at(words: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+            return self._lookup.longest_from(
+                tf.gather(chars.codes, tf.gather(firsts, words) + places)
             )
-        if not with_offsets:
-            return pieces
+
+        split = self._split(self._words(chars.codes, firsts), reach_at)
+        splits = tf.gather(split.word_splits, search(tf.gather(chars.sources, firsts), text_splits))
         offsets = tf.cast(offsets, tf.int32)
         offsets = _in_characters(offsets, text_splits, texts) if counts_characters else offsets
-        ends = tf.gather(chars.ends, with_end(firsts, kept)[1:] - 1)
-        return pieces._replace(
-            starts=tf.gather(offsets, tf.gather(chars.begins, firsts)),
-            ends=tf.gather(offsets, ends),
+        firsts = tf.gather(firsts, owners_of(split.word_splits, split.ids)) + split.begins
+        begins, ends = (
+            tf.gather(chars.begins, firsts),
+            tf.gather(chars.ends, with_end(firsts, kept)[1:] - 1),
+        )
+        return Pieces(
+            split.ids,
+            splits,
+            split.word_splits,
+            tf.gather(offsets, begins),
+            tf.gather(offsets, ends),
         )
 
     def _normalize(self, codes: tf.Tensor, text_splits: tf.Tensor) -> normalizer.Chars:
@@ -157,38 +222,35 @@ class _Tokenizer:
         if self._normalized_tokens:
             chars = added_tokens.with_padded_ideographs(chars, table)
             chars = self._normalized_tokens.mark(chars, chars.codes, text_splits)
-        return chars
+        if self._splits_words:
+            return chars
+        is_last = chars.sources + 1 == tf.gather(
+            text_splits, search(text_splits, chars.sources + 1)
+        )
+        return chars._replace(roles=tf.where(is_last, tables.SPACE, chars.roles))
 
-    def _find_pieces(self, codes: tf.Tensor, starts_word: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the first character of each piece, and its id."""
-        firsts = places_of(starts_word)
-        splits = with_end(firsts, codes)
-        sizes = splits[1:] - firsts
-        words = tf.raw_ops.UnicodeEncode(
+    def _words(self, codes: tf.Tensor, firsts: tf.Tensor) -> wordpiece.Words:
+        texts = tf.raw_ops.UnicodeEncode(
             input_values=codes,
-            input_splits=splits,
+            input_splits=with_end(firsts, codes),
             output_encoding="UTF-8",
             replacement_char=ord("\n"),  # For noncharacters; U+FFFD may be a token.
         )
-        look_up = self._lookup.in_graph()
-        whole_ids, fits = look_up(words), sizes <= self._max_word_size
-        if self._typed_tokens or self._normalized_tokens:
-            added_ids = tf.gather(codes, firsts) - tables.FIRST_TOKEN
-            whole_ids = tf.where(added_ids < 0, whole_ids, added_ids)
-        owners, begins, ids = wordpiece.split(
-            words, sizes, places_of(fits & (whole_ids < 0)), look_up, self._lookup.longest
-        )
-        is_split = tf.math.unsorted_segment_min(ids, owners, tf.size(words)) >= 0
-        is_split &= fits & (whole_ids < 0)
-        whole_ids = tf.where(fits & (whole_ids >= 0), whole_ids, self._unk_id)
+        if not (self._typed_tokens or self._normalized_tokens):
+            return wordpiece.Words(texts, self._look_up(texts))
+        added_ids = tf.gather(codes, firsts) - tables.FIRST_TOKEN
+        return wordpiece.Words(texts, tf.where(added_ids < 0, self._look_up(texts), added_ids))
 
-        # Putting each id at its first character sorts them. Zero is no id, and -1 may be one.
-        scatter = functools.partial(tf.scatter_nd, shape=tf.shape(codes))
-        of_pieces = scatter((tf.gather(firsts, owners) + begins)[:, None], ids + 2)
-        of_words = scatter(firsts[:, None], whole_ids + 2)
-        marked = tf.where(tf.gather(is_split, run_numbers(starts_word) - 1), of_pieces, of_words)
-        places = places_of(marked > 0)
-        return places, tf.gather(marked, places) - 2
+    def _split(self, words: wordpiece.Words, reach_at: wordpiece.Reach) -> wordpiece.Split:
+        return wordpiece.split(words, self._look_up, reach_at, self._fits, self._unk_id)
+
+    def _fits(self, words: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+        fits = sizes <= self._max_chars
+        return fits & (tf.strings.length(words) <= self._max_bytes) if self._max_bytes else fits
+
+
+def _pieces(*known: tf.Tensor) -> Pieces:
+    return Pieces(*known, *[tf.zeros([0], tf.int32)] * (len(Pieces._fields) - len(known)))
 
 
 def _in_characters(offsets: tf.Tensor, splits: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
@@ -197,6 +259,6 @@ def _in_characters(offsets: tf.Tensor, splits: tf.Tensor, texts: tf.Tensor) -> t
         tf.strings.reduce_join(tf.concat([texts, [""]], 0), separator=" "), tf.int8
     )
     counts = tf.cumsum(tf.cast(data >= -64, tf.int32), exclusive=True)
-    owners = search(splits, tf.range(1, tf.size(offsets) + 1)) - 1
+    owners = owners_of(splits, offsets)
     bases = tf.gather(tf.cumsum(tf.strings.length(texts) + 1, exclusive=True), owners)
     return tf.gather(counts, bases + offsets) - tf.gather(counts, bases)

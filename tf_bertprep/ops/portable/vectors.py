@@ -7,10 +7,20 @@ import tensorflow as tf
 from tf_bertprep._base.types import TensorLike
 
 
-def search(rising: TensorLike, values: Any) -> tf.Tensor:
-    """Returns how many of `rising` are below each value."""
+def count_up_to(rising: TensorLike, values: tf.Tensor) -> tf.Tensor:
+    """Returns how many of `rising` are at most each value. TFLite has no LowerBound."""
     rows = (tf.reshape(vector, [1, -1]) for vector in (rising, values))
-    return tf.reshape(tf.raw_ops.LowerBound(sorted_inputs=next(rows), values=next(rows)), [-1])
+    return tf.reshape(tf.raw_ops.UpperBound(sorted_inputs=next(rows), values=next(rows)), [-1])
+
+
+def search(rising: TensorLike, values: tf.Tensor) -> tf.Tensor:
+    """Returns how many of `rising` are below each value."""
+    return count_up_to(rising, values - 1)
+
+
+def owners_of(splits: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """Returns the row that each of `values` is in."""
+    return count_up_to(splits[1:], tf.range(tf.size(values)))
 
 
 def places_of(flags: tf.Tensor) -> tf.Tensor:
@@ -22,7 +32,7 @@ def ranges(starts: TensorLike, limits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor,
     splits, values = tf.raw_ops.RaggedRange(
         starts=starts, limits=limits, deltas=1, Tsplits=tf.int32
     )
-    return values, search(splits, tf.range(1, tf.size(values) + 1)) - 1, splits
+    return values, owners_of(splits, values), splits
 
 
 def run_numbers(starts_run: tf.Tensor) -> tf.Tensor:

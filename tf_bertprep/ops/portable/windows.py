@@ -8,7 +8,7 @@ from tf_bertprep import _core
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep._rows.windowing import Windowing
 from tf_bertprep.ops.portable import rows, tokenizer
-from tf_bertprep.ops.portable.vectors import asserting, checked, ranges, search
+from tf_bertprep.ops.portable.vectors import asserting, checked, owners_of, ranges, search
 from tf_bertprep.ops.segments import Segment
 from tf_bertprep.vocab import Vocab
 
@@ -65,7 +65,7 @@ def windows(
         splits = (
             text_splits if options.is_split_into_words else tf.cast(pieces.word_splits, tf.int32)
         )
-        words = search(splits, tf.range(1, tf.size(pieces.ids) + 1)) - 1
+        words = owners_of(splits, pieces.ids)
         if not options.is_split_into_words:
             firsts = tf.reshape(search(splits, tf.gather(text_splits, firsts)), tf.shape(firsts))
         own_firsts = tf.gather(tf.gather(firsts, examples), places.segments, batch_dims=1)

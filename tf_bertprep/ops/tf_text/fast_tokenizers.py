@@ -24,13 +24,14 @@ class _FastTokenizer(KernelTokenizer):
         token_out_type: tf.DType,
         unknown_token: str,
         no_pretokenization: bool,
+        portable: bool,
     ) -> None:
         builder.set_limit("max_bytes_per_word", max_bytes_per_word)
         builder.set_flags(split_words=not no_pretokenization)
         lexicon = builder.build(suffix_indicator, unknown_token)
         if not lexicon.has_unknown_token:
             raise ValueError(f"unknown_token={unknown_token!r} is not in the vocabulary; add it.")
-        super().__init__(lexicon, token_out_type)
+        super().__init__(lexicon, token_out_type, portable)
 
 
 def _refuse_buffers(**buffers: Any) -> None:
@@ -59,6 +60,8 @@ class FastWordpieceTokenizer(_FastTokenizer):
         no_pretokenization: bool = False,
         support_detokenization: bool = False,
         model_buffer: None = None,
+        *,
+        portable: bool = False,
     ) -> None:
         _refuse_buffers(model_buffer=model_buffer)
         builder = Builder(vocab)
@@ -70,6 +73,7 @@ class FastWordpieceTokenizer(_FastTokenizer):
             token_out_type,
             unknown_token,
             no_pretokenization,
+            portable,
         )
 
     @tensors.plain_python
@@ -98,6 +102,8 @@ class FastBertTokenizer(_FastTokenizer):
         fast_wordpiece_model_buffer: None = None,
         lower_case_nfd_strip_accents: bool = DEFAULT_LOWER_CASE,
         fast_bert_normalizer_model_buffer: None = None,
+        *,
+        portable: bool = False,
     ) -> None:
         _refuse_buffers(
             fast_wordpiece_model_buffer=fast_wordpiece_model_buffer,
@@ -112,6 +118,7 @@ class FastBertTokenizer(_FastTokenizer):
             token_out_type,
             unknown_token,
             no_pretokenization,
+            portable,
         )
 
     # TF Text names the argument of these two differently from class to class.

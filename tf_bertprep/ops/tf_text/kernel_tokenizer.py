@@ -1,23 +1,27 @@
 """What TF Text's four WordPiece tokenizers share."""
 
+import functools
 from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import ragged, tensors, tokenizing
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.tf_text import stock_ops
 from tf_bertprep.ops.tf_text.lexicon import Lexicon
-from tf_bertprep.ops.tf_text.splitters import Tokenizer
+from tf_bertprep.ops.tf_text.splitters import Detokenizer, TokenizerWithOffsets
 from tf_bertprep.vocab.tokens import ids_of
 
 WithOffsets = tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]
 
 
-class KernelTokenizer(Tokenizer):
-    def __init__(self, lexicon: Lexicon, token_out_type: Any) -> None:
+class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
+    def __init__(self, lexicon: Lexicon, token_out_type: Any, portable: bool) -> None:
         super().__init__()
         self._lexicon = lexicon
+        self._portable = lexicon.for_stock_ops() if arguments.flag("portable", portable) else None
         self._dtype = tf.as_dtype(token_out_type)
         if self._dtype not in (*ragged.ID_DTYPES, tf.string):
             raise ValueError(f"token_out_type={self._dtype.name}; use int32, int64 or string.")
@@ -39,10 +43,10 @@ class KernelTokenizer(Tokenizer):
         pieces, starts, ends = self._tokenize(input, with_offsets=True)
         return pieces, starts, ends
 
-    def split_with_offsets(self, input: TextLike) -> WithOffsets:
-        return self.tokenize_with_offsets(input)
-
     def _tokenize(self, text: TextLike, **attributes: Any) -> list[RaggedLike]:
+        if self._portable:
+            ids, *offsets = tokenizing.run_either(self._portable, text, True, **attributes)
+            return [tf.ragged.map_flat_values(self._as_out_type, ids), *offsets]
         as_text = self._dtype == tf.string or self._table is not None
         pieces, *offsets = tokenizing.run(
             self._lexicon.encoded,
@@ -58,6 +62,15 @@ class KernelTokenizer(Tokenizer):
             pieces = tf.cast(tf.ragged.map_flat_values(self._table.lookup, pieces), self._dtype)
         return [pieces, *offsets]
 
+    def _as_out_type(self, ids: tf.Tensor) -> tf.Tensor:
+        """An id of -1 is an unknown token that the vocabulary lacks."""
+        lexicon = self._lexicon
+        if self._dtype == tf.string:
+            return stock_ops.spell([lexicon.unknown_token, *lexicon.tokens], ids + 1)
+        return tf.where(
+            ids < 0, tf.constant(lexicon.unknown_ids[0], self._dtype), tf.cast(ids, self._dtype)
+        )
+
     def _join(self, ids: RaggedLike, unknown_token: str) -> RaggedLike:
         """Returns the text of each row along the last axis."""
         ids = ragged.convert("token_ids", ids, min_rank=1)
@@ -67,13 +80,24 @@ class KernelTokenizer(Tokenizer):
             return self._join(ids[None], unknown_token)[0]
         ids = ragged.fully_ragged("token_ids", ids)
         rows = ragged.items_at(ids, ids.ragged_rank - 1)
-        texts = kernels().bertprep_detokenize(
+        if self._portable:
+            op = functools.partial(stock_ops.detokenize, self._portable)
+        else:
+            op = functools.partial(
+                kernels().bertprep_detokenize, **tensors.vocab_arguments(self._lexicon.encoded)
+            )
+        texts = op(
             ids=rows.values if ids.dtype in ragged.ID_DTYPES else tf.cast(rows.values, tf.int64),
             row_splits=ragged.splits_between(rows),
             unknown_token=unknown_token,
-            **tensors.vocab_arguments(self._lexicon.encoded),
         )
         return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
+
+
+def as_batch(text: TextLike) -> Any:
+    """As in TF Text, a scalar is a batch of one, and an unknown rank is a batch."""
+    text = tensors.as_text("text_input", text)
+    return text if text.shape.rank else tf.reshape(text, [-1])
 
 
 def _table_of(lexicon: Lexicon) -> RaggedLike:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,24 @@ import tensorflow as tf
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import TensorLike, Unchecked
-from tf_bertprep.vocab import Vocab, sources
+from tf_bertprep.vocab import Vocab, lookup_tables, sources
 from tf_bertprep.vocab.case import looks_uncased
 from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.options import check_limit
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, check_limit
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
+from tf_bertprep.vocab.traits import BERTS
 
 _NO_LIMIT = 2**31
+_NOT_PORTABLE = {
+    name: name
+    for name in (
+        "keep_whitespace",
+        "max_chars_per_token",
+        "preserve_unused_token",
+        "split_unknown_characters",
+    )
+} | {"decompose": "normalization_form"}
 
 
 DEFAULT_LOWER_CASE: Any = arguments.default(False)
@@ -35,6 +46,36 @@ class Lexicon:
     unknown_token: str  # Empty for none: an unknown word then stands for itself.
     unknown_ids: tuple[int, int]  # Of that token alone, and behind the suffix indicator.
     has_unknown_token: bool
+    options: Mapping[str, Any]  # As the core names them.
+    source: Vocab | None
+
+    def for_stock_ops(self) -> Vocab:
+        """Returns the same tokenizer as the portable graph takes it."""
+        options = self.options
+        rare = {name for key, name in _NOT_PORTABLE.items() if options.get(key)}
+        rare |= {"suffix_indicator"} if options["suffix_indicator"] != "##" else set()
+        rare |= set() if self.unknown_token else {"unknown_token"}
+        if rare:
+            raise ValueError(
+                f"{min(rare)} has no form in stock ops; drop it, or drop portable=True."
+            )
+        traits = dataclasses.replace(
+            self.source._traits if self.source else BERTS,
+            clean_text=bool(options.get("clean_text", True)),
+            split_words=bool(options.get("split_words", True)),
+            max_bytes_per_word=options.get("max_bytes_per_word"),
+        )
+        own: dict[str, Any] = (
+            dict(vars(self.source._options)) if self.source else dict.fromkeys(SPECIAL_TOKENS, "\n")
+        )
+        own |= {name: bool(options.get(name)) for name in ("lower_case", "strip_accents")}
+        own |= {
+            "max_chars_per_word": options["max_chars_per_word"],
+            "unk_token": self.unknown_token,
+        }
+        vocab = Vocab.__new__(Vocab)
+        vocab._set(self.tokens, Options(**own), traits)
+        return vocab
 
 
 class Builder:
@@ -106,14 +147,16 @@ class Builder:
             unknown,
             (self._look_up(unknown), self._look_up(suffix + unknown)),
             has_unknown_token=unk_id >= 0,
+            options=self.options | {"suffix_indicator": suffix},
+            source=self._vocab,
         )
 
     def _look_up(self, token: str) -> int:
         """Returns the id that TF Text's table gives: for a file, one bucket follows the tokens."""
         if self._table is None:
             return self._ids.get(token, len(self._tokens))
-        with tf.init_scope():
-            return int(self._table.lookup(tf.constant(token)))
+        with lookup_tables.eager(self._table) as table:
+            return int(table.lookup(tf.constant(token)))
 
 
 def _plain(source: Unchecked) -> Any:

@@ -6,38 +6,50 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.tf_text import stock_ops
 
 
 @tensors.plain_python
 def combine_segments(
-    segments: Sequence[RaggedLike], start_of_sequence_id: TensorLike, end_of_segment_id: TensorLike
+    segments: Sequence[RaggedLike],
+    start_of_sequence_id: TensorLike,
+    end_of_segment_id: TensorLike,
+    *,
+    portable: bool = False,
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     """Returns rows of `start a end b end`, and the index of the segment that each id is in.
+
+    `portable`, here and in the other steps, uses stock TensorFlow ops only.
 
     >>> ids, segment_ids = combine_segments([[[7, 8]], [[9]]], 101, 102)
     >>> ids.to_list(), segment_ids.to_list()
     ([[101, 7, 8, 102, 9, 102]], [[0, 0, 0, 0, 1, 1]])
     """
     special = {"start_of_sequence_id": start_of_sequence_id, "end_of_segment_id": end_of_segment_id}
-    return _combine(segments, [tensors.as_int64_scalar(*item) for item in special.items()])
+    return _combine(
+        segments, [tensors.as_int64_scalar(*item) for item in special.items()], portable
+    )
 
 
 @tensors.plain_python
-def concatenate_segments(segments: Sequence[RaggedLike]) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+def concatenate_segments(
+    segments: Sequence[RaggedLike], *, portable: bool = False
+) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     """As `combine_segments`, with no ids added.
 
     >>> ids, segment_ids = concatenate_segments([[[7, 8]], [[9]]])
     >>> ids.to_list(), segment_ids.to_list()
     ([[7, 8, 9]], [[0, 0, 1]])
     """
-    return _combine(segments, [])
+    return _combine(segments, [], portable)
 
 
 def _combine(
-    segments: Sequence[RaggedLike], special: list[tf.Tensor]
+    segments: Sequence[RaggedLike], special: list[tf.Tensor], portable: bool
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     segments = [ragged.fully_ragged("segments", s) for s in ragged.segment_list(segments)]
     first = segments[0]
@@ -49,7 +61,12 @@ def _combine(
 
     def run(values: list[tf.Tensor], start_and_end: list[tf.Tensor]) -> tuple[Any, Any, Any]:
         start, end = start_and_end or [tf.zeros([0], values[0].dtype)] * 2
-        ids, segment_ids, splits = kernels().bertprep_combine(values, row_splits, start, end)
+        op = (
+            stock_ops.combine
+            if arguments.flag("portable", portable)
+            else kernels().bertprep_combine
+        )
+        ids, segment_ids, splits = op(values, row_splits, start, end)
         return ragged.vector(ids), ragged.vector(segment_ids), splits
 
     if first.shape.rank == 2:
@@ -73,7 +90,11 @@ def _combine(
 
 @tensors.plain_python
 def pad_model_inputs(
-    input: RaggedLike, max_seq_length: TensorLike, pad_value: TensorLike = 0
+    input: RaggedLike,
+    max_seq_length: TensorLike,
+    pad_value: TensorLike = 0,
+    *,
+    portable: bool = False,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Cuts or pads each row to `max_seq_length`, and marks with 1 what is not padding.
 
@@ -85,11 +106,14 @@ def pad_model_inputs(
     """
     input = ragged.convert("input", input, min_rank=1)
     if input.shape.rank == 1:
-        padded, mask = pad_model_inputs(input[None], max_seq_length, pad_value)
+        padded, mask = pad_model_inputs(input[None], max_seq_length, pad_value, portable=portable)
         return padded[0], mask[0]
     rows = ragged.fully_ragged("input", input)
     values, splits = rows.flat_values, ragged.splits_between(rows)
-    length = tensors.as_int64_scalar("max_seq_length", max_seq_length)
+    is_whole = isinstance(max_seq_length, float) and max_seq_length.is_integer()
+    length = tensors.as_int64_scalar(
+        "max_seq_length", int(max_seq_length) if is_whole else max_seq_length
+    )
     width = tf.get_static_value(length)
     if width == -1:
         length, width = tf.maximum(tf.reduce_max(splits[1:] - splits[:-1]), 0), None
@@ -98,7 +122,8 @@ def pad_model_inputs(
     padding = tf.convert_to_tensor(pad_value, values.dtype)
 
     def run(values: tf.Tensor, padding: tf.Tensor) -> list[tf.Tensor]:
-        outputs = kernels().bertprep_pad(values, splits, length, padding)
+        op = stock_ops.pad if arguments.flag("portable", portable) else kernels().bertprep_pad
+        outputs = op(values, splits, length, padding)
         return [tensors.shaped(output, [rows.shape[0], width]) for output in outputs]
 
     if values.dtype in ragged.ID_DTYPES:

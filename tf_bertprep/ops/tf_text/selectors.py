@@ -1,5 +1,6 @@
 """TF Text's item selectors. An item is an element of `axis`: a piece, or a word of pieces."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -116,7 +117,7 @@ class RandomItemSelector(ItemSelector):
     Args:
         max_selections_per_batch: The most ids selected in one row. A word that would pass it is
             skipped.
-        selection_rate: The share of the selectable items.
+        selection_rate: The share of the selectable items: one, or one for each row.
         unselectable_ids: An item that holds one of these is never selected.
         shuffle_fn: Orders one row's candidates, in the place of the built-in draw. It is slow.
         seed: None gives a new selection on every call. With a seed, a row's selection depends on
@@ -144,7 +145,13 @@ class RandomItemSelector(ItemSelector):
         self._max_selections_per_batch = tensors.checked_limit(
             "max_selections_per_batch", max_selections_per_batch
         )
-        self._selection_rate = tensors.checked_rate("selection_rate", selection_rate)
+        is_by_row = isinstance(selection_rate, list | tuple) or (
+            isinstance(selection_rate, np.ndarray) and selection_rate.ndim > 0
+        )
+        check = functools.partial(tensors.checked_rate, "selection_rate")
+        self._selection_rate = (
+            list(map(check, selection_rate)) if is_by_row else check(selection_rate)
+        )
         self._shuffle_fn = shuffle_fn
         self._seed, self._epoch = tensors.checked_seed(seed, epoch)
 
@@ -231,3 +238,21 @@ class LastNItemSelector(_EndItemSelector):
     """
 
     _FROM_BACK = True
+
+
+class NothingSelector(ItemSelector):
+    """Selects no item, as for evaluation.
+
+    >>> NothingSelector().get_selection_mask([[7, 8]]).to_list()
+    [[False, False]]
+    """
+
+    def __init__(self) -> None:
+        super().__init__([])
+
+    @tensors.plain_python
+    def get_selectable(self, input_ids: RaggedLike, axis: int) -> tf.RaggedTensor:
+        items = Items(input_ids, axis)
+        return items.mask(
+            tf.zeros([ragged.item_count(ragged.items_at(items.ids, items.axis))], tf.bool)
+        )

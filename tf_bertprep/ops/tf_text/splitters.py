@@ -26,3 +26,33 @@ class Tokenizer(Splitter):
 
     def split(self, input: TextLike) -> RaggedLike:
         return self.tokenize(input)
+
+
+class SplitterWithOffsets(Splitter):
+    """A splitter that says where its parts are. A subclass defines `split_with_offsets` too."""
+
+    @abc.abstractmethod
+    def split_with_offsets(self, input: TextLike) -> tuple[RaggedLike, RaggedLike, RaggedLike]:
+        """Returns the parts of each string, and their starts and ends in bytes."""
+        raise NotImplementedError
+
+
+class TokenizerWithOffsets(Tokenizer, SplitterWithOffsets):
+    """A tokenizer that gives offsets. A subclass defines `tokenize_with_offsets` too."""
+
+    @abc.abstractmethod
+    def tokenize_with_offsets(self, input: TextLike) -> tuple[RaggedLike, RaggedLike, RaggedLike]:
+        """Returns the tokens of each string, and their starts and ends in bytes."""
+        raise NotImplementedError
+
+    def split_with_offsets(self, input: TextLike) -> tuple[RaggedLike, RaggedLike, RaggedLike]:
+        return self.tokenize_with_offsets(input)
+
+
+class Detokenizer(tf.Module):  # type: ignore[misc]
+    """Joins tokens again. A subclass defines `detokenize`."""
+
+    @abc.abstractmethod
+    def detokenize(self, input: RaggedLike) -> RaggedLike:
+        """Returns the strings that the tokens along the last axis make."""
+        raise NotImplementedError

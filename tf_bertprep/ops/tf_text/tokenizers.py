@@ -6,13 +6,15 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import RaggedLike, TextLike, Unchecked
 from tf_bertprep.ops import tensors, tokenizing
-from tf_bertprep.ops.tf_text.kernel_tokenizer import KernelTokenizer, WithOffsets
+from tf_bertprep.ops.tf_text.basic_tokenizer import BasicTokenizer
+from tf_bertprep.ops.tf_text.kernel_tokenizer import KernelTokenizer, WithOffsets, as_batch
 from tf_bertprep.ops.tf_text.lexicon import (
     DEFAULT_LOWER_CASE,
     DEFAULT_MAX_BYTES,
     DEFAULT_UNKNOWN,
     Builder,
 )
+from tf_bertprep.vocab import lookup_tables
 
 
 class _TableTokenizer(KernelTokenizer):
@@ -25,12 +27,13 @@ class _TableTokenizer(KernelTokenizer):
         token_out_type: tf.DType,
         unknown_token: str | None,
         split_unknown_characters: bool,
+        portable: bool,
     ) -> None:
         builder.set_limit("max_bytes_per_word", max_bytes_per_word)
         if max_chars_per_token:
             builder.set_limit("max_chars_per_token", max_chars_per_token)
         builder.set_flags(split_unknown_characters=split_unknown_characters)
-        super().__init__(builder.build(suffix_indicator, unknown_token), token_out_type)
+        super().__init__(builder.build(suffix_indicator, unknown_token), token_out_type, portable)
 
     @tensors.plain_python
     def detokenize(self, token_ids: RaggedLike) -> tf.RaggedTensor:
@@ -54,6 +57,7 @@ class WordpieceTokenizer(_TableTokenizer):
         token_out_type: `tf.int64` or `tf.int32` for ids, `tf.string` for the pieces themselves.
         unknown_token: What an unknown word becomes. With None, it stays as it is.
         split_unknown_characters: Whether only the unmatched characters are unknown.
+        portable: Whether to use stock TensorFlow ops only. It refuses the rarer options.
 
     >>> WordpieceTokenizer(["[UNK]", "ta", "##cos"]).tokenize(["tacos", "tea"]).to_list()
     [[1, 2], [0]]
@@ -68,6 +72,8 @@ class WordpieceTokenizer(_TableTokenizer):
         token_out_type: tf.DType = tf.int64,
         unknown_token: str | None = DEFAULT_UNKNOWN,
         split_unknown_characters: bool = False,
+        *,
+        portable: bool = False,
     ) -> None:
         builder = Builder(vocab_lookup_table)
         builder.set_no_normalization()
@@ -80,14 +86,15 @@ class WordpieceTokenizer(_TableTokenizer):
             token_out_type,
             unknown_token,
             split_unknown_characters,
+            portable,
         )
 
     def vocab_size(self, name: str | None = None) -> tf.Tensor:
         """Returns the number of ids, those of out-of-vocabulary buckets included."""
         if self._lexicon.table is None:
             return tf.constant(len(self._lexicon.tokens) + 1, tf.int64, name=name)
-        with tf.init_scope():
-            size = int(self._lexicon.table.size())
+        with lookup_tables.eager(self._lexicon.table) as table:
+            size = int(table.size())
         return tf.constant(size, tf.int64, name=name)
 
 
@@ -123,11 +130,13 @@ class BertTokenizer(_TableTokenizer):
         normalization_form: str | None = None,
         preserve_unused_token: bool = False,
         basic_tokenizer_class: Any = None,
+        *,
+        portable: bool = False,
     ) -> None:
         builder = Builder(vocab_lookup_table)
         builder.set_case("lower_case", lower_case)
         splitter = None
-        if basic_tokenizer_class is None:
+        if basic_tokenizer_class in (None, BasicTokenizer):
             builder.set_normalization_form(normalization_form)
             builder.set_flags(
                 keep_whitespace=keep_whitespace, preserve_unused_token=preserve_unused_token
@@ -147,27 +156,22 @@ class BertTokenizer(_TableTokenizer):
             token_out_type,
             unknown_token,
             split_unknown_characters,
+            portable,
         )
         self._splitter = splitter
 
     @tensors.plain_python
     def tokenize(self, text_input: TextLike) -> tf.RaggedTensor:
         if self._splitter is None:
-            return self._tokenize(_as_batch(text_input), with_words=True)[0]
+            return self._tokenize(as_batch(text_input), with_words=True)[0]
         return self._tokenize(tensors.call_override(self._splitter.tokenize, text_input))[0]
 
     @tensors.plain_python
     def tokenize_with_offsets(self, text_input: TextLike) -> WithOffsets:
         if self._splitter is None:
-            batch = _as_batch(text_input)
+            batch = as_batch(text_input)
             pieces, starts, ends = self._tokenize(batch, with_words=True, with_offsets=True)
             return pieces, starts, ends
         words, at, _ = tensors.call_override(self._splitter.tokenize_with_offsets, text_input)
         pieces, starts, ends = super().tokenize_with_offsets(words)
         return pieces, at[..., None] + starts, at[..., None] + ends
-
-
-def _as_batch(text: TextLike) -> Any:
-    """As in TF Text, a scalar is a batch of one, and an unknown rank is a batch."""
-    text = tensors.as_text("text_input", text)
-    return text if text.shape.rank else tf.reshape(text, [-1])

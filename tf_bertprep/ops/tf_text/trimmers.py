@@ -6,9 +6,11 @@ from typing import Any, ClassVar
 
 import tensorflow as tf
 
+from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, RawOp, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.tf_text import stock_ops
 
 
 class Trimmer(abc.ABC):
@@ -34,13 +36,16 @@ class Trimmer(abc.ABC):
 class _BudgetTrimmer(Trimmer):
     _STRATEGY: ClassVar[str]
 
-    def __init__(self, max_seq_length: TensorLike, axis: int = -1) -> None:
+    def __init__(
+        self, max_seq_length: TensorLike, axis: int = -1, *, portable: bool = False
+    ) -> None:
         """Takes the budget that a row's segments share, and the axis whose items count.
 
-        The budget is one number, or one for each row.
+        The budget is one number, or one for each row. `portable` uses stock ops only.
         """
         self._max_seq_length = tensors.checked_limit("max_seq_length", max_seq_length)
         self._axis = axis
+        self._is_portable = arguments.flag("portable", portable)
 
     @tensors.plain_python
     def trim(self, segments: Sequence[RaggedLike]) -> list[tf.RaggedTensor]:
@@ -49,7 +54,11 @@ class _BudgetTrimmer(Trimmer):
         segments, axes = self._prepare(segments)
         dtypes = {segment.dtype for segment in segments}
         are_rows_of_ids = len(dtypes) == 1 and dtypes <= set(ragged.ID_DTYPES)
-        if are_rows_of_ids and all(segment.shape.rank == 2 for segment in segments):
+        if (
+            are_rows_of_ids
+            and not self._is_portable
+            and all(segment.shape.rank == 2 for segment in segments)
+        ):
             values, splits = self._run(
                 kernels().bertprep_trim, [segment.values for segment in segments], segments, axes
             )
@@ -68,9 +77,8 @@ class _BudgetTrimmer(Trimmer):
 
     def _flags(self, segments: list[tf.RaggedTensor], axes: list[int]) -> list[tf.Tensor]:
         sizes = list(map(ragged.item_count, map(ragged.items_at, segments, axes)))
-        return list(
-            map(ragged.vector, self._run(kernels().bertprep_trim_mask, sizes, segments, axes))
-        )
+        op = stock_ops.trim_mask if self._is_portable else kernels().bertprep_trim_mask
+        return list(map(ragged.vector, self._run(op, sizes, segments, axes)))
 
     def _run(
         self, op: RawOp, inputs: list[Any], segments: list[tf.RaggedTensor], axes: list[int]
@@ -82,7 +90,7 @@ class _BudgetTrimmer(Trimmer):
 def _keep_items(segment: tf.RaggedTensor, axis: int, flags: tf.Tensor) -> tf.RaggedTensor:
     kept = tf.reshape(tf.where(flags), [-1])
     parents = ragged.items_at(segment, axis - 1)
-    splits = tf.searchsorted(kept, tf.cast(parents.row_splits, tf.int64), out_type=tf.int64)
+    splits = tf.searchsorted(kept, tf.cast(parents.row_splits, tf.int64) - 1, "right", tf.int64)
     trimmed = ragged.from_kernel(tf.gather(parents.values, kept), splits, like=parents)
     return ragged.with_items(segment, axis - 1, trimmed)
 

@@ -1,0 +1,85 @@
+"""The step kernels in stock ops, for `portable=True`. Each takes and gives what its kernel does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_bertprep._base.types import TensorLike
+from tf_bertprep.ops.portable import rows
+from tf_bertprep.ops.portable.vectors import owners_of
+from tf_bertprep.vocab import Vocab
+
+
+def trim_mask(
+    sizes: Any, row_splits: list[tf.Tensor], budget: tf.Tensor, strategy: Any
+) -> list[tf.Tensor]:
+    del sizes  # The splits end at them.
+    lengths = tf.cast(tf.stack([each[1:] - each[:-1] for each in row_splits], 1), tf.int32)
+    budgets = tf.cast(tf.clip_by_value(tf.reshape(budget, [-1, 1]), 0, tf.int32.max), tf.int32)
+    kept = tf.unstack(tf.cast(rows.shares(lengths, budgets, strategy), tf.int64), axis=1)
+    flags = []
+    for splits, counts in zip(row_splits, kept, strict=True):
+        items = tf.range(splits[-1])
+        flags.append(
+            items < tf.gather(splits[:-1] + counts, owners_of(tf.cast(splits, tf.int32), items))
+        )
+    return flags
+
+
+def combine(
+    values: list[tf.Tensor], row_splits: list[tf.Tensor], start: tf.Tensor, separator: tf.Tensor
+) -> tuple[tf.Tensor, ...]:
+    count = tf.size(row_splits[0], tf.int64) - 1
+
+    def in_every_row(ids: tf.Tensor) -> tf.RaggedTensor:
+        splits = tf.range(count + 1) * tf.size(ids, tf.int64)
+        return tf.RaggedTensor.from_row_splits(
+            tf.tile(tf.reshape(ids, [-1]), [count]), splits, validate=False
+        )
+
+    parts = [(0, in_every_row(start))]
+    for number, segment in enumerate(zip(values, row_splits, strict=True)):
+        parts += [
+            (number, tf.RaggedTensor.from_row_splits(*segment, validate=False)),
+            (number, in_every_row(separator)),
+        ]
+    pairs = [
+        part.with_values(tf.stack([part.values, tf.zeros_like(part.values) + number], 1))
+        for number, part in parts
+    ]
+    joined = tf.concat(pairs, 1)
+    return joined.values[:, 0], joined.values[:, 1], joined.row_splits
+
+
+def pad(
+    values: tf.Tensor, row_splits: tf.Tensor, length: tf.Tensor, padding: TensorLike
+) -> list[tf.Tensor]:
+    shape = tf.stack([tf.size(row_splits, tf.int64) - 1, length])
+    return [
+        tf.RaggedTensor.from_row_splits(each, row_splits, validate=False).to_tensor(
+            fill, shape=shape
+        )
+        for each, fill in [(values, padding), (tf.ones_like(values), 0)]
+    ]
+
+
+def spell(tokens: Sequence[str], ids: tf.Tensor) -> tf.Tensor:
+    return tf.gather(np.array([token.encode() for token in tokens], object), ids)
+
+
+def detokenize(
+    vocab: Vocab, ids: tf.Tensor, row_splits: tf.Tensor, unknown_token: str
+) -> tf.Tensor:
+    tokens = [*vocab.tokens, *[unknown_token] * bool(unknown_token)]
+    inner = [
+        token[2:] if vocab._continues_word(i, token) else f" {token}"
+        for i, token in enumerate(tokens)
+    ]
+    ids = tf.minimum(ids, len(vocab)) if unknown_token else ids
+    splits = tf.cast(row_splits, tf.int32)
+    owners = owners_of(splits, ids)
+    is_first = tf.gather(splits, owners) == tf.range(tf.size(ids))
+    pieces = tf.where(is_first, spell(tokens, ids), spell(inner, ids))
+    return tf.strings.unsorted_segment_join(pieces, owners, tf.size(splits) - 1)
