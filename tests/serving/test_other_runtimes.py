@@ -14,7 +14,7 @@ def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     layer = bp.layers.MaskedLMPreprocessor(tiny, 8, layout="keras_hub")
     task = keras_hub.models.BertMaskedLM(backbone, preprocessor=layer)
     task.compile(jit_compile=False)
-    assert np.isfinite(task.fit(["a b c", "d e"], verbose=0).history["loss"]).all()
+    assert np.isfinite(task.fit(["a b c", "d e"], shuffle=False, verbose=0).history["loss"]).all()
     task.save(tmp_path / "task.keras")
     assert keras.saving.load_model(tmp_path / "task.keras").preprocessor.vocab == tiny
 

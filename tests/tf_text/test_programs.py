@@ -5,14 +5,15 @@ import pytest
 import tensorflow as tf
 import tensorflow_text
 from helpers import as_lists, described, lookup_table
+from tensorflow_text.python.ops import bert_tokenizer, item_selector_ops
 
 import tf_bertprep as bp
 
 TOKENS = ["[UNK]", "ta", "##cos", "!"]
 
 
-def in_both(run):
-    assert described(run(bp)) == described(run(tensorflow_text))
+def in_both(run, peer=tensorflow_text):
+    assert described(run(bp)) == described(run(peer))
 
 
 @pytest.fixture(params=["hash", "buckets", "values"])
@@ -58,7 +59,7 @@ def test_table_made_while_tracing_in_a_layer_or_in_a_tf1_graph(make_table):
 )
 def test_basic_tokenizer(options):
     texts = tf.constant(["Tacos, U.S. [unused1] 北京", ""])
-    in_both(lambda text: text.BasicTokenizer(**options).tokenize_with_offsets(texts))
+    in_both(lambda text: text.BasicTokenizer(**options).tokenize_with_offsets(texts), bert_tokenizer)
 
 
 def test_base_classes():
@@ -71,14 +72,14 @@ def test_base_classes():
 def test_nothing_selector(axis):
     ids = tf.ragged.constant([[[1, 2], [3]], [[4]]])
     ours, theirs = (
-        text.NothingSelector().get_selection_mask(ids, axis) for text in (bp, tensorflow_text)
+        text.NothingSelector().get_selection_mask(ids, axis) for text in (bp, item_selector_ops)
     )
     assert as_lists(ours) == as_lists(theirs)
 
 
 def test_odd_arguments_that_tf_text_takes():
     ids = tf.ragged.constant([[1, 2, 3, 4], [5, 6, 7, 8]])
-    value = tf.ragged.constant_value([[1, 2, 3], [4]])
+    value = tf.compat.v1.ragged.constant_value([[1, 2, 3], [4]])
     in_both(lambda text: text.pad_model_inputs(ids, 3.0))
     in_both(lambda text: text.WaterfallTrimmer(2).trim([value]))
     for rates in ([0.25, 0.75], tf.constant([0.25, 0.75])):

@@ -175,7 +175,7 @@ class _Tokenizer:
     def _take_characters(self, texts: tf.Tensor, counts_characters: bool) -> Pieces:
         # With a space after each, no rule needs to know where a text ends.
         text_splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
-            input=texts + " ",
+            input=tf.strings.join([texts, " "]),
             input_encoding="UTF-8",
             errors="replace",
             replacement_char=self._bad_byte,

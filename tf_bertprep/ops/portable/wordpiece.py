@@ -57,7 +57,7 @@ def _pieces(
         rests = tf.raw_ops.Substr(
             input=tf.gather(words.texts, active), pos=done, len=reach, unit=words.unit
         )
-        rests = tf.strings.substr("##", 0, extra) + rests
+        rests = tf.add(tf.strings.substr("##", 0, extra), rests)
         lengths, owners, splits = ranges(1, reach + 1)
         starts = tf.raw_ops.Substr(
             input=tf.gather(rests, owners),
