@@ -70,7 +70,7 @@ test-threads: build/threads/core_test
 threads_COMPILE := $(CXX) -fsanitize=thread
 aarch64_COMPILE := aarch64-linux-gnu-g++
 
-build/threads/core_test: build/threads/cc/core/lookup/vocab_cache_test.o \
+build/threads/core_test: $(patsubst %,build/threads/cc/core/%_test.o,base/threads lookup/vocab_cache) \
   $(patsubst %.cc,build/threads/%.o,$(filter $(TOKENIZER_FOLDERS),$(CORE)))
 
 test-aarch64: build/aarch64/core_test

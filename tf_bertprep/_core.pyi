@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -41,28 +41,35 @@ class MaskOptions:
         span_lengths: Sequence[float] | None,
     ) -> None: ...
 
+class ArrowTexts:
+    def __init__(self, source: object, /) -> None: ...
+    @property
+    def are_texts(self) -> bool: ...
+    def __len__(self) -> int: ...
+
+Texts: TypeAlias = Iterable[str | bytes] | ArrowTexts
+
 class CompiledVocab:
     def __init__(self, serialized: bytes, /) -> None: ...
     @property
     def memory_bytes(self) -> int: ...
     def patterns(self, are_normalized: bool, /) -> list[tuple[str, int, bool]]: ...
-    def tokenize(
-        self, texts: Iterable[str | bytes], offsets: bool, /
-    ) -> dict[str, NDArray[Any]]: ...
-    tokenize_by_reference = tokenize
+    def tokenize(self, texts: Texts, offsets: bool, threads: int, /) -> dict[str, NDArray[Any]]: ...
+    def tokenize_by_reference(self, texts: Texts, offsets: bool, /) -> dict[str, NDArray[Any]]: ...
     def preprocess_int32(
         self,
-        segments: dict[str, Iterable[str | bytes]],
+        segments: dict[str, Texts],
         options: RowOptions,
         masking: MaskOptions,
         seed: int | None,
         epoch: int,
+        threads: int,
         /,
     ) -> dict[str, NDArray[Any]]: ...
     preprocess_int64 = preprocess_int32
     def windows_int32(
         self,
-        segments: Sequence[tuple[str, Iterable[str | bytes], Sequence[int]]],
+        segments: Sequence[tuple[str, Texts, Sequence[int]]],
         options: RowOptions,
         width: int | None,
         width_step: int,
@@ -70,6 +77,7 @@ class CompiledVocab:
         extras: set[str],
         counts_characters: bool | None,
         with_special_tokens: bool,
+        threads: int,
         /,
     ) -> dict[str, NDArray[Any]]: ...
     windows_int64 = windows_int32
@@ -81,6 +89,7 @@ class CompiledVocab:
         masking: MaskOptions,
         seed: int | None,
         epoch: int,
+        threads: int,
         /,
     ) -> dict[str, NDArray[Any]]: ...
     mask_int64 = mask_int32
@@ -184,7 +193,7 @@ class WordCounts:
     def memory_bytes(self) -> int: ...
     @property
     def too_long_count(self) -> int: ...
-    def add_texts(self, texts: Iterable[str | bytes], /) -> None: ...
+    def add_texts(self, texts: Iterable[str | bytes], threads: int, /) -> None: ...
     def take_lines(self, count: int, /) -> list[bytes]: ...
     def add_lines(self, lines: bytes, /) -> None: ...
     def keep_commonest(self, max_bytes: int, /) -> None: ...

@@ -1,6 +1,7 @@
 """The same results as NumPy arrays, without TensorFlow and with the GIL released.
 
-For PyTorch, JAX and the worker processes of data loaders.
+For PyTorch, JAX and the worker processes of data loaders. Each function takes `threads`, where None
+is every core that the process may use. The values do not depend on it.
 """
 
 import dataclasses
@@ -14,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _core
-from tf_bertprep._base import arguments
+from tf_bertprep._base import arguments, extras
+from tf_bertprep._base.threads import thread_count
 from tf_bertprep._base.types import (
     CorpusLike,
     FeaturesLike,
@@ -29,7 +31,7 @@ from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate, RateByStep
 from tf_bertprep._rows.padding import padded
 from tf_bertprep._rows.recipe import Recipe
-from tf_bertprep._rows.segments import segments_of
+from tf_bertprep._rows.segments import from_arrow, segments_of
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.corpus.examples.batches import Batches
@@ -77,18 +79,36 @@ class Tokens:
     def to_list(self) -> list[list[int]]:
         return [row.tolist() for row in self]
 
+    def __arrow_c_array__(self, requested_schema: object = None) -> Any:
+        """Gives Arrow the ids as a `large_list<int32>`, without a copy."""
+        arrow = extras.load("pyarrow", "parquet")
+        rows = arrow.LargeListArray.from_arrays(self.row_splits, self.ids)
+        return rows.__arrow_c_array__(requested_schema)
+
 
 def tokenize(
-    vocab: VocabLike, texts: str | bytes | Iterable[str | bytes], *, offsets: bool = False
+    vocab: VocabLike,
+    texts: str | bytes | Iterable[str | bytes],
+    *,
+    offsets: bool = False,
+    threads: int | None = 1,
 ) -> Tokens:
     """Returns a row of ids for each text. A lone text gives one row.
 
-    Offsets index what was passed: the characters of a `str`, the bytes of `bytes`.
+    An Arrow column is read without a copy. Offsets index what was passed: the characters of a
+    string, the bytes of `bytes`.
 
     >>> tokens = tokenize(["[UNK]", "cafe", "##s"], ["Cafés", ""], offsets=True)
     >>> tokens.to_list(), tokens.starts.tolist(), tokens.ends.tolist()
     ([[1, 2], []], [0, 4], [4, 5])
     """
+    settings = arguments.flag("offsets", offsets), thread_count("threads", threads)
+    return Tokens(**as_vocab(vocab)._compiled.tokenize(_batch_of(texts), *settings))
+
+
+def _batch_of(texts: TextLike) -> "_core.Texts":
+    if (arrow := from_arrow(texts)) is not None:
+        return arrow
     batch: Any = texts
     if hasattr(batch, "columns"):  # A table, which would give its columns' names.
         if (batch := np.asarray(batch, object)).shape[1] != 1:
@@ -99,7 +119,7 @@ def tokenize(
         batch = [batch]
     if isinstance(batch, Mapping | set | frozenset) or not isinstance(batch, Iterable):
         raise TypeError(f"texts={arguments.describe(texts)} is not text; pass a list of str.")
-    return Tokens(**as_vocab(vocab)._compiled.tokenize(batch, arguments.flag("offsets", offsets)))
+    return batch
 
 
 def bert_preprocess(
@@ -118,6 +138,7 @@ def bert_preprocess(
     is_split_into_words: bool = False,
     extras: Sequence[Extra] = (),
     offset_unit: OffsetUnit | None = None,
+    threads: int | None = 1,
 ) -> ModelInputs:
     """As `tf_bertprep.bert_preprocess`. By default, offsets count the characters of a `str`.
 
@@ -133,7 +154,15 @@ def bert_preprocess(
     run = compiled.windows_int32 if recipe.layout.dtype == "int32" else compiled.windows_int64
     in_chars = options.offset_unit and options.offset_unit == "char"
     flat = run(
-        segments, recipe.native_rows, None, step, options.stride, {*options.extras}, in_chars, True
+        segments,
+        recipe.native_rows,
+        None,
+        step,
+        options.stride,
+        {*options.extras},
+        in_chars,
+        True,
+        thread_count("threads", threads),
     )
 
     shape = (len(flat["lengths"]), int(flat["lengths"].max(initial=step)))
@@ -183,6 +212,7 @@ def bert_pretrain_preprocess(
     epoch: int = 0,
     padding: Padding = "max_length",
     pad_to_multiple_of: int | None = None,
+    threads: int | None = 1,
 ) -> ModelInputs:
     """As `tf_bertprep.bert_pretrain_preprocess`, with the same masks for the same seed.
 
@@ -203,6 +233,7 @@ def bert_pretrain_preprocess(
         {each.name: each.texts for each in segments},
         recipe.native_rows,
         *_this_call(masking, recipe.mask_options, seed, epoch),
+        thread_count("threads", threads),
     )
     if step < max_seq_length:
         width = -(-outputs["mask"].sum(1).max(initial=1) // step) * step
@@ -225,6 +256,7 @@ def mask(
     layout: LayoutName | None = None,
     seed: int | None = None,
     epoch: int = 0,
+    threads: int | None = 1,
 ) -> ModelInputs:
     """As `tf_bertprep.mask`, with the same masks for the same seed.
 
@@ -244,6 +276,7 @@ def mask(
         given.arrays.get("mask", nothing),
         given.arrays.get("word_ids", nothing),
         *_this_call(masking, options, seed, epoch),
+        thread_count("threads", threads),
     )
     outputs = outputs if ids.ndim == 2 else {name: output[0] for name, output in outputs.items()}
     return given.arrange(outputs, np.array)
@@ -280,6 +313,7 @@ def pretraining_dataset(
     validation_rate: float = 0.01,
     start_step: int = 0,
     first_position: int = 0,
+    threads: int | None = 1,
 ) -> Batches:
     """As `tf_bertprep.pretraining_dataset`, with the same batches for the same seed.
 
@@ -291,7 +325,7 @@ def pretraining_dataset(
     >>> next(iter(batches))["input_word_ids"].tolist()
     [[2, 5, 3, 6, 3, 0]]
     """
-    return Batches(Feed(corpus, vocab, locals()))
+    return Batches(Feed(corpus, vocab, locals()), thread_count("threads", threads))
 
 
 def load_shards(
@@ -302,6 +336,7 @@ def load_shards(
     shuffle: bool = True,
     seed: int | None = None,
     shard: tuple[int, int] | None = None,
+    threads: int | None = 1,
 ) -> Batches:
     """As `tf_bertprep.load_shards`. The result has `state_dict()` and `load_state_dict(state)`.
 
@@ -312,7 +347,7 @@ def load_shards(
     ...     [batch["masked_lm_ids"][0, 0].item() for batch in load_shards(folder)]
     [5]
     """
-    return Batches(ShardFeed(folder, locals()))
+    return Batches(ShardFeed(folder, locals()), thread_count("threads", threads))
 
 
 def _this_call(

@@ -20,10 +20,10 @@ namespace {
 namespace py = pybind11;
 using Unlocked = py::call_guard<py::gil_scoped_release>;
 
-void AddTexts(WordCounts& counts, const py::handle& sequence) {
+void AddTexts(WordCounts& counts, const py::handle& sequence, size_t threads) {
   Texts texts(sequence, "texts");
   const py::gil_scoped_release unlocked;
-  counts.AddTexts(texts.Utf8());
+  counts.AddTexts(texts.Utf8(threads), threads);
 }
 
 py::list TakeLines(WordCounts& counts, size_t count) {

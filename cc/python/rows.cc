@@ -41,7 +41,8 @@ void ShortenForRow(Texts& texts, const CompiledVocab& compiled,
 template <typename T>
 py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
                       const RowOptions& options, const MaskOptions& masking,
-                      std::optional<int64_t> seed, int64_t epoch) {
+                      std::optional<int64_t> seed, int64_t epoch,
+                      size_t threads) {
   std::vector<Texts> segments;
   for (const auto [name, texts] : named) {
     segments.emplace_back(texts, name.template cast<std::string>());
@@ -51,7 +52,7 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
     const py::gil_scoped_release unlocked;
     for (Texts& texts : segments) {
       ShortenForRow(texts, compiled, options, segments.size());
-      utf8.push_back(texts.Utf8());
+      utf8.push_back(texts.Utf8(threads));
     }
   }
   const size_t rows = CommonSize(TextBatch(utf8));
@@ -62,7 +63,7 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
                              outputs.Predicted<T>(rows, length, masking)};
   {
     const py::gil_scoped_release unlocked;
-    Preprocess<T>(compiled, utf8, options, inputs, job);
+    Preprocess<T>(compiled, utf8, options, inputs, job, threads);
   }
   return outputs.arrays();
 }
@@ -72,7 +73,7 @@ template <typename T>
 py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
                 const Array<int64_t>& mask, const Array<int64_t>& word_ids,
                 const MaskOptions& masking, std::optional<int64_t> seed,
-                int64_t epoch) {
+                int64_t epoch, size_t threads) {
   const GivenRows rows = {static_cast<size_t>(ids.shape(0)),
                           static_cast<size_t>(ids.shape(1)), View(ids),
                           View(mask), View(word_ids)};
@@ -83,7 +84,7 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
       outputs.Predicted<T>(rows.count, ids.shape(1), masking)};
   {
     const py::gil_scoped_release unlocked;
-    MaskRows<T>(compiled.vocab, rows, inputs, job);
+    MaskRows<T>(compiled.vocab, rows, inputs, job, threads);
   }
   return outputs.arrays();
 }
@@ -99,7 +100,8 @@ py::dict WindowsAs(
         std::tuple<std::string, py::object, std::vector<int64_t>>>& given,
     const RowOptions& rows, std::optional<size_t> width, size_t width_step,
     std::optional<size_t> stride, const std::set<std::string>& extras,
-    std::optional<bool> counts_characters, bool with_special_tokens) {
+    std::optional<bool> counts_characters, bool with_special_tokens,
+    size_t threads) {
   std::vector<Texts> texts;
   size_t count = 0;
   size_t bytes_count = 0;
@@ -117,14 +119,17 @@ py::dict WindowsAs(
       bytes_count < count) {
     Refuse("some texts are str and some bytes, so pass offset_unit.");
   }
-  const WindowOptions options = {
-      rows, stride, with_offsets || extras.contains("word_ids"),
-      counts_characters.value_or(bytes_count == 0), with_special_tokens};
+  const WindowOptions options = {rows,
+                                 stride,
+                                 with_offsets || extras.contains("word_ids"),
+                                 counts_characters.value_or(bytes_count == 0),
+                                 with_special_tokens,
+                                 threads};
   std::optional<py::gil_scoped_release> unlocked(std::in_place);
   std::vector<SegmentTexts> segments;
   for (size_t i = 0; i < texts.size(); ++i) {
     if (!stride) ShortenForRow(texts[i], compiled, rows, texts.size());
-    segments.push_back({texts[i].Utf8(), std::get<2>(given[i])});
+    segments.push_back({texts[i].Utf8(threads), std::get<2>(given[i])});
   }
   const Windows windows(compiled, segments, options);
   const size_t padded = RoundUp(

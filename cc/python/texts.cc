@@ -1,10 +1,13 @@
 #include "cc/python/texts.h"
 
+#include <array>
+#include <cstring>
 #include <string>
 
 #include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/tokenizer/tokenizer.h"
+#include "cc/python/arrow_texts.h"
 
 namespace bertprep::python {
 namespace {
@@ -17,12 +20,54 @@ char32_t Encodable(char32_t code) {
   return code >= 0xD800 && code <= 0xDFFF ? utf8::kNoCharacter : code;
 }
 
+// The UTF-8 of a character below U+10000. A table spares the branch on its
+// size, which goes wrong at every space between words of another script.
+struct Encoding {
+  std::array<char, 3> bytes;
+  uint8_t size;
+};
+
+const auto kEncodings = [] {
+  std::array<Encoding, 0x10000> encodings = {};
+  for (char32_t code = 0; auto& [bytes, size] : encodings) {
+    size = utf8::Encode(Encodable(code++), bytes.data()) - bytes.data();
+  }
+  return encodings;
+}();
+
+// It may write three bytes past the end that it returns.
+template <typename Code>
+char* EncodeAs(const void* data, size_t size, char* out) {
+  for (const char32_t code : std::span(static_cast<const Code*>(data), size)) {
+    if (code > 0xFFFF) {
+      out = utf8::Encode(code, out);
+    } else {
+      const Encoding encoding = kEncodings[code];
+      std::memcpy(out, &encoding, sizeof encoding);
+      out += encoding.size;
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 Texts::Texts(const py::handle& texts, std::string_view name)
-    : owners_(py::reinterpret_borrow<py::object>(texts)) {
-  items_.reserve(owners_.size());
-  for (const py::handle text : owners_) {
+    : owner_(py::reinterpret_borrow<py::object>(texts)) {
+  if (py::isinstance<ArrowTexts>(texts)) {
+    const auto& arrow = texts.cast<const ArrowTexts&>();
+    are_arrow_strings_ = !arrow.are_binary();
+    bytes_count_ = arrow.are_binary() ? arrow.size() : 0;
+    items_.reserve(arrow.size());
+    for (const std::string_view text : arrow.Views(name)) {
+      items_.push_back({text.data(), text.size(), 0});
+    }
+    return;
+  }
+  const py::tuple objects = owner_;
+  owner_ = objects;
+  items_.reserve(objects.size());
+  for (const py::handle text : objects) {
     PyObject* const object = text.ptr();
     if (PyUnicode_Check(object)) {
       const int code_bytes = static_cast<int>(PyUnicode_KIND(object));
@@ -44,70 +89,81 @@ Texts::Texts(const py::handle& texts, std::string_view name)
 }
 
 void Texts::Shorten(const CompiledVocab& compiled, size_t pieces) {
+  Buffer<char> scratch;
   for (Item& item : items_) {
     Item start = item;
     for (start.size = 4096 + 16 * pieces;
          item.code_bytes != 0 && start.size < item.size / 2; start.size *= 4) {
-      encoded_.Truncate(0);
-      Encode(start);
-      if (Tokenizer(compiled).Decides({encoded_.span().data(), encoded_.size()},
-                                      pieces))
+      scratch.Truncate(0);
+      if (Tokenizer(compiled).Decides(Encoded(start, scratch), pieces))
         item = start;
     }
   }
 }
 
-void Texts::Encode(const Item& item) {
-  if (item.code_bytes == 1) EncodeAs<Py_UCS1>(item);
-  if (item.code_bytes == 2) EncodeAs<Py_UCS2>(item);
-  if (item.code_bytes == 4) EncodeAs<Py_UCS4>(item);
+size_t Texts::Length(Part part) const {
+  size_t length = 0;
+  for (size_t i = part.begin; i < part.end; ++i) {
+    CheckTextSize(items_[i].size);
+    length += items_[i].size;
+  }
+  return length;
 }
 
-std::vector<std::string_view> Texts::Utf8() {
-  encoded_.Truncate(0);
-  std::vector<size_t> ends;
-  ends.reserve(size());
-  for (const Item& item : items_) {
-    Encode(item);
-    ends.push_back(encoded_.size());
-  }
-  // Only now has the buffer stopped moving.
-  std::vector<std::string_view> views;
-  views.reserve(size());
-  size_t begin = 0;
-  for (size_t i = 0; i < size(); begin = ends[i++]) {
-    const Item& item = items_[i];
-    if (item.code_bytes == 0) {
-      views.emplace_back(static_cast<const char*>(item.data), item.size);
-    } else {
-      views.emplace_back(encoded_.span().data() + begin, ends[i] - begin);
+std::string_view Texts::Encoded(const Item& item, Buffer<char>& scratch) {
+  const auto [data, size, code_bytes] = item;
+  if (code_bytes == 0) return {static_cast<const char*>(data), size};
+  CheckTextSize(size);
+  char* const begin = scratch.Room(size * (code_bytes + 1) + sizeof(Encoding));
+  const char* const end = code_bytes == 1 ? EncodeAs<Py_UCS1>(data, size, begin)
+                          : code_bytes == 2
+                              ? EncodeAs<Py_UCS2>(data, size, begin)
+                              : EncodeAs<Py_UCS4>(data, size, begin);
+  scratch.Commit(end - begin);
+  return {begin, end};
+}
+
+std::string_view Texts::Utf8(size_t index, Buffer<char>& scratch) const {
+  const Item& ahead = items_[std::min(index + 2, size() - 1)];
+  Prefetch({static_cast<const char*>(ahead.data), ahead.size});
+  return Encoded(items_[index], scratch);
+}
+
+std::vector<std::string_view> Texts::Utf8(size_t threads) {
+  std::vector<std::string_view> views(size());
+  const Division division(size(), threads);
+  encoded_ = std::vector<Buffer<char>>(division.size());
+  division.Run([&](Part part) {
+    Buffer<char>& scratch = encoded_[part.index];
+    for (size_t i = part.begin; i < part.end; ++i) {
+      views[i] = Encoded(items_[i], scratch);
     }
-  }
+    // Only now has the buffer stopped moving.
+    const char* next = scratch.span().data();
+    for (size_t i = part.begin; i < part.end; ++i) {
+      if (items_[i].code_bytes == 0) continue;
+      views[i] = {next, views[i].size()};
+      next += views[i].size();
+    }
+  });
   return views;
 }
 
-template <typename Code>
-void Texts::EncodeAs(const Item& item) {
-  CheckTextSize(item.size);
-  char* const begin = encoded_.Room(item.size * (sizeof(Code) + 1));
-  char* end = begin;
-  for (const Code code :
-       std::span(static_cast<const Code*>(item.data), item.size)) {
-    end = utf8::Encode(Encodable(code), end);
-  }
-  encoded_.Commit(end - begin);
-}
-
-void Texts::WriteOffsets(size_t index, std::string_view utf8,
-                         std::span<const Origin> origins, int64_t* starts,
-                         int64_t* ends) const {
-  const bool in_bytes = items_[index].code_bytes == 0;
-  utf8::CharacterCounter counter(utf8);
+void Texts::AppendOffsets(size_t index, std::string_view utf8,
+                          std::span<const Origin> origins,
+                          utf8::CharacterCounter& counter,
+                          Buffer<int64_t>& starts,
+                          Buffer<int64_t>& ends) const {
+  const bool counts = are_arrow_strings_ || items_[index].code_bytes != 0;
+  counter.Start(counts ? utf8 : "");
+  int64_t* start = starts.Room(origins.size());
+  int64_t* end = ends.Room(origins.size());
   for (const Origin& origin : origins) {
-    const auto [begin, end] = origin.extent;
-    *starts++ = in_bytes ? begin : counter.Before(begin);
-    *ends++ = in_bytes ? end : counter.Before(end);
+    *start++ = counter.Before(origin.extent.begin);
+    *end++ = counter.Before(origin.extent.end);
   }
+  starts.Commit(origins.size());
+  ends.Commit(origins.size());
 }
 
 }  // namespace bertprep::python

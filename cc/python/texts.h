@@ -10,12 +10,15 @@
 #include <vector>
 
 #include "cc/core/base/buffer.h"
+#include "cc/core/base/threads.h"
+#include "cc/core/base/utf8.h"
 #include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/words/pieces.h"
 
 namespace bertprep::python {
 
-// A sequence of `str` and `bytes`, readable as UTF-8 without the GIL.
+// A sequence of `str` and `bytes`, or ArrowTexts, readable as UTF-8 without the
+// GIL.
 //
 // Python's own conversion would need the GIL, and would leave a second copy of
 // each text cached inside its `str`.
@@ -31,14 +34,20 @@ class Texts {
   // Spares the encoding of what cannot change a text's first `pieces`.
   void Shorten(const CompiledVocab& compiled, size_t pieces);
 
-  // Every text as UTF-8, valid until the next call. ASCII is not copied.
-  std::vector<std::string_view> Utf8();
+  // The characters or bytes of some texts. Refuses a text that is too long.
+  size_t Length(Part part) const;
 
-  // Writes the origins of the pieces of text `index`, whose UTF-8 is `utf8`, in
-  // the units that Python indexes it by: characters or bytes.
-  void WriteOffsets(size_t index, std::string_view utf8,
-                    std::span<const Origin> origins, int64_t* starts,
-                    int64_t* ends) const;
+  // One text as UTF-8, appended to `scratch` unless it is ASCII or bytes.
+  std::string_view Utf8(size_t index, Buffer<char>& scratch) const;
+  // Every text, valid until the next call.
+  std::vector<std::string_view> Utf8(size_t threads = 1);
+
+  // Appends the origins of the pieces of text `index`, whose UTF-8 is `utf8`,
+  // in the units that Python indexes it by: characters or bytes.
+  void AppendOffsets(size_t index, std::string_view utf8,
+                     std::span<const Origin> origins,
+                     utf8::CharacterCounter& counter, Buffer<int64_t>& starts,
+                     Buffer<int64_t>& ends) const;
 
  private:
   struct Item {
@@ -47,14 +56,13 @@ class Texts {
     int code_bytes;  // 1, 2 or 4 for a `str` to encode; 0 if it is bytes.
   };
 
-  void Encode(const Item& item);
-  template <typename Code>
-  void EncodeAs(const Item& item);
+  static std::string_view Encoded(const Item& item, Buffer<char>& scratch);
 
-  pybind11::tuple owners_;  // Another thread may change the caller's list.
+  pybind11::object owner_;  // Another thread may change the caller's list.
   std::vector<Item> items_;
-  Buffer<char> encoded_;
+  std::vector<Buffer<char>> encoded_;
   size_t bytes_count_ = 0;
+  bool are_arrow_strings_ = false;
 };
 
 }  // namespace bertprep::python

@@ -3,12 +3,14 @@
 import keras
 import keras_hub
 import numpy as np
+import pytest
 import tensorflow as tf
 from helpers import as_lists
 
 import tf_bertprep as bp
 
 
+@pytest.mark.filterwarnings("ignore:Gradients do not exist")  # The task has no use for its pooler.
 def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     backbone = keras_hub.models.BertBackbone(len(tiny), 1, 1, 4, 4, max_sequence_length=8)
     layer = bp.layers.MaskedLMPreprocessor(tiny, 8, layout="keras_hub")

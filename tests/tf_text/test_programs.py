@@ -59,7 +59,9 @@ def test_table_made_while_tracing_in_a_layer_or_in_a_tf1_graph(make_table):
 )
 def test_basic_tokenizer(options):
     texts = tf.constant(["Tacos, U.S. [unused1] 北京", ""])
-    in_both(lambda text: text.BasicTokenizer(**options).tokenize_with_offsets(texts), bert_tokenizer)
+    in_both(
+        lambda text: text.BasicTokenizer(**options).tokenize_with_offsets(texts), bert_tokenizer
+    )
 
 
 def test_base_classes():

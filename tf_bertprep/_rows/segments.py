@@ -1,4 +1,4 @@
-"""Texts in Python's and NumPy's containers, as the core takes them."""
+"""Texts in the containers of Python, NumPy and Arrow, as the core takes them."""
 
 import itertools
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import TextLike
 from tf_bertprep._rows.features import batch_shape
@@ -13,7 +14,7 @@ from tf_bertprep._rows.features import batch_shape
 
 class Segment(NamedTuple):
     name: str  # For messages.
-    texts: list[Any]
+    texts: "list[Any] | _core.ArrowTexts"
     word_splits: list[int]  # Empty unless the texts are words.
 
 
@@ -37,7 +38,21 @@ def segment(name: str, examples: Any, are_words: bool) -> Segment:
     return Segment(f"The words of {name}", list(itertools.chain.from_iterable(examples)), splits)
 
 
-def _texts(name: str, texts: TextLike) -> tuple[tuple[int, ...], list[Any]]:
+def from_arrow(texts: TextLike) -> _core.ArrowTexts | None:
+    """None unless they are one column of text that already lies in Arrow's memory."""
+    if not (hasattr(texts, "__arrow_c_array__") or hasattr(texts, "__arrow_c_stream__")):
+        return None
+    # pandas has the interface for any column, and would convert one of objects.
+    is_pandas, dtype = hasattr(texts, "iloc"), getattr(texts, "dtype", None)
+    if hasattr(texts, "columns") or (is_pandas and getattr(dtype, "storage", None) != "pyarrow"):
+        return None
+    arrow = _core.ArrowTexts(texts)
+    return arrow if arrow.are_texts else None
+
+
+def _texts(name: str, texts: TextLike) -> tuple[tuple[int, ...], Any]:
+    if (arrow := from_arrow(texts)) is not None:
+        return (len(arrow),), arrow
     # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
     array = np.asarray(texts, dtype=object)
     return array.shape, array.ravel().tolist()

@@ -70,6 +70,7 @@ class Call:
             _EXTRAS,
             True,
             self.add_special_tokens,
+            1,
         )
         is_cut = not truncates and outputs["lengths"].max() >= length
         if is_cut or (not self.add_special_tokens and not outputs["mask"].any()):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import IO
 
 from tf_bertprep import _core
+from tf_bertprep._base.threads import usable_cores
 
 MAX_TABLE_BYTES = 2**28  # Past this, counts wait in temporary files.
 MAX_LEARNED_BYTES = 2**24  # Of the commonest distinct words, end to end.
@@ -19,7 +20,7 @@ def count_words(batches: Iterable[Sequence[str | bytes]], vocab: bytes) -> _core
     with contextlib.ExitStack() as files:
         parts: list[IO[bytes]] = []
         for batch in batches:
-            counts.add_texts(batch)
+            counts.add_texts(batch, usable_cores())
             if counts.memory_bytes > MAX_TABLE_BYTES:
                 parts = parts or [
                     files.enter_context(tempfile.TemporaryFile()) for _ in range(_PARTS)

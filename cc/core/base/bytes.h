@@ -1,10 +1,12 @@
 #ifndef BERTPREP_CC_CORE_BASE_BYTES_H_
 #define BERTPREP_CC_CORE_BASE_BYTES_H_
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace bertprep {
 
@@ -16,6 +18,15 @@ inline uint64_t Load64(const char* bytes) {
   uint64_t value = 0;
   std::memcpy(&value, bytes, sizeof value);
   return value;
+}
+
+// Asks for the start of a text that will be read soon. Texts are too short and
+// too scattered for the processor to foresee that by itself.
+inline void Prefetch(std::string_view text) {
+  constexpr size_t kLine = 64;
+  for (size_t i = 0; i < 5 * kLine; i += kLine) {
+    __builtin_prefetch(text.data() + std::min(i, text.size()));
+  }
 }
 
 constexpr uint64_t InEveryByte(uint8_t byte) {

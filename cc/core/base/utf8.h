@@ -1,11 +1,15 @@
 #ifndef BERTPREP_CC_CORE_BASE_UTF8_H_
 #define BERTPREP_CC_CORE_BASE_UTF8_H_
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "cc/core/base/buffer.h"
 #include "cc/core/base/bytes.h"
 
 namespace bertprep::utf8 {
@@ -62,10 +66,14 @@ inline Decoded DecodeBefore(std::string_view text, size_t end) {
   return begin + decoded.size == end ? decoded : Decoded{kReplacement, 1};
 }
 
-// Whether `text` has eight bytes of ASCII from `pos` on.
-inline bool AsciiAhead(std::string_view text, size_t pos) {
-  return pos + 8 <= text.size() &&
-         (Load64(&text[pos]) & InEveryByte(0x80)) == 0;
+// Whether `text` has `kSize` bytes of ASCII from `pos` on.
+template <size_t kSize = 8>
+bool AsciiAhead(std::string_view text, size_t pos) {
+  static_assert(kSize % 8 == 0);
+  if (pos + kSize > text.size()) return false;
+  uint64_t bits = 0;
+  for (size_t i = 0; i < kSize; i += 8) bits |= Load64(&text[pos + i]);
+  return (bits & InEveryByte(0x80)) == 0;
 }
 
 // How many bytes of `text` come before the first that is not UTF-8.
@@ -83,22 +91,42 @@ inline size_t ValidSize(std::string_view text) {
   return pos;
 }
 
-// Turns byte offsets that seldom decrease into character offsets.
+// Turns byte offsets into character offsets. It counts every byte that
+// continues no character.
 class CharacterCounter {
  public:
-  explicit CharacterCounter(std::string_view text) : text_(text) {}
+  void Start(std::string_view text) {
+    groups_.Truncate(0);
+    char bits = 0;
+    for (const char byte : text) bits = static_cast<char>(bits | byte);
+    if ((bits & 0x80) == 0) return;
+    uint32_t count = 0;
+    const auto add = [&](uint64_t bytes) {
+      const uint64_t firsts = (~bytes >> 7 | bytes >> 6) & InEveryByte(1);
+      const uint64_t sums = firsts * InEveryByte(1);
+      groups_.Append({count, std::bit_cast<Counts>(sums << 8)});
+      count += sums >> 56;
+    };
+    for (; text.size() >= 8; text.remove_prefix(8)) add(Load64(text.data()));
+    std::array<char, 8> last = {};
+    std::ranges::copy(text, last.begin());
+    add(Load64(last.data()));
+  }
 
-  uint32_t Before(size_t byte) {
-    for (; pos_ < byte; ++pos_) count_ += IsContinuation(text_[pos_]) ? 0 : 1;
-    for (; pos_ > byte; --pos_)
-      count_ -= IsContinuation(text_[pos_ - 1]) ? 0 : 1;
-    return count_;
+  uint32_t Before(uint32_t byte) const {
+    if (groups_.size() == 0) return byte;  // The text is ASCII.
+    const Group& group = groups_.span()[byte / 8];
+    return group.before + group.within[byte % 8];
   }
 
  private:
-  std::string_view text_;
-  size_t pos_ = 0;
-  uint32_t count_ = 0;
+  using Counts = std::array<uint8_t, 8>;
+  struct Group {  // Of eight bytes.
+    uint32_t before;
+    Counts within;
+  };
+
+  Buffer<Group> groups_;
 };
 
 inline size_t EncodedSize(char32_t code) {

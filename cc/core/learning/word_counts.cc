@@ -7,6 +7,7 @@
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
+#include "cc/core/base/threads.h"
 #include "cc/core/base/utf8.h"
 
 namespace bertprep {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kBytesAnEntry = 80;  // A node, its bucket and malloc's header.
 constexpr size_t kMaxHeldRuns = size_t{1} << 18;
+constexpr size_t kMaxHeldWords = size_t{1} << 12;
 
 // Calls `body` on each run of bytes between spaces and line ends. No rule of
 // normalization looks across those.
@@ -37,30 +39,22 @@ void CountCharacters(CountedWord word, CharacterCounts& out) {
 
 }  // namespace
 
-void WordCounts::AddTexts(std::span<const std::string_view> texts) {
+void WordCounts::AddTexts(std::span<const std::string_view> texts,
+                          size_t threads) {
+  std::mutex mutex;
   // Most runs repeat, so they are counted first and normalized once.
-  std::unordered_map<std::string_view, int64_t> runs;
-  WordSplitter splitter(options(), added_);
-  const auto add_runs = [&] {
-    for (const auto& [run, count] : runs) {
-      TokenFinder::Cursor cursor;
-      for (size_t pos = 0; pos < run.size();) {
-        const auto kept = added_.typed.Next(run, cursor);
-        splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
-        AddWords(splitter, count);
-        pos = kept ? kept->end : run.size();
-      }
+  Division(texts.size(), threads, /*max_parts_a_thread=*/1).Run([&](Part part) {
+    Runs runs;
+    for (size_t i = part.begin; i < part.end; ++i) {
+      CheckTextSize(texts[i].size());
+      ForEachRun(texts[i], [&](std::string_view run) {
+        ++runs[run];
+        if (runs.size() == kMaxHeldRuns)
+          AddRuns(std::exchange(runs, {}), mutex);
+      });
     }
-    runs.clear();
-  };
-  for (const std::string_view text : texts) {
-    CheckTextSize(text.size());
-    ForEachRun(text, [&](std::string_view run) {
-      ++runs[run];
-      if (runs.size() == kMaxHeldRuns) add_runs();
-    });
-  }
-  add_runs();
+    AddRuns(runs, mutex);
+  });
 }
 
 std::vector<std::string> WordCounts::TakeLines(size_t count) {
@@ -126,18 +120,36 @@ size_t WordCounts::MemoryBytes() const {
   return counts_.size() * kBytesAnEntry + word_bytes_;
 }
 
-void WordCounts::AddWords(WordSplitter& splitter, int64_t count) {
-  std::string spelling;
-  while (const Word* word = splitter.Next()) {
-    if (word->added_id != kNoId) continue;
-    if (word->too_long) {
-      too_long_count_ += count;
-      continue;
+// Normalizes outside the lock, some thousand words at a time.
+void WordCounts::AddRuns(const Runs& runs, std::mutex& mutex) {
+  std::vector<std::pair<std::string, int64_t>> words;
+  int64_t too_long_count = 0;
+  const auto add_words = [&] {
+    const std::scoped_lock lock(mutex);
+    for (const auto& [word, count] : words) Add(word, count);
+    too_long_count_ += std::exchange(too_long_count, 0);
+    words.clear();
+  };
+  WordSplitter splitter(options(), added_);
+  for (const auto& [run, count] : runs) {
+    TokenFinder::Cursor cursor;
+    for (size_t pos = 0; pos < run.size();) {
+      const auto kept = added_.typed.Next(run, cursor);
+      splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
+      while (const Word* word = splitter.Next()) {
+        if (word->added_id != kNoId) continue;
+        if (word->too_long) {
+          too_long_count += count;
+          continue;
+        }
+        std::string& spelling = words.emplace_back("", count).first;
+        for (const Char& c : word->chars) utf8::Append(c.code, spelling);
+        if (words.size() == kMaxHeldWords) add_words();
+      }
+      pos = kept ? kept->end : run.size();
     }
-    spelling.clear();
-    for (const Char& c : word->chars) utf8::Append(c.code, spelling);
-    Add(spelling, count);
   }
+  add_words();
 }
 
 void WordCounts::Add(const std::string& word, int64_t count) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,7 +37,7 @@ class WordCounts {
   // Counts the words that `vocab` would have to look up.
   explicit WordCounts(Vocab vocab) : vocab_(std::move(vocab)), added_(vocab_) {}
 
-  void AddTexts(std::span<const std::string_view> texts);
+  void AddTexts(std::span<const std::string_view> texts, size_t threads = 1);
 
   // Removes all words, and returns them as lines in `count` parts. A word
   // always goes to the same part, so parts can be summed one at a time.
@@ -61,7 +62,9 @@ class WordCounts {
   using Rank =
       std::pair<int64_t, std::string>;  // Minus the count, and the text.
 
-  void AddWords(WordSplitter& splitter, int64_t count);
+  using Runs = std::unordered_map<std::string_view, int64_t>;
+
+  void AddRuns(const Runs& runs, std::mutex& mutex);
   void Add(const std::string& word, int64_t count);
 
   Vocab vocab_;

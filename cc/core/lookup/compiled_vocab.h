@@ -27,6 +27,10 @@ struct CompiledVocab {
         max_short_word(
             std::min({kMaxShortWord, vocab.options().max_chars_per_word,
                       vocab.options().max_bytes_per_word / 4})),
+        max_block_word(vocab.options().split_unknown_characters
+                           ? 0
+                           : std::min(max_short_word,
+                                      vocab.options().max_chars_per_token)),
         added(vocab),
         alphabet(vocab),
         trie(vocab, alphabet),
@@ -45,6 +49,7 @@ struct CompiledVocab {
 
   const Vocab vocab;
   const size_t max_short_word;  // Up to this many letters pass every limit.
+  const size_t max_block_word;  // And need no option of WordPiece.
   const AddedTokens added;
   const Alphabet alphabet;
   const Trie trie;

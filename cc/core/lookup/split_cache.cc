@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <utility>
 
 #include "cc/core/lookup/wordpiece.h"
 
@@ -10,31 +9,35 @@ namespace bertprep {
 
 namespace {
 
-size_t SplitPlain(const CompiledVocab& compiled, std::string_view word,
-                  int32_t* ids) {
-  std::array<Symbol, SplitCache::kMaxWordSize + 1> symbols;
-  std::ranges::transform(word, symbols.begin(), [&](char letter) {
-    return compiled.alphabet.SymbolOf(letter);
-  });
-  return SplitWord(compiled, {symbols.data(), word.size()}, ids,
-                   [](size_t, size_t, size_t) {});
-}
-
-size_t SplitAnew(const CompiledVocab& compiled, std::string_view word,
-                 int32_t* ids) {
+void SplitAnew(const CompiledVocab& compiled, std::string_view word,
+               SplitCache::Entry& entry) {
   const TokenFinder::Reach reach = compiled.added.ReachIn(word);
-  if (reach == TokenFinder::Reach::kBeyond) return 0;
+  if (reach == TokenFinder::Reach::kBeyond) return;
+  std::array<int32_t, SplitCache::kMaxWordSize> ids = {};
+  std::array<uint8_t, SplitCache::kMaxWordSize + 1> splits = {};
   size_t count = 0;
+  const auto split = [&](std::string_view letters) {
+    std::array<Symbol, SplitCache::kMaxWordSize + 1> symbols;
+    std::ranges::transform(letters, symbols.begin(), [&](char letter) {
+      return compiled.alphabet.SymbolOf(letter);
+    });
+    count += SplitWord(
+        compiled, {symbols.data(), letters.size()}, ids.data() + count,
+        [&](size_t i, size_t, size_t end) { splits[i + 1] = end; });
+  };
   size_t pos = 0;
   for (TokenFinder::Cursor cursor; reach == TokenFinder::Reach::kInside;) {
     const auto token = compiled.added.normalized.Next(word, cursor);
     if (!token) break;
-    count +=
-        SplitPlain(compiled, word.substr(pos, token->begin - pos), ids + count);
+    split(word.substr(pos, token->begin - pos));
     ids[count++] = token->id;
     pos = token->end;
   }
-  return count + SplitPlain(compiled, word.substr(pos), ids + count);
+  split(word.substr(pos));
+  std::copy_n(ids.begin(), entry.ids.size(), entry.ids.begin());
+  std::copy_n(splits.begin(), entry.splits.size(), entry.splits.begin());
+  entry.count = count <= SplitCache::kMaxPieces ? count : 0;
+  entry.has_added_token = pos > 0;
 }
 
 }  // namespace
@@ -44,23 +47,16 @@ SplitCache& SplitCache::OfThisThread() {
   return *cache;
 }
 
-size_t SplitCache::Split(const CompiledVocab& compiled, std::string_view word,
-                         int32_t* ids) {
+const SplitCache::Entry& SplitCache::Split(const CompiledVocab& compiled,
+                                           std::string_view word) {
   const ShortWord key = ShortWord::Of<kMaxWordSize>(word);
   Entry& entry = entries_[key.Hash() >> (64 - kIndexBits)];
-  if (entry.low == key.low && entry.high == key.high &&
-      entry.serial == compiled.serial) {
-    std::ranges::copy(entry.ids, ids);
-    return entry.count;
+  if (entry.word.low != key.low || entry.word.high != key.high ||
+      entry.serial != compiled.serial) {
+    entry = {key, compiled.serial, {}, {}, 0, false};
+    SplitAnew(compiled, word, entry);
   }
-
-  const size_t count = SplitAnew(compiled, word, ids);
-  const auto fits = [](int32_t id) { return std::in_range<uint16_t>(id); };
-  if (count <= kMaxPieces && std::all_of(ids, ids + count, fits)) {
-    entry = {key.low, key.high, compiled.serial, count, {}};
-    std::copy_n(ids, count, entry.ids.begin());
-  }
-  return count;
+  return entry;
 }
 
 }  // namespace bertprep

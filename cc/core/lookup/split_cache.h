@@ -16,29 +16,27 @@ namespace bertprep {
 class SplitCache {
  public:
   static constexpr size_t kMaxWordSize = ShortWord::kReadSize;
-  static constexpr size_t kMaxPieces = 4;
+  static constexpr size_t kMaxPieces = 6;
+
+  // A cache line.
+  struct alignas(64) Entry {
+    ShortWord word;
+    uint64_t serial;  // Of the vocabulary.
+    std::array<int32_t, kMaxPieces> ids;
+    std::array<uint8_t, kMaxPieces + 1> splits;  // The pieces' bytes.
+    uint8_t count;  // 0 if it has too many, or an added token may leave it.
+    bool has_added_token;  // Then `splits` says nothing.
+  };
 
   // One for each thread, 256 KiB, whatever vocabularies the thread uses.
   static SplitCache& OfThisThread();
 
-  // Writes the ids of a normalized word of at most kMaxWordSize letters, and
-  // returns how many. It reads kMaxWordSize bytes whatever the word's size, and
-  // may write kMaxPieces ids however few there are. It gives none for a word
-  // that an added token may reach beyond.
-  size_t Split(const CompiledVocab& compiled, std::string_view word,
-               int32_t* ids);
+  // Takes a normalized word of at most kMaxWordSize letters, and reads that
+  // many bytes whatever its size. The entry is valid until the next call.
+  const Entry& Split(const CompiledVocab& compiled, std::string_view word);
 
  private:
-  static constexpr int kIndexBits = 13;
-
-  // Half a cache line. Ids that need more than 16 bits are not remembered.
-  struct alignas(32) Entry {
-    uint64_t low;
-    uint64_t high;
-    uint64_t serial : 56;  // Of the vocabulary.
-    uint64_t count : 8;
-    std::array<uint16_t, kMaxPieces> ids;
-  };
+  static constexpr int kIndexBits = 12;
 
   std::array<Entry, size_t{1} << kIndexBits> entries_ = {};
 };

@@ -1,20 +1,20 @@
 #include "cc/core/lookup/trie.h"
 
 #include <algorithm>
-#include <limits>
 #include <span>
 #include <string_view>
 #include <utility>
 
 #include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
 
 namespace bertprep {
 namespace {
 
-constexpr uint32_t kNoParent = std::numeric_limits<uint32_t>::max();
-constexpr Trie::Node kFree{.base = 0, .parent = kNoParent, .id = kNoId};
+constexpr Trie::Node kFree;
 constexpr size_t kMaxNodes = size_t{1} << 27;
+static_assert(kMaxVocabTokens <= 1 << 22, "a node keeps ids in 23 signed bits");
 
 class Builder {
  public:
@@ -75,9 +75,20 @@ class Builder {
     for (Advance(cursor); cursor.symbol != kNoSymbol; Advance(cursor)) {
       const uint32_t child = FirstFree();
       SetBase(node, child - cursor.symbol, cursor.symbol);
-      nodes_[child].parent = std::exchange(node, child);
+      AddChild(std::exchange(node, child), child);
     }
-    nodes_[node].id = cursor.id;
+    SetToken(node, cursor.id);
+  }
+
+  // The parent's token must be set by now.
+  void AddChild(uint32_t parent, uint32_t child) {
+    const uint32_t steps = nodes_[parent].steps_past + 1;
+    nodes_[child] = {0, parent, std::min(steps, Trie::kFar), nodes_[parent].id};
+  }
+
+  void SetToken(uint32_t node, int32_t id) {
+    nodes_[node].id = id;
+    nodes_[node].steps_past = 0;
   }
 
   void SetBase(uint32_t node, uint32_t base, Symbol highest_label) {
@@ -106,7 +117,7 @@ class Builder {
       cursors = cursors.subspan(size);
       if (symbol == kNoSymbol) {
         // Of a repeated token, the last wins.
-        nodes_[node].id = std::ranges::max(group, {}, &Cursor::id).id;
+        SetToken(node, std::ranges::max(group, {}, &Cursor::id).id);
       } else {
         labels_.push_back(symbol);
         pending_.push_back({symbol, group});
@@ -119,7 +130,7 @@ class Builder {
     SetBase(node, base, labels_.back());
     for (Subtree& child : std::span(pending_).subspan(first_child)) {
       child.node += base;
-      nodes_[child.node].parent = node;
+      AddChild(node, child.node);
     }
   }
 
@@ -139,7 +150,7 @@ class Builder {
   }
 
   bool IsFree(size_t slot) const {
-    return slot >= nodes_.size() || nodes_[slot].parent == kNoParent;
+    return slot >= nodes_.size() || nodes_[slot].parent == kFree.parent;
   }
 
   void Reach(size_t slot) {

@@ -20,13 +20,26 @@ class Trie {
     uint32_t size;
   };
 
+  static constexpr uint32_t kFar = 511;
+
   struct Node {
-    uint32_t base;
-    uint32_t parent;
-    int32_t id;
+    uint32_t base = 0;
+    uint32_t parent = UINT32_MAX;  // While it is free.
+    // The last token on the way here, and the steps since, up to kFar.
+    uint32_t steps_past : 9 = kFar;
+    int32_t id : 23 = kNoId;
   };
 
+  struct View {
+    const Node* nodes;
+    uint32_t suffix_root;
+  };
+
+  static constexpr uint32_t kRoot = 0;
+
   Trie(const Vocab& vocab, const Alphabet& alphabet);
+
+  View view() const { return {nodes_.data(), suffix_root_}; }
 
   // The longest token that `symbols`, which ends with kNoSymbol, begins with.
   // Inside a word, the token must carry the suffix indicator.
@@ -39,7 +52,7 @@ class Trie {
       if (nodes[child].parent != at) return match;
       at = child;
       // Selects, not a branch: whether a prefix is a token is a coin toss.
-      const bool is_token = nodes[at].id != kNoId;
+      const bool is_token = nodes[at].steps_past == 0;
       match.id = is_token ? nodes[at].id : match.id;
       match.size = is_token ? size : match.size;
     }
@@ -48,8 +61,6 @@ class Trie {
   size_t MemoryBytes() const { return nodes_.capacity() * sizeof(Node); }
 
  private:
-  static constexpr uint32_t kRoot = 0;
-
   std::vector<Node> nodes_;
   uint32_t suffix_root_ = kRoot;
 };

@@ -6,6 +6,7 @@
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
+#include "cc/core/base/threads.h"
 
 namespace bertprep {
 namespace {
@@ -49,14 +50,14 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
 
 // `segments_of(row)` gives the ids of each segment of a row.
 template <typename T, typename SegmentsOf>
-void WriteRows(const Vocab& vocab, size_t rows, int64_t width,
+void WriteRows(const Vocab& vocab, Part rows, int64_t width,
                SegmentsOf segments_of, ModelInputs<T> out,
                const std::optional<MaskingJob<T>>& masking) {
   CheckRowTokens(vocab.options());
   std::optional<RowMasker> masker;
   if (masking) masker.emplace(vocab, masking->options);
 
-  for (size_t row = 0; row < rows; ++row) {
+  for (size_t row = rows.begin; row < rows.end; ++row) {
     const size_t length =
         WriteRow<T>(segments_of(row), vocab.options(),
                     {RowOf(out.ids, row, width), RowOf(out.mask, row, width),
@@ -91,21 +92,26 @@ std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
 template <typename T>
 void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 const RowOptions& options, ModelInputs<T> out,
-                const std::optional<MaskingJob<T>>& masking) {
+                const std::optional<MaskingJob<T>>& masking, size_t threads) {
   const size_t rows = CommonSize(segments);
   const bool doubles = compiled.vocab.options().double_separator;
   options.Check(segments.size(), doubles);
   const auto special_count =
       static_cast<int64_t>(SpecialCount(segments.size(), doubles));
-  RowBuilder builder(compiled, options.trim,
-                     options.max_seq_length - special_count, segments.size());
-  std::vector<Words> texts(segments.size());
-  const auto segments_of = [&](size_t row) {
-    for (size_t i = 0; i < texts.size(); ++i) texts[i] = {&segments[i][row], 1};
-    return builder.TokenizeAndTrim(texts, row);
-  };
-  WriteRows<T>(compiled.vocab, rows, options.max_seq_length, segments_of, out,
-               masking);
+  Division(rows, threads).Run([&](Part part) {
+    RowBuilder builder(compiled, options.trim,
+                       options.max_seq_length - special_count, segments.size());
+    std::vector<Words> texts(segments.size());
+    const auto segments_of = [&](size_t row) {
+      for (size_t i = 0; i < texts.size(); ++i) {
+        if (row + 1 < rows) Prefetch(segments[i][row + 1]);
+        texts[i] = {&segments[i][row], 1};
+      }
+      return builder.TokenizeAndTrim(texts, row);
+    };
+    WriteRows<T>(compiled.vocab, part, options.max_seq_length, segments_of, out,
+                 masking);
+  });
 }
 
 template <typename T>
@@ -129,13 +135,13 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
     }
     return std::span(segments);
   };
-  WriteRows<T>(vocab, (splits.size() - 1) / segment_count, max_seq_length,
-               segments_of, out, masking);
+  WriteRows<T>(vocab, {0, 0, (splits.size() - 1) / segment_count},
+               max_seq_length, segments_of, out, masking);
 }
 
 template <typename T>
 void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
-              const MaskingJob<T>& masking) {
+              const MaskingJob<T>& masking, size_t threads) {
   const VocabOptions& special = vocab.options();
   if (masking.options.whole_word && special.ids_only && rows.word_ids.empty() &&
       !rows.ids.empty()) {
@@ -145,39 +151,42 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
   if (std::cmp_greater(rows.width, kMaxRowLength)) {
     Refuse("a row has ", rows.width, " ids; the limit is ", kMaxRowLength, ".");
   }
-  RowMasker masker(vocab, masking.options);
-  std::ranges::copy(rows.ids, out.ids.begin());
-  std::ranges::fill(out.mask, 0);
-  std::ranges::fill(out.segment_ids, 0);
-  for (size_t row = 0; row < rows.count; ++row) {
-    const auto [begin, end] = TokensOf(rows, row, special.pad_id);
-    const size_t first = row * rows.width + begin;
-    const size_t length = end - begin;
-    CheckIds(vocab, rows.ids.subspan(first, length));
-    T separators = 0;
-    for (size_t i = first; i < first + length; ++i) {
-      out.mask[i] = 1;
-      out.segment_ids[i] =
-          special.double_separator ? separators / 2 : separators;
-      separators +=
-          special.number_segments && i > first && rows.ids[i] == special.sep_id;
+  Division(rows.count, threads).Run([&](Part part) {
+    RowMasker masker(vocab, masking.options);
+    for (size_t row = part.begin; row < part.end; ++row) {
+      std::ranges::copy(RowOf(rows.ids, row, rows.width),
+                        RowOf(out.ids, row, rows.width).begin());
+      std::ranges::fill(RowOf(out.mask, row, rows.width), 0);
+      std::ranges::fill(RowOf(out.segment_ids, row, rows.width), 0);
+      const auto [begin, end] = TokensOf(rows, row, special.pad_id);
+      const size_t first = row * rows.width + begin;
+      const size_t length = end - begin;
+      CheckIds(vocab, rows.ids.subspan(first, length));
+      T separators = 0;
+      for (size_t i = first; i < first + length; ++i) {
+        out.mask[i] = 1;
+        out.segment_ids[i] =
+            special.double_separator ? separators / 2 : separators;
+        separators += special.number_segments && i > first &&
+                      rows.ids[i] == special.sep_id;
+      }
+      MaskRow<T>(masker, masking, out.ids, row, rows.width, begin, length,
+                 rows.word_ids.empty() ? rows.word_ids
+                                       : rows.word_ids.subspan(first, length));
     }
-    MaskRow<T>(masker, masking, out.ids, row, rows.width, begin, length,
-               rows.word_ids.empty() ? rows.word_ids
-                                     : rows.word_ids.subspan(first, length));
-  }
+  });
 }
 
 template void MaskRows(const Vocab&, const GivenRows&, ModelInputs<int32_t>,
-                       const MaskingJob<int32_t>&);
+                       const MaskingJob<int32_t>&, size_t);
 template void MaskRows(const Vocab&, const GivenRows&, ModelInputs<int64_t>,
-                       const MaskingJob<int64_t>&);
+                       const MaskingJob<int64_t>&, size_t);
 template void Preprocess(const CompiledVocab&, TextBatch, const RowOptions&,
                          ModelInputs<int32_t>,
-                         const std::optional<MaskingJob<int32_t>>&);
+                         const std::optional<MaskingJob<int32_t>>&, size_t);
 template void Preprocess(const CompiledVocab&, TextBatch, const RowOptions&,
                          ModelInputs<int64_t>,
-                         const std::optional<MaskingJob<int64_t>>&);
+                         const std::optional<MaskingJob<int64_t>>&, size_t);
 template void PadAndMask(const Vocab&, std::span<const int32_t>,
                          std::span<const int64_t>, size_t, int64_t,
                          ModelInputs<int32_t>, const MaskingJob<int32_t>&);

@@ -34,7 +34,8 @@ struct MaskingJob {
 template <typename T>
 void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 const RowOptions& options, ModelInputs<T> out,
-                const std::optional<MaskingJob<T>>& masking);
+                const std::optional<MaskingJob<T>>& masking,
+                size_t threads = 1);
 
 // The same for examples that are already ids. Each `segment_count` rows of the
 // valid `splits` are an example. Refuses a foreign id, and an example too long.
@@ -58,7 +59,7 @@ struct GivenRows {
 // foreign id, and padding between tokens.
 template <typename T>
 void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
-              const MaskingJob<T>& masking);
+              const MaskingJob<T>& masking, size_t threads = 1);
 
 }  // namespace bertprep
 

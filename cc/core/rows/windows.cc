@@ -8,6 +8,24 @@
 
 namespace bertprep {
 
+namespace {
+
+uint32_t ReachOf(std::span<const Origin> origins) {
+  uint32_t reach = 0;
+  for (const Origin& origin : origins)
+    reach = std::max({reach, origin.extent.begin, origin.extent.end});
+  return reach;
+}
+
+// How many values rows take, if each that is shorter is padded to `width`.
+size_t PaddedSize(std::span<const int64_t> lengths, size_t width) {
+  size_t size = 0;
+  for (const size_t length : lengths) size += std::max(length, width);
+  return size;
+}
+
+}  // namespace
+
 Windows::Windows(const CompiledVocab& compiled,
                  std::span<const SegmentTexts> segments,
                  const WindowOptions& options)
@@ -17,16 +35,31 @@ Windows::Windows(const CompiledVocab& compiled,
       special_count_(
           options.with_special_tokens
               ? SpecialCount(segment_count_, special_.double_separator)
-              : 0) {
+              : 0),
+      division_(CommonSize(segments), options.threads),
+      parts_(division_.size()) {
   CheckRowTokens(special_);
-  const size_t count = CommonSize(segments);
+  division_.Run(
+      [&](Part part) { parts_[part.index] = Read(compiled, segments, part); });
+  for (const Rows& rows : parts_) {
+    examples_.insert(examples_.end(), rows.examples.begin(),
+                     rows.examples.end());
+    lengths_.insert(lengths_.end(), rows.lengths.begin(), rows.lengths.end());
+  }
+}
+
+Windows::Rows Windows::Read(const CompiledVocab& compiled,
+                            std::span<const SegmentTexts> segments,
+                            Part part) const {
+  Rows out;
+  utf8::CharacterCounter counter;
   const int64_t budget =
-      options.rows.max_seq_length - static_cast<int64_t>(special_count_);
-  RowBuilder builder(compiled, options.rows.trim, budget, segment_count_,
-                     options.with_origins);
+      options_.rows.max_seq_length - static_cast<int64_t>(special_count_);
+  RowBuilder builder(compiled, options_.rows.trim, budget, segment_count_,
+                     options_.with_origins);
   std::vector<Words> words(segment_count_);
   std::vector<Range> ranges(segment_count_);
-  for (size_t example = 0; example < count; ++example) {
+  for (size_t example = part.begin; example < part.end; ++example) {
     for (size_t i = 0; i < segment_count_; ++i) {
       const auto& [texts, splits] = segments[i];
       words[i] = splits.empty() ? Words(texts).subspan(example, 1)
@@ -34,44 +67,44 @@ Windows::Windows(const CompiledVocab& compiled,
                                       .first(splits[example + 1])
                                       .subspan(splits[example]);
     }
-    const auto kept = options.stride
+    const auto kept = options_.stride
                           ? builder.TokenizeForWindows(words, example)
                           : builder.TokenizeAndTrim(words, example);
     for (size_t i = 0; i < segment_count_; ++i) {
-      ranges[i] = Keep(builder.segment(i), kept[i].size(), words[i],
-                       !segments[i].word_splits.empty());
+      ranges[i] = {out.ids.size(), kept[i].size()};
+      out.ids.Extend(kept[i]);
+      if (!options_.with_origins) continue;
+      AddPlaces(builder.segment(i), kept[i].size(), words[i],
+                !segments[i].word_splits.empty(), counter, out);
     }
-    AddRows(example, ranges, budget);
+    AddRows(example, ranges, budget, out);
   }
+  return out;
 }
 
-Windows::Range Windows::Keep(const RowBuilder::Segment& segment, size_t count,
-                             Words words, bool is_split) {
-  const Range range = {ids_.size(), count};
-  std::copy_n(segment.pieces.ids.span().begin(), count, ids_.Room(count));
-  ids_.Commit(count);
-  if (!options_.with_origins) return range;
-
-  Place* const places = places_.Room(count);
+void Windows::AddPlaces(const RowBuilder::Segment& segment, size_t count,
+                        Words words, bool is_split,
+                        utf8::CharacterCounter& counter, Rows& out) const {
+  Place* const places = out.places.Room(count);
   int32_t word = -1;
   for (size_t text = 0, i = 0; i < count; ++text) {
-    utf8::CharacterCounter counter(words[text]);
-    for (; i < std::min(count, segment.text_ends[text]); ++i) {
-      const auto [extent, starts_word] = segment.pieces.origins.span()[i];
+    const auto origins = segment.pieces.origins.span()
+                             .first(std::min(count, segment.text_ends[text]))
+                             .subspan(i);
+    counter.Start(words[text].substr(
+        0, options_.counts_characters ? ReachOf(origins) : 0));
+    for (const auto [extent, starts_word] : origins) {
       word =
           is_split ? static_cast<int32_t>(text) : word + (starts_word ? 1 : 0);
-      places[i] = {extent.begin, extent.end, word};
-      if (options_.counts_characters) {
-        places[i] = {counter.Before(extent.begin), counter.Before(extent.end),
+      places[i++] = {counter.Before(extent.begin), counter.Before(extent.end),
                      word};
-      }
     }
   }
-  places_.Commit(count);
-  return range;
+  out.places.Commit(count);
 }
 
-void Windows::AddRows(size_t example, std::span<Range> ranges, size_t budget) {
+void Windows::AddRows(size_t example, std::span<Range> ranges, size_t budget,
+                      Rows& out) const {
   Range& window = ranges[WindowedSegment(options_.rows.trim, segment_count_)];
   const size_t end = window.begin + window.size;
   size_t others = 0;
@@ -87,9 +120,9 @@ void Windows::AddRows(size_t example, std::span<Range> ranges, size_t budget) {
   }
   for (;; window.begin += room - stride) {
     window.size = std::min(room, end - window.begin);
-    ranges_.insert(ranges_.end(), ranges.begin(), ranges.end());
-    examples_.push_back(static_cast<int64_t>(example));
-    lengths_.push_back(
+    out.ranges.insert(out.ranges.end(), ranges.begin(), ranges.end());
+    out.examples.push_back(static_cast<int64_t>(example));
+    out.lengths.push_back(
         static_cast<int64_t>(special_count_ + others + window.size));
     if (window.begin + window.size == end) break;
   }
@@ -100,37 +133,53 @@ size_t Windows::longest() const {
 }
 
 size_t Windows::ValueCount(size_t width) const {
-  size_t count = CheckedOutputSize(lengths_.size(), width);
-  for (const size_t length : lengths_)
-    count += length - std::min(length, width);
-  return CheckedOutputSize(1, count);
+  CheckedOutputSize(lengths_.size(), width);
+  return CheckedOutputSize(1, PaddedSize(lengths_, width));
 }
 
 template <typename T>
 void Windows::Write(size_t width, ModelInputs<T> inputs,
                     Extras<T> extras) const {
-  std::ranges::fill(extras.offsets, 0);
-  std::ranges::fill(extras.word_ids, -1);
-  std::ranges::fill(extras.sequence_ids, -1);
+  std::vector<size_t> firsts = {0};
+  for (const Rows& rows : parts_)
+    firsts.push_back(firsts.back() + PaddedSize(rows.lengths, width));
+  division_.Run([&](Part part) {
+    const size_t first = firsts[part.index];
+    const auto fill = [&](std::span<T> values, size_t each, T value) {
+      if (values.empty()) return;
+      std::ranges::fill(
+          values.first(each * firsts[part.index + 1]).subspan(each * first),
+          value);
+    };
+    fill(extras.offsets, 2, 0);
+    fill(extras.word_ids, 1, -1);
+    fill(extras.sequence_ids, 1, -1);
+    WriteRows(parts_[part.index], first, width, inputs, extras);
+  });
+}
+
+template <typename T>
+void Windows::WriteRows(const Rows& rows, size_t first, size_t width,
+                        ModelInputs<T> inputs, Extras<T> extras) const {
+  const std::span<const Place> places = rows.places.span();
   const size_t start = options_.with_special_tokens ? 1 : 0;
   const size_t between = start * (special_.double_separator ? 2 : 1);
   std::vector<std::span<const int32_t>> segments(segment_count_);
-  for (size_t row = 0, first = 0; row < lengths_.size(); ++row) {
+  for (size_t row = 0; row < rows.lengths.size(); ++row) {
     for (size_t i = 0, out = first + start; i < segment_count_;
          ++i, out += between) {
-      const auto [begin, size] = ranges_[row * segment_count_ + i];
-      segments[i] = ids_.span().subspan(begin, size);
+      const auto [begin, size] = rows.ranges[row * segment_count_ + i];
+      segments[i] = rows.ids.span().subspan(begin, size);
       for (size_t piece = begin; piece < begin + size; ++piece, ++out) {
         if (!extras.sequence_ids.empty())
           extras.sequence_ids[out] = static_cast<T>(i);
-        if (!extras.word_ids.empty())
-          extras.word_ids[out] = places_.span()[piece].word;
+        if (!extras.word_ids.empty()) extras.word_ids[out] = places[piece].word;
         if (extras.offsets.empty()) continue;
-        extras.offsets[2 * out] = static_cast<T>(places_.span()[piece].begin);
-        extras.offsets[2 * out + 1] = static_cast<T>(places_.span()[piece].end);
+        extras.offsets[2 * out] = static_cast<T>(places[piece].begin);
+        extras.offsets[2 * out + 1] = static_cast<T>(places[piece].end);
       }
     }
-    const size_t size = std::max<size_t>(width, lengths_[row]);
+    const size_t size = std::max<size_t>(width, rows.lengths[row]);
     WriteRow<T>(
         segments, special_,
         {inputs.ids.subspan(first, size), inputs.mask.subspan(first, size),

@@ -17,6 +17,8 @@
 #include <vector>
 
 #include "cc/core/base/buffer.h"
+#include "cc/core/base/threads.h"
+#include "cc/core/base/utf8.h"
 #include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/row_builder.h"
 
@@ -41,6 +43,7 @@ struct WindowOptions {
   bool with_origins = false;       // Needed for offsets and word ids.
   bool counts_characters = false;  // Otherwise offsets count bytes.
   bool with_special_tokens = true;
+  size_t threads = 1;
 };
 
 // Beside the ids. Any may be empty. Where there is no text they have -1, and
@@ -85,17 +88,32 @@ class Windows {
     size_t size;
   };
 
-  Range Keep(const RowBuilder::Segment& segment, size_t count, Words words,
-             bool is_split);
-  void AddRows(size_t example, std::span<Range> ranges, size_t budget);
+  // Those of one part of the examples.
+  struct Rows {
+    Buffer<int32_t> ids;
+    Buffer<Place> places;       // Beside the ids, with origins.
+    std::vector<Range> ranges;  // Of the ids, for each segment of each row.
+    std::vector<int64_t> examples;
+    std::vector<int64_t> lengths;
+  };
+
+  Rows Read(const CompiledVocab& compiled,
+            std::span<const SegmentTexts> segments, Part part) const;
+  void AddPlaces(const RowBuilder::Segment& segment, size_t count, Words words,
+                 bool is_split, utf8::CharacterCounter& counter,
+                 Rows& out) const;
+  void AddRows(size_t example, std::span<Range> ranges, size_t budget,
+               Rows& out) const;
+  template <typename T>
+  void WriteRows(const Rows& rows, size_t first, size_t width,
+                 ModelInputs<T> inputs, Extras<T> extras) const;
 
   const VocabOptions& special_;
   const WindowOptions options_;
   const size_t segment_count_;
   const size_t special_count_;
-  Buffer<int32_t> ids_;
-  Buffer<Place> places_;       // Beside the ids, with origins.
-  std::vector<Range> ranges_;  // Of the ids, for each segment of each row.
+  const Division division_;
+  std::vector<Rows> parts_;
   std::vector<int64_t> examples_;
   std::vector<int64_t> lengths_;
 };

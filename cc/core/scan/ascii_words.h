@@ -91,13 +91,31 @@ template <bool kOrigins>
   if constexpr (kOrigins) job.out.origins.Commit(count);
 }
 
+// Appends the pieces of the `word` at `pos`, if the cache can give them.
+template <bool kOrigins>
+bool AppendSplitWord(const TextJob& job, size_t pos, std::string_view word) {
+  constexpr size_t kRoom = SplitCache::kMaxPieces;
+  if (word.size() >
+      std::min(SplitCache::kMaxWordSize, job.compiled.max_short_word)) {
+    return false;
+  }
+  const auto& entry = SplitCache::OfThisThread().Split(job.compiled, word);
+  if (entry.count == 0 || (kOrigins && entry.has_added_token)) return false;
+  std::ranges::copy(entry.ids, job.out.ids.Room(kRoom));
+  job.out.ids.Commit(entry.count);
+  if constexpr (kOrigins) {
+    Origin* const origins = job.out.origins.Room(kRoom);
+    for (size_t i = 0; i < kRoom; ++i) {
+      origins[i] = {
+          Extent::Of(pos + entry.splits[i], pos + entry.splits[i + 1]), i == 0};
+    }
+    job.out.origins.Commit(entry.count);
+  }
+  return true;
+}
+
 template <ScanFunction kScan, bool kOrigins>
 size_t TakeAsciiWords(const TextJob& job, size_t pos) {
-  // The cache knows no origins.
-  const size_t max_cached_size =
-      kOrigins
-          ? 0
-          : std::min(SplitCache::kMaxWordSize, job.compiled.max_short_word);
   alignas(kChunkSize) std::array<char, kChunkSize + ShortWord::kReadSize>
       folded;
   std::ranges::fill(std::span(folded).subspan(kChunkSize), 0);
@@ -106,14 +124,8 @@ size_t TakeAsciiWords(const TextJob& job, size_t pos) {
     while (true) {
       AppendKnownWords<kOrigins>(job, pos, words);
       if (words.firsts == 0) break;
-      const std::string_view word = words.Front();
-      Buffer<int32_t>& ids = job.out.ids;
-      const size_t count = word.size() > max_cached_size
-                               ? 0
-                               : SplitCache::OfThisThread().Split(
-                                     job.compiled, word, ids.Room(kChunkSize));
-      if (count == 0) return pos + LowestBit(words.firsts);
-      ids.Commit(count);
+      const size_t begin = pos + LowestBit(words.firsts);
+      if (!AppendSplitWord<kOrigins>(job, begin, words.Front())) return begin;
       words.PopFront();
     }
     pos += words.size;

@@ -6,6 +6,7 @@
 #include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/lookup/wordpiece.h"
+#include "cc/core/tokenizer/word_block.h"
 
 namespace bertprep {
 namespace {
@@ -61,8 +62,7 @@ size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
                       token ? std::max(pos, token->begin) : horizon, out,
                       full_size};
     const size_t size_before = out.size();
-    read =
-        out.with_origins ? TakeAll<true>(job, pos) : TakeAll<false>(job, pos);
+    read = TakeAll(job, pos);
     if (token) {
       out.Append(token->id, {ExtentOf(*token, text, options_), true});
       read = pos = token->end;
@@ -91,74 +91,31 @@ void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
     CheckTextSize(text.size());
     bytes += text.size();
   }
-  // Enough for most English, so that the ids are seldom moved.
-  out.ids.Room(std::min(bytes, kMaxTextBytes) / 4);
+  out.ids.Room(LikelyCount(bytes));
+  if (out.with_origins) out.origins.Room(LikelyCount(bytes));
   row_splits[0] = static_cast<int64_t>(out.size());
   for (size_t i = 0; i < texts.size(); ++i) {
+    if (i + 2 < texts.size()) Prefetch(texts[i + 2]);
     Tokenize(texts[i], out);
     row_splits[i + 1] = static_cast<int64_t>(out.size());
   }
 }
 
-template <bool kOrigins>
 size_t Tokenizer::TakeAll(const TextJob& job, size_t pos) {
   const std::string_view rest = job.text.substr(pos, job.end - pos);
   if (always_general_ || job.out.with_unknown_texts ||
-      compiled_.added.LooksBack(kOrigins) ||
+      compiled_.added.LooksBack(job.out.with_origins) ||
       (options_.preserve_unused_token &&
        rest.find('[') != std::string_view::npos)) {
     return SplitAndAppend(job, Extent::Of(pos, job.end));
   }
   while (job.WantsMore(pos)) {
     if (options_.split_words) pos = take_ascii_words_(job, pos);
-    if (job.WantsMore(pos)) pos = TakeCharacters<kOrigins>(job, pos);
+    if (!job.WantsMore(pos)) break;
+    const BlockEnd end = TakeBlock(job, pos);
+    pos = end.is_stuck && job.WantsMore(end.pos) ? TakeGeneral(job, end.pos)
+                                                 : end.pos;
   }
-  return pos;
-}
-
-// Takes at least one word, and goes on until ASCII resumes.
-template <bool kOrigins>
-size_t Tokenizer::TakeCharacters(const TextJob& job, size_t pos) {
-  const std::string_view text = job.text.substr(0, job.end);
-  const CharTable& table = compiled_.chars;
-  const size_t max_size = compiled_.max_short_word;
-  do {
-    const size_t word_begin = pos;
-    size_t size = 0;
-    Extent extent = {};
-    const auto add = [&](Symbol symbol) {
-      if constexpr (kOrigins) extents_[size] = extent;
-      symbols_[size++] = symbol;
-    };
-    CharTable::Entry entry(Action::kSpace);
-    while (pos < text.size() && size <= max_size) {
-      const auto [code, bytes] = utf8::Decode(text, pos);
-      extent = Extent::Of(pos, pos + bytes);
-      pos += bytes;
-      entry = table[code];
-      if (entry.action() == Action::kLetter) [[likely]] {
-        add(entry.symbol());
-      } else if (entry.action() >= Action::kSpace) {
-        break;
-      } else if (entry.action() == Action::kLetters) {
-        std::ranges::for_each(table.Expansion(entry), add);
-      } else if (kOrigins && entry.action() == Action::kAccent && size > 0 &&
-                 extents_[size - 1].end == extent.begin) {
-        extents_[size - 1].end = extent.end;
-      }
-    }
-    if (size > max_size || entry.action() == Action::kComplex) [[unlikely]] {
-      pos = TakeGeneral(job, word_begin);
-      continue;
-    }
-    if (size > 0) {
-      const auto extent_of = [this](size_t i) { return extents_[i]; };
-      AppendSymbols<kOrigins>({symbols_.data(), size}, extent_of, job.out);
-    }
-    if (entry.action() == Action::kAlone) {
-      job.out.Append(entry.id(), {extent, true});
-    }
-  } while (job.WantsMore(pos) && !utf8::AsciiAhead(text, pos));
   return pos;
 }
 
@@ -201,16 +158,18 @@ void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
   if (word.too_long) {
     out.Append(options_.unk_id, {Extent::Of(0, size), true});
   } else {
-    long_word_.resize(size + 1);
+    symbols_.resize(size + 1);
     for (size_t i = 0; i < size; ++i) {
-      long_word_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
+      symbols_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
     }
-    const auto extent_of = [](size_t i) { return Extent::Of(i, i + 1); };
-    if (out.with_origins) {
-      AppendSymbols<true>({long_word_.data(), size}, extent_of, out);
-    } else {
-      AppendSymbols<false>({long_word_.data(), size}, extent_of, out);
-    }
+    Origin* const origins = out.with_origins ? out.origins.Room(size) : nullptr;
+    const size_t count =
+        SplitWord(compiled_, {symbols_.data(), size}, out.ids.Room(size),
+                  [&](size_t i, size_t begin, size_t end) {
+                    if (origins) origins[i] = {Extent::Of(begin, end), i == 0};
+                  });
+    out.ids.Commit(count);
+    if (origins) out.origins.Commit(count);
   }
   for (size_t i = first; i < out.origins.size(); ++i) {
     Extent& extent = out.origins.span()[i].extent;
@@ -223,23 +182,6 @@ void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
       out.unknown_texts.push_back(Spelling(job.text, chars));
     }
   }
-}
-
-// `extent_of(i)` gives the bytes that symbol i came from.
-template <bool kOrigins, typename ExtentAt>
-void Tokenizer::AppendSymbols(std::span<Symbol> word, ExtentAt extent_of,
-                              Pieces& out) {
-  Origin* const origins = kOrigins ? out.origins.Room(word.size()) : nullptr;
-  const size_t count = SplitWord(
-      compiled_, word, out.ids.Room(word.size()),
-      [&](size_t i, size_t begin, size_t end) {
-        if constexpr (kOrigins) {
-          origins[i] = {{extent_of(begin).begin, extent_of(end - 1).end},
-                        i == 0};
-        }
-      });
-  out.ids.Commit(count);
-  if constexpr (kOrigins) out.origins.Commit(count);
 }
 
 }  // namespace bertprep

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_H_
 #define BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_H_
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -20,7 +20,8 @@ namespace bertprep {
 // three paths that can handle it:
 //
 //   1. ASCII words: a vector scan finds them, and one probe finds most ids.
-//   2. Characters: one load from the CharTable normalizes each character.
+//   2. Blocks: one load from the CharTable normalizes each character, and many
+//      words walk the trie together.
 //   3. General: the WordSplitter, for the rare word that needs context, or
 //      that an added token may begin in.
 //
@@ -28,6 +29,11 @@ namespace bertprep {
 class Tokenizer {
  public:
   static constexpr size_t kNoLimit = kMaxTextBytes * 32;
+
+  // Enough pieces for most text of so many bytes, so that they seldom move.
+  static size_t LikelyCount(size_t bytes) {
+    return std::min(bytes, kMaxTextBytes) / 4;
+  }
 
   // `compiled` must outlive the tokenizer.
   explicit Tokenizer(const CompiledVocab& compiled,
@@ -48,29 +54,19 @@ class Tokenizer {
 
  private:
   // Each takes a position between words, and returns a later one.
-  template <bool kOrigins>
   size_t TakeAll(const TextJob& job, size_t pos);
-  template <bool kOrigins>
-  size_t TakeCharacters(const TextJob& job, size_t pos);
   size_t TakeGeneral(const TextJob& job, size_t pos);
   size_t SplitAndAppend(const TextJob& job, Extent range,
                         bool one_stretch = false);
 
   void AppendWord(const TextJob& job, const Word& word);
-  template <bool kOrigins, typename ExtentAt>
-  void AppendSymbols(std::span<Symbol> word, ExtentAt extent_of, Pieces& out);
-
-  static constexpr size_t kWordCapacity =
-      CompiledVocab::kMaxShortWord + CharTable::kMaxExpansion + 1;
 
   const CompiledVocab& compiled_;
   const VocabOptions& options_;
   TakeFunction* const take_ascii_words_;
   const bool always_general_;  // For options that the tables cannot express.
   WordSplitter splitter_;
-  std::vector<Symbol> long_word_;
-  std::array<Symbol, kWordCapacity> symbols_ = {};
-  std::array<Extent, kWordCapacity> extents_ = {};
+  std::vector<Symbol> symbols_;
 };
 
 }  // namespace bertprep

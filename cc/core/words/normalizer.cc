@@ -60,7 +60,7 @@ bool Normalizer::StopsSigma(std::string_view text) {
 std::span<const Char> Normalizer::TakeCluster(std::string_view text,
                                               Extent& range) {
   cluster_.clear();
-  first_mark_ = 0;
+  first_mark_ = kept_count_ = 0;
   if (TakeLoneAscii(text, range)) return cluster_;
   const uint32_t start = range.begin;
   while (range.begin < range.end) {
@@ -109,7 +109,7 @@ bool Normalizer::JoinsCluster(const unicode::Properties& properties) const {
   const size_t limit =
       std::min(options_.max_chars_per_word, options_.max_bytes_per_word);
   return properties.Has(unicode::kAttaches) &&
-         ((cluster_.size() + unordered_.size()) / kMargin <= limit ||
+         ((cluster_.size() + kept_count_) / kMargin <= limit ||
           (options_.strip_accents && properties.Has(unicode::kAccent)));
 }
 
@@ -200,8 +200,9 @@ void Normalizer::AddAsHuggingFace(Char c) {
   sources_.push_back(c.extent);
   for (size_t i = 0; i < parts_.size(); ++i) {
     const int32_t shift = PropertiesOf(parts_[i], options_).to_lower;
-    unordered_.push_back(
-        {parts_[i] + (options_.lower_case ? shift : 0), i == 0});
+    const char32_t code = parts_[i] + (options_.lower_case ? shift : 0);
+    unordered_.push_back({code, i == 0});
+    kept_count_ += options_.strip_accents && IsAccent(code, options_) ? 0 : 1;
   }
 }
 

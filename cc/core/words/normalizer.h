@@ -74,6 +74,7 @@ class Normalizer {
   std::u32string parts_;
   // Hugging Face's rules gather these, and make the cluster of them at its end.
   std::vector<Part> unordered_;
+  size_t kept_count_ = 0;  // Of those, all but the accents to strip.
   std::vector<Extent> sources_;
 };
 

@@ -42,8 +42,8 @@ def _refusal(difference: str) -> ValueError:
 class Batches:
     """Batches of NumPy arrays. Each iteration is a new pass, as over a `tf.data.Dataset`."""
 
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+    def __init__(self, feed: Feed, threads: int = 1) -> None:
+        self._feed, self._threads = feed, threads
         self._seed = feed.seed
         self._iterations = 0
         self._progress: _Progress | None = None
@@ -184,7 +184,7 @@ class Batches:
         feed, size, worker_count = self._feed, self._feed.batch_rows, progress.workers
         turns = worker_count if self._takes_turns else 1
         worker = WHOLE if self._takes_turns else (progress.worker, worker_count)
-        stream, stride = feed.stream(progress.position, worker), size * turns
+        stream, stride = feed.stream(progress.position, worker, self._threads), size * turns
         # Small batches are masked many at a time.
         wanted = stride * max(0, feed.slice_rows // stride - 1) + size
         try:

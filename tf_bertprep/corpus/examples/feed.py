@@ -54,14 +54,14 @@ class Feed:
             seed, options.first_epoch + epochs_on, options.epochs, len(self.sources)
         )
 
-    def stream(self, position: Position, worker: Part = WHOLE) -> Stream:
+    def stream(self, position: Position, worker: Part = WHOLE, threads: int = 1) -> Stream:
         is_later_start = position[3] == 0 and position[:2] != self.start(self.seed)[:2]
         if is_later_start and callable(self.options.mask_rate):
             warn(
                 "mask_rate starts from step 0 again, since this is a new iteration; for one "
                 "schedule over all passes, pass epochs= and iterate once."
             )
-        return Stream(self.sources, self.stages, self.batching, position, worker)
+        return Stream(self.sources, self.stages, self.batching, position, worker, threads)
 
     def skips_steps(self, is_first_iteration: bool) -> bool:
         """Whether `start_step` holds. A later iteration that ends would lose text by it."""

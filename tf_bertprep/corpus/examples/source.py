@@ -1,9 +1,10 @@
 """What a stream draws its examples from."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from tf_bertprep.corpus.examples.stages import Examples, Outputs, Rates, Skips, Spares, Stages
+from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Spares, Stages
 from tf_bertprep.corpus.options import Part
 from tf_bertprep.corpus.read.groups import Group
 from tf_bertprep.corpus.read.plan import GroupKey, Plan
@@ -20,6 +21,13 @@ class Rows(Protocol):
         """A number above 0 that tells them from those of other text."""
 
     def rows(self, which: range, rates: Rates = None) -> Outputs: ...
+
+
+class Made(NamedTuple):
+    unit: int
+    number: int  # Of the group, in its unit.
+    rows: Rows
+    skips: Skips
 
 
 class Source(Protocol):
@@ -44,9 +52,8 @@ class Source(Protocol):
         pass_key: tuple[int, int],
         worker: Part,
         first: tuple[int, int],
-        skips: Skips | None,
-    ) -> Iterator[tuple[int, int, Rows]]:
-        """Yields a worker's groups, each after its unit and its number, from those of `first` on.
+    ) -> Iterator[Callable[[], Made]]:
+        """Yields a task for each of a worker's groups, from the unit and number of `first` on.
 
         `pass_key` is the seed and the epoch.
         """
@@ -80,12 +87,11 @@ class CorpusSource(NamedTuple):
         pass_key: tuple[int, int],
         worker: Part,
         first: tuple[int, int],
-        skips: Skips | None,
-    ) -> Iterator[tuple[int, int, Rows]]:
-        def packed(group: Group, key: GroupKey) -> Examples:
-            documents = stages.read(group, skips)
+    ) -> Iterator[Callable[[], Made]]:
+        def packed(unit: int, group: Group, key: GroupKey) -> Made:
+            documents = stages.read(group, skips := Skips())
             group.clear()  # Or the readers would hold its text while they read the next.
-            return stages.pack(documents, self.spares, key)
+            return Made(unit, key[-1], stages.pack(documents, self.spares, key), skips)
 
         (seed, epoch), (index, count) = pass_key, worker
         # With too few units to go round, every worker reads all and keeps some groups of each.
@@ -97,4 +103,4 @@ class CorpusSource(NamedTuple):
                 number = key[-1]
                 is_own = has_enough or (epoch + unit + number) % count == index
                 if is_own and (unit, number) >= first:
-                    yield unit, number, packed(group, key)
+                    yield functools.partial(packed, unit, group, key)

@@ -50,6 +50,9 @@ class Skips:
                 broken[0].message() if broken else check.first_skipped.decode(errors="replace")
             )
 
+    def merge(self, later: "Skips") -> None:
+        self.count, self.first = self.count + later.count, self.first or later.first
+
     def warn(self) -> None:
         if self.count:
             warn(

@@ -1,14 +1,16 @@
 """The examples of some passes over one source or a mixture. Its position is a few integers."""
 
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep._base.threads import run_ahead
 from tf_bertprep.corpus.examples import seeds
-from tf_bertprep.corpus.examples.source import Rows, Source
+from tf_bertprep.corpus.examples.source import Made, Rows, Source
 from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Stages
 from tf_bertprep.corpus.options import WHOLE, Batching, Part
 from tf_bertprep.corpus.read.groups import batched
@@ -93,7 +95,8 @@ class _Cursor:
 class Stream:
     """A source's n-th example is due at the time (n + 1/2) / weight, and the earliest goes first.
 
-    A `worker`, as an index and a count, takes only its share of the groups.
+    A `worker`, as an index and a count, takes only its share of the groups. Of several `threads`,
+    all but this one make the next groups.
     """
 
     def __init__(
@@ -103,9 +106,10 @@ class Stream:
         batching: Batching,
         position: Position,
         worker: Part = WHOLE,
+        threads: int = 1,
     ) -> None:
         self._sources, self._stages, self._worker = sources, stages, worker
-        self._batching = batching
+        self._batching, self._threads = batching, threads
         self._seed, self._epoch, self._end_epoch, self._done, *numbers = position
         self._first_epoch = self._epoch
         self.skips = Skips()  # Of the first pass over each source.
@@ -197,10 +201,22 @@ class Stream:
         skips = self.skips if self.is_in_first_pass and place.repeat == 0 else None
         seed = seeds.of_repeat(self._seed, place.repeat)
         source, first = self._sources[index], (place.unit, place.group)
-        groups = source.groups(self._stages, (seed, self._epoch), self._worker, first, skips)
+        tasks = source.groups(self._stages, (seed, self._epoch), self._worker, first)
+        made = run_ahead(tasks, self._threads - 1) if self._threads > 1 else map(_call, tasks)
+        groups = map(functools.partial(_counted, skips), made)
         # Otherwise one part could have a last full batch that the others lack.
         ends_evenly = self._batching.drop_remainder and self._epoch + 1 == self._end_epoch
         return _Cursor(groups, place, source.turn, source.unit_count - 1 if ends_evenly else None)
+
+
+def _call(task: Callable[[], Made]) -> Made:
+    return task()
+
+
+def _counted(skips: Skips | None, made: Made) -> tuple[int, int, Rows]:
+    if skips is not None:
+        skips.merge(made.skips)
+    return made.unit, made.number, made.rows
 
 
 def _joined(parts: Sequence[Outputs]) -> Outputs:

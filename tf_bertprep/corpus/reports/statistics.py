@@ -77,7 +77,7 @@ class _Text:
                 self._count_unknown_words(words)
 
     def _count_unknown_words(self, texts: list[bytes]) -> None:
-        tokens = self._vocab._compiled.tokenize(texts, True)
+        tokens = self._vocab._compiled.tokenize(texts, True, 1)
         found = np.flatnonzero(tokens["ids"] == self._vocab.unk_id)
         rows = np.searchsorted(tokens["row_splits"], found, "right") - 1
         starts, ends = tokens["starts"][found], tokens["ends"][found]

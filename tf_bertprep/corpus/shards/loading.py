@@ -1,10 +1,11 @@
 """Reads back the shards that `prepare` wrote, as a feed like any corpus's."""
 
 import dataclasses
+import functools
 import hashlib
 import itertools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep._rows.layouts import IGNORED_LABEL
 from tf_bertprep.corpus.examples.feed import Feed
+from tf_bertprep.corpus.examples.source import Made
 from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Stages
 from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part
 from tf_bertprep.corpus.shards import formats
@@ -113,18 +115,21 @@ class _Shards:
         pass_key: tuple[int, int],
         worker: Part,
         first: tuple[int, int],
-        skips: Skips | None,
-    ) -> Iterator[tuple[int, int, "_Rows"]]:
+    ) -> Iterator[Callable[[], Made]]:
         def order(count: int, unit: int) -> NDArray[np.int64]:
             found = _core.order(count, [*pass_key, unit]) if self._shuffles else np.arange(count)
             return found.astype(np.int64)
 
-        numbers = order(self.unit_count, -1).tolist()
-        for unit, number in itertools.islice(enumerate(numbers), first[0], None):
+        def read(unit: int, number: int) -> Made:
             shard, rows = self._stretches[number]
             outputs = _relabelled(self._files.read(shard), self._files.written, stages)
-            yield unit, 0, _Rows(outputs, order(len(rows), unit) + rows.start, 1 + number)
-            del outputs  # Its memory is needed for the next.
+            places = order(len(rows), unit) + rows.start
+            return Made(unit, 0, _Rows(outputs, places, 1 + number), Skips())
+
+        numbers = enumerate(order(self.unit_count, -1).tolist())
+        return (
+            functools.partial(read, *each) for each in itertools.islice(numbers, first[0], None)
+        )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.threads import usable_cores
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus.shards import worker
 from tf_bertprep.corpus.shards.formats import FormatName
@@ -58,5 +59,5 @@ def new_job(
 
 def thread_count(workers: int | None) -> int:
     if workers is None:
-        return min(8, len(os.sched_getaffinity(0)))
+        return min(8, usable_cores())
     return arguments.in_range("workers", workers, 1, 2**31)

@@ -1,16 +1,15 @@
 """Writes the shards of a job's units, which need no word from each other."""
 
-import collections
+import contextlib
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from collections.abc import Generator, Iterable
 
 import numpy as np
 
 from tf_bertprep._base import file_system
+from tf_bertprep._base.threads import run_ahead
 from tf_bertprep.corpus.examples.stages import Skips, with_ids
 from tf_bertprep.corpus.read.groups import Group
 from tf_bertprep.corpus.read.plan import GroupKey
@@ -24,8 +23,8 @@ def write(job: Job, units: Iterable[Unit], threads: int = 1) -> Generator[Shard,
     This thread reads, and `threads` others pack and write.
     """
     groups = (group for unit in units for group in job.plan.groups(job.seed, *unit))
-    with ThreadPoolExecutor(threads) as pool:
-        written = _map_ahead(pool, functools.partial(_write_group, job), groups, threads)
+    tasks = (functools.partial(_write_group, job, *group) for group in groups)
+    with contextlib.closing(run_ahead(tasks, threads)) as written:
         for unit, its_shards in itertools.groupby(written, lambda shard: (shard.epoch, shard.unit)):
             shards = []
             for shard in its_shards:
@@ -54,15 +53,3 @@ def _write_group(job: Job, key: GroupKey, group: Group) -> Shard:
         shard = dataclasses.replace(shard, **hashing.receipt())
         folder.vouch_for(shard)  # Before the file appears, so that none is ever without one.
     return shard
-
-
-def _map_ahead(
-    pool: ThreadPoolExecutor, function: Callable[..., Shard], calls: Iterable[Any], ahead: int
-) -> Iterator[Shard]:
-    """As `Executor.map`, which would read all of `calls` into memory first."""
-    pending: collections.deque[Future[Shard]] = collections.deque()
-    for arguments in calls:
-        pending.append(pool.submit(function, *arguments))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    yield from (future.result() for future in pending)

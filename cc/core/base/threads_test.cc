@@ -1,0 +1,41 @@
+#include "cc/core/base/threads.h"
+
+#include <gtest/gtest.h>
+
+#include <latch>
+#include <thread>
+#include <vector>
+
+namespace bertprep {
+namespace {
+
+TEST(Division, GivesEachItemOnceToCallersThatShareThePool) {
+  const auto call = [] {
+    for (size_t count = 0; count < 3000; count += 1 + count / 8) {
+      std::vector<int> seen(count);
+      Division(count, 1 + count % 5).Run([&](Part part) {
+        for (size_t i = part.begin; i < part.end; ++i) ++seen[i];
+      });
+      EXPECT_EQ(seen, std::vector(count, 1));
+    }
+  };
+  std::thread other(call);
+  call();
+  other.join();
+}
+
+TEST(Division, RunsPartsAtOnceAndThrowsWhatTheLowestDid) {
+  std::latch together(4);
+  try {
+    Division(4, 4).Run([&](Part part) {
+      together.arrive_and_wait();
+      if (part.index > 0) throw part.index;
+    });
+    FAIL();
+  } catch (const size_t index) {
+    EXPECT_EQ(index, 1U);
+  }
+}
+
+}  // namespace
+}  // namespace bertprep

@@ -1,0 +1,44 @@
+#ifndef BERTPREP_CC_PYTHON_ARROW_TEXTS_H_
+#define BERTPREP_CC_PYTHON_ARROW_TEXTS_H_
+
+#include <pybind11/pybind11.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bertprep::python {
+
+struct ArrowArray;
+
+// The chunks of an object with `__arrow_c_array__` or `__arrow_c_stream__`. It
+// holds their memory, and copies none of it.
+class ArrowTexts {
+ public:
+  explicit ArrowTexts(const pybind11::handle& source);
+
+  // Otherwise they are of another type, and none has been read.
+  bool are_texts() const { return offset_bytes_ != 0 || are_views_; }
+  bool are_binary() const { return are_binary_; }
+  size_t size() const { return size_; }
+
+  // Refuses a null. `name` is for the message.
+  std::vector<std::string_view> Views(std::string_view name) const;
+
+ private:
+  void SetFormat(std::string_view format);
+  std::string_view At(const ArrowArray& chunk, int64_t index) const;
+
+  std::vector<std::shared_ptr<ArrowArray>> chunks_;
+  size_t size_ = 0;
+  int offset_bytes_ = 0;
+  bool are_views_ = false;
+  bool are_binary_ = false;
+};
+
+}  // namespace bertprep::python
+
+#endif  // BERTPREP_CC_PYTHON_ARROW_TEXTS_H_

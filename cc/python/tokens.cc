@@ -1,0 +1,128 @@
+#include "cc/python/tokens.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cc/core/base/threads.h"
+#include "cc/core/tokenizer/reference_tokenizer.h"
+#include "cc/core/tokenizer/tokenizer.h"
+#include "cc/python/arrow_texts.h"
+#include "cc/python/outputs.h"
+#include "cc/python/texts.h"
+
+namespace bertprep::python {
+namespace {
+
+namespace py = pybind11;
+
+struct Tokens {
+  Pieces pieces;
+  Buffer<int64_t> starts;
+  Buffer<int64_t> ends;
+};
+
+// A text's UTF-8 and its origins pass through scratch that stays in the cache.
+// Writes where each row ends among the part's tokens.
+template <typename AnyTokenizer>
+Tokens TokenizePart(AnyTokenizer tokenizer, const Texts& texts, Part part,
+                    bool offsets, std::span<int64_t> row_ends) {
+  Tokens out;
+  const size_t likely = Tokenizer::LikelyCount(texts.Length(part));
+  out.pieces.ids.Room(likely);
+  out.starts.Room(offsets ? likely : 0);
+  out.ends.Room(offsets ? likely : 0);
+  Buffer<char> scratch;
+  utf8::CharacterCounter counter;
+  Pieces row{.with_origins = true};
+  for (size_t i = part.begin; i < part.end; ++i) {
+    scratch.Truncate(0);
+    const std::string_view text = texts.Utf8(i, scratch);
+    tokenizer.Tokenize(text, offsets ? row : out.pieces);
+    if (offsets) {
+      out.pieces.ids.Extend(row.ids.span());
+      texts.AppendOffsets(i, text, row.origins.span(), counter, out.starts,
+                          out.ends);
+      row.Truncate(0);
+    }
+    row_ends[i] = static_cast<int64_t>(out.pieces.size());
+  }
+  return out;
+}
+
+void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
+          std::span<int64_t> row_ends, Outputs& outputs) {
+  std::vector<size_t> firsts = {0};
+  for (const Tokens& part : parts)
+    firsts.push_back(firsts.back() + part.pieces.size());
+  const auto ids = outputs.Vector<int32_t>("ids", firsts.back());
+  const auto beside = [&](const char* name) {
+    return offsets ? outputs.Vector<int64_t>(name, ids.size())
+                   : std::span<int64_t>();
+  };
+  const auto starts = beside("starts");
+  const auto ends = beside("ends");
+  const py::gil_scoped_release unlocked;
+  division.Run([&](Part part) {
+    const Tokens tokens = std::move(parts[part.index]);
+    const auto first = static_cast<int64_t>(firsts[part.index]);
+    for (size_t i = part.begin; i < part.end; ++i) row_ends[i] += first;
+    std::ranges::copy(tokens.pieces.ids.span(), ids.begin() + first);
+    if (!offsets) return;
+    std::ranges::copy(tokens.starts.span(), starts.begin() + first);
+    std::ranges::copy(tokens.ends.span(), ends.begin() + first);
+  });
+}
+
+template <typename MakeTokenizer>
+py::dict TokenizeWith(MakeTokenizer make, const py::handle& sequence,
+                      bool offsets, size_t threads) {
+  const Texts texts(sequence, "texts");
+  Outputs outputs;
+  const auto splits = outputs.Vector<int64_t>("row_splits", texts.size() + 1);
+  splits[0] = 0;
+  const Division division(texts.size(), threads);
+  std::vector<Tokens> parts(division.size());
+  {
+    const py::gil_scoped_release unlocked;
+    division.Run([&](Part part) {
+      parts[part.index] =
+          TokenizePart(make(), texts, part, offsets, splits.subspan(1));
+    });
+  }
+  if (parts.size() > 1) {
+    Join(division, parts, offsets, splits.subspan(1), outputs);
+    return outputs.arrays();
+  }
+  outputs.Adopt("ids", std::move(parts[0].pieces.ids));
+  if (offsets) {
+    outputs.Adopt("starts", std::move(parts[0].starts));
+    outputs.Adopt("ends", std::move(parts[0].ends));
+  }
+  return outputs.arrays();
+}
+
+}  // namespace
+
+void DefineTokens(py::module_& module, py::class_<CompiledVocab>& vocab) {
+  py::class_<ArrowTexts>(module, "ArrowTexts")
+      .def(py::init<const py::handle&>())
+      .def_property_readonly("are_texts", &ArrowTexts::are_texts)
+      .def("__len__", &ArrowTexts::size);
+  vocab.def("tokenize",
+            [](const CompiledVocab& compiled, const py::handle& texts,
+               bool offsets, size_t threads) {
+              return TokenizeWith([&] { return Tokenizer(compiled); }, texts,
+                                  offsets, threads);
+            });
+  vocab.def("tokenize_by_reference", [](const CompiledVocab& compiled,
+                                        const py::handle& texts, bool offsets) {
+    return TokenizeWith([&] { return ReferenceTokenizer(compiled.vocab); },
+                        texts, offsets, 1);
+  });
+}
+
+}  // namespace bertprep::python
