@@ -34,6 +34,7 @@ def measure_in_new_process(name: str, contestant: str, corpora: list[str], job: 
 @click.command()
 @click.argument("names", metavar="[JOB]...", nargs=-1)
 @click.option("--english", type=CORPUS, default=CORPORA / "english.txt.gz")
+@click.option("--wide", type=CORPUS, default=CORPORA / "wide_english.txt.gz")
 @click.option("--multilingual", type=CORPUS, default=CORPORA / "multilingual.txt.gz")
 @click.option("--rounds", type=click.IntRange(1), default=5, help="Processes for each contestant.")
 @click.option("--without", multiple=True, help="Leave this contestant out.")
@@ -41,16 +42,17 @@ def measure_in_new_process(name: str, contestant: str, corpora: list[str], job: 
 def main(
     names: tuple[str, ...],
     english: Path,
+    wide: Path,
     multilingual: Path,
     rounds: int,
     without: tuple[str, ...],
     contestant: str | None,
 ) -> None:
     """Run each JOB, or all. A corpus is a text or gzip file with one sentence a line."""
-    jobs = all_jobs(english, multilingual)
+    jobs = all_jobs(english, wide, multilingual)
     if unknown := set(names) - set(jobs):
         raise click.UsageError(f"There is no job {unknown.pop()!r}; use {', '.join(jobs)}.")
-    corpora = [f"--english={english}", f"--multilingual={multilingual}"]
+    corpora = [f"--english={english}", f"--wide={wide}", f"--multilingual={multilingual}"]
     for name in names or jobs:
         job = jobs[name]
         if contestant:

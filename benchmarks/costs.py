@@ -7,7 +7,6 @@ import statistics
 import time
 import timeit
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -92,25 +91,20 @@ def latency_microseconds(preprocess: Callable[[Any], Any]) -> dict[str, float]:
 
 def speedups_of_two_threads(model: Model, lines: list[str]) -> dict[str, float]:
     """One thread and two take turns, so that each ratio is of two runs a moment apart."""
-    tokenize = tokenizing.our_numpy(model).tokenize
-    batches = tokenizing.in_batches(lines) * 4  # Long enough to hide the threads' start.
     preprocess = pipelines.ours(model, 128)
     draw = {
         n: pipelines.drawer(pipelines.mapped(preprocess, lines, n if n > 1 else None))
         for n in (1, 2)
     }
 
-    def work(share: list[Any]) -> None:
-        for batch in share:
-            tokenize(batch)
-
-    def passes_per_second(threads: int) -> float:
-        shares = [batches[i::threads] for i in range(threads)]
-        with ThreadPoolExecutor(threads) as pool:
-            return 1 / timeit.timeit(lambda: list(pool.map(work, shares)), number=1)
+    def one_call(make: Callable[..., tokenizing.Tokenizer]) -> Callable[[int], float]:
+        both = {threads: make(model, threads=threads) for threads in (1, 2)}
+        batch = both[1].convert(lines)
+        return lambda threads: 1 / timeit.timeit(lambda: both[threads].tokenize(batch), number=1)
 
     speeds: dict[str, Callable[[int], float]] = {
-        "bp.numpy.tokenize": passes_per_second,
+        "threads=2, a list": one_call(tokenizing.our_numpy),
+        "threads=2, Arrow": one_call(tokenizing.our_arrow),
         "the pipeline in Dataset.map": lambda threads: draw[threads](300),
     }
     return {

@@ -38,9 +38,10 @@ class Job:
         return min(values) if self.lower_is_better else max(values)
 
 
-def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
+def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> dict[str, Job]:
     uncased, multi = Model(inputs.UNCASED), Model(inputs.MULTILINGUAL)
     english = functools.partial(inputs.read_lines, english_path)
+    wide = functools.partial(inputs.read_lines, wide_path)
     multilingual = functools.partial(inputs.read_lines, multilingual_path)
 
     def tokenize(
@@ -71,11 +72,28 @@ def all_jobs(english_path: Path, multilingual_path: Path) -> dict[str, Job]:
 
         return Job(title, "by size", learning.CONTESTANTS, measure, lower_is_better=True)
 
-    second_pass = functools.partial(tokenizing.megabytes_per_second, earlier_passes=1)
     starters = ("tf_bertprep op", "tf_bertprep numpy", "TF Text FastBertTokenizer")
     return {
         "english": tokenize("English", english, uncased),
-        "second-pass": tokenize("English, second pass", english, uncased, second_pass),
+        "wide-english": tokenize("Wide English", wide, uncased),
+        "long-run": tokenize("Late in a run", wide, uncased, tokenizing.late_in_a_run),
+        "two-cores": Job(
+            "One call on two cores",
+            "MB/s",
+            tokenizing.PARALLEL_CONTESTANTS,
+            lambda make: tokenizing.in_one_call(make(uncased), wide()),
+            cores=2,
+        ),
+        "offsets": Job(
+            "With offsets",
+            "times ids alone",
+            {
+                "tf_bertprep, English": (uncased, english),
+                "tf_bertprep, wide English": (uncased, wide),
+                "tf_bertprep, many languages": (multi, multilingual),
+            },
+            lambda pair: tokenizing.offsets_to_ids(pair[0], pair[1]()),
+        ),
         "multilingual": tokenize("Many languages", multilingual, multi),
         "scripts": tokenize("Multilingual vocabulary", multilingual, multi, tokenizing.by_script),
         "scripts-uncased": tokenize(

@@ -1,9 +1,11 @@
 """Tokenizers, each called by its fastest public route from a batch of lines to ids."""
 
-import dataclasses
+import functools
+import importlib
+import statistics
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks import inputs
 from benchmarks.inputs import Model
@@ -11,14 +13,13 @@ from benchmarks.inputs import Model
 BATCH_SIZE = 1024
 
 
-def in_batches(lines: list[str]) -> list[Any]:
-    return inputs.batches(lines, BATCH_SIZE)
-
-
-@dataclasses.dataclass(frozen=True)
-class Tokenizer:
+class Tokenizer(NamedTuple):
     tokenize: Callable[[Any], object]
-    prepare: Callable[[list[str]], list[Any]] = in_batches  # Not timed. Gives one item a call.
+    convert: Callable[[list[str]], Any] = list  # Not timed.
+    batch_size: int | None = BATCH_SIZE  # None gives it all the lines in one call.
+
+    def prepare(self, lines: list[str]) -> list[Any]:
+        return list(map(self.convert, inputs.batches(lines, self.batch_size or len(lines))))
 
 
 def in_a_graph(tokenize: Callable[[Any], Any]) -> Tokenizer:
@@ -35,7 +36,7 @@ def in_a_graph(tokenize: Callable[[Any], Any]) -> Tokenizer:
 
     graph = tf.function(count_ids, autograph=False)
     spec = tf.TensorSpec([None], tf.string)
-    return Tokenizer(graph.get_concrete_function(spec), lambda lines: [tf.constant(lines)])
+    return Tokenizer(graph.get_concrete_function(spec), tf.constant, None)
 
 
 def our_op(model: Model) -> Tokenizer:
@@ -45,30 +46,23 @@ def our_op(model: Model) -> Tokenizer:
     return in_a_graph(lambda texts: bp.tokenize(vocab, texts))
 
 
-def our_eager_op(model: Model) -> Tokenizer:
-    import tensorflow as tf
-
+def our_numpy(model: Model, **options: Any) -> Tokenizer:
     import tf_bertprep as bp
 
     vocab = bp.Vocab.load(model.file("vocab.txt"))
-    return Tokenizer(
-        lambda texts: bp.tokenize(vocab, texts),
-        lambda lines: list(map(tf.constant, in_batches(lines))),
-    )
+    return Tokenizer(lambda texts: bp.numpy.tokenize(vocab, texts, **options))
 
 
-def our_numpy(model: Model) -> Tokenizer:
-    import tf_bertprep as bp
-
-    vocab = bp.Vocab.load(model.file("vocab.txt"))
-    return Tokenizer(lambda texts: bp.numpy.tokenize(vocab, texts))
+def our_arrow(model: Model, **options: Any) -> Tokenizer:
+    arrow = importlib.import_module("pyarrow")
+    return our_numpy(model, **options)._replace(convert=arrow.array)
 
 
-def nanotoken(model: Model) -> Tokenizer:
+def nanotoken(model: Model, parallel: bool = False) -> Tokenizer:
     import nanotoken
 
     peer = nanotoken.Tokenizer(model.file("tokenizer.json"))
-    return Tokenizer(lambda x: peer.encode_batch(x, add_special_tokens=False, parallel=False))
+    return Tokenizer(lambda x: peer.encode_batch(x, add_special_tokens=False, parallel=parallel))
 
 
 def tokie(model: Model) -> Tokenizer:
@@ -101,27 +95,54 @@ def tf_text(model: Model) -> Tokenizer:
     return in_a_graph(peer.tokenize)
 
 
-CONTESTANTS = {
+CONTESTANTS: dict[str, Callable[[Model], Tokenizer]] = {
     "tf_bertprep op": our_op,
-    "tf_bertprep op, eager": our_eager_op,
-    "tf_bertprep numpy": our_numpy,
+    "tf_bertprep, a list": our_numpy,
+    "tf_bertprep, Arrow": our_arrow,
     "nanotoken": nanotoken,
     "tokie": tokie,
     "Hugging Face tokenizers": hugging_face,
     "TF Text FastBertTokenizer": tf_text_fast,
     "TF Text BertTokenizer": tf_text,
 }
+PARALLEL_CONTESTANTS: dict[str, Callable[[Model], Tokenizer]] = {
+    "tf_bertprep, a list": functools.partial(our_numpy, threads=2),
+    "tf_bertprep, Arrow": functools.partial(our_arrow, threads=2),
+    "nanotoken": functools.partial(nanotoken, parallel=True),
+    "tokie": tokie,
+    "Hugging Face tokenizers": hugging_face,
+}
 
 
-def megabytes_per_second(tokenizer: Tokenizer, lines: list[str], earlier_passes: int = 0) -> float:
+def megabytes_per_second(
+    tokenizer: Tokenizer, lines: list[str], earlier: list[str] | None = None
+) -> float:
     batches = tokenizer.prepare(lines)
-    tokenizer.tokenize(*tokenizer.prepare([inputs.WARM_UP]))
-    for _ in range(earlier_passes + 1):
-        start = time.perf_counter()
-        for batch in batches:
-            tokenizer.tokenize(batch)
-        seconds = time.perf_counter() - start
+    for batch in tokenizer.prepare(earlier or [inputs.WARM_UP]):
+        tokenizer.tokenize(batch)
+    start = time.perf_counter()
+    for batch in batches:
+        tokenizer.tokenize(batch)
+    seconds = time.perf_counter() - start
     return sum(len(line.encode()) for line in lines) / 1e6 / seconds
+
+
+def in_one_call(tokenizer: Tokenizer, lines: list[str]) -> float:
+    return megabytes_per_second(tokenizer._replace(batch_size=None), lines, [inputs.WARM_UP] * 9)
+
+
+def late_in_a_run(tokenizer: Tokenizer, lines: list[str]) -> float:
+    """Times the last third, when caches are as full as they will be. No text comes twice."""
+    cut = len(lines) * 2 // 3
+    return megabytes_per_second(tokenizer, lines[cut:], lines[:cut])
+
+
+def offsets_to_ids(model: Model, lines: list[str]) -> float:
+    """The two take the batches in turn, so both are on their first pass in the same moment."""
+    both = our_numpy(model), our_numpy(model, offsets=True)
+    batches = inputs.batches(lines, BATCH_SIZE)[:-1]
+    speeds = [megabytes_per_second(both[i % 2], batch) for i, batch in enumerate(batches)]
+    return statistics.median(speeds[1::2]) / statistics.median(speeds[::2])
 
 
 def by_script(tokenizer: Tokenizer, lines: list[str]) -> dict[str, float]:

@@ -165,7 +165,7 @@ def bert_preprocess(
         thread_count("threads", threads),
     )
 
-    shape = (len(flat["lengths"]), int(flat["lengths"].max(initial=step)))
+    shape: tuple[int, ...] = (len(flat["lengths"]), int(flat["lengths"].max(initial=step)))
     shape = shape if is_batch or stride is not None else shape[1:]
     shapes = {"offsets": (*shape, 2), "example_index": shape[:1]}
     outputs = {

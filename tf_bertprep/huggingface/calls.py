@@ -80,6 +80,7 @@ class Call:
     def _texts(self) -> list[Any]:
         """Returns the examples of each segment."""
         text, pair = self.text, self.text_pair
+        texts: list[Any]
         if not self.is_batch:
             texts = [[text], [pair]] if pair else [[text]]
         elif pair is not None:

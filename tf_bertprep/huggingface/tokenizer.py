@@ -36,7 +36,8 @@ class AutoTokenizer:
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             pretrained_model_name_or_path, *inputs, **options
         )
-        kind, plain = type(tokenizer), transformers.TokenizersBackend
+        kind: type = type(tokenizer)
+        plain = transformers.TokenizersBackend
         if any(
             getattr(kind, name) is not getattr(plain, name) for name in ("__call__", "_encode_plus")
         ):

@@ -64,5 +64,5 @@ def _normalized(tokens: Sequence[str], options: Options, traits: Traits) -> list
 
 
 def _word_counts(tokens: Sequence[str], options: Options, traits: Traits) -> list[int]:
-    splits = _core.CompiledVocab(_bare(options, traits)).tokenize(tokens, False)["row_splits"]
+    splits = _core.CompiledVocab(_bare(options, traits)).tokenize(tokens, False, 1)["row_splits"]
     return list(splits[1:] - splits[:-1])

@@ -23,10 +23,25 @@ constexpr auto kTables = [] {
   return tables;
 }();
 
+#ifdef __x86_64__
+[[gnu::target("sse4.2")]] uint32_t TakeWords(std::string_view& bytes,
+                                             uint64_t crc) {
+  const std::string_view words = bytes.substr(0, bytes.size() / 8 * 8);
+  bytes.remove_prefix(words.size());
+  for (size_t i = 0; i < words.size(); i += 8) {
+    crc = __builtin_ia32_crc32di(crc, Load64(&words[i]));
+  }
+  return crc;
+}
+#endif
+
 }  // namespace
 
 uint32_t Crc32c(std::string_view bytes) {
   uint32_t crc = ~uint32_t{0};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) crc = TakeWords(bytes, crc);
+#endif
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     const uint64_t word = Load64(bytes.data()) ^ crc;
     crc = 0;

@@ -1,6 +1,6 @@
 #include "cc/core/rows/mask.h"
 
-#include <unistd.h>
+#include <sys/random.h>
 
 #include <algorithm>
 #include <cerrno>

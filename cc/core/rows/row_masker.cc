@@ -86,6 +86,13 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
   const bool whole_word = options_.whole_word;
   const bool has_words = !word_ids.empty();
   size_t count = 0;
+  if (!whole_word && !has_words) {
+    for (uint32_t i = 0; i < ids.size(); ++i) {
+      if (!vocab_.IsSpecial(static_cast<int32_t>(ids[i])))
+        items[count++] = {i, 1};
+    }
+    return {items, count};
+  }
   for (uint32_t i = 0; i < ids.size(); ++i) {
     const auto id = static_cast<int32_t>(ids[i]);
     if (vocab_.IsSpecial(id) || (has_words && word_ids[i] < 0)) continue;

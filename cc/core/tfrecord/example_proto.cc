@@ -1,6 +1,8 @@
 #include "cc/core/tfrecord/example_proto.h"
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace bertprep {
 namespace {
@@ -16,6 +18,17 @@ char* WriteVarint(uint64_t value, char* out) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   *out++ = static_cast<char>(value);
   return out;
+}
+
+// For a value below 2^21, with no branch on its size. Writes four bytes.
+char* WriteShortVarint(uint32_t value, char* out) {
+  const uint32_t has_second = value >= 1 << 7;
+  const uint32_t has_third = value >= 1 << 14;
+  const uint32_t bytes = (value & 0x7F) | (value << 1 & 0x7F00) |
+                         (value << 2 & 0x7F0000) | has_second << 7 |
+                         has_third << 15;
+  std::memcpy(out, &bytes, sizeof bytes);
+  return out + 1 + has_second + has_third;
 }
 
 // The bytes of a length-delimited field whose content has `size`.
@@ -40,7 +53,15 @@ template <typename T>
 void ExampleProto::Add(std::string_view name, std::span<const T> values) {
   char* const begin = varints_.Room(values.size() * kMaxVarintBytes);
   char* end = begin;
-  for (const int64_t value : values) end = WriteVarint(value, end);
+  uint64_t bits = 0;
+  for (const int64_t value : values) bits |= value;
+  if (bits < 1 << 7) {  // As masks and segment ids are.
+    end = std::ranges::copy(values, begin).out;
+  } else if (bits < 1 << 21) {
+    for (const T value : values) end = WriteShortVarint(value, end);
+  } else {
+    for (const int64_t value : values) end = WriteVarint(value, end);
+  }
   AddFeature(name, kInt64List, {begin, end});
 }
 

@@ -76,6 +76,24 @@ TEST_P(TokenizerTest, AgreesWithTheReferenceOnRandomVocabulariesAndTexts) {
   }
 }
 
+TEST_P(TokenizerTest, AgreesWithTheReferenceOnTextsOfManyBlocks) {
+  Random random(4);
+  for (const std::string_view options : kOptionSets) {
+    const CompiledVocab compiled(RandomVocab(options, random));
+    const ReferenceTokenizer reference(compiled.vocab);
+    Tokenizer tokenizer(compiled, GetParam());
+    for (const size_t word_size : {1, 4, 150}) {
+      std::string text;
+      while (text.size() < 9000) {
+        text += random.Below(word_size + 1) == 0 ? " " : "";
+        text += random.Below(2) == 0 ? "각" : Pick(kLetters, random);
+      }
+      ASSERT_TRUE(Agree(reference, tokenizer, text, Tokenizer::kNoLimit))
+          << options << word_size;
+    }
+  }
+}
+
 TEST(AddedTokensTest, FastPathsAgreeWithTheReference) {
   Random random(3);
   for (size_t round = 0; round < 2 * std::size(kOptionSets); ++round) {

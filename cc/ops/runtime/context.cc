@@ -1,6 +1,6 @@
 #include "cc/ops/runtime/context.h"
 
-#include <charconv>
+#include <locale>
 #include <sstream>
 
 #include "cc/core/base/limits.h"
@@ -82,10 +82,11 @@ std::vector<double> Attrs::Decimals(const char* name) const {
 }
 
 double ParseDecimal(std::string_view name, std::string_view text) {
-  const char* const end = text.data() + text.size();
+  // Not std::from_chars, which Apple's library lacks for doubles.
+  std::istringstream stream{std::string(text)};
+  stream.imbue(std::locale::classic());
   double value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) {
+  if (!(stream >> std::noskipws >> value) || !stream.eof()) {
     Refuse(name, "=", Quoted(text), " is not a decimal number.");
   }
   return value;

@@ -43,7 +43,8 @@ def read_enough(
             more = tf.where(sizes > lengths // _GROWTH, lengths, more)
             return tf.reduce_any(is_cut & is_short), tf.where(is_cut & is_short, more, sizes)
 
-        return *tf.cond(tf.reduce_any(is_cut), grown, lambda: (False, sizes)), result
+        goes_on, next_sizes = tf.cond(tf.reduce_any(is_cut), grown, lambda: (False, sizes))
+        return goes_on, next_sizes, result
 
     vector = tf.TensorShape([None])
     return tf.while_loop(  # type: ignore[no-any-return]

@@ -125,8 +125,8 @@ def _perfect_hash(hashes: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray
     buckets, random = hashes % len(salts), np.random.default_rng(0)
     sizes = np.bincount(buckets)[buckets]
     for size in np.unique(sizes)[::-1]:
-        waiting = np.flatnonzero(sizes == size)
-        waiting = waiting[np.argsort(buckets[waiting])].reshape(-1, size)
+        members = np.flatnonzero(sizes == size)
+        waiting = members[np.argsort(buckets[members])].reshape(-1, size)
         while len(waiting):
             salts[buckets[waiting[:, 0]]] = tried = random.integers(2**62, size=len(waiting))
             slots = (hashes[waiting] ^ tried[:, None]) % len(owners)

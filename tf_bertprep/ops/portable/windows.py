@@ -50,11 +50,11 @@ def windows(
     with asserting(
         tf.shape(sizes, tf.int64)[0] * tf.cast(width, tf.int64) <= _core.MAX_OUTPUT_SIZE, limit
     ):
-        columns = [
+        each_starts, each_sizes = [
             tf.split(each, count, 1) if count > 1 else [tf.identity(each)]
             for each in (starts, sizes)
         ]
-    places = rows.lay_out(vocab, *columns, width)
+    places = rows.lay_out(vocab, each_starts, each_sizes, width)
     outputs |= places.inputs(vocab, pieces.ids)
 
     has_text = places.picks >= rows.FIRST_PIECE
