@@ -28,7 +28,8 @@ export CLANG
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
-  test-install test-versions test-all-versions test-torch test-real-model fuzz lint bench tables
+  test-install test-versions test-all-versions test-torch test-real-model test-macos fuzz lint bench \
+  tables wheel proof
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
@@ -88,14 +89,32 @@ build/$1/core_test:
 endef
 $(foreach kind,threads aarch64,$(eval $(call build_rules,$(kind))))
 
+# Compiles all that the package has, and runs none of it.
+test-macos: .venv/.dev .venv/apart/zig
+	@mkdir -p build/macos
+	@set -e; includes=$$(python -m pybind11 --includes); \
+	for source in $(filter %.cc,$(NATIVE_INPUTS)); do \
+	  .venv/apart/zig/ziglang/zig c++ -target aarch64-macos.12 -std=c++20 -O0 -g0 -Wall -Werror \
+	    -Wno-nullability-completeness -I. $$includes -c $$source -o build/macos/last.o; \
+	done
+
 # The wheel is built from the sdist, so this checks both. `test-versions` builds in isolation.
 test-install: .venv/.dev
 	rm -rf dist
 	python -m build --quiet --no-isolation
 	.ci/check_install dist/*.whl
 
+wheel: .venv/.wheel
+	rm -rf build/sdist wheelhouse
+	python -m build --quiet --no-isolation --sdist --outdir build/sdist
+	.ci/build_wheel python build/sdist/*.tar.gz wheelhouse
+
+proof: wheel
+	.ci/prove $(CURDIR)/wheelhouse/*.whl $(CORPUS)
+	.ci/prove git+file://$(CURDIR) $(CORPUS)
+
 test-versions: test-install
-	.ci/check_versions '3.10:tensorflow==2.16.*'
+	.ci/check_versions 3.10:floors
 
 # Each TensorFlow under each Python that it exists for.
 test-all-versions: test-install
@@ -138,6 +157,10 @@ tables: .venv/apart/torch/.created
 	$(PIP) --no-build-isolation --editable .
 	touch $@
 
+.venv/.wheel: pyproject.toml | .venv/.created
+	$(PIP) --group wheel
+	touch $@
+
 .venv/.dev .venv/.bench: .venv/.%: pyproject.toml | .venv/.package
 	$(PIP) --group $*
 	touch $@
@@ -147,9 +170,8 @@ tables: .venv/apart/torch/.created
 	$(PIP) --target $@ --group $*
 
 # An environment with PyTorch, and with all that the package needs but TensorFlow.
-.venv/apart/torch/.created: pyproject.toml | .venv/.package
+.venv/apart/torch/.created: pyproject.toml | .venv/.dev
 	$(PYTHON) -m venv --without-pip $(@D)
-	python -c 'from importlib import metadata; print(*metadata.requires("tf-bertprep"), sep="\n")' | \
-	  grep -v -e ^tensorflow -e 'extra ==' > $(@D)/requirements.txt
-	python -m pip --python $(@D) $(INSTALL) --group torch --requirement $(@D)/requirements.txt
+	python -m pip --python $(@D) $(INSTALL) --group torch
+	echo tensorflow | uv pip install --quiet --python $(@D) --excludes - --requirement pyproject.toml
 	touch $@

@@ -1,6 +1,7 @@
 """Builds the two native libraries. Neither needs TensorFlow to build."""
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,10 +10,16 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 COMPILE_FLAGS = ["-std=c++20", "-O3", "-g0", "-fvisibility=hidden", "-fno-wrapv", "-Wall"]
-LINK_FLAGS = ["-Wl,--version-script=cc/exports.lds"]
 KERNELS = "tf_bertprep._kernels"
-# Which of the two defines a C function differs between TensorFlow releases.
-TENSORFLOW_SONAMES = ["libtensorflow_framework.so.2", "libtensorflow_cc.so.2"]
+# Which of TensorFlow's two libraries defines a C function differs between its releases.
+if sys.platform == "darwin":
+    LINK_FLAGS = ["-Wl,-rpath,@loader_path/../tensorflow"]
+    TENSORFLOW_LIBRARIES = ["libtensorflow_framework.2.dylib", "libtensorflow_cc.2.dylib"]
+    NAME_FLAG = "-Wl,-install_name,@rpath/"
+else:
+    LINK_FLAGS = ["-Wl,--version-script=cc/exports.lds", "-Wl,--no-as-needed"]
+    TENSORFLOW_LIBRARIES = ["libtensorflow_framework.so.2", "libtensorflow_cc.so.2"]
+    NAME_FLAG = "-Wl,-soname,"
 
 
 def sources(*folders: str) -> list[str]:
@@ -46,16 +53,15 @@ class BuildLibraries(build_ext):
         )[0]
 
     def stand_ins(self) -> list[str]:
-        """Returns flags that link to empty libraries named as TensorFlow's are.
+        """Makes empty libraries that are named as TensorFlow's are, and returns their paths.
 
         At run time the loader finds those names in whichever TensorFlow is imported.
         """
-        paths = [os.path.join(self.build_temp, soname) for soname in TENSORFLOW_SONAMES]
-        for soname, path in zip(TENSORFLOW_SONAMES, paths, strict=True):
-            self.compiler.link_shared_object(
-                [], path, extra_postargs=[f"-Wl,-soname,{soname}", "-xc", os.devnull]
-            )
-        return ["-Wl,--no-as-needed", *paths]
+        paths = [os.path.join(self.build_temp, name) for name in TENSORFLOW_LIBRARIES]
+        for name, path in zip(TENSORFLOW_LIBRARIES, paths, strict=True):
+            flags = ["-shared", "-xc", os.devnull, NAME_FLAG + name, "-o", path]
+            self.compiler.spawn([*self.compiler.compiler_cxx, *flags])
+        return paths
 
 
 setup(

@@ -1,6 +1,7 @@
 """Trains a small Keras tagger on labelled words, and exports it with its preprocessing inside.
 
 python examples/tagger.py -o MODEL
+python examples/tagger.py --pretrained FOLDER -o MODEL    # A BERT; needs keras-hub and safetensors.
 
 The exported model takes raw text, returns tags with character spans, and needs only TensorFlow.
 """
@@ -28,13 +29,28 @@ def labelled_words() -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     return tf.ragged.constant(words), tf.ragged.constant(tags)
 
 
+def encode(ids: tf.Tensor, vocab: bp.Vocab, pretrained: str | None) -> tf.Tensor:
+    if pretrained is None:
+        return keras.layers.Conv1D(16, 3, padding="same")(
+            keras.layers.Embedding(len(vocab), 16)(ids)
+        )
+    import keras_hub
+
+    inputs = {
+        "token_ids": ids,
+        "segment_ids": 0 * ids,
+        "padding_mask": keras.ops.not_equal(ids, vocab.pad_id),
+    }
+    return keras_hub.models.Backbone.from_preset(pretrained)(inputs)["sequence_output"]
+
+
 @click.command()
 @click.option("-o", "--output", required=True)
-def main(output: str) -> None:
-    vocab = bp.Vocab.load("google-bert/bert-base-uncased")
+@click.option("--pretrained", type=click.Path(exists=True, file_okay=False))
+def main(output: str, pretrained: str | None) -> None:
+    vocab = bp.Vocab.load(pretrained or "google-bert/bert-base-uncased")
     ids = keras.Input((None,), dtype="int32")
-    states = keras.layers.Conv1D(16, 3, padding="same")(keras.layers.Embedding(len(vocab), 16)(ids))
-    tagger = keras.Model(ids, keras.layers.Dense(len(TAGS))(states))  # A BERT would go here.
+    tagger = keras.Model(ids, keras.layers.Dense(len(TAGS))(encode(ids, vocab, pretrained)))
 
     def to_rows(words: tf.RaggedTensor, tags: tf.RaggedTensor) -> tuple[tf.Tensor, ...]:
         rows = bp.bert_preprocess(
@@ -45,7 +61,7 @@ def main(output: str) -> None:
 
     dataset = tf.data.Dataset.from_tensor_slices(labelled_words()).batch(16).map(to_rows)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    tagger.compile(keras.optimizers.Adam(0.03), loss, jit_compile=False)
+    tagger.compile(keras.optimizers.Adam(1e-4 if pretrained else 0.03), loss, jit_compile=False)
     tagger.fit(dataset.repeat(30), shuffle=False, verbose=0)
 
     text = keras.Input((), dtype="string", name="text")

@@ -29,7 +29,8 @@ def test_exported_tagger_gives_character_spans_without_the_package(tmp_path):
         sys.modules["tf_bertprep"] = None
         model = tf.saved_model.load(sys.argv[1])
         served = model.serve(["We saw crabs near Cádiz.", "Oslo"])
-        print(served["spans"][served["tags"] == 2].numpy().tolist()[0], served["tags"].shape)
+        is_place = (served["tags"] == 2) & (served["spans"][..., 1] > 0)
+        print(served["spans"][is_place].numpy().tolist()[0], served["tags"].shape)
     """
     assert run_python(code, tmp_path) == "[18, 23] (2, 8)"
 

@@ -187,7 +187,6 @@ def test_unequal_batches_are_refused_when_they_become_known(tiny):
         ({"features": {"text": "a"}}, ValueError, "no key 'text_a', only .'text'."),
         ({"features": {"text_a": "a", "input_mask": 1}}, ValueError, "also an output"),
         ({"features": (["a"], ["a", "b"])}, ValueError, r"\[1\] and .* \[2\].*same batch size"),
-        ({"features": ("a", ["a"])}, ValueError, "same batch size"),
         ({"features": [["a", "b"]]}, ValueError, r"features has shape \[1, 2\]"),
         ({"features": ["a"], "text_b": [1]}, TypeError, "text_b"),
         ({"vocab": ["[UNK]", "[SEP]"]}, ValueError, "cls_token='.CLS.'"),

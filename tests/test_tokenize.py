@@ -18,6 +18,7 @@ def test_known_ids(model, ids):
     assert bp.tokenize(google_bert.vocab(model), ["I like tacos!"]).to_list() == [ids]
 
 
+@pytest.mark.filterwarnings("ignore:The vocabulary cannot spell most capitals")
 def test_known_ids_of_the_sample_vocabularies(shared):
     uncased, cased = shared / "cases/tiny_vocab.txt", shared / "cases/tiny_vocab_cased.txt"
     ids = bp.tokenize(uncased, "I love tacos, apples, and tea!")

@@ -18,7 +18,9 @@ def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     task.compile(jit_compile=False)
     assert np.isfinite(task.fit(["a b c", "d e"], shuffle=False, verbose=0).history["loss"]).all()
     task.save(tmp_path / "task.keras")
-    assert keras.saving.load_model(tmp_path / "task.keras").preprocessor.vocab == tiny
+    assert (
+        keras.saving.load_model(tmp_path / "task.keras", compile=False).preprocessor.vocab == tiny
+    )
 
 
 def test_a_presets_folder_is_a_vocabulary(tiny, tmp_path):

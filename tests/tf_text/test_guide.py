@@ -53,8 +53,8 @@ def arguments(function):
     return [(p.name, p.default) for p in parameters if p.kind != p.KEYWORD_ONLY]
 
 
-def test_all_eighteen_names_are_there():
-    assert len(SHARED_NAMES) == 18
+def test_all_the_shared_names_are_there():
+    assert len(SHARED_NAMES) == 21
 
 
 @pytest.mark.parametrize("name", SHARED_NAMES)

@@ -58,7 +58,9 @@ def as_text(name: str, value: Unchecked) -> TextLike:
         try:
             value = tf.convert_to_tensor(value, dtype_hint=tf.string)
         except (TypeError, ValueError, tf.errors.OpError) as error:
-            for row, item in enumerate(np.ravel(np.asarray(value, object))):
+            for row, item in enumerate(
+                [] if value is None else np.ravel(np.asarray(value, object))
+            ):
                 if item is None or (isinstance(item, float) and np.isnan(item)):
                     raise TypeError(
                         f"{name}[{row}] is {item}; a text must be a str or bytes. Drop missing "

@@ -143,7 +143,7 @@ class Block {
     while (symbols_[begin - 1] != kNoSymbol) --begin;
     size_t end = failed + 1;
     while (ids_[end] == kLetter) ++end;
-    std::fill(&ids_[begin], &ids_[failed], kLetter);
+    std::fill(&ids_[begin], &ids_[end], kLetter);
     ids_[begin] = job_.compiled.vocab.options().unk_id;
     if constexpr (kOrigins) lasts_[begin] = end - 1;
   }

@@ -1,0 +1,114 @@
+// Any bytes as what `prepare` stores: a token store whose checksums are right
+// is refused or packed, and TFRecords are refused or give their values.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/packing/strategies.h"
+#include "cc/core/store/token_store.h"
+#include "cc/core/tfrecord/columns.h"
+#include "cc/core/tfrecord/decoding.h"
+
+namespace bertprep {
+namespace {
+
+constexpr size_t kSettingBytes = 8;
+using Bytes = std::span<const uint8_t>;
+
+void Require(bool holds) {
+  if (!holds) std::abort();
+}
+
+// The settings repeat the steps, so that arrays have several chunks, and may
+// spoil one split.
+void FuzzStore(Bytes settings, Bytes steps) {
+  std::vector<int64_t> sentences = {0};
+  std::vector<int64_t> documents = {0};
+  for (size_t i = 0; i < steps.size() + size_t{settings[1]} * 12; ++i) {
+    const uint8_t step = steps[i % steps.size()];
+    sentences.push_back(sentences.back() + 1 + step % 16);
+    if (step > 200) documents.push_back(std::ssize(sentences) - 1);
+  }
+  if (steps.back() % 2 == 0) documents.push_back(std::ssize(sentences) - 1);
+  const std::vector<uint16_t> ids(sentences.back(), 7);
+  std::vector<uint32_t> hashes(documents.size() - 1);
+  for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = i * 0x9E3779B9;
+  auto& spoiled = settings[2] % 2 == 0 ? sentences : documents;
+  spoiled[(size_t{settings[3]} * 256 + settings[4]) % spoiled.size()] ^=
+      static_cast<int64_t>(uint64_t{settings[5]} << settings[2] / 4);
+
+  std::optional<ValidationSplit> split;
+  if (settings[6] >= 128) split = {settings[6] >= 192, 0.3};
+  std::deque<std::vector<uint32_t>> checksums;
+  const auto stored = [&](const auto& values) {
+    const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                                 std::span(values).size_bytes());
+    return StoredArray{"array", bytes,
+                       checksums.emplace_back(ChunkChecksums(bytes))};
+  };
+  const TokenStore store({false, stored(ids), stored(sentences),
+                          stored(documents), stored(hashes)},
+                         split);
+  constexpr std::string_view kStrategies[] = {"next_sentence", "full_sentences",
+                                              "sentence_order", "packed"};
+  const int64_t length = 5 + settings[7];
+  for (size_t number = 0; number < store.GroupCount(length); ++number) {
+    const StoreGroup group(store, number, length, Key().With(settings[7]));
+    const size_t count = group.Copy().pieces.size();
+    Require(split || settings[5] != 0 || count == ids.size());
+    const PackOptions options(kStrategies[settings[6] % 4], length, 0.1);
+    const PackedGroup packed(group, options, /*shuffle=*/true, Key());
+    const Selection all = {0, packed.examples().size()};
+    std::vector<int32_t> written(packed.IdCount(all));
+    std::vector<int64_t> splits(all.count * options.segment_count + 1);
+    packed.Write(all, {2, 1}, written, splits, {});
+  }
+}
+
+void FuzzRecords(Bytes settings, Bytes bytes) {
+  std::vector<int64_t> values;
+  for (const uint8_t byte : bytes) {
+    values.push_back(static_cast<int64_t>(uint64_t{byte} << settings[1] % 64));
+  }
+  const size_t rows = values.size() % 2 == 0 ? 2 : 1;
+  const Buffer<char> encoded = EncodeTfRecords(
+      std::array{Column{"ids", std::span<const int64_t>(values)}}, rows);
+  std::vector<char> records(encoded.span().begin(), encoded.span().end());
+  std::vector<int64_t> read(values.size());
+  const auto decode = [&] {
+    DecodeTfRecords({records.data(), records.size()}, rows,
+                    std::array{EmptyColumn{"ids", std::span(read)}});
+  };
+  decode();
+  Require(read == values);
+  if (settings[2] % 2 == 0) records = {bytes.begin(), bytes.end()};
+  records[settings[3] % records.size()] = static_cast<char>(settings[4]);
+  decode();
+}
+
+void Fuzz(Bytes input) {
+  if (input.size() <= kSettingBytes) return;
+  try {
+    (input[0] % 2 == 0 ? FuzzStore : FuzzRecords)(input,
+                                                  input.subspan(kSettingBytes));
+  } catch (const std::invalid_argument&) {
+    return;
+  }
+}
+
+}  // namespace
+}  // namespace bertprep
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  bertprep::Fuzz({data, size});
+  return 0;
+}
