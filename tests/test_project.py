@@ -3,6 +3,8 @@
 import os
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import google_bert
@@ -13,6 +15,7 @@ from tf_bertprep import _core
 
 ROOT = Path(__file__).parents[1]
 PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
+SHELL_BLOCK = re.compile(r"```sh\n(.*?)```", re.DOTALL)
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -57,6 +60,9 @@ def test_code_in_the_manual_runs(page, tmp_path, monkeypatch):
     script = tmp_path / "page.py"  # A file, since AutoGraph reads the source of lambdas.
     script.write_text("\n".join(PYTHON_BLOCK.findall(page.read_text("utf-8"))), "utf-8")
     assert {"bp", "text"} & set(runpy.run_path(str(script)))
+    commands = "\n".join(SHELL_BLOCK.findall(page.read_text("utf-8")))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(["bash", "-ec", commands], check=True, env=os.environ | {"PATH": path})
 
 
 def test_links_in_the_manual_lead_somewhere():

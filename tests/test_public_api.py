@@ -128,7 +128,7 @@ def breaks(released, current):
     return changed + [line for line in added if " = " not in line]
 
 
-@pytest.mark.parametrize("version", ["0.1.0"])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
 def test_api_only_adds_to_a_release(version):
     released = (ROOT / "tests/released" / version / "api.txt").read_text("utf-8").splitlines()
     assert breaks(released, listing()) == []

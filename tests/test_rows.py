@@ -255,3 +255,7 @@ def test_export_takes_the_same_options(tiny, tmp_path, flags):
     )
     options = {"padding": "longest", "stride": 1, "extras": ["offsets"], "offset_unit": "char"}
     assert as_lists(found) == as_lists(bp.bert_preprocess(tiny, pair, max_seq_length=8, **options))
+
+
+def test_one_text_beside_a_batch_is_repeated(tiny, preprocess):
+    assert preprocess(tiny, ("a", ["b", "c d"])) == preprocess(tiny, (["a", "a"], ["b", "c d"]))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import re
 
 import corpora
@@ -230,3 +231,31 @@ def test_file_that_changes_during_a_pass_is_named(tmp_path, documents, suffix, c
     )
     with pytest.raises(ValueError, match=f"{re.escape(str(path))} had .* has changed"):
         list(batches)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("corpus_format", "clean"),
+    [
+        ("jsonl", '{"text": "a b"}\n{"text": [5, 6]}\n'),
+        ("json", '[{"text": "a \\" b", "n": [1, {}]}, "c"]'),
+        ("csv", 'n,text\n1,"a, ""b""\nc"\n2,d\n'),
+        ("tsv", 'n\ttext\n1\t"a b\n2\t"c"\n'),
+        ("wikiextractor", WIKI * 2),
+    ],
+)
+def test_spoiled_records_are_read_or_refused_by_name(tmp_path, tiny, corpus_format, clean):
+    rng = random.Random(0)
+    for _ in range(300):
+        data = bytearray(clean.encode())
+        for _ in range(rng.randint(1, 4)):
+            place = rng.randrange(len(data) + 1)
+            parts = rng.choices(clean.encode() + b"\xff\0\r-", k=rng.randrange(3))
+            data[place : place + rng.randrange(4)] = parts
+        path = written(tmp_path, "spoiled", bytes(data))
+        options = {"corpus_format": corpus_format, "on_bad": rng.choice(["error", "skip"])}
+        try:
+            outcome = f"spoiled {words(path, tiny, **options)}"
+        except ValueError as error:
+            outcome = str(error)
+        assert "spoiled" in outcome, data

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+import recipe_files
 import saved_models
 import seeded_passes
 import stored_files
@@ -37,9 +38,16 @@ def test_later_iterations_are_the_released_ones(make, corpora):
     assert seeded_passes.three_iterations(make, corpora) == DIGESTS["iterations"]
 
 
-def test_models_give_the_same_results(tmp_path):
-    shutil.unpack_archive(RELEASE / "models.zip", tmp_path)
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_models_give_the_same_results(tmp_path, version):
+    shutil.unpack_archive(RELEASE.with_name(version) / "models.zip", tmp_path)
     saved_models.check(tmp_path)
+
+
+def test_stores_states_and_added_tokens_give_the_same_results(tmp_path, monkeypatch):
+    shutil.unpack_archive(RELEASE.with_name("0.2.0") / "recipes.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert recipe_files.results() == json.loads(Path("results.json").read_text())
 
 
 @pytest.fixture

@@ -53,8 +53,9 @@ def test_pair_signature(model):
     assert outputs["input_type_ids"] == [[0, 0, 0, 0, 1, 1, 1]]
 
 
-def test_signatures_refuse_other_shapes(model):
+def test_signatures_take_a_column_and_refuse_other_shapes(model):
     one, two = tf.constant(["a"]), tf.constant(["a", "b"])
+    assert as_lists(model.signatures["serving_default"](text=two[:, None])) == as_lists(model(two))
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"\[batch, 1\]"):
         model.signatures["serving_default"](text=tf.stack([two, two]))
     with pytest.raises(tf.errors.InvalidArgumentError, match="same batch size"):

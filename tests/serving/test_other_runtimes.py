@@ -10,7 +10,7 @@ from helpers import as_lists
 import tf_bertprep as bp
 
 
-@pytest.mark.filterwarnings("ignore:Gradients do not exist")  # The task has no use for its pooler.
+@pytest.mark.filterwarnings("ignore:::keras")  # It warns of the task's own pooler and optimizer.
 def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     backbone = keras_hub.models.BertBackbone(len(tiny), 1, 1, 4, 4, max_sequence_length=8)
     layer = bp.layers.MaskedLMPreprocessor(tiny, 8, layout="keras_hub")
@@ -18,9 +18,7 @@ def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     task.compile(jit_compile=False)
     assert np.isfinite(task.fit(["a b c", "d e"], shuffle=False, verbose=0).history["loss"]).all()
     task.save(tmp_path / "task.keras")
-    assert (
-        keras.saving.load_model(tmp_path / "task.keras", compile=False).preprocessor.vocab == tiny
-    )
+    assert keras.saving.load_model(tmp_path / "task.keras").preprocessor.vocab == tiny
 
 
 def test_a_presets_folder_is_a_vocabulary(tiny, tmp_path):

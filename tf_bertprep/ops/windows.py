@@ -58,10 +58,11 @@ def run(
 
 
 def _as_vector(text: tf.Tensor) -> tf.Tensor:
-    # A server feeds any shape, and Grappler drops a reshape that the signature makes needless.
-    fits = tf.size(text) == tf.reduce_prod(tf.shape(text)[:1])
+    # A server feeds any shape, whatever the signature says. Grappler trusts the signature, and
+    # would drop a plain reshape or a product of the shape.
+    fits = tf.size(text) == tf.concat([tf.shape(text), [1]], 0)[0]
     with asserting(fits, "Each text must be a scalar, [batch] or [batch, 1]."):
-        return tf.reshape(text, tf.size(text)[None])
+        return tf.reshape(text, [1, -1])[0]
 
 
 def take(examples: tf.Tensor, batch: Batch, values: Labels) -> Labels:
