@@ -94,7 +94,7 @@ test-macos: .venv/.dev .venv/apart/zig
 	@mkdir -p build/macos
 	@set -e; includes=$$(python -m pybind11 --includes); \
 	for source in $(filter %.cc,$(NATIVE_INPUTS)); do \
-	  .venv/apart/zig/ziglang/zig c++ -target aarch64-macos.12 -std=c++20 -O0 -g0 -Wall -Werror \
+	  .venv/apart/zig/ziglang/zig c++ -target aarch64-macos.12.0 -std=c++20 -O0 -g0 -Wall -Werror \
 	    -Wno-nullability-completeness -I. $$includes -c $$source -o build/macos/last.o; \
 	done
 

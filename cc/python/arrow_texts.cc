@@ -6,19 +6,7 @@
 
 namespace bertprep::python {
 
-// Arrow's C data interface fixes the layout of these three.
-struct ArrowSchema {
-  const char* format;
-  const char* name;
-  const char* metadata;
-  int64_t flags;
-  int64_t child_count;
-  ArrowSchema** children;
-  ArrowSchema* dictionary;
-  void (*release)(ArrowSchema*);
-  void* state;
-};
-
+// Arrow's C data interface fixes the layout of this and the next three.
 struct ArrowArray {
   int64_t length;
   int64_t null_count;
@@ -32,6 +20,22 @@ struct ArrowArray {
   void* state;
 };
 
+namespace {
+
+namespace py = pybind11;
+
+struct ArrowSchema {
+  const char* format;
+  const char* name;
+  const char* metadata;
+  int64_t flags;
+  int64_t child_count;
+  ArrowSchema** children;
+  ArrowSchema* dictionary;
+  void (*release)(ArrowSchema*);
+  void* state;
+};
+
 struct ArrowStream {
   int (*get_schema)(ArrowStream*, ArrowSchema*);
   int (*get_next)(ArrowStream*, ArrowArray*);
@@ -39,10 +43,6 @@ struct ArrowStream {
   void (*release)(ArrowStream*);
   void* state;
 };
-
-namespace {
-
-namespace py = pybind11;
 
 // A `string_view` item. Up to twelve bytes of text stand in the last three.
 struct View {

@@ -115,12 +115,12 @@ std::string_view Texts::Encoded(const Item& item, Buffer<char>& scratch) {
   if (code_bytes == 0) return {static_cast<const char*>(data), size};
   CheckTextSize(size);
   char* const begin = scratch.Room(size * (code_bytes + 1) + sizeof(Encoding));
-  const char* const end = code_bytes == 1 ? EncodeAs<Py_UCS1>(data, size, begin)
-                          : code_bytes == 2
-                              ? EncodeAs<Py_UCS2>(data, size, begin)
-                              : EncodeAs<Py_UCS4>(data, size, begin);
+  const char* end = begin;
+  if (code_bytes == 1) end = EncodeAs<Py_UCS1>(data, size, begin);
+  if (code_bytes == 2) end = EncodeAs<Py_UCS2>(data, size, begin);
+  if (code_bytes == 4) end = EncodeAs<Py_UCS4>(data, size, begin);
   scratch.Commit(end - begin);
-  return {begin, end};
+  return {begin, static_cast<size_t>(end - begin)};
 }
 
 std::string_view Texts::Utf8(size_t index, Buffer<char>& scratch) const {

@@ -28,7 +28,7 @@ struct Tokens {
 // A text's UTF-8 and its origins pass through scratch that stays in the cache.
 // Writes where each row ends among the part's tokens.
 template <typename AnyTokenizer>
-Tokens TokenizePart(AnyTokenizer tokenizer, const Texts& texts, Part part,
+Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
                     bool offsets, std::span<int64_t> row_ends) {
   Tokens out;
   const size_t likely = Tokenizer::LikelyCount(texts.Length(part));

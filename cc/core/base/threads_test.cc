@@ -3,8 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <latch>
+#include <stdexcept>
 #include <thread>
 #include <vector>
+
+#include "cc/core/base/error.h"
 
 namespace bertprep {
 namespace {
@@ -29,11 +32,11 @@ TEST(Division, RunsPartsAtOnceAndThrowsWhatTheLowestDid) {
   try {
     Division(4, 4).Run([&](Part part) {
       together.arrive_and_wait();
-      if (part.index > 0) throw part.index;
+      if (part.index > 0) Refuse(part.index);
     });
     FAIL();
-  } catch (const size_t index) {
-    EXPECT_EQ(index, 1U);
+  } catch (const std::invalid_argument& error) {
+    EXPECT_STREQ(error.what(), "1");
   }
 }
 

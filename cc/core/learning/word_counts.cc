@@ -29,6 +29,21 @@ void ForEachRun(std::string_view text, Body body) {
   }
 }
 
+// Leaves out the added tokens.
+template <typename Body>
+void ForEachWord(std::string_view run, const AddedTokens& added,
+                 WordSplitter& splitter, Body body) {
+  TokenFinder::Cursor cursor;
+  for (size_t pos = 0; pos < run.size();) {
+    const auto kept = added.typed.Next(run, cursor);
+    splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
+    while (const Word* word = splitter.Next()) {
+      if (word->added_id == kNoId) body(*word);
+    }
+    pos = kept ? kept->end : run.size();
+  }
+}
+
 void CountCharacters(CountedWord word, CharacterCounts& out) {
   for (size_t pos = 0; pos < word.text.size();) {
     const auto [code, size] = utf8::Decode(word.text, pos);
@@ -131,23 +146,16 @@ void WordCounts::AddRuns(const Runs& runs, std::mutex& mutex) {
     words.clear();
   };
   WordSplitter splitter(options(), added_);
-  for (const auto& [run, count] : runs) {
-    TokenFinder::Cursor cursor;
-    for (size_t pos = 0; pos < run.size();) {
-      const auto kept = added_.typed.Next(run, cursor);
-      splitter.Start(run, Extent::Of(pos, kept ? kept->begin : run.size()));
-      while (const Word* word = splitter.Next()) {
-        if (word->added_id != kNoId) continue;
-        if (word->too_long) {
-          too_long_count += count;
-          continue;
-        }
-        std::string& spelling = words.emplace_back("", count).first;
-        for (const Char& c : word->chars) utf8::Append(c.code, spelling);
-        if (words.size() == kMaxHeldWords) add_words();
+  for (const auto& run : runs) {
+    ForEachWord(run.first, added_, splitter, [&](const Word& word) {
+      if (word.too_long) {
+        too_long_count += run.second;
+        return;
       }
-      pos = kept ? kept->end : run.size();
-    }
+      std::string& spelling = words.emplace_back("", run.second).first;
+      for (const Char& c : word.chars) utf8::Append(c.code, spelling);
+      if (words.size() == kMaxHeldWords) add_words();
+    });
   }
   add_words();
 }

@@ -22,8 +22,8 @@ char* WriteVarint(uint64_t value, char* out) {
 
 // For a value below 2^21, with no branch on its size. Writes four bytes.
 char* WriteShortVarint(uint32_t value, char* out) {
-  const uint32_t has_second = value >= 1 << 7;
-  const uint32_t has_third = value >= 1 << 14;
+  const auto has_second = static_cast<uint32_t>(value >= 1 << 7);
+  const auto has_third = static_cast<uint32_t>(value >= 1 << 14);
   const uint32_t bytes = (value & 0x7F) | (value << 1 & 0x7F00) |
                          (value << 2 & 0x7F0000) | has_second << 7 |
                          has_third << 15;

@@ -166,10 +166,11 @@ void Tokenizer::AppendWord(const TextJob& job, const Word& word) {
     const size_t count =
         SplitWord(compiled_, {symbols_.data(), size}, out.ids.Room(size),
                   [&](size_t i, size_t begin, size_t end) {
-                    if (origins) origins[i] = {Extent::Of(begin, end), i == 0};
+                    if (origins != nullptr)
+                      origins[i] = {Extent::Of(begin, end), i == 0};
                   });
     out.ids.Commit(count);
-    if (origins) out.origins.Commit(count);
+    if (origins != nullptr) out.origins.Commit(count);
   }
   for (size_t i = first; i < out.origins.size(); ++i) {
     Extent& extent = out.origins.span()[i].extent;

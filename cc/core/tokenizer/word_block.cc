@@ -76,24 +76,19 @@ class Block {
       const size_t first = size;
       Extent extent = {};
       Entry after(Action::kSpace);
-      const auto add = [&](Symbol symbol, int32_t id) {
-        if constexpr (kOrigins) extents_[size] = extent;
-        symbols_[size] = symbol;
-        ids_[size++] = id;
-      };
       while (pos < text.size() && size - first <= longest) {
         const auto [code, bytes] = utf8::Decode(text, pos);
         extent = Extent::Of(pos, pos + bytes);
         pos += bytes;
         const Entry entry = table[code];
         if (entry.action() == Action::kLetter) [[likely]] {
-          add(entry.symbol(), kLetter);
+          Set(size++, entry.symbol(), kLetter, extent);
         } else if (entry.action() >= Action::kSpace) {
           after = entry;
           break;
         } else if (entry.action() == Action::kLetters) {
           for (const Symbol symbol : table.Expansion(entry)) {
-            add(symbol, kLetter);
+            Set(size++, symbol, kLetter, extent);
           }
         } else if (kOrigins && entry.action() == Action::kAccent &&
                    size > first && extents_[size - 1].end == extent.begin) {
@@ -104,13 +99,20 @@ class Block {
         return {word_pos, true};
       }
       walks_[walk_count_] = Walk(Trie::kRoot, first);
-      walk_count_ += size > first;
+      walk_count_ += static_cast<size_t>(size > first);
       if constexpr (kOrigins) lasts_[size] = size;
-      add(kNoSymbol, after.action() == Action::kAlone ? after.id() : kSpace);
+      Set(size++, kNoSymbol,
+          after.action() == Action::kAlone ? after.id() : kSpace, extent);
       size_ = size;
     } while (pos < text.size() && size < wanted &&
              !utf8::AsciiAhead<kAsciiWorthAScan>(text, pos));
     return {pos, false};
+  }
+
+  void Set(size_t slot, Symbol symbol, int32_t id, Extent extent) {
+    symbols_[slot] = symbol;
+    ids_[slot] = id;
+    if constexpr (kOrigins) extents_[slot] = extent;
   }
 
   // The walks wait in a ring, and each takes one step when its turn comes.
@@ -124,7 +126,7 @@ class Block {
       const uint32_t child = node.base + symbols_[walk.pos()];
       const bool fits = nodes[child].parent == walk.node();
       const int end = std::max<int>(walk.pos() - node.steps_past, begin);
-      if (end + fits == begin) [[unlikely]] {
+      if (end + static_cast<int>(fits) == begin) [[unlikely]] {
         MakeUnknown(begin);
         continue;
       }
@@ -132,7 +134,8 @@ class Block {
       if constexpr (kOrigins) lasts_[begin] = end - 1;
       walk.Step(fits, child, Walk(suffix_root, end));
       walks_[tail % walks_.size()] = walk;
-      tail += fits | (ids_[end] == kLetter);
+      tail +=
+          static_cast<size_t>(fits) | static_cast<size_t>(ids_[end] == kLetter);
       __builtin_prefetch(nodes + nodes[walk.node()].base +
                          symbols_[walk.pos()]);
     }
@@ -155,7 +158,7 @@ class Block {
     for (size_t i = 1; i < size_; ++i) {
       const int32_t id = ids[count] = ids_[i];
       if constexpr (kOrigins) begins[count] = i;
-      count += id > kLetter;
+      count += static_cast<size_t>(id > kLetter);
     }
     job_.out.ids.Commit(count);
     if constexpr (kOrigins) {
