@@ -50,6 +50,10 @@ def test_input_past_each_limit_is_refused_in_little_memory(tmp_path):
             lambda: bp.numpy.bert_pretrain_preprocess(TOKENS, ["a"], max_predictions=2**40),
             lambda: bp.numpy.bert_preprocess(TOKENS, [""] * 4096, max_seq_length=2**20),
             lambda: main(["tokenize"], standalone_mode=False),
+            lambda: bp.numpy.bert_preprocess(TOKENS, "!" * 2**20, max_seq_length=4096, stride=4093),
+            lambda: bp.Vocab(TOKENS).extend(["b" * 2**20]),
+            lambda: bp.numpy.mask(TOKENS, [[2, 5, 3]], span_lengths=[1] * 2**20),
+            lambda: bp.numpy.tokenize(TOKENS, "a", threads=2**20),
         ]:
             try:
                 attempt()
@@ -57,6 +61,7 @@ def test_input_past_each_limit_is_refused_in_little_memory(tmp_path):
                 print(type(error).__name__, error)
     """
     limits = [2**31 - 1, 2**26, 2**28, 2**22, 2**26, 2**28, 2**20, 2**20, 2**31, 2**24]
+    limits += [2**31, 2**10, 2**10, 2**10]
     for message, limit in zip(run_capped(code, tmp_path), limits, strict=True):
         assert message.startswith(("ValueError", "ClickException"))
         assert str(limit) in message
