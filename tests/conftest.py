@@ -9,8 +9,8 @@ import pytest
 
 import tf_bertprep as bp
 
-# These need PyTorch: see `make test-real-model` and `make test-torch`.
-collect_ignore = ["real_model.py", "without_tensorflow"]
+# These need PyTorch: see `make proof`, `make test-real-model` and `make test-torch`.
+collect_ignore = ["proof", "real_model.py", "without_tensorflow"]
 
 # TensorFlow is millions of objects, and walking them for garbage took a third of the tests' time.
 gc.set_threshold(100_000)
