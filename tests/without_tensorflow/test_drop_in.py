@@ -61,7 +61,9 @@ def outcome(tokenizer, *texts, **options):
 
 @pytest.mark.parametrize("model", [UNCASED, MPNET, "distilbert/distilbert-base-uncased"])
 @pytest.mark.parametrize("count", [1, 2])
-def test_all_combinations(model, count, capfd):
+def test_all_combinations(model, count, capfd, monkeypatch):
+    # Where two rows fail in different ways, tokenizers' threads race to say which.
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
     choices = {
         "padding": [False, "longest", "max_length"],
         "truncation": [False, "longest_first", "only_first", "only_second"],
