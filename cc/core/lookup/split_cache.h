@@ -28,7 +28,7 @@ class SplitCache {
     bool has_added_token;  // Then `splits` says nothing.
   };
 
-  // One for each thread, 256 KiB, whatever vocabularies the thread uses.
+  // One for each thread, 512 KiB, whatever vocabularies the thread uses.
   static SplitCache& OfThisThread();
 
   // Takes a normalized word of at most kMaxWordSize letters, and reads that
@@ -36,7 +36,7 @@ class SplitCache {
   const Entry& Split(const CompiledVocab& compiled, std::string_view word);
 
  private:
-  static constexpr int kIndexBits = 12;
+  static constexpr int kIndexBits = 13;
 
   std::array<Entry, size_t{1} << kIndexBits> entries_ = {};
 };
