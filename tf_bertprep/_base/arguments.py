@@ -88,7 +88,7 @@ def rate(name: str, value: Unchecked) -> float:
         raise TypeError(f"{name}={describe(value)} is not a number; pass a float from 0 to 1.")
     if not 0 <= float(value) <= 1:
         raise ValueError(f"{name}={value} is not a share; use a number from 0 to 1.")
-    return float(Fraction(str(value)))
+    return float(value if isinstance(value, float) else Fraction(str(value)))
 
 
 def choice(name: str, value: Unchecked, choices: Collection[Choice]) -> Choice:

@@ -1,6 +1,7 @@
 """The base of the frozen dataclasses that stand behind the public signatures."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -8,11 +9,15 @@ from tf_bertprep._base.types import Unchecked
 
 Described = TypeVar("Described", bound="Description")
 
+# Every NumPy call checks its options anew, and on a small batch that is most of its time.
+_fields = functools.cache(dataclasses.fields)
+
 
 def option(default: Any, check: Callable[[str, Unchecked], object], optional: bool = False) -> Any:
-    """Declares a field. `check` takes its name and value, and returns the plain Python value."""
-    metadata = {"check": check, "optional": optional or default is None}
-    return dataclasses.field(default=default, metadata=metadata)
+    """Declares a field. `check` takes its name and any value but the default, and returns the
+    plain Python value.
+    """
+    return dataclasses.field(default=default, metadata={"check": check, "optional": optional})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,12 +25,12 @@ class Description:
     """Options that have been checked, under the names that the public signatures give them."""
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
+        for field in _fields(type(self)):
             value = getattr(self, field.name)
-            if value is not None or not field.metadata["optional"]:
+            if value is not field.default and not (value is None and field.metadata["optional"]):
                 object.__setattr__(self, field.name, field.metadata["check"](field.name, value))
 
     @classmethod
     def of(cls: type[Described], given: Mapping[str, Unchecked]) -> Described:
         """Takes its options out of `given`, such as a function's `locals()`, which has them all."""
-        return cls(**{field.name: given[field.name] for field in dataclasses.fields(cls)})
+        return cls(**{field.name: given[field.name] for field in _fields(cls)})

@@ -44,11 +44,11 @@ class Recipe:
         if masking is None:
             return
 
-        count, is_dense = masking.prediction_count(length), self.layout.dense_labels
+        self.mask_options = masking.for_core(vocab, self.layout, length)
+        self.native_masking = _core.MaskOptions(**self.mask_options)
+        count, is_dense = self.mask_options["max_predictions"], self.layout.dense_labels
         self.widths |= {"positions": count, "labels": length if is_dense else count}
         self.widths |= {"weights": count}
         self.widths |= {"position_ids": length, "document_ids": length} if is_packed else {}
-        self.mask_options = masking.for_core(vocab, self.layout, length)
-        self.native_masking = _core.MaskOptions(**self.mask_options)
         if masking.whole_word:
             vocab._require_text("whole_word")
