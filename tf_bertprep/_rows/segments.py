@@ -53,6 +53,8 @@ def from_arrow(texts: TextLike) -> _core.ArrowTexts | None:
 def _texts(name: str, texts: TextLike) -> tuple[tuple[int, ...], Any]:
     if (arrow := from_arrow(texts)) is not None:
         return (len(arrow),), arrow
+    if isinstance(texts, list) and texts and isinstance(texts[0], str | bytes):
+        return (len(texts),), texts  # NumPy would look at every item to find the same.
     # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
     array = np.asarray(texts, dtype=object)
     return array.shape, array.ravel().tolist()
