@@ -10,7 +10,7 @@ from tf_bertprep._base.types import Unchecked
 Described = TypeVar("Described", bound="Description")
 
 # Every NumPy call checks its options anew, and on a small batch that is most of its time.
-_fields = functools.cache(dataclasses.fields)
+_fields: Callable[[type], tuple[dataclasses.Field[Any], ...]] = functools.cache(dataclasses.fields)
 
 
 def option(default: Any, check: Callable[[str, Unchecked], object], optional: bool = False) -> Any:
