@@ -9,7 +9,7 @@ from tf_bertprep._base.types import Unchecked
 
 Described = TypeVar("Described", bound="Description")
 
-# Every NumPy call checks its options anew, and on a small batch that is most of its time.
+# Every NumPy call checks its options anew, and `fields` builds its tuple each time.
 _fields: Callable[[type], tuple[dataclasses.Field[Any], ...]] = functools.cache(dataclasses.fields)
 
 

@@ -40,12 +40,10 @@ class Recipe:
             *["labels"] * bool(masking and self.layout.dense_labels),
         ]
         self.mask_options: dict[str, Any] = {}  # As the core and the ops take them.
-        self.native_masking = None
         if masking is None:
             return
 
         self.mask_options = masking.for_core(vocab, self.layout, length)
-        self.native_masking = _core.MaskOptions(**self.mask_options)
         count, is_dense = self.mask_options["max_predictions"], self.layout.dense_labels
         self.widths |= {"positions": count, "labels": length if is_dense else count}
         self.widths |= {"weights": count}

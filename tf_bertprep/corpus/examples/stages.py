@@ -94,7 +94,7 @@ class Examples:
             splits,
             stages.segment_count,
             options.max_seq_length,
-            stages.recipe.native_masking,
+            stages.native_masking,
             self.seed,
             self.epoch,
             _NO_RATES if rates is None else rates,
@@ -121,6 +121,7 @@ class Stages:
         self.segment_count = options.segment_count
         self._hashes_documents = hashes_documents
         self.recipe = options.recipe(vocab)
+        self.native_masking = _core.MaskOptions(**self.recipe.mask_options)
         self._packing = options.packing(vocab)
         self._reading = _core.ReadOptions(
             options.documents,
