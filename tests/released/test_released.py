@@ -5,6 +5,7 @@ import pickle
 import shutil
 from pathlib import Path
 
+import checkpoint_files
 import pyarrow.parquet
 import pytest
 import recipe_files
@@ -48,6 +49,30 @@ def test_stores_states_and_added_tokens_give_the_same_results(tmp_path, monkeypa
     shutil.unpack_archive(RELEASE.with_name("0.2.0") / "recipes.zip", tmp_path)
     monkeypatch.chdir(tmp_path)
     assert recipe_files.results() == json.loads(Path("results.json").read_text())
+
+
+@pytest.fixture
+def checkpoints(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    checkpoint_files.unpack(RELEASE.with_name("0.2.0") / "checkpoints.zip")
+    return tmp_path
+
+
+def test_what_was_made_of_a_hub_name_gives_the_same_results(checkpoints):
+    assert checkpoint_files.results() == json.loads(Path("results.json").read_text())
+
+
+@pytest.mark.parametrize("job", checkpoint_files.JOBS)
+def test_job_of_a_hub_name_is_kept_or_finished_as_the_release_would_have(checkpoints, job):
+    def contents(folder):
+        files = [*Path(folder).glob("train-*"), *Path(folder).glob("*.npy")]
+        return bp.Vocab.load(folder), {path.name: path.read_bytes() for path in files}
+
+    expected, begun = contents(job), times(Path(f"{job}-unfinished"), "train-0000-*")
+    for folder in (job, f"{job}-unfinished"):
+        checkpoint_files.prepare(job, folder)
+        assert contents(folder) == expected
+    assert times(Path(f"{job}-unfinished"), "train-0000-*") == begun
 
 
 @pytest.fixture
