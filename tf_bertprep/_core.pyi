@@ -111,6 +111,7 @@ def pad_and_mask_int32(
     epoch: int,
     rates: NDArray[Any],
     first_position: int | None,
+    is_segmented: bool,
     /,
 ) -> dict[str, NDArray[Any]]: ...
 
@@ -141,6 +142,7 @@ class ReadOptions:
         skip_line_tails: bool,
         split: ValidationSplit | None,
         hashes_documents: bool,
+        is_segmented: bool,
     ) -> None: ...
 
 class Documents:

@@ -19,11 +19,11 @@ from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
-from tf_bertprep.vocab.traits import Traits
+from tf_bertprep.vocab.vocabulary import restored
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -139,8 +139,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
             "tokens": tokens,
             "digest": _core.digest(tokens.encode()),
         }
-        version = _FORMAT_VERSION if {"rules", "traits"} & set(options) else 1
-        ours = {"tf_bertprep_format": version, "vocab": vocab, **self._settings.values}
+        ours = {"tf_bertprep_format": _FORMAT_VERSION, "vocab": vocab, **self._settings.values}
         return {**keras.layers.Layer.get_config(self), **ours}
 
     @classmethod
@@ -150,9 +149,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         if isinstance(stored := config["vocab"], Mapping):
             if _core.digest(stored["tokens"].encode()) != stored["digest"]:
                 raise ValueError("The layer's tokens do not match their digest; it is damaged.")
-            options = dict(stored["options"])
-            traits = Traits.restored(options.pop("traits", {}))
-            config["vocab"] = Vocab._of(stored["tokens"].split("\n"), options, traits)
+            config["vocab"] = Vocab._of(stored["tokens"].split("\n"), *restored(stored["options"]))
         return cls(**config)
 
 
@@ -179,10 +176,10 @@ class BertPreprocessor(_Preprocessor):
     def __init__(
         self,
         vocab: VocabLike,
-        max_seq_length: int = 128,
+        max_seq_length: int | None = None,
         *,
         portable: bool = True,
-        trim: Trim = "round_robin",
+        trim: Trim | None = None,
         text_keys: Sequence[str] | None = None,
         layout: LayoutName = "tf",
         padding: Padding = "max_length",
@@ -193,7 +190,16 @@ class BertPreprocessor(_Preprocessor):
         offset_unit: OffsetUnit | None = None,
         **layer_options: Any,
     ) -> None:
-        trimming, windowing = Trimming.of(locals()), Windowing.of(locals())
+        vocab = as_vocab(vocab)
+        trimming = Trimming.for_model(vocab, max_seq_length, trim)
+        windowing = Windowing(
+            padding=padding,
+            pad_to_multiple_of=pad_to_multiple_of,
+            stride=stride,
+            is_split_into_words=is_split_into_words,
+            extras=extras,
+            offset_unit=offset_unit,
+        )
         super().__init__(vocab, text_keys, layout, trimming, windowing, **layer_options)
         self._settings.values["portable"] = arguments.flag("portable", portable)
 
@@ -230,8 +236,8 @@ class MaskedLMPreprocessor(_Preprocessor):
         *,
         max_predictions: int | None = None,
         mask_rate: float = 0.15,
-        mask_token_rate: float = 0.8,
-        random_token_rate: float = 0.1,
+        mask_token_rate: float | None = None,
+        random_token_rate: float | None = None,
         whole_word: bool = False,
         span_lengths: Sequence[float] | None = None,
         trim: Trim = "round_robin",
@@ -242,10 +248,16 @@ class MaskedLMPreprocessor(_Preprocessor):
         pad_to_multiple_of: int | None = None,
         **layer_options: Any,
     ) -> None:
-        trimming, masking = Trimming.of(locals()), Masking.of(locals())
-        super().__init__(
-            vocab, text_keys, layout, trimming, Width.of(locals()), masking, **layer_options
+        trimming, width = Trimming(max_seq_length, trim), Width(padding, pad_to_multiple_of)
+        masking = Masking(
+            max_predictions=max_predictions,
+            mask_rate=mask_rate,
+            mask_token_rate=mask_token_rate,
+            random_token_rate=random_token_rate,
+            whole_word=whole_word,
+            span_lengths=span_lengths,
         )
+        super().__init__(vocab, text_keys, layout, trimming, width, masking, **layer_options)
         self._settings.values["seed"] = None if seed is None else arguments.integer("seed", seed)
         if (
             layout == "keras_hub"

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments, extras
+from tf_bertprep._base.description import remembered
 from tf_bertprep._base.threads import thread_count
 from tf_bertprep._base.types import (
     CorpusLike,
@@ -25,10 +26,11 @@ from tf_bertprep._base.types import (
     RowsLike,
     TextLike,
 )
-from tf_bertprep._rows.features import Features, repeated, warn_of_unzipped, with_labels
+from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, with_labels
 from tf_bertprep._rows.given_rows import GivenRows
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate, RateByStep
+from tf_bertprep._rows.native_windows import NativeWindows
 from tf_bertprep._rows.padding import padded
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.segments import from_arrow, segments_of
@@ -38,7 +40,7 @@ from tf_bertprep.corpus.examples.batches import Batches
 from tf_bertprep.corpus.examples.feed import Feed
 from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
 from tf_bertprep.corpus.shards.loading import ShardFeed
-from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 __all__ = [
     "Tokens",
@@ -128,8 +130,8 @@ def bert_preprocess(
     labels: Labels = None,
     sample_weight: Labels = None,
     *,
-    max_seq_length: int = 128,
-    trim: Trim = "round_robin",
+    max_seq_length: int | None = None,
+    trim: Trim | None = None,
     text_keys: Sequence[str] | None = None,
     layout: LayoutName = "tf",
     padding: Padding = "max_length",
@@ -146,37 +148,41 @@ def bert_preprocess(
     >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split, options = Features.of(features, None, text_keys), Windowing.of(locals())
-    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, Trimming.of(locals()))
-    warn_of_unzipped(features, labels)
-    segments, is_batch = segments_of(split.texts, options.is_split_into_words)
-    compiled, step = recipe.vocab._compiled, options.step(max_seq_length)
-    run = compiled.windows_int32 if recipe.layout.dtype == "int32" else compiled.windows_int64
-    in_chars = options.offset_unit and options.offset_unit == "char"
-    flat = run(
-        segments,
-        recipe.native_rows,
-        None,
-        step,
-        options.stride,
-        {*options.extras},
-        in_chars,
-        True,
-        thread_count("threads", threads),
+    split = Features.of(features, None, text_keys)
+    refuse_unzipped(features, labels)
+    rows = _checked_rows(
+        as_vocab(vocab),
+        len(split.texts),
+        layout,
+        max_seq_length,
+        trim,
+        padding,
+        pad_to_multiple_of,
+        stride,
+        is_split_into_words,
+        tuple(extras) if isinstance(extras, list) else extras,
+        offset_unit,
     )
-
-    shape: tuple[int, ...] = (len(flat["lengths"]), int(flat["lengths"].max(initial=step)))
-    shape = shape if is_batch or stride is not None else shape[1:]
-    shapes = {"offsets": (*shape, 2), "example_index": shape[:1]}
-    outputs = {
-        name: flat[name].reshape(shapes.get(name, shape))
-        for name in options.shapes((), max_seq_length)
-    }
+    segments, is_batch = segments_of(split.texts, is_split_into_words)
+    outputs = rows.of(segments, is_batch, thread_count("threads", threads))
     others = split.passed_through, labels, sample_weight
     if stride is not None:
-        take = functools.partial(_take, flat["example_index"], is_batch)
+        take = functools.partial(_take, outputs["example_index"], is_batch)
         others = tuple(repeated(each, take) for each in others)
-    return with_labels(recipe.layout.arrange(outputs, others[0]), *others[1:])
+    return with_labels(rows.layout.arrange(outputs, others[0]), *others[1:])
+
+
+@remembered
+def _checked_rows(
+    vocab: Vocab,
+    segment_count: int,
+    layout: LayoutName,
+    max_seq_length: int | None,
+    trim: Trim | None,
+    *windowing: Any,
+) -> NativeWindows:
+    recipe = Recipe(vocab, segment_count, layout, Trimming.for_model(vocab, max_seq_length, trim))
+    return NativeWindows(recipe, Windowing(*windowing))
 
 
 def _take(examples: NDArray[Any], is_batch: bool, values: Labels) -> Labels:
@@ -201,8 +207,8 @@ def bert_pretrain_preprocess(
     max_seq_length: int = 128,
     max_predictions: int | None = None,
     mask_rate: Rate = 0.15,
-    mask_token_rate: float = 0.8,
-    random_token_rate: float = 0.1,
+    mask_token_rate: float | None = None,
+    random_token_rate: float | None = None,
     whole_word: bool = False,
     span_lengths: Sequence[float] | None = None,
     trim: Trim = "round_robin",
@@ -223,9 +229,18 @@ def bert_pretrain_preprocess(
     [[5]]
     """
     split = Features.of(features, text_b, text_keys)
-    trimming, masking = Trimming.of(locals()), Masking.of(locals())
-    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
-    step = Width.of(locals()).step(max_seq_length)
+    refuse_unzipped(features, None)
+    masking = Masking(
+        max_predictions=max_predictions,
+        mask_rate=mask_rate,
+        mask_token_rate=mask_token_rate,
+        random_token_rate=random_token_rate,
+        whole_word=whole_word,
+        span_lengths=span_lengths,
+    )
+    trimming = Trimming(max_seq_length, trim)
+    recipe = _checked_recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
+    step = Width(padding, pad_to_multiple_of).step(max_seq_length)
     segments, is_batch = segments_of(split.texts, are_words=False)
     compiled = recipe.vocab._compiled
     run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
@@ -248,8 +263,8 @@ def mask(
     *,
     mask_rate: Rate = 0.15,
     max_predictions: int | None = None,
-    mask_token_rate: float = 0.8,
-    random_token_rate: float = 0.1,
+    mask_token_rate: float | None = None,
+    random_token_rate: float | None = None,
     whole_word: bool = False,
     span_lengths: Sequence[float] | None = None,
     max_seq_length: int | None = None,
@@ -264,10 +279,19 @@ def mask(
     >>> mask(vocab, {"input_ids": [[2, 5, 3], [2, 3]]})["labels"].tolist()
     [[-100, 5, -100], [-100, -100, -100]]
     """
-    masking, known = Masking.of(locals()), as_vocab(vocab)
-    given = GivenRows.of(rows, known, layout, max_seq_length, padded)
+    known = as_vocab(vocab)
+    masking = Masking(
+        max_predictions=max_predictions,
+        mask_rate=mask_rate,
+        mask_token_rate=mask_token_rate,
+        random_token_rate=random_token_rate,
+        whole_word=whole_word,
+        span_lengths=span_lengths,
+    )
+    given = GivenRows.of(rows, known, masking, layout, max_seq_length, pad=padded, where=np.where)
     ids, nothing = given.arrays["ids"], np.zeros(0, np.int64)
-    options = masking.for_core(known, given.layout, ids.shape[-1])
+    has_no_limit = masking.has_no_limit(given.layout, max_seq_length)
+    options = masking.for_core(known, given.layout, ids.shape[-1], has_no_limit)
     run = (
         known._compiled.mask_int32 if given.layout.dtype == "int32" else known._compiled.mask_int64
     )
@@ -302,8 +326,8 @@ def pretraining_dataset(
     verify: bool = True,
     max_predictions: int | None = None,
     mask_rate: RateByStep = 0.15,
-    mask_token_rate: float = 0.8,
-    random_token_rate: float = 0.1,
+    mask_token_rate: float | None = None,
+    random_token_rate: float | None = None,
     whole_word: bool = False,
     span_lengths: Sequence[float] | None = None,
     layout: LayoutName = "tf",
@@ -312,7 +336,8 @@ def pretraining_dataset(
     split: Split | None = None,
     validation_rate: float = 0.01,
     start_step: int = 0,
-    first_position: int = 0,
+    first_position: int | None = None,
+    segmented: bool = False,
     threads: int | None = 1,
 ) -> Batches:
     """As `tf_bertprep.pretraining_dataset`, with the same batches for the same seed.
@@ -348,6 +373,9 @@ def load_shards(
     [5]
     """
     return Batches(ShardFeed(folder, locals()), thread_count("threads", threads))
+
+
+_checked_recipe = remembered(Recipe)
 
 
 def _this_call(

@@ -28,6 +28,7 @@ __all__ = ["MaskingCollator", "PretrainingDataset"]
 
 _MAX_WORKERS = 256
 _NO_EPOCH = -1
+_GUIDES = ("word_ids", "special_tokens_mask")
 
 
 class PretrainingDataset(Batches, torch.utils.data.IterableDataset):  # type: ignore[misc]
@@ -96,7 +97,8 @@ class MaskingCollator:
     """Pads and masks a list of examples, in place of `DataCollatorForLanguageModeling`.
 
     An example is a row of ids with its special tokens, or a dict with `input_ids`. Its `word_ids`
-    and `special_tokens_mask` guide the masking, and are left out of the batch.
+    and `special_tokens_mask` guide the masking. They are left out of the batch, and so is an
+    `offset_mapping`.
 
     Args:
         vocab: A `Vocab`, which may be from `Vocab.of_ids`, a path or a list of tokens.
@@ -132,20 +134,18 @@ class MaskingCollator:
         if not records or any("input_ids" not in each for each in records):
             raise ValueError("A batch needs examples, each a row of ids or a dict with input_ids.")
         columns = {key: [each[key] for each in records] for key in records[0]}
+        columns.pop("offset_mapping", None)
         lengths = [len(row) for row in columns["input_ids"]]
         width = max(1, -(-max(lengths) // self._multiple)) * self._multiple
         rows = {key: self._column(key, values, lengths, width) for key, values in columns.items()}
         if np.array_equal(rows.get("labels", ()), rows["input_ids"]):
             del rows["labels"]  # A copy of the ids, as recipes for causal models make.
-        if (is_special := rows.pop("special_tokens_mask", None)) is not None:
-            self._protect(rows, is_special > 0)
 
         worker, calls = _worker()[0], self._calls.numpy()
         epoch = int(calls[worker]) * _MAX_WORKERS + worker
         calls[worker] += 1
         batch = numpy.mask(self._vocab, rows, seed=self._seed, epoch=epoch, **vars(self._masking))
-        batch.pop("word_ids", None)
-        return _as_tensors(batch)
+        return _as_tensors({key: batch[key] for key in batch if key not in _GUIDES})
 
     def _column(self, key: str, values: list[Any], lengths: list[int], width: int) -> Any:
         """Pads what has a value for each token, and stacks the rest."""
@@ -157,17 +157,6 @@ class MaskingCollator:
             return np.array(values)
         fills = {"input_ids": self._vocab.pad_id, "labels": self._vocab.pad_id, "word_ids": -1}
         return padding.padded(key, values, fills.get(key, 0), width)
-
-    def _protect(self, rows: dict[str, Any], is_special: Any) -> None:
-        """A word id of -1 is never masked, and nor is a special token of the vocabulary."""
-        ids = rows["input_ids"]
-        if np.isin(ids[is_special], list(self._vocab._all_special_ids)).all():
-            return
-        if self._masking.whole_word and "word_ids" not in rows:
-            raise ValueError(
-                "special_tokens_mask marks ordinary tokens; with whole_word, give word_ids too."
-            )
-        rows["word_ids"] = np.where(is_special, -1, rows.get("word_ids", 0))
 
 
 def _worker() -> Part:

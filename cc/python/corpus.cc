@@ -95,16 +95,18 @@ void DefineReading(py::module_& module) {
       .def(py::init([](std::string_view documents, bool split_text,
                        bool split_records, bool skip_line_tails,
                        std::optional<ValidationSplit> split,
-                       bool hashes_documents) {
+                       bool hashes_documents, bool is_segmented) {
              return ReadOptions{ParseDocumentEnd(documents),
                                 split_text,
                                 split_records,
                                 skip_line_tails,
                                 split,
-                                hashes_documents};
+                                hashes_documents,
+                                is_segmented};
            }),
            "documents"_a, "split_text"_a, "split_records"_a,
-           "skip_line_tails"_a, "split"_a, "hashes_documents"_a);
+           "skip_line_tails"_a, "split"_a, "hashes_documents"_a,
+           "is_segmented"_a);
 }
 
 void DefineDocuments(py::module_& module) {

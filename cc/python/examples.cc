@@ -87,14 +87,15 @@ py::dict PadAndMaskAs(const CompiledVocab& compiled, const Array<int32_t>& ids,
                       const Array<int64_t>& splits, size_t segment_count,
                       int64_t length, const MaskOptions& masking, int64_t seed,
                       int64_t epoch, const Array<double>& rates,
-                      std::optional<T> first_position) {
+                      std::optional<T> first_position, bool is_segmented) {
   const size_t rows = (splits.size() - 1) / segment_count;
   Outputs outputs;
   const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
   const MaskingJob<T> job = {masking,
                              {seed, epoch},
                              outputs.Predicted<T>(rows, length, masking),
-                             View(rates)};
+                             View(rates),
+                             is_segmented};
   std::span<T> position_ids;
   std::span<T> document_ids;
   if (first_position) {

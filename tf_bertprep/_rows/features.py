@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike
+
+_MOST_SEGMENTS = 4  # More bare texts than these in a tuple are a batch by mistake.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,15 +86,15 @@ def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None,
     return found
 
 
-def warn_of_unzipped(features: FeaturesLike, labels: Labels) -> None:
-    is_one_example = isinstance(features, tuple) and all(
-        isinstance(each, str | bytes) for each in features
-    )
+def refuse_unzipped(features: FeaturesLike, labels: Labels) -> None:
+    """`zip(*batch)` gives tuples, and a tuple of texts is the segments of one row."""
+    if not isinstance(features, tuple) or not all(isinstance(x, str | bytes) for x in features):
+        return
     has_labels = isinstance(labels, list | tuple) or getattr(labels, "ndim", None) == 1
-    if is_one_example and len(features) > 1 and has_labels and len(labels) == len(features):
-        warn(
-            f"features is a tuple, so its {len(features)} texts become the segments of one row, "
-            "although each has a label; for a batch, pass a list."
+    if len(features) > _MOST_SEGMENTS or (has_labels and len(labels) == len(features) > 1):
+        raise TypeError(
+            f"features is a tuple, so its {len(features)} texts would be the segments of one row; "
+            "for a batch, pass a list. For one such example, put each text in a list of its own."
         )
 
 
@@ -108,7 +109,7 @@ def repeated(values: Labels, take: Callable[[Labels], Labels]) -> Labels:
 
 def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> ModelInputs:
     """Returns what Keras's `fit` takes."""
-    if _holds_text(labels):
+    if labels is not None and _holds_text(labels):
         raise TypeError(
             "labels are strings. For a pair of texts, pass a dict with text_a and text_b, or "
             "((a, b), label); for class names, turn them into numbers first."

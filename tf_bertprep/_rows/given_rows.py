@@ -4,15 +4,21 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Array, ModelInputs, RowsLike
 from tf_bertprep._rows import layouts
 from tf_bertprep._rows.layouts import Layout, LayoutName
+from tf_bertprep._rows.masking import Masking
 from tf_bertprep.vocab import Vocab
 
 # Takes a name for messages, rows, what to pad them with, and a width or None for the longest.
 Pad = Callable[[str, RowsLike, int, int | None], Array]
+
+# The core's word ids for a token that is never masked, and for one whose "##" is to decide.
+_NO_WORD, _WORD_BY_MARK = np.int64(-1), np.int64(2**63 - 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,21 +30,30 @@ class GivenRows:
 
     @classmethod
     def of(
-        cls, rows: RowsLike, vocab: Vocab, layout: LayoutName | None, width: int | None, pad: Pad
+        cls,
+        rows: RowsLike,
+        vocab: Vocab,
+        masking: Masking,
+        layout: LayoutName | None,
+        width: int | None,
+        *,
+        pad: Pad,
+        where: Callable[..., Array],
     ) -> "GivenRows":
         """By default the result has the layout of a dict, and "tf" for plain ids."""
         if width is not None:
             width = arguments.in_range("max_seq_length", width, 1, _core.MAX_ROW_LENGTH)
         if not isinstance(rows, Mapping):
             ids = pad("rows", rows, vocab.pad_id, width)
-            return cls({"ids": ids}, layouts.of_rows(layout or "tf"), {}, is_dict=False)
+            return cls({"ids": ids}, layouts.of_rows(layout or "tf", vocab._model), {}, False)
 
         own = layouts.with_keys(rows)
         keys = {name: own.keys[name] for name in ("ids", "mask", "segment_ids")}
-        fills = {"ids": vocab.pad_id, "word_ids": -1}
+        guides = {name: name for name in ("word_ids", "special_tokens_mask")}
+        fills = {"ids": vocab.pad_id, "word_ids": -1, "special_tokens_mask": 1}
         arrays = {
             name: pad(f"rows[{key!r}]", rows[key], fills.get(name, 0), width)
-            for name, key in (keys | {"word_ids": "word_ids"}).items()
+            for name, key in (keys | guides).items()
             if key in rows
         }
         for name, values in arrays.items():
@@ -48,8 +63,13 @@ class GivenRows:
                     f"{list(values.shape)}; give both the same."
                 )
         rest = {key: value for key, value in rows.items() if key not in keys.values()}
-        rest |= {"word_ids": arrays["word_ids"]} if "word_ids" in arrays else {}
-        return cls(arrays, layouts.of_rows(layout) if layout else own, rest, is_dict=True)
+        rest |= {name: arrays[name] for name in guides if name in arrays}
+        if (is_special := arrays.pop("special_tokens_mask", None)) is not None:
+            if masking.whole_word and "word_ids" not in arrays:
+                vocab._require_text("whole_word without word_ids")
+            words = arrays.get("word_ids", _WORD_BY_MARK)
+            arrays["word_ids"] = where(is_special > 0, _NO_WORD, words)
+        return cls(arrays, layouts.of_rows(layout, vocab._model) if layout else own, rest, True)
 
     def arrange(self, outputs: Mapping[str, Array], cast: Callable[..., Array]) -> ModelInputs:
         """A dict keeps its own segment ids, and one without them is for a model without them."""

@@ -7,8 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Array, ModelInputs
 from tf_bertprep._rows.windowing import EXTRAS
+from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
 
 LayoutName = Literal["tf", "google", "keras_hub", "huggingface", "huggingface_flat"]
 
@@ -24,6 +26,10 @@ class Layout:
     for_keras: bool = False  # The mask is bool, and labels and weights stand beside the dict.
     is_flat: bool = False  # A batch is then `flattened`.
 
+    @cached
+    def _all_keys(self) -> list[tuple[str, str]]:
+        return [*self.keys.items(), *((name, name) for name in (*EXTRAS, "example_index"))]
+
     def arrange(
         self,
         outputs: Mapping[str, Array],
@@ -31,9 +37,8 @@ class Layout:
         as_bool: Callable[[Array], Array] = lambda mask: mask > 0,
     ) -> ModelInputs:
         """Gives the core's outputs the model's names."""
-        keys = {**self.keys, **{name: name for name in (*EXTRAS, "example_index")}}
-        named = {key: outputs[name] for name, key in keys.items() if name in outputs}
-        if clashes := [key for key in named if key in passed_through]:
+        named = {key: outputs[name] for name, key in self._all_keys if name in outputs}
+        if clashes := [key for key in passed_through if key in named]:
             raise ValueError(
                 f"features has the key {clashes[0]!r}, which is also an output; rename or drop it."
             )
@@ -80,8 +85,8 @@ _LAYOUTS: dict[LayoutName, Layout] = {
 _LAYOUTS["huggingface_flat"] = dataclasses.replace(_LAYOUTS["huggingface"], is_flat=True)
 
 
-def of_rows(layout: LayoutName, are_packed: bool = False) -> Layout:
-    """Refuses a layout that does not suit the rows."""
+def of_rows(layout: LayoutName, model: ModelSpec = UNSTATED, are_packed: bool = False) -> Layout:
+    """Has only the keys that the model takes. Refuses a layout that does not suit the rows."""
     found = _LAYOUTS[arguments.choice("layout", layout, _LAYOUTS)]
     if found.is_flat and not are_packed:
         raise ValueError(
@@ -92,6 +97,11 @@ def of_rows(layout: LayoutName, are_packed: bool = False) -> Layout:
             f"layout={layout!r} has no input that keeps packed documents apart; use 'tf', or "
             "another strategy."
         )
+    if (found.for_keras and not model.backbone_takes_segments) or (
+        found.dense_labels and not model.tokenizer_gives_segments
+    ):
+        keys = {name: key for name, key in found.keys.items() if name != "segment_ids"}
+        return dataclasses.replace(found, keys=keys)
     return found
 
 

@@ -45,10 +45,21 @@ class Masking(Description):
 
     max_predictions: int | None = option(None, arguments.integer)
     mask_rate: RateByStep = option(0.15, _check_rate)
-    mask_token_rate: float = option(0.8, arguments.rate)
-    random_token_rate: float = option(0.1, arguments.rate)
+    mask_token_rate: float | None = option(None, arguments.rate)
+    random_token_rate: float | None = option(None, arguments.rate)
     whole_word: bool = option(False, arguments.flag)
     span_lengths: Sequence[float] | None = option(None, _check_weights)
+
+    def __post_init__(self) -> None:
+        """A rate that is not given yields to the other."""
+        super().__post_init__()
+        for name, usual, other in (
+            ("mask_token_rate", 0.8, "random_token_rate"),
+            ("random_token_rate", 0.1, "mask_token_rate"),
+        ):
+            if getattr(self, name) is None:
+                rest = 1 - Fraction(str(getattr(self, other) or 0))
+                object.__setattr__(self, name, min(usual, float(rest)))
 
     @property
     def has_fixed_rate(self) -> bool:
@@ -84,7 +95,14 @@ class Masking(Description):
         rate = Fraction(str(self.mask_rate)) if self.has_fixed_rate else 1
         return math.ceil(max_seq_length * rate)
 
-    def for_core(self, vocab: Vocab, layout: Layout, max_seq_length: int) -> dict[str, Any]:
+    def has_no_limit(self, layout: Layout, max_seq_length: int | None) -> bool:
+        """Whether a short row may have its one long word masked, since nothing limits the count."""
+        is_open = max_seq_length is None and self.max_predictions is None
+        return is_open and self.whole_word and layout.dense_labels
+
+    def for_core(
+        self, vocab: Vocab, layout: Layout, width: int, has_no_limit: bool = False
+    ) -> dict[str, Any]:
         """Checks the options together, and returns them as the core and the ops name them.
 
         A rate that may change is 0 there, and reaches the core by another way.
@@ -96,11 +114,11 @@ class Masking(Description):
             )
         options = {field.name: getattr(self, field.name) for field in dataclasses.fields(Masking)}
         options |= {
-            "max_predictions": self.prediction_count(max_seq_length),
+            "max_predictions": width if has_no_limit else self.prediction_count(width),
             "mask_rate": self.mask_rate if self.has_fixed_rate else 0.0,
             "dense_labels": layout.dense_labels,
         }
         _core.MaskOptions(**options)
-        if (not self.has_fixed_rate or options["mask_rate"] > 0) and self.mask_token_rate > 0:
+        if (not self.has_fixed_rate or options["mask_rate"] > 0) and self.mask_token_rate:
             vocab._require("Masking", "mask_token")
         return options

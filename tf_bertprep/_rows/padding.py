@@ -45,6 +45,9 @@ def _integers(name: str, rows: RowsLike, fill: int, max_rank: int) -> NDArray[np
     if fill < 0 and isinstance(rows, list):  # transformers' word ids have None.
         rows = [fill if value is None else value for value in rows]
     array: NDArray[Any] = np.asarray(rows)
+    if fill < 0 and array.dtype.kind == "f":  # In an array, their None has become NaN.
+        numbers = np.nan_to_num(array, nan=fill)
+        array = numbers.astype(np.int64) if (numbers % 1 == 0).all() else array
     if array.dtype == object and array.ndim == 1 and max_rank == 2:
         return padded(name, array.tolist(), fill, None)
     if not 1 <= array.ndim <= max_rank or (array.size and array.dtype.kind not in "iub"):

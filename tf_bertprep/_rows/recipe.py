@@ -24,7 +24,7 @@ class Recipe:
         is_packed: bool = False,
     ) -> None:
         self.vocab = vocab
-        self.layout = layouts.of_rows(layout, is_packed)
+        self.layout = layouts.of_rows(layout, vocab._model, is_packed)
         self.trimming = trimming
         self.native_rows = _core.RowOptions(
             **vars(trimming),
@@ -35,10 +35,7 @@ class Recipe:
         length = trimming.max_seq_length
         # Of a row of each output, by the core's name for it.
         self.widths = {"ids": length, "mask": length, "segment_ids": length}
-        self.as_wide_as_rows = [
-            *self.widths,
-            *["labels"] * bool(masking and self.layout.dense_labels),
-        ]
+        self.as_wide_as_rows = list(self.widths)
         self.mask_options: dict[str, Any] = {}  # As the core and the ops take them.
         if masking is None:
             return
@@ -47,6 +44,9 @@ class Recipe:
         count, is_dense = self.mask_options["max_predictions"], self.layout.dense_labels
         self.widths |= {"positions": count, "labels": length if is_dense else count}
         self.widths |= {"weights": count}
-        self.widths |= {"position_ids": length, "document_ids": length} if is_packed else {}
+        if is_dense:
+            self.as_wide_as_rows.append("labels")
+        if is_packed:
+            self.widths |= {"position_ids": length, "document_ids": length}
         if masking.whole_word:
             vocab._require_text("whole_word")

@@ -9,7 +9,7 @@ import click
 
 from tf_bertprep._rows.trimming import Trim
 from tf_bertprep._rows.windowing import EXTRAS, OffsetUnit, Padding
-from tf_bertprep.cli.flags import length_flag, vocab_flag, vocab_for
+from tf_bertprep.cli.flags import vocab_flag, vocab_for
 from tf_bertprep.cli.terminal import printable
 
 
@@ -18,14 +18,14 @@ from tf_bertprep.cli.terminal import printable
     "-o", "--output", metavar="DIR", required=True, help="A new or empty folder, or an export."
 )
 @vocab_flag
-@length_flag
+@click.option(
+    "--max-seq-length", type=int, help="The length of a row. By default the model's, or else 128."
+)
 @click.option("--custom-ops", is_flag=True, help="Use the fast kernels, which a server must link.")
 @click.option(
     "--trim",
     type=click.Choice(get_args(Trim)),
-    default="round_robin",
-    show_default=True,
-    help="How a pair is cut.",
+    help="How a pair is cut. By default as the model's own tool does.",
 )
 @click.option(
     "--padding",

@@ -28,7 +28,7 @@ _rules_flag = click.option(
     type=click.Choice(get_args(Rules)),
     expose_value=False,
     callback=lambda context, _, value: context.meta.update(rules=value),
-    help="Whose ids to give. By default those that the vocabulary was saved with, or Google's.",
+    help="Whose ids to give. By default those of the model's own tool.",
 )
 
 
@@ -74,13 +74,12 @@ on_bad_flag = _option(
     "What to do with broken records, and bytes that are not UTF-8.",
     type=click.Choice(get_args(OnBad)),
 )
-length_flag = _option("max_seq_length", "The length of a row, special tokens included.")
 
 _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
     corpus_argument,
     vocab_flag,
     _option("strategy", "What an example is.", type=click.Choice(STRATEGIES)),
-    length_flag,
+    _option("max_seq_length", "The length of a row, special tokens included."),
     _option(
         "documents",
         "What ends a document in a text file.",
@@ -103,8 +102,14 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
     _option("verify", "Read compressed files to their end before starting."),
     _option("max_predictions", "By default the length times --mask-rate, rounded up.", type=int),
     _option("mask_rate", "The share of a row to predict."),
-    _option("mask_token_rate", "The share of those positions that becomes [MASK]."),
-    _option("random_token_rate", "The share that becomes a random token."),
+    _option(
+        "mask_token_rate",
+        "The share of those positions that becomes [MASK]: 0.8 by default.",
+        type=float,
+    ),
+    _option(
+        "random_token_rate", "The share that becomes a random token: 0.1 by default.", type=float
+    ),
     _option("whole_word", "Mask all of a word's pieces or none."),
     _option(
         "span_lengths",
@@ -112,7 +117,8 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
         metavar="W1,W2,...",
         callback=_numbers,
     ),
-    _option("first_position", "Where the position ids of --strategy packed start."),
+    _option("segmented", "Take spaces and punctuation alone for the ends of whole words."),
+    _option("first_position", "Where packed position ids start. By default the model's.", type=int),
     format_flag,
     on_bad_flag,
     _option("split", "Take one side of a split by document.", type=click.Choice(get_args(Split))),

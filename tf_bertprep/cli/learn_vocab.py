@@ -30,13 +30,22 @@ class _Path:
 @corpus_argument
 @click.option("-o", "--output", metavar="DIR", required=True, help="A folder with no vocabulary.")
 @click.option("--size", default=30522, show_default=True, help="How many entries.")
-@click.option("--cased", is_flag=True, help="Keep capitals and accents.")
+@click.option("--cased", is_flag=True, help="Keep capitals.")
+@click.option(
+    "--strip-accents", is_flag=True, help="Remove accents, as Google's uncased models do."
+)
 @click.option("--base", metavar="V", help="A vocabulary whose ids and options stay, to fill up.")
 @text_field_flag
 @format_flag
 @on_bad_flag
 def learn_vocab(
-    corpus: tuple[str, ...], output: str, size: int, cased: bool, base: str | None, **reading: Any
+    corpus: tuple[str, ...],
+    output: str,
+    size: int,
+    cased: bool,
+    strip_accents: bool,
+    base: str | None,
+    **reading: Any,
 ) -> None:
     """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
     folder = file_system.absolute(output)
@@ -46,6 +55,8 @@ def learn_vocab(
         raise ValueError(f"{folder} is in the corpus, and would be read as text; choose another.")
     with _claimed(folder):
         case: dict[str, Any] = {"lower_case": False} if cased else {}
+        if strip_accents:
+            case["strip_accents"] = True
         vocab = learner.learn_vocab(paths, size, base=base, **case, **reading)
         vocab.save(folder)
     click.echo(

@@ -78,7 +78,8 @@ class Options(Masking):
     on_bad: OnBad = option("error", _one_of(OnBad))
     split: Split | None = option(None, _one_of(Split))
     validation_rate: float = option(0.01, arguments.rate)
-    first_position: int = option(0, _between(0, 2**30))
+    first_position: int | None = option(None, _between(0, 2**30))
+    segmented: bool = option(False, arguments.flag)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -93,6 +94,14 @@ class Options(Masking):
                 f"first_position={self.first_position} is for the position_ids of "
                 "strategy='packed'; drop it, or choose that strategy."
             )
+        if self.segmented and not self.whole_word:
+            raise ValueError("segmented=True says where whole words end; pass whole_word=True too.")
+
+    def for_model(self, vocab: Vocab) -> "Options":
+        if self.first_position is not None:
+            return self
+        first = vocab._first_position if self.strategy == "packed" else 0
+        return dataclasses.replace(self, first_position=first)
 
     @property
     def part(self) -> Part:

@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 from tf_bertprep._base import extras
 from tf_bertprep.huggingface.calls import Call
-from tf_bertprep.vocab import Vocab
-from tf_bertprep.vocab.checkpoint import Checkpoint
+from tf_bertprep.vocab import Vocab, case, json_formats
+from tf_bertprep.vocab.checkpoint import SENTENCE_BERT_FILE, Checkpoint
+from tf_bertprep.vocab.options import Options
 from tf_bertprep.vocab.tokenizer_json import TokenizerFile
+from tf_bertprep.vocab.tokens import check_tokens
 
 if TYPE_CHECKING:
     import transformers
 else:
     transformers = extras.load("transformers", "huggingface")
+
+_HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
+_KEPT_STATES = 4
 
 # Outside the tokenizers, so that their pickles and `datasets`' fingerprints stay as they were.
 _vocabs: weakref.WeakKeyDictionary[Any, dict[Any, Vocab | None]] = weakref.WeakKeyDictionary()
@@ -45,6 +50,7 @@ class AutoTokenizer:
                 f"{pretrained_model_name_or_path} has a {kind.__name__}, which makes its rows in "
                 "its own way; use transformers' AutoTokenizer."
             )
+        _lower_case_as_sentence_transformers_does(tokenizer, pretrained_model_name_or_path, options)
         _vocabs[tokenizer] = {
             _state(tokenizer, None): _vocab_of(tokenizer, tokenizer.split_special_tokens)
         }
@@ -63,14 +69,39 @@ def _restored(kind: type) -> Any:
 
 
 def _state(tokenizer: Any, splits_special: bool | None) -> tuple[Any, ...]:
-    """All that a user may change, but for the added tokens."""
+    """All that a user may change."""
     backend = tokenizer._tokenizer
     steps = backend.normalizer, backend.pre_tokenizer, backend.post_processor
+    try:
+        described = [None if step is None else step.__getstate__() for step in steps]
+    except Exception as error:  # tokenizers raises no narrower kind.
+        raise ValueError("A step that is written in Python cannot be described.") from error
     return (
-        *(None if step is None else step.__getstate__() for step in steps),
+        *described,
+        repr(backend.get_added_tokens_decoder()),
+        getattr(backend.model, "max_input_chars_per_word", None),
         str(tokenizer._special_tokens_map["pad_token"]),
         tokenizer.split_special_tokens if splits_special is None else splits_special,
     )
+
+
+def _lower_case_as_sentence_transformers_does(
+    tokenizer: Any, source: str | os.PathLike[str], options: dict[str, Any]
+) -> None:
+    """That library changes the tokenizer that it loads, so one swapped in must be changed too."""
+    if os.path.isfile(source):
+        return
+    place = {name: options[name] for name in _HUB_OPTIONS if name in options}
+    path = transformers.utils.cached_file(
+        source, SENTENCE_BERT_FILE, _raise_exceptions_for_missing_entries=False, **place
+    )
+    if path and json_formats.read_object(path).get("do_lower_case"):
+        normalizers, backend = (
+            extras.load("tokenizers", "huggingface").normalizers,
+            tokenizer._tokenizer,
+        )
+        own = [backend.normalizer] if backend.normalizer else []
+        backend.normalizer = normalizers.Sequence([normalizers.Lowercase(), *own])
 
 
 def _vocab_of(tokenizer: Any, splits_special: bool) -> Vocab:
@@ -84,8 +115,11 @@ def _vocab_of(tokenizer: Any, splits_special: bool) -> Vocab:
         raise ValueError(
             f"{name} has special tokens unlike BERT's; use transformers' AutoTokenizer."
         )
-    tokens, settings, traits = Checkpoint(name, lambda _: None, "huggingface").with_file(file)
-    return Vocab._of(tokens, settings | {"keep_special_tokens": not splits_special}, traits)
+    loaded = Checkpoint(name, lambda _: None, "huggingface", is_transformers=False).with_file(file)
+    options = Options.resolve((), **loaded.settings | {"keep_special_tokens": not splits_special})
+    pieces, names = loaded.tokens[: loaded.traits.wordpiece_size], ("do_lower_case", "add_tokens")
+    case.warn_of_mismatch(pieces, options.lower_case, options.strip_accents, False, *names)
+    return Vocab._of_checked(check_tokens(loaded.tokens), options, loaded.traits)
 
 
 class _OwnRows:
@@ -98,13 +132,11 @@ class _OwnRows:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._plain_class,), vars(self)
 
-    def _add_tokens(self, *arguments: Any, **options: Any) -> Any:
-        _vocabs.pop(self, None)
-        return self._plain_class._add_tokens(self, *arguments, **options)
-
     def _own_vocab(self: Any, splits_special: bool | None) -> Vocab | None:
         state, by_state = _state(self, splits_special), _vocabs.setdefault(self, {})
         if state not in by_state:
+            if len(by_state) >= _KEPT_STATES:
+                by_state.clear()
             try:
                 by_state[state] = _vocab_of(self, state[-1])
             except ValueError:

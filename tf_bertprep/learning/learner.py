@@ -2,8 +2,8 @@
 
 import collections
 import dataclasses
-import unicodedata
-from collections.abc import Iterable, Iterator
+import string
+from collections.abc import Iterable
 from typing import Any
 
 from rich.console import Console
@@ -18,20 +18,20 @@ from tf_bertprep.corpus.options import CorpusFormat, OnBad
 from tf_bertprep.learning import counting, texts
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import encode
+from tf_bertprep.vocab.model_spec import UNSTATED
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
 from tf_bertprep.vocab.tokens import check_count, check_tokens, ids_of
-from tf_bertprep.vocab.traits import BERTS
+from tf_bertprep.vocab.traits import SPECIAL, Traits
 
 _RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
-# Vowels and tones that `strip_accents` removes, from Devanagari to Khmer.
-_SCRIPTS_OF_MARKS = range(0x900, 0x1800)
+_LEAST_SIZE_WITH_ASCII = 1000
 
 
 def learn_vocab(
     corpus: CorpusLike,
     size: int = 30522,
     *,
-    lower_case: bool = arguments.default(True),
+    lower_case: bool | None = None,
     reserved_tokens: Iterable[str] = _RESERVED,
     text_field: str = "text",
     progress: bool | None = None,
@@ -48,8 +48,8 @@ def learn_vocab(
         corpus: What `pretraining_dataset` takes but weights, or any iterable of texts. A list is
             taken for paths if every item looks like one.
         size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
-        lower_case: Whether to lower-case, and by default to strip accents.
-        reserved_tokens: The first entries.
+        lower_case: True by default. Accents stay, unless `strip_accents=True` is given too.
+        reserved_tokens: The first entries. They are never masked, or drawn in place of a mask.
         text_field, corpus_format, on_bad: As in `pretraining_dataset`.
         base: A vocabulary whose ids and options stay. New pieces fill it up to `size`.
         progress: Whether to show it on standard error. By default, in a terminal or notebook.
@@ -62,22 +62,22 @@ def learn_vocab(
     if "vocab_size" in options:
         raise TypeError("There is no option 'vocab_size'; pass size=.")
     if base is None:
-        options["lower_case"] = arguments.is_default(lower_case) or arguments.flag(
-            "lower_case", lower_case
-        )
-        reserved, traits = _checked_reserved(reserved_tokens), BERTS
-        normalization = _serialized(reserved, options)
+        options["lower_case"] = lower_case is None or arguments.flag("lower_case", lower_case)
+        if options.get("strip_accents") is None:
+            options["strip_accents"] = False
+        reserved, model = _checked_reserved(reserved_tokens), UNSTATED
+        normalization, five = _serialized(reserved, options), Options.resolve((), **options).five
+        traits = Traits({id_: SPECIAL for id_, token in enumerate(reserved) if token not in five})
     else:
-        options |= {} if arguments.is_default(lower_case) else {"lower_case": lower_case}
-        options |= {} if reserved_tokens is _RESERVED else {"reserved_tokens": reserved_tokens}
+        if lower_case is not None:
+            options["lower_case"] = lower_case
+        if reserved_tokens is not _RESERVED:
+            options["reserved_tokens"] = reserved_tokens
         if options:
             raise TypeError(f"base= brings its own options and tokens, so drop {min(options)}=.")
         (base := as_vocab(base))._require_text("learn_vocab")
-        reserved, normalization, options = (
-            list(base.tokens),
-            base._encoded.data,
-            vars(base._options),
-        )
+        reserved, model, options = list(base.tokens), base._model, vars(base._options)
+        normalization = base._for_corpus._encoded.data
         # transformers can number added tokens only after WordPiece's, so they join those.
         traits = dataclasses.replace(base._traits, wordpiece_size=None)
     check_count(size := arguments.integer("size", size))
@@ -95,8 +95,6 @@ def learn_vocab(
         source = texts.read(corpus, reading)
         batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
         bar.update(task, total=source.size)
-        if options["lower_case"] and options.get("strip_accents") is None:
-            batches = _warning_of_marks(batches)
         counts = counting.count_words(batches, normalization)
         if counts.too_long_count:
             warn(
@@ -107,6 +105,7 @@ def learn_vocab(
             raise ValueError("The corpus is empty: it has no word to learn from; check its text.")
 
         task = bar.add_task("Choosing pieces", total=None)
+        reserved += _missing_ascii(reserved, size, options["lower_case"])
         learner = _core.VocabLearner(counts, reserved, size, base is not None)
         del counts  # The rounds need the memory.
         for _ in bar.track(range(learner.rounds_left), task_id=task):
@@ -114,7 +113,7 @@ def learn_vocab(
 
     tokens = learner.tokens()
     _warn_of_shortfalls(size, len(tokens), learner.least_full_size, source)
-    return Vocab._of(tokens, options, traits)
+    return Vocab._of(tokens, options, traits, model)
 
 
 def _checked_reserved(tokens: Iterable[str]) -> list[str]:
@@ -137,22 +136,14 @@ def _serialized(reserved: list[str], options: dict[str, Any]) -> bytes:
     return encode(reserved or ["a"], resolved.for_core(ids_of(reserved))).data
 
 
-def _warning_of_marks(batches: Iterable[list[texts.Text]]) -> Iterator[list[texts.Text]]:
-    """Looks at the starts of some texts of each batch."""
-    marks = seen = 0
-    for batch in batches:
-        for text in batch[:: len(batch) // 64 + 1]:
-            start = text[:256].decode(errors="ignore") if isinstance(text, bytes) else text[:256]
-            marks += sum(
-                ord(c) in _SCRIPTS_OF_MARKS and unicodedata.category(c) == "Mn" for c in start
-            )
-            seen += len(start)
-        yield batch
-    if marks > max(20, seen / 100):
-        warn(
-            "The corpus has many vowel and tone marks, which lower_case removes as accents, so "
-            "different words become one; pass strip_accents=False, or --cased to the command."
-        )
+def _missing_ascii(reserved: list[str], size: int, lower_case: bool) -> list[str]:
+    """A model meets punctuation and digits that its corpus happened to lack."""
+    if size < _LEAST_SIZE_WITH_ASCII:
+        return []
+    letters = string.digits + (string.ascii_lowercase if lower_case else string.ascii_letters)
+    wanted = [*string.punctuation, *letters, *(f"##{letter}" for letter in letters)]
+    known = set(reserved)
+    return [token for token in wanted if token not in known][: size - len(reserved) - 1]
 
 
 def _progress_bar(is_wanted: bool | None) -> Progress:

@@ -27,6 +27,10 @@ def bert_vocab_from_dataset(
         raise ValueError(f"{unused[0]} has no meaning for this package's learner; drop it.")
     return list(
         learn_vocab(
-            dataset, vocab_size, lower_case=lower_case, reserved_tokens=reserved_tokens
+            dataset,
+            vocab_size,
+            lower_case=lower_case,
+            strip_accents=lower_case,
+            reserved_tokens=reserved_tokens,
         ).tokens
     )

@@ -24,8 +24,8 @@ def mask(
     *,
     mask_rate: Rate = 0.15,
     max_predictions: int | None = None,
-    mask_token_rate: float = 0.8,
-    random_token_rate: float = 0.1,
+    mask_token_rate: float | None = None,
+    random_token_rate: float | None = None,
     whole_word: bool = False,
     span_lengths: Sequence[float] | None = None,
     max_seq_length: int | None = None,
@@ -38,7 +38,8 @@ def mask(
     Args:
         vocab: A `Vocab`, which may be from `Vocab.of_ids`, a path or a list of tokens.
         rows: Ids with their special tokens: padded, ragged or lists. Or a dict of model inputs,
-            whose other keys pass through. Its `word_ids`, if any, define the words.
+            whose other keys pass through. Its `word_ids`, if any, define the words, and what
+            its `special_tokens_mask` marks is never masked.
         max_seq_length: The width to pad to. By default that of the longest row.
         layout: By default that of the dict, or "tf".
         mask_rate, max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths,
@@ -48,9 +49,19 @@ def mask(
     >>> mask(vocab, [[2, 5, 3, 0]], layout="huggingface")["labels"].numpy().tolist()
     [[-100, 5, -100, -100]]
     """
-    masking, known = Masking.of(locals()), as_vocab(vocab)
-    given = GivenRows.of(rows, known, layout, max_seq_length, _padded)
-    return given.arrange(masked(known, given.arrays, given.layout, masking, seed, epoch), tf.cast)
+    known = as_vocab(vocab)
+    masking = Masking(
+        max_predictions=max_predictions,
+        mask_rate=mask_rate,
+        mask_token_rate=mask_token_rate,
+        random_token_rate=random_token_rate,
+        whole_word=whole_word,
+        span_lengths=span_lengths,
+    )
+    given = GivenRows.of(rows, known, masking, layout, max_seq_length, pad=_padded, where=tf.where)
+    has_no_limit = masking.has_no_limit(given.layout, max_seq_length)
+    outputs = masked(known, given.arrays, given.layout, masking, seed, epoch, has_no_limit)
+    return given.arrange(outputs, tf.cast)
 
 
 def masked(
@@ -60,16 +71,18 @@ def masked(
     masking: Masking,
     seed: int | tf.Tensor | None,
     epoch: int | tf.Tensor,
+    has_no_limit: bool = False,
 ) -> dict[str, tf.Tensor]:
     """Takes the arrays of `GivenRows`, and returns the core's outputs."""
     shape = arrays["ids"].shape
     width = shape[-1] if shape.rank else None
-    options = masking.for_core(vocab, layout, width or 0)
+    options = masking.for_core(vocab, layout, width or 0, has_no_limit)
     count = (
         None if width is None and masking.max_predictions is None else options["max_predictions"]
     )
     if count is None:
-        options["max_predictions"] = _SHARE_OF_WIDTH if masking.has_fixed_rate else _WHOLE_WIDTH
+        is_a_share = masking.has_fixed_rate and not has_no_limit
+        options["max_predictions"] = _SHARE_OF_WIDTH if is_a_share else _WHOLE_WIDTH
     del options["mask_rate"]
     rate, nothing = masking.rate_without_steps(), tf.zeros([0], tf.int64)
     rate = tf.convert_to_tensor(rate, tf.float64 if masking.has_fixed_rate else None)

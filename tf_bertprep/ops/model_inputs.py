@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, RawOp, TextLike
-from tf_bertprep._rows.features import Features, repeated, warn_of_unzipped, with_labels
+from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, with_labels
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate
 from tf_bertprep._rows.recipe import Recipe
@@ -27,8 +27,8 @@ def bert_preprocess(
     labels: Labels = None,
     sample_weight: Labels = None,
     *,
-    max_seq_length: int = 128,
-    trim: Trim = "round_robin",
+    max_seq_length: int | None = None,
+    trim: Trim | None = None,
     text_keys: Sequence[str] | None = None,
     layout: LayoutName = "tf",
     portable: bool = False,
@@ -45,6 +45,8 @@ def bert_preprocess(
     those of `bert_pretrain_preprocess`, and:
 
     Args:
+        max_seq_length: By default the length that the vocabulary's checkpoint states, or else 128.
+        trim: By default "longest_first" for a model of transformers, or else "round_robin".
         portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
         stride: A text too long for its row goes on in more rows, which share so many pieces. It is
             the first text under `trim="only_first"`, and otherwise the last; the others stay whole.
@@ -59,10 +61,19 @@ def bert_preprocess(
     >>> inputs["input_word_ids"].numpy().tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split, options = Features.of(features, None, text_keys), Windowing.of(locals())
-    recipe = Recipe(as_vocab(vocab), len(split.texts), layout, Trimming.of(locals()))
-    recipe.vocab._require_text("Tokenizing")
-    warn_of_unzipped(features, labels)
+    split, known = Features.of(features, None, text_keys), as_vocab(vocab)
+    options = Windowing(
+        padding=padding,
+        pad_to_multiple_of=pad_to_multiple_of,
+        stride=stride,
+        is_split_into_words=is_split_into_words,
+        extras=extras,
+        offset_unit=offset_unit,
+    )
+    trimming = Trimming.for_model(known, max_seq_length, trim)
+    recipe = Recipe(known, len(split.texts), layout, trimming)
+    known._require_text("Tokenizing")
+    refuse_unzipped(features, labels)
     if not arguments.flag("portable", portable) and not options.given():
         outputs = _run(functools.partial(_on_kernel, kernels().bertprep_preprocess), split, recipe)
         return with_labels(
@@ -86,8 +97,8 @@ def bert_pretrain_preprocess(
     max_seq_length: int = 128,
     max_predictions: int | None = None,
     mask_rate: Rate = 0.15,
-    mask_token_rate: float = 0.8,
-    random_token_rate: float = 0.1,
+    mask_token_rate: float | None = None,
+    random_token_rate: float | None = None,
     whole_word: bool = False,
     span_lengths: Sequence[float] | None = None,
     trim: Trim = "round_robin",
@@ -111,8 +122,10 @@ def bert_pretrain_preprocess(
         mask_rate: The share of a row to predict; at least one position unless it is 0.
             A scalar tensor may change from call to call. It needs `max_predictions`, but for
             the layout "huggingface".
-        mask_token_rate: The share of those positions that becomes `[MASK]`.
-        random_token_rate: The share that becomes a random token. The rest stay as they are.
+        mask_token_rate: The share of those positions that becomes `[MASK]`. By default 0.8, or
+            what `random_token_rate` leaves.
+        random_token_rate: The share that becomes a random token. By default 0.1, or what
+            `mask_token_rate` leaves. The rest stay as they are.
         whole_word: Whether to choose all of a word's pieces or none.
         span_lengths: The weights of spans of 1, 2, ... pieces, or of words with `whole_word`.
         trim: "round_robin", "waterfall" or "shrink_longest"; or as in transformers,
@@ -133,9 +146,18 @@ def bert_pretrain_preprocess(
     [1, 2]
     """
     split = Features.of(features, text_b, text_keys)
-    trimming, masking = Trimming.of(locals()), Masking.of(locals())
+    refuse_unzipped(features, None)
+    trimming = Trimming(max_seq_length, trim)
+    masking = Masking(
+        max_predictions=max_predictions,
+        mask_rate=mask_rate,
+        mask_token_rate=mask_token_rate,
+        random_token_rate=random_token_rate,
+        whole_word=whole_word,
+        span_lengths=span_lengths,
+    )
     recipe = Recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
-    step = Width.of(locals()).step(max_seq_length)
+    step = Width(padding, pad_to_multiple_of).step(max_seq_length)
     recipe.vocab._require_text("Tokenizing")
     op = functools.partial(
         kernels().bertprep_pretrain_preprocess,

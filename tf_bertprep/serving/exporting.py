@@ -19,9 +19,9 @@ def export(
     vocab: VocabLike,
     path: str | os.PathLike[str],
     *,
-    max_seq_length: int = 128,
+    max_seq_length: int | None = None,
     portable: bool = True,
-    trim: Trim = "round_robin",
+    trim: Trim | None = None,
     padding: Padding = "max_length",
     pad_to_multiple_of: int | None = None,
     stride: int | None = None,
@@ -34,11 +34,10 @@ def export(
     Args:
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
-        max_seq_length: The length of a row, special tokens included. The `pair` signature needs 3.
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
             which are faster and must be loaded or linked in.
-        trim, padding, pad_to_multiple_of, stride, is_split_into_words, extras, offset_unit: As in
-            `bert_preprocess`, for the model's call and its signatures.
+        max_seq_length, trim, padding, pad_to_multiple_of, stride, is_split_into_words, extras,
+            offset_unit: As in `bert_preprocess`, for the model's call and its signatures.
 
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     export(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], folder, max_seq_length=4)
@@ -48,8 +47,17 @@ def export(
     folder = ModelFolder(path)
     folder.check_replaceable()
     portable = arguments.flag("portable", portable)
-    trimming, windowing = Trimming.of(locals()), Windowing.of(locals())
-    model, signatures = hub_model.build(as_vocab(vocab), trimming, windowing, portable)
+    vocab = as_vocab(vocab)
+    trimming = Trimming.for_model(vocab, max_seq_length, trim)
+    windowing = Windowing(
+        padding=padding,
+        pad_to_multiple_of=pad_to_multiple_of,
+        stride=stride,
+        is_split_into_words=is_split_into_words,
+        extras=extras,
+        offset_unit=offset_unit,
+    )
+    model, signatures = hub_model.build(vocab, trimming, windowing, portable)
     with tempfile.TemporaryDirectory() as scratch:
         try:
             tf.saved_model.save(model, scratch, signatures)

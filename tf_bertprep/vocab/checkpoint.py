@@ -1,5 +1,6 @@
 """Makes one vocabulary of a checkpoint's files. docs/formats.md gives the order among them."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -7,9 +8,10 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab import config_json, json_formats
+from tf_bertprep.vocab import config_json, json_formats, model_spec
 from tf_bertprep.vocab.config_json import Config, Recipe
 from tf_bertprep.vocab.json_formats import Entry, Settings
+from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, Rules
 from tf_bertprep.vocab.tokenizer_json import ROBERTAS_TEMPLATE, TokenizerFile
 from tf_bertprep.vocab.tokens import ids_of, in_id_order
@@ -18,9 +20,10 @@ from tf_bertprep.vocab.traits import ORDINARY, SPECIAL, Flags, Traits
 VOCAB_FILE = "vocab.txt"
 CONFIG_FILE = "tokenizer_config.json"
 TOKENIZER_FILE = "tokenizer.json"
+MODEL_FILE = "config.json"
+SENTENCE_BERT_FILE = "sentence_bert_config.json"
 _SPECIAL_TOKENS_FILE = "special_tokens_map.json"
 _ADDED_TOKENS_FILE = "added_tokens.json"
-_MODEL_FILE = "config.json"
 
 _BERTS_TOKENS = {name: getattr(Options, name) for name in SPECIAL_TOKENS}
 _MPNETS_TOKENS = {"bos_token": "<s>", "eos_token": "</s>", "cls_token": "<s>", "sep_token": "</s>"}
@@ -36,21 +39,33 @@ class Loaded(NamedTuple):
     tokens: list[str]
     settings: Settings
     traits: Traits
+    model: ModelSpec = UNSTATED
 
 
 class Checkpoint:
-    def __init__(self, name: str, find: Finder, rules: Rules | None) -> None:
-        self._name, self._find = name, find
+    """One that `is_transformers` gets what transformers gives it, unless this package saved it."""
+
+    def __init__(self, name: str, find: Finder, rules: Rules | None, is_transformers: bool) -> None:
+        self._name, self._find = name, functools.cache(find)
         self._config = Config.read(path) if (path := find(CONFIG_FILE)) else Config()
-        self._rules = rules or self._config.rules
+        self._follows_transformers = is_transformers and not self._config.is_ours
+        self._rules = rules or ("huggingface" if self._follows_transformers else self._config.rules)
         self.is_googles = self._rules == "google"
+        for key in self._config.unlike_berts:
+            if self._follows_transformers and rules is None and key in config_json.SIDES:
+                raise ValueError(
+                    f"{path} puts {key} on the left, and rows are cut and padded on the right; "
+                    "to accept that, pass rules='huggingface'."
+                )
+            warn(f"{path}: {key} is not used; text is split and padded as in BERT.")
 
     def with_tokens(self, tokens: list[str]) -> Loaded:
         """The tokens are those of vocab.txt, so a tokenizer.json has only the second word."""
         file = None
         if path := self._find(TOKENIZER_FILE):
+            description = json_formats.read_object(path)
             try:
-                file = TokenizerFile.read(path)
+                file = TokenizerFile.of(description, path)
             except ValueError as error:
                 self._report(f"{TOKENIZER_FILE}, since {str(error).rstrip('.')}")
         if file and file.ids != ids_of(tokens[: len(file.ids)]) and file.ids != ids_of(tokens):
@@ -62,11 +77,11 @@ class Checkpoint:
         return self._load(in_id_order(file.ids.items(), file.path), file, is_file_first=True)
 
     def _report(self, what: str) -> None:
-        """Of something that cannot be honoured. What has always loaded must go on loading."""
+        """Of something that cannot be honoured. Google's rules do not claim to."""
         if not self.is_googles:
             raise ValueError(
-                f"{self._name}: rules='huggingface' cannot honour {what}; to split text as BERT "
-                "does, pass rules='google'."
+                f"{self._name}: transformers' ids cannot be given, because of {what}; to split "
+                "text as BERT does, pass rules='google'."
             )
         warn(f"{self._name}: text is split as in BERT, which leaves unused {what}.")
 
@@ -85,7 +100,7 @@ class Checkpoint:
         names = {k: v.content for k, v in named.items() if k in SPECIAL_TOKENS}
         settings = names | settings | {"rules": self._rules}
         five = {settings.get(name, default) for name, default in _BERTS_TOKENS.items()}
-        # Under Google's rules, a missing one of the five has always stayed missing.
+        # Under Google's rules, a missing one of the five stays missing.
         wanted = [v for v in named.values() if not self.is_googles or v.content not in five]
         size = len(tokens)
         tokens, added = self._numbered(
@@ -97,25 +112,33 @@ class Checkpoint:
             if tokens[id_] not in five or not (self.is_googles or flags == SPECIAL)
         }
         traits |= {"wordpiece_size": size} if added and size < len(tokens) else {}
-        return Loaded(tokens, settings, Traits(added, **traits))
+        loaded = Loaded(tokens, settings, Traits(added, **traits), self._config.model)
+        return self._as_its_model_takes_it(loaded, recipe) if self._follows_transformers else loaded
+
+    def _as_its_model_takes_it(self, loaded: Loaded, recipe: Recipe) -> Loaded:
+        model, sentence_bert = self._read(MODEL_FILE), self._read(SENTENCE_BERT_FILE)
+        with json_formats.expecting_layout(self._name):
+            spec = model_spec.of_checkpoint(
+                self._config.values, model, sentence_bert, has_berts_class=recipe == "bert"
+            )
+        settings = loaded.settings
+        if sentence_bert.get("do_lower_case"):
+            own = Options.resolve(loaded.tokens, **settings)
+            settings = settings | {"lower_case": True, "strip_accents": own.strip_accents}
+        return loaded._replace(settings=settings, model=spec)
+
+    def _read(self, name: str) -> dict[str, Json]:
+        return json_formats.read_object(path) if (path := self._find(name)) else {}
 
     def _recipe(self) -> Recipe:
         key, name = "tokenizer_class", self._config.values.get("tokenizer_class")
-        if name is None and (path := self._find(_MODEL_FILE)):
-            model = self._older(path, json_formats.read_object) or {}
+        if name is None:
+            model = self._read(MODEL_FILE)
             key = key if model.get(key) else "model_type"
             name = model.get(key)
         if name is not None and not config_json.recipe_of(name):
             self._report(f"its {key}, {arguments.describe(name)}")
         return config_json.recipe_of(name) or "file"
-
-    def _older(self, path: str, read: Callable[[str], Any]) -> Any:
-        """Reads a file that the first release did not, and that so cannot stop Google's rules."""
-        try:
-            return read(path)
-        except ValueError as error:
-            self._report(f"a file, since {str(error).rstrip('.')}")
-            return None
 
     def _googles_settings(self, file: TokenizerFile | None, is_file_first: bool) -> Settings:
         settings = self._config.settings
@@ -139,7 +162,7 @@ class Checkpoint:
     def _huggingfaces_settings(self, file: TokenizerFile | None, recipe: Recipe) -> Settings:
         config = self._config
         settings = {k: v for k, v in config.settings.items() if k not in config_json.OUR_OPTIONS}
-        settings["keep_special_tokens"] = not config.values.get("split_special_tokens")
+        settings["keep_special_tokens"] = config.kept_under_huggingfaces_rules()
         if recipe == "file":
             for what in _foreign(file) if file else ():
                 self._report(what)
@@ -169,7 +192,7 @@ class Checkpoint:
         """Returns those that have a role, by its key, and the others."""
         config, older = self._config, Config()
         if config.added is None and (path := self._find(_SPECIAL_TOKENS_FILE)):
-            older = self._older(path, Config.read) or older
+            older = Config.read(path)
         named: dict[str, Json] = {}
         if file and (self.is_googles or recipe == "file"):
             named |= file.special_tokens | {"unk_token": file.settings["unk_token"]}
@@ -193,7 +216,7 @@ class Checkpoint:
         if (added := self._config.added) is None:
             special = {each.content for each in [*named.values(), *self._config.listed]}
             path = self._find(_ADDED_TOKENS_FILE)
-            ids = (path and self._older(path, _read_added_tokens)) or {}
+            ids = _read_added_tokens(path) if path else {}
             added = {
                 i: Entry(t, SPECIAL if t in special else ORDINARY) for t, i in ids.items()
             } | own

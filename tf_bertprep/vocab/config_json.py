@@ -4,18 +4,22 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from tf_bertprep._base.messages import check_format, warn
+from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import json_formats
 from tf_bertprep.vocab.json_formats import Entry, Settings
+from tf_bertprep.vocab.model_spec import ModelSpec
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
-from tf_bertprep.vocab.traits import BERTS, Traits
+from tf_bertprep.vocab.traits import Traits
 
 # How transformers builds the tokenizer: by a class's own recipe, or as tokenizer.json says.
 Recipe = Literal["bert", "mpnet", "file"]
 
 VERSION_KEY = "tf_bertprep_format"
 RULES_KEY = "tf_bertprep_rules"
+_MODEL_KEY = "tf_bertprep_model"
+_FORMAT_VERSION = 3
+SIDES = ("padding_side", "truncation_side")
 OUR_OPTIONS = ("max_chars_per_word", "keep_special_tokens")  # transformers reads neither.
 _KEYS = {name: name for name in (*OUR_OPTIONS, "strip_accents")} | {
     "lower_case": "do_lower_case",
@@ -28,8 +32,7 @@ _BERTS_VALUES: dict[str, tuple[Json, ...]] = {
     "do_basic_tokenize": (None, True),
     "word_tokenizer_type": (None, "basic"),
     "subword_tokenizer_type": (None, "wordpiece"),
-    "padding_side": (None, "right"),
-    "truncation_side": (None, "right"),
+    **dict.fromkeys(SIDES, (None, "right")),
 }
 _BERTS_CLASSES = """Bert ConvBert DistilBert DPRContextEncoder DPRQuestionEncoder Electra LayoutLM
 Lxmert MobileBert Realm RetriBert SqueezeBert"""
@@ -58,17 +61,16 @@ class Config:
     named: dict[str, Json] = dataclasses.field(default_factory=dict)
     listed: list[Entry] = dataclasses.field(default_factory=list)
     added: dict[int, Entry] | None = None
+    model: ModelSpec = dataclasses.field(default_factory=ModelSpec)  # If this package wrote it.
 
     @classmethod
     def read(cls, path: str) -> "Config":
         values = json_formats.read_object(path)
-        check_format(path, values.get(VERSION_KEY, 1), 2)
+        check_format(path, values.get(VERSION_KEY, 1), _FORMAT_VERSION)
         with json_formats.expecting_layout(path):
-            for key, berts in _BERTS_VALUES.items():
-                if values.get(key) not in berts:
-                    warn(f"{path}: {key} is not used; text is split and padded as in BERT.")
             settings = {name: values[k] for name, k in _KEYS.items() if values.get(k) is not None}
             config = cls(values, settings, dict(_named(values)))
+            config.model = ModelSpec(**values.get(_MODEL_KEY, {}))
             extra = values.get(_LISTS[0]) or values.get(_LISTS[1]) or []
             extra = extra.values() if isinstance(extra, dict) else extra
             config.listed = [Entry.of(each, special=True) for each in extra]
@@ -84,6 +86,18 @@ class Config:
     @property
     def is_ours(self) -> bool:
         return VERSION_KEY in self.values
+
+    @property
+    def unlike_berts(self) -> list[str]:
+        return [key for key, berts in _BERTS_VALUES.items() if self.values.get(key) not in berts]
+
+    def kept_under_huggingfaces_rules(self) -> Json:
+        """Version 2 had no way to leave it open, and kept them in a corpus too."""
+        if self.rules == "huggingface" and "keep_special_tokens" in self.settings:
+            return self.settings["keep_special_tokens"]
+        if self.values.get("split_special_tokens"):
+            return False
+        return True if (self.rules, self.values.get(VERSION_KEY)) == ("huggingface", 2) else None
 
     def special_tokens(self) -> Settings:
         return {k: Entry.of(v).content for k, v in self.named.items() if v and k in SPECIAL_TOKENS}
@@ -102,7 +116,11 @@ def _named(values: Mapping[str, Json]) -> Iterator[tuple[str, Json]]:
 
 
 def describe(
-    options: Options, traits: Traits, added: Mapping[int, Entry], existing: dict[str, Json]
+    options: Options,
+    traits: Traits,
+    model: ModelSpec,
+    added: Mapping[int, Entry],
+    existing: dict[str, Json],
 ) -> dict[str, Json]:
     """Returns a config with every option, which keeps the keys of `existing` that still hold."""
     special = [entry.content for entry in added.values() if entry.flags.special]
@@ -112,16 +130,13 @@ def describe(
         if not value or Entry.of(value).content not in special
     }
     stale |= {*_LISTS, *OUR_OPTIONS, *_BERTS_VALUES, RULES_KEY, "split_special_tokens"}
-    stale -= {"padding_side", "truncation_side"}
+    stale -= set(SIDES)
     config = {key: value for key, value in existing.items() if key not in stale}
     config |= {key: getattr(options, name) for name, key in _KEYS.items()}
     names = {name: getattr(options, name) for name in SPECIAL_TOKENS}
     if options.rules == "huggingface":
-        config = {key: value for key, value in config.items() if key not in OUR_OPTIONS}
-        config |= {
-            RULES_KEY: options.rules,
-            "split_special_tokens": not options.keep_special_tokens,
-        }
+        config |= {RULES_KEY: options.rules}
+        config |= {"split_special_tokens": options.keep_special_tokens is False}
         # transformers would add one that is missing.
         names = {name: token if token in special else None for name, token in names.items()}
     config |= names | _class_for(options, traits, config.get("tokenizer_class"))
@@ -129,21 +144,23 @@ def describe(
         config[_LISTS[1]] = others
     # With this key, transformers reads no older file that may lie beside it.
     config["added_tokens_decoder"] = {str(id_): entry.stated() for id_, entry in added.items()}
-    return config | {VERSION_KEY: 1 if (options.rules, traits) == ("google", BERTS) else 2}
+    config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
+    if not model.tokenizer_gives_segments:
+        config["model_input_names"].remove("token_type_ids")
+    if model.max_seq_length:
+        config["model_max_length"] = model.max_seq_length
+    return config | {_MODEL_KEY: model.stored(), VERSION_KEY: _FORMAT_VERSION}
 
 
 def _class_for(options: Options, traits: Traits, existing: Json) -> dict[str, Json]:
-    is_googles = options.rules == "google"
-    template = traits.double_separator, traits.number_segments
-    if is_googles or (
-        options.max_chars_per_word == 100 and traits.clean_text and not traits.strip_marks
-    ):
-        if template == (False, True):
+    """A model's own class ignores tokenizer.json, so it is named only where it would agree."""
+    template = traits.double_separator, traits.number_segments, traits.trim_offsets
+    if options.max_chars_per_word == 100 and traits.clean_text and not traits.strip_marks:
+        if template == (False, True, False):
             return {
                 "tokenizer_class": existing if recipe_of(existing) == "bert" else "BertTokenizer"
             }
-        if template == (True, False) and (is_googles or traits.trim_offsets):
+        if template == (True, False, True):
             ends = {"bos_token": options.cls_token, "eos_token": options.sep_token}
             return {"tokenizer_class": "MPNetTokenizer", **ends}
-    names = ["input_ids", *["token_type_ids"] * traits.number_segments, "attention_mask"]
-    return {"tokenizer_class": "PreTrainedTokenizerFast", "model_input_names": names}
+    return {"tokenizer_class": "PreTrainedTokenizerFast"}

@@ -7,7 +7,7 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep.vocab.encoding import encode
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.options import Options
 from tf_bertprep.vocab.tokens import check_count, ids_of
 from tf_bertprep.vocab.traits import ORDINARY, SPECIAL, Traits
 
@@ -16,7 +16,7 @@ def extended(
     old: Sequence[str], options: Options, traits: Traits, given: Sequence[str], special: bool
 ) -> tuple[tuple[str, ...], Traits]:
     ids, added = ids_of(old), dict(traits.added)
-    five = {getattr(options, name) for name in SPECIAL_TOKENS}
+    five = options.five
     tokens, size = list(old), traits.wordpiece_size or len(old)
     spelled = given if special else _normalized(given, options, traits)
     words = dict(zip(spelled, _word_counts(spelled, options, traits), strict=True))
@@ -55,7 +55,8 @@ def extended(
 def _bare(options: Options, traits: Traits) -> bytes:
     """A vocabulary that only normalizes, and knows no word."""
     cleaning = Traits(clean_text=traits.clean_text, strip_marks=traits.strip_marks)
-    return encode([" "], options.for_core({}) | cleaning.for_core()).data
+    plain = dataclasses.replace(options, keep_special_tokens=False)
+    return encode([" "], plain.for_core({}) | cleaning.for_core()).data
 
 
 def _normalized(tokens: Sequence[str], options: Options, traits: Traits) -> list[str]:

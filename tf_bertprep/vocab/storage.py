@@ -15,31 +15,33 @@ from tf_bertprep.vocab import (
 )
 from tf_bertprep.vocab.checkpoint import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
 from tf_bertprep.vocab.json_formats import Entry
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.model_spec import ModelSpec
+from tf_bertprep.vocab.options import Options
 from tf_bertprep.vocab.tokens import ids_of
 from tf_bertprep.vocab.traits import SPECIAL, Traits
 
 
-def save(path: str, tokens: Sequence[str], options: Options, traits: Traits) -> None:
+def save(
+    path: str, tokens: Sequence[str], options: Options, traits: Traits, model: ModelSpec
+) -> None:
     path = os.path.expanduser(path)
     if traits.ids_only:
-        ids_only.save(path, tokens, options)
+        ids_only.save(path, tokens, options, traits)
         return
     text = _render_exactly(tokens[: traits.wordpiece_size])
     if path.lower().endswith(".txt"):
-        _check_options_survive(path, tokens, options, traits)
+        _check_options_survive(path, tokens, options, traits, model)
         file_system.make_folder(os.path.dirname(path) or os.curdir)
         file_system.write_text(path, text)
         return
     if path.lower().endswith(".json"):
         raise ValueError(f"path={path!r} names a JSON file; pass a folder or a .txt file.")
     config, ids = os.path.join(path, CONFIG_FILE), ids_of(tokens)
-    five = (getattr(options, name) for name in SPECIAL_TOKENS)
-    flags = {ids[token]: SPECIAL for token in five if token in ids} | dict(traits.added)
+    flags = {ids[token]: SPECIAL for token in options.five if token in ids} | dict(traits.added)
     added = {id_: Entry(tokens[id_], flags[id_]) for id_ in sorted(flags)}
     existing = json_formats.read_object(config) if file_system.exists(config) else {}
     with json_formats.expecting_layout(config):
-        settings = config_json.describe(options, traits, added, existing)
+        settings = config_json.describe(options, traits, model, added, existing)
     # The config goes first: tokens without it would load, with other options.
     texts = {
         CONFIG_FILE: json_formats.render(dict(sorted(settings.items()))),
@@ -66,13 +68,15 @@ def _render_exactly(tokens: Sequence[str]) -> str:
 
 
 def _check_options_survive(
-    path: str, tokens: Sequence[str], options: Options, traits: Traits
+    path: str, tokens: Sequence[str], options: Options, traits: Traits, model: ModelSpec
 ) -> None:
     loaded = sources.with_tokens(path, list(tokens[: traits.wordpiece_size]))
     reloaded = vars(Options.resolve(loaded.tokens, **loaded.settings))
     lost = [f"{k}={v!r}" for k, v in vars(options).items() if reloaded[k] != v]
     if (loaded.tokens, loaded.traits) != (list(tokens), traits):
         lost.append("its own added tokens and template")
+    if loaded.model != model:
+        lost.append("what its model states about rows")
     if lost:
         raise ValueError(
             f"{path} would hold the tokens alone, and load without {', '.join(lost)}; "

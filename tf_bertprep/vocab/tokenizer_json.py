@@ -62,9 +62,10 @@ class TokenizerFile:
         kinds = [step["type"] for step in steps]
         for kind, step in zip(kinds, steps, strict=True):
             if kind == "BertNormalizer":
-                settings["lower_case"] = step.get("lowercase", True)
-                strip = step.get("strip_accents")
-                settings["strip_accents"] = settings["lower_case"] if strip is None else strip
+                lowers, strips = step.get("lowercase", True), step.get("strip_accents")
+                settings["lower_case"] = lowers or settings["lower_case"]
+                strips = lowers if strips is None else strips
+                settings["strip_accents"] = strips or settings["strip_accents"]
                 settings["split_cjk"] = step.get("handle_chinese_chars", True)
                 self.cleaning["clean_text"] = bool(step.get("clean_text", True))
             elif kind == "Lowercase":

@@ -1,8 +1,10 @@
 """The Vocab class."""
 
+import dataclasses
 import itertools
 import os
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 from tf_bertprep import _core
@@ -10,9 +12,11 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import case, extension, ids_only, sources, storage
+from tf_bertprep.vocab import case, extension, ids_only, storage
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, Rules
+from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
+from tf_bertprep.vocab.options import Options, Rules
+from tf_bertprep.vocab.sources import Origin
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 from tf_bertprep.vocab.traits import BERTS, Traits
 
@@ -21,19 +25,20 @@ _IGNORED_LABEL = -100
 
 
 class Vocab:
-    """A WordPiece vocabulary and its normalization. Immutable and picklable.
+    """A WordPiece vocabulary, with all that its model expects of rows. Immutable and picklable.
 
     Args:
         tokens: The tokens in the order of their ids, as `str` or UTF-8 `bytes`.
         lower_case: By default true, unless some token begins with a capital.
         strip_accents: By default the same as `lower_case`.
         split_cjk: Whether each Chinese character is a word.
-        max_chars_per_word: A longer word is unknown. Counted after normalization.
-        keep_special_tokens: Whether "[MASK]" typed in a text is that token. Leave it off for
-            untrusted text, which could otherwise inject a separator.
+        max_chars_per_word: A longer word, after normalization, is unknown. By default 200.
+        keep_special_tokens: Whether "[MASK]" typed in a text is that token, or a list of those
+            that are. Off by default, since untrusted text could otherwise inject a separator.
         unk_token, cls_token, sep_token, mask_token, pad_token: The five special tokens.
         rules: "google", the default, or "huggingface" for the ids and offsets of transformers.
-            Under those, `max_chars_per_word` is 100 and `keep_special_tokens` true by default.
+            Under those, `max_chars_per_word` is 100 by default, and special tokens are kept,
+            except that in a corpus the five stay text.
 
     >>> vocab = Vocab(["[UNK]", "ta", "##cos", "!"])
     >>> vocab.id("ta"), vocab.lower_case, vocab.decode([1, 2, 3])
@@ -47,8 +52,8 @@ class Vocab:
         lower_case: bool | None = None,
         strip_accents: bool | None = None,
         split_cjk: bool = True,
-        max_chars_per_word: int = arguments.default(200),
-        keep_special_tokens: bool = arguments.default(False),
+        max_chars_per_word: int | None = None,
+        keep_special_tokens: bool | Sequence[str] | None = None,
         unk_token: str = "[UNK]",
         cls_token: str = "[CLS]",
         sep_token: str = "[SEP]",
@@ -56,36 +61,77 @@ class Vocab:
         pad_token: str = "[PAD]",
         rules: Rules | None = None,
     ) -> None:
-        given = {name: value for name, value in locals().items() if name not in ("self", "tokens")}
-        self._check_and_set(tokens, given, BERTS)
+        options = {
+            "lower_case": lower_case,
+            "strip_accents": strip_accents,
+            "split_cjk": split_cjk,
+            "max_chars_per_word": max_chars_per_word,
+            "keep_special_tokens": keep_special_tokens,
+            "unk_token": unk_token,
+            "cls_token": cls_token,
+            "sep_token": sep_token,
+            "mask_token": mask_token,
+            "pad_token": pad_token,
+            "rules": rules,
+        }
+        self._check_and_set(tokens, options, BERTS, UNSTATED)
 
     @classmethod
     def _of(
-        cls, tokens: Iterable[Any], options: Mapping[str, Unchecked], traits: Traits
+        cls,
+        tokens: Iterable[Any],
+        options: Mapping[str, Unchecked],
+        traits: Traits,
+        model: ModelSpec = UNSTATED,
     ) -> "Vocab":
         vocab = cls.__new__(cls)
-        vocab._check_and_set(tokens, options, traits)
+        vocab._check_and_set(tokens, options, traits, model)
+        return vocab
+
+    @classmethod
+    def _of_checked(
+        cls, tokens: tuple[str, ...], options: Options, traits: Traits, model: ModelSpec = UNSTATED
+    ) -> "Vocab":
+        vocab = cls.__new__(cls)
+        vocab._set(tokens, options, traits, model)
         return vocab
 
     def _check_and_set(
-        self, tokens: Iterable[Any], options: Mapping[str, Unchecked], traits: Traits
+        self,
+        tokens: Iterable[Any],
+        options: Mapping[str, Unchecked],
+        traits: Traits,
+        model: ModelSpec,
     ) -> None:
         checked = check_tokens(tokens)
         pieces = checked[: traits.wordpiece_size]
-        self._set(checked, Options.resolve(pieces, **options), traits)
+        self._set(checked, Options.resolve(pieces, **options), traits, model)
         warn_of_oddities(checked)
-        case.warn_of_mismatch(pieces, self.lower_case, options.get("lower_case") is None)
+        is_inferred = options.get("lower_case") is None
+        case.warn_of_mismatch(pieces, self.lower_case, self.strip_accents, is_inferred)
         if self.unk_id < 0 and not traits.ids_only:
             warn(
                 f"The vocabulary has no {self._options.unk_token!r}, so unknown words get the id "
                 "-1; name its unknown token with unk_token=."
             )
 
-    def _set(self, tokens: tuple[str, ...], options: Options, traits: Traits) -> None:
-        self._tokens, self._options, self._traits = tokens, options, traits
-        wanted = {getattr(options, name) for name in SPECIAL_TOKENS}
-        found = itertools.compress(itertools.count(), map(wanted.__contains__, tokens))
+    def _set(
+        self, tokens: tuple[str, ...], options: Options, traits: Traits, model: ModelSpec
+    ) -> None:
+        self._tokens, self._options, self._traits, self._model = tokens, options, traits, model
+        self._origin: Origin | None = None
+        found = itertools.compress(itertools.count(), map(options.five.__contains__, tokens))
         self._special_ids = {tokens[id_]: id_ for id_ in found}
+        self._special_ids |= {tokens[id_]: id_ for id_, how in traits.added.items() if how.special}
+        if unknown := [token for token in options.kept_by_name if token not in self._special_ids]:
+            raise ValueError(
+                f"keep_special_tokens has {unknown[0]!r}, which is no special token here; choose "
+                f"among {arguments.describe(list(self._special_ids))}."
+            )
+
+    def _with(self, model: ModelSpec | None = None, **options: Any) -> "Vocab":
+        changed = dataclasses.replace(self._options, **options)
+        return Vocab._of_checked(self._tokens, changed, self._traits, model or self._model)
 
     @classmethod
     def load(
@@ -97,13 +143,14 @@ class Vocab:
         subfolder: str | None = None,
         **options: Any,
     ) -> "Vocab":
-        """Reads a vocabulary and the settings stored with it.
+        """Reads a vocabulary, so that its model gets what the model's own tool gives it.
 
         Args:
             source: A `vocab.txt`, a WordPiece `tokenizer.json`, a model's folder, a URL,
                 or a model's name on the Hugging Face hub.
-            rules: By default those that were saved with it, or else "google". "huggingface" gives
-                the ids and offsets that `AutoTokenizer` gives for the same source.
+            rules: Whose ids to give. By default "huggingface" for a model on the hub, its folder
+                or its `tokenizer.json`; "google" for Google's releases by name, a `vocab.txt` or a
+                keras-hub preset; and as saved, for what this package saved.
             revision: A branch, tag or commit on the hub.
             subfolder: Where the files lie inside the model.
             **options: Those of `Vocab`. They take the place of stored settings.
@@ -114,28 +161,32 @@ class Vocab:
         Options.resolve((), rules=rules)
         for name, value in {"revision": revision, "subfolder": subfolder}.items():
             arguments.string(name, "" if value is None else value)
-        tokens, settings, traits = sources.read(source, rules, revision, subfolder)
-        if traits.ids_only and (options or rules):
-            raise TypeError(
-                f"{source} has ids and no tokens, so drop {min(options, default='rules')}=."
-            )
-        given = {name: value for name, value in options.items() if value is not None}
-        if "lower_case" in given and settings.get("strip_accents") == settings.get("lower_case"):
-            settings.pop("strip_accents", None)  # It followed the stored case, so it follows this.
-        return cls._of(tokens, options | settings | given, traits)
+        origin = Origin(source, rules, revision, subfolder, options)
+        vocab = cls._of(*origin.read())
+        vocab._origin = origin
+        return vocab
 
     @staticmethod
     def of_ids(
-        size: int, *, cls_id: int, sep_id: int, mask_id: int, pad_id: int, unk_id: int | None = None
+        size: int,
+        *,
+        cls_id: int,
+        sep_id: int,
+        mask_id: int,
+        pad_id: int,
+        unk_id: int | None = None,
+        special_ids: Iterable[int] = (),
     ) -> "Vocab":
         """Stands for a tokenizer that is not WordPiece, so that its ids can be packed and masked.
 
-        It refuses text, and `whole_word` unless `mask` is given `word_ids`.
+        It refuses text, and `whole_word` unless `mask` is given `word_ids`. The `special_ids`,
+        like those that have a role, are never masked or drawn as a replacement.
 
         >>> Vocab.of_ids(50265, cls_id=0, sep_id=2, mask_id=50264, pad_id=1).pieces([0, 713, 2])
         ['[CLS]', '<713>', '[SEP]']
         """
-        return Vocab._of(*ids_only.describe(**locals()))
+        roles = {"cls_id": cls_id, "sep_id": sep_id, "mask_id": mask_id, "pad_id": pad_id}
+        return Vocab._of(*ids_only.describe(size, special_ids, unk_id=unk_id, **roles))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a folder for `load` and transformers, or only the tokens to a `.txt` path.
@@ -143,7 +194,7 @@ class Vocab:
         Raises:
             ValueError: What would be written would load as another vocabulary.
         """
-        storage.save(os.fspath(path), self._tokens, self._options, self._traits)
+        storage.save(os.fspath(path), self._tokens, self._options, self._traits, self._model)
 
     def extend(self, tokens: Iterable[str | bytes], *, special: bool = False) -> "Vocab":
         """Returns a vocabulary that also has these tokens. The old ids stay.
@@ -164,8 +215,10 @@ class Vocab:
         all_tokens, traits = extension.extended(
             self._tokens, self._options, self._traits, new, is_special
         )
-        vocab = Vocab.__new__(Vocab)
-        vocab._set(all_tokens, self._options, traits)
+        vocab = Vocab._of_checked(all_tokens, self._options, traits, self._model)
+        if self._origin:
+            extensions = (*self._origin.extensions, (new, is_special))
+            vocab._origin = dataclasses.replace(self._origin, extensions=extensions)
         return vocab
 
     @property
@@ -193,8 +246,13 @@ class Vocab:
         return self._options.max_chars_per_word
 
     @property
-    def keep_special_tokens(self) -> bool:
-        return self._options.keep_special_tokens
+    def keep_special_tokens(self) -> bool | tuple[str, ...]:
+        return self._options.kept_by_name or self._options.keeps_all
+
+    @property
+    def max_seq_length(self) -> int | None:
+        """The length of a row that its checkpoint states, if it states one."""
+        return self._model.max_seq_length
 
     @property
     def unk_id(self) -> int:
@@ -277,7 +335,10 @@ class Vocab:
         return token in self._ids
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Vocab) and self._encoded.data == other._encoded.data
+        return isinstance(other, Vocab) and self._identity() == other._identity()
+
+    def _identity(self) -> tuple[bytes, bool, ModelSpec]:
+        return self._encoded.data, self._options.keep_special_tokens is None, self._model
 
     def __hash__(self) -> int:
         return hash(self._encoded.data)
@@ -288,19 +349,60 @@ class Vocab:
         return f"<Vocab of {len(self)} tokens, lower_case={self.lower_case}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"tokens": self._tokens, "options": self._stored_options()}
+        """A loader's workers need the origin, to take up a state of an earlier release."""
+        origin = self._origin and vars(self._origin)
+        return {"tokens": self._tokens, "options": self._stored_options(), "origin": origin}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        options = dict(state["options"])
-        traits = Traits.restored(options.pop("traits", {}))
-        self._set(state["tokens"], Options(**options), traits)
+        options, traits, model = restored(state["options"])
+        self._set(state["tokens"], Options(**options), traits, model)
+        self._origin = Origin(**state["origin"]) if state.get("origin") else None
 
     # What follows is for the rest of the package.
 
     def _stored_options(self) -> dict[str, Any]:
-        """Plain data. The first release refuses a key that it does not know."""
-        traits = self._traits.stored()
-        return self._options.stored() | ({"traits": traits} if traits else {})
+        """Plain data, for `restored`."""
+        return vars(self._options) | {
+            "traits": self._traits.stored(),
+            "model": self._model.stored(),
+        }
+
+    @property
+    def _first_position(self) -> int:
+        """Without a word from the model, RoBERTa's special ids mean RoBERTa's positions."""
+        if self._model.first_position is not None:
+            return self._model.first_position
+        is_unlike_bert = self._traits.ids_only or self._traits.double_separator
+        return 2 if is_unlike_bert and (self.cls_id, self.pad_id, self.sep_id) == (0, 1, 2) else 0
+
+    @property
+    def _for_corpus(self) -> "Vocab":
+        """Itself, unless the five special tokens are kept only because of the rules."""
+        return self if self._options.keep_special_tokens is not None else self._without_the_five
+
+    @cached
+    def _without_the_five(self) -> "Vocab":
+        others = tuple(sorted(set(self._special_ids) - self._options.five))
+        return self._with(keep_special_tokens=others or False)
+
+    def _with_digest(self, digest: str) -> "Vocab | None":
+        """Returns the vocabulary that a corpus was stored with, if the same call gave it then."""
+        same_size = (each for each in self._readings() if len(each) == len(self))
+        return next(
+            (each for each in same_size if each._for_corpus._encoded.digest == digest), None
+        )
+
+    def _readings(self) -> Iterator["Vocab"]:
+        """Up to release 0.2.0, every model was read as plain BERT, and a corpus as any text."""
+        yield self
+        earlier = self
+        if self._origin:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # They would be about rules that are not in force.
+                earlier = Vocab._of(*self._origin.read(as_plain_bert=True))
+                for tokens, are_special in self._origin.extensions:
+                    earlier = earlier.extend(tokens, special=are_special)
+        yield earlier._with(keep_special_tokens=earlier.keep_special_tokens)
 
     def _core_options(self) -> dict[str, int | str]:
         return self._options.for_core(self._special_ids) | self._traits.for_core()
@@ -331,9 +433,18 @@ class Vocab:
 
     @cached
     def _all_special_ids(self) -> frozenset[int]:
-        added = (id_ for id_, flags in self._traits.added.items() if flags.special)
-        return frozenset([*self._special_ids.values(), *added, self.unk_id])
+        return frozenset([*self._special_ids.values(), self.unk_id])
 
     @cached
     def _compiled(self) -> _core.CompiledVocab:
         return _core.CompiledVocab(self._encoded.data)
+
+
+def restored(stored: Mapping[str, Any]) -> tuple[dict[str, Any], Traits, ModelSpec]:
+    """Takes apart what a pickle or a layer holds as a vocabulary's options."""
+    options = dict(stored)
+    return (
+        options,
+        Traits.restored(options.pop("traits", {})),
+        ModelSpec(**options.pop("model", {})),
+    )

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "cc/core/base/error.h"
+#include "cc/core/base/utf8.h"
 #include "cc/core/reading/sentences.h"
 #include "cc/core/tokenizer/tokenizer.h"
+#include "cc/core/words/word_role.h"
 
 namespace bertprep {
 namespace {
@@ -49,6 +51,10 @@ class Reader {
   }
 
   void ReadIds(const Block& block, TextCheck& check) {
+    if (options_.is_segmented) {
+      Refuse(block.file_name, " holds ids, which show no spaces; drop ",
+             "segmented=True.");
+    }
     const size_t count = block.text.size() / sizeof(int32_t);
     int32_t* const room = out_.pieces.ids.Room(count);
     block.text.copy(reinterpret_cast<char*>(room), count * sizeof(int32_t));
@@ -134,8 +140,30 @@ class Reader {
 
   void AddSentence(std::string_view text) {
     if (!tokenizer_) tokenizer_.emplace(compiled_);  // Ids need none.
-    tokenizer_->Tokenize(text, out_.pieces);
+    if (options_.is_segmented) {
+      AddSegmented(text, *tokenizer_);
+    } else {
+      tokenizer_->Tokenize(text, out_.pieces);
+    }
     EndSentence();
+  }
+
+  void AddSegmented(std::string_view text, Tokenizer& tokenizer) {
+    const Vocab& vocab = compiled_.vocab;
+    placed_.Truncate(0);
+    tokenizer.Tokenize(text, placed_);
+    size_t word_end = kUnlimited;
+    for (size_t i = 0; i < placed_.size(); ++i) {
+      const int32_t id = placed_.ids.span()[i];
+      const auto [begin, end] = placed_.origins.span()[i].extent;
+      const bool is_of_word =
+          id != kNoId && !vocab.IsSpecial(id) &&
+          PropertiesOf(utf8::Decode(text, begin).code, vocab.options()).kind !=
+              unicode::Kind::kPunctuation;
+      out_.pieces.ids.Append(is_of_word && begin == word_end ? id | kJoinsWord
+                                                             : id);
+      word_end = is_of_word ? end : kUnlimited;
+    }
   }
 
   void EndSentence() {
@@ -163,6 +191,7 @@ class Reader {
 
   const CompiledVocab& compiled_;
   std::optional<Tokenizer> tokenizer_;
+  Pieces placed_ = {.with_origins = true};
   const ReadOptions& options_;
   TokenizedDocuments& out_;
   TokenizedDocuments::Start start_ = {};

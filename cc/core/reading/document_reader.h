@@ -42,6 +42,8 @@ struct ReadOptions {
   // the start of each text file.
   std::optional<ValidationSplit> split = std::nullopt;
   bool hashes_documents = false;  // For a store, which is split later.
+  // Only spaces and punctuation end words, so ids may get kJoinsWord.
+  bool is_segmented = false;
 };
 
 // No sentence or document is empty.

@@ -17,9 +17,11 @@ std::span<T> RowOf(std::span<T> matrix, size_t row, size_t width) {
 }
 
 template <typename Id>
-void CheckIds(const Vocab& vocab, std::span<const Id> ids) {
+void CheckIds(const Vocab& vocab, std::span<const Id> ids, Id flags = 0) {
   std::make_unsigned_t<Id> highest = 0;  // So that a negative id is too high.
-  for (const decltype(highest) id : ids) highest = std::max(highest, id);
+  for (const Id id : ids) {
+    highest = std::max<decltype(highest)>(highest, id & ~flags);
+  }
   if (!ids.empty() && std::cmp_greater_equal(highest, vocab.size())) {
     Refuse("the id ", static_cast<Id>(highest),
            " is not in this vocabulary of ", vocab.size(), " tokens.");
@@ -48,6 +50,20 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
   }
 }
 
+// Clears kJoinsWord from `ids`, and numbers their words.
+template <typename T>
+void TakeWords(const Vocab& vocab, std::span<T> ids,
+               std::vector<int64_t>& word_ids) {
+  word_ids.clear();
+  int64_t word = 0;
+  for (T& id : ids) {
+    const bool joins = (id & kJoinsWord) != 0;
+    id &= ~T{kJoinsWord};
+    if (!joins && !vocab.ContinuesWord(static_cast<int32_t>(id))) ++word;
+    word_ids.push_back(word);
+  }
+}
+
 // `segments_of(row)` gives the ids of each segment of a row.
 template <typename T, typename SegmentsOf>
 void WriteRows(const Vocab& vocab, Part rows, int64_t width,
@@ -56,6 +72,7 @@ void WriteRows(const Vocab& vocab, Part rows, int64_t width,
   CheckRowTokens(vocab.options());
   std::optional<RowMasker> masker;
   if (masking) masker.emplace(vocab, masking->options);
+  std::vector<int64_t> word_ids;
 
   for (size_t row = rows.begin; row < rows.end; ++row) {
     const size_t length =
@@ -63,14 +80,18 @@ void WriteRows(const Vocab& vocab, Part rows, int64_t width,
                     {RowOf(out.ids, row, width), RowOf(out.mask, row, width),
                      RowOf(out.segment_ids, row, width)});
     if (masking && masker) {
-      MaskRow<T>(*masker, *masking, out.ids, row, width, 0, length);
+      if (masking->is_segmented) {
+        TakeWords(vocab, RowOf(out.ids, row, width).first(length), word_ids);
+      }
+      MaskRow<T>(*masker, *masking, out.ids, row, width, 0, length, word_ids);
     }
   }
 }
 
 // Where the tokens of a row begin and end.
 std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
-                                   int32_t pad_id) {
+                                   const VocabOptions& special) {
+  const int32_t pad_id = special.pad_id;
   const bool has_mask = !rows.mask.empty();
   const auto values = RowOf(has_mask ? rows.mask : rows.ids, row, rows.width);
   const int64_t padding = has_mask || pad_id == kNoId ? 0 : pad_id;
@@ -83,6 +104,11 @@ std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
   if (has_mask && std::ranges::count(values.first(end).subspan(begin), 0) > 0) {
     Refuse("the mask of row ", row, " has a 0 between its tokens; put the ",
            "padding at the row's ends.");
+  }
+  // Where one id also pads, the first of them beside the text is the token.
+  if (!has_mask && begin < end) {
+    if (pad_id == special.cls_id && begin > 0) --begin;
+    if (pad_id == special.sep_id && end < values.size()) ++end;
   }
   return {begin, end};
 }
@@ -119,7 +145,8 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 std::span<const int64_t> splits, size_t segment_count,
                 int64_t max_seq_length, ModelInputs<T> out,
                 const MaskingJob<T>& masking) {
-  CheckIds(vocab, ids.first(splits.back()).subspan(splits.front()));
+  CheckIds(vocab, ids.first(splits.back()).subspan(splits.front()),
+           masking.is_segmented ? kJoinsWord : 0);
   std::vector<std::span<const int32_t>> segments(segment_count);
   const auto segments_of = [&](size_t row) {
     const auto ends = splits.subspan(row * segment_count, segment_count + 1);
@@ -158,7 +185,7 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
                         RowOf(out.ids, row, rows.width).begin());
       std::ranges::fill(RowOf(out.mask, row, rows.width), 0);
       std::ranges::fill(RowOf(out.segment_ids, row, rows.width), 0);
-      const auto [begin, end] = TokensOf(rows, row, special.pad_id);
+      const auto [begin, end] = TokensOf(rows, row, special);
       const size_t first = row * rows.width + begin;
       const size_t length = end - begin;
       CheckIds(vocab, rows.ids.subspan(first, length));

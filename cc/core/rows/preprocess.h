@@ -27,6 +27,7 @@ struct MaskingJob {
   Predictions<T> out;
   // A rate for each row, in place of the options' own.
   std::span<const double> rates = {};
+  bool is_segmented = false;  // Ids may carry kJoinsWord.
 };
 
 // Fills `out`, and `masking->out` if given, with a row for each row of

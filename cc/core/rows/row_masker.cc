@@ -98,8 +98,9 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
     if (vocab_.IsSpecial(id) || (has_words && word_ids[i] < 0)) continue;
     if (whole_word && count > 0 &&
         items[count - 1].begin + items[count - 1].size == i &&
-        (has_words ? word_ids[i] == word_ids[i - 1]
-                   : vocab_.ContinuesWord(id))) {
+        (has_words && word_ids[i] != kWordByMark
+             ? word_ids[i] == word_ids[i - 1]
+             : vocab_.ContinuesWord(id))) {
       ++items[count - 1].size;
     } else {
       items[count++] = {i, 1};

@@ -13,6 +13,9 @@
 
 namespace bertprep {
 
+// A word id that leaves it to a token's "##" whether it goes on with a word.
+inline constexpr int64_t kWordByMark = INT64_MAX;
+
 struct MaskOptions {
   // The label that losses skip, where labels stand beside the ids.
   static constexpr int kIgnoredLabel = -100;

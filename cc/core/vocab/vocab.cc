@@ -43,17 +43,23 @@ void Parse(std::string_view text, bool& value) {
 
 void Parse(std::string_view text, std::string& value) { value = text; }
 
+std::string_view TakeWord(std::string_view& rest) {
+  const std::string_view word = rest.substr(0, rest.find(' '));
+  rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+  return word;
+}
+
+void Parse(std::string_view text, std::vector<int32_t>& ids) {
+  while (!text.empty()) Parse(TakeWord(text), ids.emplace_back());
+  std::ranges::sort(ids);
+}
+
 // An id, and the names of its flags.
 void Parse(std::string_view text, std::vector<AddedToken>& tokens) {
-  const auto take_word = [&] {
-    const std::string_view word = text.substr(0, text.find(' '));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    return word;
-  };
   AddedToken& token = tokens.emplace_back();
-  Parse(take_word(), token.id);
+  Parse(TakeWord(text), token.id);
   while (!text.empty()) {
-    const std::string_view flag = take_word();
+    const std::string_view flag = TakeWord(text);
     const auto set = [&](std::string_view name, bool& field) {
       field |= flag == name;
       return flag == name;
@@ -80,6 +86,7 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("strip_accents", options.strip_accents) ||
       read("split_cjk", options.split_cjk) ||
       read("keep_special_tokens", options.keep_special_tokens) ||
+      read("kept_ids", options.kept_ids) ||
       read("max_chars_per_word", options.max_chars_per_word) ||
       read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
       read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||

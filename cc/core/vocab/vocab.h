@@ -12,6 +12,9 @@ namespace bertprep {
 
 inline constexpr int32_t kNoId = -1;
 inline constexpr size_t kUnlimited = SIZE_MAX;
+// Set in the id of a piece that goes on with a word although it has no "##", as
+// an ideograph of segmented text does. Rows never show it.
+inline constexpr int32_t kJoinsWord = 1 << 30;
 
 // A token that is matched whole. The flags are those of Hugging Face's class.
 struct AddedToken {
@@ -28,6 +31,7 @@ struct VocabOptions {
   bool strip_accents = false;
   bool split_cjk = true;
   bool keep_special_tokens = false;
+  std::vector<int32_t> kept_ids = {};  // Special tokens that are kept even so.
   size_t max_chars_per_word = 200;
   int32_t unk_id = kNoId;
   int32_t cls_id = kNoId;

@@ -21,9 +21,11 @@ TokenFinder FinderOf(const Vocab& vocab, bool is_normalized) {
   for (const AddedToken& token : vocab.whole_tokens()) {
     if (token.normalized != is_normalized) continue;
     const std::string_view text = vocab.token(token.id);
+    const bool is_kept = options.keep_special_tokens ||
+                         std::ranges::binary_search(options.kept_ids, token.id);
     patterns.push_back(
         {is_normalized ? Normalized(text, options) : std::string(text), token,
-         token.special && !options.keep_special_tokens});
+         token.special && !is_kept});
   }
   return TokenFinder(std::move(patterns));
 }

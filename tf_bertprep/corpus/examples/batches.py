@@ -90,7 +90,14 @@ class Batches:
         if not isinstance(state, Mapping) or _VERSION_KEY not in state:
             raise ValueError(f"state={arguments.describe(state)} is not from `state_dict`.")
         check_format("The state", state[_VERSION_KEY], _FORMAT_VERSION)
-        stored = {**state["made_with"], "seed": state["seed"], "workers": state["workers"]}
+        self._feed.adopt(state["made_with"])
+        vars(self).pop("_identity", None)
+        stored = {
+            "segmented": False,
+            **state["made_with"],
+            "seed": state["seed"],
+            "workers": state["workers"],
+        }
         own = self._identity | {"workers": self._worker()[1]}
         own |= {} if self._feed.batching.seed is None else {"seed": self._seed}
         for name, value in own.items():

@@ -1,5 +1,6 @@
 """A corpus that is ready to give batches, through any door."""
 
+import dataclasses
 import secrets
 import zlib
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,7 @@ from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus.examples import stream, survey
-from tf_bertprep.corpus.examples.source import Source
+from tf_bertprep.corpus.examples.source import CorpusSource, Source
 from tf_bertprep.corpus.examples.stages import Stages
 from tf_bertprep.corpus.examples.stream import Position, Stream
 from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part
@@ -25,6 +26,7 @@ class Feed:
         options, batching = Options.of(settings), Batching.of(settings)
         if callable(options.mask_rate):
             options.rate_at(batching.start_step)
+        self._given = options
         self._set(Stages(as_vocab(vocab), options), batching)
         self.sources: Sequence[Source] = survey.sources_of(corpus, self.stages)
         if batching.seed is None and any(source.turn != WHOLE for source in self.sources):
@@ -47,6 +49,22 @@ class Feed:
         seed = self.batching.seed
         self.seed = (0 if self.is_validation else secrets.randbits(63)) if seed is None else seed
         self._has_warned = False
+
+    def adopt(self, made_with: Mapping[str, Json]) -> None:
+        """Goes on as a saved state began, where the same call has other defaults now."""
+        vocab = self.stages.given_vocab._with_digest(made_with["vocab"]) or self.stages.given_vocab
+        options = self._given
+        if options.first_position is None and options.strategy == "packed":
+            options = dataclasses.replace(options, first_position=made_with["first_position"])
+        before, self.stages = self.stages, Stages(vocab, options)
+        self.options = self.stages.options
+        if vocab is not before.given_vocab:
+            self.sources = [
+                each._replace(spares=survey.spares_of(each.plan, self.stages))
+                if isinstance(each, CorpusSource)
+                else each
+                for each in self.sources
+            ]
 
     def start(self, seed: int, epochs_on: int = 0) -> Position:
         options = self.options

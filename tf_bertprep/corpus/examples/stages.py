@@ -99,6 +99,7 @@ class Examples:
             self.epoch,
             _NO_RATES if rates is None else rates,
             options.first_position if options.strategy == "packed" else None,
+            options.segmented,
         )
         return outputs | (
             {"pair_labels": labels.astype(dtype)} if stages.segment_count == 2 else {}
@@ -116,8 +117,8 @@ def with_ids(documents: Documents) -> _core.Documents:
 
 class Stages:
     def __init__(self, vocab: Vocab, options: Options, hashes_documents: bool = False) -> None:
-        self.vocab = vocab
-        self.options = options
+        self.given_vocab, self.vocab = vocab, vocab._for_corpus
+        self.options = options.for_model(vocab)
         self.segment_count = options.segment_count
         self._hashes_documents = hashes_documents
         self.recipe = options.recipe(vocab)
@@ -130,10 +131,11 @@ class Stages:
             skip_line_tails=options.skips_line_tails,
             split=options.validation_split(),
             hashes_documents=hashes_documents,
+            is_segmented=options.segmented,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stages, (self.vocab, self.options, self._hashes_documents)
+        return Stages, (self.given_vocab, self.options, self._hashes_documents)
 
     def read(self, group: Group, skips: Skips | None = None) -> Documents:
         if isinstance(group, StoredGroup):

@@ -1,6 +1,7 @@
 """A first look at a corpus, so that what cannot work is refused at the call."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from tf_bertprep.corpus.read.store import Store
 
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
+_HAN = "[\u4e00-\u9fff]"
 _HIGH_RANDOM_SHARE = 0.9
 
 
@@ -47,9 +49,11 @@ def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) 
     options = stages.options
     plan = Plan(corpus, options)
     if isinstance(corpus, Store):
-        corpus.check_vocab(stages.vocab)
+        corpus.check_vocab(stages.given_vocab)
         return CorpusSource(plan, spares_of(plan, stages))
     spares = spares_of(plan, stages)
+    if options.whole_word and not options.segmented:
+        _warn_of_segmented_text(plan)
     for group in plan.later_openings():
         stages.read(group)
     if options.shard and is_repeated and not any(_openings(map(stages.read, plan.in_order()))):
@@ -97,6 +101,17 @@ def _check_count(count: int, wanted: int, plan: Plan, skips: Skips) -> None:
             f"next_sentence draws its random partners from other documents, and {name} is "
             f"a single one with documents={options.documents!r}; put blank lines between "
             "documents, choose documents='line' or 'file', or use another strategy."
+        )
+
+
+def _warn_of_segmented_text(plan: Plan) -> None:
+    texts = (text for run in next(plan.in_order(whole=True)) for text in run.texts)
+    start = b"\n".join(text[:4096] for text in itertools.islice(texts, 64)).decode(errors="ignore")
+    spaced, joined = (len(re.findall(f"{_HAN}{gap}(?={_HAN})", start)) for gap in (" ", ""))
+    if spaced >= 3 and joined > 0 and spaced * 4 > joined:
+        warn(
+            f"{plan.corpus.name} has spaces between Chinese words, but whole_word takes each "
+            "character for a word; pass segmented=True to mask the words whole."
         )
 
 

@@ -53,6 +53,10 @@ class Store:
                     f"{name}={value!r} is for text, and the store {path} was tokenized with "
                     f"{stored.get(name)!r}; drop it, or write another store."
                 )
+        if options.segmented:
+            raise ValueError(
+                f"{path} is a token store, which shows no spaces; drop segmented=True."
+            )
         self.native = _core.TokenStore(arrays, options.validation_split())
         if options.verify and sum(array.nbytes for _, array, _ in arrays) <= _CHECKED_AT_ONCE_BYTES:
             self.native.check_all()
@@ -93,7 +97,7 @@ class Store:
                 raise self._damage(name, "has changed while it was read")
 
     def check_vocab(self, vocab: Vocab) -> None:
-        if self._vocab != {"size": len(vocab), "digest": vocab._encoded.digest}:
+        if not vocab._with_digest(self._vocab["digest"]):
             raise ValueError(
                 f"The store {self.name} was tokenized with another vocabulary, or other options "
                 "of it; pass the store's folder as the vocabulary too."

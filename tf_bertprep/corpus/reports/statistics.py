@@ -129,7 +129,7 @@ def measure(paths: Sequence[str], vocab: Vocab, options: Options, seed: int) -> 
     """
 
     def stages(strategy: Strategy) -> Stages:
-        return Stages(vocab, dataclasses.replace(options, strategy=strategy, first_position=0))
+        return Stages(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
 
     corpus, reader = sources.opened(list(paths), options), stages("full_sentences")
     plan = survey.surveyed(corpus, reader).plan

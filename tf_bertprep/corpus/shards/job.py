@@ -24,6 +24,7 @@ from tf_bertprep.corpus.read.store import Store
 from tf_bertprep.corpus.shards import formats, resuming
 from tf_bertprep.corpus.shards.folder import Shard, ShardFolder, Unit
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
+from tf_bertprep.vocab.model_spec import ModelSpec
 
 _MAX_UNITS = 2**22
 _BATCH_VALUES = 2**17  # Of one output. A batch is also a row group of Parquet.
@@ -65,12 +66,17 @@ class Job:
 
         self.folder = self._folder_type(file_system.absolute(output))
         found, earlier = self._opened(corpus, options)
+        if earlier:
+            if other_options.get("first_position") is None and options.strategy == "packed":
+                other_options["first_position"] = earlier["options"].get("first_position")
+            vocab = _as_begun(self.stages.given_vocab, earlier)
+            self.stages = self._stages(vocab, layout, **other_options)
         self.plan, self.spares, _ = survey.surveyed(found, self.stages)
         self.plan.refuse_turns("prepare")
         _check_unit_count(options.epochs, self.plan.unit_count)
         self._description = json.loads(json.dumps(self._describe()))
         self._correction = earlier and resuming.correction(
-            self.folder.path, earlier, self._description, self.plan, self.stages.vocab
+            self.folder.path, earlier, self._description, self.plan, self.stages.given_vocab
         )
 
     def _stages(self, vocab: Vocab, layout: LayoutName | None, **given: Unchecked) -> Stages:
@@ -104,7 +110,7 @@ class Job:
                 f"{self.folder.path} is written again whole: when it was begun, {self._correction}."
             )
         done = self.folder.begin(self._description, afresh=bool(self._correction))
-        self.stages.vocab.save(self.folder.path)
+        self.stages.given_vocab.save(self.folder.path)
         units = itertools.product(self.epochs, range(self.plan.unit_count))
         return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 
@@ -133,8 +139,16 @@ class Job:
         return {
             "options": self._settings(),
             "vocab": {"size": len(vocab), "digest": vocab._encoded.digest},
+            "model": vocab._model.stored(),
             "corpus": corpus.listing() if isinstance(corpus, FileCorpus) else _listing(self.plan),
         }
+
+
+def _as_begun(vocab: Vocab, earlier: dict[str, Json]) -> Vocab:
+    """A job goes on as it began, although its model's name may bring other rules now."""
+    if found := vocab._with_digest(earlier.get("vocab", {}).get("digest")):
+        return found._with(ModelSpec(**earlier.get("model", {})))
+    return vocab
 
 
 def warn_of_skips(manifest: dict[str, Json]) -> None:

@@ -49,6 +49,7 @@ class ShardFeed(Feed):
             shuffle=settings["shuffle"],
             shard=settings["shard"],
         )
+        self._given = options
         self._set(
             Stages(written.vocab, options),
             Batching(batch_size=settings["batch_size"], seed=settings["seed"]),

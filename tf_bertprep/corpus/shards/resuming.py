@@ -68,7 +68,7 @@ def correction(
 
 
 def _other_settings(earlier: Description, job: Description) -> str | None:
-    stored = dataclasses.asdict(Options()) | earlier.get("options", {})
+    stored = dataclasses.asdict(Options(first_position=0)) | earlier.get("options", {})
     for name, value in job["options"].items():
         if (before := stored.get(name)) != value:
             return f"{name}={arguments.describe(before)}, not {value!r}"

@@ -40,8 +40,8 @@ def pretraining_dataset(
     verify: bool = True,
     max_predictions: int | None = None,
     mask_rate: RateByStep = 0.15,
-    mask_token_rate: float = 0.8,
-    random_token_rate: float = 0.1,
+    mask_token_rate: float | None = None,
+    random_token_rate: float | None = None,
     whole_word: bool = False,
     span_lengths: Sequence[float] | None = None,
     layout: LayoutName = "tf",
@@ -50,7 +50,8 @@ def pretraining_dataset(
     split: Split | None = None,
     validation_rate: float = 0.01,
     start_step: int = 0,
-    first_position: int = 0,
+    first_position: int | None = None,
+    segmented: bool = False,
 ) -> tf.data.Dataset:
     """Streams a corpus of any size as shuffled, masked batches for pre-training.
 
@@ -88,7 +89,9 @@ def pretraining_dataset(
         split: "train" or "validation": the documents that a hash of their text puts there.
         validation_rate: The share of the documents that is for validation.
         start_step: How many batches to pass over, for going on with an earlier run of that seed.
-        first_position: Where the `position_ids` of "packed" start. RoBERTa and MPNet need 2.
+        first_position: Where the `position_ids` of "packed" start. By default as the model's do.
+        segmented: With `whole_word`, whether only spaces and punctuation end words, as in Chinese
+            text that has been cut into words.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea", "time"]
     >>> corpus = tf.data.Dataset.from_tensor_slices(["tea", "time"])

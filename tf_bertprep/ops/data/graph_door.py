@@ -29,7 +29,7 @@ def can_give(feed: Feed) -> bool:
     options, (source, *others) = feed.options, feed.sources
     if others or feed.batching.start_step or not isinstance(source, CorpusSource):
         return False
-    if options.strategy == "packed" or not options.has_fixed_rate:
+    if options.strategy == "packed" or not options.has_fixed_rate or options.segmented:
         return False
     corpus = source.plan.corpus
     if options.split or options.corpus_format or options.on_bad != "error":

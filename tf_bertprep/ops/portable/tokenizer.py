@@ -129,7 +129,7 @@ class _Tokenizer:
         barred += barred.upper() + "\t\n\r" * (" " in barred) if normalized else ""
         self._plain = plain_text.PlainText(self._table, vocab.lower_case, barred)
         # A cut can change the pieces of its word, and of an added token, which NFD may lengthen.
-        sought = [vocab.tokens[id_] for id_ in (*traits.added, *vocab._special_ids.values())]
+        sought = [vocab.tokens[id_] for id_ in {*traits.added, *vocab._special_ids.values()}]
         self._pieces_at_a_cut = vocab.max_chars_per_word + 4 * max(map(len, sought), default=1)
 
     def tokenize(

@@ -73,9 +73,7 @@ class Lexicon:
             "max_chars_per_word": options["max_chars_per_word"],
             "unk_token": self.unknown_token,
         }
-        vocab = Vocab.__new__(Vocab)
-        vocab._set(self.tokens, Options(**own), traits)
-        return vocab
+        return Vocab._of_checked(self.tokens, Options(**own), traits)
 
 
 class Builder:
