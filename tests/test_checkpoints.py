@@ -124,7 +124,7 @@ def test_mpnet_has_its_own_special_tokens_and_template(mpnet, tmp_path):
 def test_strip_accents_of_tokenizer_json_drops_every_mark_under_its_own_rules(tmp_path):
     steps = {"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "StripAccents"}]}
     write(tmp_path, tokenizer=described([*S, "कल", "काल"], normalizer=steps))
-    assert ids(bp.Vocab.load(tmp_path), "काल") == [6]
+    assert ids(bp.Vocab.load(tmp_path, rules="google"), "काल") == [6]
     assert ids(bp.Vocab.load(tmp_path, rules="huggingface"), "काल") == [5]
 
 
@@ -132,7 +132,7 @@ def test_clean_text_is_honoured_or_warned_of(tmp_path):
     write(tmp_path, tokenizer=described([*S, "ab"], normalizer=LOWER | {"clean_text": False}))
     assert ids(bp.Vocab.load(tmp_path, rules="huggingface"), "a\u200bb ab\vab") == [1, 5, 5]
     with pytest.warns(UserWarning, match="clean_text"):
-        assert ids(bp.Vocab.load(tmp_path), "a\u200bb") == [5]
+        assert ids(bp.Vocab.load(tmp_path, rules="google"), "a\u200bb") == [5]
     write(tmp_path, tokenizer_config={"tokenizer_class": "BertTokenizerFast"})
     with pytest.warns(UserWarning, match="transformers .* leaves unused its clean_text"):
         assert ids(bp.Vocab.load(tmp_path, rules="huggingface"), "a\u200bb") == [5]
@@ -147,7 +147,6 @@ def test_clean_text_is_honoured_or_warned_of(tmp_path):
         ({"tokenizer": described(S, post_processor={"type": "ByteLevel"})}, "ByteLevel"),
         ({"tokenizer": described(S, normalizer={"type": "NFKC"})}, "NFKC"),
         ({"added_tokens": {"a\nb": 5}}, "line break"),
-        ({"added_tokens": ["a"]}, "added_tokens.json"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_or_warned_of_by_name(tmp_path, files, name):
@@ -155,7 +154,7 @@ def test_what_cannot_be_honoured_is_refused_or_warned_of_by_name(tmp_path, files
     with pytest.raises(ValueError, match=name):
         bp.Vocab.load(tmp_path, rules="huggingface")
     with pytest.warns(UserWarning, match=name):
-        assert bp.Vocab.load(tmp_path).tokens[:5] == tuple(S)
+        assert bp.Vocab.load(tmp_path, rules="google").tokens[:5] == tuple(S)
 
 
 def test_a_case_that_the_tokens_contradict_is_warned_of(uncased):
@@ -215,20 +214,17 @@ def test_what_is_new_is_stored_everywhere(tiny, tmp_path, rules):
     assert copies == [vocab] * 3
     assert vocab.rules == rules
     stored = json.loads((tmp_path / "tokenizer_config.json").read_text())
-    assert stored["tf_bertprep_format"] == config["tf_bertprep_format"] == 2
+    assert stored["tf_bertprep_format"] == config["tf_bertprep_format"] == 3
     with pytest.raises(ValueError, match="save to a folder"):
         vocab.save(tmp_path / "alone.txt")
 
 
-def test_what_uses_nothing_new_is_stored_as_the_first_release_stored_it(uncased, tmp_path):
+def test_serialized_form_leaves_out_defaults_so_that_stored_digests_hold(uncased):
     assert uncased == bp.Vocab(uncased.tokens)
     assert uncased._encoded.data.startswith(
         b"bertprep-vocab 1\nlower_case 1\nstrip_accents 1\nsplit_cjk 1\nkeep_special_tokens 0\n"
         b"max_chars_per_word 200\nunk_id 100\ncls_id 101\nsep_id 102\nmask_id 103\npad_id 0\n\n"
     )
-    uncased.save(tmp_path)
-    assert json.loads((tmp_path / "tokenizer_config.json").read_text())["tf_bertprep_format"] == 1
-    assert not {"rules", "traits"} & set(uncased.__getstate__()["options"])
 
 
 def test_subfolder_and_revision(tiny, uncased, tmp_path):
@@ -267,11 +263,3 @@ def test_learning_on_a_base_keeps_its_ids_and_saves_tokens(uncased, corpus):
     assert after < 0.98 * before
     with pytest.raises(TypeError, match="drop lower_case="):
         bp.learn_vocab(["a"], 40_000, base=base, lower_case=True)
-
-
-@pytest.mark.filterwarnings("ignore:The corpus allows only")
-def test_learning_warns_when_stripping_accents_merges_words():
-    texts = ["कुल कल फूल फल"] * 50
-    with pytest.warns(UserWarning, match="strip_accents=False"):
-        bp.learn_vocab(texts, 60)
-    assert "कुल" in bp.learn_vocab(texts, 60, strip_accents=False)

@@ -82,7 +82,7 @@ def test_any_text_is_spelled_without_unknowns(lines, lower_case, size):
 
 @pytest.mark.parametrize("lower_case", [True, False])
 def test_saved_file_works_in_other_tokenizers(tmp_path, lower_case):
-    vocab = bp.learn_vocab(LINES, SIZE, lower_case=lower_case)
+    vocab = bp.learn_vocab(LINES, SIZE, lower_case=lower_case, strip_accents=lower_case)
     vocab.save(tmp_path)
     assert bp.Vocab.load(tmp_path) == vocab
     path = str(tmp_path / "vocab.txt")

@@ -172,7 +172,11 @@ def test_unequal_batches_are_refused_when_they_become_known(tiny):
         ({"mask_rate": float("nan")}, ValueError, "mask_rate=nan"),
         ({"mask_rate": "0.1"}, TypeError, "mask_rate='0.1'"),
         ({"random_token_rate": -0.1}, ValueError, "random_token_rate=-0.1"),
-        ({"mask_token_rate": 0.95}, ValueError, "mask_token_rate=0.95 and random_token_rate=0.1"),
+        (
+            {"mask_token_rate": 0.95, "random_token_rate": 0.1},
+            ValueError,
+            "mask_token_rate=0.95 and random_token_rate=0.1",
+        ),
         ({"max_seq_length": 2}, ValueError, "max_seq_length=2.*use 3 or more"),
         ({"max_seq_length": 2**40}, ValueError, "past the limit"),
         ({"max_seq_length": 12.0}, TypeError, "max_seq_length=12.0"),

@@ -166,10 +166,11 @@ def test_empty_batch_has_no_rows(preprocess, tiny):
 
 
 @pytest.mark.parametrize("texts", [("a", "b"), ("a", "b", "c")])
-def test_unzipped_batch_stays_one_row_and_is_warned_of(preprocess, tiny, texts):
-    with pytest.warns(UserWarning, match="pass a list"):
-        inputs, _ = preprocess(tiny, texts, (0,) * len(texts), max_seq_length=8)
-    assert inputs["input_word_ids"][:5] == [2, 5, 3, 6, 3]
+def test_unzipped_batch_is_refused_and_one_example_can_be_spelled_out(preprocess, tiny, texts):
+    with pytest.raises(TypeError, match="pass a list"):
+        preprocess(tiny, texts, (0,) * len(texts), max_seq_length=8)
+    inputs = preprocess(tiny, tuple([text] for text in texts), max_seq_length=8)
+    assert inputs["input_word_ids"][0][:5] == [2, 5, 3, 6, 3]
 
 
 def test_a_frame_of_one_column_gives_its_values(tiny):

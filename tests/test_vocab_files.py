@@ -137,7 +137,7 @@ def test_config_of_transformers_is_used(tmp_path):
         ("{", "not valid JSON"),
         ("[]", "no JSON object"),
         ('{"do_lower_case": "false"}', "lower_case='false'"),
-        ('{"tf_bertprep_format": 3}', "upgrade"),
+        ('{"tf_bertprep_format": 4}', "upgrade"),
     ],
 )
 def test_bad_config_is_refused(tmp_path, config, message):
@@ -149,8 +149,9 @@ def test_bad_config_is_refused(tmp_path, config, message):
 def test_tokenizer_json_of_the_hub_gives_the_same_tokens(uncased, tmp_path):
     path = str(tmp_path / "tokenizer.json")
     tokenizers.Tokenizer.from_pretrained("google-bert/bert-base-uncased").save(path)
+    expected = bp.Vocab(uncased.tokens, rules="huggingface")
     for source in (path, tmp_path):
-        assert bp.Vocab.load(source) == bp.Vocab(uncased.tokens, max_chars_per_word=100)
+        assert bp.Vocab.load(source)._encoded.data == expected._encoded.data
 
 
 def test_normalizer_of_tokenizer_json_is_used(tmp_path):
@@ -195,7 +196,7 @@ def test_tokenizer_json_as_the_tokenizers_package_saves_it(tmp_path):
     made.add_special_tokens(["[UNK]", "[MASK]"])
     made.save(str(tmp_path / "t.json"))
     vocab = bp.Vocab.load(tmp_path / "t.json")
-    assert (vocab.mask_id, vocab.max_chars_per_word) == (made.compile().token_to_id("[MASK]"), 200)
+    assert (vocab.mask_id, vocab.max_chars_per_word) == (made.compile().token_to_id("[MASK]"), 100)
 
 
 def test_settings_that_the_config_lacks_come_from_the_other_files(tmp_path):

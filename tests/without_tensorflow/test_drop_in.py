@@ -12,6 +12,7 @@ import pytest
 import sentence_transformers
 import torch
 import transformers
+from tokenizers.pre_tokenizers import PreTokenizer
 
 import tf_bertprep as bp
 from tf_bertprep.huggingface import AutoTokenizer
@@ -130,7 +131,6 @@ def test_numpy_rows_are_transformers(model):
             stride=stride or 0,
             return_overflowing_tokens=stride is not None,
             return_offsets_mapping=True,
-            return_token_type_ids=True,
             **shared,
         )
         options = {
@@ -322,9 +322,14 @@ def test_pretrained_reader_gives_the_same_answer_from_a_long_passage():
         )
         sides = torch.tensor([[side or 0 for side in row.sequence_ids] for row in rows.encodings])
         answers.append(answer(rows, rows["offset_mapping"], sides))
-    vocab, extras = bp.Vocab.load(name, rules="huggingface"), ["offsets", "sequence_ids"]
+    vocab, extras = bp.Vocab.load(name), ["offsets", "sequence_ids"]
     arrays = bp.numpy.bert_preprocess(
-        vocab, (question, passage), stride=32, extras=extras, layout="huggingface"
+        vocab,
+        (question, passage),
+        max_seq_length=128,
+        stride=32,
+        extras=extras,
+        layout="huggingface",
     )
     rows = {key: torch.from_numpy(values) for key, values in arrays.items()}
     assert answers == [answer(rows, *map(rows.get, extras))] * 2
@@ -353,3 +358,34 @@ def test_one_assignment_puts_it_into_sentence_transformers(kind, name, run):
     model[0].processor = AutoTokenizer.from_pretrained(name, model_max_length=model.max_seq_length)
     with mock.patch.object(transformers.BertTokenizer, "_encode_plus", side_effect=AssertionError):
         assert run(model).tolist() == expected.tolist()
+
+
+def test_changes_to_the_back_end_are_followed():
+    class AtDashes:
+        def pre_tokenize(self, text):
+            text.split(lambda _, part: part.split("-", "removed"))
+
+    ours, theirs = (
+        kind.from_pretrained(UNCASED) for kind in (AutoTokenizer, transformers.AutoTokenizer)
+    )
+    ours("zzqq")
+    for each in (ours, theirs):
+        each.backend_tokenizer.add_tokens(["zzqq"])
+    assert ours("zzqq")["input_ids"] == theirs("zzqq")["input_ids"] == [101, 30522, 102]
+    for each in (ours, theirs):
+        each.backend_tokenizer.pre_tokenizer = PreTokenizer.custom(AtDashes())
+    assert (
+        ours("tea-time")["input_ids"] == theirs("tea-time")["input_ids"] == [101, 5572, 2051, 102]
+    )
+
+
+def test_advice_on_case_is_in_transformers_names():
+    with pytest.warns(UserWarning, match="do_lower_case=True, and add tokens with add_tokens"):
+        AutoTokenizer.from_pretrained(UNCASED, do_lower_case=False)
+
+
+def test_sentence_berts_lower_case_is_honoured(tmp_path):
+    their("google-bert/bert-base-cased").save_pretrained(tmp_path)
+    (tmp_path / "sentence_bert_config.json").write_text('{"do_lower_case": true}')
+    ids = AutoTokenizer.from_pretrained(tmp_path)("Low Tide", add_special_tokens=False)["input_ids"]
+    assert ids == bp.numpy.tokenize(tmp_path, "Low Tide").ids.tolist() == [1822, 12600]

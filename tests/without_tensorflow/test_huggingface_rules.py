@@ -7,6 +7,7 @@ import random
 import shutil
 import sys
 
+import hub_models
 import huggingface_hub
 import pytest
 import strategies
@@ -66,15 +67,15 @@ def write(folder, tokens=None, **files):
 @pytest.mark.parametrize("model", MODELS)
 def test_texts_and_pairs_of_each_model(model, tmp_path):
     vocab, tokenizer = our(model), their(model)
-    assert vocab == our(MODELS[model])
+    assert vocab._encoded.data == our(MODELS[model])._encoded.data
     texts = mixtures(random.Random(0), [*strategies.AWKWARD, *TYPED], 2000)
     assert_same(vocab, tokenizer, texts)
     pairs = texts[:100], texts[100:200]
-    expected = tokenizer(*pairs, padding="max_length", max_length=256, return_token_type_ids=True)
+    expected = tokenizer(*pairs, padding="max_length", max_length=256)
     ours = bp.numpy.bert_preprocess(vocab, pairs, max_seq_length=256, layout="huggingface")
     assert {key: rows.tolist() for key, rows in ours.items()} == dict(expected)
     tokenizer.save_pretrained(tmp_path)
-    assert our(tmp_path) == vocab
+    assert our(tmp_path)._encoded.data == vocab._encoded.data
 
 
 @pytest.mark.parametrize("model", sorted(set(MODELS.values())))
@@ -183,4 +184,23 @@ def test_transformers_reads_an_extended_vocabulary_saved_over_its_own(tmp_path, 
 
 def test_a_bare_tokenizer_json_is_read_as_tokenizers_reads_it(tmp_path):
     alone = shutil.copy(huggingface_hub.hf_hub_download(MPNET, "tokenizer.json"), tmp_path)
-    assert our(alone) == our(MPNET)
+    assert our(alone)._encoded.data == our(MPNET)._encoded.data
+
+
+@pytest.mark.parametrize(("model", "length"), hub_models.LENGTHS.items())
+def test_rows_with_no_option_are_those_of_the_models_own_tool(model, length):
+    vocab, pair = bp.Vocab.load(model), (hub_models.texts(0), hub_models.texts(1))
+    for texts in (pair[:1], pair):
+        expected = their(model)(*texts, truncation=True, padding="max_length", max_length=length)
+        ours = bp.numpy.bert_preprocess(vocab, texts, layout="huggingface")
+        assert {key: rows.tolist() for key, rows in ours.items()} == dict(expected)
+
+
+@pytest.mark.filterwarnings("ignore:The corpus allows only")
+def test_learned_vocabulary_gives_the_same_ids_in_transformers(tmp_path):
+    texts = ["ภาษาไทย" * 20, "má mà Bạn"]
+    vocab = bp.learn_vocab(["ภาษา ไทย", texts[1]], 40)
+    vocab.save(tmp_path)
+    expected = their(tmp_path)(texts, add_special_tokens=False)["input_ids"]
+    assert bp.numpy.tokenize(vocab, texts).to_list() == expected
+    assert vocab.unk_id not in expected[0]

@@ -149,3 +149,15 @@ def test_modern_run_learns_and_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(click, "echo", interrupt)
     run("stopped")
     assert run("stopped") == whole[1:]
+
+
+def test_collator_takes_offsets_and_word_ids_that_became_nan():
+    vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "un", "##watch", "##able"]
+    nan = float("nan")
+    examples = [
+        {"input_ids": ids, "offset_mapping": [(0, 0)] * len(ids), "word_ids": torch.tensor(words)}
+        for ids, words in [([2, 5, 6, 7, 3], [nan, 0, 0, 0, nan]), ([2, 5, 3], [nan, 0, nan])]
+    ]
+    batch = bp.torch.MaskingCollator(vocab, whole_word=True)(examples)
+    assert set(batch) == {"input_ids", "attention_mask", "labels"}
+    assert batch["labels"].tolist() == [[-100, 5, 6, 7, -100], [-100, 5, -100, -100, -100]]
