@@ -37,7 +37,7 @@ demo: .venv/.package
 # The back ends differ only in the scan, so the second run has the tests that aim at it.
 test: .venv/.dev
 	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
-	TF_BERTPREP_BACKEND=portable python -m pytest -q tests/test_{google_parity,offsets,tokenize}.py
+	TF_BERTPREP_BACKEND=portable python -m pytest -q tests/ops/test_{google_parity,offsets,tokenize}.py
 
 # One build, under ASan and UBSan, for the four targets that follow.
 sanitized: .venv/.dev
@@ -50,7 +50,7 @@ test-cc: sanitized
 test-sanitized test-serving: export ASAN_OPTIONS := detect_leaks=0
 
 test-sanitized: sanitized
-	.ci/check_sanitized tests/hostile/test_raw_ops.py tests/test_numpy.py \
+	.ci/check_sanitized tests/ops/test_raw_ops.py tests/test_numpy.py \
 	  tests/corpus/test_formats.py
 
 test-serving: sanitized
@@ -123,10 +123,10 @@ test-all-versions: test-install
 	  $(foreach python,3.10 3.11 3.12 3.13,$(python):tensorflow==2.22.*)
 
 test-torch: .venv/.package .venv/apart/torch/.created
-	PYTHONPATH=$(CURDIR) .venv/apart/torch/bin/python -m pytest tests/without_tensorflow
+	PYTHONPATH=$(CURDIR) .venv/apart/torch/bin/python -m pytest tests/huggingface tests/pytorch
 
 test-real-model: .venv/.dev .venv/apart/real-model
-	PYTHONPATH=.venv/apart/real-model python tests/real_model.py $(CORPUS)
+	PYTHONPATH=.venv/apart/real-model python tests/proof/real_model.py $(CORPUS)
 
 lint: .venv/.dev
 	ruff check

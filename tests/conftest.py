@@ -9,8 +9,9 @@ import pytest
 
 import tf_bertprep as bp
 
-# These need PyTorch: see `make proof`, `make test-real-model` and `make test-torch`.
-collect_ignore = ["proof", "real_model.py", "without_tensorflow"]
+# These have an environment with PyTorch and no TensorFlow, which `make test-torch` sets up.
+NEED_TORCH = ["huggingface", "pytorch"]
+collect_ignore = ["proof", *NEED_TORCH]
 
 # TensorFlow is millions of objects, and walking them for garbage took a third of the tests' time.
 gc.set_threshold(100_000)
@@ -18,6 +19,18 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, in 
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "shared" in getattr(item, "fixturenames", ()):
+            item.add_marker("shared")
+        if item.path.parent.name in NEED_TORCH:
+            item.add_marker("torch")
+    if not os.environ.get("EXHAUSTIVE"):
+        long = [item for item in items if item.get_closest_marker("exhaustive")]
+        config.hook.pytest_deselected(items=long)
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
 
 
 def pytest_collection_finish():

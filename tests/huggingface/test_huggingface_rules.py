@@ -5,8 +5,9 @@ import itertools
 import json
 import random
 import shutil
-import sys
+import unicodedata
 
+import code_points
 import hub_models
 import huggingface_hub
 import pytest
@@ -27,7 +28,7 @@ MODELS = {name: name for name in (UNCASED, CASED, MULTILINGUAL, MPNET)} | {
     "cross-encoder/ms-marco-MiniLM-L6-v2": UNCASED,
     "dslim/bert-base-NER": CASED,
 }
-CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
+CHARACTERS = [char for char in code_points.CHARACTERS if not 0xD800 <= ord(char) < 0xE000]
 TYPED = ["[SEP]", "[mask]", "<mask>", "<UNK>", "</s>", "_", "\uf0b7", "a" * 101, "\x85"]
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 
@@ -86,7 +87,9 @@ def test_corpora(corpus, model):
 @pytest.mark.parametrize("lower_case", [True, False])
 def test_every_code_point(tmp_path, lower_case):
     """The models differ in their tokens, and in this option alone."""
-    chars = [char for char in CHARACTERS if char.isprintable() and not char.isspace()]
+    tried = "".join([*CHARACTERS, "\u302e\u0334"])
+    forms = sorted({*tried, *unicodedata.normalize("NFD", tried.lower())})
+    chars = [char for char in forms if char.isprintable() and not char.isspace()]
     tokens = [*SPECIAL, *chars, *(f"##{char}" for char in chars)]
     config = {"tokenizer_class": "BertTokenizer", "do_lower_case": lower_case}
     write(tmp_path, tokens, tokenizer_config=config)
@@ -110,7 +113,7 @@ def test_random_added_tokens(tmp_path, seed):
     parts = [*rng.sample(strategies.AWKWARD, 12), *"aAb_ -中文", "é", "한", "하"]
     chars = sorted(
         {*"".join(parts), *"eᄒ\u1161\u11ab"}
-        - {c for c in CHARACTERS[:0x3001] if not c.isprintable() or c.isspace()}
+        - {c for c in map(chr, range(0x3001)) if not c.isprintable() or c.isspace()}
     )
     tokens = [*SPECIAL, "<s>", "</s>", "<pad>", "<mask>", *chars, *(f"##{c}" for c in chars)]
     kind = transformers.MPNetTokenizer if seed % 3 == 0 else transformers.BertTokenizer

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-HEADER = Path(__file__).parents[1] / "cc/ops/runtime/tf_c_api.h"
+HEADER = Path(__file__).parents[2] / "cc/ops/runtime/tf_c_api.h"
 
 
 def test_our_declarations_agree_with_tensorflows_headers():

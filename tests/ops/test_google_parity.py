@@ -3,19 +3,18 @@
 import hashlib
 import json
 import random
-import sys
 import unicodedata
 
 import google_bert
 import pytest
 import strategies
+from code_points import CHARACTERS
 from hypothesis import given, settings
 
 import tf_bertprep as bp
 
 pytestmark = google_bert.needs_unicode_14
 every_model = pytest.mark.parametrize("model", google_bert.MODELS)
-CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
 
 
 def in_groups(texts):
@@ -62,7 +61,9 @@ def test_every_code_point_alone_and_between_letters(assert_same_ids, casing):
 @pytest.fixture(scope="module")
 def spelling(tmp_path_factory):
     """A vocabulary with every character, so that no [UNK] hides a wrong normalization."""
-    chars = [char for char in CHARACTERS if char.isprintable() and not char.isspace()]
+    tried = "".join([*CHARACTERS, *strategies.AWKWARD, "σς"])
+    forms = sorted({*tried, *unicodedata.normalize("NFD", tried.lower())})
+    chars = [char for char in forms if char.isprintable() and not char.isspace()]
     path = tmp_path_factory.mktemp("spelling") / "tokens.txt"
     path.write_text("\n".join(["[UNK]", *chars, *(f"##{char}" for char in chars)]), "utf-8")
     return {

@@ -3,7 +3,6 @@
 import itertools
 import json
 import random
-import sys
 import unicodedata
 
 import google_bert
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 import strategies
 import tensorflow as tf
+from code_points import CHARACTERS
 from helpers import as_lists, described, run_python
 
 import tf_bertprep as bp
@@ -19,7 +19,6 @@ from tf_bertprep.ops.portable import prefixes
 from tf_bertprep.vocab.traits import Flags, Traits
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
 PARTS = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
 
 

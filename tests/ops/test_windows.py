@@ -1,4 +1,4 @@
-"""Rows for fine-tuning. tests/without_tensorflow holds NumPy's to those of transformers."""
+"""Rows for fine-tuning. tests/huggingface holds NumPy's to those of transformers."""
 
 import functools
 import json

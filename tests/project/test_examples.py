@@ -7,7 +7,7 @@ import keras
 from click.testing import CliRunner
 from helpers import run_python
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def last_line(name, *arguments):

@@ -4,7 +4,7 @@ import ast
 import graphlib
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1] / "tf_bertprep"
+PACKAGE = Path(__file__).parents[2] / "tf_bertprep"
 # A folder imports only from itself and from those in earlier rows.
 ROWS = [
     ["_core", "__version__"],

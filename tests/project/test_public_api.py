@@ -17,7 +17,7 @@ import tensorflow as tf
 import tf_bertprep as bp
 from tf_bertprep.cli import main
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def public_objects(module=bp, prefix=""):

@@ -19,7 +19,7 @@ SHARED_NAMES = [name for name in text.__all__ if hasattr(tensorflow_text, name)]
 
 @pytest.fixture(scope="module")
 def example():
-    path = Path(__file__).parents[2] / "examples/step_by_step.py"
+    path = Path(__file__).parents[3] / "examples/step_by_step.py"
     return types.SimpleNamespace(**runpy.run_path(str(path)))
 
 
