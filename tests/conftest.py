@@ -4,10 +4,13 @@ import gzip
 import os
 from pathlib import Path
 
+import corpora
 import hypothesis
 import pytest
 
 import tf_bertprep as bp
+from tf_bertprep.corpus import groups
+from tf_bertprep.corpus.formats import file as files
 
 # These have an environment with PyTorch and no TensorFlow, which `make test-torch` sets up.
 NEED_TORCH = ["huggingface", "pytorch"]
@@ -67,3 +70,42 @@ def tiny():
     """Ids: the five special tokens from 0, then a to e from 5, then ##a to ##e from 10."""
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     return bp.Vocab([*special, *"abcde", *(f"##{letter}" for letter in "abcde")])
+
+
+@pytest.fixture(scope="session")
+def documents():
+    return corpora.numbered([20] * 400)
+
+
+@pytest.fixture(scope="session")
+def all_ids(documents):
+    return corpora.flat(corpora.flat(documents))
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory, documents):
+    """Gives `documents` as a file of 20 MB, in the format of the suffix."""
+    folder = tmp_path_factory.mktemp("large")
+    return functools.cache(
+        lambda suffix: corpora.write(folder / f"corpus{suffix}", documents, corpora.LARGE)
+    )
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory, documents):
+    return corpora.write(tmp_path_factory.mktemp("small") / "corpus.txt", documents[:20])
+
+
+@pytest.fixture
+def streamed(monkeypatch):
+    """Treats gzip files of several blocks as it does those of many groups."""
+    monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 0)
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Makes a few dozen KiB as many blocks, groups and units as a few dozen MiB would be."""
+    monkeypatch.setattr(groups, "BLOCK_BYTES", 2**9)
+    monkeypatch.setattr(groups, "GROUP_BYTES", 2**14)
+    monkeypatch.setattr(files, "_SMALL_FILE_BYTES", 2**9)
+    monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 2**15)

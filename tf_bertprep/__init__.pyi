@@ -6,11 +6,12 @@ from . import layers as layers
 from . import numpy as numpy
 from . import torch as torch
 from . import words as words
-from .corpus.shards.preparing import prepare as prepare
+from .corpus.open import Source as Source
+from .corpus.prepare.preparing import prepare as prepare
 from .learning.learner import learn_vocab as learn_vocab
 from .learning.tf_text import bert_vocab_from_dataset as bert_vocab_from_dataset
-from .ops.data.dataset import load_shards as load_shards
-from .ops.data.dataset import pretraining_dataset as pretraining_dataset
+from .ops.dataset import load_shards as load_shards
+from .ops.dataset import pretraining_dataset as pretraining_dataset
 from .ops.masking import mask as mask
 from .ops.model_inputs import bert_preprocess as bert_preprocess
 from .ops.model_inputs import bert_pretrain_preprocess as bert_pretrain_preprocess

@@ -95,27 +95,28 @@ class CompiledVocab:
     mask_int64 = mask_int32
 
 def deal(
-    starts: NDArray[Any], sizes: NDArray[Any], hand: int, key: Sequence[int], **attributes: int
+    starts: NDArray[Any], sizes: NDArray[Any], hand: int, key: Sequence[int], *deck: int
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]: ...
-def next_cut(
-    text: bytes, pos: int, text_ends_file: bool, document_reach: int, for_split: bool, /
-) -> int: ...
-def pad_and_mask_int32(
+def next_cut(text: bytes, pos: int, text_ends_file: bool, document_reach: int, /) -> int: ...
+def next_document_end(
+    text: bytes, pos: int, text_ends_file: bool, is_one_line: bool, /
+) -> int | None: ...
+def document_hash(document: bytes, /) -> int: ...
+def example_rows_int32(
     vocab: CompiledVocab,
-    ids: NDArray[Any],
-    segment_splits: NDArray[Any],
+    groups: Sequence[tuple[PackedGroup, int, int]],
+    owners: NDArray[Any],
+    examples: NDArray[Any],
     segment_count: int,
     max_seq_length: int,
-    masking: MaskOptions | None,
-    seed: int,
-    epoch: int,
+    masking: MaskOptions,
     rates: NDArray[Any],
     first_position: int | None,
     is_segmented: bool,
     /,
 ) -> dict[str, NDArray[Any]]: ...
 
-pad_and_mask_int64 = pad_and_mask_int32
+example_rows_int64 = example_rows_int32
 
 def encode_tf_records(batch: Mapping[str, NDArray[Any]], rows: int, /) -> bytes: ...
 def decode_tf_records(records: bytes, batch: Mapping[str, NDArray[Any]], rows: int, /) -> None: ...
@@ -164,28 +165,41 @@ class Group:
 class TextGroup(Group):
     def __init__(self, documents: Documents, spares: tuple[Any, ...], /) -> None: ...
 
+class StoreCut:
+    def __init__(self, max_seq_length: int, part_index: int, part_count: int, /) -> None: ...
+
 class TokenStore:
     document_count: int
-    def __init__(self, arrays: tuple[Any, ...], split: ValidationSplit | None, /) -> None: ...
-    def group_count(self, max_seq_length: int, /) -> int: ...
+    fingerprint: int
+    def __init__(
+        self,
+        folder: bytes,
+        tokens: int,
+        sentences: int,
+        documents: int,
+        has_wide_ids: bool,
+        split: ValidationSplit | None,
+    ) -> None: ...
+    def document_at(self, place: int, /) -> int: ...
+    def group_count(self, cut: StoreCut, /) -> int: ...
     def check_all(self) -> None: ...
 
 class StoreGroup(Group):
     def __init__(
-        self, store: TokenStore, number: int, max_seq_length: int, key: Sequence[int] | None, /
+        self, store: TokenStore, cut: StoreCut, number: int, key: Sequence[int] | None, /
     ) -> None: ...
     def copy(self) -> Documents: ...
 
 class PackedGroup:
     id_count: int
+    label_count: int  # How many pairs have the label 1.
     kept_count: int  # How many of the documents' ids the examples keep.
     def __init__(
         self, group: Group, options: PackOptions, shuffle: bool, key: Sequence[int], /
     ) -> None: ...
     def __len__(self) -> int: ...
-    def gather(
-        self, vocab: CompiledVocab, first: int, count: int, step: int, /
-    ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]: ...
+    def first_ids(self, count: int, sep_id: int, cls_id: int, /) -> bytes: ...
+    def place_of(self, number: int, /) -> int: ...
 
 class WordCounts:
     def __init__(self, serialized_vocab: bytes, /) -> None: ...

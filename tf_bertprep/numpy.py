@@ -25,21 +25,21 @@ from tf_bertprep._base.types import (
     ModelInputs,
     RowsLike,
     TextLike,
+    Unchecked,
 )
 from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, with_labels
 from tf_bertprep._rows.given_rows import GivenRows
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.masking import Masking, Rate, RateByStep
+from tf_bertprep._rows.masking import Masking, Rate
 from tf_bertprep._rows.native_windows import NativeWindows
 from tf_bertprep._rows.padding import padded
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.segments import from_arrow, segments_of
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
-from tf_bertprep.corpus.examples.batches import Batches
-from tf_bertprep.corpus.examples.feed import Feed
-from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
-from tf_bertprep.corpus.shards.loading import ShardFeed
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.iterator import Batches
+from tf_bertprep.corpus.options import Options
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
 __all__ = [
@@ -306,39 +306,9 @@ def mask(
     return given.arrange(outputs, np.array)
 
 
+@Options.keywords()
 def pretraining_dataset(
-    corpus: CorpusLike,
-    vocab: VocabLike,
-    *,
-    strategy: Strategy = "full_sentences",
-    max_seq_length: int = 128,
-    batch_size: int | None = 256,
-    seed: int | None = None,
-    shuffle: bool = True,
-    epochs: int | None = 1,
-    first_epoch: int = 0,
-    drop_remainder: bool = False,
-    shard: tuple[int, int] | None = None,
-    documents: DocumentEnd = "blank_line",
-    text_field: str = "text",
-    split_sentences: bool | None = None,
-    short_seq_rate: float = 0.1,
-    verify: bool = True,
-    max_predictions: int | None = None,
-    mask_rate: RateByStep = 0.15,
-    mask_token_rate: float | None = None,
-    random_token_rate: float | None = None,
-    whole_word: bool = False,
-    span_lengths: Sequence[float] | None = None,
-    layout: LayoutName = "tf",
-    corpus_format: CorpusFormat | None = None,
-    on_bad: OnBad = "error",
-    split: Split | None = None,
-    validation_rate: float = 0.01,
-    start_step: int = 0,
-    first_position: int | None = None,
-    segmented: bool = False,
-    threads: int | None = 1,
+    corpus: CorpusLike, vocab: VocabLike, *, threads: int | None = 1, **options: Unchecked
 ) -> Batches:
     """As `tf_bertprep.pretraining_dataset`, with the same batches for the same seed.
 
@@ -350,7 +320,8 @@ def pretraining_dataset(
     >>> next(iter(batches))["input_word_ids"].tolist()
     [[2, 5, 3, 6, 3, 0]]
     """
-    return Batches(Feed(corpus, vocab, locals()), thread_count("threads", threads))
+    count = thread_count("threads", threads)
+    return Batches(Engine.of_corpus(corpus, vocab, Options.of(options)), count)
 
 
 def load_shards(
@@ -372,7 +343,8 @@ def load_shards(
     ...     [batch["masked_lm_ids"][0, 0].item() for batch in load_shards(folder)]
     [5]
     """
-    return Batches(ShardFeed(folder, locals()), thread_count("threads", threads))
+    options = Options(batch_size=batch_size, shuffle=shuffle, seed=seed, shard=shard)
+    return Batches(Engine.of_shards(folder, layout, options), thread_count("threads", threads))
 
 
 _checked_recipe = remembered(Recipe)

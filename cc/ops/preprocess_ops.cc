@@ -1,16 +1,19 @@
 // The ops that write model inputs, from texts, packed examples or rows of ids.
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
+#include "cc/core/rows/packed_rows.h"
 #include "cc/core/rows/preprocess.h"
 #include "cc/ops/runtime/context.h"
-#include "cc/ops/runtime/ragged.h"
 #include "cc/ops/runtime/registry.h"
 #include "cc/ops/runtime/seed_input.h"
 #include "cc/ops/runtime/vocab_input.h"
@@ -144,31 +147,44 @@ class PretrainPreprocessKernel {
   Masking masking_;
 };
 
-// Takes what BertprepPackExamples gives.
-class PadAndMaskKernel {
+// Makes rows of what BertprepStoreExamples gives. The last two outputs are
+// empty if `first_position` is -1.
+class ExampleRowsKernel {
  public:
-  explicit PadAndMaskKernel(const Attrs& attrs)
+  explicit ExampleRowsKernel(const Attrs& attrs)
       : vocab_(attrs),
         segment_count_(attrs.Int("segment_count")),
         length_(attrs.Int("max_seq_length")),
+        first_position_(attrs.Int("first_position")),
         masking_(attrs) {
     RowOptions{length_}.Check(segment_count_);
+    if (first_position_ > kMaxRowLength << 10)
+      Refuse("first_position is too large.");
   }
 
   void Compute(const Context& context) const {
     const auto compiled = vocab_.Get(context);
     const auto ids = context.Input(3, "packed_ids").Vector<int32_t>();
-    const RowSplits splits(context.Input(4, "segment_splits"), ids.size());
-    if (splits.rows() % segment_count_ != 0) {
-      Refuse(splits.rows(), " segments do not make examples of ",
+    const auto splits = context.Input(4, "segment_splits").Vector<int64_t>();
+    if (splits.size() % segment_count_ != 1 % segment_count_ ||
+        splits.empty() || !std::ranges::is_sorted(splits) ||
+        splits.front() < 0 || std::cmp_greater(splits.back(), ids.size())) {
+      Refuse("segment_splits must rise within the ids, and make examples of ",
              segment_count_, ".");
     }
-    const Shape shape = {static_cast<int64_t>(splits.rows() / segment_count_),
-                         length_};
+    const Shape shape = {
+        static_cast<int64_t>((splits.size() - 1) / segment_count_), length_};
+    const Shape numbered = first_position_ < 0 ? Shape{0} : shape;
     context.WithIntegerTypeOf(0, [&]<typename T>() {
       const ModelInputs<T> inputs = AllocateInputs<T>(context, shape);
-      PadAndMask<T>(compiled->vocab, ids, splits.span(), segment_count_,
-                    length_, inputs, masking_.Job<T>(context, shape));
+      PadAndMask<T>(compiled->vocab, ids, splits, segment_count_, length_,
+                    inputs, masking_.Job<T>(context, shape));
+      const auto position_ids = context.Output<T>(6, numbered);
+      const auto document_ids = context.Output<T>(7, numbered);
+      if (first_position_ < 0) return;
+      NumberDocuments<T>(compiled->vocab.options(), inputs, length_,
+                         static_cast<T>(first_position_), position_ids,
+                         document_ids);
     });
   }
 
@@ -176,6 +192,7 @@ class PadAndMaskKernel {
   VocabInput vocab_;
   size_t segment_count_;
   int64_t length_;
+  int64_t first_position_;
   Masking masking_;
 };
 
@@ -265,17 +282,19 @@ const bool kPretrainPreprocess = Register<PretrainPreprocessKernel>({
               "span_lengths: string = ''"},
 });
 
-const bool kPadAndMask = Register<PadAndMaskKernel>({
-    .name = "BertprepPadAndMask",
+const bool kExampleRows = Register<ExampleRowsKernel>({
+    .name = "BertprepExampleRows",
     .inputs = {"vocab: string", "seed: int64", "epoch: int64",
                "packed_ids: int32", "segment_splits: int64"},
     .outputs = {"ids: T", "mask: T", "segment_ids: T", "positions: T",
-                "labels: T", "weights: float"},
-    .attrs = {"segment_count: int >= 1", "T: {int32, int64}",
-              "vocab_digest: string", "max_seq_length: int",
-              "max_predictions: int", "mask_rate: string",
-              "mask_token_rate: string", "random_token_rate: string",
-              "whole_word: bool", "dense_labels: bool", "seed_is_fresh: bool",
+                "labels: T", "weights: float", "position_ids: T",
+                "document_ids: T"},
+    .attrs = {"segment_count: int >= 1", "first_position: int >= -1",
+              "T: {int32, int64}", "vocab_digest: string",
+              "max_seq_length: int", "max_predictions: int",
+              "mask_rate: string", "mask_token_rate: string",
+              "random_token_rate: string", "whole_word: bool",
+              "dense_labels: bool", "seed_is_fresh: bool",
               "span_lengths: string = ''"},
 });
 

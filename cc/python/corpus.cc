@@ -45,7 +45,7 @@ py::tuple DealHand(const Array<int64_t>& starts, const Array<int64_t>& sizes,
                         FieldOf(spans, &ItemSpan::end));
 }
 
-// `runs` has the fields of `Blocks` in tf_bertprep/corpus/read/groups.py.
+// `runs` has the fields of `Blocks` in tf_bertprep/corpus/groups.py.
 TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
                         const ReadOptions& options, TextCheck& check) {
   std::vector<Block> blocks;
@@ -72,9 +72,11 @@ TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
 void DefineReading(py::module_& module) {
   module.attr("CUT_WINDOW_BYTES") = kCutWindowBytes;
   module.def("deal", DealHand, "starts"_a, "sizes"_a, "hand"_a, "key"_a,
-             "block_size"_a, "shard_index"_a, "shard_count"_a, "block_count"_a,
+             "block_size"_a, "part_index"_a, "part_count"_a, "block_count"_a,
              "hand_count"_a, "shuffle"_a);
   module.def("next_cut", NextCut);
+  module.def("next_document_end", NextDocumentEnd);
+  module.def("document_hash", py::overload_cast<std::string_view>(DocumentHash));
 
   py::class_<TextCheck>(module, "TextCheck")
       .def(py::init<bool, bool>(), "skips_bad_bytes"_a, "allows_markup"_a)

@@ -3,6 +3,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,7 +19,7 @@
 #include "cc/core/packing/text_group.h"
 #include "cc/core/rows/packed_rows.h"
 #include "cc/core/rows/preprocess.h"
-#include "cc/core/store/token_store.h"
+#include "cc/core/store/mapped_store.h"
 #include "cc/core/tfrecord/columns.h"
 #include "cc/core/tfrecord/decoding.h"
 #include "cc/python/outputs.h"
@@ -31,12 +32,7 @@ using py::literals::operator""_a;
 using Unlocked = py::call_guard<py::gil_scoped_release>;
 using Numbers = std::vector<int64_t>;
 
-std::string_view BytesOf(const py::array& array) {
-  return {static_cast<const char*>(array.data()),
-          static_cast<size_t>(array.nbytes())};
-}
-
-// `spares` has the fields of `Spares` in tf_bertprep/corpus/examples/stages.py.
+// `spares` has the fields of `Spares` in tf_bertprep/corpus/examples.py.
 TextGroup MakeTextGroup(const TokenizedDocuments& read,
                         const py::tuple& spares) {
   return TextGroup(
@@ -47,71 +43,81 @@ TextGroup MakeTextGroup(const TokenizedDocuments& read,
       Kinship::Of(read.starts, spares[3].cast<std::pair<int64_t, int64_t>>()));
 }
 
-// `arrays` has a name, an array and its checksums for each of StoreArrays.
-std::unique_ptr<TokenStore> OpenStore(const py::tuple& arrays,
-                                      std::optional<ValidationSplit> split) {
-  const auto stored = [&](size_t i) {
-    const auto [name, array, checksums] =
-        arrays[i].cast<std::tuple<std::string, py::array, Array<uint32_t>>>();
-    return StoredArray{name, BytesOf(array), View(checksums)};
-  };
-  const auto ids = arrays[0].cast<py::tuple>()[1].cast<py::array>();
-  return std::make_unique<TokenStore>(
-      StoreArrays{ids.itemsize() == 4, stored(0), stored(1), stored(2),
-                  stored(3)},
-      split);
-}
+struct GatheredExamples {
+  std::vector<int32_t> ids;
+  std::vector<int64_t> splits = {0};
+  std::vector<Seed> seeds;
+};
 
-// Returns the ids, the splits of the segments, and the labels of pairs.
-py::tuple Gather(const PackedGroup& packed, const CompiledVocab& compiled,
-                 size_t first, size_t count, size_t step) {
-  const Selection which = {first, count, step};
-  const size_t segment_count = packed.examples().segment_count();
-  const VocabOptions& special = compiled.vocab.options();
-  Outputs outputs;
-  const auto ids = outputs.Vector<int32_t>("ids", packed.IdCount(which));
-  const auto splits =
-      outputs.Vector<int64_t>("splits", count * segment_count + 1);
-  const auto labels =
-      outputs.Vector<bool>("labels", segment_count == 2 ? count : 0);
-  {
-    const py::gil_scoped_release unlocked;
-    packed.Write(which, {special.sep_id, special.cls_id}, ids, splits, labels);
-  }
-  return {outputs.arrays().attr("values")()};
-}
+// A packed group, with the seed and the epoch of its masks.
+using SeededGroup = std::tuple<const PackedGroup*, int64_t, int64_t>;
 
-// `rates` is empty, or has one for each example.
+// Row r is the example `examples[r]` of the group `owners[r]`. `labels` has
+// room for a label of each, if they are pairs.
 template <typename T>
-py::dict PadAndMaskAs(const CompiledVocab& compiled, const Array<int32_t>& ids,
-                      const Array<int64_t>& splits, size_t segment_count,
-                      int64_t length, const MaskOptions& masking, int64_t seed,
-                      int64_t epoch, const Array<double>& rates,
-                      std::optional<T> first_position, bool is_segmented) {
-  const size_t rows = (splits.size() - 1) / segment_count;
+GatheredExamples Gather(const VocabOptions& special,
+                        std::span<const SeededGroup> groups,
+                        std::span<const int64_t> owners,
+                        std::span<const int64_t> examples, size_t length,
+                        std::span<T> labels) {
+  GatheredExamples all;
+  all.ids.reserve(owners.size() * length);
+  for (size_t row = 0; row < owners.size(); ++row) {
+    const auto [packed, seed, epoch] = groups[owners[row]];
+    const bool label = packed->Append(
+        examples[row], {special.sep_id, special.cls_id}, all.ids, all.splits);
+    if (!labels.empty()) labels[row] = label;
+    all.seeds.push_back({seed, epoch});
+  }
+  return all;
+}
+
+// `rates` is empty, or has one for each row.
+template <typename T>
+py::dict ExampleRows(const CompiledVocab& compiled,
+                     const std::vector<SeededGroup>& groups,
+                     const Array<int64_t>& owners,
+                     const Array<int64_t>& examples, size_t segment_count,
+                     int64_t length, const MaskOptions& masking,
+                     const Array<double>& rates,
+                     std::optional<T> first_position, bool is_segmented) {
+  const size_t rows = owners.size();
   Outputs outputs;
   const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
-  const MaskingJob<T> job = {masking,
-                             {seed, epoch},
-                             outputs.Predicted<T>(rows, length, masking),
-                             View(rates),
-                             is_segmented};
+  const Predictions<T> predicted = outputs.Predicted<T>(rows, length, masking);
   std::span<T> position_ids;
   std::span<T> document_ids;
+  std::span<T> labels;
   if (first_position) {
     position_ids = outputs.Matrix<T>("position_ids", rows, length);
     document_ids = outputs.Matrix<T>("document_ids", rows, length);
   }
+  if (segment_count == 2) labels = outputs.Vector<T>("pair_labels", rows);
   {
     const py::gil_scoped_release unlocked;
-    PadAndMask<T>(compiled.vocab, View(ids), View(splits), segment_count,
-                  length, inputs, job);
+    const VocabOptions& special = compiled.vocab.options();
+    const GatheredExamples all =
+        Gather(special, groups, View(owners), View(examples), length, labels);
+    PadAndMask<T>(
+        compiled.vocab, all.ids, all.splits, segment_count, length, inputs,
+        {masking, {}, predicted, View(rates), all.seeds, is_segmented});
     if (first_position) {
-      NumberDocuments<T>(compiled.vocab.options(), inputs, length,
-                         *first_position, position_ids, document_ids);
+      NumberDocuments<T>(special, inputs, length, *first_position, position_ids,
+                         document_ids);
     }
   }
   return outputs.arrays();
+}
+
+// The ids of the first `count` examples, end to end.
+py::bytes FirstIds(const PackedGroup& packed, size_t count, int32_t sep_id,
+                   int32_t cls_id) {
+  GatheredExamples all;
+  for (size_t i = 0; i < std::min(count, packed.examples().size()); ++i) {
+    packed.Append(i, {sep_id, cls_id}, all.ids, all.splits);
+  }
+  return {reinterpret_cast<const char*>(all.ids.data()),
+          all.ids.size() * sizeof(int32_t)};
 }
 
 template <typename T, typename AnyColumn>
@@ -161,17 +167,40 @@ void DefineGroups(py::module_& module) {
 
   module.attr("CHUNK_BYTES") = kChunkBytes;
   module.def("chunk_checksums", ChunkChecksums);
-  py::class_<TokenStore>(module, "TokenStore")
-      .def(py::init(&OpenStore), py::keep_alive<1, 2>())
-      .def_property_readonly("document_count", &TokenStore::document_count)
-      .def("group_count", &TokenStore::GroupCount)
-      .def("check_all", &TokenStore::CheckAll, Unlocked());
+  py::class_<StoreCut>(module, "StoreCut")
+      .def(py::init<size_t, size_t, size_t>());
+  py::class_<MappedStore>(module, "TokenStore")
+      .def(py::init([](const std::string& folder, size_t tokens,
+                       size_t sentences, size_t documents, bool has_wide_ids,
+                       std::optional<ValidationSplit> split) {
+             return std::make_unique<MappedStore>(
+                 folder,
+                 StoreTotals{tokens, sentences, documents, has_wide_ids},
+                 split);
+           }),
+           "folder"_a, "tokens"_a, "sentences"_a, "documents"_a,
+           "has_wide_ids"_a, "split"_a)
+      .def_property_readonly("fingerprint", &MappedStore::Fingerprint)
+      .def_property_readonly(
+          "document_count",
+          [](const MappedStore& self) { return self.Get().document_count(); })
+      .def("document_at",
+           [](const MappedStore& self, int64_t place) {
+             return self.Get().DocumentAt(place);
+           })
+      .def("group_count",
+           [](const MappedStore& self, StoreCut cut) {
+             return self.Get().GroupCount(cut);
+           })
+      .def(
+          "check_all", [](const MappedStore& self) { self.Get().CheckAll(); },
+          Unlocked());
   py::class_<StoreGroup, Group>(module, "StoreGroup")
-      .def(py::init([](const TokenStore& store, size_t number, size_t length,
+      .def(py::init([](const MappedStore& store, StoreCut cut, size_t number,
                        const std::optional<Numbers>& key) {
              const py::gil_scoped_release unlocked;
              return StoreGroup(
-                 store, number, length,
+                 store.Get(), cut, number,
                  key ? std::optional(Key::Of(*key)) : std::nullopt);
            }),
            py::keep_alive<1, 2>())
@@ -201,9 +230,15 @@ void DefineExamples(py::module_& module) {
       .def_property_readonly(
           "kept_count",
           [](const PackedGroup& self) { return self.examples().kept_count; })
-      .def("gather", Gather);
-  module.def("pad_and_mask_int32", PadAndMaskAs<int32_t>);
-  module.def("pad_and_mask_int64", PadAndMaskAs<int64_t>);
+      .def_property_readonly("label_count",
+                             [](const PackedGroup& self) {
+                               return std::ranges::count(self.examples().labels,
+                                                         true);
+                             })
+      .def("first_ids", FirstIds)
+      .def("place_of", &PackedGroup::PlaceOf);
+  module.def("example_rows_int32", ExampleRows<int32_t>);
+  module.def("example_rows_int64", ExampleRows<int64_t>);
   module.def("order", [](size_t count, const Numbers& key) {
     Random random(Key::Of(key).value());
     const std::vector<size_t> order = Order(count, &random);

@@ -71,10 +71,11 @@ void Pack(const Documents& documents, std::span<const uint8_t> settings) {
   const PackedGroup packed(group, options, /*shuffle=*/true,
                            Key().With(settings[3]));
 
-  const Selection all = {0, packed.examples().size()};
-  std::vector<int32_t> ids(packed.IdCount(all));
-  std::vector<int64_t> splits(all.count * options.segment_count + 1);
-  packed.Write(all, {kSepId, kClsId}, ids, splits, {});
+  std::vector<int32_t> ids;
+  std::vector<int64_t> splits = {0};
+  for (size_t i = 0; i < packed.examples().size(); ++i) {
+    packed.Append(i, {kSepId, kClsId}, ids, splits);
+  }
   if (options.segment_count == 1 && options.strategy != Strategy::kLines) {
     const auto is_text = [](int32_t id) {
       return id != kSepId && id != kClsId;

@@ -61,17 +61,23 @@ void FuzzStore(Bytes settings, Bytes steps) {
   constexpr std::string_view kStrategies[] = {"next_sentence", "full_sentences",
                                               "sentence_order", "packed"};
   const int64_t length = 5 + settings[7];
-  for (size_t number = 0; number < store.GroupCount(length); ++number) {
-    const StoreGroup group(store, number, length, Key().With(settings[7]));
-    const size_t count = group.Copy().pieces.size();
-    Require(split || settings[5] != 0 || count == ids.size());
-    const PackOptions options(kStrategies[settings[6] % 4], length, 0.1);
-    const PackedGroup packed(group, options, /*shuffle=*/true, Key());
-    const Selection all = {0, packed.examples().size()};
-    std::vector<int32_t> written(packed.IdCount(all));
-    std::vector<int64_t> splits(all.count * options.segment_count + 1);
-    packed.Write(all, {2, 1}, written, splits, {});
+  const PackOptions options(kStrategies[settings[6] % 4], length, 0.1);
+  const size_t parts = 1 + settings[0] / 64;
+  size_t count = 0;
+  for (StoreCut cut = {static_cast<size_t>(length), 0, parts};
+       cut.part_index < parts; ++cut.part_index) {
+    for (size_t number = 0; number < store.GroupCount(cut); ++number) {
+      const StoreGroup group(store, cut, number, Key().With(settings[7]));
+      count += group.Copy().pieces.size();
+      const PackedGroup packed(group, options, /*shuffle=*/true, Key());
+      std::vector<int32_t> written;
+      std::vector<int64_t> splits;
+      for (size_t i = 0; i < packed.examples().size(); ++i) {
+        packed.Append(i, {2, 1}, written, splits);
+      }
+    }
   }
+  Require(split || settings[5] != 0 || count == ids.size());
 }
 
 void FuzzRecords(Bytes settings, Bytes bytes) {

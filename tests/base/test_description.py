@@ -6,10 +6,10 @@ import pytest
 
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep._rows.windowing import Windowing
-from tf_bertprep.corpus.options import Batching, Options
+from tf_bertprep.corpus.options import Options
 
 
-@pytest.mark.parametrize("description", [Trimming, Windowing, Options, Batching])
+@pytest.mark.parametrize("description", [Trimming, Windowing, Options])
 def test_defaults_need_no_check(description):
     for field in dataclasses.fields(description):
         if field.default is not None:

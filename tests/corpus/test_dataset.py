@@ -122,25 +122,6 @@ def test_iterator_resumes_exactly_even_without_a_seed(large, tmp_path, suffix):
     assert corpora.rows(restored) == corpora.rows(iterator)
 
 
-@pytest.fixture(scope="module")
-def service():
-    api = tf.data.experimental.service
-    dispatcher = api.DispatchServer()
-    config = api.WorkerConfig(dispatcher_address=dispatcher.target.split("://")[1])
-    workers = [api.WorkerServer(config) for _ in range(2)]
-    yield api.distribute(api.ShardingPolicy.DYNAMIC, dispatcher.target)
-    for server in [*workers, dispatcher]:
-        server.stop()
-
-
-@pytest.mark.parametrize("suffix", [".txt", ".txt.gz"])
-def test_data_service_delivers_each_example_once_and_fresh_passes(large, service, suffix):
-    dataset = corpora.tf_dataset(large(suffix), seed=None, epochs=2)
-    served = corpora.rows(dataset.apply(service))
-    assert sorted(served) == sorted(corpora.rows(dataset))
-    assert len(set(map(tuple, served))) > 0.9 * len(served)
-
-
 def test_runs_under_a_distribution_strategy(small, documents):
     code = """
         import sys

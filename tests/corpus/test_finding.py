@@ -40,7 +40,7 @@ def test_what_is_left_out_of_a_folder_is_listed_and_can_be_named(tmp_path):
     figures = json.loads(CliRunner().invoke(main, ["stats", str(tmp_path), "--json"]).stdout)
     listed = {entry["path"] for entry in figures["left_out"]}
     assert listed == {str(tmp_path / name) for name in [*aside, "_temporary"]}
-    assert "loader.py: of another kind" in CliRunner().invoke(main, ["stats", str(tmp_path)]).stdout
+    assert "loader.py: a script" in CliRunner().invoke(main, ["stats", str(tmp_path)]).stdout
     assert ids([tmp_path, tmp_path / "readme.md", tmp_path / "_temporary"]) == [5, 6, 10, 15]
     assert ids(tmp_path / "_com*") == [7, 8]
 
@@ -71,10 +71,11 @@ def test_glob_goes_to_any_depth_round_no_circle_and_past_prepared_shards(tmp_pat
         ids(tmp_path / "en/shards")
 
 
-def test_any_collection_of_paths_is_its_files(tmp_path):
+def test_a_list_a_tuple_or_a_set_is_paths(tmp_path):
     tree(tmp_path, ["a.txt", "b.txt"])
     paths = sorted(map(str, tmp_path.iterdir()))
-    for kind in (tuple, set, iter, np.array, pd.Series, lambda each: dict.fromkeys(each).keys()):
+    assert ids(tmp_path.glob("*.txt")) == [5, 6]
+    for kind in (list, tuple, set):
         assert ids(kind(paths)) == [5, 6]
         with pytest.raises(FileNotFoundError, match="No file matches"):
             ids(kind([*paths, "typo"]))
@@ -100,7 +101,7 @@ def test_tables_columns_and_iterables_give_what_a_file_does(tmp_path, documents)
     for corpus in [
         *(table, table["text"], table["text"].chunk(0), frame, frame["text"]),
         *(loaded, loaded["text"], loaded.to_iterable_dataset(), loaded.with_format("numpy")),
-        *(np.array(texts), tuple(texts), Again(texts), tf.data.Dataset.from_tensor_slices(texts)),
+        *(np.array(texts), Again(texts), tf.data.Dataset.from_tensor_slices(texts)),
     ]:
         corpora.assert_same_batches(corpora.dataset(corpus), expected)
     for corpus in (loaded, Again(texts)):

@@ -1,9 +1,12 @@
 """Each format and compression, whole and broken."""
 
+import csv
 import gzip
+import io
 import json
 import random
 import re
+from pathlib import Path
 
 import corpora
 import pyarrow.parquet
@@ -70,6 +73,8 @@ def test_packed_file_under_a_plain_name_is_named_as_such(tmp_path, packing):
     ("name", "content"),
     [
         ("c.csv", '\ufeffid, text \r\n1,"w5 w6\r\nw7"\r\n\r\n,\r\n2, "w8 w9",\r\n3,"w10\nw11"'),
+        ("c.csv", "sep=;\nid;TEXT\n1;w5 w6 w7\n2;w8 w9\n3;w10 w11\n"),
+        ("c.csv", "My notes\t\n\ntext\tid\nw5 w6 w7\t1\nw8 w9\t2\nw10 w11\t3\n"),
         ("c.csv", "text\rw5 w6 w7\rw8 w9\rw10 w11\r"),
         ("c.tsv", 'text\tid\n"w5 w6\nw7"\t1\nw8 w9\t2\n\t3\nw10 w11\t4\n'),
         ("c.json", '\ufeff [\r\n"w5 w6 w7", {"text": "w8 w9"}, null, {"text": "w10 w11"} ]\n'),
@@ -84,8 +89,19 @@ def test_records_as_people_save_them(tmp_path, name, content):
 def test_quote_in_a_tsv_that_quotes_nothing_is_text(tmp_path, uncased):
     path = written(tmp_path, "c.tsv", 'id\ttext\n1\t"Hi," he said\n2\t"Go\n3\tTea\n')
     assert words(path, uncased) == ['" hi , " he said', '" go', "tea"]
-    path = written(tmp_path, "c.tsv", 'text\tid\n"Go.\t1\nTea.\t2\nNow."\t3\n')
-    assert words(path, uncased) == ['" go .', "tea .", 'now . "']
+    path = written(tmp_path, "c.tsv", 'text\tid\n"Go.\t1\nTea.\t2\nNow."\t3\nA "b"\t4\n')
+    assert words(path, uncased) == ['" go .', "tea .", 'now . "', 'a " b "']
+
+
+def test_tsv_that_quotes_keeps_its_tabs_and_line_breaks(tmp_path):
+    path = written(tmp_path, "c.tsv", 'id\ttext\n1\t"w5\nw6\tw7"\n2\t"w8\nw9"\n')
+    assert by_document(path) == BY_DOCUMENT[:2]
+
+
+def test_a_table_leaves_the_limit_of_the_csv_module_alone(tmp_path):
+    before, text = csv.field_size_limit(), "w5" + " " * 200_000
+    assert by_document(written(tmp_path, "c.csv", f"text\n{text}\n")) == [[5]]
+    assert csv.field_size_limit() == before == 2**17
 
 
 @pytest.mark.parametrize(
@@ -104,15 +120,17 @@ def test_fault_in_a_second_kind_of_file_is_found_at_the_call(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("c.csv", "id;text\n1;w5\n", "line 1: .*'id;text'.*commas"),
+        ("c.csv", "id;body\n1;w5\n", "line 1: .*'id', 'body'.*text_field="),
+        ("c.tsv", 'id\ttext\n1\t"w5\nw6\tw7"\n', "line 2: its quote may join 2 lines"),
+        ("c.tsv", 'text\n"w5\nw6\nw7"\n', "line 2: its quote may join 3 lines"),
         ("c.csv", "text\nw5\nw6, w7\n", "line 3: 2 columns"),
         ("c.csv", 'id,text\n1,"w5" w6\n', "line 2: a stray quote"),
         ("c.csv", "text,text\nw5,w6\n", "once"),
         ("c.csv", "id,text\n1,w5".encode("utf-16"), "line 1: not UTF-8"),
         ("c.csv", b"id,text\n1,caf\xe9", "line 2: not UTF-8"),
         ("c.json", '[{"text": "w5"}, 7]', "item 2: .*string"),
-        ("c.json", '[{"text": "w5"}]\n[]', "line 2: .*more follows"),
-        ("c.json", b'["caf\xe9"]', "document 1: not UTF-8"),
+        ("c.json", '[{"text": "w5"}]\n[]', "after item 1: .*trailing garbage"),
+        ("c.json", b'["caf\xe9"]', "after item 0: not UTF-8"),
         ("c.arrow", b"w5", "not a whole Arrow file"),
         ("wiki_00", WIKI, 'corpus_format="wikiextractor"'),
         ("wiki_00", '{"text": "w5"}\n', 'corpus_format="jsonl"'),
@@ -139,11 +157,15 @@ def test_cut_off_file_is_refused_even_when_skipping(tmp_path, suffix):
 
 
 def test_wikiextractor_tree(tmp_path, uncased):
-    for tree, content in [("tags", WIKI), ("json", json.dumps({"text": "Crab\nCrabs & hide."}))]:
+    for tree, content in [
+        ("tags", WIKI),
+        ("json", json.dumps({"text": "Crab\nCrabs &amp; hide."})),
+    ]:
         (tmp_path / tree / "AA").mkdir(parents=True)
         written(tmp_path / tree / "AA", "wiki_00", content)
-    for tree, name in [("tags", "wikiextractor"), ("json", "jsonl")]:
-        assert words(tmp_path / tree, uncased, corpus_format=name) == ["crab crabs & hide ."]
+        assert words(tmp_path / tree, uncased, corpus_format="wikiextractor") == [
+            "crab crabs & hide ."
+        ]
     assert words(tmp_path / "tags", uncased, corpus_format="text")[0].startswith("< doc")
 
 
@@ -259,3 +281,27 @@ def test_spoiled_records_are_read_or_refused_by_name(tmp_path, tiny, corpus_form
         except ValueError as error:
             outcome = str(error)
         assert "spoiled" in outcome, data
+
+
+@pytest.mark.parametrize("name", ["c.arrows", "c.arrow", "c.arrow.zst", "c.arrows.gz", "c.parquet"])
+def test_arrow_in_every_form_with_a_dictionary_of_strings(tmp_path, name):
+    texts = [corpora.spelled(document, spaces=100_000) for document in DOCUMENTS]
+    table, sink = pyarrow.table({"text": pyarrow.array(texts).dictionary_encode()}), io.BytesIO()
+    if name.endswith("parquet"):
+        pyarrow.parquet.write_table(table, sink)
+    else:
+        start = pyarrow.ipc.new_stream if "arrows" in name else pyarrow.ipc.new_file
+        with start(sink, table.schema) as writer:
+            writer.write_table(table)
+    path = written(tmp_path, name, PACKERS.get(Path(name).suffix, bytes)(sink.getvalue()))
+    assert by_document(path) == by_document(table) == BY_DOCUMENT
+    assert bp.numpy.tokenize(corpora.vocab(), table["text"]).to_list() == BY_DOCUMENT
+
+
+@pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
+@pytest.mark.usefixtures("streamed", "tiny_blocks")
+def test_gzip_with_an_empty_member_or_zeros_at_its_end(tmp_path, documents, api):
+    text = corpora.spelled(documents[0] * 50).encode()
+    members = [gzip.compress(part) for part in (text, b"", b"\n" + text, b"")]
+    path = written(tmp_path, "c.txt.gz", b"".join(members) + bytes(9))
+    assert corpora.flat(by_document(path, api=api)) == corpora.flat(documents[0]) * 100

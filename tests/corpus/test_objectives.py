@@ -158,7 +158,7 @@ def test_a_variable_rate_is_read_anew(small, api):
 def test_a_schedule_that_starts_again_warns(small):
     dataset = corpora.dataset(small, mask_rate=lambda step: 0.1, max_predictions=2)
     list(dataset)
-    with pytest.warns(UserWarning, match="from step 0 again"):
+    with pytest.warns(UserWarning, match="from its first step again"):
         list(dataset)
 
 

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import corpora
+import numpy as np
 import pytest
 from helpers import run_python
 
@@ -99,10 +100,10 @@ def test_copied_corpus_resumes_and_one_changed_byte_does_not(tmp_path, documents
 
 
 def test_texts_in_memory_resume_and_others_do_not(tmp_path, monkeypatch):
-    prepare_until(1, ("w5 w6", "w7"), tmp_path, monkeypatch, epochs=2)
+    prepare_until(1, np.array(["w5 w6", "w7"]), tmp_path, monkeypatch, epochs=2)
     with pytest.raises(ValueError, match="changed"):
-        prepare(("w5 w6", "w8"), tmp_path, epochs=2)
-    assert prepare(("w5 w6", "w7"), tmp_path, epochs=2)["totals"]["tokens"] == 12
+        prepare(np.array(["w5 w6", "w8"]), tmp_path, epochs=2)
+    assert prepare(np.array(["w5 w6", "w7"]), tmp_path, epochs=2)["totals"]["tokens"] == 12
 
 
 def test_what_was_skipped_is_told_by_the_run_that_finishes(tmp_path, monkeypatch):

@@ -6,6 +6,8 @@ import os
 import re
 
 import corpora
+import fsspec
+import numpy as np
 import pyarrow.parquet
 import pytest
 import tensorflow as tf
@@ -72,7 +74,8 @@ def test_folder_glob_and_list_of_mixed_formats(tmp_path):
     (tmp_path / "README.md").write_text("w99")
     (tmp_path / "latest.txt").symlink_to("a.txt")
     for corpus in [tmp_path, f"{tmp_path}/**/*.*", [*paths, paths[0]]]:
-        assert sorted(corpora.text_ids(corpora.unmasked_rows(corpus))) == [5, 6, 7, 8, 9]
+        with pytest.warns(UserWarning, match="twice"):
+            assert sorted(corpora.text_ids(corpora.unmasked_rows(corpus))) == [5, 6, 7, 8, 9]
 
 
 @pytest.mark.parametrize(("suffix", "spaces"), [(".txt", 0), (".txt.gz", 15_000), (".jsonl.gz", 0)])
@@ -80,7 +83,8 @@ def test_folder_glob_and_list_of_mixed_formats(tmp_path):
 def test_many_files_are_shared_out_whole(tmp_path, documents, suffix, spaces):
     for i, document in enumerate(documents[:40]):
         corpora.write(tmp_path / f"{i}{suffix}", [document], spaces)
-    shards = [corpora.unmasked_rows(tmp_path, documents="file", shard=(i, 2)) for i in (0, 1)]
+    ends = "file" if ".txt" in suffix else None
+    shards = [corpora.unmasked_rows(tmp_path, documents=ends, shard=(i, 2)) for i in (0, 1)]
     assert sorted(corpora.text_ids(corpora.flat(shards))) == corpora.flat(
         corpora.flat(documents[:40])
     )
@@ -98,12 +102,12 @@ def test_plain_text_on_another_file_system(api, large, small, documents, all_ids
         (small, corpora.flat(corpora.flat(documents[:20]))),
         (large(".txt"), all_ids),
     ]:
-        with tf.io.gfile.GFile("ram://corpus/c.txt", "wb") as file:
+        with fsspec.open("memory://corpus/c.txt", "wb") as file:
             file.write(source.read_bytes())
         shards = [
-            corpora.unmasked_rows("ram://corpus/c.txt", api=api, shard=(i, 2)) for i in (0, 1)
+            corpora.unmasked_rows("memory://corpus/c.txt", api=api, shard=(i, 2)) for i in (0, 1)
         ]
-        tf.io.gfile.remove("ram://corpus/c.txt")
+        fsspec.filesystem("memory").rm("corpus", recursive=True)
         assert sorted(corpora.text_ids(corpora.flat(shards))) == ids
 
 
@@ -254,16 +258,34 @@ def test_fault_far_into_a_file_stops_the_pass(api, tmp_path, large, suffix, dama
 def test_cut_off_gzip_is_no_silent_loss_even_unverified(api, tmp_path, shared):
     path = tmp_path / "c.txt.gz"
     path.write_bytes((shared / "corpora" / "english.txt.gz").read_bytes()[:-999])
-    with pytest.raises((ValueError, tf.errors.DataLossError), match=r"c\.txt\.gz"):
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError), match=r"c\.txt\.gz"):
         list(corpora.dataset(path, api, verify=False))
 
 
-@pytest.mark.usefixtures("streamed")
-def test_unverified_gzip_of_several_members_says_to_verify(tmp_path, shared):
-    path = tmp_path / "c.txt.gz"
-    path.write_bytes((shared / "corpora" / "multilingual.txt.gz").read_bytes() * 2)
-    with pytest.raises(ValueError, match=r"c\.txt\.gz .*several members; turn verify on"):
-        corpora.tf_dataset(path, verify=False)
+def test_large_file_without_blank_lines_must_say_what_its_documents_are(tmp_path):
+    path = corpora.write(tmp_path / "c.txt", corpora.numbered([1000]), spaces=2000)
+    for options in ({}, {"strategy": "lines", "split": "train"}):
+        with pytest.raises(
+            ValueError, match=r"c\.txt has no blank line.*'line'.*'file'.*'blank_line'"
+        ):
+            corpora.dataset(path, **options)
+    with pytest.raises(ValueError, match="no blank line"):
+        bp.prepare(path, corpora.vocab(), tmp_path / "store", format="tokens")
+    assert len(corpora.unmasked_rows(path, strategy="lines")) == 1000
+    assert len(by_document(path, documents="line")) == 1000
+
+
+def test_an_option_that_nothing_would_use_is_refused(small):
+    texts = np.array(["w5"])
+    for corpus, option in [(texts, {"documents": "line"}), (small, {"text_field": "body"})]:
+        with pytest.raises(ValueError, match=f"{next(iter(option))}= is for"):
+            corpora.dataset(corpus, **option)
+    corpora.dataset([(texts, 1), (small, 1)], documents="line")
+
+
+def test_lines_that_lose_much_of_their_text_are_warned_of():
+    with pytest.warns(UserWarning, match="drops 50.0%"):
+        corpora.dataset(np.array(["w5 " * 28] * 100), strategy="lines")
 
 
 def test_parquet_named_for_its_compression(tmp_path):
@@ -288,7 +310,7 @@ def test_nothing_to_read(tmp_path):
 def test_next_sentence_refuses_a_single_document(tmp_path):
     path = corpora.write(tmp_path / "c.txt", corpora.numbered([8000]), corpora.LARGE)
     with pytest.raises(ValueError, match=r"other documents.*documents="):
-        corpora.dataset(path, strategy="next_sentence")
+        corpora.dataset(path, strategy="next_sentence", documents="blank_line")
 
 
 def test_file_name_need_not_be_utf8(tiny, tmp_path):

@@ -18,7 +18,7 @@ from corpora import CLS, PAD, SEP
 import tf_bertprep as bp
 from tf_bertprep.cli import main
 from tf_bertprep.corpus.options import STRATEGIES
-from tf_bertprep.corpus.shards.store_job import StoreJob
+from tf_bertprep.corpus.prepare.store_job import StoreJob
 
 ARRAYS = ["ids", "sentence_splits", "document_splits", "document_hashes", "checksums"]
 TOPICS = 12
@@ -123,6 +123,7 @@ def test_every_token_of_a_large_store_comes_once(topics):
 def test_global_batches_do_not_depend_on_the_ranks(topics, first_step):
     def global_batches(count):
         options = {"max_seq_length": 128, "batch_size": 64 // count, "start_step": first_step}
+        options |= {"elastic": True, "epochs": None}
         ranks = [corpora.dataset(topics, shard=(i, count), **options) for i in range(count)]
         steps = itertools.islice(zip(*ranks, strict=True), 60)
         return [sorted(corpora.rows(step)) for step in steps]
@@ -130,20 +131,13 @@ def test_global_batches_do_not_depend_on_the_ranks(topics, first_step):
     assert global_batches(1) == global_batches(2) == global_batches(4)
 
 
-@pytest.mark.parametrize("drops", [False, True])
-def test_parts_share_every_pass(store, all_ids, drops):
-    options = {
-        "strategy": "lines",
-        "epochs": 2,
-        "batch_size": 7,
-        "drop_remainder": drops,
-        "seed": None,
-    }
-    parts = [corpora.unmasked_rows(store, shard=(i, 3), **options) for i in range(3)]
-    if drops:
-        assert len({len(part) for part in parts}) == 1
-    else:
-        assert sorted(corpora.text_ids(corpora.flat(parts))) == sorted(all_ids * 2)
+def test_parts_share_every_pass_whatever_their_seeds_and_looks(store, all_ids):
+    options = {"strategy": "lines", "epochs": 2, "mask_rate": 0}
+    parts = [corpora.dataset(store, shard=(i, 4), seed=42 + i, **options) for i in range(4)]
+    next(iter(parts[0]))
+    found = [corpora.text_ids(corpora.rows(part)) for part in parts]
+    assert sorted(corpora.flat(found)) == sorted(all_ids * 2)
+    assert max(map(len, found)) < 1.3 * min(map(len, found))
 
 
 def test_a_small_state_resumes_on_a_copy(topics, tmp_path):
@@ -210,6 +204,8 @@ def test_what_a_store_cannot_do_is_refused(tmp_path, store, tiny):
         "was tokenized with": lambda: corpora.dataset(store, documents="line"),
         "token store": lambda: corpora.dataset([store, text]),
         "does nothing for format='tokens'": lambda: stored(text, tmp_path, strategy="packed"),
+        "pass epochs=None": lambda: corpora.dataset(store, elastic=True),
+        "needs token stores": lambda: corpora.dataset(text, elastic=True, epochs=None),
         "token store already": lambda: stored(store, tmp_path),
         "pass it to pretraining_dataset": lambda: bp.numpy.load_shards(store),
     }
@@ -218,7 +214,7 @@ def test_what_a_store_cannot_do_is_refused(tmp_path, store, tiny):
             call()
     folder = shutil.copytree(store, tmp_path / "later")
     manifest = json.loads((folder / "manifest.json").read_text())
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"tf_bertprep_tokens": 2}))
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"tf_bertprep_tokens": 3}))
     with pytest.raises(ValueError, match="upgrade"):
         corpora.dataset(folder)
 

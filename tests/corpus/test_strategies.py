@@ -64,7 +64,9 @@ def test_label_is_one_exactly_when_the_partner_is_from_another_document(tmp_path
     documents = corpora.numbered(counts)
     owner = {id_: i for i, document in enumerate(documents) for id_ in corpora.flat(document)}
     path = corpora.write(tmp_path / f"c{suffix}", documents, corpora.LARGE)
-    found = list(pairs(path, short_seq_rate=0))
+    found = list(
+        pairs(path, short_seq_rate=0, documents=None if "json" in suffix else "blank_line")
+    )
     assert all(label == (owner[a[0]] != owner[b[0]]) for a, b, label in found)
     assert 0.45 < np.mean([label for *_, label in found]) < 0.65
 

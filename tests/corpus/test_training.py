@@ -12,12 +12,10 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from corpora import AsWorker, loaded
 from helpers import run_python
 
 import tf_bertprep as bp
-from tf_bertprep.corpus.examples.batches import Batches
-from tf_bertprep.corpus.read import file_corpus
-from tf_bertprep.ops.data import graph_door
 
 every_api = pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
 
@@ -46,28 +44,8 @@ def test_files_of_different_kinds_are_mixed_in_every_batch(halves, all_ids, suff
     assert np.mean([0.25 < share < 0.75 for share in shares]) > 0.8
 
 
-@pytest.mark.parametrize("spaces", [0, 5000], ids=["spans", "streams"])
-def test_graph_mixes_plain_and_gzip_text_as_the_engine_does(halves, monkeypatch, spaces):
-    monkeypatch.delattr("tf_bertprep.ops.data.engine_door.slices")
-    paths, _ = halves(".txt", ".txt.gz", spaces)
-    options = {"strategy": "next_sentence", "shard": (1, 2), "epochs": 2}
-    corpora.assert_same_batches(
-        corpora.tf_dataset(paths, **options), corpora.dataset(paths, **options)
-    )
-
-
-def test_graph_reads_tiny_gzip_files_as_the_engine_does(tmp_path, documents, monkeypatch):
-    monkeypatch.delattr("tf_bertprep.ops.data.engine_door.slices")
-    for i, document in enumerate(documents):
-        corpora.write(tmp_path / f"{i}.txt.gz", [document])
-    batches = (corpora.dataset(tmp_path, api, shard=(1, 3)) for api in (bp, bp.numpy))
-    corpora.assert_same_batches(*batches)
-
-
 @pytest.mark.parametrize("layout", ["keras_hub", "huggingface"])
-@pytest.mark.parametrize("in_graph", [True, False])
-def test_both_doors_give_numpys_layouts(small, monkeypatch, layout, in_graph):
-    monkeypatch.setattr(graph_door, "can_give", lambda _: in_graph)
+def test_tf_data_gives_numpys_layouts(small, layout):
     options = {"strategy": "next_sentence", "layout": layout, "batch_size": None}
     ours, theirs = (next(iter(corpora.dataset(small, api, **options))) for api in (bp.numpy, bp))
     tf.nest.map_structure(
@@ -76,14 +54,12 @@ def test_both_doors_give_numpys_layouts(small, monkeypatch, layout, in_graph):
 
 
 @pytest.mark.parametrize("suffix", [".txt.gz", ".parquet"])
-def test_one_huge_stream_is_warned_of(tmp_path, documents, monkeypatch, suffix):
-    monkeypatch.setattr(file_corpus, "_HUGE_STREAMS_BYTES", 2**24)
-    with pytest.warns(UserWarning, match="only 8 MiB.*--format tokens"):
-        corpora.dataset(corpora.write(tmp_path / f"c{suffix}", documents[:100], 10_000))
-    (tmp_path / "many").mkdir()
-    for i in range(5):
-        corpora.write(tmp_path / f"many/{i}{suffix}", documents[i:100:5], 10_000)
-    corpora.dataset(tmp_path / "many")
+@pytest.mark.parametrize("count", [1, 16])
+def test_files_that_cannot_be_mixed_well_are_warned_of(tmp_path, documents, suffix, count):
+    for i in range(count):
+        corpora.write(tmp_path / f"{i}{suffix}", documents[i:100:count], 10_000)
+    with pytest.warns(UserWarning, match="only a few at a time.*--format tokens"):
+        corpora.dataset(tmp_path)
 
 
 @every_api
@@ -206,7 +182,7 @@ def test_state_resumes_without_a_seed_on_a_copy_and_refuses_anything_else(tmp_pa
     path.write_text(path.read_text().replace("w5", "w6"))
     for other, message in [
         (make("a"), "another corpus"),
-        (make("copy", mask_rate=0.2), "mask_rate=0.15, not 0.2"),
+        (make("copy", strategy="blocks"), "strategy='full_sentences', not 'blocks'"),
         (make("copy", shard=(0, 2)), "shard="),
         (make("copy", seed=1), "seed="),
         (AsWorker(make("copy"), 0, 2), "workers=1, not 2"),
@@ -214,7 +190,7 @@ def test_state_resumes_without_a_seed_on_a_copy_and_refuses_anything_else(tmp_pa
         with pytest.raises(ValueError, match=message):
             other.load_state_dict(state)
     with pytest.raises(ValueError, match="upgrade"):
-        restored.load_state_dict(state | {"tf_bertprep_state": 2})
+        restored.load_state_dict(state | {"tf_bertprep_state": 3})
 
 
 def test_state_from_the_end_of_a_pass_goes_on_with_the_next(small):
@@ -254,25 +230,6 @@ def test_script_that_stops_midway_through_records_exits(large):
         print([len(next(each)["input_mask"]) for each in iterators])
     """
     assert run_python(code, large(".jsonl")) == "[256, 256]"
-
-
-class AsWorker(Batches):
-    """What PyTorch's door makes of a dataset in one of a loader's workers."""
-
-    def __init__(self, batches, index, count):
-        super().__init__(batches._feed)
-        self._worker = lambda: (index, count)
-
-
-def loaded(workers):
-    """Yields batches as a loader does: from each worker in turn, while it has any."""
-    turns = collections.deque(map(iter, workers))
-    while turns:
-        if (batch := next(turns[0], None)) is None:
-            turns.popleft()
-        else:
-            turns.rotate(-1)
-            yield batch
 
 
 def random_corpus(rng, folder, documents):

@@ -21,8 +21,8 @@ from hypothesis import strategies as st
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
+from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import groups
 from tf_bertprep.learning import counting, texts
 
 RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
@@ -185,7 +185,7 @@ def test_shortfalls_are_warned_of():
         ({"corpus": []}, "empty"),
         ({"corpus": ["", " \n\u200b"]}, "empty"),
         ({"corpus": "missing"}, "No file matches"),
-        ({"corpus": ["missing.txt", "data/more"]}, r"No file matches.*iter\(texts\)"),
+        ({"corpus": ["missing.txt", "data/more"]}, r"No file matches.*numpy.array"),
         ({"corpus": {"text": LINES}}, "a table"),
         ({"unk_token": "<unk>"}, "not in reserved_tokens"),
         ({"corpus": ["a b", None]}, "document 2: None is not text"),

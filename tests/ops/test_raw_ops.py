@@ -2,11 +2,14 @@
 
 import functools
 
+import numpy as np
 import pytest
 import raw_calls
 import tensorflow as tf
 from helpers import run_python
-from raw_calls import FILE_SIZE, VOCAB, call, vocab
+from raw_calls import VOCAB, call, vocab
+
+from tf_bertprep import _core
 
 pretrain = functools.partial(call, "pretrain_preprocess")
 
@@ -63,32 +66,17 @@ def test_bad_input_is_invalid_argument(changes, message):
 @pytest.mark.parametrize(
     ("name", "changes", "message"),
     [
-        ("deal", {"hand": 1}, "no hand"),
-        ("deal", {"starts": [1]}, "out of range"),
-        ("deal", {"sizes": [1, 1]}, "needs 1"),
-        ("deal", {"block_size": 0}, "out of range"),
-        ("deal", {"block_count": 2**60}, "out of range"),
-        ("read_spans", {"begins": [-1]}, "out of range"),
-        ("read_spans", {"ends": [FILE_SIZE + 1]}, "out of range"),
-        ("read_spans", {"paths": ["absent"]}, "cannot be opened"),
-        ("encode_tf_records", {"features": [1]}, "batch axis"),
-        ("encode_tf_records", {"features": [[1], [1]]}, "needs 2"),
-        ("encode_tf_records", {"names": ["a", "b"], "features": [[1], [1, 2]]}, "batch size"),
-        ("find_cuts", {"positions": [2]}, "outside"),
-        ("find_cuts", {"ends_file": [True, True]}, "needs 1"),
-        ("read_documents", {"offsets": [-1]}, "out of range"),
-        ("read_documents", {"file_names": ["f", "g"]}, "needs 1"),
-        ("read_documents", {"documents": "page"}, "unknown"),
-        ("read_documents", {"texts": [b"\xff"], "are_records": True}, "document 0: not UTF-8"),
-        ("pack_examples", {"sentence_splits": [0, 1, 3]}, "must start at 0"),
-        ("pack_examples", {"sentence_splits": [0, 0, 2]}, "empty"),
-        ("pack_examples", {"families": [1, 0]}, "never fall"),
-        ("pack_examples", {"families": [0]}, "needs 2"),
-        ("pack_examples", {"families": [0, 0], "spare_choices": [-1, -1]}, "only one"),
-        ("pack_examples", {"max_seq_length": -1}, "no room"),
-        ("pad_and_mask", {"packed_ids": [4, -1]}, "not in this vocabulary"),
-        ("pad_and_mask", {"segment_splits": [0, 2]}, "do not make examples"),
-        ("pad_and_mask", {"max_seq_length": 4}, "does not fit"),
+        ("store_examples", {"group": 1}, "no group"),
+        ("store_examples", {"folder": "absent"}, "cannot be mapped"),
+        ("store_examples", {"tokens": 2**40}, "not as manifest.json describes"),
+        ("store_examples", {"tokens": 2}, "damaged"),
+        ("store_examples", {"fingerprint": 0}, "another store"),
+        ("store_examples", {"part_index": 1}, "out of range"),
+        ("store_examples", {"packed_length": -1}, "no room"),
+        ("example_rows", {"packed_ids": [4, -1]}, "not in this vocabulary"),
+        ("example_rows", {"segment_splits": [0, 2]}, "make examples of 2"),
+        ("example_rows", {"segment_splits": [0, 1, 3]}, "within the ids"),
+        ("example_rows", {"max_seq_length": 4}, "does not fit"),
     ],
 )
 def test_bad_input_to_a_corpus_op_is_invalid_argument(name, changes, message):
@@ -98,9 +86,8 @@ def test_bad_input_to_a_corpus_op_is_invalid_argument(name, changes, message):
 
 def test_examples_are_encoded_as_protobuf_reads_them(tmp_path):
     integers = [-100, 0, 127, 128, 2**31 - 1] * 50
-    features = [tf.constant([integers], tf.int32), tf.constant([2**62], tf.int64), [[0.5, -1.0]]]
-    records = call("encode_tf_records", names=["a", "b", "c"], features=features)
-    (tmp_path / "r").write_bytes(records.numpy())
+    batch = {"a": np.int32([integers]), "b": np.int64([2**62]), "c": np.float32([[0.5, -1.0]])}
+    (tmp_path / "r").write_bytes(_core.encode_tf_records(batch, 1))
     [encoded] = tf.data.TFRecordDataset(tmp_path / "r").as_numpy_iterator()
     found = tf.train.Example.FromString(encoded).features.feature
     assert found["a"].int64_list.value == integers

@@ -1,6 +1,6 @@
 """What programs may rely on. After adding to it, run this file to print the new public_api.txt.
 
-A release's own list, in released/, never changes, and today's may only add to it.
+A SavedModel may hold any op of a release, so those ops never change.
 """
 
 import importlib
@@ -18,6 +18,8 @@ import tf_bertprep as bp
 from tf_bertprep.cli import main
 
 ROOT = Path(__file__).parents[2]
+# These stood only in datasets of corpora, and in a test.
+IN_NO_SAVED_MODEL = "Deal EncodeTfRecords FindCuts PackExamples PadAndMask ReadDocuments ReadSpans"
 
 
 def public_objects(module=bp, prefix=""):
@@ -39,13 +41,17 @@ def objects_of_extras():
     """PyTorch and transformers are not installed beside TensorFlow, so stand-ins are imported."""
     torch = mock.Mock(**{"utils.data.IterableDataset": object})
     with mock.patch.dict(sys.modules, torch=torch, transformers=mock.Mock()):
+        sys.modules.pop("tf_bertprep.torch", None)
         modules = {
             name: importlib.import_module(f"tf_bertprep.{name}")
             for name in ("torch", "huggingface")
         }
+        found = [
+            each for name, module in modules.items() for each in public_objects(module, f"{name}.")
+        ]
     for name in modules:
-        del vars(bp)[name]
-    return [each for name, module in modules.items() for each in public_objects(module, f"{name}.")]
+        vars(bp).pop(name, None)
+    return found
 
 
 def python_lines():
@@ -98,8 +104,9 @@ def test_names_signatures_flags_and_ops_are_as_listed():
 
 def breaks(released, current):
     """Returns the lines of ops that no longer hold, and new attributes that old graphs lack."""
-    ops = tuple(line.partition("(")[0] for line in released if "->" in line)
-    of_ops = [line for line in released if line.startswith(ops)]
+    names = {line.partition("(")[0] for line in released if "->" in line}
+    ops = tuple(names - {f"Bertprep{name}" for name in IN_NO_SAVED_MODEL.split()})
+    of_ops = [line for line in released if re.split(r"[(.]", line)[0] in ops]
     added = (line for line in current if line.startswith(tuple(f"{op}." for op in ops)))
     return [line for line in of_ops if line not in current] + [
         line for line in added if line not in released and " = " not in line

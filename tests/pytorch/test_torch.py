@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import corpora
+import numpy as np
 import pytest
 import torch
 import trainer_run
@@ -88,7 +89,7 @@ def test_start_step_under_workers(corpus, step):
 @pytest.mark.parametrize("is_mixture", [False, True])
 def test_stateful_loader_resumes_on_exactly_the_next_batch(corpus, workers, batch_size, is_mixture):
     def loader():
-        source = [(corpus, 3), (("w5 w6", "w7"), 1)] if is_mixture else corpus
+        source = [(corpus, 3), (np.array(["w5 w6", "w7"]), 1)] if is_mixture else corpus
         dataset = make(source, batch_size=None if batch_size else 16)
         return StatefulDataLoader(dataset, batch_size, num_workers=workers)
 
@@ -111,7 +112,7 @@ def test_state_of_one_process_is_not_taken_by_several_workers(corpus):
         list(DataLoader(restored, batch_size=None, num_workers=2))
     loader = DataLoader(restored, batch_size=None, num_workers=1)
     assert [listed(loader), listed(loader)] == [listed(batches), listed(dataset)]
-    with pytest.warns(UserWarning, match="workers have the place"):
+    with pytest.raises(RuntimeError, match="workers have the place.*StatefulDataLoader"):
         restored.state_dict()
 
 

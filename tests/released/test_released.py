@@ -24,19 +24,27 @@ def corpora(tmp_path_factory):
     return tmp_path_factory.mktemp("pinned")
 
 
-@pytest.fixture(params=[bp.numpy, bp], ids=["numpy", "tf"])
-def make(request):
-    return request.param.pretraining_dataset
-
-
-@pytest.mark.parametrize("case", [case for case in DIGESTS if case != "iterations"])
-def test_seeded_pass_is_the_released_one(make, corpora, case):
-    dataset = seeded_passes.dataset(make, corpora, case)
+@pytest.mark.parametrize("case", seeded_passes.CASES)
+def test_seeded_pass_is_the_released_one(corpora, case):
+    dataset = seeded_passes.dataset(bp.numpy.pretraining_dataset, corpora, case)
     assert seeded_passes.digest(dataset) == DIGESTS[case]
 
 
-def test_later_iterations_are_the_released_ones(make, corpora):
-    assert seeded_passes.three_iterations(make, corpora) == DIGESTS["iterations"]
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, marks=[pytest.mark.exhaustive] if number % 11 else [])
+        for number, case in enumerate(seeded_passes.CASES)
+    ],
+)
+def test_seeded_pass_in_tf_data_is_the_released_one(corpora, case):
+    dataset = seeded_passes.dataset(bp.pretraining_dataset, corpora, case)
+    assert seeded_passes.digest(dataset) == DIGESTS[case]
+
+
+@pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
+def test_later_iterations_are_the_released_ones(api, corpora):
+    assert seeded_passes.three_iterations(api.pretraining_dataset, corpora) == DIGESTS["iterations"]
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
@@ -95,60 +103,20 @@ def times(folder, pattern):
     return {path: path.stat().st_mtime_ns for path in folder.glob(pattern)}
 
 
-@pytest.mark.parametrize("job", ["tfrecord", "parquet"])
-def test_finished_folder_is_kept_as_it_is(stored, job):
+@pytest.mark.parametrize("job", stored_files.JOBS)
+def test_finished_folder_opens(stored, job):
     folder = stored / f"{job}-finished"
-    before, manifest = times(folder, "train-*"), json.loads((folder / "manifest.json").read_text())
-    assert stored_files.prepare(stored, job, folder.name).exit_code == 0
-    assert times(folder, "train-*") == before
-    assert json.loads((folder / "manifest.json").read_text())["shards"] == manifest["shards"]
     assert bp.Vocab.load(folder) == bp.Vocab(stored_files.TOKENS)
     rows = sum(len(batch["input_mask"]) for batch in bp.numpy.load_shards(folder, layout="tf"))
-    assert rows == manifest["totals"]["examples"]
+    assert rows == json.loads((folder / "manifest.json").read_text())["totals"]["examples"]
 
 
+@pytest.mark.filterwarnings("default")
 @pytest.mark.parametrize("job", ["tfrecord", "parquet"])
-def test_unfinished_folder_is_finished_as_the_release_would_have(stored, job):
+def test_unfinished_folder_is_written_again_as_the_release_would_have(stored, job):
     folder = stored / f"{job}-unfinished"
-    with_receipts = times(folder, "train-0000-*")
-    assert 0 < len(with_receipts) < len(shards(folder)) < len(shards(stored / f"{job}-finished"))
-    assert stored_files.prepare(stored, job, folder.name).exit_code == 0
-    assert shards(folder) == shards(stored / f"{job}-finished")
-    assert times(folder, "train-0000-*") == with_receipts
-
-
-@pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("name", ["mixed-finished", "mixed-unfinished"])
-def test_folder_of_an_order_that_was_corrected_is_written_again_whole(stored, name):
-    assert "written again whole" in stored_files.prepare(stored, "mixed", name).stderr
-    assert "written again" not in stored_files.prepare(stored, "mixed", "new").stderr
-    assert shards(stored / name) == shards(stored / "new") != {}
-
-
-@pytest.mark.filterwarnings("default")
-def test_folder_that_took_in_a_readme_is_written_again_whole(stored):
-    job = stored / "tfrecord-unfinished/.unfinished/job.json"
-    (stored / "corpus/b.jsonl.gz").rename(stored / "corpus/README.md")
-    description = json.loads(job.read_text())
-    description["corpus"].insert(0, {"path": str(stored / "corpus/README.md"), "bytes": 157})
-    job.write_text(json.dumps(description))
-    options = {"strategy": "next_sentence", "max_seq_length": 16, "epochs": 7, "seed": 3}
-    with pytest.warns(UserWarning, match="written again whole.*other files"):
-        bp.prepare(stored / "corpus", stored / "vocab", stored / "tfrecord-unfinished", **options)
-    assert shards(stored / "tfrecord-unfinished") == shards(stored / "tfrecord-finished")
-
-
-def test_folder_of_a_vocabulary_that_was_corrected_is_written_again_whole(stored):
-    options = {"strategy": "next_sentence", "max_seq_length": 16, "epochs": 7, "seed": 3}
-    folder = stored / "tfrecord-finished"
-    with pytest.raises(ValueError, match="another vocabulary"):
-        bp.prepare(stored / "corpus/a.txt", stored_files.TOKENS[::-1], folder, **options)
-    (stored / "vocab/added_tokens.json").write_text(json.dumps({"he": len(stored_files.TOKENS)}))
-    before = shards(folder)
-    with pytest.warns(UserWarning, match="written again whole.*added tokens"):
-        bp.prepare(stored / "corpus/a.txt", stored / "vocab", folder, **options)
-    bp.prepare(stored / "corpus/a.txt", stored / "vocab", stored / "new", **options)
-    assert before != shards(folder) == shards(stored / "new")
+    assert "written again whole" in stored_files.prepare(stored, job, folder.name).stderr
+    assert shards(folder) == shards(stored / f"{job}-finished") != {}
 
 
 def test_pickles_load(stored):

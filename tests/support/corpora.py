@@ -1,6 +1,7 @@
 """Corpora in which every token occurs once, so that each can be traced to its place."""
 
 import bz2
+import collections
 import csv
 import functools
 import gzip
@@ -11,9 +12,11 @@ import lzma
 import random
 
 import numpy as np
-from backports import zstd
 
 import tf_bertprep as bp
+from tf_bertprep.corpus.formats.compression import zstd
+from tf_bertprep.corpus.iterator import Batches
+from tf_bertprep.torch import workers
 
 PAD, UNK, CLS, SEP, MASK = range(5)
 FIRST_ID = 5
@@ -129,3 +132,28 @@ def unmasked_rows(corpus, **options):
 
 def text_ids(examples):
     return [id_ for row in examples for id_ in row if id_ != SEP]
+
+
+class AsWorker(Batches):
+    """What PyTorch's dataset is in one of a loader's workers."""
+
+    def __init__(self, batches, index, count):
+        super().__init__(batches._engine)
+        self._worker, self._takes_turns = (index, count), workers.take_turns(self._engine)
+
+    def _first_state(self, iteration):
+        return workers.start(self._engine, super()._first_state(iteration), self._worker)
+
+    def _check_workers(self, state):
+        super()._check_workers(state, self._worker[1])
+
+
+def loaded(datasets):
+    """Yields batches as a loader does: from each worker in turn, while it has any."""
+    turns = collections.deque(map(iter, datasets))
+    while turns:
+        if (batch := next(turns[0], None)) is None:
+            turns.popleft()
+        else:
+            turns.rotate(-1)
+            yield batch

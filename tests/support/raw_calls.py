@@ -1,20 +1,35 @@
 """A good call of every op. As a script, it spoils each argument in many ways and calls again."""
 
-import os
+import atexit
 import resource
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
+import tf_bertprep as bp
 from tf_bertprep import _core
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.ops.library import kernels
 
 VOCAB = (
     b"bertprep-vocab 1\nunk_id 0\ncls_id 1\nsep_id 2\nmask_id 3\n\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n"
 )
-FILE_SIZE = os.path.getsize(__file__)
+
+
+def _store():
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    bp.prepare(np.array(["a a", "a"]), ["[UNK]", "[CLS]", "[SEP]", "a"], folder, format="tokens")
+    store = Store(folder, Options())
+    return {"folder": folder, **store.totals, "fingerprint": store.native.fingerprint}
+
+
+_STORE = _store()
 
 
 def vocab(data=VOCAB):
@@ -67,22 +82,15 @@ GOOD = {
     "replace": _SEED
     | {"ids": [4, 4], "context_ids": [4, 4, 4], "row_splits": [0, 1, 2], "vocab_size": 5}
     | {"context_splits": [0, 1, 3], "mask_token": 3, "mask_token_rate": 0, "random_token_rate": 1},
-    "deal": {"starts": [0], "sizes": [2], "hand": 0, "key": [1], "shard_index": 0, "shuffle": True}
-    | dict.fromkeys(["block_size", "shard_count", "block_count", "hand_count"], 1),
-    "read_spans": {"paths": [__file__], "begins": [0], "ends": [1], "file_sizes": [FILE_SIZE]},
-    "encode_tf_records": {"names": ["a"], "features": [[1]]},
-    "find_cuts": {"texts": ["a"], "positions": [1], "ends_file": [True], "document_reach": 1},
-    "read_documents": vocab()
-    | {"texts": ["a"], "files": [0], "offsets": [0], "file_names": ["f"], "documents": "line"}
-    | off("are_records", "split_sentences", "skip_line_tails"),
-    "pack_examples": {"key": [1], "sep_id": 2, "ids": [4, 4], "families": [0, 1], "shuffle": True}
-    | {"sentence_splits": [0, 1, 2], "document_splits": [0, 1, 2], "spare_choices": [0, 0]}
-    | {"spare_ids": [], "spare_sentence_splits": [0], "spare_document_splits": [0]}
-    | {"strategy": "next_sentence", "max_seq_length": 5, "short_seq_rate": "0.1"},
-    "pad_and_mask": vocab()
+    "store_examples": {"pass_key": [1], "group": 0, "group_key": [1], "sep_and_cls": [2, 1]}
+    | _STORE
+    | {"split": "", "validation_rate": "0.1", "part_index": 0, "part_count": 1, "shuffle": True}
+    | {"strategy": "next_sentence", "max_seq_length": 5, "packed_length": 5}
+    | {"short_seq_rate": "0.1"},
+    "example_rows": vocab()
     | _MASKING
     | {"packed_ids": [4, 4], "segment_splits": [0, 1, 2], "segment_count": 2, "T": tf.int32}
-    | {"max_seq_length": 5},
+    | {"max_seq_length": 5, "first_position": 0},
 }
 
 

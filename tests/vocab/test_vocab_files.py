@@ -1,8 +1,8 @@
 import json
 import os
 
+import fsspec
 import pytest
-import tensorflow as tf
 import tokenizers
 from helpers import run_python
 
@@ -109,11 +109,11 @@ def test_saving_keeps_the_other_keys_of_a_config(tiny, tmp_path):
 
 
 def test_url_is_read_and_written_through_gfile(tiny):
-    tiny.save("ram://vocabularies/tiny")
-    assert tf.io.gfile.exists("ram://vocabularies/tiny/vocab.txt")
-    assert bp.Vocab.load("ram://vocabularies/tiny") == tiny
+    tiny.save("memory://vocabularies/tiny")
+    assert fsspec.filesystem("memory").exists("vocabularies/tiny/vocab.txt")
+    assert bp.Vocab.load("memory://vocabularies/tiny") == tiny
     with pytest.raises(FileNotFoundError):
-        bp.Vocab.load("ram://vocabularies/other")
+        bp.Vocab.load("memory://vocabularies/other")
 
 
 def test_text_file_is_refused_if_it_would_load_as_another_vocabulary(tmp_path):

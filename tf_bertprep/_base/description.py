@@ -2,20 +2,28 @@
 
 import dataclasses
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from tf_bertprep._base.types import Unchecked
 
 Described = TypeVar("Described", bound="Description")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 
-def option(default: Any, check: Callable[[str, Unchecked], object], optional: bool = False) -> Any:
+def option(
+    default: Any,
+    check: Callable[[str, Unchecked], object],
+    optional: bool = False,
+    about: str = "",
+) -> Any:
     """Declares a field. `check` takes its name and any value but the default, and returns the
-    plain Python value.
+    plain Python value. `about` names the group of options that it belongs to.
     """
-    return dataclasses.field(default=default, metadata={"check": check, "optional": optional})
+    metadata = {"check": check, "optional": optional, "about": about}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,9 +37,43 @@ class Description:
                 object.__setattr__(self, field.name, field.metadata["check"](field.name, value))
 
     @classmethod
-    def of(cls: type[Described], given: Mapping[str, Unchecked]) -> Described:
-        """Takes its options out of `given`, such as a function's `locals()`, which has them all."""
-        return cls(**{field.name: given[field.name] for field in dataclasses.fields(cls)})
+    def names(cls, *about: str) -> list[str]:
+        """Of the options in these groups, or of all."""
+        return [
+            f.name for f in dataclasses.fields(cls) if not about or f.metadata["about"] in about
+        ]
+
+    @classmethod
+    def of(cls: type[Described], given: Mapping[str, Unchecked], *about: str) -> Described:
+        """Takes a call's keywords, and refuses any that is not in these groups."""
+        known = cls.names(*about)
+        if unknown := set(given) - set(known):
+            raise TypeError(
+                f"There is no option {min(unknown)!r} here; use one of {', '.join(sorted(known))}."
+            )
+        return cls(**given)
+
+    @classmethod
+    def keywords(cls, *about: str) -> Callable[[Function], Function]:
+        """Decorates a function that takes these options as `**options`, so `help` shows each."""
+
+        def decorate(function: Function) -> Function:
+            signature = inspect.signature(function)
+            *own, _ = signature.parameters.values()
+            shown = [
+                inspect.Parameter(
+                    field.name,
+                    inspect.Parameter.KEYWORD_ONLY,
+                    default=field.default,
+                    annotation=field.type,
+                )
+                for field in dataclasses.fields(cls)
+                if field.name in cls.names(*about) and field.name not in signature.parameters
+            ]
+            vars(function)["__signature__"] = signature.replace(parameters=[*own, *shown])
+            return function
+
+        return decorate
 
 
 def remembered(check: Callable[..., Result]) -> Callable[..., Result]:

@@ -1,21 +1,40 @@
-"""Local files and URLs behind one face."""
+"""Local files and URLs behind one face, which is fsspec's."""
 
 import contextlib
+import functools
 import hashlib
 import io
 import os
 import re
-import shutil
-import stat
 import uuid
 import zlib
-from collections.abc import Iterator
-from typing import IO, Any, Literal
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO, Any, Literal, NamedTuple
+
+import fsspec
+
+from tf_bertprep._base import network
 
 _READ_BYTES = 2**20
 _URL = re.compile(r"[\w+.:-]+://")
+_AT_A_COMMIT = re.compile(r"hf://[^@]*@[0-9a-f]{40}(/.*)?")
+# These list a whole tree in a few requests, and have no true folders.
+_OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "hf://")
+_PACKAGES = {"s3": "s3fs", "s3a": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "http": "aiohttp"}
 # What each kind of store calls the thing that changes whenever a file does.
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "created")
+
+
+class Entry(NamedTuple):
+    kind: str  # "file", "directory" or "other".
+    size: int | None
+    version: int  # The last change in nanoseconds, or a hash of what stands for that.
+
+    @classmethod
+    def of(cls, info: Mapping[str, Any]) -> "Entry":
+        version = next((info[key] for key in _VERSION_KEYS if key in info), 0)
+        number = version * 1e9 if isinstance(version, float) else zlib.crc32(str(version).encode())
+        return cls(info["type"], info.get("size"), int(number))
 
 
 def is_url(path: str) -> bool:
@@ -24,112 +43,155 @@ def is_url(path: str) -> bool:
 
 def absolute(path: str | os.PathLike[str]) -> str:
     path = os.path.expanduser(path)
-    return path if is_url(path) else os.path.abspath(_local(path))
+    return path if is_url(path) else os.path.abspath(path.removeprefix("file://"))
 
 
-def _local(path: str) -> str:
-    return path.removeprefix("file://")
+def split_query(path: str) -> tuple[str, str]:
+    """The query of a web address is no part of a file's name."""
+    name, mark, query = path.partition("?")
+    return (name, mark + query) if path.startswith(("http://", "https://")) else (path, "")
 
 
-def _remote(url: str) -> Any:
-    from tf_bertprep._base import urls  # Slow to import.
+def pinned(path: str) -> str:
+    """Names the commit that a path on the hub means now, so that its files cannot change."""
+    if not path.startswith("hf://") or _AT_A_COMMIT.fullmatch(path):
+        return path
+    import huggingface_hub  # Slow to import.
 
-    file_system = urls.file_system_of(url)
-    file_system.invalidate_cache()
-    return file_system
+    place = _call(path, "resolve_path")
+    if not hasattr(place, "repo_id"):  # A bucket.
+        return path
+    info = functools.partial(
+        huggingface_hub.HfApi(_file_system(path).endpoint, _file_system(path).token).repo_info,
+        place.repo_id,
+        revision=place.revision,
+        repo_type=place.repo_type,
+    )
+    kind = "" if place.repo_type == "model" else f"{place.repo_type}s/"
+    commit = network.patiently(path, info).sha
+    return f"hf://{kind}{place.repo_id}@{commit}/{place.path_in_repo}".rstrip("/")
 
 
-def is_read_by_tensorflow(path: str) -> bool:
-    """Whether it is a URL that TensorFlow's own ops can read."""
+@functools.cache
+def _local() -> Any:
+    return fsspec.filesystem("file")
+
+
+def _file_system(path: str) -> Any:
     if not is_url(path):
-        return False
-    from tf_bertprep._base import urls
+        return _local()
+    try:
+        return fsspec.core.url_to_fs(path)[0]
+    except ImportError as error:
+        package = _PACKAGES.get(path.partition("://")[0])
+        remedy = f"run `pip install {package}`." if package else str(error)
+        raise ModuleNotFoundError(f"{path} needs a package that is missing; {remedy}") from error
 
-    return urls.is_tensorflows(path)
+
+def _call(path: str, method: str, *others: Any, **options: Any) -> Any:
+    system = _file_system(path)
+    call = functools.partial(getattr(system, method), path, *others, **options)
+    if not is_url(path):
+        return call()
+    if not _AT_A_COMMIT.fullmatch(path) and method != "resolve_path":
+        system.invalidate_cache()
+    return network.patiently(path, call)
 
 
-def _kind_of(url: str) -> str | None:
-    with contextlib.suppress(FileNotFoundError):
-        return str(_remote(url).info(url)["type"])
+def entry(path: str) -> Entry | None:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        found = Entry.of(_call(path, "info"))
+        # Some tools mark a folder with an empty object of its name.
+        if path.startswith(_OBJECT_STORES) and found.size == 0 and found.kind == "file":
+            return found._replace(kind="directory") if _objects(path) else found
+        return found
     return None
 
 
 def exists(path: str) -> bool:
-    return _kind_of(path) is not None if is_url(path) else os.path.exists(_local(path))
+    return entry(path) is not None
 
 
 def is_folder(path: str) -> bool:
-    return _kind_of(path) == "directory" if is_url(path) else os.path.isdir(_local(path))
+    return (found := entry(path)) is not None and found.kind == "directory"
 
 
-def entries(folder: str) -> dict[str, bool]:
-    """Returns the names in a folder, in order, and whether each is a folder too."""
-    if not is_url(folder):
-        with os.scandir(_local(folder)) as found:
-            return dict(sorted((entry.name, entry.is_dir()) for entry in found))
-    with contextlib.suppress(FileNotFoundError):  # A bucket has no empty folders.
-        listed = _remote(folder).ls(folder, detail=True)
-        named = ((os.path.basename(each["name"]), each["type"] == "directory") for each in listed)
-        return {name: is_folder for name, is_folder in sorted(named) if name}
-    return {}
+def entries(folder: str) -> dict[str, Entry]:
+    """Returns what is in a folder, by name and in order. A folder that is missing is empty."""
+    try:
+        listed = _call(folder, "ls", detail=True)
+    except FileNotFoundError:
+        return {}
+    found = {}
+    for info in listed:
+        name, own = os.path.basename(info["name"].rstrip("/")), Entry.of(info)
+        found[name] = (entry(os.path.join(folder, name)) or own) if info.get("islink") else own
+    return dict(sorted(found.items()))
 
 
-def walk(path: str) -> Iterator[str]:
-    """Yields every file in a folder and its subfolders."""
-    for name, has_more in entries(path).items():
-        inner = os.path.join(path, name)
-        yield from walk(inner) if has_more else [inner]
+def tree(folder: str, enters: Callable[[str], bool] = lambda _: True) -> dict[str, Entry]:
+    """Returns the files below a folder by their relative paths, and any folder not entered.
+
+    fsspec's own walk would pass over linked folders, and over any that it fails to list.
+    """
+    if folder.startswith(_OBJECT_STORES):
+        return _objects(folder)
+
+    def below(name: str, above: frozenset[str]) -> Iterator[tuple[str, Entry]]:
+        path = os.path.join(folder, name)
+        if (real := path if is_url(path) else os.path.realpath(path)) in above:
+            return  # A link has led in a circle.
+        for inner, found in entries(path).items():
+            if found.kind == "directory" and enters(name + inner):
+                yield from below(f"{name}{inner}/", above | {real})
+            else:
+                yield name + inner, found
+
+    return dict(below("", frozenset()))
 
 
-def size_and_time(path: str) -> tuple[int, int]:
-    """Returns a file's bytes, and its last change in nanoseconds or a hash of its version."""
-    if is_url(path):
-        info = _remote(path).info(path)
-        version = next((info[key] for key in _VERSION_KEYS if key in info), 0)
-        if info["size"] is None:
-            raise ValueError(f"{path} has no known size, so it cannot be divided; download it.")
-        return info["size"], version if type(version) is int else zlib.crc32(str(version).encode())
-    local = os.stat(_local(path))
-    if not stat.S_ISREG(local.st_mode):
-        raise ValueError(f"{path} is a pipe or device, which cannot be read twice; use a file.")
-    return local.st_size, local.st_mtime_ns
+def _objects(folder: str) -> dict[str, Entry]:
+    start = folder.partition("://")[2].rstrip("/") + "/"
+    listed = _call(folder.rstrip("/") + "/", "find", detail=True).items()
+    found = {k.removeprefix(start): Entry.of(v) for k, v in listed if k.startswith(start) and v}
+    folders = {name[:end] for name in found for end, char in enumerate(name) if char == "/"}
+    marks = {"", *folders}
+    return {k: v for k, v in found.items() if v.size or not (k in marks or k.endswith("/"))}
 
 
 def make_folder(path: str) -> None:
-    if is_url(path):
-        _remote(path).makedirs(path, exist_ok=True)
-    else:
-        os.makedirs(_local(path), exist_ok=True)
+    _call(path, "makedirs", exist_ok=True)
 
 
 def remove(path: str) -> None:
     """Removes a file or a whole folder, if it is there."""
     with contextlib.suppress(FileNotFoundError):
-        if is_url(path):
-            _remote(path).rm(path, recursive=True)
-        elif is_folder(path):
-            shutil.rmtree(_local(path))
+        if not is_folder(path):
+            _call(path, "rm_file")
+        elif path.startswith(_OBJECT_STORES):  # Their `rm` takes brackets in a name for a glob.
+            for name in tree(path):
+                _call(os.path.join(path, name), "rm_file")
         else:
-            os.remove(_local(path))
+            _call(path, "rm", recursive=True)
 
 
 def rename(source: str, target: str) -> None:
     if is_url(target):
-        _remote(target).mv(source, target)
+        _call(source, "cp_file", target)
+        _call(source, "rm_file")
     else:
-        os.replace(_local(source), _local(target))
+        os.replace(source.removeprefix("file://"), target.removeprefix("file://"))
 
 
-def open_binary(
-    path: str, mode: Literal["rb", "wb"] = "rb"
-) -> contextlib.AbstractContextManager[IO[bytes]]:
+def open_binary(path: str, mode: Literal["rb", "wb"] = "rb") -> IO[bytes]:
     if not is_url(path):
-        return open(_local(path), mode)
+        return open(path.removeprefix("file://"), mode)
+    if mode == "wb":
+        file: IO[bytes] = _call(path, "open", mode)
+        return file
     # By default a store reads tens of MiB ahead, which a reader of blocks would throw away.
-    block_size = _READ_BYTES if mode == "rb" else None
-    file: IO[bytes] = _remote(path).open(path, mode, block_size=block_size)
-    # The `readline` of fsspec's own files takes no limit.
-    return io.BufferedReader(file) if mode == "rb" and hasattr(file, "readuntil") else file  # type: ignore[type-var]
+    reopen = functools.partial(_file_system(path).open, path, mode, block_size=_READ_BYTES)
+    return io.BufferedReader(network.PatientFile(path, reopen))
 
 
 def pieces_of(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """How many threads to use, and work that runs ahead on them."""
 
 import collections
+import itertools
 import os
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,10 +27,17 @@ def thread_count(name: str, value: Unchecked) -> int:
 def run_ahead(tasks: Iterable[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
     """Yields their results in order. `Executor.map` would first take all the tasks into memory."""
     pending: collections.deque[Future[Result]] = collections.deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for task in tasks:
-            pending.append(pool.submit(task))
-            if len(pending) > threads:
+    process, pool = os.getpid(), ThreadPoolExecutor(threads)
+    try:
+        for task in itertools.chain(tasks, [None]):
+            if task:
+                pending.append(pool.submit(task))
+            while len(pending) > (threads if task else 0):
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+                if os.getpid() != process:
+                    raise RuntimeError(
+                        "This iterator has threads, which a fork does not copy; call iter() again "
+                        "in this process, or pass threads=1."
+                    )
+    finally:
+        pool.shutdown(wait=os.getpid() == process)

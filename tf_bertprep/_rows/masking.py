@@ -43,12 +43,12 @@ def _check_weights(name: str, value: Unchecked) -> tuple[float, ...]:
 class Masking(Description):
     """`bert_pretrain_preprocess` describes each option."""
 
-    max_predictions: int | None = option(None, arguments.integer)
-    mask_rate: RateByStep = option(0.15, _check_rate)
-    mask_token_rate: float | None = option(None, arguments.rate)
-    random_token_rate: float | None = option(None, arguments.rate)
-    whole_word: bool = option(False, arguments.flag)
-    span_lengths: Sequence[float] | None = option(None, _check_weights)
+    max_predictions: int | None = option(None, arguments.integer, about="masking")
+    mask_rate: RateByStep = option(0.15, _check_rate, about="masking")
+    mask_token_rate: float | None = option(None, arguments.rate, about="masking")
+    random_token_rate: float | None = option(None, arguments.rate, about="masking")
+    whole_word: bool = option(False, arguments.flag, about="masking")
+    span_lengths: Sequence[float] | None = option(None, _check_weights, about="masking")
 
     def __post_init__(self) -> None:
         """A rate that is not given yields to the other."""

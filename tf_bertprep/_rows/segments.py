@@ -46,6 +46,8 @@ def from_arrow(texts: TextLike) -> _core.ArrowTexts | None:
     is_pandas, dtype = hasattr(texts, "iloc"), getattr(texts, "dtype", None)
     if hasattr(texts, "columns") or (is_pandas and getattr(dtype, "storage", None) != "pyarrow"):
         return None
+    if hasattr(getattr(texts, "type", None), "index_type"):  # Dictionary-encoded.
+        texts = texts.cast(texts.type.value_type)
     arrow = _core.ArrowTexts(texts)
     return arrow if arrow.are_texts else None
 

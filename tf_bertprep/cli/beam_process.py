@@ -12,8 +12,9 @@ import click
 
 from tf_bertprep._base import extras
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.shards.folder import Shard, Unit
-from tf_bertprep.corpus.shards.job import Job
+from tf_bertprep.corpus.manifest import Shard
+from tf_bertprep.corpus.prepare.folder import Unit
+from tf_bertprep.corpus.prepare.job import Job
 
 
 def run(job: Job, done: list[Shard], units: list[Unit], beam_options: Sequence[str]) -> None:

@@ -6,8 +6,8 @@ from typing import Any, get_args
 import click
 
 from tf_bertprep._base import arguments
+from tf_bertprep.corpus.open import is_store
 from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options, Split
-from tf_bertprep.corpus.read import sources
 from tf_bertprep.vocab.options import Rules
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE, Vocab
 
@@ -56,7 +56,7 @@ def vocab_for(corpus: Sequence[str], source: str) -> Vocab:
     """A token store brings its own, unless --vocab is given."""
     context = click.get_current_context()
     is_default = context.get_parameter_source("source") == click.core.ParameterSource.DEFAULT
-    is_own = is_default and corpus and sources.is_store(corpus[0])
+    is_own = is_default and corpus and is_store(corpus[0])
     return Vocab.load(corpus[0] if is_own else source, rules=context.meta["rules"])
 
 
@@ -82,7 +82,7 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
     _option("max_seq_length", "The length of a row, special tokens included."),
     _option(
         "documents",
-        "What ends a document in a text file.",
+        "What ends a document in a text file. By default a blank line.",
         type=click.Choice(get_args(DocumentEnd)),
     ),
     text_field_flag,

@@ -13,11 +13,12 @@ from rich.progress import Progress
 from tf_bertprep.cli import advice, beam_process
 from tf_bertprep.cli.flags import corpus_flags, vocab_for
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.shards import worker
-from tf_bertprep.corpus.shards.folder import Shard, Unit
-from tf_bertprep.corpus.shards.formats import FormatName
-from tf_bertprep.corpus.shards.job import Job, warn_of_skips
-from tf_bertprep.corpus.shards.preparing import new_job, thread_count
+from tf_bertprep.corpus.formats.shards import FormatName
+from tf_bertprep.corpus.manifest import Shard
+from tf_bertprep.corpus.prepare import worker
+from tf_bertprep.corpus.prepare.folder import Unit
+from tf_bertprep.corpus.prepare.job import Job, warn_of_skips
+from tf_bertprep.corpus.prepare.preparing import new_job, thread_count
 
 
 @click.command()
@@ -73,8 +74,7 @@ def prepare(
         f"{totals['bytes'] / 1e6:,.1f} MB, {time.perf_counter() - start:.1f} s."
     )
     warn_of_skips(manifest)
-    tokens, kept = totals["tokens"], totals.get("kept_tokens", totals["tokens"])
-    advice.warn_of_losses(flags["strategy"], tokens, totals["unknown_tokens"], kept)
+    advice.warn_of_losses(totals["tokens"], totals["unknown_tokens"])
 
 
 def _items_of(job: Job) -> str:

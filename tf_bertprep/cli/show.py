@@ -10,7 +10,7 @@ from rich.text import Text
 from tf_bertprep.cli import advice
 from tf_bertprep.cli.flags import corpus_flags, vocab_for
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.examples.stages import Stages
+from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.reports import sample
 from tf_bertprep.vocab import Vocab
@@ -21,16 +21,16 @@ _LEGEND = [("[MASK]→masked", "red"), ("random→replaced", "magenta"), ("kept�
 @click.command()
 @corpus_flags
 @click.option("-n", "--count", type=click.IntRange(1, 1000), default=3, help="How many examples.")
-def show(corpus: tuple[str, ...], source: str, seed: int, count: int, **flags: Any) -> None:
+def show(corpus: tuple[str, ...], source: str, count: int, **flags: Any) -> None:
     """Print the first few examples of CORPUS, with their masks in colour."""
     options, vocab = Options(**flags), vocab_for(corpus, source)
-    found = sample.take(list(corpus), Stages(vocab, options), seed, count)
+    found = sample.take(list(corpus), Maker(vocab, options), count)
     console = Console(highlight=False)
     console.print(Text("Predicted: ") + Text("  ").join(Text(*entry) for entry in _LEGEND))
     for number, example in enumerate(found.examples, start=1):
         console.print(Text(f"\nExample {number}: {_describe(example, options.strategy)}", "bold"))
         console.print(_render(example, vocab))
-    advice.warn_of_losses(options.strategy, found.tokens, found.unknown_tokens, found.kept_tokens)
+    advice.warn_of_losses(found.tokens, found.unknown_tokens)
 
 
 def _describe(example: Mapping[str, Any], strategy: str) -> str:

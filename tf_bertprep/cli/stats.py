@@ -18,16 +18,15 @@ _BAR_WIDTH = 40
 @click.command()
 @corpus_flags
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def stats(corpus: tuple[str, ...], source: str, seed: int, as_json: bool, **flags: Any) -> None:
+def stats(corpus: tuple[str, ...], source: str, as_json: bool, **flags: Any) -> None:
     """Count what is in CORPUS, and what each strategy would make of it.
 
     It takes the flags of `prepare`, and counts the examples and masks that it would write.
     """
     options, vocab = Options(**flags), vocab_for(corpus, source)
-    figures = statistics.measure(corpus, vocab, options, seed)
+    figures = statistics.measure(corpus, vocab, options)
     click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
-    kept = figures["strategies"]["lines"]["kept"] * figures["tokens"]
-    advice.warn_of_losses(options.strategy, figures["tokens"], figures["unknown_tokens"], kept)
+    advice.warn_of_losses(figures["tokens"], figures["unknown_tokens"])
 
 
 def _lines(figures: Mapping[str, Any]) -> Iterator[str]:

@@ -6,10 +6,11 @@ from typing import Any
 import apache_beam as beam
 
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
-from tf_bertprep.corpus.shards import worker
-from tf_bertprep.corpus.shards.folder import Shard, Unit
-from tf_bertprep.corpus.shards.job import Job
-from tf_bertprep.corpus.shards.preparing import new_job
+from tf_bertprep.corpus.manifest import Shard
+from tf_bertprep.corpus.prepare import worker
+from tf_bertprep.corpus.prepare.folder import Unit
+from tf_bertprep.corpus.prepare.job import Job
+from tf_bertprep.corpus.prepare.preparing import new_job
 from tf_bertprep.vocab import VocabLike
 
 __all__ = ["PrepareShards"]

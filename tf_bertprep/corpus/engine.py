@@ -1,109 +1,194 @@
-"""A corpus that is ready to give batches, through any door."""
+"""Some sources and their options, ready to give batches from any state, for any framework."""
 
 import dataclasses
+import os
 import secrets
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
-from tf_bertprep._base.types import CorpusLike, Json, Unchecked
-from tf_bertprep.corpus.examples import stream, survey
-from tf_bertprep.corpus.examples.source import CorpusSource, Source
-from tf_bertprep.corpus.examples.stages import Stages
-from tf_bertprep.corpus.examples.stream import Position, Stream
-from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part
+from tf_bertprep._base.types import CorpusLike, ModelInputs
+from tf_bertprep._rows.layouts import LayoutName, flattened
+from tf_bertprep.corpus import open as open_corpus
+from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates
+from tf_bertprep.corpus.mixture import Mixture, Weighted
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.parts import WHOLE, Part
+from tf_bertprep.corpus.sources.shards import Shards
+from tf_bertprep.corpus.state import Place, State
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 _SLICE_VALUES = 2**15  # Of one output, so that a slice stays in the processor's cache.
+_MAX_SLICE_VALUES = 2**21
+_SLICE_ROWS_A_SOURCE = 16  # Each source that a slice draws on costs as much as a few rows.
 
 
-class Feed:
-    def __init__(
-        self, corpus: CorpusLike, vocab: VocabLike, settings: Mapping[str, Unchecked]
-    ) -> None:
-        """Checks the options, which are in `settings` by name, before it reads any file."""
-        options, batching = Options.of(settings), Batching.of(settings)
-        if callable(options.mask_rate):
-            options.rate_at(batching.start_step)
-        self._given = options
-        self._set(Stages(as_vocab(vocab), options), batching)
-        self.sources: Sequence[Source] = survey.sources_of(corpus, self.stages)
-        if batching.seed is None and any(source.turn != WHOLE for source in self.sources):
-            self.seed = 0  # Parts that take turns must all see the same order.
+class Slice(NamedTuple):
+    """The examples of some batches, which are masked together."""
 
-    def _set(self, stages: Stages, batching: Batching) -> None:
-        self.stages, self.options, self.batching = stages, stages.options, batching
-        if stages.recipe.layout.is_flat and batching.batch_size is None:
+    chosen: Chosen
+    rates: Rates
+    before: State
+    after: State
+    stride: int  # From one of its batches to the next, in the examples of all who take turns.
+
+    def rows(self) -> Outputs:
+        return self.chosen.rows(self.rates)
+
+
+class Engine:
+    def __init__(self, sources: Sequence[Weighted], maker: Maker, batches_a_step: int = 1) -> None:
+        self.sources, self.maker, self.options = sources, maker, maker.options
+        self.batches_a_step, options = batches_a_step, maker.options
+        self.batch_rows = options.batch_size or 1
+        self.has_fixed_weights = not any(callable(weight) for _, weight in sources)
+        self.is_scheduled = callable(options.mask_rate) or not self.has_fixed_weights
+        self.repeats_itself = options.split == "validation" or options.elastic
+        seed = options.seed
+        self.seed = (0 if self.repeats_itself else secrets.randbits(63)) if seed is None else seed
+        self._has_warned = False
+        if self.is_scheduled and options.batch_size is None:
             raise ValueError(
-                f"layout={self.options.layout!r} joins the rows of a batch; pass a batch_size."
+                "A schedule counts steps, and with single examples a step is unknown; pass "
+                "batch_size, or for Trainer use bp.torch.trainer_inputs."
             )
-        self.batch_rows = self.batching.batch_size or 1
-        if self.batch_rows * max(self.stages.recipe.widths.values()) > _core.MAX_OUTPUT_SIZE:
+        if callable(options.mask_rate):
+            options.rate_at(options.start_step)
+        if maker.recipe.layout.is_flat and options.batch_size is None:
+            raise ValueError(
+                f"layout={options.layout!r} joins the rows of a batch; pass a batch_size."
+            )
+        if self.batch_rows * max(maker.recipe.widths.values()) > _core.MAX_OUTPUT_SIZE:
             raise ValueError(
                 f"batch_size={self.batch_rows} makes more values than an output's limit of "
                 f"{_core.MAX_OUTPUT_SIZE}; use a smaller batch or a shorter length."
             )
-        self.slice_rows = max(1, _SLICE_VALUES // self.options.max_seq_length)
-        self.is_validation = self.options.split == "validation"
-        seed = self.batching.seed
-        self.seed = (0 if self.is_validation else secrets.randbits(63)) if seed is None else seed
-        self._has_warned = False
 
-    def adopt(self, made_with: Mapping[str, Json]) -> None:
-        """Goes on as a saved state began, where the same call has other defaults now."""
-        vocab = self.stages.given_vocab._with_digest(made_with["vocab"]) or self.stages.given_vocab
-        options = self._given
-        if options.first_position is None and options.strategy == "packed":
-            options = dataclasses.replace(options, first_position=made_with["first_position"])
-        before, self.stages = self.stages, Stages(vocab, options)
-        self.options = self.stages.options
-        if vocab is not before.given_vocab:
-            self.sources = [
-                each._replace(spares=survey.spares_of(each.plan, self.stages))
-                if isinstance(each, CorpusSource)
-                else each
-                for each in self.sources
-            ]
+    @classmethod
+    def of_corpus(
+        cls, corpus: CorpusLike, vocab: VocabLike, options: Options, batches_a_step: int = 1
+    ) -> "Engine":
+        """Checks the options before it reads any file."""
+        maker = Maker(as_vocab(vocab), options)
+        cls([], maker)
+        sources = [Weighted(*each) for each in open_corpus.weighted(corpus, options)]
+        for source, _ in sources:
+            if options.elastic and not source.is_random_access:
+                raise ValueError(
+                    f"elastic=True needs token stores, and {source.name} is none; write one with "
+                    "bp.prepare(..., format='tokens')."
+                )
+        engine = cls(sources, maker, batches_a_step)
+        engine.survey()
+        return engine
 
-    def start(self, seed: int, epochs_on: int = 0) -> Position:
-        options = self.options
-        return stream.start(
-            seed, options.first_epoch + epochs_on, options.epochs, len(self.sources)
+    @classmethod
+    def of_shards(
+        cls, folder: str | os.PathLike[str], layout: LayoutName | None, options: Options
+    ) -> "Engine":
+        shards = Shards(os.fspath(folder), layout, options)
+        return cls([Weighted(shards)], shards.maker)
+
+    def survey(self) -> None:
+        is_mixed = len(self.sources) > 1 and self.options.split != "validation"
+        for source, _ in self.sources:
+            source.survey(self.maker, is_repeated=is_mixed or self.options.epochs is None)
+
+    def ranks(self, state: State) -> Part:
+        """Those that take turns in the state's examples."""
+        return self.options.part if state.is_elastic else WHOLE
+
+    def step_rows(self, state: State) -> int:
+        return self.batch_rows * self.ranks(state)[1] * self.batches_a_step
+
+    def start(self, seed: int, epochs_on: int = 0, batches: int = 0) -> State:
+        """Returns the state after so many `batches` of an iteration."""
+        options, first = self.options, self.options.first_epoch + epochs_on
+        places = (Place(options.max_seq_length),) * len(self.sources)
+        state = State(
+            seed, first, first + (options.epochs or 2**62), places, is_elastic=options.elastic
         )
+        rank, ranks = self.ranks(state)
+        return dataclasses.replace(state, skip=batches * self.batch_rows * ranks + rank)
 
-    def stream(self, position: Position, worker: Part = WHOLE, threads: int = 1) -> Stream:
-        is_later_start = position[3] == 0 and position[:2] != self.start(self.seed)[:2]
-        if is_later_start and callable(self.options.mask_rate):
-            warn(
-                "mask_rate starts from step 0 again, since this is a new iteration; for one "
-                "schedule over all passes, pass epochs= and iterate once."
-            )
-        return Stream(self.sources, self.stages, self.batching, position, worker, threads)
+    def mixture(self, state: State, threads: int = 1) -> Mixture:
+        return Mixture(self.sources, self.maker, state, self.step_rows(state), threads)
 
-    def skips_steps(self, is_first_iteration: bool) -> bool:
-        """Whether `start_step` holds. A later iteration that ends would lose text by it."""
-        return is_first_iteration or self.options.epochs is None or self.is_validation
+    def skipped(self, state: State, threads: int = 1) -> Mixture:
+        """Returns the mixture at the state's next batch."""
+        mixture = self.mixture(state, threads)
+        is_short = state.skip - mixture.skip(state.skip) >= self.batch_rows
+        is_start = state.done == 0 and state.skip == self.start(0, 0, self.options.start_step).skip
+        if is_short and is_start and state.share == WHOLE:
+            self.warn_of_overshoot()
+        return mixture
+
+    def slices(self, state: State, threads: int = 1, scale: int = 1) -> Iterator[Slice]:
+        """Yields all that follows the state. `scale` makes the slices larger."""
+        size, (rank, ranks) = self.batch_rows, self.ranks(state)
+        stride, span = size * ranks * state.turns, size * ranks - rank
+        starts = np.arange(self._batches_a_slice(scale)) * stride
+        own = (starts[:, None] + ranks * np.arange(size)).ravel()
+        wanted, mixture = int(starts[-1]) + span, self.skipped(state, threads)
+        try:
+            while True:
+                before, chosen = mixture.state(), mixture.take(wanted)
+                count = len(chosen.numbers)
+                if count < wanted:
+                    own = own[own < count]
+                    if self.options.drop_remainder:
+                        own = own[: size * np.count_nonzero(starts + span <= count)]
+                chosen = chosen if len(own) == count else chosen.at(own)
+                self._warn_of_skips(mixture, is_closing=False)
+                after = mixture.state(skip=stride - span)
+                if count < wanted:
+                    after = dataclasses.replace(after, skip=0, has_ended=True)
+                yield Slice(chosen, self._rates(before.done + own, state), before, after, stride)
+                if count < wanted:
+                    return
+                del chosen
+                mixture.skip(stride - span)
+        finally:
+            self._warn_of_skips(mixture, is_closing=True)
+
+    def _batches_a_slice(self, scale: int) -> int:
+        if not self.has_fixed_weights:  # A state then never rests on weights that are gone.
+            return 1
+        length = self.options.max_seq_length
+        for_sources = min(_SLICE_ROWS_A_SOURCE * len(self.sources), _MAX_SLICE_VALUES // length)
+        return max(1, max(scale * _SLICE_VALUES // length, for_sources) // self.batch_rows)
+
+    def _rates(self, places: NDArray[np.int64], state: State) -> Rates:
+        if self.options.has_fixed_rate:
+            return None
+        steps, of_row = np.unique(places // self.step_rows(state), return_inverse=True)
+        return np.array([self.options.rate_at(step) for step in steps.tolist()], float)[of_row]
+
+    def arrange(self, outputs: Outputs) -> ModelInputs:
+        batch = self.maker.arrange(outputs)
+        return flattened(batch, np) if self.maker.recipe.layout.is_flat else batch
 
     def warn_of_overshoot(self) -> None:
-        warn(f"start_step={self.batching.start_step} is past the last batch; raise epochs.")
+        warn(f"start_step={self.options.start_step} is past the last batch; raise epochs.")
 
-    def warn_of_skips(self, read: Stream, is_closing: bool = False) -> None:
+    def warn_of_new_schedule(self) -> None:
+        """For an iteration that is not the first."""
+        if self.is_scheduled and not self.repeats_itself:
+            warn(
+                "The schedule starts from its first step again, since this is a new iteration; for "
+                "one schedule over all passes, pass epochs= and iterate once."
+            )
+
+    def _warn_of_skips(self, mixture: Mixture, is_closing: bool) -> None:
         """Warns once, when the first pass has ended or is given up."""
-        if read.skips.count and not self._has_warned and (is_closing or not read.is_in_first_pass):
+        if (
+            mixture.skips.count
+            and not self._has_warned
+            and (is_closing or not mixture.is_in_first_pass)
+        ):
             self._has_warned = True
-            read.skips.warn()
-
-    def identity(self) -> dict[str, Json]:
-        """All that decides the examples, but for the seed."""
-        options = vars(self.options) | {"shard": list(self.options.part)}
-        del options["verify"]
-        if not self.options.has_fixed_rate:
-            options["mask_rate"] = "changing"
-        if weights := self.options.span_lengths:  # Hashed, so that a state stays small.
-            options["span_lengths"] = f"weights {zlib.crc32(ascii(weights).encode()):08x}"
-        return {
-            "corpus": [[each.fingerprint(), each.weight] for each in self.sources],
-            "vocab": self.stages.vocab._encoded.digest,
-            **options,
-        }
+            mixture.skips.warn()

@@ -1,28 +1,73 @@
-"""The three steps that take a group of blocks to model inputs."""
+"""The three steps that take a group of text to model inputs: read, pack and mask."""
 
 import dataclasses
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _core
-from tf_bertprep._base.messages import warn
+from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Array, ModelInputs
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.trimming import Trimming
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.records import Skipped
-from tf_bertprep.corpus.read.store import StoredGroup
 from tf_bertprep.vocab import Vocab
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
-Documents = _core.Documents | _core.StoreGroup
 
 _MARKED_EXAMPLES = 8
 _NO_RATES = np.zeros(0)
+
+
+class Examples(Protocol):
+    """Those of one group, in their final order."""
+
+    def __len__(self) -> int: ...
+
+    @property
+    def mark(self) -> int:
+        """A number above 0 that tells them from those of other text."""
+
+    def rows(self, chosen: "Chosen", rates: Rates = None) -> Outputs:
+        """Makes rows of any examples of its own kind."""
+
+
+class Chosen(NamedTuple):
+    """Examples that are not rows yet. The r-th is number `numbers[r]` of `groups[owners[r]]`."""
+
+    groups: Sequence[Any]
+    owners: NDArray[np.int64]
+    numbers: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, examples: Examples, begin: int, end: int) -> "Chosen":
+        numbers = np.arange(begin, min(end, len(examples)))
+        return cls([examples], np.zeros(len(numbers), np.int64), numbers)
+
+    @classmethod
+    def joined(cls, runs: Sequence["Chosen"]) -> "Chosen":
+        if len(runs) == 1:
+            return runs[0]
+        groups: list[Examples] = []
+        owners = [np.zeros(0, np.int64)]
+        for run in runs:
+            owners.append(run.owners + len(groups))
+            groups += run.groups
+        numbers = np.concatenate([owners[0], *(run.numbers for run in runs)])
+        return cls(groups, np.concatenate(owners), numbers)
+
+    def at(self, places: NDArray[np.int64]) -> "Chosen":
+        return Chosen(self.groups, self.owners[places], self.numbers[places])
+
+    def rows(self, rates: Rates = None) -> Outputs:
+        outputs: Outputs = self.groups[0].rows(self, rates)
+        return outputs
 
 
 class Spares(NamedTuple):
@@ -34,132 +79,84 @@ class Spares(NamedTuple):
     second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
 
 
-@dataclasses.dataclass
-class Skips:
-    """What `on_bad="skip"` has dropped."""
+class Maker:
+    """Makes examples and rows as the options say, with the defaults of the vocabulary's model."""
 
-    count: int = 0
-    first: str = ""
-
-    def add(self, group: Group, check: _core.TextCheck) -> None:
-        """Takes a group, and the check that its text has been through."""
-        broken = [text for run in group for text in run.texts if isinstance(text, Skipped)]
-        self.count += len(broken) + check.skipped_count
-        if not self.first:
-            self.first = (
-                broken[0].message() if broken else check.first_skipped.decode(errors="replace")
-            )
-
-    def merge(self, later: "Skips") -> None:
-        self.count, self.first = self.count + later.count, self.first or later.first
-
-    def warn(self) -> None:
-        if self.count:
-            warn(
-                f"Skipped {self.count:,} broken record(s) or run(s) of bad bytes. "
-                f"The first was {self.first}"
-            )
-
-
-@dataclasses.dataclass(frozen=True)
-class Examples:
-    """A group's examples in their final order, with the seed and epoch of their masks."""
-
-    stages: "Stages"
-    packed: _core.PackedGroup
-    seed: int
-    epoch: int
-
-    def __len__(self) -> int:
-        return len(self.packed)
-
-    @property
-    def mark(self) -> int:
-        """A hash of the first few, above 0."""
-        return 1 + zlib.crc32(self.gather(range(len(self))[:_MARKED_EXAMPLES])[0].tobytes())
-
-    def gather(self, which: range) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[Any]]:
-        """Returns their ids, the splits of their segments, and their labels if they are pairs."""
-        return self.packed.gather(self.stages.vocab._compiled, which.start, len(which), which.step)
-
-    def rows(self, which: range, rates: Rates = None) -> Outputs:
-        """The masks are those of `bert_pretrain_preprocess`."""
-        stages, options = self.stages, self.stages.options
-        ids, splits, labels = self.gather(which)
-        dtype = stages.recipe.layout.dtype
-        run = _core.pad_and_mask_int32 if dtype == "int32" else _core.pad_and_mask_int64
-        outputs = run(
-            stages.vocab._compiled,
-            ids,
-            splits,
-            stages.segment_count,
-            options.max_seq_length,
-            stages.native_masking,
-            self.seed,
-            self.epoch,
-            _NO_RATES if rates is None else rates,
-            options.first_position if options.strategy == "packed" else None,
-            options.segmented,
+    def __init__(self, vocab: Vocab, options: Options) -> None:
+        is_packed = options.strategy == "packed"
+        self.given_vocab, self.given_options, self.vocab = vocab, options, vocab._for_corpus
+        if options.first_position is None:
+            first = vocab._first_position if is_packed else 0
+            options = dataclasses.replace(options, first_position=first)
+        self.options = options
+        self.segment_count = _core.PackOptions(
+            options.strategy, options.max_seq_length, options.short_seq_rate
+        ).segment_count
+        trimming = Trimming(options.max_seq_length)
+        self.recipe = Recipe(
+            vocab, self.segment_count, options.layout, trimming, options, is_packed
         )
-        return outputs | (
-            {"pair_labels": labels.astype(dtype)} if stages.segment_count == 2 else {}
+        # Packing knows BERT's template alone, so a second separator is taken off the length.
+        is_longer = vocab._traits.double_separator and self.segment_count == 2
+        self.packed_length = options.max_seq_length - is_longer
+        self.first_position = options.first_position if is_packed else None
+        self._packing = _core.PackOptions(
+            options.strategy, self.packed_length, options.short_seq_rate
         )
-
-    def slices(self, size: int) -> Iterator[Outputs]:
-        every = range(len(self))
-        return (self.rows(every[begin : begin + size]) for begin in every[::size])
-
-
-def with_ids(documents: Documents) -> _core.Documents:
-    """For counting. Those of a store are copied out of it."""
-    return documents.copy() if isinstance(documents, _core.StoreGroup) else documents
-
-
-class Stages:
-    def __init__(self, vocab: Vocab, options: Options, hashes_documents: bool = False) -> None:
-        self.given_vocab, self.vocab = vocab, vocab._for_corpus
-        self.options = options.for_model(vocab)
-        self.segment_count = options.segment_count
-        self._hashes_documents = hashes_documents
-        self.recipe = options.recipe(vocab)
-        self.native_masking = _core.MaskOptions(**self.recipe.mask_options)
-        self._packing = options.packing(vocab)
-        self._reading = _core.ReadOptions(
-            options.documents,
-            split_text=options.splits_sentences(of_records=False),
-            split_records=options.splits_sentences(of_records=True),
-            skip_line_tails=options.skips_line_tails,
-            split=options.validation_split(),
-            hashes_documents=hashes_documents,
-            is_segmented=options.segmented,
-        )
+        self._masking = _core.MaskOptions(**self.recipe.mask_options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stages, (self.given_vocab, self.options, self._hashes_documents)
+        return Maker, (self.given_vocab, self.given_options)
 
-    def read(self, group: Group, skips: Skips | None = None) -> Documents:
-        if isinstance(group, StoredGroup):
-            return group.documents
-        check = self.options.text_check()
-        documents = _core.Documents(self.vocab._compiled, group, self._reading, check)
-        if skips is not None and self.options.on_bad == "skip":
-            skips.add(group, check)
+    def changed(self, vocab: Vocab | None = None, **options: Any) -> "Maker":
+        return Maker(vocab or self.given_vocab, dataclasses.replace(self.given_options, **options))
+
+    def read(
+        self, blocks: list[Blocks], reading: Options, skips: Skips, with_hashes: bool = False
+    ) -> _core.Documents:
+        """`reading` has the options of the source that the blocks are from."""
+        splits, is_by_line = reading.split_sentences, self.options.strategy == "lines"
+        settings = _core.ReadOptions(
+            reading.document_end,
+            split_text=not is_by_line and reading.documents == "line" if splits is None else splits,
+            split_records=not is_by_line if splits is None else splits,
+            skip_line_tails=is_by_line and not splits,
+            split=reading.validation_split(),
+            hashes_documents=with_hashes,
+            is_segmented=self.options.segmented,
+        )
+        check = reading.text_check()
+        documents = _core.Documents(self.vocab._compiled, blocks, settings, check)
+        if reading.on_bad == "skip":
+            skips.add(blocks, check)
         return documents
 
-    def pack(self, documents: Documents, spares: Spares, key: Sequence[int]) -> Examples:
-        """`key` begins with the seed and the epoch."""
-        group: _core.Group = (
-            _core.TextGroup(documents, spares)
-            if isinstance(documents, _core.Documents)
-            else documents
+    def pack(self, group: _core.Group, key: GroupKey) -> "PackedExamples":
+        return PackedExamples(
+            self, _core.PackedGroup(group, self._packing, self.options.shuffle, key), key
         )
-        packed = _core.PackedGroup(group, self._packing, self.options.shuffle, key)
-        return Examples(self, packed, seed=key[0], epoch=key[1])
+
+    def mask(self, chosen: Chosen, rates: Rates) -> Outputs:
+        """The masks are those of `bert_pretrain_preprocess`."""
+        is_int32 = self.recipe.layout.dtype == "int32"
+        return (_core.example_rows_int32 if is_int32 else _core.example_rows_int64)(
+            self.vocab._compiled,
+            [(each.packed, each.key.seed, each.key.epoch) for each in chosen.groups],
+            chosen.owners,
+            chosen.numbers,
+            self.segment_count,
+            self.options.max_seq_length,
+            self._masking,
+            _NO_RATES if rates is None else rates,
+            self.first_position,
+            self.options.segmented,
+        )
 
     def zeros(self, count: int) -> Outputs:
         """Returns so many rows of each output."""
         shapes: dict[str, tuple[int, ...]] = {k: (count, w) for k, w in self.recipe.widths.items()}
-        shapes |= {"pair_labels": (count,)} if self.segment_count == 2 else {}
+        if self.segment_count == 2:
+            shapes["pair_labels"] = (count,)
         dtype = self.recipe.layout.dtype
         return {
             k: np.zeros(shape, "float32" if k == "weights" else dtype)
@@ -169,3 +166,25 @@ class Stages:
     def arrange(self, outputs: Mapping[str, Array]) -> ModelInputs:
         layout, label = self.recipe.layout, outputs.get("pair_labels")
         return layout.arrange(outputs, {} if label is None else {layout.pair_label_key: label})
+
+
+@dataclasses.dataclass
+class PackedExamples:
+    maker: Maker
+    packed: _core.PackedGroup
+    key: GroupKey
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    @cached
+    def mark(self) -> int:
+        vocab = self.maker.vocab
+        ends = (-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id))
+        return 1 + zlib.crc32(self.packed.first_ids(_MARKED_EXAMPLES, *ends))
+
+    def rows(self, chosen: Chosen, rates: Rates = None) -> Outputs:
+        return self.maker.mask(chosen, rates)
+
+    def slices(self, size: int) -> Iterator[Outputs]:
+        return (Chosen.of(self, at, at + size).rows() for at in range(0, len(self), size))

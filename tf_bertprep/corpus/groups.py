@@ -30,7 +30,23 @@ class Blocks(NamedTuple):
         return self._replace(offsets=self.offsets[which], texts=self.texts[which])
 
 
-Group = list[Blocks]
+class Pass(NamedTuple):
+    """All that decides what the units of one pass over a source hold."""
+
+    seed: int
+    epoch: int
+    length: int  # Of the rows that a store's groups are sized for.
+    is_whole: bool = False  # Every part has all of a store, and the parts take turns.
+
+
+class GroupKey(NamedTuple):
+    """The key of a group's random numbers."""
+
+    seed: int
+    epoch: int
+    part: int
+    unit: int
+    number: int  # Of the group, in its unit.
 
 
 class Reader(Protocol):
@@ -39,25 +55,25 @@ class Reader(Protocol):
     @property
     def unit_count(self) -> int: ...
 
-    def groups(self, unit: int, key: Sequence[int]) -> Iterator[Group]:
+    def groups(self, unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
         """Yields a unit's groups. `key` names the pass, and decides what each unit holds."""
 
 
-def gathered(runs: Iterable[Blocks], size: int) -> Iterator[Group]:
-    """Yields the same records in lots, each of which ends with the record that reaches `size`."""
-    lot: Group = []
+def gathered(runs: Iterable[Blocks], size: int) -> Iterator[list[Blocks]]:
+    """Yields the same records in lists, each of which ends with the record that reaches `size`."""
+    held: list[Blocks] = []
     room = size
     for run in runs:
         while (its_size := sum(map(len, run.texts)) + _RECORD_OVERHEAD * len(run.texts)) >= room:
             ends = itertools.accumulate(len(text) + _RECORD_OVERHEAD for text in run.texts)
             count = next(count for count, end in enumerate(ends, 1) if end >= room)
-            yield [*lot, run.sliced(slice(count))]
-            lot, room, run = [], size, run.sliced(slice(count, None))
+            yield [*held, run.sliced(slice(count))]
+            held, room, run = [], size, run.sliced(slice(count, None))
         if run.texts:
-            lot.append(run)
+            held.append(run)
             room -= its_size
-    if lot:
-        yield lot
+    if held:
+        yield held
 
 
 def side_by_side(streams: Iterator[Iterator[Item]], width: int) -> Iterator[Item]:

@@ -1,219 +1,101 @@
-"""Batches as an iterable that can save its place, and divide itself among workers."""
+"""Batches as an iterable that can save its place."""
 
-import bisect
 import dataclasses
-import itertools
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
-import numpy as np
-
-from tf_bertprep._base import arguments
-from tf_bertprep._base.cached import cached
-from tf_bertprep._base.messages import check_format, warn
 from tf_bertprep._base.types import Json, ModelInputs
-from tf_bertprep._rows.layouts import flattened
-from tf_bertprep.corpus.examples import seeds
-from tf_bertprep.corpus.examples.feed import Feed
-from tf_bertprep.corpus.examples.source import CorpusSource
-from tf_bertprep.corpus.examples.stream import Position
-from tf_bertprep.corpus.options import WHOLE, Part
-from tf_bertprep.corpus.read.memory import IterableCorpus
-
-_FORMAT_VERSION = 1
-_VERSION_KEY = "tf_bertprep_state"
-
-
-class _Progress(NamedTuple):
-    iteration: int
-    worker: int  # Whose share of the groups is being read.
-    workers: int
-    position: Position
-    rows: int  # From the position to the next batch.
-    has_ended: bool = False
-
-
-def _refusal(difference: str) -> ValueError:
-    return ValueError(
-        f"The state was saved with {difference}; make the dataset as it was then, or start afresh."
-    )
+from tf_bertprep.corpus import saved_state, seeds
+from tf_bertprep.corpus.engine import Engine, Slice
+from tf_bertprep.corpus.state import State
 
 
 class Batches:
     """Batches of NumPy arrays. Each iteration is a new pass, as over a `tf.data.Dataset`."""
 
-    def __init__(self, feed: Feed, threads: int = 1) -> None:
-        self._feed, self._threads = feed, threads
-        self._seed = feed.seed
-        self._iterations = 0
-        self._progress: _Progress | None = None
+    def __init__(self, engine: Engine, threads: int = 1) -> None:
+        self._engine, self._threads, self._seed = engine, threads, engine.seed
+        self._iterations, self._has_ended = 0, False
+        self._place: tuple[State, int] | None = None  # A state, and the examples since.
         self._is_loaded = False
+        self._made_with: dict[str, Json] = {}
 
     def __iter__(self) -> Iterator[ModelInputs]:
-        worker = self._worker()
-        if worker[1] > 1:
-            for source in self._feed.sources:
-                corpus = source.plan.corpus if isinstance(source, CorpusSource) else None
-                if isinstance(corpus, IterableCorpus):
-                    corpus.check_order_repeats()
-        # A worker's copy stays loaded after another copy has gone on, but the count shows that.
-        progress, is_loaded, self._is_loaded = self._progress, self._is_loaded, False
-        if not (progress and is_loaded and progress.iteration == self._next_iteration()):
-            progress = self._start()
-        elif progress.workers != worker[1]:
-            raise _refusal(f"workers={progress.workers}, not {worker[1]}")
-        self._progress = progress
-        self._count_iterations(progress.iteration + 1)
-        if progress.has_ended and progress.workers == 1:
-            # Lazily, since a loader that knows of the end drops this iterator for a new one.
-            return self._next_pass()
-        return self._batches(progress)
+        iteration, is_loaded, self._is_loaded = self._begin_iteration(), self._is_loaded, False
+        # A worker's copy stays loaded after another copy has gone on, but the number shows that.
+        if self._place and is_loaded and self._place[0].iteration == iteration:
+            state = self._place[0]
+        else:
+            state = self._first_state(iteration)
+            if iteration > 0:
+                self._engine.warn_of_new_schedule()
+        self._place = state, 0
+        # Lazily, since a loader that knows of the end drops this iterator for a new one.
+        return self._next_pass() if state.has_ended and state.workers == 1 else self._batches(state)
 
     def state_dict(self) -> dict[str, Json]:
         """Returns the place after the last batch that was drawn, as plain data."""
-        progress = self._progress
-        if self._next_iteration() != self._iterations:
-            progress = None
-            warn(
-                "A loader's workers have the place, so this state is the start of the next pass; "
-                "to resume in mid-pass, use torchdata's StatefulDataLoader or start_step."
-            )
-        return {
-            _VERSION_KEY: _FORMAT_VERSION,
-            "made_with": self._identity,
-            "seed": self._seed,
-            **(progress or self._start())._asdict(),
-        }
+        state, since = self._place or (self._first_state(self._iterations), 0)
+        self._made_with = self._made_with or saved_state.identity(self._engine)
+        state = dataclasses.replace(state, skip=state.skip + since)
+        return saved_state.saved(self._made_with, self._seed, state)
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
-        """Makes the next iteration go on from there. Refuses another corpus or other options."""
-        if not isinstance(state, Mapping) or _VERSION_KEY not in state:
-            raise ValueError(f"state={arguments.describe(state)} is not from `state_dict`.")
-        check_format("The state", state[_VERSION_KEY], _FORMAT_VERSION)
-        self._feed.adopt(state["made_with"])
-        vars(self).pop("_identity", None)
-        stored = {
-            "segmented": False,
-            **state["made_with"],
-            "seed": state["seed"],
-            "workers": state["workers"],
-        }
-        own = self._identity | {"workers": self._worker()[1]}
-        own |= {} if self._feed.batching.seed is None else {"seed": self._seed}
-        for name, value in own.items():
-            if (before := stored.get(name)) != value:
-                is_hash = name in ("corpus", "vocab")
-                raise _refusal(
-                    f"another {name}" if is_hash else f"{name}={before!r}, not {value!r}"
-                )
-        self._seed = state["seed"]
-        self._progress = _Progress(*(state[name] for name in _Progress._fields))
-        self._is_loaded = True
-        self._count_iterations(self._progress.iteration)
+        """Makes the next iteration go on from there.
 
-    # PyTorch's door overrides these four.
-
-    def _worker(self) -> Part:
-        return WHOLE
-
-    def _next_iteration(self) -> int:
-        return self._iterations
-
-    def _count_iterations(self, count: int) -> None:
-        self._iterations = count
-
-    def _position_of(self, iteration: int) -> Position:
-        return self._feed.start(seeds.of_iteration(self._seed, iteration))
-
-    @cached
-    def _identity(self) -> dict[str, Json]:
-        batching = dataclasses.asdict(self._feed.batching)
-        return self._feed.identity() | {k: batching[k] for k in ("batch_size", "drop_remainder")}
-
-    @property
-    def _takes_turns(self) -> bool:
-        """Whether each worker reads everything, and gives every n-th batch or example of it.
-
-        A mixture's shares hold only for the whole stream. Single examples cost far more to hand
-        over than to read, and a worker that ended early would leave the loader a short batch in
-        mid-pass, of which accelerate drops the odd example. A rate that changes needs each batch's
-        true step. And a store costs little to pass over, so its order can ignore the workers.
+        The weights, the batch size, the masking and the length may have changed. Another corpus,
+        or any other option, is refused.
         """
-        feed = self._feed
-        if len(feed.sources) > 1 or feed.batching.batch_size is None:
-            return True
-        return feed.sources[0].is_cheap_to_skip or not feed.options.has_fixed_rate
-
-    def _start(self) -> _Progress:
-        feed, iteration, (index, count) = self._feed, self._next_iteration(), self._worker()
-        position = feed.start(self._seed) if feed.is_validation else self._position_of(iteration)
-        steps = feed.batching.start_step if feed.skips_steps(iteration == 0) else 0
-        if self._takes_turns:
-            return _Progress(iteration, index, count, position, (steps + index) * feed.batch_rows)
-        done, turn = self._after(steps, position, count) if steps and count > 1 else ([steps], 0)
-        if count > 1 and index == 0 and sum(done) < steps:
-            feed.warn_of_overshoot()
-        # A loader asks its first worker first, so that one stands in for whose turn it is.
-        own = (turn + index) % count
-        return _Progress(iteration, own, count, position, done[own % len(done)] * feed.batch_rows)
-
-    def _after(self, steps: int, position: Position, count: int) -> tuple[list[int], int]:
-        """Returns how many batches each worker gives of the first `steps`, and who gives the next.
-
-        A loader asks them in turn, and passes over those that have ended.
-        """
-        size, drops = self._feed.batch_rows, self._feed.batching.drop_remainder
-
-        def length(worker: int, most: int) -> int:
-            if self._feed.options.epochs is None:
-                return most
-            rows = self._feed.stream(position, (worker, count)).skip(most * size)
-            return (rows + (0 if drops else size - 1)) // size
-
-        for most in ((steps // count + 1) << doubling for doubling in itertools.count()):
-            lengths = [length(worker, most) for worker in range(count)]
-            if sum(lengths) > steps or most not in lengths:
-                break
-
-        def given(rounds: int) -> int:
-            return sum(min(each, rounds) for each in lengths)
-
-        rounds = bisect.bisect_right(range(most + 1), steps, key=given) - 1
-        going = [worker for worker in range(count) if lengths[worker] > rounds]
-        ahead = going[: steps - given(rounds)]
-        done = [min(each, rounds) + (worker in ahead) for worker, each in enumerate(lengths)]
-        return done, going[len(ahead)] if going else 0
+        engine, place = saved_state.resumed(self._engine, state, self._takes_turns)
+        self._check_workers(place)
+        self._engine, self._seed, self._made_with = engine, state["seed"], {}
+        self._place, self._is_loaded = (place, 0), True
+        self._set_next_iteration(place.iteration)
 
     def _next_pass(self) -> Iterator[ModelInputs]:
+        self._end_iteration()
         yield from Batches.__iter__(self)
 
-    def _batches(self, progress: _Progress) -> Iterator[ModelInputs]:
-        feed, size, worker_count = self._feed, self._feed.batch_rows, progress.workers
-        turns = worker_count if self._takes_turns else 1
-        worker = WHOLE if self._takes_turns else (progress.worker, worker_count)
-        stream, stride = feed.stream(progress.position, worker, self._threads), size * turns
-        # Small batches are masked many at a time.
-        wanted = stride * max(0, feed.slice_rows // stride - 1) + size
-        try:
-            is_short = progress.rows - stream.skip(progress.rows) >= size
-            if is_short and worker == WHOLE and progress.rows == feed.batching.start_step * size:
-                feed.warn_of_overshoot()
-            while True:
-                position = stream.position
-                outputs = stream.take(wanted)
-                feed.warn_of_skips(stream)
-                count = len(outputs.get("ids", ()))
-                last = count - size + 1 if feed.batching.drop_remainder else count
-                for begin in range(0, last, stride):
-                    rows = slice(begin, begin + size) if feed.batching.batch_size else begin
-                    self._progress = progress._replace(position=position, rows=begin + stride)
-                    batch = feed.stages.arrange({k: each[rows] for k, each in outputs.items()})
-                    yield flattened(batch, np) if feed.stages.recipe.layout.is_flat else batch
-                if count < wanted:
-                    self._progress = progress._replace(
-                        position=stream.position, rows=0, has_ended=True
-                    )
-                    return
-                stream.skip(stride - size)
-        finally:
-            feed.warn_of_skips(stream, is_closing=True)
+    def _batches(self, state: State) -> Iterator[ModelInputs]:
+        for piece in self._engine.slices(state, self._threads):
+            count = -(-len(piece.chosen.numbers) // self._engine.batch_rows)
+            for number, batch in enumerate(self._cut(piece) if count else (), 1):
+                is_at_its_end = number == count and not piece.after.has_ended
+                self._place = (
+                    (piece.after, 0) if is_at_its_end else (piece.before, number * piece.stride)
+                )
+                yield batch
+            after = piece.after
+            del piece  # It holds a group, whose memory is needed for the next.
+        self._place = after, 0
+        self._end_iteration()
+
+    def _cut(self, piece: Slice) -> Iterator[ModelInputs]:
+        outputs, size = piece.rows(), self._engine.options.batch_size
+        for begin in range(0, len(piece.chosen.numbers), size or 1):
+            rows = slice(begin, begin + size) if size else begin
+            yield self._engine.arrange({name: each[rows] for name, each in outputs.items()})
+
+    # PyTorch's dataset overrides what follows, for a loader's workers.
+
+    _takes_turns = False
+
+    def _begin_iteration(self) -> int:
+        self._iterations += 1
+        return self._iterations - 1
+
+    def _end_iteration(self) -> None:
+        self._has_ended = True
+
+    def _set_next_iteration(self, number: int) -> None:
+        self._iterations = number
+
+    def _check_workers(self, state: State, count: int = 1) -> None:
+        if state.workers != count:
+            raise saved_state.refusal(f"workers={state.workers}, not {count}")
+
+    def _first_state(self, iteration: int) -> State:
+        """`start_step` holds until an iteration has ended, so that a look does not spend it."""
+        engine = self._engine
+        seed = self._seed if engine.repeats_itself else seeds.of_iteration(self._seed, iteration)
+        batches = engine.options.start_step if engine.repeats_itself or not self._has_ended else 0
+        return dataclasses.replace(engine.start(seed, batches=batches), iteration=iteration)

@@ -1,7 +1,9 @@
-"""The examples of some passes over one source or a mixture. Its position is a few integers."""
+"""Chooses the examples of some passes, from one source or from several by their weights."""
 
+import dataclasses
 import functools
-import itertools
+import math
+import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,216 +11,251 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep._base.threads import run_ahead
-from tf_bertprep.corpus.examples import seeds
-from tf_bertprep.corpus.examples.source import Made, Rows, Source
-from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Stages
-from tf_bertprep.corpus.options import WHOLE, Batching, Part
-from tf_bertprep.corpus.read.groups import batched
+from tf_bertprep.corpus import parts, seeds
+from tf_bertprep.corpus.examples import Chosen, Examples, Maker
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import GroupKey, Pass
+from tf_bertprep.corpus.sources.source import Group, Source
+from tf_bertprep.corpus.state import Place, State
 
-# The seed, the epoch, the epoch to stop before, the examples so far, and each source's `Place`.
-Position = list[int]
+Weight = float | Callable[[int], float]
+_Made = tuple[GroupKey, Examples, Skips]
 
-_MAX_STEP = 2**16  # Of the examples that are scheduled at once.
-
-
-class Place(NamedTuple):
-    repeat: int = 0  # How often the source has run out in this pass of the mixture.
-    taken: int = 0  # Examples, in this pass of the mixture.
-    unit: int = 0
-    group: int = 0
-    row: int = 0
-    mark: int = 0  # A hash of that group, or 0 before it has been read.
-    phase: int = 0  # The part whose turn the group's first example is, where parts take turns.
+_MAX_RUN = 2**16  # Of the examples that are chosen at once.
 
 
-class _Run(NamedTuple):
-    """Examples that have been chosen, and are not masked yet."""
-
-    slices: list[tuple[Rows, range]]
-    places: NDArray[np.int64] | None  # Of each row among the slices' rows, end to end.
-    size: int
-
-
-def start(seed: int, first_epoch: int, epochs: int | None, source_count: int) -> Position:
-    return [seed, first_epoch, first_epoch + (epochs or 2**62), 0, *Place() * source_count]
+class Weighted(NamedTuple):
+    source: Source
+    weight: Weight = 1.0
 
 
 class _Cursor:
-    """One pass over one source."""
+    """Goes through one source, and round again for as long as it is drawn on."""
 
-    def __init__(
-        self,
-        groups: Iterator[tuple[int, int, Rows]],
-        place: Place,
-        turn: Part,
-        even_unit: int | None,
-    ) -> None:
-        """After `even_unit`, all the parts that take turns have had as many examples."""
-        self._groups, self._turn, self._even_unit = groups, turn, even_unit
-        self._examples: Rows | None = None
-        self._own = range(0)
-        self.place = place
-        self.next_phase = place.phase
+    def __init__(self, source: Source, place: Place, mixture: "Mixture") -> None:
+        self._source, self._mixture = source, mixture
+        self.taken = place.taken
+        self._begin(place)
+
+    def _begin(self, place: Place) -> None:
+        self._place, self._row, self._size = place, place.row, 0
+        self._examples: Examples | None = None
+        self._groups = self._mixture.groups_of(self._source, place)
+
+    @property
+    def place(self) -> Place:
+        return self._place._replace(taken=self.taken, row=self._row)
+
+    @property
+    def is_in_first_pass(self) -> bool:
+        return self._place.repeat == 0 and self.ready() > 0
 
     def ready(self) -> int:
-        """Returns how many examples can be taken without reading. None can at the end."""
-        while self.place.row >= len(self._own):
+        """Returns how many examples can be taken without reading. None can at the end of a pass."""
+        while self._row >= self._size:
             self._examples = None  # Its memory is needed for the next.
-            if (found := next(self._groups, None)) is None:
+            if (made := next(self._groups, None)) is None:
                 return 0
-            self._enter(*found)
-            del found
-        return len(self._own) - self.place.row
+            self._enter(*made)
+            del made
+        return self._size - self._row
 
-    def _enter(self, unit: int, group: int, examples: Rows) -> None:
-        place, mark = self.place, examples.mark
-        if (unit, group) != (place.unit, place.group):
-            place = place._replace(unit=unit, group=group, row=0, phase=self.next_phase)
-        elif place.mark not in (0, mark):
+    def _enter(self, key: GroupKey, examples: Examples, skips: Skips) -> None:
+        length, repeat, _, unit, group, _, mark = self._place
+        if (key.unit, key.number) != (unit, group):
+            self._row = 0
+        elif mark not in (0, examples.mark):
             raise ValueError(
                 "The corpus has other text at the saved place, so going on would lose some; "
                 "resume on the same corpus, in the same order."
             )
-        index, count = self._turn
-        self.place, self._examples = place._replace(mark=mark), examples
-        self.next_phase = (place.phase + len(examples)) % count
-        end = len(examples) - (self.next_phase if unit == self._even_unit else 0)
-        self._own = range((index - place.phase) % count, end, count)
+        self._place = Place(length, repeat, 0, key.unit, key.number, 0, examples.mark)
+        self._examples, self._size = examples, len(examples)
+        if skips.count and repeat == 0 and self._mixture.is_in_first_pass:
+            self._mixture.skips.merge(skips)
 
-    def take(self, count: int) -> tuple[Rows, range]:
-        assert self._examples is not None
-        row = self.place.row
-        self.place = self.place._replace(row=row + count, taken=self.place.taken + count)
-        return self._examples, self._own[row : row + count]
+    def take(self, count: int, stretches: list[tuple[Examples | None, int, int]]) -> None:
+        """Adds the groups that they are in, each with its first row and how many."""
+        self.taken += count
+        while count:
+            if not self.ready():
+                self._begin(Place(self._mixture.length, self._place.repeat + 1))
+                if not self.ready():
+                    raise _no_examples(self._source)
+            size = min(count, self._size - self._row)
+            stretches.append((self._examples, self._row, size))
+            self._row, count = self._row + size, count - size
 
 
-class Stream:
+class Mixture:
     """A source's n-th example is due at the time (n + 1/2) / weight, and the earliest goes first.
 
-    A `worker`, as an index and a count, takes only its share of the groups. Of several `threads`,
-    all but this one make the next groups.
+    A pass ends once every source has run out. Of several `threads`, all but this one make the next
+    groups.
     """
 
     def __init__(
         self,
-        sources: Sequence[Source],
-        stages: Stages,
-        batching: Batching,
-        position: Position,
-        worker: Part = WHOLE,
+        sources: Sequence[Weighted],
+        maker: Maker,
+        state: State,
+        step_rows: int,
         threads: int = 1,
     ) -> None:
-        self._sources, self._stages, self._worker = sources, stages, worker
-        self._batching, self._threads = batching, threads
-        self._seed, self._epoch, self._end_epoch, self._done, *numbers = position
-        self._first_epoch = self._epoch
-        self.skips = Skips()  # Of the first pass over each source.
-        places = batched(numbers, len(Place._fields))
-        self._cursors = [self._cursor(i, Place(*place)) for i, place in enumerate(places)]
+        self._sources, self._maker, self._step_rows, self._threads = (
+            sources,
+            maker,
+            step_rows,
+            threads,
+        )
+        self._start, self._epoch, self._done = state, state.epoch, state.done
+        self.length, self.skips = maker.options.max_seq_length, Skips()
+        self._repeats_sources = maker.options.split != "validation"
+        self._is_scheduled = any(callable(weight) for _, weight in sources)
+        self._weights = np.zeros(0) if self._is_scheduled else self._weights_at(0)
+        self._empty_passes = 0
+        self._begin_pass(state.places)
 
-    @property
-    def position(self) -> Position:
-        places = (number for cursor in self._cursors for number in cursor.place)
-        return [self._seed, self._epoch, self._end_epoch, self._done, *places]
+    def _begin_pass(self, places: Sequence[Place]) -> None:
+        pairs = zip(self._sources, places, strict=True)
+        self._cursors = [_Cursor(each.source, place, self) for each, place in pairs]
+        self._unfinished = list(range(len(places)))
 
     @property
     def is_in_first_pass(self) -> bool:
-        return self._epoch == self._first_epoch
+        return self._epoch == self._start.epoch
 
-    def take(self, count: int) -> Outputs:
-        """Returns the next rows. There are fewer at the end, and after it no outputs."""
-        parts = list(map(self._masked, self._runs(count)))
-        return parts[0] if len(parts) == 1 else _joined(parts)
+    def state(self, skip: int = 0) -> State:
+        places = tuple(cursor.place for cursor in self._cursors)
+        return dataclasses.replace(
+            self._start, epoch=self._epoch, places=places, done=self._done, skip=skip
+        )
+
+    def take(self, count: int) -> Chosen:
+        """There are fewer at the end."""
+        return Chosen.joined(list(self._runs(count)))
 
     def skip(self, count: int) -> int:
         """Returns how many there were. They are read and packed, but not masked."""
-        return sum(run.size for run in self._runs(count))
+        return sum(len(run.numbers) for run in self._runs(count))
 
-    def _masked(self, run: _Run) -> Outputs:
-        rates = self._rates(run)
-        ends = itertools.accumulate(len(which) for _, which in run.slices)
-        parts = [
-            examples.rows(which, None if rates is None else rates[end - len(which) : end])
-            for (examples, which), end in zip(run.slices, ends, strict=True)
-        ]
-        if run.places is None:
-            return parts[0]
-        return {name: rows[run.places] for name, rows in _joined(parts).items()}
+    def groups_of(self, source: Source, place: Place) -> Iterator[_Made]:
+        """From that place to the end of a pass."""
+        start = self._start
+        pass_ = Pass(
+            seeds.of_repeat(start.seed, place.repeat), self._epoch, place.length, start.is_elastic
+        )
+        groups = _own_groups(source, pass_, place, start.share)
+        if self._threads == 1 or source.is_small:
+            return map(self._made, groups)
+        return run_ahead(
+            (functools.partial(self._made, each) for each in groups), self._threads - 1
+        )
 
-    def _rates(self, run: _Run) -> Rates:
-        """In the order of the run's slices."""
-        if self._stages.options.has_fixed_rate:
-            return None
-        steps = (self._done + np.arange(run.size)) // (self._batching.batch_size or 1)
-        by_step = [self._stages.options.rate_at(step) for step in range(steps[0], steps[-1] + 1)]
-        rates: NDArray[np.float64] = np.array(by_step)[steps - steps[0]]
-        return rates if run.places is None else rates[np.argsort(run.places)]
+    def _made(self, group: Group) -> _Made:
+        skips = Skips()
+        return group.key, group.examples(self._maker, skips), skips
 
-    def _runs(self, count: int) -> Iterator[_Run]:
-        while count > 0 and (ready := self._ready()):
-            if len(ready) == 1:
-                size = min(count, ready[0])
-                yield _Run([self._cursors[0].take(size)], None, size)
+    def _runs(self, count: int) -> Iterator[Chosen]:
+        while count > 0 and self._has_more():
+            self._empty_passes, most = 0, min(count, _MAX_RUN)
+            if len(self._cursors) == 1:
+                stretches: list[tuple[Examples | None, int, int]] = []
+                self._cursors[0].take(min(most, self._cursors[0].ready()), stretches)
+                examples, first, size = stretches.pop()
+                run = Chosen([examples], np.zeros(size, np.int64), np.arange(first, first + size))
+                del examples
             else:
-                turns = self._turns(min(count, _MAX_STEP), ready)
-                counts = np.bincount(turns, minlength=len(ready)).tolist()
-                slices = [each.take(n) for each, n in zip(self._cursors, counts, strict=True)]
-                size = len(turns)
-                yield _Run(slices, np.argsort(np.argsort(turns, kind="stable")), size)
-            count -= size
-            self._done += size
+                run = self._mixed(self._turns(most))
+            count, self._done = count - len(run.numbers), self._done + len(run.numbers)
+            if self._is_scheduled and self._done % self._step_rows == 0:
+                for cursor, share in zip(
+                    self._cursors, self._weights / self._weights.sum(), strict=True
+                ):
+                    cursor.taken -= float(share) * self._step_rows
+            yield run
+            del run
 
-    def _turns(self, count: int, ready: list[int]) -> NDArray[np.int64]:
-        """Returns the source of each next example, up to the last that some source has ready."""
-        times = [
-            (cursor.place.taken + 0.5 + np.arange(min(count, its_ready))) / source.weight
-            for cursor, source, its_ready in zip(self._cursors, self._sources, ready, strict=True)
-        ]
-        lengths = list(map(len, times))
-        order = np.argsort(np.concatenate(times), kind="stable")
-        first_to_end = int(np.argmax(np.isin(order, np.cumsum(lengths) - 1)))
-        return np.repeat(np.arange(len(times)), lengths)[order[: min(count, first_to_end + 1)]]
+    def _has_more(self) -> bool:
+        """Begins the next pass if this one has ended."""
+        if self._is_scheduled:
+            self._weights = self._weights_at(self._done // self._step_rows)
+        while self._epoch < self._start.end_epoch:
+            self._unfinished = [i for i in self._unfinished if self._cursors[i].is_in_first_pass]
+            if any(self._weights[i] for i in self._unfinished):
+                return True
+            self._epoch += 1
+            self._begin_pass([Place(self.length)] * len(self._cursors))
+            # A worker's share of a small source may be empty, but not in so many passes running.
+            self._empty_passes += 1
+            if self._empty_passes > self._start.share[1] + 1:
+                if self._maker.options.epochs is None:
+                    raise _no_examples(self._sources[0].source)
+                self._epoch = self._start.end_epoch
+        return False
 
-    def _ready(self) -> list[int]:
-        """Returns how many examples each source has ready, or nothing after the last pass."""
-        while self._epoch < self._end_epoch:
-            if all(ready := [cursor.ready() for cursor in self._cursors]):
-                return ready
-            places = [cursor.place for cursor in self._cursors]
-            phases = [cursor.next_phase for cursor in self._cursors]
-            if all(place.repeat or not n for place, n in zip(places, ready, strict=True)):
-                self._epoch += 1
-                self._cursors = [
-                    self._cursor(i, Place(phase=phase)) for i, phase in enumerate(phases)
-                ]
-            else:
-                i = ready.index(0)
-                again = Place(places[i].repeat + 1, places[i].taken, phase=phases[i])
-                self._cursors[i] = self._cursor(i, again)
-        return []
+    def _weights_at(self, step: int) -> NDArray[np.float64]:
+        weights = [weight(step) if callable(weight) else weight for _, weight in self._sources]
+        if not all(isinstance(w, numbers.Real) and 0 <= w < math.inf for w in weights) or not any(
+            weights
+        ):
+            raise ValueError(
+                f"The weights at step {step} are {weights}; none may be below 0, or all be 0."
+            )
+        return np.array(weights, float)
 
-    def _cursor(self, index: int, place: Place) -> _Cursor:
-        skips = self.skips if self.is_in_first_pass and place.repeat == 0 else None
-        seed = seeds.of_repeat(self._seed, place.repeat)
-        source, first = self._sources[index], (place.unit, place.group)
-        tasks = source.groups(self._stages, (seed, self._epoch), self._worker, first)
-        made = run_ahead(tasks, self._threads - 1) if self._threads > 1 else map(_call, tasks)
-        groups = map(functools.partial(_counted, skips), made)
-        # Otherwise one part could have a last full batch that the others lack.
-        ends_evenly = self._batching.drop_remainder and self._epoch + 1 == self._end_epoch
-        return _Cursor(groups, place, source.turn, source.unit_count - 1 if ends_evenly else None)
+    def _turns(self, count: int) -> NDArray[np.int64]:
+        """Returns the source of each next example, as far as the pass surely goes."""
+        if self._is_scheduled:
+            count = min(count, self._step_rows - self._done % self._step_rows)
+        ready = np.zeros(len(self._cursors), np.int64)
+        ready[self._unfinished] = [self._cursors[i].ready() for i in self._unfinished]
+        weights = self._weights if self._repeats_sources else self._weights * (ready > 0)
+        taken = np.array([cursor.taken for cursor in self._cursors], float)
+        # No source is a whole example ahead of its share or behind it, so none can have more.
+        most = (weights / weights.sum() * (count + len(ready)) + 3).astype(np.int64) * (weights > 0)
+        sources = np.repeat(np.arange(len(ready)), most)
+        numbers = _counting_up(np.zeros_like(most), most)
+        times = (taken[sources] + 0.5 + numbers) / weights[sources]
+        order = np.argsort(times, kind="stable")[:count]
+        turns = sources[order]
+        lasts = np.flatnonzero(numbers[order] == ready[turns] - 1)
+        if not self._repeats_sources and len(lasts):
+            return turns[: lasts[0] + 1]
+        return turns[: lasts[-1] + 1] if len(lasts) == np.count_nonzero(ready * weights) else turns
+
+    def _mixed(self, turns: NDArray[np.int64]) -> Chosen:
+        stretches: list[tuple[Examples | None, int, int]] = []
+        for cursor, count in zip(self._cursors, np.bincount(turns).tolist(), strict=False):
+            cursor.take(count, stretches)
+        groups, firsts, sizes = zip(*stretches, strict=True)
+        by_source = Chosen(
+            groups,
+            np.repeat(np.arange(len(sizes)), sizes),
+            _counting_up(np.array(firsts), np.array(sizes)),
+        )
+        return by_source.at(np.argsort(np.argsort(turns, kind="stable")))
 
 
-def _call(task: Callable[[], Made]) -> Made:
-    return task()
+def _own_groups(source: Source, pass_: Pass, place: Place, share: parts.Part) -> Iterator[Group]:
+    count, first = source.unit_count(pass_), (place.unit, place.group)
+    for unit in range(place.unit, count):
+        if parts.has_unit(share, pass_.epoch, unit, count):
+            for group in source.groups(pass_, unit):
+                if parts.has_group(share, group.key, count) and (unit, group.key.number) >= first:
+                    yield group
 
 
-def _counted(skips: Skips | None, made: Made) -> tuple[int, int, Rows]:
-    if skips is not None:
-        skips.merge(made.skips)
-    return made.unit, made.number, made.rows
+def _counting_up(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Returns `sizes[i]` numbers from each `firsts[i]` on, end to end."""
+    found: NDArray[np.int64] = np.arange(sizes.sum()) + np.repeat(
+        firsts + sizes - sizes.cumsum(), sizes
+    )
+    return found
 
 
-def _joined(parts: Sequence[Outputs]) -> Outputs:
-    names = parts[0] if parts else ()
-    return {name: np.concatenate([part[name] for part in parts]) for name in names}
+def _no_examples(source: Source) -> ValueError:
+    return ValueError(
+        f"{source.name} gives this part no example, so it cannot be repeated; use fewer shards, "
+        "or another strategy."
+    )

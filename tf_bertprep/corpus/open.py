@@ -1,5 +1,7 @@
-"""Tells what kind of corpus a caller has passed."""
+"""From an argument to its sources, by its type alone."""
 
+import dataclasses
+import errno
 import itertools
 import math
 import numbers
@@ -9,126 +11,135 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from tf_bertprep._base import arguments, file_system
-from tf_bertprep._base.types import CorpusLike
-from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import names, records
-from tf_bertprep.corpus.read.file_corpus import FileCorpus
-from tf_bertprep.corpus.read.memory import ColumnCorpus, IterableCorpus, TensorFlowCorpus
-from tf_bertprep.corpus.read.store import Store
-from tf_bertprep.corpus.shards.folder import STORE_KEY, ShardFolder
-
-Corpus = FileCorpus | ColumnCorpus | IterableCorpus | Store
+from tf_bertprep._base.types import CorpusLike, Unchecked
+from tf_bertprep.corpus import manifest
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.mixture import Weight
+from tf_bertprep.corpus.options import CHECKING, READING, Options
+from tf_bertprep.corpus.sources.files import FileCorpus
+from tf_bertprep.corpus.sources.iterable import IterableCorpus, TensorFlowCorpus
+from tf_bertprep.corpus.sources.source import Corpus
+from tf_bertprep.corpus.sources.store import Store
+from tf_bertprep.corpus.sources.table import Table
 
 _FOR_TEXTS = "pass numpy.array(texts, object), a pandas Series or an Arrow array"
+_TABLE_MARKS = ("columns", "column_names", "column_name", "to_pylist", "to_list", "iloc")
 
 
-def weights_of(corpus: CorpusLike) -> list[tuple[CorpusLike, float]] | None:
-    """Returns the sources of a mixture with their weights, or None if it is no mixture."""
-    if isinstance(corpus, Mapping):
-        pairs = list(corpus.items())
-    elif isinstance(corpus, list | tuple) and corpus and all(map(_is_weighted, corpus)):
-        pairs = list(corpus)
-    else:
-        return None
-    if not pairs or not all(map(_is_weighted, pairs)):
-        raise TypeError(
-            "corpus is a dict, which must give each source a weight, as {'wiki': 3, 'books': 1} "
-            "does; if it is a table or has splits, pass one of its values."
-        )
-    for source, weight in pairs:
-        if isinstance(weight, bool) or not 0 < weight < math.inf:
+class Source:
+    """One corpus of a mixture, with its weight and its own way of being read.
+
+    Args:
+        corpus: What `pretraining_dataset` takes, except a mixture.
+        weight: Its share of the examples, relative to the others'. It may be a function of the
+            step, which may give 0.
+        **reading: Options about reading, in place of the dataset's for this corpus.
+
+    >>> mixture = [Source("web", 3, text_field="content"), Source("books", documents="file")]
+    """
+
+    @Options.keywords(READING, CHECKING)
+    def __init__(self, corpus: CorpusLike, weight: Weight = 1, **reading: Unchecked) -> None:
+        Options.of(reading, READING, CHECKING)
+        is_number = isinstance(weight, numbers.Real) and not isinstance(weight, bool)
+        if not callable(weight) and not (is_number and 0 < weight < math.inf):
             raise ValueError(
-                f"corpus gives {arguments.describe(source)} the weight {weight}; use a number "
-                "above 0, or leave the source out."
+                f"corpus gives {arguments.describe(corpus)} the weight {weight!r}; use a number "
+                "above 0 or a function of the step, or leave the source out."
             )
-    return [(source, float(weight)) for source, weight in pairs]
+        self._corpus, self._reading = corpus, reading
+        self._weight = weight if callable(weight) else float(weight)
+
+
+def as_mixture(corpus: CorpusLike) -> list[Source] | None:
+    """Returns None if it is one corpus, with no weight."""
+    if isinstance(corpus, Source):
+        return [corpus]
+    if isinstance(corpus, Mapping):
+        if not corpus or not all(map(_is_weighted, corpus.items())):
+            raise TypeError(
+                "corpus is a dict, which must give each source a weight, as {'wiki': 3, 'books': 1}"
+                " does; if it is a table or has splits, pass one of its values."
+            )
+        return [Source(*pair) for pair in corpus.items()]
+    if not isinstance(corpus, list | tuple) or not any(map(_is_weighted, corpus)):
+        return None
+    if not all(map(_is_weighted, corpus)):
+        raise TypeError("Only some sources of corpus have a weight; wrap each in bp.Source.")
+    return [each if isinstance(each, Source) else Source(*each) for each in corpus]
 
 
 def _is_weighted(item: object) -> bool:
-    if not isinstance(item, tuple | list) or len(item) != 2:
-        return False
-    return isinstance(item[1], numbers.Real) and not isinstance(item[0], numbers.Real)
+    if not isinstance(item, tuple | list) or len(item) != 2 or isinstance(item[0], numbers.Real):
+        return isinstance(item, Source)
+    return isinstance(item[1], numbers.Real) or callable(item[1])
 
 
-def is_table(corpus: CorpusLike) -> bool:
-    """Whether it is a table, a column or a dataset, of packages that may not be installed."""
-    marks = ("columns", "column_names", "column_name", "to_pylist", "iloc", "as_numpy_iterator")
-    return not isinstance(corpus, Mapping) and any(hasattr(corpus, mark) for mark in marks)
+def weighted(corpus: CorpusLike, options: Options) -> list[tuple[Corpus, Weight]]:
+    """Opens one corpus or a mixture. Refuses an option about reading that nothing would use."""
+    given = {n for n in Options.names(READING) if getattr(options, n) != getattr(Options, n)}
+    opened, unused = [], given
+    for source in as_mixture(corpus) or [Source(corpus)]:
+        found = _opened(source._corpus, dataclasses.replace(options, **source._reading))
+        _refuse_unused(found.unused_options & source._reading.keys(), found.name)
+        unused &= found.unused_options | source._reading.keys()
+        opened.append((found, source._weight))
+    _refuse_unused(unused, "the corpus")
+    return opened
 
 
-def is_store(path: str) -> bool:
-    return ShardFolder(file_system.absolute(path)).kind() == STORE_KEY
-
-
-def opened(corpus: CorpusLike, options: Options) -> Corpus:
-    """Takes one source. Any collection of paths is its files, and a list or a set is no other."""
-    if weights_of(corpus):
+def one(corpus: CorpusLike, options: Options) -> Corpus:
+    (found, _), *others = weighted(corpus, options)
+    if others:
         raise TypeError(
             "corpus has weights where only one source can stand. Sources are mixed as they are "
             "read, by pretraining_dataset; here, pass each alone or all in a list."
         )
-    if isinstance(corpus, str | bytes) or not (isinstance(corpus, Iterable) or is_table(corpus)):
-        return _files([corpus], options)
-    if isinstance(corpus, list) and any(map(records.are_ids, corpus[:100])):
-        corpus = tuple(corpus)
-    if isinstance(corpus, list | set | frozenset):
-        return _files(corpus if isinstance(corpus, list) else sorted(corpus), options)
-    if isinstance(corpus, Iterator):
-        if not _are_paths(sample := list(itertools.islice(corpus, 100))):
-            raise TypeError(
-                f"corpus is a {type(corpus).__name__}, which can be read only once; {_FOR_TEXTS}, "
-                "or an object whose __iter__ starts afresh."
-            )
-        return _files([*sample, *corpus], options)
-
-    found = _in_memory(corpus, options)
-    is_doubtful = isinstance(corpus, tuple) and not (
-        _are_plainly_texts(found.sample) or any(map(records.are_ids, found.sample))
-    )
-    if not isinstance(found, TensorFlowCorpus) and (is_doubtful or _are_paths(found.sample)):
-        paths = found.values(0, len(found)) if isinstance(found, ColumnCorpus) else found.read()
-        return _files(list(paths), options)
-    if options.corpus_format:
-        raise ValueError(f"corpus_format={options.corpus_format!r} is for files only; drop it.")
     return found
 
 
-def _in_memory(corpus: CorpusLike, options: Options) -> ColumnCorpus | IterableCorpus:
+def _refuse_unused(names: Iterable[str], corpus: str) -> None:
+    uses = {"documents": "text files", "text_field": "records", "corpus_format": "files"}
+    for name in sorted(names):
+        raise ValueError(f"{name}= is for {uses[name]}, and {corpus} has none to use it; drop it.")
+
+
+def is_store(path: str) -> bool:
+    return manifest.kind_of(file_system.absolute(path)) == manifest.STORE
+
+
+def is_table(corpus: CorpusLike) -> bool:
+    """Whether it is a table or a column, of packages that may not be installed."""
+    if isinstance(corpus, list | tuple):
+        return any(map(records.are_ids, corpus))
+    can_be_sliced = hasattr(corpus, "__len__") and hasattr(corpus, "__getitem__")
+    is_known = isinstance(corpus, np.ndarray) or any(hasattr(corpus, m) for m in _TABLE_MARKS)
+    return can_be_sliced and is_known
+
+
+def _opened(corpus: CorpusLike, options: Options) -> Corpus:
+    if as_mixture(corpus):
+        raise TypeError("A source of a mixture is itself a mixture; list its sources instead.")
     if hasattr(corpus, "as_numpy_iterator"):
-        return TensorFlowCorpus(corpus)
-    if not hasattr(corpus, "__len__") or not hasattr(corpus, "__getitem__"):
-        return IterableCorpus(corpus)
-    if (columns := getattr(corpus, "column_names", getattr(corpus, "columns", None))) is not None:
-        try:
-            name, *inner = records.path_to(options.text_field, columns)
-        except ValueError as error:
-            raise ValueError(f"corpus: {error}") from None
-        return ColumnCorpus(corpus[name], name if inner else None)
-    if is_table(corpus) or isinstance(corpus, tuple | np.ndarray):
-        return ColumnCorpus(corpus)
-    return IterableCorpus(corpus)
-
-
-def _are_plainly_texts(sample: Sequence[object]) -> bool:
-    def is_text(item: str) -> bool:
-        has_words = len(item.split(maxsplit=1)) > 1 or len(item) > 255
-        return item.endswith(tuple("。！？")) or (has_words and not names.looks_like_path(item))
-
-    return any(is_text(item) for item in sample if isinstance(item, str))
-
-
-def _are_paths(sample: Sequence[object]) -> bool:
-    if not sample or _are_plainly_texts(sample):
-        return False
-    if all(map(names.looks_like_path, sample)):
-        return True
-    # Some may be mistyped.
-    return any(names.is_path(item) and item not in (".", "/") for item in sample) and all(
-        isinstance(item, str | os.PathLike) and len(str(item).split()) == 1 for item in sample
+        return TensorFlowCorpus(corpus, options)
+    if is_table(corpus):
+        return Table(corpus, options)
+    if isinstance(corpus, str | bytes) or not isinstance(corpus, Iterable):
+        return _files([corpus], options)
+    if isinstance(corpus, list | tuple | set | frozenset):
+        return _files(corpus if isinstance(corpus, Sequence) else sorted(corpus), options)
+    if not isinstance(corpus, Iterator):
+        return IterableCorpus(corpus, options)
+    first = list(itertools.islice(corpus, 1))
+    if first and isinstance(first[0], os.PathLike):  # As `Path.glob` gives them.
+        return _files([*first, *corpus], options)
+    raise TypeError(
+        f"corpus is a {type(corpus).__name__}, which can be read only once. For paths, pass a "
+        f"list; for texts, {_FOR_TEXTS}, or an object whose __iter__ starts afresh."
     )
 
 
-def _files(given: Sequence[object], options: Options) -> FileCorpus | Store:
+def _files(given: Sequence[object], options: Options) -> Corpus:
     if not given:
         raise ValueError("corpus=[] names no file; pass a file, a folder or a glob.")
     paths = []
@@ -139,14 +150,14 @@ def _files(given: Sequence[object], options: Options) -> FileCorpus | Store:
                 f"list of those. For texts, {_FOR_TEXTS}."
             )
         paths.append(os.fspath(source))
-    if len(paths) == 1 and is_store(paths[0]):
-        return Store(file_system.absolute(paths[0]), options)
     try:
-        return FileCorpus.find(paths, options)
-    except FileNotFoundError as error:
-        if not _are_plainly_texts(given[:100]):
+        if len(paths) == 1 and is_store(paths[0]):
+            return Store(file_system.absolute(paths[0]), options)
+        return FileCorpus(paths, options)
+    except OSError as error:
+        if not isinstance(error, FileNotFoundError) and error.errno != errno.ENAMETOOLONG:
             raise
         raise FileNotFoundError(
-            f"No file matches {arguments.describe(paths[0])}: a string or a list is taken for "
-            f"paths. If these are texts, {_FOR_TEXTS}."
-        ) from error
+            f"{str(error)[:500]} A string, a list or a tuple is taken for paths; for texts, "
+            f"{_FOR_TEXTS}."
+        ) from None

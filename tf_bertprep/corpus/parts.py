@@ -1,18 +1,26 @@
-"""Deals a corpus out to parts and units, anew for each pass and with no table of its blocks."""
+"""Whose a piece of a corpus is: which part's, which unit's, and which worker's.
 
-from collections.abc import Sequence
+A part is what `shard=(index, count)` selects, and its text depends on the corpus alone. A seed only
+deals a part's own text out to units, anew for each pass.
+"""
+
+import heapq
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from tf_bertprep import _core
-from tf_bertprep._base.types import TensorLike
-from tf_bertprep.corpus.options import WHOLE, Options, Part
-from tf_bertprep.corpus.read import groups
+from tf_bertprep.corpus import groups
+from tf_bertprep.corpus.groups import GroupKey
 
+Part = tuple[int, int]  # An index, and how many parts there are.
+Span = tuple[int, int, int]  # The index of an item, and where in it the span begins and ends.
+
+WHOLE = (0, 1)
 _MIN_BLOCKS_A_PART = 4  # So that parts come out nearly equal.
 _MAX_ITEMS_A_BLOCK = 1024
-
-Span = tuple[int, int, int]  # The index of an item, and where in it the span begins and ends.
+_MAX_UNEVENNESS = 1.5  # The largest part over the smallest, for streams that are dealt in turn.
 
 
 class Deck:
@@ -27,69 +35,72 @@ class Deck:
         part: Part = WHOLE,
         shuffle: bool,
     ) -> None:
-        self.sizes = np.array(sizes, np.int64)
-        widths = np.maximum(self.sizes, block_size // _MAX_ITEMS_A_BLOCK)
-        self.starts = np.cumsum(widths) - widths
+        self._sizes = np.array(sizes, np.int64)
+        widths = np.maximum(self._sizes, block_size // _MAX_ITEMS_A_BLOCK)
+        self._starts = np.cumsum(widths) - widths
         block_count = len(range(part[0], -(-int(widths.sum()) // block_size), part[1]))
         self.hand_count = -(-block_count // hand_size)
-        self.attributes = {  # As the op BertprepDeal names them.
-            "block_size": block_size,
-            "shard_index": part[0],
-            "shard_count": part[1],
-            "block_count": block_count,
-            "hand_count": self.hand_count,
-            "shuffle": shuffle,
-        }
+        self._settings = block_size, *part, block_count, self.hand_count, shuffle
 
     def deal(self, hand: int, key: Sequence[int]) -> list[Span]:
-        columns = _core.deal(self.starts, self.sizes, hand, key, **self.attributes)
+        columns = _core.deal(self._starts, self._sizes, hand, key, *self._settings)
         return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
-def block_bytes(total_bytes: int, part: Part) -> int:
+def block_bytes(total_bytes: int, part_count: int) -> int:
     """A power of two, and smaller than usual if a small corpus is to be divided."""
-    if part[1] == 1:
+    if part_count == 1:
         return groups.BLOCK_BYTES
-    fair = max(1, total_bytes // (_MIN_BLOCKS_A_PART * part[1]))
+    fair = max(1, total_bytes // (_MIN_BLOCKS_A_PART * part_count))
     return min(groups.BLOCK_BYTES, 1 << (fair.bit_length() - 1))
 
 
-class SpanDeck(Deck):
-    """For files that can be entered anywhere. A unit holds blocks from all over them."""
+def of_streams(sizes: Sequence[int], part: Part) -> list[tuple[int, Part]]:
+    """Returns the streams that a part reads, and its share of the blocks of each.
 
-    def __init__(self, sizes: Sequence[int], options: Options, group_blocks: int) -> None:
-        self.block_bytes = block_bytes(sum(sizes), options.part)
-        super().__init__(
-            sizes,
-            block_size=self.block_bytes,
-            hand_size=group_blocks,
-            part=options.part,
-            shuffle=options.shuffle,
-        )
+    A stream must be read from its start, so it goes to one part whole unless it is too large.
+    """
+    index, count = part
+    if len(sizes) < _MIN_BLOCKS_A_PART * count:
+        return [(stream, part) for stream in range(len(sizes))]
+    if are_even_in_turn(sizes, count):
+        return [(stream, WHOLE) for stream in range(index, len(sizes), count)]
+    own, loads = [], [(0, each) for each in range(count)]
+    largest_whole = sum(sizes) / count / _MIN_BLOCKS_A_PART
+    for stream in sorted(range(len(sizes)), key=lambda stream: -sizes[stream]):
+        if sizes[stream] > largest_whole:
+            own.append((stream, part))
+        elif heapq.heapreplace(loads, (loads[0][0] + sizes[stream], loads[0][1]))[1] == index:
+            own.append((stream, WHOLE))
+    return sorted(own)
 
 
-class StreamDeck(Deck):
-    """For what must be read from its start. A unit holds a few whole streams."""
+def are_even_in_turn(sizes: Sequence[int], count: int) -> bool:
+    if len(sizes) < _MIN_BLOCKS_A_PART * count:
+        return True
+    loads = [sum(sizes[index::count]) for index in range(count)]
+    return max(loads) <= _MAX_UNEVENNESS * min(loads)
 
-    _MIN_BLOCK_BYTES = 2**12  # A stream's block is also the window for its cut.
 
-    def __init__(self, sizes: Sequence[int], options: Options, group_blocks: int) -> None:
-        # With too few streams to go round, every part reads all and keeps some blocks of each.
-        has_enough = len(sizes) >= _MIN_BLOCKS_A_PART * options.part[1]
-        of_streams, self.of_blocks = (options.part, WHOLE) if has_enough else (WHOLE, options.part)
-        least = _core.CUT_WINDOW_BYTES if options.split else self._MIN_BLOCK_BYTES
-        self.block_bytes = max(block_bytes(sum(sizes), self.of_blocks), least)
-        self.side_by_side = groups.MIXED_STREAMS if options.shuffle else 1
-        self.group_blocks = group_blocks
-        self.group_bytes = group_blocks * groups.BLOCK_BYTES
-        hand_size = max(groups.MIXED_STREAMS, self.group_bytes * len(sizes) // max(1, sum(sizes)))
-        super().__init__(
-            [len(sizes)], hand_size=hand_size, part=of_streams, shuffle=options.shuffle
-        )
+def until_own(stream: int, number: int, share: Part) -> int:
+    """How far it is from a stream's block or record of that number to one of the share's."""
+    return (share[0] - stream - number) % share[1]
 
-    def streams(self, unit: int, key: Sequence[int]) -> list[int]:
-        return [stream for _, stream, _ in self.deal(unit, key)]
 
-    def until_kept(self, stream: TensorLike, number: TensorLike) -> TensorLike:
-        """How far it is from the block or record of that number to one of this part's."""
-        return (self.of_blocks[0] - stream - number) % self.of_blocks[1]
+def of_text(texts: Iterable[bytes], count: int) -> Iterator[int]:
+    """For documents in no fixed order, which each rank may see in its own."""
+    return (zlib.crc32(text) % count for text in texts)
+
+
+def of_examples(total: int, part: Part) -> range:
+    """For prepared shards: one stretch each, so that parts differ by at most one example."""
+    return range(total * part[0] // part[1], total * (part[0] + 1) // part[1])
+
+
+def has_unit(worker: Part, epoch: int, unit: int, unit_count: int) -> bool:
+    """With too few units to go round, every worker reads all and keeps some groups of each."""
+    return unit_count < worker[1] or (epoch + unit) % worker[1] == worker[0]
+
+
+def has_group(worker: Part, key: GroupKey, unit_count: int) -> bool:
+    return unit_count >= worker[1] or (key.epoch + key.unit + key.number) % worker[1] == worker[0]

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -9,20 +10,17 @@ import numpy as np
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import CorpusLike
-from tf_bertprep.corpus.examples.stages import Skips
+from tf_bertprep.corpus import open as open_corpus
+from tf_bertprep.corpus.formats import names
+from tf_bertprep.corpus.formats.records import Ids, Skips
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import names, sources
-from tf_bertprep.corpus.read.file_corpus import FileCorpus
-from tf_bertprep.corpus.read.memory import IterableCorpus
-from tf_bertprep.corpus.read.plan import Plan
-from tf_bertprep.corpus.read.records import Ids
-from tf_bertprep.corpus.read.store import Store
 
 Text = str | bytes
 
 _BATCH_SIZE = 2**23
 _TEXT_OVERHEAD = 16  # So that a batch of empty texts is bounded too.
-_SAMPLE_SIZE = 100
+_FEW_TEXTS = 100
+_PATH = re.compile(r"[^\s/*]*[/*]\S*")
 
 
 class Source(NamedTuple):
@@ -36,23 +34,33 @@ def read(corpus: CorpusLike, options: Options) -> Source:
     if hasattr(corpus, "numpy"):
         return _given(np.ravel(np.asarray(corpus.numpy(), object)), options)
     is_one_thing = isinstance(corpus, str | bytes | Mapping) or not isinstance(corpus, Iterable)
-    if is_one_thing or sources.is_table(corpus) or sources.weights_of(corpus):
+    is_table = open_corpus.is_table(corpus) or hasattr(corpus, "column_names")
+    if (
+        is_one_thing
+        or is_table
+        or hasattr(corpus, "as_numpy_iterator")
+        or open_corpus.as_mixture(corpus)
+    ):
         return _from_the_engine(corpus, options)
     if not isinstance(corpus, list | tuple | set):
-        items = iter(corpus)
-        sample = list(itertools.islice(items, _SAMPLE_SIZE))
-        whole = itertools.chain(sample, items)
-        if sample and all(map(names.is_path, sample)):
-            return _from_the_engine(list(whole), options)
-        return _given(whole, options, may_be_paths=len(sample) < _SAMPLE_SIZE)
-    if not corpus or not all(map(names.looks_like_path, corpus)):
-        return _given(corpus, options, may_be_paths=len(corpus) < _SAMPLE_SIZE)
-    try:
-        return _from_the_engine(corpus, options)
-    except FileNotFoundError as error:
-        if any(isinstance(item, os.PathLike) for item in corpus):
-            raise
-        raise FileNotFoundError(f"{error} If these are texts, pass iter(texts).") from None
+        first = list(itertools.islice(items := iter(corpus), _FEW_TEXTS))
+        if first and all(map(_exists, first)):
+            return _from_the_engine([*first, *items], options)
+        return _given(itertools.chain(first, items), options, len(first) < _FEW_TEXTS)
+    if not corpus or not all(map(_looks_like_path, corpus)):
+        return _given(corpus, options, may_be_paths=len(corpus) < _FEW_TEXTS)
+    return _from_the_engine(corpus, options)
+
+
+def _exists(item: object) -> bool:
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.exists(item))
+
+
+def _looks_like_path(item: object) -> bool:
+    if not isinstance(item, str) or _exists(item):
+        return _exists(item)
+    name = names.parsed(item[-4096:])
+    return bool(name.format or name.compression or _PATH.fullmatch(item[-4096:]))
 
 
 def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Iterator[list[Text]]:
@@ -70,27 +78,25 @@ def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Itera
 
 
 def _from_the_engine(corpus: CorpusLike, options: Options) -> Source:
-    found = sources.opened(corpus, options)
-    if isinstance(found, Store):
+    found = open_corpus.one(corpus, options)
+    if found.is_random_access:
         raise ValueError(f"{found.name} is a token store; pass the text that it was made from.")
-    if isinstance(found, IterableCorpus):
-        found.is_surveyed = True
+    found.end_looking()
 
     def texts() -> Iterator[bytes]:
         skips = Skips()
-        for group in Plan(found, options).in_order():
-            check = options.text_check()
-            for run in group:
+        for group in found.in_order():
+            check = found.options.text_check()
+            for run in group.blocks:
                 for offset, text in zip(run.offsets, run.texts, strict=True):
                     if isinstance(text, Ids):
                         raise ValueError(f"{found.name} holds ids; pass the text that they are of.")
                     (check.record if run.are_records else check.file)(run.name, offset, text)
                 yield from run.texts
-            skips.add(group, check)
+            skips.add(group.blocks, check)
         skips.warn()
 
-    size = sum(file.size for file in found.files) if isinstance(found, FileCorpus) else None
-    return Source(texts(), size)
+    return Source(texts(), found.size)
 
 
 def _given(items: Iterable[object], options: Options, may_be_paths: bool = False) -> Source:

@@ -1,57 +1,26 @@
 """`pretraining_dataset` and `load_shards`."""
 
-import dataclasses
 import hashlib
 import json
 import os
-from collections.abc import Sequence
 
 import tensorflow as tf
 
-from tf_bertprep._base.types import CorpusLike, ModelInputs
+from tf_bertprep._base import arguments
+from tf_bertprep._base.types import CorpusLike, ModelInputs, Unchecked
 from tf_bertprep._rows.layouts import LayoutName, flattened
-from tf_bertprep._rows.masking import Masking, RateByStep
-from tf_bertprep.corpus.examples.feed import Feed
-from tf_bertprep.corpus.options import CorpusFormat, DocumentEnd, OnBad, Split, Strategy
-from tf_bertprep.corpus.shards.loading import ShardFeed
-from tf_bertprep.ops import tensors
-from tf_bertprep.ops.data import engine_door, graph_door
+from tf_bertprep.corpus import saved_state
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.ops import store_rows, tensors
+from tf_bertprep.ops.engine_rows import EngineRows
 from tf_bertprep.vocab import VocabLike
 
 
+@Options.keywords()
 @tensors.plain_python
 def pretraining_dataset(
-    corpus: CorpusLike,
-    vocab: VocabLike,
-    *,
-    strategy: Strategy = "full_sentences",
-    max_seq_length: int = 128,
-    batch_size: int | None = 256,
-    seed: int | None = None,
-    shuffle: bool = True,
-    epochs: int | None = 1,
-    first_epoch: int = 0,
-    drop_remainder: bool = False,
-    shard: tuple[int, int] | None = None,
-    documents: DocumentEnd = "blank_line",
-    text_field: str = "text",
-    split_sentences: bool | None = None,
-    short_seq_rate: float = 0.1,
-    verify: bool = True,
-    max_predictions: int | None = None,
-    mask_rate: RateByStep = 0.15,
-    mask_token_rate: float | None = None,
-    random_token_rate: float | None = None,
-    whole_word: bool = False,
-    span_lengths: Sequence[float] | None = None,
-    layout: LayoutName = "tf",
-    corpus_format: CorpusFormat | None = None,
-    on_bad: OnBad = "error",
-    split: Split | None = None,
-    validation_rate: float = 0.01,
-    start_step: int = 0,
-    first_position: int | None = None,
-    segmented: bool = False,
+    corpus: CorpusLike, vocab: VocabLike, *, in_graph: bool = False, **options: Unchecked
 ) -> tf.data.Dataset:
     """Streams a corpus of any size as shuffled, masked batches for pre-training.
 
@@ -60,7 +29,7 @@ def pretraining_dataset(
     Args:
         corpus: A file, a folder, a glob, a URL or a list of those; a token store; a table, a
             column, a dataset or other texts that can be iterated again; or a dict that gives
-            sources their weights. Lists of ids may stand in place of texts.
+            sources their weights, or a list of `Source`. Lists of ids may stand in place of texts.
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         strategy: "full_sentences", "doc_sentences", "next_sentence", "blocks", "lines",
             "sentence_order" or "packed".
@@ -71,9 +40,13 @@ def pretraining_dataset(
         epochs: How many passes one iteration makes. None is endless.
         first_epoch: The number of the first pass, for going on with an earlier run.
         drop_remainder: Drops a short last batch, which makes the batch size static.
-        shard: `(index, count)`: one of `count` disjoint parts, whatever the seed. The parts of a
-            token store need one seed, which is 0 by default.
-        documents: What ends a document in a text file: "blank_line", "line" or "file".
+        shard: `(index, count)`: one of `count` disjoint parts, whatever the seed.
+        elastic: Whether the parts of token stores take turns in one endless stream, so that a
+            global step has the same examples on any number of ranks. Their seed is 0 by default.
+        in_graph: Whether to build it from ops alone, for the tf.data service. That takes one
+            token store, and neither a schedule, `start_step` nor `elastic`.
+        documents: What ends a document in a text file: "blank_line", "line" or "file". By default
+            a blank line does, and a large file that seems to have none is refused.
         text_field: The field of a record that holds its text, or a dotted path to it.
         split_sentences: Whether lines are paragraphs to cut into sentences. By default they are
             in records and with `documents="line"`, unless the strategy is "lines".
@@ -86,7 +59,8 @@ def pretraining_dataset(
         corpus_format: "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow" or
             "wikiextractor". By default each file's name tells.
         on_bad: "skip" drops broken records and bytes that are not UTF-8, with one warning.
-        split: "train" or "validation": the documents that a hash of their text puts there.
+        split: "train" or "validation": the files of that name, or else the documents that a hash
+            of their text puts there.
         validation_rate: The share of the documents that is for validation.
         start_step: How many batches to pass over, for going on with an earlier run of that seed.
         first_position: Where the `position_ids` of "packed" start. By default as the model's do.
@@ -99,10 +73,10 @@ def pretraining_dataset(
     >>> next(iter(dataset))["input_word_ids"].numpy().tolist()
     [[2, 5, 3, 6, 3, 0]]
     """
-    settings = dict(locals())
+    in_graph = arguments.flag("in_graph", in_graph)
     with tf.init_scope():
-        feed = Feed(corpus, vocab, settings)
-    return _dataset(feed)
+        engine = Engine.of_corpus(corpus, vocab, Options.of(options))
+    return _dataset(engine, in_graph)
 
 
 @tensors.plain_python
@@ -132,38 +106,43 @@ def load_shards(
     ...     [int(batch["masked_lm_ids"][0, 0]) for batch in load_shards(folder)]
     [5]
     """
-    return _dataset(ShardFeed(folder, locals()))
+    options = Options(batch_size=batch_size, shuffle=shuffle, seed=seed, shard=shard)
+    return _dataset(Engine.of_shards(folder, layout, options), in_graph=False)
 
 
 @tensors.plain_python
-def _dataset(feed: Feed) -> tf.data.Dataset:
+def _dataset(engine: Engine, in_graph: bool) -> tf.data.Dataset:
+    options = engine.options
+    seeds = _repeated(engine.seed) if engine.repeats_itself else _iteration_seeds(engine.seed)
     with tf.init_scope():
-        door = graph_door if graph_door.can_give(feed) else engine_door
-    seeds = _repeated(feed.seed) if feed.is_validation else _iteration_seeds(feed.seed)
-    slices, batching = door.slices(feed, seeds), feed.batching
-    if batching.batch_size is None:
+        rows = None if in_graph else EngineRows(engine)
+    slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
+    if options.batch_size is None:
         dataset = slices.unbatch()
     else:
-        dataset = slices.rebatch(batching.batch_size, batching.drop_remainder)
-    if feed.stages.recipe.layout.is_flat:
+        dataset = slices.rebatch(options.batch_size, options.drop_remainder)
+    if engine.maker.recipe.layout.is_flat:
         dataset = dataset.map(
-            tensors.plain_python(lambda rows: flattened(rows, tf.experimental.numpy))
+            tensors.plain_python(lambda batch: flattened(batch, tf.experimental.numpy))
         )
-    dataset = _refusing_other_checkpoints(dataset.prefetch(tf.data.AUTOTUNE), feed)
-    if feed.options.epochs is None:
+    dataset = _refusing_other_checkpoints(dataset.prefetch(tf.data.AUTOTUNE), engine)
+    if options.epochs is None:
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
+    elif rows and options.start_step:
+        dataset = rows.noting_the_end(dataset)
     tuning = tf.data.Options()
     tuning.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
-    tuning.experimental_optimization.inject_prefetch = False  # It would come after that check.
+    tuning.experimental_optimization.inject_prefetch = False  # It would come after those two.
     return dataset.with_options(tuning)
 
 
-def _refusing_other_checkpoints(dataset: tf.data.Dataset, feed: Feed) -> tf.data.Dataset:
+def _refusing_other_checkpoints(dataset: tf.data.Dataset, engine: Engine) -> tf.data.Dataset:
     """A checkpoint brings back the mark of the corpus that it was saved on."""
-    free_to_change = {"epochs", "layout", *(field.name for field in dataclasses.fields(Masking))}
-    identity = {k: v for k, v in feed.identity().items() if k not in free_to_change}
-    mark = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+    with tf.init_scope():
+        identity = saved_state.identity(engine)
+    decisive = {k: v for k, v in identity.items() if k not in saved_state.COSMETIC | {"epochs"}}
+    mark = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
     advice = (
         "The checkpoint is of another corpus, vocabulary or options; make the dataset as it was."
     )

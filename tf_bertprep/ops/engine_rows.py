@@ -1,87 +1,112 @@
-"""The corpus engine as a dataset. Its op is stateless, so that checkpoints work."""
+"""The corpus engine as a dataset. Its op takes a state and gives the next, so checkpoints work."""
 
 import atexit
 import collections
+import json
 import threading
 import time
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
 
-from tf_bertprep.corpus.examples.feed import Feed
-from tf_bertprep.corpus.examples.stream import Position, Stream
+from tf_bertprep._base.threads import usable_cores
+from tf_bertprep.corpus.engine import Engine, Slice
+from tf_bertprep.corpus.state import State
 from tf_bertprep.ops import tensors
 
-_SLICES_A_CALL = 4  # A call into Python costs about a tenth of what a slice does.
-_MAX_OPEN_STREAMS = 4
+_SLICE_SCALE = 4  # A call into Python costs about a tenth of what a plain slice does.
+_MAX_THREADS = 2  # Each group in flight takes tens of MiB.
+_MAX_OPEN_ITERATORS = 4
 _QUIET_SECONDS = 0.05
 
 
-def slices(feed: Feed, seeds: tf.data.Dataset) -> tf.data.Dataset:
-    """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
-    streams, nothing = _Streams(feed), feed.stages.zeros(0)
-    dtypes = {name: rows.dtype for name, rows in nothing.items()}
-    shapes = {name: rows.shape[1:] for name, rows in nothing.items()}
+class EngineRows:
+    """Makes "the rows after this state" a pure function, and cheap if the last call ended there."""
 
-    def take(position: NDArray[np.int64], skipped_steps: int) -> list[NDArray[Any]]:
-        after, outputs = streams.take(position.tolist(), int(skipped_steps))
-        return [np.array(after, np.int64), *((outputs or nothing)[name] for name in dtypes)]
-
-    def step(state: tuple[tf.Tensor, tf.Tensor], _: tf.Tensor) -> Any:
-        types = [tf.int64, *map(tf.as_dtype, dtypes.values())]
-        after, *values = tf.numpy_function(take, state, types, stateful=False)
-        outputs = {
-            k: tensors.shaped(v, [None, *shapes[k]]) for k, v in zip(dtypes, values, strict=True)
-        }
-        return (tensors.shaped(after, state[0].shape), tf.zeros_like(state[1])), outputs
-
-    def iteration(_: tf.Tensor, seed: tf.Tensor) -> tf.data.Dataset:
-        position = tf.concat([[seed], tf.constant(feed.start(0)[1:], tf.int64)], 0)
-        skips = (seed == feed.seed) | feed.skips_steps(is_first_iteration=False)
-        steps = tf.cast(skips, tf.int64) * feed.batching.start_step
-        all_slices = tf.data.Dataset.counter().scan((position, steps), step)
-        return all_slices.take_while(lambda outputs: tf.size(outputs["ids"]) > 0)
-
-    # One element, so that the tf.data service could not give the same examples to two workers.
-    source = tf.data.Dataset.zip((tf.data.Dataset.range(1), seeds))
-    return source.flat_map(iteration).map(feed.stages.arrange)
-
-
-class _Streams:
-    """Makes "the rows at this position" a pure function, and cheap if the last call ended there."""
-
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._nothing = engine, engine.maker.zeros(0)
         self._lock = threading.Lock()
-        self._open: collections.deque[tuple[Position, Stream]] = collections.deque(
-            maxlen=_MAX_OPEN_STREAMS
+        self._open: collections.deque[tuple[bytes, Iterator[Slice]]] = collections.deque(
+            maxlen=_MAX_OPEN_ITERATORS
         )
-        self._calls = 0
-        self._is_closed = False
-        _all_streams.add(self)
+        self._calls, self._is_closed, self._has_ended = 0, False, False
+        # Here and not in an op, which Ctrl-C cannot stop.
+        self._resumed = engine.skipped(
+            engine.start(engine.seed, batches=engine.options.start_step)
+        ).state()
+        _all_rows.add(self)
 
-    def take(self, position: Position, skipped_steps: int) -> tuple[Position, Any]:
+    def slices(self, seeds: tf.data.Dataset) -> tf.data.Dataset:
+        """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
+
+        def step(state: tf.Tensor, _: tf.Tensor) -> Any:
+            types = [tf.string, *(tf.as_dtype(rows.dtype) for rows in self._nothing.values())]
+            after, *values = tf.numpy_function(self._take, [state], types, stateful=False)
+            outputs = {
+                name: tensors.shaped(value, [None, *rows.shape[1:]])
+                for (name, rows), value in zip(self._nothing.items(), values, strict=True)
+            }
+            return tensors.shaped(after, []), outputs
+
+        def iteration(_: tf.Tensor, seed: tf.Tensor) -> tf.data.Dataset:
+            all_slices = tf.data.Dataset.counter().scan(tf.strings.as_string(seed), step)
+            return all_slices.take_while(lambda outputs: tf.size(outputs["ids"]) > 0)
+
+        # One element, so that the tf.data service could not give the same examples to two workers.
+        source = tf.data.Dataset.zip((tf.data.Dataset.range(1), seeds))
+        return source.flat_map(iteration).map(self._engine.maker.arrange)
+
+    def noting_the_end(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
+        """`start_step` holds until a caller has come to the end. Reading ahead does not count."""
+
+        def note(_: int) -> np.int64:
+            self._has_ended = True
+            return np.int64(0)
+
+        def nothing(number: tf.Tensor) -> tf.data.Dataset:
+            count = tensors.shaped(tf.numpy_function(note, [number], tf.int64, stateful=False), [])
+            zeros = tf.nest.map_structure(
+                lambda spec: tf.zeros([size or 0 for size in spec.shape], spec.dtype),
+                dataset.element_spec,
+            )
+            return tf.data.Dataset.from_tensors(zeros).take(count)
+
+        return dataset.concatenate(tf.data.Dataset.range(1).flat_map(tensors.plain_python(nothing)))
+
+    def _state(self, stored: bytes) -> State:
+        """At the start of an iteration there is only its seed."""
+        engine, found = self._engine, json.loads(stored)
+        if isinstance(found, dict):
+            return State.restored(found)
+        if found == engine.seed:
+            return self._resumed
+        engine.warn_of_new_schedule()
+        return engine.start(found, batches=0 if self._has_ended else engine.options.start_step)
+
+    def _take(self, stored: bytes) -> list[Any]:
         with self._lock:
             if self._is_closed:
-                return position, {}
+                return [stored, *self._nothing.values()]
             self._calls += 1
-            if found := next((each for each in self._open if each[0] == position), None):
+            if found := next((each for each in self._open if each[0] == stored), None):
                 self._open.remove(found)
         try:
-            stream = found[1] if found else self._feed.stream(position)
-            rows = skipped_steps * self._feed.batch_rows
-            if rows - stream.skip(rows) >= self._feed.batch_rows:
-                self._feed.warn_of_overshoot()
-            outputs = stream.take(_SLICES_A_CALL * self._feed.slice_rows)
-            self._feed.warn_of_skips(stream)
-            after = stream.position
-            if outputs:
+            threads = min(_MAX_THREADS, usable_cores())
+            slices = (
+                found[1]
+                if found
+                else self._engine.slices(self._state(stored), threads, _SLICE_SCALE)
+            )
+            piece = next(slices)
+            after = json.dumps(piece.after.stored()).encode()
+            if not piece.after.has_ended:
                 with self._lock:
-                    self._open.append((after, stream))
-            return after, outputs
+                    self._open.append((after, slices))
+            outputs = piece.rows() if len(piece.chosen.numbers) else self._nothing
+            return [after, *(outputs[name] for name in self._nothing)]
         finally:
             with self._lock:
                 self._calls -= 1
@@ -90,20 +115,18 @@ class _Streams:
         self._is_closed = True
         while self._calls or self._open:
             with self._lock:
-                left_open, self._open = self._open, collections.deque()
-            for _, stream in left_open:
-                self._feed.warn_of_skips(stream, is_closing=True)
+                self._open.clear()
             time.sleep(_QUIET_SECONDS)
 
 
-_all_streams: weakref.WeakSet[_Streams] = weakref.WeakSet()
+_all_rows: weakref.WeakSet[EngineRows] = weakref.WeakSet()
 
 
 @atexit.register
-def _end_the_streams() -> None:
+def _end_the_datasets() -> None:
     """Ends every dataset, and waits for the threads that read ahead to notice.
 
     One that called into Python any later would never return, and its iterator would wait for it.
     """
-    for streams in list(_all_streams):
-        streams.close()
+    for rows in list(_all_rows):
+        rows.close()

@@ -1,106 +1,100 @@
-"""The three ops that take a group of blocks to model inputs."""
+"""A token store as a dataset of ops alone, for the tf.data service, which cannot run Python."""
 
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep._base.types import ModelInputs, TensorLike
-from tf_bertprep.corpus.examples.stages import Spares, Stages
+from tf_bertprep._base.types import ModelInputs
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.groups import Pass
+from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
 
+_SLICE_VALUES = 2**17  # Of one output.
+_PARALLEL_CALLS = 2  # Fixed, and not tuned to the cores, since each group in flight takes memory.
 
-class Group(NamedTuple):
-    texts: tf.Tensor
-    files: tf.Tensor  # For each text, the number of its file.
-    offsets: tf.Tensor  # And its place there.
-    are_records: tf.Tensor  # Whether each text is a whole document.
-
-
-class Documents(NamedTuple):
-    ids: tf.Tensor
-    sentence_splits: tf.Tensor
-    document_splits: tf.Tensor
-    start_files: tf.Tensor
-    start_offsets: tf.Tensor
-    is_continued: tf.Tensor  # The document may have begun in a block that is not in the group.
+# A group's ids, the splits of its segments, and its labels.
+Packed = tuple[tf.Tensor, tf.Tensor, tf.Tensor]
 
 
-class Examples(NamedTuple):
-    ids: tf.Tensor
-    segment_splits: tf.Tensor
-    pair_labels: tf.Tensor  # Empty unless they are pairs.
+def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
+    """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
+    store, options, maker = _only_store(engine), engine.options, engine.maker
+    count = store.unit_count(Pass(0, 0, options.max_seq_length))
+    size, segments = max(1, _SLICE_VALUES // options.max_seq_length), maker.segment_count
 
-
-class GraphStages:
-    def __init__(self, stages: Stages, spares: Spares, file_names: Sequence[str]) -> None:
-        self.vocab, self.options, self._recipe = stages.vocab, stages.options, stages.recipe
-        self._arrange = stages.arrange
-        self._spares = spares
-        self._file_names = list(map(os.fsencode, file_names))
-        self._segment_count = self.options.segment_count
-
-    def read(self, group: Group) -> Documents:
-        splits = [self.options.splits_sentences(of_records) for of_records in (True, False)]
-        outputs = kernels().bertprep_read_documents(
-            **group._asdict(),
-            file_names=tf.gather(self._file_names, group.files),
-            split_sentences=tf.where(group.are_records, *splits),
-            documents=self.options.documents,
-            skip_line_tails=self.options.skips_line_tails,
-            **tensors.vocab_arguments(self.vocab._encoded),
+    def pack(step: tf.Tensor, seed: tf.Tensor) -> tuple[Packed, tf.Tensor]:
+        key = tf.stack([seed, options.first_epoch + step // count, options.part[0]])
+        packed = kernels().bertprep_store_examples(
+            pass_key=key,
+            group=step % count,
+            group_key=tf.concat([key, [step % count, 0]], 0),
+            sep_and_cls=[maker.vocab.sep_id, maker.vocab.cls_id],
+            folder=os.fsencode(store.name),
+            **store.totals,
+            fingerprint=store.native.fingerprint,
+            split=options.split or "",
+            validation_rate=tensors.decimal(options.validation_rate),
+            max_seq_length=options.max_seq_length,
+            part_index=options.part[0],
+            part_count=options.part[1],
+            strategy=options.strategy,
+            packed_length=maker.packed_length,
+            short_seq_rate=tensors.decimal(options.short_seq_rate),
+            shuffle=options.shuffle,
         )
-        return Documents(*(tensors.shaped(output, [None]) for output in outputs))
+        ids, splits, labels = (tensors.shaped(each, [None]) for each in packed)
+        return (ids, splits, labels), key
 
-    def pack(self, documents: Documents, key: tf.Tensor) -> Examples:
-        """The families and the choices of spares are those of cc/core/packing/text_group.h."""
-        spares, (second_file, second_offset) = self._spares, self._spares.second_start
-        files, offsets = documents.start_files, documents.start_offsets
-        starts_family = ~documents.is_continued | (files != tf.roll(files, 1, 0))
-        is_in_first = (files < second_file) | ((files == second_file) & (offsets < second_offset))
-        *examples, _ = kernels().bertprep_pack_examples(
-            key=key,
-            sep_id=self.vocab.sep_id,
-            ids=documents.ids,
-            sentence_splits=documents.sentence_splits,
-            document_splits=documents.document_splits,
-            families=tf.cumsum(tf.cast(starts_family, tf.int64)),
-            spare_ids=spares.ids,
-            spare_sentence_splits=spares.sentence_splits,
-            spare_document_splits=spares.document_splits,
-            spare_choices=tf.cast(is_in_first, tf.int64),
-            strategy=self.options.strategy,
-            max_seq_length=self.options.packed_length(self.vocab),
-            short_seq_rate=tensors.decimal(self.options.short_seq_rate),
-            shuffle=self.options.shuffle,
-        )
-        return Examples(*(tensors.shaped(part, [None]) for part in examples))
+    def cut(packed: Packed, key: tf.Tensor) -> tf.data.Dataset:
+        firsts = tf.data.Dataset.range(0, tf.size(packed[2], tf.int64), size)
+        return firsts.map(lambda first: (packed, key, first))
 
-    def count(self, examples: Examples) -> tf.Tensor:
-        return (tf.size(examples.segment_splits, tf.int64) - 1) // self._segment_count
-
-    def slice(self, examples: Examples, begin: TensorLike, size: int) -> Examples:
-        first, last = begin * self._segment_count, (begin + size) * self._segment_count
-        splits = examples.segment_splits[first : last + 1]
-        ids = examples.ids[splits[0] : splits[-1]]
-        return Examples(ids, splits - splits[0], examples.pair_labels[begin : begin + size])
-
-    def pad_and_mask(self, examples: Examples, key: tf.Tensor) -> ModelInputs:
-        """Returns a batch in the layout. The masks are those of `bert_pretrain_preprocess`."""
-        layout, widths = self._recipe.layout, self._recipe.widths
-        outputs = kernels().bertprep_pad_and_mask(
-            packed_ids=examples.ids,
-            segment_splits=examples.segment_splits,
-            segment_count=self._segment_count,
+    def mask(packed: Packed, key: tf.Tensor, first: tf.Tensor) -> ModelInputs:
+        ids, splits, labels = packed
+        layout, widths = maker.recipe.layout, maker.recipe.widths
+        rows = kernels().bertprep_example_rows(
+            packed_ids=ids,
+            segment_splits=splits[first * segments : (first + size) * segments + 1],
+            segment_count=segments,
+            first_position=-1 if maker.first_position is None else maker.first_position,
             T=layout.dtype,
-            max_seq_length=self.options.max_seq_length,
-            **tensors.vocab_arguments(self.vocab._encoded),
+            max_seq_length=options.max_seq_length,
+            **tensors.vocab_arguments(maker.vocab._encoded),
             **tensors.seed_arguments(key[0], key[1]),
-            **tensors.masking_attributes(self._recipe.mask_options),
+            **tensors.masking_attributes(maker.recipe.mask_options),
         )
-        outputs = {k: tensors.shaped(v, [None, widths[k]]) for k, v in outputs._asdict().items()}
-        if self._segment_count == 2:
-            outputs["pair_labels"] = tf.cast(examples.pair_labels, layout.dtype)
-        return self._arrange(outputs)
+        outputs = {
+            k: tensors.shaped(getattr(rows, k), [None, width]) for k, width in widths.items()
+        }
+        if segments == 2:
+            outputs["pair_labels"] = tf.cast(labels[first : first + size], layout.dtype)
+        return maker.arrange(outputs)
+
+    # The service divides a dataset's first stage among its workers, so that lists the groups.
+    steps = tf.data.Dataset.range(2**62 if options.epochs is None else options.epochs * count)
+    groups = tf.data.Dataset.zip((steps, seeds)).map(
+        tensors.plain_python(pack), _PARALLEL_CALLS, deterministic=True
+    )
+    pieces = groups.flat_map(tensors.plain_python(cut))
+    return pieces.map(tensors.plain_python(mask), _PARALLEL_CALLS, deterministic=True)
+
+
+def _only_store(engine: Engine) -> Store:
+    (source, _), *others = engine.sources
+    options = engine.options
+    needs_python = {
+        "a mixture": bool(others),
+        "a mask_rate that changes": not options.has_fixed_rate,
+        "start_step": options.start_step > 0,
+        "elastic": options.elastic,
+    }
+    for name in filter(needs_python.get, needs_python):
+        raise ValueError(f"in_graph=True cannot have {name}, which needs Python; drop one of them.")
+    if not isinstance(source, Store):
+        raise ValueError(
+            f"in_graph=True needs a token store, and {source.name} is none; write one with "
+            "bp.prepare(..., format='tokens')."
+        )
+    return source

@@ -25,8 +25,8 @@ class ModelFolder:
         if not file_system.is_folder(self._path):
             raise FileExistsError(f"{self._path} is a file; choose a new or empty folder.")
         digests = self._recorded_digests()
-        for path in file_system.walk(self._path):
-            name = path.removeprefix(self._path).lstrip("/")
+        for name in file_system.tree(self._path):
+            path = os.path.join(self._path, name)
             if name not in digests or (
                 name != _MARKER and digests[name] != file_system.sha256(path)
             ):

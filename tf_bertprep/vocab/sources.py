@@ -63,7 +63,7 @@ def _read(
             "for a list of tokens, use Vocab(tokens)."
         )
     path = os.path.expanduser(source)
-    if file_system.is_folder(path) or file_system.exists(path):
+    if file_system.exists(path):
         if revision is not None:
             raise ValueError(
                 f"revision={revision!r} is for the hub, and {path} is a path; drop it."
@@ -103,9 +103,9 @@ def _is_file_name(path: str) -> bool:
     return path.lower().endswith((".txt", ".json"))
 
 
-def _in_folder(folder: str) -> Finder:
+def _in_folder(folder: str, query: str = "") -> Finder:
     def find(name: str) -> str | None:
-        path = os.path.join(folder, name)
+        path = os.path.join(folder, name) + query
         return path if file_system.exists(path) else None
 
     return find
@@ -113,15 +113,17 @@ def _in_folder(folder: str) -> Finder:
 
 def _beside(path: str, usual_name: str, rules: Rules | None, is_transformers: bool) -> Checkpoint:
     """A file of another name stands alone."""
-    folder, name = os.path.split(path)
-    find = _in_folder(folder) if name == usual_name else lambda _: None
+    address, query = file_system.split_query(path)
+    folder, name = os.path.split(address)
+    find = _in_folder(folder, query) if name == usual_name else lambda _: None
     return Checkpoint(path, find, rules, is_transformers)
 
 
 def _read_file(path: str, rules: Rules | None, as_plain_bert: bool) -> Loaded:
-    if os.path.basename(path) == ids_only.FILE:
+    name = os.path.basename(file_system.split_query(path)[0])
+    if name == ids_only.FILE:
         return ids_only.read(path)
-    if path.lower().endswith(".json"):
+    if name.lower().endswith(".json"):
         checkpoint = _beside(path, TOKENIZER_FILE, rules, is_transformers=not as_plain_bert)
         return checkpoint.with_file(TokenizerFile.read(path))
     return with_tokens(path, read_tokens(path), rules)

@@ -42,43 +42,26 @@ PackedGroup::PackedGroup(const Group& group, const PackOptions& options,
   order_ = Order(examples_.size(), shuffler);
 }
 
-size_t PackedGroup::IdCount(Selection which) const {
-  const auto [first, count, step] = which;
-  if (count > 0 && first + (count - 1) * step >= order_.size()) {
-    Refuse("a selection goes past the last of ", order_.size(), " examples.");
+bool PackedGroup::Append(size_t number, std::array<int32_t, 2> sep_and_cls,
+                         std::vector<int32_t>& ids,
+                         std::vector<int64_t>& splits) const {
+  if (number >= order_.size()) {
+    Refuse("there is no example ", number, " among ", order_.size(), ".");
   }
-  size_t size = 0;
-  for (size_t row = 0; row < count; ++row) {
-    for (size_t i = 0; i < examples_.segment_count(); ++i) {
-      for (const Run run : examples_.Segment(order_[first + row * step], i)) {
-        size += run.size;
+  const size_t example = order_[number];
+  for (size_t i = 0; i < examples_.segment_count(); ++i) {
+    for (const Run run : examples_.Segment(example, i)) {
+      const size_t end = ids.size();
+      ids.resize(end + run.size);
+      if (run.begin == kSep.begin) {
+        std::copy_n(sep_and_cls.begin(), run.size, ids.data() + end);
+      } else {
+        group_.CopyIds(run, ids.data() + end);
       }
     }
+    splits.push_back(std::ssize(ids));
   }
-  return size;
-}
-
-void PackedGroup::Write(Selection which, std::array<int32_t, 2> sep_and_cls,
-                        std::span<int32_t> ids, std::span<int64_t> splits,
-                        std::span<bool> labels) const {
-  int32_t* out = ids.data();
-  auto split = splits.begin();
-  *split++ = 0;
-  for (size_t row = 0; row < which.count; ++row) {
-    const size_t example = order_[which.first + row * which.step];
-    for (size_t i = 0; i < examples_.segment_count(); ++i) {
-      for (const Run run : examples_.Segment(example, i)) {
-        if (run.begin == kSep.begin) {
-          std::copy_n(sep_and_cls.begin(), run.size, out);
-        } else {
-          group_.CopyIds(run, out);
-        }
-        out += run.size;
-      }
-      *split++ = out - ids.data();
-    }
-    if (!labels.empty()) labels[row] = examples_.labels[example];
-  }
+  return !examples_.labels.empty() && examples_.labels[example];
 }
 
 }  // namespace bertprep

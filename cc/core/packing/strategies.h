@@ -4,27 +4,17 @@
 // A group of documents -> its examples, in their final order:
 //
 //   const PackedGroup packed(group, options, shuffle, key);
-//   const Selection all = {0, packed.examples().size()};
-//   std::vector<int32_t> ids(packed.IdCount(all));
-//   packed.Write(all, {sep_id, cls_id}, ids, splits, labels);
+//   packed.Append(number, {sep_id, cls_id}, ids, splits);
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "cc/core/base/random.h"
 #include "cc/core/packing/packing.h"
 
 namespace bertprep {
-
-// Every `step`-th example from `first` on.
-struct Selection {
-  size_t first;
-  size_t count;
-  size_t step = 1;
-};
 
 class PackedGroup {
  public:
@@ -35,13 +25,15 @@ class PackedGroup {
 
   const Examples& examples() const { return examples_; }
 
-  // Refuses a selection that goes past the last example.
-  size_t IdCount(Selection which) const;
+  // Appends an example's ids, and the end of each of its segments. Returns the
+  // label of a pair. Refuses a number past the last example.
+  bool Append(size_t number, std::array<int32_t, 2> sep_and_cls,
+              std::vector<int32_t>& ids, std::vector<int64_t>& splits) const;
 
-  // Writes the ids, the splits of the segments, and a label for each pair.
-  void Write(Selection which, std::array<int32_t, 2> sep_and_cls,
-             std::span<int32_t> ids, std::span<int64_t> splits,
-             std::span<bool> labels) const;
+  // Where an example begins among the group's ids.
+  int64_t PlaceOf(size_t number) const {
+    return examples_.Segment(order_.at(number), 0).front().begin;
+  }
 
  private:
   const Group& group_;

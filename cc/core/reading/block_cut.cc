@@ -56,16 +56,23 @@ size_t FindCut(std::string_view window, bool ends_file, size_t document_reach) {
 }
 
 size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
-               size_t document_reach, bool for_split) {
+               size_t document_reach) {
   if (pos < 0 || std::cmp_less(text.size(), pos)) {
     Refuse("the position ", pos, " is outside its text.");
   }
   const std::string_view window = text.substr(pos, kCutWindowBytes);
   const bool ends_file = text_ends_file && window.size() < kCutWindowBytes;
-  if (!for_split) return pos + FindCut(window, ends_file, document_reach);
-  const size_t end = FirstDocumentSize(window, /*is_one_line=*/false);
-  const bool is_found = end < window.size() || ends_file;
-  return pos + (is_found ? end : FindCut(window, ends_file, 0));
+  return pos + FindCut(window, ends_file, document_reach);
+}
+
+std::optional<size_t> NextDocumentEnd(std::string_view text, size_t pos,
+                                      bool text_ends_file, bool is_one_line) {
+  std::string_view rest = text.substr(pos);
+  // A last line that is cut off may seem blank.
+  if (!text_ends_file && !is_one_line) rest = rest.substr(0, rest.rfind('\n'));
+  const size_t size = FirstDocumentSize(rest, is_one_line);
+  if (size == rest.size() && !text_ends_file) return std::nullopt;
+  return pos + size;
 }
 
 }  // namespace bertprep

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace bertprep {
@@ -25,10 +26,14 @@ inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
 size_t FindCut(std::string_view window, bool ends_file, size_t document_reach);
 
 // The cut of the window that begins at `pos` in `text`, as a place in `text`.
-// Refuses a `pos` outside it. `for_split` first looks in the whole window for a
-// line that is blank to a ValidationSplit, so that no short document is cut.
+// Refuses a `pos` outside it.
 size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
-               size_t document_reach, bool for_split = false);
+               size_t document_reach);
+
+// The end of the first document that has text from `pos` on, as a
+// ValidationSplit sees documents. There is none if more text is needed to tell.
+std::optional<size_t> NextDocumentEnd(std::string_view text, size_t pos,
+                                      bool text_ends_file, bool is_one_line);
 
 }  // namespace bertprep
 

@@ -42,9 +42,10 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
     std::ranges::fill(labels.first(begin), MaskOptions::kIgnoredLabel);
     labels = labels.subspan(begin);
   }
-  masker.Mask<T>(
-      ids, word_ids, job.rates.empty() ? options.mask_rate : job.rates[row],
-      job.seed.template ForRow<T>(row, ids), {positions, labels, weights});
+  const Seed& seed = job.seeds.empty() ? job.seed : job.seeds[row];
+  masker.Mask<T>(ids, word_ids,
+                 job.rates.empty() ? options.mask_rate : job.rates[row],
+                 seed.ForRow<T>(row, ids), {positions, labels, weights});
   for (size_t i = 0; begin > 0 && i < weights.size() && weights[i] > 0; ++i) {
     positions[i] += begin;
   }

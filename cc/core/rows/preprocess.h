@@ -27,6 +27,8 @@ struct MaskingJob {
   Predictions<T> out;
   // A rate for each row, in place of the options' own.
   std::span<const double> rates = {};
+  // A seed for each row, in place of `seed`.
+  std::span<const Seed> seeds = {};
   bool is_segmented = false;  // Ids may carry kJoinsWord.
 };
 

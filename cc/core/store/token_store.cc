@@ -4,18 +4,21 @@
 #include <utility>
 
 #include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
 #include "cc/core/base/shuffle.h"
 
 namespace bertprep {
 namespace {
 
-constexpr int64_t kCellIds = int64_t{1} << 10;
+constexpr size_t kCellIds = size_t{1} << 10;
+constexpr size_t kMinCellsAPart = 16;  // So that parts come out nearly equal.
 // Each is the larger of a number of ids and a number of rows. The last example
 // of a passage or a group is short, and these keep that padding small.
 constexpr size_t kPassageIds = size_t{1} << 14;
 constexpr size_t kPassageRows = 64;
 constexpr size_t kGroupIds = size_t{1} << 21;
 constexpr size_t kGroupRows = 1024;
+constexpr size_t kMaxParts = size_t{1} << 31;
 constexpr size_t kMaxGroupCells = size_t{1} << 20;
 
 size_t DivideUp(size_t count, size_t size) { return (count + size - 1) / size; }
@@ -57,12 +60,16 @@ size_t TokenStore::document_count() const {
                        : hashes_.size() - validation_.size();
 }
 
-size_t TokenStore::GroupCount(size_t max_seq_length) const {
+size_t TokenStore::GroupCount(StoreCut cut) const {
+  if (cut.part_index >= cut.part_count || cut.part_count > kMaxParts ||
+      std::cmp_greater(cut.max_seq_length, kMaxRowLength)) {
+    Refuse("the part or the length is out of range.");
+  }
   if (document_count() == 0) return 0;
-  const size_t ids = std::max(kGroupIds, kGroupRows * max_seq_length);
+  const size_t ids = std::max(kGroupIds, kGroupRows * cut.max_seq_length);
   // A small split takes more cells to fill a group.
   const size_t cells = ids / kCellIds * (hashes_.size() / document_count());
-  return DivideUp(CellCount(), std::min(cells, kMaxGroupCells));
+  return DivideUp(CellCount(cut), std::min(cells, kMaxGroupCells));
 }
 
 void TokenStore::CheckAll() const {
@@ -77,7 +84,16 @@ size_t TokenStore::id_count() const {
   return std::visit([](const auto& ids) { return ids.size(); }, ids_);
 }
 
-size_t TokenStore::CellCount() const { return DivideUp(id_count(), kCellIds); }
+size_t TokenStore::CellIds(StoreCut cut) const {
+  if (cut.part_count == 1) return kCellIds;
+  return std::clamp<size_t>(id_count() / cut.part_count / kMinCellsAPart, 1,
+                            kCellIds);
+}
+
+size_t TokenStore::CellCount(StoreCut cut) const {
+  const size_t all = DivideUp(id_count(), CellIds(cut));
+  return DivideUp(all - std::min(all, cut.part_index), cut.part_count);
+}
 
 bool TokenStore::Keeps(size_t document) const {
   return !split_ || split_->Keeps(hashes_[document]);
@@ -109,25 +125,26 @@ std::span<const int64_t> TokenStore::SplitsOf(size_t document) const {
   return sentence_splits_.Read(range[0], range[1] + 1);
 }
 
-StoreGroup::StoreGroup(const TokenStore& store, size_t number,
-                       size_t max_seq_length, std::optional<Key> key)
+StoreGroup::StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
+                       std::optional<Key> key)
     : store_(store),
       passage_ids_(static_cast<int64_t>(
-          std::max(kPassageIds, kPassageRows * max_seq_length))) {
-  const size_t groups = store.GroupCount(max_seq_length);
+          std::max(kPassageIds, kPassageRows * cut.max_seq_length))) {
+  const size_t groups = store.GroupCount(cut);
   if (number >= groups) Refuse("the store has no group ", number, ".");
-  const size_t count = store.CellCount();
+  const size_t count = store.CellCount(cut);
   const auto first_of = [&](size_t group) {
     return static_cast<size_t>(__uint128_t{count} * group / groups);
   };
   std::vector<int64_t> cells;
   for (size_t i = first_of(number); i < first_of(number + 1); ++i) {
-    cells.push_back(static_cast<int64_t>(key ? Permuted(i, count, *key) : i));
+    const size_t own = key ? Permuted(i, count, *key) : i;
+    cells.push_back(
+        static_cast<int64_t>(own * cut.part_count + cut.part_index));
   }
   std::ranges::sort(cells);
-  for (const int64_t cell : cells) {
-    AddCell(cell * kCellIds, (cell + 1) * kCellIds);
-  }
+  const auto size = static_cast<int64_t>(store.CellIds(cut));
+  for (const int64_t cell : cells) AddCell(cell * size, (cell + 1) * size);
 }
 
 void StoreGroup::AddCell(int64_t begin, int64_t end) {

@@ -4,7 +4,7 @@
 // A corpus that has been tokenized, read at random. docs/formats.md defines it.
 //
 //   const TokenStore store(arrays, split);
-//   const StoreGroup group(store, number, max_seq_length, key);
+//   const StoreGroup group(store, {max_seq_length}, number, key);
 //   const PackedGroup packed(group, options, shuffle, other_key);
 //
 // The ids are divided into cells of one size. A document belongs to the cell
@@ -35,6 +35,13 @@ struct StoreArrays {
   StoredArray document_hashes;
 };
 
+// How a store is cut into groups. A part has every `part_count`-th cell.
+struct StoreCut {
+  size_t max_seq_length;
+  size_t part_index = 0;
+  size_t part_count = 1;
+};
+
 // Whatever reads it refuses damage. Any number of threads may.
 class TokenStore {
  public:
@@ -42,7 +49,10 @@ class TokenStore {
 
   // Of the split, if there is one.
   size_t document_count() const;
-  size_t GroupCount(size_t max_seq_length) const;
+  size_t GroupCount(StoreCut cut) const;
+
+  // The document that holds the id at `place`.
+  size_t DocumentAt(int64_t place) const;
 
   void CheckAll() const;
 
@@ -51,11 +61,10 @@ class TokenStore {
   using Ids = std::variant<CheckedArray<uint16_t>, CheckedArray<int32_t>>;
 
   size_t id_count() const;
-  size_t CellCount() const;
+  size_t CellIds(StoreCut cut) const;
+  size_t CellCount(StoreCut cut) const;  // Of the part.
   bool Keeps(size_t document) const;
   size_t KeptDocument(size_t index) const;
-  // The document that holds the id at `place`.
-  size_t DocumentAt(int64_t place) const;
   std::span<const int64_t> SplitsOf(size_t document) const;
 
   Ids ids_;
@@ -71,7 +80,7 @@ class TokenStore {
 class StoreGroup final : public Group {
  public:
   // `key` names the pass. Without one, the cells are in order.
-  StoreGroup(const TokenStore& store, size_t number, size_t max_seq_length,
+  StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
              std::optional<Key> key);
 
   size_t size() const override { return passages_.size(); }

@@ -156,13 +156,6 @@ class Context {
     std::ranges::copy(values, VectorOutput<T>(index, values.size()).begin());
   }
 
-  template <typename T, typename Item>
-  void CopyFieldToOutput(int index, const std::vector<Item>& items,
-                         T Item::* field) const {
-    std::ranges::transform(items, VectorOutput<T>(index, items.size()).begin(),
-                           field);
-  }
-
   // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.
   template <typename Body>
   void WithIntegerTypeOf(int output, Body body) const {

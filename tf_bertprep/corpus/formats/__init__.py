@@ -1,1 +1,1 @@
-"""From files to groups of blocks."""
+"""Takes the texts out of one file, in each format that a corpus may have."""

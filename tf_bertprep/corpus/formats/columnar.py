@@ -2,18 +2,20 @@
 
 import contextlib
 import functools
+import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
-from tf_bertprep._base import extras
-from tf_bertprep.corpus.read import records
-from tf_bertprep.corpus.read.files import CorpusFile, open_unpacked
-from tf_bertprep.corpus.read.groups import BLOCK_BYTES
-from tf_bertprep.corpus.read.records import Records
+from tf_bertprep._base import extras, network
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
+from tf_bertprep.corpus.formats.records import Records
+from tf_bertprep.corpus.groups import BLOCK_BYTES
 
 _MAX_BATCH_ROWS = 1024  # A dictionary can hide how long the texts are.
+_END = b"\xff" * 4 + bytes(4)
 _ID_LISTS = re.compile(r"(large_|fixed_size_)?list<\w+: u?int\d+( not null)?>(\[\d+\])?")
 
 
@@ -30,6 +32,8 @@ def _opened(file: CorpusFile) -> Iterator[IO[bytes]]:
     with open_unpacked(file) as data:
         try:
             yield data
+        except network.FAILURES:
+            raise
         except (arrow.ArrowException, OSError) as error:
             reason = " ".join(str(error).split())
             raise ValueError(
@@ -46,11 +50,10 @@ def _footer(file: CorpusFile) -> Any:
 def _path_in(schema: Any, field: str, file: CorpusFile) -> list[str]:
     try:
         path = records.path_to(field, schema.names)
-        for name in path:
-            records.path_to(
-                name, [each.name for each in schema] if hasattr(schema, "field") else []
-            )
-            schema = schema.field(name).type
+        for i, name in enumerate(path):
+            names = [each.name for each in schema] if hasattr(schema, "field") else []
+            path[i] = records.path_to(name, names)[0]
+            schema = schema.field(path[i]).type
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{file.path}: {error}") from None
     is_text = schema.num_fields == 0 and ("string" in str(schema) or str(schema) == "null")
@@ -62,6 +65,8 @@ def _path_in(schema: Any, field: str, file: CorpusFile) -> list[str]:
 
 
 def _values(rows: Any, file: CorpusFile, field: str) -> list[bytes]:
+    if hasattr(rows, "dictionary_decode"):
+        rows = rows.dictionary_decode()
     if rows.type.num_fields == 0:
         # A cast loads pyarrow's compute library, so plain strings are spared it.
         texts = rows.view("binary") if rows.type == "string" else rows.cast("large_binary")
@@ -121,13 +126,32 @@ def read_arrow(file: CorpusFile, field: str) -> Iterator[Records]:
     ipc = extras.load("pyarrow.ipc", "parquet")
     settings = ipc.IpcReadOptions(use_threads=False)
     with _opened(file) as data:
-        is_stream = data.read(6) != b"ARROW1"
-        data.seek(0)
-        table = (ipc.open_stream if is_stream else ipc.open_file)(data, options=settings)
-        batches = table if is_stream else map(table.get_batch, range(table.num_record_batches))
+        start = data.read(8)
+        if start.startswith(b"ARROW1") and not file.compression:
+            table = ipc.open_file(data, options=settings)
+            batches, stream = map(table.get_batch, range(table.num_record_batches)), None
+        else:  # After its first 8 bytes, the file format holds a stream, which needs no seeking.
+            stream = _Stream(data, b"" if start.startswith(b"ARROW1") else start)
+            table = batches = ipc.open_stream(stream, options=settings)
         yield from _texts(_validated(batches), file, _path_in(table.schema, field, file), 0)
-        if is_stream and (data.seek(-8, 1) < 0 or data.read(9) != b"\xff" * 4 + bytes(4)):
+        if stream and (stream.last != _END or (data.read(1) and not start.startswith(b"ARROW1"))):
             raise ValueError(f"{file.path}: the Arrow stream is cut off, or more follows its end.")
+
+
+class _Stream(io.RawIOBase):
+    """Remembers its last bytes, since pyarrow takes a missing end mark for an end."""
+
+    def __init__(self, data: IO[bytes], start: bytes) -> None:
+        self._data, self._start, self.last = data, io.BytesIO(start), b""
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        found = self._start.read(size)
+        found += self._data.read(size - len(found))
+        self.last = (self.last + found[-8:])[-8:]
+        return found
 
 
 def _validated(batches: Iterable[Any]) -> Iterator[Any]:

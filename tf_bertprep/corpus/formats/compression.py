@@ -10,7 +10,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from tf_bertprep.corpus.read.names import Compression
+from tf_bertprep._base import network
+from tf_bertprep.corpus.formats.names import Compression
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -64,7 +65,7 @@ def unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterato
         with unpacked:
             yield unpacked
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
-        if getattr(error, "errno", None):
+        if getattr(error, "errno", None) or isinstance(error, network.FAILURES):
             raise
         fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
         raise ValueError(

@@ -6,18 +6,19 @@ import dataclasses
 import functools
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO
 
-from tf_bertprep._base import file_system
+from tf_bertprep._base import file_system, network
+from tf_bertprep._base.file_system import Entry
+from tf_bertprep.corpus.formats import names
+from tf_bertprep.corpus.formats.compression import unpacked_quickly, unpacking
+from tf_bertprep.corpus.formats.names import Compression
 from tf_bertprep.corpus.options import CorpusFormat, Options
-from tf_bertprep.corpus.read import names
-from tf_bertprep.corpus.read.compression import unpacked_quickly, unpacking
-from tf_bertprep.corpus.read.names import Compression
 
 # A packed file this small is measured whatever `verify` says.
 _SMALL_FILE_BYTES = 2**18
-# So much packed or remote text is read anew for each group, to shuffle it as a whole.
+# So much packed text is read anew for each group, to shuffle it as a whole.
 _MAX_REREAD_BYTES = 2**24
 _TINY_FILE_BYTES = 2**12
 _USUAL_RATIO = 4  # Of unpacked to packed text.
@@ -37,14 +38,8 @@ class CorpusFile:
     # Of a tiny packed file, which costs more to open again than to hold.
     content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
 
-    @property
-    def can_be_entered(self) -> bool:
-        """Whether it is read in spans. TensorFlow's ops cannot seek in a URL."""
-        is_streamed_url = self.format == "text" and file_system.is_read_by_tensorflow(self.path)
-        return not self.compression and not is_streamed_url
-
     def check_unchanged(self) -> None:
-        size, time = file_system.size_and_time(self.path)
+        _, size, time = file_system.entry(self.path) or (None, None, 0)
         # Another machine's copy has another time.
         if size != self.stored_size or (
             time != self.modified_ns
@@ -61,10 +56,10 @@ def _sha256_at(path: str, _modified_ns: int) -> str:
     return file_system.sha256(path)
 
 
-def describe(paths: Iterable[str], options: Options) -> list[CorpusFile]:
+def describe(entries: Mapping[str, Entry], options: Options) -> list[CorpusFile]:
     files, room = [], _MAX_REREAD_BYTES
-    for path in paths:
-        files.append(_describe(path, options, may_hold=room > 0))
+    for path, entry in entries.items():
+        files.append(_describe(path, entry, options, may_hold=room > 0))
         room -= len(files[-1].content or b"")
     if has_text_streams(files):
         return files
@@ -81,7 +76,7 @@ def has_text_streams(files: Iterable[CorpusFile]) -> bool:
 
 
 def _is_sequential(file: CorpusFile) -> bool:
-    return file.format == "text" and file.size > _SMALL_FILE_BYTES and not file.can_be_entered
+    return file.format == "text" and file.size > _SMALL_FILE_BYTES and bool(file.compression)
 
 
 def _is_guessed(file: CorpusFile, options: Options) -> bool:
@@ -89,14 +84,18 @@ def _is_guessed(file: CorpusFile, options: Options) -> bool:
     return is_large and not (options.verify and file.compression == "gzip")
 
 
-def _describe(path: str, options: Options, may_hold: bool) -> CorpusFile:
+def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> CorpusFile:
     name = names.parsed(path)
     if name.is_archive:
         raise ValueError(f"{path} is an archive; unpack it.")
     format_ = options.corpus_format or name.format or "text"
     # The name .parquet.gz speaks of the compression inside.
     compression = None if format_ == "parquet" else name.compression
-    stored_size, modified_ns = file_system.size_and_time(path)
+    kind, stored_size, modified_ns = entry
+    if kind != "file":
+        raise ValueError(f"{path} is a pipe or device, or a broken link; use a file.")
+    if stored_size is None:
+        raise ValueError(f"{path} has no known size, so it cannot be divided; download it.")
     file = CorpusFile(path, format_, compression, stored_size, modified_ns, stored_size)
     if stored_size in _LFS_POINTER_BYTES:
         with file_system.open_binary(path) as stored:
@@ -107,7 +106,7 @@ def _describe(path: str, options: Options, may_hold: bool) -> CorpusFile:
     if _is_guessed(file, options):
         if options.verify:
             _measured(file)  # The guess stays, so that `verify` changes no example.
-        file = dataclasses.replace(file, size=guessed_size(file))
+        file = dataclasses.replace(file, size=_guessed_size(file))
     elif compression and may_hold and stored_size <= _TINY_FILE_BYTES:
         file = _held(file)
     elif compression:
@@ -130,10 +129,8 @@ def _measured(file: CorpusFile) -> CorpusFile:
         return dataclasses.replace(file, size=sum(map(len, file_system.pieces_of(unpacked))))
 
 
-def guessed_size(file: CorpusFile) -> int:
+def _guessed_size(file: CorpusFile) -> int:
     """Of a packed file. A gzip file ends with the size of its last member, modulo 2^32."""
-    if file.stored_size <= _SMALL_FILE_BYTES:
-        return _measured(file).size
     if file.compression != "gzip":
         return _USUAL_RATIO * file.stored_size
     with file_system.open_binary(file.path) as packed:
@@ -144,10 +141,10 @@ def guessed_size(file: CorpusFile) -> int:
     return size if size > file.stored_size else size + 2**32
 
 
-def opening(file: CorpusFile) -> bytes:
+def opening(file: CorpusFile, size: int = 2**16) -> bytes:
     """Returns the first bytes, less any BOM and white space."""
     with open_unpacked(file) as data:
-        return data.read(2**16).removeprefix(codecs.BOM_UTF8).lstrip()
+        return data.read(size).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 @contextlib.contextmanager
@@ -164,6 +161,8 @@ def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
                     yield unpacked
             else:
                 yield stored
+    except network.FAILURES:
+        raise
     except Exception:
         file.check_unchanged()
         raise

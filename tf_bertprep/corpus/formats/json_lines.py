@@ -11,11 +11,11 @@ from typing import IO, Any
 import msgspec
 
 from tf_bertprep._base import arguments
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
+from tf_bertprep.corpus.formats.records import MAX_RECORD_BYTES, Records
+from tf_bertprep.corpus.groups import BLOCK_BYTES
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import records
-from tf_bertprep.corpus.read.files import CorpusFile, open_unpacked
-from tf_bertprep.corpus.read.groups import BLOCK_BYTES
-from tf_bertprep.corpus.read.records import MAX_RECORD_BYTES, Records
 
 
 def read(file: CorpusFile, options: Options) -> Iterator[Records]:

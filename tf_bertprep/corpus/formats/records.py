@@ -1,5 +1,6 @@
 """What the formats of records share: finding the text, and what to do with a broken one."""
 
+import dataclasses
 import functools
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep import _core
 from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
+from tf_bertprep.corpus.groups import BLOCK_BYTES, Blocks
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read.groups import BLOCK_BYTES
 
 MAX_RECORD_BYTES = 2**28
 TOO_LONG = f"longer than the limit of {MAX_RECORD_BYTES} bytes; split the document."
@@ -25,6 +28,33 @@ class Skipped(bytes):
     """Stands for a broken record, and holds what is left of its text."""
 
     message: Callable[[], str]
+
+
+@dataclasses.dataclass
+class Skips:
+    """What `on_bad="skip"` has dropped."""
+
+    count: int = 0
+    first: str = ""
+
+    def add(self, blocks: Sequence[Blocks], check: _core.TextCheck) -> None:
+        """Takes some text, and the check that it has been through."""
+        broken = [text for run in blocks for text in run.texts if isinstance(text, Skipped)]
+        self.count += len(broken) + check.skipped_count
+        if not self.first:
+            self.first = (
+                broken[0].message() if broken else check.first_skipped.decode(errors="replace")
+            )
+
+    def merge(self, later: "Skips") -> None:
+        self.count, self.first = self.count + later.count, self.first or later.first
+
+    def warn(self) -> None:
+        if self.count:
+            warn(
+                f"Skipped {self.count:,} broken record(s) or run(s) of bad bytes. "
+                f"The first was {self.first}"
+            )
 
 
 class Ids(bytes):
@@ -58,16 +88,19 @@ def broken(options: Options, message: str | Callable[[], str], rest: bytes = b""
 
 
 def path_to(field: str, names: Iterable[Any]) -> list[str]:
-    """A name with a dot in it goes before a dotted path."""
-    path = [field] if field in (names := list(names)) else field.split(".")
-    if path[0] not in names:
-        raise ValueError(
-            f"there is no field {field!r}, only {arguments.describe(names)}; "
-            "name the one that holds text with text_field=."
-        )
-    if names.count(path[0]) > 1:
-        raise ValueError(f"{path[0]!r} names several fields; it must stand only once.")
-    return path
+    """A name with a dot in it goes before a dotted path. Letter case matters only in a tie."""
+    names = list(names)
+    for first, *inner in ([field], field.split(".")):
+        alike = [name for name in names if str(name).strip().casefold() == first.casefold()]
+        found = [name for name in names if name == first] or alike
+        if len(found) > 1:
+            raise ValueError(f"{first!r} names several fields; it must stand only once.")
+        if found:
+            return [found[0], *inner]
+    raise ValueError(
+        f"there is no field {field!r}, only {arguments.describe(names)}; "
+        "name the one that holds text with text_field=."
+    )
 
 
 def text_of(value: object, field: str) -> bytes:

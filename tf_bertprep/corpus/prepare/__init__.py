@@ -1,1 +1,1 @@
-"""Writing examples to disk."""
+"""The jobs that write shards and token stores."""

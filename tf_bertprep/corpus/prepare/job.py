@@ -1,30 +1,26 @@
 """A job of writing a corpus's examples as shards."""
 
-import dataclasses
-import hashlib
 import io
 import itertools
-import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tf_bertprep._base import arguments, file_system
+from tf_bertprep import _core
+from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
-from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Documents, Skips, Stages
-from tf_bertprep.corpus.options import Options, refuse_unknown
-from tf_bertprep.corpus.read import sources
-from tf_bertprep.corpus.read.file_corpus import FileCorpus
-from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.plan import GroupKey, Plan
-from tf_bertprep.corpus.read.store import Store
-from tf_bertprep.corpus.shards import formats, resuming
-from tf_bertprep.corpus.shards.folder import Shard, ShardFolder, Unit
-from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
-from tf_bertprep.vocab.model_spec import ModelSpec
+from tf_bertprep.corpus import open as open_corpus
+from tf_bertprep.corpus.examples import Maker
+from tf_bertprep.corpus.formats import shards
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Pass
+from tf_bertprep.corpus.manifest import Shard
+from tf_bertprep.corpus.options import CHECKING, DECISIVE, Options
+from tf_bertprep.corpus.prepare import resuming
+from tf_bertprep.corpus.prepare.folder import ShardFolder, Unit
+from tf_bertprep.corpus.sources.source import DocumentGroup
+from tf_bertprep.vocab import VocabLike, as_vocab
 
 _MAX_UNITS = 2**22
 _BATCH_VALUES = 2**17  # Of one output. A batch is also a row group of Parquet.
@@ -48,107 +44,98 @@ class Job:
         corpus: CorpusLike,
         vocab: VocabLike,
         output: str | os.PathLike[str],
-        *,
-        seed: int = 0,
-        format: formats.FormatName = "tfrecord",
-        layout: LayoutName | None = None,
-        **other_options: Unchecked,
+        format: shards.FormatName,
+        given: dict[str, Unchecked],
     ) -> None:
         """Checks everything that can be checked at the start, and writes nothing."""
-        refuse_unknown(other_options, Options)
-        self.seed, self.format = arguments.integer("seed", seed), format
-        self.stages = self._stages(as_vocab(vocab), layout, **other_options)
-        options = self.stages.options
+        self.format = format
+        self.maker = self._maker(vocab, {k: v for k, v in given.items() if k != "layout" or v})
+        options = self.maker.given_options
         if options.epochs is None:
             raise ValueError("epochs=None would write shards without end; give a number.")
         self.epochs = range(options.first_epoch, options.first_epoch + options.epochs)
         _check_unit_count(options.epochs, 1)
 
         self.folder = self._folder_type(file_system.absolute(output))
-        found, earlier = self._opened(corpus, options)
-        if earlier:
-            if other_options.get("first_position") is None and options.strategy == "packed":
-                other_options["first_position"] = earlier["options"].get("first_position")
-            vocab = _as_begun(self.stages.given_vocab, earlier)
-            self.stages = self._stages(vocab, layout, **other_options)
-        self.plan, self.spares, _ = survey.surveyed(found, self.stages)
-        self.plan.refuse_turns("prepare")
-        _check_unit_count(options.epochs, self.plan.unit_count)
-        self._description = json.loads(json.dumps(self._describe()))
-        self._correction = earlier and resuming.correction(
-            self.folder.path, earlier, self._description, self.plan, self.stages.given_vocab
-        )
-
-    def _stages(self, vocab: Vocab, layout: LayoutName | None, **given: Unchecked) -> Stages:
-        options = Options(layout=layout or formats.named(self.format).default_layout, **given)
-        options.require_fixed_rate("a shard")
-        stages = Stages(vocab, options)
-        if stages.recipe.layout.for_keras or stages.recipe.layout.is_flat:
-            raise ValueError(
-                f"layout={layout!r} is nested or joins rows, and a shard is a flat table; drop it "
-                "here, and pass it to load_shards."
-            )
-        return stages
-
-    def _opened(self, corpus: CorpusLike, options: Options) -> tuple[sources.Corpus, Json]:
-        found = sources.opened(corpus, options)
-        if not isinstance(found, FileCorpus):
-            return found, self.folder.earlier_job()
-        if any(path.startswith(self.folder.file("")) for path in found.sources):
-            raise ValueError(f"{self.folder.path} holds files of the corpus; choose a new folder.")
+        found = open_corpus.one(corpus, options)
+        found.check_outside(self.folder.path)
         earlier = self.folder.earlier_job()
-        if earlier is None or options.verify:
-            return found.hashed(), earlier
-        if resuming.has_plan(earlier):
-            return resuming.as_planned(found.hashed(), earlier), earlier
-        return found.verified(options).hashed(), earlier
+        self.maker = resuming.as_begun(self.maker, earlier) if earlier else self.maker
+        self.corpus = found.for_job(
+            earlier.get("corpus", []) if earlier else [], format == "tokens"
+        )
+        self.corpus.survey(self.maker)
+        self.unit_count = self.corpus.unit_count(self._pass(0))
+        _check_unit_count(options.epochs, self.unit_count)
+        digest = self.maker.vocab._encoded.digest
+        self._description = {
+            "options": {"format": format} | self._settings(),
+            "vocab": {"size": len(self.maker.vocab), "digest": digest},
+            "model": self.maker.vocab._model.stored(),
+            "corpus": self.corpus.listing(),
+        }
+        self._correction = self._compare_with(earlier)
+
+    def _maker(self, vocab: VocabLike, given: dict[str, Unchecked]) -> Maker:
+        defaults = {"seed": 0, "layout": shards.named(self.format).default_layout}
+        options = Options.of(defaults | given, *DECISIVE, CHECKING)
+        if options.seed is None:
+            raise TypeError("seed=None would let no job be resumed; pass an int.")
+        options.require_fixed_rate("a shard")
+        maker = Maker(as_vocab(vocab), options)
+        if maker.recipe.layout.for_keras or maker.recipe.layout.is_flat:
+            raise ValueError(
+                f"layout={options.layout!r} is nested or joins rows, and a shard is a flat table; "
+                "drop it here, and pass it to load_shards."
+            )
+        return maker
+
+    def _settings(self) -> dict[str, Json]:
+        options = self.maker.options
+        count = options.prediction_count(options.max_seq_length)
+        return options.recorded(*DECISIVE) | {"max_predictions": count}
+
+    def _compare_with(self, earlier: dict[str, Json] | None) -> str | None:
+        if earlier is None:
+            return None
+        return resuming.correction(self.folder.path, earlier, self._description, self.corpus)
+
+    def _pass(self, epoch: int) -> Pass:
+        return Pass(self.maker.options.seed or 0, epoch, self.maker.options.max_seq_length)
+
+    def groups(self, unit: Unit) -> Iterator[DocumentGroup]:
+        return self.corpus.groups(self._pass(unit[0]), unit[1])
+
+    def claim(self) -> None:
+        """Makes the folder this job's. Another may have taken it since this one looked."""
+        earlier = self.folder.earlier_job()
+        self._compare_with(earlier)
+        self.folder.claim(self._description)
+        if not earlier:
+            self._compare_with(self.folder.earlier_job())
 
     def begin(self) -> tuple[list[Shard], list[Unit]]:
         """Returns the shards that an earlier run left, and the units still to do."""
+        self.claim()
         if self._correction:
-            warn(
-                f"{self.folder.path} is written again whole: when it was begun, {self._correction}."
-            )
+            warn(f"{self.folder.path} is written again whole: {self._correction}.")
         done = self.folder.begin(self._description, afresh=bool(self._correction))
-        self.stages.given_vocab.save(self.folder.path)
-        units = itertools.product(self.epochs, range(self.plan.unit_count))
+        self.maker.given_vocab.save(self.folder.path)
+        units = itertools.product(self.epochs, range(self.unit_count))
         return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 
-    def contents(self, key: GroupKey, group: Group, documents: Documents) -> Contents:
-        examples = self.stages.pack(documents, self.spares, key)
-        size = max(1, _BATCH_VALUES // self.stages.options.max_seq_length)
+    def contents(self, group: DocumentGroup, documents: _core.Documents) -> Contents:
+        examples = group.packed(self.maker, documents)
+        size = max(1, _BATCH_VALUES // self.maker.options.max_seq_length)
 
         def write(file: io.RawIOBase) -> None:
-            formats.named(self.format).write(file, map(self.stages.arrange, examples.slices(size)))
+            shards.named(self.format).write(file, map(self.maker.arrange, examples.slices(size)))
 
         return Contents(len(examples), examples.packed.kept_count, write)
 
-    def finish(self, shards: list[Shard]) -> dict[str, Json]:
+    def finish(self, written: list[Shard]) -> dict[str, Json]:
         """Returns the manifest."""
-        return self.folder.finish(self._description, shards)
-
-    def _settings(self) -> dict[str, Json]:
-        options = self.stages.options
-        settings = {"format": self.format, "seed": self.seed, **dataclasses.asdict(options)}
-        settings["max_predictions"] = options.prediction_count(options.max_seq_length)
-        del settings["verify"]  # What it decides is the plan, and that is recorded.
-        return settings
-
-    def _describe(self) -> dict[str, Json]:
-        vocab, corpus = self.stages.vocab, self.plan.corpus
-        return {
-            "options": self._settings(),
-            "vocab": {"size": len(vocab), "digest": vocab._encoded.digest},
-            "model": vocab._model.stored(),
-            "corpus": corpus.listing() if isinstance(corpus, FileCorpus) else _listing(self.plan),
-        }
-
-
-def _as_begun(vocab: Vocab, earlier: dict[str, Json]) -> Vocab:
-    """A job goes on as it began, although its model's name may bring other rules now."""
-    if found := vocab._with_digest(earlier.get("vocab", {}).get("digest")):
-        return found._with(ModelSpec(**earlier.get("model", {})))
-    return vocab
+        return self.folder.finish(self._description, written)
 
 
 def warn_of_skips(manifest: dict[str, Json]) -> None:
@@ -162,13 +149,3 @@ def _check_unit_count(epochs: int, unit_count: int) -> None:
             f"epochs={epochs} makes more than the limit of {_MAX_UNITS} units of work, each a "
             "shard or more; use fewer epochs, or divide the corpus with shard=."
         )
-
-
-def _listing(plan: Plan) -> list[Json]:
-    """Of a corpus that is no files."""
-    if isinstance(plan.corpus, Store):
-        return [{"name": "a token store", "sha256": plan.corpus.checksum}]
-    digest = hashlib.sha256()
-    for text in (text for group in plan.in_order() for run in group for text in run.texts):
-        digest.update(b"%d %b" % (len(text), text))
-    return [{"name": plan.corpus.name, "sha256": digest.hexdigest()}]

@@ -5,13 +5,16 @@ import os
 from tf_bertprep._base import arguments
 from tf_bertprep._base.threads import usable_cores
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
-from tf_bertprep.corpus.shards import worker
-from tf_bertprep.corpus.shards.formats import FormatName
-from tf_bertprep.corpus.shards.job import Job, warn_of_skips
-from tf_bertprep.corpus.shards.store_job import StoreJob
+from tf_bertprep._rows.layouts import LayoutName
+from tf_bertprep.corpus.formats.shards import FormatName
+from tf_bertprep.corpus.options import CHECKING, DECISIVE, Options
+from tf_bertprep.corpus.prepare import worker
+from tf_bertprep.corpus.prepare.job import Job, warn_of_skips
+from tf_bertprep.corpus.prepare.store_job import StoreJob
 from tf_bertprep.vocab import VocabLike
 
 
+@Options.keywords(*DECISIVE, CHECKING)
 def prepare(
     corpus: CorpusLike,
     vocab: VocabLike,
@@ -19,6 +22,8 @@ def prepare(
     *,
     format: FormatName = "tfrecord",
     workers: int | None = None,
+    seed: int = 0,
+    layout: LayoutName | None = None,
     **options: Unchecked,
 ) -> dict[str, Json]:
     """Writes shards of `pretraining_dataset`'s examples, or a token store. Returns the manifest.
@@ -26,7 +31,7 @@ def prepare(
     If it is interrupted, the same call finishes the job. It needs no TensorFlow.
 
     Args:
-        corpus: What `pretraining_dataset` takes, but for weights.
+        corpus: What `pretraining_dataset` takes, except weights.
         vocab: A `Vocab`, a path or a list of tokens.
         output: A folder or URL that is new, or that the same job has begun to fill.
         format: "tfrecord" or "parquet" for shards. "tokens" stores the ids of the documents, as
@@ -42,7 +47,7 @@ def prepare(
     2
     """
     threads = thread_count(workers)
-    job = new_job(corpus, vocab, output, format=format, **options)
+    job = new_job(corpus, vocab, output, format=format, seed=seed, layout=layout, **options)
     done, units = job.begin()
     manifest = job.finish([*done, *worker.write(job, units, threads)])
     warn_of_skips(manifest)
@@ -50,11 +55,13 @@ def prepare(
 
 
 def new_job(
-    corpus: CorpusLike, vocab: VocabLike, output: str | os.PathLike[str], **options: Unchecked
+    corpus: CorpusLike,
+    vocab: VocabLike,
+    output: str | os.PathLike[str],
+    format: FormatName = "tfrecord",
+    **options: Unchecked,
 ) -> Job:
-    return (StoreJob if options.get("format") == "tokens" else Job)(
-        corpus, vocab, output, **options
-    )
+    return (StoreJob if format == "tokens" else Job)(corpus, vocab, output, format, options)
 
 
 def thread_count(workers: int | None) -> int:

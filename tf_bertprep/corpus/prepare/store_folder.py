@@ -1,4 +1,4 @@
-"""The folder of a token store: parts in the scratch folder, and at the end the joined arrays."""
+"""The folder of a token store: groups in the scratch folder, and at the end the joined arrays."""
 
 import contextlib
 import dataclasses
@@ -13,15 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.shards.folder import MANIFEST, STORE_KEY, Shard, ShardFolder, Unit
+from tf_bertprep.corpus import manifest
+from tf_bertprep.corpus.manifest import CHECKSUMS, Shard
+from tf_bertprep.corpus.prepare.folder import ShardFolder, Unit
 
-CHECKSUMS = "checksums.npy"
 
-
-class Part(NamedTuple):
+class StoredGroup(NamedTuple):
     """The documents of one group. The cheap fields come first, so that they can be read alone."""
 
-    seam: NDArray[np.bool_]  # Whether the first began before it, and the last may go on.
+    ends: NDArray[np.bool_]  # Whether the first began before it, and the last may go on.
     document_splits: NDArray[np.int64]
     document_hashes: NDArray[np.uint32]
     sentence_splits: NDArray[np.int64]
@@ -32,33 +32,18 @@ class Part(NamedTuple):
             np.save(file, array)
 
 
-def id_type(vocab_size: int) -> str:
-    return "<u2" if vocab_size <= 2**16 else "<i4"
-
-
-def arrays_of(manifest: Mapping[str, Json]) -> dict[str, tuple[str, int]]:
-    """The type and size of each array but the checksums."""
-    totals = manifest["totals"]
-    return {
-        "ids.npy": (id_type(manifest["vocab"]["size"]), totals["tokens"]),
-        "sentence_splits.npy": ("<i8", totals["sentences"] + 1),
-        "document_splits.npy": ("<i8", totals["documents"] + 1),
-        "document_hashes.npy": ("<u4", totals["documents"]),
-    }
-
-
 @dataclasses.dataclass(frozen=True)
 class StoreFolder(ShardFolder):
-    """Its shards are parts, and their `examples` are documents."""
+    """Its shards are groups, and their `examples` are documents."""
 
-    version_key = STORE_KEY
+    kind = manifest.STORE
 
     def shard_file(self, name: str) -> str:
         return self._scratch_file(name)
 
     def is_whole(self) -> bool:
         """Reads every file of a finished store."""
-        if not file_system.exists(self.file(MANIFEST)):
+        if not self.is_finished:
             return False
         files = {self.file(k): v.get("sha256") for k, v in self.manifest().get("files", {}).items()}
         return bool(files) and all(
@@ -67,35 +52,37 @@ class StoreFolder(ShardFolder):
         )
 
     def _records(self) -> list[str]:
-        return super()._records()[1:]  # The manifest lists no parts.
+        return super()._records()[1:]  # The manifest lists no groups.
 
     def begin(self, job: Mapping[str, Json], afresh: bool) -> dict[Unit, list[Shard]]:
         done = super().begin(job, afresh)
-        file_system.remove(self.file(MANIFEST))
+        file_system.remove(self.file(manifest.FILE))
         return done
 
-    def _manifest(self, job: Mapping[str, Json], shards: list[Shard]) -> dict[str, Json]:
+    def _contents(self, job: Mapping[str, Json], shards: list[Shard]) -> dict[str, Json]:
         totals = {"documents": 0, "sentences": 0}
         for name in ("tokens", "unknown_tokens"):
             totals[name] = sum(getattr(shard, name) for shard in shards)
-        for goes_on, (splits,) in self._parts(shards, fields=1):
+        for goes_on, (splits,) in self._groups(shards, fields=1):
             totals["documents"] += len(splits) - 1 - goes_on
             totals["sentences"] += int(splits[-1])
-        files = self._join(shards, arrays_of({**job, "totals": totals}))
+        files = self._join(shards, manifest.arrays_of({**job, "totals": totals}))
         totals["bytes"] = sum(file["bytes"] for file in files.values())
         return {"totals": totals, "files": files}
 
-    def _parts(self, shards: list[Shard], fields: int) -> Iterator[tuple[bool, list[NDArray[Any]]]]:
-        """Yields whether each part goes on with the last document, and its first fields."""
+    def _groups(
+        self, shards: list[Shard], fields: int
+    ) -> Iterator[tuple[bool, list[NDArray[Any]]]]:
+        """Yields whether each group goes on with the last document, and its first fields."""
         is_open = False
         for shard in shards:
             if not shard.examples:
                 is_open = False
                 continue
             with file_system.open_binary(self.shard_file(shard.name)) as file:
-                seam, *arrays = (np.lib.format.read_array(file) for _ in range(1 + fields))
-            yield bool(is_open and seam[0]), arrays
-            is_open = seam[1]
+                ends, *arrays = (np.lib.format.read_array(file) for _ in range(1 + fields))
+            yield bool(is_open and ends[0]), arrays
+            is_open = ends[1]
 
     def _join(self, shards: list[Shard], arrays: dict[str, tuple[str, int]]) -> dict[str, Json]:
         with contextlib.ExitStack() as stack:
@@ -107,14 +94,14 @@ class StoreFolder(ShardFolder):
             files = {name: opened(name, *array) for name, array in arrays.items()}
             ids, sentence_splits, document_splits, hashes = files.values()
             tokens = sentences = 0
-            for goes_on, fields in self._parts(shards, len(Part._fields) - 1):
-                part = Part(np.zeros(0, bool), *fields)
-                ids.add(part.ids)
-                sentence_splits.add(part.sentence_splits[:-1] + tokens)
-                document_splits.add(part.document_splits[int(goes_on) : -1] + sentences)
-                hashes.add(part.document_hashes[int(goes_on) :])
-                tokens += len(part.ids)
-                sentences += len(part.sentence_splits) - 1
+            for goes_on, fields in self._groups(shards, len(StoredGroup._fields) - 1):
+                group = StoredGroup(np.zeros(0, bool), *fields)
+                ids.add(group.ids)
+                sentence_splits.add(group.sentence_splits[:-1] + tokens)
+                document_splits.add(group.document_splits[int(goes_on) : -1] + sentences)
+                hashes.add(group.document_hashes[int(goes_on) :])
+                tokens += len(group.ids)
+                sentences += len(group.sentence_splits) - 1
             sentence_splits.add([tokens])
             document_splits.add([sentences])
             checksums = list(itertools.chain(*(file.checksums() for file in files.values())))

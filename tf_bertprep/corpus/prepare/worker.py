@@ -10,11 +10,11 @@ import numpy as np
 
 from tf_bertprep._base import file_system
 from tf_bertprep._base.threads import run_ahead
-from tf_bertprep.corpus.examples.stages import Skips, with_ids
-from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.plan import GroupKey
-from tf_bertprep.corpus.shards.folder import Shard, Unit
-from tf_bertprep.corpus.shards.job import Job
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.manifest import Shard
+from tf_bertprep.corpus.prepare.folder import Unit
+from tf_bertprep.corpus.prepare.job import Job
+from tf_bertprep.corpus.sources.source import DocumentGroup
 
 
 def write(job: Job, units: Iterable[Unit], threads: int = 1) -> Generator[Shard, None, None]:
@@ -22,27 +22,31 @@ def write(job: Job, units: Iterable[Unit], threads: int = 1) -> Generator[Shard,
 
     This thread reads, and `threads` others pack and write.
     """
-    groups = (group for unit in units for group in job.plan.groups(job.seed, *unit))
-    tasks = (functools.partial(_write_group, job, *group) for group in groups)
-    with contextlib.closing(run_ahead(tasks, threads)) as written:
-        for unit, its_shards in itertools.groupby(written, lambda shard: (shard.epoch, shard.unit)):
-            shards = []
-            for shard in its_shards:
-                shards.append(shard)
-                yield shard
-            job.folder.record(unit, shards)
+    groups = (group for unit in units for group in job.groups(unit))
+    tasks = (functools.partial(_write_group, job, group) for group in groups)
+    try:
+        with contextlib.closing(run_ahead(tasks, threads)) as written:
+            for unit, its_shards in itertools.groupby(written, lambda s: (s.epoch, s.unit)):
+                shards = []
+                for shard in its_shards:
+                    shards.append(shard)
+                    yield shard
+                job.folder.record(unit, shards)
+    except FileNotFoundError:
+        if not job.folder.is_closed:  # Otherwise this is a second run of a unit, and came too late.
+            raise
 
 
-def _write_group(job: Job, key: GroupKey, group: Group) -> Shard:
-    _, epoch, _, unit, number = key
-    folder, stages, skips = job.folder, job.stages, Skips()
+def _write_group(job: Job, group: DocumentGroup) -> Shard:
+    _, epoch, _, unit, number = group.key
+    folder, skips = job.folder, Skips()
     name = Shard.name_of(epoch, unit, number, job.format)
     if vouched := folder.vouched(name):
         return vouched
-    documents = stages.read(group, skips if epoch == job.epochs[0] else None)
-    contents, ids = job.contents(key, group, documents), with_ids(documents).ids
-    unknown = int(np.count_nonzero(ids == stages.vocab.unk_id))
-    counts = contents.examples, len(ids), unknown, contents.kept_tokens
+    documents = group.documents(job.maker, skips if epoch == job.epochs[0] else Skips())
+    contents = job.contents(group, documents)
+    unknown = int(np.count_nonzero(documents.ids == job.maker.vocab.unk_id))
+    counts = contents.examples, len(documents.ids), unknown, contents.kept_tokens
     shard = Shard(name, epoch, unit, *counts, skipped=skips.count, first_skipped=skips.first)
     if not contents.examples:
         return shard

@@ -10,13 +10,13 @@ import numpy as np
 
 from tf_bertprep import _core
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.examples import survey
-from tf_bertprep.corpus.examples.stages import Documents, Examples, Skips, Spares, Stages, with_ids
+from tf_bertprep.corpus import open as open_corpus
+from tf_bertprep.corpus.examples import Maker, PackedExamples
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
-from tf_bertprep.corpus.read import records, sources
-from tf_bertprep.corpus.read.file_corpus import FileCorpus
-from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.plan import GroupKey
+from tf_bertprep.corpus.sources.source import Corpus
 from tf_bertprep.vocab import Vocab
 
 _MASKED_VALUES = 2**17  # Of one output, at once.
@@ -28,20 +28,17 @@ _MAX_WORD_BYTES = 120
 class _Packing:
     """The counts for one strategy."""
 
-    def __init__(self, stages: Stages, spares: Spares) -> None:
-        self.stages = stages
-        self._spares = spares
+    def __init__(self, maker: Maker) -> None:
+        self.maker = maker
         self._examples = self._kept = self._filled = 0
 
-    def add(self, documents: Documents, key: GroupKey) -> Examples:
-        examples = self.stages.pack(documents, self._spares, key)
+    def add(self, examples: PackedExamples) -> None:
         self._examples += len(examples)
         self._kept += examples.packed.kept_count
-        self._filled += examples.packed.id_count + len(examples) * (self.stages.segment_count + 1)
-        return examples
+        self._filled += examples.packed.id_count + len(examples) * (self.maker.segment_count + 1)
 
     def summary(self, tokens: int) -> dict[str, float]:
-        slots = self._examples * self.stages.options.max_seq_length
+        slots = self._examples * self.maker.options.max_seq_length
         return {
             "examples": self._examples,
             "kept": self._kept / tokens if tokens else 0.0,
@@ -60,7 +57,7 @@ class _Text:
         self._lengths = np.zeros(64, np.int64)  # By bit length.
         self._words: collections.Counter[bytes] = collections.Counter()
 
-    def add(self, group: Group, documents: _core.Documents) -> None:
+    def add(self, group: Sequence[Blocks], documents: _core.Documents) -> None:
         ids, sentence_splits, files = documents.ids, documents.sentence_splits, documents.files
         self.documents += int(np.count_nonzero(~documents.is_continued))
         self.tokens += len(ids)
@@ -109,55 +106,56 @@ class _Text:
         }
 
 
-def _predictions(stages: Stages, examples: Examples) -> collections.Counter[str]:
+def _predictions(maker: Maker, examples: PackedExamples) -> collections.Counter[str]:
     """Counts the positions to predict, by what stands there."""
     counts: collections.Counter[str] = collections.Counter()
-    size = max(1, _MASKED_VALUES // stages.options.max_seq_length)
+    size = max(1, _MASKED_VALUES // maker.options.max_seq_length)
     for rows in examples.slices(size):
         is_chosen = rows["weights"] > 0
         shown = np.take_along_axis(rows["ids"], rows["positions"], 1)[is_chosen]
-        masked = int(np.count_nonzero(shown == stages.vocab.mask_id))
+        masked = int(np.count_nonzero(shown == maker.vocab.mask_id))
         kept = int(np.count_nonzero(shown == rows["labels"][is_chosen]))
         counts.update(masked=masked, random=len(shown) - masked - kept, kept=kept)
     return counts
 
 
-def measure(paths: Sequence[str], vocab: Vocab, options: Options, seed: int) -> dict[str, Json]:
+def measure(paths: Sequence[str], vocab: Vocab, options: Options) -> dict[str, Json]:
     """Counts the text once, and the examples of every pass, as `prepare` would make them.
 
     A strategy that cannot work on the corpus has None for its figures.
     """
 
-    def stages(strategy: Strategy) -> Stages:
-        return Stages(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
+    def maker_of(strategy: Strategy) -> Maker:
+        return Maker(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
 
-    corpus, reader = sources.opened(list(paths), options), stages("full_sentences")
-    plan = survey.surveyed(corpus, reader).plan
-    plan.refuse_turns("stats")
+    corpus = open_corpus.one(list(paths), options)
+    reader = maker_of("blocks" if options.strategy in ("blocks", "lines") else "full_sentences")
+    corpus.survey(reader)
     packings = {}
     for name in STRATEGIES:
         # Pairs of one document, or in too short a row. Any other fault comes up again below.
         with contextlib.suppress(ValueError):
-            own = stages(name)
-            spares = survey.spares_of(plan, own) if name == "next_sentence" else Spares()
-            packings[name] = _Packing(own, spares)
+            maker = maker_of(name)
+            if name == "next_sentence":
+                corpus.survey(maker)
+            packings[name] = _Packing(maker)
+    if options.strategy == "lines":
+        corpus.with_options().survey(maker_of("lines"))
 
     text, skips, tokens = _Text(vocab), Skips(), 0
     predictions = collections.Counter(masked=0, random=0, kept=0)
-    for key, group in plan.of_passes(seed):
-        is_first_pass = key[1] == options.first_epoch
-        documents = reader.read(group, skips if is_first_pass else None)
-        counted = with_ids(documents)
-        tokens += len(counted.ids)
+    for group in corpus.of_passes(options.seed or 0):
+        is_first_pass = group.key.epoch == options.first_epoch
+        documents = group.documents(reader, skips if is_first_pass else Skips())
+        tokens += len(documents.ids)
         if is_first_pass:
-            text.add(group, counted)
+            text.add(group.blocks, documents)
         for name, packing in packings.items():
             # `lines` alone reads a group its own way.
-            examples = packing.add(
-                packing.stages.read(group) if name == "lines" else documents, key
-            )
+            own = group.documents(packing.maker, Skips()) if name == "lines" else documents
+            packing.add(examples := group.packed(packing.maker, own))
             if name == options.strategy:
-                predictions.update(_predictions(packing.stages, examples))
+                predictions.update(_predictions(packing.maker, examples))
     skips.warn()
     strategies = {name: packing.summary(tokens) for name, packing in packings.items()}
     return {
@@ -170,23 +168,21 @@ def measure(paths: Sequence[str], vocab: Vocab, options: Options, seed: int) -> 
     }
 
 
-def _files(paths: Sequence[str], corpus: sources.Corpus, text: _Text) -> dict[str, Json]:
-    if not isinstance(corpus, FileCorpus):  # A store counts as one file.
-        whole = {"source": paths[0], "files": 1, "documents": text.documents, "tokens": text.tokens}
-        return {"files": 1, **text.summary(), "sources": [whole], "left_out": []}
+def _files(paths: Sequence[str], corpus: Corpus, text: _Text) -> dict[str, Json]:
+    found_by, left_out = corpus.files()
+    sources = []
+    for source in dict.fromkeys(paths):
+        own = [path for path in found_by if found_by[path] == source]
+        counts = {
+            "files": len(own),
+            "documents": sum(text.documents_by_file[path] for path in own),
+            "tokens": sum(text.tokens_by_file[path] for path in own),
+        }
+        whole = {"files": 1, "documents": text.documents, "tokens": text.tokens}  # As a store.
+        sources.append({"source": source} | (counts if found_by else whole))
     return {
-        "files": len(corpus.files),
+        "files": len(found_by) or 1,
         **text.summary(),
-        "sources": [_source(source, corpus, text) for source in dict.fromkeys(paths)],
-        "left_out": [{"path": path, "reason": why} for path, why in corpus.left_out.items()],
-    }
-
-
-def _source(source: str, corpus: FileCorpus, text: _Text) -> dict[str, Json]:
-    paths = [file.path for file in corpus.files if corpus.sources[file.path] == source]
-    return {
-        "source": source,
-        "files": len(paths),
-        "documents": sum(text.documents_by_file[path] for path in paths),
-        "tokens": sum(text.tokens_by_file[path] for path in paths),
+        "sources": sources,
+        "left_out": [{"path": path, "reason": why} for path, why in left_out.items()],
     }

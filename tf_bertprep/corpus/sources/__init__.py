@@ -1,1 +1,1 @@
-"""From groups to packed and masked examples."""
+"""What examples are drawn from: files, tables, iterables, token stores and prepared shards."""

@@ -1,151 +1,200 @@
 """A corpus of files, and which reader takes each."""
 
 import dataclasses
-import functools
 import hashlib
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read import columnar, files, finding, groups, names
-from tf_bertprep.corpus.read.files import CorpusFile
-from tf_bertprep.corpus.read.readers import FileReader, RecordStreams, Spans, Streams, TextStreams
+from tf_bertprep.corpus import groups, parts
+from tf_bertprep.corpus.examples import Maker
+from tf_bertprep.corpus.formats import columnar, names, text
+from tf_bertprep.corpus.formats.file import CorpusFile, describe, has_text_streams, opening
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Blocks, Reader
+from tf_bertprep.corpus.options import DocumentEnd, Options
+from tf_bertprep.corpus.sources import finding
+from tf_bertprep.corpus.sources.readers import (
+    Files,
+    RecordStreams,
+    Spans,
+    Streams,
+    TextStreams,
+    Together,
+)
+from tf_bertprep.corpus.sources.text import TextCorpus
 
-MakeReader = Callable[[Sequence[CorpusFile], int, Options, int], FileReader]
-Kind = tuple[MakeReader, object]  # Files of one kind share a reader.
+MakeReader = Callable[[Files], Spans | Streams]
 
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
-_HUGE_STREAMS_BYTES = 2**26
 _HIGH_RATIO = 8  # Of unpacked to packed text.
+_WELL_MIXED_STREAMS = 16  # In one group.
 
 
-@dataclasses.dataclass(frozen=True)
-class FileCorpus:
-    files: list[CorpusFile]
-    sources: dict[str, str]  # For each file's path, the argument that found it.
-    left_out: finding.LeftOut
-
-    @classmethod
-    def find(cls, given: Sequence[str], options: Options) -> "FileCorpus":
+class FileCorpus(TextCorpus):
+    def __init__(self, given: Sequence[str], options: Options) -> None:
         """Takes paths, folders and globs, and each of their files once."""
-        sources: dict[str, str] = {}
-        left_out: finding.LeftOut = {}
-        seen: set[object] = set()
-        real_folder = functools.cache(os.path.realpath)
-        for source in given:
-            paths, its_left_out = finding.find(source, options.corpus_format)
-            left_out |= its_left_out
-            for path in paths:
-                if (real := _real(path, real_folder)) not in seen:
-                    seen.add(real)
-                    sources[path] = source
-        found = files.describe(sources, options)
+        self._found = finding.find(given, options)
+        if self._found.is_split_by_name:
+            options = dataclasses.replace(options, split=None)
+        self.options, self._files = options, describe(self._found.entries, options)
+        first, *others = self._found.entries
+        self.name = f"{first} and {len(others)} more files" if others else first
+        has_text = {file.format == "text" for file in self._files}
+        is_unused = {"documents": True not in has_text, "text_field": False not in has_text}
+        self.unused_options = frozenset(name for name in is_unused if is_unused[name])
         if (split := options.validation_split()) and options.documents == "file":
-            found = [f for f in found if f.format != "text" or split.keeps(files.opening(f))]
-        return cls(found, sources, {k: v for k, v in left_out.items() if k not in sources})
+            self._files = [f for f in self._files if f.format != "text" or split.keeps(opening(f))]
+        self.size = sum(file.size for file in self._files)
 
     @property
-    def name(self) -> str:
-        first, *others = self.sources
-        return f"{first} and {len(others)} more files" if others else first
+    def _whole_at(self) -> DocumentEnd | None:
+        """A document's hash decides its side, so a split and a store must see each one whole."""
+        is_hashed = self.options.split or self.is_stored
+        return self.options.document_end if is_hashed and self.options.documents != "file" else None
 
-    def readers(self, options: Options) -> list[FileReader]:
-        """With shuffling, each kind of file has its share of every group."""
-        kinds = self._by_kind()
-        sizes = [sum(_text_size(file, options) for file in each) for each in kinds.values()]
-        readers: list[FileReader] = []
-        for ((make, _), its_files), size in zip(kinds.items(), sizes, strict=True):
-            share = size / max(1, sum(sizes)) if options.shuffle and len(kinds) > 1 else 1
-            first_number = sum(len(reader.files) for reader in readers)
-            group_blocks = max(1, round(groups.GROUP_BLOCKS * share))
-            readers.append(make(its_files, first_number, options, group_blocks))
-        return readers
-
-    def _by_kind(self) -> dict[Kind, list[CorpusFile]]:
+    def _by_kind(self) -> dict[tuple[MakeReader, object], list[CorpusFile]]:
         # Text that cannot be entered midway goes all one way, so that it keeps its order.
-        has_streams = files.has_text_streams(self.files)
-        kinds: dict[Kind, list[CorpusFile]] = {}
-        for file in self.files:
-            kind: Kind
+        has_streams = has_text_streams(self._files)
+        kinds: dict[tuple[MakeReader, object], list[CorpusFile]] = {}
+        for file in self._files:
+            kind: tuple[MakeReader, object]
             if file.format == "text":
-                is_stream = has_streams and not file.can_be_entered
-                kind = TextStreams if is_stream else Spans, file.can_be_entered
+                is_stream = has_streams and bool(file.compression)
+                kind = TextStreams if is_stream else Spans, not file.compression
             else:
-                is_stream = file.format != "jsonl" or not file.can_be_entered
+                is_stream = file.format != "jsonl" or bool(file.compression)
                 kind = RecordStreams if is_stream else Spans, "records"
             if file.size > 0 or file.format in ("parquet", "arrow"):
                 kinds.setdefault(kind, []).append(file)
         return kinds
 
-    def warn_if_hardly_shuffled(self, readers: Sequence[object], options: Options) -> None:
-        streams = [
-            (size, reader.files[index])
-            for reader in readers
-            if isinstance(reader, Streams)
-            for index, size, _ in reader.streams
-        ]
-        if sum(size for size, _ in streams) <= _HUGE_STREAMS_BYTES or not options.shuffle:
-            return
-        size, file = max(streams, key=lambda stream: stream[0])
-        if file.compression and not options.verify:  # The size may be a wild guess.
-            size = min(size, _HIGH_RATIO * file.stored_size)
-        if size * groups.MIXED_STREAMS > sum(_text_size(file, options) for file in self.files):
+    def _readers(self) -> list[Spans | Streams]:
+        """With shuffling, each kind of file has its share of every group."""
+        kinds, readers, first_number = self._by_kind(), [], 0
+        sizes = [sum(map(self._text_size, files)) for files in kinds.values()]
+        for ((make, _), files), size in zip(kinds.items(), sizes, strict=True):
+            share = size / max(1, sum(sizes)) if self.options.shuffle and len(kinds) > 1 else 1
+            blocks = max(1, round(groups.GROUP_BLOCKS * share))
+            readers.append(make(Files(files, first_number, self.options, blocks, self._whole_at)))
+            first_number += len(files)
+        return readers
+
+    def make_readers(self) -> Sequence[Reader]:
+        readers = self._readers()
+        busy = [reader for reader in readers if reader.unit_count > 0]
+        return [Together(busy)] if self.options.shuffle and len(readers) > 1 and busy else busy
+
+    def _text_size(self, file: CorpusFile) -> int:
+        if file.format != "parquet":
+            return file.size
+        return sum(group.size for group in columnar.row_groups(file, self.options.text_field)[1])
+
+    def tokenized(self, blocks: list[Blocks], maker: Maker, skips: Skips) -> _core.Documents:
+        documents = super().tokenized(blocks, maker, skips)
+        if self.is_stored and self.options.documents == "file":
+            files = list(itertools.chain(*self._by_kind().values()))
+            cut = {
+                r.file for r in blocks if not r.are_records and len(r.texts[0]) < files[r.file].size
+            }
+            for number in cut:
+                whole = _core.document_hash(opening(files[number]))
+                documents.hashes[documents.files == number] = whole
+        return documents
+
+    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
+        options = self.options
+        if options.split or self.is_stored or maker.options.strategy not in ("blocks", "lines"):
+            self._check_documents_are_told()
+        super().survey(maker, is_repeated)
+        readers = self.with_options(shuffle=False, shard=None)._readers()
+        for reader in readers[1:]:
+            for blocks in itertools.islice(reader.groups(0, [0]), 1) if reader.unit_count else ():
+                self.tokenized(blocks, maker, Skips())
+        if options.shuffle:
+            self._warn_if_hardly_shuffled(readers)
+
+    def _check_documents_are_told(self) -> None:
+        texts = [] if self.options.documents else [f for f in self._files if f.format == "text"]
+        for file in filter(text.lacks_blank_lines, texts):
+            raise ValueError(
+                f"{file.path} has no blank line in its first MiB, so it is unclear where its "
+                "documents end; pass documents='line' if each line is one, 'file' if the file is "
+                "one, or 'blank_line' if they are that long."
+            )
+
+    def _warn_if_hardly_shuffled(self, readers: Sequence[Spans | Streams]) -> None:
+        long = []
+        for reader, files in zip(readers, self._by_kind().values(), strict=True):
+            for index, size, _ in reader.streams:
+                file = files[index]
+                if file.compression and not self.options.verify:  # The size may be a wild guess.
+                    size = min(size, _HIGH_RATIO * file.stored_size)
+                if size > groups.GROUP_BYTES / _WELL_MIXED_STREAMS:
+                    long.append((size, file.path))
+        if sum(size for size, _ in long) > 2 * groups.GROUP_BYTES:
             warn(
-                f"{file.path} can only be read from its start, so the shuffle mixes only 8 MiB of "
-                "it at a time, and random partners are near neighbours. Unless its documents are "
-                "in random order already, write a token store with `prepare --format tokens`, and "
-                "read that."
+                f"{max(long)[1]} and any file like it can only be read from the start, so the "
+                "shuffle mixes only a few at a time. Unless the documents are in random order "
+                "already, write a token store with `prepare --format tokens`, and read that."
             )
 
     def fingerprint(self) -> str:
-        """A quick hash of the names, the sizes and a sample of the bytes, wherever they lie."""
-        paths = [file.path for file in self.files]
-        sizes = [(file.stored_size, file.size) for file in self.files]
+        """Of the names, the sizes and a sample of the bytes, wherever they lie."""
+        paths = [file.path for file in self._files]
+        sizes = [(file.stored_size, file.size) for file in self._files]
         digest = hashlib.sha256(ascii((names.relative(paths), sizes)).encode())
-        for file in self.files[:: 1 + len(paths) // _SAMPLED_FILES]:
+        for file in self._files[:: 1 + len(paths) // _SAMPLED_FILES]:
             with file_system.open_binary(file.path) as stored:
                 for half in range(3):
                     stored.seek(max(0, file.stored_size - _SAMPLE_BYTES) * half // 2)
                     digest.update(stored.read(_SAMPLE_BYTES))
         return digest.hexdigest()[:16]
 
-    def verified(self, options: Options) -> "FileCorpus":
-        paths = [file.path for file in self.files]
-        found = files.describe(paths, dataclasses.replace(options, verify=True))
-        return dataclasses.replace(self, files=found)
+    @property
+    def order_was_corrected(self) -> bool:
+        count = self.options.part[1]
+        texts = [file for file in self._files if file.format == "text"]
+        text_size = sum(file.size for file in texts)
+        return bool(
+            self._found.follows_a_tools_list
+            or (self._whole_at and texts and (count > 1 or text_size > _core.CUT_WINDOW_BYTES))
+            or any(file.path.startswith("gs://") for file in texts)
+            or not all(
+                parts.are_even_in_turn([each.size for each in reader.streams], count)
+                for reader in self._readers()
+            )
+        )
 
-    def hashed(self) -> "FileCorpus":
-        """Reads every file for its checksum."""
+    def files(self) -> tuple[dict[str, str], dict[str, str]]:
+        return {f.path: self._found.sources[f.path] for f in self._files}, self._found.left_out
+
+    def check_outside(self, folder: str) -> None:
+        if any(path.startswith(os.path.join(folder, "")) for path in self._found.entries):
+            raise ValueError(f"{folder} holds files of the corpus; choose a new folder.")
+
+    def for_job(self, listed: list[Json], is_stored: bool) -> "FileCorpus":
+        """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
+        planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
+        corpus = self.with_options()
+        corpus.is_stored, corpus._files = is_stored, []
         with ThreadPoolExecutor(8) as pool:
-            sums = pool.map(file_system.sha256, (file.path for file in self.files))
-            found = [
-                dataclasses.replace(f, sha256=s) for f, s in zip(self.files, sums, strict=True)
-            ]
-        return dataclasses.replace(self, files=found)
+            sums = pool.map(file_system.sha256, (file.path for file in self._files))
+            for file, sha256 in zip(self._files, sums, strict=True):
+                size = file.size if self.options.verify else planned.get(sha256) or file.size
+                corpus._files.append(dataclasses.replace(file, sha256=sha256, size=size))
+        return corpus
 
     def listing(self) -> list[Json]:
-        """What a job records of each file."""
-        relative = names.relative([file.path for file in self.files])
+        relative = names.relative([file.path for file in self._files])
         return [
-            {"path": file.path, "bytes": file.stored_size, "modified_ns": file.modified_ns}
-            | {"name": name, "sha256": file.sha256, "planned_bytes": file.size}
-            for file, name in zip(self.files, relative, strict=True)
+            {"path": file_system.split_query(file.path)[0], "bytes": file.stored_size, "name": name}
+            | {"sha256": file.sha256, "planned_bytes": file.size}
+            for file, name in zip(self._files, relative, strict=True)
         ]
-
-
-def _real(path: str, real_folder: Callable[[str], str]) -> str:
-    if file_system.is_url(path):
-        return path
-    folder, _, name = path.rpartition("/")
-    return os.path.realpath(path) if os.path.islink(path) else f"{real_folder(folder + '/')}/{name}"
-
-
-def _text_size(file: CorpusFile, options: Options) -> int:
-    if file.format != "parquet":
-        return file.size
-    return sum(group.size for group in columnar.row_groups(file, options.text_field)[1])

@@ -1,136 +1,125 @@
-"""Reads back the shards that `prepare` wrote, as a feed like any corpus's."""
+"""The shards that `prepare` wrote, as a source of examples that are masked already."""
 
 import dataclasses
-import functools
 import hashlib
+import io
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
-from tf_bertprep._base.types import Unchecked
-from tf_bertprep._rows.layouts import IGNORED_LABEL
-from tf_bertprep.corpus.examples.feed import Feed
-from tf_bertprep.corpus.examples.source import Made
-from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Stages
-from tf_bertprep.corpus.options import WHOLE, Batching, Options, Part
-from tf_bertprep.corpus.shards import formats
-from tf_bertprep.corpus.shards.folder import STORE_KEY, Shard, ShardFolder
+from tf_bertprep._rows.layouts import IGNORED_LABEL, LayoutName
+from tf_bertprep.corpus import manifest, parts
+from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates
+from tf_bertprep.corpus.formats import shards
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import GroupKey, Pass
+from tf_bertprep.corpus.manifest import Shard
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.sources.source import Source
 from tf_bertprep.vocab import Vocab
 
-# What decides the features of a shard.
-_SHAPING = (
-    "strategy",
-    "max_seq_length",
-    "max_predictions",
-    "mask_rate",
-    "mask_token_rate",
-    "layout",
-)
+_GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a stretch at a time.
 
 
-class ShardFeed(Feed):
-    def __init__(self, folder: str | os.PathLike[str], settings: Mapping[str, Unchecked]) -> None:
-        """`settings` has the options of `load_shards`."""
-        shards = ShardFolder(file_system.absolute(folder))
-        if shards.kind() == STORE_KEY:
-            raise ValueError(f"{shards.path} is a token store; pass it to pretraining_dataset.")
-        manifest = shards.finished()
-        stored = manifest["options"]
-        written = Stages(Vocab.load(shards.path), Options(**{k: stored[k] for k in _SHAPING}))
-        options = dataclasses.replace(
-            written.options,
-            layout=settings["layout"] or stored["layout"],
-            shuffle=settings["shuffle"],
-            shard=settings["shard"],
+class Shards(Source):
+    """A unit is this part's stretch of one shard."""
+
+    def __init__(self, folder: str, layout: LayoutName | None, given: Options) -> None:
+        """`given` has the options of `load_shards`."""
+        self.name = folder = file_system.pinned(file_system.absolute(folder))
+        if manifest.kind_of(folder) == manifest.STORE:
+            raise ValueError(f"{folder} is a token store; pass it to pretraining_dataset.")
+        described = manifest.finished(folder, manifest.SHARDS)
+        stored = described["options"]
+        shaping = ("strategy", "max_seq_length", "layout", *Options.names("masking"))
+        written = Options(**{name: stored[name] for name in shaping if name in stored})
+        self._written, self._format = (
+            Maker(Vocab.load(folder), written),
+            shards.named(stored["format"]),
         )
-        self._given = options
-        self._set(
-            Stages(written.vocab, options),
-            Batching(batch_size=settings["batch_size"], seed=settings["seed"]),
+        self.maker = self._written.changed(
+            layout=layout or written.layout,
+            shuffle=given.shuffle,
+            shard=given.shard,
+            seed=given.seed,
+            batch_size=given.batch_size,
         )
-        files = _Files(shards, written, formats.named(stored["format"]))
-        self.sources = [_Shards(files, shards.shards_in([manifest]), options)]
-
-
-class _Files(NamedTuple):
-    folder: ShardFolder
-    written: Stages
-    format: formats.ShardFormat
-
-    def check_size(self, shard: Shard) -> None:
-        path = self.folder.file(shard.name)
-        if not file_system.exists(path) or file_system.size_and_time(path)[0] != shard.bytes:
-            raise _damage(path)
-
-    def read(self, shard: Shard) -> Outputs:
-        path = self.folder.file(shard.name)
-        with file_system.open_binary(path) as file:
-            data = file.read()
-        if hashlib.sha256(data).hexdigest() != shard.sha256:
-            raise _damage(path)
-        outputs = self.written.zeros(shard.examples)
-        try:
-            self.format.read(data, self.written.arrange(outputs), shard.examples)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-        return outputs
-
-
-def _damage(path: str) -> ValueError:
-    return ValueError(f"{path} is missing, cut or damaged; run the command that wrote it again.")
-
-
-class _Shards:
-    """A part is one stretch of the manifest's examples, so parts differ by at most one."""
-
-    weight = 1.0
-    turn = WHOLE
-    is_cheap_to_skip = False
-
-    def __init__(self, files: _Files, shards: list[Shard], options: Options) -> None:
-        self._files, self._shuffles = files, options.shuffle
-        index, count = options.part
-        starts = list(itertools.accumulate((shard.examples for shard in shards), initial=0))
-        first, end = (starts[-1] * each // count for each in (index, index + 1))
+        self._group_rows = max(1, _GROUP_VALUES // written.max_seq_length)
+        listed, entries = manifest.shards_in(folder, [described]), file_system.entries(folder)
+        starts = list(itertools.accumulate((shard.examples for shard in listed), initial=0))
+        own = parts.of_examples(starts[-1], given.part)
         self._stretches = [
             (shard, rows)
-            for shard, start in zip(shards, starts, strict=False)
-            if (rows := range(shard.examples)[max(0, first - start) : max(0, end - start)])
+            for shard, start in zip(listed, starts, strict=False)
+            if (rows := range(shard.examples)[max(0, own.start - start) : max(0, own.stop - start)])
         ]
-        self.unit_count = len(self._stretches)
         for shard, _ in self._stretches:
-            files.check_size(shard)
+            if shard.name not in entries or entries[shard.name].size != shard.bytes:
+                raise self._damage(shard)
+
+    def _damage(self, shard: Shard) -> ValueError:
+        return ValueError(
+            f"{os.path.join(self.name, shard.name)} is missing, cut or damaged; run the command "
+            "that wrote it again."
+        )
 
     def fingerprint(self) -> str:
         return hashlib.sha256(ascii(self._stretches).encode()).hexdigest()[:16]
 
-    def groups(
-        self,
-        stages: Stages,
-        pass_key: tuple[int, int],
-        worker: Part,
-        first: tuple[int, int],
-    ) -> Iterator[Callable[[], Made]]:
-        def order(count: int, unit: int) -> NDArray[np.int64]:
-            found = _core.order(count, [*pass_key, unit]) if self._shuffles else np.arange(count)
-            return found.astype(np.int64)
+    @property
+    def order_was_corrected(self) -> bool:
+        return any(shard.examples > self._group_rows for shard, _ in self._stretches)
 
-        def read(unit: int, number: int) -> Made:
-            shard, rows = self._stretches[number]
-            outputs = _relabelled(self._files.read(shard), self._files.written, stages)
-            places = order(len(rows), unit) + rows.start
-            return Made(unit, 0, _Rows(outputs, places, 1 + number), Skips())
+    def unit_count(self, pass_: Pass) -> int:
+        return len(self._stretches)
 
-        numbers = enumerate(order(self.unit_count, -1).tolist())
-        return (
-            functools.partial(read, *each) for each in itertools.islice(numbers, first[0], None)
-        )
+    def _order(self, count: int, *key: int) -> NDArray[np.int64]:
+        found = _core.order(count, key) if self.maker.options.shuffle else np.arange(count)
+        return found.astype(np.int64)
+
+    def groups(self, pass_: Pass, unit: int) -> Iterator["_Stretch"]:
+        index = int(self._order(len(self._stretches), pass_.seed, pass_.epoch, -1)[unit])
+        shard, own = self._stretches[index]
+        size = self._group_rows
+        for number, fill in enumerate(self._read(shard)):
+            rows = range(shard.examples)[number * size : (number + 1) * size]
+            if kept := range(max(rows.start, own.start), min(rows.stop, own.stop)):
+                order = self._order(len(kept), pass_.seed, pass_.epoch, unit + (number << 32))
+                key = GroupKey(pass_.seed, pass_.epoch, 0, unit, number)
+                places = order + kept.start - rows.start
+                yield _Stretch(key, self._written, fill, len(rows), places, 1 + index)
+
+    def _read(self, shard: Shard) -> Iterator[shards.Fill]:
+        path, is_large = os.path.join(self.name, shard.name), shard.examples > self._group_rows
+        with file_system.open_binary(path) as file:
+            data = file if is_large else io.BytesIO(file.read())
+            digest = hashlib.sha256()
+            for piece in file_system.pieces_of(data):
+                digest.update(piece)
+            if digest.hexdigest() != shard.sha256:
+                raise self._damage(shard)
+            data.seek(0)
+            yield from self._format.read(data, self._group_rows if is_large else 0)
+
+
+@dataclasses.dataclass
+class _Stretch:
+    key: GroupKey
+    written: Maker
+    fill: shards.Fill
+    row_count: int
+    places: NDArray[np.int64]  # Of this part's rows, in their new order.
+    mark: int
+
+    def examples(self, maker: Maker, skips: Skips) -> "_Rows":
+        outputs = self.written.zeros(self.row_count)
+        self.fill(self.written.arrange(outputs), self.row_count)
+        return _Rows(_relabelled(outputs, self.written, maker), self.places, self.mark)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -142,14 +131,21 @@ class _Rows:
     def __len__(self) -> int:
         return len(self.places)
 
-    def rows(self, which: range, rates: Rates = None) -> Outputs:
-        places = self.places[which.start : which.stop : which.step]
-        return {name: values[places] for name, values in self.outputs.items()}
+    def rows(self, chosen: Chosen, rates: Rates = None) -> Outputs:
+        """Shards are never mixed, so the rows of each group are side by side."""
+        places = [
+            each.places[chosen.numbers[chosen.owners == i]] for i, each in enumerate(chosen.groups)
+        ]
+        found = {
+            name: [each.outputs[name][at] for each, at in zip(chosen.groups, places, strict=True)]
+            for name in self.outputs
+        }
+        return {k: v[0] if len(v) == 1 else np.concatenate(v) for k, v in found.items()}
 
 
-def _relabelled(outputs: Outputs, written: Stages, wanted: Stages) -> Outputs:
+def _relabelled(outputs: Outputs, written: Maker, wanted: Maker) -> Outputs:
     """Gives them the types of another layout, and its kind of labels."""
-    was_dense, is_dense = (stages.recipe.layout.dense_labels for stages in (written, wanted))
+    was_dense, is_dense = (maker.recipe.layout.dense_labels for maker in (written, wanted))
     result = wanted.zeros(len(outputs["ids"]))
     for name, values in outputs.items():
         if name != "labels" or was_dense == is_dense:

@@ -1,106 +1,120 @@
-"""What a stream draws its examples from."""
+"""What every source gives: numbered units of work, each of one group or more."""
 
-import functools
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol
+import abc
+import copy
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, TypeVar
 
-from tf_bertprep.corpus.examples.stages import Outputs, Rates, Skips, Spares, Stages
-from tf_bertprep.corpus.options import Part
-from tf_bertprep.corpus.read.groups import Group
-from tf_bertprep.corpus.read.plan import GroupKey, Plan
-from tf_bertprep.corpus.read.store import Store
+from tf_bertprep import _core
+from tf_bertprep._base.types import Json
+from tf_bertprep.corpus.examples import Examples, Maker, PackedExamples, Spares
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Blocks, GroupKey, Pass
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.parts import WHOLE
+
+AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")
 
 
-class Rows(Protocol):
-    """The examples of one group."""
-
-    def __len__(self) -> int: ...
-
+class Group(Protocol):
     @property
-    def mark(self) -> int:
-        """A number above 0 that tells them from those of other text."""
+    def key(self) -> GroupKey: ...
 
-    def rows(self, which: range, rates: Rates = None) -> Outputs: ...
-
-
-class Made(NamedTuple):
-    unit: int
-    number: int  # Of the group, in its unit.
-    rows: Rows
-    skips: Skips
+    def examples(self, maker: Maker, skips: Skips) -> Examples:
+        """May be called on another thread, and only once."""
 
 
-class Source(Protocol):
-    @property
-    def weight(self) -> float: ...
+class Source(abc.ABC):
+    """What a unit holds is a pure function of the pass and its number."""
 
-    @property
-    def unit_count(self) -> int: ...
+    name: str  # For messages.
+    is_random_access = False  # Then passing over examples costs little, and parts can take turns.
+    is_small = False  # Then making a group takes less time than starting a thread.
 
-    @property
-    def turn(self) -> Part:
-        """Which of every so many examples is this part's, if every part has all the groups."""
+    @abc.abstractmethod
+    def unit_count(self, pass_: Pass) -> int: ...
 
-    @property
-    def is_cheap_to_skip(self) -> bool: ...
+    @abc.abstractmethod
+    def groups(self, pass_: Pass, unit: int) -> Iterator[Group]: ...
 
-    def fingerprint(self) -> str: ...
-
-    def groups(
-        self,
-        stages: Stages,
-        pass_key: tuple[int, int],
-        worker: Part,
-        first: tuple[int, int],
-    ) -> Iterator[Callable[[], Made]]:
-        """Yields a task for each of a worker's groups, from the unit and number of `first` on.
-
-        `pass_key` is the seed and the epoch.
-        """
-
-
-class CorpusSource(NamedTuple):
-    """A corpus that is ready to be read."""
-
-    plan: Plan
-    spares: Spares
-    weight: float = 1.0
-
-    @property
-    def unit_count(self) -> int:
-        return self.plan.unit_count
-
-    @property
-    def turn(self) -> Part:
-        return self.plan.turn
-
-    @property
-    def is_cheap_to_skip(self) -> bool:
-        return isinstance(self.plan.corpus, Store)
-
+    @abc.abstractmethod
     def fingerprint(self) -> str:
-        return self.plan.corpus.fingerprint()
+        """A quick hash, by which a saved state knows it."""
 
-    def groups(
-        self,
-        stages: Stages,
-        pass_key: tuple[int, int],
-        worker: Part,
-        first: tuple[int, int],
-    ) -> Iterator[Callable[[], Made]]:
-        def packed(unit: int, group: Group, key: GroupKey) -> Made:
-            documents = stages.read(group, skips := Skips())
-            group.clear()  # Or the readers would hold its text while they read the next.
-            return Made(unit, key[-1], stages.pack(documents, self.spares, key), skips)
+    @property
+    def order_was_corrected(self) -> bool:
+        """Whether its units hold other text than in format 1 of states and jobs."""
+        return False
 
-        (seed, epoch), (index, count) = pass_key, worker
-        # With too few units to go round, every worker reads all and keeps some groups of each.
-        has_enough = self.plan.unit_count >= count
-        for unit in range(first[0], self.plan.unit_count):
-            if has_enough and (epoch + unit) % count != index:
-                continue
-            for key, group in self.plan.groups(seed, epoch, unit):
-                number = key[-1]
-                is_own = has_enough or (epoch + unit + number) % count == index
-                if is_own and (unit, number) >= first:
-                    yield functools.partial(packed, unit, group, key)
+    def survey(self, maker: Maker, is_repeated: bool = False) -> None:  # noqa: B027
+        """Takes a first look, so that what cannot work is refused at the call."""
+
+    def check_workers_agree(self) -> None:  # noqa: B027
+        """Refuses if this process would see other documents than the first one did."""
+
+
+class DocumentGroup(abc.ABC):
+    key: GroupKey
+    blocks: Sequence[Blocks] = ()  # Its text, if it has any.
+
+    @abc.abstractmethod
+    def documents(self, maker: Maker, skips: Skips) -> _core.Documents:
+        """For counting and storing."""
+
+    @abc.abstractmethod
+    def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
+        """Takes what `documents` gave."""
+
+    @abc.abstractmethod
+    def examples(self, maker: Maker, skips: Skips) -> PackedExamples: ...
+
+
+class Corpus(Source):
+    """A source of documents, as opposed to one of finished examples."""
+
+    options: Options
+    spares = Spares()
+    unused_options: frozenset[str] = frozenset()  # Those about reading that mean nothing to it.
+    size: int | None = None  # In bytes of text, roughly.
+
+    @abc.abstractmethod
+    def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]: ...
+
+    @abc.abstractmethod
+    def listing(self) -> list[Json]:
+        """What a job records of it, to know it by."""
+
+    def check_outside(self, folder: str) -> None:
+        """Refuses a job's output folder that holds some of it."""
+
+    def for_job(self: AnyCorpus, listed: list[Json], is_stored: bool) -> AnyCorpus:
+        """Returns it as a job reads it. `listed` is from an earlier run, if there was one."""
+        return self
+
+    def end_looking(self) -> None:
+        """Says that the next reading is a true pass, and that nothing need be kept for another."""
+
+    def files(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Returns the argument that found each file, and why each other one is left out."""
+        return {}, {}
+
+    def with_options(self: AnyCorpus, **changes: Any) -> AnyCorpus:
+        other = copy.copy(self)
+        other.options = dataclasses.replace(self.options, **changes)
+        return other
+
+    def of_passes(self, seed: int) -> Iterator[DocumentGroup]:
+        options = self.options
+        for epoch in itertools.islice(itertools.count(options.first_epoch), options.epochs):
+            pass_ = Pass(seed, epoch, options.max_seq_length)
+            if not (count := self.unit_count(pass_)):
+                return
+            for unit in range(count):
+                yield from self.groups(pass_, unit)
+
+    def in_order(self, *, whole: bool = False) -> Iterator[DocumentGroup]:
+        """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
+        part = WHOLE if whole else self.options.part
+        return self.with_options(shuffle=False, shard=part, epochs=1, elastic=False).of_passes(0)

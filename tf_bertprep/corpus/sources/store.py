@@ -1,53 +1,69 @@
 """A token store as a corpus. docs/formats.md defines it."""
 
+import dataclasses
+import itertools
 import os
-from collections.abc import Iterator, Sequence
+import tokenize
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
-from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.read.groups import Blocks, Group
-from tf_bertprep.corpus.shards.store_folder import CHECKSUMS, StoreFolder, arrays_of
-from tf_bertprep.vocab import Vocab
-
-# How the text was read, which a store cannot do again.
-READING_OPTIONS = ("documents", "text_field", "split_sentences", "corpus_format", "on_bad")
+from tf_bertprep._base.types import Json
+from tf_bertprep.corpus import manifest
+from tf_bertprep.corpus.examples import Maker, PackedExamples
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import GroupKey, Pass
+from tf_bertprep.corpus.options import READING, Options
+from tf_bertprep.corpus.parts import WHOLE, Part
+from tf_bertprep.corpus.sources import survey
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup
 
 _CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
 
 
-class StoredGroup(list[Blocks]):
-    """A group that has no text, since its documents are ids already."""
+@dataclasses.dataclass
+class _StoredGroup(DocumentGroup):
+    store: "Store"
+    key: GroupKey
+    cut: _core.StoreCut
 
-    def __init__(self, documents: _core.StoreGroup) -> None:
-        super().__init__()
-        self.documents = documents
+    def _native(self) -> _core.StoreGroup:
+        order = self.key[:3] if self.store.options.shuffle else None
+        return _core.StoreGroup(self.store.native, self.cut, self.key.unit, order)
+
+    def documents(self, maker: Maker, skips: Skips) -> _core.Documents:
+        return self._native().copy()
+
+    def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
+        return maker.pack(self._native(), self.key)
+
+    def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
+        return maker.pack(self._native(), self.key)
 
 
-class Store:
+class Store(Corpus):
+    """A unit is a group."""
+
+    is_random_access = True
+
     def __init__(self, path: str, options: Options) -> None:
         if file_system.is_url(path):
             raise ValueError(f"{path} is a token store, which is mapped; copy it to a local disk.")
-        self.name, self._options = path, options
-        self._folder = StoreFolder(path)
-        manifest = self._folder.finished()
+        self.name, self.options = path, options
+        described = manifest.finished(path, manifest.STORE)
         try:
-            self._sizes = {name: self._size(name) for name in manifest["files"]}
-            for name, size in self._sizes.items():
-                if size != (written := manifest["files"][name]["bytes"]):
-                    raise self._damage(
-                        name, f"has {size:,} bytes, and was written with {written:,}"
-                    )
-            self._vocab, stored = manifest["vocab"], manifest["options"]
-            self.checksum: str = manifest["files"][CHECKSUMS]["sha256"]
-            arrays = tuple(self._arrays(manifest))
+            self._check_files(described)
+            self._digest, stored = described["vocab"]["digest"], described["options"]
+            self._checksum: str = described["files"][manifest.CHECKSUMS]["sha256"]
+            # As the core and the op name them.
+            self.totals = {k: described["totals"][k] for k in ("tokens", "sentences", "documents")}
+            self.totals["has_wide_ids"] = manifest.id_type(described["vocab"]["size"]) == "<i4"
         except (KeyError, TypeError):
-            raise self._damage("manifest.json", "is damaged") from None
-        for name in READING_OPTIONS:
+            raise self._damage(manifest.FILE, "is damaged") from None
+        for name in Options.names(READING):
             if (value := getattr(options, name)) not in (getattr(Options, name), stored.get(name)):
                 raise ValueError(
                     f"{name}={value!r} is for text, and the store {path} was tokenized with "
@@ -57,67 +73,80 @@ class Store:
             raise ValueError(
                 f"{path} is a token store, which shows no spaces; drop segmented=True."
             )
-        self.native = _core.TokenStore(arrays, options.validation_split())
-        if options.verify and sum(array.nbytes for _, array, _ in arrays) <= _CHECKED_AT_ONCE_BYTES:
+        self.native = _core.TokenStore(
+            os.fsencode(path), **self.totals, split=options.validation_split()
+        )
+        if options.verify and described["totals"]["bytes"] <= _CHECKED_AT_ONCE_BYTES:
             self.native.check_all()
+        self.is_small = self.totals["tokens"] < 2**16 * options.part[1] and not options.elastic
+
+    def __copy__(self) -> "Store":
+        other = Store.__new__(Store)
+        vars(other).update(vars(self))
+        return other
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Store, (self.name, self._options)
+        return Store, (self.name, self.options)
 
-    def _arrays(self, manifest: dict[str, Any]) -> Iterator[tuple[bytes, NDArray[Any], Any]]:
-        if file_system.sha256(self._folder.file(CHECKSUMS)) != self.checksum:
-            raise self._damage(CHECKSUMS, "is damaged")
-        checksums = np.load(self._folder.file(CHECKSUMS))
-        for name, (dtype, size) in arrays_of(manifest).items():
-            path = self._folder.file(name)
-            try:
-                array = np.lib.format.open_memmap(path, "r")
-            except Exception:  # NumPy's parser of headers raises many kinds.
-                raise self._damage(name, "has a damaged header") from None
-            if array.dtype != np.dtype(dtype) or array.shape != (size,):
+    def _check_files(self, described: dict[str, Json]) -> None:
+        entries = file_system.entries(self.name)
+        for name, written in described["files"].items():
+            if name not in entries:
+                raise self._damage(name, "is missing")
+            if (size := entries[name].size) != written["bytes"]:
+                raise self._damage(
+                    name, f"has {size:,} bytes, and was written with {written['bytes']:,}"
+                )
+        checksums = os.path.join(self.name, manifest.CHECKSUMS)
+        if file_system.sha256(checksums) != described["files"][manifest.CHECKSUMS]["sha256"]:
+            raise self._damage(manifest.CHECKSUMS, "is damaged")
+        for name, (dtype, size) in manifest.arrays_of(described).items():
+            with file_system.open_binary(os.path.join(self.name, name)) as file:
+                try:
+                    np.lib.format.read_magic(file)
+                    shape, _, found = np.lib.format.read_array_header_1_0(file)
+                except (ValueError, SyntaxError, TypeError, tokenize.TokenError):
+                    raise self._damage(name, "has a damaged header") from None
+            if (found, shape) != (np.dtype(dtype), (size,)):
                 raise self._damage(name, "is not as manifest.json describes it")
-            own, checksums = np.split(checksums, [-(-array.nbytes // _core.CHUNK_BYTES)])
-            yield os.fsencode(path), array, own
-
-    def _size(self, name: str) -> int:
-        if not file_system.exists(self._folder.file(name)):
-            raise self._damage(name, "is missing")
-        return file_system.size_and_time(self._folder.file(name))[0]
 
     def _damage(self, name: str, fault: str) -> ValueError:
         return ValueError(
-            f"{self._folder.file(name)} {fault}; copy the store again, or run the command that "
-            "wrote it."
+            f"{os.path.join(self.name, name)} {fault}; copy the store again, or run the command "
+            "that wrote it."
         )
 
-    def check_unchanged(self) -> None:
-        """Reading past the end of a mapped file that has been cut would end the process."""
-        for name, size in self._sizes.items():
-            if self._size(name) != size:
-                raise self._damage(name, "has changed while it was read")
+    def _part(self, pass_: Pass) -> Part:
+        return WHOLE if pass_.is_whole else self.options.part
 
-    def check_vocab(self, vocab: Vocab) -> None:
-        if not vocab._with_digest(self._vocab["digest"]):
+    def unit_count(self, pass_: Pass) -> int:
+        return self.native.group_count(_core.StoreCut(pass_.length, *self._part(pass_)))
+
+    def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
+        part = self._part(pass_)
+        key = GroupKey(pass_.seed, pass_.epoch, part[0], unit, 0)
+        yield _StoredGroup(self, key, _core.StoreCut(pass_.length, *part))
+
+    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
+        if not maker.given_vocab._with_digest(self._digest):
             raise ValueError(
                 f"The store {self.name} was tokenized with another vocabulary, or other options "
                 "of it; pass the store's folder as the vocabulary too."
             )
-
-    def readers(self, options: Options) -> list["_Cells"]:
-        return [_Cells(self, options)]
+        survey.check_count(self.native.document_count, self, maker, Skips())
+        survey.check_part(self, maker, is_repeated)
+        if maker.options.strategy in ("next_sentence", "lines"):
+            for group in itertools.islice(self.in_order(whole=True), 1):
+                id_count = len(group.documents(maker, Skips()).ids)
+                survey.warn_of_poor_examples(group.examples(maker, Skips()).packed, id_count, maker)
 
     def fingerprint(self) -> str:
-        return self.checksum[:16]
+        return self._checksum[:16]
 
+    def for_job(self, listed: list[Json], is_stored: bool) -> "Store":
+        if is_stored:
+            raise ValueError(f"{self.name} is a token store already; read it as it is.")
+        return self
 
-class _Cells:
-    """A unit is a group."""
-
-    def __init__(self, store: Store, options: Options) -> None:
-        self._store, self._options = store, options
-        self.unit_count = store.native.group_count(options.max_seq_length)
-
-    def groups(self, unit: int, key: Sequence[int]) -> Iterator[Group]:
-        self._store.check_unchanged()
-        length, order = self._options.max_seq_length, key if self._options.shuffle else None
-        yield StoredGroup(_core.StoreGroup(self._store.native, unit, length, order))
+    def listing(self) -> list[Json]:
+        return [{"name": "a token store", "sha256": self._checksum}]

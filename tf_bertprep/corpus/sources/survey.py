@@ -2,26 +2,24 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
-from tf_bertprep._base.types import CorpusLike
-from tf_bertprep.corpus.examples.source import CorpusSource
-from tf_bertprep.corpus.examples.stages import Documents, Skips, Spares, Stages, with_ids
-from tf_bertprep.corpus.read import sources
-from tf_bertprep.corpus.read.file_corpus import FileCorpus
-from tf_bertprep.corpus.read.memory import IterableCorpus
-from tf_bertprep.corpus.read.plan import Plan
-from tf_bertprep.corpus.read.store import Store
+from tf_bertprep.corpus.examples import Maker, Spares
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Blocks
+from tf_bertprep.corpus.sources.source import Corpus
 
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
-_HAN = "[\u4e00-\u9fff]"
 _HIGH_RANDOM_SHARE = 0.9
+_LOW_KEPT_SHARE = 0.95
+_HAN = "[\u4e00-\u9fff]"
 
 
 class _Opening(NamedTuple):
@@ -32,61 +30,30 @@ class _Opening(NamedTuple):
     start: tuple[int, int]
 
 
-def sources_of(corpus: CorpusLike, stages: Stages) -> list[CorpusSource]:
-    """Takes a mixture, or one source."""
-    weights = sources.weights_of(corpus) or [(corpus, 1.0)]
-    is_repeated = stages.options.epochs is None or len(weights) > 1
-    return [
-        surveyed(sources.opened(source, stages.options), stages, is_repeated)._replace(
-            weight=weight
-        )
-        for source, weight in weights
-    ]
-
-
-def surveyed(corpus: sources.Corpus, stages: Stages, is_repeated: bool = False) -> CorpusSource:
-    """A source that `is_repeated` without end must hold text in this part."""
-    options = stages.options
-    plan = Plan(corpus, options)
-    if isinstance(corpus, Store):
-        corpus.check_vocab(stages.given_vocab)
-        return CorpusSource(plan, spares_of(plan, stages))
-    spares = spares_of(plan, stages)
-    if options.whole_word and not options.segmented:
-        _warn_of_segmented_text(plan)
-    for group in plan.later_openings():
-        stages.read(group)
-    if options.shard and is_repeated and not any(_openings(map(stages.read, plan.in_order()))):
-        raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
-    if isinstance(corpus, FileCorpus):
-        corpus.warn_if_hardly_shuffled(plan.all_readers, options)
-    elif isinstance(corpus, IterableCorpus):
-        corpus.is_surveyed = True
-    return CorpusSource(plan, spares)
-
-
-def spares_of(plan: Plan, stages: Stages) -> Spares:
-    """Reads as far as the first document, or for pairs the second."""
-    options, skips = stages.options, Skips()
-    wanted = 2 if options.strategy == "next_sentence" else 1
-    groups = (stages.read(group, skips) for group in plan.in_order(whole=True))
-    is_store = isinstance(plan.corpus, Store)
-    first = list(itertools.islice(groups, 0 if is_store and wanted == 1 else 1))
-    if isinstance(plan.corpus, Store):
-        _check_count(plan.corpus.native.document_count, wanted, plan, skips)
-        spares = Spares()
-    else:
-        found = list(itertools.islice(_openings(itertools.chain(first, groups)), wanted))
-        _check_count(len(found), wanted, plan, skips)
-        spares = _as_spares(*found) if wanted == 2 else Spares()
-    if wanted == 2:
-        pairs = stages.pack(first[0], spares, [0, 0])
-        _warn_of_one_sided_labels(pairs.gather(range(len(pairs)))[2])
+def spares_of(corpus: Corpus, maker: Maker) -> Spares:
+    """Reads as far as the first document, or for random partners the second."""
+    skips, wanted = Skips(), documents_needed(maker)
+    read = ((group, group.documents(maker, skips)) for group in corpus.in_order(whole=True))
+    first = list(itertools.islice(read, 1))
+    openings = _openings(documents for _, documents in itertools.chain(first, read))
+    found = list(itertools.islice(openings, wanted))
+    check_count(len(found), corpus, maker, skips)
+    spares = _as_spares(*found) if wanted == 2 else Spares()
+    group, documents = first[0]
+    if maker.options.strategy in ("next_sentence", "lines"):
+        packed = maker.pack(_core.TextGroup(documents, spares), group.key).packed
+        warn_of_poor_examples(packed, len(documents.ids), maker)
+    if maker.options.whole_word and not maker.options.segmented:
+        _warn_of_segmented_text(group.blocks, corpus.name)
     return spares
 
 
-def _check_count(count: int, wanted: int, plan: Plan, skips: Skips) -> None:
-    options, name = plan.options, plan.corpus.name
+def documents_needed(maker: Maker) -> int:
+    return 2 if maker.options.strategy == "next_sentence" else 1
+
+
+def check_count(count: int, corpus: Corpus, maker: Maker, skips: Skips) -> None:
+    options, name, wanted = corpus.options, corpus.name, documents_needed(maker)
     if options.split and count < wanted:
         raise ValueError(
             f"split={options.split!r} gets {count} document(s) of {name} at validation_rate="
@@ -99,34 +66,52 @@ def _check_count(count: int, wanted: int, plan: Plan, skips: Skips) -> None:
     if count < wanted:
         raise ValueError(
             f"next_sentence draws its random partners from other documents, and {name} is "
-            f"a single one with documents={options.documents!r}; put blank lines between "
+            f"a single one with documents={options.document_end!r}; put blank lines between "
             "documents, choose documents='line' or 'file', or use another strategy."
         )
 
 
-def _warn_of_segmented_text(plan: Plan) -> None:
-    texts = (text for run in next(plan.in_order(whole=True)) for text in run.texts)
-    start = b"\n".join(text[:4096] for text in itertools.islice(texts, 64)).decode(errors="ignore")
-    spaced, joined = (len(re.findall(f"{_HAN}{gap}(?={_HAN})", start)) for gap in (" ", ""))
-    if spaced >= 3 and joined > 0 and spaced * 4 > joined:
-        warn(
-            f"{plan.corpus.name} has spaces between Chinese words, but whole_word takes each "
-            "character for a word; pass segmented=True to mask the words whole."
-        )
+def check_part(corpus: Corpus, maker: Maker, is_repeated: bool) -> None:
+    """A source that is repeated must hold text in this part."""
+    options = corpus.options
+    if options.part[1] == 1 or options.elastic or not is_repeated:
+        return
+    if not any(len(group.documents(maker, Skips()).ids) for group in corpus.in_order()):
+        raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
 
 
-def _warn_of_one_sided_labels(labels: NDArray[np.bool_]) -> None:
-    if len(labels) >= _TELLING_PAIRS and labels.mean() > _HIGH_RANDOM_SHARE:
+def warn_of_poor_examples(packed: _core.PackedGroup, id_count: int, maker: Maker) -> None:
+    """Takes those of the first group."""
+    if not len(packed):
+        return
+    random_share, kept_share = packed.label_count / len(packed), packed.kept_count / id_count
+    if len(packed) >= _TELLING_PAIRS and random_share > _HIGH_RANDOM_SHARE:
         warn(
-            f"{labels.mean():.0%} of the first pairs have a random partner, since a true pair "
+            f"{random_share:.0%} of the first pairs have a random partner, since a true pair "
             "needs two sentences of one document in a row. If lines are paragraphs, turn on "
             "split_sentences; if documents are single sentences, use another strategy."
         )
+    if maker.options.strategy == "lines" and kept_share < _LOW_KEPT_SHARE:
+        warn(
+            f"The strategy lines drops {1 - kept_share:.1%} of the first tokens, from lines longer "
+            "than a row; full_sentences keeps them all."
+        )
 
 
-def _openings(groups: Iterable[Documents]) -> Iterator[_Opening]:
+def _warn_of_segmented_text(blocks: Sequence[Blocks], name: str) -> None:
+    texts = itertools.islice((text for run in blocks for text in run.texts), 64)
+    start = b"\n".join(text[:4096] for text in texts).decode(errors="ignore")
+    spaced, joined = (len(re.findall(f"{_HAN}{gap}(?={_HAN})", start)) for gap in (" ", ""))
+    if spaced >= 3 and 0 < joined < spaced * 4:
+        warn(
+            f"{name} has spaces between Chinese words, but whole_word takes each character for a "
+            "word; pass segmented=True to mask the words whole."
+        )
+
+
+def _openings(groups: Iterable[_core.Documents]) -> Iterator[_Opening]:
     last_file = None
-    for group in map(with_ids, groups):
+    for group in groups:
         sentences, documents = group.sentence_splits, group.document_splits
         starts = zip(group.files.tolist(), group.offsets.tolist(), strict=True)
         for i, (start, is_continued) in enumerate(zip(starts, group.is_continued, strict=True)):

@@ -1,95 +1,109 @@
-"""A corpus as numbered units of work."""
+"""What files, tables and iterables share: their text is tokenized as it is read."""
 
+import abc
 import dataclasses
+import hashlib
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from tf_bertprep.corpus.options import WHOLE, Options, Part
-from tf_bertprep.corpus.read import groups
-from tf_bertprep.corpus.read.decks import Deck
-from tf_bertprep.corpus.read.groups import Group, Reader
-from tf_bertprep.corpus.read.readers import Streams
-from tf_bertprep.corpus.read.sources import Corpus
-from tf_bertprep.corpus.read.store import Store
+from tf_bertprep import _core
+from tf_bertprep._base.cached import cached
+from tf_bertprep._base.types import Json
+from tf_bertprep.corpus.examples import Maker, PackedExamples
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.groups import Blocks, GroupKey, Pass, Reader
+from tf_bertprep.corpus.parts import Deck
+from tf_bertprep.corpus.sources import survey
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup
 
-# The seed, the epoch, the part, the unit, and the group's number in that unit.
-GroupKey = tuple[int, int, int, int, int]
-
-
-class Plan:
-    """Every pass reads each unit once. What a unit holds depends on the seed and the epoch."""
-
-    def __init__(self, corpus: Corpus, options: Options) -> None:
-        self.corpus = corpus
-        # Every part of a store has every group, and the parts take its examples in turn.
-        self.turn = options.part if isinstance(corpus, Store) else WHOLE
-        if isinstance(corpus, Store):
-            options = dataclasses.replace(options, shard=None)
-        self.options = options
-        self.all_readers: Sequence[Reader] = corpus.readers(options)
-        self.readers: Sequence[Reader] = [
-            reader for reader in self.all_readers if reader.unit_count > 0
-        ]
-        if self.is_mixed and self.readers:
-            self.readers = [Together(self.readers)]
-        self.deck = Deck([reader.unit_count for reader in self.readers], shuffle=options.shuffle)
-        self.unit_count = self.deck.hand_count
-
-    @property
-    def is_mixed(self) -> bool:
-        """Whether each group draws on several kinds of file."""
-        return self.options.shuffle and len(self.all_readers) > 1
-
-    def groups(self, seed: int, epoch: int, unit: int) -> Iterator[tuple[GroupKey, Group]]:
-        part = self.options.part[0]
-        [(reader, own_unit, _)] = self.deck.deal(unit, [seed, epoch, part, -1])
-        for number, group in enumerate(self.readers[reader].groups(own_unit, [seed, epoch, part])):
-            yield (seed, epoch, part, unit, number), group
-
-    def of_passes(self, seed: int) -> Iterator[tuple[GroupKey, Group]]:
-        epochs = itertools.count(self.options.first_epoch)
-        for epoch in itertools.islice(epochs, self.options.epochs if self.unit_count else 0):
-            for unit in range(self.unit_count):
-                yield from self.groups(seed, epoch, unit)
-
-    def in_order(self, *, whole: bool = False) -> Iterator[Group]:
-        """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
-        plan = self._unshuffled(None if whole else self.options.shard)
-        return (group for _, group in plan.of_passes(0))
-
-    def refuse_turns(self, command: str) -> None:
-        if self.turn != WHOLE:
-            raise ValueError(f"{command} takes a token store whole; drop shard={self.turn}.")
-
-    def later_openings(self) -> Iterator[Group]:
-        """Yields the first group of each kind of file but the first."""
-        for reader in self._unshuffled(None).readers[1:]:
-            yield from itertools.islice(reader.groups(0, [0]), 1)
-
-    def _unshuffled(self, part: Part | None) -> "Plan":
-        options = dataclasses.replace(self.options, shuffle=False, shard=part, epochs=1)
-        return Plan(self.corpus, options)
+_HELD_BYTES = 2**17  # A corpus this small is tokenized once, since a mixture repeats it often.
 
 
-class Together:
-    """Several readers as one. Each gives its share of every group, for as long as it has any."""
+@dataclasses.dataclass
+class TextGroup(DocumentGroup):
+    corpus: "TextCorpus"
+    key: GroupKey
+    blocks: list[Blocks]
 
-    def __init__(self, readers: Sequence[Reader]) -> None:
-        self.readers = readers
-        # A long stream lies in one unit, and the other readers must keep it company there.
-        counts = [reader.unit_count for reader in readers if _has_long_streams(reader)]
-        self.unit_count = min(counts) if counts else max(each.unit_count for each in readers)
+    def documents(self, maker: Maker, skips: Skips) -> _core.Documents:
+        return self.corpus.tokenized(self.blocks, maker, skips)
 
-    def groups(self, unit: int, key: Sequence[int]) -> Iterator[Group]:
-        def of(reader: Reader) -> Iterator[Group]:
-            first, end = (u * reader.unit_count // self.unit_count for u in (unit, unit + 1))
-            for own_unit in range(first, end):
-                yield from reader.groups(own_unit, key)
+    def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
+        return maker.pack(_core.TextGroup(documents, self.corpus.spares), self.key)
 
-        for shares in itertools.zip_longest(*map(of, self.readers), fillvalue=()):
-            yield list(itertools.chain(*shares))
+    def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
+        documents = self.documents(maker, skips)
+        self.blocks.clear()  # Or the readers would hold its text while they read the next.
+        return self.packed(maker, documents)
 
 
-def _has_long_streams(reader: Reader) -> bool:
-    sizes = (size for _, size, _ in reader.streams) if isinstance(reader, Streams) else ()
-    return sum(sizes) > groups.GROUP_BYTES
+class _HeldGroup(TextGroup):
+    def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
+        if (held := self.corpus.held.get(maker)) is None:
+            own = Skips()
+            group = _core.TextGroup(self.documents(maker, own), self.corpus.spares)
+            held = self.corpus.held[maker] = group, own
+        skips.merge(held[1])
+        return maker.pack(held[0], self.key)
+
+
+class TextCorpus(Corpus):
+    is_stored = False  # Then its documents get their hashes.
+
+    @abc.abstractmethod
+    def make_readers(self) -> Sequence[Reader]:
+        """Returns those that have work for this part."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy may get other options, so it has nothing that was worked out from these."""
+        return {k: v for k, v in vars(self).items() if k not in ("_plan", "_only_group", "held")}
+
+    @cached
+    def _plan(self) -> tuple[Sequence[Reader], Deck]:
+        readers = self.make_readers()
+        return readers, Deck([each.unit_count for each in readers], shuffle=self.options.shuffle)
+
+    @cached
+    def held(self) -> dict[Maker, tuple[_core.TextGroup, Skips]]:
+        return {}
+
+    @cached
+    def _only_group(self) -> list[Blocks] | None:
+        if self.size is None or self.size > _HELD_BYTES or self._plan[1].hand_count != 1:
+            return None
+        found = list(itertools.islice(self._plan[0][0].groups(0, [0]), 2))
+        size = sum(len(text) for blocks in found for run in blocks for text in run.texts)
+        return found[0] if len(found) == 1 and size <= _HELD_BYTES else None
+
+    def unit_count(self, pass_: Pass) -> int:
+        return self._plan[1].hand_count
+
+    def groups(self, pass_: Pass, unit: int) -> Iterator[TextGroup]:
+        key = pass_.seed, pass_.epoch, self.options.part[0]
+        if self.is_small and self._only_group is not None:
+            yield _HeldGroup(self, GroupKey(*key, unit, 0), self._only_group)
+            return
+        readers, deck = self._plan
+        [(reader, own_unit, _)] = deck.deal(unit, [*key, -1])
+        for number, blocks in enumerate(readers[reader].groups(own_unit, key)):
+            yield TextGroup(self, GroupKey(*key, unit, number), blocks)
+
+    def tokenized(self, blocks: list[Blocks], maker: Maker, skips: Skips) -> _core.Documents:
+        return maker.read(blocks, self.options, skips, with_hashes=self.is_stored)
+
+    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
+        self.spares = survey.spares_of(self, maker)
+        survey.check_part(self, maker, is_repeated)
+        self.is_small = is_repeated and self._only_group is not None
+
+    def for_job(self, listed: list[Json], is_stored: bool) -> "TextCorpus":
+        corpus = self.with_options()
+        corpus.is_stored = is_stored
+        return corpus
+
+    def listing(self) -> list[Json]:
+        digest = hashlib.sha256()
+        for text in (t for group in self.in_order() for run in group.blocks for t in run.texts):
+            digest.update(b"%d %b" % (len(text), text))
+        return [{"name": self.name, "sha256": digest.hexdigest()}]

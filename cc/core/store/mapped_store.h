@@ -1,0 +1,62 @@
+#ifndef BERTPREP_CC_CORE_STORE_MAPPED_STORE_H_
+#define BERTPREP_CC_CORE_STORE_MAPPED_STORE_H_
+
+// The files of a token store, mapped into memory. None of them stays open.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "cc/core/store/token_store.h"
+
+namespace bertprep {
+
+// As the store's manifest has them.
+struct StoreTotals {
+  size_t tokens;
+  size_t sentences;
+  size_t documents;
+  bool has_wide_ids;
+};
+
+// The values of a .npy file, which are its last bytes.
+class MappedArray {
+ public:
+  MappedArray(std::string path, size_t count, size_t value_bytes);
+
+  const std::string& path() const { return path_; }
+  std::string_view bytes() const { return bytes_; }
+  void CheckUnchanged() const;
+
+ private:
+  std::string path_;
+  std::tuple<int64_t, int64_t, int64_t> size_and_time_;
+  std::shared_ptr<void> mapping_;
+  std::string_view bytes_;
+};
+
+class MappedStore {
+ public:
+  MappedStore(const std::string& folder, StoreTotals totals,
+              std::optional<ValidationSplit> split);
+
+  // Refuses if a file has changed, since its checks would no longer hold.
+  const TokenStore& Get() const;
+
+  // Tells this store from any other.
+  uint32_t Fingerprint() const { return fingerprint_; }
+
+ private:
+  std::vector<MappedArray> arrays_;  // The checksums are the last.
+  TokenStore store_;
+  uint32_t fingerprint_;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_STORE_MAPPED_STORE_H_

@@ -1,0 +1,87 @@
+"""Cuts a text file into blocks. The readers of two neighbouring blocks agree on their border."""
+
+import itertools
+from collections.abc import Iterator
+from typing import IO
+
+from tf_bertprep import _core
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked, opening
+from tf_bertprep.corpus.formats.records import Records
+from tf_bertprep.corpus.options import DocumentEnd
+
+_TELLING_BYTES = 2**20
+
+
+def lacks_blank_lines(file: CorpusFile) -> bool:
+    if file.size <= _TELLING_BYTES:
+        return False
+    return _core.next_document_end(opening(file, _TELLING_BYTES), 0, False, False) is None
+
+
+def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, block_bytes: int) -> Records:
+    """Cuts at a document's end if one is near, and otherwise inside the document."""
+    stop = min(end + _core.CUT_WINDOW_BYTES, file.size)
+    data.seek(begin)
+    text = data.read(stop - begin)
+    first, last = (
+        _core.next_cut(text, pos, stop == file.size, block_bytes) for pos in (0, end - begin)
+    )
+    first = first if begin else 0
+    return [begin + first], [text[first:last]]
+
+
+def read_documents(
+    data: IO[bytes], begin: int, end: int, file: CorpusFile, ends: DocumentEnd
+) -> Records:
+    """Returns whole documents: from the first that ends after `begin` to the first after `end`."""
+    data.seek(begin)
+    size = end - begin
+    text = data.read(size + _core.CUT_WINDOW_BYTES)
+
+    def cut(pos: int) -> int | None:
+        return _core.next_document_end(text, pos, begin + len(text) >= file.size, ends == "line")
+
+    # Inside a long document both cuts are at its end, so there is no need to find that.
+    if begin and cut(0) is None and (_has_text(text[size:]) or not _has_text(text[:size])):
+        return [begin], [b""]
+    while (last := cut(size)) is None:
+        _check_size(len(text), file, begin)
+        if not (more := data.read(len(text))):
+            raise EOFError  # The file has shrunk, and whoever opened it says so.
+        text += more
+    first = (cut(0) or 0) if begin else 0
+    return [begin + first], [text[first:last]]
+
+
+def stream(file: CorpusFile, size: int, whole_at: DocumentEnd | None) -> Iterator[Records]:
+    """Yields a block for each `size` bytes. With `whole_at`, no document is cut."""
+    with open_unpacked(file) as data:
+        offset, held = 0, [data.read((file.size - 1) % size + 1)]
+        for ahead in itertools.chain(iter(lambda: data.read(size), b""), [b""]):
+            is_last = len(ahead) < size
+            if not whole_at:
+                cut: int | None = _core.next_cut(ahead, 0, is_last, size)
+            else:
+                cut = _core.next_document_end(ahead, 0, is_last, whole_at == "line")
+            if cut is None:
+                _check_size(size * len(held), file, offset)
+                held.append(ahead)
+                yield [offset], [b""]
+            else:
+                text = b"".join([*held, ahead[:cut]])
+                yield [offset], [text]
+                offset, held = offset + len(text), [ahead[cut:]]
+
+
+def _has_text(text: bytes) -> bool:
+    return _core.document_hash(text) != _core.document_hash(b"")
+
+
+def _check_size(size: int, file: CorpusFile, offset: int) -> None:
+    if size > records.MAX_RECORD_BYTES:
+        raise ValueError(
+            f"{file.path}, near byte {offset}: a document is longer than the limit of "
+            f"{records.MAX_RECORD_BYTES} bytes for a split or a store; pass documents='file' if "
+            "the file is one document."
+        )

@@ -1,1 +1,0 @@
-"""The door from `corpus` to tf.data."""

@@ -1,0 +1,2 @@
+from .collator import MaskingCollator as MaskingCollator
+from .dataset import PretrainingDataset as PretrainingDataset

@@ -1,0 +1,83 @@
+"""`MaskingCollator`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tf_bertprep import numpy
+from tf_bertprep._base import arguments
+from tf_bertprep._base.types import ModelInputs, RowsLike, Unchecked
+from tf_bertprep._rows import layouts, padding
+from tf_bertprep._rows.masking import Masking
+from tf_bertprep.torch import tensors
+from tf_bertprep.torch.tensors import MAX_WORKERS, torch
+from tf_bertprep.vocab import VocabLike, as_vocab
+
+_GUIDES = ("word_ids", "special_tokens_mask")
+
+
+class MaskingCollator:
+    """Pads and masks a list of examples, in place of `DataCollatorForLanguageModeling`.
+
+    An example is a row of ids with its special tokens, or a dict with `input_ids`. Its `word_ids`
+    and `special_tokens_mask` guide the masking. They are left out of the batch, and so is an
+    `offset_mapping`.
+
+    Args:
+        vocab: A `Vocab`, which may be from `Vocab.of_ids`, a path or a list of tokens.
+        pad_to_multiple_of: Rounds up the width, which is otherwise that of the longest row.
+        seed: Makes a run repeatable. Each batch still has new masks.
+        **options: The masking options of `tf_bertprep.mask`.
+    """
+
+    @Masking.keywords()
+    def __init__(
+        self,
+        vocab: VocabLike,
+        *,
+        pad_to_multiple_of: int | None = None,
+        seed: int | None = None,
+        **options: Unchecked,
+    ) -> None:
+        self._vocab, self._masking = as_vocab(vocab), Masking.of(options)
+        self._masking.for_core(self._vocab, layouts.of_rows("huggingface"), 1)
+        self._masking.rate_at()
+        multiple = 1 if pad_to_multiple_of is None else pad_to_multiple_of
+        self._multiple = arguments.in_range("pad_to_multiple_of", multiple, 1, 2**20)
+        self._seed = None if seed is None else arguments.integer("seed", seed)
+        # In shared memory, or each pass's new workers would repeat the last one's masks.
+        self._calls = torch.zeros(MAX_WORKERS, dtype=torch.int64).share_memory_()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._calls.share_memory_()
+
+    def __call__(self, examples: Sequence[RowsLike]) -> ModelInputs:
+        records = [each if isinstance(each, Mapping) else {"input_ids": each} for each in examples]
+        if not records or any("input_ids" not in each for each in records):
+            raise ValueError("A batch needs examples, each a row of ids or a dict with input_ids.")
+        columns = {key: [each[key] for each in records] for key in records[0]}
+        columns.pop("offset_mapping", None)
+        lengths = [len(row) for row in columns["input_ids"]]
+        width = max(1, -(-max(lengths) // self._multiple)) * self._multiple
+        rows = {key: self._column(key, values, lengths, width) for key, values in columns.items()}
+        if np.array_equal(rows.get("labels", ()), rows["input_ids"]):
+            del rows["labels"]  # A copy of the ids, as recipes for causal models make.
+
+        worker, calls = tensors.worker()[0], self._calls.numpy()
+        epoch = int(calls[worker]) * MAX_WORKERS + worker
+        calls[worker] += 1
+        batch = numpy.mask(self._vocab, rows, seed=self._seed, epoch=epoch, **vars(self._masking))
+        return tensors.as_tensors({key: batch[key] for key in batch if key not in _GUIDES})
+
+    def _column(self, key: str, values: list[Any], lengths: list[int], width: int) -> Any:
+        """Pads what has a value for each token, and stacks the rest."""
+        if isinstance(values[0], str | bytes):
+            raise TypeError(f"The examples have text under {key!r}; remove that column.")
+        if not hasattr(values[0], "__len__") or getattr(values[0], "ndim", 1) != 1:
+            return np.array(values)
+        if list(map(len, values)) != lengths:
+            return np.array(values)
+        fills = {"input_ids": self._vocab.pad_id, "labels": self._vocab.pad_id, "word_ids": -1}
+        return padding.padded(key, values, fills.get(key, 0), width)

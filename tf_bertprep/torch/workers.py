@@ -1,0 +1,74 @@
+"""How a loader's workers divide a dataset's batches, so that together they give each once."""
+
+import bisect
+import dataclasses
+import itertools
+
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.parts import Part
+from tf_bertprep.corpus.state import State
+
+
+def take_turns(engine: Engine) -> bool:
+    """Whether each worker reads everything, and gives every n-th batch or example of it.
+
+    A mixture's shares hold only for the whole stream. Single examples cost far more to hand over
+    than to read, and a worker that ended early would leave the loader a short batch in mid-pass, of
+    which accelerate drops the odd example. A rate that changes needs each batch's true step. And a
+    store costs little to pass over, so its order can ignore the workers.
+    """
+    (first, _), *others = engine.sources
+    options = engine.options
+    return (
+        bool(others)
+        or not options.batch_size
+        or first.is_random_access
+        or not options.has_fixed_rate
+    )
+
+
+def start(engine: Engine, state: State, worker: Part) -> State:
+    """Takes the state at which one process would start, and returns the worker's."""
+    index, count = worker
+    if count == 1:
+        return state
+    for source, _ in engine.sources:
+        source.check_workers_agree()
+    size = engine.batch_rows * engine.ranks(state)[1]
+    if take_turns(engine):
+        return dataclasses.replace(state, skip=state.skip + index * size, turns=count)
+    steps, state = state.skip // size, dataclasses.replace(state, skip=0)
+    done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)
+    if index == 0 and sum(done) < steps:
+        engine.warn_of_overshoot()
+    # A loader asks its first worker first, so that one stands in for whose turn it is.
+    own = (turn + index) % count
+    return dataclasses.replace(state, skip=done[own] * size, share=(own, count))
+
+
+def _after(engine: Engine, state: State, steps: int, count: int) -> tuple[list[int], int]:
+    """Returns how many batches each worker gives of the first `steps`, and who gives the next.
+
+    A loader asks them in turn, and passes over those that have ended.
+    """
+    size, drops = engine.batch_rows, engine.options.drop_remainder
+
+    def length(worker: int, most: int) -> int:
+        if engine.options.epochs is None:
+            return most
+        rows = engine.mixture(dataclasses.replace(state, share=(worker, count))).skip(most * size)
+        return (rows + (0 if drops else size - 1)) // size
+
+    for most in ((steps // count + 1) << doubling for doubling in itertools.count()):
+        lengths = [length(worker, most) for worker in range(count)]
+        if sum(lengths) > steps or most not in lengths:
+            break
+
+    def given(rounds: int) -> int:
+        return sum(min(each, rounds) for each in lengths)
+
+    rounds = bisect.bisect_right(range(most + 1), steps, key=given) - 1
+    going = [worker for worker in range(count) if lengths[worker] > rounds]
+    ahead = going[: steps - given(rounds)]
+    done = [min(each, rounds) + (worker in ahead) for worker, each in enumerate(lengths)]
+    return done, going[len(ahead)] if going else 0
