@@ -8,6 +8,7 @@ from . import torch as torch
 from . import words as words
 from .corpus.open import Source as Source
 from .corpus.prepare.preparing import prepare as prepare
+from .corpus.reports.counting import count_batches as count_batches
 from .learning.learner import learn_vocab as learn_vocab
 from .learning.tf_text import bert_vocab_from_dataset as bert_vocab_from_dataset
 from .ops.dataset import load_shards as load_shards

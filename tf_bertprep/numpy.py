@@ -105,7 +105,8 @@ def tokenize(
     ([[1, 2], []], [0, 4], [4, 5])
     """
     settings = arguments.flag("offsets", offsets), thread_count("threads", threads)
-    return Tokens(**as_vocab(vocab)._compiled.tokenize(_batch_of(texts), *settings))
+    (known := as_vocab(vocab))._require_text("Tokenizing")
+    return Tokens(**known._compiled.tokenize(_batch_of(texts), *settings))
 
 
 def _batch_of(texts: TextLike) -> "_core.Texts":
@@ -242,6 +243,7 @@ def bert_pretrain_preprocess(
     recipe = _checked_recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
     step = Width(padding, pad_to_multiple_of).step(max_seq_length)
     segments, is_batch = segments_of(split.texts, are_words=False)
+    recipe.vocab._require_text("Tokenizing")
     compiled = recipe.vocab._compiled
     run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
     outputs = run(

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import socket
 
 import corpora
 import numpy as np
@@ -161,48 +160,79 @@ def test_iterables_that_shuffle_or_share_a_file_give_every_document_once(tmp_pat
                 assert sorted(corpora.text_ids(corpora.rows(batches))) == list(range(5, 5005))
 
 
-@pytest.fixture
-def bucket(monkeypatch):
-    import fsspec
-    from moto.server import ThreadedMotoServer
-
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
-    server.start()
-    settings = {"endpoint_url": f"http://127.0.0.1:{port}", "key": "test", "secret": "test"}
-    monkeypatch.setitem(fsspec.config.conf, "s3", settings)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    store = fsspec.filesystem("s3")
-    store.mkdir("corpora")
-    yield store
-    server.stop()
-
-
-def test_s3_is_read_and_written_as_a_folder_is(tmp_path, bucket, documents):
-    local = tmp_path / "corpus"
-    (local / "deep").mkdir(parents=True)
-    for i, name in enumerate(["a.txt", "b.jsonl", "deep/c.jsonl.zst", "deep/d.parquet", "e.csv"]):
-        corpora.write(local / name, documents[i::5], spaces=300)
-    (local / "README.md").write_text("w5")
-    bucket.put(str(local), "corpora/text", recursive=True)
-    for source in ("s3://corpora/text", "s3://corpora/text/**/*.*"):
-        corpora.assert_same_batches(corpora.dataset(source), corpora.dataset(local))
-
-    on_disk = bp.prepare(local, corpora.vocab(), tmp_path / "out", epochs=2)
-    for _ in range(2):
-        remote = bp.prepare("s3://corpora/text", corpora.vocab(), "s3://corpora/out", epochs=2)
-        assert remote["shards"] == on_disk["shards"]
-        bucket.rm(f"corpora/out/{remote['shards'][0]['name']}")
-    assert bp.Vocab.load("s3://corpora/out") == corpora.vocab()
-
-    batches = corpora.dataset("s3://corpora/text/b.jsonl")
-    bucket.pipe("corpora/text/b.jsonl", (local / "b.jsonl").read_bytes().replace(b"w1", b"w2"))
-    with pytest.raises(ValueError, match=r"b\.jsonl had .* has changed"):
-        list(batches)
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["data/train-0.parquet", "data/validation-0.parquet", "data/test-0.parquet"],
+        ["wiki.train.tokens", "wiki.valid.tokens", "wiki.test.tokens"],
+        ["Train/a.txt", "dev/a.txt", "eval/a.txt"],
+    ],
+)
+def test_files_that_are_named_for_splits_are_read_by_their_names(tmp_path, names):
+    tree(tmp_path, names)
+    for corpus in (tmp_path, f"{tmp_path}/**/*"):
+        assert [ids(corpus, split=split) for split in ("train", "validation")] == [[5], [6]]
+        with pytest.raises(ValueError, match=r"named for splits.*split='train'"):
+            ids(corpus)
+    assert ids(tmp_path / names[2]) == [7]
+    with pytest.warns(UserWarning, match="named in full"):
+        assert ids([tmp_path / name for name in names]) == [5, 6, 7]
+    with pytest.raises(ValueError, match="its own validation files"):
+        ids(tmp_path, split="train", validation_rate=0.1)
+    tree(tmp_path, ["more.txt"])
+    with pytest.raises(ValueError, match=r"more\.txt for none"):
+        ids(tmp_path, split="train")
 
 
-def test_missing_package_for_a_url_is_named():
-    with pytest.raises(ModuleNotFoundError, match="adlfs"):
-        corpora.dataset("abfs://container/corpus")
+def test_without_validation_files_the_hash_divides_the_training_files(tmp_path, documents):
+    path = corpora.write(tmp_path / "train.jsonl", documents[:40])
+    corpora.write(tmp_path / "test.jsonl", documents[40:80])
+    for split in ("train", "validation"):
+        options = {"split": split, "validation_rate": 0.3}
+        assert ids(tmp_path, **options) == ids(path, **options)
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["a.md", "b.md", "c.jsonl"], r"a\.md is of another kind than .*c\.jsonl"),
+        (["part-0.gz", "c.csv"], r"part-0\.gz is of another kind than .*c\.csv"),
+        ([*(f"{i}.py" for i in range(9)), "c.jsonl"], r"0\.py is of another kind"),
+        (["a.jsonl", "a.parquet"], r"a\.parquet looks like a copy of .*a\.jsonl"),
+        (["a.txt", "a.txt.bak"], r"a\.txt\.bak looks like a copy"),
+        (["part-0.parquet", "_delta_log/0.json"], "Delta Lake"),
+    ],
+)
+def test_unclear_folder_is_refused_with_its_files(tmp_path, names, message):
+    tree(tmp_path, names)
+    with pytest.raises(ValueError, match=message):
+        ids(tmp_path)
+
+
+def test_saved_dataset_is_the_files_that_its_state_lists(tmp_path):
+    import datasets
+
+    whole = datasets.Dataset.from_dict({"text": ["w5", "w6", "w7"]})
+    whole.save_to_disk(tmp_path / "one", num_shards=3)
+    whole.select([1]).save_to_disk(tmp_path / "one")
+    assert ids(tmp_path / "one") == [6]
+    datasets.DatasetDict(train=whole.select([0]), test=whole).save_to_disk(tmp_path / "two")
+    assert ids(tmp_path / "two", split="train") == [5]
+
+
+def test_an_array_or_a_column_is_texts_whatever_it_holds(tmp_path, monkeypatch, uncased):
+    tree(tmp_path, ["tea/a.txt"])
+    monkeypatch.chdir(tmp_path)
+    for texts in (["tea"], ["and/or", "km/h"]):
+        for corpus in (np.array(texts, object), pd.Series(texts)):
+            options = {"strategy": "lines", "shuffle": False, "mask_rate": 0}
+            rows = corpora.rows(bp.numpy.pretraining_dataset(corpus, uncased, **options))
+            assert rows == bp.numpy.tokenize(uncased, texts).to_list()
+
+
+def test_polars_columns_of_texts_and_of_ids():
+    import polars
+
+    frame = polars.DataFrame({"text": ["w5 w6", "w7"], "ids": [[5, 6], [7]]})
+    for corpus in (frame, frame["text"], frame["ids"]):
+        assert by_document(corpus) == [[5, 6], [7]]

@@ -130,7 +130,7 @@ def test_blocks_of_a_file_cut_no_word(tmp_path, monkeypatch, separator):
     text = separator.join(" ".join(LINES).split() * 20)
     (tmp_path / "long.txt").write_text(text)
     monkeypatch.setattr(groups, "BLOCK_BYTES", 1001)
-    blocks = list(texts.read(tmp_path, Options()).texts)
+    blocks = list(texts.read(tmp_path, Options())[0].texts)
     assert len(blocks) > 3
     assert b"".join(blocks).decode() == text
     vocab = bp.Vocab.load()

@@ -91,8 +91,10 @@ def test_collator_pads_as_transformers_does(form):
 def test_seeded_collator_repeats_a_run_with_new_masks_in_each_pass():
     def run():
         collator = bp.torch.MaskingCollator(corpora.vocab(), seed=1, span_lengths=[1, 1])
-        loader = DataLoader([[CLS, *range(5, 90), SEP]] * 4, num_workers=2, collate_fn=collator)
-        return [str(batch["labels"].tolist()) for _ in range(2) for batch in loader]
+        loader = DataLoader(
+            [[CLS, *range(i, 85 + i), SEP] for i in range(5, 9)], num_workers=2, collate_fn=collator
+        )
+        return [str((batch["labels"] > 0).tolist()) for _ in range(2) for batch in loader]
 
     masks = run()
     assert masks == run()

@@ -112,7 +112,7 @@ def test_state_of_one_process_is_not_taken_by_several_workers(corpus):
         list(DataLoader(restored, batch_size=None, num_workers=2))
     loader = DataLoader(restored, batch_size=None, num_workers=1)
     assert [listed(loader), listed(loader)] == [listed(batches), listed(dataset)]
-    with pytest.raises(RuntimeError, match="workers have the place.*StatefulDataLoader"):
+    with pytest.raises(RuntimeError, match=r"workers have the place.*StatefulDataLoader"):
         restored.state_dict()
 
 

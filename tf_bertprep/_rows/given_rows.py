@@ -66,7 +66,7 @@ class GivenRows:
         rest |= {name: arrays[name] for name in guides if name in arrays}
         if (is_special := arrays.pop("special_tokens_mask", None)) is not None:
             if masking.whole_word and "word_ids" not in arrays:
-                vocab._require_text("whole_word without word_ids")
+                vocab._require_words("whole_word without word_ids")
             words = arrays.get("word_ids", _WORD_BY_MARK)
             arrays["word_ids"] = where(is_special > 0, _NO_WORD, words)
         return cls(arrays, layouts.of_rows(layout, vocab._model) if layout else own, rest, True)

@@ -14,6 +14,7 @@ class NativeWindows:
     """Holds all that does not depend on the texts, so that a call on one short text is quick."""
 
     def __init__(self, recipe: Recipe, options: Windowing) -> None:
+        recipe.vocab._require_text("Tokenizing")
         self.layout = recipe.layout
         compiled, length = recipe.vocab._compiled, recipe.trimming.max_seq_length
         is_int32 = recipe.layout.dtype == "int32"

@@ -49,4 +49,4 @@ class Recipe:
         if is_packed:
             self.widths |= {"position_ids": length, "document_ids": length}
         if masking.whole_word:
-            vocab._require_text("whole_word")
+            vocab._require_words("whole_word")

@@ -52,15 +52,30 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
         raise click.BadParameter("give numbers with commas between, such as 6,3,2.") from None
 
 
+def is_given(name: str) -> bool:
+    source = click.get_current_context().get_parameter_source(name)
+    return source != click.core.ParameterSource.DEFAULT
+
+
+def weighted(corpus: Sequence[Any], weights: Sequence[float] | None) -> list[Any]:
+    if weights is None:
+        return list(corpus)
+    if len(weights) != len(corpus):
+        raise click.UsageError(f"--weights has {len(weights)} numbers for {len(corpus)} sources.")
+    return list(zip(corpus, weights, strict=True))
+
+
 def vocab_for(corpus: Sequence[str], source: str) -> Vocab:
     """A token store brings its own, unless --vocab is given."""
     context = click.get_current_context()
-    is_default = context.get_parameter_source("source") == click.core.ParameterSource.DEFAULT
-    is_own = is_default and corpus and is_store(corpus[0])
+    is_own = not is_given("source") and corpus and is_store(corpus[0])
     return Vocab.load(corpus[0] if is_own else source, rules=context.meta["rules"])
 
 
 corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True)
+weights_flag = click.option(
+    "--weights", metavar="W1,W2,...", callback=_numbers, help="Mix the sources, with a weight each."
+)
 text_field_flag = _option(
     "text_field", "The field that holds the text, in records. It may be a dotted path."
 )

@@ -10,7 +10,14 @@ from typing import Any
 import click
 
 from tf_bertprep._base import file_system
-from tf_bertprep.cli.flags import corpus_argument, format_flag, on_bad_flag, text_field_flag
+from tf_bertprep.cli.flags import (
+    corpus_argument,
+    format_flag,
+    on_bad_flag,
+    text_field_flag,
+    weighted,
+    weights_flag,
+)
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.learning import learner
 from tf_bertprep.vocab import checkpoint
@@ -35,6 +42,7 @@ class _Path:
     "--strip-accents", is_flag=True, help="Remove accents, as Google's uncased models do."
 )
 @click.option("--base", metavar="V", help="A vocabulary whose ids and options stay, to fill up.")
+@weights_flag
 @text_field_flag
 @format_flag
 @on_bad_flag
@@ -45,6 +53,7 @@ def learn_vocab(
     cased: bool,
     strip_accents: bool,
     base: str | None,
+    weights: list[float] | None,
     **reading: Any,
 ) -> None:
     """Learn a WordPiece vocabulary from CORPUS, and save it with its options."""
@@ -57,7 +66,7 @@ def learn_vocab(
         case: dict[str, Any] = {"lower_case": False} if cased else {}
         if strip_accents:
             case["strip_accents"] = True
-        vocab = learner.learn_vocab(paths, size, base=base, **case, **reading)
+        vocab = learner.learn_vocab(weighted(paths, weights), size, base=base, **case, **reading)
         vocab.save(folder)
     click.echo(
         f"Wrote {len(vocab):,} entries to {printable(output)} "

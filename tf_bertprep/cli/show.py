@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from tf_bertprep.cli import advice
-from tf_bertprep.cli.flags import corpus_flags, vocab_for
+from tf_bertprep.cli.flags import corpus_flags, is_given, vocab_for, weighted, weights_flag
 from tf_bertprep.cli.terminal import printable
-from tf_bertprep.corpus.examples import Maker
+from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.reports import sample
 from tf_bertprep.vocab import Vocab
@@ -20,15 +20,32 @@ _LEGEND = [("[MASK]→masked", "red"), ("random→replaced", "magenta"), ("kept�
 
 @click.command()
 @corpus_flags
-@click.option("-n", "--count", type=click.IntRange(1, 1000), default=3, help="How many examples.")
-def show(corpus: tuple[str, ...], source: str, count: int, **flags: Any) -> None:
-    """Print the first few examples of CORPUS, with their masks in colour."""
-    options, vocab = Options(**flags), vocab_for(corpus, source)
-    found = sample.take(list(corpus), Maker(vocab, options), count)
+@weights_flag
+@click.option(
+    "-n", "--count", type=click.IntRange(1, 1000), help="How many examples: 3 by default."
+)
+@click.option("--step", type=int, help="Print the batch of this step, counted from 0.")
+@click.option("--batch-size", default=256, show_default=True, help="Of the run that --step is of.")
+@click.option("--elastic", is_flag=True, help="For a run in which the parts of a store take turns.")
+def show(
+    corpus: tuple[str, ...],
+    source: str,
+    weights: list[float] | None,
+    count: int | None,
+    step: int | None,
+    **flags: Any,
+) -> None:
+    """Print a few examples of CORPUS, with their masks in colour and where they came from."""
+    if (step is not None or flags["elastic"]) and not is_given("epochs"):
+        flags["epochs"] = None
+    options, vocab = Options(start_step=step or 0, **flags), vocab_for(corpus, source)
+    engine = Engine.of_corpus(weighted(corpus, weights), vocab, options)
+    found = sample.take(engine, count or (3 if step is None else engine.batch_rows))
     console = Console(highlight=False)
     console.print(Text("Predicted: ") + Text("  ").join(Text(*entry) for entry in _LEGEND))
-    for number, example in enumerate(found.examples, start=1):
+    for number, (example, origin) in enumerate(zip(found.examples, found.origins, strict=True), 1):
         console.print(Text(f"\nExample {number}: {_describe(example, options.strategy)}", "bold"))
+        console.print(Text(f"From {printable(origin)}", "dim"), soft_wrap=True)
         console.print(_render(example, vocab))
     advice.warn_of_losses(found.tokens, found.unknown_tokens)
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tf_bertprep.cli import advice
-from tf_bertprep.cli.flags import corpus_flags, vocab_for
+from tf_bertprep.cli.flags import corpus_flags, vocab_for, weighted, weights_flag
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.reports import statistics
@@ -17,14 +17,18 @@ _BAR_WIDTH = 40
 
 @click.command()
 @corpus_flags
+@weights_flag
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def stats(corpus: tuple[str, ...], source: str, as_json: bool, **flags: Any) -> None:
+def stats(
+    corpus: tuple[str, ...], source: str, weights: list[float] | None, as_json: bool, **flags: Any
+) -> None:
     """Count what is in CORPUS, and what each strategy would make of it.
 
     It takes the flags of `prepare`, and counts the examples and masks that it would write.
     """
     options, vocab = Options(**flags), vocab_for(corpus, source)
-    figures = statistics.measure(corpus, vocab, options)
+    weighted(corpus, weights)
+    figures = statistics.measure(corpus, weights, vocab, options)
     click.echo(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
     advice.warn_of_losses(figures["tokens"], figures["unknown_tokens"])
 
@@ -35,11 +39,12 @@ def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
     yield f"{'[UNK]':<10}{figures['unknown_tokens']:>15,}  {figures['unknown_rate']:.2%}"
     if skipped := figures["skipped"]["count"]:
         yield f"{'skipped':<10}{skipped:>15,}  first {printable(figures['skipped']['first'])}"
-    if len(figures["sources"]) > 1:
-        yield f"\n{'files':>12}{'documents':>13}{'tokens':>16}  source"
-        for each in figures["sources"]:
-            counts = f"{each['files']:>12,}{each['documents']:>13,}{each['tokens']:>16,}"
-            yield f"{counts}  {printable(each['source'])}"
+    yield f"\n{'files':>10}{'documents':>13}{'tokens':>16}  pieces a word  unknown  source"
+    for each in figures["sources"]:
+        counts = f"{each['files']:>10,}{each['documents']:>13,}{each['tokens']:>16,}"
+        rates = f"{each['pieces_a_word']:>15.2f}{each['unknown_rate']:>9.2%}"
+        mix = "; {share:.1%} of the examples, read {passes:.1f} times" if "share" in each else ""
+        yield f"{counts}{rates}  {printable(each['source'])}{mix.format(**each)}"
     if figures["left_out"]:
         yield "\nLeft out; name one in full to read it"
         for entry in figures["left_out"]:

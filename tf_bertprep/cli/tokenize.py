@@ -25,7 +25,10 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
     vocab = vocab_for((), source)
     lines = map(os.fsencode, texts) if texts else _input_lines()
     for number, line in enumerate(lines):
-        ids = bp_numpy.tokenize(vocab, line).ids.tolist()
+        if encode := vocab._other_encoder():
+            ids = encode([line.decode(errors="ignore").rstrip("\r\n")])[0].tolist()
+        else:
+            ids = bp_numpy.tokenize(vocab, line).ids.tolist()
         tokens = vocab.pieces(ids)
         if as_json:
             click.echo(json.dumps({"tokens": tokens, "ids": ids}))

@@ -76,6 +76,8 @@ class Engine:
         maker = Maker(as_vocab(vocab), options)
         cls([], maker)
         sources = [Weighted(*each) for each in open_corpus.weighted(corpus, options)]
+        if options.split == "validation":  # It has each example once, whatever a schedule says.
+            sources = [Weighted(source, 1.0 if callable(w) else w) for source, w in sources]
         for source, _ in sources:
             if options.elastic and not source.is_random_access:
                 raise ValueError(

@@ -2,7 +2,7 @@
 
 import dataclasses
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -20,6 +20,7 @@ from tf_bertprep.vocab import Vocab
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
+Origin = Callable[[int], str]  # Names the document at a place among a group's ids.
 
 _MARKED_EXAMPLES = 8
 _NO_RATES = np.zeros(0)
@@ -131,9 +132,9 @@ class Maker:
             skips.add(blocks, check)
         return documents
 
-    def pack(self, group: _core.Group, key: GroupKey) -> "PackedExamples":
+    def pack(self, group: _core.Group, key: GroupKey, origin: Origin = str) -> "PackedExamples":
         return PackedExamples(
-            self, _core.PackedGroup(group, self._packing, self.options.shuffle, key), key
+            self, _core.PackedGroup(group, self._packing, self.options.shuffle, key), key, origin
         )
 
     def mask(self, chosen: Chosen, rates: Rates) -> Outputs:
@@ -173,6 +174,7 @@ class PackedExamples:
     maker: Maker
     packed: _core.PackedGroup
     key: GroupKey
+    origin: Origin
 
     def __len__(self) -> int:
         return len(self.packed)

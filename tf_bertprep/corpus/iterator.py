@@ -70,6 +70,7 @@ class Batches:
         self._end_iteration()
 
     def _cut(self, piece: Slice) -> Iterator[ModelInputs]:
+        """Yields a slice's batches."""
         outputs, size = piece.rows(), self._engine.options.batch_size
         for begin in range(0, len(piece.chosen.numbers), size or 1):
             rows = slice(begin, begin + size) if size else begin

@@ -105,7 +105,10 @@ def _refuse_unused(names: Iterable[str], corpus: str) -> None:
 
 
 def is_store(path: str) -> bool:
-    return manifest.kind_of(file_system.absolute(path)) == manifest.STORE
+    return (
+        not file_system.is_url(path)
+        and manifest.kind_of(file_system.absolute(path)) == manifest.STORE
+    )
 
 
 def is_table(corpus: CorpusLike) -> bool:

@@ -15,7 +15,7 @@ from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.corpus import options as corpus_options
 from tf_bertprep.corpus.options import CorpusFormat, OnBad
-from tf_bertprep.learning import counting, texts
+from tf_bertprep.learning import counting, texts, weighting
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import encode
 from tf_bertprep.vocab.model_spec import UNSTATED
@@ -45,8 +45,8 @@ def learn_vocab(
     The result depends on how often each word occurs, and not on the order of files or texts.
 
     Args:
-        corpus: What `pretraining_dataset` takes but weights, or any iterable of texts. A list is
-            taken for paths if every item looks like one.
+        corpus: What `pretraining_dataset` takes, or any iterable of texts. A list is taken for
+            paths if every item looks like one. Weights give each source its share of the words.
         size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
         lower_case: True by default. Accents stay, unless `strip_accents=True` is given too.
         reserved_tokens: The first entries. They are never masked, or drawn in place of a mask.
@@ -91,14 +91,17 @@ def learn_vocab(
     )
 
     with _progress_bar(progress) as bar:
-        task = bar.add_task("Counting words", total=None)
-        source = texts.read(corpus, reading)
-        batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
-        bar.update(task, total=source.size)
-        counts = counting.count_words(batches, normalization)
-        if counts.too_long_count:
+        sources = texts.read(corpus, reading)
+
+        def counted(source: texts.Source) -> _core.WordCounts:
+            task = bar.add_task("Counting words", total=source.size)
+            batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
+            return counting.count_words(batches, normalization)
+
+        counts, too_long_count = weighting.mixed(sources, counted, normalization)
+        if too_long_count:
             warn(
-                f"{counts.too_long_count} word(s) of the corpus are longer than "
+                f"{too_long_count} word(s) of the corpus are longer than "
                 "max_chars_per_word, and so unknown to any vocabulary; raise it if they matter."
             )
         if counts.is_empty:
@@ -112,7 +115,7 @@ def learn_vocab(
             learner.run_round()
 
     tokens = learner.tokens()
-    _warn_of_shortfalls(size, len(tokens), learner.least_full_size, source)
+    _warn_of_shortfalls(size, len(tokens), learner.least_full_size, sources[0])
     return Vocab._of(tokens, options, traits, model)
 
 

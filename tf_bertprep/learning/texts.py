@@ -14,6 +14,7 @@ from tf_bertprep.corpus import open as open_corpus
 from tf_bertprep.corpus.formats import names
 from tf_bertprep.corpus.formats.records import Ids, Skips
 from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.sources.source import Corpus
 
 Text = str | bytes
 
@@ -27,20 +28,27 @@ class Source(NamedTuple):
     texts: Iterable[Text]
     size: int | None = None  # In bytes, roughly.
     may_be_paths: bool = False  # A few strings, taken for texts.
+    weight: float = 1.0
 
 
-def read(corpus: CorpusLike, options: Options) -> Source:
+def read(corpus: CorpusLike, options: Options) -> list[Source]:
+    if not open_corpus.as_mixture(corpus):
+        return [_one(corpus, options)]
+    sources = []
+    for found, weight in open_corpus.weighted(corpus, options):
+        if callable(weight):
+            raise TypeError("A weight is a function, and learning has no steps; pass a number.")
+        sources.append(_of_corpus(found)._replace(weight=weight))
+    return sources
+
+
+def _one(corpus: CorpusLike, options: Options) -> Source:
     """Unlike a dataset, the learner takes a list of texts, and an iterator that runs once."""
     if hasattr(corpus, "numpy"):
         return _given(np.ravel(np.asarray(corpus.numpy(), object)), options)
     is_one_thing = isinstance(corpus, str | bytes | Mapping) or not isinstance(corpus, Iterable)
     is_table = open_corpus.is_table(corpus) or hasattr(corpus, "column_names")
-    if (
-        is_one_thing
-        or is_table
-        or hasattr(corpus, "as_numpy_iterator")
-        or open_corpus.as_mixture(corpus)
-    ):
+    if is_one_thing or is_table or hasattr(corpus, "as_numpy_iterator"):
         return _from_the_engine(corpus, options)
     if not isinstance(corpus, list | tuple | set):
         first = list(itertools.islice(items := iter(corpus), _FEW_TEXTS))
@@ -78,7 +86,10 @@ def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Itera
 
 
 def _from_the_engine(corpus: CorpusLike, options: Options) -> Source:
-    found = open_corpus.one(corpus, options)
+    return _of_corpus(open_corpus.one(corpus, options))
+
+
+def _of_corpus(found: Corpus) -> Source:
     if found.is_random_access:
         raise ValueError(f"{found.name} is a token store; pass the text that it was made from.")
     found.end_looking()

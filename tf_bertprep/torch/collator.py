@@ -1,5 +1,6 @@
 """`MaskingCollator`."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,10 +12,11 @@ from tf_bertprep._base.types import ModelInputs, RowsLike, Unchecked
 from tf_bertprep._rows import layouts, padding
 from tf_bertprep._rows.masking import Masking
 from tf_bertprep.torch import tensors
-from tf_bertprep.torch.tensors import MAX_WORKERS, torch
+from tf_bertprep.torch.tensors import torch
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 _GUIDES = ("word_ids", "special_tokens_mask")
+_SLOTS, _PROBES, _COUNT_BITS = 2**20, 16, 22
 
 
 class MaskingCollator:
@@ -27,7 +29,7 @@ class MaskingCollator:
     Args:
         vocab: A `Vocab`, which may be from `Vocab.of_ids`, a path or a list of tokens.
         pad_to_multiple_of: Rounds up the width, which is otherwise that of the longest row.
-        seed: Makes a run repeatable. Each batch still has new masks.
+        seed: Makes a run repeatable, across a resume too. Each batch still has new masks.
         **options: The masking options of `tf_bertprep.mask`.
     """
 
@@ -47,11 +49,11 @@ class MaskingCollator:
         self._multiple = arguments.in_range("pad_to_multiple_of", multiple, 1, 2**20)
         self._seed = None if seed is None else arguments.integer("seed", seed)
         # In shared memory, or each pass's new workers would repeat the last one's masks.
-        self._calls = torch.zeros(MAX_WORKERS, dtype=torch.int64).share_memory_()
+        self._seen = torch.zeros(1 if seed is None else _SLOTS, dtype=torch.int64).share_memory_()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._calls.share_memory_()
+        self._seen.share_memory_()
 
     def __call__(self, examples: Sequence[RowsLike]) -> ModelInputs:
         records = [each if isinstance(each, Mapping) else {"input_ids": each} for each in examples]
@@ -65,11 +67,19 @@ class MaskingCollator:
         if np.array_equal(rows.get("labels", ()), rows["input_ids"]):
             del rows["labels"]  # A copy of the ids, as recipes for causal models make.
 
-        worker, calls = tensors.worker()[0], self._calls.numpy()
-        epoch = int(calls[worker]) * MAX_WORKERS + worker
-        calls[worker] += 1
+        epoch = 0 if self._seed is None else self._key_of(rows["input_ids"])
         batch = numpy.mask(self._vocab, rows, seed=self._seed, epoch=epoch, **vars(self._masking))
         return tensors.as_tensors({key: batch[key] for key in batch if key not in _GUIDES})
+
+    def _key_of(self, ids: Any) -> int:
+        """A hash of the batch, plus how often it has come. A count of calls is lost on resuming."""
+        key = int.from_bytes(hashlib.sha256(ids.tobytes()).digest()[:5], "little") << _COUNT_BITS
+        seen, first = self._seen.numpy(), (key >> _COUNT_BITS) % (_SLOTS - _PROBES)
+        for slot in range(first, first + _PROBES):
+            if seen[slot] == 0 or seen[slot] >> _COUNT_BITS == key >> _COUNT_BITS:
+                seen[slot] = (seen[slot] or key) + 1
+                return int(seen[slot])
+        return key
 
     def _column(self, key: str, values: list[Any], lengths: list[int], width: int) -> Any:
         """Pads what has a value for each token, and stacks the rest."""

@@ -12,6 +12,7 @@ from tf_bertprep.corpus.iterator import Batches
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.state import State
 from tf_bertprep.torch import tensors, workers
+from tf_bertprep.torch.block_mask import keeping_documents_apart
 from tf_bertprep.torch.iterations import Iterations
 from tf_bertprep.torch.tensors import torch
 from tf_bertprep.vocab import VocabLike
@@ -34,11 +35,20 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         return super().state_dict()
 
     def _begin_iteration(self) -> int:
+        loaded = self._place[0] if self._place and self._is_loaded else None
+        if loaded and loaded.iteration == self._shared.next:
+            self._check_workers(loaded)
+            self._go_on_after(loaded)
         number, self._has_ended = self._shared.begin()
         self._iterations = number + 1
-        if self._place and self._is_loaded and self._place[0].iteration == number:
-            self._check_workers(self._place[0])
         return number
+
+    def _go_on_after(self, state: State) -> None:
+        """After a resume, accelerate counts the epochs that it sets from 0 again."""
+        options, shared = self._engine.options, self._shared
+        if shared.epoch is not None and options.epochs:
+            saved = (state.end_epoch - options.first_epoch) // options.epochs - 1
+            shared.epochs_before = max(0, saved + state.has_ended - shared.epoch)
 
     def _end_iteration(self) -> None:
         self._shared.end()
@@ -52,6 +62,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
     def _first_state(self, iteration: int) -> State:
         state, engine = super()._first_state(iteration), self._engine
         if (epoch := self._shared.epoch) is not None and not engine.repeats_itself:
+            epoch += self._shared.epochs_before
             first = engine.start(self._seed, epoch * (engine.options.epochs or 1))
             state = dataclasses.replace(first, skip=state.skip, iteration=iteration)
         return workers.start(engine, state, tensors.worker())
@@ -82,7 +93,7 @@ class PretrainingDataset(LoaderBatches):
         super().__init__(engine)
 
     def __iter__(self) -> Iterator[ModelInputs]:
-        return map(tensors.as_tensors, super().__iter__())
+        return map(tensors.as_tensors, map(keeping_documents_apart, super().__iter__()))
 
     def set_epoch(self, epoch: int) -> None:
         """Makes iterations give what `first_epoch` would after `epoch` of them, in workers too."""

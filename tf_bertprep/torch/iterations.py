@@ -11,7 +11,7 @@ _KEPT = 4  # How many iterations of one dataset may be under way at once.
 _RECORD = np.dtype(
     [(name, np.int64) for name in ("loader", "use", "number", "is_after_end", "ended")]
 )
-_NEXT, _HAS_ENDED, _EPOCH = range(3)
+_NEXT, _HAS_ENDED, _EPOCH, _EPOCHS_BEFORE = range(4)
 
 
 class Iterations:
@@ -26,7 +26,7 @@ class Iterations:
         self._records = torch.zeros(
             MAX_WORKERS, _KEPT * _RECORD.itemsize // 8, dtype=torch.int64
         ).share_memory_()
-        self._values = torch.tensor([0, 0, -1]).share_memory_()
+        self._values = torch.tensor([0, 0, -1, 0]).share_memory_()
         self._slot = 0  # Of this worker's record of its iteration.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -53,6 +53,15 @@ class Iterations:
     @epoch.setter
     def epoch(self, epoch: int) -> None:
         self._values[_EPOCH] = epoch
+
+    @property
+    def epochs_before(self) -> int:
+        """Those of an earlier run that the caller does not count."""
+        return int(self._values[_EPOCHS_BEFORE])
+
+    @epochs_before.setter
+    def epochs_before(self, count: int) -> None:
+        self._values[_EPOCHS_BEFORE] = count
 
     def begin(self) -> tuple[int, bool]:
         """Returns this iteration's number, and whether an earlier one has run to its end."""

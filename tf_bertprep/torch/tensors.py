@@ -27,4 +27,4 @@ def as_tensors(batch: ModelInputs) -> ModelInputs:
         return {name: as_tensors(values) for name, values in batch.items()}
     if isinstance(batch, tuple):
         return tuple(map(as_tensors, batch))
-    return batch if isinstance(batch, int) else torch.from_numpy(np.asarray(batch))
+    return batch if isinstance(batch, int | torch.Tensor) else torch.from_numpy(np.asarray(batch))

@@ -1,6 +1,7 @@
 """Makes one vocabulary of a checkpoint's files. docs/formats.md gives the order among them."""
 
 import functools
+import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,11 +9,12 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab import config_json, json_formats, model_spec
+from tf_bertprep.vocab import config_json, json_formats, model_spec, tokenizer_json
 from tf_bertprep.vocab.config_json import Config, Recipe
 from tf_bertprep.vocab.json_formats import Entry, Settings
 from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, Rules
+from tf_bertprep.vocab.other_tokenizer import OtherTokenizer
 from tf_bertprep.vocab.tokenizer_json import ROBERTAS_TEMPLATE, TokenizerFile
 from tf_bertprep.vocab.tokens import ids_of, in_id_order
 from tf_bertprep.vocab.traits import ORDINARY, SPECIAL, Flags, Traits
@@ -75,6 +77,40 @@ class Checkpoint:
 
     def with_file(self, file: TokenizerFile) -> Loaded:
         return self._load(in_id_order(file.ids.items(), file.path), file, is_file_first=True)
+
+    def with_description(self, path: str) -> Loaded:
+        """Takes a tokenizer.json of any kind."""
+        description = json_formats.read_object(path)
+        if (kind := tokenizer_json.kind_of(description)) == "WordPiece":
+            return self.with_file(TokenizerFile.of(description, path))
+        file, config = TokenizerFile.of_other(description, path), self._config
+        if self.is_googles or not file.template:
+            reason = (
+                "rules='google' are for WordPiece"
+                if self.is_googles
+                else "an encoder needs a template like BERT's or RoBERTa's"
+            )
+            raise ValueError(f"{path} holds a {kind!r} model, and {reason}.")
+        ids = {**file.ids, **{entry.content: id_ for id_, entry in file.added.items()}}
+        if lost := [
+            each.content for each in (config.added or {}).values() if each.content not in ids
+        ]:
+            raise ValueError(f"{path} lacks {lost[0]!r}, which {CONFIG_FILE} adds; save it again.")
+        splitter = description.get("pre_tokenizer") or {}
+        if splitter.get("type") == "ByteLevel" and "add_prefix_space" in config.values:
+            splitter["add_prefix_space"] = config.values["add_prefix_space"]
+        settings = file.special_tokens | config.special_tokens()
+        settings |= {"lower_case": False, "rules": "huggingface"}
+        settings["keep_special_tokens"] = config.kept_under_huggingfaces_rules()
+        traits = Traits(
+            {id_: SPECIAL for id_, entry in file.added.items() if entry.flags.special},
+            ids_only=True,
+            other=OtherTokenizer(json.dumps(description)),
+            double_separator=file.template["double_separator"],
+            number_segments=file.template["number_segments"],
+        )
+        loaded = Loaded(in_id_order(ids.items(), path), settings, traits, config.model)
+        return self._as_its_model_takes_it(loaded, "file") if self._follows_transformers else loaded
 
     def _report(self, what: str) -> None:
         """Of something that cannot be honoured. Google's rules do not claim to."""

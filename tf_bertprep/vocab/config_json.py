@@ -144,6 +144,11 @@ def describe(
         config[_LISTS[1]] = others
     # With this key, transformers reads no older file that may lie beside it.
     config["added_tokens_decoder"] = {str(id_): entry.stated() for id_, entry in added.items()}
+    if traits.other:  # Its own file has its added tokens, and says how text is normalized.
+        unused = {"added_tokens_decoder", "add_prefix_space", *_KEYS.values()} - {
+            "keep_special_tokens"
+        }
+        config = {key: value for key, value in config.items() if key not in unused}
     config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
     if not model.tokenizer_gives_segments:
         config["model_input_names"].remove("token_type_ids")
@@ -155,7 +160,8 @@ def describe(
 def _class_for(options: Options, traits: Traits, existing: Json) -> dict[str, Json]:
     """A model's own class ignores tokenizer.json, so it is named only where it would agree."""
     template = traits.double_separator, traits.number_segments, traits.trim_offsets
-    if options.max_chars_per_word == 100 and traits.clean_text and not traits.strip_marks:
+    is_berts = traits.clean_text and not traits.strip_marks and not traits.other
+    if is_berts and options.max_chars_per_word == 100:
         if template == (False, True, False):
             return {
                 "tokenizer_class": existing if recipe_of(existing) == "bert" else "BertTokenizer"

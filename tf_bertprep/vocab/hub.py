@@ -5,8 +5,9 @@ import posixpath
 import huggingface_hub
 from huggingface_hub import errors
 
+from tf_bertprep._base import network
 from tf_bertprep._base.messages import warn
-from tf_bertprep.vocab.checkpoint import TOKENIZER_FILE
+from tf_bertprep.vocab.checkpoint import CONFIG_FILE, TOKENIZER_FILE
 
 
 class Model:
@@ -21,9 +22,14 @@ class Model:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
-        if self._unreached and isinstance(error, FileNotFoundError):
-            raise self._failure("the hub did not answer and it is not cached") from None
-        # That file alone describes a tokenizer whole.
+        # Offline, a tokenizer.json alone describes a tokenizer whole.
+        is_described = self._found & {CONFIG_FILE, TOKENIZER_FILE}
+        if self._unreached and (
+            isinstance(error, FileNotFoundError) or not (error or is_described)
+        ):
+            raise self._failure(
+                f"the hub did not answer, and {self._unreached[0]} is not cached"
+            ) from None
         if self._unreached and error is None and TOKENIZER_FILE not in self._found:
             names = ", ".join(self._unreached)
             warn(f"{self._name}: {names} could not be fetched, so any settings there are not used.")
@@ -38,16 +44,25 @@ class Model:
             )
         except errors.LocalEntryNotFoundError as error:
             # A mirror answers with a bare 404; the cache remembers the hub's own.
-            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-            cached = huggingface_hub.try_to_load_from_cache(*place, revision=self._revision)
-            self._unreached += [file] if status != 404 and cached is None else []
+            status = network.status_of(error)
+            if (
+                status != 404
+                and huggingface_hub.try_to_load_from_cache(*place, revision=self._revision) is None
+            ):
+                if status:
+                    raise self._failure(
+                        f"for {file} it answered with the status {status}"
+                    ) from error
+                self._unreached.append(file)
             return None
         except errors.EntryNotFoundError:
             return None
         except errors.RevisionNotFoundError as error:
             raise self._failure(f"it has no revision {self._revision!r}") from error
         except (errors.HfHubHTTPError, errors.HFValidationError) as error:
-            raise self._failure("the hub does not serve a model of that name to you") from error
+            status = network.status_of(error)
+            reason = f"it does not serve {file} to you (status {status}); it may need a token"
+            raise self._failure(reason) from error
         self._found.add(file)
         return str(path)
 

@@ -50,8 +50,6 @@ def read(path: str) -> Loaded:
 
 
 def save(folder: str, tokens: Sequence[str], options: Options, traits: Traits) -> None:
-    if folder.lower().endswith((".txt", ".json")):
-        raise ValueError(f"path={folder!r} names a file, and there are no tokens; pass a folder.")
     names = {f"{role}_id": getattr(options, f"{role}_token") for role in _ROLES}
     stored: dict[str, Any] = {_VERSION_KEY: _FORMAT_VERSION, "size": len(tokens)}
     stored |= {name: tokens.index(token) for name, token in names.items() if token in tokens}

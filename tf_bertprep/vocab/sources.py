@@ -18,8 +18,7 @@ from tf_bertprep.vocab.checkpoint import (
     Finder,
     Loaded,
 )
-from tf_bertprep.vocab.options import Rules
-from tf_bertprep.vocab.tokenizer_json import TokenizerFile
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Rules
 from tf_bertprep.vocab.traits import BERTS
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -40,7 +39,10 @@ class Origin:
     def read(self, as_plain_bert: bool = False) -> Loaded:
         """Gives a model what its own tool gives it, or `as_plain_bert` what Google's would."""
         loaded = _read(self.source, self.rules, self.revision, self.subfolder, as_plain_bert)
-        if loaded.traits.ids_only and (self.options or self.rules):
+        if loaded.traits.other:
+            for name in self.options.keys() - {"keep_special_tokens", *SPECIAL_TOKENS}:
+                raise TypeError(f"{self.source} is not WordPiece, so drop {name}=.")
+        elif loaded.traits.ids_only and (self.options or self.rules):
             unused = min(self.options, default="rules")
             raise TypeError(f"{self.source} has ids and no tokens, so drop {unused}=.")
         given = {name: value for name, value in self.options.items() if value is not None}
@@ -125,7 +127,7 @@ def _read_file(path: str, rules: Rules | None, as_plain_bert: bool) -> Loaded:
         return ids_only.read(path)
     if name.lower().endswith(".json"):
         checkpoint = _beside(path, TOKENIZER_FILE, rules, is_transformers=not as_plain_bert)
-        return checkpoint.with_file(TokenizerFile.read(path))
+        return checkpoint.with_description(path)
     return with_tokens(path, read_tokens(path), rules)
 
 
@@ -152,9 +154,11 @@ def _read_model(name: str, find: Finder, rules: Rules | None, is_transformers: b
     if checkpoint.is_googles and (path := find(VOCAB_FILE)):
         return checkpoint.with_tokens(read_tokens(path))
     if path := find(TOKENIZER_FILE):
-        return checkpoint.with_file(TokenizerFile.read(path))
+        return checkpoint.with_description(path)
     if not checkpoint.is_googles and (path := find(VOCAB_FILE)):
         return checkpoint.with_tokens(read_tokens(path))
     if find("merges.txt"):
-        raise ValueError(f"{name} holds a 'BPE' model; only WordPiece, as in BERT, is read.")
+        raise ValueError(
+            f"{name} holds a 'BPE' model and no {TOKENIZER_FILE}; save it with transformers."
+        )
     raise FileNotFoundError(f"{name} has no {VOCAB_FILE} or {TOKENIZER_FILE}; check the name.")

@@ -25,10 +25,12 @@ def save(
     path: str, tokens: Sequence[str], options: Options, traits: Traits, model: ModelSpec
 ) -> None:
     path = os.path.expanduser(path)
-    if traits.ids_only:
+    if traits.ids_only and path.lower().endswith((".txt", ".json")):
+        raise ValueError(f"path={path!r} names a file, and this is not WordPiece; pass a folder.")
+    if traits.ids_only and not traits.other:
         ids_only.save(path, tokens, options, traits)
         return
-    text = _render_exactly(tokens[: traits.wordpiece_size])
+    text = "" if traits.other else _render_exactly(tokens[: traits.wordpiece_size])
     if path.lower().endswith(".txt"):
         _check_options_survive(path, tokens, options, traits, model)
         file_system.make_folder(os.path.dirname(path) or os.curdir)
@@ -43,13 +45,12 @@ def save(
     with json_formats.expecting_layout(config):
         settings = config_json.describe(options, traits, model, added, existing)
     # The config goes first: tokens without it would load, with other options.
-    texts = {
-        CONFIG_FILE: json_formats.render(dict(sorted(settings.items()))),
-        TOKENIZER_FILE: json_formats.render(
-            tokenizer_json.describe(tokens, options, traits, added)
-        ),
-        VOCAB_FILE: text,
-    }
+    texts = {CONFIG_FILE: json_formats.render(dict(sorted(settings.items())))}
+    if traits.other:
+        texts[TOKENIZER_FILE] = traits.other.description
+    else:
+        description = tokenizer_json.describe(tokens, options, traits, added)
+        texts |= {TOKENIZER_FILE: json_formats.render(description), VOCAB_FILE: text}
     file_system.make_folder(path)
     for name, each in texts.items():
         file_system.write_text(os.path.join(path, name), each)

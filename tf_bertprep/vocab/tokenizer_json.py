@@ -31,10 +31,6 @@ class TokenizerFile:
     foreign: list[str] = dataclasses.field(default_factory=list)
 
     @classmethod
-    def read(cls, path: str) -> "TokenizerFile":
-        return cls.of(json_formats.read_object(path), path)
-
-    @classmethod
     def of(cls, description: dict[str, Json], path: str) -> "TokenizerFile":
         with json_formats.expecting_layout(path):
             model = _wordpiece_model(description, path)
@@ -52,6 +48,27 @@ class TokenizerFile:
                 file.foreign.append("its piece_normalizer")
             file._read_special_tokens(description)
             Options.resolve([], **file.settings | file.special_tokens)
+        return file
+
+    @classmethod
+    def of_other(cls, description: dict[str, Json], path: str) -> "TokenizerFile":
+        """Takes only the tokens and the template of a model that is not WordPiece."""
+        with json_formats.expecting_layout(path):
+            model = description["model"]
+            is_listed = isinstance(model["vocab"], list)
+            ids = (
+                {each[0]: i for i, each in enumerate(model["vocab"])}
+                if is_listed
+                else model["vocab"]
+            )
+            file = cls(
+                path, ids, {t["id"]: Entry.of(t) for t in description.get("added_tokens") or []}
+            )
+            unknown = (
+                model["vocab"][model["unk_id"]][0] if model.get("unk_id") is not None else None
+            )
+            file.special_tokens["unk_token"] = unknown or model.get("unk_token") or "<unk>"
+            file._read_special_tokens(description)
         return file
 
     def _read_normalizer(self, normalizer: dict[str, Json] | None) -> None:
@@ -128,15 +145,22 @@ class TokenizerFile:
         ] if "SpecialToken" in piece else f"${inner.get('id') or inner['seq']}", inner["type_id"]
 
 
+def kind_of(description: dict[str, Json]) -> str:
+    """Early files do not state their model's type."""
+    model = description.get("model")
+    if not isinstance(model, dict):
+        return "WordPiece"
+    guess = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
+    return str(model.get("type", guess))
+
+
 def _wordpiece_model(description: dict[str, Json], path: str) -> dict[str, Json]:
     model = description.get("model")
     if not isinstance(model, dict):
         raise ValueError(
             f"{path} has no model; pass a vocab.txt, a tokenizer.json or their folder."
         )
-    # Early files do not state their type.
-    guess = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
-    if (kind := model.get("type", guess)) != "WordPiece":
+    if (kind := kind_of(description)) != "WordPiece":
         raise ValueError(f"{path} holds a {kind!r} model; only WordPiece, as in BERT, is read.")
     if (prefix := model.get("continuing_subword_prefix", "##")) != "##":
         raise ValueError(f"{path} marks suffixes with {prefix!r}; only '##' is read.")

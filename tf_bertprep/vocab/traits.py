@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from tf_bertprep.vocab.other_tokenizer import OtherTokenizer
+
 
 class Flags(NamedTuple):
     """Of an added token, as Hugging Face's `AddedToken` has them."""
@@ -33,6 +35,7 @@ class Traits:
     number_segments: bool = True
     trim_offsets: bool = False
     ids_only: bool = False
+    other: OtherTokenizer | None = None  # What makes those ids, if it is known.
     # These two take the options of TF Text's tokenizers to the portable graph.
     split_words: bool = True
     max_bytes_per_word: int | None = None
@@ -41,6 +44,8 @@ class Traits:
         """Those that are set, as plain data. So what uses none is stored as it always was."""
         found = {k: v for k, v in vars(self).items() if v != getattr(BERTS, k)}
         added = [[id_, *flags.names()] for id_, flags in sorted(self.added.items())]
+        if self.other:
+            found["other"] = self.other.description
         return found | ({"added": added} if added else {})
 
     @classmethod
@@ -48,13 +53,16 @@ class Traits:
         added = {
             id_: Flags(**dict.fromkeys(names, True)) for id_, *names in stored.get("added", ())
         }
-        return cls(**{**stored, "added": added})
+        other = OtherTokenizer(stored["other"]) if "other" in stored else None
+        return cls(**{**stored, "added": added, "other": other})
 
     def for_core(self) -> dict[str, int | str]:
         """Each added token has a line of its own, so its id is part of the name."""
         stored = self.stored()
-        added = stored.pop("added", ())
+        added, _ = stored.pop("added", ()), stored.pop("other", None)
         lines: dict[str, Any] = {name: int(value) for name, value in stored.items()}
+        if self.other:
+            lines["tokenizer_digest"] = self.other.digest
         return lines | {f"added {id_}": " ".join(names) for id_, *names in added}
 
 

@@ -7,15 +7,19 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import case, extension, ids_only, storage
+from tf_bertprep.vocab import case, extension, ids_only, storage, word_edges
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
 from tf_bertprep.vocab.options import Options, Rules
+from tf_bertprep.vocab.other_tokenizer import Encode
 from tf_bertprep.vocab.sources import Origin
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 from tf_bertprep.vocab.traits import BERTS, Traits
@@ -103,6 +107,9 @@ class Vocab:
         traits: Traits,
         model: ModelSpec,
     ) -> None:
+        if traits.other:  # Its tokens are never written to a line or sought in a text here.
+            self._set(tuple(tokens), Options.resolve((), **options), traits, model)
+            return
         checked = check_tokens(tokens)
         pieces = checked[: traits.wordpiece_size]
         self._set(checked, Options.resolve(pieces, **options), traits, model)
@@ -146,7 +153,7 @@ class Vocab:
         """Reads a vocabulary, so that its model gets what the model's own tool gives it.
 
         Args:
-            source: A `vocab.txt`, a WordPiece `tokenizer.json`, a model's folder, a URL,
+            source: A `vocab.txt`, a `tokenizer.json`, a model's folder, a URL,
                 or a model's name on the Hugging Face hub.
             rules: Whose ids to give. By default "huggingface" for a model on the hub, its folder
                 or its `tokenizer.json`; "google" for Google's releases by name, a `vocab.txt` or a
@@ -316,6 +323,8 @@ class Vocab:
         row = [arguments.integer(f"ids[{i}]", id_) for i, id_ in enumerate(items)]
         row = [id_ for id_ in row if id_ != _IGNORED_LABEL and id_ not in skipped]
         pieces = zip(row, self.pieces(row), strict=True)
+        if self._traits.other:
+            return self._traits.other.decode(row)
         return "".join(
             token[2:] if i and self._continues_word(id_, token) else " " * (i > 0) + token
             for i, (id_, token) in enumerate(pieces)
@@ -407,7 +416,33 @@ class Vocab:
     def _core_options(self) -> dict[str, int | str]:
         return self._options.for_core(self._special_ids) | self._traits.for_core()
 
+    def _other_encoder(self) -> Encode | None:
+        """Gives the ids of texts, if that is not the core's work."""
+        kept = self._special_ids if self._options.keeps_all else self._options.kept_by_name
+        other = self._traits.other
+        return other.encoder(self._special_ids.keys() - kept) if other else None
+
+    @cached
+    def _word_edges(self) -> str:
+        return word_edges.of(self._tokens) if self._traits.other else ""
+
+    @cached
+    def _starts_word(self) -> NDArray[np.bool_]:
+        """For each id, whether its mark says so."""
+        if self._word_edges:
+            return np.array([edge == "0" for edge in self._word_edges[::2]])
+        return np.array([not self._continues_word(*each) for each in enumerate(self._tokens)])
+
+    def _require_words(self, purpose: str) -> None:
+        if not self._word_edges:
+            self._require_text(purpose)
+
     def _require_text(self, purpose: str) -> None:
+        if self._traits.other:
+            raise ValueError(
+                f"{purpose} needs WordPiece, and this vocabulary is of another tokenizer, which "
+                "serves corpora, `mask` and the collator; here, use the model's AutoTokenizer."
+            )
         if self._traits.ids_only:
             raise ValueError(
                 f"{purpose} needs WordPiece tokens, and a vocabulary from Vocab.of_ids has none."
@@ -429,7 +464,10 @@ class Vocab:
 
     @cached
     def _encoded(self) -> Encoded:
-        return encode(self._tokens, self._core_options())
+        if not self._traits.other:
+            return encode(self._tokens, self._core_options())
+        names = [f"<{id_}>" for id_ in range(len(self))]
+        return encode(names, self._core_options() | {"word_edges": self._word_edges})
 
     @cached
     def _all_special_ids(self) -> frozenset[int]:

@@ -171,7 +171,8 @@ template <typename T>
 void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
               const MaskingJob<T>& masking, size_t threads) {
   const VocabOptions& special = vocab.options();
-  if (masking.options.whole_word && special.ids_only && rows.word_ids.empty() &&
+  if (masking.options.whole_word && special.ids_only &&
+      special.word_edges.empty() && rows.word_ids.empty() &&
       !rows.ids.empty()) {
     Refuse("a vocabulary of ids alone shows no words; give word_ids, or turn ",
            "whole_word off.");

@@ -93,14 +93,16 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
     }
     return {items, count};
   }
+  int open = 0;
   for (uint32_t i = 0; i < ids.size(); ++i) {
     const auto id = static_cast<int32_t>(ids[i]);
+    const bool is_marked = vocab_.ContinuesWord(id, open);
     if (vocab_.IsSpecial(id) || (has_words && word_ids[i] < 0)) continue;
     if (whole_word && count > 0 &&
         items[count - 1].begin + items[count - 1].size == i &&
         (has_words && word_ids[i] != kWordByMark
              ? word_ids[i] == word_ids[i - 1]
-             : vocab_.ContinuesWord(id))) {
+             : is_marked)) {
       ++items[count - 1].size;
     } else {
       items[count++] = {i, 1};

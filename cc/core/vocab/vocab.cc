@@ -91,6 +91,8 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
       read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||
       read("pad_id", options.pad_id) || read("ids_only", options.ids_only) ||
+      read("word_edges", options.word_edges) ||
+      read("tokenizer_digest", options.tokenizer_digest) ||
       read("huggingface_rules", options.huggingface_rules) ||
       read("strip_marks", options.strip_marks) ||
       read("added", options.added) ||
@@ -148,6 +150,10 @@ Vocab::Vocab(std::string_view serialized) {
   }
   serialized_ = serialized;
   IndexTokens(serialized.size() - rest.size());
+  if (!options_.word_edges.empty() &&
+      options_.word_edges.size() != 2 * roles_.size()) {
+    Refuse(kDamaged, "word_edges has not two digits for each token.");
+  }
   AssignRoles();
 }
 
@@ -211,8 +217,8 @@ int32_t Vocab::OrdinaryId(size_t index) const {
 }
 
 size_t Vocab::MemoryBytes() const {
-  return serialized_.size() + std::span(starts_).size_bytes() +
-         std::span(roles_).size_bytes() +
+  return serialized_.size() + options_.word_edges.size() +
+         std::span(starts_).size_bytes() + std::span(roles_).size_bytes() +
          std::span(ordinary_before_).size_bytes();
 }
 

@@ -1,38 +1,36 @@
-"""The first few examples of a corpus, for looking at."""
+"""A few examples of a corpus, for looking at."""
 
-import dataclasses
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from tf_bertprep._base.types import CorpusLike
-from tf_bertprep.corpus import open as open_corpus
-from tf_bertprep.corpus.examples import Chosen, Maker
-from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.examples import Outputs
 
 
-@dataclasses.dataclass
-class Sample:
-    examples: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    # Of all the text that was read for them, which is up to a group more.
-    tokens: int = 0
-    unknown_tokens: int = 0
+class Sample(NamedTuple):
+    examples: list[Outputs]  # Under the core's names.
+    origins: list[str]  # Where the first document of each begins.
+    # Of these examples and some hundred more.
+    tokens: int
+    unknown_tokens: int
 
 
-def take(corpus: CorpusLike, maker: Maker, count: int) -> Sample:
-    """Returns the examples that `pretraining_dataset` begins with, under the core's names."""
-    options, sample, skips = maker.options, Sample(), Skips()
-    found = open_corpus.one(corpus, options)
-    found.survey(maker)
-    for group in found.of_passes(options.seed or 0):
-        is_first_pass = group.key.epoch == options.first_epoch
-        documents = group.documents(maker, skips if is_first_pass else Skips())
-        sample.tokens += len(documents.ids)
-        sample.unknown_tokens += int(np.count_nonzero(documents.ids == maker.vocab.unk_id))
-        batch = Chosen.of(group.packed(maker, documents), 0, count - len(sample.examples)).rows()
-        rows = zip(*batch.values(), strict=True)
-        sample.examples += [dict(zip(batch, row, strict=True)) for row in rows]
-        if len(sample.examples) == count or not (sample.examples or is_first_pass):
+def take(engine: Engine, count: int) -> Sample:
+    """Returns the first examples from `start_step` on."""
+    sample = Sample([], [], 0, 0)
+    for piece in engine.slices(engine.start(engine.seed, batches=engine.options.start_step)):
+        groups, owners, numbers = piece.chosen
+        if not len(numbers):
             break
-    skips.warn()
+        rows, vocab = piece.rows(), engine.maker.vocab
+        for row in range(min(len(numbers), count - len(sample.examples))):
+            group = groups[owners[row]]
+            sample.examples.append({name: values[row] for name, values in rows.items()})
+            sample.origins.append(group.origin(group.packed.place_of(numbers[row])))
+        is_text = (rows["mask"] > 0) & (rows["ids"] != vocab.cls_id) & (rows["ids"] != vocab.sep_id)
+        unknown = np.count_nonzero(rows["ids"][is_text] == vocab.unk_id)
+        sample = sample._replace(tokens=int(is_text.sum()), unknown_tokens=int(unknown))
+        if len(sample.examples) == count:
+            break
     return sample

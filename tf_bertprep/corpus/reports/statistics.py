@@ -4,7 +4,7 @@ import collections
 import contextlib
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
-from tf_bertprep.corpus.sources.source import Corpus
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup
 from tf_bertprep.vocab import Vocab
 
 _MASKED_VALUES = 2**17  # Of one output, at once.
+_JOINS_WORD = 2**30  # The core's flag on an id of segmented text.
 _COMMONEST_WORDS = 10
 _MAX_COUNTED_WORDS = 200_000  # Past this the rarer half is forgotten, to bound the memory.
 _MAX_WORD_BYTES = 120
@@ -52,25 +53,19 @@ class _Text:
     def __init__(self, vocab: Vocab) -> None:
         self._vocab = vocab
         self.documents = self.tokens = self._unknown = 0
-        self.documents_by_file: collections.Counter[str] = collections.Counter()
-        self.tokens_by_file: collections.Counter[str] = collections.Counter()
         self._lengths = np.zeros(64, np.int64)  # By bit length.
         self._words: collections.Counter[bytes] = collections.Counter()
 
     def add(self, group: Sequence[Blocks], documents: _core.Documents) -> None:
-        ids, sentence_splits, files = documents.ids, documents.sentence_splits, documents.files
+        ids, sentence_splits = documents.ids, documents.sentence_splits
         self.documents += int(np.count_nonzero(~documents.is_continued))
         self.tokens += len(ids)
-        sizes = np.diff(sentence_splits[documents.document_splits])
-        starts, tokens = np.bincount(files, ~documents.is_continued), np.bincount(files, sizes)
-        for file, name in {run.file: run.name for run in group if run.file < len(tokens)}.items():
-            self.documents_by_file[os.fsdecode(name)] += int(starts[file])
-            self.tokens_by_file[os.fsdecode(name)] += int(tokens[file])
         self._lengths += np.bincount(np.frexp(np.diff(sentence_splits) - 1)[1], minlength=64)
         if unknown := int(np.count_nonzero(ids == self._vocab.unk_id)):
             self._unknown += unknown
             texts = (text for run in group for text in run.texts)
-            if words := [text for text in texts if text and not isinstance(text, records.Ids)]:
+            words = [text for text in texts if text and not isinstance(text, records.Ids)]
+            if words and not self._vocab._traits.ids_only:
                 self._count_unknown_words(words)
 
     def _count_unknown_words(self, texts: list[bytes]) -> None:
@@ -119,47 +114,93 @@ def _predictions(maker: Maker, examples: PackedExamples) -> collections.Counter[
     return counts
 
 
-def measure(paths: Sequence[str], vocab: Vocab, options: Options) -> dict[str, Json]:
+class _Sources:
+    """The counts for each argument."""
+
+    def __init__(self, names: Sequence[str], vocab: Vocab) -> None:
+        self._vocab = vocab
+        self.counts = {name: collections.Counter[str]() for name in names}
+
+    def add(
+        self,
+        group: DocumentGroup,
+        documents: _core.Documents,
+        found_by: Mapping[str, str],
+        name: str,
+    ) -> None:
+        """`found_by` gives each file's argument, and `name` is that of all else."""
+        ids = documents.ids & ~_JOINS_WORD
+        starts = documents.sentence_splits[documents.document_splits]
+        by_document = {
+            "documents": ~documents.is_continued,
+            "tokens": np.diff(starts),
+            "words": np.add.reduceat(self._vocab._starts_word[ids], starts[:-1], dtype=np.int64),
+            "unknown": np.add.reduceat(ids == self._vocab.unk_id, starts[:-1], dtype=np.int64),
+        }
+        owners = {run.file: found_by.get(os.fsdecode(run.name), name) for run in group.blocks}
+        for what, values in by_document.items():
+            sums = np.bincount(documents.files, values)
+            for file in np.flatnonzero(sums).tolist():
+                self.counts[owners.get(file, name)][what] += int(sums[file])
+
+    def summary(self, weights: Sequence[float] | None) -> list[dict[str, Json]]:
+        found: list[dict[str, Json]] = [
+            {"source": name, **{what: counts[what] for what in ("files", "documents", "tokens")}}
+            | {"pieces_a_word": counts["tokens"] / max(1, counts["words"])}
+            | {"unknown_rate": counts["unknown"] / max(1, counts["tokens"])}
+            for name, counts in self.counts.items()
+        ]
+        if weights:  # A pass of the mixture lasts as long as its slowest source.
+            times = [
+                max(1, c["examples"]) / w
+                for c, w in zip(self.counts.values(), weights, strict=True)
+            ]
+            for each, weight, time in zip(found, weights, times, strict=True):
+                each |= {"share": weight / sum(weights), "passes": max(times) / time}
+        return found
+
+
+def measure(
+    paths: Sequence[str], weights: Sequence[float] | None, vocab: Vocab, options: Options
+) -> dict[str, Json]:
     """Counts the text once, and the examples of every pass, as `prepare` would make them.
 
     A strategy that cannot work on the corpus has None for its figures.
     """
-
-    def maker_of(strategy: Strategy) -> Maker:
-        return Maker(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
-
-    corpus = open_corpus.one(list(paths), options)
-    reader = maker_of("blocks" if options.strategy in ("blocks", "lines") else "full_sentences")
-    corpus.survey(reader)
-    packings = {}
-    for name in STRATEGIES:
-        # Pairs of one document, or in too short a row. Any other fault comes up again below.
-        with contextlib.suppress(ValueError):
-            maker = maker_of(name)
-            if name == "next_sentence":
-                corpus.survey(maker)
-            packings[name] = _Packing(maker)
-    if options.strategy == "lines":
-        corpus.with_options().survey(maker_of("lines"))
-
-    text, skips, tokens = _Text(vocab), Skips(), 0
+    if weights and len(set(paths)) < len(paths):
+        raise ValueError("A source stands twice among those with weights; give it their sum.")
+    given = list(zip(paths, weights, strict=True)) if weights else list(paths)
+    corpora = [corpus for corpus, _ in open_corpus.weighted(given, options)]
+    reader, packings = _makers(corpora, vocab, options)
+    text, sources, skips, tokens = _Text(vocab), _Sources(paths, vocab), Skips(), 0
     predictions = collections.Counter(masked=0, random=0, kept=0)
-    for group in corpus.of_passes(options.seed or 0):
-        is_first_pass = group.key.epoch == options.first_epoch
-        documents = group.documents(reader, skips if is_first_pass else Skips())
-        tokens += len(documents.ids)
-        if is_first_pass:
-            text.add(group.blocks, documents)
-        for name, packing in packings.items():
-            # `lines` alone reads a group its own way.
-            own = group.documents(packing.maker, Skips()) if name == "lines" else documents
-            packing.add(examples := group.packed(packing.maker, own))
-            if name == options.strategy:
-                predictions.update(_predictions(packing.maker, examples))
+    left_out: dict[str, str] = {}
+    for corpus, name in zip(corpora, paths, strict=False):
+        found_by, its_left_out = corpus.files()
+        left_out |= its_left_out
+        for owner in found_by.values() or [name]:  # A store counts as one file.
+            sources.counts[owner]["files"] += 1
+        for group in corpus.of_passes(options.seed or 0):
+            is_first_pass = group.key.epoch == options.first_epoch
+            documents = group.documents(reader, skips if is_first_pass else Skips())
+            tokens += len(documents.ids)
+            if is_first_pass:
+                text.add(group.blocks, documents)
+                sources.add(group, documents, found_by, name)
+            for strategy, packing in packings.items():
+                # `lines` alone reads a group its own way.
+                own = group.documents(packing.maker, Skips()) if strategy == "lines" else documents
+                packing.add(examples := group.packed(packing.maker, own))
+                if strategy == options.strategy:
+                    predictions.update(_predictions(packing.maker, examples))
+                    sources.counts[name]["examples"] += len(examples)
     skips.warn()
     strategies = {name: packing.summary(tokens) for name, packing in packings.items()}
     return {
-        **_files(paths, corpus, text),
+        "files": sum(counts["files"] for counts in sources.counts.values()),
+        **text.summary(),
+        "sources": sources.summary(weights),
+        "left_out": [{"path": path, "reason": why} for path, why in left_out.items()],
         "skipped": {"count": skips.count, "first": skips.first or None},
         "max_seq_length": options.max_seq_length,
         "epochs": options.epochs,
@@ -168,21 +209,23 @@ def measure(paths: Sequence[str], vocab: Vocab, options: Options) -> dict[str, J
     }
 
 
-def _files(paths: Sequence[str], corpus: Corpus, text: _Text) -> dict[str, Json]:
-    found_by, left_out = corpus.files()
-    sources = []
-    for source in dict.fromkeys(paths):
-        own = [path for path in found_by if found_by[path] == source]
-        counts = {
-            "files": len(own),
-            "documents": sum(text.documents_by_file[path] for path in own),
-            "tokens": sum(text.tokens_by_file[path] for path in own),
-        }
-        whole = {"files": 1, "documents": text.documents, "tokens": text.tokens}  # As a store.
-        sources.append({"source": source} | (counts if found_by else whole))
-    return {
-        "files": len(found_by) or 1,
-        **text.summary(),
-        "sources": sources,
-        "left_out": [{"path": path, "reason": why} for path, why in left_out.items()],
-    }
+def _makers(
+    corpora: Sequence[Corpus], vocab: Vocab, options: Options
+) -> tuple[Maker, dict[Strategy, _Packing]]:
+    """Returns one for reading, and the counts for each strategy that can work."""
+
+    def surveyed(strategy: Strategy) -> Maker:
+        maker = Maker(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
+        for corpus in corpora if strategy in (reading, "next_sentence") else ():
+            corpus.survey(maker)
+        return maker
+
+    reading: Strategy = "blocks" if options.strategy in ("blocks", "lines") else "full_sentences"
+    reader, packings = surveyed(reading), {}
+    for corpus in corpora if options.strategy == "lines" else ():
+        corpus.survey(Maker(vocab, options))
+    for name in sorted(STRATEGIES, key=lambda name: name == "next_sentence"):  # Its spares stay.
+        # Pairs of one document, or in too short a row. Any other fault has come up by now.
+        with contextlib.suppress(ValueError):
+            packings[name] = _Packing(reader if name == reading else surveyed(name))
+    return reader, packings

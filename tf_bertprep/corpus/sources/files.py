@@ -31,6 +31,7 @@ from tf_bertprep.corpus.sources.text import TextCorpus
 
 MakeReader = Callable[[Files], Spans | Streams]
 
+_PLACES = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
 _HIGH_RATIO = 8  # Of unpacked to packed text.
@@ -96,10 +97,17 @@ class FileCorpus(TextCorpus):
             return file.size
         return sum(group.size for group in columnar.row_groups(file, self.options.text_field)[1])
 
+    def _numbered(self) -> list[CorpusFile]:
+        return list(itertools.chain(*self._by_kind().values()))
+
+    def describe(self, file: int, offset: int) -> str:
+        found = self._numbered()[file]
+        return f"{found.path}, {_PLACES.get(found.format, 'line')} {offset}"
+
     def tokenized(self, blocks: list[Blocks], maker: Maker, skips: Skips) -> _core.Documents:
         documents = super().tokenized(blocks, maker, skips)
         if self.is_stored and self.options.documents == "file":
-            files = list(itertools.chain(*self._by_kind().values()))
+            files = self._numbered()
             cut = {
                 r.file for r in blocks if not r.are_records and len(r.texts[0]) < files[r.file].size
             }

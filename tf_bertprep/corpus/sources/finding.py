@@ -199,8 +199,8 @@ def _refuse_nothing(source: str, left_out: dict[str, str]) -> None:
     path, reason = next(iter(left_out.items()))
     if reason == _PREPARED and manifest.kind_of(path) == manifest.STORE:
         raise ValueError(
-            f"{path} is a token store; pass its own folder alone, or mix it with other sources by "
-            "weight, as in {store: 3, other: 1}."
+            f"{path} is a token store; pass its own folder, on a local disk, alone or with other "
+            "sources by weight, as in {store: 3, other: 1}."
         )
     if reason == _PREPARED:
         raise ValueError(

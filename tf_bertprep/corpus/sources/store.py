@@ -38,10 +38,10 @@ class _StoredGroup(DocumentGroup):
         return self._native().copy()
 
     def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
-        return maker.pack(self._native(), self.key)
+        return self.examples(maker, Skips())
 
     def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
-        return maker.pack(self._native(), self.key)
+        return maker.pack(self._native(), self.key, self.store.origin)
 
 
 class Store(Corpus):
@@ -50,8 +50,6 @@ class Store(Corpus):
     is_random_access = True
 
     def __init__(self, path: str, options: Options) -> None:
-        if file_system.is_url(path):
-            raise ValueError(f"{path} is a token store, which is mapped; copy it to a local disk.")
         self.name, self.options = path, options
         described = manifest.finished(path, manifest.STORE)
         try:
@@ -115,6 +113,9 @@ class Store(Corpus):
             f"{os.path.join(self.name, name)} {fault}; copy the store again, or run the command "
             "that wrote it."
         )
+
+    def origin(self, place: int) -> str:
+        return f"{self.name}, document {self.native.document_at(place)}"
 
     def _part(self, pass_: Pass) -> Part:
         return WHOLE if pass_.is_whole else self.options.part

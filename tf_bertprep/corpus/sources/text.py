@@ -10,7 +10,7 @@ from typing import Any
 from tf_bertprep import _core
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.examples import Maker, PackedExamples
+from tf_bertprep.corpus.examples import Maker, Origin, PackedExamples
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks, GroupKey, Pass, Reader
 from tf_bertprep.corpus.parts import Deck
@@ -30,7 +30,17 @@ class TextGroup(DocumentGroup):
         return self.corpus.tokenized(self.blocks, maker, skips)
 
     def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
-        return maker.pack(_core.TextGroup(documents, self.corpus.spares), self.key)
+        return maker.pack(
+            _core.TextGroup(documents, self.corpus.spares), self.key, self._origin(documents)
+        )
+
+    def _origin(self, documents: _core.Documents) -> Origin:
+        def origin(place: int) -> str:
+            starts = documents.sentence_splits[documents.document_splits]
+            number = starts.searchsorted(place, "right") - 1
+            return self.corpus.describe(documents.files[number], documents.offsets[number])
+
+        return origin
 
     def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
         documents = self.documents(maker, skips)
@@ -42,10 +52,11 @@ class _HeldGroup(TextGroup):
     def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
         if (held := self.corpus.held.get(maker)) is None:
             own = Skips()
-            group = _core.TextGroup(self.documents(maker, own), self.corpus.spares)
-            held = self.corpus.held[maker] = group, own
-        skips.merge(held[1])
-        return maker.pack(held[0], self.key)
+            documents = self.documents(maker, own)
+            group = _core.TextGroup(documents, self.corpus.spares)
+            held = self.corpus.held[maker] = group, self._origin(documents), own
+        skips.merge(held[2])
+        return maker.pack(held[0], self.key, held[1])
 
 
 class TextCorpus(Corpus):
@@ -65,7 +76,7 @@ class TextCorpus(Corpus):
         return readers, Deck([each.unit_count for each in readers], shuffle=self.options.shuffle)
 
     @cached
-    def held(self) -> dict[Maker, tuple[_core.TextGroup, Skips]]:
+    def held(self) -> dict[Maker, tuple[_core.TextGroup, Origin, Skips]]:
         return {}
 
     @cached
@@ -88,6 +99,10 @@ class TextCorpus(Corpus):
         [(reader, own_unit, _)] = deck.deal(unit, [*key, -1])
         for number, blocks in enumerate(readers[reader].groups(own_unit, key)):
             yield TextGroup(self, GroupKey(*key, unit, number), blocks)
+
+    def describe(self, file: int, offset: int) -> str:
+        """Names where a document begins."""
+        return f"{self.name}, document {offset}"
 
     def tokenized(self, blocks: list[Blocks], maker: Maker, skips: Skips) -> _core.Documents:
         return maker.read(blocks, self.options, skips, with_hashes=self.is_stored)

@@ -1,0 +1,28 @@
+"""`count_batches`."""
+
+import dataclasses
+
+from tf_bertprep._base.types import CorpusLike, Unchecked
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.vocab import VocabLike
+
+
+@Options.keywords()
+def count_batches(corpus: CorpusLike, vocab: VocabLike, **options: Unchecked) -> int:
+    """Returns how many batches the first pass of `pretraining_dataset` has, with these options.
+
+    It reads and packs the corpus once. Passes differ a little with their seed, so the count is
+    exact for the `seed` that is given, or else for 0.
+
+    >>> import numpy
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
+    >>> count_batches(numpy.array(["tea"] * 5), vocab, strategy="lines", batch_size=2)
+    3
+    """
+    given = Options.of(options)
+    engine = Engine.of_corpus(corpus, vocab, given)
+    start = engine.start(given.seed or 0)
+    state = dataclasses.replace(start, end_epoch=start.epoch + 1)
+    examples = len(range(state.skip, engine.mixture(state).skip(2**62), engine.ranks(state)[1]))
+    return (examples + (0 if given.drop_remainder else engine.batch_rows - 1)) // engine.batch_rows

@@ -1,0 +1,38 @@
+"""Gives each source of a mixture its share of the words that are learned from."""
+
+from collections.abc import Callable, Sequence
+
+from tf_bertprep import _core
+from tf_bertprep.learning.counting import MAX_LEARNED_BYTES
+from tf_bertprep.learning.texts import Source
+
+_MAX_WORDS = 2**50  # So that no sum of counts in the learner overflows.
+
+
+def mixed(
+    sources: Sequence[Source], counted: Callable[[Source], _core.WordCounts], vocab: bytes
+) -> tuple[_core.WordCounts, int]:
+    """Also returns how many words were too long to count."""
+    if len(sources) == 1:
+        counts = counted(sources[0])
+        return counts, counts.too_long_count
+    tables, too_long_count = [], 0
+    for counts in map(counted, sources):
+        tables.append(counts.take_lines(1)[0])
+        too_long_count += counts.too_long_count
+    sizes = [max(1, sum(count for count, _ in _entries(table))) for table in tables]
+    # The source that would shrink most keeps its counts, so that no rare word is rounded away.
+    total = max(size / source.weight for size, source in zip(sizes, sources, strict=True))
+    total = min(total, _MAX_WORDS / sum(source.weight for source in sources))
+    counts = _core.WordCounts(vocab)
+    for table, size, source in zip(tables, sizes, sources, strict=True):
+        factor = total * source.weight / size
+        lines = (b"%d %b\n" % (max(1, round(n * factor)), word) for n, word in _entries(table))
+        counts.add_lines(b"".join(lines))
+    counts.keep_commonest(MAX_LEARNED_BYTES)
+    return counts, too_long_count
+
+
+def _entries(table: bytes) -> list[tuple[int, bytes]]:
+    lines = (line.partition(b" ") for line in table.split(b"\n") if line)
+    return [(int(count), word) for count, _, word in lines]

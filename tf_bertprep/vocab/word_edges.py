@@ -1,0 +1,45 @@
+"""Where the words of another tokenizer begin, told from its tokens, as the core takes it."""
+
+import unicodedata
+from collections.abc import Sequence
+
+_LETTER, _DIGIT, _OTHER, _ANY, _AS_BEFORE = 1, 2, 4, 7, 8
+_CONTRACTIONS = (b"'s", b"'t", b"'re", b"'ve", b"'m", b"'ll", b"'d")
+# A byte-level model spells a byte as itself if that is visible, and the others from U+0100 on.
+_VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_BYTES = {0x100 + i: byte for i, byte in enumerate(sorted({*range(0x100)} - {*_VISIBLE}))}
+
+
+def of(tokens: Sequence[str]) -> str:
+    """Is empty if the tokens have neither of the usual marks for a space."""
+    marks = [sum(token.startswith(mark) for token in tokens) for mark in "Ġ▁"]
+    if not any(marks):
+        return ""
+    if marks[1] > marks[0]:
+        return "".join(f"{0 if token.startswith('▁') else _ANY}{_ANY}" for token in tokens)
+    return "".join(
+        _of_bytes(token.translate(_BYTES).encode("latin-1", "replace")) for token in tokens
+    )
+
+
+def _of_bytes(token: bytes) -> str:
+    """GPT-2's words are runs of letters, of digits, or of other signs, after at most one space."""
+    if token in _CONTRACTIONS:
+        return f"{_OTHER}0"
+    if not token.strip():
+        return f"0{_ANY if token == b' ' else 0}"
+    rest = token.lstrip(bytes(range(0x80, 0xC0)))  # Less the end of an earlier character.
+    text = rest.decode(errors="replace")
+    first, last = (_kind(text[end]) if text else _AS_BEFORE for end in (0, -1))
+    # Of a character that is cut off, only U+2000 to U+2FFF and emoji are likely to be no letter.
+    if text.endswith("\ufffd"):
+        lead = rest.rstrip(bytes(range(0x80, 0xC0)))[-1]
+        last = _OTHER if lead in (0xC2, 0xE2, 0xF0) else _LETTER
+        first = last if len(text) == 1 else first
+    return f"{_ANY if rest != token else first}{last}"
+
+
+def _kind(char: str) -> int:
+    return (
+        0 if char == " " else {"L": _LETTER, "N": _DIGIT}.get(unicodedata.category(char)[0], _OTHER)
+    )
