@@ -22,8 +22,8 @@ CORE = {
     "vocab": ["base"],
     "words": ["vocab"],
     "lookup": ["words"],
-    "scan": ["lookup"],
-    "tokenizer": ["scan"],
+    "passes": ["lookup"],
+    "tokenizer": ["passes"],
     "rows": ["tokenizer"],
     "reading": ["tokenizer"],
     "packing": [

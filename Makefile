@@ -17,7 +17,7 @@ TEST_FLAGS := -std=c++20 -Wall -Werror -pthread -I. -isystem $(GTEST) -isystem $
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
 CORE_FILES := $(wildcard cc/core/*/*)
 CORE := $(filter-out %_test.cc,$(filter %.cc,$(CORE_FILES)))
-TOKENIZER_FOLDERS := $(foreach folder,base vocab words lookup scan tokenizer,cc/core/$(folder)/%)
+TOKENIZER_FOLDERS := $(foreach folder,base vocab words lookup passes tokenizer,cc/core/$(folder)/%)
 FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
 
@@ -34,10 +34,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
 
-# The back ends differ only in the scan, so the second run has the tests that aim at it.
+# The back ends differ only in the tokenizer, so the second run has the tests that aim at it.
 test: .venv/.dev
 	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
-	TF_BERTPREP_BACKEND=portable python -m pytest -q tests/ops/test_{google_parity,offsets,tokenize}.py
+	TF_BERTPREP_BACKEND=scalar python -m pytest -q tests/ops/test_{google_parity,offsets,tokenize}.py
 
 # One build, under ASan and UBSan, for the four targets that follow.
 sanitized: .venv/.dev
@@ -137,7 +137,7 @@ lint: .venv/.dev
 	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
 	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
 
-bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.created
+bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.bench
 	python -m benchmarks $(ARGS)
 
 tables: .venv/apart/torch/.created
@@ -174,4 +174,8 @@ tables: .venv/apart/torch/.created
 	$(PYTHON) -m venv --without-pip $(@D)
 	python -m pip --python $(@D) $(INSTALL) --group torch
 	echo tensorflow | uv pip install --quiet --python $(@D) --excludes - --requirement pyproject.toml
+	touch $@
+
+.venv/apart/torch/.bench: .venv/apart/torch/.created
+	python -m pip --python $(@D) $(INSTALL) --group bench-torch
 	touch $@

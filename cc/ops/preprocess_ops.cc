@@ -37,7 +37,7 @@ class Segments {
                "same batch size.");
       }
       is_batch_ = !shape.empty();
-      texts_.push_back(tensor.Strings());
+      texts_.push_back({tensor.Strings()});
     }
     rows_ = static_cast<int64_t>(CommonSize(texts()));
   }
@@ -49,7 +49,7 @@ class Segments {
   }
 
  private:
-  std::vector<std::vector<std::string_view>> texts_;
+  std::vector<SegmentTexts> texts_;
   bool is_batch_ = false;
   int64_t rows_ = 0;
 };

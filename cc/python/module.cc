@@ -12,8 +12,8 @@
 
 #include "cc/core/base/limits.h"
 #include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/passes/backend.h"
 #include "cc/core/rows/mask.h"
-#include "cc/core/scan/scan.h"
 #include "cc/python/character_forms.h"
 #include "cc/python/corpus.h"
 #include "cc/python/examples.h"

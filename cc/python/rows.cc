@@ -47,15 +47,15 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   for (const auto [name, texts] : named) {
     segments.emplace_back(texts, name.template cast<std::string>());
   }
-  std::vector<std::vector<std::string_view>> utf8;
+  std::vector<SegmentTexts> utf8;
   {
     const py::gil_scoped_release unlocked;
     for (Texts& texts : segments) {
       ShortenForRow(texts, compiled, options, segments.size());
-      utf8.push_back(texts.Utf8(threads));
+      utf8.push_back({texts.Utf8(threads)});
     }
   }
-  const size_t rows = CommonSize(TextBatch(utf8));
+  const size_t rows = CommonSize(utf8);
   const int64_t length = options.max_seq_length;
   Outputs outputs;
   const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);

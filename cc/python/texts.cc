@@ -110,6 +110,15 @@ size_t Texts::Length(Part part) const {
   return length;
 }
 
+size_t Texts::CountWithin(Part part, size_t length) const {
+  size_t end = part.begin + 1;
+  for (size_t sum = items_[part.begin].size; end < part.end; ++end) {
+    sum += items_[end].size + 1;
+    if (sum > length) break;
+  }
+  return end - part.begin;
+}
+
 std::string_view Texts::Encoded(const Item& item, Buffer<char>& scratch) {
   const auto [data, size, code_bytes] = item;
   if (code_bytes == 0) return {static_cast<const char*>(data), size};
@@ -123,10 +132,25 @@ std::string_view Texts::Encoded(const Item& item, Buffer<char>& scratch) {
   return {begin, static_cast<size_t>(end - begin)};
 }
 
-std::string_view Texts::Utf8(size_t index, Buffer<char>& scratch) const {
-  const Item& ahead = items_[std::min(index + 2, size() - 1)];
-  Prefetch({static_cast<const char*>(ahead.data), ahead.size});
-  return Encoded(items_[index], scratch);
+void Texts::Utf8(size_t first, std::span<std::string_view> views,
+                 Buffer<char>& scratch) const {
+  const auto items = std::span(items_).subspan(first, views.size());
+  scratch.Truncate(0);
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (const Item& ahead = items[std::min(i + 2, items.size() - 1)];
+        ahead.code_bytes != 0) {
+      Prefetch({static_cast<const char*>(ahead.data),
+                ahead.size * ahead.code_bytes});
+    }
+    views[i] = Encoded(items[i], scratch);
+  }
+  // Only now has the buffer stopped moving.
+  std::string_view rest(scratch.span().data(), scratch.size());
+  for (size_t i = 0; !rest.empty(); ++i) {
+    if (items[i].code_bytes == 0) continue;
+    views[i] = rest.substr(0, views[i].size());
+    rest.remove_prefix(views[i].size());
+  }
 }
 
 std::vector<std::string_view> Texts::Utf8(size_t threads) {
@@ -134,17 +158,8 @@ std::vector<std::string_view> Texts::Utf8(size_t threads) {
   const Division division(size(), threads);
   encoded_ = std::vector<Buffer<char>>(division.size());
   division.Run([&](Part part) {
-    Buffer<char>& scratch = encoded_[part.index];
-    for (size_t i = part.begin; i < part.end; ++i) {
-      views[i] = Encoded(items_[i], scratch);
-    }
-    // Only now has the buffer stopped moving.
-    const char* next = scratch.span().data();
-    for (size_t i = part.begin; i < part.end; ++i) {
-      if (items_[i].code_bytes == 0) continue;
-      views[i] = {next, views[i].size()};
-      next += views[i].size();
-    }
+    Utf8(part.begin, std::span(views).first(part.end).subspan(part.begin),
+         encoded_[part.index]);
   });
   return views;
 }
@@ -155,12 +170,13 @@ void Texts::AppendOffsets(size_t index, std::string_view utf8,
                           Buffer<int64_t>& starts,
                           Buffer<int64_t>& ends) const {
   const bool counts = are_arrow_strings_ || items_[index].code_bytes != 0;
-  counter.Start(counts ? utf8 : "");
-  int64_t* start = starts.Room(origins.size());
-  int64_t* end = ends.Room(origins.size());
-  for (const Origin& origin : origins) {
-    *start++ = counter.Before(origin.extent.begin);
-    *end++ = counter.Before(origin.extent.end);
+  int64_t* const start = starts.Room(origins.size());
+  int64_t* const end = ends.Room(origins.size());
+  if (counts) counter.Start(utf8);
+  for (size_t i = 0; i < origins.size(); ++i) {
+    const Extent bytes = origins[i].extent;
+    start[i] = counts ? counter.Before(bytes.begin) : bytes.begin;
+    end[i] = counts ? counter.Before(bytes.end) : bytes.end;
   }
   starts.Commit(origins.size());
   ends.Commit(origins.size());

@@ -37,8 +37,13 @@ class Texts {
   // The characters or bytes of some texts. Refuses a text that is too long.
   size_t Length(Part part) const;
 
-  // One text as UTF-8, appended to `scratch` unless it is ASCII or bytes.
-  std::string_view Utf8(size_t index, Buffer<char>& scratch) const;
+  // How many of the part's first texts make up about `length`: one at least.
+  size_t CountWithin(Part part, size_t length) const;
+
+  // The texts from `first` on as UTF-8, one for each of `views`. Those that are
+  // not ASCII or bytes lie in `scratch`.
+  void Utf8(size_t first, std::span<std::string_view> views,
+            Buffer<char>& scratch) const;
   // Every text, valid until the next call.
   std::vector<std::string_view> Utf8(size_t threads = 1);
 

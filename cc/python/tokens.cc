@@ -25,7 +25,9 @@ struct Tokens {
   Buffer<int64_t> ends;
 };
 
-// A text's UTF-8 and its origins pass through scratch that stays in the cache.
+// The UTF-8 and the origins of so many characters stay in the cache.
+constexpr size_t kBatchLength = size_t{4} * Window::kCapacity;
+
 // Writes where each row ends among the part's tokens.
 template <typename AnyTokenizer>
 Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
@@ -36,19 +38,26 @@ Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
   out.starts.Room(offsets ? likely : 0);
   out.ends.Room(offsets ? likely : 0);
   Buffer<char> scratch;
+  std::vector<std::string_view> batch;
+  std::vector<int64_t> splits;
   utf8::CharacterCounter counter;
-  Pieces row{.with_origins = true};
-  for (size_t i = part.begin; i < part.end; ++i) {
-    scratch.Truncate(0);
-    const std::string_view text = texts.Utf8(i, scratch);
-    tokenizer.Tokenize(text, offsets ? row : out.pieces);
-    if (offsets) {
-      out.pieces.ids.Extend(row.ids.span());
-      texts.AppendOffsets(i, text, row.origins.span(), counter, out.starts,
-                          out.ends);
-      row.Truncate(0);
+  Pieces placed{.with_origins = true};
+  for (; part.begin < part.end; part.begin += batch.size()) {
+    batch.resize(texts.CountWithin(part, kBatchLength));
+    splits.resize(batch.size() + 1);
+    texts.Utf8(part.begin, batch, scratch);
+    placed.Truncate(0);
+    const auto first = static_cast<int64_t>(offsets ? out.pieces.size() : 0);
+    tokenizer.TokenizeBatch(batch, offsets ? placed : out.pieces, splits);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      row_ends[part.begin + i] = first + splits[i + 1];
+      if (!offsets) continue;
+      texts.AppendOffsets(
+          part.begin + i, batch[i],
+          placed.origins.span().first(splits[i + 1]).subspan(splits[i]),
+          counter, out.starts, out.ends);
     }
-    row_ends[i] = static_cast<int64_t>(out.pieces.size());
+    out.pieces.ids.Extend(placed.ids.span());
   }
   return out;
 }

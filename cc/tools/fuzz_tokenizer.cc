@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <deque>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "cc/core/tokenizer/tokenizer_testing.h"
 
@@ -32,18 +34,26 @@ const Subject& SubjectFor(uint8_t choice) {
   return subjects[choice % subjects.size()];
 }
 
-// The first byte chooses the options, and the second how many pieces to take.
+// The first byte chooses the options, and the second how much to take of each
+// text. A record separator ends a text.
 void Fuzz(std::string_view input) {
   if (input.size() < 2) return;
   const Subject& subject = SubjectFor(input[0]);
-  const size_t limit = input[1] % 2 == 0 ? static_cast<uint8_t>(input[1]) / 2
-                                         : Tokenizer::kNoLimit;
-  for (const Backend& backend : AvailableBackends()) {
-    Tokenizer tokenizer(subject.compiled, backend);
-    if (!Agree(subject.reference, tokenizer, input.substr(2), limit)) {
-      std::abort();
+  const size_t amount = static_cast<uint8_t>(input[1]) / 2;
+  std::vector<std::string> texts(1);
+  for (const char byte : input.substr(2)) {
+    if (byte == '\x1e') {
+      texts.emplace_back();
+    } else {
+      texts.back() += byte;
     }
   }
+  const Expectation expectation(subject.compiled, subject.reference, texts);
+  if (!expectation.DiffersOnBatch().empty()) std::abort();
+  const std::string_view differs = input[1] % 2 == 0
+                                       ? expectation.DiffersOnEach(amount)
+                                       : expectation.DiffersOnStarts(amount);
+  if (!differs.empty()) std::abort();
 }
 
 }  // namespace

@@ -24,11 +24,9 @@ void Check(const std::string& serialized) {
   if (!Digest(serialized).ends_with("00")) return;
   if (vocab.options().ids_only) return;
   const CompiledVocab compiled(serialized);
-  Tokenizer tokenizer(compiled);
-  if (!Agree(ReferenceTokenizer(vocab), tokenizer, serialized,
-             Tokenizer::kNoLimit)) {
-    std::abort();
-  }
+  const Expectation expectation(compiled, ReferenceTokenizer(vocab),
+                                {&serialized, 1});
+  if (!expectation.DiffersOnBatch().empty()) std::abort();
 }
 
 void Fuzz(std::string_view input) {

@@ -48,7 +48,7 @@ def test_environment_forces_a_back_end():
         except ValueError as error:
             print(error)
     """
-    assert run_python(code, env=os.environ | {"TF_BERTPREP_BACKEND": "portable"}) == "portable"
+    assert run_python(code, env=os.environ | {"TF_BERTPREP_BACKEND": "scalar"}) == "scalar"
     refusal = run_python(code, env=os.environ | {"TF_BERTPREP_BACKEND": "abacus"})
     assert "abacus" in refusal
     assert _core.backend() in refusal

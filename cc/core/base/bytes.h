@@ -29,14 +29,12 @@ inline void Prefetch(std::string_view text) {
   }
 }
 
-constexpr uint64_t InEveryByte(uint8_t byte) {
-  return 0x0101010101010101ULL * byte;
+constexpr bool IsAsciiLetterOrDigit(char c) {
+  return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
-// The index of the lowest set bit. Unlike std::countr_zero it has no test for
-// zero, which `bits` must not be.
-inline size_t LowestBit(uint64_t bits) {
-  return static_cast<uint32_t>(__builtin_ctzll(bits));
+constexpr uint64_t InEveryByte(uint8_t byte) {
+  return 0x0101010101010101ULL * byte;
 }
 
 // A mask of the lowest `count` bits, for any count from 0 to 64.

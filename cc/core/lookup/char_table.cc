@@ -9,56 +9,69 @@
 #include "cc/core/words/word_role.h"
 
 namespace bertprep {
+namespace {
 
-static_assert(kMaxVocabTokens <= 1 << 23 && unicode::kCodeCount <= 1 << 23,
-              "an entry keeps ids and symbols in 24 signed bits");
+static_assert(std::max<size_t>(kMaxVocabTokens, unicode::kCodeCount) <=
+                  INT32_MAX >> tile::kKindBits,
+              "a tile keeps an id or a symbol beside its kind");
+
+bool IsSurrogate(char32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
+
+int32_t LetterTile(const Char& c, const Alphabet& alphabet) {
+  return tile::Of(tile::kLetter,
+                  static_cast<int32_t>(alphabet.SymbolOf(c.code)));
+}
+
+}  // namespace
 
 CharTable::CharTable(const Vocab& vocab, const AddedTokens& added,
-                     const Alphabet& alphabet, const Trie& trie) {
+                     const Alphabet& alphabet, const Trie& trie)
+    : tiles_(kSize, tile::Of(tile::kComplex)) {
   const VocabOptions& options = vocab.options();
   Normalizer normalizer(options);
-  entries_.reserve(kSize);
-  for (char32_t code = 0; code < kSize; ++code) {
+  tiles_[0] = tile::Of(tile::kRunEnd);
+  for (char32_t code = 1; code < kSize; ++code) {
+    if (IsSurrogate(code)) continue;
     if (options.clean_text &&
         PropertiesOf(code, options).kind == unicode::Kind::kDeleted) {
-      entries_.emplace_back(Action::kDeleted);
-    } else if (code ==
-                   utf8::kReplacement ||  // Or a bad byte: the code cannot say.
-               (options.lower_case && code == Normalizer::kCapitalSigma)) {
-      entries_.emplace_back(Action::kComplex);
-    } else {
-      char bytes[4];
-      const std::string_view text(bytes, utf8::Encode(code, bytes));
-      Extent range = Extent::Of(0, text.size());
-      const std::span<const Char> chars = normalizer.TakeCluster(text, range);
-      const bool is_sought = std::ranges::any_of(chars, [&](const Char& c) {
-        return added.MayConcern(c.code, RoleOf(c.code, options));
-      });
-      entries_.push_back(is_sought ? Entry(Action::kComplex)
-                                   : EntryFor(chars, options, alphabet, trie));
+      tiles_[code] = tile::Of(tile::kDeleted);
+      continue;
+    }
+    // The first may be a bad byte, and the second depends on its neighbours.
+    if (code == utf8::kReplacement ||
+        (options.lower_case && code == Normalizer::kCapitalSigma)) {
+      continue;
+    }
+    char bytes[4];
+    const std::string_view text(bytes, utf8::Encode(code, bytes));
+    Extent range = Extent::Of(0, text.size());
+    const std::span<const Char> chars = normalizer.TakeCluster(text, range);
+    const bool is_sought = std::ranges::any_of(chars, [&](const Char& c) {
+      return added.MayConcern(c.code, RoleOf(c.code, options));
+    });
+    if (!is_sought && chars.size() <= text.size()) {
+      tiles_[code] = TileFor(chars, options, alphabet, trie);
     }
   }
   expansions_.shrink_to_fit();
 }
 
-CharTable::Entry CharTable::EntryFor(std::span<const Char> normalized,
-                                     const VocabOptions& options,
-                                     const Alphabet& alphabet,
-                                     const Trie& trie) {
+int32_t CharTable::TileFor(std::span<const Char> normalized,
+                           const VocabOptions& options,
+                           const Alphabet& alphabet, const Trie& trie) {
   if (normalized.empty()) {
-    return Entry(options.huggingface_rules ? Action::kDeleted
-                                           : Action::kAccent);
+    return tile::Of(options.huggingface_rules ? tile::kDeleted : tile::kAccent);
   }
 
   const char32_t first = normalized.front().code;
   const WordRole role = RoleOf(first, options);
   if (normalized.size() == 1 && role == WordRole::kSpace) {
-    return Entry(Action::kSpace);
+    return tile::Of(tile::kSpace);
   }
   if (normalized.size() == 1 && role == WordRole::kAlone) {
     const Symbol word[] = {alphabet.SymbolOf(first), kNoSymbol};
     const int32_t id = trie.Longest(word, /*inside_word=*/false).id;
-    return Entry(Action::kAlone, id != kNoId ? id : options.unk_id);
+    return tile::Of(tile::kAlone, id != kNoId ? id : options.unk_id);
   }
 
   // NFD may move a mark, and an ideograph's extent takes in no accent.
@@ -69,23 +82,19 @@ CharTable::Entry CharTable::EntryFor(std::span<const Char> normalized,
             (properties.combining_class == 0 &&
              properties.kind == unicode::Kind::kLetter));
   };
-  if (normalized.size() > kMaxExpansion ||
-      !std::ranges::all_of(normalized, is_simple_letter)) {
-    return Entry(Action::kComplex);
+  if (!std::ranges::all_of(normalized, is_simple_letter)) {
+    return tile::Of(tile::kComplex);
   }
-  if (normalized.size() == 1) {
-    return Entry(Action::kLetter,
-                 static_cast<int32_t>(alphabet.SymbolOf(first)));
-  }
+  if (normalized.size() == 1) return LetterTile(normalized.front(), alphabet);
   Letters& letters = expansions_.emplace_back();
   for (const Char& c : normalized) {
-    letters.symbols[letters.size++] = alphabet.SymbolOf(c.code);
+    letters.tiles[letters.size++] = LetterTile(c, alphabet);
   }
-  return Entry(Action::kLetters, static_cast<int32_t>(expansions_.size() - 1));
+  return tile::Of(tile::kLetters, static_cast<int32_t>(expansions_.size() - 1));
 }
 
 size_t CharTable::MemoryBytes() const {
-  return std::span(entries_).size_bytes() + std::span(expansions_).size_bytes();
+  return std::span(tiles_).size_bytes() + std::span(expansions_).size_bytes();
 }
 
 }  // namespace bertprep

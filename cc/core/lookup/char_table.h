@@ -15,62 +15,82 @@
 
 namespace bertprep {
 
+// A tile says what stands at one character's place. It is a kind and a value in
+// one plain integer, so that a vector of them is worked on as one is.
+namespace tile {
+
+// The order matters: the passes test for ranges of kinds.
+enum Kind : uint8_t {
+  // Inside a word.
+  kLetter,   // The value is its symbol.
+  kComplex,  // Needs the Normalizer itself, or may begin an added token.
+  kPiece,    // A piece begins here, and the value is its id.
+  kHard,     // A word begins here that only the general path can take.
+  // Between words.
+  kAlone,   // A word on its own, and the value is its id.
+  kRunEnd,  // NUL, which a window has between its runs and nowhere else.
+  kSpace,
+  // Gone once a text is decoded.
+  kLetters,  // Several, as Hangul gives: see `CharTable::Expansion`.
+  kAccent,   // Stripped, and taken into the extent of the letter before it.
+  kDeleted,
+};
+
+inline constexpr int kKindBits = 4;
+inline constexpr int32_t kKindMask = (1 << kKindBits) - 1;
+
+constexpr int32_t Of(Kind kind, int32_t value = 0) {
+  return value << kKindBits | kind;
+}
+constexpr Kind KindOf(int32_t tile) {
+  return static_cast<Kind>(tile & kKindMask);
+}
+constexpr int32_t ValueOf(int32_t tile) { return tile >> kKindBits; }
+
+}  // namespace tile
+
 // Normalizing, classifying and looking up a character, done ahead for the
 // Basic Multilingual Plane so that each costs one load. The table is filled by
 // running the Normalizer, and holds no rule of its own.
 class CharTable {
  public:
-  enum class Action : uint8_t {
-    kLetter,   // Adds `symbol()` to the word.
-    kLetters,  // Adds `Expansion(entry)` to the word, as Hangul does.
-    kAccent,   // Stripped, and taken into the extent of the letter before it.
-    kDeleted,
-    kSpace,
-    kAlone,    // A word on its own, whose id is `id()`.
-    kComplex,  // Needs the Normalizer itself, or may begin an added token.
-  };
-
-  class Entry {
-   public:
-    explicit constexpr Entry(Action action, int32_t value = 0)
-        : bits_(value * 256 + static_cast<int32_t>(action)) {}
-
-    Action action() const { return static_cast<Action>(bits_ & 0xFF); }
-    int32_t id() const { return bits_ >> 8; }
-    Symbol symbol() const { return bits_ >> 8; }
-
-   private:
-    int32_t bits_;
-  };
-
-  static constexpr size_t kMaxExpansion = 3;
+  static constexpr char32_t kSize = 0x10000;
+  // A surrogate. Like all that is no character of the table, it is complex.
+  static constexpr char32_t kOutside = 0xD800;
 
   CharTable(const Vocab& vocab, const AddedTokens& added,
             const Alphabet& alphabet, const Trie& trie);
 
-  Entry operator[](char32_t code) const {
-    return code < kSize ? entries_[code] : Entry(Action::kComplex);
+  const int32_t* tiles() const { return tiles_.data(); }
+  int32_t operator[](char32_t code) const {
+    return tiles_[code < kSize ? code : kOutside];
   }
 
-  std::span<const Symbol> Expansion(Entry entry) const {
-    const Letters& letters = expansions_[entry.id()];
-    return {letters.symbols.data(), letters.size};
+  // Whether the character ends the word before it, whatever that word is.
+  bool EndsWord(char32_t code) const {
+    const tile::Kind kind = tile::KindOf((*this)[code]);
+    return kind == tile::kSpace || kind == tile::kAlone;
+  }
+
+  // The letters that a tile of kLetters stands for: no more than the character
+  // has bytes.
+  std::span<const int32_t> Expansion(int32_t letters) const {
+    const auto& [tiles, size] = expansions_[tile::ValueOf(letters)];
+    return {tiles.data(), size};
   }
 
   size_t MemoryBytes() const;
 
  private:
-  static constexpr char32_t kSize = 0x10000;
-
   struct Letters {
-    std::array<Symbol, kMaxExpansion> symbols;
+    std::array<int32_t, 3> tiles;
     uint32_t size;
   };
 
-  Entry EntryFor(std::span<const Char> normalized, const VocabOptions& options,
-                 const Alphabet& alphabet, const Trie& trie);
+  int32_t TileFor(std::span<const Char> normalized, const VocabOptions& options,
+                  const Alphabet& alphabet, const Trie& trie);
 
-  std::vector<Entry> entries_;
+  std::vector<int32_t> tiles_;
   std::vector<Letters> expansions_;
 };
 

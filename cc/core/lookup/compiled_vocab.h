@@ -19,7 +19,7 @@ namespace bertprep {
 // A vocabulary with its lookup structures. It is never stored, so it is free to
 // change between releases, and never modified, so threads share it.
 struct CompiledVocab {
-  // The most letters that the fast paths gather into one word.
+  // The most letters that a word may have and still walk with the others.
   static constexpr size_t kMaxShortWord = 256;
 
   explicit CompiledVocab(std::string_view serialized)
@@ -27,16 +27,16 @@ struct CompiledVocab {
         max_short_word(
             std::min({kMaxShortWord, vocab.options().max_chars_per_word,
                       vocab.options().max_bytes_per_word / 4})),
-        max_block_word(vocab.options().split_unknown_characters
-                           ? 0
-                           : std::min(max_short_word,
-                                      vocab.options().max_chars_per_token)),
+        max_walked_word(vocab.options().split_unknown_characters
+                            ? 0
+                            : std::min(max_short_word,
+                                       vocab.options().max_chars_per_token)),
         added(vocab),
         alphabet(vocab),
         trie(vocab, alphabet),
-        words(vocab, added,
-              std::min(max_short_word, vocab.options().max_chars_per_token)),
-        chars(vocab, added, alphabet, trie) {}
+        chars(vocab, added, alphabet, trie),
+        words(vocab, added, alphabet, chars,
+              std::min(max_short_word, vocab.options().max_chars_per_token)) {}
 
   size_t MemoryBytes() const {
     return vocab.MemoryBytes() + added.MemoryBytes() + alphabet.MemoryBytes() +
@@ -48,13 +48,13 @@ struct CompiledVocab {
   const uint64_t serial = ++last_serial;
 
   const Vocab vocab;
-  const size_t max_short_word;  // Up to this many letters pass every limit.
-  const size_t max_block_word;  // And need no option of WordPiece.
+  const size_t max_short_word;   // Up to this many letters pass every limit.
+  const size_t max_walked_word;  // And need no option of WordPiece.
   const AddedTokens added;
   const Alphabet alphabet;
   const Trie trie;
-  const WordTable words;
   const CharTable chars;
+  const WordTable words;
 };
 
 }  // namespace bertprep

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
@@ -43,8 +44,7 @@ class Builder {
     }
     // Every `base + symbol` stays in bounds, and the last node stays free.
     Reach(highest_base_ + alphabet_.size());
-    nodes_.shrink_to_fit();
-    return std::move(nodes_);
+    return {nodes_.begin(), nodes_.end()};
   }
 
  private:

@@ -30,6 +30,7 @@ class Trie {
     int32_t id : 23 = kNoId;
   };
 
+  // Sixteen bytes can be read at any node that a step may try.
   struct View {
     const Node* nodes;
     uint32_t suffix_root;

@@ -1,44 +1,108 @@
 #include "cc/core/lookup/word_table.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cstring>
+#include <functional>
+#include <numeric>
 #include <string_view>
 
+#include "cc/core/base/utf8.h"
+
 namespace bertprep {
+namespace {
 
-WordTable::WordTable(const Vocab& vocab, const AddedTokens& added,
-                     size_t max_word_size) {
+constexpr size_t kShiftCount = 256;
+constexpr size_t kSlotsAGroup = 4;
+
+// Whether `token`, between spaces in any text, is one word and stays as it is.
+bool StandsForItself(std::string_view token, const AddedTokens& added,
+                     const Alphabet& alphabet, const CharTable& chars) {
   const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
-  std::vector<int32_t> ids;
-  for (int32_t id = 0; id < vocab.wordpiece_size(); ++id) {
-    const std::string_view token = vocab.token(id);
-    if (!token.empty() &&
-        token.size() <= std::min(max_word_size, kMaxWordSize) &&
-        !vocab.ContinuesWord(id) && std::ranges::all_of(token, is_printable) &&
-        added.ReachIn(token) == TokenFinder::Reach::kNone) {
-      ids.push_back(id);
+  if (std::ranges::all_of(token, is_printable)) {
+    return added.ReachIn(token) == TokenFinder::Reach::kNone;
+  }
+  for (size_t pos = 0; pos < token.size();) {
+    const utf8::Decoded c = utf8::Decode(token, pos);
+    const auto symbol = static_cast<int32_t>(alphabet.SymbolOf(c.code));
+    if (!c.valid() || chars[c.code] != tile::Of(tile::kLetter, symbol)) {
+      return false;
     }
+    pos += c.size;
   }
-  slots_.resize(std::bit_ceil(2 * ids.size() + 2));
-  shift_ = 64 - std::countr_zero(slots_.size());
-
-  // Vocabularies list common words first, so those get their first choice.
-  for (const int32_t id : ids) {
-    std::array<char, ShortWord::kReadSize> padded = {};
-    const size_t size = vocab.token(id).copy(padded.data(), padded.size());
-    Insert(ShortWord::Of<kMaxWordSize>({padded.data(), size}), id);
-  }
+  return true;
 }
 
-void WordTable::Insert(ShortWord key, int32_t id) {
-  const size_t home = key.Hash() >> shift_;
-  for (const size_t index : {home, home ^ 1}) {
-    Slot& slot = slots_[index];
-    if (slot.low == Slot::kEmpty || slot.Holds(key)) {
-      slot = {key.low, key.high | static_cast<uint64_t>(id) << (64 - kIdBits)};
-      return;
+bool IsFree(const WordTable::Slot& slot) { return slot.parts[0] == 0; }
+
+// Whether both hold the same word, under whatever ids.
+bool AreAlike(WordTable::Slot a, WordTable::Slot b) {
+  a.parts[3] <<= 32 - WordTable::kIdShift;
+  b.parts[3] <<= 32 - WordTable::kIdShift;
+  return a.parts == b.parts;
+}
+
+}  // namespace
+
+WordTable::WordTable(const Vocab& vocab, const AddedTokens& added,
+                     const Alphabet& alphabet, const CharTable& chars,
+                     size_t max_word_size) {
+  std::vector<Word> words;
+  words.reserve(vocab.wordpiece_size());
+  for (int32_t id = 0; id < vocab.wordpiece_size(); ++id) {
+    const std::string_view token = vocab.token(id);
+    if (token.empty() || token.size() > std::min(max_word_size, kMaxWordSize) ||
+        vocab.ContinuesWord(id) ||
+        !StandsForItself(token, added, alphabet, chars)) {
+      continue;
     }
+    auto& [slot, hash] = words.emplace_back();
+    std::memcpy(slot.parts.data(), token.data(), token.size());
+    Hash(slot.parts.data(), hash);
+    slot.parts[3] |= static_cast<uint32_t>(id) << kIdShift;
+  }
+  slots_.resize(std::bit_ceil(words.size() * 9 / 8 + kShiftCount));
+  const size_t group_count = slots_.size() / kSlotsAGroup;
+  shifts_.resize(group_count + sizeof(uint32_t));
+  group_bits_dropped_ = 32 - std::countr_zero(group_count);
+
+  // A counting sort, which leaves each group in the order of its ids.
+  std::vector<uint32_t> ends(group_count + 1);
+  for (const Word& word : words) ++ends[(word.hash >> group_bits_dropped_) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Word> sorted(words.size());
+  for (const Word& word : words) {
+    sorted[ends[word.hash >> group_bits_dropped_]++] = word;
+  }
+  std::vector<std::span<const Word>> groups;
+  for (size_t begin = 0; const size_t end : ends) {
+    if (end > begin) groups.emplace_back(&sorted[begin], end - begin);
+    begin = end;
+  }
+  // The large ones first, while there is room.
+  std::ranges::stable_sort(groups, std::greater(),
+                           &std::span<const Word>::size);
+  for (const std::span<const Word> group : groups) Place(group);
+}
+
+void WordTable::Place(std::span<const Word> group) {
+  const auto slot_of = [&](const Word& word, size_t shift) -> Slot& {
+    return slots_[(word.hash & (slots_.size() - 1)) ^ shift];
+  };
+  uint8_t& best = shifts_[group.front().hash >> group_bits_dropped_];
+  size_t most = 0;
+  for (size_t shift = 0; shift < kShiftCount && most < group.size(); ++shift) {
+    const size_t placed = std::ranges::count_if(
+        group, [&](const Word& word) { return IsFree(slot_of(word, shift)); });
+    if (placed <= most) continue;
+    most = placed;
+    best = shift;
+  }
+  // Of a repeated token the last wins. Otherwise the first does, since
+  // vocabularies list common words first.
+  for (const Word& word : group) {
+    Slot& slot = slot_of(word, best);
+    if (IsFree(slot) || AreAlike(slot, word.slot)) slot = word.slot;
   }
 }
 

@@ -1,71 +1,81 @@
 #ifndef BERTPREP_CC_CORE_LOOKUP_WORD_TABLE_H_
 #define BERTPREP_CC_CORE_LOOKUP_WORD_TABLE_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
+#include <span>
 #include <vector>
 
 #include "cc/core/base/limits.h"
-#include "cc/core/lookup/short_word.h"
+#include "cc/core/lookup/alphabet.h"
+#include "cc/core/lookup/char_table.h"
 #include "cc/core/vocab/vocab.h"
 #include "cc/core/words/added_tokens.h"
 
 namespace bertprep {
 
-// A shortcut past the trie for short ASCII words that are tokens, as nineteen
-// English words in twenty are. A word has two slots in one cache line. A token
-// that finds both taken is left out, so a miss proves nothing.
+// A shortcut past the trie for short words of any script that are tokens, as
+// nineteen English words in twenty are. A word has one slot, so a probe needs
+// no branch: its hash picks a small group, and the group's `shift` moves all
+// its words to free slots. The rare token that finds none is left out, so a
+// miss proves nothing.
 class WordTable {
-  static constexpr size_t kMaxWordSize = 13;
-  static constexpr int kIdBits = 24;
-  static_assert(kMaxVocabTokens <= size_t{1} << kIdBits);
-
-  // Thirteen bytes of word, padded with NUL, and three of id.
-  struct alignas(16) Slot {
-    static constexpr uint64_t kEmpty = ~uint64_t{0};
-
-    uint64_t low = kEmpty;
-    uint64_t high = 0;
-
-    bool Holds(ShortWord key) const {
-      return low == key.low && (high ^ key.high) << kIdBits == 0;
-    }
-    int32_t id() const { return static_cast<int32_t>(high >> (64 - kIdBits)); }
-  };
-
  public:
-  // Holds no word longer than `max_word_size`, and none that an added token may
-  // begin in.
-  WordTable(const Vocab& vocab, const AddedTokens& added, size_t max_word_size);
+  static constexpr size_t kMaxWordSize = 13;
+  static constexpr int kIdShift = 8;
+  static_assert(kMaxVocabTokens <= size_t{1} << (32 - kIdShift));
 
-  // The table by value, which a loop can keep in registers.
-  struct View {
-    // `word` is as ShortWord::Of needs it.
-    bool Find(std::string_view word, int32_t& id) const {
-      const ShortWord key = ShortWord::Of<kMaxWordSize>(word);
-      const size_t home = key.Hash() >> shift;
-      const Slot* slot = &slots[home];
-      if (!slot->Holds(key)) [[unlikely]] {
-        slot = &slots[home ^ 1];
-        if (!slot->Holds(key)) return false;
-      }
-      id = slot->id();
-      return true;
-    }
-
-    const Slot* slots;
-    uint64_t shift;
+  // Thirteen bytes of word, padded with NUL, and three of id. No word is empty.
+  struct alignas(16) Slot {
+    std::array<uint32_t, 4> parts = {};
   };
 
-  View view() const { return {slots_.data(), shift_}; }
-  size_t MemoryBytes() const { return slots_.size() * sizeof(Slot); }
+  // Holds no word longer than `max_word_size`, none that normalizing changes,
+  // and none that an added token may begin in.
+  WordTable(const Vocab& vocab, const AddedTokens& added,
+            const Alphabet& alphabet, const CharTable& chars,
+            size_t max_word_size);
+
+  // A word's group is `hash >> group_bits_dropped`, and its slot is
+  // `(hash & slot_mask) ^ shifts[group]`. Four bytes can be read at any shift.
+  struct View {
+    const Slot* slots;
+    const uint8_t* shifts;
+    uint32_t slot_mask;
+    int group_bits_dropped;
+  };
+  View view() const {
+    return {slots_.data(), shifts_.data(),
+            static_cast<uint32_t>(slots_.size() - 1), group_bits_dropped_};
+  }
+
+  // Hashes the four `parts` of a word, or a vector of each for as many words.
+  template <typename Unsigned>
+  [[gnu::always_inline]] static void Hash(const Unsigned* parts,
+                                          Unsigned& hash) {
+    const Unsigned front = parts[0] * 0x9E3779B1 + parts[2];
+    const Unsigned back = parts[1] * 0x85EBCA77 + (parts[3] << 24);
+    hash = front ^ (front >> 15) ^ back;
+    hash = (hash ^ (hash >> 13)) * 0xC2B2AE3D;
+    hash ^= hash >> 16;
+  }
+
+  size_t MemoryBytes() const {
+    return std::span(slots_).size_bytes() + shifts_.size();
+  }
 
  private:
-  void Insert(ShortWord key, int32_t id);
+  struct Word {
+    Slot slot;
+    uint32_t hash;
+  };
+
+  void Place(std::span<const Word> group);
 
   std::vector<Slot> slots_;
-  uint64_t shift_;
+  std::vector<uint8_t> shifts_;
+  int group_bits_dropped_;
 };
 
 }  // namespace bertprep

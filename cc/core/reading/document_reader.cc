@@ -43,11 +43,10 @@ class Reader {
   void ReadRecord(const Block& block) {
     if (options_.split && !options_.split->Keeps(DocumentHash(block.text)))
       return;
-    start_ = {block.file, block.offset, false};
     ForEachLine(block.text, [&](std::string_view line) {
-      AddLine(line, options_.split_records);
+      AddSentences(line, options_.split_records);
     });
-    EndDocument(block.text);
+    Add({block.text, {block.file, block.offset, false}, Ending::kAlways});
   }
 
   void ReadIds(const Block& block, TextCheck& check) {
@@ -55,6 +54,7 @@ class Reader {
       Refuse(block.file_name, " holds ids, which show no spaces; drop ",
              "segmented=True.");
     }
+    Flush();
     const size_t count = block.text.size() / sizeof(int32_t);
     int32_t* const room = out_.pieces.ids.Room(count);
     block.text.copy(reinterpret_cast<char*>(room), count * sizeof(int32_t));
@@ -74,30 +74,23 @@ class Reader {
     if (ids.data() != room) std::ranges::copy(ids, room);
     out_.pieces.ids.Commit(ids.size());
     start_ = {block.file, block.offset, false};
-    EndSentence();
+    EndSentence(static_cast<int64_t>(out_.pieces.size()));
     EndDocument(std::span<const int32_t>(room, ids.size()));
   }
 
   void ReadText(const Block& block) {
-    std::string_view document;
     bool is_tail = block.offset > 0;
-    start_ = {block.file, block.offset, is_tail};
     ForEachLine(block.text, [&](std::string_view line) {
-      if (IsDocumentEmpty()) {
-        start_.offset = block.offset + (line.data() - block.text.data());
-        document = line;
+      if (!is_tail || !options_.skip_line_tails) {
+        AddSentences(line, options_.split_text);
       }
-      document = {document.begin(), line.end()};
-      const bool has_tokens = !(is_tail && options_.skip_line_tails) &&
-                              AddLine(line, options_.split_text);
-      const bool is_blank = !has_tokens && !is_tail;
-      if (options_.document_end == DocumentEnd::kLine ||
-          (options_.document_end == DocumentEnd::kBlankLine && is_blank)) {
-        EndDocument(document);
-      }
+      const size_t pos = line.data() - block.text.data();
+      const bool is_last = pos + line.size() + 1 >= block.text.size();
+      Add({line,
+           {block.file, block.offset + static_cast<int64_t>(pos), is_tail},
+           is_last ? Ending::kAlways : EndingOfLine(is_tail)});
       is_tail = false;
     });
-    EndDocument(document);
   }
 
   // Reads the documents of `block` that the split keeps.
@@ -114,7 +107,43 @@ class Reader {
     }
   }
 
+  // Tokenizes the text that is waiting, which must last until this call.
+  void Flush() {
+    if (waiting_.empty()) return;
+    TokenizeSentences();
+    size_t sentence = 0;
+    for (const auto& [text, start, ending, end_sentence] : waiting_) {
+      if (IsDocumentEmpty()) {
+        start_ = {start.file, start.offset,
+                  start.is_continued || start_.is_continued};
+        document_ = text;
+      }
+      document_ = {document_.begin(), text.end()};
+      const bool is_blank = splits_[sentence] == splits_[end_sentence];
+      while (sentence < end_sentence) EndSentence(splits_[++sentence]);
+      if (ending == Ending::kAlways ||
+          (ending == Ending::kIfBlank && is_blank)) {
+        EndDocument(document_);
+      }
+    }
+    waiting_.clear();
+    sentences_.clear();
+  }
+
  private:
+  enum class Ending : uint8_t { kNever, kIfBlank, kAlways };
+
+  // A line or a record. Only its tokens show whether it is blank, so it waits
+  // until there is a batch for the tokenizer.
+  struct Waiting {
+    std::string_view text;
+    TokenizedDocuments::Start start;
+    Ending ending;  // Whether it ends its document.
+    size_t end_sentence = 0;
+  };
+
+  static constexpr size_t kBatchSize = 512;
+
   template <typename Body>
   static void ForEachLine(std::string_view text, Body body) {
     for (size_t pos = 0; pos < text.size();) {
@@ -124,36 +153,51 @@ class Reader {
     }
   }
 
-  // Returns whether the line has tokens.
-  bool AddLine(std::string_view line, bool splits) {
-    const size_t before = out_.pieces.size();
+  Ending EndingOfLine(bool is_tail) const {
+    if (options_.document_end == DocumentEnd::kLine) return Ending::kAlways;
+    return options_.document_end == DocumentEnd::kBlankLine && !is_tail
+               ? Ending::kIfBlank
+               : Ending::kNever;
+  }
+
+  void AddSentences(std::string_view line, bool splits) {
     if (splits) {
       SentenceSplitter splitter(line);
       for (auto text = splitter.Next(); !text.empty(); text = splitter.Next()) {
-        AddSentence(text);
+        sentences_.push_back(text);
       }
-    } else {
-      AddSentence(line);
+    } else if (!line.empty()) {
+      sentences_.push_back(line);
     }
-    return out_.pieces.size() > before;
   }
 
-  void AddSentence(std::string_view text) {
-    if (!tokenizer_) tokenizer_.emplace(compiled_);  // Ids need none.
-    if (options_.is_segmented) {
-      AddSegmented(text, *tokenizer_);
-    } else {
-      tokenizer_->Tokenize(text, out_.pieces);
-    }
-    EndSentence();
+  // It has the sentences that were added since the last.
+  void Add(const Waiting& text) {
+    waiting_.emplace_back(text).end_sentence = sentences_.size();
+    if (std::max(waiting_.size(), sentences_.size()) >= kBatchSize) Flush();
   }
 
-  void AddSegmented(std::string_view text, Tokenizer& tokenizer) {
-    const Vocab& vocab = compiled_.vocab;
+  // Appends their ids to the output, which `splits_` then divides.
+  void TokenizeSentences() {
+    Tokenizer tokenizer(compiled_);
+    splits_.resize(sentences_.size() + 1);
+    if (!options_.is_segmented) {
+      tokenizer.TokenizeBatch(sentences_, out_.pieces, splits_);
+      return;
+    }
+    const auto first = static_cast<int64_t>(out_.pieces.size());
     placed_.Truncate(0);
-    tokenizer.Tokenize(text, placed_);
+    tokenizer.TokenizeBatch(sentences_, placed_, splits_);
+    for (size_t i = 0; i < sentences_.size(); ++i) {
+      AppendSegmented(sentences_[i], splits_[i], splits_[i + 1]);
+    }
+    for (int64_t& split : splits_) split += first;
+  }
+
+  void AppendSegmented(std::string_view text, size_t first, size_t last) {
+    const Vocab& vocab = compiled_.vocab;
     size_t word_end = kUnlimited;
-    for (size_t i = 0; i < placed_.size(); ++i) {
+    for (size_t i = first; i < last; ++i) {
       const int32_t id = placed_.ids.span()[i];
       const auto [begin, end] = placed_.origins.span()[i].extent;
       const bool is_of_word =
@@ -166,8 +210,7 @@ class Reader {
     }
   }
 
-  void EndSentence() {
-    const auto end = static_cast<int64_t>(out_.pieces.size());
+  void EndSentence(int64_t end) {
     if (end > out_.sentence_splits.back()) out_.sentence_splits.push_back(end);
   }
 
@@ -190,11 +233,17 @@ class Reader {
   }
 
   const CompiledVocab& compiled_;
-  std::optional<Tokenizer> tokenizer_;
-  Pieces placed_ = {.with_origins = true};
   const ReadOptions& options_;
   TokenizedDocuments& out_;
+
+  std::vector<Waiting> waiting_;
+  std::vector<std::string_view> sentences_;
+  std::vector<int64_t> splits_;
+  Pieces placed_ = {.with_origins = true};
+
+  // Of the document that has not ended.
   TokenizedDocuments::Start start_ = {};
+  std::string_view document_;
 };
 
 bool Touch(const Block& first, const Block& second) {
@@ -247,7 +296,8 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
   TokenizedDocuments documents;
   documents.pieces.ids.Room(bytes / 4);
   Reader reader(compiled, options, documents);
-  for (std::string scratch; !blocks.empty();) {
+  std::string scratch;
+  while (!blocks.empty()) {
     if (const Block& record = blocks.front(); record.is_record) {
       if (record.holds_ids) {
         reader.ReadIds(record, check);
@@ -258,6 +308,7 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
       blocks = blocks.subspan(1);
       continue;
     }
+    reader.Flush();  // What is waiting may lie in `scratch`.
     const std::span<Block> before = blocks;
     const Block joined = TakeJoined(blocks, scratch);
     check.File(joined.file_name, joined.offset, joined.text);
@@ -270,6 +321,7 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
       reader.ReadKeptText(block, *options.split);
     }
   }
+  reader.Flush();
   return documents;
 }
 

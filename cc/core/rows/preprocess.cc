@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
@@ -126,18 +127,11 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
   const auto special_count =
       static_cast<int64_t>(SpecialCount(segments.size(), doubles));
   Division(rows, threads).Run([&](Part part) {
-    RowBuilder builder(compiled, options.trim,
-                       options.max_seq_length - special_count, segments.size());
-    std::vector<Words> texts(segments.size());
-    const auto segments_of = [&](size_t row) {
-      for (size_t i = 0; i < texts.size(); ++i) {
-        if (row + 1 < rows) Prefetch(segments[i][row + 1]);
-        texts[i] = {&segments[i][row], 1};
-      }
-      return builder.TokenizeAndTrim(texts, row);
-    };
-    WriteRows<T>(compiled.vocab, part, options.max_seq_length, segments_of, out,
-                 masking);
+    RowBuilder builder(compiled, segments, part,
+                       {options.trim, options.max_seq_length - special_count});
+    WriteRows<T>(
+        compiled.vocab, part, options.max_seq_length,
+        [&](size_t row) { return builder.Build(row); }, out, masking);
   });
 }
 

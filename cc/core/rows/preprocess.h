@@ -7,8 +7,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
-#include <vector>
 
 #include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/mask.h"
@@ -16,9 +14,6 @@
 #include "cc/core/rows/row_masker.h"
 
 namespace bertprep {
-
-// segments[s][r] is the text of segment s in row r.
-using TextBatch = std::span<const std::vector<std::string_view>>;
 
 template <typename T>
 struct MaskingJob {

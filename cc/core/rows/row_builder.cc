@@ -1,13 +1,36 @@
 #include "cc/core/rows/row_builder.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
 
 namespace bertprep {
+namespace {
+
+bool CutsOnlyOne(TrimStrategy trim) {
+  return trim == TrimStrategy::kOnlyFirst || trim == TrimStrategy::kOnlySecond;
+}
+
+// Only an odd piece needs to know which text is the longer.
+bool ComparesLengths(const RowBuilder::Options& options, size_t segment_count) {
+  return options.trim == TrimStrategy::kLongestFirst && segment_count > 1 &&
+         (segment_count > 2 || options.budget % 2 != 0);
+}
+
+StartReader::Need NeedOf(const RowBuilder::Options& options,
+                         size_t segment_count) {
+  if (options.budget < 0) {
+    Refuse("max_seq_length leaves no room for [CLS] and each [SEP].");
+  }
+  if (options.has_windows) return {Tokenizer::kNoLimit, options.trim, false};
+  return {
+      options.budget, options.trim,
+      !CutsOnlyOne(options.trim) && !ComparesLengths(options, segment_count)};
+}
+
+}  // namespace
 
 void RowOptions::Check(size_t segment_count, bool double_separator) const {
   const size_t count = SpecialCount(segment_count, double_separator);
@@ -31,106 +54,83 @@ void CheckRowTokens(const VocabOptions& special) {
   }
 }
 
-RowBuilder::RowBuilder(const CompiledVocab& compiled, TrimStrategy trim,
-                       int64_t budget, size_t segment_count, bool with_origins)
-    : trim_(trim),
-      budget_(budget),
-      tokenizer_(compiled),
-      segments_(segment_count),
-      shares_(segment_count),
-      kept_(segment_count) {
-  if (budget < 0)
-    Refuse("max_seq_length leaves no room for [CLS] and each [SEP].");
-  for (Segment& segment : segments_) segment.pieces.with_origins = with_origins;
+size_t CommonSize(TextBatch segments) {
+  if (segments.empty()) Refuse("there is no text; give one segment or more.");
+  const size_t rows = segments.front().size();
+  for (const SegmentTexts& texts : segments) {
+    if (texts.size() != rows) {
+      Refuse("the segments have ", rows, " and ", texts.size(),
+             " texts; give each the same batch size.");
+    }
+  }
+  return rows;
 }
 
-RowBuilder::Kept RowBuilder::TokenizeAndTrim(std::span<const Words> texts,
-                                             size_t row) {
-  if (trim_ == TrimStrategy::kOnlyFirst || trim_ == TrimStrategy::kOnlySecond) {
-    ReadBesideWhole(texts, trim_ == TrimStrategy::kOnlyFirst ? 0 : 1,
-                    budget_ + 1, row);
-    ShareBudget(/*has_read_enough=*/true);
-    return Keep();
-  }
-  ReadShares(texts);
-  // Only an odd piece needs to know which text is the longer.
-  if (trim_ == TrimStrategy::kLongestFirst && segments_.size() > 1 &&
-      (segments_.size() > 2 || budget_ % 2 != 0)) {
-    ReadUntilOneIsLongest(texts);
-    ShareBudget(/*has_read_enough=*/true);
-  }
-  return Keep();
-}
+RowBuilder::RowBuilder(const CompiledVocab& compiled, TextBatch texts,
+                       Part rows, const Options& options)
+    : options_(options),
+      reader_(compiled, texts, rows, NeedOf(options, texts.size()),
+              options.with_origins),
+      shares_(texts.size()),
+      kept_(texts.size()) {}
 
-RowBuilder::Kept RowBuilder::TokenizeForWindows(std::span<const Words> texts,
-                                                size_t row) {
-  ReadBesideWhole(texts, WindowedSegment(trim_, segments_.size()),
-                  Tokenizer::kNoLimit, row);
-  for (size_t i = 0; i < segments_.size(); ++i)
-    kept_[i] = segments_[i].pieces.ids.span();
+std::span<const std::span<const int32_t>> RowBuilder::Build(size_t row) {
+  const size_t count = kept_.size();
+  reader_.MoveTo(row);
+  if (options_.has_windows) {
+    ReadBesideWhole(WindowedSegment(options_.trim, count), Tokenizer::kNoLimit,
+                    row);
+    for (size_t i = 0; i < count; ++i) kept_[i] = segment(i).ids();
+    return kept_;
+  }
+  if (CutsOnlyOne(options_.trim)) {
+    ReadBesideWhole(options_.trim == TrimStrategy::kOnlyFirst ? 0 : 1,
+                    options_.budget + 1, row);
+    ShareBudget(/*has_read_enough=*/true);
+  } else if (ComparesLengths(options_, count)) {
+    ReadUntilOneIsLongest();
+    ShareBudget(/*has_read_enough=*/true);
+  } else {
+    ReadShares();
+  }
+  for (size_t i = 0; i < count; ++i) {
+    kept_[i] = segment(i).ids().first(shares_[i]);
+  }
   return kept_;
 }
 
-void RowBuilder::Read(size_t index, Words words, size_t limit) {
-  auto& [pieces, text_ends, is_whole] = segments_[index];
-  pieces.Truncate(0);
-  text_ends.clear();
-  for (size_t i = 0; i < words.size() && pieces.size() < limit; ++i) {
-    tokenizer_.Tokenize(words[i], pieces, limit - pieces.size());
-    if (pieces.with_origins) text_ends.push_back(pieces.size());
-  }
-  is_whole = pieces.size() < limit;
-}
-
 // Reads of each text only the share that it is sure to keep. A text that ends
-// early frees budget for the others, so the shortest is read first; then the
-// rest seldom have to be read twice.
-void RowBuilder::ReadShares(std::span<const Words> texts) {
-  for (Segment& segment : segments_) {
-    segment.pieces.Truncate(0);
-    segment.is_whole = false;
-  }
-  const auto size_of = [&](size_t i) {
-    return texts[i].size() == 1 ? texts[i].front().size() : texts[i].size();
-  };
-  const auto shortest_unread = [&] {
-    std::optional<size_t> shortest;
-    for (size_t i = 0; i < segments_.size(); ++i) {
-      if (!segments_[i].is_whole &&
-          std::cmp_less(segments_[i].pieces.size(), shares_[i]) &&
-          (!shortest || size_of(i) < size_of(*shortest))) {
-        shortest = i;
-      }
+// early frees budget for the others.
+void RowBuilder::ReadShares() {
+  for (bool has_ended = true; has_ended;) {
+    ShareBudget(/*has_read_enough=*/false);
+    has_ended = false;
+    for (size_t i = 0; i < shares_.size() && !has_ended; ++i) {
+      reader_.Extend(i, shares_[i]);
+      has_ended = std::cmp_less(segment(i).size(), shares_[i]);
     }
-    return shortest;
-  };
-  ShareBudget(/*has_read_enough=*/false);
-  while (const std::optional<size_t> i = shortest_unread()) {
-    Read(*i, texts[*i], shares_[*i]);
-    if (segments_[*i].is_whole) ShareBudget(/*has_read_enough=*/false);
   }
 }
 
-void RowBuilder::ReadUntilOneIsLongest(std::span<const Words> texts) {
-  if (std::ranges::all_of(segments_, &Segment::is_whole)) return;
-  size_t limit = budget_ + 1;
-  do {
-    for (size_t i = 0; i < segments_.size(); ++i) {
-      if (!segments_[i].is_whole) Read(i, texts[i], limit);
+void RowBuilder::ReadUntilOneIsLongest() {
+  for (size_t count = options_.budget + 1;; count *= 4) {
+    size_t long_ones = 0;
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      reader_.Extend(i, count);
+      long_ones += segment(i).size() >= count ? 1 : 0;
     }
-    limit *= 4;
-  } while (std::ranges::count(segments_, false, &Segment::is_whole) > 1);
+    if (long_ones <= 1) return;
+  }
 }
 
-// Reads `limit` pieces of the segment that may be `cut`.
-void RowBuilder::ReadBesideWhole(std::span<const Words> texts, size_t cut,
-                                 size_t limit, size_t row) {
+// Reads `count` pieces of the segment that may be `cut`.
+void RowBuilder::ReadBesideWhole(size_t cut, size_t count, size_t row) {
   size_t needed = 0;
-  for (size_t i = 0; i < segments_.size(); ++i) {
-    Read(i, texts[i], i == cut ? limit : budget_ + 1);
-    needed += std::min(segments_[i].pieces.size(), i == cut ? 1 : SIZE_MAX);
+  for (size_t i = 0; i < shares_.size(); ++i) {
+    reader_.Extend(i, i == cut ? count : options_.budget + 1);
+    needed += std::min(segment(i).size(), i == cut ? 1 : SIZE_MAX);
   }
-  if (std::cmp_greater(needed, budget_)) {
+  if (std::cmp_greater(needed, options_.budget)) {
     Refuse("row ", row, " has no room for its text ", cut + 1,
            " beside what must stay whole; ",
            "use a larger max_seq_length, or shorten the others.");
@@ -140,18 +140,13 @@ void RowBuilder::ReadBesideWhole(std::span<const Words> texts, size_t cut,
 // Until enough is read, takes a text that has not ended to be long enough for
 // any share.
 void RowBuilder::ShareBudget(bool has_read_enough) {
-  for (size_t i = 0; i < segments_.size(); ++i) {
-    const auto length = static_cast<int64_t>(segments_[i].pieces.size());
-    shares_[i] = has_read_enough || segments_[i].is_whole ? length : budget_;
+  int64_t total = 0;
+  for (size_t i = 0; i < shares_.size(); ++i) {
+    total += shares_[i] = has_read_enough || segment(i).is_whole
+                              ? static_cast<int64_t>(segment(i).size())
+                              : options_.budget;
   }
-  Trim(trim_, budget_, shares_);
-}
-
-RowBuilder::Kept RowBuilder::Keep() {
-  for (size_t i = 0; i < segments_.size(); ++i) {
-    kept_[i] = segments_[i].pieces.ids.span().first(shares_[i]);
-  }
-  return kept_;
+  if (total > options_.budget) Trim(options_.trim, options_.budget, shares_);
 }
 
 }  // namespace bertprep

@@ -4,15 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
-#include "cc/core/base/error.h"
+#include "cc/core/base/threads.h"
 #include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/combine.h"
+#include "cc/core/rows/start_reader.h"
 #include "cc/core/rows/trim.h"
-#include "cc/core/tokenizer/tokenizer.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 
@@ -58,62 +56,44 @@ size_t WriteRow(std::span<const std::span<const int32_t>> segments,
 
 // The number of examples. Refuses segments that disagree, and a batch without
 // any.
-template <typename Segment>
-size_t CommonSize(std::span<const Segment> segments) {
-  if (segments.empty()) Refuse("there is no text; give one segment or more.");
-  const size_t rows = segments.front().size();
-  for (const Segment& texts : segments) {
-    if (texts.size() != rows) {
-      Refuse("the segments have ", rows, " and ", texts.size(),
-             " texts; give each the same batch size.");
-    }
-  }
-  return rows;
-}
+size_t CommonSize(TextBatch segments);
 
 // The segment that goes on in further rows.
 inline size_t WindowedSegment(TrimStrategy trim, size_t segment_count) {
   return trim == TrimStrategy::kOnlyFirst ? 0 : segment_count - 1;
 }
 
-// The texts of one segment: one, or each of its words.
-using Words = std::span<const std::string_view>;
-
 // Turns texts into segments that fit a row. Not for two threads.
 class RowBuilder {
  public:
-  struct Segment {
-    Pieces pieces;
-    std::vector<size_t> text_ends;  // Among the pieces, with origins.
-    bool is_whole = false;          // The texts have no pieces but these.
+  struct Options {
+    TrimStrategy trim;
+    int64_t budget;  // The room in a row beside its special tokens.
+    // Keeps all, and refuses unless the windowed segment has some room.
+    bool has_windows = false;
+    bool with_origins = false;
   };
 
-  // `budget` is the room in a row beside its special tokens.
-  RowBuilder(const CompiledVocab& compiled, TrimStrategy trim, int64_t budget,
-             size_t segment_count, bool with_origins = false);
+  RowBuilder(const CompiledVocab& compiled, TextBatch texts, Part rows,
+             const Options& options);
 
-  // Each takes the texts of every segment, and returns the leading ids that it
-  // keeps, valid until the next call. `row` is for the message of a refusal.
-  using Kept = std::span<const std::span<const int32_t>>;
-  Kept TokenizeAndTrim(std::span<const Words> texts, size_t row);
-  // Keeps all, and refuses unless the windowed segment has some room.
-  Kept TokenizeForWindows(std::span<const Words> texts, size_t row);
+  // Returns the leading ids that each segment keeps, valid until the next call.
+  // Call it for each of `rows` in order.
+  std::span<const std::span<const int32_t>> Build(size_t row);
 
-  const Segment& segment(size_t index) const { return segments_[index]; }
+  // Of the last row. It has the pieces that were kept, and may have more.
+  const SegmentStart& segment(size_t index) const {
+    return reader_.starts()[index];
+  }
 
  private:
-  void Read(size_t index, Words words, size_t limit);
-  void ReadShares(std::span<const Words> texts);
-  void ReadUntilOneIsLongest(std::span<const Words> texts);
-  void ReadBesideWhole(std::span<const Words> texts, size_t cut, size_t limit,
-                       size_t row);
+  void ReadShares();
+  void ReadUntilOneIsLongest();
+  void ReadBesideWhole(size_t cut, size_t count, size_t row);
   void ShareBudget(bool has_read_enough);
-  Kept Keep();
 
-  const TrimStrategy trim_;
-  const int64_t budget_;
-  Tokenizer tokenizer_;
-  std::vector<Segment> segments_;
+  const Options options_;
+  StartReader reader_;
   std::vector<int64_t> shares_;
   std::vector<std::span<const int32_t>> kept_;
 };

@@ -26,8 +26,7 @@ size_t PaddedSize(std::span<const int64_t> lengths, size_t width) {
 
 }  // namespace
 
-Windows::Windows(const CompiledVocab& compiled,
-                 std::span<const SegmentTexts> segments,
+Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
                  const WindowOptions& options)
     : special_(compiled.vocab.options()),
       options_(options),
@@ -48,33 +47,23 @@ Windows::Windows(const CompiledVocab& compiled,
   }
 }
 
-Windows::Rows Windows::Read(const CompiledVocab& compiled,
-                            std::span<const SegmentTexts> segments,
+Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch segments,
                             Part part) const {
   Rows out;
   utf8::CharacterCounter counter;
   const int64_t budget =
       options_.rows.max_seq_length - static_cast<int64_t>(special_count_);
-  RowBuilder builder(compiled, options_.rows.trim, budget, segment_count_,
-                     options_.with_origins);
-  std::vector<Words> words(segment_count_);
+  RowBuilder builder(compiled, segments, part,
+                     {options_.rows.trim, budget, options_.stride.has_value(),
+                      options_.with_origins});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
-    for (size_t i = 0; i < segment_count_; ++i) {
-      const auto& [texts, splits] = segments[i];
-      words[i] = splits.empty() ? Words(texts).subspan(example, 1)
-                                : Words(texts)
-                                      .first(splits[example + 1])
-                                      .subspan(splits[example]);
-    }
-    const auto kept = options_.stride
-                          ? builder.TokenizeForWindows(words, example)
-                          : builder.TokenizeAndTrim(words, example);
+    const auto kept = builder.Build(example);
     for (size_t i = 0; i < segment_count_; ++i) {
       ranges[i] = {out.ids.size(), kept[i].size()};
       out.ids.Extend(kept[i]);
       if (!options_.with_origins) continue;
-      AddPlaces(builder.segment(i), kept[i].size(), words[i],
+      AddPlaces(builder.segment(i), kept[i].size(), segments[i][example],
                 !segments[i].word_splits.empty(), counter, out);
     }
     AddRows(example, ranges, budget, out);
@@ -82,15 +71,14 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled,
   return out;
 }
 
-void Windows::AddPlaces(const RowBuilder::Segment& segment, size_t count,
-                        Words words, bool is_split,
-                        utf8::CharacterCounter& counter, Rows& out) const {
+void Windows::AddPlaces(const SegmentStart& segment, size_t count, Words words,
+                        bool is_split, utf8::CharacterCounter& counter,
+                        Rows& out) const {
   Place* const places = out.places.Room(count);
   int32_t word = -1;
   for (size_t text = 0, i = 0; i < count; ++text) {
-    const auto origins = segment.pieces.origins.span()
-                             .first(std::min(count, segment.text_ends[text]))
-                             .subspan(i);
+    std::span<const Origin> origins = segment.origins(text);
+    origins = origins.first(std::min(origins.size(), count - i));
     counter.Start(words[text].substr(
         0, options_.counts_characters ? ReachOf(origins) : 0));
     for (const auto [extent, starts_word] : origins) {

@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "cc/core/base/buffer.h"
@@ -23,17 +22,6 @@
 #include "cc/core/rows/row_builder.h"
 
 namespace bertprep {
-
-// One segment of every example.
-struct SegmentTexts {
-  std::vector<std::string_view> texts;
-  // If there are any, `texts` are words, and these valid splits divide them.
-  std::span<const int64_t> word_splits = {};
-
-  size_t size() const {
-    return word_splits.empty() ? texts.size() : word_splits.size() - 1;
-  }
-};
 
 struct WindowOptions {
   RowOptions rows;
@@ -62,7 +50,7 @@ inline size_t RoundUp(size_t size, size_t multiple) {
 class Windows {
  public:
   // Refuses an example of which no row can be made.
-  Windows(const CompiledVocab& compiled, std::span<const SegmentTexts> segments,
+  Windows(const CompiledVocab& compiled, TextBatch segments,
           const WindowOptions& options);
 
   // For each row.
@@ -97,9 +85,8 @@ class Windows {
     std::vector<int64_t> lengths;
   };
 
-  Rows Read(const CompiledVocab& compiled,
-            std::span<const SegmentTexts> segments, Part part) const;
-  void AddPlaces(const RowBuilder::Segment& segment, size_t count, Words words,
+  Rows Read(const CompiledVocab& compiled, TextBatch segments, Part part) const;
+  void AddPlaces(const SegmentStart& segment, size_t count, Words words,
                  bool is_split, utf8::CharacterCounter& counter,
                  Rows& out) const;
   void AddRows(size_t example, std::span<Range> ranges, size_t budget,

@@ -26,6 +26,16 @@ void ReferenceTokenizer::Tokenize(std::string_view text, Pieces& out) const {
   TokenizeRange(text, Extent::Of(pos, text.size()), out);
 }
 
+void ReferenceTokenizer::TokenizeBatch(std::span<const std::string_view> texts,
+                                       Pieces& out,
+                                       std::span<int64_t> row_splits) const {
+  row_splits[0] = static_cast<int64_t>(out.size());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    Tokenize(texts[i], out);
+    row_splits[i + 1] = static_cast<int64_t>(out.size());
+  }
+}
+
 void ReferenceTokenizer::TokenizeRange(std::string_view text, Extent range,
                                        Pieces& out) const {
   WordSplitter words(vocab_.options(), added_);

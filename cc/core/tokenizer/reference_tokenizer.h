@@ -2,6 +2,7 @@
 #define BERTPREP_CC_CORE_TOKENIZER_REFERENCE_TOKENIZER_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 
@@ -21,6 +22,10 @@ class ReferenceTokenizer {
 
   // Appends the pieces of `text` to `out`.
   void Tokenize(std::string_view text, Pieces& out) const;
+
+  // As `Tokenizer::TokenizeBatch`.
+  void TokenizeBatch(std::span<const std::string_view> texts, Pieces& out,
+                     std::span<int64_t> row_splits) const;
 
  private:
   void TokenizeRange(std::string_view text, Extent range, Pieces& out) const;

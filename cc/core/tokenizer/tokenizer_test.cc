@@ -15,26 +15,33 @@
 namespace bertprep {
 namespace {
 
-// clang-format off
-constexpr std::string_view kOthers[] = {
-    " ", " ", "\t", "\u3000", "'", "Σ", "İ", "É", "Д", "가", "각", "≠", "\uf900",
-    "\U00020000", "\u0323", "\u034f", "\U000e0100", "\u200b", "\x01", "\x7f",
-    "\xff", "\xe2\x82", "[UNK]", "[unused1]", "aaaaaaaaaaaaa", "ab ab ab ab ab ",
-    "abababababababababababababababababababababababababababababababab"};
-// clang-format on
+constexpr std::string_view kUncased = "lower_case 1\nstrip_accents 1\n";
 
-// Few distinct parts in one text make the rare neighbours common.
-std::string RandomText(Random& random) {
-  std::vector<std::string_view> parts(random.Below(8) + 1);
-  for (std::string_view& part : parts) {
-    part =
-        random.Below(2) == 0 ? Pick(kLetters, random) : Pick(kOthers, random);
-  }
+std::string Repeated(std::string_view part, size_t bytes) {
   std::string text;
-  for (size_t size = random.Below(50); size > 0; --size) {
-    text += Pick(parts, random);
-  }
+  while (text.size() < bytes) text += part;
   return text;
+}
+
+// Every back end, by each of the tokenizer's three functions.
+void ExpectAgreement(const CompiledVocab& compiled,
+                     const std::vector<std::string>& texts, size_t reach,
+                     size_t limit) {
+  const Expectation expectation(compiled, ReferenceTokenizer(compiled.vocab),
+                                texts);
+  EXPECT_EQ(expectation.DiffersOnBatch(), "");
+  EXPECT_EQ(expectation.DiffersOnStarts(reach), "");
+  EXPECT_EQ(expectation.DiffersOnEach(limit), "");
+}
+
+void ExpectAgreementOnBatch(std::string_view options,
+                            const std::vector<std::string>& texts) {
+  Random random(2);
+  const CompiledVocab compiled(RandomVocab(options, random));
+  EXPECT_EQ(Expectation(compiled, ReferenceTokenizer(compiled.vocab), texts)
+                .DiffersOnBatch(),
+            "")
+      << options;
 }
 
 class TokenizerTest : public testing::TestWithParam<Backend> {};
@@ -61,74 +68,13 @@ TEST_P(TokenizerTest, RemembersNoSplitAcrossVocabularies) {
   }
 }
 
-TEST_P(TokenizerTest, AgreesWithTheReferenceOnRandomVocabulariesAndTexts) {
-  Random random(1);
-  for (const std::string_view options : kOptionSets) {
-    const CompiledVocab compiled(RandomVocab(options, random));
-    const ReferenceTokenizer reference(compiled.vocab);
-    Tokenizer tokenizer(compiled, GetParam());
-    for (int i = 0; i < 2000; ++i) {
-      const std::string text = RandomText(random);
-      const size_t limit = i % 4 == 0 ? random.Below(9) : Tokenizer::kNoLimit;
-      ASSERT_TRUE(Agree(reference, tokenizer, text, limit))
-          << options << testing::PrintToString(text);
-    }
-  }
-}
-
-TEST_P(TokenizerTest, AgreesWithTheReferenceOnTextsOfManyBlocks) {
-  Random random(4);
-  for (const std::string_view options : kOptionSets) {
-    const CompiledVocab compiled(RandomVocab(options, random));
-    const ReferenceTokenizer reference(compiled.vocab);
-    Tokenizer tokenizer(compiled, GetParam());
-    for (const size_t word_size : {1, 4, 150}) {
-      std::string text;
-      while (text.size() < 9000) {
-        text += random.Below(word_size + 1) == 0 ? " " : "";
-        text += random.Below(2) == 0 ? "각" : Pick(kLetters, random);
-      }
-      ASSERT_TRUE(Agree(reference, tokenizer, text, Tokenizer::kNoLimit))
-          << options << word_size;
-    }
-  }
-}
-
-TEST(AddedTokensTest, FastPathsAgreeWithTheReference) {
-  Random random(3);
-  for (size_t round = 0; round < 2 * std::size(kOptionSets); ++round) {
-    const std::string_view options = kOptionSets[round / 2];
-    const std::string serialized = RandomVocab(options, random, 8);
-    const CompiledVocab compiled(serialized);
-    const ReferenceTokenizer reference(compiled.vocab);
-    Tokenizer tokenizer(compiled);
-    for (int i = 0; i < 200; ++i) {
-      std::string text = RandomText(random);
-      for (int j = 0; j < 4; ++j) {
-        text +=
-            compiled.vocab.token(403 + static_cast<int32_t>(random.Below(8)));
-        text += Pick(kOthers, random);
-      }
-      const size_t limit = i % 2 == 0 ? random.Below(9) : Tokenizer::kNoLimit;
-      ASSERT_TRUE(Agree(reference, tokenizer, text, limit))
-          << options << testing::PrintToString(text);
-    }
-  }
-}
-
-TEST_P(TokenizerTest, AgreesWithTheReferenceOnEveryTabledCharacter) {
-  Random random(2);
-  const CompiledVocab compiled(
-      RandomVocab("lower_case 1\nstrip_accents 1\n", random));
-  const ReferenceTokenizer reference(compiled.vocab);
-  Tokenizer tokenizer(compiled, GetParam());
-  for (char32_t code = 0; code < 0x10100; ++code) {
-    std::string text = "a";
-    utf8::Append(code, text);
-    text += "\u0301 a";
-    utf8::Append(code, text);
-    ASSERT_TRUE(Agree(reference, tokenizer, text + "b", Tokenizer::kNoLimit))
-        << uint32_t{code};
+TEST_P(TokenizerTest, StopsReadingSoonAfterItsLimit) {
+  const CompiledVocab compiled("bertprep-vocab 1\nunk_id 0\n\n[UNK]\n");
+  for (const std::string_view word : {"word ", "中", "\U00020000"}) {
+    const std::string text = Repeated(word, size_t{8} * Window::kCapacity);
+    Pieces pieces;
+    EXPECT_LT(Tokenizer(compiled, GetParam()).Tokenize(text, pieces, 10), 200U);
+    EXPECT_EQ(pieces.size(), 10U);
   }
 }
 
@@ -138,6 +84,117 @@ INSTANTIATE_TEST_SUITE_P(Backends, TokenizerTest,
                          [](const auto& info) {
                            return std::string(info.param.name);
                          });
+
+TEST(AgreementTest, OnRandomVocabulariesAndTexts) {
+  Random random(1);
+  for (const std::string_view options : kOptionSets) {
+    SCOPED_TRACE(options);
+    const CompiledVocab compiled(RandomVocab(options, random));
+    std::vector<std::string> texts(500);
+    for (std::string& text : texts) text = RandomText(random);
+    ExpectAgreement(compiled, texts, random.Below(40), random.Below(9));
+  }
+}
+
+TEST(AgreementTest, OnAddedTokens) {
+  Random random(3);
+  for (size_t round = 0; round < 2 * std::size(kOptionSets); ++round) {
+    SCOPED_TRACE(kOptionSets[round / 2]);
+    const CompiledVocab compiled(
+        RandomVocab(kOptionSets[round / 2], random, 8));
+    std::vector<std::string> texts(100);
+    std::string all;
+    for (std::string& text : texts) {
+      text = RandomText(random, 20);
+      for (int i = 0; i < 4; ++i) {
+        text +=
+            compiled.vocab.token(403 + static_cast<int32_t>(random.Below(8)));
+        text += Pick(kOthers, random);
+      }
+      all += text;
+    }
+    texts.push_back(Repeated(all, Window::kCapacity));
+    ExpectAgreement(compiled, texts, random.Below(60), random.Below(9));
+  }
+}
+
+TEST(AgreementTest, OnATokenAmongTheSpacesThatAnotherTakesIn) {
+  const CompiledVocab compiled(
+      "bertprep-vocab 1\nunk_id 0\nwordpiece_size 1\nadded 1 rstrip\n\n"
+      "[UNK]\n \n");
+  ExpectAgreement(compiled, {"  ", "a   "}, 1, 2);
+}
+
+TEST(AgreementTest, OnTextsLongerThanAWindow) {
+  Random random(4);
+  for (const std::string_view options : kOptionSets) {
+    SCOPED_TRACE(options);
+    const CompiledVocab compiled(RandomVocab(options, random));
+    std::vector<std::string> texts;
+    for (const size_t word_size : {1, 4, 150}) {
+      std::string& text = texts.emplace_back();
+      while (text.size() < Window::kCapacity + 500) {
+        text += random.Below(word_size + 1) == 0 ? " " : "";
+        text += random.Below(2) == 0 ? "각" : Pick(kLetters, random);
+      }
+    }
+    ExpectAgreement(compiled, texts, Window::kCapacity + 100, 100);
+  }
+}
+
+// Each fills one of the window's arrays as far as any text can.
+TEST(AgreementTest, OnFullWindows) {
+  std::vector<std::string> texts(2 * Window::kMaxExcerpts);
+  for (const std::string_view part :
+       {"~", "z~", "z", " ", "각", "각 ", "\xff ", "中", "\u0301"}) {
+    const std::string text = Repeated(part, Window::kCapacity + 1);
+    for (const int spare : {-2, -1, 0}) {
+      texts.push_back(text.substr(0, Window::kCapacity + spare));
+    }
+  }
+  ExpectAgreementOnBatch(kUncased, texts);
+}
+
+TEST(AgreementTest, OnEveryByteInEveryPlaceOfAChunk) {
+  std::vector<std::string> texts;
+  for (int byte = 0; byte < 256; ++byte) {
+    // Five bytes and a chunk's 64 have no common factor.
+    const std::string part = {'a', static_cast<char>(byte), 'A', 'b', ' '};
+    texts.push_back(Repeated(part, part.size() * Window::kChunkSize));
+  }
+  ExpectAgreementOnBatch(kUncased, texts);
+  ExpectAgreementOnBatch("clean_text 0\n", texts);
+}
+
+TEST(AgreementTest, OnEveryFormOfBadUtf8) {
+  constexpr std::string_view kEdges =
+      "a\x7f\x80\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xe1\xed\xef\xf0\xf4\xf5\xff";
+  std::vector<std::string> texts;
+  for (const char first : kEdges) {
+    for (const char second : kEdges) {
+      for (const char third : kEdges) {
+        texts.push_back(
+            {first, second, third, ' ', first, second, third, '\x80'});
+      }
+    }
+  }
+  ExpectAgreementOnBatch("", texts);
+  ExpectAgreementOnBatch("clean_text 0\n", texts);
+}
+
+// The passes treat all characters beyond the table alike, so a sample will do.
+TEST(AgreementTest, OnEveryTabledCharacterAndSomeOthers) {
+  std::vector<std::string> texts;
+  for (char32_t code = 0; code < unicode::kCodeCount;
+       code += code < CharTable::kSize ? 1 : 257) {
+    std::string& text = texts.emplace_back("a");
+    utf8::Append(code, text);
+    text += "\u0301 a";
+    utf8::Append(code, text);
+    text += 'b';
+  }
+  ExpectAgreementOnBatch(kUncased, texts);
+}
 
 }  // namespace
 }  // namespace bertprep

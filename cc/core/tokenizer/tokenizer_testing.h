@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,11 +46,31 @@ inline constexpr std::string_view kOptionSets[] = {
 inline constexpr std::string_view kLetters[] = {
     "a", "b", "A", "0", "e", "é", "σ", "ς", "i", "д", "ᄀ", "ᅡ", "中", "😀",
     "\u0301", "\u302e", "\U0001d165", "\U0001d16d", ".", "=", "#", "_"};
+inline constexpr std::string_view kOthers[] = {
+    " ", " ", "\t", "\u3000", "'", "Σ", "İ", "É", "Д", "가", "각", "≠", "\uf900",
+    "\U00020000", "\u0323", "\u034f", "\U000e0100", "\u200b", "\x01", "\x7f",
+    {"\0", 1}, "\xff", "\xe2\x82", "\x82", "[UNK]", "[unused1]", "aaaaaaaaaaaaa",
+    "ab ab ab ab ab ",
+    "abababababababababababababababababababababababababababababababab"};
 // clang-format on
 
 template <typename List>
 std::string_view Pick(const List& list, Random& random) {
   return list[random.Below(std::size(list))];
+}
+
+// Few distinct parts in one text make the rare neighbours common.
+inline std::string RandomText(Random& random, size_t max_parts = 50) {
+  std::vector<std::string_view> parts(random.Below(8) + 1);
+  for (std::string_view& part : parts) {
+    part =
+        random.Below(2) == 0 ? Pick(kLetters, random) : Pick(kOthers, random);
+  }
+  std::string text;
+  for (size_t size = random.Below(max_parts); size > 0; --size) {
+    text += Pick(parts, random);
+  }
+  return text;
 }
 
 inline std::string RandomVocab(std::string_view options, Random& random,
@@ -80,23 +102,97 @@ inline std::string RandomVocab(std::string_view options, Random& random,
   return vocab;
 }
 
-// Whether both give the same first `limit` ids, and the same origins.
-inline bool Agree(const ReferenceTokenizer& reference, Tokenizer& tokenizer,
-                  std::string_view text, size_t limit) {
-  // Exactly sized, so that a sanitizer sees any read past the end.
-  const std::vector<char> bytes(text.begin(), text.end());
-  const std::string_view view(bytes.data(), bytes.size());
-  Pieces expected{.with_origins = true};
-  Pieces traced{.with_origins = true};
-  Pieces plain;
-  reference.Tokenize(view, expected);
-  expected.Truncate(limit);
-  tokenizer.Tokenize(view, traced, limit);
-  tokenizer.Tokenize(view, plain, limit);
-  return std::ranges::equal(plain.ids.span(), expected.ids.span()) &&
-         std::ranges::equal(traced.ids.span(), expected.ids.span()) &&
-         std::ranges::equal(traced.origins.span(), expected.origins.span());
-}
+// Texts, and what the reference makes of them. Each check runs on every back
+// end, with origins and without, and gives the name of one that differs.
+class Expectation {
+ public:
+  Expectation(const CompiledVocab& compiled,
+              const ReferenceTokenizer& reference,
+              std::span<const std::string> texts)
+      : compiled_(compiled), splits_(texts.size() + 1) {
+    for (const std::string& text : texts) {
+      // Exactly sized, so that a sanitizer sees any read past the end.
+      const auto& copy = copies_.emplace_back(text.begin(), text.end());
+      texts_.emplace_back(copy.data(), copy.size());
+    }
+    reference.TokenizeBatch(texts_, pieces_, splits_);
+  }
+
+  std::string_view DiffersOnBatch() const {
+    return Differs([&](Tokenizer& tokenizer, Pieces& out) {
+      std::vector<int64_t> splits(splits_.size());
+      tokenizer.TokenizeBatch(texts_, out, splits);
+      return splits == splits_ && out.size() == pieces_.size() &&
+             Match(out, 0, 0, out.size());
+    });
+  }
+
+  // Each start must be the text's first pieces, and all if it says so.
+  std::string_view DiffersOnStarts(size_t reach) const {
+    return Differs([&](Tokenizer& tokenizer, Pieces& out) {
+      std::vector<int64_t> splits(splits_.size());
+      std::vector<size_t> reaches(texts_.size(), reach);
+      tokenizer.TokenizeStarts(texts_, reaches, out, splits);
+      for (size_t i = 0; i < texts_.size(); ++i) {
+        const size_t count = splits[i + 1] - splits[i];
+        const bool is_whole = reaches[i] == texts_[i].size();
+        if (is_whole ? count != CountOf(i)
+                     : count > CountOf(i) || reach >= texts_[i].size()) {
+          return false;
+        }
+        if (!Match(out, splits[i], splits_[i], count)) return false;
+      }
+      return true;
+    });
+  }
+
+  std::string_view DiffersOnEach(size_t limit) const {
+    return Differs([&](Tokenizer& tokenizer, Pieces& out) {
+      for (size_t i = 0; i < texts_.size(); ++i) {
+        const size_t first = out.size();
+        const size_t count = std::min(limit, CountOf(i));
+        tokenizer.Tokenize(texts_[i], out, limit);
+        if (out.size() != first + count) return false;
+        if (!Match(out, first, splits_[i], count)) return false;
+      }
+      return true;
+    });
+  }
+
+ private:
+  template <typename Agrees>
+  std::string_view Differs(Agrees agrees) const {
+    for (const Backend& backend : AvailableBackends()) {
+      Tokenizer tokenizer(compiled_, backend);
+      // In this order, the second reads what the first put into the cache.
+      for (const bool with_origins : {true, false}) {
+        Pieces out{.with_origins = with_origins};
+        if (!agrees(tokenizer, out)) return backend.name;
+      }
+    }
+    return "";
+  }
+
+  size_t CountOf(size_t text) const {
+    return splits_[text + 1] - splits_[text];
+  }
+
+  bool Match(const Pieces& out, size_t first, size_t first_expected,
+             size_t count) const {
+    const auto equal = [&](const auto& given, const auto& expected) {
+      return std::ranges::equal(given.span().subspan(first, count),
+                                expected.span().subspan(first_expected, count));
+    };
+    return equal(out.ids, pieces_.ids) &&
+           (!out.with_origins || equal(out.origins, pieces_.origins));
+  }
+
+  const CompiledVocab& compiled_;
+  std::vector<std::vector<char>> copies_;
+  std::vector<std::string_view> texts_;
+  Pieces pieces_ = {.with_origins = true};
+  std::vector<int64_t> splits_;
+};
 
 }  // namespace bertprep
 

@@ -4,15 +4,12 @@
 #include <span>
 #include <utility>
 
+#include "cc/core/base/bytes.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/unicode.h"
 
 namespace bertprep {
 namespace {
-
-bool IsAsciiLetterOrDigit(char c) {
-  return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
 
 bool TouchesWord(std::string_view text, size_t begin, size_t end) {
   return (begin > 0 &&

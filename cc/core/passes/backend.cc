@@ -1,4 +1,4 @@
-#include "cc/core/scan/scan.h"
+#include "cc/core/passes/backend.h"
 
 #include <cstdlib>
 #include <string>
@@ -9,13 +9,31 @@
 namespace bertprep {
 namespace {
 
+#ifdef __x86_64__
+bool RunsAvx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+}
+
+// The processors that have no VBMI2 lower their clock for wide vectors.
+[[maybe_unused]] bool RunsAvx512() {
+  return RunsAvx2() && __builtin_cpu_supports("avx512f") &&
+         __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512vbmi2");
+}
+#endif
+
 std::vector<Backend> DetectBackends() {
   std::vector<Backend> backends;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-      __builtin_cpu_supports("bmi2")) {
-    backends.push_back(kAvx2Backend);
-  }
+#ifndef BERTPREP_EMULATE_AVX512
+  if (RunsAvx512()) backends.push_back(kAvx512Backend);
+#endif
+  if (RunsAvx2()) backends.push_back(kAvx2Backend);
+#ifdef BERTPREP_EMULATE_AVX512
+  backends.push_back(kAvx512Backend);
+#endif
 #endif
 #ifdef __aarch64__
   backends.push_back(kNeonBackend);

@@ -1,0 +1,62 @@
+#ifndef BERTPREP_CC_CORE_PASSES_VECTORS_H_
+#define BERTPREP_CC_CORE_PASSES_VECTORS_H_
+
+// What several passes build from the operations of `Lanes`.
+
+#include "cc/core/passes/lanes.h"
+
+namespace bertprep::passes {
+
+// Not memcpy, which GCC takes apart for a vector wider than its default target.
+template <typename Vector>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  Vector vector;
+};
+
+template <typename Lanes, typename Vector = Lanes::Ints>
+Vector Load(const void* from) {
+  return static_cast<const Unaligned<Vector>*>(from)->vector;
+}
+
+template <typename Lanes, typename Vector>
+void Store(Vector vector, void* to) {
+  static_cast<Unaligned<Vector>*>(to)->vector = vector;
+}
+
+// The bits of the lanes that are in use, when `left` items remain.
+template <typename Lanes>
+uint32_t LiveBits(int32_t left) {
+  return (uint32_t{1} << std::min<int32_t>(left, Lanes::kCount)) - 1;
+}
+
+// Writes the lanes that `bits` names, and then anything to fill a vector.
+template <typename Lanes>
+void StoreChosen(typename Lanes::Ints values, uint32_t bits, int32_t* to) {
+  Store<Lanes>(Lanes::Compress(values, bits), to);
+}
+
+// Lists `first + i` for each lane i that `bits` names, and then anything to
+// fill a vector. Returns how many it names.
+template <typename Lanes>
+int32_t ListLanes(uint32_t bits, int32_t first, int32_t* list) {
+  Store<Lanes>(Lanes::Numbers(bits) + first, list);
+  return std::popcount(bits);
+}
+
+// The same for the bytes of a chunk.
+template <typename Lanes>
+int32_t ListBits(uint64_t bits, int32_t first, int32_t* list) {
+  int32_t* end = list;
+  auto firsts = typename Lanes::Ints{} + first;
+#pragma GCC unroll 16
+  for (int i = 0; i < 64; i += Lanes::kCount, firsts += Lanes::kCount) {
+    const uint32_t some = bits >> i & ((1 << Lanes::kCount) - 1);
+    Store<Lanes>(Lanes::Numbers(some) + firsts, end);
+    end += std::popcount(uint64_t{some});
+  }
+  return static_cast<int32_t>(end - list);
+}
+
+}  // namespace bertprep::passes
+
+#endif  // BERTPREP_CC_CORE_PASSES_VECTORS_H_
