@@ -1,4 +1,4 @@
-"""What is paid besides throughput: start-up, latency, memory, and the loss between threads."""
+"""What is paid besides throughput: start-up, latency and memory."""
 
 import gc
 import importlib
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import pipelines, tokenizing
+from benchmarks import pipelines
 from benchmarks.inputs import Model
 
 SHORT_TEXT = "Where can I buy a ticket for the night train?"
@@ -89,27 +89,17 @@ def latency_microseconds(preprocess: Callable[[Any], Any]) -> dict[str, float]:
     return {"called from Python": from_python * 1e6, "inside a graph": in_graph * 1e6}
 
 
-def speedups_of_two_threads(model: Model, lines: list[str]) -> dict[str, float]:
-    """One thread and two take turns, so that each ratio is of two runs a moment apart."""
-    preprocess = pipelines.ours(model, 128)
-    draw = {
-        n: pipelines.drawer(pipelines.mapped(preprocess, lines, n if n > 1 else None))
-        for n in (1, 2)
-    }
+def one_text_microseconds(model: Model) -> dict[str, float]:
+    import tf_bertprep as bp
 
-    def one_call(make: Callable[..., tokenizing.Tokenizer]) -> Callable[[int], float]:
-        both = {threads: make(model, threads=threads) for threads in (1, 2)}
-        batch = both[1].convert(lines)
-        return lambda threads: 1 / timeit.timeit(lambda: both[threads].tokenize(batch), number=1)
+    vocab, calls = bp.Vocab.load(model.file("vocab.txt")), 100
 
-    speeds: dict[str, Callable[[int], float]] = {
-        "threads=2, a list": one_call(tokenizing.our_numpy),
-        "threads=2, Arrow": one_call(tokenizing.our_arrow),
-        "the pipeline in Dataset.map": lambda threads: draw[threads](300),
-    }
+    def median(call: Callable[[], object]) -> float:
+        return statistics.median(timeit.repeat(call, number=calls, repeat=100)) / calls * 1e6
+
     return {
-        name: statistics.median(speed(2) / speed(1) for _ in range(21))
-        for name, speed in speeds.items()
+        "to a row": median(lambda: bp.numpy.bert_preprocess(vocab, SHORT_TEXT)),
+        "to ids": median(lambda: bp.numpy.tokenize(vocab, SHORT_TEXT)),
     }
 
 

@@ -1,25 +1,48 @@
-"""Our AutoTokenizer beside transformers' own, on batches of 32 sentences padded to the longest."""
+"""Our AutoTokenizer beside its peers, on batches of 32 sentences padded to the longest."""
 
+import functools
 import importlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 from benchmarks.inputs import Model, batches
 
-CONTESTANTS = {"tf_bertprep": "tf_bertprep.huggingface", "transformers": "transformers"}
+
+def auto_tokenizer(module: str, model: Model) -> Any:
+    return importlib.import_module(module).AutoTokenizer.from_pretrained(model.name)
 
 
-def sentences_per_second(module: str, model: Model, lines: list[str]) -> dict[str, float]:
-    tokenizer = importlib.import_module(module).AutoTokenizer.from_pretrained(model.name)
+def nanotoken(model: Model) -> Any:
+    import nanotoken
+
+    return nanotoken.Tokenizer(auto_tokenizer("transformers", model)).as_hf()
+
+
+CONTESTANTS: dict[str, Callable[[Model], Any]] = {
+    "tf_bertprep": functools.partial(auto_tokenizer, "tf_bertprep.huggingface"),
+    "nanotoken as_hf()": nanotoken,
+    "transformers": functools.partial(auto_tokenizer, "transformers"),
+}
+
+
+def sentences_per_second(tokenizer: Any, lines: list[str]) -> dict[str, float]:
     importlib.import_module("torch")
     unseen = iter(batches(lines, 32))
 
     def speed(with_words: bool = False, **options: Any) -> float:
         start, count = time.perf_counter(), 400
         for _, texts in zip(range(count), unseen, strict=False):
-            rows = tokenizer(
-                texts, padding=True, truncation=True, return_offsets_mapping=with_words, **options
-            )
+            try:
+                rows = tokenizer(
+                    texts,
+                    padding=True,
+                    truncation=True,
+                    return_offsets_mapping=with_words,
+                    **options,
+                )
+            except NotImplementedError:  # nanotoken has no offsets.
+                return 0
             for row in range(len(texts) * with_words):
                 rows.word_ids(row)
         return 32 * count / (time.perf_counter() - start)

@@ -18,6 +18,7 @@ from benchmarks import (
     recipes,
     rules,
     steps,
+    threads,
     tokenizing,
 )
 from benchmarks.inputs import Model
@@ -34,7 +35,6 @@ class Job:
     needs_torch: bool = False  # It then runs in the environment of `make test-torch`.
 
     def best(self, values: Iterable[float]) -> float:
-        """Noise only ever slows a run, so the best of several is the steadiest figure."""
         return min(values) if self.lower_is_better else max(values)
 
 
@@ -53,6 +53,13 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         return Job(
             title, "MB/s", tokenizing.CONTESTANTS, lambda make: measure(make(model), lines())
         )
+
+    def on_each_corpus(make: Any) -> dict[str, float]:
+        return {
+            "English": tokenizing.megabytes_per_second(make(uncased), english()),
+            "wide English": tokenizing.megabytes_per_second(make(uncased), wide()),
+            "many languages": tokenizing.megabytes_per_second(make(multi), multilingual()),
+        }
 
     def pipeline(title: str, contestants: Mapping[str, Any], length: int) -> Job:
         def measure(make: Any) -> float:
@@ -84,16 +91,7 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             lambda make: tokenizing.in_one_call(make(uncased), wide()),
             cores=2,
         ),
-        "offsets": Job(
-            "With offsets",
-            "times ids alone",
-            {
-                "tf_bertprep, English": (uncased, english),
-                "tf_bertprep, wide English": (uncased, wide),
-                "tf_bertprep, many languages": (multi, multilingual),
-            },
-            lambda pair: tokenizing.offsets_to_ids(pair[0], pair[1]()),
-        ),
+        "offsets": Job("With offsets", "MB/s", tokenizing.OFFSET_CONTESTANTS, on_each_corpus),
         "multilingual": tokenize("Many languages", multilingual, multi),
         "scripts": tokenize("Multilingual vocabulary", multilingual, multi, tokenizing.by_script),
         "scripts-uncased": tokenize(
@@ -112,7 +110,7 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             "AutoTokenizer",
             "sentences/s",
             drop_in.CONTESTANTS,
-            lambda module: drop_in.sentences_per_second(module, uncased, english()),
+            lambda make: drop_in.sentences_per_second(make(uncased), english()),
             needs_torch=True,
         ),
         "pipeline": pipeline("Pre-training inputs, length 128", pipelines.CONTESTANTS, 128),
@@ -158,9 +156,9 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "learn-multilingual": learn("Learning from many languages", multilingual),
         "threads": Job(
             "Two threads",
-            "times one",
+            "times two processes",
             {"tf_bertprep": uncased},
-            lambda model: costs.speedups_of_two_threads(model, english()),
+            lambda model: threads.speeds_to_two_processes(model, english()),
             cores=2,
         ),
         "startup": Job(
@@ -175,6 +173,13 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             "µs",
             costs.LATENCY_CONTESTANTS,
             lambda make: costs.latency_microseconds(make(uncased)),
+            lower_is_better=True,
+        ),
+        "one-text": Job(
+            "One short text in NumPy",
+            "µs",
+            {"tf_bertprep": uncased},
+            costs.one_text_microseconds,
             lower_is_better=True,
         ),
         "portable": Job(

@@ -1,4 +1,4 @@
-"""Measurements as Markdown tables. A ratio above 1 is always the better."""
+"""Measurements as Markdown tables of medians. A ratio above 1 is always the better."""
 
 import statistics
 from collections.abc import Iterator
@@ -6,49 +6,64 @@ from typing import Any
 
 from benchmarks.jobs import Job
 
-OURS = "tf_bertprep"
-FLOOR = "floor"
+BASELINE = "baseline: "  # Before the name of one of ours, as another checkout runs it.
+_FLOOR = "floor"
+
+
+def is_ours(name: str) -> bool:
+    return name.startswith("tf_bertprep")
 
 
 def table(job: Job, samples: dict[str, list[Any]]) -> Iterator[str]:
     """Takes each contestant's results: numbers, or dicts of numbers by case."""
     by_case = isinstance(next(iter(samples.values()))[0], dict)
-    header, *rows = _by_case(job, samples) if by_case else _by_contestant(job, samples)
-    if not any(row[-1] for row in rows):  # The job has no peer.
-        header, *rows = (row[:-2] for row in (header, *rows))
+    lines = _by_case(job, samples) if by_case else _by_contestant(job, samples)
+    # A job may have no peer, and a run no baseline.
+    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
+    header, *rows = zip(*columns, strict=True)
     for row in (header, ["---", *["---:"] * (len(header) - 1)], *rows):
         yield f"| {' | '.join(row)} |"
 
 
-def _summaries(job: Job, samples: dict[str, list[float]]) -> list[dict[str, float]]:
-    """Returns each contestant's best, and its median."""
-    return [{k: pick(v) for k, v in samples.items()} for pick in (job.best, statistics.median)]
-
-
 def _by_contestant(job: Job, samples: dict[str, list[float]]) -> Iterator[list[str]]:
-    both = _summaries(job, samples)
-    yield [job.title, job.unit, "median", "to the best peer", "by medians"]
-    for name in samples:
-        figures = (_figure(each[name]) for each in both)
-        yield [name, *figures, *(_ratio(job, each[name], each) for each in both)]
+    medians = {name: statistics.median(values) for name, values in samples.items()}
+    yield [job.title, job.unit, "best run", "to the best peer", "to the baseline"]
+    for name, values in samples.items():
+        figures = _figure(medians[name]), _figure(job.best(values))
+        yield [name, *figures, *_worst_ratios(job, [name], medians)]
 
 
 def _by_case(job: Job, samples: dict[str, list[dict[str, float]]]) -> Iterator[list[str]]:
-    def our_worst(figures: dict[str, float]) -> str:
-        ours = (figure for name, figure in figures.items() if OURS in name)
-        return _ratio(job, (max if job.lower_is_better else min)(ours, default=0), figures)
-
-    yield [f"{job.title}, {job.unit}", *samples, "our worst to the best peer", "by medians"]
+    ours = list(filter(is_ours, samples))
+    yield [f"{job.title}, {job.unit}", *samples, "our worst to the best peer", "to the baseline"]
     for case in next(iter(samples.values()))[0]:
-        both = _summaries(job, {k: [result[case] for result in v] for k, v in samples.items()})
-        yield [case, *map(_figure, both[0].values()), *map(our_worst, both)]
+        medians = {
+            name: statistics.median(result[case] for result in results)
+            for name, results in samples.items()
+        }
+        yield [case, *map(_figure, medians.values()), *_worst_ratios(job, ours, medians)]
 
 
-def _ratio(job: Job, value: float, bests: dict[str, float]) -> str:
-    peers = [best for name, best in bests.items() if not name.startswith((OURS, FLOOR))]
-    if not peers or not value or not job.best(peers):
-        return ""
-    return f"{(value / job.best(peers)) ** (-1 if job.lower_is_better else 1):.2f}x"
+def _worst_ratios(job: Job, names: list[str], medians: dict[str, float]) -> list[str]:
+    """Of those contestants to the best peer, and to their own baselines."""
+    peers = [
+        median
+        for name, median in medians.items()
+        if median and not is_ours(name) and not name.startswith((BASELINE, _FLOOR))
+    ]
+
+    def worst(others: list[float]) -> str:
+        ratios = [
+            other / medians[name] if job.lower_is_better else medians[name] / other
+            for name, other in zip(names, others, strict=True)
+            if other and medians[name]
+        ]
+        return f"{min(ratios):.2f}x" if ratios else ""
+
+    return [
+        worst([job.best(peers or [0])] * len(names)),
+        worst([medians.get(BASELINE + name, 0) for name in names]),
+    ]
 
 
 def _figure(value: float) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import statistics
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -39,10 +38,12 @@ def in_a_graph(tokenize: Callable[[Any], Any]) -> Tokenizer:
     return Tokenizer(graph.get_concrete_function(spec), tf.constant, None)
 
 
-def our_op(model: Model) -> Tokenizer:
+def our_op(model: Model, offsets: bool = False) -> Tokenizer:
     import tf_bertprep as bp
 
     vocab = bp.Vocab.load(model.file("vocab.txt"))
+    if offsets:
+        return in_a_graph(lambda texts: bp.tokenize_with_offsets(vocab, texts)[0])
     return in_a_graph(lambda texts: bp.tokenize(vocab, texts))
 
 
@@ -70,6 +71,20 @@ def tokie(model: Model) -> Tokenizer:
 
     peer = tokie.Tokenizer.from_json(model.file("tokenizer.json"))
     return Tokenizer(lambda texts: peer.encode_batch_flat(texts, add_special_tokens=False))
+
+
+def splintr(model: Model) -> Tokenizer:
+    """It has no batch call without [CLS] and [SEP], which cost it little."""
+    import splintr
+
+    return Tokenizer(splintr.from_json(model.file("tokenizer.json")).encode_batch_flat)
+
+
+def iree(model: Model) -> Tokenizer:
+    import iree.tokenizer
+
+    peer = iree.tokenizer.Tokenizer.from_file(model.file("tokenizer.json"))
+    return Tokenizer(peer.encode_batch_to_array)
 
 
 def hugging_face(model: Model) -> Tokenizer:
@@ -101,6 +116,8 @@ CONTESTANTS: dict[str, Callable[[Model], Tokenizer]] = {
     "tf_bertprep, Arrow": our_arrow,
     "nanotoken": nanotoken,
     "tokie": tokie,
+    "splintr-rs": splintr,
+    "iree-tokenizer": iree,
     "Hugging Face tokenizers": hugging_face,
     "TF Text FastBertTokenizer": tf_text_fast,
     "TF Text BertTokenizer": tf_text,
@@ -110,7 +127,12 @@ PARALLEL_CONTESTANTS: dict[str, Callable[[Model], Tokenizer]] = {
     "tf_bertprep, Arrow": functools.partial(our_arrow, threads=2),
     "nanotoken": functools.partial(nanotoken, parallel=True),
     "tokie": tokie,
+    "splintr-rs": splintr,
     "Hugging Face tokenizers": hugging_face,
+}
+OFFSET_CONTESTANTS: dict[str, Callable[[Model], Tokenizer]] = {
+    "tf_bertprep op": functools.partial(our_op, offsets=True),
+    "tf_bertprep, a list": functools.partial(our_numpy, offsets=True),
 }
 
 
@@ -135,14 +157,6 @@ def late_in_a_run(tokenizer: Tokenizer, lines: list[str]) -> float:
     """Times the last third, when caches are as full as they will be. No text comes twice."""
     cut = len(lines) * 2 // 3
     return megabytes_per_second(tokenizer, lines[cut:], lines[:cut])
-
-
-def offsets_to_ids(model: Model, lines: list[str]) -> float:
-    """The two take the batches in turn, so both are on their first pass in the same moment."""
-    both = our_numpy(model), our_numpy(model, offsets=True)
-    batches = inputs.batches(lines, BATCH_SIZE)[:-1]
-    speeds = [megabytes_per_second(both[i % 2], batch) for i, batch in enumerate(batches)]
-    return statistics.median(speeds[1::2]) / statistics.median(speeds[::2])
 
 
 def by_script(tokenizer: Tokenizer, lines: list[str]) -> dict[str, float]:
