@@ -16,18 +16,10 @@ import transformers
 import tf_bertprep as bp
 
 
-def loss_of(model: Any, batch: dict[str, Any]) -> Any:
-    """Each token attends to its own document alone."""
-    documents = batch.pop("document_ids")
-    is_foreign = documents[:, None, :, None] != documents[:, None, None, :]
-    batch["attention_mask"] = is_foreign * torch.finfo(model.dtype).min
-    return model(**batch).loss
-
-
 def validation_loss(model: Any, batches: Any) -> float:
     model.eval()
     with torch.no_grad():
-        losses = [loss_of(model, batch) for batch in itertools.islice(batches, 20)]
+        losses = [model(**batch).loss for batch in itertools.islice(batches, 20)]
     model.train()
     return float(torch.stack(losses).mean())
 
@@ -87,7 +79,7 @@ def main(
         torch.set_rng_state(saved["dropout"])
 
     for step, batch in zip(range(done + 1, steps + 1), train, strict=False):
-        loss_of(model, batch).backward()
+        model(**batch).loss.backward()
         parts["optimizer"].step()
         model.zero_grad()
         if step % checkpoint_steps == 0 or step == steps:

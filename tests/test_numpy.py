@@ -46,10 +46,11 @@ def test_texts_gain_no_cached_copy(tiny):
 def test_tensorflow_is_not_imported():
     code = """
         import sys
+        import numpy
         import tf_bertprep as bp
         import tf_bertprep.cli
         bp.numpy.bert_pretrain_preprocess(bp.Vocab.load(), ["Tea time"])
-        next(iter(bp.numpy.pretraining_dataset(("Tea time",), bp.Vocab.load())))
+        next(iter(bp.numpy.pretraining_dataset(numpy.array(["Tea time"]), bp.Vocab.load())))
         print("tensorflow" in sys.modules)
     """
     assert run_python(code) == "False"

@@ -101,6 +101,7 @@ def next_cut(text: bytes, pos: int, text_ends_file: bool, document_reach: int, /
 def next_document_end(
     text: bytes, pos: int, text_ends_file: bool, is_one_line: bool, /
 ) -> int | None: ...
+def has_visible_text(text: bytes, /) -> bool: ...
 def document_hash(document: bytes, /) -> int: ...
 def example_rows_int32(
     vocab: CompiledVocab,
@@ -156,7 +157,13 @@ class Documents:
     offsets: NDArray[Any]
     is_continued: NDArray[Any]
     def __init__(
-        self, vocab: CompiledVocab, runs: list[Any], options: ReadOptions, check: TextCheck, /
+        self,
+        vocab: CompiledVocab,
+        runs: list[Any],
+        options: ReadOptions,
+        check: TextCheck,
+        encode: object,
+        /,
     ) -> None: ...
 
 class Group:

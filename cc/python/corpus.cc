@@ -3,11 +3,15 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cc/core/reading/block_cut.h"
@@ -15,6 +19,7 @@
 #include "cc/core/reading/document_reader.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
+#include "cc/python/unlocked.h"
 
 namespace bertprep::python {
 namespace {
@@ -45,9 +50,38 @@ py::tuple DealHand(const Array<int64_t>& starts, const Array<int64_t>& sizes,
                         FieldOf(spans, &ItemSpan::end));
 }
 
+// As the text would be without a BOM, CRLF or bytes that are not UTF-8.
+py::object AsCleanText(std::string_view text) {
+  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  if (text.starts_with(kBom)) text.remove_prefix(kBom.size());
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  auto clean = py::reinterpret_steal<py::object>(
+      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "ignore"));
+  if (!clean) throw py::error_already_set();
+  if (text.find('\r') == std::string_view::npos) return clean;
+  return clean.attr("replace")("\r\n", "\n");
+}
+
+// `encode` is as `Encode` in tf_bertprep/vocab/other_tokenizer.py.
+OtherTokenizer Calling(const py::object& encode) {
+  return [&encode](std::span<const std::string_view> texts,
+                   Buffer<int32_t>& ids, std::span<int64_t> ends) {
+    py::list list;
+    for (const std::string_view text : texts) list.append(AsCleanText(text));
+    const auto [found, lengths] =
+        encode(list).cast<std::pair<Array<int32_t>, Array<int64_t>>>();
+    std::inclusive_scan(View(lengths).begin(), View(lengths).end(),
+                        ends.begin(), std::plus(),
+                        static_cast<int64_t>(ids.size()));
+    std::ranges::copy(View(found), ids.Room(found.size()));
+    ids.Commit(found.size());
+  };
+}
+
 // `runs` has the fields of `Blocks` in tf_bertprep/corpus/groups.py.
 TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
-                        const ReadOptions& options, TextCheck& check) {
+                        ReadOptions options, TextCheck& check,
+                        const py::object& encode) {
   std::vector<Block> blocks;
   std::vector<Texts> owners;
   for (const py::handle run : runs) {
@@ -65,7 +99,12 @@ TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
           {texts[i], file, offsets.at(i), name, are_records, holds_ids});
     }
   }
-  const py::gil_scoped_release unlocked;
+  std::optional<Unlocked> unlocked;
+  if (encode.is_none()) {
+    unlocked.emplace();
+  } else {
+    options.other = Calling(encode);
+  }
   return ReadDocuments(compiled, blocks, options, check);
 }
 
@@ -76,7 +115,9 @@ void DefineReading(py::module_& module) {
              "hand_count"_a, "shuffle"_a);
   module.def("next_cut", NextCut);
   module.def("next_document_end", NextDocumentEnd);
-  module.def("document_hash", py::overload_cast<std::string_view>(DocumentHash));
+  module.def("has_visible_text", HasVisibleText);
+  module.def("document_hash",
+             py::overload_cast<std::string_view>(DocumentHash));
 
   py::class_<TextCheck>(module, "TextCheck")
       .def(py::init<bool, bool>(), "skips_bad_bytes"_a, "allows_markup"_a)

@@ -23,13 +23,13 @@
 #include "cc/core/tfrecord/columns.h"
 #include "cc/core/tfrecord/decoding.h"
 #include "cc/python/outputs.h"
+#include "cc/python/unlocked.h"
 
 namespace bertprep::python {
 namespace {
 
 namespace py = pybind11;
 using py::literals::operator""_a;
-using Unlocked = py::call_guard<py::gil_scoped_release>;
 using Numbers = std::vector<int64_t>;
 
 // `spares` has the fields of `Spares` in tf_bertprep/corpus/examples.py.
@@ -94,7 +94,7 @@ py::dict ExampleRows(const CompiledVocab& compiled,
   }
   if (segment_count == 2) labels = outputs.Vector<T>("pair_labels", rows);
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     const VocabOptions& special = compiled.vocab.options();
     const GatheredExamples all =
         Gather(special, groups, View(owners), View(examples), length, labels);
@@ -147,7 +147,7 @@ std::vector<AnyColumn> ColumnsOf(const py::dict& batch) {
 py::bytes EncodeBatch(const py::dict& batch, size_t rows) {
   const auto columns = ColumnsOf<Column>(batch);
   const Buffer<char> records = [&] {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     return EncodeTfRecords(columns, rows);
   }();
   return {records.span().data(), records.size()};
@@ -155,7 +155,7 @@ py::bytes EncodeBatch(const py::dict& batch, size_t rows) {
 
 void DecodeBatch(std::string_view records, const py::dict& batch, size_t rows) {
   const auto columns = ColumnsOf<EmptyColumn>(batch);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   DecodeTfRecords(records, rows, columns);
 }
 
@@ -194,17 +194,17 @@ void DefineGroups(py::module_& module) {
            })
       .def(
           "check_all", [](const MappedStore& self) { self.Get().CheckAll(); },
-          Unlocked());
+          WhileUnlocked());
   py::class_<StoreGroup, Group>(module, "StoreGroup")
       .def(py::init([](const MappedStore& store, StoreCut cut, size_t number,
                        const std::optional<Numbers>& key) {
-             const py::gil_scoped_release unlocked;
+             const Unlocked unlocked;
              return StoreGroup(
                  store.Get(), cut, number,
                  key ? std::optional(Key::Of(*key)) : std::nullopt);
            }),
            py::keep_alive<1, 2>())
-      .def("copy", &StoreGroup::Copy, Unlocked());
+      .def("copy", &StoreGroup::Copy, WhileUnlocked());
 }
 
 }  // namespace
@@ -218,7 +218,7 @@ void DefineExamples(py::module_& module) {
   py::class_<PackedGroup>(module, "PackedGroup")
       .def(py::init([](const Group& group, const PackOptions& options,
                        bool shuffle, const Numbers& key) {
-             const py::gil_scoped_release unlocked;
+             const Unlocked unlocked;
              return PackedGroup(group, options, shuffle, Key::Of(key));
            }),
            py::keep_alive<1, 2>())

@@ -13,16 +13,16 @@
 #include "cc/core/learning/word_counts.h"
 #include "cc/core/vocab/vocab.h"
 #include "cc/python/texts.h"
+#include "cc/python/unlocked.h"
 
 namespace bertprep::python {
 namespace {
 
 namespace py = pybind11;
-using Unlocked = py::call_guard<py::gil_scoped_release>;
 
 void AddTexts(WordCounts& counts, const py::handle& sequence, size_t threads) {
   Texts texts(sequence, "texts");
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   counts.AddTexts(texts.Utf8(threads), threads);
 }
 
@@ -46,16 +46,16 @@ void DefineLearning(py::module_& module) {
       .def_property_readonly("too_long_count", &WordCounts::too_long_count)
       .def("add_texts", AddTexts)
       .def("take_lines", TakeLines)
-      .def("add_lines", &WordCounts::AddLines, Unlocked())
-      .def("keep_commonest", &WordCounts::KeepCommonest, Unlocked());
+      .def("add_lines", &WordCounts::AddLines, WhileUnlocked())
+      .def("keep_commonest", &WordCounts::KeepCommonest, WhileUnlocked());
 
   py::class_<VocabLearner>(module, "VocabLearner")
       .def(
           py::init<const WordCounts&, std::vector<std::string>, size_t, bool>(),
-          Unlocked())
+          WhileUnlocked())
       .def_property_readonly("least_full_size", &VocabLearner::least_full_size)
       .def_property_readonly("rounds_left", &VocabLearner::rounds_left)
-      .def("run_round", &VocabLearner::RunRound, Unlocked())
+      .def("run_round", &VocabLearner::RunRound, WhileUnlocked())
       .def("tokens", &VocabLearner::Tokens);
 }
 

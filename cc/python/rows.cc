@@ -18,6 +18,7 @@
 #include "cc/core/rows/windows.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
+#include "cc/python/unlocked.h"
 
 namespace bertprep::python {
 namespace {
@@ -49,7 +50,7 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   }
   std::vector<SegmentTexts> utf8;
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     for (Texts& texts : segments) {
       ShortenForRow(texts, compiled, options, segments.size());
       utf8.push_back({texts.Utf8(threads)});
@@ -62,7 +63,7 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   const MaskingJob<T> job = {masking, SeedOf(seed, epoch),
                              outputs.Predicted<T>(rows, length, masking)};
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     Preprocess<T>(compiled, utf8, options, inputs, job, threads);
   }
   return outputs.arrays();
@@ -83,7 +84,7 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
       masking, SeedOf(seed, epoch),
       outputs.Predicted<T>(rows.count, ids.shape(1), masking)};
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     MaskRows<T>(compiled.vocab, rows, inputs, job, threads);
   }
   return outputs.arrays();
@@ -125,7 +126,7 @@ py::dict WindowsAs(
                                  counts_characters.value_or(bytes_count == 0),
                                  with_special_tokens,
                                  threads};
-  std::optional<py::gil_scoped_release> unlocked(std::in_place);
+  std::optional<Unlocked> unlocked(std::in_place);
   std::vector<SegmentTexts> segments;
   for (size_t i = 0; i < texts.size(); ++i) {
     if (!stride) ShortenForRow(texts[i], compiled, rows, texts.size());

@@ -13,6 +13,7 @@
 #include "cc/python/arrow_texts.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
+#include "cc/python/unlocked.h"
 
 namespace bertprep::python {
 namespace {
@@ -74,7 +75,7 @@ void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
   };
   const auto starts = beside("starts");
   const auto ends = beside("ends");
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   division.Run([&](Part part) {
     const Tokens tokens = std::move(parts[part.index]);
     const auto first = static_cast<int64_t>(firsts[part.index]);
@@ -96,7 +97,7 @@ py::dict TokenizeWith(MakeTokenizer make, const py::handle& sequence,
   const Division division(texts.size(), threads);
   std::vector<Tokens> parts(division.size());
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     division.Run([&](Part part) {
       parts[part.index] =
           TokenizePart(make(), texts, part, offsets, splits.subspan(1));

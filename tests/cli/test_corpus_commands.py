@@ -1,6 +1,7 @@
 """`tf-bertprep show` and `stats`, and the warnings of all three commands."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ from click.testing import CliRunner
 
 from tf_bertprep.cli import main
 
-TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "[", "]", "red", "\x1b[2J"]
+TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "[", "]", "red", "\x1b[2J", "##b"]
 
 
 @pytest.fixture
@@ -73,7 +74,10 @@ def test_stats_reports_each_source_and_what_was_skipped(run, tmp_path):
     (tmp_path / "d.jsonl").write_text('{"text": "a"}\n[]\n{"text": "b b"}\n')
     arguments = "a b", tmp_path / "d.jsonl", "--on-bad=skip"
     figures = json.loads(run("stats", *arguments, "--json").stdout)
-    assert [list(each.values())[1:] for each in figures["sources"]] == [[1, 1, 2], [1, 2, 3]]
+    assert [list(each.values())[1:] for each in figures["sources"]] == [
+        [1, 1, 2, 1.0, 0.0],
+        [1, 2, 3, 1.0, 0.0],
+    ]
     assert figures["skipped"]["count"] == 1
     assert f"1  first {tmp_path}/d.jsonl, line 2" in run("stats", *arguments).stdout
 
@@ -101,7 +105,8 @@ def test_show_keeps_markup_and_control_characters_as_text(run):
 @pytest.mark.parametrize("name", ["show", "stats", "prepare"])
 def test_losses_are_warned_of(run, name):
     warnings = run(name, "a zz a a b b b b", "--strategy", "lines", "--max-seq-length", 6).stderr
-    assert "12.5% of the tokens are unknown" in warnings
+    # `show` counts the rows, and the others all the text.
+    assert f"{25.0 if name == 'show' else 12.5}% of the tokens are unknown" in warnings
     assert "drops 50.0%" in warnings
 
 
@@ -111,3 +116,19 @@ def test_error_is_one_line_without_tensorflows_noise(tmp_path):
     result = subprocess.run(program, capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
     assert result.stderr.startswith(f"Error: {tmp_path}/c.jsonl, line 1: there is no field 'text'")
+
+
+@pytest.mark.filterwarnings("ignore:.*are unknown")
+def test_stats_gives_each_weighted_source_its_pieces_a_word_and_its_passes(run, tmp_path):
+    (tmp_path / "d.txt").write_text("ab zz\nab zz\n")
+    flags = ["--weights=3,1", "--strategy=lines", "--json"]
+    sources = json.loads(run("stats", "a b", tmp_path / "d.txt", *flags).stdout)["sources"]
+    keys = ["pieces_a_word", "unknown_rate", "share", "passes"]
+    found = [each[key] for each in sources for key in keys]
+    assert found == pytest.approx([1, 0, 0.75, 6, 1.5, 1 / 3, 0.25, 1])
+
+
+def test_show_gives_the_rows_of_a_step_and_where_they_came_from(run, tmp_path):
+    flags = ["--step=2", "--batch-size=2", "--strategy=lines", "--no-shuffle", "--mask-rate=0"]
+    shown = run("show", "a\n\na\n\na\n\na\n\nb", *flags).stdout
+    assert re.findall(r"byte (\d+)\n\[CLS\] (\w)", shown) == [("12", "b"), ("0", "a")]

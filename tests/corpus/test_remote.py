@@ -23,7 +23,7 @@ COMMIT = "c" * 40
 def no_pauses(monkeypatch):
     """The clients pause before tries of their own, too."""
     monkeypatch.setattr(network, "PAUSES", (0, 0, 0, 0))
-    monkeypatch.setattr(huggingface_hub.utils._http.time, "sleep", lambda _: None)
+    monkeypatch.setattr("time.sleep", lambda _: None)
 
 
 class Hub(http.server.ThreadingHTTPServer):

@@ -36,7 +36,7 @@ def test_pretrained_bert_gives_a_packed_document_the_logits_of_it_alone():
     dataset = bp.torch.PretrainingDataset(texts, name, strategy="packed", batch_size=2, seed=0)
     batch, model = next(iter(dataset)), transformers.BertForMaskedLM.from_pretrained(name).eval()
     model.cls.register_forward_hook(lambda _, __, logits: batch.update(logits=logits))
-    MODERN_RUN["loss_of"](model, dict(batch))
+    model(**batch)
     documents = documents_of(batch, ["input_ids", "logits"])
     assert len(documents) > 6
     for document in documents:

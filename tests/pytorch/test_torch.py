@@ -8,6 +8,7 @@ import re
 import runpy
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import corpora
@@ -173,3 +174,52 @@ def test_code_on_the_page_runs(tmp_path, monkeypatch, name):
         "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     )
     assert "vocab" in runpy.run_path("page.py")
+
+
+def start_late(worker):
+    flag = Path(os.environ["LATE_FLAG"])
+    if worker == 1 and not flag.exists():
+        flag.touch()
+        time.sleep(8)
+
+
+def test_worker_that_misses_a_look_loses_nothing_of_the_next_pass(corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("LATE_FLAG", str(tmp_path / "flag"))
+    monkeypatch.setattr(torch.utils.data._utils, "MP_STATUS_CHECK_INTERVAL", 0.5)
+    loader = DataLoader(make(corpus, mask_rate=0), None, num_workers=2, worker_init_fn=start_late)
+    next(iter(loader))
+    assert examples(loader) == examples(make(corpus, mask_rate=0))
+
+
+def test_a_look_under_workers_does_not_spend_start_step(corpus):
+    loader = DataLoader(make(corpus, batch_size=4, start_step=20), None, num_workers=2)
+    next(iter(loader))
+    assert [len(examples(loader)) for _ in range(2)] == [320 - 80, 320]
+
+
+def test_streaming_dataset_under_workers_gives_each_document_once():
+    import datasets
+
+    texts = datasets.Dataset.from_dict({"text": [f"w{i}" for i in range(5, 105)]})
+    loader = DataLoader(make(texts.to_iterable_dataset(4), mask_rate=0), None, num_workers=2)
+    assert [row[1] for row in examples(loader)] == list(range(5, 105))
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_accelerates_stateful_loader_resumed_in_the_second_pass_goes_on_to_the_third(
+    corpus, workers
+):
+    from accelerate.data_loader import prepare_data_loader
+
+    def loader():
+        plain = DataLoader(make(corpus, batch_size=None), 16, num_workers=workers)
+        return prepare_data_loader(plain, dispatch_batches=False, use_stateful_dataloader=True)
+
+    first, restored = loader(), loader()
+    listed(first)
+    batches = iter(first)
+    listed(itertools.islice(batches, 5))
+    restored.load_state_dict(pickle.loads(pickle.dumps(first.state_dict())))
+    rest, third = listed(batches), listed(first)
+    assert listed(restored)[-3:] == rest[-3:]
+    assert listed(restored) == third

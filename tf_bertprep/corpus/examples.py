@@ -89,6 +89,8 @@ class Maker:
         if options.first_position is None:
             first = vocab._first_position if is_packed else 0
             options = dataclasses.replace(options, first_position=first)
+        if options.segmented:
+            vocab._require_text("segmented=True")
         self.options = options
         self.segment_count = _core.PackOptions(
             options.strategy, options.max_seq_length, options.short_seq_rate
@@ -127,7 +129,9 @@ class Maker:
             is_segmented=self.options.segmented,
         )
         check = reading.text_check()
-        documents = _core.Documents(self.vocab._compiled, blocks, settings, check)
+        documents = _core.Documents(
+            self.vocab._compiled, blocks, settings, check, self.vocab._other_encoder()
+        )
         if reading.on_bad == "skip":
             skips.add(blocks, check)
         return documents

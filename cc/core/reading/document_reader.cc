@@ -43,9 +43,14 @@ class Reader {
   void ReadRecord(const Block& block) {
     if (options_.split && !options_.split->Keeps(DocumentHash(block.text)))
       return;
+    text_end_ = block.text.data();
+    const size_t first = sentences_.size();
     ForEachLine(block.text, [&](std::string_view line) {
       AddSentences(line, options_.split_records);
     });
+    if (KeepsSpaces() && sentences_.size() > first) {
+      sentences_.back() = {sentences_.back().begin(), block.text.end()};
+    }
     Add({block.text, {block.file, block.offset, false}, Ending::kAlways});
   }
 
@@ -78,30 +83,40 @@ class Reader {
     EndDocument(std::span<const int32_t>(room, ids.size()));
   }
 
-  void ReadText(const Block& block) {
+  void ReadText(const Block& block, std::optional<uint32_t> hash = {}) {
     bool is_tail = block.offset > 0;
+    text_end_ = block.text.data();
     ForEachLine(block.text, [&](std::string_view line) {
+      const size_t first = sentences_.size();
       if (!is_tail || !options_.skip_line_tails) {
         AddSentences(line, options_.split_text);
       }
       const size_t pos = line.data() - block.text.data();
       const bool is_last = pos + line.size() + 1 >= block.text.size();
+      const Ending ending = is_last ? Ending::kAlways : EndingOfLine(is_tail);
+      if (ending == Ending::kAlways ||
+          (ending == Ending::kIfBlank && sentences_.size() == first)) {
+        text_end_ = nullptr;
+      }
       Add({line,
            {block.file, block.offset + static_cast<int64_t>(pos), is_tail},
-           is_last ? Ending::kAlways : EndingOfLine(is_tail)});
+           ending,
+           hash});
       is_tail = false;
     });
   }
 
-  // Reads the documents of `block` that the split keeps.
-  void ReadKeptText(const Block& block, const ValidationSplit& split) {
+  // Takes the documents as the split sees them, which no vocabulary changes.
+  void ReadHashedText(const Block& block) {
     const bool is_one_line = options_.document_end == DocumentEnd::kLine;
     for (size_t pos = 0; pos < block.text.size();) {
       std::string_view text = block.text.substr(pos);
       text = text.substr(0, FirstDocumentSize(text, is_one_line));
-      if (split.Keeps(DocumentHash(text))) {
+      const uint32_t hash = DocumentHash(text);
+      if (!options_.split || options_.split->Keeps(hash)) {
         ReadText({text, block.file, block.offset + static_cast<int64_t>(pos),
-                  block.file_name});
+                  block.file_name},
+                 hash);
       }
       pos += text.size();
     }
@@ -112,7 +127,7 @@ class Reader {
     if (waiting_.empty()) return;
     TokenizeSentences();
     size_t sentence = 0;
-    for (const auto& [text, start, ending, end_sentence] : waiting_) {
+    for (const auto& [text, start, ending, hash, end_sentence] : waiting_) {
       if (IsDocumentEmpty()) {
         start_ = {start.file, start.offset,
                   start.is_continued || start_.is_continued};
@@ -123,7 +138,7 @@ class Reader {
       while (sentence < end_sentence) EndSentence(splits_[++sentence]);
       if (ending == Ending::kAlways ||
           (ending == Ending::kIfBlank && is_blank)) {
-        EndDocument(document_);
+        EndDocument(document_, hash);
       }
     }
     waiting_.clear();
@@ -139,6 +154,7 @@ class Reader {
     std::string_view text;
     TokenizedDocuments::Start start;
     Ending ending;  // Whether it ends its document.
+    std::optional<uint32_t> hash = std::nullopt;  // If it is known.
     size_t end_sentence = 0;
   };
 
@@ -164,11 +180,36 @@ class Reader {
     if (splits) {
       SentenceSplitter splitter(line);
       for (auto text = splitter.Next(); !text.empty(); text = splitter.Next()) {
-        sentences_.push_back(text);
+        AddSentence(text);
       }
     } else if (!line.empty()) {
-      sentences_.push_back(line);
+      AddSentence(line);
     }
+  }
+
+  // Where lines are examples, each is a text of its own.
+  bool KeepsSpaces() const {
+    return options_.other && !options_.skip_line_tails;
+  }
+
+  void AddSentence(std::string_view text) {
+    if (options_.other && !HasVisibleText(text)) return;
+    if (!KeepsSpaces()) {
+      sentences_.push_back(text);
+      return;
+    }
+    constexpr std::string_view kSpaces = " \t\r\n";
+    text = text.substr(0, text.find_last_not_of(kSpaces) + 1);
+    const char* begin = text_end_ != nullptr ? text_end_ : text.data();
+    // A cut without a space, as after a Chinese stop, could change the ids.
+    if (kSpaces.find(*begin) == std::string_view::npos &&
+        sentences_.size() >
+            (waiting_.empty() ? 0 : waiting_.back().end_sentence)) {
+      begin = sentences_.back().data();
+      sentences_.pop_back();
+    }
+    text_end_ = text.data() + text.size();
+    sentences_.emplace_back(begin, text_end_);
   }
 
   // It has the sentences that were added since the last.
@@ -179,8 +220,15 @@ class Reader {
 
   // Appends their ids to the output, which `splits_` then divides.
   void TokenizeSentences() {
-    Tokenizer tokenizer(compiled_);
     splits_.resize(sentences_.size() + 1);
+    splits_[0] = static_cast<int64_t>(out_.pieces.size());
+    if (sentences_.empty()) return;  // The vocabulary may have ids alone.
+    if (options_.other) {
+      options_.other(sentences_, out_.pieces.ids,
+                     std::span(splits_).subspan(1));
+      return;
+    }
+    Tokenizer tokenizer(compiled_);
     if (!options_.is_segmented) {
       tokenizer.TokenizeBatch(sentences_, out_.pieces, splits_);
       return;
@@ -221,12 +269,12 @@ class Reader {
   }
 
   template <typename TextOrIds>
-  void EndDocument(TextOrIds document) {
+  void EndDocument(TextOrIds document, std::optional<uint32_t> hash = {}) {
     if (!IsDocumentEmpty()) {
       out_.document_splits.push_back(SentenceCount());
       out_.starts.push_back(start_);
       if (options_.hashes_documents) {
-        out_.hashes.push_back(DocumentHash(document));
+        out_.hashes.push_back(hash ? *hash : DocumentHash(document));
       }
     }
     start_.is_continued = false;
@@ -239,6 +287,7 @@ class Reader {
   std::vector<Waiting> waiting_;
   std::vector<std::string_view> sentences_;
   std::vector<int64_t> splits_;
+  const char* text_end_ = nullptr;  // Of the open document's last sentence.
   Pieces placed_ = {.with_origins = true};
 
   // Of the document that has not ended.
@@ -309,16 +358,13 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
       continue;
     }
     reader.Flush();  // What is waiting may lie in `scratch`.
-    const std::span<Block> before = blocks;
     const Block joined = TakeJoined(blocks, scratch);
     check.File(joined.file_name, joined.offset, joined.text);
-    if (!options.split || options.document_end == DocumentEnd::kFile) {
+    if ((options.split || options.hashes_documents) &&
+        options.document_end != DocumentEnd::kFile) {
+      reader.ReadHashedText(joined);
+    } else {
       reader.ReadText(joined);
-      continue;
-    }
-    // Which blocks touch depends on the seed, and the split must not.
-    for (const Block& block : before.first(before.size() - blocks.size())) {
-      reader.ReadKeptText(block, *options.split);
     }
   }
   reader.Flush();

@@ -4,6 +4,7 @@
 // Blocks of a corpus -> documents of tokenized sentences.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -21,7 +22,8 @@ enum class DocumentEnd : uint8_t { kBlankLine, kLine, kFile };
 // From "blank_line", "line" or "file".
 DocumentEnd ParseDocumentEnd(std::string_view name);
 
-// A stretch of a text file, cut by FindCut, or one whole record.
+// A stretch of a text file, or one whole record. With a split or with hashes,
+// no document may be cut, unless it is a file.
 struct Block {
   std::string_view text;
   int64_t file;
@@ -30,6 +32,11 @@ struct Block {
   bool is_record = false;      // It is one document.
   bool holds_ids = false;  // A record whose bytes are int32 ids, and no text.
 };
+
+// Appends the ids of `texts`, and sets `ends[i]` to their count after text i.
+using OtherTokenizer =
+    std::function<void(std::span<const std::string_view> texts,
+                       Buffer<int32_t>& ids, std::span<int64_t> ends)>;
 
 struct ReadOptions {
   DocumentEnd document_end = DocumentEnd::kBlankLine;
@@ -44,6 +51,9 @@ struct ReadOptions {
   bool hashes_documents = false;  // For a store, which is split later.
   // Only spaces and punctuation end words, so ids may get kJoinsWord.
   bool is_segmented = false;
+  // In place of WordPiece. Spaces matter to it, so a sentence has those before
+  // it, and the ids of a document are those of its whole text.
+  OtherTokenizer other = nullptr;
 };
 
 // No sentence or document is empty.

@@ -56,6 +56,10 @@ uint32_t DocumentHash(std::span<const int32_t> ids) {
   return key.value() >> 32;
 }
 
+bool HasVisibleText(std::string_view text) {
+  return SkipInvisible(text, 0) < text.size();
+}
+
 size_t FirstDocumentSize(std::string_view text, bool is_one_line) {
   const auto end_of_line = [&](size_t pos) {
     return std::min(text.find('\n', pos), text.size());

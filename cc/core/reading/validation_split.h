@@ -18,6 +18,8 @@ uint32_t DocumentHash(std::string_view document);
 // A hash of the first ids of a document that comes without its text.
 uint32_t DocumentHash(std::span<const int32_t> ids);
 
+bool HasVisibleText(std::string_view text);
+
 struct ValidationSplit {
   bool keeps_validation;  // Otherwise it keeps the rest.
   double validation_rate;

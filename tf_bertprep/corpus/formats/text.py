@@ -42,8 +42,9 @@ def read_documents(
     def cut(pos: int) -> int | None:
         return _core.next_document_end(text, pos, begin + len(text) >= file.size, ends == "line")
 
+    has_text = _core.has_visible_text
     # Inside a long document both cuts are at its end, so there is no need to find that.
-    if begin and cut(0) is None and (_has_text(text[size:]) or not _has_text(text[:size])):
+    if begin and cut(0) is None and (has_text(text[size:]) or not has_text(text[:size])):
         return [begin], [b""]
     while (last := cut(size)) is None:
         _check_size(len(text), file, begin)
@@ -72,10 +73,6 @@ def stream(file: CorpusFile, size: int, whole_at: DocumentEnd | None) -> Iterato
                 text = b"".join([*held, ahead[:cut]])
                 yield [offset], [text]
                 offset, held = offset + len(text), [ahead[cut:]]
-
-
-def _has_text(text: bytes) -> bool:
-    return _core.document_hash(text) != _core.document_hash(b"")
 
 
 def _check_size(size: int, file: CorpusFile, offset: int) -> None:
