@@ -29,7 +29,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
   test-install test-versions test-all-versions test-torch test-real-model test-macos fuzz lint bench \
-  tables wheel proof
+  tables wheel proof test-exhaustive release-check
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
@@ -38,6 +38,12 @@ demo: .venv/.package
 test: .venv/.dev
 	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 	TF_BERTPREP_BACKEND=scalar python -m pytest -q tests/ops/test_{google_parity,offsets,tokenize}.py
+
+test-exhaustive: .venv/.dev .venv/apart/torch/.created
+	EXHAUSTIVE=1 $(MAKE) test test-torch
+
+# What is too slow for every change. `test-versions` builds the manylinux wheel.
+release-check: test-exhaustive test-versions test-macos
 
 # One build, under ASan and UBSan, for the four targets that follow.
 sanitized: .venv/.dev
@@ -120,7 +126,7 @@ test-versions: test-install
 test-all-versions: test-install
 	set -f; .ci/check_versions 3.13:tensorflow-cpu \
 	  $(foreach python,3.10 3.11 3.12,$(python):tensorflow==2.16.* $(python):tensorflow==2.19.*) \
-	  $(foreach python,3.10 3.11 3.12 3.13,$(python):tensorflow==2.22.*)
+	  $(foreach python,3.10 3.11 3.12 3.13 3.14,$(python):tensorflow==2.22.*)
 
 test-torch: .venv/.package .venv/apart/torch/.created
 	PYTHONPATH=$(CURDIR) .venv/apart/torch/bin/python -m pytest tests/huggingface tests/pytorch

@@ -48,6 +48,8 @@ def test_files_of_different_kinds_are_mixed_in_every_batch(halves, all_ids, suff
 def test_tf_data_gives_numpys_layouts(small, layout):
     options = {"strategy": "next_sentence", "layout": layout, "batch_size": None}
     ours, theirs = (next(iter(corpora.dataset(small, api, **options))) for api in (bp.numpy, bp))
+    if layout == "keras_hub":
+        ours[0]["padding_mask"] = ours[0]["padding_mask"].astype("int32")
     tf.nest.map_structure(
         lambda a, b: np.testing.assert_array_equal(a, b, strict=True), ours, theirs
     )
@@ -289,3 +291,13 @@ def test_each_sentence_comes_exactly_as_often_as_it_should(tmp_path, documents, 
             seen += sentences
         assert set(found) == set(corpora.flat(own))
     assert seen == collections.Counter(map(tuple, corpora.flat(corpora.flat(parts))))
+
+
+def test_a_look_at_an_endless_schedule_is_no_restart(small):
+    dataset = corpora.dataset(
+        small, bp, mask_rate=lambda _: 0.2, epochs=None, batch_size=1, max_predictions=3
+    )
+    next(iter(dataset))
+    assert len(list(dataset.take(20))) == 20
+    with pytest.warns(UserWarning, match="starts from its first step again"):
+        next(iter(dataset))

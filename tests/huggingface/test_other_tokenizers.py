@@ -49,7 +49,8 @@ def test_documents_get_the_ids_of_their_whole_text(model, corpus):
     texts = [text for text in texts if text.strip() and len(text.encode()) < 8190]  # One row.
     expected = their(model)(texts, verbose=False)["input_ids"]
     assert rows_of(np.array(texts, object), our(model), max_seq_length=8192) == expected
-    assert len(rows_of(np.array(TEXTS[:1]), our(model), max_seq_length=11)[0]) == 7  # By sentence.
+    first_row = rows_of(np.array(TEXTS[:1]), our(model), max_seq_length=11)[0]
+    assert first_row == their(model)("The tide went out.")["input_ids"]
 
 
 @every_model

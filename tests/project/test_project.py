@@ -3,25 +3,17 @@
 import os
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import google_bert
+import manual
 import pytest
 from helpers import run_python
 
 from tf_bertprep import _core
 
 ROOT = Path(__file__).parents[2]
-PYTHON_BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
-SHELL_BLOCK = re.compile(r"```sh\n(.*?)```", re.DOTALL)
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    # `make test-torch` runs these two.
-    if PYTHON_BLOCK.search(page.read_text("utf-8")) and page.stem not in ("pytorch", "hugging_face")
-]
+PAGES = manual.pages(need_torch=False)
 
 
 @google_bert.needs_unicode_14
@@ -54,15 +46,19 @@ def test_environment_forces_a_back_end():
     assert _core.backend() in refusal
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_code_in_the_manual_runs(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES)
+def test_code_in_the_manual_and_in_each_releases_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    script = tmp_path / "page.py"  # A file, since AutoGraph reads the source of lambdas.
-    script.write_text("\n".join(PYTHON_BLOCK.findall(page.read_text("utf-8"))), "utf-8")
-    assert {"bp", "text"} & set(runpy.run_path(str(script)))
-    commands = "\n".join(SHELL_BLOCK.findall(page.read_text("utf-8")))
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run(["bash", "-ec", commands], check=True, env=os.environ | {"PATH": path})
+    assert {"bp", "text"} & manual.run(PAGES[page])
+
+
+def test_figures_in_the_readme_are_those_of_the_performance_page():
+    def figures(text):
+        return set(re.findall(r"\d[\d,.]*\d(?=x| MB/s| examples/s| ms| \|)|\dx", text))
+
+    table = (ROOT / "README.md").read_text("utf-8").split("## Speed")[1].split("##")[0]
+    assert figures(table)
+    assert figures(table) <= figures((ROOT / "docs/performance.md").read_text("utf-8"))
 
 
 def test_links_in_the_manual_lead_somewhere():
@@ -70,7 +66,7 @@ def test_links_in_the_manual_lead_somewhere():
         titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
         return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for name, anchor in re.findall(r"\]\(([^):#]*)#?([\w-]*)\)", page.read_text("utf-8")):
             target = page.parent / (name or page.name)
             assert target.exists(), f"{page.name}: {name}"

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import corpora
+import manual
 import numpy as np
 import pytest
 import torch
@@ -166,14 +167,11 @@ def test_example_leaves_no_text_out():
     assert rows * 30 >= tokens
 
 
-@pytest.mark.parametrize("name", ["pytorch", "hugging_face"])
-def test_code_on_the_page_runs(tmp_path, monkeypatch, name):
+@pytest.mark.filterwarnings("ignore:.*pin_memory")
+@pytest.mark.parametrize("page", manual.pages(need_torch=True))
+def test_code_in_the_manual_and_in_each_releases_runs(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    page = (ROOT / f"docs/{name}.md").read_text("utf-8")
-    (tmp_path / "page.py").write_text(
-        "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    )
-    assert "vocab" in runpy.run_path("page.py")
+    assert "vocab" in manual.run(manual.pages(need_torch=True)[page])
 
 
 def start_late(worker):

@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+import torch
 import transformers
 
 import tf_bertprep as bp
@@ -31,7 +32,8 @@ def train(folder, kind, vocab, checkpoint=None, **settings):
     def record(_, __, batch):
         if model.training:
             tokens = (batch["attention_mask"].diagonal(dim1=-2, dim2=-1) == 0).sum().item()
-            seen.append([batch["input_ids"].tolist(), (batch["labels"] >= 0).sum().item(), tokens])
+            rows = torch.cat([batch["input_ids"], batch["labels"]], 1).tolist()
+            seen.append([rows, (batch["labels"] >= 0).sum().item(), tokens])
 
     model.register_forward_pre_hook(record, with_kwargs=True)
     args = transformers.TrainingArguments(

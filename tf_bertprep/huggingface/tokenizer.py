@@ -7,6 +7,8 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from tf_bertprep._base import extras
+from tf_bertprep._base.messages import warn
+from tf_bertprep.huggingface import releases
 from tf_bertprep.huggingface.calls import Call
 from tf_bertprep.vocab import Vocab, case, json_formats
 from tf_bertprep.vocab.checkpoint import SENTENCE_BERT_FILE, Checkpoint
@@ -41,6 +43,12 @@ class AutoTokenizer:
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             pretrained_model_name_or_path, *inputs, **options
         )
+        if not releases.is_known(transformers):
+            warn(
+                f"transformers {transformers.__version__} makes rows in a way that this package "
+                "does not know, so its own, slower tokenizer is used; upgrade tf_bertprep."
+            )
+            return tokenizer
         kind: type = type(tokenizer)
         plain = transformers.TokenizersBackend
         if any(

@@ -117,6 +117,8 @@ def _dataset(engine: Engine, in_graph: bool) -> tf.data.Dataset:
     with tf.init_scope():
         rows = None if in_graph else EngineRows(engine)
     slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
+    if engine.maker.recipe.layout.for_keras:
+        slices = slices.map(_with_integer_mask)
     if options.batch_size is None:
         dataset = slices.unbatch()
     else:
@@ -127,6 +129,8 @@ def _dataset(engine: Engine, in_graph: bool) -> tf.data.Dataset:
         )
     dataset = _refusing_other_checkpoints(dataset.prefetch(tf.data.AUTOTUNE), engine)
     if options.epochs is None:
+        if rows and engine.is_scheduled:
+            dataset = rows.noting_training(dataset)
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
     elif rows and options.start_step:
@@ -135,6 +139,12 @@ def _dataset(engine: Engine, in_graph: bool) -> tf.data.Dataset:
     tuning.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
     tuning.experimental_optimization.inject_prefetch = False  # It would come after those two.
     return dataset.with_options(tuning)
+
+
+@tensors.plain_python
+def _with_integer_mask(inputs: dict[str, tf.Tensor], *targets: tf.Tensor) -> ModelInputs:
+    """Backbones declare it so, and under a strategy `fit` averages a batch, which bool fails."""
+    return inputs | {"padding_mask": tf.cast(inputs["padding_mask"], tf.int32)}, *targets
 
 
 def _refusing_other_checkpoints(dataset: tf.data.Dataset, engine: Engine) -> tf.data.Dataset:

@@ -21,6 +21,7 @@ _SLICE_SCALE = 4  # A call into Python costs about a tenth of what a plain slice
 _MAX_THREADS = 2  # Each group in flight takes tens of MiB.
 _MAX_OPEN_ITERATORS = 4
 _QUIET_SECONDS = 0.05
+_BATCHES_OF_A_LOOK = 8  # Keras draws a few before it trains, and tf.distribute reads ahead.
 
 
 class EngineRows:
@@ -33,6 +34,7 @@ class EngineRows:
             maxlen=_MAX_OPEN_ITERATORS
         )
         self._calls, self._is_closed, self._has_ended = 0, False, False
+        self._has_trained = engine.options.epochs is not None
         # Here and not in an op, which Ctrl-C cannot stop.
         self._resumed = engine.skipped(
             engine.start(engine.seed, batches=engine.options.start_step)
@@ -76,6 +78,22 @@ class EngineRows:
 
         return dataset.concatenate(tf.data.Dataset.range(1).flat_map(tensors.plain_python(nothing)))
 
+    def noting_training(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
+        """A new iteration after a mere look at an endless schedule loses none of it."""
+
+        def note() -> bool:
+            self._has_trained = True
+            return True
+
+        def keeps(number: tf.Tensor, _: Any) -> tf.Tensor:
+            def noted() -> tf.Tensor:
+                return tensors.shaped(tf.numpy_function(note, [], tf.bool, stateful=False), [])
+
+            return tf.cond(number == _BATCHES_OF_A_LOOK, noted, lambda: tf.constant(True))
+
+        numbered = dataset.enumerate().filter(tensors.plain_python(keeps))
+        return numbered.map(tensors.plain_python(lambda _, batch: batch))
+
     def _state(self, stored: bytes) -> State:
         """At the start of an iteration there is only its seed."""
         engine, found = self._engine, json.loads(stored)
@@ -83,7 +101,8 @@ class EngineRows:
             return State.restored(found)
         if found == engine.seed:
             return self._resumed
-        engine.warn_of_new_schedule()
+        if self._has_trained:
+            engine.warn_of_new_schedule()
         return engine.start(found, batches=0 if self._has_ended else engine.options.start_step)
 
     def _take(self, stored: bytes) -> list[Any]:
