@@ -1,15 +1,25 @@
 // Runs a signature of a SavedModel with no Python in the process, as a server
 // does. Repeat an input to make a batch. Outputs must be int32.
 //
-//   run_saved_model [--load LIBRARY] MODEL SIGNATURE INPUT=TEXT...
+//   run_saved_model [--load LIBRARY]... MODEL SIGNATURE INPUT=TEXT...
+//
+// Given MODEL alone, it reads a request from each line of its input, with tabs
+// between the fields. It then prints the milliseconds of CPU time and the
+// resident MiB at its start, after loading, and after each request.
+
+#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <ctime>
 #include <exception>
+#include <fstream>
 #include <iostream>
 #include <map>
+#include <memory>
 #include <span>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,7 +31,9 @@
 
 namespace {
 
-// What the program makes lives until it ends.
+using Tensor = std::unique_ptr<TF_Tensor, decltype(&TF_DeleteTensor)>;
+
+// Except for tensors, what the program makes lives until it ends.
 TF_Status* Status() {
   static TF_Status* const status = TF_NewStatus();
   return status;
@@ -83,14 +95,16 @@ TF_Output Find(TF_Graph* graph, std::string_view tensor_info) {
           std::stoi(name.substr(colon + 1))};
 }
 
-TF_Tensor* Batch(std::span<const std::string_view> texts) {
+// The tensor views `texts`, which must outlive it.
+Tensor Batch(std::span<const std::string_view> texts) {
   const int64_t size = std::ssize(texts);
-  TF_Tensor* const tensor =
-      TF_AllocateTensor(TF_STRING, &size, 1, size * sizeof(TF_TString));
-  auto* element = static_cast<TF_TString*>(TF_TensorData(tensor));
+  Tensor tensor(
+      TF_AllocateTensor(TF_STRING, &size, 1, size * sizeof(TF_TString)),
+      TF_DeleteTensor);
+  auto* element = static_cast<TF_TString*>(TF_TensorData(tensor.get()));
   for (const std::string_view text : texts) {
     TF_StringInit(element);
-    TF_StringCopy(element++, text.data(), text.size());
+    TF_StringAssignView(element++, text.data(), text.size());
   }
   return tensor;
 }
@@ -107,58 +121,108 @@ void Print(std::string_view name, const TF_Tensor* tensor) {
   std::cout << '\n';
 }
 
-void Run(std::span<char*> arguments) {
-  // The field numbers of meta_graph.proto.
-  constexpr int kSignatures = 5;
-  constexpr int kInputs = 1;
-  constexpr int kOutputs = 2;
+class Model {
+ public:
+  explicit Model(const char* path) {
+    const char* const tag = "serve";
+    TF_Buffer* const meta_graph = TF_NewBuffer();
+    session_ =
+        TF_LoadSessionFromSavedModel(TF_NewSessionOptions(), nullptr, path,
+                                     &tag, 1, graph_, meta_graph, Status());
+    Check();
+    signatures_ = MapField(
+        {static_cast<const char*>(meta_graph->data), meta_graph->length},
+        kSignatures);
+  }
 
-  if (arguments.size() >= 2 && std::string_view(arguments[0]) == "--load") {
+  // `request` is a signature's name, and then each INPUT=TEXT.
+  std::map<std::string_view, Tensor> Run(
+      std::span<const std::string> request) const {
+    const std::string_view signature = Named(signatures_, request.front());
+    std::map<std::string_view, std::vector<std::string_view>> texts;
+    for (const std::string_view field : request.subspan(1)) {
+      const size_t equals = field.find('=');
+      texts[field.substr(0, equals)].push_back(field.substr(equals + 1));
+    }
+    std::vector<TF_Output> inputs;
+    std::vector<Tensor> owned;
+    std::vector<TF_Tensor*> batches;
+    for (const auto& [name, info] : MapField(signature, kInputs)) {
+      inputs.push_back(Find(graph_, info));
+      batches.push_back(owned.emplace_back(Batch(Named(texts, name))).get());
+    }
+    std::vector<std::string_view> names;
+    std::vector<TF_Output> outputs;
+    for (const auto& [name, info] : MapField(signature, kOutputs)) {
+      names.push_back(name);
+      outputs.push_back(Find(graph_, info));
+    }
+    std::vector<TF_Tensor*> results(outputs.size());
+    TF_SessionRun(session_, nullptr, inputs.data(), batches.data(),
+                  static_cast<int>(inputs.size()), outputs.data(),
+                  results.data(), static_cast<int>(outputs.size()), nullptr, 0,
+                  nullptr, Status());
+    Check();
+    std::map<std::string_view, Tensor> reply;
+    for (size_t i = 0; i < names.size(); ++i)
+      reply.emplace(names[i], Tensor(results[i], TF_DeleteTensor));
+    return reply;
+  }
+
+ private:
+  // The field numbers of meta_graph.proto.
+  static constexpr int kSignatures = 5;
+  static constexpr int kInputs = 1;
+  static constexpr int kOutputs = 2;
+
+  TF_Graph* graph_ = TF_NewGraph();
+  TF_Session* session_ = nullptr;
+  std::map<std::string_view, std::string_view> signatures_;
+};
+
+void PrintCosts(std::clock_t start) {
+  const double time =
+      static_cast<double>(std::clock() - start) * 1e3 / CLOCKS_PER_SEC;
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;  // The second field.
+  std::cout << time << ' ' << pages * getpagesize() / (1 << 20) << '\n';
+}
+
+void Measure(const char* path) {
+  std::clock_t start = std::clock();
+  PrintCosts(start);
+  const Model model(path);
+  PrintCosts(start);
+  for (std::string line; std::getline(std::cin, line);) {
+    std::vector<std::string> request;
+    std::istringstream fields(line);
+    for (std::string field; std::getline(fields, field, '\t');)
+      request.push_back(field);
+    if (request.empty()) continue;
+    start = std::clock();
+    model.Run(request);
+    PrintCosts(start);
+  }
+}
+
+void Run(std::span<char*> arguments) {
+  while (arguments.size() >= 2 && std::string_view(arguments[0]) == "--load") {
     TF_LoadLibrary(arguments[1], Status());
     Check();
     arguments = arguments.subspan(2);
   }
-  if (arguments.size() < 3) {
+  if (arguments.empty()) {
     throw std::runtime_error(
-        "give [--load LIBRARY] MODEL SIGNATURE INPUT=TEXT...");
+        "give [--load LIBRARY]... MODEL [SIGNATURE INPUT=TEXT...]");
   }
-  std::map<std::string_view, std::vector<std::string_view>> texts;
-  for (const std::string_view argument : arguments.subspan(2)) {
-    const size_t equals = argument.find('=');
-    texts[argument.substr(0, equals)].push_back(argument.substr(equals + 1));
+  if (arguments.size() == 1) {
+    Measure(arguments[0]);
+    return;
   }
-
-  const char* const tag = "serve";
-  TF_Graph* const graph = TF_NewGraph();
-  TF_Buffer* const meta_graph = TF_NewBuffer();
-  TF_Session* const session = TF_LoadSessionFromSavedModel(
-      TF_NewSessionOptions(), nullptr, arguments[0], &tag, 1, graph, meta_graph,
-      Status());
-  Check();
-  const std::string_view signature = Named(
-      MapField({static_cast<const char*>(meta_graph->data), meta_graph->length},
-               kSignatures),
-      arguments[1]);
-
-  std::vector<TF_Output> inputs;
-  std::vector<TF_Tensor*> batches;
-  for (const auto& [name, info] : MapField(signature, kInputs)) {
-    inputs.push_back(Find(graph, info));
-    batches.push_back(Batch(Named(texts, name)));
-  }
-  std::vector<std::string_view> names;
-  std::vector<TF_Output> outputs;
-  for (const auto& [name, info] : MapField(signature, kOutputs)) {
-    names.push_back(name);
-    outputs.push_back(Find(graph, info));
-  }
-  std::vector<TF_Tensor*> results(outputs.size());
-  TF_SessionRun(session, nullptr, inputs.data(), batches.data(),
-                static_cast<int>(inputs.size()), outputs.data(), results.data(),
-                static_cast<int>(outputs.size()), nullptr, 0, nullptr,
-                Status());
-  Check();
-  for (size_t i = 0; i < names.size(); ++i) Print(names[i], results[i]);
+  const std::vector<std::string> request(arguments.begin() + 1,
+                                         arguments.end());
+  for (const auto& [name, tensor] : Model(arguments[0]).Run(request))
+    Print(name, tensor.get());
 }
 
 }  // namespace

@@ -144,7 +144,7 @@ def test_rows_are_the_same_wherever_reading_stops(rules):
     base = spelling("".join(strategies.AWKWARD), lower_case=True, max_chars_per_word=4, rules=rules)
     vocab, rng, texts = base.extend(["a b", "中b"]), random.Random(0), []
     parts = [*PARTS, b"[SEP]", b"a b", "中b".encode(), "aΣ".encode() + b"." * 200]
-    first_cut = prefixes.first_size(6 + 1 + 4 + 4 * len("[MASK]"))
+    first_cut = prefixes.BYTES_A_PIECE * (6 + 1 + 4 + 4 * len("[MASK]"))
     for _ in range(4000):
         filler, start = (
             rng.choice([b" ", b"\x01", "\u0301".encode()]),

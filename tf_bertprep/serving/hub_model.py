@@ -114,9 +114,7 @@ def _packer(recipe: Recipe) -> Any:
             sizes = rows.shares(
                 bounds[1:] - bounds[:-1], budget, _for_segments(recipe.trimming, count).trim
             )
-        places = rows.lay_out(
-            recipe.vocab, tf.split(bounds[:-1], count, 1), tf.split(sizes, count, 1), length
-        )
+        places = rows.lay_out(recipe.vocab, bounds[:-1], sizes, length)
         return recipe.layout.arrange(places.inputs(recipe.vocab, tf.concat(ids, 0)), {})
 
     # The traces for one number of segments share it, so that a model loads quickly.

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import TextLike
 from tf_bertprep.ops import tensors, tokenizing
-from tf_bertprep.ops.portable.tables import TokenLookup
+from tf_bertprep.ops.portable.hashing import TokenLookup
 from tf_bertprep.words import characters
 
 

@@ -48,13 +48,13 @@ class TokenFinder:
         """`sought` has a code for each of `chars`. The last source of each text is a space."""
         texts = search(text_splits, chars.sources + 1)
         codes = tf.where(chars.sources + 1 == tf.gather(text_splits, texts), _BARRIER, sought)
-        starts, found = self._apart(*self._longest(codes))
+        starts, found = self._longest(codes)
 
-        def marked() -> tuple[tf.Tensor, ...]:
-            edges = tf.gather(self._table.edges, self._table.kinds_of(tables.as_plain(codes)))
-            return tuple(self._replace(chars, starts, found, edges, text_splits))
+        def marked() -> Chars:
+            edges = self._table.edges.at(self._table.kinds.at(tables.as_plain(codes)))
+            return self._replace(chars, *self._apart(starts, found), edges, text_splits)
 
-        return Chars(*tf.cond(tf.size(starts) > 0, marked, lambda: tuple(chars)))
+        return tf.cond(tf.size(starts) > 0, marked, lambda: chars)  # type: ignore[no-any-return]
 
     def _longest(self, codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns each place where a pattern begins, and the longest that does."""
@@ -129,12 +129,15 @@ class TokenFinder:
         floors = tf.minimum(tf.concat([[0], ends], 0)[:-1], ends - 1)
         stripped = tf.maximum(before_spaces(starts), floors)
         begins = tf.where(tf.gather(self._flags["lstrip"], found), stripped, starts)
-        first, last = tf.gather(chars.begins, begins), tf.gather(chars.ends, ends - 1)
-        if self._trims_offsets:
+
+        def own_extents() -> tuple[tf.Tensor, tf.Tensor]:
+            first, last = tf.gather(chars.extents[0], begins), tf.gather(chars.extents[1], ends - 1)
+            if not self._trims_offsets:
+                return first, last
             first = tf.minimum(first + tf.minimum(after_spaces(begins), ends) - begins, last)
             trimmed = last - (ends - tf.maximum(before_spaces(ends), begins))
             is_inside = trimmed >= tf.gather(text_splits, search(text_splits, last) - 1)
-            last = tf.where(is_inside, tf.maximum(trimmed, first), last)
+            return first, tf.where(is_inside, tf.maximum(trimmed, first), last)
 
         def put(vector: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
             return tf.tensor_scatter_nd_update(vector, starts[:, None], values)
@@ -144,16 +147,15 @@ class TokenFinder:
         marked = chars._replace(
             codes=put(chars.codes, tables.FIRST_TOKEN + tf.gather(self._ids, found)),
             roles=put(chars.roles, tf.fill(tf.shape(starts), tables.ALONE)),
-            begins=put(chars.begins, first),
-            ends=put(chars.ends, last),
+            extents=tuple(map(put, chars.extents, own_extents())) if chars.extents else (),
         )
         return marked.gather(places_of(put(is_covered, tf.zeros_like(starts)) == 0))
 
 
 def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
     """Puts a space on each side of them, as normalized tokens have it."""
-    parts = tf.gather(table.first_parts, table.kinds_of(tables.as_plain(chars.codes)))
-    is_padded = tf.gather(table.is_padded, parts)
+    parts, _ = table.part_ranges.at(table.kinds.at(tables.as_plain(chars.codes)))
+    is_padded = table.is_padded.at(parts)
     places, owners, _ = ranges(-is_padded, is_padded + 1)
     chars = chars.gather(owners)
     return chars._replace(

@@ -1,62 +1,50 @@
 """Reads only as much of each text as its row needs."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import normalizer, tables
+from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import places_of, search
 
-Result = TypeVar("Result", bound=tuple[tf.Tensor, ...])
-
-_BYTES_A_PIECE = 8  # More than most text needs.
+BYTES_A_PIECE = 8  # More than most text needs.
 _GROWTH = 4
 
 
-def first_size(count: int) -> int:
-    return min(_BYTES_A_PIECE * count, 2**30 - 1)
-
-
 def read_enough(
-    tokenize: Callable[[tf.Tensor], Result],
-    empty: Result,
+    tokenize: Callable[[tf.Tensor], Pieces],
+    empty: Pieces,
     texts: tf.Tensor,
-    count: int,
+    count: tf.Tensor,
     sigma_table: tables.Characters | None,
-) -> Result:
+) -> Pieces:
     """Tokenizes ever longer starts of the texts, until each has ended or has `count` pieces.
 
     A cut can change only the last pieces before it, which `count` must allow for, and a sigma,
-    which looks past any number of marks and stops. The result's second field is its text splits.
+    which looks past any number of marks and stops.
     """
     lengths = tf.strings.length(texts)
+    first_size = BYTES_A_PIECE * tf.minimum(count, tf.int32.max // BYTES_A_PIECE)
 
-    def read(_: tf.Tensor, sizes: tf.Tensor, __: Result) -> tuple[tf.Tensor, tf.Tensor, Result]:
+    def read(_: tf.Tensor, sizes: tf.Tensor, __: Pieces) -> tuple[tf.Tensor, tf.Tensor, Pieces]:
         starts = tf.strings.substr(texts, tf.zeros_like(sizes), sizes)
-        result, is_cut = tokenize(starts), sizes < lengths
+        pieces = tokenize(starts)
+        is_short = pieces.text_splits[1:] - pieces.text_splits[:-1] < count
+        if sigma_table:
+            is_short |= _ends_with_sigma(starts, sigma_table)
+        needs_more = is_short & (sizes < lengths)
+        more = tf.where(sizes > lengths // _GROWTH, lengths, sizes * _GROWTH)
+        return tf.reduce_any(needs_more), tf.where(needs_more, more, sizes), pieces
 
-        def grown() -> tuple[tf.Tensor, tf.Tensor]:
-            is_short = result[1][1:] - result[1][:-1] < count
-            is_short |= _ends_with_sigma(starts, sigma_table) if sigma_table else False
-            more = tf.minimum(sizes, lengths // _GROWTH + 1) * _GROWTH
-            more = tf.where(sizes > lengths // _GROWTH, lengths, more)
-            return tf.reduce_any(is_cut & is_short), tf.where(is_cut & is_short, more, sizes)
+    def by_starts() -> Pieces:
+        vector = tf.TensorShape([None])
+        shapes = tf.TensorShape([]), vector, tf.nest.map_structure(lambda _: vector, empty)
+        first = True, tf.minimum(lengths, first_size), empty
+        return Pieces(*tf.while_loop(lambda goes_on, *_: goes_on, read, first, shapes)[2])
 
-        goes_on, next_sizes = tf.cond(tf.reduce_any(is_cut), grown, lambda: (False, sizes))
-        return goes_on, next_sizes, result
-
-    vector = tf.TensorShape([None])
-    return tf.while_loop(  # type: ignore[no-any-return]
-        lambda goes_on, *_: goes_on,
-        read,
-        (True, tf.minimum(lengths, first_size(count)), empty),
-        shape_invariants=(
-            tf.TensorShape([]),
-            vector,
-            tf.nest.map_structure(lambda _: vector, empty),
-        ),
-    )[2]
+    is_any_long = tf.reduce_any(lengths > first_size)
+    return Pieces(*tf.cond(is_any_long, by_starts, lambda: tokenize(texts)))
 
 
 def _ends_with_sigma(texts: tf.Tensor, table: tables.Characters) -> tf.Tensor:

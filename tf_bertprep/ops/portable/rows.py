@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tf_bertprep._base.types import TensorLike
@@ -10,49 +11,67 @@ from tf_bertprep.ops.portable.vectors import checked
 from tf_bertprep.vocab import Vocab
 
 
+CLS, SEP, FIRST_PIECE = range(3)
+
+
 class Places(NamedTuple):
-    """Of each position of each row."""
+    """Where each token of each row comes from."""
 
-    picks: tf.Tensor  # Into the values of padding, [CLS] and [SEP], and then of the pieces.
-    segments: tf.Tensor  # A separator belongs to the segment before it.
+    picks: tf.Tensor  # End to end. Into the values of [CLS] and [SEP], and then of the pieces.
+    row_splits: tf.Tensor
+    ends: list[tf.Tensor]  # A column for each segment: the position after its separator.
+    width: TensorLike
 
-    def gather(self, special: list[TensorLike], of_pieces: tf.Tensor) -> tf.Tensor:
-        return tf.gather(tf.concat([special, of_pieces], 0), self.picks)
+    def gather(self, special: list[int], of_pieces: tf.Tensor, padding: int) -> tf.Tensor:
+        """Returns the rows of a value that each piece has."""
+        return tf.raw_ops.RaggedTensorToTensor(
+            shape=tf.stack([-1, self.width]),
+            values=tf.gather(tf.concat([special, of_pieces], 0), self.picks),
+            default_value=padding,
+            row_partition_tensors=[self.row_splits],
+            row_partition_types=["ROW_SPLITS"],
+        )
 
     def inputs(self, vocab: Vocab, ids: tf.Tensor) -> dict[str, tf.Tensor]:
+        positions = tf.range(self.width)
+        mask = tf.cast(positions < self.ends[-1], tf.int32)
+        segment_ids = tf.zeros_like(mask)
+        if vocab._traits.number_segments:
+            for end in self.ends[:-1]:
+                segment_ids += mask * tf.cast(positions >= end, tf.int32)
         return {
-            "ids": self.gather([vocab.pad_id, vocab.cls_id, vocab.sep_id], ids),
-            "mask": tf.minimum(self.picks, 1),
-            "segment_ids": self.segments
-            if vocab._traits.number_segments
-            else tf.zeros_like(self.picks),
+            "ids": self.gather([vocab.cls_id, vocab.sep_id], ids, vocab.pad_id),
+            "mask": mask,
+            "segment_ids": segment_ids,
         }
-
-
-PAD, CLS, SEP, FIRST_PIECE = range(4)
 
 
 def special_count(vocab: Vocab, segment_count: int) -> int:
     return 2 * segment_count if vocab._traits.double_separator else segment_count + 1
 
 
-def lay_out(
-    vocab: Vocab, starts: list[tf.Tensor], sizes: list[tf.Tensor], width: TensorLike
-) -> Places:
-    """Takes a column of [rows, 1] for each segment: its first piece, and how many it keeps."""
-    index = tf.range(-1, width - 1)  # Into the segment.
-    picks = tf.cast(index < 0, tf.int32) * CLS
-    segments = tf.zeros(tf.stack([tf.shape(starts[0])[0], width]), tf.int32)
-    for i, (start, size) in enumerate(zip(starts, sizes, strict=True)):
-        is_double = vocab._traits.double_separator and i + 1 < len(starts)
-        end = size + (2 if is_double else 1)
-        is_inside = (index >= 0) & (index < end)
-        picks = tf.where(
-            is_inside, tf.where(index < size, index + (start + FIRST_PIECE), SEP), picks
-        )
-        segments = tf.where(is_inside, i, segments) if i else segments
-        index = index - end if i + 1 < len(starts) else index
-    return Places(picks, segments)
+def lay_out(vocab: Vocab, starts: tf.Tensor, sizes: tf.Tensor, width: TensorLike) -> Places:
+    """Takes, as [rows, segments], each segment's first piece and how many it keeps."""
+    count = sizes.shape[1]
+    # A row is made of ranges of picks: one for each special token, and one for each segment.
+    firsts, segments, separators = [CLS], [], []
+    for number in range(count):
+        segments.append(len(firsts))
+        firsts += [FIRST_PIECE, SEP]
+        if vocab._traits.double_separator and number + 1 < count:
+            firsts.append(SEP)
+        separators.append(len(firsts) - 1)
+    spread = np.eye(len(firsts), dtype=np.int32)[segments]
+    lengths = tf.matmul(sizes, spread) + (1 - spread.sum(0, dtype=np.int32))
+    begins = tf.matmul(starts, spread) + np.array(firsts, np.int32)
+    splits, picks = tf.raw_ops.RaggedRange(
+        starts=tf.reshape(begins, [-1]),
+        limits=tf.reshape(begins + lengths, [-1]),
+        deltas=1,
+        Tsplits=tf.int32,
+    )
+    ends = [tf.reduce_sum(lengths[:, : each + 1], 1, keepdims=True) for each in separators]
+    return Places(picks, splits[:: len(firsts)], ends, width)
 
 
 def shares(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:

@@ -20,7 +20,8 @@ def search(rising: TensorLike, values: tf.Tensor) -> tf.Tensor:
 
 def owners_of(splits: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     """Returns the row that each of `values` is in."""
-    return count_up_to(splits[1:], tf.range(tf.size(values)))
+    ends, count = splits[1:], tf.size(values)
+    return tf.cumsum(tf.math.unsorted_segment_sum(tf.ones_like(ends), ends, count + 1)[:-1])
 
 
 def places_of(flags: tf.Tensor) -> tf.Tensor:

@@ -8,7 +8,14 @@ from tf_bertprep import _core
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep._rows.windowing import Windowing
 from tf_bertprep.ops.portable import rows, tokenizer
-from tf_bertprep.ops.portable.vectors import asserting, checked, owners_of, ranges, search
+from tf_bertprep.ops.portable.vectors import (
+    asserting,
+    checked,
+    count_up_to,
+    owners_of,
+    ranges,
+    run_numbers,
+)
 from tf_bertprep.ops.segments import Segment
 from tf_bertprep.vocab import Vocab
 
@@ -26,17 +33,15 @@ def windows(
         vocab,
         texts,
         with_offsets="offsets" in options.extras,
-        with_words="word_ids" in options.extras and not options.is_split_into_words,
         counts_characters=options.offset_unit == "char",
         limit=None if reads_all else budget + 1,
     )
-    text_splits = tf.cast(pieces.text_splits, tf.int32)
+    text_splits = pieces.text_splits
     firsts, starts, lengths = _ranges(segments, text_splits)
 
     outputs = {}
     if options.stride is None:
         sizes = rows.shares(lengths, budget, trim)
-        examples = tf.range(tf.shape(sizes)[0])
     else:
         cut = 0 if trim == "only_first" else count - 1
         examples, skipped, sizes = _windows(lengths, budget, cut, options.stride)
@@ -50,30 +55,28 @@ def windows(
     with asserting(
         tf.shape(sizes, tf.int64)[0] * tf.cast(width, tf.int64) <= _core.MAX_OUTPUT_SIZE, limit
     ):
-        each_starts, each_sizes = [
-            tf.split(each, count, 1) if count > 1 else [tf.identity(each)]
-            for each in (starts, sizes)
-        ]
-    places = rows.lay_out(vocab, each_starts, each_sizes, width)
+        sizes = tf.identity(sizes)
+    places = rows.lay_out(vocab, starts, sizes, width)
     outputs |= places.inputs(vocab, pieces.ids)
 
-    has_text = places.picks >= rows.FIRST_PIECE
     if "offsets" in options.extras:
-        offsets = tf.cast(tf.stack([pieces.starts, pieces.ends], 1), tf.int32)
-        outputs["offsets"] = places.gather([[0, 0]] * rows.FIRST_PIECE, offsets)
+        outputs["offsets"] = tf.stack([places.gather([0, 0], x, 0) for x in pieces.offsets], 2)
+    if not {"word_ids", "sequence_ids"} & set(options.extras):
+        return outputs
+    # The pieces lie segment by segment, and within each, example by example.
+    firsts = tf.reshape(tf.transpose(firsts), [-1])
+    first_pieces = tf.gather(text_splits, firsts)
+    owners = count_up_to(first_pieces, tf.range(tf.size(pieces.ids))) - 1
     if "word_ids" in options.extras:
-        splits = (
-            text_splits if options.is_split_into_words else tf.cast(pieces.word_splits, tf.int32)
-        )
-        words = owners_of(splits, pieces.ids)
-        if not options.is_split_into_words:
-            firsts = tf.reshape(search(splits, tf.gather(text_splits, firsts)), tf.shape(firsts))
-        own_firsts = tf.gather(tf.gather(firsts, examples), places.segments, batch_dims=1)
-        outputs["word_ids"] = tf.where(
-            has_text, places.gather([0] * rows.FIRST_PIECE, words) - own_firsts, -1
-        )
+        if options.is_split_into_words:
+            words = owners_of(text_splits, pieces.ids) - tf.gather(firsts, owners)
+        else:
+            words = run_numbers(pieces.starts_word)
+            words -= tf.gather(words, tf.gather(first_pieces, owners))
+        outputs["word_ids"] = places.gather([-1, -1], words, -1)
     if "sequence_ids" in options.extras:
-        outputs["sequence_ids"] = tf.where(has_text, places.segments, -1)
+        numbers = owners // tf.maximum(1, tf.shape(lengths)[0])
+        outputs["sequence_ids"] = places.gather([-1, -1], numbers, -1)
     return outputs
 
 

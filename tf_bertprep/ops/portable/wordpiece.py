@@ -1,94 +1,76 @@
 """WordPiece on all the words of a batch at once."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable.vectors import places_of, ranges
-
-LookUp = Callable[[tf.Tensor], tf.Tensor]
-# The most characters that a token can have, given words and the places in them where it begins.
-Reach = Callable[[tf.Tensor, tf.Tensor], tf.Tensor | int]
-Fits = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # Of words, given their sizes too.
+from tf_bertprep.ops.portable.trie import Trie
+from tf_bertprep.ops.portable.vectors import places_of, with_end
+from tf_bertprep.vocab import Vocab
 
 
 class Split(NamedTuple):
+    places: tf.Tensor  # The character at which each piece begins.
     ids: tf.Tensor
-    word_splits: tf.Tensor
-    begins: tf.Tensor  # The character of its word at which each piece begins.
 
 
-class Words(NamedTuple):
-    texts: tf.Tensor
-    ids: tf.Tensor  # -1 for one that is no token.
-    unit: str = "UTF8_CHAR"  # "BYTE" is quicker, where that is the same.
+class WordPiece:
+    def __init__(self, vocab: Vocab, ids: Mapping[str, int]) -> None:
+        traits = vocab._traits
+        self._unk_id = vocab.unk_id
+        self._max_chars = min(vocab.max_chars_per_word, tf.int32.max)
+        self._max_bytes = traits.max_bytes_per_word and min(traits.max_bytes_per_word, tf.int32.max)
+        inner = {token[2:]: id_ for token, id_ in ids.items() if token.startswith("##")}
+        if traits.split_words:  # Then "#" is a word of its own.
+            ids = {token: id_ for token, id_ in ids.items() if not token.startswith("##")}
+        self._trie = Trie(ids, inner)
+
+    def fits(self, word: str) -> bool:
+        size = len(word.encode(errors="surrogatepass"))
+        return len(word) <= self._max_chars and size <= (self._max_bytes or size)
+
+    def split(self, codes: tf.Tensor, starts_word: tf.Tensor) -> Split:
+        """Takes the characters of the words, end to end."""
+        lengths, ids = self._trie.longest(codes, starts_word)
+        count = tf.size(codes)
+        # Each piece leads to the next, or to one of two ends, which lead to themselves.
+        done, failed = count, count + 1
+        nexts = tf.range(count) + lengths
+        is_last = tf.gather(tf.concat([starts_word, [True]], 0), nexts)
+        nexts = tf.where(lengths > 0, tf.where(is_last, done, nexts), failed)
+        firsts = self._fitting(codes, places_of(starts_word))
+        reached, ends = _follow(firsts, tf.concat([nexts, [done, failed]], 0), done)
+        # A word that is too long or has failed is one unknown token.
+        is_piece = tf.math.unsorted_segment_sum(tf.cast(ends == done, tf.int32), reached, count) > 0
+        places = places_of(is_piece | starts_word)
+        return Split(places, tf.gather(tf.where(is_piece, ids, self._unk_id), places))
+
+    def _fitting(self, codes: tf.Tensor, firsts: tf.Tensor) -> tf.Tensor:
+        limits = with_end(firsts, codes)[1:]
+        fits = limits - firsts <= self._max_chars
+        if self._max_bytes:
+            sizes = sum(tf.cast(codes >= each, tf.int32) for each in (0, 0x80, 0x800, 0x10000))
+            totals = tf.cumsum(tf.concat([[0], sizes], 0))
+            fits &= tf.gather(totals, limits) - tf.gather(totals, firsts) <= self._max_bytes
+        return tf.gather(firsts, places_of(fits))
 
 
-def split(words: Words, look_up: LookUp, reach_at: Reach, fits: Fits, unk_id: int) -> Split:
-    """A word that is too long must have the id -1."""
-    chosen = places_of(words.ids < 0)
-    owners, rounds, begins, ids = _pieces(words, chosen, look_up, reach_at, fits)
-    # A word that has failed in any round is one unknown token, in the place of its first piece.
-    count = tf.size(words.ids)
-    has_failed = tf.gather(tf.math.unsorted_segment_min(ids, owners, count), owners) < 0
-    ids, is_kept = tf.where(has_failed, unk_id, ids), tf.cast(~has_failed, tf.int32)
-    rounds, begins = rounds * is_kept, begins * is_kept
-    sizes = tf.maximum(tf.math.unsorted_segment_max(rounds, owners, count), 0) + 1
-    splits = tf.cumsum(tf.concat([[0], sizes], 0))
-    places, total = (tf.gather(splits, owners) + rounds)[:, None], splits[-1]
-    whole = tf.math.unsorted_segment_sum(words.ids, splits[:-1], total)  # A quicker scatter.
-    ids = tf.tensor_scatter_nd_update(whole, places, ids)
-    return Split(ids, splits, tf.scatter_nd(places, begins, [total]))
+def _follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns each place below `count` on the ways from `firsts`, and the end that it leads to.
 
-
-def _pieces(
-    words: Words, chosen: tf.Tensor, look_up: LookUp, reach_at: Reach, fits: Fits
-) -> tuple[tf.Tensor, ...]:
-    """Takes a piece of each chosen word in every round.
-
-    Returns each piece's word, its round, its place in the word, and its id or -1.
+    Each round doubles the length of a jump, so a word of 100 pieces takes seven.
     """
 
-    def take_pieces(
-        number: tf.Tensor, active: tf.Tensor, done: tf.Tensor, left: tf.Tensor, *found: tf.Tensor
-    ) -> tuple[tf.Tensor, ...]:
-        reach, extra = tf.minimum(left, reach_at(active, done)), 2 * tf.minimum(number, 1)
-        rests = tf.raw_ops.Substr(
-            input=tf.gather(words.texts, active), pos=done, len=reach, unit=words.unit
-        )
-        rests = tf.add(tf.strings.substr("##", 0, extra), rests)
-        lengths, owners, splits = ranges(1, reach + 1)
-        starts = tf.raw_ops.Substr(
-            input=tf.gather(rests, owners),
-            pos=tf.zeros_like(lengths),
-            len=lengths + extra,
-            unit=words.unit,
-        )
-        ids = look_up(starts)
-        best = tf.math.segment_max(tf.where(ids >= 0, lengths, 1), owners)
-        ids = tf.gather(ids, splits[:-1] + best - 1)
+    def double(reached: tf.Tensor, landed: tf.Tensor, jumps: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        reached = tf.concat([reached, tf.gather(landed, places_of(landed < count))], 0)
+        jumps = tf.gather(jumps, jumps)
+        return reached, tf.gather(jumps, reached), jumps
 
-        left -= best
-        going_on = places_of(tf.minimum(ids + 1, left) > 0)
-        more = zip(found, (active, tf.fill(tf.shape(ids), number), done, ids), strict=True)
-        return (
-            number + 1,
-            *(tf.gather(each, going_on) for each in (active, done + best, left)),
-            *(tf.concat(pair, 0) for pair in more),
-        )
-
-    texts = tf.gather(words.texts, chosen)
-    sizes = tf.strings.length(texts, unit=words.unit)
-    does_fit = fits(texts, sizes)
-    fitting, too_long = places_of(does_fit), tf.gather(chosen, places_of(~does_fit))
-    zeros = tf.zeros_like(too_long)
-    first = tf.gather(chosen, fitting), tf.zeros_like(fitting), tf.gather(sizes, fitting)
-    return tuple(
-        tf.while_loop(
-            lambda _, active, *__: tf.size(active) > 0,
-            take_pieces,
-            (0, *first, too_long, zeros, zeros, zeros - 1),
-            shape_invariants=(tf.TensorShape([]), *[tf.TensorShape([None])] * 7),
-        )[4:]
+    reached, ends, _ = tf.while_loop(
+        lambda _, landed, __: tf.reduce_any(landed < count),
+        double,
+        (firsts, tf.gather(nexts, firsts), nexts),
+        shape_invariants=(tf.TensorShape([None]),) * 3,
     )
+    return reached, ends

@@ -1,0 +1,75 @@
+"""Arrays as the portable graph holds them."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+_PAGE_BITS = 7
+_PAGE_SIZE = 1 << _PAGE_BITS
+
+
+def require_eager() -> None:
+    if not tf.executing_eagerly():
+        raise ValueError("This graph of stock ops needs TensorFlow 2; use tf.function.")
+
+
+class Constant:
+    """Functions capture it, so a SavedModel stores it once however many of them read it."""
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.values = values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @functools.cached_property
+    def tensor(self) -> tf.Tensor:
+        with tf.init_scope():
+            require_eager()
+            return tf.constant(self.values)
+
+    def at(self, indexes: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.tensor, indexes)
+
+
+class Numbers(Constant):
+    """Is stored in the narrowest type that holds it, and read as int32."""
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        narrow = (values.astype(dtype) for dtype in (np.uint8, np.int16, np.int32))
+        super().__init__(next(each for each in narrow if np.array_equal(each, values)))
+
+    def at(self, indexes: tf.Tensor) -> tf.Tensor:
+        return tf.cast(super().at(indexes), tf.int32)
+
+
+class Columns(Numbers):
+    """Several numbers for each index, since gathering a row costs no more than a number does."""
+
+    def __init__(self, *columns: NDArray[np.int32]) -> None:
+        super().__init__(np.stack(columns, 1))
+
+    def at(self, indexes: tf.Tensor) -> list[tf.Tensor]:
+        return list(tf.unstack(super().at(indexes), axis=1))
+
+
+class ByCode:
+    """A number for each code point. Pages that are alike are stored once."""
+
+    def __init__(self, values: NDArray[np.int32]) -> None:
+        pages: dict[bytes, int] = {}
+        padded = np.pad(values, (0, -len(values) % _PAGE_SIZE)).reshape(-1, _PAGE_SIZE)
+        numbers = [pages.setdefault(page.tobytes(), len(pages)) for page in padded]
+        self._page_starts = Numbers(np.array(numbers) * _PAGE_SIZE)
+        self._pages = Numbers(np.frombuffer(b"".join(pages), np.int32))
+
+    def __getitem__(self, code: int) -> int:
+        start = int(self._page_starts.values[code // _PAGE_SIZE])
+        return int(self._pages.values[start + code % _PAGE_SIZE])
+
+    def at(self, codes: tf.Tensor) -> tf.Tensor:
+        starts = self._page_starts.at(tf.bitwise.right_shift(codes, _PAGE_BITS))
+        return self._pages.at(starts + tf.bitwise.bitwise_and(codes, _PAGE_SIZE - 1))

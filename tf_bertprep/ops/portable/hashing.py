@@ -1,0 +1,64 @@
+"""Hash tables without a resource: a perfect hash, and then a comparison."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from tf_bertprep.ops.portable.constants import Constant, Numbers, require_eager
+
+_HASH_RANGE = 2**63 - 1
+
+
+class PerfectHash:
+    """Gives each of some distinct keys, none negative, a slot of its own.
+
+    Each bucket has a salt that sends its keys to free slots. The fullest buckets choose first.
+    """
+
+    def __init__(self, keys: NDArray[np.int64]) -> None:
+        salts = np.zeros(_prime_from(len(keys) // 2), np.int64)
+        self.owners = np.full(_prime_from(len(keys) * 5 // 4 + 8), -1)  # Each slot's key, or -1.
+        buckets, random = keys % len(salts), np.random.default_rng(0)
+        sizes = np.bincount(buckets)[buckets]
+        for size in np.unique(sizes)[::-1]:
+            members = np.flatnonzero(sizes == size)
+            waiting = members[np.argsort(buckets[members])].reshape(-1, size)
+            while len(waiting):
+                salts[buckets[waiting[:, 0]]] = tried = random.integers(2**63, size=len(waiting))
+                slots = (keys[waiting] ^ tried[:, None]) % len(self.owners)
+                claims = np.bincount(slots.ravel(), minlength=len(self.owners))
+                fits = ((claims[slots] == 1) & (self.owners[slots] < 0)).all(1)
+                self.owners[slots[fits]], waiting = waiting[fits], waiting[~fits]
+        self._salts = Constant(salts)
+
+    def slots_of(self, keys: tf.Tensor) -> tf.Tensor:
+        salts = self._salts.at(keys % len(self._salts))
+        return tf.bitwise.bitwise_xor(keys, salts) % len(self.owners)
+
+
+def _prime_from(number: int) -> int:
+    """With a prime number of slots, keys that differ in a few bits alone still spread."""
+    number = max(number, 3)
+    while not (number % np.arange(2, int(number**0.5) + 1)).all():
+        number += 1
+    return number
+
+
+class TokenLookup:
+    def __init__(self, ids: Mapping[str, int]) -> None:
+        tokens = np.array([token.encode(errors="surrogatepass") for token in ids], object)
+        with tf.init_scope():
+            require_eager()
+            hashes = tf.strings.to_hash_bucket_fast(tokens, _HASH_RANGE).numpy()
+        if not np.diff(np.sort(hashes)).all():
+            raise ValueError("Two tokens have the same hash, so stock ops cannot tell them apart.")
+        self._hash = PerfectHash(hashes)
+        self._tokens = Constant(np.append(tokens, [b""])[self._hash.owners])
+        self._ids = Numbers(np.array([*ids.values(), -1])[self._hash.owners])
+
+    def look_up(self, texts: tf.Tensor) -> tf.Tensor:
+        """Returns the id of each string, or -1."""
+        slots = self._hash.slots_of(tf.strings.to_hash_bucket_fast(texts, _HASH_RANGE))
+        return tf.where(self._tokens.at(slots) == texts, self._ids.at(slots), -1)
