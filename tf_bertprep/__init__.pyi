@@ -16,6 +16,8 @@ from .ops.dataset import pretraining_dataset as pretraining_dataset
 from .ops.masking import mask as mask
 from .ops.model_inputs import bert_preprocess as bert_preprocess
 from .ops.model_inputs import bert_pretrain_preprocess as bert_pretrain_preprocess
+from .ops.spans import best_answers as best_answers
+from .ops.spans import tagged_spans as tagged_spans
 from .ops.tf_text.basic_tokenizer import BasicTokenizer as BasicTokenizer
 from .ops.tf_text.fast_tokenizers import FastBertTokenizer as FastBertTokenizer
 from .ops.tf_text.fast_tokenizers import FastWordpieceTokenizer as FastWordpieceTokenizer
@@ -42,6 +44,7 @@ from .ops.tf_text.trimmers import WaterfallTrimmer as WaterfallTrimmer
 from .ops.tokenizing import tokenize as tokenize
 from .ops.tokenizing import tokenize_with_offsets as tokenize_with_offsets
 from .serving.exporting import export as export
+from .serving.exporting import export_model as export_model
 from .vocab import Vocab as Vocab
 
 __version__: str

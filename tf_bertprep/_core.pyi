@@ -78,6 +78,7 @@ class CompiledVocab:
         counts_characters: bool | None,
         with_special_tokens: bool,
         threads: int,
+        query_cut: tuple[int, bool] | None,
         /,
     ) -> dict[str, NDArray[Any]]: ...
     windows_int64 = windows_int32

@@ -10,20 +10,19 @@ import keras
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TensorLike, TextLike
+from tf_bertprep._rows import layouts
 from tf_bertprep._rows.features import Features, batch_shape, checked_keys, with_labels
+from tf_bertprep._rows.labels import LabelType, checked_type
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
-from tf_bertprep.vocab.vocabulary import restored
+from tf_bertprep.vocab.stored import LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION, of_layer
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
-
-_FORMAT_VERSION = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,25 +50,33 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self._allow_non_tensor_positional_args = True
         self.built = True
         self._vocab = as_vocab(vocab)
-        self._recipe = functools.partial(
-            Recipe, self._vocab, layout=layout, trimming=trimming, masking=masking
-        )
         self._vocab._require_text("A layer")
         if masking:
             masking.require_fixed_rate("a layer")
-        self._shapes = Windowing(**vars(width)).shapes
-        width.step(trimming.max_seq_length)
-        mask_options = self._recipe(2 if trimming.trim == "only_second" else 1).mask_options
-        stored = [k for k in (vars(masking) if masking else ()) if mask_options[k] is not None]
+        self._width, self._masking = width, masking
         self._settings = _Settings(
             {
-                **vars(trimming),
                 "text_keys": None if text_keys is None else checked_keys(text_keys),
                 "layout": arguments.string("layout", layout),
-                **{name: mask_options[name] for name in stored},
                 **width.given(),
             }
         )
+        self._trim_by(trimming)
+
+    def _trim_by(self, trimming: Trimming) -> None:
+        """Checks it, and sets all that depends on it."""
+        self._width.step(trimming.max_seq_length)
+        recipe = functools.partial(
+            Recipe,
+            self._vocab,
+            layout=self._settings.values["layout"],
+            trimming=trimming,
+            masking=self._masking,
+        )
+        masks = recipe(2 if trimming.trim == "only_second" else 1).mask_options
+        stored = [k for k in (vars(self._masking) if self._masking else ()) if masks[k] is not None]
+        self._recipe = recipe
+        self._settings.values.update(vars(trimming), **{name: masks[name] for name in stored})
 
     @property
     def vocab(self) -> Vocab:
@@ -78,6 +85,12 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     @property
     def max_seq_length(self) -> int:
         return int(self._settings.values["max_seq_length"])
+
+    @max_seq_length.setter
+    def max_seq_length(self, length: int) -> None:
+        self._trim_by(Trimming(length, self._settings.values["trim"]))
+
+    sequence_length = max_seq_length  # As keras-hub names it.
 
     def _output_spec(self, inputs: FeaturesLike, text_b: TextLike) -> ModelInputs:
         split = Features.of(_segments(inputs), text_b, self._settings.values["text_keys"])
@@ -88,7 +101,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         end = -1 if settings.get("is_split_into_words") else None
         batch = batch_shape({name: text.shape[:end] for name, text in split.texts.items()})
         recipe = self._recipe(len(split.texts))
-        shapes = self._shapes(batch, self.max_seq_length)
+        shapes = Windowing(**vars(self._width)).shapes(batch, self.max_seq_length)
         shapes = {
             name: shapes["ids"] if name in recipe.as_wide_as_rows else (*batch, width)
             for name, width in recipe.widths.items()
@@ -139,17 +152,15 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
             "tokens": tokens,
             "digest": _core.digest(tokens.encode()),
         }
-        ours = {"tf_bertprep_format": _FORMAT_VERSION, "vocab": vocab, **self._settings.values}
+        ours = {LAYER_FORMAT_KEY: LAYER_FORMAT_VERSION, "vocab": vocab, **self._settings.values}
         return {**keras.layers.Layer.get_config(self), **ours}
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
         config = dict(config)
-        check_format("The layer", config.pop("tf_bertprep_format", 1), _FORMAT_VERSION)
-        if isinstance(stored := config["vocab"], Mapping):
-            if _core.digest(stored["tokens"].encode()) != stored["digest"]:
-                raise ValueError("The layer's tokens do not match their digest; it is damaged.")
-            config["vocab"] = Vocab._of(stored["tokens"].split("\n"), *restored(stored["options"]))
+        if isinstance(config["vocab"], Mapping):
+            config["vocab"] = Vocab._of(*of_layer(config))
+        config.pop(LAYER_FORMAT_KEY, None)
         return cls(**config)
 
 
@@ -188,6 +199,8 @@ class BertPreprocessor(_Preprocessor):
         is_split_into_words: bool = False,
         extras: Sequence[Extra] = (),
         offset_unit: OffsetUnit | None = None,
+        label_type: LabelType = "example",
+        max_query_length: int | None = None,
         **layer_options: Any,
     ) -> None:
         vocab = as_vocab(vocab)
@@ -199,16 +212,26 @@ class BertPreprocessor(_Preprocessor):
             is_split_into_words=is_split_into_words,
             extras=extras,
             offset_unit=offset_unit,
+            max_query_length=max_query_length,
         )
         super().__init__(vocab, text_keys, layout, trimming, windowing, **layer_options)
         self._settings.values["portable"] = arguments.flag("portable", portable)
+        if checked_type(label_type, windowing) != "example":
+            self._settings.values["label_type"] = label_type
 
     def compute_output_spec(
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
     ) -> ModelInputs:
-        return with_labels(
-            self._output_spec(inputs, None), self._like(labels), self._like(sample_weight)
-        )
+        rows, label_type = self._output_spec(inputs, None), self._settings.values.get("label_type")
+        labels, sample_weight = self._like(labels), self._like(sample_weight)
+        if labels is not None and label_type:
+            ids = rows[layouts.with_keys(rows).keys["ids"]]
+            if label_type == "span":
+                labels = keras.KerasTensor((*ids.shape[:-1], 2), ids.dtype)
+            else:
+                labels = keras.KerasTensor(ids.shape, ids.dtype)
+                sample_weight = keras.KerasTensor(ids.shape, "float32")
+        return with_labels(rows, labels, sample_weight)
 
     def call(
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
@@ -277,6 +300,48 @@ class MaskedLMPreprocessor(_Preprocessor):
         from tf_bertprep.ops.model_inputs import bert_pretrain_preprocess
 
         return self._run(bert_pretrain_preprocess, inputs, text_b, epoch=epoch)
+
+
+class _Spans(keras.layers.Layer):  # type: ignore[misc]
+    """What a function of `ops.spans` is in a model of symbolic tensors."""
+
+    def __init__(self, settings: dict[str, Any], **layer_options: Any) -> None:
+        super().__init__(**layer_options, autocast=False)
+        self.supports_jit = False
+        self._settings = _Settings(settings)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**keras.layers.Layer.get_config(self), **self._settings.values}
+
+
+@keras.saving.register_keras_serializable("tf_bertprep", "BestAnswers")
+class _BestAnswers(_Spans):
+    def __init__(self, max_answer_length: int, **layer_options: Any) -> None:
+        super().__init__({"max_answer_length": max_answer_length}, **layer_options)
+
+    def compute_output_spec(self, rows: ModelInputs, start_logits: Any, end_logits: Any) -> Any:
+        dtypes = {"start": rows["offsets"].dtype, "end": rows["offsets"].dtype, "score": "float32"}
+        return {name: keras.KerasTensor((None,), dtype) for name, dtype in dtypes.items()}
+
+    def call(self, rows: ModelInputs, start_logits: TensorLike, end_logits: TensorLike) -> Any:
+        from tf_bertprep.ops.spans import best_answers
+
+        return best_answers(rows, start_logits, end_logits, **self._settings.values)
+
+
+@keras.saving.register_keras_serializable("tf_bertprep", "TaggedSpans")
+class _TaggedSpans(_Spans):
+    def __init__(self, tag_names: Sequence[str], **layer_options: Any) -> None:
+        super().__init__({"tag_names": list(tag_names)}, **layer_options)
+
+    def compute_output_spec(self, rows: ModelInputs, tags: Any) -> Any:
+        dtypes = {"starts": rows["offsets"].dtype, "ends": rows["offsets"].dtype, "types": "string"}
+        return {name: keras.KerasTensor((None, None), dtype) for name, dtype in dtypes.items()}
+
+    def call(self, rows: ModelInputs, tags: TensorLike) -> Any:
+        from tf_bertprep.ops.spans import tagged_spans
+
+        return tagged_spans(rows, tags, **self._settings.values)
 
 
 @functools.cache

@@ -27,10 +27,12 @@ from tf_bertprep._base.types import (
     TextLike,
     Unchecked,
 )
-from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, with_labels
+from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, weighted, with_labels
 from tf_bertprep._rows.given_rows import GivenRows
+from tf_bertprep._rows.labels import Labelling, LabelType
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate
+from tf_bertprep._rows.native_labels import NativeLabels
 from tf_bertprep._rows.native_windows import NativeWindows
 from tf_bertprep._rows.padding import padded
 from tf_bertprep._rows.recipe import Recipe
@@ -141,6 +143,8 @@ def bert_preprocess(
     is_split_into_words: bool = False,
     extras: Sequence[Extra] = (),
     offset_unit: OffsetUnit | None = None,
+    label_type: LabelType = "example",
+    max_query_length: int | None = None,
     threads: int | None = 1,
 ) -> ModelInputs:
     """As `tf_bertprep.bert_preprocess`. By default, offsets count the characters of a `str`.
@@ -151,26 +155,38 @@ def bert_preprocess(
     """
     split = Features.of(features, None, text_keys)
     refuse_unzipped(features, labels)
-    rows = _checked_rows(
+    rows, labelled = _checked_rows(
         as_vocab(vocab),
         len(split.texts),
         layout,
         max_seq_length,
         trim,
+        label_type,
         padding,
         pad_to_multiple_of,
         stride,
         is_split_into_words,
         tuple(extras) if isinstance(extras, list) else extras,
         offset_unit,
+        max_query_length,
     )
     segments, is_batch = segments_of(split.texts, is_split_into_words)
-    outputs = rows.of(segments, is_batch, thread_count("threads", threads))
-    others = split.passed_through, labels, sample_weight
+    threads, weights = thread_count("threads", threads), None
+    if labelled is None or labels is None:
+        outputs = rows.of(segments, is_batch, threads)
+    else:
+        outputs, labels, weights = labelled.of(segments, labels, is_batch, threads)
+    passed_through = split.passed_through
     if stride is not None:
         take = functools.partial(_take, outputs["example_index"], is_batch)
-        others = tuple(repeated(each, take) for each in others)
-    return with_labels(rows.layout.arrange(outputs, others[0]), *others[1:])
+        passed_through, sample_weight = (
+            repeated(passed_through, take),
+            repeated(sample_weight, take),
+        )
+        labels = labels if labelled else repeated(labels, take)
+    if weights is not None:
+        sample_weight = weighted(weights, sample_weight, lambda x: np.asarray(x, np.float32))
+    return with_labels(rows.layout.arrange(outputs, passed_through), labels, sample_weight)
 
 
 @remembered
@@ -180,10 +196,16 @@ def _checked_rows(
     layout: LayoutName,
     max_seq_length: int | None,
     trim: Trim | None,
+    label_type: LabelType,
     *windowing: Any,
-) -> NativeWindows:
+) -> tuple[NativeWindows, NativeLabels | None]:
     recipe = Recipe(vocab, segment_count, layout, Trimming.for_model(vocab, max_seq_length, trim))
-    return NativeWindows(recipe, Windowing(*windowing))
+    options = Windowing(*windowing)
+    rows = NativeWindows(recipe, options)
+    labelling = Labelling.of(label_type, recipe, options)
+    return rows, labelling and NativeLabels(
+        labelling, NativeWindows(recipe, labelling.options), rows
+    )
 
 
 def _take(examples: NDArray[Any], is_batch: bool, values: Labels) -> Labels:

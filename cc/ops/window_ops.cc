@@ -16,7 +16,8 @@ namespace {
 
 // Each segment is a vector of texts, with splits if they are words and an empty
 // vector if not. Rows are as wide as the longest, rounded up to a multiple of
-// `width_step`. A `stride` of -1 is none. An extra not asked for is empty.
+// `width_step`. A `stride` or `max_query_length` of -1 is none. An extra not
+// asked for is empty. `truncated` is a list, so that older graphs lack it.
 class WindowsKernel {
  public:
   explicit WindowsKernel(const Attrs& attrs)
@@ -29,9 +30,15 @@ class WindowsKernel {
         options_{.rows = {attrs.Int("max_seq_length"),
                           ParseTrimStrategy(attrs.String("trim"))},
                  .with_origins = with_offsets_ || with_word_ids_,
-                 .counts_characters = attrs.Bool("counts_characters")} {
+                 .counts_characters = attrs.Bool("counts_characters"),
+                 .with_truncated = attrs.Int("with_truncated") > 0} {
     if (const int64_t stride = attrs.Int("stride"); stride >= 0)
       options_.stride = stride;
+    if (const int64_t most = attrs.Int("max_query_length"); most >= 0) {
+      options_.query_cut = {static_cast<size_t>(most),
+                            attrs.Bool("cuts_only_to_fit")};
+    }
+    if (attrs.Int("with_truncated") > 1) Refuse("with_truncated is 0 or 1.");
     options_.rows.Check(segment_count_);
     if (options_.rows.max_seq_length % width_step_ != 0) {
       Refuse("width_step=", width_step_, " does not divide max_seq_length.");
@@ -67,6 +74,8 @@ class WindowsKernel {
            extra(4, with_word_ids_, shape),
            extra(5, with_sequence_ids_, shape)});
       context.CopyToOutput<T>(6, windows.examples());
+      if (options_.with_truncated)
+        context.CopyToOutput<T>(7, windows.truncated());
     });
   }
 
@@ -84,11 +93,14 @@ const bool kWindows = Register<WindowsKernel>({
     .name = "BertprepWindows",
     .inputs = {"vocab: string", "texts: N * string", "word_splits: N * int64"},
     .outputs = {"ids: T", "mask: T", "segment_ids: T", "offsets: T",
-                "word_ids: T", "sequence_ids: T", "example_index: T"},
+                "word_ids: T", "sequence_ids: T", "example_index: T",
+                "truncated: with_truncated * T"},
     .attrs = {"N: int >= 1", "T: {int32, int64}", "vocab_digest: string",
               "max_seq_length: int", "trim: string", "width_step: int >= 1",
               "stride: int >= -1", "with_offsets: bool", "with_word_ids: bool",
-              "with_sequence_ids: bool", "counts_characters: bool"},
+              "with_sequence_ids: bool", "counts_characters: bool",
+              "max_query_length: int >= -1 = -1",
+              "cuts_only_to_fit: bool = false", "with_truncated: int >= 0 = 0"},
 });
 
 }  // namespace

@@ -102,7 +102,7 @@ py::dict WindowsAs(
     const RowOptions& rows, std::optional<size_t> width, size_t width_step,
     std::optional<size_t> stride, const std::set<std::string>& extras,
     std::optional<bool> counts_characters, bool with_special_tokens,
-    size_t threads) {
+    size_t threads, std::optional<std::pair<size_t, bool>> query_cut) {
   std::vector<Texts> texts;
   size_t count = 0;
   size_t bytes_count = 0;
@@ -120,12 +120,14 @@ py::dict WindowsAs(
       bytes_count < count) {
     Refuse("some texts are str and some bytes, so pass offset_unit.");
   }
-  const WindowOptions options = {rows,
-                                 stride,
-                                 with_offsets || extras.contains("word_ids"),
-                                 counts_characters.value_or(bytes_count == 0),
-                                 with_special_tokens,
-                                 threads};
+  WindowOptions options = {rows,
+                           stride,
+                           with_offsets || extras.contains("word_ids"),
+                           counts_characters.value_or(bytes_count == 0),
+                           with_special_tokens,
+                           threads};
+  if (query_cut) options.query_cut = {query_cut->first, query_cut->second};
+  options.with_truncated = extras.contains("truncated");
   std::optional<Unlocked> unlocked(std::in_place);
   std::vector<SegmentTexts> segments;
   for (size_t i = 0; i < texts.size(); ++i) {
@@ -153,6 +155,10 @@ py::dict WindowsAs(
   const size_t row_count = windows.lengths().size();
   std::ranges::copy(windows.examples(),
                     outputs.Vector<T>("example_index", row_count).begin());
+  if (options.with_truncated) {
+    std::ranges::copy(windows.truncated(),
+                      outputs.Vector<T>("truncated", row_count).begin());
+  }
   std::ranges::transform(
       windows.lengths(), outputs.Vector<int64_t>("lengths", row_count).begin(),
       [&](size_t length) { return std::max(length, padded); });

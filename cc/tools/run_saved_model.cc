@@ -3,9 +3,10 @@
 //
 //   run_saved_model [--load LIBRARY]... MODEL SIGNATURE INPUT=TEXT...
 //
-// Given MODEL alone, it reads a request from each line of its input, with tabs
-// between the fields. It then prints the milliseconds of CPU time and the
-// resident MiB at its start, after loading, and after each request.
+// Given MODEL alone, it reads requests from its input. ASCII's record separator
+// ends each, and its unit separator divides the fields. It prints the
+// milliseconds of CPU time and the resident MiB at its start, after loading,
+// and after each request.
 
 #include <unistd.h>
 
@@ -193,10 +194,10 @@ void Measure(const char* path) {
   PrintCosts(start);
   const Model model(path);
   PrintCosts(start);
-  for (std::string line; std::getline(std::cin, line);) {
+  for (std::string line; std::getline(std::cin, line, '\x1e');) {
     std::vector<std::string> request;
     std::istringstream fields(line);
-    for (std::string field; std::getline(fields, field, '\t');)
+    for (std::string field; std::getline(fields, field, '\x1f');)
       request.push_back(field);
     if (request.empty()) continue;
     start = std::clock();

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import strategies
 import tensorflow as tf
-from code_points import CHARACTERS
+from code_points import CHARACTERS, IS_EXHAUSTIVE
 from helpers import as_lists, described, run_python
 
 import tf_bertprep as bp
@@ -20,15 +20,19 @@ from tf_bertprep.vocab.traits import Flags, Traits
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 PARTS = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
+THINNING = 1 if IS_EXHAUSTIVE else 8  # Of the texts in a long sweep.
 
 
 def assert_same(vocab, texts):
-    """Compares ids, offsets and words."""
+    """Compares ids and words, by characters with offsets and by whole words without."""
     texts = tf.constant(
         [t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts]
     )
     ours, kernels = (
-        tokenizing.run_either(vocab, texts, portable, with_offsets=True, with_words=True)
+        [
+            *tokenizing.run_either(vocab, texts, portable, with_offsets=True, with_words=True),
+            *tokenizing.run_either(vocab, texts, portable, with_words=True),
+        ]
         for portable in (True, False)
     )
     for found, expected in zip(ours, kernels, strict=True):
@@ -49,10 +53,14 @@ def spelling(chars, **options):
     return bp.Vocab([*SPECIAL, *chars, *(f"##{char}" for char in chars)], **options)
 
 
+def sample(corpus):
+    return [*corpus("english")[:: THINNING**2], *corpus("multilingual")[::THINNING]]
+
+
 @pytest.mark.parametrize("model", google_bert.MODELS)
 def test_corpora_and_cases(shared, corpus, model):
     cases = map(json.loads, (shared / "cases/tokenizer.jsonl").read_text().splitlines())
-    texts = [*corpus("english"), *corpus("multilingual"), *(case["text"] for case in cases)]
+    texts = [*sample(corpus), *(case["text"] for case in cases)]
     assert_same(google_bert.vocab(model), texts)
 
 
@@ -71,7 +79,7 @@ def test_every_code_point(lower_case, rules, form):
     "model", ["google-bert/bert-base-cased", "sentence-transformers/all-mpnet-base-v2"]
 )
 def test_corpora_under_huggingfaces_rules(corpus, model):
-    texts = [*corpus("english")[::8], *corpus("multilingual"), "a  <mask> <UNK>[SEP]"]
+    texts = [*sample(corpus), "a  <mask> <UNK>[SEP]"]
     assert_same(bp.Vocab.load(model, rules="huggingface"), texts)
 
 
@@ -111,31 +119,36 @@ def test_random_added_tokens(seed):
 def test_random_mixtures_of_awkward_characters_and_invalid_bytes(options):
     rng = random.Random(0)
     parts = [*PARTS, b"[SEP]", b"[", b"\x01", b"\x06", b"\x0e", "\u0cc0\uffff".encode()]
-    alphabets = (rng.sample(parts, rng.randint(2, 8)) for _ in range(20_000))
+    alphabets = (rng.sample(parts, rng.randint(2, 8)) for _ in range(20_000 // THINNING))
     texts = [b"".join(rng.choices(alphabet, k=rng.randint(0, 12))) for alphabet in alphabets]
     assert_same(spelling("".join(strategies.AWKWARD) + "\u0cc0\ufffd", **options), texts)
 
 
-def test_plain_text_takes_its_short_way_to_the_same_ids(corpus, uncased):
-    rng, parts = (
-        random.Random(0),
-        [*map(chr, range(0x20, 0x7F)), *"\t\n\r’“—…", "un", "ing", "a" * 99],
-    )
+def test_whole_words_have_the_same_ids_beside_any_others(uncased):
+    rng = random.Random(0)
+    parts = [*map(chr, range(0x80)), *"’“—…é🙂Σ中\u0301", "un", "ing", "the ", "a" * 99]
+    parts += ["ZQ-", "Źq-", "[SEP]", "‘x", "Typed"]
     texts = ["".join(rng.choices(parts, k=rng.randint(0, 12))) for _ in range(5000)]
-    texts += [line for line in corpus("english")[::10] if line.isascii()]
     added = bp.Vocab(uncased.tokens, rules="huggingface").extend(["zq-", "‘x"])
-    for vocab, barred in [
-        (uncased, ""),
-        (added, "[zZ"),
-        (bp.Vocab(["[UNK]", "a", "##a", "aaa"], max_chars_per_word=2), ""),
-    ]:
-        plain = tf.constant([text for text in texts if not set(barred) & set(text)])
-        for each in (plain, tf.constant(["ZQ-", "[SEP]"])):
+    typed = bp.Vocab([*SPECIAL, *"adept", "##y", "##ped"]).extend(["typed"], special=True)
+    short = bp.Vocab(["[UNK]", "a", "##a", "un", "ing", "é", "a-", "\x01"], max_chars_per_word=2)
+    for vocab in (uncased, added, typed, short):
+        for each in (texts, ["un"]):
             ours, kernels = (
                 tokenizing.run_either(vocab, each, portable, with_words=True)
                 for portable in (True, False)
             )
             assert as_lists(ours) == as_lists(kernels)
+
+
+def test_tokens_of_every_length_are_found_among_many_characters():
+    """So many characters leave room for only three in a step of the trie."""
+    letters = [*"ab", *map(chr, range(0xAC00, 0xAC00 + 9000))]
+    rng = random.Random(0)
+    words = sorted({"".join(rng.choices(letters[:3], k=rng.randint(2, 30))) for _ in range(200)})
+    tokens = [*letters, *words[::2], *(f"##{each}" for each in [*letters[:2], *words[1::2]])]
+    texts = ["".join(rng.choices([*words, "a", " "], k=rng.randint(1, 4))) for _ in range(2000)]
+    assert_same(bp.Vocab(["[UNK]", *tokens], lower_case=False), texts)
 
 
 @pytest.mark.parametrize("rules", ["google", "huggingface"])
@@ -145,7 +158,7 @@ def test_rows_are_the_same_wherever_reading_stops(rules):
     vocab, rng, texts = base.extend(["a b", "中b"]), random.Random(0), []
     parts = [*PARTS, b"[SEP]", b"a b", "中b".encode(), "aΣ".encode() + b"." * 200]
     first_cut = prefixes.BYTES_A_PIECE * (6 + 1 + 4 + 4 * len("[MASK]"))
-    for _ in range(4000):
+    for _ in range(4000 // THINNING):
         filler, start = (
             rng.choice([b" ", b"\x01", "\u0301".encode()]),
             rng.choice([b"", b"a", b"a a a a "]),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike
+from tf_bertprep._base.types import Array, FeaturesLike, Labels, ModelInputs, TextLike
 
 _MOST_SEGMENTS = 4  # More bare texts than these in a tuple are a batch by mistake.
 
@@ -119,6 +119,19 @@ def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> M
             raise ValueError("sample_weight was given without labels; pass both or neither.")
         return inputs, labels, sample_weight
     return inputs if labels is None else (inputs, labels)
+
+
+def weighted(weights: Array, sample_weight: Labels, convert: Callable[[Labels], Array]) -> Array:
+    """Multiplies the weights of each row's tokens by its example's."""
+    if sample_weight is None:
+        return weights
+    by_row = convert(sample_weight)
+    if len(by_row.shape) != len(weights.shape) - 1:
+        raise ValueError(
+            f"sample_weight has shape {list(by_row.shape)}; with label_type='word', give one "
+            "number for each example."
+        )
+    return weights * by_row[..., None]
 
 
 def _holds_text(values: Labels) -> bool:

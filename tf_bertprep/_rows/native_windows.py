@@ -26,14 +26,15 @@ class NativeWindows:
         in_chars = options.offset_unit and options.offset_unit == "char"
         extras: set[str] = {*options.extras}
         self._settings = recipe.native_rows, None, self._step, options.stride, extras, in_chars
+        self._query_cut = options.query_cut(length, recipe.segment_count)
 
     def of(
         self, segments: Sequence[Segment], is_batch: bool, threads: int
     ) -> dict[str, NDArray[Any]]:
         """Returns the outputs under the core's names."""
-        flat = self._run(segments, *self._settings, True, threads)
+        flat = self._run(segments, *self._settings, True, threads, self._query_cut)
         lengths = flat["lengths"]
         width = self._step if self._is_full_width else int(lengths.max(initial=self._step))
         shape = (len(lengths), width) if is_batch or self._has_windows else (width,)
-        shapes = {"offsets": (*shape, 2), "example_index": shape[:1]}
+        shapes = {"offsets": (*shape, 2), "example_index": shape[:1], "truncated": shape[:-1]}
         return {name: flat[name].reshape(shapes.get(name, shape)) for name in self._names}

@@ -24,6 +24,7 @@ class Recipe:
         is_packed: bool = False,
     ) -> None:
         self.vocab = vocab
+        self.segment_count = segment_count
         self.layout = layouts.of_rows(layout, vocab._model, is_packed)
         self.trimming = trimming
         self.native_rows = _core.RowOptions(

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
@@ -11,7 +11,7 @@ from tf_bertprep._base.description import Description, option
 from tf_bertprep._base.types import Unchecked
 
 Padding = Literal["max_length", "longest"]
-Extra = Literal["offsets", "word_ids", "sequence_ids"]
+Extra = Literal["offsets", "word_ids", "sequence_ids", "truncated"]
 OffsetUnit = Literal["byte", "char"]
 
 EXTRAS: tuple[Extra, ...] = get_args(Extra)
@@ -23,6 +23,13 @@ def _check_extras(name: str, value: Unchecked) -> tuple[Extra, ...]:
     given = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     chosen = {arguments.choice(name, each, EXTRAS) for each in given}
     return tuple(each for each in EXTRAS if each in chosen)
+
+
+class QueryCut(NamedTuple):
+    """How much is kept of each text that stands in every window."""
+
+    length: int
+    only_to_fit: bool  # It is cut only where it would otherwise be refused.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,6 +68,7 @@ class Windowing(Width):
     offset_unit: OffsetUnit | None = option(
         None, functools.partial(arguments.choice, choices=get_args(OffsetUnit))
     )
+    max_query_length: int | None = option(None, functools.partial(_length, lowest=1))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,6 +76,18 @@ class Windowing(Width):
             raise ValueError(
                 f"offset_unit={self.offset_unit!r} does nothing alone; add 'offsets' to extras."
             )
+        if self.max_query_length is not None and self.stride is None:
+            raise ValueError(
+                f"max_query_length={self.max_query_length} is for the text beside windows; give a "
+                "stride too, or choose how texts are cut with trim."
+            )
+
+    def query_cut(self, max_seq_length: int, segment_count: int) -> QueryCut | None:
+        if self.stride is None or segment_count == 1:
+            return None
+        if self.max_query_length is not None:
+            return QueryCut(self.max_query_length, only_to_fit=False)
+        return QueryCut(max(1, max_seq_length // 2 // (segment_count - 1)), only_to_fit=True)
 
     def shapes(self, batch: Sequence[int | None] | None, max_seq_length: int) -> dict[str, Any]:
         """Of each output, by the core's name for it. None is not known yet."""
@@ -77,5 +97,6 @@ class Windowing(Width):
             ["ids", "mask", "segment_ids", *self.extras], (width,)
         )
         tails |= {"offsets": (width, 2)} if "offsets" in tails else {}
+        tails |= {"truncated": ()} if "truncated" in tails else {}
         tails |= {} if self.stride is None else {"example_index": ()}
         return {name: None if rows is None else (*rows, *tail) for name, tail in tails.items()}

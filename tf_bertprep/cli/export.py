@@ -38,7 +38,8 @@ from tf_bertprep.cli.terminal import printable
 @click.option(
     "--stride", type=int, help="Go on with a long text in rows that share so many pieces."
 )
-@click.option("--is-split-into-words", is_flag=True, help="Take rows of words, padded with ''.")
+@click.option("--max-query-length", type=int, help="With --stride, cut the other text to this.")
+@click.option("--is-split-into-words", is_flag=True, help="Take words with spaces between them.")
 @click.option(
     "--extras",
     type=click.Choice(EXTRAS),
@@ -46,6 +47,13 @@ from tf_bertprep.cli.terminal import printable
     help="A further output. It may be repeated.",
 )
 @click.option("--offset-unit", type=click.Choice(get_args(OffsetUnit)), help="By default, bytes.")
+@click.option(
+    "--layout",
+    type=click.Choice(["tf", "google", "keras_hub", "huggingface"]),
+    default="tf",
+    show_default=True,
+    help="The outputs' names and types.",
+)
 def export(output: str, source: str, custom_ops: bool, **options: Any) -> None:
     """Write a SavedModel that turns text into BERT's inputs."""
     vocab = vocab_for((), source)

@@ -71,6 +71,7 @@ class Call:
             True,
             self.add_special_tokens,
             1,
+            None,
         )
         is_cut = not truncates and outputs["lengths"].max() >= length
         if is_cut or (not self.add_special_tokens and not outputs["mask"].any()):

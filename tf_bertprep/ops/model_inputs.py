@@ -7,13 +7,15 @@ import tensorflow as tf
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, RawOp, TextLike
-from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, with_labels
+from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, weighted, with_labels
+from tf_bertprep._rows.labels import Labelling, LabelType
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, Rate
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.ops import tensors, windows
+from tf_bertprep.ops.labels import labels_of_rows
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.masking import masked
 from tf_bertprep.ops.segments import dense_texts
@@ -38,6 +40,8 @@ def bert_preprocess(
     is_split_into_words: bool = False,
     extras: Sequence[Extra] = (),
     offset_unit: OffsetUnit | None = None,
+    label_type: LabelType = "example",
+    max_query_length: int | None = None,
 ) -> ModelInputs:
     """Returns padded rows of `[CLS] a [SEP] b [SEP]`, for fine-tuning and inference.
 
@@ -49,12 +53,19 @@ def bert_preprocess(
         trim: By default "longest_first" for a model of transformers, or else "round_robin".
         portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
         stride: A text too long for its row goes on in more rows, which share so many pieces. It is
-            the first text under `trim="only_first"`, and otherwise the last; the others stay whole.
-            `example_index` gives each row's example. Labels and other keys are repeated to match.
+            the first text under `trim="only_first"`, and otherwise the last. The others are in
+            every row, cut to half of it if they leave too little room. `example_index` gives each
+            row's example. Labels and other keys are repeated to match.
+        max_query_length: With `stride`, the most pieces that each of those others keeps.
         is_split_into_words: Whether each text is a list, or a ragged row, of words.
         extras: Any of "offsets", "word_ids" and "sequence_ids", as further outputs. Where there
-            is no text, offsets are zeros and the others -1.
+            is no text, offsets are zeros and the others -1. "truncated" adds, for each row,
+            1 if its example has lost text and otherwise 0.
         offset_unit: "byte", the default, or "char".
+        label_type: "example" leaves labels as they are. "word" takes one for each split word of
+            the last text, and returns one for each token, with weights that are 1 at each word's
+            first piece. "span" takes `[start, end)` in characters of the last text, and returns
+            each row's first and last token of it, or `[0, 0]` where the row lacks part of it.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
     >>> inputs = bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)
@@ -69,23 +80,38 @@ def bert_preprocess(
         is_split_into_words=is_split_into_words,
         extras=extras,
         offset_unit=offset_unit,
+        max_query_length=max_query_length,
     )
     trimming = Trimming.for_model(known, max_seq_length, trim)
     recipe = Recipe(known, len(split.texts), layout, trimming)
     known._require_text("Tokenizing")
     refuse_unzipped(features, labels)
-    if not arguments.flag("portable", portable) and not options.given():
+    labelling = Labelling.of(label_type, recipe, options)
+    if not arguments.flag("portable", portable) and not options.given() and not labelling:
         outputs = _run(functools.partial(_on_kernel, kernels().bertprep_preprocess), split, recipe)
         return with_labels(
             recipe.layout.arrange(outputs, split.passed_through), labels, sample_weight
         )
 
-    outputs, batch = windows.run(split.texts, recipe, options, portable)
-    others = split.passed_through, labels, sample_weight
+    run, weights = functools.partial(windows.run, split.texts, recipe, is_portable=portable), None
+    if labelling is None or labels is None:
+        outputs, batch = run(options)
+    else:
+        rows, batch = run(labelling.options)
+        outputs = run(options)[0] if labelling.changes_unit else labelling.asked_of(rows)
+        last_text = list(split.texts.values())[-1]
+        labels, weights = labels_of_rows(labelling, rows, last_text, labels, batch)
+    passed_through = split.passed_through
     if stride is not None:
         take = functools.partial(windows.take, outputs["example_index"], batch)
-        others = tuple(repeated(each, take) for each in others)
-    return with_labels(recipe.layout.arrange(outputs, others[0]), *others[1:])
+        passed_through, sample_weight = (
+            repeated(passed_through, take),
+            repeated(sample_weight, take),
+        )
+        labels = labels if labelling else repeated(labels, take)
+    if weights is not None:
+        sample_weight = weighted(weights, sample_weight, lambda x: tf.cast(x, tf.float32))
+    return with_labels(recipe.layout.arrange(outputs, passed_through), labels, sample_weight)
 
 
 @tensors.plain_python

@@ -8,6 +8,7 @@ import tensorflow as tf
 from tf_bertprep._base.types import TextLike
 from tf_bertprep._rows.features import batch_shape
 from tf_bertprep.ops import tensors
+from tf_bertprep.ops.portable.vectors import asserting
 
 Batch = tuple[int | None, ...] | None  # `()`, `(size,)`, or None if the rank is unknown.
 
@@ -35,8 +36,17 @@ def dense_texts(named: Mapping[str, TextLike]) -> tuple[list[tf.Tensor], Batch]:
     ], batch
 
 
+def as_vector(text: tf.Tensor) -> tf.Tensor:
+    """Takes a scalar, [batch] or [batch, 1], whichever it turns out to be."""
+    # A server feeds any shape, whatever the signature says. Grappler trusts the signature, and
+    # would drop a plain reshape or a product of the shape.
+    fits = tf.size(text) == tf.concat([tf.shape(text), [1]], 0)[0]
+    with asserting(fits, "Each text must be a scalar, [batch] or [batch, 1]."):
+        return tf.reshape(text, [1, -1])[0]
+
+
 def word_segments(named: Mapping[str, TextLike]) -> tuple[list[Segment], Batch]:
-    words = {name: _as_words(name, text) for name, text in named.items()}
+    words = {name: as_words(name, text) for name, text in named.items()}
     batch = batch_shape({name: each.shape[:-1].as_list() for name, each in words.items()})
     many = next((each for each in words.values() if each.shape.rank == 2), None)
     count = (
@@ -57,7 +67,7 @@ def word_segments(named: Mapping[str, TextLike]) -> tuple[list[Segment], Batch]:
     return list(map(segment, words.values())), batch
 
 
-def _as_words(name: str, value: TextLike) -> TextLike:
+def as_words(name: str, value: TextLike) -> TextLike:
     is_nested = isinstance(value, list) and all(isinstance(row, list | tuple) for row in value)
     if is_nested and all(isinstance(word, str | bytes) for row in value for word in row):
         flat = tf.constant([word for row in value for word in row], tf.string)

@@ -6,12 +6,11 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import Labels, TextLike
 from tf_bertprep._rows.recipe import Recipe
-from tf_bertprep._rows.windowing import EXTRAS, Windowing
+from tf_bertprep._rows.windowing import Windowing
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import windows as portable_windows
-from tf_bertprep.ops.portable.vectors import asserting
-from tf_bertprep.ops.segments import Batch, Segment, dense_texts, word_segments
+from tf_bertprep.ops.segments import Batch, Segment, as_vector, dense_texts, word_segments
 
 
 def run(
@@ -22,29 +21,12 @@ def run(
         segments, batch = word_segments(named)
     else:
         texts, batch = dense_texts(named)
-        segments = [Segment(_as_vector(text)) for text in texts]
+        segments = [Segment(as_vector(text)) for text in texts]
     length, dtype = recipe.trimming.max_seq_length, recipe.layout.dtype
     if is_portable:
         outputs = portable_windows.windows(recipe.vocab, segments, recipe.trimming, options)
     else:
-        outputs = (
-            kernels()
-            .bertprep_windows(
-                texts=[each.texts for each in segments],
-                word_splits=[
-                    tf.zeros([0], tf.int64) if each.word_splits is None else each.word_splits
-                    for each in segments
-                ],
-                T=dtype,
-                width_step=options.step(length),
-                stride=-1 if options.stride is None else options.stride,
-                counts_characters=options.offset_unit == "char",
-                **{f"with_{name}": name in options.extras for name in EXTRAS},
-                **vars(recipe.trimming),
-                **tensors.vocab_arguments(recipe.vocab._encoded),
-            )
-            ._asdict()
-        )
+        outputs = _on_kernel(segments, recipe, options)
 
     results = {}
     for name, shape in options.shapes(batch, length).items():
@@ -57,12 +39,29 @@ def run(
     return results, batch
 
 
-def _as_vector(text: tf.Tensor) -> tf.Tensor:
-    # A server feeds any shape, whatever the signature says. Grappler trusts the signature, and
-    # would drop a plain reshape or a product of the shape.
-    fits = tf.size(text) == tf.concat([tf.shape(text), [1]], 0)[0]
-    with asserting(fits, "Each text must be a scalar, [batch] or [batch, 1]."):
-        return tf.reshape(text, [1, -1])[0]
+def _on_kernel(segments: list[Segment], recipe: Recipe, options: Windowing) -> dict[str, tf.Tensor]:
+    length = recipe.trimming.max_seq_length
+    cut = options.query_cut(length, len(segments))
+    outputs = kernels().bertprep_windows(
+        texts=[each.texts for each in segments],
+        word_splits=[
+            tf.zeros([0], tf.int64) if each.word_splits is None else each.word_splits
+            for each in segments
+        ],
+        T=recipe.layout.dtype,
+        width_step=options.step(length),
+        stride=-1 if options.stride is None else options.stride,
+        counts_characters=options.offset_unit == "char",
+        with_offsets="offsets" in options.extras,
+        with_word_ids="word_ids" in options.extras,
+        with_sequence_ids="sequence_ids" in options.extras,
+        with_truncated=int("truncated" in options.extras),
+        max_query_length=cut.length if cut else -1,
+        cuts_only_to_fit=bool(cut and cut.only_to_fit),
+        **vars(recipe.trimming),
+        **tensors.vocab_arguments(recipe.vocab._encoded),
+    )
+    return dict(outputs._asdict(), truncated=next(iter(outputs.truncated), None))
 
 
 def take(examples: tf.Tensor, batch: Batch, values: Labels) -> Labels:

@@ -1,16 +1,19 @@
-"""`export`."""
+"""`export` and `export_model`."""
 
+import contextlib
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
+from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Windowing
-from tf_bertprep.serving import hub_model
+from tf_bertprep.serving import hub_model, signatures, warm_up, whole_model
 from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
 
@@ -28,6 +31,8 @@ def export(
     is_split_into_words: bool = False,
     extras: Sequence[Extra] = (),
     offset_unit: OffsetUnit | None = None,
+    max_query_length: int | None = None,
+    layout: LayoutName = "tf",
 ) -> None:
     """Writes a SavedModel with the interface of TF Hub's BERT preprocessing models.
 
@@ -37,7 +42,8 @@ def export(
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
             which are faster and must be loaded or linked in.
         max_seq_length, trim, padding, pad_to_multiple_of, stride, is_split_into_words, extras,
-            offset_unit: As in `bert_preprocess`, for the model's call and its signatures.
+            offset_unit, max_query_length, layout: As in `bert_preprocess`. The signatures take
+            split words as one string with spaces between them, and put windows on a second axis.
 
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     export(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], folder, max_seq_length=4)
@@ -56,13 +62,56 @@ def export(
         is_split_into_words=is_split_into_words,
         extras=extras,
         offset_unit=offset_unit,
+        max_query_length=max_query_length,
     )
-    model, signatures = hub_model.build(vocab, trimming, windowing, portable)
+    preprocessing = signatures.Preprocessing(vocab, layout, trimming, windowing, portable)
+    served = signatures.build(preprocessing)
+    with _saved(hub_model.build(preprocessing), served, signatures.warm_up_requests()) as scratch:
+        signatures.share_tensors(scratch)
+        folder.write(scratch, portable)
+
+
+def export_model(model: Any, path: str | os.PathLike[str], *, portable: bool = True) -> None:
+    """Writes a model that takes raw text as a SavedModel that is ready for a server.
+
+    Each input is one string for each example, and each output must have one row for each.
+
+    Args:
+        model: A Keras model, or a `tf.Module`. Its call becomes the signature `serving_default`,
+            and any `tf.function` of a module that has an `input_signature` becomes another.
+        path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
+        portable: Whether to refuse a model with this package's kernels, which a stock server lacks.
+
+    >>> import tf_bertprep as bp
+    >>> class Counter(tf.Module):
+    ...     def __call__(self, text):
+    ...         return {"pieces": bp.tokenize(["[UNK]"], text, portable=True).row_lengths()}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     export_model(Counter(), folder)
+    ...     tf.saved_model.load(folder)(["Tea, please"])["pieces"].numpy().tolist()
+    [3]
+    """
+    folder = ModelFolder(path)
+    folder.check_replaceable()
+    portable = arguments.flag("portable", portable)
+    root, served = whole_model.build(model)
+    for name, signature in served.items():
+        if portable:
+            whole_model.refuse_kernels(signature)
+        whole_model.check_batching(name, signature)
+    requests = {name: warm_up.requests_of(whole_model.inputs_of(f)) for name, f in served.items()}
+    with _saved(root, served, requests) as scratch:
+        folder.write(scratch, portable)
+
+
+@contextlib.contextmanager
+def _saved(
+    model: tf.Module, served: Mapping[str, Any], requests: Mapping[str, list[warm_up.Request]]
+) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            tf.saved_model.save(model, scratch, signatures)
+            tf.saved_model.save(model, scratch, served)
+            warm_up.write(Path(scratch), requests)
         except tf.errors.OpError as error:
             raise OSError(f"The model could not be written: {error.message}") from error
-        files = (file for file in Path(scratch).rglob("*") if file.is_file())
-        contents = {str(file.relative_to(scratch)): file.read_bytes() for file in files}
-    folder.write(contents, portable)
+        yield Path(scratch)

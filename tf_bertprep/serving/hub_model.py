@@ -7,48 +7,32 @@ from typing import Any
 import tensorflow as tf
 
 from tf_bertprep._base.types import TensorLike
-from tf_bertprep._rows.recipe import Recipe
-from tf_bertprep._rows.trimming import Trimming
-from tf_bertprep._rows.windowing import Windowing
 from tf_bertprep.ops import tokenizing
-from tf_bertprep.ops.model_inputs import bert_preprocess
 from tf_bertprep.ops.portable import rows
 from tf_bertprep.ops.portable.vectors import asserting
+from tf_bertprep.serving.signatures import TEXTS, Preprocessing, function
 from tf_bertprep.vocab import Vocab
 
-_TEXTS = tf.TensorSpec([None], tf.string)
 
-
-def _function(body: Any, *signature: Any) -> Any:
-    return tf.function(body, input_signature=signature or None, autograph=False)
-
-
-def _callable_object(function: Any) -> tf.Module:
+def _callable_object(traced: Any) -> tf.Module:
     """Can have attributes of its own, and be wrapped in a `hub.KerasLayer`."""
     module = tf.Module()
-    module.__call__ = function
+    module.__call__ = traced
     return module
 
 
-def _of_texts(body: Callable[[tf.Tensor], Any], spec: tf.TensorSpec = _TEXTS) -> tf.Module:
+def _of_texts(body: Callable[[tf.Tensor], Any], spec: tf.TensorSpec = TEXTS) -> tf.Module:
     """Takes `training`, as any reusable SavedModel may, and ignores it."""
 
     def call(text: tf.Tensor, training: TensorLike = False) -> Any:
         return body(text)
 
-    return _callable_object(_function(call, spec, tf.TensorSpec([], tf.bool)))
+    return _callable_object(function(call, spec, tf.TensorSpec([], tf.bool)))
 
 
-def build(
-    vocab: Vocab, trimming: Trimming, windowing: Windowing, portable: bool
-) -> tuple[tf.Module, dict[str, Any]]:
-    """Returns the model and its serving signatures."""
-    recipe = Recipe(vocab, 2, "tf", trimming)
-    spec = tf.TensorSpec([None, None], tf.string) if windowing.is_split_into_words else _TEXTS
-
-    def preprocess(*texts: tf.Tensor) -> Any:
-        options = vars(_for_segments(trimming, len(texts))) | vars(windowing)
-        return bert_preprocess(vocab, texts, **options, portable=portable)
+def build(preprocessing: Preprocessing) -> tf.Module:
+    vocab, portable = preprocessing.vocab, preprocessing.portable
+    are_words = preprocessing.windowing.is_split_into_words
 
     def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
         return tokenizing.run_either(vocab, text, portable, with_words=True)[0]
@@ -58,28 +42,16 @@ def build(
             tokenizing.run_either(vocab, text, portable, with_words=True, with_offsets=True)
         )
 
-    def one_text(text: tf.Tensor) -> Any:
-        return preprocess(text)
-
-    def pair(text_a: tf.Tensor, text_b: tf.Tensor) -> Any:
-        return preprocess(text_a, text_b)
-
-    def named_as_on_hub(sentences: tf.Tensor) -> Any:
-        return signatures["serving_default"](sentences)
-
-    signatures = {
-        "serving_default": _function(one_text, spec),
-        "sentences": _function(named_as_on_hub, spec),
-        "pair": _function(pair, spec, spec),
-    }
-    model = _of_texts(signatures["serving_default"], spec)
+    model = _of_texts(
+        preprocessing.rows, tf.TensorSpec([None, None], tf.string) if are_words else TEXTS
+    )
     model.tokenize = _of_texts(tokenize)
     model.tokenize_with_offsets = _of_texts(tokenize_with_offsets)
     special_tokens = _special_tokens(vocab)
     model.tokenize.get_special_tokens_dict = special_tokens
     model.tokenize_with_offsets.get_special_tokens_dict = special_tokens
-    model.bert_pack_inputs = _callable_object(_packer(recipe))
-    return model, signatures
+    model.bert_pack_inputs = _callable_object(_packer(preprocessing))
+    return model
 
 
 def _special_tokens(vocab: Vocab) -> Any:
@@ -90,18 +62,14 @@ def _special_tokens(vocab: Vocab) -> Any:
         "mask_id": vocab.mask_id,
         "vocab_size": len(vocab),
     }
-    function = _function(lambda: {k: tf.constant(v) for k, v in values.items() if v is not None})
-    function.get_concrete_function()
-    return function
+    traced = function(lambda: {k: tf.constant(v) for k, v in values.items() if v is not None})
+    traced.get_concrete_function()
+    return traced
 
 
-def _for_segments(trimming: Trimming, count: int) -> Trimming:
-    """A lone text is cut in any case."""
-    return Trimming(trimming.max_seq_length) if count == 1 else trimming
-
-
-def _packer(recipe: Recipe) -> Any:
+def _packer(preprocessing: Preprocessing) -> Any:
     """Takes segments by words or flat: one or two of either kind, or up to four of one kind."""
+    recipe = preprocessing.recipe(2)
 
     def pack_flat(ids: list[tf.Tensor], splits: list[tf.Tensor], length: tf.Tensor) -> Any:
         count = len(ids)
@@ -112,13 +80,13 @@ def _packer(recipe: Recipe) -> Any:
         budget = length - rows.special_count(recipe.vocab, count)
         with asserting(budget >= 0, "seq_length leaves no room for [CLS] and each [SEP]"):
             sizes = rows.shares(
-                bounds[1:] - bounds[:-1], budget, _for_segments(recipe.trimming, count).trim
+                bounds[1:] - bounds[:-1], budget, preprocessing.trimming_for(count).trim
             )
         places = rows.lay_out(recipe.vocab, bounds[:-1], sizes, length)
         return recipe.layout.arrange(places.inputs(recipe.vocab, tf.concat(ids, 0)), {})
 
     # The traces for one number of segments share it, so that a model loads quickly.
-    shared = _function(pack_flat)
+    shared = function(pack_flat)
 
     def pack(
         segments: list[tf.RaggedTensor], seq_length: TensorLike = recipe.trimming.max_seq_length
@@ -133,13 +101,13 @@ def _packer(recipe: Recipe) -> Any:
         width = seq_length if isinstance(seq_length, int) else None
         return {name: tf.ensure_shape(each, [None, width]) for name, each in outputs.items()}
 
-    function = _function(pack)
+    traced = function(pack)
     specs = [tf.RaggedTensorSpec([None] * rank, tf.int32) for rank in (2, 3)]
     for segments in [
         *([spec] * count for spec in specs for count in range(1, 5)),
         specs,
         specs[::-1],
     ]:
-        function.get_concrete_function(segments)
-        function.get_concrete_function(segments, tf.TensorSpec([], tf.int32))
-    return function
+        traced.get_concrete_function(segments)
+        traced.get_concrete_function(segments, tf.TensorSpec([], tf.int32))
+    return traced

@@ -1,15 +1,17 @@
-"""The folder that `export` writes: never half a model, and never over another's files."""
+"""The folder of an export: never half a model, and never over another's files."""
 
 import contextlib
-import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Mapping
+from pathlib import Path
 
 from tf_bertprep._base import file_system
+from tf_bertprep.serving import warm_up
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _MARKER = "assets.extra/tf_bertprep.json"
 _GRAPH = "saved_model.pb"
 
@@ -19,17 +21,17 @@ class ModelFolder:
         self._path = file_system.absolute(path).rstrip("/") or "/"
 
     def check_replaceable(self) -> None:
-        """Refuses unless every file here is as an export wrote it."""
+        """Refuses unless every file here is as an export wrote it. Its warm-up may be any."""
         if not file_system.exists(self._path):
             return
         if not file_system.is_folder(self._path):
             raise FileExistsError(f"{self._path} is a file; choose a new or empty folder.")
         digests = self._recorded_digests()
         for name in file_system.tree(self._path):
+            if digests and name in (_MARKER, warm_up.FILE):
+                continue
             path = os.path.join(self._path, name)
-            if name not in digests or (
-                name != _MARKER and digests[name] != file_system.sha256(path)
-            ):
+            if name not in digests or digests[name] != file_system.sha256(path):
                 raise FileExistsError(
                     f"{self._path} holds {name}, which is not from an export; "
                     "choose a new or empty folder."
@@ -38,33 +40,42 @@ class ModelFolder:
     def _recorded_digests(self) -> Mapping[str, str]:
         with contextlib.suppress(FileNotFoundError, ValueError, TypeError, KeyError):
             marker = json.loads(file_system.read_text(os.path.join(self._path, _MARKER), 2**20))
-            if marker["format"] == _FORMAT_VERSION:
-                return {**marker["sha256"], _MARKER: ""}
+            if marker["format"] <= _FORMAT_VERSION:
+                return {**marker["sha256"]}
         return {}
 
-    def write(self, contents: Mapping[str, bytes], portable: bool) -> None:
-        digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    def write(self, source: Path, portable: bool) -> None:
+        """Copies the model in the folder `source`, to which it first adds the marker."""
+        files = (file for file in source.rglob("*") if file.is_file())
+        contents = {str(file.relative_to(source)): file for file in files}
+        digests = {name: file_system.sha256(str(file)) for name, file in contents.items()}
         marker = {"format": _FORMAT_VERSION, "portable": portable, "sha256": digests}
-        contents = {**contents, _MARKER: json.dumps(marker, indent=2, sort_keys=True).encode()}
+        contents[_MARKER] = source / _MARKER
+        contents[_MARKER].write_text(json.dumps(marker, indent=2, sort_keys=True))
         if file_system.exists(self._path) or file_system.is_url(self._path):
-            return _write_files(self._path, contents)
+            stale = set(self._recorded_digests()) - set(contents)
+            _write_files(self._path, contents)
+            for name in stale.intersection(file_system.tree(self._path)):
+                file_system.remove(os.path.join(self._path, name))
+            return
         # Hidden, and not a number, so that a server watching the parent takes it for no version.
         parent, name = os.path.split(os.path.realpath(self._path))
         file_system.make_folder(parent)
         staged = os.path.join(parent, f".{name}.{uuid.uuid4().hex}")
         try:
             _write_files(staged, contents)
-            return file_system.rename(staged, os.path.join(parent, name))
+            file_system.rename(staged, os.path.join(parent, name))
         finally:
             file_system.remove(staged)
 
 
-def _write_files(folder: str, contents: Mapping[str, bytes]) -> None:
+def _write_files(folder: str, contents: Mapping[str, Path]) -> None:
     """Writes all before it moves any into place. The graph, which is the model, moves last."""
     with contextlib.ExitStack() as moves:
         for name in sorted(contents, key=lambda name: name != _GRAPH):
             path = os.path.join(folder, name)
             file_system.make_folder(os.path.dirname(path))
             file = moves.enter_context(file_system.replacing(path))
-            file.write(contents[name])
+            with contents[name].open("rb") as content:
+                shutil.copyfileobj(content, file)
             file.flush()

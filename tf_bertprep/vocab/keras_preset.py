@@ -1,9 +1,11 @@
 """The folder of a keras-hub preset, whose JSON files are the configs of Keras layers."""
 
+import dataclasses
+
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab import json_formats
-from tf_bertprep.vocab.checkpoint import MODEL_FILE, TOKENIZER_FILE, Finder
+from tf_bertprep.vocab import json_formats, stored
+from tf_bertprep.vocab.checkpoint import MODEL_FILE, TOKENIZER_FILE, Finder, Loaded
 from tf_bertprep.vocab.json_formats import Settings
 from tf_bertprep.vocab.model_spec import ModelSpec, length_in, shortest
 from tf_bertprep.vocab.options import Options
@@ -18,6 +20,19 @@ _KEYS = {
     "unk_token": "oov_token",
 }
 _BERTS_VALUES = {"split": True, "suffix_indicator": "##"}
+
+
+def read_our_layer(find: Finder) -> Loaded | None:
+    """A task that was saved with one of this package's layers has its vocabulary in that."""
+    if not (path := find(_PREPROCESSOR_FILE)):
+        return None
+    config = json_formats.read_object(path).get("config")
+    if not isinstance(config, dict) or stored.LAYER_FORMAT_KEY not in config:
+        return None
+    with json_formats.expecting_layout(path):
+        loaded = stored.of_layer(config)
+        rows = {name: config[name] for name in ("max_seq_length", "trim")}
+    return loaded._replace(model=dataclasses.replace(loaded.model, **rows))
 
 
 def read_settings(find: Finder) -> Settings:

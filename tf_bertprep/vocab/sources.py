@@ -133,6 +133,8 @@ def _read_file(path: str, rules: Rules | None, as_plain_bert: bool) -> Loaded:
 
 def _read_folder(path: str, rules: Rules | None, as_plain_bert: bool) -> Loaded:
     find = _in_folder(path)
+    if not find(VOCAB_FILE) and (layer := keras_preset.read_our_layer(find)):
+        return layer._replace(settings=layer.settings | ({"rules": rules} if rules else {}))
     if not find(VOCAB_FILE) and (preset := find(keras_preset.VOCAB_FILE)):
         tokens, settings = read_tokens(preset), keras_preset.read_settings(find) | {"rules": rules}
         if as_plain_bert:

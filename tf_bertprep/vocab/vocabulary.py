@@ -21,6 +21,7 @@ from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
 from tf_bertprep.vocab.options import Options, Rules
 from tf_bertprep.vocab.other_tokenizer import Encode
 from tf_bertprep.vocab.sources import Origin
+from tf_bertprep.vocab.stored import restored
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 from tf_bertprep.vocab.traits import BERTS, Traits
 
@@ -476,13 +477,3 @@ class Vocab:
     @cached
     def _compiled(self) -> _core.CompiledVocab:
         return _core.CompiledVocab(self._encoded.data)
-
-
-def restored(stored: Mapping[str, Any]) -> tuple[dict[str, Any], Traits, ModelSpec]:
-    """Takes apart what a pickle or a layer holds as a vocabulary's options."""
-    options = dict(stored)
-    return (
-        options,
-        Traits.restored(options.pop("traits", {})),
-        ModelSpec(**options.pop("model", {})),
-    )

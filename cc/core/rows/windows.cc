@@ -1,6 +1,8 @@
 #include "cc/core/rows/windows.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
@@ -24,6 +26,12 @@ size_t PaddedSize(std::span<const int64_t> lengths, size_t width) {
   return size;
 }
 
+// What the other segments leave of `budget` for the one that is `cut`.
+int64_t RoomFor(size_t cut, std::span<const int64_t> sizes, size_t budget) {
+  return static_cast<int64_t>(budget) + sizes[cut] -
+         std::reduce(sizes.begin(), sizes.end());
+}
+
 }  // namespace
 
 Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
@@ -44,6 +52,8 @@ Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
     examples_.insert(examples_.end(), rows.examples.begin(),
                      rows.examples.end());
     lengths_.insert(lengths_.end(), rows.lengths.begin(), rows.lengths.end());
+    truncated_.insert(truncated_.end(), rows.truncated.begin(),
+                      rows.truncated.end());
   }
 }
 
@@ -53,9 +63,13 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch segments,
   utf8::CharacterCounter counter;
   const int64_t budget =
       options_.rows.max_seq_length - static_cast<int64_t>(special_count_);
+  // Then the builder keeps all, unless it must refuse the budget itself.
+  const bool cuts_here =
+      (options_.query_cut || options_.with_truncated) && budget >= 0;
+  constexpr int64_t kNoBudget = int64_t{1} << 40;
   RowBuilder builder(compiled, segments, part,
-                     {options_.rows.trim, budget, options_.stride.has_value(),
-                      options_.with_origins});
+                     {options_.rows.trim, cuts_here ? kNoBudget : budget,
+                      cuts_here || options_.stride, options_.with_origins});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
     const auto kept = builder.Build(example);
@@ -66,7 +80,10 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch segments,
       AddPlaces(builder.segment(i), kept[i].size(), segments[i][example],
                 !segments[i].word_splits.empty(), counter, out);
     }
+    const bool has_lost = cuts_here && Cut(example, ranges, budget);
     AddRows(example, ranges, budget, out);
+    if (options_.with_truncated)
+      out.truncated.resize(out.examples.size(), has_lost ? 1 : 0);
   }
   return out;
 }
@@ -89,6 +106,47 @@ void Windows::AddPlaces(const SegmentStart& segment, size_t count, Words words,
     }
   }
   out.places.Commit(count);
+}
+
+// Shortens whole segments to what their rows keep, and says whether any was.
+bool Windows::Cut(size_t example, std::span<Range> ranges,
+                  size_t budget) const {
+  const TrimStrategy trim = options_.rows.trim;
+  std::vector<int64_t> sizes(ranges.size());
+  std::ranges::transform(ranges, sizes.begin(), &Range::size);
+  std::optional<size_t> cut;
+  if (options_.stride) {
+    cut = WindowedSegment(trim, segment_count_);
+    CutQueries(sizes, budget);
+  } else {
+    if (trim == TrimStrategy::kOnlyFirst) cut = 0;
+    if (trim == TrimStrategy::kOnlySecond) cut = 1;
+  }
+  if (cut && RoomFor(*cut, sizes, budget) < std::min<int64_t>(sizes[*cut], 1)) {
+    Refuse("row ", example, " has no room for its text ", *cut + 1,
+           " beside what must stay whole; ",
+           "use a larger max_seq_length, or shorten the others.");
+  }
+  if (!options_.stride) Trim(trim, static_cast<int64_t>(budget), sizes);
+  bool has_lost = false;
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    has_lost |= std::cmp_less(sizes[i], ranges[i].size);
+    ranges[i].size = sizes[i];
+  }
+  return has_lost;
+}
+
+void Windows::CutQueries(std::span<int64_t> sizes, size_t budget) const {
+  if (!options_.query_cut) return;
+  const size_t window = WindowedSegment(options_.rows.trim, segment_count_);
+  const int64_t room = RoomFor(window, sizes, budget);
+  const bool fits = sizes[window] <= room ||
+                    std::cmp_greater(room, options_.stride.value_or(0));
+  if (fits && options_.query_cut->only_to_fit) return;
+  const auto most = static_cast<int64_t>(options_.query_cut->length);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (i != window) sizes[i] = std::min(sizes[i], most);
+  }
 }
 
 void Windows::AddRows(size_t example, std::span<Range> ranges, size_t budget,

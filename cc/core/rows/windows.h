@@ -23,6 +23,12 @@
 
 namespace bertprep {
 
+// How much is kept of each segment that stands in every window.
+struct QueryCut {
+  size_t length;
+  bool only_to_fit;  // It is cut only where it would otherwise be refused.
+};
+
 struct WindowOptions {
   RowOptions rows;
   // One segment goes on in more rows, which share so many pieces: the first
@@ -32,6 +38,8 @@ struct WindowOptions {
   bool counts_characters = false;  // Otherwise offsets count bytes.
   bool with_special_tokens = true;
   size_t threads = 1;
+  std::optional<QueryCut> query_cut = std::nullopt;  // With a stride.
+  bool with_truncated = false;
 };
 
 // Beside the ids. Any may be empty. Where there is no text they have -1, and
@@ -56,6 +64,8 @@ class Windows {
   // For each row.
   std::span<const int64_t> examples() const { return examples_; }
   std::span<const int64_t> lengths() const { return lengths_; }
+  // If it was asked for: 1 where the row's example has lost text.
+  std::span<const int64_t> truncated() const { return truncated_; }
 
   size_t longest() const;
 
@@ -83,12 +93,15 @@ class Windows {
     std::vector<Range> ranges;  // Of the ids, for each segment of each row.
     std::vector<int64_t> examples;
     std::vector<int64_t> lengths;
+    std::vector<int64_t> truncated;
   };
 
   Rows Read(const CompiledVocab& compiled, TextBatch segments, Part part) const;
   void AddPlaces(const SegmentStart& segment, size_t count, Words words,
                  bool is_split, utf8::CharacterCounter& counter,
                  Rows& out) const;
+  bool Cut(size_t example, std::span<Range> ranges, size_t budget) const;
+  void CutQueries(std::span<int64_t> sizes, size_t budget) const;
   void AddRows(size_t example, std::span<Range> ranges, size_t budget,
                Rows& out) const;
   template <typename T>
@@ -103,6 +116,7 @@ class Windows {
   std::vector<Rows> parts_;
   std::vector<int64_t> examples_;
   std::vector<int64_t> lengths_;
+  std::vector<int64_t> truncated_;
 };
 
 }  // namespace bertprep

@@ -1,6 +1,6 @@
 """Hash tables without a resource: a perfect hash, and then a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tf_bertprep.ops.portable.constants import Constant, Numbers, require_eager
 
 _HASH_RANGE = 2**63 - 1
+_SHORT, _SIZES = 12, 16  # An entry ends with its id times `_SIZES`, plus its size.
 
 
 class PerfectHash:
@@ -48,17 +49,54 @@ def _prime_from(number: int) -> int:
 
 class TokenLookup:
     def __init__(self, ids: Mapping[str, int]) -> None:
-        tokens = np.array([token.encode(errors="surrogatepass") for token in ids], object)
-        with tf.init_scope():
-            require_eager()
-            hashes = tf.strings.to_hash_bucket_fast(tokens, _HASH_RANGE).numpy()
-        if not np.diff(np.sort(hashes)).all():
-            raise ValueError("Two tokens have the same hash, so stock ops cannot tell them apart.")
-        self._hash = PerfectHash(hashes)
-        self._tokens = Constant(np.append(tokens, [b""])[self._hash.owners])
+        self._hash = _hash_of(ids)
+        tokens = np.array([*map(_encoded, ids), b""], object)
+        self._tokens = Constant(tokens[self._hash.owners])
         self._ids = Numbers(np.array([*ids.values(), -1])[self._hash.owners])
 
     def look_up(self, texts: tf.Tensor) -> tf.Tensor:
         """Returns the id of each string, or -1."""
         slots = self._hash.slots_of(tf.strings.to_hash_bucket_fast(texts, _HASH_RANGE))
         return tf.where(self._tokens.at(slots) == texts, self._ids.at(slots), -1)
+
+
+class ShortTokenLookup:
+    """Finds only the tokens of up to 12 bytes, which it holds as numbers.
+
+    TensorFlow copies a graph many times before it first runs it, and copies strings one by one.
+    """
+
+    def __init__(self, ids: Mapping[str, int]) -> None:
+        ids = {token: id_ for token, id_ in ids.items() if len(_encoded(token)) <= _SHORT}
+        tokens = [*map(_encoded, ids), b""]
+        self._hash = _hash_of(ids)
+        spellings = np.array(tokens, f"S{_SHORT}").view("<i4").reshape(len(tokens), -1)
+        sizes_and_ids = np.array([*ids.values(), -1]) * _SIZES + list(map(len, tokens))
+        entries = np.column_stack([spellings, sizes_and_ids]).astype(np.int32)
+        self._entries = Constant(entries[self._hash.owners])
+
+    def look_up(self, texts: tf.Tensor) -> tf.Tensor:
+        """Returns the id of each string, or -1."""
+        slots = self._hash.slots_of(tf.strings.to_hash_bucket_fast(texts, _HASH_RANGE))
+        *stored, last = tf.unstack(self._entries.at(slots), axis=1)
+        spelled = tf.raw_ops.DecodePaddedRaw(
+            input_bytes=texts, fixed_length=_SHORT, out_type=tf.int32
+        )
+        is_found = tf.bitwise.bitwise_and(last, _SIZES - 1) == tf.strings.length(texts)
+        for own, given in zip(stored, tf.unstack(spelled, len(stored), axis=1), strict=True):
+            is_found &= own == given
+        return tf.where(is_found, last // _SIZES, -1)
+
+
+def _encoded(token: str) -> bytes:
+    return token.encode(errors="surrogatepass")
+
+
+def _hash_of(tokens: Collection[str]) -> PerfectHash:
+    with tf.init_scope():
+        require_eager()
+        texts = tf.constant(np.array(list(map(_encoded, tokens)), object), tf.string)
+        hashes = tf.strings.to_hash_bucket_fast(texts, _HASH_RANGE).numpy()
+    if not np.diff(np.sort(hashes)).all():
+        raise ValueError("Two tokens have the same hash, so stock ops cannot tell them apart.")
+    return PerfectHash(hashes)

@@ -13,12 +13,5 @@ class Pieces(NamedTuple):
     starts_word: tf.Tensor
     offsets: tuple[tf.Tensor, ...] = ()  # The starts and the ends, if they were asked for.
 
-    @classmethod
-    def empty(cls, with_offsets: bool) -> "Pieces":
-        nothing = tf.zeros([0], tf.int32)
-        return cls(
-            nothing, nothing, tf.zeros([0], tf.bool), (nothing, nothing) if with_offsets else ()
-        )
-
     def word_splits(self) -> tf.Tensor:
         return with_end(places_of(self.starts_word), self.ids)

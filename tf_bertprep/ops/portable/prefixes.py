@@ -4,20 +4,16 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable import normalizer, tables
 from tf_bertprep.ops.portable.pieces import Pieces
-from tf_bertprep.ops.portable.vectors import places_of, search
 
 BYTES_A_PIECE = 8  # More than most text needs.
 _GROWTH = 4
+# All up to the last of these characters, which no sigma looks past.
+_UP_TO_A_STOP = r"^\C*[ A-Za-zΑ-ΡΤ-Ωα-ω]"
 
 
 def read_enough(
-    tokenize: Callable[[tf.Tensor], Pieces],
-    empty: Pieces,
-    texts: tf.Tensor,
-    count: tf.Tensor,
-    sigma_table: tables.Characters | None,
+    tokenize: Callable[[tf.Tensor], Pieces], texts: tf.Tensor, count: tf.Tensor, lowers_sigma: bool
 ) -> Pieces:
     """Tokenizes ever longer starts of the texts, until each has ended or has `count` pieces.
 
@@ -25,32 +21,22 @@ def read_enough(
     which looks past any number of marks and stops.
     """
     lengths = tf.strings.length(texts)
-    first_size = BYTES_A_PIECE * tf.minimum(count, tf.int32.max // BYTES_A_PIECE)
 
-    def read(_: tf.Tensor, sizes: tf.Tensor, __: Pieces) -> tuple[tf.Tensor, tf.Tensor, Pieces]:
-        starts = tf.strings.substr(texts, tf.zeros_like(sizes), sizes)
-        pieces = tokenize(starts)
+    def read(sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, Pieces]:
+        starts = tf.raw_ops.Substr(input=texts, pos=tf.zeros_like(sizes), len=sizes)
+        pieces, is_cut = tokenize(starts), sizes < lengths
         is_short = pieces.text_splits[1:] - pieces.text_splits[:-1] < count
-        if sigma_table:
-            is_short |= _ends_with_sigma(starts, sigma_table)
-        needs_more = is_short & (sizes < lengths)
+        if lowers_sigma:
+            tails = tf.strings.regex_replace(tf.where(is_cut, starts, ""), _UP_TO_A_STOP, "", False)
+            is_short |= tf.strings.regex_full_match(tails, r"\C*Σ\C*")
+        return is_cut & is_short, sizes, pieces
+
+    def read_more(needs_more: tf.Tensor, sizes: tf.Tensor, _: Pieces) -> tuple[tf.Tensor, ...]:
         more = tf.where(sizes > lengths // _GROWTH, lengths, sizes * _GROWTH)
-        return tf.reduce_any(needs_more), tf.where(needs_more, more, sizes), pieces
+        return read(tf.where(needs_more, more, sizes))
 
-    def by_starts() -> Pieces:
-        vector = tf.TensorShape([None])
-        shapes = tf.TensorShape([]), vector, tf.nest.map_structure(lambda _: vector, empty)
-        first = True, tf.minimum(lengths, first_size), empty
-        return Pieces(*tf.while_loop(lambda goes_on, *_: goes_on, read, first, shapes)[2])
-
-    is_any_long = tf.reduce_any(lengths > first_size)
-    return Pieces(*tf.cond(is_any_long, by_starts, lambda: tokenize(texts)))
-
-
-def _ends_with_sigma(texts: tf.Tensor, table: tables.Characters) -> tf.Tensor:
-    splits, codes = tf.raw_ops.UnicodeDecode(
-        input=tf.strings.join([" ", texts]), input_encoding="UTF-8"
-    )
-    seen = places_of(table.casing_of(codes) != tables.IGNORED)
-    last = tf.gather(seen, search(seen, tf.cast(splits[1:], tf.int32)) - 1)
-    return tf.gather(codes, last) == normalizer.CAPITAL_SIGMA
+    first_size = BYTES_A_PIECE * tf.minimum(count, tf.int32.max // BYTES_A_PIECE)
+    first = read(tf.minimum(lengths, first_size))
+    shapes = tf.nest.map_structure(lambda _: tf.TensorShape([None]), first)
+    *_, pieces = tf.while_loop(lambda needs, *_: tf.reduce_any(needs), read_more, first, shapes)
+    return Pieces(*pieces)

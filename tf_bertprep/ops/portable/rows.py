@@ -10,7 +10,6 @@ from tf_bertprep._rows.trimming import Trim
 from tf_bertprep.ops.portable.vectors import checked
 from tf_bertprep.vocab import Vocab
 
-
 CLS, SEP, FIRST_PIECE = range(3)
 
 

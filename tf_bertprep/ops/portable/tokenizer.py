@@ -121,9 +121,7 @@ class _Tokenizer:
         )
         if self._splits_words and not with_offsets:
             take = functools.partial(self._whole_words.tokenize, by_characters=take)
-        take = _traced(take, _TEXTS)
-        sigma_table = self._table if self._lowers_sigma else None
-        return prefixes.read_enough(take, Pieces.empty(with_offsets), texts, count, sigma_table)
+        return prefixes.read_enough(_traced(take, _TEXTS), texts, count, self._lowers_sigma)
 
     def _take_characters(
         self, texts: tf.Tensor, with_offsets: bool, counts_characters: bool

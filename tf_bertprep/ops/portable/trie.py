@@ -112,7 +112,7 @@ class Trie:
         )
 
     def _windows(self, codes: tf.Tensor, starts_word: tf.Tensor) -> tf.Tensor:
-        """Returns the symbols of a step from each place, as one number. Past its word they are 0."""
+        """Returns the symbols of a step from each place, as one number, with 0 past its word."""
         symbols = tf.cast(self._symbols.at(tf.minimum(codes, self._last_code)), tf.int64)
         weights = tf.cast(~starts_word, tf.int64) * (1 << self._symbol_bits)
         windows = symbols

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import tables
-from tf_bertprep.ops.portable.hashing import TokenLookup
+from tf_bertprep.ops.portable.hashing import ShortTokenLookup
 from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import places_of, search
 
 _SPACES = " \t\n\r"
 # ASCII, and the dashes and quotation marks that typeset English adds to it.
 _PLAIN = [*_SPACES, *map(chr, range(0x21, 0x7F)), *map(chr, range(0x2010, 0x2028))]
-_NO_TOKEN = "\x01\n"  # No token has a newline.
 _STAND_IN = "\x01"  # Is the one word of a text that cannot be divided.
 
 
@@ -34,7 +33,7 @@ class WholeWords:
             for token, id_ in ids.items()
             if letters.issuperset(token) or roles.get(token) == tables.ALONE
         }
-        self._lookup = TokenLookup(words | {_NO_TOKEN: -1})
+        self._lookup = ShortTokenLookup(words)
         alone = [char for char in _PLAIN if roles[char] == tables.ALONE]
         self._alone = f"[{_members(alone)}]"
         self._barred = f"[{_members(barred)}]" if barred else None

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tf_bertprep import _core
 from tf_bertprep._rows.trimming import Trimming
-from tf_bertprep._rows.windowing import Windowing
+from tf_bertprep._rows.windowing import QueryCut, Windowing
 from tf_bertprep.ops.portable import rows, tokenizer
 from tf_bertprep.ops.portable.vectors import (
     asserting,
@@ -42,10 +42,17 @@ def windows(
     outputs = {}
     if options.stride is None:
         sizes = rows.shares(lengths, budget, trim)
+        has_lost = sizes < lengths
     else:
         cut = 0 if trim == "only_first" else count - 1
-        examples, skipped, sizes = _windows(lengths, budget, cut, options.stride)
+        kept = _with_queries_cut(
+            lengths, budget, cut, options.stride, options.query_cut(length, count)
+        )
+        examples, skipped, sizes = _windows(kept, budget, cut, options.stride)
+        has_lost = tf.gather(kept < lengths, examples)
         starts, outputs["example_index"] = tf.gather(starts, examples) + skipped, examples
+    if "truncated" in options.extras:
+        outputs["truncated"] = tf.cast(tf.reduce_any(has_lost, 1), tf.int32)
 
     width = step = options.step(length)
     if step < length:
@@ -103,6 +110,18 @@ def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor,
         pieces = tf.gather(text_splits, texts)
     starts = pieces[:-1]
     return texts[:-1], starts, pieces[1:] - starts
+
+
+def _with_queries_cut(
+    lengths: tf.Tensor, budget: int, windowed: int, stride: int, cut: QueryCut | None
+) -> tf.Tensor:
+    if cut is None:
+        return lengths
+    stays = tf.range(lengths.shape[1]) == windowed
+    if cut.only_to_fit:
+        spare = budget - tf.reduce_sum(lengths, 1, keepdims=True)
+        stays |= (spare >= 0) | (spare + lengths[:, windowed, None] > stride)
+    return tf.where(stays, lengths, tf.minimum(lengths, cut.length))
 
 
 def _windows(lengths: tf.Tensor, budget: int, cut: int, stride: int) -> tuple[tf.Tensor, ...]:

@@ -1,6 +1,7 @@
 """What TF Text's four WordPiece tokenizers share."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -9,6 +10,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import ragged, tensors, tokenizing
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.portable.vectors import asserting, count_up_to, search
 from tf_bertprep.ops.tf_text import stock_ops
 from tf_bertprep.ops.tf_text.lexicon import Lexicon
 from tf_bertprep.ops.tf_text.splitters import Detokenizer, TokenizerWithOffsets
@@ -80,6 +82,8 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
             return self._join(ids[None], unknown_token)[0]
         ids = ragged.fully_ragged("token_ids", ids)
         rows = ragged.items_at(ids, ids.ragged_rank - 1)
+        if self._lexicon.holes:
+            rows = rows.with_values(_outside_holes(rows.values, self._lexicon.holes))
         if self._portable:
             op = functools.partial(stock_ops.detokenize, self._portable)
         else:
@@ -92,6 +96,13 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
             unknown_token=unknown_token,
         )
         return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
+
+
+def _outside_holes(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:
+    wide, rising = tf.cast(ids, tf.int64), tf.constant(holes, tf.int64)
+    in_holes = wide[count_up_to(rising, wide) > search(rising, wide)]
+    with asserting(tf.size(in_holes) == 0, "The table has no token for the ids", in_holes):
+        return tf.identity(ids)
 
 
 def as_batch(text: TextLike) -> Any:

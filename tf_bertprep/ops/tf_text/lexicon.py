@@ -48,6 +48,7 @@ class Lexicon:
     has_unknown_token: bool
     options: Mapping[str, Any]  # As the core names them.
     source: Vocab | None
+    holes: tuple[int, ...]  # The ids below a table's highest that it gives to no token.
 
     def for_stock_ops(self) -> Vocab:
         """Returns the same tokenizer as the portable graph takes it."""
@@ -147,7 +148,14 @@ class Builder:
             has_unknown_token=unk_id >= 0,
             options=self.options | {"suffix_indicator": suffix},
             source=self._vocab,
+            holes=self._holes(),
         )
+
+    def _holes(self) -> tuple[int, ...]:
+        if self._table is None or "" not in self._ids:
+            return ()
+        blanks = {id_ for id_, token in enumerate(self._tokens) if not token}
+        return tuple(sorted(blanks - {self._look_up("")}))
 
     def _look_up(self, token: str) -> int:
         """Returns the id that TF Text's table gives: for a file, one bucket follows the tokens."""

@@ -119,8 +119,12 @@ def mask_language_model(
         tf.reshape(found.indexes, [-1, 1]),
         tf.cast(values.flat_values, ids.dtype),
     )
+    if ids.ragged_rank == 1:
+        masked = ids.with_values(masked)  # It keeps a length that all the rows have.
+    else:
+        masked = ragged.from_kernel(masked, ragged.splits_between(ids), like=ids)
     return (
-        ragged.from_kernel(masked, ragged.splits_between(ids), like=ids),
+        masked,
         labels.with_values(ragged.vector(found.positions)),
         labels,
     )
