@@ -10,12 +10,10 @@ import pandas
 import pytest
 import strategies
 import tensorflow as tf
-from click.testing import CliRunner
 from helpers import as_lists, described
 
 import tf_bertprep as bp
 from tf_bertprep._rows.trimming import Trim
-from tf_bertprep.cli import main
 
 S = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 EXTRAS = ["offsets", "word_ids", "sequence_ids"]
@@ -93,10 +91,12 @@ def test_all_doors_agree(tiny, seed):
         "pad_to_multiple_of": 4 if seed % 2 else None,
         "stride": rng.choice([None, None, 0, 2]),
         "is_split_into_words": is_split,
-        "extras": EXTRAS,
+        "extras": [*EXTRAS, "truncated"][: 3 + seed // 4 % 2],
         "offset_unit": rng.choice(["byte", "char"]),
         "layout": rng.choice(["tf", "huggingface", "keras_hub"]),
     }
+    if options["stride"] is not None:
+        options["max_query_length"] = rng.choice([None, None, 2])
     parts = [b"a", b"ab ", b" ", b"c.", "é ".encode(), "中".encode(), *strategies.INVALID_UTF8[:3]]
     spec = (
         tf.RaggedTensorSpec([None, None], tf.string)
@@ -140,13 +140,19 @@ def test_all_doors_agree(tiny, seed):
     ("texts", "options", "message"),
     [
         ((["a", "a a a a a"], "b"), {"trim": "only_second"}, "row 1 has no room for its text 2"),
-        ((["a", "a a a a a"], "b"), {"stride": 0}, "row 1 has no room for its text 2"),
+        (
+            (["a", "a a a a a"], "b"),
+            {"stride": 0, "max_query_length": 5},
+            "row 1 has no room for its text 2",
+        ),
         ((["", "a a a"], "b b b"), {"stride": 2}, "row 1 .* stride=2 would never move on"),
         ("a", {"trim": "only_second"}, "needs a pair"),
         ("a", {"pad_to_multiple_of": 3}, "no multiple of pad_to_multiple_of=3"),
         ("a", {"padding": True}, "padding=True is unknown"),
         ("a", {"extras": ["words"]}, "extras='words' is unknown"),
         ("a", {"offset_unit": "char"}, "does nothing alone"),
+        ((["a", "a a a a a"], "b"), {"trim": "only_second", "extras": "truncated"}, "row 1 has no"),
+        ("a", {"max_query_length": 2}, "give a stride"),
         ("a", {"stride": -1}, "stride=-1"),
         ("a", {"is_split_into_words": True}, "not split into words"),
         (["a", None], {}, r"features\[1\] .* Drop missing values"),
@@ -226,36 +232,30 @@ def test_layer_knows_its_shapes_and_is_saved_with_its_options(tiny, tmp_path, po
     )
 
 
-@pytest.mark.parametrize("flags", [[], ["--custom-ops"]])
-def test_export_takes_the_same_options(tiny, tmp_path, flags):
-    tiny.save(tmp_path / "v")
-    flags = [
-        *flags,
-        "--vocab",
-        str(tmp_path / "v"),
-        "-o",
-        str(tmp_path / "m"),
-        "--max-seq-length=8",
+def test_a_long_question_is_cut_to_half_the_row_only_where_it_must_be(preprocess, tiny):
+    pair = ["a " * 300, "a " * 300, "a " * 252, "a " * 900], ["b " * 400, "b", "b " * 130, ""]
+    inputs = preprocess(tiny, pair, max_seq_length=384, stride=128, extras=["truncated"])
+    rows = zip(inputs["example_index"], inputs["input_word_ids"], inputs["truncated"], strict=True)
+    assert [(example, ids.count(5), ids.count(6), cut) for example, ids, cut in rows] == [
+        *[(0, 192, 189, 1)] * 4,
+        (0, 192, 156, 1),
+        (1, 300, 1, 0),
+        *[(2, 252, 129, 0)] * 2,
+        (3, 192, 0, 1),
     ]
-    flags += [
-        "--trim",
-        "only_second",
-        "--padding",
-        "longest",
-        "--stride",
-        "1",
-        "--extras",
-        "offsets",
-        "--offset-unit",
-        "char",
-    ]
-    assert CliRunner().invoke(main, ["export", *flags], catch_exceptions=False).exit_code == 0
-    pair = tf.constant(["a"]), tf.constant(["é b c d e a"])
-    found = tf.saved_model.load(str(tmp_path / "m")).signatures["pair"](
-        text_a=pair[0], text_b=pair[1]
-    )
-    options = {"padding": "longest", "stride": 1, "extras": ["offsets"], "offset_unit": "char"}
-    assert as_lists(found) == as_lists(bp.bert_preprocess(tiny, pair, max_seq_length=8, **options))
+
+
+def test_max_query_length_always_cuts(preprocess, tiny):
+    options = {"max_seq_length": 8, "stride": 0, "max_query_length": 2, "extras": "truncated"}
+    inputs = preprocess(tiny, ("c", ["a b a", "a b"]), trim="only_first", **options)
+    assert inputs["input_word_ids"] == [[2, 7, 3, 5, 6, 3, 0, 0]] * 2
+    assert inputs["truncated"] == [1, 0]
+
+
+def test_truncated_says_whether_text_was_lost(preprocess, tiny):
+    options = {"max_seq_length": 4, "extras": ["truncated"]}
+    assert preprocess(tiny, ["a b", "a b \x01 ", "abc", ""], **options)["truncated"] == [0, 0, 1, 0]
+    assert preprocess(tiny, ("a", "b"), **options)["truncated"] == 1
 
 
 def test_one_text_beside_a_batch_is_repeated(tiny, preprocess):

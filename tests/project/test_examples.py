@@ -23,16 +23,15 @@ def test_demo_prints_a_row_for_each_pair(capsys):
 
 def test_exported_tagger_gives_character_spans_without_the_package(tmp_path):
     keras.utils.set_random_seed(0)
-    assert last_line("tagger.py", "-o", tmp_path).startswith("ANIMAL")
+    assert last_line("train_tagger.py", "-o", tmp_path).startswith("ANIMAL")
     code = """
         import sys, tensorflow as tf
         sys.modules["tf_bertprep"] = None
         model = tf.saved_model.load(sys.argv[1])
-        served = model.serve(["We saw crabs near Cádiz.", "Oslo"])
-        is_place = (served["tags"] == 2) & (served["spans"][..., 1] > 0)
-        print(served["spans"][is_place].numpy().tolist()[0], served["tags"].shape)
+        served = model(["We saw crabs near Cádiz.", "Oslo"])
+        print(*(served[key][0].numpy().tolist() for key in ("starts", "ends", "types")))
     """
-    assert run_python(code, tmp_path) == "[18, 23] (2, 8)"
+    assert run_python(code, tmp_path) == "[7, 18] [12, 23] [b'ANIMAL', b'PLACE']"
 
 
 def test_a_tiny_bert_learns_and_is_fine_tuned_and_served(tmp_path):
@@ -42,4 +41,4 @@ def test_a_tiny_bert_learns_and_is_fine_tuned_and_served(tmp_path):
     first, _, last = map(float, printed.split()[-3:])
     assert last < 0.95 * first
     tuning = ["-o", tmp_path / "served", "--learning-rate=3e-3", "--steps=80"]
-    assert last_line("classifier.py", tmp_path / "bert", *tuning) == "Served classes: 0 0 1 1"
+    assert last_line("train_classifier.py", tmp_path / "bert", *tuning) == "Served classes: 0 0 1 1"

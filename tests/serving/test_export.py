@@ -1,8 +1,11 @@
 """`bp.export` and `tf-bertprep export`."""
 
+import hashlib
+import json
 import os
 import shutil
 
+import fsspec
 import pytest
 import tensorflow as tf
 from click.testing import CliRunner
@@ -13,6 +16,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep.cli import main
 
 TEXTS = ["Ab, c", ""]
+WARM_UP = "tf_serving_warmup_requests"
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["portable", "custom-ops"])
@@ -96,7 +100,7 @@ def test_unrelated_folder_or_file_is_left_alone(tiny, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("name", ["saved_model.pb", "assets.extra/tf_serving_warmup_requests"])
+@pytest.mark.parametrize("name", ["saved_model.pb", "assets.extra/notes"])
 def test_export_that_was_changed_is_left_alone(tiny, exported, tmp_path, name):
     shutil.copytree(exported, tmp_path, dirs_exist_ok=True)
     (tmp_path / name).write_text("mine")
@@ -105,11 +109,27 @@ def test_export_that_was_changed_is_left_alone(tiny, exported, tmp_path, name):
     assert (tmp_path / name).read_text() == "mine"
 
 
+def test_a_warm_up_file_and_an_export_of_version_1_are_replaced(tiny, exported, tmp_path):
+    shutil.copytree(exported, tmp_path, dirs_exist_ok=True)
+    marker, warm_up = (tmp_path / "assets.extra" / name for name in ("tf_bertprep.json", WARM_UP))
+    digests = json.loads(marker.read_text())["sha256"]
+    del digests[f"assets.extra/{WARM_UP}"]
+    (tmp_path / "fingerprint.pb").write_bytes(b"")
+    digests["fingerprint.pb"] = hashlib.sha256().hexdigest()
+    marker.write_text(json.dumps({"format": 1, "portable": False, "sha256": digests}))
+    warm_up.write_text("mine")
+    bp.export(tiny, tmp_path, portable=False)
+    assert warm_up.read_bytes() == (exported / "assets.extra" / WARM_UP).read_bytes()
+    assert not (tmp_path / "fingerprint.pb").exists()
+
+
 def test_working_folder_and_url_receive_the_model(tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for target in (".", "ram://exported/1"):
+    for target in (".", "memory://exported/1"):
         bp.export(tiny, target, max_seq_length=3, portable=False)
-        assert as_lists(tf.saved_model.load(target)(["a"])["input_word_ids"]) == [[2, 5, 3]]
+    fsspec.filesystem("memory").get("exported/1", str(tmp_path / "copy"), recursive=True)
+    for folder in (".", "copy"):
+        assert as_lists(tf.saved_model.load(folder)(["a"])["input_word_ids"]) == [[2, 5, 3]]
 
 
 def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypatch):

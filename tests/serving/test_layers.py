@@ -110,6 +110,18 @@ def test_epoch_changes_seeded_masks(tiny):
     assert as_lists(layer(text, epoch=3)) == as_lists(expected) != as_lists(layer(text))
 
 
+@pytest.mark.parametrize("name", ["sequence_length", "max_seq_length"])
+def test_a_new_length_holds_and_is_saved(tiny, name):
+    kinds = bp.layers.BertPreprocessor, bp.layers.MaskedLMPreprocessor
+    for kind, options in zip(kinds, [{"portable": False}, {"seed": 1}], strict=True):
+        layer, fresh = kind(tiny, name="a", **options), kind(tiny, 8, name="a", **options)
+        setattr(layer, name, 8)
+        assert as_lists(layer(TEXTS)) == as_lists(fresh(TEXTS))
+        with pytest.raises(ValueError, match="no room"):
+            setattr(layer, name, 1)
+        assert layer.get_config() == fresh.get_config()
+
+
 def test_bad_use_is_refused(tiny):
     with pytest.raises(ValueError, match="no room"):
         bp.layers.BertPreprocessor(tiny, 1)

@@ -19,6 +19,9 @@ def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     assert np.isfinite(task.fit(["a b c", "d e"], shuffle=False, verbose=0).history["loss"]).all()
     task.save(tmp_path / "task.keras")
     assert keras.saving.load_model(tmp_path / "task.keras").preprocessor.vocab == tiny
+    task.save_to_preset(str(tmp_path / "preset"))
+    loaded = bp.Vocab.load(tmp_path / "preset")
+    assert (loaded.tokens, loaded.lower_case, loaded.max_seq_length) == (tiny.tokens, True, 8)
 
 
 def test_a_presets_folder_is_a_vocabulary(tiny, tmp_path):

@@ -186,3 +186,10 @@ def test_mask_with_other_rows_than_the_ids_is_refused():
 def test_unselectable_strings_among_integer_ids_are_refused():
     with pytest.raises(TypeError, match="use one type"):
         text.FirstNItemSelector(1, ["[CLS]"]).get_selectable([[101]], 1)
+
+
+def test_masked_rows_keep_a_static_length():
+    selector, chooser = bp.FirstNItemSelector(1), bp.MaskValuesChooser(9, 8)
+    function = tf.function(lambda x: bp.mask_language_model(x, selector, chooser)[0].to_tensor())
+    traced = function.get_concrete_function(tf.TensorSpec([None, 4], tf.int32))
+    assert traced.output_shapes.as_list() == [None, 4]
