@@ -183,10 +183,10 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             lower_is_better=True,
         ),
         "portable": Job(
-            "Text to model inputs",
-            "ms",
+            "An exported model",
+            "by case",
             portable.CONTESTANTS,
-            lambda make: portable.milliseconds(make(uncased), english(), multilingual()),
+            lambda export: portable.figures(export, uncased, english(), multilingual()),
             lower_is_better=True,
         ),
         "hostile": Job(

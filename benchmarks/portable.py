@@ -1,52 +1,104 @@
-"""The portable graph beside TF Text's BertTokenizer, as a server would call them."""
+"""Exported models beside TF Text's, in TensorFlow's C API as a server runs them."""
 
 import functools
 import statistics
-import timeit
+import subprocess
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from benchmarks import costs
 from benchmarks.inputs import Model
 
+ROOT = Path(__file__).parents[1]
+EMOJI = " 🙂"
+EXAMPLE = b"\n\x0f\n\r\n\x04text\x12\x05\n\x03\n\x01a"  # A tf.Example whose "text" is "a".
 
-def ours(model: Model) -> Callable[[Any], Any]:
+# Writes a model into a folder, and returns the op libraries that it needs.
+Export = Callable[[Model, Path], list[Path]]
+
+
+def ours(model: Model, folder: Path) -> list[Path]:
     import tf_bertprep as bp
 
-    vocab = bp.Vocab.load(model.file("vocab.txt"))
-    return lambda texts: bp.bert_preprocess(vocab, texts, portable=True)
+    bp.export(model.file("vocab.txt"), folder)
+    return []
 
 
-def tf_text(model: Model) -> Callable[[Any], Any]:
+def tf_text(model: Model, folder: Path, is_fast: bool) -> list[Path]:
+    import tensorflow as tf
     import tensorflow_text as text
 
-    tokenizer = text.BertTokenizer(model.file("vocab.txt"), lower_case=True)
-    return costs.tf_text_steps(lambda texts: tokenizer.tokenize(texts).merge_dims(-2, -1))
+    module = tf.Module()
+    if is_fast:
+        module.tokenizer = text.FastBertTokenizer(model.tokens(), lower_case_nfd_strip_accents=True)
+        steps = costs.tf_text_steps(module.tokenizer.tokenize)
+        names = ["fast_bert_normalizer", "fast_wordpiece_tokenizer", "trimmer_ops"]
+    else:
+        module.tokenizer = text.BertTokenizer(model.file("vocab.txt"), lower_case=True)
+        steps = costs.tf_text_steps(lambda x: module.tokenizer.tokenize(x).merge_dims(-2, -1))
+        names = ["normalize_ops", "regex_split_ops", "wordpiece_tokenizer", "trimmer_ops"]
+    signature = tf.function(steps, [tf.TensorSpec([None], tf.string, "text")], autograph=False)
+    tf.saved_model.save(module, str(folder), signature)
+    return [Path(text.__file__).parent / f"python/ops/_{name}.so" for name in names]
 
 
-CONTESTANTS = {"tf_bertprep, portable": ours, "TF Text BertTokenizer": tf_text}
+CONTESTANTS: dict[str, Export] = {
+    "tf_bertprep, portable": ours,
+    "TF Text BertTokenizer": functools.partial(tf_text, is_fast=False),
+    "TF Text FastBertTokenizer": functools.partial(tf_text, is_fast=True),
+}
 
 
-def milliseconds(
-    preprocess: Callable[[Any], Any], english: list[str], others: list[str]
-) -> dict[str, float]:
+def runner() -> Path:
+    """Compiles it, since that of `make test-serving` has the sanitizers."""
     import tensorflow as tf
 
-    spec = tf.TensorSpec([None], tf.string)
-    call = tf.function(preprocess, autograph=False).get_concrete_function(spec)
+    source, program = ROOT / "cc/tools/run_saved_model.cc", ROOT / "build/run_saved_model"
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        program.parent.mkdir(exist_ok=True)
+        folder = tf.sysconfig.get_lib()
+        flags = ["-std=c++20", "-O2", f"-I{tf.sysconfig.get_include()}", f"-L{folder}"]
+        flags += [f"-Wl,-rpath,{folder},--no-as-needed,--allow-shlib-undefined"]
+        flags += ["-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2"]
+        subprocess.run(["g++", source, "-o", program, *flags], check=True)
+    return program
 
-    def median(batches: list[list[str]]) -> float:
-        tensors = map(tf.constant, batches)
-        times = [timeit.timeit(functools.partial(call, tensor), number=1) for tensor in tensors]
-        return statistics.median(times) * 1e3
 
+def figures(export: Export, model: Model, english: list[str], others: list[str]) -> dict[str, Any]:
     def spread(lines: list[str], size: int) -> list[list[str]]:
         return [lines[start :: len(lines) // size][:size] for start in range(101)]
 
-    whole = " ".join(english)
+    cases = {
+        "a sentence, ms": [[line] for line in english[:: len(english) // 301]],
+        "32 sentences, ms": spread(english, 32),
+        "32 sentences, one with an emoji, ms": [[a + EMOJI, *b] for a, *b in spread(english, 32)],
+        "32 sentences in many languages, ms": spread(others, 32),
+        "one text of 10 MB, ms": [[" ".join(english)[: 10**7]]] * 3,
+    }
+    first = [[b"serving_default", f"text=Café{EMOJI}".encode()]]
+    if export is ours:
+        first += [[b"sentences", b"sentences=a"], [b"pair", b"text_a=a", b"text_b=b"]]
+        first += [[b"examples", b"examples=" + EXAMPLE]]
+    later = [
+        [b"serving_default", *(b"text=" + text.encode() for text in batch)]
+        for batches in cases.values()
+        for batch in batches
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        libraries = [
+            flag for each in export(model, Path(scratch)) for flag in ("--load", str(each))
+        ]
+        size = sum(file.stat().st_size for file in Path(scratch).rglob("*") if file.is_file())
+        requests = b"\x1e".join(b"\x1f".join(fields) for fields in first + later)
+        printed = subprocess.check_output([str(runner()), *libraries, scratch], input=requests)
+    times, resident = zip(*(map(float, line.split()) for line in printed.splitlines()), strict=True)
+    ready = 2 + len(first)
+    rest = iter(times[ready:])
     return {
-        "a sentence": median([[line] for line in english[:: len(english) // 301]]),
-        "32 sentences": median(spread(english, 32)),
-        "32 sentences in many languages": median(spread(others, 32)),
-        "one text of 10 MB": median([[whole[: 10**7]]] * 3),
+        "on disk, MB": size / 1e6,
+        "loading, and a first request to each signature, ms": sum(times[:ready]),
+        "memory added, MiB": resident[ready - 1] - resident[0],
+        **{name: statistics.median(next(rest) for _ in each) for name, each in cases.items()},
     }

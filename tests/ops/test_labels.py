@@ -52,9 +52,9 @@ def test_words_and_labels_may_be_padded_and_belong_to_the_last_text(preprocess):
 def test_spans_count_characters_whatever_the_offsets_do(preprocess, extras):
     context, options = "é é a bc d e".encode(), {"max_seq_length": 8, "label_type": "span"}
     spans = [[4, 8], [5, 11], [0, 0]]  # "a bc", " bc d " and no answer.
-    inputs, labels = preprocess(("a", [context] * 3), spans, stride=2, extras=extras, **options)
+    inputs, labels = preprocess((b"a", [context] * 3), spans, stride=2, extras=extras, **options)
     assert labels == [[0, 0], [3, 5], [0, 0], [0, 0], [4, 6], [0, 0], [0, 0], [0, 0], [0, 0]]
-    assert inputs == preprocess(("a", [context] * 3), stride=2, extras=extras, **options)
+    assert inputs == preprocess((b"a", [context] * 3), stride=2, extras=extras, **options)
     assert preprocess(context, [4, 8], **options)[1] == [3, 5]
     assert preprocess(context, [9, 12], **options)[1] == [0, 0]  # Its end is cut off.
 
@@ -101,9 +101,10 @@ def test_a_tagger_trains_in_keras_with_one_label_a_word():
     symbolic = layer(keras.Input((None,), dtype="string"), keras.Input((None,), dtype="int32"))
     assert [(x.shape[1:], x.dtype) for x in symbolic[1:]] == [((8,), "int32"), ((8,), "float32")]
 
-    inputs = {key: keras.Input((8,), dtype="int32") for key in rows}
-    ids = sum(inputs.values()) - inputs["input_mask"]  # Keras wants every input used.
-    model = keras.Model(inputs, keras.layers.Embedding(len(vocab), 2, "zeros")(ids))
+    ids = keras.Input((8,), dtype="int32")
+    model = keras.Model(ids, keras.layers.Embedding(len(vocab), 2, "zeros")(ids))
     model.compile(keras.optimizers.SGD(1.0), keras.losses.SparseCategoricalCrossentropy(True))
-    model.fit(dataset, verbose=0, shuffle=False)
-    assert as_lists(np.argmax(model(rows), -1)[weights > 0]) == [0, 1, 0]
+    model.fit(
+        dataset.map(lambda x, *others: (x["input_word_ids"], *others)), verbose=0, shuffle=False
+    )
+    assert as_lists(np.argmax(model(rows["input_word_ids"]), -1)[weights > 0]) == [0, 1, 0]

@@ -17,7 +17,7 @@ WINDOWS = {"stride": 1, "extras": ["offsets", "word_ids"], "offset_unit": "char"
 def served(tiny, tmp_path_factory):
     """A Keras model whose answer is "d e", and which tags that too. It is saved and loaded."""
     folder = tmp_path_factory.mktemp("served")
-    texts = {name: keras.Input((), dtype="string") for name in ("question", "context")}
+    texts = {name: keras.Input((), dtype="string", name=name) for name in ("question", "context")}
     rows = bp.layers.BertPreprocessor(tiny, 12, padding="longest", **WINDOWS)(list(texts.values()))
     embedding = keras.layers.Embedding(len(tiny), 3)
     scores = embedding(rows["input_word_ids"])

@@ -11,6 +11,7 @@ from tensorflow_serving.apis import prediction_log_pb2
 class Server:
     def __init__(self, folder):
         self.folder = Path(folder)
+        self._callables = {}
         self._session = tf.compat.v1.Session(graph=tf.Graph())
         with self._session.graph.as_default():
             loaded = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
@@ -20,13 +21,13 @@ class Server:
         """As the server does, feeds any shape, whatever the signature says."""
         signature = self.signatures[name]
         assert set(inputs) == set(signature.inputs)
-        run = self._session._make_callable_from_options(
-            config_pb2.CallableOptions(
-                feed=[signature.inputs[key].name for key in inputs],
+        if name not in self._callables:
+            options = config_pb2.CallableOptions(
+                feed=[signature.inputs[key].name for key in sorted(inputs)],
                 fetch=[output.name for output in signature.outputs.values()],
             )
-        )
-        results = run(*(np.array(each, object) for each in inputs.values()))
+            self._callables[name] = self._session._make_callable_from_options(options)
+        results = self._callables[name](*(np.array(inputs[key], object) for key in sorted(inputs)))
         return dict(zip(signature.outputs, results, strict=True))
 
     def warm_up_requests(self):

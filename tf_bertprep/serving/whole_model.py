@@ -80,18 +80,14 @@ def _of_keras(keras: Any, model: Any) -> tuple[Callable[..., Any], dict[str, Any
             f"Keras runs on {keras.backend.backend()}; save the model as a .keras file, and load "
             "and export that with KERAS_BACKEND=tensorflow."
         )
-    structure = getattr(model, "_inputs_struct", None) or getattr(model, "inputs", None)
-    if structure is None:  # A subclass.
+    if not getattr(model, "inputs", None):  # A subclass.
         return model, _parameters(model.call)
-    flat = keras.tree.flatten(structure)
-    names = sorted(structure) if type(structure) is dict else [each.name for each in flat]
-    if len(flat) == 1 and not isinstance(structure, Mapping):
-        structure = flat[0]
+    structure = model.inputs[0] if isinstance(model, keras.Sequential) else model.input
 
     def call(*texts: tf.Tensor) -> Any:
         return model(keras.tree.pack_sequence_as(structure, texts), training=False)
 
-    return call, {name: _shape(name, each) for name, each in zip(names, flat, strict=True)}
+    return call, {each.name: _shape(each.name, each) for each in keras.tree.flatten(structure)}
 
 
 def _parameters(function: Any) -> dict[str, Any]:

@@ -189,7 +189,7 @@ def test_unselectable_strings_among_integer_ids_are_refused():
 
 
 def test_masked_rows_keep_a_static_length():
-    selector, chooser = bp.FirstNItemSelector(1), bp.MaskValuesChooser(9, 8)
-    function = tf.function(lambda x: bp.mask_language_model(x, selector, chooser)[0].to_tensor())
+    selector, chooser = text.FirstNItemSelector(1), text.MaskValuesChooser(9, 8)
+    function = tf.function(lambda x: text.mask_language_model(x, selector, chooser)[0].to_tensor())
     traced = function.get_concrete_function(tf.TensorSpec([None, 4], tf.int32))
     assert traced.output_shapes.as_list() == [None, 4]

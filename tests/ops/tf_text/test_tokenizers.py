@@ -241,8 +241,10 @@ def test_token_file_in_the_home_folder_keeps_tf_texts_defaults(tmp_path, monkeyp
 
 @pytest.mark.parametrize("portable", [False, True])
 def test_an_id_that_a_table_lacks_is_not_detokenized(portable):
-    entries = tf.lookup.KeyValueTensorInitializer(["", "[UNK]", "a"], np.array([0, 1, 4]))
-    tokenizer = bp.WordpieceTokenizer(tf.lookup.StaticHashTable(entries, -1), portable=portable)
+    entries = tf.lookup.KeyValueTensorInitializer(
+        ["", "[UNK]", "a"], [0, 1, 4], value_dtype=tf.int64
+    )
+    tokenizer = text.WordpieceTokenizer(tf.lookup.StaticHashTable(entries, -1), portable=portable)
     assert tokenizer.detokenize([[4, 0]]).to_list() == [[b"a"]]
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)no token for the ids.*3"):
         tokenizer.detokenize([[4, 3]])
