@@ -87,8 +87,13 @@ def op_lines():
         )
 
     for _, op in sorted(raw_calls.definitions().items()):
-        inputs, outputs = (", ".join(map(typed, side)) for side in (op.input_arg, op.output_arg))
+        # A list that is empty by default is in no older graph, so TensorFlow lets an op gain one.
+        zeros = {each.name for each in op.attr if str(each.default_value).strip() == "i: 0"}
+        optional = [each for each in op.output_arg if each.number_attr in zeros]
+        always = [each for each in op.output_arg if each not in optional]
+        inputs, outputs = (", ".join(map(typed, side)) for side in (op.input_arg, always))
         yield f"{op.name}({inputs}) -> ({outputs})"
+        yield from (f"{op.name}.{typed(each)} = []" for each in optional)
         for attribute in op.attr:
             default = str(attribute.default_value).strip()
             yield f"{op.name}.{attribute.name}: {attribute.type}" + (default and f" = {default}")

@@ -9,7 +9,7 @@ from serving import Server
 import tf_bertprep as bp
 
 TEXTS = tf.TensorSpec([None], tf.string)
-LONG = "é a b " * 9 + "d e"
+LONG = "á a b " * 9 + "d e"
 WINDOWS = {"stride": 1, "extras": ["offsets", "word_ids"], "offset_unit": "char"}
 
 
