@@ -203,9 +203,9 @@ def _checked_rows(
     options = Windowing(*windowing)
     rows = NativeWindows(recipe, options)
     labelling = Labelling.of(label_type, recipe, options)
-    return rows, labelling and NativeLabels(
-        labelling, NativeWindows(recipe, labelling.options), rows
-    )
+    if labelling is None:
+        return rows, None
+    return rows, NativeLabels(labelling, NativeWindows(recipe, labelling.options), rows)
 
 
 def _take(examples: NDArray[Any], is_batch: bool, values: Labels) -> Labels:

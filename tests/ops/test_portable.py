@@ -11,7 +11,7 @@ import pytest
 import strategies
 import tensorflow as tf
 from code_points import CHARACTERS, IS_EXHAUSTIVE
-from helpers import as_lists, described, run_python
+from helpers import as_lists, described, run_python, seeds
 
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
@@ -83,7 +83,7 @@ def test_corpora_under_huggingfaces_rules(corpus, model):
     assert_same(bp.Vocab.load(model, rules="huggingface"), texts)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8, always=[0, 1, 2, 5]))
 def test_random_added_tokens(seed):
     rng = random.Random(seed)
     parts = [*rng.sample(strategies.AWKWARD, 12), *"aAbΣ_ -中文한하"]
@@ -225,17 +225,6 @@ def test_segments_of_different_batch_sizes_are_refused_at_run_time(tiny):
         function(["a"], ["a", "b"])
 
 
-def test_it_works_with_numpy_behaviour():
-    code = """
-        import tensorflow as tf, tf_bertprep as bp
-        tf.experimental.numpy.experimental_enable_numpy_behavior()
-        vocab = ["[UNK]", "[CLS]", "[SEP]", "a", "##b"]
-        inputs = bp.bert_preprocess(vocab, ["Ab"], max_seq_length=4, portable=True)
-        print(inputs["input_word_ids"].numpy())
-    """
-    assert run_python(code) == "[[1 3 4 2]]"
-
-
 def test_output_past_the_limit_is_refused(tiny):
     with pytest.raises(tf.errors.InvalidArgumentError, match=str(2**31)):
         bp.bert_preprocess(tiny, [""] * 2049, max_seq_length=2**20, portable=True)
@@ -246,13 +235,15 @@ def test_tf1_graph_is_refused():
         bp.tokenize(["[UNK]"], ["a"], portable=True)
 
 
-def test_graph_needs_only_one_thread():
+def test_graph_needs_only_one_thread_and_works_with_numpy_behaviour():
     code = """
         import faulthandler, tensorflow as tf, tf_bertprep as bp
         faulthandler.dump_traceback_later(200, exit=True)
         tf.config.threading.set_inter_op_parallelism_threads(1)
+        tf.experimental.numpy.experimental_enable_numpy_behavior()
         vocab = bp.Vocab(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "a", "##b"])
         run = tf.function(lambda x: bp.bert_preprocess(vocab, x, max_seq_length=4, portable=True))
         print([run(tf.constant(text))["input_word_ids"].numpy().tolist() for text in ("ab", "áb")])
+        print(bp.tokenize(vocab, ["Ab"], portable=True).to_list())
     """
-    assert run_python(code) == str([[2, 4, 5, 3]] * 2)
+    assert run_python(code) == f"{[[2, 4, 5, 3]] * 2}\n[[4, 5]]"

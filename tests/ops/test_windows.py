@@ -10,7 +10,7 @@ import pandas
 import pytest
 import strategies
 import tensorflow as tf
-from helpers import as_lists, described
+from helpers import as_lists, described, seeds
 
 import tf_bertprep as bp
 from tf_bertprep._rows.trimming import Trim
@@ -79,7 +79,7 @@ def test_offsets_count_what_was_passed_unless_told(tiny):
         end("numpy", ["é", b"a"])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(24, always=range(10)))
 def test_all_doors_agree(tiny, seed):
     rng = random.Random(seed)
     vocab = bp.Vocab.load("sentence-transformers/all-mpnet-base-v2") if seed % 8 == 7 else tiny

@@ -123,35 +123,45 @@ def test_a_warm_up_file_and_an_export_of_version_1_are_replaced(tiny, exported, 
     assert not (tmp_path / "fingerprint.pb").exists()
 
 
-def test_working_folder_and_url_receive_the_model(tiny, tmp_path, monkeypatch):
+class Constant(tf.Module):
+    """Both exports write their folder alike, and this one is quick to make."""
+
+    def __init__(self, value):
+        self.value = tf.Variable(value)
+
+    def __call__(self, text):
+        return tf.fill(tf.shape(text), self.value)
+
+
+def value_in(folder):
+    return int(tf.saved_model.load(folder)(["a"])["output_0"][0])
+
+
+def test_working_folder_and_url_receive_the_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for target in (".", "memory://exported/1"):
-        bp.export(tiny, target, max_seq_length=3, portable=False)
+        bp.export_model(Constant(3), target)
     fsspec.filesystem("memory").get("exported/1", str(tmp_path / "copy"), recursive=True)
-    for folder in (".", "copy"):
-        assert as_lists(tf.saved_model.load(folder)(["a"])["input_word_ids"]) == [[2, 5, 3]]
+    assert [value_in("."), value_in("copy")] == [3, 3]
 
 
-def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypatch):
-    def length():
-        assert os.listdir(tmp_path) == ["1"]
-        return tf.saved_model.load(tmp_path / "1")(["a"])["input_mask"].shape[1]
-
+def test_earlier_export_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
     def fail_at_the_marker(path):
         if path.endswith("assets.extra"):
             raise OSError("No space left on device")
         os.makedirs(path, exist_ok=True)
 
-    bp.export(tiny, tmp_path / "1", max_seq_length=4, portable=False)
+    bp.export_model(Constant(4), tmp_path / "1")
     with monkeypatch.context() as patch:
         patch.setattr(file_system, "make_folder", fail_at_the_marker)
         for version in ("1", "2"):
             with pytest.raises(OSError, match="No space"):
-                bp.export(tiny, tmp_path / version, portable=False)
-    assert length() == 4
+                bp.export_model(Constant(5), tmp_path / version)
+    assert (os.listdir(tmp_path), value_in(tmp_path / "1")) == (["1"], 4)
     arguments = ["export", "-o", str(tmp_path / "1"), "--max-seq-length", "9", "--custom-ops"]
     assert "needs tf_bertprep's ops" in CliRunner().invoke(main, arguments).stdout
-    assert length() == 9
+    assert os.listdir(tmp_path) == ["1"]
+    assert tf.saved_model.load(tmp_path / "1")(["a"])["input_mask"].shape[1] == 9
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import sys
 import textwrap
 
 import numpy as np
+import pytest
 import tensorflow as tf
 
 # This halves the time of importing TensorFlow, which takes in these packages if it finds them.
@@ -22,6 +23,12 @@ def run_python(code, *arguments, env=None):
     result = subprocess.run(command, capture_output=True, text=True, env=env, timeout=300)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
+
+
+def seeds(count, always):
+    """All but those of `always` run only with EXHAUSTIVE=1."""
+    marks = pytest.mark.exhaustive
+    return [seed if seed in always else pytest.param(seed, marks=marks) for seed in range(count)]
 
 
 def as_lists(structure):

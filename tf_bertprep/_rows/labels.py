@@ -39,7 +39,7 @@ class Functions(NamedTuple):
 
 
 def checked_type(label_type: LabelType, options: Windowing) -> LabelType:
-    label_type = arguments.choice("label_type", label_type, get_args(LabelType))
+    arguments.choice("label_type", label_type, get_args(LabelType))
     if label_type == "word" and not options.is_split_into_words:
         raise ValueError(
             "label_type='word' must know which words the labels are for; pass each text as a "

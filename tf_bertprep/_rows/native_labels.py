@@ -1,7 +1,7 @@
 """Labels of words and spans as NumPy arrays."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ def _spans(labels: Labels, count: int) -> NDArray[Any]:
 
 def _word_labels(labels: Labels, text: Segment) -> tuple[NDArray[Any], NDArray[Any]]:
     """Returns the labels end to end, and where those of each example begin."""
-    splits = text.word_splits
+    all_words, splits = cast(list[Any], text.texts), text.word_splits  # Words are never Arrow's.
     if len(labels) != len(splits) - 1 or not all(np.ndim(each) == 1 for each in labels):
         raise ValueError(
             f"labels={arguments.describe(labels)} is not a list of labels for each of "
@@ -67,7 +67,7 @@ def _word_labels(labels: Labels, text: Segment) -> tuple[NDArray[Any], NDArray[A
         )
     may_be_padded = getattr(labels, "ndim", None) == 2
     for row, own in enumerate(labels):
-        words = text.texts[splits[row] : splits[row + 1]]
+        words = all_words[splits[row] : splits[row + 1]]
         if any(words[len(own) :]) or (len(own) > len(words) and not may_be_padded):
             raise ValueError(f"row {row} {rules.NOT_A_LABEL_A_WORD}")
     flat = np.concatenate([*(each for each in labels if len(each)), [0]])

@@ -80,9 +80,7 @@ def best_answers(
     longest = arguments.in_range("max_answer_length", max_answer_length, 1, tf.int32.max)
     _require_extras("best_answers", rows, ["offsets"])
     if _is_symbolic(start_logits):
-        return _keras_layer("BestAnswers", max_answer_length=longest)(
-            rows, start_logits, end_logits
-        )
+        return _in_keras("BestAnswers", rows, start_logits, end_logits, max_answer_length=longest)
     text = _Rows.of(rows)
     width = tf.shape(text.is_text)[1]
 
@@ -135,7 +133,7 @@ def tagged_spans(
     names = _checked_names(tag_names)
     _require_extras("tagged_spans", rows, ["offsets", "word_ids"])
     if _is_symbolic(tags):
-        return _keras_layer("TaggedSpans", tag_names=names)(rows, tags)
+        return _in_keras("TaggedSpans", rows, tags, tag_names=names)
     text, tags = _Rows.of(rows), tf.convert_to_tensor(tags)
     if tags.dtype.is_floating:
         if not tags.shape[-1:].is_compatible_with([len(names)]):
@@ -236,7 +234,7 @@ def _is_symbolic(value: object) -> bool:
     return type(value).__name__ == "KerasTensor"
 
 
-def _keras_layer(name: str, **options: Any) -> Any:
+def _in_keras(layer: str, *inputs: Any, **options: Any) -> dict[str, Any]:
     """`layers` registers these as soon as Keras is imported."""
-    kind = sys.modules["keras"].saving.get_registered_object(f"tf_bertprep>{name}")
-    return kind(**options)
+    kind = sys.modules["keras"].saving.get_registered_object(f"tf_bertprep>{layer}")
+    return dict(kind(**options)(*inputs))

@@ -139,7 +139,9 @@ def _window_splits(rows: dict[str, tf.Tensor], count: tf.Tensor) -> tf.Tensor:
     return search(tf.cast(rows.pop("example_index"), tf.int32), tf.range(count + 1))
 
 
-def _by_example(rows: dict[str, tf.Tensor], count: tf.Tensor, recipe: Recipe) -> Any:
+def _by_example(
+    rows: dict[str, tf.Tensor], count: tf.Tensor, recipe: Recipe
+) -> dict[str, tf.Tensor]:
     """Puts windows on a second axis. Those that an example lacks are all padding."""
     splits = _window_splits(rows, count)
     outputs = {"window_count": tf.cast(splits[1:] - splits[:-1], recipe.layout.dtype)}

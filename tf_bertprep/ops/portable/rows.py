@@ -21,7 +21,7 @@ class Places(NamedTuple):
     ends: list[tf.Tensor]  # A column for each segment: the position after its separator.
     width: TensorLike
 
-    def gather(self, special: list[int], of_pieces: tf.Tensor, padding: int) -> tf.Tensor:
+    def gather(self, special: list[int | None], of_pieces: tf.Tensor, padding: int) -> tf.Tensor:
         """Returns the rows of a value that each piece has."""
         return tf.raw_ops.RaggedTensorToTensor(
             shape=tf.stack([-1, self.width]),
