@@ -1,8 +1,11 @@
 """`bp.export` and `tf-bertprep export`."""
 
+import hashlib
+import json
 import os
 import shutil
 
+import fsspec
 import pytest
 import tensorflow as tf
 from click.testing import CliRunner
@@ -13,6 +16,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep.cli import main
 
 TEXTS = ["Ab, c", ""]
+WARM_UP = "tf_serving_warmup_requests"
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["portable", "custom-ops"])
@@ -96,7 +100,7 @@ def test_unrelated_folder_or_file_is_left_alone(tiny, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("name", ["saved_model.pb", "assets.extra/tf_serving_warmup_requests"])
+@pytest.mark.parametrize("name", ["saved_model.pb", "assets.extra/notes"])
 def test_export_that_was_changed_is_left_alone(tiny, exported, tmp_path, name):
     shutil.copytree(exported, tmp_path, dirs_exist_ok=True)
     (tmp_path / name).write_text("mine")
@@ -105,33 +109,59 @@ def test_export_that_was_changed_is_left_alone(tiny, exported, tmp_path, name):
     assert (tmp_path / name).read_text() == "mine"
 
 
-def test_working_folder_and_url_receive_the_model(tiny, tmp_path, monkeypatch):
+def test_a_warm_up_file_and_an_export_of_version_1_are_replaced(tiny, exported, tmp_path):
+    shutil.copytree(exported, tmp_path, dirs_exist_ok=True)
+    marker, warm_up = (tmp_path / "assets.extra" / name for name in ("tf_bertprep.json", WARM_UP))
+    digests = json.loads(marker.read_text())["sha256"]
+    del digests[f"assets.extra/{WARM_UP}"]
+    (tmp_path / "fingerprint.pb").write_bytes(b"")
+    digests["fingerprint.pb"] = hashlib.sha256().hexdigest()
+    marker.write_text(json.dumps({"format": 1, "portable": False, "sha256": digests}))
+    warm_up.write_text("mine")
+    bp.export(tiny, tmp_path, portable=False)
+    assert warm_up.read_bytes() == (exported / "assets.extra" / WARM_UP).read_bytes()
+    assert not (tmp_path / "fingerprint.pb").exists()
+
+
+class Constant(tf.Module):
+    """Both exports write their folder alike, and this one is quick to make."""
+
+    def __init__(self, value):
+        self.value = tf.Variable(value)
+
+    def __call__(self, text):
+        return tf.fill(tf.shape(text), self.value)
+
+
+def value_in(folder):
+    return int(tf.saved_model.load(folder)(["a"])["output_0"][0])
+
+
+def test_working_folder_and_url_receive_the_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for target in (".", "ram://exported/1"):
-        bp.export(tiny, target, max_seq_length=3, portable=False)
-        assert as_lists(tf.saved_model.load(target)(["a"])["input_word_ids"]) == [[2, 5, 3]]
+    for target in (".", "memory://exported/1"):
+        bp.export_model(Constant(3), target)
+    fsspec.filesystem("memory").get("exported/1", str(tmp_path / "copy"), recursive=True)
+    assert [value_in("."), value_in("copy")] == [3, 3]
 
 
-def test_earlier_export_is_replaced_whole_or_not_at_all(tiny, tmp_path, monkeypatch):
-    def length():
-        assert os.listdir(tmp_path) == ["1"]
-        return tf.saved_model.load(tmp_path / "1")(["a"])["input_mask"].shape[1]
-
+def test_earlier_export_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
     def fail_at_the_marker(path):
         if path.endswith("assets.extra"):
             raise OSError("No space left on device")
         os.makedirs(path, exist_ok=True)
 
-    bp.export(tiny, tmp_path / "1", max_seq_length=4, portable=False)
+    bp.export_model(Constant(4), tmp_path / "1")
     with monkeypatch.context() as patch:
         patch.setattr(file_system, "make_folder", fail_at_the_marker)
         for version in ("1", "2"):
             with pytest.raises(OSError, match="No space"):
-                bp.export(tiny, tmp_path / version, portable=False)
-    assert length() == 4
+                bp.export_model(Constant(5), tmp_path / version)
+    assert (os.listdir(tmp_path), value_in(tmp_path / "1")) == (["1"], 4)
     arguments = ["export", "-o", str(tmp_path / "1"), "--max-seq-length", "9", "--custom-ops"]
     assert "needs tf_bertprep's ops" in CliRunner().invoke(main, arguments).stdout
-    assert length() == 9
+    assert os.listdir(tmp_path) == ["1"]
+    assert tf.saved_model.load(tmp_path / "1")(["a"])["input_mask"].shape[1] == 9
 
 
 @pytest.mark.parametrize(

@@ -1,68 +1,42 @@
 """Reads only as much of each text as its row needs."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable import normalizer, tables
-from tf_bertprep.ops.portable.vectors import places_of, search
+from tf_bertprep.ops.portable.pieces import Pieces
 
-Result = TypeVar("Result", bound=tuple[tf.Tensor, ...])
-
-_BYTES_A_PIECE = 8  # More than most text needs.
+BYTES_A_PIECE = 8  # More than most text needs.
 _GROWTH = 4
-
-
-def first_size(count: int) -> int:
-    return min(_BYTES_A_PIECE * count, 2**30 - 1)
+# All up to the last of these characters, which no sigma looks past.
+_UP_TO_A_STOP = r"^\C*[ A-Za-zΑ-ΡΤ-Ωα-ω]"
 
 
 def read_enough(
-    tokenize: Callable[[tf.Tensor], Result],
-    empty: Result,
-    texts: tf.Tensor,
-    count: int,
-    sigma_table: tables.Characters | None,
-) -> Result:
+    tokenize: Callable[[tf.Tensor], Pieces], texts: tf.Tensor, count: tf.Tensor, lowers_sigma: bool
+) -> Pieces:
     """Tokenizes ever longer starts of the texts, until each has ended or has `count` pieces.
 
     A cut can change only the last pieces before it, which `count` must allow for, and a sigma,
-    which looks past any number of marks and stops. The result's second field is its text splits.
+    which looks past any number of marks and stops.
     """
     lengths = tf.strings.length(texts)
 
-    def read(_: tf.Tensor, sizes: tf.Tensor, __: Result) -> tuple[tf.Tensor, tf.Tensor, Result]:
-        starts = tf.strings.substr(texts, tf.zeros_like(sizes), sizes)
-        result, is_cut = tokenize(starts), sizes < lengths
+    def read(sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, Pieces]:
+        starts = tf.raw_ops.Substr(input=texts, pos=tf.zeros_like(sizes), len=sizes)
+        pieces, is_cut = tokenize(starts), sizes < lengths
+        is_short = pieces.text_splits[1:] - pieces.text_splits[:-1] < count
+        if lowers_sigma:
+            tails = tf.strings.regex_replace(tf.where(is_cut, starts, ""), _UP_TO_A_STOP, "", False)
+            is_short |= tf.strings.regex_full_match(tails, r"\C*Σ\C*")
+        return is_cut & is_short, sizes, pieces
 
-        def grown() -> tuple[tf.Tensor, tf.Tensor]:
-            is_short = result[1][1:] - result[1][:-1] < count
-            is_short |= _ends_with_sigma(starts, sigma_table) if sigma_table else False
-            more = tf.minimum(sizes, lengths // _GROWTH + 1) * _GROWTH
-            more = tf.where(sizes > lengths // _GROWTH, lengths, more)
-            return tf.reduce_any(is_cut & is_short), tf.where(is_cut & is_short, more, sizes)
+    def read_more(needs_more: tf.Tensor, sizes: tf.Tensor, _: Pieces) -> tuple[tf.Tensor, ...]:
+        more = tf.where(sizes > lengths // _GROWTH, lengths, sizes * _GROWTH)
+        return read(tf.where(needs_more, more, sizes))
 
-        goes_on, next_sizes = tf.cond(tf.reduce_any(is_cut), grown, lambda: (False, sizes))
-        return goes_on, next_sizes, result
-
-    vector = tf.TensorShape([None])
-    return tf.while_loop(  # type: ignore[no-any-return]
-        lambda goes_on, *_: goes_on,
-        read,
-        (True, tf.minimum(lengths, first_size(count)), empty),
-        shape_invariants=(
-            tf.TensorShape([]),
-            vector,
-            tf.nest.map_structure(lambda _: vector, empty),
-        ),
-    )[2]
-
-
-def _ends_with_sigma(texts: tf.Tensor, table: tables.Characters) -> tf.Tensor:
-    splits, codes = tf.raw_ops.UnicodeDecode(
-        input=tf.strings.join([" ", texts]), input_encoding="UTF-8"
-    )
-    seen = places_of(table.casing_of(codes) != tables.IGNORED)
-    last = tf.gather(seen, search(seen, tf.cast(splits[1:], tf.int32)) - 1)
-    return tf.gather(codes, last) == normalizer.CAPITAL_SIGMA
+    first_size = BYTES_A_PIECE * tf.minimum(count, tf.int32.max // BYTES_A_PIECE)
+    first = read(tf.minimum(lengths, first_size))
+    shapes = tf.nest.map_structure(lambda _: tf.TensorShape([None]), first)
+    *_, pieces = tf.while_loop(lambda needs, *_: tf.reduce_any(needs), read_more, first, shapes)
+    return Pieces(*pieces)
