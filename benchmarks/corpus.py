@@ -8,6 +8,7 @@ import importlib
 import itertools
 import json
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -113,24 +114,24 @@ def _speeds_to_plain_text(in_numpy: bool, model: Model, text: bytes) -> dict[str
         drawers = {}
         for name, (suffix, separator, options) in _SOURCES.items():
             path = files.enter_context(written(text, 100, suffix, separator))
-            drawers[name] = _drawer(
+            drawers[name] = drawer(
                 _dataset(model, path, in_numpy, epochs=None, **options), in_numpy
             )
-        turns = [{name: _turn(draw) for name, draw in drawers.items()} for _ in range(_TURNS)]
-    plain = [turn["plain text"] for turn in turns]
+        turns = [{name: turn(draw) for name, draw in drawers.items()} for _ in range(_TURNS)]
+    plain = [each["plain text"] for each in turns]
     ratios = {
-        name: statistics.median(turn[name] / turn["plain text"] for turn in turns)
+        name: statistics.median(each[name] / each["plain text"] for each in turns)
         for name in list(_SOURCES)[1:]
     }
     return {"plain text, examples/s": statistics.median(plain), **ratios}
 
 
-def _turn(draw: Callable[[int], float]) -> float:
+def turn(draw: Callable[[int], float]) -> float:
     time.sleep(0.3)  # The source before it may still be reading ahead.
     return draw(_TURN_BATCHES)
 
 
-def _drawer(dataset: Any, in_numpy: bool) -> Callable[[int], float]:
+def drawer(dataset: Any, in_numpy: bool) -> Callable[[int], float]:
     """Returns a function that draws so many batches, and gives examples per second."""
     if not in_numpy:
         return pipelines.drawer(dataset)
@@ -154,8 +155,16 @@ def _stream_once(model: Model, path: Path) -> None:
     _dataset(model, path, in_numpy=False).reduce(0, lambda count, _: count + 1)
 
 
-def _stream_numpy_once(model: Model, path: Path) -> None:
-    collections.deque(_dataset(model, path, in_numpy=True), maxlen=0)
+def _stream_numpy_once(model: Model, path: Path, **options: Any) -> None:
+    collections.deque(_dataset(model, path, in_numpy=True, **options), maxlen=0)
+
+
+def _load_shards_once(model: Model, path: Path) -> None:
+    import tf_bertprep as bp
+
+    command = [sys.executable, "-c", "from tf_bertprep.cli import main; main()", "prepare"]
+    subprocess.run([*command, path, "-o", f"{path}.out"], check=True, capture_output=True)
+    collections.deque(bp.numpy.load_shards(f"{path}.out"), maxlen=0)
 
 
 def _memory(
@@ -180,9 +189,12 @@ def _peak_mebibytes(job: Callable[[Model, Path], None], model: Model, path: Path
 
 MEMORY_CONTESTANTS = {
     "tf_bertprep NumPy": _memory(_stream_numpy_once),
-    "tf_bertprep NumPy, no blank line": _memory(_stream_numpy_once, blank_lines=False),
+    "tf_bertprep NumPy, no blank line": _memory(
+        functools.partial(_stream_numpy_once, documents="blank_line"), blank_lines=False
+    ),
     "tf_bertprep NumPy, zstd JSON Lines": _memory(_stream_numpy_once, ".jsonl.zst"),
     "tf_bertprep NumPy, Parquet": _memory(_stream_numpy_once, ".parquet"),
     "tf_bertprep prepare": _memory(_prepare),
+    "tf_bertprep load_shards": _memory(_load_shards_once),
     "tf_bertprep tf.data, with TensorFlow": _memory(_stream_once),
 }

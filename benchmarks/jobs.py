@@ -18,6 +18,7 @@ from benchmarks import (
     recipes,
     rules,
     steps,
+    stores,
     threads,
     tokenizing,
 )
@@ -133,6 +134,14 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "store": on_files(
             "zstd JSON Lines to stored ids", "MB/s", recipes.STORING_CONTESTANTS, needs_torch=True
         ),
+        "store-roberta": on_files(
+            "zstd JSON Lines to RoBERTa's ids",
+            "MB/s",
+            recipes.ROBERTA_CONTESTANTS,
+            needs_torch=True,
+        ),
+        "store-ranks": on_files("From a store", "examples/s", {"tf_bertprep": stores.on_ranks}),
+        "store-graph": on_files("From a store", "examples/s", {"tf_bertprep": stores.in_tf_data}),
         "store-masking": on_files(
             "Stored ids to masked batches",
             "examples/s",

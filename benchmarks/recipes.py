@@ -15,6 +15,7 @@ from benchmarks.inputs import Model
 
 _BATCH_SIZE = 256
 _LENGTH = 128
+_ROBERTA = Model("FacebookAI/roberta-base")
 _VARIANTS: dict[str, dict[str, Any]] = {
     "SpanBERT's spans": {"span_lengths": [0.8**n for n in range(10)], "whole_word": True},
     "packed": {"strategy": "packed"},
@@ -64,7 +65,26 @@ def their_storing(model: Model, text: bytes) -> float:
         )
 
 
+def our_storing_for_roberta(_: Model, text: bytes) -> float:
+    vocab = bp.Vocab.load(_ROBERTA.name)
+    with written(text, 10, ".jsonl.zst") as path:
+        store = path.with_name("store")
+        return 10 / _seconds(lambda: bp.prepare(path, vocab, store, format="tokens"))
+
+
+def tokenizers_alone(_: Model, text: bytes) -> float:
+    """From documents that are in memory to lists of ids."""
+    tokenizer = _their_tokenizer(_ROBERTA).backend_tokenizer
+    documents = text[: 10**7].decode(errors="ignore").split("\n\n")
+    return 10 / _seconds(lambda: [each.ids for each in tokenizer.encode_batch_fast(documents)])
+
+
 STORING_CONTESTANTS = {"tf_bertprep": our_storing, "datasets.map": their_storing}
+ROBERTA_CONTESTANTS = {
+    "tf_bertprep": our_storing_for_roberta,
+    "tokenizers alone": tokenizers_alone,
+    "datasets.map": lambda _, text: their_storing(_ROBERTA, text),
+}
 
 
 def _examples_per_second(batches: Iterator[Any], count: int) -> float:
@@ -86,6 +106,17 @@ def our_masking(model: Model, text: bytes) -> float:
         return _examples_per_second(_loader(_batches(_store(model, path)), batch_size=None), 2000)
 
 
+def our_masking_for_trainer(model: Model, text: bytes) -> float:
+    """Through the loader that `Trainer` would make."""
+    with written(text, 100) as path:
+        args = importlib.import_module("transformers").TrainingArguments(
+            path.parent, max_steps=1, per_device_train_batch_size=_BATCH_SIZE, use_cpu=True
+        )
+        inputs = bp.torch.trainer_inputs(_store(model, path), model.name, args)
+        options = {"batch_size": _BATCH_SIZE, "collate_fn": inputs["data_collator"]}
+        return _examples_per_second(_loader(inputs["train_dataset"], **options), 1000)
+
+
 def _collated(make_collator: Callable[[Model], Any], model: Model, text: bytes) -> float:
     """From rows that were cut beforehand, in a dataset that is in memory."""
     with written(text, 10) as path:
@@ -105,6 +136,7 @@ def _their_collator(model: Model) -> Any:
 
 MASKING_CONTESTANTS = {
     "tf_bertprep, from a store": our_masking,
+    "tf_bertprep trainer_inputs": our_masking_for_trainer,
     "tf_bertprep MaskingCollator": functools.partial(
         _collated, lambda model: bp.torch.MaskingCollator(model.name)
     ),

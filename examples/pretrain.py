@@ -66,6 +66,7 @@ def main(
     shared: dict[str, Any] = {"max_seq_length": length, "batch_size": 16, "layout": "keras_hub"}
     shared |= {"validation_rate": 0.1, "seed": 1}
     validation = bp.pretraining_dataset(corpus, vocab, split="validation", **shared).take(20)
+    validation = validation.apply(tf.data.experimental.assert_cardinality(len(list(validation))))
     train = bp.pretraining_dataset(
         corpus,
         vocab,

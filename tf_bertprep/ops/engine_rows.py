@@ -81,13 +81,15 @@ class EngineRows:
     def noting_training(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
         """A new iteration after a mere look at an endless schedule loses none of it."""
 
-        def note() -> bool:
+        def note(_: int) -> bool:
             self._has_trained = True
             return True
 
         def keeps(number: tf.Tensor, _: Any) -> tf.Tensor:
             def noted() -> tf.Tensor:
-                return tensors.shaped(tf.numpy_function(note, [], tf.bool, stateful=False), [])
+                return tensors.shaped(
+                    tf.numpy_function(note, [number], tf.bool, stateful=False), []
+                )
 
             return tf.cond(number == _BATCHES_OF_A_LOOK, noted, lambda: tf.constant(True))
 
