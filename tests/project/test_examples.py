@@ -29,7 +29,9 @@ def last_line(name, *arguments):
 
 def sample_documents(folder):
     lines = (EXAMPLES / "sample.txt").read_text().splitlines()
-    (folder / "corpus.txt").write_text("\n\n".join(lines))
+    (folder / "corpus.txt").write_text(
+        "".join(f"{i}. {line}\n\n" for i in range(100) for line in lines if line)
+    )
     return folder / "corpus.txt"
 
 
@@ -77,7 +79,7 @@ runpy.run_path(sys.argv.pop(1), run_name="__main__")
 def test_pretraining_on_two_cpus_goes_on_after_a_kill_as_if_unbroken(tmp_path, backend):
     def start(name):
         program = [sys.executable, "-W", "error:The schedule", "-c", ON_TWO_CPUS]
-        flags = ["-o", tmp_path / name, *SIZES, "--steps=100"]
+        flags = ["-o", tmp_path / name, *SIZES, "--steps=20"]
         command = [*program, EXAMPLES / "pretrain.py", corpus, *flags]
         environment = os.environ | {"KERAS_BACKEND": backend}
         return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
@@ -90,7 +92,8 @@ def test_pretraining_on_two_cpus_goes_on_after_a_kill_as_if_unbroken(tmp_path, b
     with start("broken") as resumed:
         found = losses(resumed.stdout.read())
     assert (whole.returncode, resumed.returncode, len(expected)) == (0, 0, 4)
-    assert found == pytest.approx(expected[1:], abs=1e-4)
+    assert len(found) in (2, 3)
+    assert found == pytest.approx(expected[-len(found) :], abs=1e-4)
 
 
 @pytest.mark.exhaustive

@@ -25,7 +25,7 @@ class PrepareShards(beam.PTransform):  # type: ignore[misc]
         corpus: A file, a folder, a glob or a list of those.
         vocab: A `Vocab`, a path or a list of tokens.
         output: A folder that is new, or that the same job has begun to fill.
-        **options: Those of `tf_bertprep.prepare`, but for `workers`.
+        **options: Those of `tf_bertprep.prepare`, except `workers`.
     """
 
     def __init__(

@@ -146,7 +146,7 @@ def bert_pretrain_preprocess(
         max_seq_length: The length of a row, special tokens included.
         max_predictions: By default `ceil(max_seq_length * mask_rate)`.
         mask_rate: The share of a row to predict; at least one position unless it is 0.
-            A scalar tensor may change from call to call. It needs `max_predictions`, but for
+            A scalar tensor may change from call to call. It needs `max_predictions`, except in
             the layout "huggingface".
         mask_token_rate: The share of those positions that becomes `[MASK]`. By default 0.8, or
             what `random_token_rate` leaves.

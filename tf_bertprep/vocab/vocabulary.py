@@ -403,7 +403,7 @@ class Vocab:
         )
 
     def _readings(self) -> Iterator["Vocab"]:
-        """Up to release 0.2.0, every model was read as plain BERT, and a corpus as any text."""
+        """A stored digest may be of the model read as plain BERT, or of a corpus as any text."""
         yield self
         earlier = self
         if self._origin:
