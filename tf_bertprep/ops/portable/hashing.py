@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tf_bertprep.ops.portable.constants import Constant, Numbers, require_eager
 
 _HASH_RANGE = 2**63 - 1
-_SHORT, _SIZES = 12, 16  # An entry ends with its id times `_SIZES`, plus its size.
+_SHORT, _SIZES = 16, 32  # An entry ends with its id times `_SIZES`, plus its size.
 
 
 class PerfectHash:
@@ -61,7 +61,7 @@ class TokenLookup:
 
 
 class ShortTokenLookup:
-    """Finds only the tokens of up to 12 bytes, which it holds as numbers.
+    """Finds only the tokens of up to 16 bytes, which it holds as numbers.
 
     TensorFlow copies a graph many times before it first runs it, and copies strings one by one.
     """

@@ -78,9 +78,8 @@ class Trie:
             for count in range(1, self._step + 1)
         ]
 
-        def walk(
-            places: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor, *found: tf.Tensor
-        ) -> tuple[tf.Tensor, ...]:
+        def step(places: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            """Returns the places that go on, their keys, and the best value of each given one."""
             sought = tf.bitwise.bitwise_and(keys, _wide(masks))
             stored, values = tf.unstack(self._entries.at(self._hash.slots_of(sought)), axis=2)
             values *= tf.cast(stored == sought, tf.int64)
@@ -88,23 +87,28 @@ class Trie:
             going = tf.reshape(tf.where(nodes > 0), [-1])
             further = tf.gather(places, going)
             keys = tf.gather(nodes, going) * (1 << node_shift)
-            more = zip(found, (places, tf.reduce_max(values, 0)), strict=True)
             return (
                 further,
                 keys + tf.gather(inner_windows, further + depth),
-                depth + self._step,
-                *(tf.concat(pair, 0) for pair in more),
+                tf.reduce_max(values, 0),
             )
 
+        def walk(
+            places: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor, best: tf.Tensor
+        ) -> tuple[tf.Tensor, ...]:
+            further, keys, values = step(places, keys, depth)
+            best = tf.maximum(best, tf.math.unsorted_segment_max(values, places, tf.size(best)))
+            return further, keys, depth + self._step, best
+
         roots = tf.where(starts_word, _wide(_FIRST_ROOT), _INNER_ROOT) * (1 << node_shift)
-        count, vector = tf.size(codes), tf.TensorShape([None])
-        *_, places, values = tf.while_loop(
+        places, keys, best = step(tf.range(tf.size(codes)), roots + windows, self._step)
+        vector = tf.TensorShape([None])
+        *_, best = tf.while_loop(
             lambda places, *_: tf.size(places) > 0,
             walk,
-            (tf.range(count), roots + windows, self._step, tf.zeros([0], tf.int32), _wide([])),
-            shape_invariants=(vector, vector, tf.TensorShape([]), vector, vector),
+            (places, keys, 2 * self._step, best),
+            shape_invariants=(vector, vector, tf.TensorShape([]), vector),
         )
-        best = tf.math.unsorted_segment_max(values, places, count)
         tokens = tf.bitwise.right_shift(best, self._node_bits)
         return (
             tf.cast(tf.bitwise.right_shift(tokens, self._id_bits), tf.int32),

@@ -21,6 +21,8 @@ class WordPiece:
         self._unk_id = vocab.unk_id
         self._max_chars = min(vocab.max_chars_per_word, tf.int32.max)
         self._max_bytes = traits.max_bytes_per_word and min(traits.max_bytes_per_word, tf.int32.max)
+        # No word that fits has a longer one, and a walk goes as deep as the longest.
+        ids = {token: id_ for token, id_ in ids.items() if len(token) - 2 <= self._max_chars}
         inner = {token[2:]: id_ for token, id_ in ids.items() if token.startswith("##")}
         if traits.split_words:  # Then "#" is a word of its own.
             ids = {token: id_ for token, id_ in ids.items() if not token.startswith("##")}
@@ -67,10 +69,12 @@ def _follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.T
         jumps = tf.gather(jumps, jumps)
         return reached, tf.gather(jumps, reached), jumps
 
+    # A round of a loop costs more than these two do, and they are enough for most English.
+    state = double(*double(firsts, tf.gather(nexts, firsts), nexts))
     reached, ends, _ = tf.while_loop(
         lambda _, landed, __: tf.reduce_any(landed < count),
         double,
-        (firsts, tf.gather(nexts, firsts), nexts),
+        state,
         shape_invariants=(tf.TensorShape([None]),) * 3,
     )
     return reached, ends
