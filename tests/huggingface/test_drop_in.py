@@ -157,6 +157,16 @@ def test_numpy_rows_are_transformers(model):
     assert compared > 200
 
 
+@pytest.mark.parametrize("with_offsets", [False, True])
+def test_encodings_outlast_changes_to_the_texts_and_the_tensors(with_offsets):
+    texts = [TEXT, "Tacos"]
+    options = {"padding": True, "return_tensors": "pt", "return_offsets_mapping": with_offsets}
+    ours, theirs = (each(UNCASED)(texts, **options) for each in (our, their))
+    texts[0] = "Another text"
+    ours["input_ids"].zero_()
+    assert (ours.tokens(0), ours.word_ids(0)) == (theirs.tokens(0), theirs.word_ids(0))
+
+
 def test_lookups_of_an_encoding_survive_pickling():
     pairs = [("Tacos in the café", "U.S. 北京"), ("a", "b")]
     ours, theirs = (

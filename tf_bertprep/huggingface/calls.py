@@ -5,11 +5,10 @@ from typing import Any
 
 from tf_bertprep import _core
 from tf_bertprep._rows import segments
-from tf_bertprep._rows.windowing import EXTRAS
-from tf_bertprep.huggingface.encodings import Encodings
+from tf_bertprep.huggingface.encodings import Encodings, Outputs
 from tf_bertprep.vocab import Vocab
 
-_EXTRAS: set[str] = set(EXTRAS)
+_EXTRAS = {"offsets", "word_ids", "sequence_ids"}
 
 
 @dataclasses.dataclass
@@ -44,8 +43,12 @@ class Call:
             bool(self.text) and isinstance(self.text[0], list | tuple)
         )
 
-    def encode(self, vocab: Vocab) -> Encodings:
-        """Raises TypeError or ValueError for whatever is left to transformers."""
+    def encode(self, vocab: Vocab) -> tuple[Outputs, Encodings]:
+        """Returns outputs that the caller may keep, and encodings that share no array with them.
+
+        Raises:
+            TypeError, ValueError: The call is left to transformers.
+        """
         texts = self._texts()
         truncates = self.truncation_strategy != "do_not_truncate"
         has_windows = truncates and self.return_overflowing_tokens
@@ -56,27 +59,36 @@ class Call:
         trim = self.truncation_strategy if truncates else "only_first"
         length = self.max_length if truncates else _core.MAX_ROW_LENGTH
         pads = self.padding_strategy != "do_not_pad"
-        outputs = vocab._compiled.windows_int64(
-            [segments.segment("text", each, self.is_split_into_words) for each in texts],
-            _core.RowOptions(
-                length or 0,
-                getattr(trim, "value", trim),
-                len(texts),
-                vocab._traits.double_separator,
-            ),
-            None if self.padding_strategy == "longest" else self.max_length if pads else 0,
-            (pads and self.pad_to_multiple_of) or 1,
-            self.stride if has_windows else None,
-            _EXTRAS,
-            True,
-            self.add_special_tokens,
-            1,
-            None,
+        # In new lists, since the encodings may read them after the caller has changed its own.
+        given = [segments.segment("text", list(each), self.is_split_into_words) for each in texts]
+        rows = _core.RowOptions(
+            length or 0, getattr(trim, "value", trim), len(texts), vocab._traits.double_separator
         )
+
+        def run(extras: set[str] = _EXTRAS) -> Outputs:
+            return vocab._compiled.windows_int64(
+                given,
+                rows,
+                None if self.padding_strategy == "longest" else self.max_length if pads else 0,
+                (pads and self.pad_to_multiple_of) or 1,
+                self.stride if has_windows else None,
+                extras,
+                True,
+                self.add_special_tokens,
+                1,
+                None,
+            )
+
+        # Whoever wants offsets, or gives words, is likely to ask for word ids too.
+        has_all = self.return_offsets_mapping or self.is_split_into_words
+        needed = {"sequence_ids"} if self.return_special_tokens_mask else set()
+        outputs = run(_EXTRAS if has_all else needed)
         is_cut = not truncates and outputs["lengths"].max() >= length
         if is_cut or (not self.add_special_tokens and not outputs["mask"].any()):
             raise ValueError
-        return Encodings(outputs, len(texts), vocab.tokens.__getitem__)
+        make_outputs = {key: each.copy() for key, each in outputs.items()}.copy if has_all else run
+        size = len(outputs["lengths"])
+        return outputs, Encodings(make_outputs, size, len(texts), vocab.tokens.__getitem__)
 
     def _texts(self) -> list[Any]:
         """Returns the examples of each segment."""
@@ -97,9 +109,8 @@ class Call:
             raise TypeError
         return texts
 
-    def columns(self, encodings: Encodings, input_names: list[str]) -> dict[str, Any]:
+    def columns(self, outputs: Outputs, input_names: list[str]) -> dict[str, Any]:
         """Returns the data of a `BatchEncoding`: arrays if tensors can be made of them."""
-        outputs = encodings.outputs
 
         def is_wanted(flag: bool | None, key: str) -> bool:
             return key in input_names if flag is None else flag
@@ -118,7 +129,7 @@ class Call:
         if self.return_tensors in ("np", "pt") and (lengths == lengths[0]).all():
             shape = len(lengths), lengths[0]
             columns: dict[str, Any] = {
-                key: each.reshape(shape + each.shape[1:]).copy() for key, each in arrays.items()
+                key: each.reshape(shape + each.shape[1:]) for key, each in arrays.items()
             }
         else:
             columns = {key: _core.as_lists(each, lengths) for key, each in arrays.items()}

@@ -1,5 +1,6 @@
 """What `BatchEncoding` asks of the tokenizers package's `Encoding`, answered from arrays."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,15 +8,26 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 
+Outputs = dict[str, NDArray[Any]]  # Of the core, with the rows end to end.
+
 
 class Encodings(Sequence["Encoding"]):
-    """The rows of one call. No list is made of them until it is asked for."""
+    """The rows of one call. Few callers ask for them, so `make_outputs` waits until one does."""
 
     def __init__(
-        self, outputs: dict[str, NDArray[Any]], n_sequences: int, spell: Callable[[int], str]
+        self,
+        make_outputs: Callable[[], Outputs],
+        size: int,
+        n_sequences: int,
+        spell: Callable[[int], str],
     ) -> None:
-        self.outputs, self.n_sequences, self.spell = outputs, n_sequences, spell
+        self._make_outputs, self._size = make_outputs, size
+        self.n_sequences, self.spell = n_sequences, spell
         self._lists: dict[str, list[list[Any]]] = {}
+
+    @functools.cached_property
+    def outputs(self) -> Outputs:
+        return self._make_outputs()
 
     def lists(self, name: str) -> list[list[Any]]:
         if name not in self._lists:
@@ -24,7 +36,7 @@ class Encodings(Sequence["Encoding"]):
         return self._lists[name]
 
     def __len__(self) -> int:
-        return len(self.outputs["lengths"])
+        return self._size
 
     def __getitem__(self, index: Any) -> Any:
         rows = range(len(self))[index]
@@ -33,7 +45,7 @@ class Encodings(Sequence["Encoding"]):
     def __reduce__(self) -> tuple[Any, ...]:
         """With only its own tokens, since a loader's workers send every batch."""
         tokens = {id_: self.spell(id_) for id_ in set(self.outputs["ids"].tolist())}
-        return Encodings, (self.outputs, self.n_sequences, tokens.__getitem__)
+        return Encodings, (self.outputs.copy, len(self), self.n_sequences, tokens.__getitem__)
 
 
 def _column(name: str) -> Any:

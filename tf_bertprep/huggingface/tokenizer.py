@@ -165,16 +165,17 @@ class _OwnRows:
             sides = call.padding_side or self.padding_side, self.truncation_side
             vocab = self._own_vocab(call.split_special_tokens)
             is_ours = sides == ("right", "right") and not self.pad_token_type_id
-            encodings = call.encode(vocab) if vocab and is_ours else None
+            encoded = call.encode(vocab) if vocab and is_ours else None
         except (TypeError, ValueError):
-            encodings = None
-        if encodings is None:
+            encoded = None
+        if encoded is None:
             return self._plain_class._encode_plus(self, *arguments, **options)
 
+        outputs, encodings = encoded
         if call.max_length is None:
-            longest = range(encodings.outputs["lengths"].max())
+            longest = range(outputs["lengths"].max())
             self._eventual_warn_about_too_long_sequence(longest, None, call.verbose)
-        columns = call.columns(encodings, self.model_input_names)
+        columns = call.columns(outputs, self.model_input_names)
         if call.return_tensors == "pt" and not isinstance(columns["input_ids"], list):
             as_tensor = extras.load("torch", "torch").as_tensor
             columns = {key: as_tensor(values) for key, values in columns.items()}
