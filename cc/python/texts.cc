@@ -14,6 +14,8 @@ namespace {
 
 namespace py = pybind11;
 
+constexpr size_t kObjectsAhead = 32;
+
 // UTF-8 cannot hold the lone surrogate that a `str` may. Google's tokenizer
 // takes it for a letter that no token has.
 char32_t Encodable(char32_t code) {
@@ -67,8 +69,15 @@ Texts::Texts(const py::handle& texts, std::string_view name)
   const py::tuple objects = owner_;
   owner_ = objects;
   items_.reserve(objects.size());
-  for (const py::handle text : objects) {
-    PyObject* const object = text.ptr();
+  const std::span<PyObject*> all(PySequence_Fast_ITEMS(objects.ptr()),
+                                 objects.size());
+  for (size_t i = 0; i < all.size(); ++i) {
+    // This loop holds the GIL, so no thread can help it wait for memory.
+    const auto* const ahead = reinterpret_cast<const PyASCIIObject*>(
+        all[std::min(i + kObjectsAhead, all.size() - 1)]);
+    __builtin_prefetch(&ahead->ob_base.ob_type);
+    __builtin_prefetch(&ahead->state);
+    PyObject* const object = all[i];
     if (PyUnicode_Check(object)) {
       const int code_bytes = static_cast<int>(PyUnicode_KIND(object));
       items_.push_back({PyUnicode_DATA(object),
@@ -79,9 +88,8 @@ Texts::Texts(const py::handle& texts, std::string_view name)
       items_.push_back({PyBytes_AS_STRING(object),
                         static_cast<size_t>(PyBytes_GET_SIZE(object)), 0});
     } else {
-      throw py::type_error(std::string(name) + "[" +
-                           std::to_string(items_.size()) + "] has type " +
-                           Py_TYPE(object)->tp_name +
+      throw py::type_error(std::string(name) + "[" + std::to_string(i) +
+                           "] has type " + Py_TYPE(object)->tp_name +
                            "; a text must be a str or bytes. Drop missing "
                            "values, or replace them with ''.");
     }

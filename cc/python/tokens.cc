@@ -80,10 +80,10 @@ void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
     const Tokens tokens = std::move(parts[part.index]);
     const auto first = static_cast<int64_t>(firsts[part.index]);
     for (size_t i = part.begin; i < part.end; ++i) row_ends[i] += first;
-    std::ranges::copy(tokens.pieces.ids.span(), ids.begin() + first);
+    tokens.pieces.ids.CopyTo(ids.subspan(first));
     if (!offsets) return;
-    std::ranges::copy(tokens.starts.span(), starts.begin() + first);
-    std::ranges::copy(tokens.ends.span(), ends.begin() + first);
+    tokens.starts.CopyTo(starts.subspan(first));
+    tokens.ends.CopyTo(ends.subspan(first));
   });
 }
 

@@ -35,8 +35,12 @@ class Buffer {
     Commit(1);
   }
   void Extend(std::span<const T> items) {
-    std::ranges::copy(items, Room(items.size()));
+    std::copy_n(items.data(), items.size(), Room(items.size()));
     Commit(items.size());
+  }
+  // With pointers, since GCC 12 copies a range item by item.
+  void CopyTo(std::span<T> out) const {
+    std::copy_n(data_.get(), size_, out.first(size_).data());
   }
   void Truncate(size_t size) { size_ = std::min(size_, size); }
 

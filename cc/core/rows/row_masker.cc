@@ -87,9 +87,14 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
   const bool has_words = !word_ids.empty();
   size_t count = 0;
   if (!whole_word && !has_words) {
+    const auto is_special = [&](T id) {
+      return vocab_.IsSpecial(static_cast<int32_t>(id));
+    };
+    // A search with no stores, and stores with no test, are each a fast loop.
     for (uint32_t i = 0; i < ids.size(); ++i) {
-      if (!vocab_.IsSpecial(static_cast<int32_t>(ids[i])))
-        items[count++] = {i, 1};
+      const uint32_t end =
+          std::find_if(ids.begin() + i, ids.end(), is_special) - ids.begin();
+      for (; i < end; ++i) items[count++] = {i, 1};
     }
     return {items, count};
   }
