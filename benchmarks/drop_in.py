@@ -31,7 +31,7 @@ def sentences_per_second(tokenizer: Any, lines: list[str]) -> dict[str, float]:
     unseen = iter(batches(lines, 32))
 
     def speed(with_words: bool = False, **options: Any) -> float:
-        start, count = time.perf_counter(), 400
+        start, count = time.process_time(), 400
         for _, texts in zip(range(count), unseen, strict=False):
             try:
                 rows = tokenizer(
@@ -45,7 +45,7 @@ def sentences_per_second(tokenizer: Any, lines: list[str]) -> dict[str, float]:
                 return 0
             for row in range(len(texts) * with_words):
                 rows.word_ids(row)
-        return 32 * count / (time.perf_counter() - start)
+        return 32 * count / (time.process_time() - start)
 
     return {
         "lists": speed(),

@@ -127,7 +127,7 @@ def examples_per_second(preprocess: Preprocess, lines: list[str], passes: int = 
 
 
 def drawer(dataset: Any) -> Callable[[int], float]:
-    """Returns a function that draws so many more batches, and gives the examples a second."""
+    """Returns a function that draws so many more batches, and gives the examples a CPU second."""
     import tensorflow as tf
 
     iterator = iter(dataset)
@@ -144,8 +144,8 @@ def drawer(dataset: Any) -> Callable[[int], float]:
     traced(tf.constant(1))
 
     def timed(batches: int, _kept_alive: Any = iterator) -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         traced(tf.constant(batches))
-        return batches * BATCH_SIZE / (time.perf_counter() - start)
+        return batches * BATCH_SIZE / (time.process_time() - start)
 
     return timed

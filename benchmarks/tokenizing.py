@@ -137,20 +137,25 @@ OFFSET_CONTESTANTS: dict[str, Callable[[Model], Tokenizer]] = {
 
 
 def megabytes_per_second(
-    tokenizer: Tokenizer, lines: list[str], earlier: list[str] | None = None
+    tokenizer: Tokenizer,
+    lines: list[str],
+    earlier: list[str] | None = None,
+    clock: Callable[[], float] = time.process_time,
 ) -> float:
+    """On one core, the process's own time leaves out what others take of that core."""
     batches = tokenizer.prepare(lines)
     for batch in tokenizer.prepare(earlier or [inputs.WARM_UP]):
         tokenizer.tokenize(batch)
-    start = time.perf_counter()
+    start = clock()
     for batch in batches:
         tokenizer.tokenize(batch)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     return sum(len(line.encode()) for line in lines) / 1e6 / seconds
 
 
 def in_one_call(tokenizer: Tokenizer, lines: list[str]) -> float:
-    return megabytes_per_second(tokenizer._replace(batch_size=None), lines, [inputs.WARM_UP] * 9)
+    whole = tokenizer._replace(batch_size=None)
+    return megabytes_per_second(whole, lines, [inputs.WARM_UP] * 9, time.perf_counter)
 
 
 def late_in_a_run(tokenizer: Tokenizer, lines: list[str]) -> float:
