@@ -95,7 +95,8 @@ def one_text_microseconds(model: Model) -> dict[str, float]:
     vocab, calls = bp.Vocab.load(model.file("vocab.txt")), 100
 
     def median(call: Callable[[], object]) -> float:
-        return statistics.median(timeit.repeat(call, number=calls, repeat=100)) / calls * 1e6
+        seconds = timeit.repeat(call, timer=time.process_time, number=calls, repeat=100)
+        return statistics.median(seconds) / calls * 1e6
 
     return {
         "to a row": median(lambda: bp.numpy.bert_preprocess(vocab, SHORT_TEXT)),
