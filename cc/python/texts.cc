@@ -75,7 +75,7 @@ Texts::Texts(const py::handle& texts, std::string_view name)
     // This loop holds the GIL, so no thread can help it wait for memory.
     const auto* const ahead = reinterpret_cast<const PyASCIIObject*>(
         all[std::min(i + kObjectsAhead, all.size() - 1)]);
-    __builtin_prefetch(&ahead->ob_base.ob_type);
+    __builtin_prefetch(ahead);
     __builtin_prefetch(&ahead->state);
     PyObject* const object = all[i];
     if (PyUnicode_Check(object)) {
