@@ -104,4 +104,4 @@ def test_training_step_compiles_once(tmp_path, backend):
     settings = {"KERAS_BACKEND": backend, "XLA_FLAGS": f"--xla_dump_to={tmp_path / 'xla'}"}
     subprocess.run(command, env=os.environ | settings, check=True)
     modules = [path.read_text() for path in (tmp_path / "xla").glob("*before_optimizations.txt")]
-    assert sum(bool(re.search(r"jit_train_step|adamw/", text)) for text in modules) == 1
+    assert sum(bool(re.search(r"jit_train_step|gradient_tape", text)) for text in modules) == 1
