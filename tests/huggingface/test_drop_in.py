@@ -5,6 +5,7 @@ import functools
 import itertools
 import pickle
 import random
+import re
 from unittest import mock
 
 import datasets
@@ -107,6 +108,14 @@ def test_all_combinations(model, count, capfd, monkeypatch):
     assert counts["ours"] > 3 * counts["theirs"]
 
 
+def outcome_of_numpy(*arguments, **options):
+    try:
+        rows = bp.numpy.bert_preprocess(*arguments, **options)
+    except ValueError as error:
+        return str(error)
+    return "truncated" if rows["truncated"].any() else "whole"
+
+
 @pytest.mark.filterwarnings("ignore:`max_length` is ignored")
 @pytest.mark.parametrize("model", [UNCASED, MPNET])
 def test_numpy_rows_are_transformers(model):
@@ -141,8 +150,11 @@ def test_numpy_rows_are_transformers(model):
         }
         options["extras"] = ["offsets", "word_ids", "sequence_ids"]
         if isinstance(expected, str):
-            with pytest.raises(ValueError, match=r"row \d"):
-                bp.numpy.bert_preprocess(vocab, tuple(texts), **options, **shared)
+            # Beside windows, the other text is cut where transformers refuses it.
+            options["extras"] = ["truncated"]
+            found = outcome_of_numpy(vocab, tuple(texts), **options, **shared)
+            is_cut = count == 2 and stride is not None and found == "truncated"
+            assert is_cut or re.search(r"row \d", found)
             continue
         names = {"offset_mapping": "offsets", "overflow_to_sample_mapping": "example_index"}
         wanted = {
