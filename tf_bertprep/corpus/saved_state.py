@@ -99,7 +99,10 @@ def _check_same(engine: Engine, made: Mapping[str, Json], seed: int, trusts_corp
     free = COSMETIC | {"corpus", "max_seq_length", "batch_size", "batches_a_step"}
     for name in own.keys() - (free | {"shard"} if engine.options.elastic else free):
         if made.get(name) != own[name]:
-            raise refusal(f"{name}={made.get(name)!r}, not {own[name]!r}")
+            hint = (
+                " (only a token store with elastic=True can change that)" if name == "shard" else ""
+            )
+            raise refusal(f"{name}={made.get(name)!r}, not {own[name]!r}{hint}")
 
 
 def _under_new_options(engine: Engine, state: State, made: Mapping[str, Json]) -> State:
