@@ -43,7 +43,7 @@ class BuildLibraries(build_ext):
             )
 
     def compile(self, source: str) -> str:
-        # The bindings are slow to compile and do no work, but for reading `str` and making lists.
+        # The bindings are slow to compile and do no work, except reading `str` and making lists.
         is_glue = source.startswith("cc/python/") and not source.endswith(("texts.cc", "lists.cc"))
         return self.compiler.compile(
             [source],

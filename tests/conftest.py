@@ -14,7 +14,7 @@ from tf_bertprep.corpus.formats import file as files
 
 # These have an environment with PyTorch and no TensorFlow, which `make test-torch` sets up.
 NEED_TORCH = ["huggingface", "pytorch"]
-collect_ignore = ["proof", *NEED_TORCH]
+collect_ignore = ["proof", "support", *NEED_TORCH]
 
 # TensorFlow is millions of objects, and walking them for garbage took a third of the tests' time.
 gc.set_threshold(100_000)

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cc/core/base/error.h"
@@ -65,9 +66,10 @@ class StoreExamplesKernel {
   // Mapped at the first call, since a graph is also built where it never runs.
   const TokenStore& Store() const {
     const std::scoped_lock lock(mutex_);
-    if (!store_)
+    if (!store_) {
       store_ = std::make_unique<MappedStore>(folder_, totals_, split_);
-    if (store_->Fingerprint() != fingerprint_) {
+    }
+    if (std::cmp_not_equal(store_->Fingerprint(), fingerprint_)) {
       Refuse(folder_, " is another store than the dataset was made from.");
     }
     return store_->Get();

@@ -62,7 +62,7 @@ def flags(char: str) -> str:
 
 @functools.cache
 def compositions() -> dict[tuple[str, ...], str]:
-    """Returns the pairs that NFC joins, but for Hangul."""
+    """Returns the pairs that NFC joins, except Hangul's."""
     return {
         tuple(chr(int(code, 16)) for code in codes): char
         for char in CHARACTERS

@@ -159,6 +159,21 @@ def test_config_that_cannot_be_fetched_is_not_taken_for_absent(hub, tmp_path, ti
     assert not bp.Vocab.load("a/b").lower_case
 
 
+def test_hub_that_is_gone_hides_no_setting_unless_offline_mode_is_on(
+    hub, tmp_path, tiny, monkeypatch
+):
+    tiny.save(tmp_path / "v")
+    hub.files = {path.name: path.read_bytes() for path in (tmp_path / "v").iterdir()}
+    for name in hub.files:
+        huggingface_hub.hf_hub_download("a/b", name)
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(OSError, match=r"did not answer for \w+\.json.*HF_HUB_OFFLINE"):
+        bp.Vocab.load("a/b")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert bp.Vocab.load("a/b") == tiny
+
+
 @pytest.fixture(scope="module")
 def s3_server():
     """Gives its address, and a list of statuses with which it answers the next reads of files."""

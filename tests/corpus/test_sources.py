@@ -138,6 +138,7 @@ def test_dataset_of_documents(api, documents, all_ids, spaces):
 @pytest.mark.parametrize("suffix", [".txt", ".txt.gz"])
 @pytest.mark.parametrize("word", ["tacos ", "北京", "café,"])
 @pytest.mark.usefixtures("streamed")
+@pytest.mark.filterwarnings("ignore:The strategy lines drops")
 def test_one_endless_line_is_cut_between_words(tmp_path, uncased, suffix, word):
     data = (word * 150_000).encode()
     path = tmp_path / f"c{suffix}"
@@ -176,6 +177,7 @@ def test_real_corpora_keep_every_token(shared, corpus, uncased):
         ("c.jsonl", {"split_sentences": False}, 2),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The strategy lines drops")
 def test_when_paragraphs_are_split(tmp_path, name, options, count):
     text = "w5 w6 w7. w8 w9 w10. w11 w12 w13."
     (tmp_path / name).write_text(text if name == "c.txt" else json.dumps({"text": text}))

@@ -22,6 +22,7 @@ A, B, C = [[5, 6], [7, 8, 9], [10]], [[11], [*range(12, 26)], [26]], [[27, 28]]
         ("lines", "5 6|7 8 9|10|11|12 13 14 15 16 17|26|27 28"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The strategy lines drops")
 def test_examples_in_order(tmp_path, strategy, expected):
     path = corpora.write(tmp_path / "c.txt", [A, B, C])
     rows = corpora.unmasked_rows(path, strategy=strategy, max_seq_length=8, shuffle=False)

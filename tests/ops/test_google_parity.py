@@ -14,6 +14,7 @@ from hypothesis import given, settings
 import tf_bertprep as bp
 
 pytestmark = google_bert.needs_unicode_14
+UNCASED, _, MULTILINGUAL = google_bert.MODELS
 every_model = pytest.mark.parametrize("model", google_bert.MODELS)
 
 
@@ -41,8 +42,14 @@ def assert_same_ids(request):
     return check
 
 
-@every_model
-@pytest.mark.parametrize("name", ["english", "multilingual"])
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        pytest.param(name, model, marks=() if model == own else pytest.mark.exhaustive)
+        for name, own in [("english", UNCASED), ("multilingual", MULTILINGUAL)]
+        for model in google_bert.MODELS
+    ],
+)
 def test_every_line_of_a_corpus(assert_same_ids, corpus, name, model):
     vocab = google_bert.vocab(model)
     expected = assert_same_ids(vocab, google_bert.model_encoder(model), corpus(name))

@@ -13,7 +13,6 @@ from helpers import run_python
 from tf_bertprep import _core
 
 ROOT = Path(__file__).parents[2]
-PAGES = manual.pages(need_torch=False)
 
 
 @google_bert.needs_unicode_14
@@ -46,10 +45,10 @@ def test_environment_forces_a_back_end():
     assert _core.backend() in refusal
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", manual.pages(need_torch=False))
 def test_code_in_the_manual_and_in_each_releases_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert {"bp", "text"} & manual.run(PAGES[page])
+    assert {"bp", "text"} & manual.run(page)
 
 
 def test_figures_in_the_readme_are_those_of_the_performance_page():

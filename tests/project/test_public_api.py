@@ -18,8 +18,6 @@ import tf_bertprep as bp
 from tf_bertprep.cli import main
 
 ROOT = Path(__file__).parents[2]
-# These stood only in datasets of corpora, and in a test.
-IN_NO_SAVED_MODEL = "Deal EncodeTfRecords FindCuts PackExamples PadAndMask ReadDocuments ReadSpans"
 
 
 def public_objects(module=bp, prefix=""):
@@ -107,21 +105,14 @@ def test_names_signatures_flags_and_ops_are_as_listed():
     assert listing() == (ROOT / "tests/public_api.txt").read_text("utf-8").splitlines()
 
 
-def breaks(released, current):
-    """Returns the lines of ops that no longer hold, and new attributes that old graphs lack."""
-    names = {line.partition("(")[0] for line in released if "->" in line}
-    ops = tuple(names - {f"Bertprep{name}" for name in IN_NO_SAVED_MODEL.split()})
-    of_ops = [line for line in released if re.split(r"[(.]", line)[0] in ops]
-    added = (line for line in current if line.startswith(tuple(f"{op}." for op in ops)))
-    return [line for line in of_ops if line not in current] + [
-        line for line in added if line not in released and " = " not in line
-    ]
-
-
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
-def test_ops_of_a_release_stay(version):
-    released = (ROOT / "tests/released" / version / "api.txt").read_text("utf-8").splitlines()
-    assert breaks(released, listing()) == []
+def test_ops_that_a_saved_model_may_hold_stay(version):
+    released = (ROOT / "tests/released" / version / "ops.txt").read_text("utf-8").splitlines()
+    ops = {re.split(r"[(.]", line)[0] for line in released}
+    current = [line for line in op_lines() if re.split(r"[(.]", line)[0] in ops]
+    assert [line for line in released if line not in current] == []
+    # An old graph lacks a new attribute, which therefore needs a default.
+    assert [line for line in current if line not in released and " = " not in line] == []
 
 
 def test_the_reference_names_everything():

@@ -171,7 +171,7 @@ def test_example_leaves_no_text_out():
 @pytest.mark.parametrize("page", manual.pages(need_torch=True))
 def test_code_in_the_manual_and_in_each_releases_runs(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    assert "vocab" in manual.run(manual.pages(need_torch=True)[page])
+    assert "vocab" in manual.run(page)
 
 
 def start_late(worker):

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 NEED_TORCH = ("pytorch", "hugging_face")
 
@@ -24,13 +26,19 @@ def examples(root=ROOT):
 
 
 def pages(need_torch):
-    """Today's pages, and each release's where its code differs from a later one's."""
+    """Today's pages, and for the exhaustive run each release's that differ from later ones."""
     found = {f"today/{name}": code for name, code in examples().items()}
     for path in sorted(ROOT.glob("tests/released/*/examples.json"), reverse=True):
         for name, code in json.loads(path.read_text("utf-8")).items():
             if code not in found.values():
                 found[f"{path.parent.name}/{name}"] = code
-    return {k: v for k, v in found.items() if k.endswith(NEED_TORCH) == need_torch}
+    return [
+        pytest.param(
+            code, id=name, marks=() if name.startswith("today") else pytest.mark.exhaustive
+        )
+        for name, code in found.items()
+        if name.endswith(NEED_TORCH) == need_torch
+    ]
 
 
 def run(code):

@@ -30,7 +30,7 @@ class Segmentation {
   // What matching does from one place on.
   struct Step {
     uint32_t word = 0;
-    uint8_t size = 1;       // Of the longest piece here, but for a whole word.
+    uint8_t size = 1;       // Of the longest piece here, except a whole word.
     uint8_t tokens = 0;     // From here to the end of the word.
     bool is_taken = false;  // A piece of the word begins here.
   };

@@ -51,7 +51,7 @@ Backend ChooseBackend() {
     names.append(names.empty() ? "" : ", ").append(backend.name);
   }
   Refuse("TF_BERTPREP_BACKEND=", Quoted(forced),
-         " does not run on this processor; unset it, or use one of: ", names,
+         " names no back end that runs here; unset it, or use one of: ", names,
          ".");
 }
 
