@@ -35,6 +35,7 @@ def test_pretrained_bert_gives_a_packed_document_the_logits_of_it_alone():
     texts = np.array(list(filter(None, texts.splitlines())), object)
     dataset = bp.torch.PretrainingDataset(texts, name, strategy="packed", batch_size=2, seed=0)
     batch, model = next(iter(dataset)), transformers.BertForMaskedLM.from_pretrained(name).eval()
+    model.double()  # In float32, the rounding of twelve layers differs between processors.
     model.cls.register_forward_hook(lambda _, __, logits: batch.update(logits=logits))
     model(**batch)
     documents = documents_of(batch, ["input_ids", "logits"])

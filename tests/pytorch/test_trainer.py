@@ -1,5 +1,6 @@
 """Whole runs under transformers' Trainer."""
 
+import itertools
 import json
 import math
 import os
@@ -20,17 +21,17 @@ pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create", "i
 
 
 def test_two_ranks_with_workers_follow_the_schedule_and_resume_after_the_first_pass(tmp_path):
-    texts = (f"Tide {i} went out. Unwatchable crabs hid." for i in range(100))
+    texts = (f"Tide {i} went out. Unwatchable crabs hid." for i in range(70))
     (tmp_path / "c.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     command = [sys.executable, *launcher, "--nproc-per-node=2", run.__file__, tmp_path]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "GLOO_SOCKET_IFNAME": "lo"}
     subprocess.run(command, env=environment, check=True, timeout=600)
 
-    options = {"strategy": "packed", "max_seq_length": 24, "batch_size": 8}
-    assert bp.count_batches(tmp_path / "c.jsonl", bp.Vocab.load(), **options) < 2 * run.SAVED_STEP
+    options = run.OPTIONS | {"split": "train", "batch_size": 8, "seed": 42, "layout": "huggingface"}
+    assert bp.count_batches(tmp_path / "c.jsonl", bp.Vocab.load(), **options) < run.SAVED_STEP
     ranks = [json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2)]
-    for kind in ranks[0]:
+    for kind, name in run.MODELS.items():
         runs = [each[kind] for each in ranks]
         for whole, resumed in runs:
             assert resumed["seen"] == whole["seen"][run.SAVED_STEP * run.ACCUMULATED :] != []
@@ -39,7 +40,13 @@ def test_two_ranks_with_workers_follow_the_schedule_and_resume_after_the_first_p
             assert is_high == [True] * 3 * run.ACCUMULATED + [False] * 9 * run.ACCUMULATED
         seen = [batch for whole, _ in runs for batch in whole["seen"]]
         assert runs[0][0]["tokens"] == sum(tokens for *_, tokens in seen)
-        assert len({str(row) for rows, *_ in seen for row in rows}) == 2 * len(seen)
+        in_turn = zip(*(whole["seen"] for whole, _ in runs), strict=True)
+        rows = [row for turn in in_turn for rows, *_ in turn for row in rows]
+        stream = bp.numpy.pretraining_dataset(tmp_path / "c.jsonl", name, epochs=None, **options)
+        alone = [
+            np.hstack([x["input_ids"], x["labels"]]) for x in itertools.islice(stream, run.STEPS)
+        ]
+        assert rows == np.vstack(alone).tolist()
 
 
 @torch.inference_mode()

@@ -18,6 +18,16 @@ def falling(step):
     return 0.5 if step < 3 else 0.1
 
 
+MODELS = {"bert": "google-bert/bert-base-uncased", "roberta": "FacebookAI/roberta-base"}
+OPTIONS = {
+    "strategy": "packed",
+    "max_seq_length": 24,
+    "whole_word": True,
+    "mask_rate": falling,
+    "validation_rate": 0.1,
+}
+
+
 def tiny_model(kind, vocab):
     sizes = {"hidden_size": 4, "intermediate_size": 4, "num_attention_heads": 1}
     config = transformers.AutoConfig.for_model(
@@ -52,10 +62,7 @@ def train(folder, kind, vocab, checkpoint=None, **settings):
         disable_tqdm=True,
         **settings,
     )
-    options = {"strategy": "packed", "max_seq_length": 24, "whole_word": True, "mask_rate": falling}
-    inputs = bp.torch.trainer_inputs(
-        folder / "c.jsonl", vocab, args, validation_rate=0.1, **options
-    )
+    inputs = bp.torch.trainer_inputs(folder / "c.jsonl", vocab, args, **OPTIONS)
     trainer = transformers.Trainer(model, args, **inputs)
     trainer.train(checkpoint)
     return {"seen": seen, "tokens": trainer.state.num_input_tokens_seen, **trainer.evaluate()}
@@ -63,10 +70,7 @@ def train(folder, kind, vocab, checkpoint=None, **settings):
 
 if __name__ == "__main__":
     folder, runs = Path(sys.argv[1]), {}
-    for kind, name in [
-        ("bert", "google-bert/bert-base-uncased"),
-        ("roberta", "FacebookAI/roberta-base"),
-    ]:
+    for kind, name in MODELS.items():
         run = functools.partial(train, folder, kind, bp.Vocab.load(name))
         checkpoint = str(folder / f"{kind}/checkpoint-{SAVED_STEP}")
         runs[kind] = [run(), run(checkpoint, ignore_data_skip=kind == "bert")]
