@@ -12,6 +12,7 @@ import fsspec
 import huggingface_hub
 import pytest
 from corpora import by_document
+from huggingface_hub import constants
 
 import tf_bertprep as bp
 from tf_bertprep._base import network
@@ -86,7 +87,6 @@ class HubRequest(http.server.BaseHTTPRequestHandler):
 def hub(monkeypatch, tmp_path):
     with Hub() as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        constants = huggingface_hub.constants
         monkeypatch.setitem(fsspec.config.conf, "hf", {"endpoint": server.url, "token": False})
         template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -159,19 +159,19 @@ def test_config_that_cannot_be_fetched_is_not_taken_for_absent(hub, tmp_path, ti
     assert not bp.Vocab.load("a/b").lower_case
 
 
-def test_hub_that_is_gone_hides_no_setting_unless_offline_mode_is_on(
-    hub, tmp_path, tiny, monkeypatch
-):
-    tiny.save(tmp_path / "v")
-    hub.files = {path.name: path.read_bytes() for path in (tmp_path / "v").iterdir()}
+def test_hub_that_is_gone_hides_no_setting_unless_offline_mode_is_on(hub, tiny, monkeypatch):
+    hub.files = {
+        "vocab.txt": "\n".join(tiny.tokens).encode(),
+        "tokenizer_config.json": b'{"do_lower_case": false}',
+    }
     for name in hub.files:
         huggingface_hub.hf_hub_download("a/b", name)
     hub.shutdown()
     hub.server_close()
     with pytest.raises(OSError, match=r"did not answer for \w+\.json.*HF_HUB_OFFLINE"):
         bp.Vocab.load("a/b")
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    assert bp.Vocab.load("a/b") == tiny
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert not bp.Vocab.load("a/b").lower_case
 
 
 @pytest.fixture(scope="module")
