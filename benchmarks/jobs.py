@@ -13,6 +13,7 @@ from benchmarks import (
     hostile,
     inputs,
     learning,
+    mixtures,
     pipelines,
     portable,
     recipes,
@@ -125,6 +126,9 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         ),
         "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
         "dataset": on_files("pretraining_dataset", "times plain text", corpus.DATASET_CONTESTANTS),
+        "mixtures": on_files(
+            "A mixture", "times one source", {"tf_bertprep": mixtures.speeds_to_one_source}
+        ),
         "corpus-memory": on_files(
             "Peak memory of the process",
             "MiB",

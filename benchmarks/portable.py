@@ -14,6 +14,12 @@ from benchmarks.inputs import Model
 ROOT = Path(__file__).parents[1]
 EMOJI = " 🙂"
 EXAMPLE = b"\n\x0f\n\r\n\x04text\x12\x05\n\x03\n\x01a"  # A tf.Example whose "text" is "a".
+FIRST_REQUESTS = {
+    "serving_default": [f"text=Café{EMOJI}".encode()],
+    "sentences": [b"sentences=a"],
+    "pair": [b"text_a=a", b"text_b=b"],
+    "examples": [b"examples=" + EXAMPLE],
+}
 
 # Writes a model into a folder, and returns the op libraries that it needs.
 Export = Callable[[Model, Path], list[Path]]
@@ -66,6 +72,13 @@ def runner() -> Path:
     return program
 
 
+def signatures(folder: Path) -> list[str]:
+    from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+
+    [graph] = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs
+    return [name for name in FIRST_REQUESTS if name in graph.signature_def]
+
+
 def figures(export: Export, model: Model, english: list[str], others: list[str]) -> dict[str, Any]:
     def spread(lines: list[str], size: int) -> list[list[str]]:
         return [lines[start :: len(lines) // size][:size] for start in range(101)]
@@ -77,10 +90,6 @@ def figures(export: Export, model: Model, english: list[str], others: list[str])
         "32 sentences in many languages, ms": spread(others, 32),
         "one text of 10 MB, ms": [[" ".join(english)[: 10**7]]] * 3,
     }
-    first = [[b"serving_default", f"text=Café{EMOJI}".encode()]]
-    if export is ours:
-        first += [[b"sentences", b"sentences=a"], [b"pair", b"text_a=a", b"text_b=b"]]
-        first += [[b"examples", b"examples=" + EXAMPLE]]
     later = [
         [b"serving_default", *(b"text=" + text.encode() for text in batch)]
         for batches in cases.values()
@@ -90,6 +99,7 @@ def figures(export: Export, model: Model, english: list[str], others: list[str])
         libraries = [
             flag for each in export(model, Path(scratch)) for flag in ("--load", str(each))
         ]
+        first = [[name.encode(), *FIRST_REQUESTS[name]] for name in signatures(Path(scratch))]
         size = sum(file.stat().st_size for file in Path(scratch).rglob("*") if file.is_file())
         requests = b"\x1e".join(b"\x1f".join(fields) for fields in first + later)
         printed = subprocess.check_output([str(runner()), *libraries, scratch], input=requests)

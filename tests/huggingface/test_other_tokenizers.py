@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
+from tf_bertprep.vocab.other_tokenizer import OtherTokenizer
 
 ROBERTA, XLM = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 every_model = pytest.mark.parametrize("model", [ROBERTA, XLM])
@@ -65,6 +66,21 @@ def test_text_files_and_their_store_give_the_same(model, tmp_path):
     lines = rows_of(tmp_path / "c.txt", stored, strategy="lines")
     assert lines == their(model)("\n".join(documents).split("\n"))["input_ids"]
     assert their(tmp_path / "store")(TEXTS)["input_ids"] == their(model)(TEXTS)["input_ids"]
+
+
+def test_first_look_tokenizes_little_and_still_checks_all(monkeypatch):
+    encoder, counts = OtherTokenizer.encoder, []
+
+    def counting(*arguments):
+        return lambda texts: counts.append(len(texts)) or encoder(*arguments)(texts)
+
+    monkeypatch.setattr(OtherTokenizer, "encoder", counting)
+    texts = [b" "] * 2000 + [b"Tea is ready."] * 5000
+    bp.numpy.pretraining_dataset(np.array(texts, object), our(ROBERTA))
+    assert 0 < sum(counts) < 1000
+    assert len(rows_of(np.array(texts, object), our(ROBERTA))) == 5000
+    with pytest.raises(ValueError, match="UTF-8"):
+        bp.numpy.pretraining_dataset(np.array([*texts, b"\xff"], object), our(ROBERTA))
 
 
 @every_model

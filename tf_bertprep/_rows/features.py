@@ -1,8 +1,7 @@
 """Picks the texts out of `features`, for TensorFlow and NumPy alike."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from tf_bertprep._base.types import Array, FeaturesLike, Labels, ModelInputs, Te
 _MOST_SEGMENTS = 4  # More bare texts than these in a tuple are a batch by mistake.
 
 
-@dataclasses.dataclass(frozen=True)
-class Features:
+class Features(NamedTuple):
     texts: dict[str, TextLike]  # Each segment, under the name that messages call it by.
-    passed_through: dict[Any, Any] = dataclasses.field(default_factory=dict)
+    passed_through: dict[Any, Any]
 
     @classmethod
     def of(
@@ -35,8 +33,8 @@ class Features:
         if isinstance(features, tuple):
             if not features:
                 raise ValueError("features=() holds no text; pass one text or more.")
-            return cls({f"features[{i}]": text for i, text in enumerate(features)})
-        return cls({"features": features} | ({} if text_b is None else {"text_b": text_b}))
+            return cls({f"features[{i}]": text for i, text in enumerate(features)}, {})
+        return cls({"features": features} | ({} if text_b is None else {"text_b": text_b}), {})
 
 
 def checked_keys(text_keys: Sequence[str]) -> list[Any]:

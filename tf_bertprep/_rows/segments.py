@@ -20,6 +20,9 @@ class Segment(NamedTuple):
 
 def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Segment], bool]:
     """Also returns whether they are a batch. One text beside a batch is repeated."""
+    if not are_words and all(type(text) is str for text in named.values()):
+        # One example: its shapes need no checks, which would take longer than its row does.
+        return [Segment(name, [text], []) for name, text in named.items()], False
     examples = {
         name: (_words if are_words else _texts)(name, texts) for name, texts in named.items()
     }

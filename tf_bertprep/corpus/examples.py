@@ -17,6 +17,7 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.vocab import Vocab
+from tf_bertprep.vocab.other_tokenizer import until_first_ids
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
@@ -83,6 +84,8 @@ class Spares(NamedTuple):
 class Maker:
     """Makes examples and rows as the options say, with the defaults of the vocabulary's model."""
 
+    _is_glancing = False
+
     def __init__(self, vocab: Vocab, options: Options) -> None:
         is_packed = options.strategy == "packed"
         self.given_vocab, self.given_options, self.vocab = vocab, options, vocab._for_corpus
@@ -114,6 +117,15 @@ class Maker:
     def changed(self, vocab: Vocab | None = None, **options: Any) -> "Maker":
         return Maker(vocab or self.given_vocab, dataclasses.replace(self.given_options, **options))
 
+    def glancing(self) -> "Maker":
+        """Returns one whose `read` checks all of the text, but may give only its first ids.
+
+        A tokenizer that is not the core's takes seconds over a whole group.
+        """
+        maker = self.changed()
+        maker._is_glancing = True
+        return maker
+
     def read(
         self, blocks: list[Blocks], reading: Options, skips: Skips, with_hashes: bool = False
     ) -> _core.Documents:
@@ -128,10 +140,10 @@ class Maker:
             hashes_documents=with_hashes,
             is_segmented=self.options.segmented,
         )
-        check = reading.text_check()
-        documents = _core.Documents(
-            self.vocab._compiled, blocks, settings, check, self.vocab._other_encoder()
-        )
+        check, encode = reading.text_check(), self.vocab._other_encoder()
+        if encode and self._is_glancing:
+            encode = until_first_ids(encode)
+        documents = _core.Documents(self.vocab._compiled, blocks, settings, check, encode)
         if reading.on_bad == "skip":
             skips.add(blocks, check)
         return documents

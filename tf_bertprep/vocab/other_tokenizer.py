@@ -48,6 +48,21 @@ class OtherTokenizer:
         return str(_compiled(self, frozenset()).decode(ids, skip_special_tokens=False))
 
 
+def until_first_ids(encode: Encode) -> Encode:
+    """Gives no text an id once a call has given some."""
+    has_found = False
+
+    def glance(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        nonlocal has_found
+        if has_found:
+            return np.zeros(0, np.int32), np.zeros(len(texts), np.int64)
+        ids, lengths = encode(texts)
+        has_found = len(ids) > 0
+        return ids, lengths
+
+    return glance
+
+
 @functools.lru_cache(4)
 def _compiled(other: OtherTokenizer, as_text: frozenset[str]) -> Any:
     description = json.loads(other.description) | {"padding": None, "truncation": None}

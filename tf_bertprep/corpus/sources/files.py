@@ -124,7 +124,7 @@ class FileCorpus(TextCorpus):
         readers = self.with_options(shuffle=False, shard=None)._readers()
         for reader in readers[1:]:
             for blocks in itertools.islice(reader.groups(0, [0]), 1) if reader.unit_count else ():
-                self.tokenized(blocks, maker, Skips())
+                self.tokenized(blocks, maker.glancing(), Skips())
         if options.shuffle:
             self._warn_if_hardly_shuffled(readers)
 

@@ -136,7 +136,7 @@ class Store(Corpus):
             )
         survey.check_count(self.native.document_count, self, maker, Skips())
         survey.check_part(self, maker, is_repeated)
-        if maker.options.strategy in ("next_sentence", "lines"):
+        if maker.options.strategy in survey.JUDGED_STRATEGIES:
             for group in itertools.islice(self.in_order(whole=True), 1):
                 id_count = len(group.documents(maker, Skips()).ids)
                 survey.warn_of_poor_examples(group.examples(maker, Skips()).packed, id_count, maker)

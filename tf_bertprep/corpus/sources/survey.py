@@ -15,6 +15,8 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.sources.source import Corpus
 
+JUDGED_STRATEGIES = ("next_sentence", "lines")  # Those that `warn_of_poor_examples` may fault.
+
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
 _HIGH_RANDOM_SHARE = 0.9
@@ -33,14 +35,16 @@ class _Opening(NamedTuple):
 def spares_of(corpus: Corpus, maker: Maker) -> Spares:
     """Reads as far as the first document, or for random partners the second."""
     skips, wanted = Skips(), documents_needed(maker)
-    read = ((group, group.documents(maker, skips)) for group in corpus.in_order(whole=True))
+    is_judged = maker.options.strategy in JUDGED_STRATEGIES
+    reader = maker if is_judged else maker.glancing()
+    read = ((group, group.documents(reader, skips)) for group in corpus.in_order(whole=True))
     first = list(itertools.islice(read, 1))
     openings = _openings(documents for _, documents in itertools.chain(first, read))
     found = list(itertools.islice(openings, wanted))
     check_count(len(found), corpus, maker, skips)
     spares = _as_spares(*found) if wanted == 2 else Spares()
     group, documents = first[0]
-    if maker.options.strategy in ("next_sentence", "lines"):
+    if is_judged:
         packed = maker.pack(_core.TextGroup(documents, spares), group.key).packed
         warn_of_poor_examples(packed, len(documents.ids), maker)
     if maker.options.whole_word and not maker.options.segmented:
@@ -76,7 +80,8 @@ def check_part(corpus: Corpus, maker: Maker, is_repeated: bool) -> None:
     options = corpus.options
     if options.part[1] == 1 or options.elastic or not is_repeated:
         return
-    if not any(len(group.documents(maker, Skips()).ids) for group in corpus.in_order()):
+    reader = maker.glancing()
+    if not any(len(group.documents(reader, Skips()).ids) for group in corpus.in_order()):
         raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
 
 
