@@ -25,6 +25,7 @@ from tf_bertprep.vocab import VocabLike, as_vocab
 _SLICE_VALUES = 2**15  # Of one output, so that a slice stays in the processor's cache.
 _MAX_SLICE_VALUES = 2**21
 _SLICE_ROWS_A_SOURCE = 16  # Each source that a slice draws on costs as much as a few rows.
+_SLICE_ROWS_TO_MIX = 1024  # Dealing a slice out among sources costs as much as a hundred.
 
 
 class Slice(NamedTuple):
@@ -160,8 +161,9 @@ class Engine:
     def _batches_a_slice(self, scale: int) -> int:
         if not self.has_fixed_weights:  # A state then never rests on weights that are gone.
             return 1
-        length = self.options.max_seq_length
-        for_sources = min(_SLICE_ROWS_A_SOURCE * len(self.sources), _MAX_SLICE_VALUES // length)
+        length, count = self.options.max_seq_length, len(self.sources)
+        wanted = _SLICE_ROWS_A_SOURCE * count + _SLICE_ROWS_TO_MIX * (count > 1)
+        for_sources = min(wanted, _MAX_SLICE_VALUES // length)
         return max(1, max(scale * _SLICE_VALUES // length, for_sources) // self.batch_rows)
 
     def _rates(self, places: NDArray[np.int64], state: State) -> Rates:

@@ -2,13 +2,13 @@
 
 import bz2
 import contextlib
-import gzip
 import io
 import lzma
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
+
+from zlib_ng import gzip_ng, zlib_ng  # Over twice as fast as the standard library's.
 
 from tf_bertprep._base import network
 from tf_bertprep.corpus.formats.names import Compression
@@ -58,13 +58,13 @@ class _Frames(io.RawIOBase):
 def unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterator[IO[bytes]]:
     unpacked: Any
     if compression == "gzip":
-        unpacked = gzip.open(stored)  # noqa: SIM115
+        unpacked = gzip_ng.open(stored)
     else:
         unpacked = io.BufferedReader(_Frames(stored, compression))
     try:
         with unpacked:
             yield unpacked
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+    except (EOFError, OSError, zlib_ng.error, lzma.LZMAError, zstd.ZstdError) as error:
         if getattr(error, "errno", None) or isinstance(error, network.FAILURES):
             raise
         fault = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
@@ -76,8 +76,8 @@ def unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterato
 def unpacked_quickly(packed: bytes, compression: Compression | None, limit: int) -> bytes | None:
     """Takes one sound frame of at most `limit` bytes. Anything else is for `unpacking`."""
     make = _DECOMPRESSORS.get(compression or "gzip")
-    frame = make() if make else zlib.decompressobj(wbits=31)
-    with contextlib.suppress(OSError, zlib.error, lzma.LZMAError, zstd.ZstdError):
+    frame = make() if make else zlib_ng.decompressobj(wbits=31)
+    with contextlib.suppress(OSError, zlib_ng.error, lzma.LZMAError, zstd.ZstdError):
         content: bytes = frame.decompress(packed, limit)
         if frame.eof and not frame.unused_data:
             return content
