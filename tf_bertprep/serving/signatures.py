@@ -124,8 +124,9 @@ def share_tensors(folder: Path) -> None:
 
 def warm_up_requests() -> dict[str, list[warm_up.Request]]:
     def example(text: str) -> Any:
-        feature = {"bytes_list": {"value": [text.encode()]}}
-        return tf.train.Example(features={"feature": {_FEATURE: feature}}).SerializeToString()
+        record = tf.train.Example()
+        record.features.feature[_FEATURE].bytes_list.value.append(text.encode())
+        return record.SerializeToString()
 
     return {
         "serving_default": warm_up.requests_of(["text"]),
