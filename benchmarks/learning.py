@@ -15,7 +15,8 @@ Learn = Callable[[list[str], int], Sequence[str]]
 
 def ours() -> Learn:
     learn_vocab = bp.learn_vocab
-    return lambda lines, size: learn_vocab(lines, size).tokens
+    # The peers strip accents, and so does the vocabulary that counts the held-out tokens.
+    return lambda lines, size: learn_vocab(lines, size, strip_accents=True).tokens
 
 
 def hugging_face() -> Learn:
