@@ -171,7 +171,8 @@ def test_hub_that_is_gone_hides_no_setting_unless_offline_mode_is_on(hub, tiny, 
     with pytest.raises(OSError, match=r"did not answer for \w+\.json.*HF_HUB_OFFLINE"):
         bp.Vocab.load("a/b")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert not bp.Vocab.load("a/b").lower_case
+    offline = bp.Vocab.load("a/b")
+    assert (offline.tokens, offline.lower_case) == (tiny.tokens, False)
 
 
 @pytest.fixture(scope="module")

@@ -69,9 +69,7 @@ class _Cursor:
                 "The corpus has other text at the saved place, so going on would lose some; "
                 "resume on the same corpus, in the same order."
             )
-        # A small source may begin again for each example, and a mark costs as much as a row.
-        mark = 0 if repeat and self._source.is_small else examples.mark
-        self._place = Place(length, repeat, 0, key.unit, key.number, 0, mark)
+        self._place = Place(length, repeat, 0, key.unit, key.number, 0, examples.mark)
         self._examples, self._size = examples, len(examples)
         if skips.count and repeat == 0 and self._mixture.is_in_first_pass:
             self._mixture.skips.merge(skips)

@@ -17,7 +17,7 @@ class Place(NamedTuple):
     unit: int = 0
     group: int = 0
     row: int = 0
-    mark: int = 0  # A hash of that group, or 0 if none was taken.
+    mark: int = 0  # A hash of that group, or 0 before it has been read.
 
 
 @dataclasses.dataclass(frozen=True)
