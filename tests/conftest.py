@@ -97,6 +97,17 @@ def small(tmp_path_factory, documents):
 
 
 @pytest.fixture
+def untraced(monkeypatch):
+    """Runs the portable tokenizer's ops one by one, since tracing takes seconds a vocabulary.
+
+    With EXHAUSTIVE=1 they are traced.
+    """
+    if not os.environ.get("EXHAUSTIVE"):
+        monkeypatch.setattr("tf_bertprep.ops.portable.tokenizer._tokenizers", {})
+        monkeypatch.setattr("tf_bertprep.ops.portable.tokenizer._traced", lambda body, *_: body)
+
+
+@pytest.fixture
 def streamed(monkeypatch):
     """Treats gzip files of several blocks as it does those of many groups."""
     monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 0)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import as_lists, run_python
+from helpers import as_lists
+from processes import run_python
 
 import tf_bertprep as bp
 

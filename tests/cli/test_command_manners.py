@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import QUICK_START
+from processes import QUICK_START
 
 COMMAND = [sys.executable, "-c", QUICK_START + "from tf_bertprep.cli import main; main()"]
 

@@ -7,7 +7,7 @@ import corpora
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import run_python
+from processes import run_after_tensorflow
 
 import tf_bertprep as bp
 
@@ -147,7 +147,7 @@ def test_runs_under_a_distribution_strategy(small, documents):
             parts = (strategy.experimental_local_results(batch["input_mask"]) for batch in dataset)
             print(sum(len(part) for batch in parts for part in batch))
     """
-    assert run_python(code, small).split() == [str(len(corpora.flat(documents[:20])))] * 2
+    assert run_after_tensorflow(code, small).split() == [str(len(corpora.flat(documents[:20])))] * 2
 
 
 def test_dataset_can_be_made_while_tracing(small):

@@ -1,29 +1,39 @@
 """A token store as a dataset of ops alone, and on the tf.data service."""
 
-import contextlib
-import subprocess
-import sys
+import json
 
 import corpora
 import numpy as np
 import pytest
-import tensorflow as tf
-from helpers import QUICK_START, as_lists
+from helpers import as_lists
+from processes import run_after_tensorflow
 
 import tf_bertprep as bp
 from tf_bertprep.corpus.options import STRATEGIES
 
-SERVER = """
-import tensorflow as tf
-import tf_bertprep
+SERVICE = """
+import json, multiprocessing, threading
+import numpy, tensorflow as tf, tf_bertprep as bp
 
-service = tf.data.experimental.service
-if address := input():
-    server = service.WorkerServer(service.WorkerConfig(address, "127.0.0.1:%port%"))
-else:
-    server = service.DispatchServer()
-print(getattr(server, "target", "ready"), flush=True)
-input()
+service, forking = tf.data.experimental.service, multiprocessing.get_context("fork")
+started = forking.Queue()
+
+def serve(address):
+    if address:
+        server = service.WorkerServer(service.WorkerConfig(address, "127.0.0.1:%port%"))
+    else:
+        server = service.DispatchServer()
+    started.put(address or server.target.removeprefix("grpc://"))
+    threading.Event().wait()
+
+address = None
+for _ in range(3):
+    forking.Process(target=serve, args=[address], daemon=True).start()
+    address = started.get()
+store, options, output = sys.argv[1:]
+dataset = bp.pretraining_dataset(store, store, in_graph=True, **json.loads(options))
+served = list(dataset.apply(service.distribute("distributed_epoch", f"grpc://{address}")))
+numpy.savez(output, **{key: tf.concat([each[key] for each in served], 0) for key in served[0]})
 """
 
 
@@ -64,27 +74,11 @@ def test_what_needs_python_is_refused_by_name(store, small):
             corpora.tf_dataset(corpus, in_graph=True, **options)
 
 
-def test_service_in_three_processes_gives_each_example_once(store):
+def test_service_in_three_processes_gives_each_example_once(store, tmp_path):
     options = {"strategy": "packed", "split": "train", "validation_rate": 0.2, "epochs": 6}
-    with contextlib.ExitStack() as stack:
-        command, pipes = [sys.executable, "-c", QUICK_START + SERVER], subprocess.PIPE
-        servers = [
-            stack.enter_context(
-                subprocess.Popen(command, stdin=pipes, stdout=pipes, text=True, bufsize=1)
-            )
-            for _ in range(3)
-        ]
-        address = ""
-        for server in servers:
-            stack.callback(server.kill)
-            print(address, file=server.stdin)
-            told = server.stdout.readline().strip()
-            address = address or told.removeprefix("grpc://")
-        service = tf.data.experimental.service
-        dataset = corpora.tf_dataset(store, in_graph=True, **options)
-        served = corpora.gathered(
-            dataset.apply(service.distribute(service.ShardingPolicy.DYNAMIC, f"grpc://{address}"))
-        )
+    options |= {"seed": 0, "max_seq_length": 16}
+    run_after_tensorflow(SERVICE, store, json.dumps(options), tmp_path / "served.npz")
+    served = np.load(tmp_path / "served.npz")
     expected = corpora.gathered(corpora.dataset(store, **options))
     found, wanted = (
         np.hstack([each[key] for key in sorted(each)]).tolist() for each in (served, expected)

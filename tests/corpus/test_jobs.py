@@ -4,7 +4,7 @@ import os
 
 import corpora
 import pytest
-from helpers import run_python
+from processes import run_after_tensorflow, run_python
 
 import tf_bertprep as bp
 from tf_bertprep.corpus.prepare import worker
@@ -119,4 +119,4 @@ try:
 except KeyboardInterrupt:
     print("stopped")
 """
-    assert run_python(SETUP + code) == "stopped"
+    assert run_after_tensorflow(SETUP + code) == "stopped"

@@ -15,7 +15,7 @@ from pathlib import Path
 import corpora
 import numpy as np
 import pytest
-from helpers import run_python
+from processes import run_python
 
 import tf_bertprep as bp
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from corpora import AsWorker, loaded
-from helpers import run_python
+from processes import run_after_tensorflow
 
 import tf_bertprep as bp
 
@@ -231,7 +231,7 @@ def test_script_that_stops_midway_through_records_exits(large):
         iterators = [iter(dataset), iter(dataset.prefetch(100))]
         print([len(next(each)["input_mask"]) for each in iterators])
     """
-    assert run_python(code, large(".jsonl")) == "[256, 256]"
+    assert run_after_tensorflow(code, large(".jsonl")) == "[256, 256]"
 
 
 def random_corpus(rng, folder, documents):

@@ -15,9 +15,10 @@ import tensorflow as tf
 import tensorflow_text
 import tokenizers
 from click.testing import CliRunner
-from helpers import as_lists, run_python
+from helpers import as_lists
 from hypothesis import given
 from hypothesis import strategies as st
+from processes import run_python
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main

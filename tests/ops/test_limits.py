@@ -4,7 +4,7 @@ import textwrap
 
 import google_bert
 import pytest
-from helpers import run_python
+from processes import run_after_tensorflow, run_python
 
 import tf_bertprep as bp
 
@@ -100,7 +100,7 @@ def test_a_thousand_vocabularies_leave_memory_flat():
             if number in (499, 1499):  # By then the kernels' cache is full.
                 print(megabytes("VmRSS"))
     """
-    before, after = map(float, run_capped(code))
+    before, after = map(float, run_after_tensorflow(CAPPED + textwrap.dedent(code)).split())
     assert after - before < 30  # Kept, they would take 560.
 
 

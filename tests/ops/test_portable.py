@@ -11,7 +11,8 @@ import pytest
 import strategies
 import tensorflow as tf
 from code_points import CHARACTERS, IS_EXHAUSTIVE
-from helpers import as_lists, described, run_python, seeds
+from helpers import as_lists, described, seeds
+from processes import run_after_tensorflow
 
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
@@ -69,6 +70,7 @@ def test_corpora_and_cases(shared, corpus, model):
 @pytest.mark.parametrize(
     ("rules", "form"), [("google", "{0} a{0}b {0}Σ aΣ{0}"), ("huggingface", "a{0}b")]
 )
+@pytest.mark.usefixtures("untraced")
 def test_every_code_point(lower_case, rules, form):
     vocab = spelling("".join(CHARACTERS), lower_case=lower_case, rules=rules)
     for start in range(0, len(CHARACTERS), 2**17):
@@ -78,12 +80,14 @@ def test_every_code_point(lower_case, rules, form):
 @pytest.mark.parametrize(
     "model", ["google-bert/bert-base-cased", "sentence-transformers/all-mpnet-base-v2"]
 )
+@pytest.mark.usefixtures("untraced")
 def test_corpora_under_huggingfaces_rules(corpus, model):
     texts = [*sample(corpus), "a  <mask> <UNK>[SEP]"]
     assert_same(bp.Vocab.load(model, rules="huggingface"), texts)
 
 
 @pytest.mark.parametrize("seed", seeds(8, always=[0, 1, 2, 5]))
+@pytest.mark.usefixtures("untraced")
 def test_random_added_tokens(seed):
     rng = random.Random(seed)
     parts = [*rng.sample(strategies.AWKWARD, 12), *"aAbΣ_ -中文한하"]
@@ -116,6 +120,7 @@ def test_random_added_tokens(seed):
     ],
     ids=str,
 )
+@pytest.mark.usefixtures("untraced")
 def test_random_mixtures_of_awkward_characters_and_invalid_bytes(options):
     rng = random.Random(0)
     parts = [*PARTS, b"[SEP]", b"[", b"\x01", b"\x06", b"\x0e", "\u0cc0\uffff".encode()]
@@ -124,6 +129,7 @@ def test_random_mixtures_of_awkward_characters_and_invalid_bytes(options):
     assert_same(spelling("".join(strategies.AWKWARD) + "\u0cc0\ufffd", **options), texts)
 
 
+@pytest.mark.usefixtures("untraced")
 def test_whole_words_have_the_same_ids_beside_any_others(uncased):
     rng = random.Random(0)
     parts = [*map(chr, range(0x80)), *"’“—…é🙂Σ中\u0301", "un", "ing", "the ", "a" * 99]
@@ -141,6 +147,7 @@ def test_whole_words_have_the_same_ids_beside_any_others(uncased):
             assert as_lists(ours) == as_lists(kernels)
 
 
+@pytest.mark.usefixtures("untraced")
 def test_tokens_of_every_length_are_found_among_many_characters():
     """So many characters leave room for only three in a step of the trie."""
     letters = [*"ab", *map(chr, range(0xAC00, 0xAC00 + 9000))]
@@ -246,4 +253,4 @@ def test_graph_needs_only_one_thread_and_works_with_numpy_behaviour():
         print([run(tf.constant(text))["input_word_ids"].numpy().tolist() for text in ("ab", "áb")])
         print(bp.tokenize(vocab, ["Ab"], portable=True).to_list())
     """
-    assert run_python(code) == f"{[[2, 4, 5, 3]] * 2}\n[[4, 5]]"
+    assert run_after_tensorflow(code) == f"{[[2, 4, 5, 3]] * 2}\n[[4, 5]]"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import raw_calls
 import tensorflow as tf
-from helpers import run_python
+from processes import run_python
 from raw_calls import VOCAB, call, vocab
 
 from tf_bertprep import _core

@@ -2,7 +2,8 @@ import json
 
 import pytest
 import tensorflow as tf
-from helpers import as_lists, run_python
+from helpers import as_lists
+from processes import importing
 
 import tf_bertprep as bp
 
@@ -40,7 +41,7 @@ def test_bare_import_is_enough_to_load(saved, imports):
         outputs = tensorflow.saved_model.load(sys.argv[1]).serve({TEXTS})
         print(json.dumps({{key: value.numpy().tolist() for key, value in outputs.items()}}))
     """
-    assert json.loads(run_python(code, saved[0])) == saved[1]
+    assert json.loads(importing(imports)(code, saved[0])) == saved[1]
 
 
 def test_loaded_model_saves_again_and_keeps_its_shapes(saved, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 import keras
 import pytest
 from click.testing import CliRunner
-from helpers import run_python
+from processes import run_after_tensorflow
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SIZES = ["--vocab-size=150", "--width=32", "--length=32"]
@@ -54,7 +54,7 @@ def test_exported_tagger_gives_character_spans_without_the_package(tmp_path):
         served = model(["We saw crabs near Cádiz.", "Oslo"])
         print(*(served[key][0].numpy().tolist() for key in ("starts", "ends", "types")))
     """
-    assert run_python(code, tmp_path) == "[7, 18] [12, 23] [b'ANIMAL', b'PLACE']"
+    assert run_after_tensorflow(code, tmp_path) == "[7, 18] [12, 23] [b'ANIMAL', b'PLACE']"
 
 
 def test_a_tiny_bert_learns_and_is_fine_tuned_and_served(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 import google_bert
 import manual
 import pytest
-from helpers import run_python
+from processes import run_python
 
 from tf_bertprep import _core
 

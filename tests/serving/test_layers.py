@@ -7,7 +7,8 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import as_lists, described, run_python
+from helpers import as_lists, described
+from processes import importing, run_after_tensorflow, run_python
 
 import tf_bertprep as bp
 
@@ -71,7 +72,9 @@ def test_exported_classifier_runs_without_this_package(classifier):
         assert "tf_bertprep" not in sys.modules
     """
     folder, scores = classifier
-    np.testing.assert_allclose(json.loads(run_python(code, folder / "exported")), scores, rtol=1e-6)
+    np.testing.assert_allclose(
+        json.loads(run_after_tensorflow(code, folder / "exported")), scores, rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,7 @@ def test_keras_file_loads_after_a_bare_import_and_saves_again(classifier, tmp_pa
         print(keras.saving.load_model(sys.argv[2])(tensorflow.constant({TEXTS})).numpy().tolist())
     """
     folder, scores = classifier
-    printed = run_python(code, folder / "m.keras", tmp_path / "again.keras")
+    printed = importing(imports)(code, folder / "m.keras", tmp_path / "again.keras")
     np.testing.assert_allclose(json.loads(printed), scores, rtol=1e-6)
 
 

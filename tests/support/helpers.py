@@ -1,28 +1,11 @@
 import itertools
-import subprocess
-import sys
-import textwrap
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-# This halves the time of importing TensorFlow, which takes in these packages if it finds them.
-QUICK_START = """
-import atexit, gc, os, sys
-gc.set_threshold(100_000)
-atexit.register(gc.freeze)
-if "KERAS_BACKEND" not in os.environ:
-    sys.modules.update(jax=None, pandas=None, scipy=None)
-"""
-
-
-def run_python(code, *arguments, env=None):
-    """Runs `code` in a new process, and returns what it printed."""
-    command = [sys.executable, "-c", QUICK_START + textwrap.dedent(code), *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, env=env, timeout=300)
-    assert result.returncode == 0, result.stderr
-    return result.stdout.strip()
+# It wraps every op's function, and so makes tracing a tenth slower.
+tf.debugging.disable_traceback_filtering()
 
 
 def seeds(count, always):

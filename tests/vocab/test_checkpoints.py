@@ -9,7 +9,8 @@ import huggingface_hub
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import as_lists, run_python
+from helpers import as_lists
+from processes import run_python
 
 import tf_bertprep as bp
 
@@ -17,6 +18,7 @@ S = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 LOWER = {"type": "BertNormalizer", "lowercase": True}
 
+pytestmark = pytest.mark.usefixtures("untraced")
 both_rules = pytest.mark.parametrize("rules", ["google", "huggingface"])
 
 

@@ -4,7 +4,7 @@ import os
 import fsspec
 import pytest
 import tokenizers
-from helpers import run_python
+from processes import run_python
 
 import tf_bertprep as bp
 

@@ -7,9 +7,10 @@ import sys
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import as_lists, run_python
+from helpers import as_lists
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from processes import run_after_tensorflow
 from tensorflow.keras.preprocessing import text as keras_text
 
 import tf_bertprep as bp
@@ -131,7 +132,7 @@ def test_saved_model_runs_without_this_package(tmp_path):
         import sys, tensorflow as tf
         print(tf.saved_model.load(sys.argv[1]).ids(["ÉLAN, ΟΔΌΣ!"]).to_list())
     """
-    assert run_python(code, tmp_path) == "[[2, 1]]"
+    assert run_after_tensorflow(code, tmp_path) == "[[2, 1]]"
 
 
 def test_tokenize_follows_later_changes_and_survives_pickling():

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow_text
-from helpers import as_lists, run_python
+from helpers import as_lists
+from processes import importing
 
 import tf_bertprep as text
 
@@ -77,4 +78,4 @@ def test_both_packages_run_in_one_process(imports):
         for text in ({imports}):
             print(text.FastWordpieceTokenizer(["[UNK]", "a"]).tokenize(["a b"]).to_list())
     """
-    assert run_python(code).split("\n") == ["[[1, 0]]"] * 2
+    assert importing(imports)(code).split("\n") == ["[[1, 0]]"] * 2

@@ -9,6 +9,7 @@ from helpers import as_lists, described, random_ragged
 import tf_bertprep as text
 
 TRIMMERS = ["RoundRobinTrimmer", "WaterfallTrimmer", "ShrinkLongestTrimmer"]
+SHAPES = [(2, -1), (2, 1), (3, -1), (3, 1), (3, -2), (4, -1), (4, 1)]  # A rank and an axis.
 every_trimmer = pytest.mark.parametrize("name", TRIMMERS)
 
 
@@ -17,12 +18,15 @@ def assert_same(call):
 
 
 @every_trimmer
-@pytest.mark.parametrize("method", ["trim", "generate_mask"])
 @pytest.mark.parametrize(
-    ("rank", "axis"), [(2, -1), (2, 1), (3, -1), (3, 1), (3, -2), (4, -1), (4, 1)]
+    ("rank", "axis", "count"),
+    [  # TF Text's are slow, so by default each shape has one count of segments.
+        pytest.param(*shape, count, marks=[pytest.mark.exhaustive] if (number - count) % 3 else [])
+        for number, shape in enumerate(SHAPES)
+        for count in (1, 2, 3)
+    ],
 )
-@pytest.mark.parametrize("count", [1, 2, 3])
-def test_trimmers(name, method, rank, axis, count):
+def test_trimmers(name, rank, axis, count):
     rng = np.random.default_rng(count)
     segments = [random_ragged(rng, rank, min_inner=int(axis != -1)) for _ in range(count)]
     if name == "RoundRobinTrimmer" and rank > 2:
@@ -38,7 +42,9 @@ def test_trimmers(name, method, rank, axis, count):
         assert described(trimmed) == described(list(map(tf.ragged.boolean_mask, segments, masks)))
         return
     for budget in (0, 3, tf.constant(8), 99):
-        assert_same(lambda m, b=budget: getattr(getattr(m, name)(b, axis), method)(segments))
+        ours, theirs = (getattr(module, name)(budget, axis) for module in (text, tensorflow_text))
+        assert described(ours.generate_mask(segments)) == described(theirs.generate_mask(segments))
+        assert described(ours.trim(segments)) == described(theirs.trim(segments))
 
 
 @every_trimmer

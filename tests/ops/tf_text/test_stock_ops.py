@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tensorflow_text
-from helpers import as_lists, described, random_ragged, run_python
+from helpers import as_lists, described, random_ragged
+from processes import run_after_tensorflow
 
 import tf_bertprep as bp
 
@@ -114,4 +115,6 @@ def test_the_guides_steps_are_served_without_the_package(tmp_path):
         print([each.numpy().tolist() for each in model.serve(*{pair!r})])
     """
     theirs = tensorflow_text.BertTokenizer(str(tmp_path / "v.txt"), lower_case=True)
-    assert run_python(code, tmp_path / "m") == str(as_lists(steps(tensorflow_text, theirs, *pair)))
+    assert run_after_tensorflow(code, tmp_path / "m") == str(
+        as_lists(steps(tensorflow_text, theirs, *pair))
+    )
