@@ -1,6 +1,5 @@
 """Some sources and their options, ready to give batches from any state, for any framework."""
 
-import dataclasses
 import os
 import secrets
 from collections.abc import Iterator, Sequence
@@ -76,9 +75,9 @@ class Engine:
         """Checks the options before it reads any file."""
         maker = Maker(as_vocab(vocab), options)
         cls([], maker)
-        sources = [Weighted(*each) for each in open_corpus.weighted(corpus, options)]
+        sources = open_corpus.weighted(corpus, options)
         if options.split == "validation":  # It has each example once, whatever a schedule says.
-            sources = [Weighted(source, 1.0 if callable(w) else w) for source, w in sources]
+            sources = [(source, 1.0 if callable(w) else w) for source, w in sources]
         for source, _ in sources:
             if options.elastic and not source.is_random_access:
                 raise ValueError(
@@ -94,7 +93,7 @@ class Engine:
         cls, folder: str | os.PathLike[str], layout: LayoutName | None, options: Options
     ) -> "Engine":
         shards = Shards(os.fspath(folder), layout, options)
-        return cls([Weighted(shards)], shards.maker)
+        return cls([(shards, 1.0)], shards.maker)
 
     def survey(self) -> None:
         is_mixed = len(self.sources) > 1 and self.options.split != "validation"
@@ -116,7 +115,7 @@ class Engine:
             seed, first, first + (options.epochs or 2**62), places, is_elastic=options.elastic
         )
         rank, ranks = self.ranks(state)
-        return dataclasses.replace(state, skip=batches * self.batch_rows * ranks + rank)
+        return state._replace(skip=batches * self.batch_rows * ranks + rank)
 
     def mixture(self, state: State, threads: int = 1) -> Mixture:
         return Mixture(self.sources, self.maker, state, self.step_rows(state), threads)
@@ -149,7 +148,7 @@ class Engine:
                 self._warn_of_skips(mixture, is_closing=False)
                 after = mixture.state(skip=stride - span)
                 if count < wanted:
-                    after = dataclasses.replace(after, skip=0, has_ended=True)
+                    after = after._replace(skip=0, has_ended=True)
                 yield Slice(chosen, self._rates(before.done + own, state), before, after, stride)
                 if count < wanted:
                     return

@@ -24,6 +24,7 @@ Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fi
 Origin = Callable[[int], str]  # Names the document at a place among a group's ids.
 
 _MARKED_EXAMPLES = 8
+_JOINS_WORD = 2**30  # The core's flag on an id of segmented text.
 _NO_RATES = np.zeros(0)
 
 
@@ -48,9 +49,8 @@ class Chosen(NamedTuple):
     numbers: NDArray[np.int64]
 
     @classmethod
-    def of(cls, examples: Examples, begin: int, end: int) -> "Chosen":
-        numbers = np.arange(begin, min(end, len(examples)))
-        return cls([examples], np.zeros(len(numbers), np.int64), numbers)
+    def of(cls, examples: Examples, first: int, count: int) -> "Chosen":
+        return cls([examples], np.zeros(count, np.int64), np.arange(first, first + count))
 
     @classmethod
     def joined(cls, runs: Sequence["Chosen"]) -> "Chosen":
@@ -70,15 +70,6 @@ class Chosen(NamedTuple):
     def rows(self, rates: Rates = None) -> Outputs:
         outputs: Outputs = self.groups[0].rows(self, rates)
         return outputs
-
-
-class Spares(NamedTuple):
-    """The corpus's first two documents: random partners for a group that holds only one."""
-
-    ids: NDArray[np.int32] = np.zeros(0, np.int32)
-    sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
-    document_splits: NDArray[np.int64] = np.zeros(1, np.int64)
-    second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
 
 
 class Maker:
@@ -117,6 +108,12 @@ class Maker:
     def changed(self, vocab: Vocab | None = None, **options: Any) -> "Maker":
         return Maker(vocab or self.given_vocab, dataclasses.replace(self.given_options, **options))
 
+    def as_stored(self, digest: str, first_position: int | None) -> "Maker":
+        """The same call may have had other defaults in the release that began a job or a pass."""
+        vocab, given = self.given_vocab._with_digest(digest), self.given_options.first_position
+        is_default = given is None and self.options.strategy == "packed"
+        return self.changed(vocab, first_position=first_position if is_default else given)
+
     def glancing(self) -> "Maker":
         """Returns one whose `read` checks all of the text, but may give only its first ids.
 
@@ -147,6 +144,9 @@ class Maker:
         if reading.on_bad == "skip":
             skips.add(blocks, check)
         return documents
+
+    def plain_ids(self, documents: _core.Documents) -> NDArray[np.int32]:
+        return documents.ids & ~_JOINS_WORD if self.options.segmented else documents.ids
 
     def pack(self, group: _core.Group, key: GroupKey, origin: Origin = str) -> "PackedExamples":
         return PackedExamples(
@@ -205,4 +205,5 @@ class PackedExamples:
         return self.maker.mask(chosen, rates)
 
     def slices(self, size: int) -> Iterator[Outputs]:
-        return (Chosen.of(self, at, at + size).rows() for at in range(0, len(self), size))
+        for first in range(0, len(self), size):
+            yield Chosen.of(self, first, min(size, len(self) - first)).rows()

@@ -5,8 +5,8 @@ These sizes fix every seeded result, so they may not change.
 
 import collections
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 BLOCK_BYTES = 2**18
 GROUP_BLOCKS = 32
@@ -30,15 +30,6 @@ class Blocks(NamedTuple):
         return self._replace(offsets=self.offsets[which], texts=self.texts[which])
 
 
-class Pass(NamedTuple):
-    """All that decides what the units of one pass over a source hold."""
-
-    seed: int
-    epoch: int
-    length: int  # Of the rows that a store's groups are sized for.
-    is_whole: bool = False  # Every part has all of a store, and the parts take turns.
-
-
 class GroupKey(NamedTuple):
     """The key of a group's random numbers."""
 
@@ -49,14 +40,13 @@ class GroupKey(NamedTuple):
     number: int  # Of the group, in its unit.
 
 
-class Reader(Protocol):
-    """Divides some files into units of work, which can be read in any order and anywhere."""
+class Reader(NamedTuple):
+    """Divides some text into units of work, which can be read in any order and anywhere."""
 
-    @property
-    def unit_count(self) -> int: ...
-
-    def groups(self, unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
-        """Yields a unit's groups. `key` names the pass, and decides what each unit holds."""
+    unit_count: int
+    # Takes a unit, and a key that names the pass and so decides what each unit holds.
+    groups: Callable[[int, Sequence[int]], Iterator[list[Blocks]]]
+    streams: Sequence[tuple[int, int]] = ()  # The file and the size of each, if it has any.
 
 
 def gathered(runs: Iterable[Blocks], size: int) -> Iterator[list[Blocks]]:

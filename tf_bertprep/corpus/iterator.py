@@ -1,6 +1,5 @@
 """Batches as an iterable that can save its place."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 
 from tf_bertprep._base.types import Json, ModelInputs
@@ -36,7 +35,7 @@ class Batches:
         """Returns the place after the last batch that was drawn, as plain data."""
         state, since = self._place or (self._first_state(self._iterations), 0)
         self._made_with = self._made_with or saved_state.identity(self._engine)
-        state = dataclasses.replace(state, skip=state.skip + since)
+        state = state._replace(skip=state.skip + since)
         return saved_state.saved(self._made_with, self._seed, state)
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
@@ -99,4 +98,4 @@ class Batches:
         engine = self._engine
         seed = self._seed if engine.repeats_itself else seeds.of_iteration(self._seed, iteration)
         batches = engine.options.start_step if engine.repeats_itself or not self._has_ended else 0
-        return dataclasses.replace(engine.start(seed, batches=batches), iteration=iteration)
+        return engine.start(seed, batches=batches)._replace(iteration=iteration)

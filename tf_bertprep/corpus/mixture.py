@@ -1,11 +1,10 @@
 """Chooses the examples of some passes, from one source or from several by their weights."""
 
-import dataclasses
 import functools
 import math
 import numbers
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,25 +13,23 @@ from tf_bertprep._base.threads import run_ahead
 from tf_bertprep.corpus import parts, seeds
 from tf_bertprep.corpus.examples import Chosen, Examples, Maker
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import GroupKey, Pass
-from tf_bertprep.corpus.sources.source import Group, Source
+from tf_bertprep.corpus.groups import GroupKey
+from tf_bertprep.corpus.parts import WHOLE, Part
+from tf_bertprep.corpus.sources.source import Group, Pass, Source
 from tf_bertprep.corpus.state import Place, State
 
 Weight = float | Callable[[int], float]
+Weighted = tuple[Source[Any], Weight]
+_Stretch = tuple[Any, int, int]  # The examples of a group, the first to take, and how many.
 _Made = tuple[GroupKey, Examples, Skips]
 
 _MAX_RUN = 2**16  # Of the examples that are chosen at once.
 
 
-class Weighted(NamedTuple):
-    source: Source
-    weight: Weight = 1.0
-
-
 class _Cursor:
     """Goes through one source, and round again for as long as it is drawn on."""
 
-    def __init__(self, source: Source, place: Place, mixture: "Mixture") -> None:
+    def __init__(self, source: Source[Any], place: Place, mixture: "Mixture") -> None:
         self._source, self._mixture = source, mixture
         self.taken = place.taken
         self._begin(place)
@@ -74,9 +71,8 @@ class _Cursor:
         if skips.count and repeat == 0 and self._mixture.is_in_first_pass:
             self._mixture.skips.merge(skips)
 
-    def take(self, count: int, stretches: list[tuple[Examples | None, int, int]]) -> None:
-        """Adds the groups that they are in, each with its first row and how many."""
-        self.taken += count
+    def take(self, count: int) -> list[_Stretch]:
+        self.taken, stretches = self.taken + count, []
         while count:
             if not self.ready():
                 self._begin(Place(self._mixture.length, self._place.repeat + 1))
@@ -85,6 +81,7 @@ class _Cursor:
             size = min(count, self._size - self._row)
             stretches.append((self._examples, self._row, size))
             self._row, count = self._row + size, count - size
+        return stretches
 
 
 class Mixture:
@@ -102,12 +99,8 @@ class Mixture:
         step_rows: int,
         threads: int = 1,
     ) -> None:
-        self._sources, self._maker, self._step_rows, self._threads = (
-            sources,
-            maker,
-            step_rows,
-            threads,
-        )
+        self._sources, self._maker = sources, maker
+        self._step_rows, self._threads = step_rows, threads
         self._start, self._epoch, self._done = state, state.epoch, state.done
         self.length, self.skips = maker.options.max_seq_length, Skips()
         self._repeats_sources = maker.options.split != "validation"
@@ -118,7 +111,7 @@ class Mixture:
 
     def _begin_pass(self, places: Sequence[Place]) -> None:
         pairs = zip(self._sources, places, strict=True)
-        self._cursors = [_Cursor(each.source, place, self) for each, place in pairs]
+        self._cursors = [_Cursor(source, place, self) for (source, _), place in pairs]
         self._unfinished = list(range(len(places)))
 
     @property
@@ -127,9 +120,7 @@ class Mixture:
 
     def state(self, skip: int = 0) -> State:
         places = tuple(cursor.place for cursor in self._cursors)
-        return dataclasses.replace(
-            self._start, epoch=self._epoch, places=places, done=self._done, skip=skip
-        )
+        return self._start._replace(epoch=self._epoch, places=places, done=self._done, skip=skip)
 
     def take(self, count: int) -> Chosen:
         """There are fewer at the end."""
@@ -139,39 +130,31 @@ class Mixture:
         """Returns how many there were. They are read and packed, but not masked."""
         return sum(len(run.numbers) for run in self._runs(count))
 
-    def groups_of(self, source: Source, place: Place) -> Iterator[_Made]:
+    def groups_of(self, source: Source[Any], place: Place) -> Iterator[_Made]:
         """From that place to the end of a pass."""
-        start = self._start
-        pass_ = Pass(
-            seeds.of_repeat(start.seed, place.repeat), self._epoch, place.length, start.is_elastic
-        )
+        start, options = self._start, self._maker.options
+        seed = seeds.of_repeat(start.seed, place.repeat)
+        part = WHOLE if start.is_elastic else options.part
+        pass_ = Pass(seed, self._epoch, place.length, part, options.shuffle)
+
+        def made(group: Group[Any]) -> _Made:
+            return group.key, source.examples(group, self._maker, skips := Skips()), skips
+
         groups = _own_groups(source, pass_, place, start.share)
         if self._threads == 1 or source.is_small:
-            return map(self._made, groups)
-        return run_ahead(
-            (functools.partial(self._made, each) for each in groups), self._threads - 1
-        )
-
-    def _made(self, group: Group) -> _Made:
-        skips = Skips()
-        return group.key, group.examples(self._maker, skips), skips
+            return map(made, groups)
+        return run_ahead((functools.partial(made, each) for each in groups), self._threads - 1)
 
     def _runs(self, count: int) -> Iterator[Chosen]:
         while count > 0 and self._has_more():
             self._empty_passes, most = 0, min(count, _MAX_RUN)
-            if len(self._cursors) == 1:
-                stretches: list[tuple[Examples | None, int, int]] = []
-                self._cursors[0].take(min(most, self._cursors[0].ready()), stretches)
-                examples, first, size = stretches.pop()
-                run = Chosen([examples], np.zeros(size, np.int64), np.arange(first, first + size))
-                del examples
+            if len(cursors := self._cursors) == 1:
+                run = Chosen.of(*cursors[0].take(min(most, cursors[0].ready()))[0])
             else:
                 run = self._mixed(self._turns(most))
             count, self._done = count - len(run.numbers), self._done + len(run.numbers)
             if self._is_scheduled and self._done % self._step_rows == 0:
-                for cursor, share in zip(
-                    self._cursors, self._weights / self._weights.sum(), strict=True
-                ):
+                for cursor, share in zip(cursors, self._weights / self._weights.sum(), strict=True):
                     cursor.taken -= float(share) * self._step_rows
             yield run
             del run
@@ -190,15 +173,14 @@ class Mixture:
             self._empty_passes += 1
             if self._empty_passes > self._start.share[1] + 1:
                 if self._maker.options.epochs is None:
-                    raise _no_examples(self._sources[0].source)
+                    raise _no_examples(self._sources[0][0])
                 self._epoch = self._start.end_epoch
         return False
 
     def _weights_at(self, step: int) -> NDArray[np.float64]:
         weights = [weight(step) if callable(weight) else weight for _, weight in self._sources]
-        if not all(isinstance(w, numbers.Real) and 0 <= w < math.inf for w in weights) or not any(
-            weights
-        ):
+        are_numbers = all(isinstance(w, numbers.Real) and 0 <= w < math.inf for w in weights)
+        if not are_numbers or not any(weights):
             raise ValueError(
                 f"The weights at step {step} are {weights}; none may be below 0, or all be 0."
             )
@@ -225,36 +207,30 @@ class Mixture:
         return turns[: lasts[-1] + 1] if len(lasts) == np.count_nonzero(ready * weights) else turns
 
     def _mixed(self, turns: NDArray[np.int64]) -> Chosen:
-        stretches: list[tuple[Examples | None, int, int]] = []
-        for cursor, count in zip(self._cursors, np.bincount(turns).tolist(), strict=False):
-            cursor.take(count, stretches)
+        counts = zip(self._cursors, np.bincount(turns).tolist(), strict=False)
+        stretches = [each for cursor, count in counts for each in cursor.take(count)]
         groups, firsts, sizes = zip(*stretches, strict=True)
-        by_source = Chosen(
-            groups,
-            np.repeat(np.arange(len(sizes)), sizes),
-            _counting_up(np.array(firsts), np.array(sizes)),
-        )
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        by_source = Chosen(groups, owners, _counting_up(np.array(firsts), np.array(sizes)))
         return by_source.at(np.argsort(np.argsort(turns, kind="stable")))
 
 
-def _own_groups(source: Source, pass_: Pass, place: Place, share: parts.Part) -> Iterator[Group]:
-    count, first = source.unit_count(pass_), (place.unit, place.group)
-    for unit in range(place.unit, count):
+def _own_groups(source: Source[Any], pass_: Pass, at: Place, share: Part) -> Iterator[Group[Any]]:
+    count, first = source.unit_count(pass_), (at.unit, at.group)
+    for unit in range(at.unit, count):
         if parts.has_unit(share, pass_.epoch, unit, count):
             for group in source.groups(pass_, unit):
-                if parts.has_group(share, group.key, count) and (unit, group.key.number) >= first:
+                if parts.has_group(share, group.key, count) and (unit, group.number) >= first:
                     yield group
 
 
 def _counting_up(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
     """Returns `sizes[i]` numbers from each `firsts[i]` on, end to end."""
-    found: NDArray[np.int64] = np.arange(sizes.sum()) + np.repeat(
-        firsts + sizes - sizes.cumsum(), sizes
-    )
-    return found
+    shifts: NDArray[np.int64] = np.repeat(firsts + sizes - sizes.cumsum(), sizes)
+    return shifts + np.arange(len(shifts))
 
 
-def _no_examples(source: Source) -> ValueError:
+def _no_examples(source: Source[Any]) -> ValueError:
     return ValueError(
         f"{source.name} gives this part no example, so it cannot be repeated; use fewer shards, "
         "or another strategy."

@@ -1,6 +1,5 @@
 """What `state_dict` gives, and how a dataset goes on from it. docs/formats.md defines it."""
 
-import dataclasses
 import zlib
 from collections.abc import Mapping
 
@@ -16,6 +15,7 @@ from tf_bertprep.corpus.state import Place, State
 _FORMAT_VERSION = 2
 _VERSION_KEY = "tf_bertprep_state"
 _CHANGING = "changing"
+_OF_SHARDS = " (only a token store with elastic=True can change that)"
 # These change no example, so they may differ after any kind of resuming.
 COSMETIC = frozenset({"layout", "seed", *Options.names("masking")} - {"segmented"})
 
@@ -58,33 +58,20 @@ def resumed(engine: Engine, saved: Mapping[str, Json], takes_turns: bool) -> tup
     if not isinstance(saved, Mapping) or _VERSION_KEY not in saved:
         raise ValueError(f"state={arguments.describe(saved)} is not from `state_dict`.")
     check_format("The state", saved[_VERSION_KEY], _FORMAT_VERSION)
-    made = {"segmented": False, "batches_a_step": 1, "elastic": engine.options.elastic}
-    made |= saved["made_with"]
-    engine = _with_the_defaults_of(made, engine)
+    unsaved = {"segmented": False, "batches_a_step": 1, "elastic": engine.options.elastic}
+    made = unsaved | saved["made_with"]
+    maker = engine.maker.as_stored(made["vocab"], made["first_position"])
+    if maker.given_vocab is not engine.maker.given_vocab or maker.options != engine.options:
+        engine = Engine(engine.sources, maker, engine.batches_a_step)
+        engine.survey()
     is_old = saved[_VERSION_KEY] == 1
-    is_corrected = is_old and any(source.order_was_corrected for source, _ in engine.sources)
+    is_corrected = is_old and any(source.order_was_corrected() for source, _ in engine.sources)
     _check_same(engine, made, saved["seed"], trusts_corpus=is_corrected)
     if is_old:
         state = _of_format_1(engine, saved, takes_turns, is_corrected)
     else:
         state = State.restored(saved["place"])
     return engine, _under_new_options(engine, state, made)
-
-
-def _with_the_defaults_of(made: Mapping[str, Json], engine: Engine) -> Engine:
-    """The same call may have had other defaults in the release that saved the state."""
-    maker = engine.maker
-    vocab = maker.given_vocab._with_digest(made["vocab"]) or maker.given_vocab
-    first = maker.given_options.first_position
-    if first is None and engine.options.strategy == "packed":
-        first = made["first_position"]
-    if vocab is maker.given_vocab and first in (None, engine.options.first_position):
-        return engine
-    engine = Engine(
-        engine.sources, maker.changed(vocab, first_position=first), engine.batches_a_step
-    )
-    engine.survey()
-    return engine
 
 
 def _check_same(engine: Engine, made: Mapping[str, Json], seed: int, trusts_corpus: bool) -> None:
@@ -99,9 +86,7 @@ def _check_same(engine: Engine, made: Mapping[str, Json], seed: int, trusts_corp
     free = COSMETIC | {"corpus", "max_seq_length", "batch_size", "batches_a_step"}
     for name in own.keys() - (free | {"shard"} if engine.options.elastic else free):
         if made.get(name) != own[name]:
-            hint = (
-                " (only a token store with elastic=True can change that)" if name == "shard" else ""
-            )
+            hint = _OF_SHARDS if name == "shard" else ""
             raise refusal(f"{name}={made.get(name)!r}, not {own[name]!r}{hint}")
 
 
@@ -118,25 +103,22 @@ def _under_new_options(engine: Engine, state: State, made: Mapping[str, Json]) -
             f"other weights, length or batch size, by {state.turns} workers that took turns and so "
             "have no place in common. A loader without workers can change those"
         )
-    state = dataclasses.replace(state, skip=state.skip - rank)
+    state = state._replace(skip=state.skip - rank)
     if has_new_weights or has_new_length:
-        sources = [
-            each if weight == _CHANGING else each._replace(weight=weight)
-            for each, weight in zip(engine.sources, weights, strict=True)
-        ]
+        pairs = zip(engine.sources, weights, strict=True)
+        sources = [(source, now if then == _CHANGING else then) for (source, now), then in pairs]
         earlier = Engine(sources, engine.maker.changed(max_seq_length=made["max_seq_length"]))
         mixture = earlier.mixture(state)
         state = mixture.state(skip=min(0, state.skip - mixture.skip(max(0, state.skip))))
+    places = state.places
     if has_new_weights:
-        state = dataclasses.replace(state, places=tuple(p._replace(taken=0) for p in state.places))
+        places = tuple(place._replace(taken=0) for place in places)
     if has_new_length:  # The examples of a group are others now, so it is begun again.
-        state = dataclasses.replace(
-            state, places=tuple(p._replace(row=0, mark=0) for p in state.places)
-        )
+        places = tuple(place._replace(row=0, mark=0) for place in places)
     if has_new_steps:
         step = (state.done + state.skip) // step_rows
-        state = dataclasses.replace(state, done=step * engine.step_rows(state) - state.skip)
-    return dataclasses.replace(state, skip=max(0, state.skip + engine.ranks(state)[0]))
+        state = state._replace(done=step * engine.step_rows(state) - state.skip)
+    return state._replace(places=places, skip=max(0, state.skip + engine.ranks(state)[0]))
 
 
 def _of_format_1(
@@ -166,8 +148,7 @@ def _of_format_1(
         return state
     [place], phase = state.places, stored[0][6]
     in_group = (rank - phase) % ranks + place.row * ranks
-    return dataclasses.replace(
-        state,
+    return state._replace(
         places=(place._replace(row=0),),
         done=done * ranks + rank - in_group,
         skip=in_group + state.skip * ranks,
@@ -183,6 +164,4 @@ def _at_the_start_of_its_pass(engine: Engine, state: State, turn: int) -> State:
     (rank, ranks), size = engine.ranks(state), engine.batch_rows
     steps = max(0, (state.done + state.skip) // size - turn)
     places = engine.start(state.seed).places
-    return dataclasses.replace(
-        state, places=places, done=steps * size * ranks, skip=turn * size * ranks + rank
-    )
+    return state._replace(places=places, done=steps * size * ranks, skip=turn * size * ranks + rank)

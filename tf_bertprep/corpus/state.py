@@ -1,6 +1,5 @@
 """The place in a pass: all that an iterator needs to go on, as plain data."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -20,8 +19,7 @@ class Place(NamedTuple):
     mark: int = 0  # A hash of that group, or 0 before it has been read.
 
 
-@dataclasses.dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     seed: int  # Of this iteration.
     epoch: int
     end_epoch: int  # The one to stop before.
@@ -39,7 +37,8 @@ class State:
         return self.share[1] * self.turns
 
     def stored(self) -> dict[str, Json]:
-        return vars(self) | {"places": list(map(list, self.places)), "share": list(self.share)}
+        places = list(map(list, self.places))
+        return self._asdict() | {"places": places, "share": list(self.share)}
 
     @classmethod
     def restored(cls, stored: Mapping[str, Json]) -> "State":

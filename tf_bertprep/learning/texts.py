@@ -98,13 +98,13 @@ def _of_corpus(found: Corpus) -> Source:
         skips = Skips()
         for group in found.in_order():
             check = found.options.text_check()
-            for run in group.blocks:
+            for run in group.data:
                 for offset, text in zip(run.offsets, run.texts, strict=True):
                     if isinstance(text, Ids):
                         raise ValueError(f"{found.name} holds ids; pass the text that they are of.")
                     (check.record if run.are_records else check.file)(run.name, offset, text)
                 yield from run.texts
-            skips.add(group.blocks, check)
+            skips.add(group.data, check)
         skips.warn()
 
     return Source(texts(), found.size)

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import ModelInputs
 from tf_bertprep.corpus.engine import Engine
-from tf_bertprep.corpus.groups import Pass
+from tf_bertprep.corpus.sources.source import Pass
 from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
@@ -21,7 +21,7 @@ Packed = tuple[tf.Tensor, tf.Tensor, tf.Tensor]
 def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
     """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
     store, options, maker = _only_store(engine), engine.options, engine.maker
-    count = store.unit_count(Pass(0, 0, options.max_seq_length))
+    count = store.unit_count(Pass.of(options))
     size, segments = max(1, _SLICE_VALUES // options.max_seq_length), maker.segment_count
 
     def pack(step: tf.Tensor, seed: tf.Tensor) -> tuple[Packed, tf.Tensor]:
@@ -90,7 +90,7 @@ def _only_store(engine: Engine) -> Store:
         "start_step": options.start_step > 0,
         "elastic": options.elastic,
     }
-    for name in filter(needs_python.get, needs_python):
+    if name := next(filter(needs_python.get, needs_python), None):
         raise ValueError(f"in_graph=True cannot have {name}, which needs Python; drop one of them.")
     if not isinstance(source, Store):
         raise ValueError(

@@ -1,6 +1,5 @@
 """`PretrainingDataset`."""
 
-import dataclasses
 import os
 from collections.abc import Iterator
 
@@ -64,7 +63,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         if (epoch := self._shared.epoch) is not None and not engine.repeats_itself:
             epoch += self._shared.epochs_before
             first = engine.start(self._seed, epoch * (engine.options.epochs or 1))
-            state = dataclasses.replace(first, skip=state.skip, iteration=iteration)
+            state = first._replace(skip=state.skip, iteration=iteration)
         return workers.start(engine, state, tensors.worker())
 
 

@@ -51,7 +51,7 @@ def trainer_inputs(
             folder with its own validation files, pass `split="train"` instead.
         **options: Those of `pretraining_dataset` that are not about batches.
     """
-    for name in _FROM_ARGS.keys() & options.keys():
+    if name := min(_FROM_ARGS.keys() & options.keys(), default=None):
         raise TypeError(f"trainer_inputs takes no {name}=, since {_FROM_ARGS[name]}; drop it.")
     if args.max_steps <= 0:
         raise ValueError(

@@ -1,7 +1,6 @@
 """How a loader's workers divide a dataset's batches, so that together they give each once."""
 
 import bisect
-import dataclasses
 import itertools
 
 from tf_bertprep.corpus.engine import Engine
@@ -36,14 +35,14 @@ def start(engine: Engine, state: State, worker: Part) -> State:
         source.check_workers_agree()
     size = engine.batch_rows * engine.ranks(state)[1]
     if take_turns(engine):
-        return dataclasses.replace(state, skip=state.skip + index * size, turns=count)
-    steps, state = state.skip // size, dataclasses.replace(state, skip=0)
+        return state._replace(skip=state.skip + index * size, turns=count)
+    steps, state = state.skip // size, state._replace(skip=0)
     done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)
     if index == 0 and sum(done) < steps:
         engine.warn_of_overshoot()
     # A loader asks its first worker first, so that one stands in for whose turn it is.
     own = (turn + index) % count
-    return dataclasses.replace(state, skip=done[own] * size, share=(own, count))
+    return state._replace(skip=done[own] * size, share=(own, count))
 
 
 def _after(engine: Engine, state: State, steps: int, count: int) -> tuple[list[int], int]:
@@ -56,7 +55,7 @@ def _after(engine: Engine, state: State, steps: int, count: int) -> tuple[list[i
     def length(worker: int, most: int) -> int:
         if engine.options.epochs is None:
             return most
-        rows = engine.mixture(dataclasses.replace(state, share=(worker, count))).skip(most * size)
+        rows = engine.mixture(state._replace(share=(worker, count))).skip(most * size)
         return (rows + (0 if drops else size - 1)) // size
 
     for most in ((steps // count + 1) << doubling for doubling in itertools.count()):

@@ -20,17 +20,11 @@ from tf_bertprep.corpus.options import Options
 
 def read(file: CorpusFile, options: Options) -> Iterator[Records]:
     with open_unpacked(file) as data:
-        offset, rest = 0, b""
-        # A decompressor is slow in the small steps of `readline`, so only long lines take them.
-        while lines := io.BytesIO(data.read(BLOCK_BYTES)).readlines():
-            lines[0] = rest + lines[0]
-            if len(lines) == 1 and not lines[0].endswith(b"\n"):
-                lines[0] += data.readline(MAX_RECORD_BYTES)
-            rest = b"" if len(lines) == 1 or lines[-1].endswith(b"\n") else lines.pop()
+        offset = 0
+        while lines := _lines(data, BLOCK_BYTES):
             size = sum(map(len, lines))
             yield _parsed(lines, offset, file, options)
             offset += size
-        yield _parsed([rest], offset, file, options)
 
 
 def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, options: Options) -> Records:
@@ -40,10 +34,15 @@ def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, options: 
         if (line_break := data.read(end - begin).find(b"\n")) < 0:
             return [], []
         begin = data.seek(begin + line_break)
-    lines = io.BytesIO(data.read(end - begin)).readlines()
+    return _parsed(_lines(data, end - begin), begin, file, options)
+
+
+def _lines(data: IO[bytes], size: int) -> list[bytes]:
+    """Returns those that start in the next `size` bytes."""
+    lines = io.BytesIO(data.read(size)).readlines()
     if lines and not lines[-1].endswith(b"\n"):
         lines[-1] += data.readline(MAX_RECORD_BYTES)
-    return _parsed(lines, begin, file, options)
+    return lines
 
 
 @functools.cache

@@ -14,12 +14,11 @@ from tf_bertprep.corpus import open as open_corpus
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import Pass
 from tf_bertprep.corpus.manifest import Shard
 from tf_bertprep.corpus.options import CHECKING, DECISIVE, Options
 from tf_bertprep.corpus.prepare import resuming
 from tf_bertprep.corpus.prepare.folder import ShardFolder, Unit
-from tf_bertprep.corpus.sources.source import DocumentGroup
+from tf_bertprep.corpus.sources.source import DocumentGroup, Pass
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 _MAX_UNITS = 2**22
@@ -57,15 +56,14 @@ class Job:
         _check_unit_count(options.epochs, 1)
 
         self.folder = self._folder_type(file_system.absolute(output))
-        found = open_corpus.one(corpus, options)
-        found.check_outside(self.folder.path)
-        earlier = self.folder.earlier_job()
+        self.corpus = open_corpus.one(corpus, options)
+        if any(path.startswith(self.folder.file("")) for path in self.corpus.files()[0]):
+            raise ValueError(f"{self.folder.path} holds files of the corpus; choose a new folder.")
+        earlier = self.folder.earlier_job() or {}
         self.maker = resuming.as_begun(self.maker, earlier) if earlier else self.maker
-        self.corpus = found.for_job(
-            earlier.get("corpus", []) if earlier else [], format == "tokens"
-        )
+        self.corpus.begin_job(earlier.get("corpus", []), format == "tokens")
         self.corpus.survey(self.maker)
-        self.unit_count = self.corpus.unit_count(self._pass(0))
+        self.unit_count = self.corpus.unit_count(Pass.of(options))
         _check_unit_count(options.epochs, self.unit_count)
         digest = self.maker.vocab._encoded.digest
         self._description = {
@@ -96,15 +94,12 @@ class Job:
         return options.recorded(*DECISIVE) | {"max_predictions": count}
 
     def _compare_with(self, earlier: dict[str, Json] | None) -> str | None:
-        if earlier is None:
+        if not earlier:
             return None
         return resuming.correction(self.folder.path, earlier, self._description, self.corpus)
 
-    def _pass(self, epoch: int) -> Pass:
-        return Pass(self.maker.options.seed or 0, epoch, self.maker.options.max_seq_length)
-
     def groups(self, unit: Unit) -> Iterator[DocumentGroup]:
-        return self.corpus.groups(self._pass(unit[0]), unit[1])
+        return self.corpus.groups(Pass.of(self.maker.options, unit[0]), unit[1])
 
     def claim(self) -> None:
         """Makes the folder this job's. Another may have taken it since this one looked."""
@@ -125,7 +120,7 @@ class Job:
         return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 
     def contents(self, group: DocumentGroup, documents: _core.Documents) -> Contents:
-        examples = group.packed(self.maker, documents)
+        examples = self.corpus.packed(group, self.maker, documents)
         size = max(1, _BATCH_VALUES // self.maker.options.max_seq_length)
 
         def write(file: io.RawIOBase) -> None:

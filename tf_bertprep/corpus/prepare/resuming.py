@@ -15,13 +15,11 @@ Description = Mapping[str, Json]  # Of a job, as its manifest has it.
 
 def as_begun(maker: Maker, earlier: Description) -> Maker:
     """A job goes on as it began, although the same call may have other defaults now."""
-    vocab = maker.given_vocab._with_digest(earlier.get("vocab", {}).get("digest"))
-    first = maker.given_options.first_position
-    if first is None and maker.options.strategy == "packed":
-        first = earlier.get("options", {}).get("first_position")
-    return maker.changed(
-        vocab and vocab._with(ModelSpec(**earlier.get("model", {}))), first_position=first
-    )
+    digest, options = earlier.get("vocab", {}).get("digest"), earlier.get("options", {})
+    maker = maker.as_stored(digest, options.get("first_position"))
+    if maker.vocab._encoded.digest != digest:
+        return maker
+    return maker.changed(maker.given_vocab._with(ModelSpec(**earlier.get("model", {}))))
 
 
 def correction(folder: str, earlier: Description, job: Description, corpus: Corpus) -> str | None:
@@ -37,7 +35,7 @@ def correction(folder: str, earlier: Description, job: Description, corpus: Corp
         raise _refusal(folder, "another vocabulary")
     before, now = earlier.get("corpus", []), job["corpus"]
     has_checksums = all("sha256" in each for each in before)
-    is_corrected = earlier["version"] == 1 and corpus.order_was_corrected
+    is_corrected = earlier["version"] == 1 and corpus.order_was_corrected()
     if is_corrected and has_checksums and _checksums(now) <= _checksums(before):
         before = now  # It took in files that are now left out.
     keys = ("name", "sha256") if has_checksums else ("bytes",)

@@ -46,7 +46,7 @@ class StoreJob(Job):
     def contents(self, group: DocumentGroup, documents: _core.Documents) -> Contents:
         if not (count := len(documents.hashes)):
             return Contents(0, 0, lambda _: None)
-        options, last = self.corpus.options, group.blocks[-1]
+        options, last = self.corpus.options, group.data[-1]
         # Only a document that is a file is cut. With a shard, the rest of it may be another's.
         may_go_on = options.documents == "file" and options.part[1] == 1 and not last.are_records
         stored = StoredGroup(

@@ -1,7 +1,5 @@
 """`count_batches`."""
 
-import dataclasses
-
 from tf_bertprep._base.types import CorpusLike, Unchecked
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
@@ -23,6 +21,6 @@ def count_batches(corpus: CorpusLike, vocab: VocabLike, **options: Unchecked) ->
     given = Options.of(options)
     engine = Engine.of_corpus(corpus, vocab, given)
     start = engine.start(given.seed or 0)
-    state = dataclasses.replace(start, end_epoch=start.epoch + 1)
+    state = start._replace(end_epoch=start.epoch + 1)
     examples = len(range(state.skip, engine.mixture(state).skip(2**62), engine.ranks(state)[1]))
     return (examples + (0 if given.drop_remainder else engine.batch_rows - 1)) // engine.batch_rows

@@ -3,12 +3,12 @@
 import dataclasses
 import hashlib
 import itertools
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
+from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import groups, parts
@@ -16,20 +16,12 @@ from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import columnar, names, text
 from tf_bertprep.corpus.formats.file import CorpusFile, describe, has_text_streams, opening
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import Blocks, Reader
+from tf_bertprep.corpus.groups import Reader
 from tf_bertprep.corpus.options import DocumentEnd, Options
 from tf_bertprep.corpus.sources import finding
-from tf_bertprep.corpus.sources.readers import (
-    Files,
-    RecordStreams,
-    Spans,
-    Streams,
-    TextStreams,
-    Together,
-)
+from tf_bertprep.corpus.sources.readers import Files, as_streams, in_spans, together
+from tf_bertprep.corpus.sources.source import DocumentGroup
 from tf_bertprep.corpus.sources.text import TextCorpus
-
-MakeReader = Callable[[Files], Spans | Streams]
 
 _PLACES = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
 _SAMPLED_FILES = 16
@@ -44,9 +36,9 @@ class FileCorpus(TextCorpus):
         self._found = finding.find(given, options)
         if self._found.is_split_by_name:
             options = dataclasses.replace(options, split=None)
-        self.options, self._files = options, describe(self._found.entries, options)
         first, *others = self._found.entries
-        self.name = f"{first} and {len(others)} more files" if others else first
+        super().__init__(f"{first} and {len(others)} more files" if others else first, options)
+        self._files = describe(self._found.entries, options)
         has_text = {file.format == "text" for file in self._files}
         is_unused = {"documents": True not in has_text, "text_field": False not in has_text}
         self.unused_options = frozenset(name for name in is_unused if is_unused[name])
@@ -57,90 +49,82 @@ class FileCorpus(TextCorpus):
     @property
     def _whole_at(self) -> DocumentEnd | None:
         """A document's hash decides its side, so a split and a store must see each one whole."""
-        is_hashed = self.options.split or self.is_stored
+        is_hashed = self.options.split or self._is_stored
         return self.options.document_end if is_hashed and self.options.documents != "file" else None
 
-    def _by_kind(self) -> dict[tuple[MakeReader, object], list[CorpusFile]]:
-        # Text that cannot be entered midway goes all one way, so that it keeps its order.
-        has_streams = has_text_streams(self._files)
-        kinds: dict[tuple[MakeReader, object], list[CorpusFile]] = {}
+    @cached
+    def _kinds(self) -> dict[tuple[bool, bool], list[CorpusFile]]:
+        """The files, by whether they are text and whether they must be read from their start."""
+        kinds: dict[tuple[bool, bool], list[CorpusFile]] = {}
         for file in self._files:
-            kind: tuple[MakeReader, object]
-            if file.format == "text":
-                is_stream = has_streams and bool(file.compression)
-                kind = TextStreams if is_stream else Spans, not file.compression
-            else:
-                is_stream = file.format != "jsonl" or bool(file.compression)
-                kind = RecordStreams if is_stream else Spans, "records"
             if file.size > 0 or file.format in ("parquet", "arrow"):
-                kinds.setdefault(kind, []).append(file)
+                is_sequential = bool(file.compression) or file.format not in ("text", "jsonl")
+                kinds.setdefault((file.format == "text", is_sequential), []).append(file)
         return kinds
 
-    def _readers(self) -> list[Spans | Streams]:
+    @cached
+    def _numbered(self) -> list[CorpusFile]:
+        return list(itertools.chain(*self._kinds.values()))
+
+    def _of_each_kind(self, options: Options) -> list[Reader]:
         """With shuffling, each kind of file has its share of every group."""
-        kinds, readers, first_number = self._by_kind(), [], 0
-        sizes = [sum(map(self._text_size, files)) for files in kinds.values()]
-        for ((make, _), files), size in zip(kinds.items(), sizes, strict=True):
-            share = size / max(1, sum(sizes)) if self.options.shuffle and len(kinds) > 1 else 1
+        readers, first_number, has_streams = [], 0, has_text_streams(self._files)
+        sizes = [sum(map(self._text_size, files)) for files in self._kinds.values()]
+        for ((is_text, is_sequential), files), size in zip(self._kinds.items(), sizes, strict=True):
+            share = size / max(1, sum(sizes)) if options.shuffle and len(sizes) > 1 else 1
             blocks = max(1, round(groups.GROUP_BLOCKS * share))
-            readers.append(make(Files(files, first_number, self.options, blocks, self._whole_at)))
+            # Text that cannot be entered midway goes all one way, so that it keeps its order.
+            read = as_streams if is_sequential and (has_streams or not is_text) else in_spans
+            readers.append(read(Files(files, first_number, options, blocks, self._whole_at)))
             first_number += len(files)
         return readers
 
-    def make_readers(self) -> Sequence[Reader]:
-        readers = self._readers()
-        busy = [reader for reader in readers if reader.unit_count > 0]
-        return [Together(busy)] if self.options.shuffle and len(readers) > 1 and busy else busy
+    def _readers(self, options: Options) -> list[Reader]:
+        busy = [reader for reader in self._of_each_kind(options) if reader.unit_count > 0]
+        return [together(busy)] if options.shuffle and len(self._kinds) > 1 and busy else busy
 
     def _text_size(self, file: CorpusFile) -> int:
         if file.format != "parquet":
             return file.size
         return sum(group.size for group in columnar.row_groups(file, self.options.text_field)[1])
 
-    def _numbered(self) -> list[CorpusFile]:
-        return list(itertools.chain(*self._by_kind().values()))
-
-    def describe(self, file: int, offset: int) -> str:
-        found = self._numbered()[file]
+    def _describe(self, file: int, offset: int) -> str:
+        found = self._numbered[file]
         return f"{found.path}, {_PLACES.get(found.format, 'line')} {offset}"
 
-    def tokenized(self, blocks: list[Blocks], maker: Maker, skips: Skips) -> _core.Documents:
-        documents = super().tokenized(blocks, maker, skips)
-        if self.is_stored and self.options.documents == "file":
-            files = self._numbered()
-            cut = {
-                r.file for r in blocks if not r.are_records and len(r.texts[0]) < files[r.file].size
-            }
-            for number in cut:
-                whole = _core.document_hash(opening(files[number]))
-                documents.hashes[documents.files == number] = whole
+    def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
+        documents = super().documents(group, maker, skips)
+        if self._is_stored and self.options.documents == "file":
+            files, texts = self._numbered, (run for run in group.data if not run.are_records)
+            for cut in {run.file for run in texts if len(run.texts[0]) < files[run.file].size}:
+                documents.hashes[documents.files == cut] = _core.document_hash(opening(files[cut]))
         return documents
 
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
         options = self.options
-        if options.split or self.is_stored or maker.options.strategy not in ("blocks", "lines"):
+        if options.split or self._is_stored or maker.options.strategy not in ("blocks", "lines"):
             self._check_documents_are_told()
         super().survey(maker, is_repeated)
-        readers = self.with_options(shuffle=False, shard=None)._readers()
+        readers = self._of_each_kind(dataclasses.replace(options, shuffle=False, shard=None))
         for reader in readers[1:]:
             for blocks in itertools.islice(reader.groups(0, [0]), 1) if reader.unit_count else ():
-                self.tokenized(blocks, maker.glancing(), Skips())
+                maker.glancing().read(blocks, options, Skips())
         if options.shuffle:
             self._warn_if_hardly_shuffled(readers)
 
     def _check_documents_are_told(self) -> None:
         texts = [] if self.options.documents else [f for f in self._files if f.format == "text"]
-        for file in filter(text.lacks_blank_lines, texts):
+        if file := next(filter(text.lacks_blank_lines, texts), None):
             raise ValueError(
                 f"{file.path} has no blank line in its first MiB, so it is unclear where its "
                 "documents end; pass documents='line' if each line is one, 'file' if the file is "
                 "one, or 'blank_line' if they are that long."
             )
 
-    def _warn_if_hardly_shuffled(self, readers: Sequence[Spans | Streams]) -> None:
+    def _warn_if_hardly_shuffled(self, readers: Sequence[Reader]) -> None:
         long = []
-        for reader, files in zip(readers, self._by_kind().values(), strict=True):
-            for index, size, _ in reader.streams:
+        for reader, files in zip(readers, self._kinds.values(), strict=True):
+            for index, size in reader.streams:
                 file = files[index]
                 if file.compression and not self.options.verify:  # The size may be a wild guess.
                     size = min(size, _HIGH_RATIO * file.stored_size)
@@ -165,7 +149,6 @@ class FileCorpus(TextCorpus):
                     digest.update(stored.read(_SAMPLE_BYTES))
         return digest.hexdigest()[:16]
 
-    @property
     def order_was_corrected(self) -> bool:
         count = self.options.part[1]
         texts = [file for file in self._files if file.format == "text"]
@@ -175,29 +158,23 @@ class FileCorpus(TextCorpus):
             or (self._whole_at and texts and (count > 1 or text_size > _core.CUT_WINDOW_BYTES))
             or any(file.path.startswith("gs://") for file in texts)
             or not all(
-                parts.are_even_in_turn([each.size for each in reader.streams], count)
-                for reader in self._readers()
+                parts.are_even_in_turn([size for _, size in reader.streams], count)
+                for reader in self._of_each_kind(self.options)
             )
         )
 
     def files(self) -> tuple[dict[str, str], dict[str, str]]:
         return {f.path: self._found.sources[f.path] for f in self._files}, self._found.left_out
 
-    def check_outside(self, folder: str) -> None:
-        if any(path.startswith(os.path.join(folder, "")) for path in self._found.entries):
-            raise ValueError(f"{folder} holds files of the corpus; choose a new folder.")
-
-    def for_job(self, listed: list[Json], is_stored: bool) -> "FileCorpus":
+    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
         """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
+        super().begin_job(listed, is_stored)
         planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
-        corpus = self.with_options()
-        corpus.is_stored, corpus._files = is_stored, []
         with ThreadPoolExecutor(8) as pool:
-            sums = pool.map(file_system.sha256, (file.path for file in self._files))
-            for file, sha256 in zip(self._files, sums, strict=True):
-                size = file.size if self.options.verify else planned.get(sha256) or file.size
-                corpus._files.append(dataclasses.replace(file, sha256=sha256, size=size))
-        return corpus
+            sums = list(pool.map(file_system.sha256, (file.path for file in self._files)))
+        for index, (file, sha256) in enumerate(zip(self._files, sums, strict=True)):
+            size = file.size if self.options.verify else planned.get(sha256) or file.size
+            self._files[index] = dataclasses.replace(file, sha256=sha256, size=size)
 
     def listing(self) -> list[Json]:
         relative = names.relative([file.path for file in self._files])

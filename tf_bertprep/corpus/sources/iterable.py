@@ -1,7 +1,6 @@
 """Texts or records that come in their own order, and can be iterated again."""
 
 import copy
-import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,7 +23,7 @@ class _Documents:
     """Keeps what a first look has taken for the first pass, in case they come only once."""
 
     def __init__(self, start: Callable[[], Iterator[object]], may_look_twice: bool) -> None:
-        self.start, self._process, self.is_last_look = start, os.getpid(), False
+        self._start, self._process, self.is_last_look = start, os.getpid(), False
         self._first_look: Iterator[object] | None = itertools.tee(start(), 1)[0]
         self.sample = list(itertools.islice(self.read(), _CHECKED_DOCUMENTS))
         if not may_look_twice:
@@ -44,7 +43,7 @@ class _Documents:
             look = copy.copy(self._first_look)
             self._first_look = None if self.is_last_look else self._first_look
             return look
-        documents = self.start()
+        documents = self._start()
         if not (first := list(itertools.islice(documents, 1))) and self.sample:
             raise ValueError(
                 f"{NAME} gave its documents once, and gives none for another pass; pass one that "
@@ -64,52 +63,76 @@ def _ending_with(
         yield probe
 
 
-def _from_the_start(documents: Any) -> Iterator[object]:
-    if not hasattr(documents, "num_shards") or not hasattr(documents, "iter"):
-        return (document for document in documents)
-    # In a loader's worker, `iter` would give only a share of a streaming `datasets` dataset.
-    return (
-        dict(zip(batch, row, strict=True))
-        for batch in documents.iter(_BATCH_SIZE)
-        for row in zip(*batch.values(), strict=True)
-    )
+def _grouped(numbered: Iterator[tuple[int, bytes]]) -> Iterator[list[Blocks]]:
+    group: list[tuple[int, bytes]] = []
+    size = 0
+    for some in groups.batched(numbered, _CHECKED_DOCUMENTS):
+        group += some
+        size += sum(len(text) for _, text in some)
+        if size >= groups.GROUP_BYTES or len(group) == _GROUP_DOCUMENTS:
+            yield [as_blocks(group)]
+            group, size = [], 0
+    if group:
+        yield [as_blocks(group)]
 
 
 class IterableCorpus(TextCorpus):
-    name = NAME.lower()
     unused_options = frozenset(["documents", "corpus_format"])
+    _may_look_twice = True
 
-    def __init__(self, documents: Iterable[object], options: Options) -> None:
-        self.options = options
-        self.documents = _Documents(functools.partial(_from_the_start, documents), True)
+    def __init__(self, documents: Any, options: Options) -> None:
+        super().__init__(NAME.lower(), options)
+        self._given = documents
+        self._documents = _Documents(self._start, self._may_look_twice)
 
-    def parts_of(self, texts: Sequence[bytes], count: int) -> Iterable[int]:
+    def _start(self) -> Iterator[object]:
+        if not hasattr(self._given, "num_shards") or not hasattr(self._given, "iter"):
+            return (document for document in self._given)
+        # In a loader's worker, `iter` would give only a share of a streaming `datasets` dataset.
+        return (
+            dict(zip(batch, row, strict=True))
+            for batch in self._given.iter(_BATCH_SIZE)
+            for row in zip(*batch.values(), strict=True)
+        )
+
+    def _readers(self, options: Options) -> list[Reader]:
+        """The whole iterable is one unit."""
+        return [Reader(1, lambda *_: _grouped(self._numbered(options.part)))]
+
+    def _numbered(self, part: parts.Part) -> Iterator[tuple[int, bytes]]:
+        numbered = texts_of(self._documents.read(), 1, self.options)
+        if part == parts.WHOLE:
+            yield from numbered
+        for some in groups.batched(numbered, _BATCH_SIZE):
+            owners = self._parts_of([text for _, text in some], part[1])
+            yield from itertools.compress(some, (owner == part[0] for owner in owners))
+
+    def _parts_of(self, texts: Sequence[bytes], count: int) -> Iterable[int]:
         return parts.of_text(texts, count)
-
-    def make_readers(self) -> list[Reader]:
-        return [_InOrder(self)]
 
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
         super().survey(maker, is_repeated)
         self.end_looking()
 
     def end_looking(self) -> None:
-        self.documents.is_last_look = True
+        self._documents.is_last_look = True
 
     def check_workers_agree(self) -> None:
-        start = itertools.islice(self.documents.start(), _CHECKED_DOCUMENTS)
-        if digest(start) != digest(self.documents.sample):
+        start = itertools.islice(self._start(), _CHECKED_DOCUMENTS)
+        if digest(start) != digest(self._documents.sample):
             raise ValueError(
                 f"{NAME} gives a worker other documents than it gave at first, so they cannot be "
                 "divided; pass one that neither shuffles nor divides itself, or use no workers."
             )
 
     def fingerprint(self) -> str:
-        return digest(self.documents.sample)
+        return digest(self._documents.sample)
 
 
 class TensorFlowCorpus(IterableCorpus):
     """A `tf.data.Dataset` of strings or rows of ids, so TensorFlow has been imported."""
+
+    _may_look_twice = False  # A second iterator would read ahead, and advance a seeded shuffle.
 
     def __init__(self, dataset: Any, options: Options) -> None:
         spec = dataset.element_spec
@@ -122,50 +145,18 @@ class TensorFlowCorpus(IterableCorpus):
             )
         for _ in range((spec.shape.rank or 0) - (0 if self._holds_text else 1)):
             dataset = dataset.unbatch()
-        self.options, self._dataset = options, dataset
-        # A second iterator would read ahead, and advance a seeded shuffle.
-        self.documents = _Documents(self._start, may_look_twice=False)
+        super().__init__(dataset, options)
 
     def _start(self) -> Iterator[object]:
         if not self._holds_text:
-            return (ids for ids in self._dataset.as_numpy_iterator())
-        return itertools.chain.from_iterable(self._dataset.batch(_BATCH_SIZE).as_numpy_iterator())
+            return (ids for ids in self._given.as_numpy_iterator())
+        return itertools.chain.from_iterable(self._given.batch(_BATCH_SIZE).as_numpy_iterator())
 
     def fingerprint(self) -> str:
         """A shuffled dataset begins with other documents each time, and is still the same."""
-        return digest([int(self._dataset.cardinality())])
+        return digest([int(self._given.cardinality())])
 
-    def parts_of(self, texts: Sequence[bytes], count: int) -> Iterable[int]:
+    def _parts_of(self, texts: Sequence[bytes], count: int) -> Iterable[int]:
         import tensorflow as tf
 
         return list(tf.strings.to_hash_bucket_fast(list(map(bytes, texts)), count).numpy())
-
-
-class _InOrder:
-    """The whole iterable is one unit."""
-
-    unit_count = 1
-
-    def __init__(self, corpus: IterableCorpus) -> None:
-        self._corpus = corpus
-
-    def groups(self, unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
-        numbered = texts_of(self._corpus.documents.read(), 1, self._corpus.options)
-        group: list[tuple[int, bytes]] = []
-        size = 0
-        for some in groups.batched(self._of_this_part(numbered), _CHECKED_DOCUMENTS):
-            group += some
-            size += sum(len(text) for _, text in some)
-            if size >= groups.GROUP_BYTES or len(group) == _GROUP_DOCUMENTS:
-                yield [as_blocks(group)]
-                group, size = [], 0
-        if group:
-            yield [as_blocks(group)]
-
-    def _of_this_part(self, numbered: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
-        index, count = self._corpus.options.part
-        if count == 1:
-            yield from numbered
-        for some in groups.batched(numbered, _BATCH_SIZE):
-            owners = self._corpus.parts_of([text for _, text in some], count)
-            yield from itertools.compress(some, (owner == index for owner in owners))

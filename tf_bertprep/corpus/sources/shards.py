@@ -6,6 +6,7 @@ import io
 import itertools
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +18,22 @@ from tf_bertprep.corpus import manifest, parts
 from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates
 from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import GroupKey, Pass
 from tf_bertprep.corpus.manifest import Shard
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.sources.source import Source
+from tf_bertprep.corpus.sources.source import Group, Pass, Source
 from tf_bertprep.vocab import Vocab
 
 _GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a stretch at a time.
 
 
-class Shards(Source):
+class _Stretch(NamedTuple):
+    fill: shards.Fill
+    row_count: int
+    places: NDArray[np.int64]  # Of this part's rows, in their new order.
+    mark: int
+
+
+class Shards(Source[_Stretch]):
     """A unit is this part's stretch of one shard."""
 
     def __init__(self, folder: str, layout: LayoutName | None, given: Options) -> None:
@@ -38,10 +45,8 @@ class Shards(Source):
         stored = described["options"]
         shaping = ("strategy", "max_seq_length", "layout", *Options.names("masking"))
         written = Options(**{name: stored[name] for name in shaping if name in stored})
-        self._written, self._format = (
-            Maker(Vocab.load(folder), written),
-            shards.named(stored["format"]),
-        )
+        self._written = Maker(Vocab.load(folder), written)
+        self._format = shards.named(stored["format"])
         self.maker = self._written.changed(
             layout=layout or written.layout,
             shuffle=given.shuffle,
@@ -71,28 +76,26 @@ class Shards(Source):
     def fingerprint(self) -> str:
         return hashlib.sha256(ascii(self._stretches).encode()).hexdigest()[:16]
 
-    @property
     def order_was_corrected(self) -> bool:
         return any(shard.examples > self._group_rows for shard, _ in self._stretches)
 
     def unit_count(self, pass_: Pass) -> int:
         return len(self._stretches)
 
-    def _order(self, count: int, *key: int) -> NDArray[np.int64]:
-        found = _core.order(count, key) if self.maker.options.shuffle else np.arange(count)
-        return found.astype(np.int64)
-
-    def groups(self, pass_: Pass, unit: int) -> Iterator["_Stretch"]:
-        index = int(self._order(len(self._stretches), pass_.seed, pass_.epoch, -1)[unit])
-        shard, own = self._stretches[index]
-        size = self._group_rows
+    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[_Stretch]]:
+        index = int(_order(len(self._stretches), pass_, -1)[unit])
+        (shard, own), size = self._stretches[index], self._group_rows
         for number, fill in enumerate(self._read(shard)):
             rows = range(shard.examples)[number * size : (number + 1) * size]
             if kept := range(max(rows.start, own.start), min(rows.stop, own.stop)):
-                order = self._order(len(kept), pass_.seed, pass_.epoch, unit + (number << 32))
-                key = GroupKey(pass_.seed, pass_.epoch, 0, unit, number)
-                places = order + kept.start - rows.start
-                yield _Stretch(key, self._written, fill, len(rows), places, 1 + index)
+                places = _order(len(kept), pass_, unit + (number << 32)) + kept.start - rows.start
+                yield Group(pass_, unit, number, _Stretch(fill, len(rows), places, 1 + index))
+
+    def examples(self, group: Group[_Stretch], maker: Maker, skips: Skips) -> "_Rows":
+        fill, row_count, places, mark = group.data
+        outputs = self._written.zeros(row_count)
+        fill(self._written.arrange(outputs), row_count)
+        return _Rows(_relabelled(outputs, self._written, maker), places, mark)
 
     def _read(self, shard: Shard) -> Iterator[shards.Fill]:
         path, is_large = os.path.join(self.name, shard.name), shard.examples > self._group_rows
@@ -107,19 +110,9 @@ class Shards(Source):
             yield from self._format.read(data, self._group_rows if is_large else 0)
 
 
-@dataclasses.dataclass
-class _Stretch:
-    key: GroupKey
-    written: Maker
-    fill: shards.Fill
-    row_count: int
-    places: NDArray[np.int64]  # Of this part's rows, in their new order.
-    mark: int
-
-    def examples(self, maker: Maker, skips: Skips) -> "_Rows":
-        outputs = self.written.zeros(self.row_count)
-        self.fill(self.written.arrange(outputs), self.row_count)
-        return _Rows(_relabelled(outputs, self.written, maker), self.places, self.mark)
+def _order(count: int, pass_: Pass, key: int) -> NDArray[np.int64]:
+    found = _core.order(count, (*pass_[:2], key)) if pass_.shuffle else np.arange(count)
+    return found.astype(np.int64)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,32 +1,52 @@
 """What every source gives: numbered units of work, each of one group or more."""
 
 import abc
-import copy
 import dataclasses
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterator
+from typing import Generic, NamedTuple, TypeVar
 
 from tf_bertprep import _core
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.examples import Examples, Maker, PackedExamples, Spares
+from tf_bertprep.corpus.examples import Examples, Maker, PackedExamples
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import Blocks, GroupKey, Pass
+from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.parts import WHOLE
+from tf_bertprep.corpus.parts import WHOLE, Part
 
-AnyCorpus = TypeVar("AnyCorpus", bound="Corpus")
+Data = TypeVar("Data")
 
 
-class Group(Protocol):
+class Pass(NamedTuple):
+    """All that decides what the units of one pass over a source hold."""
+
+    seed: int
+    epoch: int
+    length: int  # Of the rows that a store's groups are sized for.
+    part: Part
+    shuffle: bool
+
+    @classmethod
+    def of(cls, options: Options, epoch: int = 0) -> "Pass":
+        return cls(options.seed or 0, epoch, options.max_seq_length, options.part, options.shuffle)
+
+
+@dataclasses.dataclass
+class Group(Generic[Data]):
+    pass_: Pass
+    unit: int
+    number: int  # In its unit.
+    data: Data  # What has been read for it.
+
     @property
-    def key(self) -> GroupKey: ...
+    def key(self) -> GroupKey:
+        seed, epoch, _, (part, _), _ = self.pass_
+        return GroupKey(seed, epoch, part, self.unit, self.number)
 
-    def examples(self, maker: Maker, skips: Skips) -> Examples:
-        """May be called on another thread, and only once."""
+
+DocumentGroup = Group[list[Blocks]]  # A store's has no blocks.
 
 
-class Source(abc.ABC):
+class Source(abc.ABC, Generic[Data]):
     """What a unit holds is a pure function of the pass and its number."""
 
     name: str  # For messages.
@@ -37,61 +57,53 @@ class Source(abc.ABC):
     def unit_count(self, pass_: Pass) -> int: ...
 
     @abc.abstractmethod
-    def groups(self, pass_: Pass, unit: int) -> Iterator[Group]: ...
+    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[Data]]: ...
+
+    @abc.abstractmethod
+    def examples(self, group: Group[Data], maker: Maker, skips: Skips) -> Examples:
+        """May be called on another thread, and only once for a group."""
 
     @abc.abstractmethod
     def fingerprint(self) -> str:
         """A quick hash, by which a saved state knows it."""
 
-    @property
     def order_was_corrected(self) -> bool:
         """Whether its units hold other text than in format 1 of states and jobs."""
         return False
 
-    def survey(self, maker: Maker, is_repeated: bool = False) -> None:  # noqa: B027
+    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
         """Takes a first look, so that what cannot work is refused at the call."""
 
-    def check_workers_agree(self) -> None:  # noqa: B027
+    def check_workers_agree(self) -> None:
         """Refuses if this process would see other documents than the first one did."""
 
-
-class DocumentGroup(abc.ABC):
-    key: GroupKey
-    blocks: Sequence[Blocks] = ()  # Its text, if it has any.
-
-    @abc.abstractmethod
-    def documents(self, maker: Maker, skips: Skips) -> _core.Documents:
-        """For counting and storing."""
-
-    @abc.abstractmethod
-    def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
-        """Takes what `documents` gave."""
-
-    @abc.abstractmethod
-    def examples(self, maker: Maker, skips: Skips) -> PackedExamples: ...
+    def whole_pass(self, pass_: Pass) -> Iterator[Group[Data]]:
+        for unit in range(self.unit_count(pass_)):
+            yield from self.groups(pass_, unit)
 
 
-class Corpus(Source):
+class Corpus(Source[list[Blocks]]):
     """A source of documents, as opposed to one of finished examples."""
 
     options: Options
-    spares = Spares()
     unused_options: frozenset[str] = frozenset()  # Those about reading that mean nothing to it.
     size: int | None = None  # In bytes of text, roughly.
 
     @abc.abstractmethod
-    def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]: ...
+    def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
+        """For counting and storing."""
+
+    @abc.abstractmethod
+    def packed(self, group: DocumentGroup, maker: Maker, read: _core.Documents) -> PackedExamples:
+        """Takes what `documents` gave."""
+
+    @abc.abstractmethod
+    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
+        """Readies it for a job. `listed` is from an earlier run, if there was one."""
 
     @abc.abstractmethod
     def listing(self) -> list[Json]:
         """What a job records of it, to know it by."""
-
-    def check_outside(self, folder: str) -> None:
-        """Refuses a job's output folder that holds some of it."""
-
-    def for_job(self: AnyCorpus, listed: list[Json], is_stored: bool) -> AnyCorpus:
-        """Returns it as a job reads it. `listed` is from an earlier run, if there was one."""
-        return self
 
     def end_looking(self) -> None:
         """Says that the next reading is a true pass, and that nothing need be kept for another."""
@@ -100,21 +112,7 @@ class Corpus(Source):
         """Returns the argument that found each file, and why each other one is left out."""
         return {}, {}
 
-    def with_options(self: AnyCorpus, **changes: Any) -> AnyCorpus:
-        other = copy.copy(self)
-        other.options = dataclasses.replace(self.options, **changes)
-        return other
-
-    def of_passes(self, seed: int) -> Iterator[DocumentGroup]:
-        options = self.options
-        for epoch in itertools.islice(itertools.count(options.first_epoch), options.epochs):
-            pass_ = Pass(seed, epoch, options.max_seq_length)
-            if not (count := self.unit_count(pass_)):
-                return
-            for unit in range(count):
-                yield from self.groups(pass_, unit)
-
     def in_order(self, *, whole: bool = False) -> Iterator[DocumentGroup]:
         """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
-        part = WHOLE if whole else self.options.part
-        return self.with_options(shuffle=False, shard=part, epochs=1, elastic=False).of_passes(0)
+        options, part = self.options, WHOLE if whole else self.options.part
+        return self.whole_pass(Pass(0, options.first_epoch, options.max_seq_length, part, False))

@@ -1,6 +1,5 @@
 """A token store as a corpus. docs/formats.md defines it."""
 
-import dataclasses
 import itertools
 import os
 import tokenize
@@ -15,33 +14,11 @@ from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.examples import Maker, PackedExamples
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import GroupKey, Pass
 from tf_bertprep.corpus.options import READING, Options
-from tf_bertprep.corpus.parts import WHOLE, Part
 from tf_bertprep.corpus.sources import survey
-from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Group, Pass
 
 _CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
-
-
-@dataclasses.dataclass
-class _StoredGroup(DocumentGroup):
-    store: "Store"
-    key: GroupKey
-    cut: _core.StoreCut
-
-    def _native(self) -> _core.StoreGroup:
-        order = self.key[:3] if self.store.options.shuffle else None
-        return _core.StoreGroup(self.store.native, self.cut, self.key.unit, order)
-
-    def documents(self, maker: Maker, skips: Skips) -> _core.Documents:
-        return self._native().copy()
-
-    def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
-        return self.examples(maker, Skips())
-
-    def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
-        return maker.pack(self._native(), self.key, self.store.origin)
 
 
 class Store(Corpus):
@@ -78,11 +55,6 @@ class Store(Corpus):
             self.native.check_all()
         self.is_small = self.totals["tokens"] < 2**16 * options.part[1] and not options.elastic
 
-    def __copy__(self) -> "Store":
-        other = Store.__new__(Store)
-        vars(other).update(vars(self))
-        return other
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self.name, self.options)
 
@@ -114,19 +86,28 @@ class Store(Corpus):
             "that wrote it."
         )
 
-    def origin(self, place: int) -> str:
-        return f"{self.name}, document {self.native.document_at(place)}"
-
-    def _part(self, pass_: Pass) -> Part:
-        return WHOLE if pass_.is_whole else self.options.part
-
     def unit_count(self, pass_: Pass) -> int:
-        return self.native.group_count(_core.StoreCut(pass_.length, *self._part(pass_)))
+        return self.native.group_count(_core.StoreCut(pass_.length, *pass_.part))
 
     def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
-        part = self._part(pass_)
-        key = GroupKey(pass_.seed, pass_.epoch, part[0], unit, 0)
-        yield _StoredGroup(self, key, _core.StoreCut(pass_.length, *part))
+        yield Group(pass_, unit, 0, [])
+
+    def _read(self, group: DocumentGroup) -> _core.StoreGroup:
+        *_, length, part, shuffle = group.pass_
+        cut, order = _core.StoreCut(length, *part), group.key[:3] if shuffle else None
+        return _core.StoreGroup(self.native, cut, group.unit, order)
+
+    def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
+        return self._read(group).copy()
+
+    def packed(self, group: DocumentGroup, maker: Maker, read: _core.Documents) -> PackedExamples:
+        return self.examples(group, maker, Skips())
+
+    def examples(self, group: DocumentGroup, maker: Maker, skips: Skips) -> PackedExamples:
+        return maker.pack(self._read(group), group.key, self._origin)
+
+    def _origin(self, place: int) -> str:
+        return f"{self.name}, document {self.native.document_at(place)}"
 
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
         if not maker.given_vocab._with_digest(self._digest):
@@ -138,16 +119,16 @@ class Store(Corpus):
         survey.check_part(self, maker, is_repeated)
         if maker.options.strategy in survey.JUDGED_STRATEGIES:
             for group in itertools.islice(self.in_order(whole=True), 1):
-                id_count = len(group.documents(maker, Skips()).ids)
-                survey.warn_of_poor_examples(group.examples(maker, Skips()).packed, id_count, maker)
+                read = self.documents(group, maker, Skips())
+                packed = self.packed(group, maker, read).packed
+                survey.warn_of_poor_examples(packed, len(read.ids), maker)
 
     def fingerprint(self) -> str:
         return self._checksum[:16]
 
-    def for_job(self, listed: list[Json], is_stored: bool) -> "Store":
+    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
         if is_stored:
             raise ValueError(f"{self.name} is a token store already; read it as it is.")
-        return self
 
     def listing(self) -> list[Json]:
         return [{"name": "a token store", "sha256": self._checksum}]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
-from tf_bertprep.corpus.examples import Maker, Spares
+from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.sources.source import Corpus
@@ -24,12 +24,13 @@ _LOW_KEPT_SHARE = 0.95
 _HAN = "[\u4e00-\u9fff]"
 
 
-class _Opening(NamedTuple):
-    """The start of a document."""
+class Spares(NamedTuple):
+    """The corpus's first two documents: random partners for a group that holds only one."""
 
-    ids: NDArray[np.int32]
-    sentence_ends: NDArray[np.int64]
-    start: tuple[int, int]
+    ids: NDArray[np.int32] = np.zeros(0, np.int32)
+    sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
+    document_splits: NDArray[np.int64] = np.zeros(1, np.int64)
+    second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
 
 
 def spares_of(corpus: Corpus, maker: Maker) -> Spares:
@@ -37,18 +38,18 @@ def spares_of(corpus: Corpus, maker: Maker) -> Spares:
     skips, wanted = Skips(), documents_needed(maker)
     is_judged = maker.options.strategy in JUDGED_STRATEGIES
     reader = maker if is_judged else maker.glancing()
-    read = ((group, group.documents(reader, skips)) for group in corpus.in_order(whole=True))
+    read = ((each, corpus.documents(each, reader, skips)) for each in corpus.in_order(whole=True))
     first = list(itertools.islice(read, 1))
     openings = _openings(documents for _, documents in itertools.chain(first, read))
     found = list(itertools.islice(openings, wanted))
     check_count(len(found), corpus, maker, skips)
-    spares = _as_spares(*found) if wanted == 2 else Spares()
+    spares = _joined(*found) if wanted == 2 else Spares()
     group, documents = first[0]
     if is_judged:
         packed = maker.pack(_core.TextGroup(documents, spares), group.key).packed
         warn_of_poor_examples(packed, len(documents.ids), maker)
     if maker.options.whole_word and not maker.options.segmented:
-        _warn_of_segmented_text(group.blocks, corpus.name)
+        _warn_of_segmented_text(group.data, corpus.name)
     return spares
 
 
@@ -81,7 +82,7 @@ def check_part(corpus: Corpus, maker: Maker, is_repeated: bool) -> None:
     if options.part[1] == 1 or options.elastic or not is_repeated:
         return
     reader = maker.glancing()
-    if not any(len(group.documents(reader, Skips()).ids) for group in corpus.in_order()):
+    if not any(len(corpus.documents(each, reader, Skips()).ids) for each in corpus.in_order()):
         raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
 
 
@@ -114,7 +115,8 @@ def _warn_of_segmented_text(blocks: Sequence[Blocks], name: str) -> None:
         )
 
 
-def _openings(groups: Iterable[_core.Documents]) -> Iterator[_Opening]:
+def _openings(groups: Iterable[_core.Documents]) -> Iterator[Spares]:
+    """Yields the start of each document, as a spare of its own."""
     last_file = None
     for group in groups:
         sentences, documents = group.sentence_splits, group.document_splits
@@ -122,16 +124,13 @@ def _openings(groups: Iterable[_core.Documents]) -> Iterator[_Opening]:
         for i, (start, is_continued) in enumerate(zip(starts, group.is_continued, strict=True)):
             if not is_continued or start[0] != last_file:
                 splits = sentences[documents[i] : documents[i + 1] + 1]
-                ends = np.unique(np.minimum(splits[1:] - splits[0], _MAX_SPARE_IDS))
-                yield _Opening(group.ids[splits[0] :][: ends[-1]], ends, start)
+                own = np.unique(np.minimum(splits - splits[0], _MAX_SPARE_IDS))
+                ids = group.ids[splits[0] :][: own[-1]]
+                yield Spares(ids, own, np.array([0, len(own) - 1]), start)
             last_file = start[0]
 
 
-def _as_spares(first: _Opening, second: _Opening) -> Spares:
-    splits = np.concatenate([[0], first.sentence_ends, second.sentence_ends + len(first.ids)])
-    return Spares(
-        np.concatenate([first.ids, second.ids]),
-        splits,
-        np.array([0, len(first.sentence_ends), len(splits) - 1]),
-        second.start,
-    )
+def _joined(first: Spares, second: Spares) -> Spares:
+    splits = np.append(first.sentence_splits, second.sentence_splits[1:] + len(first.ids))
+    documents = np.append(first.document_splits, len(splits) - 1)
+    return Spares(np.append(first.ids, second.ids), splits, documents, second.second_start)

@@ -2,123 +2,104 @@
 
 import abc
 import dataclasses
+import functools
 import hashlib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tf_bertprep import _core
-from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus.examples import Maker, Origin, PackedExamples
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.groups import Blocks, GroupKey, Pass, Reader
-from tf_bertprep.corpus.parts import Deck
+from tf_bertprep.corpus.groups import Blocks, Reader
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.parts import Deck, Part
 from tf_bertprep.corpus.sources import survey
-from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Group, Pass
 
 _HELD_BYTES = 2**17  # A corpus this small is tokenized once, since a mixture repeats it often.
 
 
-@dataclasses.dataclass
-class TextGroup(DocumentGroup):
-    corpus: "TextCorpus"
-    key: GroupKey
-    blocks: list[Blocks]
-
-    def documents(self, maker: Maker, skips: Skips) -> _core.Documents:
-        return self.corpus.tokenized(self.blocks, maker, skips)
-
-    def packed(self, maker: Maker, documents: _core.Documents) -> PackedExamples:
-        return maker.pack(
-            _core.TextGroup(documents, self.corpus.spares), self.key, self._origin(documents)
-        )
-
-    def _origin(self, documents: _core.Documents) -> Origin:
-        def origin(place: int) -> str:
-            starts = documents.sentence_splits[documents.document_splits]
-            number = starts.searchsorted(place, "right") - 1
-            return self.corpus.describe(documents.files[number], documents.offsets[number])
-
-        return origin
-
-    def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
-        documents = self.documents(maker, skips)
-        self.blocks.clear()  # Or the readers would hold its text while they read the next.
-        return self.packed(maker, documents)
-
-
-class _HeldGroup(TextGroup):
-    def examples(self, maker: Maker, skips: Skips) -> PackedExamples:
-        if (held := self.corpus.held.get(maker)) is None:
-            own = Skips()
-            documents = self.documents(maker, own)
-            group = _core.TextGroup(documents, self.corpus.spares)
-            held = self.corpus.held[maker] = group, self._origin(documents), own
-        skips.merge(held[2])
-        return maker.pack(held[0], self.key, held[1])
-
-
 class TextCorpus(Corpus):
-    is_stored = False  # Then its documents get their hashes.
-
-    @abc.abstractmethod
-    def make_readers(self) -> Sequence[Reader]:
-        """Returns those that have work for this part."""
+    def __init__(self, name: str, options: Options) -> None:
+        self.name, self.options, self._spares = name, options, survey.Spares()
+        self._is_stored = False  # Then its documents get their hashes.
+        self._plans: dict[tuple[Part, bool], tuple[Sequence[Reader], Deck]] = {}
+        self._only_group: list[Blocks] = []  # If it is small.
+        self._held: tuple[_core.TextGroup, Origin, Skips] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy may get other options, so it has nothing that was worked out from these."""
-        return {k: v for k, v in vars(self).items() if k not in ("_plan", "_only_group", "held")}
+        return vars(self) | {"_plans": {}, "_held": None}
 
-    @cached
-    def _plan(self) -> tuple[Sequence[Reader], Deck]:
-        readers = self.make_readers()
-        return readers, Deck([each.unit_count for each in readers], shuffle=self.options.shuffle)
+    @abc.abstractmethod
+    def _readers(self, options: Options) -> Sequence[Reader]:
+        """Returns those that have work for the part of these options."""
 
-    @cached
-    def held(self) -> dict[Maker, tuple[_core.TextGroup, Origin, Skips]]:
-        return {}
-
-    @cached
-    def _only_group(self) -> list[Blocks] | None:
-        if self.size is None or self.size > _HELD_BYTES or self._plan[1].hand_count != 1:
-            return None
-        found = list(itertools.islice(self._plan[0][0].groups(0, [0]), 2))
-        size = sum(len(text) for blocks in found for run in blocks for text in run.texts)
-        return found[0] if len(found) == 1 and size <= _HELD_BYTES else None
+    def _plan(self, pass_: Pass) -> tuple[Sequence[Reader], Deck]:
+        *_, part, shuffle = pass_
+        if (part, shuffle) not in self._plans:
+            readers = self._readers(dataclasses.replace(self.options, shard=part, shuffle=shuffle))
+            deck = Deck([each.unit_count for each in readers], shuffle=shuffle)
+            self._plans[part, shuffle] = readers, deck
+        return self._plans[part, shuffle]
 
     def unit_count(self, pass_: Pass) -> int:
-        return self._plan[1].hand_count
+        return self._plan(pass_)[1].hand_count
 
-    def groups(self, pass_: Pass, unit: int) -> Iterator[TextGroup]:
-        key = pass_.seed, pass_.epoch, self.options.part[0]
-        if self.is_small and self._only_group is not None:
-            yield _HeldGroup(self, GroupKey(*key, unit, 0), self._only_group)
+    def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
+        if self.is_small:
+            yield Group(pass_, unit, 0, self._only_group)
             return
-        readers, deck = self._plan
+        (readers, deck), key = self._plan(pass_), (pass_.seed, pass_.epoch, pass_.part[0])
         [(reader, own_unit, _)] = deck.deal(unit, [*key, -1])
         for number, blocks in enumerate(readers[reader].groups(own_unit, key)):
-            yield TextGroup(self, GroupKey(*key, unit, number), blocks)
+            yield Group(pass_, unit, number, blocks)
 
-    def describe(self, file: int, offset: int) -> str:
+    def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
+        return maker.read(group.data, self.options, skips, with_hashes=self._is_stored)
+
+    def packed(self, group: DocumentGroup, maker: Maker, read: _core.Documents) -> PackedExamples:
+        origin = functools.partial(self._origin, read)
+        return maker.pack(_core.TextGroup(read, self._spares), group.key, origin)
+
+    def examples(self, group: DocumentGroup, maker: Maker, skips: Skips) -> PackedExamples:
+        if not self.is_small:
+            read = self.documents(group, maker, skips)
+            group.data.clear()  # Or the readers would hold its text while they read the next.
+            return self.packed(group, maker, read)
+        if self._held is None:
+            read = self.documents(group, maker, own := Skips())
+            origin = functools.partial(self._origin, read)
+            self._held = _core.TextGroup(read, self._spares), origin, own
+        skips.merge(self._held[2])
+        return maker.pack(self._held[0], group.key, self._held[1])
+
+    def _origin(self, documents: _core.Documents, place: int) -> str:
+        starts = documents.sentence_splits[documents.document_splits]
+        number = starts.searchsorted(place, "right") - 1
+        return self._describe(documents.files[number], documents.offsets[number])
+
+    def _describe(self, file: int, offset: int) -> str:
         """Names where a document begins."""
         return f"{self.name}, document {offset}"
 
-    def tokenized(self, blocks: list[Blocks], maker: Maker, skips: Skips) -> _core.Documents:
-        return maker.read(blocks, self.options, skips, with_hashes=self.is_stored)
-
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
-        self.spares = survey.spares_of(self, maker)
+        self.is_small, self._held = False, None
+        self._spares = survey.spares_of(self, maker)
         survey.check_part(self, maker, is_repeated)
-        self.is_small = is_repeated and self._only_group is not None
+        if not is_repeated or self.size is None or self.size > _HELD_BYTES:
+            return
+        readers, deck = self._plan(Pass.of(self.options))
+        found = list(itertools.islice(readers[0].groups(0, [0]), 2)) if deck.hand_count == 1 else []
+        if len(found) == 1 and sum(len(t) for run in found[0] for t in run.texts) <= _HELD_BYTES:
+            self.is_small, self._only_group = True, found[0]
 
-    def for_job(self, listed: list[Json], is_stored: bool) -> "TextCorpus":
-        corpus = self.with_options()
-        corpus.is_stored = is_stored
-        return corpus
+    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
+        self._is_stored = is_stored
 
     def listing(self) -> list[Json]:
         digest = hashlib.sha256()
-        for text in (t for group in self.in_order() for run in group.blocks for t in run.texts):
+        for text in (t for group in self.in_order() for run in group.data for t in run.texts):
             digest.update(b"%d %b" % (len(text), text))
         return [{"name": self.name, "sha256": digest.hexdigest()}]
