@@ -91,6 +91,7 @@ def test_endless_marks_give_googles_ids_and_span_their_word(model):
     assert (tokens.starts[0], tokens.ends[0]) == (0, len(word))
 
 
+@pytest.mark.exhaustive
 def test_a_thousand_vocabularies_leave_memory_flat():
     code = """
         for number in range(1500):

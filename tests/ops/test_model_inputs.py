@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tensorflow_text
+from code_points import IS_EXHAUSTIVE
 from helpers import as_lists
 
 import tf_bertprep as bp
@@ -63,7 +64,7 @@ def test_trimming_agrees_with_tf_text(tiny, trim, trimmer, segment_count):
     # Spaces make the size in bytes a poor guide to the number of pieces.
     texts = ["", "a", "b" + " " * 99, "c d", "abcde", "a b c d e a b", "e" * 12]
     segments = tuple(map(list, zip(*itertools.product(texts, repeat=segment_count), strict=True)))
-    for budget in range(12):
+    for budget in range(12) if IS_EXHAUSTIVE else (0, 1, 4, 7, 11):
         length = budget + segment_count + 1
         trimmed = trimmer(budget).trim([bp.tokenize(tiny, segment) for segment in segments])
         ids, types = tensorflow_text.combine_segments(trimmed, tiny.cls_id, tiny.sep_id)

@@ -59,7 +59,9 @@ def sample(corpus):
 
 
 @pytest.mark.parametrize("model", google_bert.MODELS)
-def test_corpora_and_cases(shared, corpus, model):
+def test_corpora_and_cases(shared, corpus, model, request):
+    if model != "bert-base-uncased":
+        request.getfixturevalue("untraced")
     cases = map(json.loads, (shared / "cases/tokenizer.jsonl").read_text().splitlines())
     texts = [*sample(corpus), *(case["text"] for case in cases)]
     assert_same(google_bert.vocab(model), texts)
@@ -159,8 +161,10 @@ def test_tokens_of_every_length_are_found_among_many_characters():
 
 
 @pytest.mark.parametrize("rules", ["google", "huggingface"])
-def test_rows_are_the_same_wherever_reading_stops(rules):
+def test_rows_are_the_same_wherever_reading_stops(rules, request):
     """Awkward text lies across each cut, after few enough pieces that the row needs it."""
+    if rules == "huggingface":
+        request.getfixturevalue("untraced")
     base = spelling("".join(strategies.AWKWARD), lower_case=True, max_chars_per_word=4, rules=rules)
     vocab, rng, texts = base.extend(["a b", "中b"]), random.Random(0), []
     parts = [*PARTS, b"[SEP]", b"a b", "中b".encode(), "aΣ".encode() + b"." * 200]

@@ -15,6 +15,7 @@ from tf_bertprep import _core
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.exhaustive
 @google_bert.needs_unicode_14
 def test_unicode_tables_are_what_the_generator_prints(capsys):
     runpy.run_path(ROOT / "cc/tools/generate_unicode_tables.py", run_name="__main__")

@@ -55,6 +55,8 @@ def _word_splitter(lower_case):
     """It needs no vocabulary, so models share it, and its work on each text."""
     basic = tokenization.BasicTokenizer(lower_case)
     vars(basic).update(_BY_CHARACTER)
+    for by_word in ("_run_strip_accents", "_run_split_on_punc"):
+        setattr(basic, by_word, functools.lru_cache(100_000)(getattr(basic, by_word)))
     return functools.lru_cache(200_000)(lambda text: " ".join(basic.tokenize(text)))
 
 

@@ -1,11 +1,14 @@
+import functools
 import itertools
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.util import tf_stack
 
-# It wraps every op's function, and so makes tracing a tenth slower.
+# These two only say where an error comes from, and take a fifth of the time of tracing.
 tf.debugging.disable_traceback_filtering()
+tf_stack.extract_stack = functools.cache(tf_stack.extract_stack)
 
 
 def seeds(count, always):

@@ -2,11 +2,11 @@
 
 import json
 import pickle
-import sys
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from code_points import CHARACTERS
 from helpers import as_lists
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,7 +102,7 @@ def test_tokenize_agrees_with_keras(options, texts, others):
 def test_tokenize_lowers_every_character_as_python_does():
     from tf_bertprep.words import characters
 
-    every = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code <= 0xDFFF]
+    every = [char for char in CHARACTERS if not 0xD800 <= ord(char) <= 0xDFFF]
     texts = [" ".join(f"{c}Σ aΣ{c}a" for c in every[i::64]) for i in range(64)]
     found = characters.lower(tf.constant(texts)).numpy()
     assert [a.decode() == b.lower() for a, b in zip(found, texts, strict=True)] == [True] * 64
