@@ -1,5 +1,7 @@
 # The same sources as setup.py builds, and the C++ tests.
 
+load("//:cc/tools/cc_unit.bzl", "cc_unit")
+
 COPTS = [
     "-std=c++20",
     "-fexceptions",
@@ -36,7 +38,8 @@ CORE = {
 }
 
 [
-    cc_library(
+    # Each back end in `passes` is compiled for its own instructions.
+    (cc_library if folder == "passes" else cc_unit)(
         name = folder,
         srcs = glob(
             ["cc/core/%s/*.cc" % folder],
@@ -57,7 +60,7 @@ cc_library(
     deps = CORE.keys(),
 )
 
-cc_library(
+cc_unit(
     name = "ops_runtime",
     srcs = glob(["cc/ops/runtime/*.cc"]),
     hdrs = glob(["cc/ops/runtime/*.h"]),
@@ -66,7 +69,7 @@ cc_library(
 )
 
 # Link this into a program that has TensorFlow, and the ops register themselves.
-cc_library(
+cc_unit(
     name = "ops",
     srcs = glob(["cc/ops/*.cc"]),
     copts = COPTS,
@@ -96,17 +99,24 @@ cc_binary(
     deps = [":ops"],
 )
 
-cc_binary(
-    name = "_core.so",
-    srcs = glob(["cc/python/*"]),
-    additional_linker_inputs = ["cc/exports.lds"],
+cc_unit(
+    name = "bindings",
+    srcs = glob(["cc/python/*.cc"]),
+    hdrs = glob(["cc/python/*.h"]),
     copts = COPTS,
-    linkopts = ["-Wl,--version-script=$(location cc/exports.lds)"],
-    linkshared = True,
     deps = [
         ":core",
         "@python_headers//:pybind11",
     ],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "_core.so",
+    additional_linker_inputs = ["cc/exports.lds"],
+    linkopts = ["-Wl,--version-script=$(location cc/exports.lds)"],
+    linkshared = True,
+    deps = [":bindings"],
 )
 
 # Stand-ins for a stock server, and for one that was rebuilt with the ops.
@@ -124,15 +134,22 @@ cc_binary(
     ]
 ]
 
-cc_test(
-    name = "core_test",
+cc_unit(
+    name = "tests",
+    testonly = True,
     srcs = TESTS,
     copts = COPTS,
-    linkstatic = True,
     deps = [
         ":core",
         "@googletest//:gtest_main",
     ],
+    alwayslink = True,
+)
+
+cc_test(
+    name = "core_test",
+    linkstatic = True,
+    deps = [":tests"],
 )
 
 # These need `--config=sanitize`.

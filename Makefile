@@ -16,10 +16,18 @@ GTEST := $(GOOGLETEST_DIR)/googletest
 TEST_FLAGS := -std=c++20 -Wall -Werror -pthread -I. -isystem $(GTEST) -isystem $(GTEST)/include
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
 CORE_FILES := $(wildcard cc/core/*/*)
-CORE := $(filter-out %_test.cc,$(filter %.cc,$(CORE_FILES)))
-TOKENIZER_FOLDERS := $(foreach folder,base vocab words lookup passes tokenizer,cc/core/$(folder)/%)
+CORE_TESTS := $(filter %_test.cc,$(CORE_FILES))
+# What is compiled at once: a folder, or one file of `passes`.
+CORE_UNITS := $(filter-out %/passes,$(wildcard cc/core/*)) $(wildcard cc/core/passes/*.cc)
+TOKENIZER_UNITS := $(addprefix cc/core/,base vocab words lookup passes/% tokenizer)
+UNITS := cc/python tests cc/ops cc/ops/runtime $(CORE_UNITS) $(wildcard cc/tools/*.cc)
 FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
+
+# The compiler's arguments for some sources as one, and those for a unit.
+together = $(firstword $1) $(addprefix -include ,$(wordlist 2,$(words $1),$1))
+sources_of = $(or $(filter %.cc,$1),$(filter-out %_test.cc,$(wildcard $1/*.cc)))
+unit = $(call together,$(if $(filter tests,$1),$(or $(SOME_TESTS),$(CORE_TESTS)),$(call sources_of,$1)))
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
@@ -29,7 +37,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-scalar sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
   test-install test-versions test-all-versions test-torch test-real-model test-macos fuzz lint bench \
-  tables wheel proof test-exhaustive release-check
+  tables wheel proof lint-each-file test-exhaustive release-check
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
@@ -45,7 +53,7 @@ test-exhaustive: .venv/.dev .venv/apart/torch/.created
 	EXHAUSTIVE=1 $(MAKE) test test-scalar test-torch
 
 # What is too slow for every change. `test-versions` builds the manylinux wheel.
-release-check: test-exhaustive test-versions test-macos
+release-check: test-exhaustive test-versions test-macos lint-each-file
 
 # One build, under ASan and UBSan, for the four targets that follow.
 sanitized: .venv/.dev
@@ -79,18 +87,18 @@ test-threads: build/threads/core_test
 threads_COMPILE := $(CXX) -fsanitize=thread
 aarch64_COMPILE := aarch64-linux-gnu-g++
 
-build/threads/core_test: $(patsubst %,build/threads/cc/core/%_test.o,base/threads lookup/vocab_cache) \
-  $(patsubst %.cc,build/threads/%.o,$(filter $(TOKENIZER_FOLDERS),$(CORE)))
+build/threads/tests.o: SOME_TESTS := cc/core/base/threads_test.cc cc/core/lookup/vocab_cache_test.cc
+build/threads/core_test: $(patsubst %,build/threads/%.o,tests $(filter $(TOKENIZER_UNITS),$(CORE_UNITS)))
 
 test-aarch64: build/aarch64/core_test
 	qemu-aarch64 -L /usr/aarch64-linux-gnu $< --gtest_brief=1
 
-build/aarch64/core_test: $(patsubst %.cc,build/aarch64/%.o,$(filter %.cc,$(CORE_FILES)))
+build/aarch64/core_test: $(patsubst %,build/aarch64/%.o,tests $(CORE_UNITS))
 
 define build_rules
-build/$1/%.o: %.cc $(filter-out %.cc,$(CORE_FILES))
+build/$1/%.o: $(CORE_FILES)
 	@mkdir -p $$(@D)
-	@$($1_COMPILE) $(TEST_FLAGS) $$(if $$(filter %_test.cc,$$<),-O0,-O2) -c -o $$@ $$<
+	@$($1_COMPILE) $(TEST_FLAGS) $$(if $$(filter tests,$$*),-O0,-O2) -c -o $$@ $$(call unit,$$*)
 
 build/$1/core_test:
 	@$($1_COMPILE) $(TEST_FLAGS) -o $$@ $$^ $(GTEST)/src/gtest-all.cc $(GTEST)/src/gtest_main.cc
@@ -136,14 +144,22 @@ test-torch: .venv/.package .venv/apart/torch/.created
 test-real-model: .venv/.dev .venv/apart/real-model
 	PYTHONPATH=.venv/apart/real-model python tests/proof/real_model.py $(CORPUS)
 
+# Takes a line for each unit: its first file, and the arguments that include the others.
+tidy = xargs -P 2 -L 1 bash -c 'clang-tidy --quiet $1 $$0 -- "$$@" -std=c++20 -I. \
+  $$(python -m pybind11 --includes | sed "s/-I/-isystem /g") -isystem $(GTEST)/include \
+  -isystem $(VENV)/lib/python*/site-packages/tensorflow/include'
+
 lint: .venv/.dev
 	ruff check
 	ruff format --check
 	mypy
 	@clang-format --dry-run --Werror $(CC_FILES)
-	@printf '%s\n' $(filter %.cc,$(CC_FILES)) | xargs -P 2 -I {} clang-tidy --quiet {} -- \
-	  -std=c++20 -I. $$(python -m pybind11 --includes | sed 's/-I/-isystem /g') \
-	  -isystem $(GTEST)/include -isystem $(VENV)/lib/python*/site-packages/tensorflow/include
+	@printf '%s\n' $(foreach each,$(UNITS),'$(strip $(call unit,$(each)))') | \
+	  $(call tidy,--checks=-bugprone-suspicious-include)
+
+# A few checks look only at a unit's first file, and this shows that each file has its includes.
+lint-each-file: .venv/.dev
+	@printf '%s\n' $(filter %.cc,$(CC_FILES)) | $(tidy)
 
 bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.bench
 	python -m benchmarks $(ARGS)

@@ -10,6 +10,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 COMPILE_FLAGS = ["-std=c++20", "-O3", "-g0", "-fvisibility=hidden", "-fno-wrapv", "-Wall"]
+GLUE = "the bindings that are slow to compile, and do no work for each text"
 KERNELS = "tf_bertprep._kernels"
 # Which of TensorFlow's two libraries defines a C function differs between its releases.
 if sys.platform == "darwin":
@@ -27,29 +28,39 @@ def sources(*folders: str) -> list[str]:
     return [str(path) for path in paths if not path.stem.endswith("_test")]
 
 
+def unit_of(source: str) -> str:
+    """Names the sources that are compiled together. docs/architecture.md says why."""
+    folder, name = os.path.split(source)
+    if folder == "cc/python" and name not in ("texts.cc", "lists.cc"):
+        return GLUE
+    return source if folder == "cc/core/passes" else folder
+
+
 class BuildLibraries(build_ext):
     """Compiles in parallel, and compiles the core once for both libraries."""
 
     def build_extensions(self) -> None:
-        every_source = dict.fromkeys(name for ext in self.extensions for name in ext.sources)
+        units: dict[str, list[str]] = {}
+        for source in dict.fromkeys(name for ext in self.extensions for name in ext.sources):
+            units.setdefault(unit_of(source), []).append(source)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            objects = dict(zip(every_source, pool.map(self.compile, every_source), strict=True))
+            objects = dict(zip(units, pool.map(self.compile, units.values()), strict=True))
         for ext in self.extensions:
             self.compiler.link_shared_object(
-                [objects[name] for name in ext.sources],
+                [objects[unit] for unit in dict.fromkeys(map(unit_of, ext.sources))],
                 self.get_ext_fullpath(ext.name),
                 extra_postargs=LINK_FLAGS + (self.stand_ins() if ext.name == KERNELS else []),
                 target_lang="c++",
             )
 
-    def compile(self, source: str) -> str:
-        # The bindings are slow to compile and do no work, except reading `str` and making lists.
-        is_glue = source.startswith("cc/python/") and not source.endswith(("texts.cc", "lists.cc"))
+    def compile(self, unit: list[str]) -> str:
+        first, *others = unit
+        flags = COMPILE_FLAGS + (["-O1"] if unit_of(first) == GLUE else [])
         return self.compiler.compile(
-            [source],
+            [first],
             output_dir=self.build_temp,
             include_dirs=[".", pybind11.get_include()],
-            extra_postargs=COMPILE_FLAGS + (["-O1"] if is_glue else []),
+            extra_postargs=flags + [word for other in others for word in ("-include", other)],
         )[0]
 
     def stand_ins(self) -> list[str]:

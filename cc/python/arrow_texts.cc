@@ -45,7 +45,7 @@ struct ArrowStream {
 };
 
 // A `string_view` item. Up to twelve bytes of text stand in the last three.
-struct View {
+struct TextView {
   uint32_t size;
   uint32_t prefix;
   uint32_t buffer;
@@ -119,7 +119,7 @@ void ArrowTexts::SetFormat(std::string_view format) {
 std::string_view ArrowTexts::At(const ArrowArray& chunk, int64_t index) const {
   if (offset_bytes_ == 4) return BetweenOffsets<int32_t>(chunk, index);
   if (offset_bytes_ == 8) return BetweenOffsets<int64_t>(chunk, index);
-  const View& view = BufferOf<View>(chunk, 1)[index];
+  const TextView& view = BufferOf<TextView>(chunk, 1)[index];
   return {view.size <= sizeof view - sizeof view.size
               ? reinterpret_cast<const char*>(&view) + sizeof view.size
               : BufferOf<char>(chunk, 2 + view.buffer) + view.offset,

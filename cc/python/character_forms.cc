@@ -25,7 +25,7 @@ constexpr int32_t kAccentRole = 3;
 enum Casing : uint8_t { kUncased, kCased, kIgnored };
 enum Edge : uint8_t { kOther, kInWord, kWhiteSpace };
 
-struct Part {
+struct FormPart {
   int32_t shift;
   int32_t role;
   int32_t combining_class;
@@ -33,13 +33,13 @@ struct Part {
   int32_t joins_previous;
   int32_t is_padded;
 
-  auto operator<=>(const Part&) const = default;
+  auto operator<=>(const FormPart&) const = default;
 };
 
 struct Form {
   int32_t casing = kIgnored;
   int32_t edge = kOther;
-  std::vector<Part> parts;
+  std::vector<FormPart> parts;
 
   auto operator<=>(const Form&) const = default;
 };
@@ -92,7 +92,7 @@ py::dict CharacterForms(const VocabOptions& options) {
   std::vector<int32_t> casing;
   std::vector<int32_t> edges;
   std::vector<int32_t> splits = {0};
-  std::vector<Part> parts;
+  std::vector<FormPart> parts;
   for (char32_t code = 0; code < unicode::kCodeCount; ++code) {
     const auto [entry, is_new] = kind_of.try_emplace(
         FormOf(code, normalizer, options), static_cast<int32_t>(casing.size()));
@@ -108,7 +108,7 @@ py::dict CharacterForms(const VocabOptions& options) {
   const auto array = [](std::span<const int32_t> values) {
     return py::array_t<int32_t>(std::ssize(values), values.data());
   };
-  const auto column = [&](int32_t Part::* field) {
+  const auto column = [&](int32_t FormPart::* field) {
     std::vector<int32_t> values(parts.size());
     std::ranges::transform(parts, values.begin(), field);
     return array(values);
@@ -119,11 +119,12 @@ py::dict CharacterForms(const VocabOptions& options) {
       "edges"_a = array(edges),
       "first_parts"_a = array(std::span(splits).first(casing.size())),
       "end_parts"_a = array(std::span(splits).subspan(1)),
-      "shifts"_a = column(&Part::shift), "roles"_a = column(&Part::role),
-      "combining_classes"_a = column(&Part::combining_class),
-      "takes_accents"_a = column(&Part::takes_accents),
-      "joins_previous"_a = column(&Part::joins_previous),
-      "is_padded"_a = column(&Part::is_padded));
+      "shifts"_a = column(&FormPart::shift),
+      "roles"_a = column(&FormPart::role),
+      "combining_classes"_a = column(&FormPart::combining_class),
+      "takes_accents"_a = column(&FormPart::takes_accents),
+      "joins_previous"_a = column(&FormPart::joins_previous),
+      "is_padded"_a = column(&FormPart::is_padded));
 }
 
 }  // namespace bertprep::python

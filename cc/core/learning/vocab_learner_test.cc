@@ -14,7 +14,7 @@
 namespace bertprep {
 namespace {
 
-std::string RandomText(Random& random) {
+std::string RandomWords(Random& random) {
   constexpr std::string_view kParts[] = {"a", "b", "ab", "é", "c", " ", "."};
   std::string text = "a";
   for (size_t size = random.Below(300); size > 0; --size) {
@@ -32,7 +32,7 @@ WordCounts Count(std::string_view text) {
 TEST(VocabLearnerTest, SpellsItsTextWithDistinctTokensThatFit) {
   Random random(1);
   for (int i = 0; i < 200; ++i) {
-    const std::string text = RandomText(random);
+    const std::string text = RandomWords(random);
     const size_t size = 10 + random.Below(150);
     VocabLearner learner(Count(text), {"[UNK]"}, size);
     while (learner.rounds_left() > 0) learner.RunRound();
@@ -51,7 +51,7 @@ TEST(VocabLearnerTest, SpellsItsTextWithDistinctTokensThatFit) {
 
 TEST(SegmentationTest, DependsOnTheChoiceAndNotOnTheWayThere) {
   Random random(2);
-  const WordCounts counts = Count(RandomText(random) + RandomText(random));
+  const WordCounts counts = Count(RandomWords(random) + RandomWords(random));
   const Candidates candidates(counts.Sorted());
   const auto count = static_cast<Candidates::Id>(candidates.pieces().size());
   Segmentation wandering(candidates);
