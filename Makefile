@@ -35,7 +35,7 @@ export TF_CPP_MIN_LOG_LEVEL ?= 2
 export CLANG
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-scalar sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
+.PHONY: demo test test-slow sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
   test-install test-versions test-all-versions test-torch test-real-model test-macos fuzz lint bench \
   tables wheel proof lint-each-file test-exhaustive release-check
 
@@ -43,14 +43,15 @@ demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
 
 test: .venv/.dev
-	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m 'not slow'
 
-# The back ends differ only in the tokenizer, so this has the tests that aim at it.
-test-scalar: .venv/.dev
+# The back ends differ only in the tokenizer, so the second run has the tests that aim at it.
+test-slow: .venv/.dev
+	python -m pytest -m slow
 	TF_BERTPREP_BACKEND=scalar python -m pytest -q tests/ops/test_{google_parity,offsets,tokenize}.py
 
 test-exhaustive: .venv/.dev .venv/apart/torch/.created
-	EXHAUSTIVE=1 $(MAKE) test test-scalar test-torch
+	EXHAUSTIVE=1 $(MAKE) test test-slow test-torch
 
 # What is too slow for every change. `test-versions` builds the manylinux wheel.
 release-check: test-exhaustive test-versions test-macos lint-each-file

@@ -88,6 +88,7 @@ def processes_in(folder):
 @pytest.mark.parametrize(
     ("stop", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, -signal.SIGTERM)]
 )
+@pytest.mark.slow
 def test_signal_ends_beam_and_its_workers(start, tmp_path, stop, status):
     runner = "--direct_running_mode=multi_processing" if stop == signal.SIGINT else ""
     process = start(f"prepare corpus.txt -o out --epochs 20000 --beam -- {runner}")

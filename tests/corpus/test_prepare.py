@@ -98,6 +98,7 @@ def test_output_is_the_same_for_any_workers(tmp_path, command, prepared, scheme)
     assert result.stderr.count(" examples\n") == 9
 
 
+@pytest.mark.slow
 def test_beam_writes_the_same_shards(tmp_path, command, prepared):
     runner = "--runner=FnApiRunner --direct_running_mode=multi_processing --direct_num_workers 2"
     arguments = command(tmp_path, "--beam", "--", *runner.split())
@@ -187,6 +188,7 @@ def test_our_own_argument_among_beams_is_refused(tmp_path, command, stray):
     assert f"{stray} is not Beam's" in run(arguments, exit_code=2).stderr
 
 
+@pytest.mark.slow
 def test_bad_input_on_beam_names_its_place(tmp_path, large):
     (tmp_path / "c.jsonl").write_bytes(large(".jsonl").read_bytes() + b"{")
     arguments = [str(tmp_path / "c.jsonl"), "-o", str(tmp_path / "out")]

@@ -173,6 +173,7 @@ def touched_since(folder, time_ns):
 @pytest.mark.parametrize(
     ("seed", "suffix"), [(0, ".txt"), pytest.param(1, ".jsonl.gz", marks=pytest.mark.exhaustive)]
 )
+@pytest.mark.slow
 def test_kills_at_random_moments_and_a_full_disk_change_no_byte(tmp_path, large, seed, suffix):
     namespace = ["unshare", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*namespace, "true"]).returncode:

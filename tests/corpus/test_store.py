@@ -174,6 +174,7 @@ def test_writing_resumes(tmp_path, tiny_blocks, documents, monkeypatch):
     assert calls_with_failure == len(calls) - calls_with_failure + 1
 
 
+@pytest.mark.slow
 def test_beam_writes_the_same_store(tmp_path, store):
     import apache_beam
 

@@ -67,6 +67,7 @@ def test_input_past_each_limit_is_refused_in_little_memory(tmp_path):
         assert str(limit) in message
 
 
+@pytest.mark.slow
 def test_a_long_text_takes_under_ten_times_its_size():
     code = """
         import random
@@ -91,7 +92,7 @@ def test_endless_marks_give_googles_ids_and_span_their_word(model):
     assert (tokens.starts[0], tokens.ends[0]) == (0, len(word))
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_thousand_vocabularies_leave_memory_flat():
     code = """
         for number in range(1500):

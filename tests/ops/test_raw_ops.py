@@ -14,6 +14,7 @@ from tf_bertprep import _core
 pretrain = functools.partial(call, "pretrain_preprocess")
 
 
+@pytest.mark.slow
 def test_no_spoiled_argument_aborts_hangs_or_fills_memory():
     script = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
     lines = map(str.split, run_python(script, raw_calls.__file__).splitlines())

@@ -44,6 +44,7 @@ def test_demo_prints_a_row_for_each_pair(capsys):
     assert capsys.readouterr().out.count("input:   [CLS]") == 6
 
 
+@pytest.mark.slow
 def test_exported_tagger_gives_character_spans_without_the_package(tmp_path):
     keras.utils.set_random_seed(0)
     assert last_line("train_tagger.py", "-o", tmp_path).startswith("ANIMAL")
@@ -57,6 +58,7 @@ def test_exported_tagger_gives_character_spans_without_the_package(tmp_path):
     assert run_after_tensorflow(code, tmp_path) == "[7, 18] [12, 23] [b'ANIMAL', b'PLACE']"
 
 
+@pytest.mark.slow
 def test_a_tiny_bert_learns_and_is_fine_tuned_and_served(tmp_path):
     command = [sample_documents(tmp_path), "-o", tmp_path / "bert", *SIZES, "--steps=60"]
     first, *_, last = losses(output("pretrain.py", *command))

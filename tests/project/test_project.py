@@ -15,7 +15,7 @@ from tf_bertprep import _core
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 @google_bert.needs_unicode_14
 def test_unicode_tables_are_what_the_generator_prints(capsys):
     runpy.run_path(ROOT / "cc/tools/generate_unicode_tables.py", run_name="__main__")
@@ -47,6 +47,7 @@ def test_environment_forces_a_back_end():
 
 
 @pytest.mark.parametrize("page", manual.pages(need_torch=False))
+@pytest.mark.slow
 def test_code_in_the_manual_and_in_each_releases_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert {"bp", "text"} & manual.run(page)

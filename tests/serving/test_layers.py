@@ -80,6 +80,7 @@ def test_exported_classifier_runs_without_this_package(classifier):
 @pytest.mark.parametrize(
     "imports", ["tf_bertprep, tensorflow, keras", "keras, tensorflow, tf_bertprep"]
 )
+@pytest.mark.slow
 def test_keras_file_loads_after_a_bare_import_and_saves_again(classifier, tmp_path, imports):
     code = f"""
         import sys, {imports}
@@ -91,6 +92,7 @@ def test_keras_file_loads_after_a_bare_import_and_saves_again(classifier, tmp_pa
     np.testing.assert_allclose(json.loads(printed), scores, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_layers_run_in_a_map_under_another_back_end():
     code = """
         import jax, tensorflow as tf, tf_bertprep as bp

@@ -11,6 +11,7 @@ import tf_bertprep as bp
 
 
 @pytest.mark.filterwarnings("ignore:::keras")  # It warns of the task's own pooler and optimizer.
+@pytest.mark.slow
 def test_keras_hubs_task_trains_with_the_layer_and_is_saved(tiny, tmp_path):
     backbone = keras_hub.models.BertBackbone(len(tiny), 1, 1, 4, 4, max_sequence_length=8)
     layer = bp.layers.MaskedLMPreprocessor(tiny, 8, layout="keras_hub")
@@ -29,6 +30,7 @@ def test_a_presets_folder_is_a_vocabulary(tiny, tmp_path):
     assert bp.Vocab.load(tmp_path) == bp.Vocab(tiny.tokens, lower_case=False)
 
 
+@pytest.mark.slow
 def test_export_takes_sentences_packs_four_segments_and_converts_to_tflite(tiny, tmp_path):
     bp.export(tiny, tmp_path, max_seq_length=10)
     model, texts = tf.saved_model.load(str(tmp_path)), tf.constant(["ab c", "d"])

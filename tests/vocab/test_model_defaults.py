@@ -42,7 +42,7 @@ def test_function_layer_and_export_agree_with_numpy(model, tmp_path):
         assert as_lists(served.signatures["pair"](text_a=a, text_b=b)) == expected[1]
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:::keras")
 def test_distilbert_under_keras_hub_gives_transformers_scores():
     import huggingface_hub

@@ -72,6 +72,7 @@ def test_arguments_defaults_and_methods_are_tf_texts(name):
 @pytest.mark.parametrize(
     "imports", ["tf_bertprep, tensorflow_text", "tensorflow_text, tf_bertprep"]
 )
+@pytest.mark.slow
 def test_both_packages_run_in_one_process(imports):
     code = f"""
         import {imports}
