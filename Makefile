@@ -110,9 +110,9 @@ $(foreach kind,threads aarch64,$(eval $(call build_rules,$(kind))))
 test-macos: .venv/.dev .venv/apart/zig
 	@mkdir -p build/macos
 	@set -e; includes=$$(python -m pybind11 --includes); \
-	for source in $(filter %.cc,$(NATIVE_INPUTS)); do \
+	for unit in $(foreach each,$(filter-out tests cc/tools/%,$(UNITS)),'$(call unit,$(each))'); do \
 	  .venv/apart/zig/ziglang/zig c++ -target aarch64-macos.12.0 -std=c++20 -O0 -g0 -Wall -Werror \
-	    -Wno-nullability-completeness -I. $$includes -c $$source -o build/macos/last.o; \
+	    -Wno-nullability-completeness -I. $$includes -c $$unit -o build/macos/last.o; \
 	done
 
 # The wheel is built from the sdist, so this checks both. `test-versions` builds in isolation.

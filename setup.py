@@ -31,7 +31,7 @@ def sources(*folders: str) -> list[str]:
 def unit_of(source: str) -> str:
     """Names the sources that are compiled together. docs/architecture.md says why."""
     folder, name = os.path.split(source)
-    if folder == "cc/python" and name not in ("texts.cc", "lists.cc"):
+    if folder == "cc/python" and name not in ("arrow_texts.cc", "lists.cc", "texts.cc"):
         return GLUE
     return source if folder == "cc/core/passes" else folder
 

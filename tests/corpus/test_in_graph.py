@@ -19,6 +19,7 @@ service, forking = tf.data.experimental.service, multiprocessing.get_context("fo
 started = forking.Queue()
 
 def serve(address):
+    signal.alarm(300)  # In case this script is killed.
     if address:
         server = service.WorkerServer(service.WorkerConfig(address, "127.0.0.1:%port%"))
     else:

@@ -36,9 +36,6 @@ class Slice(NamedTuple):
     after: State
     stride: int  # From one of its batches to the next, in the examples of all who take turns.
 
-    def rows(self) -> Outputs:
-        return self.chosen.rows(self.rates)
-
 
 class Engine:
     def __init__(self, sources: Sequence[Weighted], maker: Maker, batches_a_step: int = 1) -> None:
@@ -170,6 +167,10 @@ class Engine:
             return None
         steps, of_row = np.unique(places // self.step_rows(state), return_inverse=True)
         return np.array([self.options.rate_at(step) for step in steps.tolist()], float)[of_row]
+
+    def rows(self, chosen: Chosen, rates: Rates) -> Outputs:
+        """Sources that are mixed all make their rows in the same way."""
+        return self.sources[0][0].rows(chosen, self.maker, rates)
 
     def arrange(self, outputs: Outputs) -> ModelInputs:
         batch = self.maker.arrange(outputs)

@@ -3,13 +3,12 @@
 import dataclasses
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _core
-from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Array, ModelInputs
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trimming
@@ -24,21 +23,23 @@ Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fi
 Origin = Callable[[int], str]  # Names the document at a place among a group's ids.
 
 _MARKED_EXAMPLES = 8
-_JOINS_WORD = 2**30  # The core's flag on an id of segmented text.
+_MASKED_VALUES = 2**17  # Of one output, at once. That is also a row group of a Parquet shard.
 _NO_RATES = np.zeros(0)
 
 
-class Examples(Protocol):
+@dataclasses.dataclass
+class Examples:
     """Those of one group, in their final order."""
 
-    def __len__(self) -> int: ...
+    count: int
+    mark: int  # A number above 0 that tells them from those of other text.
 
-    @property
-    def mark(self) -> int:
-        """A number above 0 that tells them from those of other text."""
 
-    def rows(self, chosen: "Chosen", rates: Rates = None) -> Outputs:
-        """Makes rows of any examples of its own kind."""
+@dataclasses.dataclass
+class PackedExamples(Examples):
+    packed: _core.PackedGroup
+    key: GroupKey
+    origin: Origin
 
 
 class Chosen(NamedTuple):
@@ -66,10 +67,6 @@ class Chosen(NamedTuple):
 
     def at(self, places: NDArray[np.int64]) -> "Chosen":
         return Chosen(self.groups, self.owners[places], self.numbers[places])
-
-    def rows(self, rates: Rates = None) -> Outputs:
-        outputs: Outputs = self.groups[0].rows(self, rates)
-        return outputs
 
 
 class Maker:
@@ -145,13 +142,11 @@ class Maker:
             skips.add(blocks, check)
         return documents
 
-    def plain_ids(self, documents: _core.Documents) -> NDArray[np.int32]:
-        return documents.ids & ~_JOINS_WORD if self.options.segmented else documents.ids
-
-    def pack(self, group: _core.Group, key: GroupKey, origin: Origin = str) -> "PackedExamples":
-        return PackedExamples(
-            self, _core.PackedGroup(group, self._packing, self.options.shuffle, key), key, origin
-        )
+    def pack(self, group: _core.Group, key: GroupKey, origin: Origin = str) -> PackedExamples:
+        packed = _core.PackedGroup(group, self._packing, self.options.shuffle, key)
+        ends = (-1 if id_ is None else id_ for id_ in (self.vocab.sep_id, self.vocab.cls_id))
+        mark = 1 + zlib.crc32(packed.first_ids(_MARKED_EXAMPLES, *ends))
+        return PackedExamples(len(packed), mark, packed, key, origin)
 
     def mask(self, chosen: Chosen, rates: Rates) -> Outputs:
         """The masks are those of `bert_pretrain_preprocess`."""
@@ -169,6 +164,11 @@ class Maker:
             self.options.segmented,
         )
 
+    def all_rows(self, examples: PackedExamples) -> Iterator[Outputs]:
+        size = max(1, _MASKED_VALUES // self.options.max_seq_length)
+        for first in range(0, examples.count, size):
+            yield self.mask(Chosen.of(examples, first, min(size, examples.count - first)), None)
+
     def zeros(self, count: int) -> Outputs:
         """Returns so many rows of each output."""
         shapes: dict[str, tuple[int, ...]] = {k: (count, w) for k, w in self.recipe.widths.items()}
@@ -183,27 +183,3 @@ class Maker:
     def arrange(self, outputs: Mapping[str, Array]) -> ModelInputs:
         layout, label = self.recipe.layout, outputs.get("pair_labels")
         return layout.arrange(outputs, {} if label is None else {layout.pair_label_key: label})
-
-
-@dataclasses.dataclass
-class PackedExamples:
-    maker: Maker
-    packed: _core.PackedGroup
-    key: GroupKey
-    origin: Origin
-
-    def __len__(self) -> int:
-        return len(self.packed)
-
-    @cached
-    def mark(self) -> int:
-        vocab = self.maker.vocab
-        ends = (-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id))
-        return 1 + zlib.crc32(self.packed.first_ids(_MARKED_EXAMPLES, *ends))
-
-    def rows(self, chosen: Chosen, rates: Rates = None) -> Outputs:
-        return self.maker.mask(chosen, rates)
-
-    def slices(self, size: int) -> Iterator[Outputs]:
-        for first in range(0, len(self), size):
-            yield Chosen.of(self, first, min(size, len(self) - first)).rows()

@@ -46,7 +46,7 @@ class Reader(NamedTuple):
     unit_count: int
     # Takes a unit, and a key that names the pass and so decides what each unit holds.
     groups: Callable[[int, Sequence[int]], Iterator[list[Blocks]]]
-    streams: Sequence[tuple[int, int]] = ()  # The file and the size of each, if it has any.
+    streams: Sequence[tuple[int, int]] = ()  # Any that it has: a file's number, and a size.
 
 
 def gathered(runs: Iterable[Blocks], size: int) -> Iterator[list[Blocks]]:

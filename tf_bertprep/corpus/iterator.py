@@ -70,7 +70,8 @@ class Batches:
 
     def _cut(self, piece: Slice) -> Iterator[ModelInputs]:
         """Yields a slice's batches."""
-        outputs, size = piece.rows(), self._engine.options.batch_size
+        outputs = self._engine.rows(piece.chosen, piece.rates)
+        size = self._engine.options.batch_size
         for begin in range(0, len(piece.chosen.numbers), size or 1):
             rows = slice(begin, begin + size) if size else begin
             yield self._engine.arrange({name: each[rows] for name, each in outputs.items()})

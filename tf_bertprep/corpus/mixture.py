@@ -67,7 +67,7 @@ class _Cursor:
                 "resume on the same corpus, in the same order."
             )
         self._place = Place(length, repeat, 0, key.unit, key.number, 0, examples.mark)
-        self._examples, self._size = examples, len(examples)
+        self._examples, self._size = examples, examples.count
         if skips.count and repeat == 0 and self._mixture.is_in_first_pass:
             self._mixture.skips.merge(skips)
 
@@ -148,16 +148,20 @@ class Mixture:
     def _runs(self, count: int) -> Iterator[Chosen]:
         while count > 0 and self._has_more():
             self._empty_passes, most = 0, min(count, _MAX_RUN)
-            if len(cursors := self._cursors) == 1:
-                run = Chosen.of(*cursors[0].take(min(most, cursors[0].ready()))[0])
+            if len(self._cursors) == 1:
+                run = Chosen.of(*self._cursors[0].take(min(most, self._cursors[0].ready()))[0])
             else:
                 run = self._mixed(self._turns(most))
             count, self._done = count - len(run.numbers), self._done + len(run.numbers)
             if self._is_scheduled and self._done % self._step_rows == 0:
-                for cursor, share in zip(cursors, self._weights / self._weights.sum(), strict=True):
-                    cursor.taken -= float(share) * self._step_rows
+                self._forget_a_step()
             yield run
             del run
+
+    def _forget_a_step(self) -> None:
+        """Under a schedule, a source carries over only how far it is from its due."""
+        for cursor, share in zip(self._cursors, self._weights / self._weights.sum(), strict=True):
+            cursor.taken -= float(share) * self._step_rows
 
     def _has_more(self) -> bool:
         """Begins the next pass if this one has ended."""

@@ -126,7 +126,8 @@ class EngineRows:
             if not piece.after.has_ended:
                 with self._lock:
                     self._open.append((after, slices))
-            outputs = piece.rows() if len(piece.chosen.numbers) else self._nothing
+            chosen, rates, *_ = piece
+            outputs = self._engine.rows(chosen, rates) if len(chosen.numbers) else self._nothing
             return [after, *(outputs[name] for name in self._nothing)]
         finally:
             with self._lock:

@@ -110,7 +110,8 @@ def _collate(handles: Sequence[Handle]) -> ModelInputs:
     for _, run in itertools.groupby(handles, lambda handle: id(handle[1])):
         (engine, piece, _), *_ = own = list(run)
         rows = np.array(list(map(operator.itemgetter(2), own)))
-        runs.append(piece.chosen.at(rows).rows(None if piece.rates is None else piece.rates[rows]))
+        rates = None if piece.rates is None else piece.rates[rows]
+        runs.append(engine.rows(piece.chosen.at(rows), rates))
     outputs = (
         runs[0] if len(runs) == 1 else {k: np.concatenate([r[k] for r in runs]) for k in runs[0]}
     )

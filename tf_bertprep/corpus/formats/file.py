@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
 from tf_bertprep._base import file_system, network
@@ -14,6 +14,7 @@ from tf_bertprep._base.file_system import Entry
 from tf_bertprep.corpus.formats import names
 from tf_bertprep.corpus.formats.compression import unpacked_quickly, unpacking
 from tf_bertprep.corpus.formats.names import Compression
+from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import CorpusFormat, Options
 
 # A packed file this small is measured whatever `verify` says.
@@ -35,8 +36,12 @@ class CorpusFile:
     modified_ns: int
     size: int  # Unpacked. The plan rests on it, though for a large packed file it may be a guess.
     sha256: str | None = None  # Only `prepare` reads a file for this.
+    number: int = 0  # In its corpus.
     # Of a tiny packed file, which costs more to open again than to hold.
     content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
+
+    def blocks(self, offsets: Sequence[int], texts: Sequence[bytes]) -> Blocks:
+        return Blocks(self.number, os.fsencode(self.path), self.format != "text", offsets, texts)
 
     def check_unchanged(self) -> None:
         _, size, time = file_system.entry(self.path) or (None, None, 0)

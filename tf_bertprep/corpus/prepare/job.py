@@ -22,7 +22,6 @@ from tf_bertprep.corpus.sources.source import DocumentGroup, Pass
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 _MAX_UNITS = 2**22
-_BATCH_VALUES = 2**17  # Of one output. A batch is also a row group of Parquet.
 
 
 class Contents(NamedTuple):
@@ -121,12 +120,9 @@ class Job:
 
     def contents(self, group: DocumentGroup, documents: _core.Documents) -> Contents:
         examples = self.corpus.packed(group, self.maker, documents)
-        size = max(1, _BATCH_VALUES // self.maker.options.max_seq_length)
-
-        def write(file: io.RawIOBase) -> None:
-            shards.named(self.format).write(file, map(self.maker.arrange, examples.slices(size)))
-
-        return Contents(len(examples), examples.packed.kept_count, write)
+        batches = map(self.maker.arrange, self.maker.all_rows(examples))
+        write = shards.named(self.format).write
+        return Contents(examples.count, examples.packed.kept_count, lambda to: write(to, batches))
 
     def finish(self, written: list[Shard]) -> dict[str, Json]:
         """Returns the manifest."""

@@ -45,7 +45,7 @@ def _write_group(job: Job, group: DocumentGroup) -> Shard:
         return vouched
     documents = job.corpus.documents(group, job.maker, skips if epoch == job.epochs[0] else Skips())
     contents = job.contents(group, documents)
-    unknown = int(np.count_nonzero(job.maker.plain_ids(documents) == job.maker.vocab.unk_id))
+    unknown = int(np.count_nonzero(documents.ids == job.maker.vocab.unk_id))
     counts = contents.examples, len(documents.ids), unknown, contents.kept_tokens
     shard = Shard(name, epoch, unit, *counts, skipped=skips.count, first_skipped=skips.first)
     if not contents.examples:

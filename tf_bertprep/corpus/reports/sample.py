@@ -23,7 +23,7 @@ def take(engine: Engine, count: int) -> Sample:
         groups, owners, numbers = piece.chosen
         if not len(numbers):
             break
-        rows, vocab = piece.rows(), engine.maker.vocab
+        rows, vocab = engine.rows(piece.chosen, piece.rates), engine.maker.vocab
         for row in range(min(len(numbers), count - len(sample.examples))):
             group = groups[owners[row]]
             sample.examples.append({name: values[row] for name, values in rows.items()})

@@ -18,7 +18,7 @@ from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
 from tf_bertprep.corpus.sources.source import Corpus, Pass
 from tf_bertprep.vocab import Vocab
 
-_MASKED_VALUES = 2**17  # Of one output, at once.
+_JOINS_WORD = 2**30  # The core's flag on an id of segmented text.
 _COMMONEST_WORDS = 10
 _MAX_COUNTED_WORDS = 200_000  # Past this the rarer half is forgotten, to bound the memory.
 _MAX_WORD_BYTES = 120
@@ -36,7 +36,7 @@ def measure(
     given = list(zip(paths, weights, strict=True)) if weights else list(paths)
     corpora = [corpus for corpus, _ in open_corpus.weighted(given, options)]
     reader, makers = _makers(corpora, vocab, options)
-    text, skips, predictions = _Text(paths, reader), Skips(), Counter(masked=0, random=0, kept=0)
+    text, skips, predictions = _Text(paths, vocab), Skips(), Counter(masked=0, random=0, kept=0)
     packings = {strategy: Counter[str]() for strategy in makers}
     left_out: dict[str, str] = {}
     epochs = range(options.first_epoch, options.first_epoch + (options.epochs or 1))
@@ -54,10 +54,10 @@ def measure(
                 # `lines` alone reads a group its own way.
                 own = corpus.documents(group, maker, Skips()) if strategy == "lines" else read
                 examples = corpus.packed(group, maker, own)
-                packings[strategy].update(_packing(examples), tokens=len(read.ids))
+                packings[strategy].update(_packing(maker, examples), tokens=len(read.ids))
                 if strategy == options.strategy:
-                    predictions.update(_predictions(examples))
-                    text.sources[name]["examples"] += len(examples)
+                    predictions.update(_predictions(maker, examples))
+                    text.sources[name]["examples"] += examples.count
     skips.warn()
     strategies = {
         strategy: {
@@ -104,8 +104,8 @@ def _makers(
 class _Text:
     """The counts that no strategy changes."""
 
-    def __init__(self, names: Sequence[str], reader: Maker) -> None:
-        self._reader, self.sources = reader, {name: Counter[str]() for name in names}
+    def __init__(self, names: Sequence[str], vocab: Vocab) -> None:
+        self._vocab, self.sources = vocab, {name: Counter[str]() for name in names}
         self._lengths = np.zeros(64, np.int64)  # Of sentences, by bit length.
         self._unknown_words = Counter[bytes]()
 
@@ -113,7 +113,7 @@ class _Text:
         self, blocks: list[Blocks], read: _core.Documents, found_by: Mapping[str, str], name: str
     ) -> None:
         """`found_by` gives each file's argument, and `name` is that of all else."""
-        vocab, ids = self._reader.vocab, self._reader.plain_ids(read)
+        vocab, ids = self._vocab, read.ids & ~_JOINS_WORD
         starts = read.sentence_splits[read.document_splits]
         by_document = {
             "documents": ~read.is_continued,
@@ -160,17 +160,17 @@ class _Text:
         }
 
 
-def _packing(examples: PackedExamples) -> dict[str, int]:
-    maker, packed, count = examples.maker, examples.packed, len(examples)
+def _packing(maker: Maker, examples: PackedExamples) -> dict[str, int]:
+    packed, count = examples.packed, examples.count
     filled = packed.id_count + count * (maker.segment_count + 1)
     slots = count * maker.options.max_seq_length
     return {"examples": count, "kept": packed.kept_count, "filled": filled, "slots": slots}
 
 
-def _predictions(examples: PackedExamples) -> Counter[str]:
+def _predictions(maker: Maker, examples: PackedExamples) -> Counter[str]:
     """Counts the positions to predict, by what stands there."""
-    maker, counts = examples.maker, Counter[str]()
-    for rows in examples.slices(max(1, _MASKED_VALUES // maker.options.max_seq_length)):
+    counts = Counter[str]()
+    for rows in maker.all_rows(examples):
         is_chosen = rows["weights"] > 0
         shown = np.take_along_axis(rows["ids"], rows["positions"], 1)[is_chosen]
         masked = int(np.count_nonzero(shown == maker.vocab.mask_id))

@@ -19,7 +19,7 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Reader
 from tf_bertprep.corpus.options import DocumentEnd, Options
 from tf_bertprep.corpus.sources import finding
-from tf_bertprep.corpus.sources.readers import Files, as_streams, in_spans, together
+from tf_bertprep.corpus.sources.readers import as_streams, in_spans, together
 from tf_bertprep.corpus.sources.source import DocumentGroup
 from tf_bertprep.corpus.sources.text import TextCorpus
 
@@ -60,7 +60,11 @@ class FileCorpus(TextCorpus):
             if file.size > 0 or file.format in ("parquet", "arrow"):
                 is_sequential = bool(file.compression) or file.format not in ("text", "jsonl")
                 kinds.setdefault((file.format == "text", is_sequential), []).append(file)
-        return kinds
+        numbers = itertools.count()  # Kind after kind.
+        return {
+            kind: [dataclasses.replace(file, number=next(numbers)) for file in files]
+            for kind, files in kinds.items()
+        }
 
     @cached
     def _numbered(self) -> list[CorpusFile]:
@@ -68,15 +72,14 @@ class FileCorpus(TextCorpus):
 
     def _of_each_kind(self, options: Options) -> list[Reader]:
         """With shuffling, each kind of file has its share of every group."""
-        readers, first_number, has_streams = [], 0, has_text_streams(self._files)
+        readers, has_streams = [], has_text_streams(self._files)
         sizes = [sum(map(self._text_size, files)) for files in self._kinds.values()]
         for ((is_text, is_sequential), files), size in zip(self._kinds.items(), sizes, strict=True):
             share = size / max(1, sum(sizes)) if options.shuffle and len(sizes) > 1 else 1
             blocks = max(1, round(groups.GROUP_BLOCKS * share))
             # Text that cannot be entered midway goes all one way, so that it keeps its order.
             read = as_streams if is_sequential and (has_streams or not is_text) else in_spans
-            readers.append(read(Files(files, first_number, options, blocks, self._whole_at)))
-            first_number += len(files)
+            readers.append(read(files, options, blocks, self._whole_at))
         return readers
 
     def _readers(self, options: Options) -> list[Reader]:
@@ -123,13 +126,12 @@ class FileCorpus(TextCorpus):
 
     def _warn_if_hardly_shuffled(self, readers: Sequence[Reader]) -> None:
         long = []
-        for reader, files in zip(readers, self._kinds.values(), strict=True):
-            for index, size in reader.streams:
-                file = files[index]
-                if file.compression and not self.options.verify:  # The size may be a wild guess.
-                    size = min(size, _HIGH_RATIO * file.stored_size)
-                if size > groups.GROUP_BYTES / _WELL_MIXED_STREAMS:
-                    long.append((size, file.path))
+        for number, size in (stream for reader in readers for stream in reader.streams):
+            file = self._numbered[number]
+            if file.compression and not self.options.verify:  # The size may be a wild guess.
+                size = min(size, _HIGH_RATIO * file.stored_size)
+            if size > groups.GROUP_BYTES / _WELL_MIXED_STREAMS:
+                long.append((size, file.path))
         if sum(size for size, _ in long) > 2 * groups.GROUP_BYTES:
             warn(
                 f"{max(long)[1]} and any file like it can only be read from the start, so the "

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tf_bertprep.corpus import groups, parts
@@ -19,71 +19,40 @@ _GROUP_DOCUMENTS = 4096
 _BATCH_SIZE = 256
 
 
-class _Documents:
-    """Keeps what a first look has taken for the first pass, in case they come only once."""
-
-    def __init__(self, start: Callable[[], Iterator[object]], may_look_twice: bool) -> None:
-        self._start, self._process, self.is_last_look = start, os.getpid(), False
-        self._first_look: Iterator[object] | None = itertools.tee(start(), 1)[0]
-        self.sample = list(itertools.islice(self.read(), _CHECKED_DOCUMENTS))
-        if not may_look_twice:
-            return
-        # The first look is dropped if it is needless, since an open iterator can be disturbed.
-        second = start()
-        if digest(probe := list(itertools.islice(second, 1))) == digest(self.sample[:1]):
-            self._first_look = None
-        elif probe:  # Shuffled documents bring it again. Those that come only once do not.
-            self._first_look = itertools.tee(_ending_with(probe[0], self.read(), second), 1)[0]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_first_look": None}
-
-    def read(self) -> Iterator[object]:
-        if self._first_look is not None and self._process == os.getpid():
-            look = copy.copy(self._first_look)
-            self._first_look = None if self.is_last_look else self._first_look
-            return look
-        documents = self._start()
-        if not (first := list(itertools.islice(documents, 1))) and self.sample:
-            raise ValueError(
-                f"{NAME} gave its documents once, and gives none for another pass; pass one that "
-                "starts afresh each time, such as a function that makes a new generator."
-            )
-        return itertools.chain(first, documents)
-
-
-def _ending_with(
-    probe: object, documents: Iterator[object], _kept_open: object
-) -> Iterator[object]:
-    has_come = False
-    for document in documents:
-        has_come = has_come or str(document) == str(probe)
-        yield document
-    if not has_come:
-        yield probe
-
-
-def _grouped(numbered: Iterator[tuple[int, bytes]]) -> Iterator[list[Blocks]]:
-    group: list[tuple[int, bytes]] = []
-    size = 0
-    for some in groups.batched(numbered, _CHECKED_DOCUMENTS):
-        group += some
-        size += sum(len(text) for _, text in some)
-        if size >= groups.GROUP_BYTES or len(group) == _GROUP_DOCUMENTS:
-            yield [as_blocks(group)]
-            group, size = [], 0
-    if group:
-        yield [as_blocks(group)]
-
-
 class IterableCorpus(TextCorpus):
     unused_options = frozenset(["documents", "corpus_format"])
     _may_look_twice = True
 
     def __init__(self, documents: Any, options: Options) -> None:
         super().__init__(NAME.lower(), options)
-        self._given = documents
-        self._documents = _Documents(self._start, self._may_look_twice)
+        self._given, self._process, self._is_last_look = documents, os.getpid(), False
+        # What a first look takes is kept for the first pass, in case the documents come only once.
+        self._first_look: Iterator[object] | None = itertools.tee(self._start(), 1)[0]
+        self._sample = list(itertools.islice(self._read(), _CHECKED_DOCUMENTS))
+        if not self._may_look_twice:
+            return
+        # It is dropped if it is needless, since an open iterator can be disturbed.
+        second = self._start()
+        if digest(probe := list(itertools.islice(second, 1))) == digest(self._sample[:1]):
+            self._first_look = None
+        elif probe:  # Shuffled documents bring it again. Those that come only once do not.
+            self._first_look = itertools.tee(_ending_with(probe[0], self._read(), second), 1)[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_first_look": None}
+
+    def _read(self) -> Iterator[object]:
+        if self._first_look is not None and self._process == os.getpid():
+            look = copy.copy(self._first_look)
+            self._first_look = None if self._is_last_look else self._first_look
+            return look
+        documents = self._start()
+        if not (first := list(itertools.islice(documents, 1))) and self._sample:
+            raise ValueError(
+                f"{NAME} gave its documents once, and gives none for another pass; pass one that "
+                "starts afresh each time, such as a function that makes a new generator."
+            )
+        return itertools.chain(first, documents)
 
     def _start(self) -> Iterator[object]:
         if not hasattr(self._given, "num_shards") or not hasattr(self._given, "iter"):
@@ -100,7 +69,7 @@ class IterableCorpus(TextCorpus):
         return [Reader(1, lambda *_: _grouped(self._numbered(options.part)))]
 
     def _numbered(self, part: parts.Part) -> Iterator[tuple[int, bytes]]:
-        numbered = texts_of(self._documents.read(), 1, self.options)
+        numbered = texts_of(self._read(), 1, self.options)
         if part == parts.WHOLE:
             yield from numbered
         for some in groups.batched(numbered, _BATCH_SIZE):
@@ -115,18 +84,18 @@ class IterableCorpus(TextCorpus):
         self.end_looking()
 
     def end_looking(self) -> None:
-        self._documents.is_last_look = True
+        self._is_last_look = True
 
     def check_workers_agree(self) -> None:
         start = itertools.islice(self._start(), _CHECKED_DOCUMENTS)
-        if digest(start) != digest(self._documents.sample):
+        if digest(start) != digest(self._sample):
             raise ValueError(
                 f"{NAME} gives a worker other documents than it gave at first, so they cannot be "
                 "divided; pass one that neither shuffles nor divides itself, or use no workers."
             )
 
     def fingerprint(self) -> str:
-        return digest(self._documents.sample)
+        return digest(self._sample)
 
 
 class TensorFlowCorpus(IterableCorpus):
@@ -160,3 +129,27 @@ class TensorFlowCorpus(IterableCorpus):
         import tensorflow as tf
 
         return list(tf.strings.to_hash_bucket_fast(list(map(bytes, texts)), count).numpy())
+
+
+def _ending_with(
+    probe: object, documents: Iterator[object], _kept_open: object
+) -> Iterator[object]:
+    has_come = False
+    for document in documents:
+        has_come = has_come or str(document) == str(probe)
+        yield document
+    if not has_come:
+        yield probe
+
+
+def _grouped(numbered: Iterator[tuple[int, bytes]]) -> Iterator[list[Blocks]]:
+    group: list[tuple[int, bytes]] = []
+    size = 0
+    for some in groups.batched(numbered, _CHECKED_DOCUMENTS):
+        group += some
+        size += sum(len(text) for _, text in some)
+        if size >= groups.GROUP_BYTES or len(group) == _GROUP_DOCUMENTS:
+            yield [as_blocks(group)]
+            group, size = [], 0
+    if group:
+        yield [as_blocks(group)]

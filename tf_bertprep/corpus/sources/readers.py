@@ -1,10 +1,8 @@
 """The readers of files: in spans or as streams, of text or of records."""
 
-import dataclasses
 import functools
 import io
 import itertools
-import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
@@ -34,30 +32,19 @@ _PARSERS = {
 }
 
 
-@dataclasses.dataclass
-class Files:
-    """Those of one kind, and how they are to be read."""
+def in_spans(
+    files: Sequence[CorpusFile], options: Options, group_blocks: int, whole_at: DocumentEnd | None
+) -> Reader:
+    """For text or JSON Lines that can be entered anywhere, or is small. A unit is a group.
 
-    files: Sequence[CorpusFile]
-    first_number: int
-    options: Options
-    group_blocks: int  # Their share of a group.
-    whole_at: DocumentEnd | None  # If set, no document of a text file is cut.
-
-    def blocks(self, index: int, offsets: Sequence[int], texts: Sequence[bytes]) -> Blocks:
-        file = self.files[index]
-        name, are_records = os.fsencode(file.path), file.format != "text"
-        return Blocks(self.first_number + index, name, are_records, offsets, texts)
-
-
-def in_spans(given: Files) -> Reader:
-    """For text or JSON Lines that can be entered anywhere, or is small. A unit is a group."""
-    options, sizes = given.options, [file.size for file in given.files]
+    `group_blocks` is their share of a group. With `whole_at`, no document of a text file is cut.
+    """
+    sizes = [file.size for file in files]
     block_bytes = parts.block_bytes(sum(sizes), options.part[1])
     deck = Deck(
         sizes,
         block_size=block_bytes,
-        hand_size=given.group_blocks,
+        hand_size=group_blocks,
         part=options.part,
         shuffle=options.shuffle,
     )
@@ -67,45 +54,47 @@ def in_spans(given: Files) -> Reader:
             return json_lines.read_span(data, begin, end, file, options)
         if (begin, end) == (0, file.size):
             return [0], [data.read(end)]
-        if given.whole_at:
-            return text.read_documents(data, begin, end, file, given.whole_at)
+        if whole_at:
+            return text.read_documents(data, begin, end, file, whole_at)
         return text.read_span(data, begin, end, file, block_bytes)
 
     def of_unit(unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
         group: list[Blocks] = []
         for index, spans in itertools.groupby(sorted(deck.deal(unit, key)), lambda span: span[0]):
-            with open_unpacked(file := given.files[index]) as unpacked:
+            with open_unpacked(file := files[index]) as unpacked:
                 data = io.BytesIO(unpacked.read()) if file.compression else unpacked
-                group += (given.blocks(index, *read(data, file, *span[1:])) for span in spans)
+                group += (file.blocks(*read(data, file, *span[1:])) for span in spans)
         yield group
 
     return Reader(deck.hand_count, of_unit)
 
 
-def as_streams(given: Files) -> Reader:
+def as_streams(
+    files: Sequence[CorpusFile], options: Options, group_blocks: int, whole_at: DocumentEnd | None
+) -> Reader:
     """For what is read from its start: a file, or a row group of Parquet. A unit holds a few."""
-    options, is_text = given.options, given.files[0].format == "text"
-    streams = [(i, *each) for i, file in enumerate(given.files) for each in _of(file, options)]
+    is_text = files[0].format == "text"
+    streams = [(file, *each) for file in files for each in _of(file, options)]
     sizes = [size for _, size, _ in streams]
     own = parts.of_streams(sizes, options.part)
     shared = [sizes[stream] for stream, share in own if share != WHOLE]
     least = _core.CUT_WINDOW_BYTES if options.split else _MIN_STREAM_BLOCK_BYTES
     block_bytes = max(least, parts.block_bytes(sum(shared), options.part[1] if shared else 1))
-    group_bytes = given.group_blocks * groups.BLOCK_BYTES
+    group_bytes = group_blocks * groups.BLOCK_BYTES
     hand_size = max(groups.MIXED_STREAMS, group_bytes * len(sizes) // max(1, sum(sizes)))
     deck = Deck([len(own)], hand_size=hand_size, shuffle=options.shuffle)
 
     def of_text(stream: int, share: Part) -> Iterator[list[Blocks]]:
-        blocks = text.stream(given.files[stream], block_bytes, given.whole_at)
+        blocks = text.stream(files[stream], block_bytes, whole_at)
         for number, (offsets, texts) in enumerate(blocks, 1):
             if texts[0] and parts.until_own(stream, number, share) == 0:
-                yield [given.blocks(stream, offsets, texts)]
+                yield [files[stream].blocks(offsets, texts)]
 
     def of_records(stream: int, share: Part) -> Iterator[Blocks]:
-        (index, _, read), count = streams[stream], 0
+        (file, _, read), count = streams[stream], 0
         for offsets, texts in read():
             kept = slice(parts.until_own(stream, count, share), None, share[1])
-            yield given.blocks(index, offsets[kept], texts[kept])
+            yield file.blocks(offsets[kept], texts[kept])
             count += len(texts)
 
     def of_unit(unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
@@ -113,13 +102,13 @@ def as_streams(given: Files) -> Reader:
         read = (of_text(*s) if is_text else gathered(of_records(*s), block_bytes) for s in dealt)
         width = groups.MIXED_STREAMS if options.shuffle else 1
         runs = itertools.chain.from_iterable(side_by_side(read, width))
-        for group in batched(runs, given.group_blocks) if is_text else gathered(runs, group_bytes):
+        for group in batched(runs, group_blocks) if is_text else gathered(runs, group_bytes):
             # A stream stays open, and nothing may be made of what it read after a change.
             for number in {run.file for run in group}:
-                given.files[number - given.first_number].check_unchanged()
+                files[number - files[0].number].check_unchanged()
             yield group
 
-    return Reader(deck.hand_count, of_unit, [stream[:2] for stream in streams])
+    return Reader(deck.hand_count, of_unit, [(file.number, size) for file, size, _ in streams])
 
 
 def _of(file: CorpusFile, options: Options) -> list[tuple[int, Callable[[], Iterator[Records]]]]:

@@ -1,12 +1,12 @@
 """The shards that `prepare` wrote, as a source of examples that are masked already."""
 
 import dataclasses
+import functools
 import hashlib
 import io
 import itertools
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._rows.layouts import IGNORED_LABEL, LayoutName
 from tf_bertprep.corpus import manifest, parts
-from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates
+from tf_bertprep.corpus.examples import Chosen, Examples, Maker, Outputs, Rates
 from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.manifest import Shard
@@ -26,14 +26,16 @@ from tf_bertprep.vocab import Vocab
 _GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a stretch at a time.
 
 
-class _Stretch(NamedTuple):
-    fill: shards.Fill
-    row_count: int
+@dataclasses.dataclass
+class _Rows(Examples):
+    outputs: Outputs
     places: NDArray[np.int64]  # Of this part's rows, in their new order.
-    mark: int
 
 
-class Shards(Source[_Stretch]):
+_Decode = Callable[[], _Rows]
+
+
+class Shards(Source[_Decode]):
     """A unit is this part's stretch of one shard."""
 
     def __init__(self, folder: str, layout: LayoutName | None, given: Options) -> None:
@@ -82,20 +84,30 @@ class Shards(Source[_Stretch]):
     def unit_count(self, pass_: Pass) -> int:
         return len(self._stretches)
 
-    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[_Stretch]]:
+    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[_Decode]]:
         index = int(_order(len(self._stretches), pass_, -1)[unit])
         (shard, own), size = self._stretches[index], self._group_rows
         for number, fill in enumerate(self._read(shard)):
             rows = range(shard.examples)[number * size : (number + 1) * size]
             if kept := range(max(rows.start, own.start), min(rows.stop, own.stop)):
                 places = _order(len(kept), pass_, unit + (number << 32)) + kept.start - rows.start
-                yield Group(pass_, unit, number, _Stretch(fill, len(rows), places, 1 + index))
+                decode = functools.partial(self._decoded, fill, len(rows), places, 1 + index)
+                yield Group(pass_, unit, number, decode)
 
-    def examples(self, group: Group[_Stretch], maker: Maker, skips: Skips) -> "_Rows":
-        fill, row_count, places, mark = group.data
-        outputs = self._written.zeros(row_count)
-        fill(self._written.arrange(outputs), row_count)
-        return _Rows(_relabelled(outputs, self._written, maker), places, mark)
+    def _decoded(self, fill: shards.Fill, count: int, own: NDArray[np.int64], mark: int) -> _Rows:
+        outputs = self._written.zeros(count)
+        fill(self._written.arrange(outputs), count)
+        return _Rows(len(own), mark, _relabelled(outputs, self._written, self.maker), own)
+
+    def examples(self, group: Group[_Decode], maker: Maker, skips: Skips) -> _Rows:
+        return group.data()
+
+    def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
+        """Shards are never mixed, so the rows of each group are side by side."""
+        groups, owners, numbers = chosen
+        places = [(each, each.places[numbers[owners == i]]) for i, each in enumerate(groups)]
+        found = {k: [each.outputs[k][at] for each, at in places] for k in groups[0].outputs}
+        return {k: v[0] if len(v) == 1 else np.concatenate(v) for k, v in found.items()}
 
     def _read(self, shard: Shard) -> Iterator[shards.Fill]:
         path, is_large = os.path.join(self.name, shard.name), shard.examples > self._group_rows
@@ -113,27 +125,6 @@ class Shards(Source[_Stretch]):
 def _order(count: int, pass_: Pass, key: int) -> NDArray[np.int64]:
     found = _core.order(count, (*pass_[:2], key)) if pass_.shuffle else np.arange(count)
     return found.astype(np.int64)
-
-
-@dataclasses.dataclass(frozen=True)
-class _Rows:
-    outputs: Outputs
-    places: NDArray[np.int64]
-    mark: int
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-    def rows(self, chosen: Chosen, rates: Rates = None) -> Outputs:
-        """Shards are never mixed, so the rows of each group are side by side."""
-        places = [
-            each.places[chosen.numbers[chosen.owners == i]] for i, each in enumerate(chosen.groups)
-        ]
-        found = {
-            name: [each.outputs[name][at] for each, at in zip(chosen.groups, places, strict=True)]
-            for name in self.outputs
-        }
-        return {k: v[0] if len(v) == 1 else np.concatenate(v) for k, v in found.items()}
 
 
 def _relabelled(outputs: Outputs, written: Maker, wanted: Maker) -> Outputs:

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from tf_bertprep import _core
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.examples import Examples, Maker, PackedExamples
+from tf_bertprep.corpus.examples import Chosen, Examples, Maker, Outputs, PackedExamples, Rates
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
@@ -62,6 +62,9 @@ class Source(abc.ABC, Generic[Data]):
     @abc.abstractmethod
     def examples(self, group: Group[Data], maker: Maker, skips: Skips) -> Examples:
         """May be called on another thread, and only once for a group."""
+
+    def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
+        return maker.mask(chosen, rates)
 
     @abc.abstractmethod
     def fingerprint(self) -> str:

@@ -27,10 +27,10 @@ class TextCorpus(Corpus):
         self._is_stored = False  # Then its documents get their hashes.
         self._plans: dict[tuple[Part, bool], tuple[Sequence[Reader], Deck]] = {}
         self._only_group: list[Blocks] = []  # If it is small.
-        self._held: tuple[_core.TextGroup, Origin, Skips] | None = None
+        self._held: dict[Maker, tuple[_core.TextGroup, Origin, Skips]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_plans": {}, "_held": None}
+        return vars(self) | {"_plans": {}, "_held": {}}
 
     @abc.abstractmethod
     def _readers(self, options: Options) -> Sequence[Reader]:
@@ -68,12 +68,13 @@ class TextCorpus(Corpus):
             read = self.documents(group, maker, skips)
             group.data.clear()  # Or the readers would hold its text while they read the next.
             return self.packed(group, maker, read)
-        if self._held is None:
+        if maker not in self._held:
             read = self.documents(group, maker, own := Skips())
-            origin = functools.partial(self._origin, read)
-            self._held = _core.TextGroup(read, self._spares), origin, own
-        skips.merge(self._held[2])
-        return maker.pack(self._held[0], group.key, self._held[1])
+            origin: Origin = functools.partial(self._origin, read)
+            self._held[maker] = _core.TextGroup(read, self._spares), origin, own
+        text, origin, own = self._held[maker]
+        skips.merge(own)
+        return maker.pack(text, group.key, origin)
 
     def _origin(self, documents: _core.Documents, place: int) -> str:
         starts = documents.sentence_splits[documents.document_splits]
@@ -85,7 +86,7 @@ class TextCorpus(Corpus):
         return f"{self.name}, document {offset}"
 
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
-        self.is_small, self._held = False, None
+        self.is_small = False
         self._spares = survey.spares_of(self, maker)
         survey.check_part(self, maker, is_repeated)
         if not is_repeated or self.size is None or self.size > _HELD_BYTES:
