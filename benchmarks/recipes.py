@@ -18,7 +18,8 @@ _LENGTH = 128
 _ROBERTA = Model("FacebookAI/roberta-base")
 _VARIANTS: dict[str, dict[str, Any]] = {
     "SpanBERT's spans": {"span_lengths": [0.8**n for n in range(10)], "whole_word": True},
-    "packed": {"strategy": "packed"},
+    "packed": {"strategy": "packed", "layout": "tf"},
+    "packed, with transformers' block mask": {"strategy": "packed"},
 }
 
 
@@ -162,7 +163,7 @@ def resuming_seconds(model: Model, text: bytes) -> dict[str, float]:
         store = _store(model, path)
         assert (store / "ids.npy").stat().st_size > 10**9
         make = functools.partial(_batches, store, seed=0)
-        importlib.import_module("tf_bertprep.torch")
+        _ = bp.torch.PretrainingDataset  # Imports PyTorch, which is not to be timed.
         return _resumed(make, 0) | _resumed(make, 10_000) | _resumed(make, 50_000)
 
 

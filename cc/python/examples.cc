@@ -32,7 +32,7 @@ namespace py = pybind11;
 using py::literals::operator""_a;
 using Numbers = std::vector<int64_t>;
 
-// `spares` has the fields of `Spares` in tf_bertprep/corpus/examples.py.
+// `spares` has the fields of `Spares` in corpus/sources/survey.py.
 TextGroup MakeTextGroup(const TokenizedDocuments& read,
                         const py::tuple& spares) {
   return TextGroup(
@@ -62,6 +62,9 @@ GatheredExamples Gather(const VocabOptions& special,
                         std::span<T> labels) {
   GatheredExamples all;
   all.ids.reserve(owners.size() * length);
+  for (size_t row = 0; row < owners.size(); ++row) {
+    std::get<0>(groups[owners[row]])->Prefetch(examples[row]);
+  }
   for (size_t row = 0; row < owners.size(); ++row) {
     const auto [packed, seed, epoch] = groups[owners[row]];
     const bool label = packed->Append(

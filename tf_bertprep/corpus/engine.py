@@ -21,7 +21,7 @@ from tf_bertprep.corpus.sources.shards import Shards
 from tf_bertprep.corpus.state import Place, State
 from tf_bertprep.vocab import VocabLike, as_vocab
 
-_SLICE_VALUES = 2**15  # Of one output, so that a slice stays in the processor's cache.
+_SLICE_VALUES = 2**16  # Of one output, so that a slice stays in the processor's cache.
 _MAX_SLICE_VALUES = 2**21
 _SLICE_ROWS_A_SOURCE = 16  # Each source that a slice draws on costs as much as a few rows.
 _SLICE_ROWS_TO_MIX = 1024  # Dealing a slice out among sources costs as much as a hundred.
@@ -133,9 +133,10 @@ class Engine:
         starts = np.arange(self._batches_a_slice(scale)) * stride
         own = (starts[:, None] + ranks * np.arange(size)).ravel()
         wanted, mixture = int(starts[-1]) + span, self.skipped(state, threads)
+        before = mixture.state()
         try:
             while True:
-                before, chosen = mixture.state(), mixture.take(wanted)
+                chosen = mixture.take(wanted)
                 count = len(chosen.numbers)
                 if count < wanted:
                     own = own[own < count]
@@ -150,7 +151,10 @@ class Engine:
                 if count < wanted:
                     return
                 del chosen
-                mixture.skip(stride - span)
+                before = after
+                if after.skip:
+                    mixture.skip(after.skip)
+                    before = mixture.state()
         finally:
             self._warn_of_skips(mixture, is_closing=True)
 

@@ -97,6 +97,7 @@ class Maker:
         self._packing = _core.PackOptions(
             options.strategy, self.packed_length, options.short_seq_rate
         )
+        self._ends = [-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id)]
         self._masking = _core.MaskOptions(**self.recipe.mask_options)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -144,8 +145,7 @@ class Maker:
 
     def pack(self, group: _core.Group, key: GroupKey, origin: Origin = str) -> PackedExamples:
         packed = _core.PackedGroup(group, self._packing, self.options.shuffle, key)
-        ends = (-1 if id_ is None else id_ for id_ in (self.vocab.sep_id, self.vocab.cls_id))
-        mark = 1 + zlib.crc32(packed.first_ids(_MARKED_EXAMPLES, *ends))
+        mark = 1 + zlib.crc32(packed.first_ids(_MARKED_EXAMPLES, *self._ends))
         return PackedExamples(len(packed), mark, packed, key, origin)
 
     def mask(self, chosen: Chosen, rates: Rates) -> Outputs:

@@ -17,7 +17,7 @@ from tf_bertprep.corpus.engine import Engine, Slice
 from tf_bertprep.corpus.state import State
 from tf_bertprep.ops import tensors
 
-_SLICE_SCALE = 4  # A call into Python costs about a tenth of what a plain slice does.
+_SLICE_SCALE = 2  # A call into Python costs about a twentieth of what a plain slice does.
 _MAX_THREADS = 2  # Each group in flight takes tens of MiB.
 _MAX_OPEN_ITERATORS = 4
 _QUIET_SECONDS = 0.05

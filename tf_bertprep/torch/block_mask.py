@@ -23,12 +23,16 @@ class BlockMask(torch.Tensor):  # type: ignore[misc]
 
     @classmethod
     def of(cls, document_ids: NDArray[Any]) -> "BlockMask":
-        ids = document_ids.astype(np.int32)
+        *batch, length = document_ids.shape
+        ids = document_ids.reshape(-1, length)
         # Padding must attend to something, and its own place stays hidden for the count.
-        is_seen = np.maximum(ids, 1)[..., None, :, None] == ids[..., None, None, :]
-        mask: BlockMask = torch.from_numpy(np.where(is_seen, np.float32(0), _HIDDEN)).as_subclass(
-            cls
-        )
+        own = np.maximum(ids, 1)
+        # A document's tokens all see the same, so that is worked out once and copied.
+        is_first = np.diff(own, prepend=0) != 0
+        is_seen = own[is_first][:, None] == ids[is_first.nonzero()[0]]
+        scores = np.where(is_seen, np.float32(0), _HIDDEN).take(is_first.cumsum() - 1, 0)
+        shape = *batch, 1, length, length
+        mask: BlockMask = torch.from_numpy(scores.reshape(shape)).as_subclass(cls)
         return mask
 
     @classmethod

@@ -55,6 +55,9 @@ class Group {
 
   // `run` is from a document or a partner.
   virtual void CopyIds(Run run, int32_t* out) const = 0;
+
+  // Where the ids of such a run lie, for fetching them ahead.
+  virtual std::span<const std::byte> BytesOf(Run run) const = 0;
 };
 
 }  // namespace bertprep

@@ -42,6 +42,20 @@ PackedGroup::PackedGroup(const Group& group, const PackOptions& options,
   order_ = Order(examples_.size(), shuffler);
 }
 
+void PackedGroup::Prefetch(size_t number) const {
+  constexpr size_t kLine = 64;
+  if (number >= order_.size()) return;
+  for (size_t i = 0; i < examples_.segment_count(); ++i) {
+    for (const Run run : examples_.Segment(order_[number], i)) {
+      if (run.begin == kSep.begin) continue;
+      const std::span<const std::byte> bytes = group_.BytesOf(run);
+      for (size_t at = 0; at < bytes.size(); at += kLine) {
+        __builtin_prefetch(&bytes[at]);
+      }
+    }
+  }
+}
+
 bool PackedGroup::Append(size_t number, std::array<int32_t, 2> sep_and_cls,
                          std::vector<int32_t>& ids,
                          std::vector<int64_t>& splits) const {

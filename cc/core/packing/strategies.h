@@ -30,6 +30,10 @@ class PackedGroup {
   bool Append(size_t number, std::array<int32_t, 2> sep_and_cls,
               std::vector<int32_t>& ids, std::vector<int64_t>& splits) const;
 
+  // Asks for an example's ids, which a shuffle leaves too scattered for the
+  // processor to foresee.
+  void Prefetch(size_t number) const;
+
   // Where an example begins among the group's ids.
   int64_t PlaceOf(size_t number) const {
     return examples_.Segment(order_.at(number), 0).front().begin;

@@ -51,9 +51,17 @@ Sentences TextGroup::DrawPartner(size_t index, Random& random) const {
   return Sentences(SplitsOf(spares_, spare), kSpareBase);
 }
 
-void TextGroup::CopyIds(Run run, int32_t* out) const {
+std::span<const int32_t> TextGroup::IdsOf(Run run) const {
   const auto ids = run.begin < kSpareBase ? documents_.ids : spares_.ids;
-  std::ranges::copy(ids.subspan(run.begin % kSpareBase, run.size), out);
+  return ids.subspan(run.begin % kSpareBase, run.size);
+}
+
+void TextGroup::CopyIds(Run run, int32_t* out) const {
+  std::ranges::copy(IdsOf(run), out);
+}
+
+std::span<const std::byte> TextGroup::BytesOf(Run run) const {
+  return std::as_bytes(IdsOf(run));
 }
 
 }  // namespace bertprep

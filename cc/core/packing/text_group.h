@@ -46,8 +46,11 @@ class TextGroup final : public Group {
   Sentences operator[](size_t index) const override;
   Sentences DrawPartner(size_t index, Random& random) const override;
   void CopyIds(Run run, int32_t* out) const override;
+  std::span<const std::byte> BytesOf(Run run) const override;
 
  private:
+  std::span<const int32_t> IdsOf(Run run) const;
+
   Documents documents_;
   Documents spares_;
   Kinship kinship_;

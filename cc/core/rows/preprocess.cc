@@ -19,12 +19,16 @@ std::span<T> RowOf(std::span<T> matrix, size_t row, size_t width) {
 
 template <typename Id>
 void CheckIds(const Vocab& vocab, std::span<const Id> ids, Id flags = 0) {
-  std::make_unsigned_t<Id> highest = 0;  // So that a negative id is too high.
-  for (const Id id : ids) {
-    highest = std::max<decltype(highest)>(highest, id & ~flags);
-  }
-  if (!ids.empty() && std::cmp_greater_equal(highest, vocab.size())) {
-    Refuse("the id ", static_cast<Id>(highest),
+  // Unsigned, so that a negative id is too high.
+  using Unsigned = std::make_unsigned_t<Id>;
+  const auto size = static_cast<Unsigned>(vocab.size());
+  const auto is_too_high = [=](Id id) {
+    return static_cast<Unsigned>(id & ~flags) >= size;
+  };
+  Unsigned has_any = 0;  // A loop with no way out is vectorized.
+  for (const Id id : ids) has_any |= static_cast<Unsigned>(is_too_high(id));
+  if (has_any != 0) {
+    Refuse("the id ", *std::ranges::find_if(ids, is_too_high) & ~flags,
            " is not in this vocabulary of ", vocab.size(), " tokens.");
   }
 }

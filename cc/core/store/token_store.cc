@@ -200,6 +200,14 @@ void StoreGroup::CopyIds(Run run, int32_t* out) const {
       store_.ids_);
 }
 
+std::span<const std::byte> StoreGroup::BytesOf(Run run) const {
+  return std::visit(
+      [&](const auto& ids) {
+        return std::as_bytes(ids.Read(run.begin, run.end()));
+      },
+      store_.ids_);
+}
+
 TokenizedDocuments StoreGroup::Copy() const {
   TokenizedDocuments copy;
   for (const auto& [document, splits] : passages_) {

@@ -89,6 +89,7 @@ class StoreGroup final : public Group {
   }
   Sentences DrawPartner(size_t index, Random& random) const override;
   void CopyIds(Run run, int32_t* out) const override;
+  std::span<const std::byte> BytesOf(Run run) const override;
 
   // For counting. A start's offset is the number of its document.
   TokenizedDocuments Copy() const;

@@ -37,10 +37,9 @@ class Group(Generic[Data]):
     number: int  # In its unit.
     data: Data  # What has been read for it.
 
-    @property
-    def key(self) -> GroupKey:
+    def __post_init__(self) -> None:
         seed, epoch, _, (part, _), _ = self.pass_
-        return GroupKey(seed, epoch, part, self.unit, self.number)
+        self.key = GroupKey(seed, epoch, part, self.unit, self.number)
 
 
 DocumentGroup = Group[list[Blocks]]  # A store's has no blocks.
