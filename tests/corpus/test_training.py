@@ -202,10 +202,11 @@ def test_state_from_the_end_of_a_pass_goes_on_with_the_next(small):
     corpora.assert_same_batches(restored, batches)
 
 
-def test_state_is_refused_if_the_documents_come_in_another_order():
+@pytest.mark.parametrize("steps", [1, 100, 200])
+def test_state_is_refused_if_the_documents_come_in_another_order(steps):
     corpus = tf.data.Dataset.from_tensor_slices([f"w{i}" for i in range(5, 5000)]).shuffle(5000)
     batches = corpora.dataset(corpus, max_seq_length=128, batch_size=4, strategy="lines")
-    list(itertools.islice(batches, 100))
+    list(itertools.islice(batches, steps))
     batches.load_state_dict(batches.state_dict())
     with pytest.raises(ValueError, match="other text at the saved place"):
         list(batches)

@@ -133,8 +133,9 @@ class Engine:
         starts = np.arange(self._batches_a_slice(scale)) * stride
         own = (starts[:, None] + ranks * np.arange(size)).ravel()
         wanted, mixture = int(starts[-1]) + span, self.skipped(state, threads)
-        before = mixture.state()
         try:
+            mixture.has_more()  # Reads the first groups, so that even the first state has marks.
+            before = mixture.state()
             while True:
                 chosen = mixture.take(wanted)
                 count = len(chosen.numbers)

@@ -146,7 +146,7 @@ class Mixture:
         return run_ahead((functools.partial(made, each) for each in groups), self._threads - 1)
 
     def _runs(self, count: int) -> Iterator[Chosen]:
-        while count > 0 and self._has_more():
+        while count > 0 and self.has_more():
             self._empty_passes, most = 0, min(count, _MAX_RUN)
             if len(self._cursors) == 1:
                 run = Chosen.of(*self._cursors[0].take(min(most, self._cursors[0].ready()))[0])
@@ -163,7 +163,7 @@ class Mixture:
         for cursor, share in zip(self._cursors, self._weights / self._weights.sum(), strict=True):
             cursor.taken -= float(share) * self._step_rows
 
-    def _has_more(self) -> bool:
+    def has_more(self) -> bool:
         """Begins the next pass if this one has ended."""
         if self._is_scheduled:
             self._weights = self._weights_at(self._done // self._step_rows)
