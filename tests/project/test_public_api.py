@@ -105,7 +105,7 @@ def test_names_signatures_flags_and_ops_are_as_listed():
     assert listing() == (ROOT / "tests/public_api.txt").read_text("utf-8").splitlines()
 
 
-@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0", "0.3.0"])
 def test_ops_that_a_saved_model_may_hold_stay(version):
     released = (ROOT / "tests/released" / version / "ops.txt").read_text("utf-8").splitlines()
     ops = {re.split(r"[(.]", line)[0] for line in released}

@@ -55,8 +55,8 @@ def prepare(job, output):
     return bp.prepare("a.txt", source, output, workers=1, **options)
 
 
-def _prepare_in_part(job, output):
-    """Stops at the third receipt of a unit, or else just before the manifest."""
+def in_part(prepare, *arguments):
+    """Stops a job at the third receipt of a unit, or else just before the manifest."""
     replace, receipts = os.replace, []
 
     def replace_or_stop(source, target):
@@ -67,10 +67,10 @@ def _prepare_in_part(job, output):
 
     with mock.patch("os.replace", replace_or_stop):
         try:
-            prepare(job, output)
+            prepare(*arguments)
         except InterruptedError:
             return
-    raise AssertionError(f"{job} was not stopped")
+    raise AssertionError(f"{arguments} was not stopped")
 
 
 def _steps(vocab, text):
@@ -115,12 +115,12 @@ def _save_graphs(path):
     tf.saved_model.save(module, path, signatures)
 
 
-def _save_state(batches, name):
+def save_state(batches, name):
     list(itertools.islice(batches, 2))
     Path(f"{name}.state").write_text(json.dumps(batches.state_dict()))
 
 
-def _resumed(batches, name):
+def resumed(batches, name):
     batches.load_state_dict(json.loads(Path(f"{name}.state").read_text()))
     return batches
 
@@ -132,12 +132,12 @@ def store():
     Path("layer.json").write_text(json.dumps(keras.saving.serialize_keras_object(layer)))
     for job in JOBS:
         prepare(job, job)
-        _prepare_in_part(job, f"{job}-unfinished")
+        in_part(prepare, job, f"{job}-unfinished")
     bp.prepare("a.txt", vocab_of(SST2, "huggingface"), "store-own-rules", format="tokens")
     for name, (source, rules, options) in STATES.items():
-        _save_state(dataset("a.txt", vocab_of(source, rules), **options), name)
-    _save_state(dataset("store", SST2), "store")
-    _save_state(dataset("store", SST2, shard=(1, 2)), "part")
+        save_state(dataset("a.txt", vocab_of(source, rules), **options), name)
+    save_state(dataset("store", SST2), "store")
+    save_state(dataset("store", SST2, shard=(1, 2)), "part")
 
 
 def results():
@@ -148,13 +148,13 @@ def results():
     found["layer"] = [layer((texts, texts[::-1]))]
     found["saved vocabulary"] = [bp.numpy.bert_preprocess("store", (TEXTS, TEXTS[::-1]))]
     for name, (source, rules, options) in STATES.items():
-        found[f"state, {name}"] = _resumed(
+        found[f"state, {name}"] = resumed(
             dataset("a.txt", vocab_of(source, rules), **options), name
         )
     found["store"] = dataset("store", SST2)
     found["store, own rules"] = dataset("store-own-rules", vocab_of(SST2, "huggingface"))
-    found["store, resumed"] = _resumed(dataset("store", SST2), "store")
-    found["part, resumed"] = _resumed(dataset("store", SST2, shard=(1, 2)), "part")
+    found["store, resumed"] = resumed(dataset("store", SST2), "store")
+    found["part, resumed"] = resumed(dataset("store", SST2, shard=(1, 2)), "part")
     found |= {name: bp.numpy.load_shards(name, seed=1) for name in ("shards", "packed")}
     return {name: seeded_passes.digest(batches) for name, batches in found.items()}
 
@@ -170,7 +170,7 @@ def _stand_ins():
         yield f"@entries {number}@", ",\n      ".join(entries)
 
 
-def _replace_everywhere(pairs):
+def replace_everywhere(pairs):
     for path in [*Path().rglob("*.json"), *Path().rglob("vocab.txt")]:
         data = path.read_bytes()
         for old, new in pairs:
@@ -181,7 +181,7 @@ def _replace_everywhere(pairs):
 def unpack(archive):
     """Into the current folder."""
     shutil.unpack_archive(archive)
-    _replace_everywhere(list(_stand_ins()))
+    replace_everywhere(list(_stand_ins()))
 
 
 if __name__ == "__main__":
@@ -190,5 +190,5 @@ if __name__ == "__main__":
         os.chdir(scratch)
         store()
         Path("results.json").write_text(json.dumps(results(), indent=2))
-        _replace_everywhere([(os.getcwd(), "/stored"), *(pair[::-1] for pair in _stand_ins())])
+        replace_everywhere([(os.getcwd(), "/stored"), *(pair[::-1] for pair in _stand_ins())])
         shutil.make_archive(archive.removesuffix(".zip"), "zip", scratch)

@@ -1,11 +1,13 @@
 """What a release gave and stored holds in every later one. Add a folder; never change one."""
 
+import functools
 import json
 import pickle
 import shutil
 from pathlib import Path
 
 import checkpoint_files
+import encoder_files
 import pyarrow.parquet
 import pytest
 import recipe_files
@@ -70,17 +72,41 @@ def test_what_was_made_of_a_hub_name_gives_the_same_results(checkpoints):
     assert checkpoint_files.results() == json.loads(Path("results.json").read_text())
 
 
-@pytest.mark.parametrize("job", checkpoint_files.JOBS)
-def test_job_of_a_hub_name_is_kept_or_finished_as_the_release_would_have(checkpoints, job):
+def assert_kept_and_finished(prepare, finished):
+    """The folder `finished` has a twin that was stopped on its way."""
+
     def contents(folder):
         files = [*Path(folder).glob("train-*"), *Path(folder).glob("*.npy")]
         return bp.Vocab.load(folder), {path.name: path.read_bytes() for path in files}
 
-    expected, begun = contents(job), times(Path(f"{job}-unfinished"), "train-0000-*")
-    for folder in (job, f"{job}-unfinished"):
-        checkpoint_files.prepare(job, folder)
+    unfinished = Path(f"{finished}-unfinished")
+    expected, begun = contents(finished), times(unfinished, "train-0000-*")
+    for folder in (finished, unfinished):
+        prepare(folder)
         assert contents(folder) == expected
-    assert times(Path(f"{job}-unfinished"), "train-0000-*") == begun
+    assert times(unfinished, "train-0000-*") == begun
+
+
+@pytest.mark.parametrize("job", checkpoint_files.JOBS)
+def test_job_of_a_hub_name_is_kept_or_finished_as_the_release_would_have(checkpoints, job):
+    assert_kept_and_finished(functools.partial(checkpoint_files.prepare, job), job)
+
+
+@pytest.fixture
+def encoders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    encoder_files.unpack(RELEASE.with_name("0.3.0") / "encoders.zip")
+
+
+def test_later_formats_and_other_encoders_give_the_same_results(encoders):
+    assert encoder_files.results() == json.loads(Path("results.json").read_text())
+
+
+@pytest.mark.parametrize("model", encoder_files.MODELS)
+def test_jobs_of_other_encoders_are_kept_or_finished_by_the_same_call(encoders, model):
+    for job in encoder_files.JOBS:
+        prepare = functools.partial(encoder_files.prepare, model, job)
+        assert_kept_and_finished(prepare, f"{model}-{job}")
 
 
 @pytest.fixture
