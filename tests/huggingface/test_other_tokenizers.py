@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
-from tf_bertprep.vocab.other_tokenizer import OtherTokenizer
+from tf_bertprep.vocab.models.library import OtherTokenizer
 
 ROBERTA, XLM = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 every_model = pytest.mark.parametrize("model", [ROBERTA, XLM])

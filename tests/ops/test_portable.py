@@ -17,7 +17,7 @@ from processes import run_after_tensorflow
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
 from tf_bertprep.ops.portable import prefixes
-from tf_bertprep.vocab.traits import Flags, Traits
+from tf_bertprep.vocab.added_tokens import Flags, Traits
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 PARTS = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8

@@ -10,7 +10,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Array, ModelInputs
 from tf_bertprep._rows.windowing import EXTRAS
-from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
+from tf_bertprep.vocab.spec import UNSTATED, ModelSpec
 
 LayoutName = Literal["tf", "google", "keras_hub", "huggingface", "huggingface_flat"]
 

@@ -20,7 +20,7 @@ from tf_bertprep.cli.flags import (
 )
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.learning import learner
-from tf_bertprep.vocab import checkpoint
+from tf_bertprep.vocab.readers import transformers as checkpoint
 
 
 @dataclasses.dataclass(frozen=True)

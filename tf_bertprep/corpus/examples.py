@@ -16,7 +16,7 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.vocab import Vocab
-from tf_bertprep.vocab.other_tokenizer import until_first_ids
+from tf_bertprep.vocab.models.library import until_first_ids
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.

@@ -11,9 +11,9 @@ from tf_bertprep._base.messages import warn
 from tf_bertprep.huggingface import releases
 from tf_bertprep.huggingface.calls import Call
 from tf_bertprep.vocab import Vocab, case, json_formats
-from tf_bertprep.vocab.checkpoint import SENTENCE_BERT_FILE, Checkpoint
 from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.tokenizer_json import TokenizerFile
+from tf_bertprep.vocab.readers.tokenizer_json import TokenizerFile
+from tf_bertprep.vocab.readers.transformers import SENTENCE_BERT_FILE, Checkpoint
 from tf_bertprep.vocab.tokens import check_tokens
 
 if TYPE_CHECKING:

@@ -17,11 +17,11 @@ from tf_bertprep.corpus import options as corpus_options
 from tf_bertprep.corpus.options import CorpusFormat, OnBad
 from tf_bertprep.learning import counting, texts, weighting
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
+from tf_bertprep.vocab.added_tokens import SPECIAL, Traits
 from tf_bertprep.vocab.encoding import encode
-from tf_bertprep.vocab.model_spec import UNSTATED
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
+from tf_bertprep.vocab.spec import UNSTATED
 from tf_bertprep.vocab.tokens import check_count, check_tokens, ids_of
-from tf_bertprep.vocab.traits import SPECIAL, Traits
 
 _RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _LEAST_SIZE_WITH_ASCII = 1000

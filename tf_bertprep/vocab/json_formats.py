@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tf_bertprep import _core
 from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab.traits import Flags
+from tf_bertprep.vocab.added_tokens import Flags
 
 Settings = dict[str, Json]  # Options of `Vocab`.
 

@@ -5,20 +5,15 @@ import os
 from collections.abc import Sequence
 
 from tf_bertprep._base import arguments, file_system
-from tf_bertprep.vocab import (
-    config_json,
-    ids_only,
-    json_formats,
-    sources,
-    text_format,
-    tokenizer_json,
-)
-from tf_bertprep.vocab.checkpoint import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
+from tf_bertprep.vocab import json_formats, text_format
+from tf_bertprep.vocab.added_tokens import SPECIAL, Traits
 from tf_bertprep.vocab.json_formats import Entry
-from tf_bertprep.vocab.model_spec import ModelSpec
+from tf_bertprep.vocab.models import ids_only
 from tf_bertprep.vocab.options import Options
+from tf_bertprep.vocab.readers import config_json, sources, tokenizer_json
+from tf_bertprep.vocab.readers.transformers import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
+from tf_bertprep.vocab.spec import ModelSpec
 from tf_bertprep.vocab.tokens import ids_of
-from tf_bertprep.vocab.traits import SPECIAL, Traits
 
 
 def save(

@@ -5,9 +5,9 @@ from typing import Any
 
 from tf_bertprep import _core
 from tf_bertprep._base.messages import check_format
-from tf_bertprep.vocab.checkpoint import Loaded
-from tf_bertprep.vocab.model_spec import ModelSpec
-from tf_bertprep.vocab.traits import Traits
+from tf_bertprep.vocab.added_tokens import Traits
+from tf_bertprep.vocab.readers.transformers import Loaded
+from tf_bertprep.vocab.spec import ModelSpec
 
 LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION = "tf_bertprep_format", 3
 

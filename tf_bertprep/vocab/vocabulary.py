@@ -15,15 +15,17 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import case, extension, ids_only, storage, word_edges
+from tf_bertprep.vocab import case, storage, word_edges
+from tf_bertprep.vocab.added_tokens import BERTS, Traits
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
+from tf_bertprep.vocab.models import ids_only
+from tf_bertprep.vocab.models import wordpiece as extension
+from tf_bertprep.vocab.models.library import Encode
 from tf_bertprep.vocab.options import Options, Rules
-from tf_bertprep.vocab.other_tokenizer import Encode
-from tf_bertprep.vocab.sources import Origin
+from tf_bertprep.vocab.readers.sources import Origin
+from tf_bertprep.vocab.spec import UNSTATED, ModelSpec
 from tf_bertprep.vocab.stored import restored
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
-from tf_bertprep.vocab.traits import BERTS, Traits
 
 DEFAULT_SOURCE = "google-bert/bert-base-uncased"
 _IGNORED_LABEL = -100

@@ -8,7 +8,7 @@ from tf_bertprep._base.types import Json
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.options import DECISIVE, Options
 from tf_bertprep.corpus.sources.source import Corpus
-from tf_bertprep.vocab.model_spec import ModelSpec
+from tf_bertprep.vocab.spec import ModelSpec
 
 Description = Mapping[str, Json]  # Of a job, as its manifest has it.
 

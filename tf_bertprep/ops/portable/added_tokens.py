@@ -8,7 +8,7 @@ import tensorflow as tf
 from tf_bertprep.ops.portable import tables
 from tf_bertprep.ops.portable.normalizer import Chars
 from tf_bertprep.ops.portable.vectors import places_of, ranges, search
-from tf_bertprep.vocab.traits import SPECIAL, Flags
+from tf_bertprep.vocab.added_tokens import SPECIAL, Flags
 
 _CODE_RANGE = 2**23
 _BARRIER = _CODE_RANGE - 1  # Stands after each text, and is in no token.

@@ -11,13 +11,14 @@ import tensorflow as tf
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import TensorLike, Unchecked
-from tf_bertprep.vocab import Vocab, lookup_tables, sources
+from tf_bertprep.vocab import Vocab, lookup_tables
+from tf_bertprep.vocab.added_tokens import BERTS
 from tf_bertprep.vocab.case import looks_uncased
 from tf_bertprep.vocab.coercion import listed_tokens
 from tf_bertprep.vocab.encoding import Encoded, encode
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, check_limit
+from tf_bertprep.vocab.readers import sources
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
-from tf_bertprep.vocab.traits import BERTS
 
 _NO_LIMIT = 2**31
 _NOT_PORTABLE = {

@@ -8,8 +8,12 @@ from collections.abc import Mapping
 from tf_bertprep import _core
 from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import ids_only, keras_preset, text_format
-from tf_bertprep.vocab.checkpoint import (
+from tf_bertprep.vocab import text_format
+from tf_bertprep.vocab.added_tokens import BERTS
+from tf_bertprep.vocab.models import ids_only
+from tf_bertprep.vocab.options import SPECIAL_TOKENS, Rules
+from tf_bertprep.vocab.readers import keras_hub as keras_preset
+from tf_bertprep.vocab.readers.transformers import (
     CONFIG_FILE,
     MODEL_FILE,
     TOKENIZER_FILE,
@@ -18,8 +22,6 @@ from tf_bertprep.vocab.checkpoint import (
     Finder,
     Loaded,
 )
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Rules
-from tf_bertprep.vocab.traits import BERTS
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _GOOGLES_RELEASE = re.compile(r"google-bert/.+|bert-(base|large)-[^/]+", re.IGNORECASE)
@@ -76,7 +78,7 @@ def _read(
         if file_system.exists(path):
             return _read_file(path, rules, as_plain_bert)
     elif isinstance(source, str) and _HUB_NAME.fullmatch(path) and not _is_file_name(path):
-        from tf_bertprep.vocab import hub  # Slow to import.
+        from tf_bertprep.vocab.readers import hub  # Slow to import.
 
         is_googles = as_plain_bert or _GOOGLES_RELEASE.fullmatch(path)
         with hub.Model(path, revision, subfolder) as model:

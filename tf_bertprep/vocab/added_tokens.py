@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tf_bertprep.vocab.other_tokenizer import OtherTokenizer
+from tf_bertprep.vocab.models.library import OtherTokenizer
 
 
 class Flags(NamedTuple):

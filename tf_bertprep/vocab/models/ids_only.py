@@ -12,9 +12,9 @@ from tf_bertprep._base import arguments, file_system
 from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import json_formats
-from tf_bertprep.vocab.checkpoint import Loaded
+from tf_bertprep.vocab.added_tokens import SPECIAL, Traits
 from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.traits import SPECIAL, Traits
+from tf_bertprep.vocab.readers.transformers import Loaded
 
 FILE = "special_ids.json"
 _FORMAT_VERSION = 2

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
+from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL, Traits
 from tf_bertprep.vocab.encoding import encode
 from tf_bertprep.vocab.options import Options
 from tf_bertprep.vocab.tokens import check_count, ids_of
-from tf_bertprep.vocab.traits import ORDINARY, SPECIAL, Traits
 
 
 def extended(

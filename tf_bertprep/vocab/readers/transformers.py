@@ -9,15 +9,17 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab import config_json, json_formats, model_spec, tokenizer_json
-from tf_bertprep.vocab.config_json import Config, Recipe
+from tf_bertprep.vocab import json_formats
+from tf_bertprep.vocab import spec as model_spec
+from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL, Flags, Traits
 from tf_bertprep.vocab.json_formats import Entry, Settings
-from tf_bertprep.vocab.model_spec import UNSTATED, ModelSpec
+from tf_bertprep.vocab.models.library import OtherTokenizer
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, Rules
-from tf_bertprep.vocab.other_tokenizer import OtherTokenizer
-from tf_bertprep.vocab.tokenizer_json import ROBERTAS_TEMPLATE, TokenizerFile
+from tf_bertprep.vocab.readers import config_json, tokenizer_json
+from tf_bertprep.vocab.readers.config_json import Config, Recipe
+from tf_bertprep.vocab.readers.tokenizer_json import ROBERTAS_TEMPLATE, TokenizerFile
+from tf_bertprep.vocab.spec import UNSTATED, ModelSpec
 from tf_bertprep.vocab.tokens import ids_of, in_id_order
-from tf_bertprep.vocab.traits import ORDINARY, SPECIAL, Flags, Traits
 
 VOCAB_FILE = "vocab.txt"
 CONFIG_FILE = "tokenizer_config.json"

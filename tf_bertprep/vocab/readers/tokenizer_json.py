@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import json_formats
+from tf_bertprep.vocab.added_tokens import Traits
 from tf_bertprep.vocab.json_formats import Entry, Settings
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
 from tf_bertprep.vocab.tokens import ids_of
-from tf_bertprep.vocab.traits import Traits
 
 Piece = tuple[str, int]  # Of a template: a token, "$A" or "$B", and its segment id.
 

@@ -7,10 +7,10 @@ from typing import Literal
 from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import json_formats
+from tf_bertprep.vocab.added_tokens import Traits
 from tf_bertprep.vocab.json_formats import Entry, Settings
-from tf_bertprep.vocab.model_spec import ModelSpec
 from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
-from tf_bertprep.vocab.traits import Traits
+from tf_bertprep.vocab.spec import ModelSpec
 
 # How transformers builds the tokenizer: by a class's own recipe, or as tokenizer.json says.
 Recipe = Literal["bert", "mpnet", "file"]

@@ -5,10 +5,10 @@ import dataclasses
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import json_formats, stored
-from tf_bertprep.vocab.checkpoint import MODEL_FILE, TOKENIZER_FILE, Finder, Loaded
 from tf_bertprep.vocab.json_formats import Settings
-from tf_bertprep.vocab.model_spec import ModelSpec, length_in, shortest
 from tf_bertprep.vocab.options import Options
+from tf_bertprep.vocab.readers.transformers import MODEL_FILE, TOKENIZER_FILE, Finder, Loaded
+from tf_bertprep.vocab.spec import ModelSpec, length_in, shortest
 
 VOCAB_FILE = "assets/tokenizer/vocabulary.txt"
 _PREPROCESSOR_FILE = "preprocessor.json"

@@ -6,7 +6,7 @@ import huggingface_hub
 from huggingface_hub import constants, errors
 
 from tf_bertprep._base import network
-from tf_bertprep.vocab.checkpoint import CONFIG_FILE, TOKENIZER_FILE
+from tf_bertprep.vocab.readers.transformers import CONFIG_FILE, TOKENIZER_FILE
 
 
 class Model:

@@ -1,0 +1,1 @@
+"""The kinds of tokenizer that a `Vocab` can have inside."""

@@ -1,0 +1,1 @@
+"""Reads the files of each tool into a `Description`."""
