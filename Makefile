@@ -166,7 +166,7 @@ bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.bench
 	python -m benchmarks $(ARGS)
 
 tables: .venv/apart/torch/.created
-	set -e; for name in unicode huggingface; do \
+	set -e; for name in unicode huggingface step; do \
 	  .venv/apart/torch/bin/python cc/tools/generate_$${name}_tables.py > cc/core/words/tables.new; \
 	  mv cc/core/words/tables.new cc/core/words/$${name}_tables.inc; \
 	done

@@ -29,6 +29,13 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
+// Which ends of a range are those of a text, or touch a typed token. Any other
+// end is only a cut.
+struct Edges {
+  bool starts = true;
+  bool ends = true;
+};
+
 // What a tokenizer appends to. `origins` runs beside `ids` if `with_origins`.
 struct Pieces {
   bool with_origins = false;

@@ -1,0 +1,118 @@
+"""Serializes the normalizer and the Metaspace of a `tokenizer.json` for the core.
+
+Each function returns `None` for a description that the core does not run.
+"""
+
+import base64
+import enum
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+MARK = "\N{LOWER ONE EIGHTH BLOCK}"
+
+Part = Mapping[str, Any]
+"""A normalizer, pre-tokenizer or decoder, as `tokenizer.json` describes it."""
+
+# The limits of `Steps` in cc/core/words/steps.h.
+_MAX_STEPS = 16
+_MAX_TEXT = 64
+
+
+class _Kind(enum.IntEnum):
+    """`Step::Kind` of cc/core/words/steps.h."""
+
+    NFC = 0
+    NFD = 1
+    NFKC = 2
+    NFKD = 3
+    LOWERCASE = 4
+    STRIP_ACCENTS = 5
+    STRIP_LEFT = 6
+    STRIP_RIGHT = 7
+    PREPEND = 8
+    REPLACE = 9
+    REPLACE_SPACES = 10
+    REPLACE_WHITE_SPACE = 11
+    CHARACTER_MAP = 12
+
+
+_WITHOUT_FIELDS = {
+    "NFC": _Kind.NFC,
+    "NFD": _Kind.NFD,
+    "NFKC": _Kind.NFKC,
+    "NFKD": _Kind.NFKD,
+    "Lowercase": _Kind.LOWERCASE,
+    "StripAccents": _Kind.STRIP_ACCENTS,
+}
+_EXPRESSIONS = {" {2,}": _Kind.REPLACE_SPACES, r"\s{2,}|[\n\r\t]": _Kind.REPLACE_WHITE_SPACE}
+_PREFIXES = {"always": 0, "first": 1, "never": 2}
+
+
+def flattened(part: Part | None) -> list[Part]:
+    """Returns the members of a `Sequence` at any depth, or else the part itself."""
+    if part is None:
+        return []
+    if part["type"] != "Sequence":
+        return [part]
+    members = part.get("normalizers") or part.get("pretokenizers") or part.get("decoders") or []
+    return [each for member in members for each in flattened(member)]
+
+
+def normalizer_bytes(normalizer: Part | None) -> bytes | None:
+    """Returns the bytes that `Steps` reads."""
+    steps: list[bytes] = []
+    for part in flattened(normalizer):
+        if (more := _steps_of(part)) is None:
+            return None
+        steps += more
+    return b"".join(steps) if len(steps) <= _MAX_STEPS else None
+
+
+def metaspace_bytes(pre_tokenizer: Part | None) -> bytes | None:
+    """Returns the bytes that `Metaspace::Parse` reads."""
+    parts = flattened(pre_tokenizer)
+    kinds = [part["type"] for part in parts]
+    if kinds not in (["Metaspace"], ["WhitespaceSplit", "Metaspace"]):
+        return None
+    metaspace, drops_white_space = parts[-1], len(parts) == 2
+    scheme = prepend_scheme(metaspace)
+    if metaspace["replacement"] != MARK or (drops_white_space and scheme == "first"):
+        return None
+    return b"%d%d%d" % (drops_white_space, _PREFIXES[scheme], metaspace.get("split") is not False)
+
+
+def prepend_scheme(metaspace: Part) -> str:
+    """Returns "always", "first" or "never". Older files say only `add_prefix_space`."""
+    if metaspace.get("add_prefix_space") is False:
+        return "never"
+    return str(metaspace.get("prepend_scheme", "always"))
+
+
+def _steps_of(part: Part) -> list[bytes] | None:
+    kind = part["type"]
+    if kind in _WITHOUT_FIELDS:
+        return [_step(_WITHOUT_FIELDS[kind])]
+    if kind == "Strip":
+        sides = {_Kind.STRIP_LEFT: part["strip_left"], _Kind.STRIP_RIGHT: part["strip_right"]}
+        return [_step(side) for side, is_stripped in sides.items() if is_stripped]
+    if kind == "Precompiled":
+        character_map = base64.b64decode(part["precompiled_charsmap"] or "", validate=True)
+        return [_step(_Kind.CHARACTER_MAP, character_map)] if character_map else []
+    if kind == "Prepend":
+        return _step_with_texts(_Kind.PREPEND, part["prepend"])
+    if kind == "Replace" and (pattern := part["pattern"].get("String")):
+        return _step_with_texts(_Kind.REPLACE, pattern, part["content"])
+    if kind == "Replace" and (pattern := part["pattern"].get("Regex")) in _EXPRESSIONS:
+        return _step_with_texts(_EXPRESSIONS[pattern], part["content"])
+    return None
+
+
+def _step_with_texts(kind: _Kind, *texts: str) -> list[bytes] | None:
+    if any(len(text) > _MAX_TEXT for text in texts):
+        return None
+    return [_step(kind, *(text.encode() for text in texts))]
+
+
+def _step(kind: _Kind, *fields: bytes) -> bytes:
+    return bytes([kind]) + b"".join(struct.pack("<I", len(field)) + field for field in fields)
