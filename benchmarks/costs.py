@@ -114,7 +114,7 @@ def mebibytes(model: Model, lines: list[str]) -> dict[str, float]:
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
     sizes = {
-        "the compiled vocabulary": bp.Vocab.load(model.file("vocab.txt"))._compiled.memory_bytes,
+        "the compiled vocabulary": bp.Vocab.load(model.file("vocab.txt")).compiled.memory_bytes,
         "resident after a pass of the pipeline": resident_after(1),
         "resident after 10 more": resident_after(10),
     }

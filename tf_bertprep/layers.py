@@ -8,7 +8,6 @@ from typing import Any
 
 import keras
 
-from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TensorLike, TextLike
 from tf_bertprep._rows import layouts
@@ -20,7 +19,7 @@ from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
 from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
-from tf_bertprep.vocab.stored import LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION, of_layer
+from tf_bertprep.vocab.stored import LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION, for_layer, of_layer
 
 __all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
 
@@ -145,13 +144,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         )
 
     def get_config(self) -> dict[str, Any]:
-        tokens = "\n".join(self.vocab.tokens)
-        options = self.vocab._stored_options()
-        vocab = {
-            "options": options,
-            "tokens": tokens,
-            "digest": _core.digest(tokens.encode()),
-        }
+        vocab = for_layer(self.vocab.description)
         ours = {LAYER_FORMAT_KEY: LAYER_FORMAT_VERSION, "vocab": vocab, **self._settings.values}
         return {**keras.layers.Layer.get_config(self), **ours}
 
@@ -159,7 +152,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     def from_config(cls, config: Mapping[str, Any]) -> Any:
         config = dict(config)
         if isinstance(config["vocab"], Mapping):
-            config["vocab"] = Vocab._of(*of_layer(config))
+            config["vocab"] = Vocab.of_description(of_layer(config))
         config.pop(LAYER_FORMAT_KEY, None)
         return cls(**config)
 

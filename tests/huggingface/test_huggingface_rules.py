@@ -68,7 +68,7 @@ def write(folder, tokens=None, **files):
 @pytest.mark.parametrize("model", MODELS)
 def test_texts_and_pairs_of_each_model(model, tmp_path):
     vocab, tokenizer = our(model), their(model)
-    assert vocab._encoded.data == our(MODELS[model])._encoded.data
+    assert vocab.encoded.data == our(MODELS[model]).encoded.data
     texts = mixtures(random.Random(0), [*strategies.AWKWARD, *TYPED], 2000)
     assert_same(vocab, tokenizer, texts)
     pairs = texts[:100], texts[100:200]
@@ -76,7 +76,7 @@ def test_texts_and_pairs_of_each_model(model, tmp_path):
     ours = bp.numpy.bert_preprocess(vocab, pairs, max_seq_length=256, layout="huggingface")
     assert {key: rows.tolist() for key, rows in ours.items()} == dict(expected)
     tokenizer.save_pretrained(tmp_path)
-    assert our(tmp_path)._encoded.data == vocab._encoded.data
+    assert our(tmp_path).encoded.data == vocab.encoded.data
 
 
 @pytest.mark.parametrize("model", sorted(set(MODELS.values())))
@@ -187,7 +187,7 @@ def test_transformers_reads_an_extended_vocabulary_saved_over_its_own(tmp_path, 
 
 def test_a_bare_tokenizer_json_is_read_as_tokenizers_reads_it(tmp_path):
     alone = shutil.copy(huggingface_hub.hf_hub_download(MPNET, "tokenizer.json"), tmp_path)
-    assert our(alone)._encoded.data == our(MPNET)._encoded.data
+    assert our(alone).encoded.data == our(MPNET).encoded.data
 
 
 @pytest.mark.parametrize(("model", "length"), hub_models.LENGTHS.items())

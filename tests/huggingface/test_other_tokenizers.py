@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
-from tf_bertprep.vocab.models.library import OtherTokenizer
+from tf_bertprep.vocab.models.library import Library
 
 ROBERTA, XLM = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 every_model = pytest.mark.parametrize("model", [ROBERTA, XLM])
@@ -69,12 +69,12 @@ def test_text_files_and_their_store_give_the_same(model, tmp_path):
 
 
 def test_first_look_tokenizes_little_and_still_checks_all(monkeypatch):
-    encoder, counts = OtherTokenizer.encoder, []
+    encoder, counts = Library.encoder, []
 
     def counting(*arguments):
         return lambda texts: counts.append(len(texts)) or encoder(*arguments)(texts)
 
-    monkeypatch.setattr(OtherTokenizer, "encoder", counting)
+    monkeypatch.setattr(Library, "encoder", counting)
     texts = [b" "] * 2000 + [b"Tea is ready."] * 5000
     bp.numpy.pretraining_dataset(np.array(texts, object), our(ROBERTA))
     assert 0 < sum(counts) < 1000
@@ -123,7 +123,7 @@ def test_special_tokens_template_positions_and_decoding(model):
 
 def test_what_tokenizes_by_itself_refuses_by_name_and_the_commands_work(tmp_path):
     for call in (bp.numpy.tokenize, bp.numpy.bert_preprocess, bp.numpy.bert_pretrain_preprocess):
-        with pytest.raises(ValueError, match=r"needs WordPiece.*AutoTokenizer"):
+        with pytest.raises(ValueError, match=r"only the tokenizers library.*AutoTokenizer"):
             call(our(ROBERTA), "Tea")
     (tmp_path / "c.txt").write_text("Unwatchable tea")
     printed = [

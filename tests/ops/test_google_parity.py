@@ -34,7 +34,7 @@ def assert_same_ids(request):
             expected = json.dumps([encode(text) for text in texts])
             request.config.cache.set(f"google/{key}", expected)
         fast = bp.numpy.tokenize(vocab, texts)
-        reference = bp.numpy.Tokens(**vocab._compiled.tokenize_by_reference(texts, False))
+        reference = bp.numpy.Tokens(**vocab.compiled.tokenize_by_reference(texts, False))
         rows = zip(texts, fast.to_list(), reference.to_list(), json.loads(expected), strict=True)
         assert [text for text, ids, plain, google in rows if not ids == plain == google][:5] == []
         return fast

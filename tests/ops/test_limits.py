@@ -126,17 +126,17 @@ def test_forked_workers_agree_on_ids_and_draw_their_own_masks():
 def test_fork_while_another_thread_first_uses_a_vocabulary():
     code = """
         import os, signal, threading
-        from tf_bertprep.vocab import vocabulary
+        from tf_bertprep.vocab import encoding
 
-        encode, is_inside, may_go_on = vocabulary.encode, threading.Event(), threading.Event()
+        encode, is_inside, may_go_on = encoding.encode, threading.Event(), threading.Event()
 
         def waiting(*arguments):
-            vocabulary.encode = encode
+            encoding.encode = encode
             is_inside.set()
             may_go_on.wait()
             return encode(*arguments)
 
-        vocabulary.encode, vocab = waiting, bp.Vocab(TOKENS)
+        encoding.encode, vocab = waiting, bp.Vocab(TOKENS)
         threading.Thread(target=bp.numpy.tokenize, args=(vocab, "a")).start()
         is_inside.wait()
         if os.fork() == 0:

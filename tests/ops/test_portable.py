@@ -17,7 +17,10 @@ from processes import run_after_tensorflow
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
 from tf_bertprep.ops.portable import prefixes
-from tf_bertprep.vocab.added_tokens import Flags, Traits
+from tf_bertprep.vocab.added_tokens import Flags
+from tf_bertprep.vocab.description import Description
+from tf_bertprep.vocab.template import Template
+from tf_bertprep.vocab.token_table import TokenTable
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 PARTS = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
@@ -102,10 +105,12 @@ def test_random_added_tokens(seed):
         id_: Flags(*(rng.random() < share for share in (0.2, 0.7, 0.25, 0.25, 0.25)))
         for id_, _ in enumerate(tokens, len(base))
     }
-    traits = Traits(
-        added, len(base), clean_text=seed != 5, strip_marks=seed == 1, trim_offsets=seed in (1, 3)
+    template = Template(trim_offsets=seed in (1, 3))
+    table = TokenTable((*base.tokens, *tokens), base.description.table.special, added, template)
+    model = base.model.with_traits(
+        wordpiece_size=len(base), clean_text=seed != 5, strip_marks=seed == 1
     )
-    vocab = bp.Vocab._of([*base.tokens, *tokens], vars(base._options), traits)
+    vocab = bp.Vocab.of_description(Description(table, model))
     alphabets = (rng.sample([*parts, *tokens, "[SEP]"], rng.randint(2, 8)) for _ in range(3000))
     assert_same(vocab, ["".join(rng.choices(each, k=rng.randint(0, 12))) for each in alphabets])
 

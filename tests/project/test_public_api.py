@@ -18,6 +18,9 @@ import tf_bertprep as bp
 from tf_bertprep.cli import main
 
 ROOT = Path(__file__).parents[2]
+# Members of Vocab that the other folders of the package use, and no program should.
+INTERNAL = {"compiled", "description", "encoded", "for_corpus", "model", "of_description", "spec"}
+INTERNAL |= {"require_tokens", "require_words", "template"}
 
 
 def public_objects(module=bp, prefix=""):
@@ -63,7 +66,8 @@ def python_lines():
             continue
         yield name + signature(value.__init__)
         ours = [each for each in value.__mro__ if each.__module__.startswith("tf_bertprep")]
-        for member in sorted({key for each in ours for key in vars(each) if key[0] != "_"}):
+        members = {key for each in ours for key in vars(each) if key[0] != "_"}
+        for member in sorted(members - INTERNAL if value is bp.Vocab else members):
             found = getattr(value, member)
             yield f"{name}.{member}{signature(found) if callable(found) else ''}"
 

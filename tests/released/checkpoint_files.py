@@ -1,7 +1,7 @@
 """What release 0.2.0 made of models on the hub, and its graphs, jobs and parts of a store.
 
-As a script, it stores them in a zip file. The models' tokens are cut out of the files there, and
-`unpack` puts them back from the hub.
+Under that release, this was the script that stored them in a zip file. The models' tokens are cut
+out of the files there, and `unpack` puts them back from the hub.
 """
 
 import functools
@@ -50,9 +50,11 @@ def dataset(corpus, vocab, **options):
     return bp.numpy.pretraining_dataset(corpus, vocab, batch_size=2, epochs=2, **ROWS, **options)
 
 
-def prepare(job, output):
+def prepare(job, output, **changes):
     source, options = JOBS[job]
-    return bp.prepare("a.txt", source, output, workers=1, **options)
+    return bp.prepare(
+        **{"corpus": "a.txt", "vocab": source, "output": output, "workers": 1} | options | changes
+    )
 
 
 def in_part(prepare, *arguments):
@@ -147,14 +149,18 @@ def results():
     layer = keras.saving.deserialize_keras_object(json.loads(Path("layer.json").read_text()))
     found["layer"] = [layer((texts, texts[::-1]))]
     found["saved vocabulary"] = [bp.numpy.bert_preprocess("store", (TEXTS, TEXTS[::-1]))]
-    for name, (source, rules, options) in STATES.items():
-        found[f"state, {name}"] = resumed(
-            dataset("a.txt", vocab_of(source, rules), **options), name
-        )
-    found["store"] = dataset("store", SST2)
-    found["store, own rules"] = dataset("store-own-rules", vocab_of(SST2, "huggingface"))
-    found["store, resumed"] = resumed(dataset("store", SST2), "store")
-    found["part, resumed"] = resumed(dataset("store", SST2, shard=(1, 2)), "part")
+    # That release read a hub name by Google's rules, and kept typed special tokens in a corpus.
+    as_read_then = {
+        "sst2": (bp.Vocab.load(SST2, rules="google"), {}),
+        "sst2-own-rules": (bp.Vocab.load(SST2, keep_special_tokens=True), {}),
+        "mpnet": ("packed", {"first_position": 0}),
+    }
+    for name, (vocab, more) in as_read_then.items():
+        found[f"state, {name}"] = resumed(dataset("a.txt", vocab, **STATES[name][2], **more), name)
+    found["store"] = dataset("store", None)
+    found["store, own rules"] = dataset("store-own-rules", None)
+    found["store, resumed"] = resumed(dataset("store", None), "store")
+    found["part, resumed"] = resumed(dataset("store", None, shard=(1, 2)), "part")
     found |= {name: bp.numpy.load_shards(name, seed=1) for name in ("shards", "packed")}
     return {name: seeded_passes.digest(batches) for name, batches in found.items()}
 

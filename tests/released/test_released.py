@@ -89,7 +89,29 @@ def assert_kept_and_finished(prepare, finished):
 
 @pytest.mark.parametrize("job", checkpoint_files.JOBS)
 def test_job_of_a_hub_name_is_kept_or_finished_as_the_release_would_have(checkpoints, job):
-    assert_kept_and_finished(functools.partial(checkpoint_files.prepare, job), job)
+    with pytest.raises(ValueError, match="first_position=0" if job == "packed" else "the folder"):
+        checkpoint_files.prepare(job, f"{job}-unfinished")
+    positions = {"first_position": 0} if job == "packed" else {}
+    assert_kept_and_finished(
+        lambda folder: checkpoint_files.prepare(job, folder, vocab=folder, **positions), job
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("sst2", {"rules": "google"}),
+        ("sst2-own-rules", {"keep_special_tokens": True}),
+        ("mpnet", {"rules": "google"}),
+    ],
+)
+def test_state_of_a_hub_name_names_the_option_that_opens_it(checkpoints, name, option):
+    source, _, options = checkpoint_files.STATES[name]
+    with pytest.raises(ValueError, match="{}={!r}".format(*next(iter(option.items())))):
+        checkpoint_files.resumed(checkpoint_files.dataset("a.txt", source, **options), name)
+    vocab = bp.Vocab.load(source, **option)
+    options = options | ({"first_position": 0} if name == "mpnet" else {})
+    assert list(checkpoint_files.resumed(checkpoint_files.dataset("a.txt", vocab, **options), name))
 
 
 @pytest.fixture

@@ -134,7 +134,7 @@ def test_bad_use_is_refused(tiny):
         bp.layers.BertPreprocessor(tiny)(keras.Input(shape=()))
     config = bp.layers.BertPreprocessor(tiny).get_config()
     with pytest.raises(ValueError, match="upgrade"):
-        bp.layers.BertPreprocessor.from_config(config | {"tf_bertprep_format": 4})
+        bp.layers.BertPreprocessor.from_config(config | {"tf_bertprep_format": 5})
     config["vocab"]["tokens"] = config["vocab"]["tokens"].replace("[MASK]\n", "")
     with pytest.raises(ValueError, match="damaged"):
         bp.layers.BertPreprocessor.from_config(config)

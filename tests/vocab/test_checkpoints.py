@@ -160,8 +160,6 @@ def test_what_cannot_be_honoured_is_refused_or_warned_of_by_name(tmp_path, files
 
 
 def test_a_case_that_the_tokens_contradict_is_warned_of(uncased):
-    with pytest.warns(UserWarning, match="'COVID' has turned lower_case off.*extend"):
-        assert not bp.Vocab([*uncased.tokens, "COVID"]).lower_case
     with pytest.warns(UserWarning, match="lower_case is False"):
         bp.Vocab(uncased.tokens, lower_case=False)
     with pytest.warns(UserWarning, match="is cased, but lower_case is True"):
@@ -216,14 +214,14 @@ def test_what_is_new_is_stored_everywhere(tiny, tmp_path, rules):
     assert copies == [vocab] * 3
     assert vocab.rules == rules
     stored = json.loads((tmp_path / "tokenizer_config.json").read_text())
-    assert stored["tf_bertprep_format"] == config["tf_bertprep_format"] == 3
+    assert stored["tf_bertprep_format"] == config["tf_bertprep_format"] == 4
     with pytest.raises(ValueError, match="save to a folder"):
         vocab.save(tmp_path / "alone.txt")
 
 
 def test_serialized_form_leaves_out_defaults_so_that_stored_digests_hold(uncased):
     assert uncased == bp.Vocab(uncased.tokens)
-    assert uncased._encoded.data.startswith(
+    assert uncased.encoded.data.startswith(
         b"bertprep-vocab 1\nlower_case 1\nstrip_accents 1\nsplit_cjk 1\nkeep_special_tokens 0\n"
         b"max_chars_per_word 200\nunk_id 100\ncls_id 101\nsep_id 102\nmask_id 103\npad_id 0\n\n"
     )

@@ -23,7 +23,7 @@ def test_case_is_inferred_from_the_tokens(model):
 
 
 def test_compiled_vocabulary_is_under_4_mib(uncased):
-    assert uncased._compiled.memory_bytes < 4 * 2**20
+    assert uncased.compiled.memory_bytes < 4 * 2**20
 
 
 def test_what_is_not_there_raises(tiny):

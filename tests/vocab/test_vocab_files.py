@@ -137,7 +137,7 @@ def test_config_of_transformers_is_used(tmp_path):
         ("{", "not valid JSON"),
         ("[]", "no JSON object"),
         ('{"do_lower_case": "false"}', "lower_case='false'"),
-        ('{"tf_bertprep_format": 4}', "upgrade"),
+        ('{"tf_bertprep_format": 5}', "upgrade"),
     ],
 )
 def test_bad_config_is_refused(tmp_path, config, message):
@@ -151,7 +151,7 @@ def test_tokenizer_json_of_the_hub_gives_the_same_tokens(uncased, tmp_path):
     tokenizers.Tokenizer.from_pretrained("google-bert/bert-base-uncased").save(path)
     expected = bp.Vocab(uncased.tokens, rules="huggingface")
     for source in (path, tmp_path):
-        assert bp.Vocab.load(source)._encoded.data == expected._encoded.data
+        assert bp.Vocab.load(source).encoded.data == expected.encoded.data
 
 
 def test_normalizer_of_tokenizer_json_is_used(tmp_path):

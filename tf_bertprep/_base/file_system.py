@@ -246,16 +246,20 @@ class Hashing(io.RawIOBase):
         return {"bytes": self.tell(), "sha256": self._digest.hexdigest()}
 
 
-def read_text(path: str, max_bytes: int) -> str:
-    """Returns a UTF-8 file without its BOM, and with its line ends as they are."""
+def read_bytes(path: str, max_bytes: int) -> bytearray:
     data = bytearray()
     with open_binary(path) as file:
         for piece in pieces_of(file):  # One read would take all of `max_bytes` at once.
             data += piece
             if len(data) > max_bytes:
                 raise ValueError(f"{path} is larger than the limit of {max_bytes} bytes.")
+    return data
+
+
+def read_text(path: str, max_bytes: int) -> str:
+    """Returns a UTF-8 file without its BOM, and with its line ends as they are."""
     try:
-        return data.decode("utf-8-sig")
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}, line {line}: not UTF-8; save the file as UTF-8.") from None

@@ -20,7 +20,7 @@ from tf_bertprep.cli.flags import (
 )
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.learning import learner
-from tf_bertprep.vocab.readers import transformers as checkpoint
+from tf_bertprep.vocab.json_formats import TOKENIZER_FILE, VOCAB_FILE
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _claimed(folder: str) -> Iterator[None]:
         file_system.exists(folder) and not file_system.is_folder(folder)
     ):
         raise ValueError(f"{folder} names a file; give -o a folder.")
-    for name in (checkpoint.VOCAB_FILE, checkpoint.TOKENIZER_FILE):
+    for name in (VOCAB_FILE, TOKENIZER_FILE):
         if file_system.exists(os.path.join(folder, name)):
             raise FileExistsError(f"{folder} already has a {name}; choose another folder.")
     is_new = not file_system.exists(folder)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import click
 
-from tf_bertprep import numpy as bp_numpy
 from tf_bertprep.cli.flags import vocab_flag, vocab_for
 from tf_bertprep.cli.terminal import stacked
 
@@ -25,10 +24,7 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
     vocab = vocab_for((), source)
     lines = map(os.fsencode, texts) if texts else _input_lines()
     for number, line in enumerate(lines):
-        if encode := vocab._other_encoder():
-            ids = encode([line.decode(errors="ignore").rstrip("\r\n")])[0].tolist()
-        else:
-            ids = bp_numpy.tokenize(vocab, line).ids.tolist()
+        ids = vocab.description.ids_of(line)
         tokens = vocab.pieces(ids)
         if as_json:
             click.echo(json.dumps({"tokens": tokens, "ids": ids}))
@@ -45,4 +41,4 @@ def _input_lines() -> Iterator[bytes]:
                 f"A line of standard input is longer than the limit of {_MAX_LINE_BYTES} bytes; "
                 "break it into lines."
             )
-        yield line
+        yield line.removesuffix(b"\n").removesuffix(b"\r")

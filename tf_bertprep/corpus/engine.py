@@ -67,10 +67,10 @@ class Engine:
 
     @classmethod
     def of_corpus(
-        cls, corpus: CorpusLike, vocab: VocabLike, options: Options, batches_a_step: int = 1
+        cls, corpus: CorpusLike, vocab: VocabLike | None, options: Options, batches_a_step: int = 1
     ) -> "Engine":
-        """Checks the options before it reads any file."""
-        maker = Maker(as_vocab(vocab), options)
+        """Checks the options before it reads any file. Without `vocab`, a store's own is used."""
+        maker = Maker(open_corpus.own_vocab(corpus) if vocab is None else as_vocab(vocab), options)
         cls([], maker)
         sources = open_corpus.weighted(corpus, options)
         if options.split == "validation":  # It has each example once, whatever a schedule says.

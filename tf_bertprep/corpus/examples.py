@@ -76,12 +76,12 @@ class Maker:
 
     def __init__(self, vocab: Vocab, options: Options) -> None:
         is_packed = options.strategy == "packed"
-        self.given_vocab, self.given_options, self.vocab = vocab, options, vocab._for_corpus
+        self.given_vocab, self.given_options, self.vocab = vocab, options, vocab.for_corpus
         if options.first_position is None:
-            first = vocab._first_position if is_packed else 0
+            first = vocab.description.first_position if is_packed else 0
             options = dataclasses.replace(options, first_position=first)
         if options.segmented:
-            vocab._require_text("segmented=True")
+            vocab.model.require_text("segmented=True")
         self.options = options
         self.segment_count = _core.PackOptions(
             options.strategy, options.max_seq_length, options.short_seq_rate
@@ -91,7 +91,7 @@ class Maker:
             vocab, self.segment_count, options.layout, trimming, options, is_packed
         )
         # Packing knows BERT's template alone, so a second separator is taken off the length.
-        is_longer = vocab._traits.double_separator and self.segment_count == 2
+        is_longer = vocab.template.double_separator and self.segment_count == 2
         self.packed_length = options.max_seq_length - is_longer
         self.first_position = options.first_position if is_packed else None
         self._packing = _core.PackOptions(
@@ -103,14 +103,8 @@ class Maker:
     def __reduce__(self) -> tuple[Any, ...]:
         return Maker, (self.given_vocab, self.given_options)
 
-    def changed(self, vocab: Vocab | None = None, **options: Any) -> "Maker":
-        return Maker(vocab or self.given_vocab, dataclasses.replace(self.given_options, **options))
-
-    def as_stored(self, digest: str, first_position: int | None) -> "Maker":
-        """The same call may have had other defaults in the release that began a job or a pass."""
-        vocab, given = self.given_vocab._with_digest(digest), self.given_options.first_position
-        is_default = given is None and self.options.strategy == "packed"
-        return self.changed(vocab, first_position=first_position if is_default else given)
+    def changed(self, **options: Any) -> "Maker":
+        return Maker(self.given_vocab, dataclasses.replace(self.given_options, **options))
 
     def glancing(self) -> "Maker":
         """Returns one whose `read` checks all of the text, but may give only its first ids.
@@ -135,10 +129,10 @@ class Maker:
             hashes_documents=with_hashes,
             is_segmented=self.options.segmented,
         )
-        check, encode = reading.text_check(), self.vocab._other_encoder()
+        check, encode = reading.text_check(), self.vocab.description.encoder
         if encode and self._is_glancing:
             encode = until_first_ids(encode)
-        documents = _core.Documents(self.vocab._compiled, blocks, settings, check, encode)
+        documents = _core.Documents(self.vocab.compiled, blocks, settings, check, encode)
         if reading.on_bad == "skip":
             skips.add(blocks, check)
         return documents
@@ -152,7 +146,7 @@ class Maker:
         """The masks are those of `bert_pretrain_preprocess`."""
         is_int32 = self.recipe.layout.dtype == "int32"
         return (_core.example_rows_int32 if is_int32 else _core.example_rows_int64)(
-            self.vocab._compiled,
+            self.vocab.compiled,
             [(each.packed, each.key.seed, each.key.epoch) for each in chosen.groups],
             chosen.owners,
             chosen.numbers,

@@ -44,9 +44,9 @@ class Batches:
         The weights, the batch size, the masking and the length may have changed. Another corpus,
         or any other option, is refused.
         """
-        engine, place = saved_state.resumed(self._engine, state, self._takes_turns)
+        place = saved_state.resumed(self._engine, state, self._takes_turns)
         self._check_workers(place)
-        self._engine, self._seed, self._made_with = engine, state["seed"], {}
+        self._seed = state["seed"]
         self._place, self._is_loaded = (place, 0), True
         self._set_next_iteration(place.iteration)
 

@@ -21,6 +21,7 @@ from tf_bertprep.corpus.sources.iterable import IterableCorpus, TensorFlowCorpus
 from tf_bertprep.corpus.sources.source import Corpus
 from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.corpus.sources.table import Table
+from tf_bertprep.vocab import Vocab
 
 _FOR_TEXTS = "pass numpy.array(texts, object), a pandas Series or an Arrow array"
 _TABLE_MARKS = ("columns", "column_names", "column_name", "to_pylist", "to_list", "iloc")
@@ -109,6 +110,22 @@ def is_store(path: str) -> bool:
         not file_system.is_url(path)
         and manifest.kind_of(file_system.absolute(path)) == manifest.STORE
     )
+
+
+def own_vocab(corpus: CorpusLike) -> Vocab:
+    """That of the first token store. Each store then checks that it has the same."""
+    folders = []
+    for source in as_mixture(corpus) or [Source(corpus)]:
+        given = source._corpus
+        path = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
+        if not isinstance(path, str | os.PathLike) or not is_store(os.fspath(path)):
+            raise TypeError(
+                f"vocab is missing, and {arguments.describe(given)} is no token store, which would "
+                "have its own; pass the vocabulary."
+            )
+        folders.append(os.fspath(path))
+    manifest.finished(file_system.absolute(folders[0]), manifest.STORE)
+    return Vocab.load(folders[0])
 
 
 def is_table(corpus: CorpusLike) -> bool:

@@ -62,11 +62,11 @@ class Call:
         # In new lists, since the encodings may read them after the caller has changed its own.
         given = [segments.segment("text", list(each), self.is_split_into_words) for each in texts]
         rows = _core.RowOptions(
-            length or 0, getattr(trim, "value", trim), len(texts), vocab._traits.double_separator
+            length or 0, getattr(trim, "value", trim), len(texts), vocab.template.double_separator
         )
 
         def run(extras: set[str] = _EXTRAS) -> Outputs:
-            return vocab._compiled.windows_int64(
+            return vocab.compiled.windows_int64(
                 given,
                 rows,
                 None if self.padding_strategy == "longest" else self.max_length if pads else 0,

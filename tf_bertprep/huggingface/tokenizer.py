@@ -1,7 +1,6 @@
 """`AutoTokenizer`."""
 
 import functools
-import json
 import os
 import weakref
 from typing import TYPE_CHECKING, Any
@@ -11,10 +10,8 @@ from tf_bertprep._base.messages import warn
 from tf_bertprep.huggingface import releases
 from tf_bertprep.huggingface.calls import Call
 from tf_bertprep.vocab import Vocab, case, json_formats
-from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.readers.tokenizer_json import TokenizerFile
-from tf_bertprep.vocab.readers.transformers import SENTENCE_BERT_FILE, Checkpoint
-from tf_bertprep.vocab.tokens import check_tokens
+from tf_bertprep.vocab.readers import files
+from tf_bertprep.vocab.readers import transformers as reader
 
 if TYPE_CHECKING:
     import transformers
@@ -101,7 +98,7 @@ def _lower_case_as_sentence_transformers_does(
         return
     place = {name: options[name] for name in _HUB_OPTIONS if name in options}
     path = transformers.utils.cached_file(
-        source, SENTENCE_BERT_FILE, _raise_exceptions_for_missing_entries=False, **place
+        source, files.SENTENCE_FILES[0], _raise_exceptions_for_missing_entries=False, **place
     )
     if path and json_formats.read_object(path).get("do_lower_case"):
         normalizers, backend = (
@@ -114,20 +111,24 @@ def _lower_case_as_sentence_transformers_does(
 
 def _vocab_of(tokenizer: Any, splits_special: bool) -> Vocab:
     """From the tokenizer as it is now, and so with whatever arguments it was loaded with."""
-    name = str(tokenizer.name_or_path)
-    file = TokenizerFile.of(json.loads(tokenizer._tokenizer.to_str()), name)
-    unknown = file.settings["unk_token"]
-    file.special_tokens |= {"mask_token": unknown, "pad_token": tokenizer.pad_token or unknown}
-    special = {each.content for each in file.added.values() if each.flags.special}
-    if not (file.template and special >= set(file.special_tokens.values())):
+    description = reader.read(files.of_tokenizer(tokenizer))
+    description.model.require_text("The drop-in")
+    backend, roles = tokenizer._tokenizer, description.table.special
+    special = {each.content for each in backend.get_added_tokens_decoder().values() if each.special}
+    # The core would find a typed mask token even where transformers has not added it.
+    mask = roles.mask_token if roles.mask_token in special else roles.sep_token
+    description = description.with_options(keep_special_tokens=not splits_special, mask_token=mask)
+    table = description.table
+    if not (backend.post_processor and special >= table.special_ids.keys()):
         raise ValueError(
-            f"{name} has special tokens unlike BERT's; use transformers' AutoTokenizer."
+            f"{tokenizer.name_or_path} has special tokens unlike BERT's; use transformers' "
+            "AutoTokenizer."
         )
-    loaded = Checkpoint(name, lambda _: None, "huggingface", is_transformers=False).with_file(file)
-    options = Options.resolve((), **loaded.settings | {"keep_special_tokens": not splits_special})
-    pieces, names = loaded.tokens[: loaded.traits.wordpiece_size], ("do_lower_case", "add_tokens")
-    case.warn_of_mismatch(pieces, options.lower_case, options.strip_accents, False, *names)
-    return Vocab._of_checked(check_tokens(loaded.tokens), options, loaded.traits)
+    text = description.model.options
+    case.warn_of_mismatch(
+        table.tokens, text.lower_case, text.strip_accents, "do_lower_case", "add_tokens"
+    )
+    return Vocab.of_description(description)
 
 
 class _OwnRows:

@@ -17,11 +17,10 @@ from tf_bertprep.corpus import options as corpus_options
 from tf_bertprep.corpus.options import CorpusFormat, OnBad
 from tf_bertprep.learning import counting, texts, weighting
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
-from tf_bertprep.vocab.added_tokens import SPECIAL, Traits
-from tf_bertprep.vocab.encoding import encode
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options
-from tf_bertprep.vocab.spec import UNSTATED
-from tf_bertprep.vocab.tokens import check_count, check_tokens, ids_of
+from tf_bertprep.vocab.added_tokens import SPECIAL
+from tf_bertprep.vocab.description import Description
+from tf_bertprep.vocab.models.wordpiece import as_wordpiece
+from tf_bertprep.vocab.tokens import check_count, check_tokens
 
 _RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _LEAST_SIZE_WITH_ASCII = 1000
@@ -65,9 +64,8 @@ def learn_vocab(
         options["lower_case"] = lower_case is None or arguments.flag("lower_case", lower_case)
         if options.get("strip_accents") is None:
             options["strip_accents"] = False
-        reserved, model = _checked_reserved(reserved_tokens), UNSTATED
-        normalization, five = _serialized(reserved, options), Options.resolve((), **options).five
-        traits = Traits({id_: SPECIAL for id_, token in enumerate(reserved) if token not in five})
+        reserved = _checked_reserved(reserved_tokens)
+        start = _of_reserved(reserved, options)
     else:
         if lower_case is not None:
             options["lower_case"] = lower_case
@@ -75,11 +73,11 @@ def learn_vocab(
             options["reserved_tokens"] = reserved_tokens
         if options:
             raise TypeError(f"base= brings its own options and tokens, so drop {min(options)}=.")
-        (base := as_vocab(base))._require_text("learn_vocab")
-        reserved, model, options = list(base.tokens), base._model, vars(base._options)
-        normalization = base._for_corpus._encoded.data
-        # transformers can number added tokens only after WordPiece's, so they join those.
-        traits = dataclasses.replace(base._traits, wordpiece_size=None)
+        start = as_vocab(base).description
+        reserved = list(start.table.tokens)
+    # transformers can number added tokens only after WordPiece's, so they join those.
+    model = as_wordpiece(start.model, "learn_vocab").with_traits(wordpiece_size=None)
+    normalization = start.for_corpus.encoded.data
     check_count(size := arguments.integer("size", size))
     if size <= len(reserved):
         raise ValueError(
@@ -108,7 +106,7 @@ def learn_vocab(
             raise ValueError("The corpus is empty: it has no word to learn from; check its text.")
 
         task = bar.add_task("Choosing pieces", total=None)
-        reserved += _missing_ascii(reserved, size, options["lower_case"])
+        reserved += _missing_ascii(reserved, size, model.options.lower_case)
         learner = _core.VocabLearner(counts, reserved, size, base is not None)
         del counts  # The rounds need the memory.
         for _ in bar.track(range(learner.rounds_left), task_id=task):
@@ -116,7 +114,9 @@ def learn_vocab(
 
     tokens = learner.tokens()
     _warn_of_shortfalls(size, len(tokens), learner.least_full_size, sources[0])
-    return Vocab._of(tokens, options, traits, model)
+    table = dataclasses.replace(start.table, tokens=tuple(tokens))
+    model.warn_of_oddities(table)
+    return Vocab.of_description(Description(table, model, start.spec))
 
 
 def _checked_reserved(tokens: Iterable[str]) -> list[str]:
@@ -130,13 +130,15 @@ def _checked_reserved(tokens: Iterable[str]) -> list[str]:
     return reserved
 
 
-def _serialized(reserved: list[str], options: dict[str, Any]) -> bytes:
+def _of_reserved(reserved: list[str], options: dict[str, Any]) -> Description:
     """Returns a vocabulary that cuts text into the same words as the learned one will."""
-    resolved = Options.resolve((), **options)
-    for name in SPECIAL_TOKENS:
-        if name in options and getattr(resolved, name) not in reserved:
-            raise ValueError(f"{name}={options[name]!r} is not in reserved_tokens; add it there.")
-    return encode(reserved or ["a"], resolved.for_core(ids_of(reserved))).data
+    start = Description.of_wordpiece(reserved or ["a"], options | {"keep_special_tokens": False})
+    with_role = start.table.special.by_role
+    for role, token in with_role.items():
+        if role in options and token not in reserved:
+            raise ValueError(f"{role}={options[role]!r} is not in reserved_tokens; add it there.")
+    added = {i: SPECIAL for i, token in enumerate(reserved) if token not in with_role.values()}
+    return Description.of_wordpiece(start.table.tokens, options, added)
 
 
 def _missing_ascii(reserved: list[str], size: int, lower_case: bool) -> list[str]:

@@ -1,21 +1,47 @@
-"""Whether a vocabulary's tokens and its `lower_case` agree."""
+"""Infers `lower_case` from a vocabulary's tokens, and warns where the two disagree."""
 
+import collections
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tf_bertprep._base.messages import warn
 
+_MOST_OF_AN_ALPHABET, _HALF_AN_ALPHABET = 20, 13
 
-def looks_uncased(tokens: Iterable[str]) -> bool:
+
+def _begins_with_capital(token: str) -> bool:
     # Not `isupper`: Google's uncased vocabulary holds U+211D, a capital with no small form.
-    return all(first == first.lower() for first in {token[:1] for token in tokens})
+    return token[:1] != token[:1].lower()
+
+
+def looks_uncased(tokens: Sequence[str]) -> bool:
+    """Judges by the bulk of the tokens, so that a few edited entries do not decide."""
+    initials = collections.Counter(token[:1] for token in tokens)
+    capitals = {first: count for first, count in initials.items() if _begins_with_capital(first)}
+    if not capitals:
+        return True
+    small = {first: count for first, count in initials.items() if first.islower()}
+    letters = {token for token in tokens if len(token) == 1}
+    spells_only_small_letters = (
+        len(letters & small.keys()) >= _MOST_OF_AN_ALPHABET
+        and len(letters & capitals.keys()) < _HALF_AN_ALPHABET
+    )
+    return spells_only_small_letters and sum(capitals.values()) < sum(small.values()) / 10
+
+
+def warn_of_capitals(tokens: Sequence[str]) -> None:
+    """For a vocabulary that was inferred to be uncased."""
+    if any(map(_begins_with_capital, {token[:1] for token in tokens})):
+        warn(
+            f"The token {next(filter(_begins_with_capital, tokens))!r} can never match, since the "
+            "vocabulary is uncased and text is lower-cased; spell it in small letters."
+        )
 
 
 def warn_of_mismatch(
     tokens: Sequence[str],
     lower_case: bool,
     strip_accents: bool,
-    is_inferred: bool = False,
     option: str = "lower_case",
     adding: str = "vocab.extend",
 ) -> None:
@@ -25,19 +51,16 @@ def warn_of_mismatch(
     """
     letters = set(string.ascii_letters).intersection(tokens)
     capitals = sum(map(str.isupper, letters))
-    if not lower_case and len(letters) - capitals >= 20 and capitals < 13:
-        cause = f"{option} is False"
-        if is_inferred:
-            first = next(token for token in tokens if not looks_uncased([token]))
-            cause = f"the token {first!r} has turned {option} off"
+    small = len(letters) - capitals
+    if not lower_case and small >= _MOST_OF_AN_ALPHABET and capitals < _HALF_AN_ALPHABET:
         warn(
-            f"The vocabulary cannot spell most capitals, but {cause}, so words with capitals will "
-            f"be unknown. Pass {option}=True, and add tokens with {adding}."
+            f"The vocabulary cannot spell most capitals, but {option} is False, so words with "
+            f"capitals will be unknown. Pass {option}=True, and add tokens with {adding}."
         )
     elif (
         lower_case
         and strip_accents
-        and capitals >= 20
+        and capitals >= _MOST_OF_AN_ALPHABET
         and sum(map(str.istitle, tokens)) > max(100, len(tokens) / 20)
     ):
         warn(

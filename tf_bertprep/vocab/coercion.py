@@ -7,7 +7,8 @@ from typing import Any, Protocol
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import lookup_tables
-from tf_bertprep.vocab.vocabulary import Vocab
+from tf_bertprep.vocab.readers import sources
+from tf_bertprep.vocab.vocabulary import Tokenizer, Vocab
 
 
 class LookupTable(Protocol):
@@ -17,13 +18,13 @@ class LookupTable(Protocol):
     def resource_handle(self) -> Any: ...
 
 
-VocabLike = Vocab | str | os.PathLike[str] | Iterable[str | bytes] | LookupTable
+VocabLike = Vocab | str | os.PathLike[str] | Iterable[str | bytes] | LookupTable | Tokenizer
 
 
 def as_vocab(vocab: Unchecked) -> Vocab:
     if isinstance(vocab, Vocab):
         return vocab
-    if isinstance(vocab, str | os.PathLike):
+    if isinstance(vocab, str | os.PathLike) or sources.is_tokenizer(vocab):
         return Vocab.load(vocab)
     return Vocab(listed_tokens(vocab))
 
@@ -37,5 +38,5 @@ def listed_tokens(vocab: Unchecked) -> Iterable[Any]:
         return vocab
     raise TypeError(
         f"vocab={arguments.describe(vocab)} is not a vocabulary; pass a Vocab, a path, "
-        "a list of tokens or a tf.lookup table as the first argument."
+        "a tokenizer, a list of tokens or a tf.lookup table as the first argument."
     )

@@ -1,33 +1,19 @@
-"""What Hugging Face's JSON files have in common."""
+"""The names of a checkpoint's files, and what its JSON files have in common."""
 
 import contextlib
 import json
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+
+import msgspec
 
 from tf_bertprep import _core
-from tf_bertprep._base import arguments, file_system
+from tf_bertprep._base import file_system
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab.added_tokens import Flags
 
-Settings = dict[str, Json]  # Options of `Vocab`.
-
-
-class Entry(NamedTuple):
-    """An added token, as a file states it."""
-
-    content: str
-    flags: Flags
-
-    @classmethod
-    def of(cls, stated: Json, **defaults: bool) -> "Entry":
-        given = defaults | (stated if isinstance(stated, dict) else {"content": stated})
-        given.setdefault("normalized", not given.get("special", False))
-        flags = (arguments.flag(name, given.get(name, False)) for name in Flags._fields)
-        return cls(arguments.string("content", given["content"]), Flags(*flags))
-
-    def stated(self) -> dict[str, Json]:
-        return {"content": self.content, **self.flags._asdict()}
+VOCAB_FILE = "vocab.txt"
+TOKENIZER_FILE = "tokenizer.json"
+CONFIG_FILE = "tokenizer_config.json"
+MODEL_FILE = "config.json"
 
 
 def read_object(path: str) -> dict[str, Json]:
@@ -47,7 +33,8 @@ def render(value: Mapping[str, Json]) -> str:
 
 @contextlib.contextmanager
 def expecting_layout(path: str) -> Iterator[None]:
+    """Names the file in the errors of `msgspec.convert` and of the checks of arguments."""
     try:
         yield
-    except (AttributeError, LookupError, TypeError) as error:
-        raise ValueError(f"{path} is not laid out as such files are: {error}") from error
+    except (TypeError, msgspec.ValidationError) as error:
+        raise ValueError(f"{path} is not laid out as such files are: {error}") from None

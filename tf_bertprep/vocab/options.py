@@ -1,52 +1,46 @@
-"""A vocabulary's options, checked."""
+"""The options of `Vocab` and `Vocab.load`, checked."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab.case import looks_uncased
 
 Rules = Literal["google", "huggingface"]
 
-SPECIAL_TOKENS = ("unk_token", "cls_token", "sep_token", "mask_token", "pad_token")
-_FLAGS = ("lower_case", "strip_accents", "split_cjk")
-_INFERRED = ("lower_case", "strip_accents", "max_chars_per_word", "keep_special_tokens", "rules")
+ROLES = ("unk_token", "cls_token", "sep_token", "mask_token", "pad_token")
+_FLAGS = ("lower_case", "strip_accents", "split_cjk", "keep_special_tokens")
+# For these, None asks for the default.
+_OPTIONAL = ("lower_case", "strip_accents", "max_chars_per_word", "keep_special_tokens", "rules")
 
 
 @dataclasses.dataclass(frozen=True)
-class Options:
+class TextOptions:
+    """How a model normalizes text and splits it into words."""
+
     lower_case: bool
     strip_accents: bool
     split_cjk: bool = True
     max_chars_per_word: int = 200
-    # None is the default of Hugging Face's rules: all of them, except the five in a corpus.
+    rules: Rules = "google"
+
+
+@dataclasses.dataclass(frozen=True)
+class SpecialTokens:
+    """The token of each role, and which special tokens are found when a text spells them."""
+
+    # None is the default of Hugging Face's rules: all of them, except the roles' in a corpus.
     keep_special_tokens: bool | tuple[str, ...] | None = False
     unk_token: str = "[UNK]"
     cls_token: str = "[CLS]"
     sep_token: str = "[SEP]"
     mask_token: str = "[MASK]"
     pad_token: str = "[PAD]"
-    rules: Rules = "google"
-
-    @classmethod
-    def resolve(cls, tokens: Iterable[str], **given: Unchecked) -> "Options":
-        """Checks the options given, and infers the case from `tokens` where it is not."""
-        known = [field.name for field in dataclasses.fields(cls)]
-        if unknown := [name for name in given if name not in known]:
-            raise TypeError(f"There is no option {unknown[0]!r}; a Vocab has {', '.join(known)}.")
-        options = {k: _check(k, v) for k, v in given.items() if v is not None or k not in _INFERRED}
-        if options.get("rules") == "huggingface":
-            options = {"max_chars_per_word": 100, "keep_special_tokens": None} | options
-        if "lower_case" not in options:
-            options["lower_case"] = looks_uncased(tokens)
-        return cls(**{"strip_accents": options["lower_case"]} | options)
 
     @property
-    def five(self) -> set[str]:
-        """The special tokens that have a role."""
-        return {getattr(self, name) for name in SPECIAL_TOKENS}
+    def by_role(self) -> dict[str, str]:
+        return {role: getattr(self, role) for role in ROLES}
 
     @property
     def keeps_all(self) -> bool:
@@ -57,17 +51,24 @@ class Options:
         kept = self.keep_special_tokens
         return kept if isinstance(kept, tuple) else ()
 
-    def for_core(self, ids: Mapping[str, int]) -> dict[str, int | str]:
-        """Returns the options as a serialized vocabulary states them."""
-        lines: dict[str, int | str] = {name: int(getattr(self, name)) for name in _FLAGS}
-        lines["keep_special_tokens"] = int(self.keeps_all)
-        lines["max_chars_per_word"] = self.max_chars_per_word
-        lines |= {
-            name.replace("token", "id"): ids.get(getattr(self, name), -1) for name in SPECIAL_TOKENS
-        }
-        if self.kept_by_name:
-            lines["kept_ids"] = " ".join(str(ids[token]) for token in self.kept_by_name)
-        return lines | ({"huggingface_rules": 1} if self.rules == "huggingface" else {})
+
+_OF_TEXT, _OF_SPECIAL_TOKENS = (
+    [field.name for field in dataclasses.fields(record)] for record in (TextOptions, SpecialTokens)
+)
+
+
+def checked(given: Mapping[str, Unchecked]) -> dict[str, Any]:
+    """Returns the options that have a value."""
+    known = _OF_TEXT + _OF_SPECIAL_TOKENS
+    if unknown := [name for name in given if name not in known]:
+        raise TypeError(f"There is no option {unknown[0]!r}; a Vocab has {', '.join(known)}.")
+    return {k: _check(k, v) for k, v in given.items() if v is not None or k not in _OPTIONAL}
+
+
+def divided(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the fields of `TextOptions`, and those of `SpecialTokens`."""
+    of_text = {name: value for name, value in options.items() if name in _OF_TEXT}
+    return of_text, {name: value for name, value in options.items() if name not in of_text}
 
 
 def _check(name: str, value: Unchecked) -> Any:
@@ -77,9 +78,9 @@ def _check(name: str, value: Unchecked) -> Any:
         return tuple(sorted({arguments.string(name, token) for token in value})) or False
     if name == "keep_special_tokens" and isinstance(value, str):
         raise TypeError(f"{name}={arguments.describe(value)} is not a bool or a list; wrap it.")
-    if name in (*_FLAGS, "keep_special_tokens"):
+    if name in _FLAGS:
         return arguments.flag(name, value)
-    if name in SPECIAL_TOKENS:
+    if name in ROLES:
         if not (token := arguments.string(name, value)):
             raise ValueError(f"{name}='' is empty; name a token.")
         return token

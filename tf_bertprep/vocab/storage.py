@@ -1,80 +1,105 @@
-"""Saves a vocabulary, or refuses if it would load as another."""
+"""Saves a vocabulary, or refuses if it would load as another. docs/formats.md defines the files."""
 
-import itertools
 import os
-from collections.abc import Sequence
 
-from tf_bertprep._base import arguments, file_system
+from tf_bertprep._base import file_system
+from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import json_formats, text_format
-from tf_bertprep.vocab.added_tokens import SPECIAL, Traits
-from tf_bertprep.vocab.json_formats import Entry
-from tf_bertprep.vocab.models import ids_only
-from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.readers import config_json, sources, tokenizer_json
-from tf_bertprep.vocab.readers.transformers import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
-from tf_bertprep.vocab.spec import ModelSpec
-from tf_bertprep.vocab.tokens import ids_of
+from tf_bertprep.vocab.added_tokens import AddedToken
+from tf_bertprep.vocab.description import Description
+from tf_bertprep.vocab.json_formats import CONFIG_FILE
+from tf_bertprep.vocab.models.wordpiece import CONFIG_KEYS, as_wordpiece
+from tf_bertprep.vocab.readers import classes, config_json, saved, sources
+
+# Keys of a config that is there already, which describe the tokenizer that is being replaced.
+_STALE_KEYS = {
+    *config_json.LISTS,
+    *config_json.OUR_OPTIONS,
+    *config_json.BERTS_VALUES.keys() - config_json.SIDES,
+    *CONFIG_KEYS.values(),
+    *("add_prefix_space", "keep_accents", saved.RULES_KEY),
+}
 
 
-def save(
-    path: str, tokens: Sequence[str], options: Options, traits: Traits, model: ModelSpec
-) -> None:
+def save(path: str, description: Description) -> None:
     path = os.path.expanduser(path)
-    if traits.ids_only and path.lower().endswith((".txt", ".json")):
-        raise ValueError(f"path={path!r} names a file, and this is not WordPiece; pass a folder.")
-    if traits.ids_only and not traits.other:
-        ids_only.save(path, tokens, options, traits)
-        return
-    text = "" if traits.other else _render_exactly(tokens[: traits.wordpiece_size])
-    if path.lower().endswith(".txt"):
-        _check_options_survive(path, tokens, options, traits, model)
-        file_system.make_folder(os.path.dirname(path) or os.curdir)
-        file_system.write_text(path, text)
-        return
     if path.lower().endswith(".json"):
         raise ValueError(f"path={path!r} names a JSON file; pass a folder or a .txt file.")
-    config, ids = os.path.join(path, CONFIG_FILE), ids_of(tokens)
-    flags = {ids[token]: SPECIAL for token in options.five if token in ids} | dict(traits.added)
-    added = {id_: Entry(tokens[id_], flags[id_]) for id_ in sorted(flags)}
-    existing = json_formats.read_object(config) if file_system.exists(config) else {}
-    with json_formats.expecting_layout(config):
-        settings = config_json.describe(options, traits, model, added, existing)
-    # The config goes first: tokens without it would load, with other options.
-    texts = {CONFIG_FILE: json_formats.render(dict(sorted(settings.items())))}
-    if traits.other:
-        texts[TOKENIZER_FILE] = traits.other.description
-    else:
-        description = tokenizer_json.describe(tokens, options, traits, added)
-        texts |= {TOKENIZER_FILE: json_formats.render(description), VOCAB_FILE: text}
+    if path.lower().endswith(".txt"):
+        _save_tokens_alone(path, description)
+        return
+    files = description.model.files(description.table)
+    if isinstance(own := files.get(CONFIG_FILE), dict):
+        files[CONFIG_FILE] = _config(os.path.join(path, CONFIG_FILE), description, own)
+    texts = {k: v if isinstance(v, str) else json_formats.render(v) for k, v in files.items()}
     file_system.make_folder(path)
-    for name, each in texts.items():
-        file_system.write_text(os.path.join(path, name), each)
+    # The config goes first: tokens without it would load, with other options.
+    for name in sorted(texts, key=lambda name: name != CONFIG_FILE):
+        file_system.write_text(os.path.join(path, name), texts[name])
 
 
-def _render_exactly(tokens: Sequence[str]) -> str:
-    text = text_format.render(tokens)
-    reloaded = text_format.parse(text.removeprefix("\ufeff"), "The file to be saved")
-    for index, (token, back) in enumerate(itertools.zip_longest(tokens, reloaded)):
-        if token != back:
-            raise ValueError(
-                f"tokens[{index}]={arguments.describe(token)} would not survive in a text file, "
-                "which drops a BOM, spaces around a token and blank lines at the end; rename it."
-            )
-    return text
-
-
-def _check_options_survive(
-    path: str, tokens: Sequence[str], options: Options, traits: Traits, model: ModelSpec
-) -> None:
-    loaded = sources.with_tokens(path, list(tokens[: traits.wordpiece_size]))
-    reloaded = vars(Options.resolve(loaded.tokens, **loaded.settings))
-    lost = [f"{k}={v!r}" for k, v in vars(options).items() if reloaded[k] != v]
-    if (loaded.tokens, loaded.traits) != (list(tokens), traits):
+def _save_tokens_alone(path: str, description: Description) -> None:
+    model = as_wordpiece(description.model, f"The file {path!r}", "pass a folder")
+    pieces = model.pieces(description.table)
+    text, reloaded = text_format.render(pieces), sources.with_lines(path, list(pieces))
+    own, back = (vars(d.model.options) | vars(d.table.special) for d in (description, reloaded))
+    lost = [f"{name}={value!r}" for name, value in own.items() if back[name] != value]
+    if reloaded.model.stored(reloaded.table) != model.stored(description.table):
         lost.append("its own added tokens and template")
-    if loaded.model != model:
+    if reloaded.spec != description.spec:
         lost.append("what its model states about rows")
     if lost:
         raise ValueError(
             f"{path} would hold the tokens alone, and load without {', '.join(lost)}; "
             "save to a folder to keep the options."
         )
+    file_system.make_folder(os.path.dirname(path) or os.curdir)
+    file_system.write_text(path, text)
+
+
+def _config(path: str, description: Description, of_model: dict[str, Json]) -> dict[str, Json]:
+    """Returns a config with every option, which keeps the keys of the one at `path` that hold."""
+    existing = json_formats.read_object(path) if file_system.exists(path) else {}
+    table, spec, rules = description.table, description.spec, description.model.options.rules
+    with json_formats.expecting_layout(path):
+        stale = _STALE_KEYS | {
+            key
+            for key, value in config_json.named_tokens(existing)
+            if not value or AddedToken.of(value).content not in table.special_ids
+        }
+    config = {key: value for key, value in existing.items() if key not in stale}
+    config |= {"tokenizer_class": "PreTrainedTokenizerFast"} | of_model
+    if (
+        classes.named(config["tokenizer_class"])
+        is classes.BERT
+        is classes.named(existing.get("tokenizer_class"))
+    ):
+        config["tokenizer_class"] = existing["tokenizer_class"]
+
+    names: dict[str, Json] = dict(table.special.by_role)
+    if rules == "huggingface":
+        config[saved.RULES_KEY] = rules
+        # transformers would add one that is missing.
+        names = {
+            role: token if token in table.special_ids else None for role, token in names.items()
+        }
+    added = table.all_added()
+    others = [each.content for each in added.values() if each.flags.special]
+    if others := [token for token in others if token not in names.values()]:
+        config[config_json.LISTS[1]] = others
+    config |= names | {
+        "keep_special_tokens": table.special.keep_special_tokens,
+        "split_special_tokens": table.special.keep_special_tokens is False,
+        # With this key, transformers reads no older file that may lie beside it.
+        "added_tokens_decoder": {str(id_): each.stated() for id_, each in added.items()},
+        "model_input_names": [
+            "input_ids",
+            *["token_type_ids"] * spec.tokenizer_gives_segments,
+            "attention_mask",
+        ],
+        saved.SPEC_KEY: spec.stored(),
+        saved.VERSION_KEY: saved.FORMAT_VERSION,
+    }
+    if spec.max_seq_length:
+        config["model_max_length"] = spec.max_seq_length
+    return dict(sorted((config | {saved.SEAL_KEY: saved.seal_of(config)}).items()))

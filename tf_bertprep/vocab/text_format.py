@@ -1,16 +1,18 @@
 """vocab.txt: one token a line, and the id is the line's number from zero."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
-from tf_bertprep._base import arguments
+from tf_bertprep import _core
+from tf_bertprep._base import arguments, file_system
 from tf_bertprep.vocab.tokens import check_count
 
 _BLANKS = " \t\r"
 _WITH_NUMBER = re.compile(r".+[ ,;]-?\d+(\.\d+)?|\d+[ ,;].+")
 _OTHER_FILES = {
     "version https://git-lfs": "a Git LFS pointer; run `git lfs pull` to get the vocabulary",
-    "#version: ": "the merges of a 'BPE' model; only WordPiece, as in BERT, is read",
+    "#version: ": "the merges of a 'BPE' model; name it merges.txt, beside its vocab.json",
     '{"': "JSON; give it a name that ends in .json",
     '{\n  "': "JSON; give it a name that ends in .json",
 }
@@ -19,6 +21,10 @@ _FAULTS = {
     "\r": "holds a lone CR; end each line with LF or CRLF",
     "\t": "has two columns; a vocabulary has one token a line (try `cut -f1`)",
 }
+
+
+def read(path: str) -> list[str]:
+    return parse(file_system.read_text(path, _core.MAX_VOCAB_BYTES), path)
 
 
 def parse(text: str, path: str) -> list[str]:
@@ -39,7 +45,16 @@ def parse(text: str, path: str) -> list[str]:
 
 
 def render(tokens: Sequence[str]) -> str:
-    return "\n".join(tokens) + "\n"
+    """Refuses tokens that `parse` would not give back."""
+    text = "\n".join(tokens) + "\n"
+    reloaded = parse(text.removeprefix("\ufeff"), "The file to be saved")
+    for index, (token, back) in enumerate(itertools.zip_longest(tokens, reloaded)):
+        if token != back:
+            raise ValueError(
+                f"tokens[{index}]={arguments.describe(token)} would not survive in a text file, "
+                "which drops a BOM, spaces around a token and blank lines at the end; rename it."
+            )
+    return text
 
 
 def _refuse_faults(tokens: list[str], path: str) -> None:

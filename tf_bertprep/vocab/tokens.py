@@ -15,9 +15,18 @@ def check_count(count: int) -> None:
         raise ValueError(f"A vocabulary may have at most {_core.MAX_VOCAB_TOKENS} tokens.")
 
 
-def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str, ...]:
+def check_added_token(typed: str, spelled: str) -> None:
+    """`spelled` is the token as the vocabulary will hold it."""
+    if len(spelled.encode(errors="replace")) > _core.MAX_ADDED_TOKEN_BYTES:
+        raise ValueError(
+            f"The token {arguments.describe(typed)} is past the limit of "
+            f"{_core.MAX_ADDED_TOKEN_BYTES} bytes; use a shorter one."
+        )
+
+
+def listed(tokens: Iterable[Any], remedy: str) -> tuple[str, ...]:
+    """Takes `str` or UTF-8 `bytes`, in a fixed order. `remedy` is for a lone string."""
     if isinstance(tokens, str | bytes | os.PathLike):
-        remedy = "wrap it in one" if may_be_empty else "use Vocab.load"
         raise TypeError(f"tokens={arguments.describe(tokens)} is not a list; {remedy}.")
     if isinstance(tokens, Set) and not isinstance(tokens, type({}.keys())):
         raise TypeError("tokens is a set, whose order changes between runs; pass a list.")
@@ -27,6 +36,12 @@ def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str
     check_count(len(checked))
     if set(map(type, checked)) != {str}:
         checked = tuple(arguments.string(f"tokens[{i}]", t) for i, t in enumerate(checked))
+    return checked
+
+
+def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str, ...]:
+    """For WordPiece, whose tokens each take a line of a file."""
+    checked = listed(tokens, "wrap it in one" if may_be_empty else "use Vocab.load")
     if not (joined := "".join(checked)) and not may_be_empty:
         raise ValueError("The vocabulary is empty; it needs at least one token.")
     if "\n" in joined or "\r" in joined:
@@ -40,16 +55,26 @@ def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str
 
 def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
     """Returns the tokens of `(token, id)` pairs as a list. An unused id gets a blank."""
-    by_id: dict[int, Any] = {}
+    found: dict[int, Any] = {}
     for token, id_ in entries:
-        if type(id_) is not int or id_ < 0 or by_id.setdefault(id_, token) != token:
+        if type(id_) is not int or id_ < 0 or found.setdefault(id_, token) != token:
             raise ValueError(
                 f"{where}: {arguments.describe(token)} has the id {arguments.describe(id_)}; "
                 "each token needs an id of its own, from 0 up."
             )
-    count = max(by_id, default=-1) + 1
+    count = max(found, default=-1) + 1
     check_count(count)
-    return [by_id.get(id_, "") for id_ in range(count)]
+    return [found.get(id_, "") for id_ in range(count)]
+
+
+def by_id(ids: Mapping[str, Any], where: str) -> list[str]:
+    """As `in_id_order`, and quick for a mapping that is in that order already."""
+    check_count(len(ids))
+    return (
+        list(ids)
+        if list(ids.values()) == list(range(len(ids)))
+        else in_id_order(ids.items(), where)
+    )
 
 
 def ids_of(tokens: Sequence[str]) -> dict[str, int]:

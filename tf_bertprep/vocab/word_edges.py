@@ -10,6 +10,10 @@ _VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _BYTES = {0x100 + i: byte for i, byte in enumerate(sorted({*range(0x100)} - {*_VISIBLE}))}
 
 
+def are_marked(tokens: Sequence[str]) -> bool:
+    return any(token.startswith(("Ġ", "▁")) for token in tokens)
+
+
 def of(tokens: Sequence[str]) -> str:
     """Is empty if the tokens have neither of the usual marks for a space."""
     marks = [sum(token.startswith(mark) for token in tokens) for mark in "Ġ▁"]

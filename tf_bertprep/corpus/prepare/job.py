@@ -11,6 +11,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus import open as open_corpus
+from tf_bertprep.corpus import stored_vocab
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
@@ -59,16 +60,14 @@ class Job:
         if any(path.startswith(self.folder.file("")) for path in self.corpus.files()[0]):
             raise ValueError(f"{self.folder.path} holds files of the corpus; choose a new folder.")
         earlier = self.folder.earlier_job() or {}
-        self.maker = resuming.as_begun(self.maker, earlier) if earlier else self.maker
         self.corpus.begin_job(earlier.get("corpus", []), format == "tokens")
         self.corpus.survey(self.maker)
         self.unit_count = self.corpus.unit_count(Pass.of(options))
         _check_unit_count(options.epochs, self.unit_count)
-        digest = self.maker.vocab._encoded.digest
         self._description = {
             "options": {"format": format} | self._settings(),
-            "vocab": {"size": len(self.maker.vocab), "digest": digest},
-            "model": self.maker.vocab._model.stored(),
+            "vocab": self._vocab_record(earlier.get("vocab", {})),
+            "model": self.maker.vocab.spec.stored(),
             "corpus": self.corpus.listing(),
         }
         self._correction = self._compare_with(earlier)
@@ -92,6 +91,18 @@ class Job:
         count = options.prediction_count(options.max_seq_length)
         return options.recorded(*DECISIVE) | {"max_predictions": count}
 
+    def _vocab_record(self, earlier: dict[str, Json]) -> dict[str, Json]:
+        """A job that goes on keeps the digest that it began with, since its claim rests on that."""
+        vocab, folder = self.maker.given_vocab, self.folder.path
+        goes_on = earlier and stored_vocab.is_folders_own(vocab, folder, earlier.get("digest", ""))
+        return earlier if goes_on else stored_vocab.record_of(vocab)
+
+    def _save_vocab(self) -> None:
+        """Files that are there stay, since the manifest's digest may rest on their spelling."""
+        own = stored_vocab.of_folder(self.folder.path)
+        if not own or stored_vocab.record_of(own) != stored_vocab.record_of(self.maker.given_vocab):
+            self.maker.given_vocab.save(self.folder.path)
+
     def _compare_with(self, earlier: dict[str, Json] | None) -> str | None:
         if not earlier:
             return None
@@ -114,7 +125,7 @@ class Job:
         if self._correction:
             warn(f"{self.folder.path} is written again whole: {self._correction}.")
         done = self.folder.begin(self._description, afresh=bool(self._correction))
-        self.maker.given_vocab.save(self.folder.path)
+        self._save_vocab()
         units = itertools.product(self.epochs, range(self.unit_count))
         return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 

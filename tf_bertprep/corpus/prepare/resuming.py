@@ -5,21 +5,12 @@ from collections.abc import Mapping
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.examples import Maker
+from tf_bertprep.corpus import version_1
 from tf_bertprep.corpus.options import DECISIVE, Options
 from tf_bertprep.corpus.sources.source import Corpus
-from tf_bertprep.vocab.spec import ModelSpec
+from tf_bertprep.vocab.spec import CheckpointSpec
 
 Description = Mapping[str, Json]  # Of a job, as its manifest has it.
-
-
-def as_begun(maker: Maker, earlier: Description) -> Maker:
-    """A job goes on as it began, although the same call may have other defaults now."""
-    digest, options = earlier.get("vocab", {}).get("digest"), earlier.get("options", {})
-    maker = maker.as_stored(digest, options.get("first_position"))
-    if maker.vocab._encoded.digest != digest:
-        return maker
-    return maker.changed(maker.given_vocab._with(ModelSpec(**earlier.get("model", {}))))
 
 
 def correction(folder: str, earlier: Description, job: Description, corpus: Corpus) -> str | None:
@@ -32,10 +23,16 @@ def correction(folder: str, earlier: Description, job: Description, corpus: Corp
         if stored.get(name) != value:
             raise _refusal(folder, f"{name}={arguments.describe(stored.get(name))}, not {value!r}")
     if earlier.get("vocab") != job["vocab"]:
-        raise _refusal(folder, "another vocabulary")
+        raise _refusal(
+            folder, "another vocabulary (to go on with its own, pass the folder as vocab)"
+        )
+    if job["options"].get("layout") == "huggingface" and _gives_segments(
+        earlier
+    ) != _gives_segments(job):
+        raise _refusal(folder, "other columns (to go on with those, pass the folder as vocab)")
     before, now = earlier.get("corpus", []), job["corpus"]
     has_checksums = all("sha256" in each for each in before)
-    is_corrected = earlier["version"] == 1 and corpus.order_was_corrected()
+    is_corrected = earlier["version"] == 1 and version_1.order_was_corrected(corpus)
     if is_corrected and has_checksums and _checksums(now) <= _checksums(before):
         before = now  # It took in files that are now left out.
     keys = ("name", "sha256") if has_checksums else ("bytes",)
@@ -51,6 +48,10 @@ def correction(folder: str, earlier: Description, job: Description, corpus: Corp
     ]:
         return "when it was begun, an unverified gzip file was taken for another size"
     return None
+
+
+def _gives_segments(job: Description) -> bool:
+    return CheckpointSpec(**job.get("model", {})).tokenizer_gives_segments
 
 
 def _checksums(listing: list[Json]) -> set[str]:

@@ -40,7 +40,7 @@ class StoreJob(Job):
         if not self.folder.is_whole():
             return super().begin()
         self.folder.close()
-        self.maker.given_vocab.save(self.folder.path)
+        self._save_vocab()
         return [], []
 
     def contents(self, group: DocumentGroup, documents: _core.Documents) -> Contents:

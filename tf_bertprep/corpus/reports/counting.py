@@ -7,7 +7,7 @@ from tf_bertprep.vocab import VocabLike
 
 
 @Options.keywords()
-def count_batches(corpus: CorpusLike, vocab: VocabLike, **options: Unchecked) -> int:
+def count_batches(corpus: CorpusLike, vocab: VocabLike | None = None, **options: Unchecked) -> int:
     """Returns how many batches the first pass of `pretraining_dataset` has, with these options.
 
     It reads and packs the corpus once. Passes differ a little with their seed, so the count is

@@ -115,10 +115,11 @@ class _Text:
         """`found_by` gives each file's argument, and `name` is that of all else."""
         vocab, ids = self._vocab, read.ids & ~_JOINS_WORD
         starts = read.sentence_splits[read.document_splits]
+        continues_word = vocab.description.continues_word
         by_document = {
             "documents": ~read.is_continued,
             "tokens": np.diff(starts),
-            "words": np.add.reduceat(vocab._starts_word[ids], starts[:-1], dtype=np.int64),
+            "words": np.add.reduceat(~continues_word[ids], starts[:-1], dtype=np.int64),
             "unknown": np.add.reduceat(ids == vocab.unk_id, starts[:-1], dtype=np.int64),
         }
         owners = {run.file: found_by.get(os.fsdecode(run.name), name) for run in blocks}
@@ -128,15 +129,12 @@ class _Text:
                 self.sources[owners.get(file, name)][what] += int(sums[file])
         self._lengths += np.bincount(np.frexp(np.diff(read.sentence_splits) - 1)[1], minlength=64)
         texts = [text for run in blocks for text in run.texts if text and not isinstance(text, Ids)]
-        if texts and by_document["unknown"].any() and not vocab._traits.ids_only:
+        if texts and by_document["unknown"].any():
             self._count_unknown_words(vocab, texts)
 
     def _count_unknown_words(self, vocab: Vocab, texts: list[bytes]) -> None:
-        tokens, words = vocab._compiled.tokenize(texts, True, 1), self._unknown_words
-        found = np.flatnonzero(tokens["ids"] == vocab.unk_id)
-        rows = np.searchsorted(tokens["row_splits"], found, "right") - 1
-        spans = zip(rows, tokens["starts"][found], tokens["ends"][found], strict=True)
-        words.update(texts[row][start:end][:_MAX_WORD_BYTES] for row, start, end in spans)
+        words = self._unknown_words
+        words.update(word[:_MAX_WORD_BYTES] for word in vocab.description.unknown_words(texts))
         if len(words) > _MAX_COUNTED_WORDS:
             self._unknown_words = Counter(dict(words.most_common(_MAX_COUNTED_WORDS // 2)))
 

@@ -11,7 +11,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus import groups, parts
+from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import columnar, names, text
 from tf_bertprep.corpus.formats.file import CorpusFile, describe, has_text_streams, opening
@@ -33,21 +33,23 @@ _WELL_MIXED_STREAMS = 16  # In one group.
 class FileCorpus(TextCorpus):
     def __init__(self, given: Sequence[str], options: Options) -> None:
         """Takes paths, folders and globs, and each of their files once."""
-        self._found = finding.find(given, options)
-        if self._found.is_split_by_name:
+        self.found = finding.find(given, options)
+        if self.found.is_split_by_name:
             options = dataclasses.replace(options, split=None)
-        first, *others = self._found.entries
+        first, *others = self.found.entries
         super().__init__(f"{first} and {len(others)} more files" if others else first, options)
-        self._files = describe(self._found.entries, options)
-        has_text = {file.format == "text" for file in self._files}
+        self.described = describe(self.found.entries, options)
+        has_text = {file.format == "text" for file in self.described}
         is_unused = {"documents": True not in has_text, "text_field": False not in has_text}
         self.unused_options = frozenset(name for name in is_unused if is_unused[name])
         if (split := options.validation_split()) and options.documents == "file":
-            self._files = [f for f in self._files if f.format != "text" or split.keeps(opening(f))]
-        self.size = sum(file.size for file in self._files)
+            self.described = [
+                f for f in self.described if f.format != "text" or split.keeps(opening(f))
+            ]
+        self.size = sum(file.size for file in self.described)
 
     @property
-    def _whole_at(self) -> DocumentEnd | None:
+    def whole_at(self) -> DocumentEnd | None:
         """A document's hash decides its side, so a split and a store must see each one whole."""
         is_hashed = self.options.split or self._is_stored
         return self.options.document_end if is_hashed and self.options.documents != "file" else None
@@ -56,7 +58,7 @@ class FileCorpus(TextCorpus):
     def _kinds(self) -> dict[tuple[bool, bool], list[CorpusFile]]:
         """The files, by whether they are text and whether they must be read from their start."""
         kinds: dict[tuple[bool, bool], list[CorpusFile]] = {}
-        for file in self._files:
+        for file in self.described:
             if file.size > 0 or file.format in ("parquet", "arrow"):
                 is_sequential = bool(file.compression) or file.format not in ("text", "jsonl")
                 kinds.setdefault((file.format == "text", is_sequential), []).append(file)
@@ -70,20 +72,20 @@ class FileCorpus(TextCorpus):
     def _numbered(self) -> list[CorpusFile]:
         return list(itertools.chain(*self._kinds.values()))
 
-    def _of_each_kind(self, options: Options) -> list[Reader]:
+    def readers_by_kind(self, options: Options) -> list[Reader]:
         """With shuffling, each kind of file has its share of every group."""
-        readers, has_streams = [], has_text_streams(self._files)
+        readers, has_streams = [], has_text_streams(self.described)
         sizes = [sum(map(self._text_size, files)) for files in self._kinds.values()]
         for ((is_text, is_sequential), files), size in zip(self._kinds.items(), sizes, strict=True):
             share = size / max(1, sum(sizes)) if options.shuffle and len(sizes) > 1 else 1
             blocks = max(1, round(groups.GROUP_BLOCKS * share))
             # Text that cannot be entered midway goes all one way, so that it keeps its order.
             read = as_streams if is_sequential and (has_streams or not is_text) else in_spans
-            readers.append(read(files, options, blocks, self._whole_at))
+            readers.append(read(files, options, blocks, self.whole_at))
         return readers
 
     def _readers(self, options: Options) -> list[Reader]:
-        busy = [reader for reader in self._of_each_kind(options) if reader.unit_count > 0]
+        busy = [reader for reader in self.readers_by_kind(options) if reader.unit_count > 0]
         return [together(busy)] if options.shuffle and len(self._kinds) > 1 and busy else busy
 
     def _text_size(self, file: CorpusFile) -> int:
@@ -108,7 +110,7 @@ class FileCorpus(TextCorpus):
         if options.split or self._is_stored or maker.options.strategy not in ("blocks", "lines"):
             self._check_documents_are_told()
         super().survey(maker, is_repeated)
-        readers = self._of_each_kind(dataclasses.replace(options, shuffle=False, shard=None))
+        readers = self.readers_by_kind(dataclasses.replace(options, shuffle=False, shard=None))
         for reader in readers[1:]:
             for blocks in itertools.islice(reader.groups(0, [0]), 1) if reader.unit_count else ():
                 maker.glancing().read(blocks, options, Skips())
@@ -116,7 +118,7 @@ class FileCorpus(TextCorpus):
             self._warn_if_hardly_shuffled(readers)
 
     def _check_documents_are_told(self) -> None:
-        texts = [] if self.options.documents else [f for f in self._files if f.format == "text"]
+        texts = [] if self.options.documents else [f for f in self.described if f.format == "text"]
         if file := next(filter(text.lacks_blank_lines, texts), None):
             raise ValueError(
                 f"{file.path} has no blank line in its first MiB, so it is unclear where its "
@@ -141,47 +143,33 @@ class FileCorpus(TextCorpus):
 
     def fingerprint(self) -> str:
         """Of the names, the sizes and a sample of the bytes, wherever they lie."""
-        paths = [file.path for file in self._files]
-        sizes = [(file.stored_size, file.size) for file in self._files]
+        paths = [file.path for file in self.described]
+        sizes = [(file.stored_size, file.size) for file in self.described]
         digest = hashlib.sha256(ascii((names.relative(paths), sizes)).encode())
-        for file in self._files[:: 1 + len(paths) // _SAMPLED_FILES]:
+        for file in self.described[:: 1 + len(paths) // _SAMPLED_FILES]:
             with file_system.open_binary(file.path) as stored:
                 for half in range(3):
                     stored.seek(max(0, file.stored_size - _SAMPLE_BYTES) * half // 2)
                     digest.update(stored.read(_SAMPLE_BYTES))
         return digest.hexdigest()[:16]
 
-    def order_was_corrected(self) -> bool:
-        count = self.options.part[1]
-        texts = [file for file in self._files if file.format == "text"]
-        text_size = sum(file.size for file in texts)
-        return bool(
-            self._found.follows_a_tools_list
-            or (self._whole_at and texts and (count > 1 or text_size > _core.CUT_WINDOW_BYTES))
-            or any(file.path.startswith("gs://") for file in texts)
-            or not all(
-                parts.are_even_in_turn([size for _, size in reader.streams], count)
-                for reader in self._of_each_kind(self.options)
-            )
-        )
-
     def files(self) -> tuple[dict[str, str], dict[str, str]]:
-        return {f.path: self._found.sources[f.path] for f in self._files}, self._found.left_out
+        return {f.path: self.found.sources[f.path] for f in self.described}, self.found.left_out
 
     def begin_job(self, listed: list[Json], is_stored: bool) -> None:
         """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
         super().begin_job(listed, is_stored)
         planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
         with ThreadPoolExecutor(8) as pool:
-            sums = list(pool.map(file_system.sha256, (file.path for file in self._files)))
-        for index, (file, sha256) in enumerate(zip(self._files, sums, strict=True)):
+            sums = list(pool.map(file_system.sha256, (file.path for file in self.described)))
+        for index, (file, sha256) in enumerate(zip(self.described, sums, strict=True)):
             size = file.size if self.options.verify else planned.get(sha256) or file.size
-            self._files[index] = dataclasses.replace(file, sha256=sha256, size=size)
+            self.described[index] = dataclasses.replace(file, sha256=sha256, size=size)
 
     def listing(self) -> list[Json]:
-        relative = names.relative([file.path for file in self._files])
+        relative = names.relative([file.path for file in self.described])
         return [
             {"path": file_system.split_query(file.path)[0], "bytes": file.stored_size, "name": name}
             | {"sha256": file.sha256, "planned_bytes": file.size}
-            for file, name in zip(self._files, relative, strict=True)
+            for file, name in zip(self.described, relative, strict=True)
         ]

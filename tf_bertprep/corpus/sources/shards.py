@@ -56,16 +56,16 @@ class Shards(Source[_Decode]):
             seed=given.seed,
             batch_size=given.batch_size,
         )
-        self._group_rows = max(1, _GROUP_VALUES // written.max_seq_length)
+        self.group_rows = max(1, _GROUP_VALUES // written.max_seq_length)
         listed, entries = manifest.shards_in(folder, [described]), file_system.entries(folder)
         starts = list(itertools.accumulate((shard.examples for shard in listed), initial=0))
         own = parts.of_examples(starts[-1], given.part)
-        self._stretches = [
+        self.stretches = [
             (shard, rows)
             for shard, start in zip(listed, starts, strict=False)
             if (rows := range(shard.examples)[max(0, own.start - start) : max(0, own.stop - start)])
         ]
-        for shard, _ in self._stretches:
+        for shard, _ in self.stretches:
             if shard.name not in entries or entries[shard.name].size != shard.bytes:
                 raise self._damage(shard)
 
@@ -76,17 +76,14 @@ class Shards(Source[_Decode]):
         )
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(ascii(self._stretches).encode()).hexdigest()[:16]
-
-    def order_was_corrected(self) -> bool:
-        return any(shard.examples > self._group_rows for shard, _ in self._stretches)
+        return hashlib.sha256(ascii(self.stretches).encode()).hexdigest()[:16]
 
     def unit_count(self, pass_: Pass) -> int:
-        return len(self._stretches)
+        return len(self.stretches)
 
     def groups(self, pass_: Pass, unit: int) -> Iterator[Group[_Decode]]:
-        index = int(_order(len(self._stretches), pass_, -1)[unit])
-        (shard, own), size = self._stretches[index], self._group_rows
+        index = int(_order(len(self.stretches), pass_, -1)[unit])
+        (shard, own), size = self.stretches[index], self.group_rows
         for number, fill in enumerate(self._read(shard)):
             rows = range(shard.examples)[number * size : (number + 1) * size]
             if kept := range(max(rows.start, own.start), min(rows.stop, own.stop)):
@@ -110,7 +107,7 @@ class Shards(Source[_Decode]):
         return {k: v[0] if len(v) == 1 else np.concatenate(v) for k, v in found.items()}
 
     def _read(self, shard: Shard) -> Iterator[shards.Fill]:
-        path, is_large = os.path.join(self.name, shard.name), shard.examples > self._group_rows
+        path, is_large = os.path.join(self.name, shard.name), shard.examples > self.group_rows
         with file_system.open_binary(path) as file:
             data = file if is_large else io.BytesIO(file.read())
             digest = hashlib.sha256()
@@ -119,7 +116,7 @@ class Shards(Source[_Decode]):
             if digest.hexdigest() != shard.sha256:
                 raise self._damage(shard)
             data.seek(0)
-            yield from self._format.read(data, self._group_rows if is_large else 0)
+            yield from self._format.read(data, self.group_rows if is_large else 0)
 
 
 def _order(count: int, pass_: Pass, key: int) -> NDArray[np.int64]:

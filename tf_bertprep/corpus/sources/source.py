@@ -69,10 +69,6 @@ class Source(abc.ABC, Generic[Data]):
     def fingerprint(self) -> str:
         """A quick hash, by which a saved state knows it."""
 
-    def order_was_corrected(self) -> bool:
-        """Whether its units hold other text than in format 1 of states and jobs."""
-        return False
-
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
         """Takes a first look, so that what cannot work is refused at the call."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus import manifest
+from tf_bertprep.corpus import manifest, stored_vocab
 from tf_bertprep.corpus.examples import Maker, PackedExamples
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.options import READING, Options
@@ -110,10 +110,10 @@ class Store(Corpus):
         return f"{self.name}, document {self.native.document_at(place)}"
 
     def survey(self, maker: Maker, is_repeated: bool = False) -> None:
-        if not maker.given_vocab._with_digest(self._digest):
+        if not stored_vocab.is_folders_own(maker.given_vocab, self.name, self._digest):
             raise ValueError(
                 f"The store {self.name} was tokenized with another vocabulary, or other options "
-                "of it; pass the store's folder as the vocabulary too."
+                "of it; leave the vocabulary out, and the store's own is used."
             )
         survey.check_count(self.native.document_count, self, maker, Skips())
         survey.check_part(self, maker, is_repeated)

@@ -15,21 +15,19 @@ from tf_bertprep.ops.portable.whole_words import WholeWords
 from tf_bertprep.ops.portable.wordpiece import WordPiece
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.models.wordpiece import WordPiece as WordPieceModel
+from tf_bertprep.vocab.models.wordpiece import as_wordpiece
 from tf_bertprep.vocab.tokens import ids_of
 
-_NORMALIZING = (
-    "lower_case",
-    "strip_accents",
-    "split_cjk",
-    "huggingface_rules",
-    "clean_text",
-    "strip_marks",
-    "split_words",
-)
 _DELETED = 0xFFFD
 _TEXTS, _COUNT = tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int32)
 
 _tokenizers: "weakref.WeakKeyDictionary[Encoded, _Tokenizer]" = weakref.WeakKeyDictionary()
+
+
+def require_portable(vocab: Vocab) -> WordPieceModel:
+    vocab.model.require_text("Tokenizing")
+    return as_wordpiece(vocab.model, "portable=True", "pass portable=False, which uses the kernels")
 
 
 def tokenize(
@@ -40,11 +38,11 @@ def tokenize(
     limit: int | None = None,
 ) -> Pieces:
     """With a `limit`, only so many pieces of each text are sure to be there, and to be right."""
-    vocab._require_text("Tokenizing")
-    if vocab._encoded not in _tokenizers:
-        _tokenizers[vocab._encoded] = _Tokenizer(vocab)
+    require_portable(vocab)
+    if vocab.encoded not in _tokenizers:
+        _tokenizers[vocab.encoded] = _Tokenizer(vocab)
     texts = tf.reshape(text, [-1])
-    return _tokenizers[vocab._encoded].call(texts, limit, with_offsets, counts_characters)
+    return _tokenizers[vocab.encoded].call(texts, limit, with_offsets, counts_characters)
 
 
 def as_kernel(vocab: Vocab, text: tf.Tensor, with_offsets: bool, with_words: bool) -> Any:
@@ -63,21 +61,22 @@ def as_kernel(vocab: Vocab, text: tf.Tensor, with_offsets: bool, with_words: boo
 
 class _Tokenizer:
     def __init__(self, vocab: Vocab) -> None:
-        options, traits = vocab._core_options(), vocab._traits
+        model, table = require_portable(vocab), vocab.description.table
+        traits = model.traits
         self._is_googles = vocab.rules == "google"
         self._lowers_sigma = vocab.lower_case and self._is_googles
         self._bad_byte = _DELETED if traits.clean_text else tables.NO_CHARACTER
         self._splits_words = traits.split_words
-        self._table = tables.characters(**{k: v for k, v in options.items() if k in _NORMALIZING})
-        ids = ids_of(vocab.tokens[: traits.wordpiece_size])
-        self._wordpiece = WordPiece(vocab, ids)
+        self._table = tables.characters(**model.normalizing_lines())
+        ids = ids_of(model.pieces(table))
+        self._wordpiece = WordPiece(model, ids, vocab.unk_id)
 
-        has_any = vocab.keep_special_tokens or traits.added
+        has_any = vocab.keep_special_tokens or table.added
         typed, normalized = (
-            vocab._compiled.patterns(each) if has_any else [] for each in (False, True)
+            vocab.compiled.patterns(each) if has_any else [] for each in (False, True)
         )
         self._typed_tokens, self._normalized_tokens = (
-            added_tokens.TokenFinder(each, traits.added, self._table, traits.trim_offsets)
+            added_tokens.TokenFinder(each, table.added, self._table, table.template.trim_offsets)
             if each
             else None
             for each in (typed, normalized)
@@ -97,7 +96,7 @@ class _Tokenizer:
             bars_all_but_plain=bool(normalized),  # Any other may be normalized to a barred one.
         )
         # A cut can change the pieces of its word, and of an added token, which NFD may lengthen.
-        sought = [vocab.tokens[id_] for id_ in {*traits.added, *vocab._special_ids.values()}]
+        sought = [vocab.tokens[id_] for id_ in table.all_added()]
         self._pieces_at_a_cut = vocab.max_chars_per_word + 4 * max(map(len, sought), default=1)
         self._traces: dict[tuple[bool, bool], Callable[..., Pieces]] = {}
 

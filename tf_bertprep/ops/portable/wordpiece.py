@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tf_bertprep.ops.portable.trie import Trie
 from tf_bertprep.ops.portable.vectors import places_of, with_end
-from tf_bertprep.vocab import Vocab
+from tf_bertprep.vocab.models import wordpiece
 
 
 class Split(NamedTuple):
@@ -16,10 +16,9 @@ class Split(NamedTuple):
 
 
 class WordPiece:
-    def __init__(self, vocab: Vocab, ids: Mapping[str, int]) -> None:
-        traits = vocab._traits
-        self._unk_id = vocab.unk_id
-        self._max_chars = min(vocab.max_chars_per_word, tf.int32.max)
+    def __init__(self, model: wordpiece.WordPiece, ids: Mapping[str, int], unk_id: int) -> None:
+        traits, self._unk_id = model.traits, unk_id
+        self._max_chars = min(model.options.max_chars_per_word, tf.int32.max)
         self._max_bytes = traits.max_bytes_per_word and min(traits.max_bytes_per_word, tf.int32.max)
         # No word that fits has a longer one, and a walk goes as deep as the longest.
         ids = {token: id_ for token, id_ in ids.items() if len(token) - 2 <= self._max_chars}

@@ -11,13 +11,15 @@ import tensorflow as tf
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import TensorLike, Unchecked
-from tf_bertprep.vocab import Vocab, lookup_tables
-from tf_bertprep.vocab.added_tokens import BERTS
+from tf_bertprep.vocab import Vocab, lookup_tables, text_format
 from tf_bertprep.vocab.case import looks_uncased
 from tf_bertprep.vocab.coercion import listed_tokens
+from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.encoding import Encoded, encode
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Options, check_limit
+from tf_bertprep.vocab.models.wordpiece import WordPiece, as_wordpiece
+from tf_bertprep.vocab.options import ROLES, SpecialTokens, TextOptions, check_limit
 from tf_bertprep.vocab.readers import sources
+from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import check_tokens, ids_of, warn_of_oddities
 
 _NO_LIMIT = 2**31
@@ -61,21 +63,19 @@ class Lexicon:
             raise ValueError(
                 f"{min(rare)} has no form in stock ops; drop it, or drop portable=True."
             )
-        traits = dataclasses.replace(
-            self.source._traits if self.source else BERTS,
+        # Without a `Vocab`, only the unknown token has a role. No token holds a line break.
+        bare = TokenTable(self.tokens, SpecialTokens(False, **dict.fromkeys(ROLES, "\n")))
+        table = self.source.description.table if self.source else bare
+        model = _wordpiece_of(self.source) if self.source else WordPiece(TextOptions(False, False))
+        flags = {name: bool(options.get(name)) for name in ("lower_case", "strip_accents")}
+        model = model.with_options(flags | {"max_chars_per_word": options["max_chars_per_word"]})
+        model = model.with_traits(
             clean_text=bool(options.get("clean_text", True)),
             split_words=bool(options.get("split_words", True)),
             max_bytes_per_word=options.get("max_bytes_per_word"),
         )
-        own: dict[str, Any] = (
-            dict(vars(self.source._options)) if self.source else dict.fromkeys(SPECIAL_TOKENS, "\n")
-        )
-        own |= {name: bool(options.get(name)) for name in ("lower_case", "strip_accents")}
-        own |= {
-            "max_chars_per_word": options["max_chars_per_word"],
-            "unk_token": self.unknown_token,
-        }
-        return Vocab._of_checked(self.tokens, Options(**own), traits)
+        table = table.with_special(unk_token=self.unknown_token)
+        return Vocab.of_description(Description(table, model))
 
 
 class Builder:
@@ -84,7 +84,9 @@ class Builder:
     def __init__(self, source: Unchecked) -> None:
         source = _plain(source)
         # TF Text reads no settings for a file. What it cannot read at all brings its own.
-        if isinstance(source, str) and not sources.is_token_file(source):
+        if sources.is_tokenizer(source) or (
+            isinstance(source, str) and not sources.is_token_file(source)
+        ):
             source = Vocab.load(source)
         self._vocab = source if isinstance(source, Vocab) else None
         self._table = source if hasattr(source, "resource_handle") else None
@@ -94,7 +96,8 @@ class Builder:
             warn_of_oddities(self._tokens)
         self.options: dict[str, int | str] = {"max_chars_per_word": _NO_LIMIT}
         if self._vocab is not None:
-            self.options |= self._vocab._core_options()
+            self.options |= _wordpiece_of(self._vocab).core_lines()
+            self.options |= self._vocab.description.table.core_lines()
 
     def set_flags(self, **flags: Any) -> None:
         self.options |= {name: int(bool(value)) for name, value in flags.items()}
@@ -137,7 +140,7 @@ class Builder:
         if "\n" in suffix:
             raise ValueError(f"suffix_indicator={suffix!r} holds a line break; use another.")
         if arguments.is_default(unknown_token) and self._vocab is not None:
-            unknown_token = self._vocab._options.unk_token
+            unknown_token = self._vocab.description.table.special.unk_token
         unknown = arguments.string("unknown_token", unknown_token or "")
         unk_id = self._ids.get(unknown, -1) if unknown else -1
         return Lexicon(
@@ -166,6 +169,10 @@ class Builder:
             return int(table.lookup(tf.constant(token)))
 
 
+def _wordpiece_of(vocab: Vocab) -> WordPiece:
+    return as_wordpiece(vocab.model, "A tokenizer of TF Text's names", "use bp.tokenize")
+
+
 def _plain(source: Unchecked) -> Any:
     """Takes a path or tokens out of a tensor, and makes any path a str."""
     if isinstance(source, tf.saved_model.Asset):
@@ -184,8 +191,8 @@ def _known(name: str, tensor: TensorLike) -> Any:
 
 def _read_tokens(source: Unchecked) -> tuple[str, ...]:
     if isinstance(source, Vocab):
-        source._require_text("A tokenizer")
+        _wordpiece_of(source)
         return source.tokens
     if isinstance(source, str):
-        return tuple(sources.read_tokens(source))
+        return tuple(text_format.read(source))
     return check_tokens(listed_tokens(source))

@@ -73,10 +73,8 @@ def detokenize(
     vocab: Vocab, ids: tf.Tensor, row_splits: tf.Tensor, unknown_token: str
 ) -> tf.Tensor:
     tokens = [*vocab.tokens, *[unknown_token] * bool(unknown_token)]
-    inner = [
-        token[2:] if vocab._continues_word(i, token) else f" {token}"
-        for i, token in enumerate(tokens)
-    ]
+    continues = [*vocab.description.continues_word, False]
+    inner = [token[2:] if continues[i] else f" {token}" for i, token in enumerate(tokens)]
     ids = tf.minimum(ids, len(vocab)) if unknown_token else ids
     splits = tf.cast(row_splits, tf.int32)
     owners = owners_of(splits, ids)

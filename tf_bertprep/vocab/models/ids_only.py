@@ -1,28 +1,73 @@
-"""The vocabulary of a tokenizer that is not WordPiece: a size, and the special ids.
+"""The vocabulary of `Vocab.of_ids`: a size and the special ids, with no way to tokenize.
 
 Its tokens are only names, such as "<17>" and "[MASK]", for `pieces` and `show`.
 """
 
-import os
-from collections.abc import Iterable, Sequence
-from typing import Any
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tf_bertprep import _core
-from tf_bertprep._base import arguments, file_system
-from tf_bertprep._base.messages import check_format
-from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import json_formats
-from tf_bertprep.vocab.added_tokens import SPECIAL, Traits
-from tf_bertprep.vocab.options import Options
-from tf_bertprep.vocab.readers.transformers import Loaded
+from tf_bertprep._base import arguments
+from tf_bertprep._base.types import Json, Unchecked
+from tf_bertprep.vocab import encoding
+from tf_bertprep.vocab.added_tokens import SPECIAL
+from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.models.protocol import Model, SavedFiles
+from tf_bertprep.vocab.options import SpecialTokens, TextOptions
+from tf_bertprep.vocab.token_table import TokenTable
 
 FILE = "special_ids.json"
-_FORMAT_VERSION = 2
-_VERSION_KEY = "tf_bertprep_ids"
+FORMAT_VERSION = 2
+VERSION_KEY = "tf_bertprep_ids"
 _ROLES = ("cls", "sep", "mask", "pad", "unk")
 
 
-def describe(size: int, special_ids: Iterable[int] = (), **roles: Unchecked) -> Loaded:
+@dataclasses.dataclass(frozen=True)
+class IdsOnly(Model):
+    algorithm: ClassVar[None] = None
+    name: ClassVar[str] = "only ids"
+    options: ClassVar[TextOptions] = TextOptions(lower_case=False, strip_accents=False)
+
+    def with_options(self, options: Mapping[str, Any]) -> "IdsOnly":
+        if options:
+            raise TypeError(f"This vocabulary has ids and no tokens, so drop {min(options)}=.")
+        return self
+
+    def serialized(self, table: TokenTable) -> Encoded:
+        lines = encoding.text_lines(self.options) | table.core_lines()
+        return encoding.encode(table.tokens, lines | {"ids_only": 1})
+
+    def files(self, table: TokenTable) -> SavedFiles:
+        ids = {f"{role}_id": table.id_of_role(f"{role}_token") for role in _ROLES}
+        stored: dict[str, Json] = {VERSION_KEY: FORMAT_VERSION, "size": len(table.tokens)}
+        stored |= {name: id_ for name, id_ in ids.items() if id_ is not None}
+        return {FILE: stored | {"special_ids": list(table.added)}}
+
+    def stored(self, table: TokenTable) -> tuple[tuple[str, ...], dict[str, Json]]:
+        return table.tokens, {"ids_only": True} | table.stored()
+
+    def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
+        return np.zeros(len(table.tokens), bool)
+
+    def decode(self, table: TokenTable, ids: list[int]) -> str:  # INTERIM
+        return " ".join(table.tokens[i] if i >= 0 else table.special.unk_token for i in ids)
+
+    def extended(self, table: TokenTable, tokens: Sequence[str], are_special: bool) -> NoReturn:
+        self.require_text("extend")
+
+    def require_text(self, purpose: str) -> NoReturn:
+        raise ValueError(f"{purpose} needs tokens, and a vocabulary from Vocab.of_ids has none.")
+
+    def require_words(self, table: TokenTable, purpose: str) -> NoReturn:
+        self.require_text(purpose)
+
+
+def table_of(size: Unchecked, special_ids: Iterable[int] = (), **roles: Unchecked) -> TokenTable:
+    """Takes the arguments of `Vocab.of_ids`."""
     size = arguments.in_range("size", size, 1, _core.MAX_VOCAB_TOKENS)
     ids = {
         role: arguments.in_range(f"{role}_id", roles.get(f"{role}_id"), 0, size - 1)
@@ -32,27 +77,11 @@ def describe(size: int, special_ids: Iterable[int] = (), **roles: Unchecked) -> 
     tokens = [f"<{id_}>" for id_ in range(size)]
     for role, id_ in reversed(ids.items()):  # One id may have two roles.
         tokens[id_] = f"[{role.upper()}]"
-    names: dict[str, Any] = {f"{role}_token": tokens[id_] for role, id_ in ids.items()}
     if not isinstance(special_ids, Iterable):
         raise TypeError(f"special_ids={arguments.describe(special_ids)} is not a list; wrap it.")
     others = {arguments.in_range("special_ids", id_, 0, size - 1) for id_ in special_ids}
-    added = dict.fromkeys(sorted(others - set(ids.values())), SPECIAL)
-    return Loaded(tokens, {"lower_case": False, **names}, Traits(added, ids_only=True))
-
-
-def read(path: str) -> Loaded:
-    stored = json_formats.read_object(path)
-    check_format(path, stored.pop(_VERSION_KEY, None), _FORMAT_VERSION)
-    try:
-        return describe(stored.pop("size", None), **stored)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
-def save(folder: str, tokens: Sequence[str], options: Options, traits: Traits) -> None:
-    names = {f"{role}_id": getattr(options, f"{role}_token") for role in _ROLES}
-    stored: dict[str, Any] = {_VERSION_KEY: _FORMAT_VERSION, "size": len(tokens)}
-    stored |= {name: tokens.index(token) for name, token in names.items() if token in tokens}
-    stored["special_ids"] = list(traits.added)
-    file_system.make_folder(folder)
-    file_system.write_text(os.path.join(folder, FILE), json_formats.render(stored))
+    return TokenTable(
+        tuple(tokens),
+        SpecialTokens(False, **{f"{role}_token": tokens[id_] for role, id_ in ids.items()}),
+        dict.fromkeys(sorted(others - set(ids.values())), SPECIAL),
+    )

@@ -1,51 +1,66 @@
-"""A tokenizer.json that is not WordPiece. The `tokenizers` library runs it."""
+"""A tokenizer.json that the core does not run. The `tokenizers` library serves its corpora."""
 
-import dataclasses
 import functools
 import itertools
 import json
-from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import extras
-from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Json
-
-# Takes texts. Returns their ids end to end, and how many each has.
-Encode = Callable[[Sequence[str]], tuple[NDArray[np.int32], NDArray[np.int64]]]
+from tf_bertprep.vocab import word_edges
+from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of
+from tf_bertprep.vocab.models.protocol import Encode
+from tf_bertprep.vocab.token_table import TokenTable
 
 _OUT_OF_REACH = "\U0010fffe"  # A noncharacter. No text spells a token that begins with it.
 
 
-@dataclasses.dataclass(frozen=True)
-class OtherTokenizer:
-    description: str = dataclasses.field(repr=False)  # The file's JSON.
+class Library(PipelineModel):
+    algorithm: ClassVar[None] = None
 
-    @cached
-    def digest(self) -> str:
-        return _core.digest(self.description.encode())
+    @classmethod
+    def runs(cls, pipeline: Pipeline) -> bool:
+        return True
 
-    def encoder(self, as_text: Collection[str] = ()) -> Encode:
-        """The special tokens of `as_text` are split like any other text."""
-        tokenizer = _compiled(self, frozenset(as_text))
+    @property
+    def name(self) -> str:
+        return f"a kind of {kind_of(self.pipeline)} that only the tokenizers library runs"
+
+    def serialized(self, table: TokenTable) -> Encoded:
+        return self.stand_in(table, _core.digest(self.text.encode()))
+
+    def encoder(self, table: TokenTable) -> Encode:
+        kept = table.special_ids if table.special.keeps_all else table.special.kept_by_name
+        tokenizer = _compiled(self.text, frozenset(table.special_ids.keys() - kept))
         # Where the library has offsets at all, it has a faster call without them.
         run = getattr(tokenizer, "encode_batch_fast", tokenizer.encode_batch)
 
         def encode(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
             rows = [each.ids for each in run(texts, add_special_tokens=False)]
             lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-            return np.fromiter(
-                itertools.chain.from_iterable(rows), np.int32, lengths.sum()
-            ), lengths
+            ids = np.fromiter(itertools.chain.from_iterable(rows), np.int32, lengths.sum())
+            return ids, lengths
 
         return encode
 
-    def decode(self, ids: list[int]) -> str:
-        return str(_compiled(self, frozenset()).decode(ids, skip_special_tokens=False))
+    def decode(self, table: TokenTable, ids: list[int]) -> str:
+        return str(_compiled(self.text, frozenset()).decode(ids, skip_special_tokens=False))
+
+    def require_text(self, purpose: str) -> None:
+        raise ValueError(
+            f"{purpose} needs a tokenizer that the core runs, and this vocabulary is {self.name}. "
+            "It serves corpora, `mask` and the collator; here, use the model's AutoTokenizer."
+        )
+
+    def require_words(self, table: TokenTable, purpose: str) -> None:
+        if not word_edges.are_marked(table.tokens):
+            self.require_text(purpose)
 
 
 def until_first_ids(encode: Encode) -> Encode:
@@ -64,8 +79,9 @@ def until_first_ids(encode: Encode) -> Encode:
 
 
 @functools.lru_cache(4)
-def _compiled(other: OtherTokenizer, as_text: frozenset[str]) -> Any:
-    description = json.loads(other.description) | {"padding": None, "truncation": None}
+def _compiled(pipeline: str, as_text: frozenset[str]) -> Any:
+    """The special tokens of `as_text` are split like any other text."""
+    description = json.loads(pipeline) | {"padding": None, "truncation": None}
     if as_text:
         _put_out_of_reach(description, as_text)
     tokenizer = extras.load("tokenizers", "tokenizers").Tokenizer.from_str(json.dumps(description))

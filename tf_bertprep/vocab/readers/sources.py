@@ -1,70 +1,61 @@
-"""Finds a vocabulary's files, from a path, a URL or a name on the hub."""
+"""Finds a vocabulary's files, and chooses their reader.
+
+The tool that made a source decides its default rules and what is read about its rows. The rules
+decide how its tokens are read.
+"""
 
 import dataclasses
 import os
 import re
-from collections.abc import Mapping
+from typing import Any
 
-from tf_bertprep import _core
 from tf_bertprep._base import arguments, file_system
+from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.vocab import text_format
-from tf_bertprep.vocab.added_tokens import BERTS
+from tf_bertprep.vocab import case
+from tf_bertprep.vocab.description import Description
+from tf_bertprep.vocab.json_formats import CONFIG_FILE, MODEL_FILE, TOKENIZER_FILE, VOCAB_FILE
 from tf_bertprep.vocab.models import ids_only
-from tf_bertprep.vocab.options import SPECIAL_TOKENS, Rules
-from tf_bertprep.vocab.readers import keras_hub as keras_preset
-from tf_bertprep.vocab.readers.transformers import (
-    CONFIG_FILE,
-    MODEL_FILE,
-    TOKENIZER_FILE,
-    VOCAB_FILE,
-    Checkpoint,
-    Finder,
-    Loaded,
+from tf_bertprep.vocab.options import Rules
+from tf_bertprep.vocab.readers import (
+    added,
+    config_json,
+    google,
+    keras_hub,
+    model_inputs,
+    older_files,
+    saved,
+    transformers,
 )
+from tf_bertprep.vocab.readers.files import SENTENCE_FILES, Files, in_folder, of_tokenizer
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _GOOGLES_RELEASE = re.compile(r"google-bert/.+|bert-(base|large)-[^/]+", re.IGNORECASE)
+# The usual name of a file with each suffix. A file with any other suffix is a vocab.txt.
+_USUAL_NAMES = {
+    ".json": TOKENIZER_FILE,
+    **dict.fromkeys((".model", ".spm"), older_files.SENTENCEPIECE_FILES[0]),
+}
+_TOKEN_FILES = {VOCAB_FILE, TOKENIZER_FILE, *older_files.NAMES}
 
 
-@dataclasses.dataclass(frozen=True)
-class Origin:
-    """The arguments of a call of `Vocab.load`, and of each `extend` after it."""
-
-    source: Unchecked
-    rules: Rules | None
-    revision: str | None
-    subfolder: str | None
-    options: Mapping[str, Unchecked]
-    extensions: tuple[tuple[tuple[str, ...], bool], ...] = ()
-
-    def read(self, as_plain_bert: bool = False) -> Loaded:
-        """Gives a model what its own tool gives it, or `as_plain_bert` what Google's would."""
-        loaded = _read(self.source, self.rules, self.revision, self.subfolder, as_plain_bert)
-        if loaded.traits.other:
-            for name in self.options.keys() - {"keep_special_tokens", *SPECIAL_TOKENS}:
-                raise TypeError(f"{self.source} is not WordPiece, so drop {name}=.")
-        elif loaded.traits.ids_only and (self.options or self.rules):
-            unused = min(self.options, default="rules")
-            raise TypeError(f"{self.source} has ids and no tokens, so drop {unused}=.")
-        given = {name: value for name, value in self.options.items() if value is not None}
-        settings = dict(loaded.settings)
-        if "lower_case" in given and settings.get("strip_accents") == settings.get("lower_case"):
-            settings.pop("strip_accents", None)  # It followed the stored case, so it follows this.
-        return loaded._replace(settings={**self.options, **settings, **given})
+def is_tokenizer(source: Unchecked) -> bool:
+    """Whether it is a tokenizer object of transformers or keras-hub."""
+    return hasattr(source, "save_to_preset") or hasattr(source, "special_tokens_map")
 
 
-def _read(
-    source: Unchecked,
-    rules: Rules | None,
-    revision: str | None,
-    subfolder: str | None,
-    as_plain_bert: bool,
-) -> Loaded:
+def read(
+    source: Unchecked, rules: Rules | None, revision: str | None, subfolder: str | None
+) -> Description:
+    if is_tokenizer(source):
+        if revision or subfolder:
+            raise ValueError("revision= and subfolder= are for files, and source is a tokenizer.")
+        is_keras_hubs = hasattr(source, "save_to_preset")
+        return (keras_hub.of_tokenizer if is_keras_hubs else _of_tokenizer)(source, rules)
     if not isinstance(source, str | os.PathLike):
         raise TypeError(
-            f"source={arguments.describe(source)} is not a path or a name; "
-            "for a list of tokens, use Vocab(tokens)."
+            f"source={arguments.describe(source)} is not a path, a name or a tokenizer of "
+            "transformers or keras-hub; for a list of tokens, use Vocab(tokens)."
         )
     path = os.path.expanduser(source)
     if file_system.exists(path):
@@ -74,95 +65,130 @@ def _read(
             )
         path = os.path.join(path, subfolder) if subfolder else path
         if file_system.is_folder(path):
-            return _read_folder(path, rules, as_plain_bert)
+            return _of_folder(path, rules)
         if file_system.exists(path):
-            return _read_file(path, rules, as_plain_bert)
+            return _of_file(path, rules)
     elif isinstance(source, str) and _HUB_NAME.fullmatch(path) and not _is_file_name(path):
         from tf_bertprep.vocab.readers import hub  # Slow to import.
 
-        is_googles = as_plain_bert or _GOOGLES_RELEASE.fullmatch(path)
         with hub.Model(path, revision, subfolder) as model:
-            return _read_model(path, model.find, rules, is_transformers=not is_googles)
+            reader = _of_googles_release if _GOOGLES_RELEASE.fullmatch(path) else _of_checkpoint
+            return reader(Files(path, model.find), rules)
     raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")
 
 
 def is_token_file(path: str) -> bool:
-    return (
-        file_system.exists(path)
-        and not file_system.is_folder(path)
-        and not path.lower().endswith(".json")
-    )
+    """Whether it is a list of tokens, one on each line."""
+    is_file = file_system.exists(path) and not file_system.is_folder(path)
+    return is_file and _usual_name(path) == VOCAB_FILE
 
 
-def read_tokens(path: str) -> list[str]:
-    return text_format.parse(file_system.read_text(path, _core.MAX_VOCAB_BYTES), path)
-
-
-def with_tokens(path: str, tokens: list[str], rules: Rules | None = None) -> Loaded:
+def with_lines(path: str, lines: list[str]) -> Description:
     """Returns what `read` would, if the file at `path` had these tokens."""
-    return _beside(path, VOCAB_FILE, rules, is_transformers=False).with_tokens(tokens)
+    return _of_token_file(_beside(path, lines), None)
 
 
 def _is_file_name(path: str) -> bool:
-    return path.lower().endswith((".txt", ".json"))
+    return path.lower().endswith((".txt", *_USUAL_NAMES))
 
 
-def _in_folder(folder: str, query: str = "") -> Finder:
-    def find(name: str) -> str | None:
-        path = os.path.join(folder, name) + query
-        return path if file_system.exists(path) else None
-
-    return find
-
-
-def _beside(path: str, usual_name: str, rules: Rules | None, is_transformers: bool) -> Checkpoint:
-    """A file of another name stands alone."""
-    address, query = file_system.split_query(path)
-    folder, name = os.path.split(address)
-    find = _in_folder(folder, query) if name == usual_name else lambda _: None
-    return Checkpoint(path, find, rules, is_transformers)
-
-
-def _read_file(path: str, rules: Rules | None, as_plain_bert: bool) -> Loaded:
+def _usual_name(path: str) -> str:
     name = os.path.basename(file_system.split_query(path)[0])
+    if name in (*_TOKEN_FILES, ids_only.FILE):
+        return name
+    return _USUAL_NAMES.get(os.path.splitext(name)[1].lower(), VOCAB_FILE)
+
+
+def _beside(path: str, lines: list[str] | None = None) -> Files:
+    """A file of an unusual name stands alone."""
+    (address, query), usual = file_system.split_query(path), _usual_name(path)
+    folder, name = os.path.split(address)
+    others = in_folder(folder, query) if name == usual else lambda _: None
+    return Files(path, lambda each: path if each == usual else others(each), lines=lines)
+
+
+def _of_file(path: str, rules: Rules | None) -> Description:
+    name, files = _usual_name(path), _beside(path)
     if name == ids_only.FILE:
-        return ids_only.read(path)
-    if name.lower().endswith(".json"):
-        checkpoint = _beside(path, TOKENIZER_FILE, rules, is_transformers=not as_plain_bert)
-        return checkpoint.with_description(path)
-    return with_tokens(path, read_tokens(path), rules)
+        return saved.read_ids(path)
+    if name == VOCAB_FILE:
+        return _of_token_file(files, rules)
+    bpe_files = {older_files.BPE_VOCAB_FILE, older_files.MERGES_FILE}
+    return _of_checkpoint(files, rules, _TOKEN_FILES - (bpe_files if name in bpe_files else {name}))
 
 
-def _read_folder(path: str, rules: Rules | None, as_plain_bert: bool) -> Loaded:
-    find = _in_folder(path)
-    if not find(VOCAB_FILE) and (layer := keras_preset.read_our_layer(find)):
-        return layer._replace(settings=layer.settings | ({"rules": rules} if rules else {}))
-    if not find(VOCAB_FILE) and (preset := find(keras_preset.VOCAB_FILE)):
-        tokens, settings = read_tokens(preset), keras_preset.read_settings(find) | {"rules": rules}
-        if as_plain_bert:
-            return Loaded(
-                tokens, settings | {"strip_accents": settings["strip_accents"] or None}, BERTS
-            )
-        return Loaded(tokens, settings, BERTS, keras_preset.read_model(path, find))
-    if not (ids := find(ids_only.FILE)):
-        # Google's own downloads have none of these.
-        has_config = any(map(find, (CONFIG_FILE, TOKENIZER_FILE, MODEL_FILE)))
-        return _read_model(path, find, rules, is_transformers=has_config and not as_plain_bert)
-    if find(VOCAB_FILE):
+def _of_folder(path: str, rules: Rules | None) -> Description:
+    files = Files(path, in_folder(path))
+    if not files.find(VOCAB_FILE):
+        if ids := files.find(ids_only.FILE):
+            return saved.read_ids(ids)
+        return keras_hub.read(files, rules) or _of_checkpoint(files, rules)
+    if files.find(ids_only.FILE):
         raise ValueError(f"{path} has both {ids_only.FILE} and {VOCAB_FILE}; name the one to read.")
-    return ids_only.read(ids)
+    # Google's own downloads have none of these.
+    has_config = any(map(files.find, (CONFIG_FILE, TOKENIZER_FILE, MODEL_FILE, *SENTENCE_FILES)))
+    return (_of_checkpoint if has_config else _of_token_file)(files, rules)
 
 
-def _read_model(name: str, find: Finder, rules: Rules | None, is_transformers: bool) -> Loaded:
-    checkpoint = Checkpoint(name, find, rules, is_transformers)
-    if checkpoint.is_googles and (path := find(VOCAB_FILE)):
-        return checkpoint.with_tokens(read_tokens(path))
-    if path := find(TOKENIZER_FILE):
-        return checkpoint.with_description(path)
-    if not checkpoint.is_googles and (path := find(VOCAB_FILE)):
-        return checkpoint.with_tokens(read_tokens(path))
-    if find("merges.txt"):
-        raise ValueError(
-            f"{name} holds a 'BPE' model and no {TOKENIZER_FILE}; save it with transformers."
-        )
-    raise FileNotFoundError(f"{name} has no {VOCAB_FILE} or {TOKENIZER_FILE}; check the name.")
+def _of_token_file(files: Files, rules: Rules | None) -> Description:
+    """A vocab.txt is Google's format, and states nothing about rows."""
+    if saved.is_ours(files):
+        return _of_ours(files, rules)
+    files = _checked(files.without(SENTENCE_FILES))
+    if rules == "huggingface":
+        return transformers.read_beside_lines(files, files.lines or [])
+    return google.read(files)
+
+
+def _of_googles_release(files: Files, rules: Rules | None) -> Description:
+    """Its config is Hugging Face's work, and is wrong about the case of the Chinese model."""
+    files = _checked(files.without(SENTENCE_FILES))
+    if rules == "huggingface":
+        return transformers.read(files)
+    description = google.read(files)
+    return description.with_options(lower_case=case.looks_uncased(description.table.tokens))
+
+
+def _of_checkpoint(
+    files: Files, rules: Rules | None, hidden: set[str] | None = None
+) -> Description:
+    """`hidden` are the files of tokens that the user did not name."""
+    is_ours, files = saved.is_ours(files), files.without(hidden or ())
+    if is_ours:
+        return _of_ours(files, rules)
+    _checked(files, refuses_left=rules is None)
+    description = google.read(files) if rules == "google" else transformers.read(files)
+    text = description.model.options
+    if files.sentence.do_lower_case and not text.lower_case:
+        description = description.with_options(lower_case=True, strip_accents=text.strip_accents)
+    return description.with_spec(model_inputs.read(files, description))
+
+
+def _of_ours(files: Files, rules: Rules | None) -> Description:
+    """Our config states all, so older files of another tool that lie beside it are not read."""
+    own = _checked(files.without({*SENTENCE_FILES, added.SPECIAL_TOKENS_FILE}))
+    saved_rules = saved.rules_of(files)
+    description = google.read(own) if (rules or saved_rules) == "google" else transformers.read(own)
+    if saved_rules == description.model.options.rules == "huggingface":
+        description = description.with_options(**saved.options_of(own))
+    return description.with_spec(saved.spec_of(files, description))
+
+
+def _of_tokenizer(tokenizer: Any, rules: Rules | None) -> Description:
+    description = _of_checkpoint(of_tokenizer(tokenizer), rules)
+    is_distilled = type(tokenizer).__name__.startswith("DistilBert")
+    has_segments = description.table.template.number_segments and not is_distilled
+    spec = dataclasses.replace(description.spec, backbone_takes_segments=has_segments)
+    return description.with_spec(spec)
+
+
+def _checked(files: Files, refuses_left: bool = False) -> Files:
+    """Reports the keys of the config that would change the rows."""
+    for key in files.config.unlike_berts:
+        if refuses_left and key in config_json.SIDES:
+            raise ValueError(
+                f"{files.config.path} puts {key} on the left, and rows are cut and padded on the "
+                "right; to accept that, pass rules='huggingface'."
+            )
+        warn(f"{files.config.path}: {key} is not used; text is split and padded as in BERT.")
+    return files

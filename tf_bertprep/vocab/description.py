@@ -1,0 +1,116 @@
+"""A whole vocabulary as a record: what every reader returns, and what a `Vocab` holds."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep import _core
+from tf_bertprep._base.cached import cached
+from tf_bertprep._base.types import Unchecked
+from tf_bertprep.vocab import options, template
+from tf_bertprep.vocab.added_tokens import Flags
+from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.models import wordpiece
+from tf_bertprep.vocab.models.protocol import Encode, Model
+from tf_bertprep.vocab.models.wordpiece import Traits, WordPiece
+from tf_bertprep.vocab.options import SpecialTokens
+from tf_bertprep.vocab.spec import UNSTATED, CheckpointSpec
+from tf_bertprep.vocab.template import Template
+from tf_bertprep.vocab.token_table import TokenTable
+from tf_bertprep.vocab.tokens import check_tokens
+
+_FAIRSEQS_IDS = {"cls_token": 0, "pad_token": 1, "sep_token": 2}
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Description:
+    table: TokenTable
+    model: Model
+    spec: CheckpointSpec = UNSTATED
+
+    @classmethod
+    def of_wordpiece(
+        cls,
+        tokens: Iterable[Any],
+        stated: Mapping[str, Unchecked],
+        added: Mapping[int, Flags] | None = None,
+        row_template: Template = template.BERTS,
+        traits: Traits = wordpiece.BERTS,
+    ) -> "Description":
+        """`stated` has options of `Vocab`, and the others get the defaults of its rules."""
+        checked = check_tokens(tokens)
+        of_text, of_special = options.divided(options.checked(stated))
+        if of_text.get("rules") == "huggingface":
+            of_special.setdefault("keep_special_tokens", None)
+        table = TokenTable(checked, SpecialTokens(**of_special), added or {}, row_template)
+        return cls(table, WordPiece.of(checked, of_text, traits))
+
+    def with_options(self, **changes: Any) -> "Description":
+        """Takes checked options of `Vocab`."""
+        model, of_special = self.model.with_options(changes), options.divided(changes)[1]
+        table = self.table.with_special(**of_special) if of_special else self.table
+        return Description(table, model, self.spec)
+
+    def with_spec(self, spec: CheckpointSpec) -> "Description":
+        return Description(self.table, self.model, spec)
+
+    @cached
+    def encoded(self) -> Encoded:
+        return self.model.serialized(self.table)
+
+    @cached
+    def compiled(self) -> _core.CompiledVocab:
+        return _core.CompiledVocab(self.encoded.data)
+
+    @cached
+    def continues_word(self) -> NDArray[np.bool_]:
+        return self.model.continues_word(self.table)
+
+    @property
+    def first_position(self) -> int:
+        """If the checkpoint gives no first position, RoBERTa's special ids mean RoBERTa's."""
+        if self.spec.first_position is not None:
+            return self.spec.first_position
+        is_berts = self.model.algorithm == "wordpiece" and not self.table.template.double_separator
+        ids = {role: self.table.id_of_role(role) for role in _FAIRSEQS_IDS}
+        return 2 if ids == _FAIRSEQS_IDS and not is_berts else 0
+
+    @property
+    def for_corpus(self) -> "Description":
+        """Leaves a typed token that has a role as text, unless the user chose to keep it."""
+        is_chosen = self.table.special.keep_special_tokens is not None
+        return self if is_chosen else self._with_role_tokens_as_text
+
+    @cached
+    def _with_role_tokens_as_text(self) -> "Description":
+        others = self.table.special_ids.keys() - self.table.special.by_role.values()
+        return self.with_options(keep_special_tokens=tuple(sorted(others)) or False)
+
+    def has_digest(self, digest: str) -> bool:
+        """Whether a store, a job or a state with this digest was made with this vocabulary."""
+        own = self.for_corpus
+        return digest == own.encoded.digest or digest == own.model.earlier_digest(own.table)
+
+    @property
+    def encoder(self) -> Encode | None:
+        return self.model.encoder(self.table)
+
+    def ids_of(self, text: bytes) -> list[int]:
+        """Tokenizes one text, by the core or by the model's own library."""
+        if encode := self.encoder:
+            return list(encode([text.decode(errors="replace")])[0].tolist())
+        self.model.require_text("Tokenizing")
+        return list(self.compiled.tokenize([text], False, 1)["ids"].tolist())
+
+    def unknown_words(self, texts: list[bytes]) -> list[bytes]:
+        """The text of each unknown token. Only the core can tell it, since it takes offsets."""
+        if self.model.algorithm is None:
+            return []
+        tokens = self.compiled.tokenize(texts, True, 1)
+        found = np.flatnonzero(tokens["ids"] == self.table.core_lines()["unk_id"])
+        rows = np.searchsorted(tokens["row_splits"], found, "right") - 1
+        spans = zip(rows, tokens["starts"][found], tokens["ends"][found], strict=True)
+        return [texts[row][start:end] for row, start, end in spans]

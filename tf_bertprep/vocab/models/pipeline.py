@@ -1,0 +1,135 @@
+"""What the models that a tokenizer.json describes have in common."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep import _core
+from tf_bertprep._base.cached import cached
+from tf_bertprep._base.types import Json
+from tf_bertprep.vocab import encoding, post_processor, word_edges
+from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL
+from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
+from tf_bertprep.vocab.models.protocol import Model, SavedFiles
+from tf_bertprep.vocab.options import TextOptions
+from tf_bertprep.vocab.token_table import TokenTable
+from tf_bertprep.vocab.tokens import check_added_token, check_count
+
+Pipeline = dict[str, Json]  # The contents of a tokenizer.json.
+Self = TypeVar("Self", bound="PipelineModel")
+
+_OPTIONS_OF_A_STAND_IN = TextOptions(False, False, True, 100, "huggingface")
+_NO_WORD_LIMIT = 2**31 - 1
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PipelineModel(Model):
+    """A subclass says which pipelines it `runs`, and serializes them."""
+
+    # As transformers builds it from a checkpoint's files, with all of the added tokens.
+    pipeline: Pipeline = dataclasses.field(repr=False)
+    # Gives the digest of the checkpoint's own tokenizer.json, which is slow to compute.
+    file_digest: Callable[[], str]
+
+    @classmethod
+    def runs(cls, pipeline: Pipeline) -> bool:
+        raise NotImplementedError
+
+    @property
+    def name(self) -> str:
+        return kind_of(self.pipeline)
+
+    @property
+    def options(self) -> TextOptions:
+        kinds = {step["type"] for step in steps_of(self.pipeline.get("normalizer"), "normalizers")}
+        lowers, strips = "Lowercase" in kinds, "StripAccents" in kinds
+        return TextOptions(lowers, strips, False, _NO_WORD_LIMIT, "huggingface")
+
+    @cached
+    def text(self) -> str:
+        return json.dumps(self.pipeline)
+
+    def stored(self, table: TokenTable) -> tuple[tuple[str, ...], dict[str, Json]]:
+        return (), {"other": self.text, "file_digest": self.file_digest()}
+
+    def files(self, table: TokenTable) -> SavedFiles:
+        processor = msgspec.convert(self.pipeline["post_processor"], post_processor.PostProcessor)
+        stated = post_processor.read(processor, table.tokens.__getitem__)
+        if stated == (table.template, table.special.cls_token, table.special.sep_token):
+            return {CONFIG_FILE: {}, TOKENIZER_FILE: self.text}
+        own = {"post_processor": post_processor.written(table, has_prefix_space(self.pipeline))}
+        return {CONFIG_FILE: {}, TOKENIZER_FILE: json.dumps(self.pipeline | own)}
+
+    def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
+        edges = word_edges.of(table.tokens)[::2] or "0" * len(table.tokens)
+        return np.array([edge != "0" for edge in edges])
+
+    def extended(
+        self: Self, table: TokenTable, tokens: Sequence[str], are_special: bool
+    ) -> tuple[TokenTable, Self]:
+        """As transformers' `add_tokens`, except that a token which is added already stays so."""
+        self.require_text("extend")
+        ids, grown, added = dict(table.ids), list(table.tokens), dict(table.added)
+        for token in tokens:
+            if not token:
+                raise ValueError("tokens holds an empty string, which can never match; drop it.")
+            check_added_token(token, token)
+            id_ = ids.setdefault(token, len(grown))
+            grown += [token] * (id_ == len(grown))
+            if token not in table.special_ids:
+                added[id_] = SPECIAL if are_special else added.get(id_, ORDINARY)
+        check_count(len(grown))
+        table = dataclasses.replace(table, tokens=tuple(grown), added=added)
+        return table, dataclasses.replace(self, pipeline=with_added_tokens(self.pipeline, table))
+
+    def stand_in(self, table: TokenTable, digest: str) -> Encoded:
+        """A serialized vocabulary with the special ids and the edges of words, but no tokens."""
+        names = [f"<{id_}>" for id_ in range(len(table.tokens))]
+        plain = dataclasses.replace(
+            table,
+            added={id_: SPECIAL for id_, flags in table.added.items() if flags.special},
+            template=dataclasses.replace(table.template, trim_offsets=False),
+        )
+        lines = encoding.text_lines(_OPTIONS_OF_A_STAND_IN) | plain.core_lines()
+        lines |= {"ids_only": 1, "tokenizer_digest": digest}
+        return encoding.encode(names, lines | {"word_edges": word_edges.of(table.tokens)})
+
+    def earlier_digest(self, table: TokenTable) -> str:
+        return self.stand_in(table, self.file_digest()).digest
+
+
+def digest_of(pipeline: Pipeline) -> str:
+    return _core.digest(json.dumps(pipeline).encode())
+
+
+def kind_of(pipeline: Pipeline) -> str:
+    """Early files do not state their model's type."""
+    model = pipeline["model"]
+    by_keys = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
+    return str(model.get("type", by_keys))
+
+
+def steps_of(stage: Json, key: str) -> list[dict[str, Json]]:
+    """Flattens a normalizer or a pre-tokenizer. `key` holds the steps of a `Sequence`."""
+    if stage is None:
+        return []
+    if stage["type"] != "Sequence":
+        return [stage]
+    return [step for each in stage.get(key, ()) for step in steps_of(each, key)]
+
+
+def has_prefix_space(pipeline: Pipeline) -> bool:
+    """Whether byte-level BPE puts a space before a text."""
+    steps = steps_of(pipeline.get("pre_tokenizer"), "pretokenizers")
+    return any(step["type"] == "ByteLevel" and step.get("add_prefix_space") for step in steps)
+
+
+def with_added_tokens(pipeline: Pipeline, table: TokenTable) -> Pipeline:
+    listed = [{"id": id_, **each.stated()} for id_, each in table.all_added().items()]
+    return pipeline | {"added_tokens": listed}

@@ -1,0 +1,113 @@
+"""A checkpoint's special and added tokens, gathered from its files as transformers gathers them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from tf_bertprep import _core
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import Json
+from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL, AddedToken, Flags
+from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
+from tf_bertprep.vocab.readers.classes import TokenizerClass
+from tf_bertprep.vocab.readers.config_json import Config
+from tf_bertprep.vocab.readers.files import Files
+from tf_bertprep.vocab.tokens import ids_of, in_id_order
+
+SPECIAL_TOKENS_FILE = "special_tokens_map.json"
+_ADDED_TOKENS_FILE = "added_tokens.json"
+# The order in which transformers numbers the special tokens that the model lacks.
+_ORDER = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
+
+# Takes something of the files that cannot be honoured, and warns or refuses.
+Report = Callable[[str], None]
+
+
+class Stated(NamedTuple):
+    named: dict[str, AddedToken]  # By key, as "mask_token".
+    listed: list[AddedToken]  # Special tokens with no key.
+    added: list[tuple[int, AddedToken]]  # Each with the id that its file gives it.
+
+
+def stated(
+    files: Files,
+    defaults: Mapping[str, Json],
+    tokenizer_class: TokenizerClass | None,
+    own: Mapping[int, AddedToken],
+) -> Stated:
+    """`defaults` are special tokens by key, and `own` are the added tokens of tokenizer.json."""
+    config = files.config
+    named, listed = {**defaults, **config.named}, config.listed
+    if config.added is None:  # That key replaces the two older files.
+        older = Config.of(files.json(SPECIAL_TOKENS_FILE), files.path(SPECIAL_TOKENS_FILE))
+        named, listed = named | older.named, listed + older.listed
+    if tokenizer_class and tokenizer_class.mask_takes_space:
+        mask = named.get("mask_token")
+        named["mask_token"] = {"content": mask, "lstrip": True} if isinstance(mask, str) else mask
+    if tokenizer_class and not listed:
+        listed = [AddedToken(token, SPECIAL) for token in tokenizer_class.further_special_tokens]
+    keys = sorted(named, key=lambda key: [*_ORDER, key].index(key))
+    entries = {key: AddedToken.of(named[key], special=True) for key in keys if named[key]}
+
+    if (added := config.added) is None:
+        special = {each.content for each in [*entries.values(), *config.listed]}
+        added = dict(_of_added_tokens_file(files, special)) | dict(own)
+    elif tokenizer_class:
+        known = {each.content for each in [*added.values(), *entries.values(), *listed]}
+        if lost := [each.content for each in own.values() if each.content not in known]:
+            warn(
+                f"{files.name}: {TOKENIZER_FILE} adds {lost[0]!r}, but {CONFIG_FILE} does not, so "
+                "transformers leaves it out. The same is done here."
+            )
+    return Stated(
+        entries, listed, [*(() if tokenizer_class else own.items()), *sorted(added.items())]
+    )
+
+
+def _of_added_tokens_file(files: Files, special: set[str]) -> Iterator[tuple[int, AddedToken]]:
+    ids = files.json(_ADDED_TOKENS_FILE)
+    in_id_order(ids.items(), files.path(_ADDED_TOKENS_FILE))  # Checks the ids.
+    for token, id_ in ids.items():
+        yield id_, AddedToken(token, SPECIAL if token in special else ORDINARY)
+
+
+def numbered(
+    name: str, pieces: list[str], added: list[tuple[int, AddedToken]], special: Iterable[AddedToken]
+) -> tuple[list[str], dict[int, Flags]]:
+    """Returns all tokens, and the flags of the added ones.
+
+    New tokens follow the model's `pieces` in order, whatever ids the files state.
+    """
+    wanted = {each.content: each.flags for _, each in added}
+    for content, flags in special:
+        wanted[content] = wanted.get(content, flags)._replace(special=True)
+    wanted.pop("", None)
+    ids = {token: id_ for id_, token in enumerate(pieces) if token in wanted}
+    new = [token for token in wanted if token not in ids]
+    ids |= {token: id_ for id_, token in enumerate(new, len(pieces))}
+    for id_, (content, _) in added:
+        if id_ >= len(pieces) and ids.get(content, id_) != id_:
+            warn(
+                f"{name} gives {content!r} the id {id_}, but transformers numbers added tokens in "
+                f"order, and gives it {ids[content]}. The same is done here."
+            )
+            break
+    return pieces + new, {ids[token]: flags for token, flags in wanted.items()}
+
+
+def misnumbered(pieces: list[str], tokens: list[str]) -> str | None:
+    """transformers numbers new tokens from the count of distinct pieces, and so may reuse an id."""
+    if len(tokens) > len(pieces) and (len(ids := ids_of(pieces)) < len(pieces) or "" in ids):
+        return f"the added token {tokens[len(pieces)]!r} beside repeated or missing tokens"
+    return None
+
+
+def drop_unfit(tokens: list[str], flags: dict[int, Flags], report: Report) -> None:
+    """Puts a placeholder for each added token that a WordPiece vocabulary cannot hold."""
+    for id_ in list(flags):
+        is_long = len(tokens[id_].encode(errors="replace")) > _core.MAX_ADDED_TOKEN_BYTES
+        if is_long or {"\n", "\r"} & set(tokens[id_]):
+            token = arguments.describe(tokens[id_])
+            report(f"the added token {token}, which has a line break or is too long")
+            tokens[id_] = f"[unused{id_}]"
+            del flags[id_]

@@ -1,0 +1,212 @@
+"""The classes of transformers 5, each of which builds its tokenizer from a config in its own way.
+
+Such a class takes the tokens from tokenizer.json and leaves most of that file's steps unused.
+"""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from tf_bertprep._base.types import Json
+from tf_bertprep.vocab.models.pipeline import Pipeline
+from tf_bertprep.vocab.options import SpecialTokens
+from tf_bertprep.vocab.readers.config_json import Settings
+from tf_bertprep.vocab.readers.files import Files
+from tf_bertprep.vocab.template import BERTS, ROBERTAS, Template
+
+
+class Pieces(NamedTuple):
+    """What a class takes from a tokenizer.json, or from the older files in its place."""
+
+    tokens: list[str]
+    vocab: Json  # As `model.vocab` of a tokenizer.json.
+    merges: Json = None
+    character_map: str | None = None  # In base 64.
+    control: tuple[str, ...] = ()  # The tokens that a SentencePiece model marks as special.
+
+
+@dataclasses.dataclass(frozen=True)
+class TokenizerClass:
+    name: str
+    kind: str  # As tokenizer.json names its model.
+    special_tokens: Mapping[str, str]  # By key of the config.
+    template: Template
+    gives_segments: bool = False
+    # Gives the stages before the template. WordPiece is built from its options instead.
+    stages: Callable[[Pieces, Settings], Pipeline] = lambda pieces, settings: {}
+    mask_takes_space: bool = False
+    further_special_tokens: tuple[str, ...] = ()
+    ends: tuple[str, str] = ("cls_token", "sep_token")  # The keys of the template's tokens.
+
+
+def _byte_level(pieces: Pieces, settings: Settings) -> Pipeline:
+    step = {"type": "ByteLevel", "trim_offsets": True, "use_regex": True}
+    return {
+        "normalizer": None,
+        "pre_tokenizer": step | {"add_prefix_space": bool(settings.add_prefix_space)},
+        "decoder": step | {"add_prefix_space": True},
+        "model": {"type": "BPE", "vocab": pieces.vocab, "merges": pieces.merges},
+    }
+
+
+def _unigram(
+    pieces: Pieces, unk_id: int, normalizers: list[Json], splitters: list[Json], prepends: str
+) -> Pipeline:
+    metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": prepends, "split": True}
+    return {
+        "normalizer": {"type": "Sequence", "normalizers": normalizers},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [*splitters, metaspace]},
+        "decoder": metaspace,
+        "model": {
+            "type": "Unigram",
+            "unk_id": unk_id,
+            "vocab": pieces.vocab,
+            "byte_fallback": False,
+        },
+    }
+
+
+def _between_spaces(pieces: Pieces, settings: Settings, unk_id: int, first: list[Json]) -> Pipeline:
+    prepends = "never" if settings.add_prefix_space is False else "always"
+    normalizers = first + _character_map(pieces)
+    return _unigram(pieces, unk_id, normalizers, [{"type": "WhitespaceSplit"}], prepends)
+
+
+def _character_map(pieces: Pieces) -> list[Json]:
+    step = {"type": "Precompiled", "precompiled_charsmap": pieces.character_map}
+    return [step] if pieces.character_map else []
+
+
+def _replace(content: str, **pattern: str) -> Json:
+    return {"type": "Replace", "pattern": pattern, "content": content}
+
+
+def _id_of(token: str, pieces: Pieces, default: int) -> int:
+    return pieces.tokens.index(token) if token in pieces.tokens else default
+
+
+def _xlm_roberta(pieces: Pieces, settings: Settings) -> Pipeline:
+    return _between_spaces(pieces, settings, 3, [])
+
+
+def _camembert(pieces: Pieces, settings: Settings) -> Pipeline:
+    return _between_spaces(pieces, settings, _id_of("<unk>", pieces, 0), [])
+
+
+def _albert(pieces: Pieces, settings: Settings) -> Pipeline:
+    steps = [_replace('"', String="``"), _replace('"', String="''")]
+    if not settings.keep_accents:
+        steps += [{"type": "NFKD"}, {"type": "StripAccents"}]
+    if settings.do_lower_case is not False:
+        steps.append({"type": "Lowercase"})
+    return _between_spaces(pieces, settings, 1, steps)
+
+
+def _deberta_v2(pieces: Pieces, settings: Settings) -> Pipeline:
+    strip = {"type": "Strip", "strip_left": False, "strip_right": True}
+    steps: list[Json] = [{"type": "Lowercase"}] if settings.do_lower_case else []
+    if pieces.character_map:
+        steps += [*_character_map(pieces), strip, _replace(" ", Regex=" {2,}")]
+    else:
+        steps += [_replace(" ", Regex=r"\s{2,}|[\n\r\t]"), {"type": "NFC"}, strip]
+    splitters = [{"type": "Punctuation", "behavior": "Isolated"}] if settings.split_by_punct else []
+    prepends = "first" if settings.add_prefix_space is False else "always"
+    return _unigram(pieces, _id_of("[UNK]", pieces, 1), steps, splitters, prepends)
+
+
+_BERTS_TOKENS = SpecialTokens().by_role
+_BRACKETED = _BERTS_TOKENS | {"bos_token": "[CLS]", "eos_token": "[SEP]"}
+_FAIRSEQS_TOKENS = {
+    "bos_token": "<s>",
+    "eos_token": "</s>",
+    "cls_token": "<s>",
+    "sep_token": "</s>",
+}
+_FAIRSEQS_TOKENS |= {"unk_token": "<unk>", "pad_token": "<pad>", "mask_token": "<mask>"}
+_TWO_SEPARATORS = Template(double_separator=True, number_segments=False)
+
+BERT = TokenizerClass("BERT", "WordPiece", _BERTS_TOKENS, BERTS, gives_segments=True)
+MPNET = TokenizerClass(
+    "MPNet", "WordPiece", _FAIRSEQS_TOKENS | {"unk_token": "[UNK]"}, ROBERTAS, mask_takes_space=True
+)
+ROBERTA = TokenizerClass("RoBERTa", "BPE", _FAIRSEQS_TOKENS, ROBERTAS, stages=_byte_level)
+DEBERTA = TokenizerClass("DeBERTa", "BPE", _BRACKETED, _TWO_SEPARATORS, True, _byte_level)
+XLM_ROBERTA = TokenizerClass(
+    "XLM-R",
+    "Unigram",
+    _FAIRSEQS_TOKENS,
+    _TWO_SEPARATORS,
+    stages=_xlm_roberta,
+    ends=("bos_token", "eos_token"),
+)
+CAMEMBERT = dataclasses.replace(
+    XLM_ROBERTA,
+    name="CamemBERT",
+    stages=_camembert,
+    mask_takes_space=True,
+    further_special_tokens=("<s>NOTUSED", "</s>NOTUSED", "<unk>NOTUSED"),
+)
+ALBERT = TokenizerClass(
+    "ALBERT",
+    "Unigram",
+    _BRACKETED | {"unk_token": "<unk>", "pad_token": "<pad>"},
+    BERTS,
+    stages=_albert,
+)
+DEBERTA_V2 = TokenizerClass("DeBERTa 3", "Unigram", _BRACKETED, BERTS, True, _deberta_v2)
+
+# For each class, the names of transformers' classes without "Tokenizer", and its `model_type`s.
+_NAMES = [
+    (
+        BERT,
+        """Bert ConvBert DistilBert DPRContextEncoder DPRQuestionEncoder Electra LayoutLM Lxmert
+        MobileBert Realm RetriBert SqueezeBert""",
+        """align bark bert blip bros chinese_clip convbert distilbert electra ernie flava git
+        grounding-dino layoutlm lxmert megatron-bert mm-grounding-dino mobilebert nezha nomic_bert
+        qdqbert realm retribert squeezebert tvp vilt visual_bert""",
+    ),
+    (MPNET, "MPNet", "mpnet"),
+    (
+        ROBERTA,
+        "Roberta Bart LED Longformer Mvp",
+        """bart bridgetower clap data2vec-text ibert led lilt longformer mega mra mvp roberta
+        roberta-prelayernorm""",
+    ),
+    (DEBERTA, "Deberta", "deberta"),
+    (XLM_ROBERTA, "XLMRoberta", "gte jina_embeddings_v3 xlm-roberta xmod"),
+    (CAMEMBERT, "Camembert", "camembert"),
+    (ALBERT, "Albert", "albert yoso"),
+    (DEBERTA_V2, "DebertaV2", "deberta-v2"),
+]
+_BY_NAME = {
+    name: each
+    for each, classes, model_types in _NAMES
+    for name in [*(f"{name}Tokenizer" for name in classes.split()), *model_types.split()]
+}
+# With these names, tokenizer.json is taken as it is. For a `model_type`, whatever the class.
+_PLAIN = ("PreTrainedTokenizer", "TokenizersBackend", "modernbert", "xlm-roberta-xl")
+
+
+def named(name: str | None) -> TokenizerClass | None:
+    return _BY_NAME.get(str(name).removesuffix("Fast"))
+
+
+class Choice(NamedTuple):
+    tokenizer_class: TokenizerClass | None  # None takes tokenizer.json as it is.
+    unknown: str | None = None  # Names a class that cannot build the model, as "its ...".
+
+
+def chosen(files: Files, kind: str | None = None) -> Choice:
+    """Chooses as `AutoTokenizer` does, for a model of this kind."""
+    key = "tokenizer_class"
+    name = files.config.settings.tokenizer_class or files.model.tokenizer_class
+    if not name or files.model.model_type in _PLAIN:
+        key, name = "model_type", files.model.model_type
+    if not name or name.removesuffix("Fast") in _PLAIN:
+        return Choice(None)
+    found = named(name)
+    return (
+        Choice(found)
+        if found and kind in (None, found.kind)
+        else Choice(None, f"its {key}, {name!r}")
+    )

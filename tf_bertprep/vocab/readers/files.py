@@ -1,0 +1,133 @@
+"""The files of one checkpoint, wherever they lie."""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+
+from tf_bertprep._base import file_system
+from tf_bertprep._base.cached import cached
+from tf_bertprep._base.types import Json
+from tf_bertprep.vocab import json_formats, text_format
+from tf_bertprep.vocab.json_formats import CONFIG_FILE, MODEL_FILE, TOKENIZER_FILE, VOCAB_FILE
+from tf_bertprep.vocab.readers.config_json import SIDES, Config
+from tf_bertprep.vocab.readers.tokenizer_json import TokenizerFile
+
+# Gives the path of one of a model's files, or None if the model has no such file.
+Finder = Callable[[str], str | None]
+Layout = TypeVar("Layout")
+
+# sentence-transformers takes the first of these that is there.
+SENTENCE_FILES = tuple(
+    f"sentence_{name}_config.json"
+    for name in ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
+)
+
+
+class ModelConfig(msgspec.Struct):
+    """What config.json says about the model's inputs."""
+
+    model_type: str | None = None
+    tokenizer_class: str | None = None
+    max_position_embeddings: float | None = None
+    pad_token_id: int | None = None
+
+
+class SentenceConfig(msgspec.Struct):
+    """What sentence-transformers does to the tokenizer that it loads."""
+
+    max_seq_length: float | None = None
+    do_lower_case: bool | None = None
+    # Two releases' names for arguments that take the place of tokenizer_config.json's.
+    tokenizer_args: dict[str, Json] | None = None
+    processor_kwargs: dict[str, Json] | None = None
+
+
+class Files:
+    """Finds and parses each file once.
+
+    Args:
+        name: What the user named, for messages.
+        find: Gives the path of a file.
+        contents, lines: JSON files by name, and the tokens of vocab.txt, if they are in memory.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        find: Finder,
+        contents: Mapping[str, dict[str, Json]] | None = None,
+        lines: list[str] | None = None,
+    ) -> None:
+        self.name, self.find = name, functools.cache(find)
+        self._contents, self._lines = dict(contents or {}), lines
+
+    def without(self, names: Collection[str]) -> "Files":
+        contents = {name: each for name, each in self._contents.items() if name not in names}
+        return Files(
+            self.name, lambda n: None if n in names else self.find(n), contents, self._lines
+        )
+
+    def path(self, name: str) -> str:
+        """Names a file in a message."""
+        return self.find(name) or self.name
+
+    def json(self, name: str) -> dict[str, Json]:
+        """Is empty if there is no such file."""
+        if name not in self._contents and (path := self.find(name)):
+            self._contents[name] = json_formats.read_object(path)
+        return self._contents.get(name, {})
+
+    def typed(self, name: str, layout: type[Layout]) -> Layout:
+        values = self.json(name)
+        with json_formats.expecting_layout(self.path(name)):
+            return msgspec.convert(values, layout)
+
+    @cached
+    def lines(self) -> list[str] | None:
+        """The tokens of vocab.txt."""
+        path = self.find(VOCAB_FILE)
+        return self._lines or (text_format.read(path) if path else None)
+
+    @cached
+    def tokenizer(self) -> TokenizerFile | None:
+        if TOKENIZER_FILE not in self._contents and not self.find(TOKENIZER_FILE):
+            return None
+        return TokenizerFile.of(self.json(TOKENIZER_FILE), self.path(TOKENIZER_FILE))
+
+    @cached
+    def config(self) -> Config:
+        overrides = self.sentence.processor_kwargs or self.sentence.tokenizer_args or {}
+        return Config.of(self.json(CONFIG_FILE) | overrides, self.path(CONFIG_FILE))
+
+    @cached
+    def model(self) -> ModelConfig:
+        return self.typed(MODEL_FILE, ModelConfig)
+
+    @cached
+    def sentence(self) -> SentenceConfig:
+        name = next(filter(self.json, SENTENCE_FILES), None)
+        return self.typed(name, SentenceConfig) if name else SentenceConfig()
+
+
+def in_folder(folder: str, query: str = "") -> Finder:
+    def find(name: str) -> str | None:
+        path = os.path.join(folder, name) + query
+        return path if file_system.exists(path) else None
+
+    return find
+
+
+def of_tokenizer(tokenizer: Any) -> Files:
+    """Describes a tokenizer of transformers as it is now, with whatever was added or changed."""
+    kind = type(tokenizer).__name__
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise ValueError(f"A {kind} runs in Python, and has no tokenizer.json that describes it.")
+    settings = ("model_max_length", "model_input_names", "split_special_tokens", *SIDES)
+    config = tokenizer.special_tokens_map | {name: getattr(tokenizer, name) for name in settings}
+    pipeline = json.loads(tokenizer.backend_tokenizer.to_str())
+    name = str(tokenizer.name_or_path) or f"The {kind}"
+    return Files(name, lambda _: None, {CONFIG_FILE: config, TOKENIZER_FILE: pipeline})

@@ -1,0 +1,72 @@
+"""Reads what a checkpoint of transformers or sentence-transformers states about its rows."""
+
+import msgspec
+
+from tf_bertprep import _core
+from tf_bertprep.vocab.description import Description
+from tf_bertprep.vocab.readers import classes
+from tf_bertprep.vocab.readers.files import Files
+from tf_bertprep.vocab.spec import CheckpointSpec
+
+PROMPTS_FILE = "config_sentence_transformers.json"
+
+# These models number their positions from after the id of padding, as fairseq does.
+_AFTER_PADDING = (
+    *("camembert", "data2vec-text", "ibert", "lilt", "longformer", "luke", "mpnet", "roberta"),
+    *("roberta-prelayernorm", "xlm-roberta", "xlm-roberta-xl", "xmod"),
+)
+_WITHOUT_SEGMENTS = (*_AFTER_PADDING, "distilbert", "modernbert", "deberta-v2")
+
+
+class _Prompts(msgspec.Struct):
+    prompts: dict[str, str | None] | None = None
+    default_prompt_name: str | None = None
+
+
+def read(files: Files, tokenizer: Description) -> CheckpointSpec:
+    """For a model whose type is not known here, the tokenizer's special ids give the positions."""
+    settings, model = files.config.settings, files.model
+    is_distilled = str(settings.tokenizer_class).startswith("DistilBert")
+    kind = model.model_type or ("distilbert" if is_distilled else None)
+    first = None if kind is None else tokenizer.first_position
+    if kind in _AFTER_PADDING:
+        first = 1 + (1 if model.pad_token_id is None else model.pad_token_id)
+    elif classes.named(kind):
+        first = 0
+
+    positions = as_length(model.max_position_embeddings)
+    lengths = files.sentence.max_seq_length, settings.model_max_length, settings.max_len
+    stated = next(filter(None, map(as_length, lengths)), None)
+    tokenizer_class = classes.chosen(files).tokenizer_class
+    gives_segments = bool(tokenizer_class and tokenizer_class.gives_segments and not is_distilled)
+    if settings.model_input_names is not None:
+        gives_segments = "token_type_ids" in settings.model_input_names
+    return CheckpointSpec(
+        shortest(stated, positions and positions - (first or 0)),
+        "longest_first",
+        first,
+        backbone_takes_segments=kind not in _WITHOUT_SEGMENTS,
+        tokenizer_gives_segments=gives_segments,
+        prompt=_default_prompt(files),
+    )
+
+
+def _default_prompt(files: Files) -> str:
+    stated = files.typed(PROMPTS_FILE, _Prompts)
+    if (name := stated.default_prompt_name) is None:
+        return ""
+    prompts = {"query": "", "document": ""} | (stated.prompts or {})  # That library's own two.
+    if name not in prompts:
+        raise ValueError(
+            f"{files.path(PROMPTS_FILE)} has the default_prompt_name {name!r}, and no such prompt."
+        )
+    return prompts[name] or ""
+
+
+def as_length(value: float | None) -> int | None:
+    """A placeholder, such as 1e30 or -1, is no length."""
+    return int(value) if value and 0 < value <= _core.MAX_ROW_LENGTH else None
+
+
+def shortest(*lengths: int | None) -> int | None:
+    return min(filter(None, lengths), default=None)
