@@ -23,9 +23,10 @@ CORE = {
     "base": [],
     "vocab": ["base"],
     "words": ["vocab"],
-    "lookup": ["words"],
-    "passes": ["lookup"],
-    "tokenizer": ["passes"],
+    "passes": ["words"],
+    "wordpiece": ["passes"],
+    "backends": ["wordpiece"],
+    "tokenizer": ["backends"],
     "rows": ["tokenizer"],
     "reading": ["tokenizer"],
     "packing": [
@@ -38,8 +39,8 @@ CORE = {
 }
 
 [
-    # Each back end in `passes` is compiled for its own instructions.
-    (cc_library if folder == "passes" else cc_unit)(
+    # Each back end is compiled for its own instructions.
+    (cc_library if folder == "backends" else cc_unit)(
         name = folder,
         srcs = glob(
             ["cc/core/%s/*.cc" % folder],

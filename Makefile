@@ -17,9 +17,9 @@ TEST_FLAGS := -std=c++20 -Wall -Werror -pthread -I. -isystem $(GTEST) -isystem $
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
 CORE_FILES := $(wildcard cc/core/*/*)
 CORE_TESTS := $(filter %_test.cc,$(CORE_FILES))
-# What is compiled at once: a folder, or one file of `passes`.
-CORE_UNITS := $(filter-out %/passes,$(wildcard cc/core/*)) $(wildcard cc/core/passes/*.cc)
-TOKENIZER_UNITS := $(addprefix cc/core/,base vocab words lookup passes/% tokenizer)
+# What is compiled at once: a folder, or one file of `backends`.
+CORE_UNITS := $(filter-out %/backends,$(wildcard cc/core/*)) $(wildcard cc/core/backends/*.cc)
+TOKENIZER_UNITS := $(addprefix cc/core/,base vocab words passes trie wordpiece bpe unigram backends/% tokenizer)
 UNITS := cc/python tests cc/ops cc/ops/runtime $(CORE_UNITS) $(wildcard cc/tools/*.cc)
 FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
@@ -88,7 +88,7 @@ test-threads: build/threads/core_test
 threads_COMPILE := $(CXX) -fsanitize=thread
 aarch64_COMPILE := aarch64-linux-gnu-g++
 
-build/threads/tests.o: SOME_TESTS := cc/core/base/threads_test.cc cc/core/lookup/vocab_cache_test.cc
+build/threads/tests.o: SOME_TESTS := cc/core/base/threads_test.cc cc/core/tokenizer/vocab_cache_test.cc
 build/threads/core_test: $(patsubst %,build/threads/%.o,tests $(filter $(TOKENIZER_UNITS),$(CORE_UNITS)))
 
 test-aarch64: build/aarch64/core_test
@@ -166,7 +166,7 @@ bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.bench
 	python -m benchmarks $(ARGS)
 
 tables: .venv/apart/torch/.created
-	set -e; for name in unicode huggingface step; do \
+	set -e; for name in unicode huggingface step class; do \
 	  .venv/apart/torch/bin/python cc/tools/generate_$${name}_tables.py > cc/core/words/tables.new; \
 	  mv cc/core/words/tables.new cc/core/words/$${name}_tables.inc; \
 	done

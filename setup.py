@@ -33,7 +33,7 @@ def unit_of(source: str) -> str:
     folder, name = os.path.split(source)
     if folder == "cc/python" and name not in ("arrow_texts.cc", "lists.cc", "texts.cc"):
         return GLUE
-    return source if folder == "cc/core/passes" else folder
+    return source if folder == "cc/core/backends" else folder
 
 
 class BuildLibraries(build_ext):

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -129,19 +128,20 @@ class TokenizeKernel {
 class DetokenizeKernel {
  public:
   explicit DetokenizeKernel(const Attrs& attrs)
-      : vocab_(attrs), unknown_token_(attrs.String("unknown_token")) {}
+      : vocab_(attrs),
+        unknown_token_(attrs.String("unknown_token")),
+        skip_special_tokens_(attrs.Bool("skip_special_tokens")) {}
 
   void Compute(const Context& context) const {
     const auto compiled = vocab_.Get(context);
-    std::optional<std::string_view> unknown;
-    if (!unknown_token_.empty()) unknown = unknown_token_;
+    DetokenizeOptions options{.skip_special_tokens = skip_special_tokens_};
+    if (!unknown_token_.empty()) options.unknown = unknown_token_;
     context.Input(1, "ids").WithIntegers([&](auto ids) {
       const RowSplits splits(context.Input(2, "row_splits"), ids.size());
       const auto texts = context.VectorOutput<TF_TString>(0, splits.rows());
       std::string text;
       for (size_t row = 0; row < splits.rows(); ++row) {
-        text.clear();
-        Detokenize(compiled->vocab, splits.Row(ids, row), unknown, text);
+        Detokenize(compiled->vocab, splits.Row(ids, row), options, text);
         Assign(text, texts[row]);
       }
     });
@@ -150,6 +150,7 @@ class DetokenizeKernel {
  private:
   VocabInput vocab_;
   std::string unknown_token_;
+  bool skip_special_tokens_;
 };
 
 const bool kTokenize = Register<TokenizeKernel>({
@@ -168,7 +169,7 @@ const bool kDetokenize = Register<DetokenizeKernel>({
     .inputs = {"vocab: string", "ids: T", "row_splits: int64"},
     .outputs = {"texts: string"},
     .attrs = {"vocab_digest: string", "T: {int32, int64}",
-              "unknown_token: string"},
+              "unknown_token: string", "skip_special_tokens: bool = false"},
 });
 
 }  // namespace

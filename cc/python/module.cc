@@ -10,10 +10,10 @@
 #include <tuple>
 #include <vector>
 
+#include "cc/core/backends/backend_choice.h"
 #include "cc/core/base/limits.h"
-#include "cc/core/lookup/compiled_vocab.h"
-#include "cc/core/passes/backend.h"
 #include "cc/core/rows/mask.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/python/character_forms.h"
 #include "cc/python/corpus.h"
 #include "cc/python/examples.h"
@@ -41,7 +41,7 @@ auto Patterns(const CompiledVocab& compiled, bool are_normalized) {
 }  // namespace
 
 PYBIND11_MODULE(_core, module) {
-  module.attr("VOCAB_FORMAT_VERSION") = Vocab::kFormatVersion;
+  module.attr("VOCAB_FORMAT_VERSION") = Vocab::kNewestFormat;
   module.attr("MAX_VOCAB_TOKENS") = kMaxVocabTokens;
   module.attr("MAX_VOCAB_BYTES") = kMaxVocabBytes;
   module.attr("MAX_ADDED_TOKEN_BYTES") = kMaxAddedTokenBytes;

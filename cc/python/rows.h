@@ -3,7 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
-#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 
 namespace bertprep::python {
 

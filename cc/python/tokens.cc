@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "cc/core/base/threads.h"
 #include "cc/core/tokenizer/reference_tokenizer.h"
 #include "cc/core/tokenizer/tokenizer.h"
+#include "cc/core/vocab/detokenize.h"
 #include "cc/python/arrow_texts.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
@@ -115,6 +117,27 @@ py::dict TokenizeWith(MakeTokenizer make, const py::handle& sequence,
   return outputs.arrays();
 }
 
+using Int64s = py::array_t<int64_t, py::array::c_style>;
+
+py::list DetokenizeRows(const CompiledVocab& compiled, const Int64s& ids,
+                        const Int64s& row_splits, bool skip_special_tokens) {
+  const std::span<const int64_t> all(ids.data(), ids.size());
+  const std::span<const int64_t> splits(row_splits.data(), row_splits.size());
+  if (splits.empty() || splits.front() != 0 ||
+      splits.back() != std::ssize(all) || !std::ranges::is_sorted(splits)) {
+    Refuse("row_splits must rise from 0 to the number of ids, ", all.size(),
+           ".");
+  }
+  py::list texts(splits.size() - 1);
+  std::string text;
+  for (size_t row = 0; row + 1 < splits.size(); ++row) {
+    Detokenize(compiled.vocab, all.first(splits[row + 1]).subspan(splits[row]),
+               {.skip_special_tokens = skip_special_tokens}, text);
+    texts[row] = py::str(text);
+  }
+  return texts;
+}
+
 }  // namespace
 
 void DefineTokens(py::module_& module, py::class_<CompiledVocab>& vocab) {
@@ -128,6 +151,7 @@ void DefineTokens(py::module_& module, py::class_<CompiledVocab>& vocab) {
               return TokenizeWith([&] { return Tokenizer(compiled); }, texts,
                                   offsets, threads);
             });
+  vocab.def("detokenize", DetokenizeRows);
   vocab.def("tokenize_by_reference", [](const CompiledVocab& compiled,
                                         const py::handle& texts, bool offsets) {
     return TokenizeWith([&] { return ReferenceTokenizer(compiled.vocab); },

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "cc/core/tokenizer/tokenizer_testing.h"
+#include "cc/core/wordpiece/trie.h"
 
 namespace bertprep {
 namespace {

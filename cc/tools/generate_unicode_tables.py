@@ -100,7 +100,7 @@ def array(declaration: str, values: Iterable[object]) -> str:
     return f"constexpr {declaration}[] = {{\n{body}\n}};\n".replace("\xa0", " ")
 
 
-def property_tables(record: Callable[[str], str]) -> list[str]:
+def property_tables(record: Callable[[str], str], record_type: str = "Properties") -> list[str]:
     records, record_of = deduplicate([record(char) for char in CHARACTERS])
     size = 1 << PAGE_BITS
     pages, page_of = deduplicate(
@@ -108,7 +108,7 @@ def property_tables(record: Callable[[str], str]) -> list[str]:
     )
     return [
         f"constexpr int kPageBits = {PAGE_BITS};\n",
-        array("Properties kRecords", records),
+        array(f"{record_type} kRecords", records),
         array("uint16_t kPageOf", page_of),
         array("uint16_t kRecordOf", (index for page in pages for index in page)),
     ]

@@ -167,7 +167,7 @@ def test_earlier_export_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b"bertprep-vocab 1", b"bertprep-vocab 2", "upgrade"),
+        (b"bertprep-vocab 1", b"bertprep-vocab 9", "upgrade"),
         (b"bertprep-vocab 1", b"bertprep-vocax 1", "damaged"),
         (b"##d\n", b"##x\n", "digest"),
     ],

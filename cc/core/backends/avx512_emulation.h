@@ -1,5 +1,5 @@
-#ifndef BERTPREP_CC_CORE_PASSES_AVX512_EMULATION_H_
-#define BERTPREP_CC_CORE_PASSES_AVX512_EMULATION_H_
+#ifndef BERTPREP_CC_CORE_BACKENDS_AVX512_EMULATION_H_
+#define BERTPREP_CC_CORE_BACKENDS_AVX512_EMULATION_H_
 
 // AVX-512's intrinsics in plain code, from SIMDe. With them the sanitized build
 // tests that back end on any processor, and sees each load that it makes.
@@ -22,4 +22,4 @@ inline __m512i _mm512_i32gather_epi32(__m512i indexes, const void* base,
 }
 #endif
 
-#endif  // BERTPREP_CC_CORE_PASSES_AVX512_EMULATION_H_
+#endif  // BERTPREP_CC_CORE_BACKENDS_AVX512_EMULATION_H_

@@ -1,4 +1,4 @@
-#include "cc/core/passes/lanes.h"
+#include "cc/core/backends/shared_code.h"
 
 #ifdef __x86_64__
 
@@ -12,7 +12,7 @@
 #pragma GCC target("avx2,bmi,bmi2,popcnt")
 #endif
 
-#include "cc/core/passes/passes.h"
+#include "cc/core/backends/passes.h"
 
 namespace bertprep {
 namespace {
@@ -77,13 +77,9 @@ struct Avx2Lanes {
   }
 };
 
-void RunPasses(const CompiledVocab& compiled, Window& window) {
-  passes::Run<Avx2Lanes>(compiled, window);
-}
-
 }  // namespace
 
-const Backend kAvx2Backend = {"avx2", RunPasses};
+constexpr Backend kAvx2Backend = passes::BackendOf<Avx2Lanes>("avx2");
 
 }  // namespace bertprep
 

@@ -1,9 +1,9 @@
-#include "cc/core/passes/lanes.h"
+#include "cc/core/backends/shared_code.h"
 
 #ifdef __x86_64__
 
 #ifdef BERTPREP_EMULATE_AVX512
-#include "cc/core/passes/avx512_emulation.h"
+#include "cc/core/backends/avx512_emulation.h"
 #elif defined(__clang__)
 #include <immintrin.h>
 #pragma clang attribute push(                                             \
@@ -18,7 +18,7 @@
 #pragma GCC target("avx512f,avx512bw,avx512dq,bmi,bmi2,popcnt")
 #endif
 
-#include "cc/core/passes/passes.h"
+#include "cc/core/backends/passes.h"
 
 namespace bertprep {
 namespace {
@@ -77,13 +77,9 @@ struct Avx512Lanes {
   }
 };
 
-void RunPasses(const CompiledVocab& compiled, Window& window) {
-  passes::Run<Avx512Lanes>(compiled, window);
-}
-
 }  // namespace
 
-const Backend kAvx512Backend = {"avx512", RunPasses};
+constexpr Backend kAvx512Backend = passes::BackendOf<Avx512Lanes>("avx512");
 
 }  // namespace bertprep
 

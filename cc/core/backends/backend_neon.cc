@@ -1,10 +1,10 @@
-#include "cc/core/passes/lanes.h"
+#include "cc/core/backends/shared_code.h"
 
 #ifdef __aarch64__
 
 #include <arm_neon.h>
 
-#include "cc/core/passes/passes.h"
+#include "cc/core/backends/passes.h"
 
 namespace bertprep {
 namespace {
@@ -57,7 +57,7 @@ struct NeonLanes {
 
 }  // namespace
 
-const Backend kNeonBackend = {"neon", passes::Run<NeonLanes>};
+constexpr Backend kNeonBackend = passes::BackendOf<NeonLanes>("neon");
 
 }  // namespace bertprep
 

@@ -1,7 +1,7 @@
 // Plain C++, for any processor: each operation is a loop over four lanes.
 
-#include "cc/core/passes/lanes.h"
-#include "cc/core/passes/passes.h"
+#include "cc/core/backends/passes.h"
+#include "cc/core/backends/shared_code.h"
 
 namespace bertprep {
 namespace {
@@ -53,6 +53,6 @@ struct ScalarLanes {
 
 }  // namespace
 
-const Backend kScalarBackend = {"scalar", passes::Run<ScalarLanes>};
+constexpr Backend kScalarBackend = passes::BackendOf<ScalarLanes>("scalar");
 
 }  // namespace bertprep

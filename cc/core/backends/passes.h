@@ -1,31 +1,41 @@
-#ifndef BERTPREP_CC_CORE_PASSES_PASSES_H_
-#define BERTPREP_CC_CORE_PASSES_PASSES_H_
+#ifndef BERTPREP_CC_CORE_BACKENDS_PASSES_H_
+#define BERTPREP_CC_CORE_BACKENDS_PASSES_H_
 
-// Only a back end includes this: see lanes.h.
+// Only a back end includes this: see passes/lanes.h.
 
-#include "cc/core/passes/collect.h"
-#include "cc/core/passes/decode.h"
+#include "cc/core/passes/merge.h"
 #include "cc/core/passes/probe.h"
 #include "cc/core/passes/recall.h"
 #include "cc/core/passes/scan.h"
-#include "cc/core/passes/walk.h"
+#include "cc/core/wordpiece/collect.h"
+#include "cc/core/wordpiece/decode.h"
+#include "cc/core/wordpiece/walk.h"
 
 namespace bertprep::passes {
 
 // Each pass goes over the whole window with hardly a branch, and leaves the
 // next one only what it could not settle.
 template <typename Lanes>
-void Run(const CompiledVocab& compiled, Window& window) {
-  Scan<Lanes>(compiled, window);
-  Probe<Lanes>(compiled, window).Run();
-  Recall<Lanes>(compiled, window);
-  if (window.fresh_count == 0) return;
-  Decode<Lanes>(compiled, window);
-  Walk<Lanes>(compiled, window).Run();
-  Collect<Lanes>(window);
-  Remember<Lanes>(compiled, window);
+void SettleKnown(const Model& model, Window& window) {
+  Scan<Lanes>(model.rules(), window);
+  Probe<Lanes>(model.words(), window).Run();
+  Recall<Lanes>(window);
+}
+
+template <typename Lanes>
+void SplitWordPiece(const WordPiece& model, Window& window) {
+  Tiles& tiles = Tiles::OfThisThread();
+  Decode<Lanes>(model, window, tiles);
+  Walk<Lanes>(model, window.with_origins, tiles).Run();
+  Collect<Lanes>(tiles, window);
+}
+
+template <typename Lanes>
+constexpr Backend BackendOf(std::string_view name) {
+  return {name, SettleKnown<Lanes>, Remember<Lanes>, Merge<Lanes>,
+          SplitWordPiece<Lanes>};
 }
 
 }  // namespace bertprep::passes
 
-#endif  // BERTPREP_CC_CORE_PASSES_PASSES_H_
+#endif  // BERTPREP_CC_CORE_BACKENDS_PASSES_H_

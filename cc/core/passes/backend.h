@@ -1,31 +1,33 @@
 #ifndef BERTPREP_CC_CORE_PASSES_BACKEND_H_
 #define BERTPREP_CC_CORE_PASSES_BACKEND_H_
 
-#include <span>
 #include <string_view>
 
-#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/passes/window.h"
+#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 
-// The passes, compiled for one set of instructions. Each has its own file.
+class Model;
+class SlowPath;
+class WordPiece;
+
+// The passes, compiled for one set of instructions. cc/core/backends has a file
+// for each.
 struct Backend {
   std::string_view name;
-  // Finds the pieces of every run in the window, except those of hard words.
-  void (*run_passes)(const CompiledVocab& compiled, Window& window);
+
+  // Scans the window, probes its runs and recalls the misses.
+  void (*settle_known)(const Model& model, Window& window);
+  // Puts the pieces of the fresh runs into the cache.
+  void (*remember)(Window& window);
+  // Appends the pieces of every excerpt to `out`.
+  void (*merge)(const Model& model, Window& window, SlowPath& slow,
+                Pieces& out);
+
+  // The models' own passes, for the fresh runs.
+  void (*split_wordpiece)(const WordPiece& model, Window& window);
 };
-
-extern const Backend kScalarBackend;
-extern const Backend kAvx2Backend;    // x86-64 only.
-extern const Backend kAvx512Backend;  // x86-64 only.
-extern const Backend kNeonBackend;    // AArch64 only.
-
-// The back ends that this processor runs. The first is the default.
-std::span<const Backend> AvailableBackends();
-
-// The default, or the one that TF_BERTPREP_BACKEND names at first use.
-const Backend& ActiveBackend();
 
 }  // namespace bertprep
 

@@ -8,9 +8,9 @@
 //   kCount                   How many 32-bit lanes a vector has.
 //   Ints, Unsigned           That vector, as int32_t and uint32_t.
 //   Bytes, Octets            The same, as int8_t and uint8_t.
-//   Bits(flags)              A bit for each lane of Ints or Bytes, first
-//   lowest. Numbers(bits)            The numbers of the lanes that `bits`
-//   names. Compress(ints, bits)     Those lanes, moved to the front.
+//   Bits(flags)              A bit for each lane of Ints or Bytes, from bit 0.
+//   Numbers(bits)            The numbers of the lanes that `bits` names.
+//   Compress(ints, bits)     Those lanes, moved to the front.
 //   Gather(base, offsets)    For each of kCount offsets in memory, the four
 //                            bytes at `base + offset`.
 //   GatherQuads(base, offsets, parts)
@@ -18,9 +18,9 @@
 //
 // A back end compiles the passes for instructions that the processor may lack.
 // The linker keeps one copy of an inline function, so none that other files
-// share may be compiled that way. Hence a back end includes this header before
-// it turns its instructions on, the passes include no other, and all that they
-// define depends on `Lanes`, which is private to the back end's file.
+// share may be compiled that way. Hence a back end includes shared_code.h
+// before it turns its instructions on, the passes include nothing else, and all
+// that they define depends on `Lanes`, which is private to the back end's file.
 
 #include <algorithm>
 #include <array>
@@ -29,10 +29,11 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "cc/core/base/bytes.h"
-#include "cc/core/lookup/compiled_vocab.h"
-#include "cc/core/passes/backend.h"
+#include "cc/core/base/utf8.h"
+#include "cc/core/passes/model.h"
 #include "cc/core/passes/window.h"
 
 namespace bertprep {

@@ -10,8 +10,8 @@ namespace bertprep::passes {
 template <typename Lanes>
 class Probe {
  public:
-  Probe(const CompiledVocab& compiled, Window& window)
-      : table_(compiled.words.view()), window_(window) {}
+  Probe(const WordTable& table, Window& window)
+      : table_(table.view()), window_(window) {}
 
   [[gnu::noinline]] void Run() {
     const int32_t count = window_.run_count;

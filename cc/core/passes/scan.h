@@ -9,70 +9,181 @@ namespace bertprep::passes {
 template <typename Lanes, char kFirst, char kLast>
 Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
   using Octets = Lanes::Octets;
-  const auto shifted =
-      typename Lanes::Bytes(Octets(bytes) + uint8_t{0x80 - kFirst});
-  return shifted < int8_t{kLast - kFirst - 0x7F};
+  const auto shifted = typename Lanes::Bytes(
+      Octets(bytes) + static_cast<uint8_t>(0x80 - kFirst));
+  return shifted < static_cast<int8_t>(kLast - kFirst - 0x7F);
 }
 
-// Bit i describes byte i of a chunk. Any byte in neither class is a letter.
+// Bit i describes byte i of a chunk.
 template <typename Lanes>
-struct ChunkClasses {
-  uint64_t marks = 0;   // ASCII's punctuation.
-  uint64_t spaces = 0;  // Space, tab, LF and CR.
+struct ChunkRuns {
+  uint64_t starts;
+  uint64_t gaps;  // In no run.
 };
 
-// Classifies a chunk, and rewrites it as `Window::text` describes.
-template <typename Lanes>
-ChunkClasses<Lanes> FoldChunk(char* chunk, int8_t case_bit) {
-  using Bytes = Lanes::Bytes;
-  ChunkClasses<Lanes> classes;
-#pragma GCC unroll 4
-  for (size_t i = 0; i < Window::kChunkSize; i += sizeof(Bytes)) {
-    const auto bytes = Load<Lanes, Bytes>(chunk + i);
-    const Bytes alphabetic = InRange<Lanes, 'a', 'z'>(bytes | 0x20);
-    const Bytes marks = InRange<Lanes, '!', '~'>(bytes) &
-                        ~(alphabetic | InRange<Lanes, '0', '9'>(bytes));
-    const Bytes spaces =
-        (bytes == ' ') | (bytes == '\r') | InRange<Lanes, '\t', '\n'>(bytes);
-    const Bytes folded = bytes | (alphabetic & case_bit) | (bytes == 0);
-    Store<Lanes>(folded & ~spaces, chunk + i);
-    classes.marks |= Lanes::Bits(marks) << i;
-    classes.spaces |= Lanes::Bits(spaces) << i;
+// Moves the bits of successive chunks, so that each describes an earlier byte.
+template <typename Lanes, int kDistance = 1>
+class Behind {
+ public:
+  uint64_t operator()(uint64_t bits) {
+    return bits << kDistance | std::exchange(last_, bits) >> (64 - kDistance);
   }
-  return classes;
+
+ private:
+  uint64_t last_ = 0;
+};
+
+// Cuts::kAroundMarks and kBetweenSpaces. Makes every space a NUL, and every NUL
+// 0xFF. Bytes that are not ASCII count as letters.
+template <typename Lanes, bool kMarksStandAlone>
+class SpaceDropper {
+ public:
+  static constexpr bool kKeepsNuls = false;
+
+  ChunkRuns<Lanes> Cut(char* chunk, int8_t case_bit) {
+    using Bytes = Lanes::Bytes;
+    uint64_t marks = 0;
+    uint64_t gaps = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < Window::kChunkSize; i += sizeof(Bytes)) {
+      const auto bytes = Load<Lanes, Bytes>(chunk + i);
+      const Bytes alphabetic = InRange<Lanes, 'a', 'z'>(bytes | 0x20);
+      const Bytes spaces =
+          (bytes == ' ') | (bytes == '\r') | InRange<Lanes, '\t', '\n'>(bytes);
+      const Bytes folded = bytes | (alphabetic & case_bit) | (bytes == 0);
+      Store<Lanes>(folded & ~spaces, chunk + i);
+      gaps |= Lanes::Bits(spaces) << i;
+      if constexpr (kMarksStandAlone) {
+        marks |= Lanes::Bits(InRange<Lanes, '!', '~'>(bytes) &
+                             ~(alphabetic | InRange<Lanes, '0', '9'>(bytes)))
+                 << i;
+      }
+    }
+    const uint64_t letters = ~(marks | gaps);
+    return {marks | (letters & ~after_letter_(letters)), gaps};
+  }
+
+ private:
+  Behind<Lanes> after_letter_;
+};
+
+// Cuts::kByteLevel and kBeforeSpaces. White space stays in the run that it
+// precedes, since how it divides depends on what follows it.
+template <typename Lanes, bool kByteLevel>
+class SpaceKeeper {
+ public:
+  static constexpr bool kKeepsNuls = true;
+
+  ChunkRuns<Lanes> Cut(char* chunk, int8_t case_bit) {
+    if (case_bit != 0) Fold(chunk);
+    const uint64_t gaps = Find<0, 0>(chunk);
+    const uint64_t visible = Find<'!', '~'>(chunk);
+    const uint64_t high = Find<'\x80', '\xFF'>(chunk);
+    const uint64_t after_word =
+        after_visible_(visible | high) & ~AfterWideSpace(chunk, high);
+    uint64_t cuts = ~after_text_(~gaps) | (Find<' ', ' '>(chunk) & after_word);
+    if constexpr (kByteLevel) {
+      const uint64_t letters = Find<'a', 'z', 0x20>(chunk);
+      const uint64_t digits = Find<'0', '9'>(chunk);
+      // An apostrophe may begin a contraction.
+      const uint64_t marks =
+          visible & ~(letters | digits | Find<'\'', '\''>(chunk));
+      const uint64_t breaks = Find<'\t', '\r'>(chunk) & after_word;
+      cuts |= breaks | (after_break_(breaks) & visible) |
+              (((after_letter_(letters) & ~letters) |
+                (after_digit_(digits) & ~digits)) &
+               ~high) |
+              (after_mark_(marks) & (letters | digits));
+    }
+    return {cuts & ~gaps, gaps};
+  }
+
+ private:
+  using Bytes = Lanes::Bytes;
+
+  template <char kFirst, char kLast = kFirst, int8_t kSetBits = 0>
+  static uint64_t Find(const char* chunk) {
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < Window::kChunkSize; i += sizeof(Bytes)) {
+      const Bytes bytes = Load<Lanes, Bytes>(chunk + i) | kSetBits;
+      bits |= Lanes::Bits(kFirst == kLast
+                              ? Bytes(bytes == static_cast<int8_t>(kFirst))
+                              : InRange<Lanes, kFirst, kLast>(bytes))
+              << i;
+    }
+    return bits;
+  }
+
+  static void Fold(char* chunk) {
+    for (size_t i = 0; i < Window::kChunkSize; i += sizeof(Bytes)) {
+      const auto bytes = Load<Lanes, Bytes>(chunk + i);
+      Store<Lanes>(bytes | (InRange<Lanes, 'A', 'Z'>(bytes) & 0x20), chunk + i);
+    }
+  }
+
+  // The bytes after a character that may be white space beyond ASCII. All such
+  // begin with C2, E1 9A, E2 80, E2 81 or E3 80.
+  uint64_t AfterWideSpace(const char* chunk, uint64_t high) {
+    if (high == 0)
+      return after_last_but_one_(after_e1_(0) & after_e2_(0) & after_e3_(0));
+    const uint64_t e1 = after_e1_(Find<'\xE1'>(chunk));
+    const uint64_t e2 = after_e2_(Find<'\xE2'>(chunk));
+    const uint64_t e3 = after_e3_(Find<'\xE3'>(chunk));
+    return after_last_but_one_(
+        Find<'\xC2'>(chunk) | (e1 & Find<'\x9A'>(chunk)) |
+        (e2 & Find<'\x81'>(chunk)) | ((e2 | e3) & Find<'\x80'>(chunk)));
+  }
+
+  Behind<Lanes> after_text_;
+  Behind<Lanes> after_visible_;
+  Behind<Lanes> after_break_;
+  Behind<Lanes> after_letter_;
+  Behind<Lanes> after_digit_;
+  Behind<Lanes> after_mark_;
+  Behind<Lanes> after_e1_;
+  Behind<Lanes> after_e2_;
+  Behind<Lanes> after_e3_;
+  Behind<Lanes, 2> after_last_but_one_;
+};
+
+// Makes every NUL 0xFF, except those that end the excerpts.
+template <typename Lanes>
+void HideNuls(Window& window) {
+  std::replace(window.text.data(), &window.text[window.size], '\0', '\xFF');
+  for (size_t i = 0; i < window.excerpt_count; ++i)
+    window.text[window.excerpts[i].end_place] = 0;
 }
 
-// Folds the text, lists its runs, and tells each excerpt which are its own.
-template <typename Lanes>
-[[gnu::noinline]] void Scan(const CompiledVocab& compiled, Window& window) {
+// Returns false, with nothing done, if the text's own NULs are in the way.
+template <typename Lanes, typename Cutter>
+[[gnu::noinline]] bool ScanWith(const RunRules& rules, Window& window) {
   constexpr int32_t kChunkSize = Window::kChunkSize;
-  const int8_t case_bit = compiled.vocab.options().lower_case ? 0x20 : 0;
+  const int8_t case_bit = rules.folds_case ? 0x20 : 0;
   const int32_t size = window.size;
   const bool with_ends = window.with_origins;
-  std::memset(&window.text[size], ' ', kChunkSize);
+  std::memset(&window.text[size], rules.separator(), kChunkSize);
 
   std::array<uint64_t, Window::kCapacity / kChunkSize + 1> chunk_starts;
   std::array<int32_t, chunk_starts.size()> runs_before;
   int32_t count = 0;
   int32_t end_count = 0;
-  uint64_t last_letters = 0;
-  uint64_t last_marks = 0;
+  size_t bytes_in_runs = 0;
+  Cutter cutter;
+  Behind<Lanes> after_run;
   for (int32_t at = 0, chunk = 0; at < size; at += kChunkSize, ++chunk) {
-    const auto [marks, spaces] = FoldChunk<Lanes>(&window.text[at], case_bit);
-    const uint64_t letters = ~(marks | spaces);
-    const uint64_t after_letter = letters << 1 | last_letters >> 63;
-    const uint64_t starts = marks | (letters & ~after_letter);
+    const auto [starts, gaps] = cutter.Cut(&window.text[at], case_bit);
     chunk_starts[chunk] = starts;
     runs_before[chunk] = count;
     count += ListBits<Lanes>(starts, at, &window.starts[count]);
     if (with_ends) {
-      const uint64_t after_mark = marks << 1 | last_marks >> 63;
-      end_count += ListBits<Lanes>(after_mark | (after_letter & ~letters), at,
+      end_count += ListBits<Lanes>((starts | gaps) & after_run(~gaps), at,
                                    &window.ends[end_count]);
     }
-    last_letters = letters;
-    last_marks = marks;
+    bytes_in_runs += std::popcount(~gaps);
   }
+  if (Cutter::kKeepsNuls && bytes_in_runs != size - window.excerpt_count)
+    return false;
   window.run_count = count;
   std::fill_n(&window.starts[count], Lanes::kCount + 1, size);
 
@@ -83,6 +194,18 @@ template <typename Lanes>
         runs_before[end / kChunkSize] +
         std::popcount(chunk_starts[end / kChunkSize] & earlier);
   }
+  return true;
+}
+
+// Lists the runs of the window, and tells each excerpt which are its own.
+template <typename Lanes>
+void Scan(const RunRules& rules, Window& window) {
+  constexpr std::array kByCuts = {ScanWith<Lanes, SpaceDropper<Lanes, true>>,
+                                  ScanWith<Lanes, SpaceDropper<Lanes, false>>,
+                                  ScanWith<Lanes, SpaceKeeper<Lanes, false>>,
+                                  ScanWith<Lanes, SpaceKeeper<Lanes, true>>};
+  while (!kByCuts[static_cast<size_t>(rules.cuts)](rules, window))
+    HideNuls<Lanes>(window);
 }
 
 }  // namespace bertprep::passes

@@ -7,14 +7,18 @@
 #include <cstdint>
 #include <cstring>
 
+#include "cc/core/base/zeroed_array.h"
+
 namespace bertprep {
 
 // Remembers the pieces of runs that the WordTable lacks. They are few, but they
-// recur, and each costs as much in the trie as ten other words do.
+// recur, and each costs the model as much as ten other runs do.
 class SplitCache {
  public:
   static constexpr int32_t kMaxRunSize = 32;
-  static constexpr int32_t kMaxPieces = 6;
+  static constexpr int kMaxBits = 16;
+  static constexpr int32_t kNarrowCount = 14;  // Pieces, if ids have 16 bits.
+  static constexpr int32_t kWideCount = 9;     // Otherwise.
 
   // A run, padded with NUL.
   class Key {
@@ -31,10 +35,9 @@ class SplitCache {
       back_ &= kPlaces + 16 < kept;
     }
 
-    uint32_t Home() const {
+    uint64_t Hash() const {
       const Pair mixed = Pair(front_) + (Pair(back_) << 3) + Pair(back_);
-      const uint64_t hash = (mixed[0] * kOdd + mixed[1]) * kOdd;
-      return hash >> (64 - kIndexBits);
+      return (mixed[0] * kOdd + mixed[1]) * kOdd;
     }
 
     // Zero if they are equal.
@@ -52,35 +55,55 @@ class SplitCache {
     Half back_;
   };
 
-  // A cache line.
+  // The fields of an entry's `stamp`.
+  static constexpr uint32_t kCountMask = 0x7F;
+  static constexpr uint32_t kHasPlaces = 0x80;
+  static constexpr int kOwnerShift = 8;
+
+  // A cache line. Wide ids keep their third bytes behind their low halves.
   struct alignas(64) Entry {
     Key key;
-    std::array<int32_t, kMaxPieces> ids;
-    uint64_t count : 8;
-    uint64_t serial : 56;  // Of the vocabulary, or zero while it is empty.
+    std::array<uint16_t, kNarrowCount> ids;
+    uint32_t stamp;
   };
 
-  const Entry& operator[](uint32_t home) const { return entries_[home]; }
+  // Where an entry's pieces lie in its run: the begin and whether a word starts
+  // there in the low byte, and the end in the high one.
+  struct alignas(32) Places : std::array<uint16_t, 16> {};
 
-  // Keeps `count` of the `ids` for a run of `size` bytes, if both fit. It reads
-  // kMaxPieces ids and kMaxRunSize bytes, and has no branch.
-  void Remember(uint64_t serial, const char* run, int32_t size, uint32_t home,
-                const int32_t* ids, int32_t count) {
-    const auto fits = static_cast<uint32_t>(size <= kMaxRunSize) &
-                      static_cast<uint32_t>(count <= kMaxPieces);
-    Entry& entry = entries_[kSpare + (home - kSpare) * fits];
-    entry.key = Key(run, size);
-    std::memcpy(entry.ids.data(), ids, sizeof entry.ids);
-    entry.count = count;
-    entry.serial = serial;
+  // The part of the cache that one model uses.
+  struct View {
+    Entry* entries;  // One more than the homes: it takes what does not fit.
+    Places* places;  // Beside the entries, and touched only for origins.
+    int bits;
+    bool is_wide;
+    uint32_t owner;  // In place for a stamp.
+
+    uint32_t spare() const { return 1 << bits; }
+    uint32_t HomeOf(const Key& key) const { return key.Hash() >> (64 - bits); }
+  };
+
+  // From now on, only entries that were made for `owner` count.
+  void Serve(uint64_t owner, int bits, bool is_wide) {
+    // A stamp has room for only the low bits of its owner.
+    const uint64_t era = owner >> (32 - kOwnerShift);
+    if (const size_t size = (size_t{1} << bits) + 1;
+        size > entries_.size() || era != era_) {
+      entries_ = ZeroedArray<Entry>(size);
+      places_ = ZeroedArray<Places>(size);
+      era_ = era;
+    }
+    view_ = {entries_.data(), places_.data(), bits, is_wide,
+             static_cast<uint32_t>(owner << kOwnerShift)};
   }
 
- private:
-  static constexpr int kIndexBits = 13;
-  static constexpr uint32_t kSpare = 1
-                                     << kIndexBits;  // Takes what does not fit.
+  View view() const { return view_; }
 
-  std::array<Entry, kSpare + 1> entries_;
+ private:
+  ZeroedArray<Entry> entries_;
+  ZeroedArray<Places> places_;
+  uint64_t era_ = 0;
+  View view_ = {};
 };
 
 }  // namespace bertprep

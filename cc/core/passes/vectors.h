@@ -23,6 +23,29 @@ void Store(Vector vector, void* to) {
   static_cast<Unaligned<Vector>*>(to)->vector = vector;
 }
 
+// A vector with as many lanes as Ints, each of a narrower type.
+template <typename Lanes, typename T>
+struct Narrow {
+  using Vector [[gnu::vector_size(Lanes::kCount * sizeof(T))]] = T;
+};
+
+// Copies `count` items in whole blocks of kBytes, so that the usual count needs
+// no branch. Returns the end of the copy.
+template <typename Lanes, size_t kBytes, typename T>
+T* CopyBlocks(const T* from, int32_t count, T* to) {
+  constexpr int32_t kStep = sizeof(typename Lanes::Ints) / sizeof(T);
+  constexpr int32_t kBlock = kBytes / sizeof(T);
+  static_assert(size_t{kBlock} <= Window::kSlack && kBlock % kStep == 0);
+  int32_t done = 0;
+  do {
+#pragma GCC unroll 8
+    for (int32_t i = 0; i < kBlock; i += kStep)
+      Store<Lanes>(Load<Lanes>(from + done + i), to + done + i);
+    done += kBlock;
+  } while (done < count);
+  return to + count;
+}
+
 // The bits of the lanes that are in use, when `left` items remain.
 template <typename Lanes>
 uint32_t LiveBits(int32_t left) {

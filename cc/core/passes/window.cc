@@ -4,7 +4,7 @@
 
 namespace bertprep {
 
-static_assert(sizeof(Window) < size_t{3} << 20, "every thread has one");
+static_assert(sizeof(Window) < size_t{1} << 20, "every thread has one");
 
 Window& Window::OfThisThread() {
   thread_local const auto window = std::make_unique<Window>();

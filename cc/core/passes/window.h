@@ -18,10 +18,8 @@ struct TypedToken {
   Extent extent = {};
 };
 
-// Excerpts laid end to end, and all that the passes find out about them.
-//
-// A run is an ASCII punctuation mark, or the bytes between those marks and
-// ASCII's spaces. So a run of ASCII is one word, and any other may be several.
+// Excerpts laid end to end, and all that the passes find out about them. The
+// scan cuts them into runs, as the model's RunRules say.
 struct Window {
   static constexpr int32_t kCapacity = 8192;  // In bytes.
   static constexpr int32_t kChunkSize = 64;   // What the scan takes at once.
@@ -30,6 +28,8 @@ struct Window {
   static constexpr size_t kSlack = size_t{3} * kChunkSize;
   // Each run that is decoded gains a byte to end it.
   static constexpr size_t kMaxFresh = size_t{2} * kCapacity;
+  // The cache gives two pieces a byte at most, and WordPiece no more.
+  static constexpr size_t kMaxPieces = size_t{3} * kCapacity;
 
   template <typename T, size_t kSize = kCapacity>
   struct alignas(64) Array : std::array<T, kSize + kSlack> {};
@@ -38,10 +38,13 @@ struct Window {
   struct Excerpt {
     std::string_view text;  // All of it.
     Extent range;
-    TypedToken typed;   // The one that follows it, if one does.
-    int32_t end_place;  // In the window.
-    int32_t end_run;    // One past its last run, from the scan.
-    int64_t* row_end;   // Is told where its pieces end.
+    TypedToken typed;  // The one that follows it, if one does.
+    Edges edges;
+    bool has_prefix;     // In the window, a space was put before it.
+    bool is_start_hard;  // Its first run is hard, whatever that run is.
+    int32_t end_place;   // In the window.
+    int32_t end_run;     // One past its last run, from the scan.
+    int64_t* row_end;    // Is told where its pieces end.
 
     size_t size() const { return range.end - range.begin; }
     // Added to a place in the window, gives the position in the text.
@@ -60,6 +63,10 @@ struct Window {
     }
     static int32_t Begin(int32_t place) { return place & kBeginMask; }
     static int32_t End(int32_t place) { return place >> kEndShift; }
+    static Origin OriginOf(int32_t place, uint32_t shift) {
+      return {{Begin(place) + shift, End(place) + shift},
+              (place & kStartsWord) != 0};
+    }
   };
 
   // What is known of a run that the table of words lacks.
@@ -67,18 +74,21 @@ struct Window {
     int16_t size;   // In bytes.
     int16_t count;  // Of its pieces.
     int32_t first;  // Among `piece_ids`.
-    int32_t shift;  // From a place in `fresh_text` to one in `text`.
+    int32_t shift;  // From the places of its pieces to those in `text`.
     uint16_t home;  // In the cache.
-    bool has_hard_word;
+    bool is_hard;   // It needs the slow path, and the text around it.
   };
 
-  // Among `piece_ids`, stands for all the pieces of a hard word.
-  static constexpr int32_t kHardId = kNoId - 1;
+  // How far the merge has come.
+  struct Cursor {
+    int32_t run = 0;   // The next one.
+    int32_t miss = 0;  // The first from that run on.
+  };
 
   // Made on first use, and shared by all of a thread's tokenizers.
   static Window& OfThisThread();
 
-  // The size of a run, without the spaces that follow it.
+  // The size of a run, without the NULs that follow it.
   int32_t SizeOf(int32_t run) const {
     int32_t end = starts[run + 1];
     end -= static_cast<int32_t>(text[end - 1] == 0);  // Seldom more than one.
@@ -89,11 +99,13 @@ struct Window {
   }
 
   bool with_origins;
+  bool adds_prefix;  // Each segment is taken to begin with a space.
   int32_t size;
   size_t excerpt_count;
   std::array<Excerpt, kMaxExcerpts> excerpts;
-  // A space follows each excerpt. The scan folds case, makes every space a NUL,
-  // and makes every NUL a byte that UTF-8 never has.
+  // The rules' separator follows each excerpt. After the scan, NULs lie between
+  // the runs and nowhere else: a NUL of the text is 0xFF, which UTF-8 never
+  // has.
   Array<char> text;
 
   // From the scan.
@@ -113,29 +125,10 @@ struct Window {
   int32_t fresh_size;
   Array<char, kMaxFresh> fresh_text;  // Their bytes, each ended by a NUL.
 
-  // From decoding, and changed by the walk: a space, and then a tile for each
-  // normalized character of `fresh_text`.
-  Array<int32_t, kMaxFresh> char_starts;
-  Array<int32_t, kMaxFresh> table_offsets;
-  int32_t tile_count;
-  Array<int32_t, kMaxFresh> tiles;
-  Array<int32_t, kMaxFresh> tile_places;
-
-  // The walk's own.
-  Array<int32_t> walk_nodes;
-  Array<int32_t> walk_bases;
-  Array<int32_t> walk_spans;
-  Array<int32_t> walk_offsets;
-  Array<int32_t> ended_nodes;
-  Array<int32_t> ended_spans;
-  bool has_hard_word;
-
-  // The pieces of all misses: first those from the cache, then the collected.
+  // The pieces of all misses: first those from the cache, then the model's.
   int32_t piece_count;
-  Array<int32_t, kMaxFresh> piece_ids;
-  Array<int32_t, kMaxFresh>
-      piece_places;  // If there are origins or hard words.
-  Array<int32_t> fresh_ends;
+  Array<int32_t, kMaxPieces> piece_ids;
+  Array<int32_t, kMaxPieces> piece_places;  // Only `with_origins`.
 
   SplitCache cache;
 };

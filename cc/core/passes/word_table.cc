@@ -1,4 +1,4 @@
-#include "cc/core/lookup/word_table.h"
+#include "cc/core/passes/word_table.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,31 +7,11 @@
 #include <numeric>
 #include <string_view>
 
-#include "cc/core/base/utf8.h"
-
 namespace bertprep {
 namespace {
 
 constexpr size_t kShiftCount = 256;
 constexpr size_t kSlotsAGroup = 4;
-
-// Whether `token`, between spaces in any text, is one word and stays as it is.
-bool StandsForItself(std::string_view token, const AddedTokens& added,
-                     const Alphabet& alphabet, const CharTable& chars) {
-  const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
-  if (std::ranges::all_of(token, is_printable)) {
-    return added.ReachIn(token) == TokenFinder::Reach::kNone;
-  }
-  for (size_t pos = 0; pos < token.size();) {
-    const utf8::Decoded c = utf8::Decode(token, pos);
-    const auto symbol = static_cast<int32_t>(alphabet.SymbolOf(c.code));
-    if (!c.valid() || chars[c.code] != tile::Of(tile::kLetter, symbol)) {
-      return false;
-    }
-    pos += c.size;
-  }
-  return true;
-}
 
 bool IsFree(const WordTable::Slot& slot) { return slot.parts[0] == 0; }
 
@@ -44,20 +24,13 @@ bool AreAlike(WordTable::Slot a, WordTable::Slot b) {
 
 }  // namespace
 
-WordTable::WordTable(const Vocab& vocab, const AddedTokens& added,
-                     const Alphabet& alphabet, const CharTable& chars,
-                     size_t max_word_size) {
+WordTable::WordTable(std::span<const Entry> entries) {
   std::vector<Word> words;
-  words.reserve(vocab.wordpiece_size());
-  for (int32_t id = 0; id < vocab.wordpiece_size(); ++id) {
-    const std::string_view token = vocab.token(id);
-    if (token.empty() || token.size() > std::min(max_word_size, kMaxWordSize) ||
-        vocab.ContinuesWord(id) ||
-        !StandsForItself(token, added, alphabet, chars)) {
-      continue;
-    }
+  words.reserve(entries.size());
+  for (const auto& [run, id] : entries) {
+    if (run.empty() || run.size() > kMaxWordSize) continue;
     auto& [slot, hash] = words.emplace_back();
-    std::memcpy(slot.parts.data(), token.data(), token.size());
+    std::memcpy(slot.parts.data(), run.data(), run.size());
     Hash(slot.parts.data(), hash);
     slot.parts[3] |= static_cast<uint32_t>(id) << kIdShift;
   }
@@ -66,7 +39,7 @@ WordTable::WordTable(const Vocab& vocab, const AddedTokens& added,
   shifts_.resize(group_count + sizeof(uint32_t));
   group_bits_dropped_ = 32 - std::countr_zero(group_count);
 
-  // A counting sort, which leaves each group in the order of its ids.
+  // A counting sort, which leaves each group in the order of the entries.
   std::vector<uint32_t> ends(group_count + 1);
   for (const Word& word : words) ++ends[(word.hash >> group_bits_dropped_) + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
@@ -98,8 +71,7 @@ void WordTable::Place(std::span<const Word> group) {
     most = placed;
     best = shift;
   }
-  // Of a repeated token the last wins. Otherwise the first does, since
-  // vocabularies list common words first.
+  // Of a repeated word the last wins. Otherwise the first does.
   for (const Word& word : group) {
     Slot& slot = slot_of(word, best);
     if (IsFree(slot) || AreAlike(slot, word.slot)) slot = word.slot;

@@ -1,21 +1,18 @@
-#ifndef BERTPREP_CC_CORE_LOOKUP_WORD_TABLE_H_
-#define BERTPREP_CC_CORE_LOOKUP_WORD_TABLE_H_
+#ifndef BERTPREP_CC_CORE_PASSES_WORD_TABLE_H_
+#define BERTPREP_CC_CORE_PASSES_WORD_TABLE_H_
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "cc/core/base/limits.h"
-#include "cc/core/lookup/alphabet.h"
-#include "cc/core/lookup/char_table.h"
-#include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
 
 namespace bertprep {
 
-// A shortcut past the trie for short words of any script that are tokens, as
+// A shortcut past the model for short words of any script that are tokens, as
 // nineteen English words in twenty are. A word has one slot, so a probe needs
 // no branch: its hash picks a small group, and the group's `shift` moves all
 // its words to free slots. The rare token that finds none is left out, so a
@@ -31,11 +28,14 @@ class WordTable {
     std::array<uint32_t, 4> parts = {};
   };
 
-  // Holds no word longer than `max_word_size`, none that normalizing changes,
-  // and none that an added token may begin in.
-  WordTable(const Vocab& vocab, const AddedTokens& added,
-            const Alphabet& alphabet, const CharTable& chars,
-            size_t max_word_size);
+  // A run, as the scan leaves it, that is one piece wherever it stands.
+  struct Entry {
+    std::string_view run;
+    int32_t id;
+  };
+
+  // Common words should come first. Those that are too long are left out.
+  explicit WordTable(std::span<const Entry> entries = {});
 
   // A word's group is `hash >> group_bits_dropped`, and its slot is
   // `(hash & slot_mask) ^ shifts[group]`. Four bytes can be read at any shift.
@@ -80,4 +80,4 @@ class WordTable {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_LOOKUP_WORD_TABLE_H_
+#endif  // BERTPREP_CC_CORE_PASSES_WORD_TABLE_H_

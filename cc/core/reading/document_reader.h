@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/reading/text_check.h"
 #include "cc/core/reading/validation_split.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/core/words/pieces.h"
 
 namespace bertprep {

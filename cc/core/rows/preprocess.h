@@ -8,10 +8,10 @@
 #include <optional>
 #include <span>
 
-#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/mask.h"
 #include "cc/core/rows/row_builder.h"
 #include "cc/core/rows/row_masker.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 
 namespace bertprep {
 

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "cc/core/base/threads.h"
-#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/combine.h"
 #include "cc/core/rows/start_reader.h"
 #include "cc/core/rows/trim.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 
 namespace bertprep {
 

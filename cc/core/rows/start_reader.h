@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "cc/core/base/threads.h"
-#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/trim.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/core/words/pieces.h"
 

@@ -18,8 +18,8 @@
 #include "cc/core/base/buffer.h"
 #include "cc/core/base/threads.h"
 #include "cc/core/base/utf8.h"
-#include "cc/core/lookup/compiled_vocab.h"
 #include "cc/core/rows/row_builder.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 
 namespace bertprep {
 

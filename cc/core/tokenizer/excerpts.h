@@ -5,23 +5,24 @@
 #include <optional>
 #include <string_view>
 
-#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/passes/model.h"
 #include "cc/core/passes/window.h"
 #include "cc/core/words/token_finder.h"
 
 namespace bertprep {
 
 // Divides a text into excerpts. One ends at a typed token, with the text, or
-// before a character that ends a word and that no added token crosses.
+// where the model may cut.
 class Excerpts {
  public:
   struct Excerpt {
     Extent range;
+    Edges edges;
     TypedToken typed = {};  // The one that follows it, if one does.
   };
 
-  Excerpts(const CompiledVocab& compiled, std::string_view text)
-      : compiled_(compiled), text_(text) {}
+  Excerpts(const Model& model, std::string_view text)
+      : model_(model), text_(text) {}
 
   std::string_view text() const { return text_; }
 
@@ -34,11 +35,11 @@ class Excerpts {
 
  private:
   size_t LastEnd(size_t horizon) const;
-  bool NoTokenCrosses(size_t pos) const;
 
-  const CompiledVocab& compiled_;
+  const Model& model_;
   const std::string_view text_;
   size_t pos_ = 0;
+  bool starts_segment_ = true;  // At `pos_`.
   TokenFinder::Cursor cursor_;
 };
 

@@ -5,27 +5,36 @@
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/error.h"
-#include "cc/core/tokenizer/merge.h"
+#include "cc/core/base/utf8.h"
+#include "cc/core/words/normalizer.h"
 
 namespace bertprep {
 namespace {
 
-constexpr size_t kMaxExcerptSize = Window::kCapacity - 1;  // And a space.
+// A separator follows each excerpt, and a space may come before it.
+constexpr size_t kMaxExcerptSize = Window::kCapacity - 2;
 constexpr size_t kTextsAhead = 4;
 
-// Whether the scan would end a run at this byte.
-bool IsAsciiBreak(char c) {
-  return c >= '\t' && c <= '~' && !IsAsciiLetterOrDigit(c);
+// The first place from `pos` on that is not white space.
+size_t SkipWhiteSpace(std::string_view text, size_t pos) {
+  while (pos < text.size() && utf8::IsContinuation(text[pos])) ++pos;
+  while (pos < text.size()) {
+    const auto [code, size] = utf8::Decode(text, pos);
+    if (!unicode::IsWhiteSpace(code)) break;
+    pos += size;
+  }
+  return pos;
 }
 
 }  // namespace
 
 Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
-    : compiled_(compiled),
+    : model_(*compiled.model),
       options_(compiled.vocab.options()),
       backend_(backend),
       window_(Window::OfThisThread()),
-      general_(compiled) {
+      slow_(model_.NewSlowPath(window_)),
+      adds_prefix_(options_.byte_level && options_.prefix_space) {
   if (options_.ids_only) {
     Refuse("a vocabulary from Vocab.of_ids cannot tokenize text; pass the ids ",
            "that its own tokenizer gives.");
@@ -68,18 +77,18 @@ size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
   constexpr size_t kBytesAPiece = 6;  // A little more than English needs.
   CheckTextSize(text.size());
   Begin(out);
-  if (!FitsThePasses(text)) return general_.Tokenize(text, out, limit);
+  if (!FitsThePasses(text)) return TokenizeSlowly(text, out, limit);
   const size_t full_size = out.size() + limit;
-  Excerpts excerpts(compiled_, text);
+  Excerpts excerpts(model_, text);
   int64_t row_end = 0;
   for (size_t reach = 0; reach < text.size() && out.size() < full_size;) {
     reach = std::min(text.size(), 2 * reach + kBytesAPiece * (limit + 4));
     AddExcerpts(excerpts, reach, out, row_end);
     Flush(out);
-    // No excerpt ends in sight, and the general path can stop without one.
+    // No excerpt ends in sight, and the slow path can stop without one.
     if (excerpts.position() + kMaxExcerptSize < reach) [[unlikely]] {
       out.Truncate(full_size - limit);
-      return general_.Tokenize(text, out, limit);
+      return TokenizeSlowly(text, out, limit);
     }
   }
   out.Truncate(full_size);
@@ -89,7 +98,7 @@ size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
 bool Tokenizer::Decides(std::string_view start, size_t limit) {
   Pieces pieces{.with_origins = true};
   const size_t read = Tokenize(start, pieces, limit);
-  return read + kMaxAddedTokenBytes < start.size() &&
+  return SkipWhiteSpace(start, read) + kMaxAddedTokenBytes < start.size() &&
          Normalizer::StopsSigma(start.substr(read));
 }
 
@@ -98,10 +107,11 @@ void Tokenizer::Begin(const Pieces& out) {
   window_.size = 0;
   window_.excerpt_count = 0;
   window_.with_origins = out.with_origins;
-  is_all_general_ = options_.keep_whitespace || options_.decompose ||
-                    options_.compose || compiled_.max_short_word == 0 ||
-                    out.with_unknown_texts ||
-                    compiled_.added.LooksBack(out.with_origins);
+  window_.adds_prefix = adds_prefix_;
+  window_.cache.Serve(2 * model_.serial() + uint64_t{adds_prefix_},
+                      model_.rules().cache_bits,
+                      model_.vocab().size() > UINT16_MAX);
+  fit_ = model_.FitFor(out);
 }
 
 // Returns how many bytes it has taken. `row_end` is set by the next Flush.
@@ -110,30 +120,50 @@ size_t Tokenizer::AddText(std::string_view text, size_t reach, Pieces& out,
   if (!FitsThePasses(text)) [[unlikely]] {
     Flush(out);
     const bool takes_all = reach == text.size();
-    if (takes_all) general_.Tokenize(text, out, kNoLimit);
+    if (takes_all) TokenizeSlowly(text, out, kNoLimit);
     row_end = static_cast<int64_t>(out.size());
     return takes_all ? text.size() : 0;
   }
   if (reach == text.size() && reach <= kMaxExcerptSize &&
-      compiled_.added.typed.empty()) {
-    Add(text, Extent::Of(0, reach), out, row_end);
+      model_.added().typed.empty()) {
+    Add(text, Extent::Of(0, reach), {}, out, row_end);
     return reach;
   }
-  Excerpts excerpts(compiled_, text);
+  Excerpts excerpts(model_, text);
   AddExcerpts(excerpts, reach, out, row_end);
-  if (excerpts.position() == 0) Add(text, Extent::Of(0, 0), out, row_end);
+  if (excerpts.position() == 0) Add(text, Extent::Of(0, 0), {}, out, row_end);
   return excerpts.position();
 }
 
-bool Tokenizer::FitsThePasses(std::string_view text) const {
-  if (is_all_general_) return false;
-  if (options_.preserve_unused_token &&
-      text.find('[') != std::string_view::npos) {
-    return false;
+size_t Tokenizer::TokenizeSlowly(std::string_view text, Pieces& out,
+                                 size_t limit) {
+  constexpr size_t kBytesAPiece = 16;  // More than most text needs.
+  const size_t full_size = out.size() + limit;
+  const TokenFinder& typed = model_.added().typed;
+  TokenFinder::Cursor cursor;
+  // Typed tokens are sought only as far as the pieces are likely to reach, and
+  // past the spaces that one may take in.
+  size_t reach = typed.empty() ? text.size() : kBytesAPiece * limit;
+  size_t read = 0;
+  for (size_t pos = 0; out.size() < full_size;) {
+    const size_t horizon = std::min(text.size(), pos + reach);
+    const auto token =
+        typed.Next(text, cursor, SkipWhiteSpace(text, horizon) + 1);
+    const size_t end = token ? std::max(pos, token->begin) : horizon;
+    const size_t size_before = out.size();
+    read = slow_->AppendRange(text, Extent::Of(pos, end), {}, out, full_size);
+    if (token) {
+      out.Append(token->id, {ExtentOf(*token, text, options_), true});
+      read = pos = token->end;
+    } else if (read < horizon || horizon == text.size()) {
+      break;
+    } else {  // The horizon may have cut a word.
+      out.Truncate(size_before);
+      reach *= 4;
+    }
   }
-  // Where a whole text is one word, it must be one run too.
-  return options_.split_words || (text.size() == 1 && text[0] > ' ') ||
-         std::ranges::none_of(text, IsAsciiBreak);
+  out.Truncate(full_size);
+  return read;
 }
 
 void Tokenizer::AddExcerpts(Excerpts& excerpts, size_t reach, Pieces& out,
@@ -142,38 +172,51 @@ void Tokenizer::AddExcerpts(Excerpts& excerpts, size_t reach, Pieces& out,
     Extent& range = excerpt->range;
     if (range.end - range.begin > kMaxExcerptSize) [[unlikely]] {
       Flush(out);
-      general_.AppendRange(excerpts.text(), range, out);
+      slow_->AppendRange(excerpts.text(), range, excerpt->edges, out, SIZE_MAX);
       range.begin = range.end;
     }
-    Add(excerpts.text(), range, out, row_end).typed = excerpt->typed;
+    Add(excerpts.text(), range, excerpt->edges, out, row_end).typed =
+        excerpt->typed;
   }
 }
 
 Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
-                                Pieces& out, int64_t& row_end) {
+                                Edges edges, Pieces& out, int64_t& row_end) {
   const size_t size = range.end - range.begin;
   if (window_.size + size > kMaxExcerptSize ||
       window_.excerpt_count == Window::kMaxExcerpts) [[unlikely]] {
     Flush(out);
   }
-  const int32_t place = window_.size;
+  const bool is_start = edges.starts && size > 0;
+  const bool has_prefix = adds_prefix_ && is_start && text[range.begin] != ' ';
+  window_.text[window_.size] = ' ';
+  const int32_t place = window_.size + int32_t{has_prefix};
   const int32_t end_place = place + static_cast<int32_t>(size);
   Window::Excerpt& excerpt = window_.excerpts[window_.excerpt_count++];
   excerpt.text = text;
   excerpt.range = range;
   excerpt.typed.id = kNoId;
+  excerpt.edges = edges;
+  excerpt.has_prefix = has_prefix;
+  excerpt.is_start_hard =
+      model_.rules().has_hard_starts && is_start &&
+      model_.IsStartHard(text, range.begin, out.with_origins);
   excerpt.row_end = &row_end;
   excerpt.end_place = end_place;
   window_.size = end_place + 1;
-  window_.text[end_place] = ' ';
+  window_.text[end_place] = model_.rules().separator();
   if (size > 0) std::memcpy(&window_.text[place], &text[range.begin], size);
   return excerpt;
 }
 
 void Tokenizer::Flush(Pieces& out) {
   if (window_.excerpt_count == 0) return;
-  backend_.run_passes(compiled_, window_);
-  Merge(compiled_, window_, general_, out);
+  backend_.settle_known(model_, window_);
+  if (window_.fresh_count > 0) {
+    model_.SplitFresh(backend_, window_);
+    backend_.remember(window_);
+  }
+  backend_.merge(model_, window_, *slow_, out);
   window_.size = 0;
   window_.excerpt_count = 0;
 }

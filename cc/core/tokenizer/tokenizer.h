@@ -4,22 +4,22 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
+#include "cc/core/backends/backend_choice.h"
 #include "cc/core/base/limits.h"
-#include "cc/core/lookup/compiled_vocab.h"
-#include "cc/core/passes/backend.h"
 #include "cc/core/passes/window.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/core/tokenizer/excerpts.h"
-#include "cc/core/tokenizer/general_path.h"
 #include "cc/core/words/pieces.h"
 
 namespace bertprep {
 
 // Gives what ReferenceTokenizer gives, quickly. It lays texts end to end in a
 // Window, and each step of the work is one pass over all of them: see
-// passes/passes.h. So give it many texts at once.
+// backends/passes.h. So give it many texts at once.
 //
 // A Tokenizer is cheap to make, and belongs to the thread that made it.
 // Every function refuses a text of more than kMaxTextBytes.
@@ -35,6 +35,10 @@ class Tokenizer {
   // `compiled` must outlive the tokenizer.
   explicit Tokenizer(const CompiledVocab& compiled,
                      const Backend& backend = ActiveBackend());
+
+  // Says that the texts are words which were split apart. Byte-level BPE then
+  // takes each as if a space stood before it.
+  void TakeTextsAsWords() { adds_prefix_ = options_.byte_level; }
 
   // Appends the pieces of every text. Those of text i are from row_splits[i] to
   // row_splits[i + 1], so `row_splits` is one longer than `texts`.
@@ -59,19 +63,24 @@ class Tokenizer {
   void Begin(const Pieces& out);
   size_t AddText(std::string_view text, size_t reach, Pieces& out,
                  int64_t& row_end);
-  bool FitsThePasses(std::string_view text) const;
+  bool FitsThePasses(std::string_view text) const {
+    return fit_ == Model::Fit::kAll ||
+           (fit_ == Model::Fit::kSome && model_.Fits(text));
+  }
+  size_t TokenizeSlowly(std::string_view text, Pieces& out, size_t limit);
   void AddExcerpts(Excerpts& excerpts, size_t reach, Pieces& out,
                    int64_t& row_end);
-  Window::Excerpt& Add(std::string_view text, Extent range, Pieces& out,
-                       int64_t& row_end);
+  Window::Excerpt& Add(std::string_view text, Extent range, Edges edges,
+                       Pieces& out, int64_t& row_end);
   void Flush(Pieces& out);
 
-  const CompiledVocab& compiled_;
+  const Model& model_;
   const VocabOptions& options_;
   const Backend backend_;
   Window& window_;
-  GeneralPath general_;
-  bool is_all_general_ = false;  // In this call.
+  const std::unique_ptr<SlowPath> slow_;
+  bool adds_prefix_;
+  Model::Fit fit_ = Model::Fit::kAll;  // In this call.
 };
 
 }  // namespace bertprep

@@ -148,7 +148,7 @@ TEST(AgreementTest, OnFullWindows) {
   for (const std::string_view part :
        {"~", "z~", "z", " ", "각", "각 ", "\xff ", "中", "\u0301"}) {
     const std::string text = Repeated(part, Window::kCapacity + 1);
-    for (const int spare : {-2, -1, 0}) {
+    for (const int spare : {-3, -2, -1, 0}) {
       texts.push_back(text.substr(0, Window::kCapacity + spare));
     }
   }
@@ -186,7 +186,7 @@ TEST(AgreementTest, OnEveryFormOfBadUtf8) {
 TEST(AgreementTest, OnEveryTabledCharacterAndSomeOthers) {
   std::vector<std::string> texts;
   for (char32_t code = 0; code < unicode::kCodeCount;
-       code += code < CharTable::kSize ? 1 : 257) {
+       code += code < unicode::kTableSize ? 1 : 257) {
     std::string& text = texts.emplace_back("a");
     utf8::Append(code, text);
     text += "\u0301 a";

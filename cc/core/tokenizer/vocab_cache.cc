@@ -1,4 +1,4 @@
-#include "cc/core/lookup/vocab_cache.h"
+#include "cc/core/tokenizer/vocab_cache.h"
 
 #include <algorithm>
 #include <utility>

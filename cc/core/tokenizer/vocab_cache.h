@@ -1,5 +1,5 @@
-#ifndef BERTPREP_CC_CORE_LOOKUP_VOCAB_CACHE_H_
-#define BERTPREP_CC_CORE_LOOKUP_VOCAB_CACHE_H_
+#ifndef BERTPREP_CC_CORE_TOKENIZER_VOCAB_CACHE_H_
+#define BERTPREP_CC_CORE_TOKENIZER_VOCAB_CACHE_H_
 
 #include <cstddef>
 #include <list>
@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 
 namespace bertprep {
 
@@ -56,4 +56,4 @@ class VocabCache {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_LOOKUP_VOCAB_CACHE_H_
+#endif  // BERTPREP_CC_CORE_TOKENIZER_VOCAB_CACHE_H_

@@ -14,6 +14,8 @@ namespace bertprep {
 namespace {
 
 constexpr std::string_view kMagic = "bertprep-vocab ";
+constexpr std::string_view kSectionLine = "section ";
+constexpr char kTokenEnd = '\xFF';  // In version 2. UTF-8 never has this byte.
 constexpr std::string_view kDamaged = "the serialized vocabulary is damaged: ";
 
 // Removes the first line from `rest` and returns it without its LF.
@@ -42,6 +44,29 @@ void Parse(std::string_view text, bool& value) {
 }
 
 void Parse(std::string_view text, std::string& value) { value = text; }
+
+// `names` are those of the enumeration's values, in order.
+template <typename Enum>
+void ParseName(std::string_view text, std::span<const std::string_view> names,
+               Enum& value) {
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) {
+    Refuse("the serialized vocabulary has the unknown value ", Quoted(text),
+           "; it is damaged, or needs a newer tf_bertprep.");
+  }
+  value = static_cast<Enum>(found - names.begin());
+}
+
+void Parse(std::string_view text, ModelKind& value) {
+  constexpr std::string_view kNames[] = {"wordpiece", "bpe", "unigram"};
+  ParseName(text, kNames, value);
+}
+
+void Parse(std::string_view text, Decoder& value) {
+  constexpr std::string_view kNames[] = {"byte_level", "metaspace", "replace",
+                                         "replace_strip"};
+  ParseName(text, kNames, value);
+}
 
 std::string_view TakeWord(std::string_view& rest) {
   const std::string_view word = rest.substr(0, rest.find(' '));
@@ -96,7 +121,16 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("huggingface_rules", options.huggingface_rules) ||
       read("strip_marks", options.strip_marks) ||
       read("added", options.added) ||
-      read("wordpiece_size", options.wordpiece_size) ||
+      read("wordpiece_size", options.model_size) ||
+      read("model_size", options.model_size) || read("model", options.model) ||
+      read("byte_level", options.byte_level) ||
+      read("prefix_space", options.prefix_space) ||
+      read("keeps_first_space", options.keeps_first_space) ||
+      read("byte_fallback", options.byte_fallback) ||
+      read("fuse_unknown", options.fuse_unknown) ||
+      read("model_unk_id", options.model_unk_id) ||
+      read("decoder", options.decoder) ||
+      read("decode_bytes", options.decode_bytes) ||
       read("double_separator", options.double_separator) ||
       read("number_segments", options.number_segments) ||
       read("trim_offsets", options.trim_offsets) ||
@@ -116,13 +150,20 @@ void ParseOption(std::string_view line, VocabOptions& options) {
   }
 }
 
-void CheckVersion(std::string_view line) {
+int ParseVersion(std::string_view line) {
   int version = 0;
   Parse(line.substr(kMagic.size()), version);
-  if (version != Vocab::kFormatVersion) {
+  if (version < 1 || version > Vocab::kNewestFormat) {
     Refuse("the serialized vocabulary has format ", version,
-           " and this release reads format ", Vocab::kFormatVersion,
+           " and this release reads formats 1 to ", Vocab::kNewestFormat,
            "; upgrade tf_bertprep.");
+  }
+  return version;
+}
+
+void CheckUtf8(std::string_view text) {
+  if (const size_t pos = utf8::ValidSize(text); pos < text.size()) {
+    Refuse(kDamaged, "byte ", pos, " of ", Quoted(text), " is not UTF-8.");
   }
 }
 
@@ -137,19 +178,36 @@ Vocab::Vocab(std::string_view serialized) {
     Refuse(kDamaged, "it begins with ", Quoted(serialized), ".");
   }
   std::string_view rest = serialized;
-  CheckVersion(TakeLine(rest));
-  if (const size_t pos = utf8::ValidSize(serialized); pos < serialized.size()) {
-    Refuse(kDamaged, "byte ", pos, " is not UTF-8.");
-  }
+  const int version = ParseVersion(TakeLine(rest));
   for (auto line = TakeLine(rest); !line.empty(); line = TakeLine(rest)) {
-    ParseOption(line, options_);
+    if (version > 1 && line.starts_with(kSectionLine)) {
+      AddSection(line.substr(kSectionLine.size()));
+    } else {
+      ParseOption(line, options_);
+    }
   }
   if (options_.max_chars_per_word == 0 || options_.max_bytes_per_word == 0 ||
-      options_.max_chars_per_token == 0 || options_.wordpiece_size == 0) {
+      options_.max_chars_per_token == 0 || options_.model_size == 0) {
     Refuse(kDamaged, "a limit is zero.");
   }
   serialized_ = serialized;
-  IndexTokens(serialized.size() - rest.size());
+  const size_t header_size = serialized.size() - rest.size();
+  if (version == 1) {
+    CheckUtf8(serialized);
+    IndexTokens(std::string_view(serialized_).substr(header_size), '\n');
+  } else {
+    PlaceSections(header_size);
+    IndexTokens(section("tokens"), kTokenEnd);
+    for (int32_t id = 0; id < size(); ++id) CheckUtf8(token(id));
+  }
+  if ((version == 1) != (options_.model == ModelKind::kWordPiece)) {
+    Refuse(kDamaged,
+           "format 1 is for WordPiece, and format 2 for the other models.");
+  }
+  if (options_.model_unk_id < kNoId || options_.model_unk_id >= size()) {
+    Refuse(kDamaged, "the unknown id ", options_.model_unk_id,
+           " names no token.");
+  }
   if (!options_.word_edges.empty() &&
       options_.word_edges.size() != 2 * roles_.size()) {
     Refuse(kDamaged, "word_edges has not two digits for each token.");
@@ -157,18 +215,52 @@ Vocab::Vocab(std::string_view serialized) {
   AssignRoles();
 }
 
-void Vocab::IndexTokens(size_t pos) {
-  std::string_view rest = std::string_view(serialized_).substr(pos);
-  const size_t count = std::ranges::count(rest, '\n');
+void Vocab::AddSection(std::string_view line) {
+  constexpr std::string_view kNames[] = {"tokens", "merges", "scores", "steps",
+                                         "metaspace"};
+  const std::string_view name = TakeWord(line);
+  if (std::ranges::count(kNames, name) == 0 ||
+      std::ranges::count(sections_, name, &Section::name) != 0) {
+    Refuse("the serialized vocabulary has the unknown or repeated section ",
+           Quoted(name), "; it is damaged, or needs a newer tf_bertprep.");
+  }
+  Section& section = sections_.emplace_back();
+  section.name = name;
+  Parse(line, section.size);
+}
+
+// The sections lie end to end from `pos` on.
+void Vocab::PlaceSections(size_t pos) {
+  for (Section& section : sections_) {
+    if (section.size > serialized_.size() - pos)
+      Refuse(kDamaged, "it is cut off.");
+    section.begin = pos;
+    pos += section.size;
+  }
+  if (pos < serialized_.size())
+    Refuse(kDamaged, "bytes follow its last section.");
+}
+
+std::string_view Vocab::section(std::string_view name) const {
+  const auto found = std::ranges::find(sections_, name, &Section::name);
+  if (found == sections_.end()) return {};
+  return std::string_view(serialized_).substr(found->begin, found->size);
+}
+
+// `tokens` is a part of `serialized_`.
+void Vocab::IndexTokens(std::string_view tokens, char terminator) {
+  const size_t count = std::ranges::count(tokens, terminator);
   if (count == 0 || count > kMaxVocabTokens) {
     Refuse("the vocabulary has ", count, " tokens; it needs from 1 to ",
            kMaxVocabTokens, ".");
   }
+  if (tokens.back() != terminator) Refuse(kDamaged, "it is cut off.");
+  const size_t first = tokens.data() - serialized_.data();
   starts_.reserve(count + 1);
-  for (; !rest.empty(); TakeLine(rest)) {
-    starts_.push_back(serialized_.size() - rest.size());
+  starts_.push_back(first);
+  for (size_t pos = 0; pos < tokens.size(); starts_.push_back(first + pos)) {
+    pos = tokens.find(terminator, pos) + 1;
   }
-  starts_.push_back(serialized_.size());
   roles_.resize(count, Role::kWordStart);
 }
 
@@ -202,7 +294,7 @@ void Vocab::AssignRoles() {
       roles_[id] = Role::kSpecial;
       last_special_id_ = id;
       ordinary_before_.push_back(id - ordinary_before_.size());
-    } else if (id < wordpiece_size() &&
+    } else if (options_.model == ModelKind::kWordPiece && id < model_size() &&
                token(id).starts_with(options_.suffix_indicator) &&
                token(id) != options_.suffix_indicator) {
       roles_[id] = Role::kSuffix;

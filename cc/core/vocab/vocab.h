@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "cc/core/vocab/row_template.h"
+
 namespace bertprep {
 
-inline constexpr int32_t kNoId = -1;
 inline constexpr size_t kUnlimited = SIZE_MAX;
 // Set in the id of a piece that goes on with a word although it has no "##", as
 // an ideograph of segmented text does. Rows never show it.
@@ -26,7 +27,17 @@ struct AddedToken {
   bool rstrip = false;
 };
 
-struct VocabOptions {
+enum class ModelKind : uint8_t { kWordPiece, kBpe, kUnigram };
+
+// How the tokens of BPE or Unigram are joined into text again.
+enum class Decoder : uint8_t {
+  kByteLevel,     // Each character of a token stands for a byte.
+  kMetaspace,     // "▁" is a space, and is dropped from the first token.
+  kReplace,       // "▁" is a space.
+  kReplaceStrip,  // The same, and the text loses one leading space.
+};
+
+struct VocabOptions : RowTemplate {
   bool lower_case = false;
   bool strip_accents = false;
   bool split_cjk = true;
@@ -34,8 +45,6 @@ struct VocabOptions {
   std::vector<int32_t> kept_ids = {};  // Special tokens that are kept even so.
   size_t max_chars_per_word = 200;
   int32_t unk_id = kNoId;
-  int32_t cls_id = kNoId;
-  int32_t sep_id = kNoId;
   int32_t mask_id = kNoId;
   int32_t pad_id = kNoId;
   // It stands for another tokenizer's ids, and its tokens are only names.
@@ -51,10 +60,20 @@ struct VocabOptions {
   bool clean_text = true;    // Otherwise control characters are letters.
   bool strip_marks = false;  // Every kind of mark counts as an accent.
   std::vector<AddedToken> added = {};
-  size_t wordpiece_size = kUnlimited;  // Later tokens are only added ones.
-  bool double_separator = false;       // Two [SEP] stand between segments.
-  bool number_segments = true;         // Otherwise every segment id is 0.
-  bool trim_offsets = false;  // Those of added tokens leave out spaces.
+  size_t model_size = kUnlimited;  // Later tokens are only added ones.
+  // Offsets leave out the spaces at the ends of added and byte-level tokens.
+  bool trim_offsets = false;
+
+  // These serve BPE and Unigram, and need version 2.
+  ModelKind model = ModelKind::kWordPiece;
+  bool byte_level = false;    // BPE on bytes, with GPT-2's pattern.
+  bool prefix_space = false;  // Its texts begin with a space, typed or not.
+  bool keeps_first_space = false;  // One space that begins a text is untrimmed.
+  bool byte_fallback = false;  // An unknown character becomes "<0xNN>" tokens.
+  bool fuse_unknown = false;   // Unknown characters in a row are one piece.
+  int32_t model_unk_id = kNoId;
+  Decoder decoder = Decoder::kReplace;
+  bool decode_bytes = false;  // "<0xNN>" is decoded as that byte.
 
   // The rest serve TF Text's tokenizers. The defaults are Google's.
   std::string suffix_indicator = "##";
@@ -74,13 +93,19 @@ struct VocabOptions {
 // structure. docs/formats.md defines the serialized form.
 class Vocab {
  public:
-  static constexpr int kFormatVersion = 1;
+  // WordPiece is still written in version 1, since digests rest on its bytes.
+  static constexpr int kNewestFormat = 2;
 
   // Refuses bytes that are damaged, too large or of a newer format.
   explicit Vocab(std::string_view serialized);
 
   const std::string& serialized() const { return serialized_; }
   const VocabOptions& options() const { return options_; }
+  const RowTemplate& row_template() const { return options_; }
+
+  // The bytes of a section of version 2, or none. They are not aligned.
+  std::string_view section(std::string_view name) const;
+
   int32_t size() const { return static_cast<int32_t>(roles_.size()); }
 
   // These three need an id from 0 to size() - 1.
@@ -111,10 +136,9 @@ class Vocab {
 
   size_t MemoryBytes() const;
 
-  // WordPiece knows the ids below this.
-  int32_t wordpiece_size() const {
-    return static_cast<int32_t>(
-        std::min(options_.wordpiece_size, roles_.size()));
+  // The model knows the ids below this.
+  int32_t model_size() const {
+    return static_cast<int32_t>(std::min(options_.model_size, roles_.size()));
   }
 
   // The added tokens, and those of the five special ones that are not.
@@ -123,11 +147,20 @@ class Vocab {
  private:
   enum class Role : uint8_t { kWordStart, kSuffix, kSpecial };
 
-  void IndexTokens(size_t pos);
+  struct Section {
+    std::string name;
+    size_t size = 0;
+    size_t begin = 0;
+  };
+
+  void AddSection(std::string_view line);
+  void PlaceSections(size_t pos);
+  void IndexTokens(std::string_view tokens, char terminator);
   void AssignRoles();
 
   std::string serialized_;
   VocabOptions options_;
+  std::vector<Section> sections_;
   std::vector<uint32_t> starts_;  // Of each token, and one past the last.
   std::vector<Role> roles_;
   int32_t last_special_id_ = kNoId;

@@ -1,4 +1,4 @@
-#include "cc/core/lookup/alphabet.h"
+#include "cc/core/wordpiece/alphabet.h"
 
 #include <algorithm>
 #include <functional>
@@ -14,7 +14,7 @@ Alphabet::Alphabet(const Vocab& vocab)
     : page_starts_(unicode::kCodeCount / kPageSize) {
   std::vector<uint32_t> counts(kPageSize);
   std::vector<size_t> seen;
-  for (int32_t id = 0; id < vocab.wordpiece_size(); ++id) {
+  for (int32_t id = 0; id < vocab.model_size(); ++id) {
     const std::string_view token = vocab.token(id);
     for (size_t pos = 0; pos < token.size();) {
       const auto [code, size] = utf8::Decode(token, pos);

@@ -1,4 +1,4 @@
-#include "cc/core/lookup/char_table.h"
+#include "cc/core/wordpiece/char_table.h"
 
 #include <algorithm>
 #include <string_view>

@@ -1,5 +1,5 @@
-#ifndef BERTPREP_CC_CORE_LOOKUP_CHAR_TABLE_H_
-#define BERTPREP_CC_CORE_LOOKUP_CHAR_TABLE_H_
+#ifndef BERTPREP_CC_CORE_WORDPIECE_CHAR_TABLE_H_
+#define BERTPREP_CC_CORE_WORDPIECE_CHAR_TABLE_H_
 
 #include <array>
 #include <cstddef>
@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "cc/core/lookup/alphabet.h"
-#include "cc/core/lookup/trie.h"
 #include "cc/core/vocab/vocab.h"
+#include "cc/core/wordpiece/alphabet.h"
+#include "cc/core/wordpiece/trie.h"
 #include "cc/core/words/added_tokens.h"
 #include "cc/core/words/normalizer.h"
 
@@ -54,16 +54,14 @@ constexpr int32_t ValueOf(int32_t tile) { return tile >> kKindBits; }
 // running the Normalizer, and holds no rule of its own.
 class CharTable {
  public:
-  static constexpr char32_t kSize = 0x10000;
-  // A surrogate. Like all that is no character of the table, it is complex.
-  static constexpr char32_t kOutside = 0xD800;
+  static constexpr char32_t kSize = unicode::kTableSize;
 
   CharTable(const Vocab& vocab, const AddedTokens& added,
             const Alphabet& alphabet, const Trie& trie);
 
   const int32_t* tiles() const { return tiles_.data(); }
   int32_t operator[](char32_t code) const {
-    return tiles_[code < kSize ? code : kOutside];
+    return tiles_[code < kSize ? code : unicode::kOutsideTable];
   }
 
   // Whether the character ends the word before it, whatever that word is.
@@ -96,4 +94,4 @@ class CharTable {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_LOOKUP_CHAR_TABLE_H_
+#endif  // BERTPREP_CC_CORE_WORDPIECE_CHAR_TABLE_H_

@@ -1,64 +1,67 @@
-#ifndef BERTPREP_CC_CORE_PASSES_COLLECT_H_
-#define BERTPREP_CC_CORE_PASSES_COLLECT_H_
+#ifndef BERTPREP_CC_CORE_WORDPIECE_COLLECT_H_
+#define BERTPREP_CC_CORE_WORDPIECE_COLLECT_H_
 
 #include "cc/core/passes/vectors.h"
+#include "cc/core/wordpiece/tiles.h"
+#include "cc/core/wordpiece/wordpiece.h"
 
 namespace bertprep::passes {
 
 // The places of the tiles from `first` on, which are of `kinds`, each marked if
 // a word starts there.
 template <typename Lanes>
-Lanes::Ints MarkedPlaces(const Window& window, int32_t first,
+Lanes::Ints MarkedPlaces(const Tiles& work, int32_t first,
                          typename Lanes::Ints kinds) {
-  const auto before = Load<Lanes>(&window.tiles[first - 1]) & tile::kKindMask;
+  const auto before = Load<Lanes>(&work.tiles[first - 1]) & tile::kKindMask;
   const auto starts_word =
       (kinds >= int32_t{tile::kAlone}) | (before >= int32_t{tile::kAlone});
-  return Load<Lanes>(&window.tile_places[first]) |
+  return Load<Lanes>(&work.tile_places[first]) |
          (starts_word & Window::Place::kStartsWord);
 }
 
 // Picks the pieces out of the tiles, and tells each fresh miss which are its
 // own. A run's end is picked too, and leaves a gap.
 template <typename Lanes>
-[[gnu::noinline]] void Collect(Window& window) {
+[[gnu::noinline]] void Collect(Tiles& work, Window& window) {
   using Ints = Lanes::Ints;
-  const int32_t tile_count = window.tile_count;
-  const bool with_places = window.with_origins || window.has_hard_word;
+  const int32_t tile_count = work.tile_count;
+  const bool with_places = window.with_origins || work.has_hard_word;
   int32_t count = window.piece_count;
   int32_t run_count = 0;
   for (int32_t i = 1; i < tile_count; i += Lanes::kCount) {
-    const Ints tiles = Load<Lanes>(&window.tiles[i]);
+    const Ints tiles = Load<Lanes>(&work.tiles[i]);
     const Ints kinds = tiles & tile::kKindMask;
     const uint32_t picked = Lanes::Bits((kinds >= int32_t{tile::kPiece}) &
                                         (kinds <= int32_t{tile::kRunEnd}));
     const Ints pieces = Lanes::Compress(tiles, picked);
     Store<Lanes>(pieces >> tile::kKindBits, &window.piece_ids[count]);
     if (with_places) {
-      StoreChosen<Lanes>(MarkedPlaces<Lanes>(window, i, kinds), picked,
+      StoreChosen<Lanes>(MarkedPlaces<Lanes>(work, i, kinds), picked,
                          &window.piece_places[count]);
     }
     const uint32_t ends = Lanes::Bits(pieces == tile::Of(tile::kRunEnd)) &
                           LiveBits<Lanes>(std::popcount(picked));
-    run_count += ListLanes<Lanes>(ends, count, &window.fresh_ends[run_count]);
+    run_count += ListLanes<Lanes>(ends, count, &work.fresh_ends[run_count]);
     count += std::popcount(picked);
   }
 
   const int32_t* const ids = window.piece_ids.data();
-  const bool has_hard_word = window.has_hard_word;
+  const bool has_hard_word = work.has_hard_word;
   int32_t first = window.piece_count;
   for (int32_t i = 0; i < run_count; ++i) {
     Window::Miss& miss = window.misses[window.fresh_misses[i]];
-    const int32_t end = window.fresh_ends[i];
+    const int32_t end = work.fresh_ends[i];
     miss.first = first;
     miss.count = static_cast<int16_t>(end - first);
     if (has_hard_word) {
-      miss.has_hard_word =
-          std::find(ids + first, ids + end, Window::kHardId) != ids + end;
+      miss.is_hard =
+          std::find(ids + first, ids + end, Tiles::kHardId) != ids + end;
     }
     first = end + 1;
   }
+  window.piece_count = count;
 }
 
 }  // namespace bertprep::passes
 
-#endif  // BERTPREP_CC_CORE_PASSES_COLLECT_H_
+#endif  // BERTPREP_CC_CORE_WORDPIECE_COLLECT_H_

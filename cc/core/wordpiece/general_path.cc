@@ -1,17 +1,15 @@
-#include "cc/core/tokenizer/general_path.h"
+#include "cc/core/wordpiece/general_path.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <string>
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/lookup/wordpiece.h"
+#include "cc/core/wordpiece/split_word.h"
+#include "cc/core/wordpiece/tiles.h"
 
 namespace bertprep {
 namespace {
-
-constexpr size_t kBytesAPiece = 16;  // More than most text needs.
 
 std::string Spelling(std::string_view text, std::span<const Char> chars) {
   std::string spelling;
@@ -27,66 +25,53 @@ std::string Spelling(std::string_view text, std::span<const Char> chars) {
 
 }  // namespace
 
-size_t GeneralPath::Tokenize(std::string_view text, Pieces& out, size_t limit) {
-  const size_t full_size = out.size() + limit;
-  const TokenFinder& typed = compiled_.added.typed;
-  TokenFinder::Cursor cursor;
-  // Typed tokens are sought only as far as the pieces are likely to reach.
-  size_t reach = typed.empty() ? text.size() : kBytesAPiece * limit;
-  size_t read = 0;
-  for (size_t pos = 0; out.size() < full_size;) {
-    const size_t horizon = std::min(text.size(), pos + reach);
-    const auto token = typed.Next(text, cursor, horizon);
-    const size_t end = token ? std::max(pos, token->begin) : horizon;
-    const size_t size_before = out.size();
-    splitter_.Start(text, Extent::Of(pos, end), out.with_unknown_texts);
-    AppendWords(text, out, full_size);
-    read = splitter_.position();
-    if (token) {
-      out.Append(token->id, {ExtentOf(*token, text, options_), true});
-      read = pos = token->end;
-    } else if (read < horizon || horizon == text.size()) {
-      break;
-    } else {  // The horizon may have cut a word.
-      out.Truncate(size_before);
-      reach *= 4;
-    }
-  }
-  out.Truncate(full_size);
-  return read;
-}
-
-void GeneralPath::AppendRange(std::string_view text, Extent range,
-                              Pieces& out) {
-  splitter_.Start(text, range);
-  AppendWords(text, out, SIZE_MAX);
-}
-
-size_t GeneralPath::AppendStretch(std::string_view text, Extent range,
-                                  Pieces& out) {
-  splitter_.Start(text, range, /*whole_words=*/false, /*one_stretch=*/true);
-  AppendWords(text, out, SIZE_MAX);
+size_t GeneralPath::AppendRange(std::string_view text, Extent range,
+                                Edges /*edges*/, Pieces& out,
+                                size_t full_size) {
+  splitter_.Start(text, range, out.with_unknown_texts);
+  AppendWords(text, out, full_size);
   return splitter_.position();
 }
 
-void GeneralPath::AppendAsciiWord(std::string_view word, Buffer<int32_t>& ids) {
-  const auto split = [&](std::string_view letters) {
-    std::array<Symbol, CompiledVocab::kMaxShortWord + 1> symbols;
-    std::ranges::transform(letters, symbols.begin(), [&](char letter) {
-      return compiled_.alphabet.SymbolOf(letter);
-    });
-    ids.Commit(SplitWord(compiled_, {symbols.data(), letters.size()},
-                         ids.Room(letters.size()),
-                         [](size_t, size_t, size_t) {}));
-  };
-  size_t pos = 0;
-  TokenFinder::Cursor cursor;
-  while (const auto token = compiled_.added.normalized.Next(word, cursor)) {
-    split(word.substr(pos, token->begin - pos));
-    ids.Append(token->id);
-    pos = token->end;
+// The passes have split the run's other words.
+void GeneralPath::AppendHardRun(const Window::Excerpt& excerpt,
+                                Window::Cursor& cursor, Pieces& out) {
+  const Window::Miss& miss = window_.misses[cursor.miss++];
+  uint32_t read = 0;
+  for (int32_t i = miss.first; i < miss.first + miss.count; ++i) {
+    const Origin origin = Window::Place::OriginOf(window_.piece_places[i],
+                                                  excerpt.shift() + miss.shift);
+    const bool is_hard = window_.piece_ids[i] == Tiles::kHardId;
+    if (!is_hard && origin.extent.begin >= read) {
+      out.Append(window_.piece_ids[i], origin);
+    } else if (model_.added().normalized.empty()) {
+      AppendRange(excerpt.text, origin.extent, {}, out, SIZE_MAX);
+    } else {
+      read = AppendStretches(excerpt, std::max(read, origin.extent.begin),
+                             origin.extent.end, out);
+    }
   }
-  split(word.substr(pos));
+  // An added token may have led into later runs. Each is taken to its end.
+  for (++cursor.run; cursor.run < excerpt.end_run; ++cursor.run) {
+    const uint32_t begin = window_.starts[cursor.run] + excerpt.shift();
+    if (begin >= read) break;
+    read =
+        AppendStretches(excerpt, read, begin + window_.SizeOf(cursor.run), out);
+    if (window_.missed_runs[cursor.miss] == cursor.run) ++cursor.miss;
+  }
+}
+
+// Reads from `pos` to `end` at least, and on while an added token may cross.
+// Returns how far.
+uint32_t GeneralPath::AppendStretches(const Window::Excerpt& excerpt,
+                                      uint32_t pos, uint32_t end, Pieces& out) {
+  while (pos < end) {
+    splitter_.Start(excerpt.text, {pos, excerpt.range.end},
+                    /*whole_words=*/false, /*one_stretch=*/true);
+    AppendWords(excerpt.text, out, SIZE_MAX);
+    pos = splitter_.position();
+  }
+  return pos;
 }
 
 void GeneralPath::AppendWords(std::string_view text, Pieces& out,
@@ -112,11 +97,11 @@ void GeneralPath::AppendWord(std::string_view text, const Word& word,
   } else {
     symbols_.resize(size + 1);
     for (size_t i = 0; i < size; ++i) {
-      symbols_[i] = compiled_.alphabet.SymbolOf(word.chars[i].code);
+      symbols_[i] = model_.alphabet.SymbolOf(word.chars[i].code);
     }
     Origin* const origins = out.with_origins ? out.origins.Room(size) : nullptr;
     const size_t count =
-        SplitWord(compiled_, {symbols_.data(), size}, out.ids.Room(size),
+        SplitWord(model_, {symbols_.data(), size}, out.ids.Room(size),
                   [&](size_t i, size_t begin, size_t end) {
                     if (origins != nullptr)
                       origins[i] = {Extent::Of(begin, end), i == 0};

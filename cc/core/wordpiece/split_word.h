@@ -1,23 +1,23 @@
-#ifndef BERTPREP_CC_CORE_LOOKUP_WORDPIECE_H_
-#define BERTPREP_CC_CORE_LOOKUP_WORDPIECE_H_
+#ifndef BERTPREP_CC_CORE_WORDPIECE_SPLIT_WORD_H_
+#define BERTPREP_CC_CORE_WORDPIECE_SPLIT_WORD_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
 
-#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/wordpiece/wordpiece.h"
 
 namespace bertprep {
 
-inline Trie::Match LongestPiece(const CompiledVocab& compiled,
-                                std::span<Symbol> word, size_t begin) {
-  const size_t limit = compiled.vocab.options().max_chars_per_token;
+inline Trie::Match LongestPiece(const WordPiece& model, std::span<Symbol> word,
+                                size_t begin) {
+  const size_t limit = model.vocab().options().max_chars_per_token;
   if (word.size() - begin <= limit) [[likely]] {
-    return compiled.trie.Longest(&word[begin], begin > 0);
+    return model.trie.Longest(&word[begin], begin > 0);
   }
   const Symbol hidden = std::exchange(word[begin + limit], kNoSymbol);
-  const Trie::Match match = compiled.trie.Longest(&word[begin], begin > 0);
+  const Trie::Match match = model.trie.Longest(&word[begin], begin > 0);
   word[begin + limit] = hidden;
   return match;
 }
@@ -27,14 +27,14 @@ inline Trie::Match LongestPiece(const CompiledVocab& compiled,
 // `on_piece(i, begin, end)` which symbols piece i covers; a later call for the
 // same i overrides an earlier one.
 template <typename OnPiece>
-size_t SplitWord(const CompiledVocab& compiled, std::span<Symbol> word,
-                 int32_t* ids, OnPiece on_piece) {
+size_t SplitWord(const WordPiece& model, std::span<Symbol> word, int32_t* ids,
+                 OnPiece on_piece) {
   *(word.data() + word.size()) = kNoSymbol;
   size_t count = 0;
   for (size_t begin = 0; begin < word.size();) {
-    Trie::Match match = LongestPiece(compiled, word, begin);
+    Trie::Match match = LongestPiece(model, word, begin);
     if (match.id == kNoId) [[unlikely]] {
-      const VocabOptions& options = compiled.vocab.options();
+      const VocabOptions& options = model.vocab().options();
       if (options.split_unknown_characters) {
         match = {begin == 0 ? options.unk_id : kNoId, 1};
       } else {
@@ -51,4 +51,4 @@ size_t SplitWord(const CompiledVocab& compiled, std::span<Symbol> word,
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_LOOKUP_WORDPIECE_H_
+#endif  // BERTPREP_CC_CORE_WORDPIECE_SPLIT_WORD_H_

@@ -1,4 +1,4 @@
-#include "cc/core/lookup/trie.h"
+#include "cc/core/wordpiece/trie.h"
 
 #include <algorithm>
 #include <span>
@@ -27,9 +27,8 @@ class Builder {
         search_from_(alphabet.size()) {}
 
   std::vector<Trie::Node> Build() && {
-    std::vector<Cursor> cursors(vocab_.wordpiece_size());
-    for (int32_t id = 0; id < vocab_.wordpiece_size(); ++id)
-      cursors[id].id = id;
+    std::vector<Cursor> cursors(vocab_.model_size());
+    for (int32_t id = 0; id < vocab_.model_size(); ++id) cursors[id].id = id;
     // Not recursive, since a token may be longer than the stack is deep.
     pending_.push_back({0, cursors});
     nodes_.reserve(alphabet_.size() + vocab_.serialized().size() / 2);

@@ -1,12 +1,12 @@
-#ifndef BERTPREP_CC_CORE_LOOKUP_TRIE_H_
-#define BERTPREP_CC_CORE_LOOKUP_TRIE_H_
+#ifndef BERTPREP_CC_CORE_WORDPIECE_TRIE_H_
+#define BERTPREP_CC_CORE_WORDPIECE_TRIE_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "cc/core/lookup/alphabet.h"
 #include "cc/core/vocab/vocab.h"
+#include "cc/core/wordpiece/alphabet.h"
 
 namespace bertprep {
 
@@ -68,4 +68,4 @@ class Trie {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_LOOKUP_TRIE_H_
+#endif  // BERTPREP_CC_CORE_WORDPIECE_TRIE_H_

@@ -1,7 +1,9 @@
-#ifndef BERTPREP_CC_CORE_PASSES_WALK_H_
-#define BERTPREP_CC_CORE_PASSES_WALK_H_
+#ifndef BERTPREP_CC_CORE_WORDPIECE_WALK_H_
+#define BERTPREP_CC_CORE_WORDPIECE_WALK_H_
 
 #include "cc/core/passes/vectors.h"
+#include "cc/core/wordpiece/tiles.h"
+#include "cc/core/wordpiece/wordpiece.h"
 
 namespace bertprep::passes {
 
@@ -15,11 +17,14 @@ namespace bertprep::passes {
 template <typename Lanes>
 class Walk {
  public:
-  Walk(const CompiledVocab& compiled, Window& window)
-      : compiled_(compiled), trie_(compiled.trie.view()), window_(window) {}
+  Walk(const WordPiece& model, bool with_origins, Tiles& work)
+      : model_(model),
+        trie_(model.trie.view()),
+        with_origins_(with_origins),
+        work_(work) {}
 
   void Run() {
-    window_.has_hard_word = false;
+    work_.has_hard_word = false;
     for (int32_t count = Start(); count > 0;) {
       const int32_t going = Step(count);
       count = TakePieces(going, count - going);
@@ -35,18 +40,18 @@ class Walk {
   static constexpr int32_t kBothEnds = (1 << kBeginShift) + 1;
 
   bool IsInWord(int32_t at) const {
-    return tile::KindOf(window_.tiles[at]) < tile::kAlone;
+    return tile::KindOf(work_.tiles[at]) < tile::kAlone;
   }
 
   // Starts a walk at each word, and returns how many.
   [[gnu::noinline]] int32_t Start() {
-    const int32_t tile_count = window_.tile_count;
-    const auto longest = static_cast<int32_t>(compiled_.max_walked_word);
-    int32_t* const firsts = window_.ended_spans.data();
+    const int32_t tile_count = work_.tile_count;
+    const auto longest = static_cast<int32_t>(model_.max_walked_word);
+    int32_t* const firsts = work_.ended_spans.data();
     int32_t count = 0;
     for (int32_t i = 1; i < tile_count; i += Lanes::kCount) {
-      const Ints before = Load<Lanes>(&window_.tiles[i - 1]) & tile::kKindMask;
-      const Ints kinds = Load<Lanes>(&window_.tiles[i]) & tile::kKindMask;
+      const Ints before = Load<Lanes>(&work_.tiles[i - 1]) & tile::kKindMask;
+      const Ints kinds = Load<Lanes>(&work_.tiles[i]) & tile::kKindMask;
       const uint32_t starts = Lanes::Bits((kinds < int32_t{tile::kAlone}) &
                                           (before >= int32_t{tile::kAlone}));
       count += ListLanes<Lanes>(starts, i, firsts + count);
@@ -62,9 +67,9 @@ class Walk {
         Replace(first, EndOfWord(first), tile::kHard);
         continue;
       }
-      window_.walk_nodes[walks] = Trie::kRoot;
-      window_.walk_bases[walks] = base;
-      window_.walk_spans[walks++] = first * kBothEnds;
+      work_.walk_nodes[walks] = Trie::kRoot;
+      work_.walk_bases[walks] = base;
+      work_.walk_spans[walks++] = first * kBothEnds;
     }
     return walks;
   }
@@ -72,30 +77,30 @@ class Walk {
   // Moves `count` walks down by one letter, and returns how many could go. The
   // others are listed as ended.
   [[gnu::noinline]] int32_t Step(int32_t count) {
-    Window& window = window_;
+    Tiles& work = work_;
     const Trie::Node* const trie = trie_.nodes;
     // Idle lanes load too, so they must point somewhere.
-    Store<Lanes>(Ints{}, &window.walk_bases[count]);
-    Store<Lanes>(Ints{}, &window.walk_spans[count]);
-    int32_t* const offsets = window.walk_offsets.data();
+    Store<Lanes>(Ints{}, &work.walk_bases[count]);
+    Store<Lanes>(Ints{}, &work.walk_spans[count]);
+    int32_t* const offsets = work.walk_offsets.data();
     for (int32_t i = 0; i < count; i += Lanes::kCount) {
-      const Ints nexts = Load<Lanes>(&window.walk_spans[i]) & kNextMask;
+      const Ints nexts = Load<Lanes>(&work.walk_spans[i]) & kNextMask;
       Store<Lanes>(nexts * int32_t{sizeof(int32_t)}, offsets + i);
     }
     for (int32_t i = 0; i < count; i += Lanes::kCount) {
-      const Ints tiles = Lanes::Gather(window.tiles.data(), offsets + i);
+      const Ints tiles = Lanes::Gather(work.tiles.data(), offsets + i);
       const Ints is_letter =
           (tiles & tile::kKindMask) == int32_t{tile::kLetter};
-      const Ints children = Load<Lanes>(&window.walk_bases[i]) +
+      const Ints children = Load<Lanes>(&work.walk_bases[i]) +
                             (tiles >> tile::kKindBits & is_letter);
-      Store<Lanes>(children, &window.walk_bases[i]);
+      Store<Lanes>(children, &work.walk_bases[i]);
       Store<Lanes>(children * int32_t{sizeof *trie}, offsets + i);
     }
     int32_t going = 0;
     for (int32_t i = 0; i < count; i += Lanes::kCount) {
-      const Ints nodes = Load<Lanes>(&window.walk_nodes[i]);
-      const Ints spans = Load<Lanes>(&window.walk_spans[i]);
-      const Ints children = Load<Lanes>(&window.walk_bases[i]);
+      const Ints nodes = Load<Lanes>(&work.walk_nodes[i]);
+      const Ints spans = Load<Lanes>(&work.walk_spans[i]);
+      const Ints children = Load<Lanes>(&work.walk_bases[i]);
       Ints fields[4];
       Lanes::GatherQuads(trie, offsets + i, fields);
       const Ints bases = fields[offsetof(Trie::Node, base) / 4];
@@ -103,11 +108,11 @@ class Walk {
       const uint32_t live = LiveBits<Lanes>(count - i);
       const uint32_t fits = Lanes::Bits(parents == nodes) & live;
 
-      StoreChosen<Lanes>(nodes, live ^ fits, &window.ended_nodes[i - going]);
-      StoreChosen<Lanes>(spans, live ^ fits, &window.ended_spans[i - going]);
-      StoreChosen<Lanes>(children, fits, &window.walk_nodes[going]);
-      StoreChosen<Lanes>(bases, fits, &window.walk_bases[going]);
-      StoreChosen<Lanes>(spans + 1, fits, &window.walk_spans[going]);
+      StoreChosen<Lanes>(nodes, live ^ fits, &work.ended_nodes[i - going]);
+      StoreChosen<Lanes>(spans, live ^ fits, &work.ended_spans[i - going]);
+      StoreChosen<Lanes>(children, fits, &work.walk_nodes[going]);
+      StoreChosen<Lanes>(bases, fits, &work.walk_bases[going]);
+      StoreChosen<Lanes>(spans + 1, fits, &work.walk_spans[going]);
       going += std::popcount(fits);
     }
     return going;
@@ -116,24 +121,24 @@ class Walk {
   // Each ended walk takes the last token that it passed, and starts again
   // behind it if its word goes on. Returns how many walks there are then.
   [[gnu::noinline]] int32_t TakePieces(int32_t count, int32_t ended_count) {
-    Window& window = window_;
+    Tiles& work = work_;
     const auto [trie, root] = trie_;
     const auto base = static_cast<int32_t>(trie[root].base);
-    const bool with_origins = window.with_origins;
+    const bool with_origins = with_origins_;
     for (int32_t i = 0; i < ended_count; ++i) {
-      const Trie::Node& node = trie[window.ended_nodes[i]];
-      const int32_t span = window.ended_spans[i];
+      const Trie::Node& node = trie[work.ended_nodes[i]];
+      const int32_t span = work.ended_spans[i];
       const int32_t begin = span >> kBeginShift;
       const int32_t end = (span & kNextMask) - node.steps_past;
       if (end <= begin) [[unlikely]] {
         GiveUp(begin);
         continue;
       }
-      window.tiles[begin] = tile::Of(tile::kPiece, node.id);
+      work.tiles[begin] = tile::Of(tile::kPiece, node.id);
       if (with_origins) Cover(begin, end);
-      window.walk_nodes[count] = static_cast<int32_t>(root);
-      window.walk_bases[count] = base;
-      window.walk_spans[count] = end * kBothEnds;
+      work.walk_nodes[count] = static_cast<int32_t>(root);
+      work.walk_bases[count] = base;
+      work.walk_spans[count] = end * kBothEnds;
       count += static_cast<int32_t>(IsInWord(end));
     }
     return count;
@@ -146,30 +151,30 @@ class Walk {
     int32_t end = failed;
     bool is_hard = false;
     for (; IsInWord(end); ++end) {
-      is_hard |= tile::KindOf(window_.tiles[end]) == tile::kComplex;
+      is_hard |= tile::KindOf(work_.tiles[end]) == tile::kComplex;
     }
     Replace(begin, end, is_hard ? tile::kHard : tile::kPiece);
   }
 
   // Makes a whole word one tile of `kind`: hard, or the unknown piece.
   void Replace(int32_t begin, int32_t end, tile::Kind kind) {
-    int32_t* const tiles = window_.tiles.data();
-    int32_t* const places = window_.tile_places.data();
+    int32_t* const tiles = work_.tiles.data();
+    int32_t* const places = work_.tile_places.data();
     std::fill(tiles + begin, tiles + end, tile::Of(tile::kLetter));
     if (kind == tile::kHard) {
-      window_.has_hard_word = true;
-      tiles[begin] = tile::Of(kind, Window::kHardId);
+      work_.has_hard_word = true;
+      tiles[begin] = tile::Of(kind, Tiles::kHardId);
       // All between its neighbours, with whatever was dropped.
       places[begin] =
           Place::Of(Place::End(places[begin - 1]), Place::Begin(places[end]));
     } else {
-      tiles[begin] = tile::Of(kind, compiled_.vocab.options().unk_id);
+      tiles[begin] = tile::Of(kind, model_.vocab().options().unk_id);
       Cover(begin, end);
     }
   }
 
   void Cover(int32_t begin, int32_t end) {
-    int32_t* const places = window_.tile_places.data();
+    int32_t* const places = work_.tile_places.data();
     places[begin] =
         Place::Of(Place::Begin(places[begin]), Place::End(places[end - 1]));
   }
@@ -179,11 +184,12 @@ class Walk {
     return at;
   }
 
-  const CompiledVocab& compiled_;
+  const WordPiece& model_;
   const Trie::View trie_;
-  Window& window_;
+  const bool with_origins_;
+  Tiles& work_;
 };
 
 }  // namespace bertprep::passes
 
-#endif  // BERTPREP_CC_CORE_PASSES_WALK_H_
+#endif  // BERTPREP_CC_CORE_WORDPIECE_WALK_H_

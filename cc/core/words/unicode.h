@@ -12,6 +12,11 @@ namespace bertprep::unicode {
 
 inline constexpr char32_t kCodeCount = 0x110000;
 
+// Fast paths have tables of the Basic Multilingual Plane. This surrogate stands
+// there for any other character, and for bytes that are not UTF-8.
+inline constexpr char32_t kTableSize = 0x10000;
+inline constexpr char32_t kOutsideTable = 0xD800;
+
 enum class Kind : uint8_t {
   kLetter,       // Part of a word: whatever is none of the others.
   kSpace,        // Separates words.

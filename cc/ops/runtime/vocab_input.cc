@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "cc/core/lookup/vocab_cache.h"
+#include "cc/core/tokenizer/vocab_cache.h"
 
 namespace bertprep::ops {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "cc/core/lookup/compiled_vocab.h"
+#include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/ops/runtime/context.h"
 
 namespace bertprep::ops {

@@ -1,4 +1,4 @@
-#include "cc/core/passes/backend.h"
+#include "cc/core/backends/backend_choice.h"
 
 #include <cstdlib>
 #include <string>

@@ -1,0 +1,20 @@
+#include "cc/core/tokenizer/compiled_vocab.h"
+
+#include "cc/core/base/error.h"
+#include "cc/core/wordpiece/wordpiece.h"
+
+namespace bertprep {
+namespace {
+
+std::unique_ptr<Model> NewModel(const Vocab& vocab, const AddedTokens& added) {
+  if (vocab.options().model != ModelKind::kWordPiece)
+    Refuse("this build has only WordPiece.");
+  return std::make_unique<WordPiece>(vocab, added);
+}
+
+}  // namespace
+
+CompiledVocab::CompiledVocab(std::string_view serialized)
+    : vocab(serialized), added(vocab), model(NewModel(vocab, added)) {}
+
+}  // namespace bertprep

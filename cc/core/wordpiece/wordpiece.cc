@@ -1,0 +1,118 @@
+#include "cc/core/wordpiece/wordpiece.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "cc/core/base/bytes.h"
+#include "cc/core/base/utf8.h"
+#include "cc/core/wordpiece/general_path.h"
+
+namespace bertprep {
+namespace {
+
+// Whether the scan would end a run at this byte.
+bool IsAsciiBreak(char c) {
+  return c >= '\t' && c <= '~' && !IsAsciiLetterOrDigit(c);
+}
+
+}  // namespace
+
+WordPiece::WordPiece(const Vocab& vocab, const AddedTokens& added)
+    : Model(vocab, added,
+            {.cuts = Cuts::kAroundMarks,
+             .folds_case = vocab.options().lower_case}),
+      max_short_word(
+          std::min({kMaxShortWord, vocab.options().max_chars_per_word,
+                    vocab.options().max_bytes_per_word / 4})),
+      max_walked_word(
+          vocab.options().split_unknown_characters
+              ? 0
+              : std::min(max_short_word, vocab.options().max_chars_per_token)),
+      alphabet(vocab),
+      trie(vocab, alphabet),
+      chars(vocab, added, alphabet, trie) {
+  const size_t longest = std::min({WordTable::kMaxWordSize, max_short_word,
+                                   vocab.options().max_chars_per_token});
+  std::vector<WordTable::Entry> entries;
+  entries.reserve(vocab.model_size());
+  for (int32_t id = 0; id < vocab.model_size(); ++id) {
+    const std::string_view token = vocab.token(id);
+    if (!token.empty() && token.size() <= longest && !vocab.ContinuesWord(id) &&
+        StandsForItself(token))
+      entries.push_back({token, id});
+  }
+  SetWords(WordTable(entries));
+}
+
+// Whether `token`, between spaces in any text, is one word and stays as it is.
+bool WordPiece::StandsForItself(std::string_view token) const {
+  const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
+  if (std::ranges::all_of(token, is_printable)) {
+    return added().ReachIn(token) == TokenFinder::Reach::kNone;
+  }
+  for (size_t pos = 0; pos < token.size();) {
+    const utf8::Decoded c = utf8::Decode(token, pos);
+    const auto symbol = static_cast<int32_t>(alphabet.SymbolOf(c.code));
+    if (!c.valid() || chars[c.code] != tile::Of(tile::kLetter, symbol)) {
+      return false;
+    }
+    pos += c.size;
+  }
+  return true;
+}
+
+Model::Fit WordPiece::FitFor(const Pieces& out) const {
+  const VocabOptions& options = vocab().options();
+  if (options.keep_whitespace || options.decompose || options.compose ||
+      max_short_word == 0 || out.with_unknown_texts ||
+      added().LooksBack(out.with_origins)) {
+    return Fit::kNone;
+  }
+  return options.preserve_unused_token || !options.split_words ? Fit::kSome
+                                                               : Fit::kAll;
+}
+
+bool WordPiece::Fits(std::string_view text) const {
+  const VocabOptions& options = vocab().options();
+  if (options.preserve_unused_token &&
+      text.find('[') != std::string_view::npos) {
+    return false;
+  }
+  // Where a whole text is one word, it must be one run too.
+  return options.split_words || (text.size() == 1 && text[0] > ' ') ||
+         std::ranges::none_of(text, IsAsciiBreak);
+}
+
+bool WordPiece::MayCut(std::string_view text, size_t begin, size_t pos) const {
+  return chars.EndsWord(utf8::Decode(text, pos).code) &&
+         NoTokenCrosses(text, begin, pos);
+}
+
+// Whether a MarkedText would end its stretch at `pos`, whatever came before.
+bool WordPiece::NoTokenCrosses(std::string_view text, size_t begin,
+                               size_t pos) const {
+  if (added().normalized.empty()) return true;
+  const VocabOptions& options = vocab().options();
+  const utf8::Decoded last = utf8::DecodeBefore(text, pos);
+  if (last.size > pos - begin ||
+      (last.code > '~' && tile::KindOf(chars[last.code]) == tile::kComplex)) {
+    return false;
+  }
+  const std::string after =
+      Normalized(text.substr(pos, utf8::Decode(text, pos).size), options);
+  if (!after.starts_with(' ')) return false;
+  const std::string before =
+      Normalized(text.substr(pos - last.size, last.size), options);
+  return !before.empty() && added().EndsStretch(before.back());
+}
+
+std::unique_ptr<SlowPath> WordPiece::NewSlowPath(Window& window) const {
+  return std::make_unique<GeneralPath>(*this, window);
+}
+
+size_t WordPiece::MemoryBytes() const {
+  return alphabet.MemoryBytes() + trie.MemoryBytes() + chars.MemoryBytes();
+}
+
+}  // namespace bertprep
