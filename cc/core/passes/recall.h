@@ -65,7 +65,9 @@ struct CachedPieces {
 #pragma GCC unroll 4
     for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
       const Ints some = Load<Lanes>(places + i) - Place::Of(first, first);
-      Store<Lanes>(__builtin_convertvector(some >> 8 | some, Shorts), &to[i]);
+      Store<Lanes>(__builtin_convertvector(
+                       some >> 8 | (some & (kStartsWord - 1)), Shorts),
+                   &to[i]);
     }
   }
 };

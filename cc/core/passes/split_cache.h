@@ -62,9 +62,9 @@ class SplitCache {
 
   // A cache line. Wide ids keep their third bytes behind their low halves.
   struct alignas(64) Entry {
-    Key key;
     std::array<uint16_t, kNarrowCount> ids;
     uint32_t stamp;
+    Key key;
   };
 
   // Where an entry's pieces lie in its run: the begin and whether a word starts

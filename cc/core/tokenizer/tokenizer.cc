@@ -18,12 +18,7 @@ constexpr size_t kTextsAhead = 4;
 // The first place from `pos` on that is not white space.
 size_t SkipWhiteSpace(std::string_view text, size_t pos) {
   while (pos < text.size() && utf8::IsContinuation(text[pos])) ++pos;
-  while (pos < text.size()) {
-    const auto [code, size] = utf8::Decode(text, pos);
-    if (!unicode::IsWhiteSpace(code)) break;
-    pos += size;
-  }
-  return pos;
+  return unicode::AfterWhiteSpace(text, pos);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/normalizer.h"
+#include "cc/core/words/step_normalizer.h"
 #include "cc/core/words/unicode.h"
 
 namespace bertprep {
@@ -17,15 +18,19 @@ bool IsPadded(char32_t code, const VocabOptions& options) {
 
 TokenFinder FinderOf(const Vocab& vocab, bool is_normalized) {
   const VocabOptions& options = vocab.options();
+  const Steps steps(is_normalized ? vocab.section("steps") : "");
+  const auto normalize = [&](std::string_view text) {
+    return options.model == ModelKind::kWordPiece ? Normalized(text, options)
+                                                  : Normalized(text, steps);
+  };
   std::vector<TokenFinder::Pattern> patterns;
   for (const AddedToken& token : vocab.whole_tokens()) {
     if (token.normalized != is_normalized) continue;
     const std::string_view text = vocab.token(token.id);
     const bool is_kept = options.keep_special_tokens ||
                          std::ranges::binary_search(options.kept_ids, token.id);
-    patterns.push_back(
-        {is_normalized ? Normalized(text, options) : std::string(text), token,
-         token.special && !is_kept});
+    patterns.push_back({is_normalized ? normalize(text) : std::string(text),
+                        token, token.special && !is_kept});
   }
   return TokenFinder(std::move(patterns));
 }
@@ -54,9 +59,13 @@ std::string Normalized(std::string_view token, const VocabOptions& options) {
 }
 
 Extent Trimmed(Extent extent, std::string_view value, std::string_view text,
-               const VocabOptions& options) {
+               const VocabOptions& options, bool starts_text) {
   if (!options.trim_offsets) return extent;
-  for (size_t pos = 0; pos < value.size() && extent.begin < extent.end;) {
+  const bool keeps_space =
+      options.keeps_first_space && starts_text && extent.begin == 0 &&
+      unicode::AfterWhiteSpace(value, 0) == utf8::Decode(value, 0).size;
+  for (size_t pos = 0;
+       !keeps_space && pos < value.size() && extent.begin < extent.end;) {
     const auto [code, size] = utf8::Decode(value, pos);
     if (!unicode::IsWhiteSpace(code)) break;
     pos += size;
@@ -111,7 +120,10 @@ bool AddedTokens::MayConcern(char32_t code, WordRole role) const {
 TokenFinder::Reach AddedTokens::ReachIn(std::string_view word) const {
   using enum TokenFinder::Reach;
   if (normalized.empty()) return kNone;
-  const TokenFinder::Reach reach = normalized.ReachIn(word);
+  const TokenFinder::Reach reach =
+      normalized.ReachIn(word, [](char before, char after) {
+        return !IsAsciiLetterOrDigit(before) || !IsAsciiLetterOrDigit(after);
+      });
   return has_single_words_ && (reach != kNone || word == "_") ? kBeyond : reach;
 }
 

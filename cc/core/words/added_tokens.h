@@ -36,8 +36,9 @@ std::string Normalized(std::string_view token, const VocabOptions& options);
 
 // The extent of a token that is spelled `value` in `text`. With `trim_offsets`,
 // it loses a character for each space at either end of `value`.
+// `starts_text` is false if `text` is only a run from the midst of one.
 Extent Trimmed(Extent extent, std::string_view value, std::string_view text,
-               const VocabOptions& options);
+               const VocabOptions& options, bool starts_text = true);
 
 // The same for a token that was found in `text` itself.
 inline Extent ExtentOf(const TokenFinder::Occurrence& token,

@@ -4,7 +4,6 @@
 #include <span>
 #include <utility>
 
-#include "cc/core/base/bytes.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/unicode.h"
 
@@ -17,24 +16,6 @@ bool TouchesWord(std::string_view text, size_t begin, size_t end) {
          (end < text.size() && unicode::IsInWord(utf8::Decode(text, end).code));
 }
 
-size_t BeforeSpaces(std::string_view text, size_t pos, size_t floor) {
-  while (pos > floor) {
-    const auto [code, size] = utf8::DecodeBefore(text, pos);
-    if (!unicode::IsWhiteSpace(code)) break;
-    pos -= size;
-  }
-  return std::max(pos, floor);
-}
-
-size_t AfterSpaces(std::string_view text, size_t pos) {
-  while (pos < text.size()) {
-    const auto [code, size] = utf8::Decode(text, pos);
-    if (!unicode::IsWhiteSpace(code)) break;
-    pos += size;
-  }
-  return pos;
-}
-
 }  // namespace
 
 TokenFinder::TokenFinder(std::vector<Pattern> patterns)
@@ -45,6 +26,10 @@ TokenFinder::TokenFinder(std::vector<Pattern> patterns)
   std::ranges::stable_sort(patterns_, {}, &Pattern::text);
   const auto repeats = std::ranges::unique(patterns_, {}, &Pattern::text);
   patterns_.erase(repeats.begin(), repeats.end());
+  for (const Pattern& pattern : patterns_) {
+    longest_ = std::max(longest_, pattern.text.size());
+    strips_ |= pattern.token.lstrip || pattern.token.rstrip;
+  }
   Build();
 }
 
@@ -131,30 +116,36 @@ std::optional<TokenFinder::Occurrence> TokenFinder::Next(std::string_view text,
         (token.single_word && TouchesWord(text, begin, end))) {
       continue;
     }
-    if (token.rstrip) end = AfterSpaces(text, std::max(end, cursor.taken));
+    if (token.rstrip)
+      end = unicode::AfterWhiteSpace(text, std::max(end, cursor.taken));
     if (token.lstrip)
-      begin = BeforeSpaces(text, begin, std::min(cursor.taken, end - 1));
+      begin = unicode::BeforeWhiteSpace(text, begin,
+                                        std::min(cursor.taken, end - 1));
     cursor.taken = end;
     return Occurrence{token.id, begin, end};
   }
   return std::nullopt;
 }
 
-TokenFinder::Reach TokenFinder::ReachIn(std::string_view word) const {
+TokenFinder::Reach TokenFinder::ReachIn(std::string_view word,
+                                        MayCutBetween may_cut) const {
   Reach reach = Reach::kNone;
   for (size_t begin = 0; begin < word.size(); ++begin) {
     uint32_t node = 0;
     for (const char byte : word.substr(begin)) {
       node = Child(node, byte);
       if (node == 0) break;
-      if (nodes_[node].pattern >= 0) reach = Reach::kInside;
+      if (nodes_[node].pattern < 0) continue;
+      const AddedToken& token = patterns_[nodes_[node].pattern].token;
+      if (token.single_word || token.lstrip || token.rstrip)
+        return Reach::kBeyond;
+      reach = Reach::kInside;
     }
     if (node == 0) continue;
-    // It has reached the word's end, which no letter follows.
     const auto next = std::string_view(labels_).substr(
         nodes_[node].first_child, nodes_[node].child_count);
-    if (!IsAsciiLetterOrDigit(word.back()) ||
-        !std::ranges::all_of(next, IsAsciiLetterOrDigit)) {
+    if (std::ranges::any_of(
+            next, [&](char byte) { return may_cut(word.back(), byte); })) {
       return Reach::kBeyond;
     }
   }

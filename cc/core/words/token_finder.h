@@ -39,15 +39,21 @@ class TokenFinder {
 
   bool empty() const { return patterns_.empty(); }
   const std::vector<Pattern>& patterns() const { return patterns_; }
+  size_t longest() const { return longest_; }
+  // Whether any token takes in the spaces beside it.
+  bool strips() const { return strips_; }
 
   // The next occurrence whose token begins before `horizon`.
   std::optional<Occurrence> Next(std::string_view text, Cursor& cursor,
                                  size_t horizon = SIZE_MAX) const;
 
-  // Of the tokens that may begin in `word`, which is an ASCII character that
-  // stands alone, or only ASCII letters and digits.
+  // Whether the scan may end a run between two bytes.
+  using MayCutBetween = bool (*)(char before, char after);
+
+  // Of the tokens that may begin in a run. One is beyond the run if it may
+  // leave it, or if its flags make it look at its surroundings.
   enum class Reach : uint8_t { kNone, kInside, kBeyond };
-  Reach ReachIn(std::string_view word) const;
+  Reach ReachIn(std::string_view word, MayCutBetween may_cut) const;
 
   size_t MemoryBytes() const;
 
@@ -64,6 +70,8 @@ class TokenFinder {
   const Pattern* Longest(std::string_view text) const;
 
   std::vector<Pattern> patterns_;
+  size_t longest_ = 0;
+  bool strips_ = false;
   // A trie. Node 0 is the root, and stands for no child as well.
   std::vector<Node> nodes_;
   std::string labels_;  // The byte that leads to each node.

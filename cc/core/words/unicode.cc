@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "cc/core/base/utf8.h"
+
 namespace bertprep::unicode {
 namespace {
 
@@ -97,6 +99,24 @@ std::optional<char32_t> Compose(char32_t first, char32_t second) {
       [](const Composition& c) { return std::pair(c.first, c.second); });
   if (found.empty()) return std::nullopt;
   return found.front().joined;
+}
+
+size_t BeforeWhiteSpace(std::string_view text, size_t pos, size_t floor) {
+  while (pos > floor) {
+    const auto [code, size] = utf8::DecodeBefore(text, pos);
+    if (!IsWhiteSpace(code)) break;
+    pos -= size;
+  }
+  return std::max(pos, floor);
+}
+
+size_t AfterWhiteSpace(std::string_view text, size_t pos) {
+  while (pos < text.size()) {
+    const auto [code, size] = utf8::Decode(text, pos);
+    if (!IsWhiteSpace(code)) break;
+    pos += size;
+  }
+  return pos;
 }
 
 }  // namespace bertprep::unicode

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace bertprep::unicode {
 
@@ -58,6 +59,10 @@ inline bool IsWhiteSpace(char32_t code) {
   return PropertiesOf(code).kind == Kind::kSpace || code == '\v' ||
          code == '\f' || code == U'\x85';
 }
+
+// Moves `pos` over white space: back, but not past `floor`, or forward.
+size_t BeforeWhiteSpace(std::string_view text, size_t pos, size_t floor);
+size_t AfterWhiteSpace(std::string_view text, size_t pos);
 
 // Appends the full decomposition of `code`, or `code` if it has none: NFKD's if
 // `fold`, otherwise NFD's.

@@ -1,0 +1,316 @@
+#include "cc/core/passes/raw_run_model.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "cc/core/base/bytes.h"
+#include "cc/core/base/utf8.h"
+#include "cc/core/vocab/spelling.h"
+#include "cc/core/words/unicode.h"
+
+namespace bertprep {
+namespace {
+
+using Reach = TokenFinder::Reach;
+
+size_t BytePair(char first, char second) {
+  return static_cast<uint8_t>(first) | size_t{static_cast<uint8_t>(second)}
+                                           << 8;
+}
+
+bool IsHighByte(char byte) { return (byte & 0x80) != 0; }
+
+// These two see normalized bytes, in which a space may have become "▁".
+bool MayCutAtSpace(char /*before*/, char after) {
+  return static_cast<uint8_t>(after) <= ' ' || after == kSpaceMark.front();
+}
+
+bool MayCutByPattern(char before, char after) {
+  const auto is_letter = [](char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+  };
+  if (utf8::IsContinuation(after) || (is_letter(before) && is_letter(after)))
+    return false;
+  if (before == ' ') return false;
+  return IsHighByte(before) || IsHighByte(after) ||
+         IsAsciiLetterOrDigit(before) || IsAsciiLetterOrDigit(after) ||
+         before < ' ' || after <= ' ';
+}
+
+}  // namespace
+
+// The slow path. A stretch lies between two places to cut.
+class RawRunModel::Stretches final : public SlowPath {
+ public:
+  Stretches(const RawRunModel& model, const Window& window)
+      : model_(model), window_(window) {}
+
+  size_t AppendRange(std::string_view text, Extent range, Edges edges,
+                     Pieces& out, size_t full_size) override {
+    if (!chars_)
+      chars_.emplace(model_.steps(), model_.added(), model_.vocab().options());
+    chars_->adds_prefix = window_.adds_prefix;
+    chars_->Start(text, range, edges);
+    model_.Append(*chars_, out, full_size);
+    return chars_->position();
+  }
+
+  void AppendHardRun(const Window::Excerpt& excerpt, Window::Cursor& cursor,
+                     Pieces& out) override {
+    Extent range = excerpt.range;
+    Edges edges = excerpt.edges;
+    const int32_t first_place = excerpt.end_place -
+                                static_cast<int32_t>(excerpt.size()) -
+                                int32_t{excerpt.has_prefix};
+    for (auto [run, miss] = cursor;
+         run > 0 && window_.starts[run - 1] >= first_place; --run) {
+      if (MayCutAfter(excerpt, run - 1)) {
+        range.begin = EndOf(excerpt, run - 1);
+        edges.starts = false;
+        break;
+      }
+      const bool is_miss = miss > 0 && window_.missed_runs[miss - 1] == run - 1;
+      out.Truncate(out.size() - (is_miss ? window_.misses[--miss].count : 1));
+    }
+    while (++cursor.run < excerpt.end_run) {
+      if (MayCutAfter(excerpt, cursor.run - 1)) {
+        range.end = EndOf(excerpt, cursor.run - 1);
+        edges.ends = false;
+        break;
+      }
+    }
+    while (window_.missed_runs[cursor.miss] < cursor.run) ++cursor.miss;
+    AppendRange(excerpt.text, range, edges, out, SIZE_MAX);
+  }
+
+ private:
+  uint32_t EndOf(const Window::Excerpt& excerpt, int32_t run) const {
+    return window_.starts[run] + window_.SizeOf(run) + excerpt.shift();
+  }
+  bool MayCutAfter(const Window::Excerpt& excerpt, int32_t run) const {
+    return model_.MayCut(excerpt.text, excerpt.range.begin,
+                         EndOf(excerpt, run));
+  }
+
+  const RawRunModel& model_;
+  const Window& window_;
+  std::optional<MarkedChars> chars_;  // Most calls never need it.
+};
+
+RawRunModel::RawRunModel(const Vocab& vocab, const AddedTokens& added,
+                         RunRules rules)
+    : Model(vocab, added, rules), steps_(vocab.section("steps")) {
+  for (const TokenFinder::Pattern& pattern : added.normalized.patterns())
+    NoteToken(pattern);
+}
+
+void RawRunModel::NoteToken(const TokenFinder::Pattern& pattern) {
+  const std::string_view text = pattern.text;
+  const AddedToken& token = pattern.token;
+  const bool begins_with_space =
+      unicode::AfterWhiteSpace(text, 0) > 0 || text.starts_with(kSpaceMark);
+  has_token_in_gaps_ |= begins_with_space && rules().DropsSpaces();
+  for (size_t i = 1; i < text.size(); ++i)
+    joined_by_token_.set(BytePair(text[i - 1], text[i]));
+  for (int byte = 0; byte < 256; ++byte) {
+    const auto other = static_cast<char>(byte);
+    if (text.size() == 1 || other == text[1] || other == 0)
+      begins_token_.set(BytePair(text[0], other));
+    if (token.single_word) joined_by_token_.set(BytePair(other, text[0]));
+    // What follows a token may get a space before it.
+    if (token.rstrip || other != ' ')
+      joined_by_token_.set(BytePair(text.back(), other));
+  }
+}
+
+Model::Fit RawRunModel::FitFor(const Pieces& /*out*/) const {
+  return has_token_in_gaps_ ? Fit::kNone : Fit::kAll;
+}
+
+std::optional<RawRunModel::Sides> RawRunModel::SidesOf(std::string_view text,
+                                                       size_t begin,
+                                                       size_t pos) const {
+  // Two characters on each side. One that is missing affects nothing.
+  std::array<Steps::Plain, 4> around = {};
+  for (size_t i = 0, left = pos, right = pos; i < (steps_.empty() ? 1 : 2);
+       ++i) {
+    const auto note = [&](utf8::Decoded c, Steps::Plain& plain) {
+      const auto found = steps_.PlainOf(c.code);
+      if (found) plain = *found;
+      return found && c.valid();
+    };
+    if (left > begin) {
+      const utf8::Decoded c =
+          utf8::DecodeBefore(text.substr(begin), left - begin);
+      if (!note(c, around[1 - i])) return std::nullopt;
+      left -= c.size;
+    }
+    if (right < text.size()) {
+      const utf8::Decoded c = utf8::Decode(text, right);
+      if (!note(c, around[2 + i])) return std::nullopt;
+      right += c.size;
+    }
+  }
+  for (size_t i = 1; i < around.size(); ++i) {
+    if ((around[i - 1].leads & around[i].follows) != 0) return std::nullopt;
+  }
+  return Sides{around[1].code, around[2].code};
+}
+
+bool RawRunModel::MayCut(std::string_view text, size_t begin,
+                         size_t pos) const {
+  if (utf8::IsContinuation(text[pos]) || !MayCutPlainText(text, begin, pos))
+    return false;
+  // A token of either kind may take in the white space before it.
+  if (unicode::BeforeWhiteSpace(text, pos, pos - 1) < pos) return false;
+  if (added().normalized.empty()) return true;
+  const auto sides = SidesOf(text, begin, pos);
+  if (!sides || unicode::IsWhiteSpace(sides->before)) return false;
+  std::string bytes;
+  utf8::Append(sides->before, bytes);
+  const size_t middle = bytes.size();
+  utf8::Append(sides->after, bytes);
+  return !joined_by_token_[BytePair(bytes[middle - 1], bytes[middle])];
+}
+
+std::unique_ptr<SlowPath> RawRunModel::NewSlowPath(Window& window) const {
+  return std::make_unique<Stretches>(*this, window);
+}
+
+void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
+  FreshRuns runs(backend, window);
+  SplitWithoutTokens(runs);
+  std::optional<MarkedChars> chars;
+  std::optional<StepNormalizer> normalizer;
+  Pieces pieces{.with_origins = window.with_origins};
+  for (int32_t i = 0; i < runs.size(); ++i) {
+    if (runs.IsSettled(i)) [[likely]]
+      continue;
+    const std::string_view run = runs[i];
+    // 0xFF may stand for a NUL.
+    if (run.find('\xFF') != std::string_view::npos || NeedsContext(run))
+      continue;
+    if (!chars) {
+      chars.emplace(steps_, added(), vocab().options());
+      normalizer.emplace(steps_);
+    }
+    // What follows a token may get a prefix, and the run's own space may be
+    // one.
+    const Reach reach = ReachIn(run, /*is_unchanged=*/false, *normalizer);
+    if (reach == Reach::kNone ||
+        (reach == Reach::kInside && !window.adds_prefix))
+      SplitAlone(i, runs, *chars, pieces);
+  }
+}
+
+// Settles the runs that the model splits quickly and no added token begins in.
+void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
+  for (int32_t i = 0; i < runs.size(); ++i) runs.Unsettle(i);
+  SplitQuickly(runs);
+  if (added().normalized.empty()) return;
+  StepNormalizer normalizer(steps_);
+  const bool is_unchanged = SettlesOnlyUnchangedRuns();
+  const auto check = [&](int32_t i) {
+    if (runs.IsSettled(i) &&
+        ReachIn(runs[i], is_unchanged, normalizer) != Reach::kNone)
+      runs.Unsettle(i);
+  };
+  if (!is_unchanged) {
+    for (int32_t i = 0; i < runs.size(); ++i) check(i);
+    return;
+  }
+  const std::string_view text = runs.text();
+  int32_t i = 0;
+  for (int32_t pos = 0; pos + 1 < std::ssize(text); ++pos) {
+    if (!begins_token_[BytePair(text[pos], text[pos + 1])]) [[likely]]
+      continue;
+    while (i + 1 < runs.size() && runs.Begin(i + 1) <= pos) ++i;
+    check(i);
+    pos = runs.Begin(i) + static_cast<int32_t>(runs[i].size());
+  }
+}
+
+Reach RawRunModel::ReachIn(std::string_view run, bool is_unchanged,
+                           StepNormalizer& normalizer) const {
+  const TokenFinder& finder = added().normalized;
+  if (finder.empty()) return Reach::kNone;
+  const auto may_cut =
+      rules().cuts == Cuts::kByteLevel ? MayCutByPattern : MayCutAtSpace;
+  if (is_unchanged) return finder.ReachIn(run, may_cut);
+  std::string bytes;
+  normalizer.Start(run, Extent::Of(0, run.size()), EdgesOf(run));
+  for (const Char& c : normalizer.Next(run.size())) utf8::Append(c.code, bytes);
+  return finder.ReachIn(bytes, may_cut);
+}
+
+// Where only spaces cut, a run that has none before it stands for a start.
+Edges RawRunModel::EdgesOf(std::string_view run) const {
+  return {.starts = rules().cuts != Cuts::kByteLevel && run.front() != ' '};
+}
+
+void RawRunModel::SplitAlone(int32_t i, FreshRuns& runs, MarkedChars& chars,
+                             Pieces& pieces) const {
+  const std::string_view run = runs[i];
+  pieces.Truncate(0);
+  chars.Start(run, Extent::Of(0, run.size()), EdgesOf(run));
+  Append(chars, pieces, SIZE_MAX);
+  if (pieces.size() > static_cast<size_t>(runs.room())) return;
+  std::ranges::copy(pieces.ids.span(), runs.ids());
+  const int32_t first = runs.Begin(i);
+  std::ranges::transform(
+      pieces.origins.span(), runs.places(), [&](Origin origin) {
+        const auto [begin, end] = origin.extent;
+        return Window::Place::Of(first + static_cast<int32_t>(begin),
+                                 first + static_cast<int32_t>(end)) |
+               (origin.starts_word ? Window::Place::kStartsWord : 0);
+      });
+  runs.Settle(i, static_cast<int32_t>(pieces.size()));
+}
+
+void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
+                                const Backend& backend) {
+  using Place = Window::Place;
+  const auto window = std::make_unique<Window>();
+  window->with_origins = true;
+  FreshRuns runs(backend, *window);
+  std::vector<WordTable::Entry> entries;
+  entries.reserve(candidates.size());
+  std::vector<std::string_view> batch;
+  const auto split_batch = [&] {
+    SplitWithoutTokens(runs);
+    for (int32_t i = 0; i < runs.size(); ++i) {
+      const Window::Miss& miss = window->misses[i];
+      const int32_t begin = runs.Begin(i);
+      const auto trimmed =
+          static_cast<int32_t>(rules().trims_space && batch[i].front() == ' ');
+      if (!miss.is_hard && miss.count == 1 &&
+          window->piece_places[miss.first] ==
+              (Place::Of(begin + trimmed, begin + miss.size) |
+               Place::kStartsWord)) {
+        entries.push_back({batch[i], window->piece_ids[miss.first]});
+      }
+    }
+    batch.clear();
+    window->fresh_count = window->fresh_size = window->piece_count = 0;
+  };
+  for (const std::string_view run : candidates) {
+    if (run.empty() || run.size() > WordTable::kMaxWordSize ||
+        run.find('\0') != std::string_view::npos)
+      continue;
+    const int32_t i = window->fresh_count++;
+    window->fresh_misses[i] = window->missed_runs[i] = i;
+    window->starts[i] = window->fresh_size;
+    window->misses[i] = {};
+    window->misses[i].size = static_cast<int16_t>(run.size());
+    *std::ranges::copy(run, &window->fresh_text[window->fresh_size]).out = 0;
+    window->fresh_size += window->misses[i].size + 1;
+    batch.push_back(run);
+    if (window->fresh_size > Window::kCapacity / 2) split_batch();
+  }
+  if (!batch.empty()) split_batch();
+  SetWords(WordTable(entries));
+}
+
+}  // namespace bertprep
