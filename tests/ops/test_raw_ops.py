@@ -38,7 +38,7 @@ def test_format_1_and_its_digest_never_change():
         (vocab(b""), "damaged"),
         (vocab(VOCAB[:-1]), "cut off"),
         (vocab(VOCAB + b"\xff\n"), "not UTF-8"),
-        (vocab(VOCAB.replace(b"vocab 1", b"vocab 2")), "upgrade"),
+        (vocab(VOCAB.replace(b"vocab 1", b"vocab 9")), "upgrade"),
         (vocab(VOCAB.replace(b"unk_id", b"new_id")), "newer"),
         (vocab(VOCAB.replace(b"unk_id 0", b"unk_id 5")), "names no token"),
         (vocab(VOCAB.replace(b"cls_id 1\n", b"")), "CLS"),
