@@ -3,9 +3,12 @@
 import collections
 import dataclasses
 import gzip
+import importlib
 import itertools
+import sys
 import unicodedata
 from pathlib import Path
+from typing import Any
 
 import huggingface_hub
 
@@ -39,6 +42,19 @@ def lines_of(text: bytes) -> list[str]:
 
 def read_lines(path: Path) -> list[str]:
     return lines_of(read_text(path))
+
+
+def read_documents(path: Path) -> list[str]:
+    """Blank lines end them. A text with none is cut into documents of 100 lines."""
+    text = read_text(path)
+    documents = [each for each in text.decode().split("\n\n") if each.strip()]
+    return documents if len(documents) > 1 else list(map("\n".join, batches(lines_of(text), 100)))
+
+
+def import_tokenizers_below_1() -> Any:
+    """That release is installed apart, since it clashes with the peer."""
+    sys.path.insert(0, str(Path(sys.prefix, "apart/trainer")))
+    return importlib.import_module("tokenizers")
 
 
 def batches(items: list[str], size: int) -> list[list[str]]:

@@ -10,6 +10,7 @@ from benchmarks import (
     corpus,
     costs,
     drop_in,
+    encoders,
     hostile,
     inputs,
     learning,
@@ -63,9 +64,11 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             "many languages": tokenizing.megabytes_per_second(make(multi), multilingual()),
         }
 
-    def pipeline(title: str, contestants: Mapping[str, Any], length: int) -> Job:
+    def pipeline(
+        title: str, contestants: Mapping[str, Any], length: int, model: Model = uncased
+    ) -> Job:
         def measure(make: Any) -> float:
-            return pipelines.examples_per_second(make(uncased, length), english())
+            return pipelines.examples_per_second(make(model, length), english())
 
         return Job(title, "examples/s", contestants, measure)
 
@@ -80,6 +83,22 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             return learning.figures(make(), lines())
 
         return Job(title, "by size", learning.CONTESTANTS, measure, lower_is_better=True)
+
+    corpora = {
+        "English": english_path,
+        "wide English": wide_path,
+        "many languages": multilingual_path,
+    }
+
+    def encoder(name: str, contestants: Mapping[str, Any]) -> Job:
+        measure = functools.partial(
+            encoders.on_lines_and_documents, model=encoders.MODELS[name], corpora=corpora
+        )
+        return Job(name, "MB/s", contestants, measure)
+
+    def encoder_pipeline(name: str) -> Job:
+        title = f"{name}'s pre-training inputs, length 128"
+        return pipeline(title, encoders.PIPELINE_CONTESTANTS, 128, encoders.MODELS[name])
 
     starters = ("tf_bertprep op", "tf_bertprep numpy", "TF Text FastBertTokenizer")
     return {
@@ -99,6 +118,15 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "scripts-uncased": tokenize(
             "Uncased vocabulary", multilingual, uncased, tokenizing.by_script
         ),
+        "roberta": encoder("RoBERTa", encoders.BPE_CONTESTANTS),
+        "modernbert": encoder("ModernBERT", encoders.BPE_CONTESTANTS),
+        "xlm-r": encoder("XLM-R", encoders.UNIGRAM_CONTESTANTS),
+        "offsets-encoders": Job(
+            "With offsets",
+            "times ids alone",
+            encoders.OURS,
+            functools.partial(encoders.offsets_to_ids, corpora=corpora),
+        ),
         "rules": Job(
             "Tokenizing",
             "times the default",
@@ -117,6 +145,8 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         ),
         "pipeline": pipeline("Pre-training inputs, length 128", pipelines.CONTESTANTS, 128),
         "pipeline-512": pipeline("Pre-training inputs, length 512", pipelines.CONTESTANTS, 512),
+        "pipeline-roberta": encoder_pipeline("RoBERTa"),
+        "pipeline-xlm-r": encoder_pipeline("XLM-R"),
         "guide": pipeline("TF Text's guide, step by step", pipelines.GUIDE_CONTESTANTS, 128),
         "steps": Job(
             "Each step alone on 256 rows",
@@ -179,6 +209,13 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             "ms",
             {name: name for name in starters},
             lambda name: costs.startup_milliseconds(name, uncased),
+            lower_is_better=True,
+        ),
+        "startup-encoders": Job(
+            "From a model's folder to the first ids",
+            "ms",
+            {"tf_bertprep op": "op", "tf_bertprep numpy": "numpy"},
+            encoders.startup_milliseconds,
             lower_is_better=True,
         ),
         "latency": Job(

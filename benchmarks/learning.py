@@ -1,11 +1,10 @@
 """Learning a vocabulary: how long it takes, and how well it spells the lines held out."""
 
-import os
-import sys
 import time
 from collections.abc import Callable, Sequence
 
 import tf_bertprep as bp
+from benchmarks import inputs
 
 RESERVED = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 SIZES = (8000, 30000)
@@ -20,9 +19,7 @@ def ours() -> Learn:
 
 
 def hugging_face() -> Learn:
-    # Later releases have no trainer, so `make bench` installs this one apart.
-    sys.path.insert(0, os.path.join(sys.prefix, "apart", "trainer"))
-    import tokenizers
+    tokenizers = inputs.import_tokenizers_below_1()  # Later releases have no trainer.
 
     def learn(lines: list[str], size: int) -> list[str]:
         peer = tokenizers.Tokenizer(tokenizers.models.WordPiece())

@@ -68,22 +68,14 @@ def their_storing(model: Model, text: bytes) -> float:
 
 def our_storing_for_roberta(_: Model, text: bytes) -> float:
     vocab = bp.Vocab.load(_ROBERTA.name)
-    with written(text, 10, ".jsonl.zst") as path:
+    with written(text, 300, ".jsonl.zst") as path:
         store = path.with_name("store")
-        return 10 / _seconds(lambda: bp.prepare(path, vocab, store, format="tokens"))
-
-
-def tokenizers_alone(_: Model, text: bytes) -> float:
-    """From documents that are in memory to lists of ids."""
-    tokenizer = _their_tokenizer(_ROBERTA).backend_tokenizer
-    documents = text[: 10**7].decode(errors="ignore").split("\n\n")
-    return 10 / _seconds(lambda: [each.ids for each in tokenizer.encode_batch_fast(documents)])
+        return 300 / _seconds(lambda: bp.prepare(path, vocab, store, format="tokens"))
 
 
 STORING_CONTESTANTS = {"tf_bertprep": our_storing, "datasets.map": their_storing}
 ROBERTA_CONTESTANTS = {
     "tf_bertprep": our_storing_for_roberta,
-    "tokenizers alone": tokenizers_alone,
     "datasets.map": lambda _, text: their_storing(_ROBERTA, text),
 }
 

@@ -38,20 +38,32 @@ def in_a_graph(tokenize: Callable[[Any], Any]) -> Tokenizer:
     return Tokenizer(graph.get_concrete_function(spec), tf.constant, None)
 
 
-def our_op(model: Model, offsets: bool = False) -> Tokenizer:
+def op_of(vocab: Any, offsets: bool = False) -> Tokenizer:
     import tf_bertprep as bp
 
-    vocab = bp.Vocab.load(model.file("vocab.txt"))
     if offsets:
         return in_a_graph(lambda texts: bp.tokenize_with_offsets(vocab, texts)[0])
     return in_a_graph(lambda texts: bp.tokenize(vocab, texts))
 
 
-def our_numpy(model: Model, **options: Any) -> Tokenizer:
+def numpy_of(vocab: Any, **options: Any) -> Tokenizer:
     import tf_bertprep as bp
 
-    vocab = bp.Vocab.load(model.file("vocab.txt"))
     return Tokenizer(lambda texts: bp.numpy.tokenize(vocab, texts, **options))
+
+
+def _googles_vocab(model: Model) -> Any:
+    import tf_bertprep as bp
+
+    return bp.Vocab.load(model.file("vocab.txt"))
+
+
+def our_op(model: Model, offsets: bool = False) -> Tokenizer:
+    return op_of(_googles_vocab(model), offsets)
+
+
+def our_numpy(model: Model, **options: Any) -> Tokenizer:
+    return numpy_of(_googles_vocab(model), **options)
 
 
 def our_arrow(model: Model, **options: Any) -> Tokenizer:
