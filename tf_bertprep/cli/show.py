@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import click
+import numpy as np
 from rich.console import Console
 from rich.text import Text
 
@@ -62,12 +63,22 @@ def _describe(example: Mapping[str, Any], strategy: str) -> str:
 
 
 def _render(example: Mapping[str, Any], vocab: Vocab) -> Text:
-    ids = example["ids"][example["mask"] > 0]
-    words = [Text(printable(piece)) for piece in vocab.pieces(ids)]
-    chosen = example["weights"] > 0
-    positions, labels = example["positions"][chosen], example["labels"][chosen]
-    for position, label in zip(positions, labels, strict=True):
-        kind = 0 if ids[position] == vocab.mask_id else 2 if ids[position] == label else 1
-        words[position].append(f"→{printable(vocab.tokens[label])}")
-        words[position].stylize(_LEGEND[kind][1])
-    return Text(" ").join(words)
+    """Shows the text as it was, with the stand-in of each predicted part before it."""
+    given, chosen = example["ids"][example["mask"] > 0], example["weights"] > 0
+    original, is_predicted = given.copy(), np.zeros(len(given), bool)
+    original[example["positions"][chosen]] = example["labels"][chosen]
+    is_predicted[example["positions"][chosen]] = True
+    shown, start = Text(), 0
+    for count, text in vocab.description.spelled(original.tolist()):
+        places = start + np.flatnonzero(is_predicted[start : start + count])
+        word = text.lstrip(" ")
+        shown.append(text.removesuffix(word) if start else "")
+        if len(places):
+            ids = given[places]
+            kind = 0 if vocab.mask_id in ids else 2 if (ids == original[places]).all() else 1
+            stand_in = word if kind == 2 else vocab.decode(ids).strip()
+            shown.append(printable(f"{stand_in}→{word}"), _LEGEND[kind][1])
+        else:
+            shown.append(printable(word))
+        start += count
+    return shown

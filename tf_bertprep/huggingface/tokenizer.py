@@ -9,7 +9,7 @@ from tf_bertprep._base import extras
 from tf_bertprep._base.messages import warn
 from tf_bertprep.huggingface import releases
 from tf_bertprep.huggingface.calls import Call
-from tf_bertprep.vocab import Vocab, case, json_formats
+from tf_bertprep.vocab import Vocab, case
 from tf_bertprep.vocab.readers import files
 from tf_bertprep.vocab.readers import transformers as reader
 
@@ -26,7 +26,7 @@ _vocabs: weakref.WeakKeyDictionary[Any, dict[Any, Vocab | None]] = weakref.WeakK
 
 
 class AutoTokenizer:
-    """In place of transformers' class of this name, for models that use WordPiece."""
+    """In place of transformers' class of this name, for WordPiece, BPE and Unigram."""
 
     @staticmethod
     def from_pretrained(
@@ -34,33 +34,37 @@ class AutoTokenizer:
     ) -> Any:
         """Returns transformers' own tokenizer, which makes its rows with this package.
 
-        Raises:
-            ValueError: The model is not WordPiece, or splits text in another way than BERT.
+        A tokenizer that this package does not run is returned as it is, with a warning.
         """
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             pretrained_model_name_or_path, *inputs, **options
         )
-        if not releases.is_known(transformers):
-            warn(
-                f"transformers {transformers.__version__} makes rows in a way that this package "
-                "does not know, so its own, slower tokenizer is used; upgrade tf_bertprep."
-            )
-            return tokenizer
         kind: type = type(tokenizer)
-        plain = transformers.TokenizersBackend
-        if any(
-            getattr(kind, name) is not getattr(plain, name) for name in ("__call__", "_encode_plus")
-        ):
-            raise ValueError(
-                f"{pretrained_model_name_or_path} has a {kind.__name__}, which makes its rows in "
-                "its own way; use transformers' AutoTokenizer."
-            )
-        _lower_case_as_sentence_transformers_does(tokenizer, pretrained_model_name_or_path, options)
-        _vocabs[tokenizer] = {
-            _state(tokenizer, None): _vocab_of(tokenizer, tokenizer.split_special_tokens)
-        }
+        try:
+            _check_rows_are_plain(kind)
+            _lower_case_as_sentence_transformers_does(tokenizer, options)
+            vocab = _vocab_of(tokenizer, tokenizer.split_special_tokens)
+        except _NotOursError as reason:
+            warn(f"{tokenizer.name_or_path} gets transformers' own, slower tokenizer: {reason}")
+            return tokenizer
+        _vocabs[tokenizer] = {_state(tokenizer, None): vocab}
         tokenizer.__class__ = _with_own_rows(kind)
         return tokenizer
+
+
+class _NotOursError(ValueError):
+    """Says why only transformers can make a tokenizer's rows."""
+
+
+def _check_rows_are_plain(kind: type) -> None:
+    if not releases.is_known(transformers):
+        raise _NotOursError(
+            f"transformers {transformers.__version__} makes rows in a way that this package does "
+            "not know; upgrade tf_bertprep."
+        )
+    plain, methods = transformers.TokenizersBackend, ("__call__", "_encode_plus")
+    if any(getattr(kind, name) is not getattr(plain, name) for name in methods):
+        raise _NotOursError(f"a {kind.__name__} makes its rows in its own way.")
 
 
 @functools.cache
@@ -84,23 +88,23 @@ def _state(tokenizer: Any, splits_special: bool | None) -> tuple[Any, ...]:
     return (
         *described,
         repr(backend.get_added_tokens_decoder()),
-        getattr(backend.model, "max_input_chars_per_word", None),
+        *(getattr(backend.model, name, None) for name in ("max_input_chars_per_word", "dropout")),
         str(tokenizer._special_tokens_map["pad_token"]),
         tokenizer.split_special_tokens if splits_special is None else splits_special,
     )
 
 
-def _lower_case_as_sentence_transformers_does(
-    tokenizer: Any, source: str | os.PathLike[str], options: dict[str, Any]
-) -> None:
+def _lower_case_as_sentence_transformers_does(tokenizer: Any, options: dict[str, Any]) -> None:
     """That library changes the tokenizer that it loads, so one swapped in must be changed too."""
+    source, place = tokenizer.name_or_path, {k: options[k] for k in _HUB_OPTIONS if k in options}
     if os.path.isfile(source):
         return
-    place = {name: options[name] for name in _HUB_OPTIONS if name in options}
-    path = transformers.utils.cached_file(
-        source, files.SENTENCE_FILES[0], _raise_exceptions_for_missing_entries=False, **place
+    find = functools.partial(
+        transformers.utils.cached_file, source, _raise_exceptions_for_missing_entries=False, **place
     )
-    if path and json_formats.read_object(path).get("do_lower_case"):
+    if files.Files(
+        source, find if os.path.isdir(source) else files.sparing(find)
+    ).sentence.do_lower_case:
         normalizers, backend = (
             extras.load("tokenizers", "huggingface").normalizers,
             tokenizer._tokenizer,
@@ -111,23 +115,27 @@ def _lower_case_as_sentence_transformers_does(
 
 def _vocab_of(tokenizer: Any, splits_special: bool) -> Vocab:
     """From the tokenizer as it is now, and so with whatever arguments it was loaded with."""
-    description = reader.read(files.of_tokenizer(tokenizer))
-    description.model.require_text("The drop-in")
+    try:
+        description = reader.read(files.of_tokenizer(tokenizer))
+        description.model.require_text("The drop-in")
+    except ValueError as error:
+        raise _NotOursError(str(error).partition(";")[0] + ".") from None
     backend, roles = tokenizer._tokenizer, description.table.special
+    if getattr(backend.model, "dropout", None):
+        raise _NotOursError("its BPE has dropout.")
+    # There, transformers finds a special token among Unigram's pieces although it is to be split.
+    if splits_special and type(backend.model).__name__ == "Unigram":
+        raise _NotOursError("Unigram with split_special_tokens is not run here.")
     special = {each.content for each in backend.get_added_tokens_decoder().values() if each.special}
     # The core would find a typed mask token even where transformers has not added it.
     mask = roles.mask_token if roles.mask_token in special else roles.sep_token
     description = description.with_options(keep_special_tokens=not splits_special, mask_token=mask)
-    table = description.table
+    table, text = description.table, description.model.options
     if not (backend.post_processor and special >= table.special_ids.keys()):
-        raise ValueError(
-            f"{tokenizer.name_or_path} has special tokens unlike BERT's; use transformers' "
-            "AutoTokenizer."
-        )
-    text = description.model.options
-    case.warn_of_mismatch(
-        table.tokens, text.lower_case, text.strip_accents, "do_lower_case", "add_tokens"
-    )
+        raise _NotOursError("its template has tokens that are not special.")
+    if hasattr(backend.model, "max_input_chars_per_word"):
+        names = "do_lower_case", "add_tokens"
+        case.warn_of_mismatch(table.tokens, text.lower_case, text.strip_accents, *names)
     return Vocab.of_description(description)
 
 

@@ -1,7 +1,7 @@
 """A whole vocabulary as a record: what every reader returns, and what a `Vocab` holds."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import options, template
 from tf_bertprep.vocab.added_tokens import Flags
 from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.id_rows import IdRows
 from tf_bertprep.vocab.models import wordpiece
 from tf_bertprep.vocab.models.protocol import Encode, Model
 from tf_bertprep.vocab.models.wordpiece import Traits, WordPiece
@@ -22,6 +23,8 @@ from tf_bertprep.vocab.template import Template
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import check_tokens
 
+_IGNORED_LABEL = -100
+_MAX_TOKENS_A_PART = 12  # One token may end a character and begin the next.
 _FAIRSEQS_IDS = {"cls_token": 0, "pad_token": 1, "sep_token": 2}
 
 
@@ -104,6 +107,38 @@ class Description:
             return list(encode([text.decode(errors="replace")])[0].tolist())
         self.model.require_text("Tokenizing")
         return list(self.compiled.tokenize([text], False, 1)["ids"].tolist())
+
+    def decode(self, rows: IdRows, skips_special_tokens: bool) -> list[str]:
+        rows, size = rows.without(_IGNORED_LABEL), len(self.table.tokens)
+        lacks_unk = (
+            self.model.needs_role("unk_token") and self.table.id_of_role("unk_token") is None
+        )
+        if len(wrong := rows.ids[(rows.ids < -lacks_unk) | (rows.ids >= size)]):
+            raise IndexError(f"The id {wrong[0]} is not in this vocabulary of {size} tokens.")
+        if lacks_unk and -1 in rows.ids:  # Unknown words then have that id, which needs a token.
+            tokens = (*self.table.tokens, self.table.special.unk_token)
+            whole = Description(dataclasses.replace(self.table, tokens=tokens), self.model)
+            return whole.decode(rows._replace(ids=rows.ids % (size + 1)), skips_special_tokens)
+        if decode := self.model.decoder():
+            return decode(rows.to_lists(), skips_special_tokens)
+        return self.compiled.detokenize(*rows, skips_special_tokens)
+
+    def spelled(self, ids: list[int]) -> Iterator[tuple[int, str]]:
+        """Divides a row for a reader. Yields how many ids each part has, and its text.
+
+        A part is one token, with the space before it, or the tokens that spell one character.
+        """
+        if self.model.algorithm == "wordpiece":  # Its own marks say more than its decoding would.
+            yield from ((1, f" {self.table.tokens[id_]}") for id_ in ids)
+            return
+        # A decoder drops the space before the first token, so the row's first stands before each.
+        [first], start = self.decode(IdRows.of([ids[:1]]), False), 0
+        while start < len(ids):
+            ends = range(start + 1, min(start + _MAX_TOKENS_A_PART, len(ids)) + 1)
+            texts = self.decode(IdRows.of([ids[:1] + ids[start:end] for end in ends]), False)
+            count = next((n for n, text in enumerate(texts, 1) if "\ufffd" not in text), 1)
+            yield count, texts[count - 1].removeprefix(first)
+            start += count
 
     def unknown_words(self, texts: list[bytes]) -> list[bytes]:
         """The text of each unknown token. Only the core can tell it, since it takes offsets."""

@@ -6,10 +6,11 @@ from typing import Any, Protocol, SupportsIndex
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
+from tf_bertprep.vocab import id_rows, storage, stored
 from tf_bertprep.vocab import options as vocab_options
-from tf_bertprep.vocab import storage, stored
 from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.encoding import Encoded
+from tf_bertprep.vocab.id_rows import IdRows
 from tf_bertprep.vocab.models import ids_only
 from tf_bertprep.vocab.models.protocol import Algorithm, Model
 from tf_bertprep.vocab.options import Rules
@@ -19,7 +20,6 @@ from tf_bertprep.vocab.template import Template
 from tf_bertprep.vocab.tokens import listed
 
 DEFAULT_SOURCE = "google-bert/bert-base-uncased"
-_IGNORED_LABEL = -100
 
 
 class _TokenizerOfTransformers(Protocol):
@@ -252,24 +252,14 @@ class Vocab:
 
         A batch of rows gives a list of texts. The label -100 is left out.
         """
-        table = self._description.table
         skips = arguments.flag("skip_special_tokens", skip_special_tokens)
-        skipped = {*table.special_ids.values(), self.unk_id} if skips else ()
-        to_list = getattr(ids, "to_list", None) or getattr(ids, "tolist", None)
-        items: Any = to_list() if to_list else list(ids.numpy() if hasattr(ids, "numpy") else ids)
-        if not isinstance(items, list):
-            raise TypeError(f"ids={arguments.describe(items)} is one id; pass a row of them.")
-        if (
-            items
-            and isinstance(items[0], Iterable)
-            and getattr(items[0], "ndim", None) != 0
-            and not isinstance(items[0], str | bytes)
-        ):
-            return [self.decode(row, skip_special_tokens=skip_special_tokens) for row in items]
-        row = [arguments.integer(f"ids[{i}]", id_) for i, id_ in enumerate(items)]
-        row = [id_ for id_ in row if id_ != _IGNORED_LABEL and id_ not in skipped]
-        self.pieces(row)
-        return self.model.decode(table, row)
+        items = id_rows.as_list(ids)
+        if not id_rows.is_batch(items):
+            return self._description.decode(IdRows.of([items]), skips)[0]
+        rows = list(map(id_rows.as_list, items))
+        if any(map(id_rows.is_batch, rows)):
+            return [self.decode(each, skip_special_tokens=skips) for each in rows]
+        return self._description.decode(IdRows.of(rows), skips)
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -53,9 +53,6 @@ class IdsOnly(Model):
     def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
         return np.zeros(len(table.tokens), bool)
 
-    def decode(self, table: TokenTable, ids: list[int]) -> str:  # INTERIM
-        return " ".join(table.tokens[i] if i >= 0 else table.special.unk_token for i in ids)
-
     def extended(self, table: TokenTable, tokens: Sequence[str], are_special: bool) -> NoReturn:
         self.require_text("extend")
 

@@ -15,7 +15,7 @@ from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import word_edges
 from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of
-from tf_bertprep.vocab.models.protocol import Encode
+from tf_bertprep.vocab.models.protocol import Decode, Encode
 from tf_bertprep.vocab.token_table import TokenTable
 
 _OUT_OF_REACH = "\U0010fffe"  # A noncharacter. No text spells a token that begins with it.
@@ -49,8 +49,9 @@ class Library(PipelineModel):
 
         return encode
 
-    def decode(self, table: TokenTable, ids: list[int]) -> str:
-        return str(_compiled(self.text, frozenset()).decode(ids, skip_special_tokens=False))
+    def decoder(self) -> Decode:
+        decode = _compiled(self.text, frozenset()).decode
+        return lambda rows, skips: [decode(row, skip_special_tokens=skips) for row in rows]
 
     def require_text(self, purpose: str) -> None:
         raise ValueError(

@@ -14,6 +14,8 @@ from tf_bertprep.vocab.token_table import TokenTable
 Algorithm = Literal["wordpiece", "bpe", "unigram"]
 # Takes texts. Returns their ids end to end, and how many each has.
 Encode = Callable[[Sequence[str]], tuple[NDArray[np.int32], NDArray[np.int64]]]
+# Takes rows of ids, and whether to leave special tokens out.
+Decode = Callable[[list[list[int]], bool], list[str]]
 # By name. A JSON file is an object, and tokenizer_config.json has only the model's own keys.
 SavedFiles = dict[str, str | dict[str, Json]]
 
@@ -45,8 +47,6 @@ class Model(Protocol):
     def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
         """For each id, whether its spelling says that it goes on with a word."""
 
-    def decode(self, table: TokenTable, ids: list[int]) -> str: ...
-
     def extended(
         self, table: TokenTable, tokens: Sequence[str], are_special: bool
     ) -> tuple[TokenTable, "Model"]: ...
@@ -70,6 +70,10 @@ class Model(Protocol):
 
     def encoder(self, table: TokenTable) -> Encode | None:
         """What gives the ids of texts, if that is not the core's work."""
+        return None
+
+    def decoder(self) -> Decode | None:
+        """What gives the text of ids, if that is not the core's work."""
         return None
 
     def earlier_digest(self, table: TokenTable) -> str | None:

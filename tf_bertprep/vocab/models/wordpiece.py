@@ -127,16 +127,6 @@ class WordPiece(Model):
         found[len(self.pieces(table)) :] = found[list(table.special_ids.values())] = False
         return found
 
-    def decode(self, table: TokenTable, ids: list[int]) -> str:  # INTERIM
-        size, special = self.traits.wordpiece_size or len(table.tokens), table.special_ids
-        tokens = [table.tokens[i] if i >= 0 else table.special.unk_token for i in ids]
-        return "".join(
-            token[2:]
-            if n and i < size and token not in special and token[:2] == "##" and token != "##"
-            else " " * (n > 0) + token
-            for n, (i, token) in enumerate(zip(ids, tokens, strict=True))
-        )
-
     def extended(
         self, table: TokenTable, tokens: Sequence[str], are_special: bool
     ) -> tuple[TokenTable, "WordPiece"]:

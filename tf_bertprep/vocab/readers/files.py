@@ -25,6 +25,7 @@ SENTENCE_FILES = tuple(
     f"sentence_{name}_config.json"
     for name in ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
 )
+PROMPTS_FILE = "config_sentence_transformers.json"
 
 
 class ModelConfig(msgspec.Struct):
@@ -111,6 +112,16 @@ class Files:
     def sentence(self) -> SentenceConfig:
         name = next(filter(self.json, SENTENCE_FILES), None)
         return self.typed(name, SentenceConfig) if name else SentenceConfig()
+
+
+def sparing(find: Finder) -> Finder:
+    """For the hub, where each request takes time.
+
+    Seeks the rarer files of sentence-transformers only beside the list of modules that it needs.
+    """
+    find = functools.cache(find)
+    rare = (*SENTENCE_FILES[1:], PROMPTS_FILE)
+    return lambda name: None if name in rare and not find("modules.json") else find(name)
 
 
 def in_folder(folder: str, query: str = "") -> Finder:

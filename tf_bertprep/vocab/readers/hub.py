@@ -6,13 +6,7 @@ import huggingface_hub
 from huggingface_hub import constants, errors
 
 from tf_bertprep._base import network
-from tf_bertprep._base.cached import cached
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
-from tf_bertprep.vocab.readers.files import SENTENCE_FILES
-from tf_bertprep.vocab.readers.model_inputs import PROMPTS_FILE
-
-# Each request takes time, so these are sought only where sentence-transformers would read them.
-_ONLY_BESIDE_MODULES = (*SENTENCE_FILES[1:], PROMPTS_FILE)
 
 
 class Model:
@@ -35,8 +29,6 @@ class Model:
 
     def find(self, file: str) -> str | None:
         """Returns the file's path in the cache, or None if the model has no such file."""
-        if file in _ONLY_BESIDE_MODULES and not self._has_modules:
-            return None
         place = self._name, posixpath.join(self._subfolder, file)
         try:
             path = huggingface_hub.hf_hub_download(*place, revision=self._revision)
@@ -63,10 +55,6 @@ class Model:
             raise self._failure(reason) from error
         self._found.add(file)
         return str(path)
-
-    @cached
-    def _has_modules(self) -> bool:
-        return self.find("modules.json") is not None
 
     def _failure(self, reason: str) -> OSError:
         return OSError(

@@ -5,10 +5,8 @@ import msgspec
 from tf_bertprep import _core
 from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.readers import classes
-from tf_bertprep.vocab.readers.files import Files
+from tf_bertprep.vocab.readers.files import PROMPTS_FILE, Files
 from tf_bertprep.vocab.spec import CheckpointSpec
-
-PROMPTS_FILE = "config_sentence_transformers.json"
 
 # These models number their positions from after the id of padding, as fairseq does.
 _AFTER_PADDING = (

@@ -27,7 +27,7 @@ from tf_bertprep.vocab.readers import (
     saved,
     transformers,
 )
-from tf_bertprep.vocab.readers.files import SENTENCE_FILES, Files, in_folder, of_tokenizer
+from tf_bertprep.vocab.readers.files import SENTENCE_FILES, Files, in_folder, of_tokenizer, sparing
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _GOOGLES_RELEASE = re.compile(r"google-bert/.+|bert-(base|large)-[^/]+", re.IGNORECASE)
@@ -73,7 +73,7 @@ def read(
 
         with hub.Model(path, revision, subfolder) as model:
             reader = _of_googles_release if _GOOGLES_RELEASE.fullmatch(path) else _of_checkpoint
-            return reader(Files(path, model.find), rules)
+            return reader(Files(path, sparing(model.find)), rules)
     raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")
 
 
