@@ -47,6 +47,7 @@ void DefineLearning(py::module_& module) {
       .def("add_texts", AddTexts)
       .def("take_lines", TakeLines)
       .def("add_lines", &WordCounts::AddLines, WhileUnlocked())
+      .def("add_weighted_lines", &WordCounts::AddWeightedLines, WhileUnlocked())
       .def("keep_commonest", &WordCounts::KeepCommonest, WhileUnlocked());
 
   py::class_<VocabLearner>(module, "VocabLearner")

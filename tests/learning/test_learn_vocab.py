@@ -247,3 +247,19 @@ def test_command_needs_no_tensorflow_and_keeps_an_earlier_vocabulary(tmp_path):
     assert not (tmp_path / "new").exists()
     inside = CliRunner().invoke(main, ["learn-vocab", str(tmp_path), "-o", str(tmp_path / "new")])
     assert "is in the corpus" in inside.stderr
+
+
+def test_languages_that_gain_weight_take_fewer_tokens_on_new_text(corpus):
+    documents = "\n".join(corpus("multilingual")).split("\n\n")
+    # Twelve languages take turns. These are German, Greek, Spanish, Russian and Turkish.
+    languages = [documents[first::12] for first in (1, 2, 4, 7, 9)]
+    counts = (36, 18, 9, 4, 2)
+    sources = [np.array(each[:n], object) for each, n in zip(languages, counts, strict=True)]
+    weights = [sum(map(len, source)) ** 0.3 for source in sources]
+
+    def tokens_of_the_smallest(vocab):
+        return np.array([len(bp.numpy.tokenize(vocab, each[36:]).ids) for each in languages[2:]])
+
+    plain = bp.learn_vocab(np.concatenate(sources), 8000)
+    weighted = bp.learn_vocab(list(zip(sources, weights, strict=True)), 8000)
+    assert (tokens_of_the_smallest(weighted) < tokens_of_the_smallest(plain)).all()

@@ -7,6 +7,7 @@ from tf_bertprep.learning.counting import MAX_LEARNED_BYTES
 from tf_bertprep.learning.texts import Source
 
 _MAX_WORDS = 2**50  # So that no sum of counts in the learner overflows.
+_LEAST_WEIGHT = 64  # Of an occurrence, so that rounding changes a share by little.
 
 
 def mixed(
@@ -20,19 +21,15 @@ def mixed(
     for counts in map(counted, sources):
         tables.append(counts.take_lines(1)[0])
         too_long_count += counts.too_long_count
-    sizes = [max(1, sum(count for count, _ in _entries(table))) for table in tables]
-    # The source that would shrink most keeps its counts, so that no rare word is rounded away.
-    total = max(size / source.weight for size, source in zip(sizes, sources, strict=True))
-    total = min(total, _MAX_WORDS / sum(source.weight for source in sources))
+    sizes = [max(1, _word_count(table)) for table in tables]
+    most = max(size / source.weight for size, source in zip(sizes, sources, strict=True))
+    total = min(_LEAST_WEIGHT * most, _MAX_WORDS / sum(source.weight for source in sources))
     counts = _core.WordCounts(vocab)
     for table, size, source in zip(tables, sizes, sources, strict=True):
-        factor = total * source.weight / size
-        lines = (b"%d %b\n" % (max(1, round(n * factor)), word) for n, word in _entries(table))
-        counts.add_lines(b"".join(lines))
+        counts.add_weighted_lines(table, total * source.weight / size)
     counts.keep_commonest(MAX_LEARNED_BYTES)
     return counts, too_long_count
 
 
-def _entries(table: bytes) -> list[tuple[int, bytes]]:
-    lines = (line.partition(b" ") for line in table.split(b"\n") if line)
-    return [(int(count), word) for count, _, word in lines]
+def _word_count(table: bytes) -> int:
+    return sum(int(line.partition(b" ")[0]) for line in table.split(b"\n") if line)

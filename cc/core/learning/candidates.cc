@@ -37,7 +37,7 @@ void Candidates::AddWord(CountedWord word) {
     return;
   }
   codes_.push_back(kGap);
-  words_.push_back({begin, end, kNone, word.count});
+  words_.push_back({begin, end, kNone, word.count, word.occurrences});
 }
 
 // All `places` have their first `size` characters in common. The recursion is

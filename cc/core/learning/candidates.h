@@ -36,6 +36,7 @@ class Candidates {
     Place end;
     Id whole;
     int64_t count;
+    int64_t occurrences;
   };
 
   // Leaves out words of one character, and of more than kMaxWordSize.

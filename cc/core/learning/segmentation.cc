@@ -19,13 +19,16 @@ class UnseenShares {
  public:
   explicit UnseenShares(std::span<const Candidates::Word> words) {
     for (const Candidates::Word& word : words) {
-      if (word.count <= 2) ++counts_[RangeOf(word)][word.count - 1];
+      if (word.occurrences <= 2) ++counts_[RangeOf(word)][word.occurrences - 1];
     }
   }
 
+  // It is a share of one occurrence, however much an occurrence weighs.
   int64_t Of(const Candidates::Word& word) const {
     const auto [once, twice] = counts_[RangeOf(word)];
-    return std::max<int64_t>(1, kUnit * (once + 1) / (once + 2 * twice + 2));
+    const int64_t share =
+        std::max<int64_t>(1, kUnit * (once + 1) / (once + 2 * twice + 2));
+    return share * word.count / word.occurrences;
   }
 
  private:

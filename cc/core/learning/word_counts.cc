@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <functional>
 #include <tuple>
 
@@ -41,6 +42,21 @@ void ForEachWord(std::string_view run, const AddedTokens& added,
       if (word->added_id == kNoId) body(*word);
     }
     pos = kept ? kept->end : run.size();
+  }
+}
+
+template <typename Body>
+void ForEachCountedLine(std::string_view lines, Body body) {
+  while (!lines.empty()) {
+    const size_t space = lines.find(' ');
+    const size_t end = lines.find('\n', space);
+    int64_t count = 0;
+    std::from_chars(lines.begin(), lines.end(), count);
+    if (end == std::string_view::npos || end == space + 1 || count <= 0) {
+      Refuse("the word counts are damaged at ", Quoted(lines), ".");
+    }
+    body(std::string(lines.substr(space + 1, end - space - 1)), count);
+    lines.remove_prefix(end + 1);
   }
 }
 
@@ -85,17 +101,16 @@ std::vector<std::string> WordCounts::TakeLines(size_t count) {
 }
 
 void WordCounts::AddLines(std::string_view lines) {
-  while (!lines.empty()) {
-    const size_t space = lines.find(' ');
-    const size_t end = lines.find('\n', space);
-    int64_t count = 0;
-    std::from_chars(lines.begin(), lines.end(), count);
-    if (end == std::string_view::npos || end == space + 1 || count <= 0) {
-      Refuse("the word counts are damaged at ", Quoted(lines), ".");
-    }
-    Add(std::string(lines.substr(space + 1, end - space - 1)), count);
-    lines.remove_prefix(end + 1);
-  }
+  ForEachCountedLine(
+      lines, [&](const std::string& word, int64_t count) { Add(word, count); });
+}
+
+void WordCounts::AddWeightedLines(std::string_view lines, double weight) {
+  ForEachCountedLine(lines, [&](const std::string& word, int64_t count) {
+    Add(word, std::max<int64_t>(
+                  1, std::llround(static_cast<double>(count) * weight)));
+    occurrences_[word] += count;
+  });
 }
 
 void WordCounts::KeepCommonest(size_t max_bytes) {
@@ -116,7 +131,11 @@ void WordCounts::KeepCommonest(size_t max_bytes) {
 std::vector<CountedWord> WordCounts::Sorted() const {
   std::vector<CountedWord> words;
   words.reserve(counts_.size());
-  for (const auto& [text, count] : counts_) words.push_back({text, count});
+  for (const auto& [text, count] : counts_) {
+    const auto seen = occurrences_.find(text);
+    words.push_back(
+        {text, count, seen == occurrences_.end() ? count : seen->second});
+  }
   std::ranges::sort(words, {}, [](const CountedWord& word) {
     return std::tuple(-word.count, word.text);
   });

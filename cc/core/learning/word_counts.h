@@ -21,6 +21,7 @@ namespace bertprep {
 struct CountedWord {
   std::string_view text;
   int64_t count;
+  int64_t occurrences = count;  // Another number if its source has a weight.
 };
 
 // How often a character begins a word, and how often it stands inside one.
@@ -43,6 +44,10 @@ class WordCounts {
   // always goes to the same part, so parts can be summed one at a time.
   std::vector<std::string> TakeLines(size_t count);
   void AddLines(std::string_view lines);
+
+  // Adds the lines of one source of a mixture, in which each occurrence counts
+  // `weight` times. A table has such lines alone, or none.
+  void AddWeightedLines(std::string_view lines, double weight);
 
   // Forgets the rarest words, but not their characters, until the rest have at
   // most `max_bytes`. Call it only when the words so far can occur no more.
@@ -70,6 +75,7 @@ class WordCounts {
   Vocab vocab_;
   AddedTokens added_;
   std::unordered_map<std::string, int64_t> counts_;
+  std::unordered_map<std::string, int64_t> occurrences_;  // With weights.
   size_t word_bytes_ = 0;
   CharacterCounts forgotten_;
   // The first word forgotten. All after it go too, whenever they come.
