@@ -28,7 +28,7 @@ CORE = {
     "backends": ["wordpiece"],
     "tokenizer": ["backends"],
     "rows": ["tokenizer"],
-    "reading": ["tokenizer"],
+    "reading": ["rows"],
     "packing": [
         "reading",
         "rows",

@@ -39,6 +39,22 @@ class MaskOptions:
         whole_word: bool,
         dense_labels: bool,
         span_lengths: Sequence[float] | None,
+        segmented: bool = False,
+    ) -> None: ...
+
+class WindowOptions:
+    def __init__(
+        self,
+        rows: RowOptions,
+        extras: set[str],
+        width: int | None = None,
+        width_step: int = 1,
+        stride: int | None = None,
+        query_cut: tuple[int, bool] | None = None,
+        prefix: str = "",
+        counts_characters: bool | None = None,
+        with_special_tokens: bool = True,
+        spaces_words: bool = True,
     ) -> None: ...
 
 class ArrowTexts:
@@ -73,15 +89,8 @@ class CompiledVocab:
     def windows_int32(
         self,
         segments: Sequence[tuple[str, Texts, Sequence[int]]],
-        options: RowOptions,
-        width: int | None,
-        width_step: int,
-        stride: int | None,
-        extras: set[str],
-        counts_characters: bool | None,
-        with_special_tokens: bool,
+        options: WindowOptions,
         threads: int,
-        query_cut: tuple[int, bool] | None,
         /,
     ) -> dict[str, NDArray[Any]]: ...
     windows_int64 = windows_int32
@@ -117,7 +126,6 @@ def example_rows_int32(
     masking: MaskOptions,
     rates: NDArray[Any],
     first_position: int | None,
-    is_segmented: bool,
     /,
 ) -> dict[str, NDArray[Any]]: ...
 

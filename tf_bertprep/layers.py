@@ -4,20 +4,18 @@ import dataclasses
 import functools
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import keras
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TensorLike, TextLike
+from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TensorLike, TextLike, Unpack
 from tf_bertprep._rows import layouts
-from tf_bertprep._rows.features import Features, batch_shape, checked_keys, with_labels
-from tf_bertprep._rows.labels import LabelType, checked_type
-from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.features import Features, batch_shape, with_labels
+from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningJob, FineTuningKeywordsButLength
+from tf_bertprep._rows.pretraining import Pretraining, PretrainingJob, PretrainingKeywordsButLength
 from tf_bertprep._rows.recipe import Recipe
-from tf_bertprep._rows.trimming import Trim, Trimming
-from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
+from tf_bertprep._rows.windowing import Width, Windowing
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.stored import LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION, for_layer, of_layer
 
@@ -31,51 +29,56 @@ class _Settings:
     values: dict[str, Any]
 
 
+class _KerasKeywords(TypedDict, total=False):
+    name: str | None
+    dtype: Any
+    trainable: bool
+
+
+class _BertKeywords(FineTuningKeywordsButLength, _KerasKeywords, total=False):
+    pass
+
+
+class _MaskedLMKeywords(PretrainingKeywordsButLength, _KerasKeywords, total=False):
+    pass
+
+
 class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
+    """`_settings` has the keywords of the layer's function, as its config holds them."""
+
     def __init__(
         self,
         vocab: VocabLike,
-        text_keys: Sequence[str] | None,
-        layout: LayoutName,
-        trimming: Trimming,
-        width: Width,
-        masking: Masking | None = None,
-        **layer_options: Any,
+        record: type[FineTuning | Pretraining],
+        keywords: Mapping[str, Any],
+        **own_settings: Any,
     ) -> None:
-        super().__init__(**layer_options)
+        names = record.names()
+        super().__init__(**{k: v for k, v in keywords.items() if k not in names})
         self.supports_jit = False  # XLA has no strings.
         # Keras would make them tensors of its back end, which may have no strings either.
         self._convert_input_args = False
         self._allow_non_tensor_positional_args = True
         self.built = True
         self._vocab = as_vocab(vocab)
-        self._vocab._require_text("A layer")
-        if masking:
-            masking.require_fixed_rate("a layer")
-        self._width, self._masking = width, masking
-        self._settings = _Settings(
-            {
-                "text_keys": None if text_keys is None else checked_keys(text_keys),
-                "layout": arguments.string("layout", layout),
-                **width.given(),
-            }
-        )
-        self._trim_by(trimming)
+        self._vocab.model.require_text("A layer")
+        self._settings = _Settings(own_settings)
+        self._set_options(record(**{k: v for k, v in keywords.items() if k in names}))
 
-    def _trim_by(self, trimming: Trimming) -> None:
-        """Checks it, and sets all that depends on it."""
-        self._width.step(trimming.max_seq_length)
-        recipe = functools.partial(
-            Recipe,
-            self._vocab,
-            layout=self._settings.values["layout"],
-            trimming=trimming,
-            masking=self._masking,
-        )
-        masks = recipe(2 if trimming.trim == "only_second" else 1).mask_options
-        stored = [k for k in (vars(self._masking) if self._masking else ()) if masks[k] is not None]
-        self._recipe = recipe
-        self._settings.values.update(vars(trimming), **{name: masks[name] for name in stored})
+    def _set_options(self, options: FineTuning | Pretraining) -> None:
+        """Checks them. The config states every default that a later release could change."""
+        recipe = self._recipe(options, 2 if options.trim == "only_second" else 1)
+        masks = {k: v for k, v in recipe.mask_options.items() if hasattr(options, k)}
+        masks = {k: v for k, v in masks.items() if v is not None}
+        stated = {"text_keys": options.text_keys, "layout": options.layout, **vars(recipe.trimming)}
+        self._options = options
+        self._settings.values.update(options.given() | stated | masks)
+
+    def _recipe(self, options: FineTuning | Pretraining, segment_count: int) -> Recipe:
+        if isinstance(options, FineTuning):
+            return FineTuningJob(self._vocab, segment_count, options).recipe
+        options.require_fixed_rate("a layer")
+        return PretrainingJob(self._vocab, segment_count, options).recipe
 
     @property
     def vocab(self) -> Vocab:
@@ -87,7 +90,8 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
 
     @max_seq_length.setter
     def max_seq_length(self, length: int) -> None:
-        self._trim_by(Trimming(length, self._settings.values["trim"]))
+        length = arguments.integer("max_seq_length", length)
+        self._set_options(dataclasses.replace(self._options, max_seq_length=length))
 
     sequence_length = max_seq_length  # As keras-hub names it.
 
@@ -99,8 +103,9 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         settings = self._settings.values
         end = -1 if settings.get("is_split_into_words") else None
         batch = batch_shape({name: text.shape[:end] for name, text in split.texts.items()})
-        recipe = self._recipe(len(split.texts))
-        shapes = Windowing(**vars(self._width)).shapes(batch, self.max_seq_length)
+        recipe = self._recipe(self._options, len(split.texts))
+        width = self._options.only(Windowing if isinstance(self._options, Windowing) else Width)
+        shapes = Windowing(**vars(width)).shapes(batch, self.max_seq_length)
         shapes = {
             name: shapes["ids"] if name in recipe.as_wide_as_rows else (*batch, width)
             for name, width in recipe.widths.items()
@@ -177,40 +182,17 @@ class BertPreprocessor(_Preprocessor):
     (None, 4)
     """
 
+    @FineTuning.keywords(others="layer_options")
     def __init__(
         self,
         vocab: VocabLike,
         max_seq_length: int | None = None,
         *,
         portable: bool = True,
-        trim: Trim | None = None,
-        text_keys: Sequence[str] | None = None,
-        layout: LayoutName = "tf",
-        padding: Padding = "max_length",
-        pad_to_multiple_of: int | None = None,
-        stride: int | None = None,
-        is_split_into_words: bool = False,
-        extras: Sequence[Extra] = (),
-        offset_unit: OffsetUnit | None = None,
-        label_type: LabelType = "example",
-        max_query_length: int | None = None,
-        **layer_options: Any,
+        **options: Unpack[_BertKeywords],
     ) -> None:
-        vocab = as_vocab(vocab)
-        trimming = Trimming.for_model(vocab, max_seq_length, trim)
-        windowing = Windowing(
-            padding=padding,
-            pad_to_multiple_of=pad_to_multiple_of,
-            stride=stride,
-            is_split_into_words=is_split_into_words,
-            extras=extras,
-            offset_unit=offset_unit,
-            max_query_length=max_query_length,
-        )
-        super().__init__(vocab, text_keys, layout, trimming, windowing, **layer_options)
-        self._settings.values["portable"] = arguments.flag("portable", portable)
-        if checked_type(label_type, windowing) != "example":
-            self._settings.values["label_type"] = label_type
+        keywords = {**options, "max_seq_length": max_seq_length}
+        super().__init__(vocab, FineTuning, keywords, portable=arguments.flag("portable", portable))
 
     def compute_output_spec(
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
@@ -245,38 +227,20 @@ class MaskedLMPreprocessor(_Preprocessor):
     [[5]]
     """
 
+    @Pretraining.keywords(others="layer_options")
     def __init__(
         self,
         vocab: VocabLike,
-        max_seq_length: int = 128,
+        max_seq_length: int = Pretraining.max_seq_length,
         *,
-        max_predictions: int | None = None,
-        mask_rate: float = 0.15,
-        mask_token_rate: float | None = None,
-        random_token_rate: float | None = None,
-        whole_word: bool = False,
-        span_lengths: Sequence[float] | None = None,
-        trim: Trim = "round_robin",
-        text_keys: Sequence[str] | None = None,
-        layout: LayoutName = "tf",
         seed: int | None = None,
-        padding: Padding = "max_length",
-        pad_to_multiple_of: int | None = None,
-        **layer_options: Any,
+        **options: Unpack[_MaskedLMKeywords],
     ) -> None:
-        trimming, width = Trimming(max_seq_length, trim), Width(padding, pad_to_multiple_of)
-        masking = Masking(
-            max_predictions=max_predictions,
-            mask_rate=mask_rate,
-            mask_token_rate=mask_token_rate,
-            random_token_rate=random_token_rate,
-            whole_word=whole_word,
-            span_lengths=span_lengths,
-        )
-        super().__init__(vocab, text_keys, layout, trimming, width, masking, **layer_options)
-        self._settings.values["seed"] = None if seed is None else arguments.integer("seed", seed)
+        seed = None if seed is None else arguments.integer("seed", seed)
+        keywords = {**options, "max_seq_length": max_seq_length}
+        super().__init__(vocab, Pretraining, keywords, seed=seed)
         if (
-            layout == "keras_hub"
+            self._options.layout == "keras_hub"
             and "keras_hub" in sys.modules
             and type(self) is MaskedLMPreprocessor
         ):
@@ -286,6 +250,15 @@ class MaskedLMPreprocessor(_Preprocessor):
         self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
     ) -> ModelInputs:
         return self._output_spec(inputs, text_b)
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Any:
+        """Before format 4, special tokens that were typed in a text were kept by default."""
+        if isinstance(config["vocab"], Mapping) and config.get(LAYER_FORMAT_KEY, 1) < 4:
+            stored = Vocab.of_description(of_layer(config))
+            stated = stored.description.with_options(keep_special_tokens=stored.keep_special_tokens)
+            config = {**config, "vocab": Vocab.of_description(stated)}
+        return super().from_config(config)
 
     def call(
         self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
@@ -309,17 +282,30 @@ class _Spans(keras.layers.Layer):  # type: ignore[misc]
 
 @keras.saving.register_keras_serializable("tf_bertprep", "BestAnswers")
 class _BestAnswers(_Spans):
-    def __init__(self, max_answer_length: int, **layer_options: Any) -> None:
-        super().__init__({"max_answer_length": max_answer_length}, **layer_options)
+    """A saved model knows a layer's outputs by their places, so an older layer has no new one."""
+
+    def __init__(
+        self, max_answer_length: int, gives_no_answer_score: bool = False, **layer_options: Any
+    ) -> None:
+        settings = {
+            "max_answer_length": max_answer_length,
+            "gives_no_answer_score": gives_no_answer_score,
+        }
+        super().__init__(settings, **layer_options)
+        self._names = ("start", "end", "score", *["no_answer_score"] * gives_no_answer_score)
 
     def compute_output_spec(self, rows: ModelInputs, start_logits: Any, end_logits: Any) -> Any:
-        dtypes = {"start": rows["offsets"].dtype, "end": rows["offsets"].dtype, "score": "float32"}
-        return {name: keras.KerasTensor((None,), dtype) for name, dtype in dtypes.items()}
+        dtypes = dict.fromkeys(["start", "end"], rows["offsets"].dtype)
+        return {
+            name: keras.KerasTensor((None,), dtypes.get(name, "float32")) for name in self._names
+        }
 
     def call(self, rows: ModelInputs, start_logits: TensorLike, end_logits: TensorLike) -> Any:
         from tf_bertprep.ops.spans import best_answers
 
-        return best_answers(rows, start_logits, end_logits, **self._settings.values)
+        longest = self._settings.values["max_answer_length"]
+        answers = best_answers(rows, start_logits, end_logits, max_answer_length=longest)
+        return {name: answers[name] for name in self._names}
 
 
 @keras.saving.register_keras_serializable("tf_bertprep", "TaggedSpans")

@@ -5,7 +5,6 @@ is every core that the process may use. The values do not depend on it.
 """
 
 import dataclasses
-import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,21 +23,22 @@ from tf_bertprep._base.types import (
     Labels,
     ModelInputs,
     RowsLike,
+    TensorLike,
     TextLike,
     Unchecked,
+    Unpack,
 )
-from tf_bertprep._rows.features import Features, refuse_unzipped, repeated, weighted, with_labels
+from tf_bertprep._rows import spans
+from tf_bertprep._rows.arrays import NUMPY
+from tf_bertprep._rows.features import Features, refuse_unzipped
+from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningJob, FineTuningKeywords
 from tf_bertprep._rows.given_rows import GivenRows
-from tf_bertprep._rows.labels import Labelling, LabelType
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.masking import Masking, Rate
-from tf_bertprep._rows.native_labels import NativeLabels
-from tf_bertprep._rows.native_windows import NativeWindows
+from tf_bertprep._rows.masking import Masking, MaskingKeywords
+from tf_bertprep._rows.native_examples import NativeExamples
 from tf_bertprep._rows.padding import padded
-from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.pretraining import Pretraining, PretrainingJob, PretrainingKeywords
 from tf_bertprep._rows.segments import from_arrow, segments_of
-from tf_bertprep._rows.trimming import Trim, Trimming
-from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Width, Windowing
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.iterator import Batches
 from tf_bertprep.corpus.options import Options
@@ -48,9 +48,11 @@ __all__ = [
     "Tokens",
     "bert_preprocess",
     "bert_pretrain_preprocess",
+    "best_answers",
     "load_shards",
     "mask",
     "pretraining_dataset",
+    "tagged_spans",
     "tokenize",
 ]
 
@@ -85,7 +87,7 @@ class Tokens:
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         """Gives Arrow the ids as a `large_list<int32>`, without a copy."""
-        arrow = extras.load("pyarrow", "parquet")
+        arrow = extras.load("pyarrow")
         rows = arrow.LargeListArray.from_arrays(self.row_splits, self.ids)
         return rows.__arrow_c_array__(requested_schema)
 
@@ -107,8 +109,8 @@ def tokenize(
     ([[1, 2], []], [0, 4], [4, 5])
     """
     settings = arguments.flag("offsets", offsets), thread_count("threads", threads)
-    (known := as_vocab(vocab))._require_text("Tokenizing")
-    return Tokens(**known._compiled.tokenize(_batch_of(texts), *settings))
+    (known := as_vocab(vocab)).model.require_text("Tokenizing")
+    return Tokens(**known.compiled.tokenize(_batch_of(texts), *settings))
 
 
 def _batch_of(texts: TextLike) -> "_core.Texts":
@@ -127,25 +129,15 @@ def _batch_of(texts: TextLike) -> "_core.Texts":
     return batch
 
 
+@FineTuning.keywords()
 def bert_preprocess(
     vocab: VocabLike,
     features: FeaturesLike,
     labels: Labels = None,
     sample_weight: Labels = None,
     *,
-    max_seq_length: int | None = None,
-    trim: Trim | None = None,
-    text_keys: Sequence[str] | None = None,
-    layout: LayoutName = "tf",
-    padding: Padding = "max_length",
-    pad_to_multiple_of: int | None = None,
-    stride: int | None = None,
-    is_split_into_words: bool = False,
-    extras: Sequence[Extra] = (),
-    offset_unit: OffsetUnit | None = None,
-    label_type: LabelType = "example",
-    max_query_length: int | None = None,
     threads: int | None = 1,
+    **options: Unpack[FineTuningKeywords],
 ) -> ModelInputs:
     """As `tf_bertprep.bert_preprocess`. By default, offsets count the characters of a `str`.
 
@@ -153,95 +145,29 @@ def bert_preprocess(
     >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split = Features.of(features, None, text_keys)
+    split = Features.of(features, None, options.get("text_keys"))
     refuse_unzipped(features, labels)
-    rows, labelled = _checked_rows(
-        as_vocab(vocab),
-        len(split.texts),
-        layout,
-        max_seq_length,
-        trim,
-        label_type,
-        padding,
-        pad_to_multiple_of,
-        stride,
-        is_split_into_words,
-        tuple(extras) if isinstance(extras, list) else extras,
-        offset_unit,
-        max_query_length,
-    )
-    segments, is_batch = segments_of(split.texts, is_split_into_words)
-    threads, weights = thread_count("threads", threads), None
-    if labelled is None or labels is None:
-        outputs = rows.of(segments, is_batch, threads)
-    else:
-        outputs, labels, weights = labelled.of(segments, labels, is_batch, threads)
-    passed_through = split.passed_through
-    if stride is not None:
-        take = functools.partial(_take, outputs["example_index"], is_batch)
-        passed_through, sample_weight = (
-            repeated(passed_through, take),
-            repeated(sample_weight, take),
-        )
-        labels = labels if labelled else repeated(labels, take)
-    if weights is not None:
-        sample_weight = weighted(weights, sample_weight, lambda x: np.asarray(x, np.float32))
-    return with_labels(rows.layout.arrange(outputs, passed_through), labels, sample_weight)
+    job = _fine_tuning_job(as_vocab(vocab), len(split.texts), **options)
+    segments, is_batch = segments_of(split.texts, job.windowing.is_split_into_words)
+    examples = NativeExamples(job, segments, is_batch, thread_count("threads", threads))
+    return job.run(examples, split.passed_through, labels, sample_weight)
 
 
 @remembered
-def _checked_rows(
-    vocab: Vocab,
-    segment_count: int,
-    layout: LayoutName,
-    max_seq_length: int | None,
-    trim: Trim | None,
-    label_type: LabelType,
-    *windowing: Any,
-) -> tuple[NativeWindows, NativeLabels | None]:
-    recipe = Recipe(vocab, segment_count, layout, Trimming.for_model(vocab, max_seq_length, trim))
-    options = Windowing(*windowing)
-    rows = NativeWindows(recipe, options)
-    labelling = Labelling.of(label_type, recipe, options)
-    if labelling is None:
-        return rows, None
-    return rows, NativeLabels(labelling, NativeWindows(recipe, labelling.options), rows)
+def _fine_tuning_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> FineTuningJob:
+    return FineTuningJob(vocab, segment_count, FineTuning(**options))
 
 
-def _take(examples: NDArray[Any], is_batch: bool, values: Labels) -> Labels:
-    if not is_batch:
-        return np.asarray(values)[None][examples]
-    count = examples[-1] + 1 if len(examples) else 0
-    if not hasattr(values, "__len__") or isinstance(values, str | bytes) or len(values) != count:
-        raise ValueError(
-            f"{arguments.describe(values)} is not one value for each of {count} examples, so it "
-            "cannot be repeated for their windows; drop it, and use example_index."
-        )
-    if isinstance(values, list | tuple):
-        return [values[example] for example in examples]
-    return np.asarray(values)[examples]
-
-
+@Pretraining.keywords()
 def bert_pretrain_preprocess(
     vocab: VocabLike,
     features: FeaturesLike,
     text_b: TextLike = None,
     *,
-    max_seq_length: int = 128,
-    max_predictions: int | None = None,
-    mask_rate: Rate = 0.15,
-    mask_token_rate: float | None = None,
-    random_token_rate: float | None = None,
-    whole_word: bool = False,
-    span_lengths: Sequence[float] | None = None,
-    trim: Trim = "round_robin",
-    text_keys: Sequence[str] | None = None,
-    layout: LayoutName = "tf",
     seed: int | None = None,
     epoch: int = 0,
-    padding: Padding = "max_length",
-    pad_to_multiple_of: int | None = None,
     threads: int | None = 1,
+    **options: Unpack[PretrainingKeywords],
 ) -> ModelInputs:
     """As `tf_bertprep.bert_pretrain_preprocess`, with the same masks for the same seed.
 
@@ -251,51 +177,38 @@ def bert_pretrain_preprocess(
     >>> bert_pretrain_preprocess(vocab, ["tea"], max_seq_length=6)["masked_lm_ids"].tolist()
     [[5]]
     """
-    split = Features.of(features, text_b, text_keys)
+    split = Features.of(features, text_b, options.get("text_keys"))
     refuse_unzipped(features, None)
-    masking = Masking(
-        max_predictions=max_predictions,
-        mask_rate=mask_rate,
-        mask_token_rate=mask_token_rate,
-        random_token_rate=random_token_rate,
-        whole_word=whole_word,
-        span_lengths=span_lengths,
-    )
-    trimming = Trimming(max_seq_length, trim)
-    recipe = _checked_recipe(as_vocab(vocab), len(split.texts), layout, trimming, masking)
-    step = Width(padding, pad_to_multiple_of).step(max_seq_length)
+    job = _pretraining_job(as_vocab(vocab), len(split.texts), **options)
     segments, is_batch = segments_of(split.texts, are_words=False)
-    recipe.vocab._require_text("Tokenizing")
-    compiled = recipe.vocab._compiled
+    recipe, compiled = job.recipe, job.recipe.vocab.compiled
     run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
     outputs = run(
         {each.name: each.texts for each in segments},
         recipe.native_rows,
-        *_this_call(masking, recipe.mask_options, seed, epoch),
+        *_this_call(job.options, recipe.mask_options, seed, epoch),
         thread_count("threads", threads),
     )
-    if step < max_seq_length:
-        width = -(-outputs["mask"].sum(1).max(initial=1) // step) * step
-        outputs |= {name: outputs[name][:, :width].copy() for name in recipe.as_wide_as_rows}
     outputs = outputs if is_batch else {name: output[0] for name, output in outputs.items()}
-    return recipe.layout.arrange(outputs, split.passed_through)
+    return job.arrange(NUMPY, outputs, split.passed_through)
 
 
+@remembered
+def _pretraining_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> PretrainingJob:
+    return PretrainingJob(vocab, segment_count, Pretraining(**options))
+
+
+@Masking.keywords()
 def mask(
     vocab: VocabLike,
     rows: RowsLike,
     *,
-    mask_rate: Rate = 0.15,
-    max_predictions: int | None = None,
-    mask_token_rate: float | None = None,
-    random_token_rate: float | None = None,
-    whole_word: bool = False,
-    span_lengths: Sequence[float] | None = None,
     max_seq_length: int | None = None,
     layout: LayoutName | None = None,
     seed: int | None = None,
     epoch: int = 0,
     threads: int | None = 1,
+    **options: Unpack[MaskingKeywords],
 ) -> ModelInputs:
     """As `tf_bertprep.mask`, with the same masks for the same seed.
 
@@ -303,36 +216,62 @@ def mask(
     >>> mask(vocab, {"input_ids": [[2, 5, 3], [2, 3]]})["labels"].tolist()
     [[-100, 5, -100], [-100, -100, -100]]
     """
-    known = as_vocab(vocab)
-    masking = Masking(
-        max_predictions=max_predictions,
-        mask_rate=mask_rate,
-        mask_token_rate=mask_token_rate,
-        random_token_rate=random_token_rate,
-        whole_word=whole_word,
-        span_lengths=span_lengths,
-    )
-    given = GivenRows.of(rows, known, masking, layout, max_seq_length, pad=padded, where=np.where)
+    known, masking = as_vocab(vocab), Masking(**options)
+    given = GivenRows.of(NUMPY, rows, known, masking, layout, max_seq_length, pad=padded)
     ids, nothing = given.arrays["ids"], np.zeros(0, np.int64)
     has_no_limit = masking.has_no_limit(given.layout, max_seq_length)
-    options = masking.for_core(known, given.layout, ids.shape[-1], has_no_limit)
-    run = (
-        known._compiled.mask_int32 if given.layout.dtype == "int32" else known._compiled.mask_int64
-    )
+    settings = masking.for_core(known, given.layout, ids.shape[-1], has_no_limit)
+    run = known.compiled.mask_int32 if given.layout.dtype == "int32" else known.compiled.mask_int64
     outputs = run(
         np.atleast_2d(ids),
         given.arrays.get("mask", nothing),
         given.arrays.get("word_ids", nothing),
-        *_this_call(masking, options, seed, epoch),
+        *_this_call(masking, settings, seed, epoch),
         thread_count("threads", threads),
     )
     outputs = outputs if ids.ndim == 2 else {name: output[0] for name, output in outputs.items()}
-    return given.arrange(outputs, np.array)
+    return given.arrange(NUMPY, outputs)
+
+
+def best_answers(
+    rows: ModelInputs,
+    start_logits: TensorLike,
+    end_logits: TensorLike,
+    *,
+    max_answer_length: int = 30,
+) -> dict[str, NDArray[Any]]:
+    """As `tf_bertprep.best_answers`.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "what", "hot", "tea"]
+    >>> rows = bert_preprocess(vocab, ("What", "Hot tea"), max_seq_length=6, extras=["offsets"])
+    >>> answer = best_answers(rows, [0.0, 0, 0, 0, 9, 0], [0.0, 0, 0, 0, 9, 0])
+    >>> "Hot tea"[answer["start"] : answer["end"]]
+    'tea'
+    """
+    longest = spans.checked_answer_length(rows, max_answer_length)
+    return spans.best_answers(NUMPY, rows, start_logits, end_logits, longest)
+
+
+def tagged_spans(
+    rows: ModelInputs, tags: TensorLike, tag_names: Sequence[str]
+) -> dict[str, NDArray[Any]]:
+    """As `tf_bertprep.tagged_spans`. The types are `str`.
+
+    >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "in", "os", "##lo"]
+    >>> rows = bert_preprocess(vocab, "In Oslo", max_seq_length=5, extras=["offsets", "word_ids"])
+    >>> [each.tolist() for each in tagged_spans(rows, [0, 0, 1, 0, 0], ["O", "S-LOC"]).values()]
+    [[3], [7], ['LOC']]
+    """
+    return spans.tagged_spans(NUMPY, rows, tags, spans.checked_tag_names(rows, tag_names))
 
 
 @Options.keywords()
 def pretraining_dataset(
-    corpus: CorpusLike, vocab: VocabLike, *, threads: int | None = 1, **options: Unchecked
+    corpus: CorpusLike,
+    vocab: VocabLike | None = None,
+    *,
+    threads: int | None = 1,
+    **options: Unchecked,
 ) -> Batches:
     """As `tf_bertprep.pretraining_dataset`, with the same batches for the same seed.
 
@@ -369,9 +308,6 @@ def load_shards(
     """
     options = Options(batch_size=batch_size, shuffle=shuffle, seed=seed, shard=shard)
     return Batches(Engine.of_shards(folder, layout, options), thread_count("threads", threads))
-
-
-_checked_recipe = remembered(Recipe)
 
 
 def _this_call(

@@ -56,7 +56,8 @@ class Segments {
 
 RowOptions ReadRowOptions(const Attrs& attrs) {
   const RowOptions options{attrs.Int("max_seq_length"),
-                           ParseTrimStrategy(attrs.String("trim"))};
+                           ParseTrimStrategy(attrs.String("trim")),
+                           attrs.Bool("segmented")};
   options.Check(attrs.Int("N"));
   return options;
 }
@@ -67,6 +68,8 @@ ModelInputs<T> AllocateInputs(const Context& context, const Shape& shape) {
           context.Output<T>(2, shape)};
 }
 
+// With `segmented`, the ids carry kJoinsWord, and are only for a BertprepMask
+// that has that attribute too.
 class PreprocessKernel {
  public:
   explicit PreprocessKernel(const Attrs& attrs)
@@ -95,7 +98,8 @@ MaskOptions ReadMaskOptions(const Attrs& attrs, int64_t max_predictions,
                                       attrs.Decimal("random_token_rate")},
                       .whole_word = attrs.Bool("whole_word"),
                       .dense_labels = attrs.Bool("dense_labels"),
-                      .span_lengths = attrs.Decimals("span_lengths")};
+                      .span_lengths = attrs.Decimals("span_lengths"),
+                      .is_segmented = attrs.Bool("segmented")};
   options.Check();
   return options;
 }
@@ -265,7 +269,7 @@ const bool kPreprocess = Register<PreprocessKernel>({
     .inputs = {"vocab: string", "texts: N * string"},
     .outputs = {"ids: T", "mask: T", "segment_ids: T"},
     .attrs = {"N: int >= 1", "T: {int32, int64}", "vocab_digest: string",
-              "max_seq_length: int", "trim: string"},
+              "max_seq_length: int", "trim: string", "segmented: bool = false"},
 });
 
 const bool kPretrainPreprocess = Register<PretrainPreprocessKernel>({
@@ -279,7 +283,7 @@ const bool kPretrainPreprocess = Register<PretrainPreprocessKernel>({
               "mask_rate: string", "mask_token_rate: string",
               "random_token_rate: string", "whole_word: bool",
               "dense_labels: bool", "seed_is_fresh: bool",
-              "span_lengths: string = ''"},
+              "span_lengths: string = ''", "segmented: bool = false"},
 });
 
 const bool kExampleRows = Register<ExampleRowsKernel>({
@@ -295,7 +299,7 @@ const bool kExampleRows = Register<ExampleRowsKernel>({
               "mask_rate: string", "mask_token_rate: string",
               "random_token_rate: string", "whole_word: bool",
               "dense_labels: bool", "seed_is_fresh: bool",
-              "span_lengths: string = ''"},
+              "span_lengths: string = ''", "segmented: bool = false"},
 });
 
 const bool kMask = Register<MaskKernel>({
@@ -308,7 +312,7 @@ const bool kMask = Register<MaskKernel>({
               "max_predictions: int >= -2", "mask_token_rate: string",
               "random_token_rate: string", "whole_word: bool",
               "dense_labels: bool", "seed_is_fresh: bool",
-              "span_lengths: string"},
+              "span_lengths: string", "segmented: bool = false"},
 });
 
 }  // namespace

@@ -24,13 +24,13 @@ class WindowsKernel {
       : vocab_(attrs),
         segment_count_(static_cast<int>(attrs.Int("N"))),
         width_step_(attrs.Int("width_step")),
-        with_offsets_(attrs.Bool("with_offsets")),
-        with_word_ids_(attrs.Bool("with_word_ids")),
-        with_sequence_ids_(attrs.Bool("with_sequence_ids")),
         options_{.rows = {attrs.Int("max_seq_length"),
                           ParseTrimStrategy(attrs.String("trim"))},
-                 .with_origins = with_offsets_ || with_word_ids_,
+                 .prefix = attrs.String("prefix"),
+                 .with_offsets = attrs.Bool("with_offsets"),
                  .counts_characters = attrs.Bool("counts_characters"),
+                 .with_word_ids = attrs.Bool("with_word_ids"),
+                 .with_sequence_ids = attrs.Bool("with_sequence_ids"),
                  .with_truncated = attrs.Int("with_truncated") > 0} {
     if (const int64_t stride = attrs.Int("stride"); stride >= 0)
       options_.stride = stride;
@@ -70,9 +70,9 @@ class WindowsKernel {
           width,
           {context.Output<T>(0, shape), context.Output<T>(1, shape),
            context.Output<T>(2, shape)},
-          {extra(3, with_offsets_, {shape[0], shape[1], 2}),
-           extra(4, with_word_ids_, shape),
-           extra(5, with_sequence_ids_, shape)});
+          {extra(3, options_.with_offsets, {shape[0], shape[1], 2}),
+           extra(4, options_.with_word_ids, shape),
+           extra(5, options_.with_sequence_ids, shape)});
       context.CopyToOutput<T>(6, windows.examples());
       if (options_.with_truncated)
         context.CopyToOutput<T>(7, windows.truncated());
@@ -83,9 +83,6 @@ class WindowsKernel {
   VocabInput vocab_;
   int segment_count_;
   int64_t width_step_;
-  bool with_offsets_;
-  bool with_word_ids_;
-  bool with_sequence_ids_;
   WindowOptions options_;
 };
 
@@ -100,7 +97,8 @@ const bool kWindows = Register<WindowsKernel>({
               "stride: int >= -1", "with_offsets: bool", "with_word_ids: bool",
               "with_sequence_ids: bool", "counts_characters: bool",
               "max_query_length: int >= -1 = -1",
-              "cuts_only_to_fit: bool = false", "with_truncated: int >= 0 = 0"},
+              "cuts_only_to_fit: bool = false", "with_truncated: int >= 0 = 0",
+              "prefix: string = ''"},
 });
 
 }  // namespace

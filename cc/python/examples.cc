@@ -83,7 +83,7 @@ py::dict ExampleRows(const CompiledVocab& compiled,
                      const Array<int64_t>& examples, size_t segment_count,
                      int64_t length, const MaskOptions& masking,
                      const Array<double>& rates,
-                     std::optional<T> first_position, bool is_segmented) {
+                     std::optional<T> first_position) {
   const size_t rows = owners.size();
   Outputs outputs;
   const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
@@ -101,9 +101,8 @@ py::dict ExampleRows(const CompiledVocab& compiled,
     const VocabOptions& special = compiled.vocab.options();
     const GatheredExamples all =
         Gather(special, groups, View(owners), View(examples), length, labels);
-    PadAndMask<T>(
-        compiled.vocab, all.ids, all.splits, segment_count, length, inputs,
-        {masking, {}, predicted, View(rates), all.seeds, is_segmented});
+    PadAndMask<T>(compiled.vocab, all.ids, all.splits, segment_count, length,
+                  inputs, {masking, {}, predicted, View(rates), all.seeds});
     if (first_position) {
       NumberDocuments<T>(special, inputs, length, *first_position, position_ids,
                          document_ids);

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "cc/core/rows/prefixed_texts.h"
 #include "cc/core/rows/preprocess.h"
 #include "cc/core/rows/windows.h"
 #include "cc/python/outputs.h"
@@ -32,18 +33,20 @@ Seed SeedOf(std::optional<int64_t> seed, int64_t epoch) {
 
 // "longest_first" may need the whole length of both texts.
 void ShortenForRow(Texts& texts, const CompiledVocab& compiled,
-                   const RowOptions& options, size_t segment_count) {
+                   const RowOptions& options, size_t segment_count,
+                   std::string_view prefix = {}) {
   if (options.trim != TrimStrategy::kLongestFirst || segment_count == 1) {
-    texts.Shorten(compiled, options.max_seq_length + 1);
+    texts.Shorten(compiled, options.max_seq_length + 1, prefix);
   }
 }
 
 // Returns the outputs of the fused op, under its names.
 template <typename T>
 py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
-                      const RowOptions& options, const MaskOptions& masking,
+                      RowOptions options, const MaskOptions& masking,
                       std::optional<int64_t> seed, int64_t epoch,
                       size_t threads) {
+  options.is_segmented = masking.is_segmented;
   std::vector<Texts> segments;
   for (const auto [name, texts] : named) {
     segments.emplace_back(texts, name.template cast<std::string>());
@@ -90,19 +93,22 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
   return outputs.arrays();
 }
 
+// All that a call for windows needs but the texts. A row is padded to the
+// longest unless there is a `width`, and then to a multiple of `width_step`.
+struct WindowsCall {
+  WindowOptions options;
+  std::optional<size_t> width;
+  size_t width_step;
+  bool has_offset_unit;  // Otherwise the texts' type decides.
+};
+
 // Takes each segment's name, texts, and splits if they are words. Returns the
-// outputs of the op with their rows end to end, and the rows' `lengths`. A row
-// is padded to the longest unless there is a `width`, and then to a multiple of
-// `width_step`. Without `counts_characters`, the texts' type decides.
+// outputs of the op with their rows end to end, and the rows' `lengths`.
 template <typename T>
-py::dict WindowsAs(
-    const CompiledVocab& compiled,
-    const std::vector<
-        std::tuple<std::string, py::object, std::vector<int64_t>>>& given,
-    const RowOptions& rows, std::optional<size_t> width, size_t width_step,
-    std::optional<size_t> stride, const std::set<std::string>& extras,
-    std::optional<bool> counts_characters, bool with_special_tokens,
-    size_t threads, std::optional<std::pair<size_t, bool>> query_cut) {
+py::dict WindowsAs(const CompiledVocab& compiled,
+                   const std::vector<std::tuple<std::string, py::object,
+                                                std::vector<int64_t>>>& given,
+                   const WindowsCall& call, size_t threads) {
   std::vector<Texts> texts;
   size_t count = 0;
   size_t bytes_count = 0;
@@ -115,28 +121,27 @@ py::dict WindowsAs(
       Refuse(name, " changed while it was read.");
     }
   }
-  const bool with_offsets = extras.contains("offsets");
-  if (with_offsets && !counts_characters && bytes_count > 0 &&
-      bytes_count < count) {
-    Refuse("some texts are str and some bytes, so pass offset_unit.");
+  WindowOptions options = call.options;
+  if (options.with_offsets && !call.has_offset_unit) {
+    if (bytes_count > 0 && bytes_count < count) {
+      Refuse("some texts are str and some bytes, so pass offset_unit.");
+    }
+    options.counts_characters = bytes_count == 0;
   }
-  WindowOptions options = {rows,
-                           stride,
-                           with_offsets || extras.contains("word_ids"),
-                           counts_characters.value_or(bytes_count == 0),
-                           with_special_tokens,
-                           threads};
-  if (query_cut) options.query_cut = {query_cut->first, query_cut->second};
-  options.with_truncated = extras.contains("truncated");
   std::optional<Unlocked> unlocked(std::in_place);
   std::vector<SegmentTexts> segments;
   for (size_t i = 0; i < texts.size(); ++i) {
-    if (!stride) ShortenForRow(texts[i], compiled, rows, texts.size());
-    segments.push_back({texts[i].Utf8(threads), std::get<2>(given[i])});
+    const std::vector<int64_t>& splits = std::get<2>(given[i]);
+    if (!options.stride && splits.empty()) {
+      ShortenForRow(texts[i], compiled, options.rows, texts.size(),
+                    i == 0 ? std::string_view(options.prefix) : "");
+    }
+    segments.push_back({texts[i].Utf8(threads), splits});
   }
-  const Windows windows(compiled, segments, options);
-  const size_t padded = RoundUp(
-      width.value_or(std::max<size_t>(1, windows.longest())), width_step);
+  const Windows windows(compiled, segments, options, threads);
+  const size_t padded =
+      RoundUp(call.width.value_or(std::max<size_t>(1, windows.longest())),
+              call.width_step);
   const size_t size = windows.ValueCount(padded);
   unlocked.reset();
 
@@ -149,9 +154,9 @@ py::dict WindowsAs(
                                  output("mask", 1, true),
                                  output("segment_ids", 1, true)};
   const Extras<T> beside = {
-      output("offsets", 2, with_offsets),
-      output("word_ids", 1, extras.contains("word_ids")),
-      output("sequence_ids", 1, extras.contains("sequence_ids"))};
+      output("offsets", 2, options.with_offsets),
+      output("word_ids", 1, options.with_word_ids),
+      output("sequence_ids", 1, options.with_sequence_ids)};
   const size_t row_count = windows.lengths().size();
   std::ranges::copy(windows.examples(),
                     outputs.Vector<T>("example_index", row_count).begin());
@@ -168,6 +173,30 @@ py::dict WindowsAs(
   return outputs.arrays();
 }
 
+WindowsCall MakeWindowsCall(const RowOptions& rows,
+                            const std::set<std::string>& extras,
+                            std::optional<size_t> width, size_t width_step,
+                            std::optional<size_t> stride,
+                            std::optional<std::pair<size_t, bool>> query_cut,
+                            std::string_view prefix,
+                            std::optional<bool> counts_characters,
+                            bool with_special_tokens, bool spaces_words) {
+  CheckPrefix(prefix);
+  WindowOptions options = {
+      .rows = rows,
+      .stride = stride,
+      .prefix = std::string(prefix),
+      .spaces_words = spaces_words,
+      .with_special_tokens = with_special_tokens,
+      .with_offsets = extras.contains("offsets"),
+      .counts_characters = counts_characters.value_or(false),
+      .with_word_ids = extras.contains("word_ids"),
+      .with_sequence_ids = extras.contains("sequence_ids"),
+      .with_truncated = extras.contains("truncated")};
+  if (query_cut) options.query_cut = {query_cut->first, query_cut->second};
+  return {options, width, width_step, counts_characters.has_value()};
+}
+
 void DefineOptions(py::module_& module) {
   py::class_<RowOptions>(module, "RowOptions")
       .def(py::init([](int64_t max_seq_length, std::string_view trim,
@@ -179,23 +208,32 @@ void DefineOptions(py::module_& module) {
            "max_seq_length"_a, "trim"_a, "segment_count"_a,
            "double_separator"_a);
 
+  py::class_<WindowsCall>(module, "WindowOptions")
+      .def(py::init(&MakeWindowsCall), "rows"_a, "extras"_a,
+           "width"_a = py::none(), "width_step"_a = 1, "stride"_a = py::none(),
+           "query_cut"_a = py::none(), "prefix"_a = "",
+           "counts_characters"_a = py::none(), "with_special_tokens"_a = true,
+           "spaces_words"_a = true);
+
   py::class_<MaskOptions>(module, "MaskOptions")
       .def(py::init([](int64_t max_predictions, double mask_rate,
                        double mask_token_rate, double random_token_rate,
                        bool whole_word, bool dense_labels,
-                       const std::optional<std::vector<double>>& span_lengths) {
+                       const std::optional<std::vector<double>>& span_lengths,
+                       bool segmented) {
              MaskOptions options{max_predictions,
                                  mask_rate,
                                  {mask_token_rate, random_token_rate},
                                  whole_word,
                                  dense_labels,
-                                 span_lengths.value_or(std::vector<double>())};
+                                 span_lengths.value_or(std::vector<double>()),
+                                 segmented};
              options.Check();
              return options;
            }),
            "max_predictions"_a, "mask_rate"_a, "mask_token_rate"_a,
            "random_token_rate"_a, "whole_word"_a, "dense_labels"_a,
-           "span_lengths"_a);
+           "span_lengths"_a, "segmented"_a = false);
 }
 
 }  // namespace

@@ -96,14 +96,18 @@ Texts::Texts(const py::handle& texts, std::string_view name)
   }
 }
 
-void Texts::Shorten(const CompiledVocab& compiled, size_t pieces) {
+void Texts::Shorten(const CompiledVocab& compiled, size_t pieces,
+                    std::string_view prefix) {
   Buffer<char> scratch;
   for (Item& item : items_) {
     Item start = item;
     for (start.size = 4096 + 16 * pieces;
          item.code_bytes != 0 && start.size < item.size / 2; start.size *= 4) {
       scratch.Truncate(0);
-      if (Tokenizer(compiled).Decides(Encoded(start, scratch), pieces))
+      scratch.Extend(prefix);
+      Encoded(start, scratch);
+      if (Tokenizer(compiled).Decides({scratch.span().data(), scratch.size()},
+                                      pieces))
         item = start;
     }
   }

@@ -31,8 +31,10 @@ class Texts {
 
   size_t bytes_count() const { return bytes_count_; }  // The rest are `str`.
 
-  // Spares the encoding of what cannot change a text's first `pieces`.
-  void Shorten(const CompiledVocab& compiled, size_t pieces);
+  // Spares the encoding of what cannot change the first `pieces` of a text with
+  // `prefix` before it.
+  void Shorten(const CompiledVocab& compiled, size_t pieces,
+               std::string_view prefix);
 
   // The characters or bytes of some texts. Refuses a text that is too long.
   size_t Length(Part part) const;

@@ -108,3 +108,22 @@ def test_a_tagger_trains_in_keras_with_one_label_a_word():
         dataset.map(lambda x, *others: (x["input_word_ids"], *others)), verbose=0, shuffle=False
     )
     assert as_lists(np.argmax(model(rows["input_word_ids"]), -1)[weights > 0]) == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("layout", "none"), [("tf", 0), ("huggingface", -100)])
+def test_a_negative_label_has_no_weight(preprocess, layout, none):
+    words, tags = ["a", "b", "cd", "e"], [1, -100, 2, -1]
+    _, labels, weights = preprocess(words, tags, max_seq_length=7, layout=layout, **WORDS)
+    assert labels == [none, 1, none, 2, none, none, none]
+    assert weights == [0, 1, 0, 1, 0, 0, 0]
+
+
+def test_a_span_cannot_start_before_its_text(preprocess):
+    pair, options = ("a", ["b c d"] * 3), {"label_type": "span", "max_seq_length": 6, "stride": 0}
+    assert preprocess(pair, [[-1, -1], [0, 0], [0, 1]], **options)[1] == [[0, 0]] * 4 + [
+        [3, 3],
+        [0, 0],
+    ]
+    for span in ([-1, 5], [-3, -1]):
+        with pytest.raises(ERRORS, match="row 2 has a span that starts before its text"):
+            preprocess(pair, [[0, 1], [0, 1], span], **options)

@@ -174,3 +174,62 @@ def test_random_tokens_skip_special_ones_wherever_they_stand():
     options = {"mask_rate": 1, "mask_token_rate": 0, "random_token_rate": 1, "seed": 0}
     row = bp.numpy.bert_pretrain_preprocess(vocab, "a " * 200, **options)["input_word_ids"]
     assert set(row[1:-1]) == {0, 3, 5}
+
+
+MASKERS = {
+    "numpy": bp.numpy.bert_pretrain_preprocess,
+    "kernel": bp.bert_pretrain_preprocess,
+    "tensor_rate": lambda *given, mask_rate, **options: bp.bert_pretrain_preprocess(
+        *given, mask_rate=tf.constant(mask_rate), **options
+    ),
+    "layer": lambda vocab, texts, **options: bp.layers.MaskedLMPreprocessor(vocab, **options)(
+        texts
+    ),
+}
+SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+TYPED = [*SPECIAL, "[", "]", "mask", "pad"]
+
+
+@pytest.mark.parametrize("door", MASKERS)
+def test_a_typed_special_token_is_text_unless_the_user_keeps_it(door):
+    def ids(**kept):
+        vocab = bp.Vocab(TYPED, rules="huggingface", **kept)
+        options = {"max_seq_length": 8, "mask_rate": 0.0, "max_predictions": 1}
+        return as_lists(MASKERS[door](vocab, ["[MASK] [PAD]"], **options))["input_word_ids"]
+
+    assert ids() == [[2, 5, 7, 6, 5, 8, 6, 3]]
+    assert ids(keep_special_tokens=True) == [[2, 4, 0, 3, 0, 0, 0, 0]]
+
+
+def test_a_stored_layer_reads_typed_special_tokens_as_when_it_was_saved():
+    layer = bp.layers.MaskedLMPreprocessor(bp.Vocab(TYPED, rules="huggingface"), 5, mask_rate=0)
+
+    def ids(config):
+        restored = type(layer).from_config(type(layer).from_config(config).get_config())
+        return as_lists(restored(["[MASK]"]))["input_word_ids"]
+
+    assert ids(layer.get_config()) == [[2, 5, 7, 6, 3]]
+    assert ids(layer.get_config() | {"tf_bertprep_format": 3}) == [[2, 4, 3, 0, 0]]
+
+
+@pytest.mark.parametrize("door", MASKERS)
+def test_segmented_words_are_masked_whole(door):
+    vocab = bp.Vocab([*SPECIAL, *"海边螃蟹沙滩散步。"])
+    options = {"whole_word": True, "segmented": True, "mask_rate": 0.2, "max_predictions": 2}
+    rows = as_lists(MASKERS[door](vocab, ["海边 螃蟹 沙滩 散步"] * 200, **options))
+    assert set(map(tuple, rows["masked_lm_positions"])) == {(1, 2), (3, 4), (5, 6), (7, 8)}
+    assert np.max(rows["input_word_ids"]) < len(vocab)
+
+
+@pytest.mark.parametrize("door", MASKERS)
+def test_segmented_masks_are_those_of_a_corpus(door):
+    vocab, texts = (
+        bp.Vocab([*SPECIAL, *"海边螃蟹沙滩散步。"]),
+        ["海边 螃蟹沙 滩。散步", "散步 海 边螃"],
+    )
+    options = {"whole_word": True, "segmented": True, "mask_rate": 0.5, "max_predictions": 5}
+    options |= {"max_seq_length": 12, "seed": 3}
+    batches = bp.numpy.pretraining_dataset(
+        np.array(texts), vocab, strategy="lines", shuffle=False, **options
+    )
+    assert as_lists(MASKERS[door](vocab, texts, **options)) == as_lists(next(iter(batches)))

@@ -97,6 +97,7 @@ def test_all_doors_agree(tiny, seed):
     }
     if options["stride"] is not None:
         options["max_query_length"] = rng.choice([None, None, 2])
+    options["prefix"] = [None, "é: ", "b"][seed // 2 % 3]
     parts = [b"a", b"ab ", b" ", b"c.", "é ".encode(), "中".encode(), *strategies.INVALID_UTF8[:3]]
     spec = (
         tf.RaggedTensorSpec([None, None], tf.string)

@@ -36,6 +36,7 @@ def test_model_answers_in_characters_with_stock_ops(served):
         "start": [54],
         "end": [57],
         "score": [pytest.approx(1)],
+        "no_answer_score": [pytest.approx(0, abs=1e-9)],
         "starts": [[54]],
         "ends": [[57]],
         "types": [[b"X"]],

@@ -1,10 +1,14 @@
-"""The base of the frozen dataclasses that stand behind the public signatures."""
+"""The base of the frozen dataclasses that stand behind the public signatures.
+
+Type checkers cannot read a signature that `keywords` has made, so a record that public functions
+take has a `TypedDict` of the same fields beside it. A test holds the two together.
+"""
 
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar, cast
 
 from tf_bertprep._base.types import Unchecked
 
@@ -46,21 +50,30 @@ class Description:
     @classmethod
     def of(cls: type[Described], given: Mapping[str, Unchecked], *about: str) -> Described:
         """Takes a call's keywords, and refuses any that is not in these groups."""
-        known = cls.names(*about)
-        if unknown := set(given) - set(known):
-            raise TypeError(
-                f"There is no option {min(unknown)!r} here; use one of {', '.join(sorted(known))}."
-            )
+        _refuse_unknown(given, cls.names(*about))
         return cls(**given)
 
+    def only(self, part: type[Described]) -> Described:
+        """Returns those of the options that the record `part` has."""
+        return part(**{name: getattr(self, name) for name in part.names()})
+
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        return {
+            name: value for name, value in vars(self).items() if value != getattr(type(self), name)
+        }
+
     @classmethod
-    def keywords(cls, *about: str) -> Callable[[Function], Function]:
-        """Decorates a function that takes these options as `**options`, so `help` shows each."""
+    def keywords(cls, *about: str, others: str = "") -> Callable[[Function], Function]:
+        """Decorates a function that takes these options as `**options`, so `help` shows each.
+
+        It refuses any other keyword, unless `others` names what it calls those.
+        """
 
         def decorate(function: Function) -> Function:
             signature = inspect.signature(function)
-            *own, _ = signature.parameters.values()
-            shown = [
+            *shown, rest = signature.parameters.values()
+            shown += [
                 inspect.Parameter(
                     field.name,
                     inspect.Parameter.KEYWORD_ONLY,
@@ -70,21 +83,43 @@ class Description:
                 for field in dataclasses.fields(cls)
                 if field.name in cls.names(*about) and field.name not in signature.parameters
             ]
-            vars(function)["__signature__"] = signature.replace(parameters=[*own, *shown])
+            if others:
+                shown.append(rest.replace(name=others, annotation=Any))
+            else:
+                function = _taking_only({each.name for each in shown} - {"self"}, function)
+            vars(function)["__signature__"] = signature.replace(parameters=shown)
             return function
 
         return decorate
+
+
+def _refuse_unknown(given: Collection[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise TypeError(
+            f"There is no option {min(unknown)!r} here; use one of {', '.join(sorted(known))}."
+        )
+
+
+def _taking_only(names: set[str], function: Function) -> Function:
+    @functools.wraps(function)
+    def checked(*values: Unchecked, **options: Unchecked) -> Any:
+        if not names.issuperset(options):
+            _refuse_unknown(options, names)
+        return function(*values, **options)
+
+    return cast(Function, checked)
 
 
 def remembered(check: Callable[..., Result]) -> Callable[..., Result]:
     """Checks a set of options once, since that costs more than a short text does."""
     cached = functools.lru_cache(8, typed=True)(check)
 
-    def checked(*options: Unchecked) -> Result:
+    def checked(*values: Unchecked, **options: Unchecked) -> Result:
+        options = {k: tuple(v) if type(v) is list else v for k, v in options.items()}
         try:
-            hash(options)
+            hash((values, *options.values()))
         except TypeError:
-            return check(*options)
-        return cached(*options)
+            return check(*values, **options)
+        return cached(*values, **options)
 
     return checked

@@ -4,10 +4,14 @@ import importlib
 from typing import Any
 
 
-def load(module: str, extra: str) -> Any:
+def load(module: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        package = module.partition(".")[0]
+        if (error.name or "").partition(".")[0] != package:
+            raise  # The package is there, and something that it imports is not.
+        name = package.replace("_", "-")
         raise ModuleNotFoundError(
-            f"This needs {error.name}; run `pip install 'tf-bertprep[{extra}]'`."
+            f"This needs {name}; run `pip install {name}`.", name=package
         ) from error

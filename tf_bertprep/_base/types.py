@@ -1,6 +1,12 @@
 """Names for what no type can describe: TensorFlow has no types, and callers pass many kinds."""
 
+import sys
 from typing import Any, TypeAlias
+
+if sys.version_info >= (3, 11):
+    from typing import Unpack as Unpack
+else:
+    from typing_extensions import Unpack as Unpack
 
 Unchecked: TypeAlias = Any  # Whatever a caller passed, before it is checked.
 Json: TypeAlias = Any  # What `json.loads` gives.

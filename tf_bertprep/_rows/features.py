@@ -1,12 +1,12 @@
 """Picks the texts out of `features`, for TensorFlow and NumPy alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.types import Array, FeaturesLike, Labels, ModelInputs, TextLike
+from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike, Unchecked
 
 _MOST_SEGMENTS = 4  # More bare texts than these in a tuple are a batch by mistake.
 
@@ -37,18 +37,18 @@ class Features(NamedTuple):
         return cls({"features": features} | ({} if text_b is None else {"text_b": text_b}), {})
 
 
-def checked_keys(text_keys: Sequence[str]) -> list[Any]:
+def checked_keys(name: str, text_keys: Unchecked) -> list[Any]:
     if isinstance(text_keys, set | frozenset):
-        raise TypeError("text_keys is a set, whose order changes between runs; pass a list.")
+        raise TypeError(f"{name} is a set, whose order changes between runs; pass a list.")
     keys = [text_keys] if isinstance(text_keys, str) else list(text_keys)
     if not keys or len(set(keys)) < len(keys):
-        raise ValueError(f"text_keys={text_keys!r} must name one key or more, each once.")
+        raise ValueError(f"{name}={text_keys!r} must name one key or more, each once.")
     return keys
 
 
 def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None) -> Features:
     usual = ["text_a", "text_b"] if "text_b" in features else ["text_a"]
-    keys = usual if text_keys is None else checked_keys(text_keys)
+    keys = usual if text_keys is None else checked_keys("text_keys", text_keys)
     for key in keys:
         if key not in features:
             raise ValueError(
@@ -96,15 +96,6 @@ def refuse_unzipped(features: FeaturesLike, labels: Labels) -> None:
         )
 
 
-def repeated(values: Labels, take: Callable[[Labels], Labels]) -> Labels:
-    """Calls `take` on each value of labels, weights or passed-through features."""
-    if isinstance(values, Mapping):
-        return {key: repeated(each, take) for key, each in values.items()}
-    if isinstance(values, tuple) and all(len(getattr(each, "shape", ())) for each in values):
-        return tuple(repeated(each, take) for each in values)
-    return None if values is None else take(values)
-
-
 def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> ModelInputs:
     """Returns what Keras's `fit` takes."""
     if labels is not None and _holds_text(labels):
@@ -117,19 +108,6 @@ def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> M
             raise ValueError("sample_weight was given without labels; pass both or neither.")
         return inputs, labels, sample_weight
     return inputs if labels is None else (inputs, labels)
-
-
-def weighted(weights: Array, sample_weight: Labels, convert: Callable[[Labels], Array]) -> Array:
-    """Multiplies the weights of each row's tokens by its example's."""
-    if sample_weight is None:
-        return weights
-    by_row = convert(sample_weight)
-    if len(by_row.shape) != len(weights.shape) - 1:
-        raise ValueError(
-            f"sample_weight has shape {list(by_row.shape)}; with label_type='word', give one "
-            "number for each example."
-        )
-    return weights * by_row[..., None]
 
 
 def _holds_text(values: Labels) -> bool:

@@ -10,6 +10,7 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Array, ModelInputs, RowsLike
 from tf_bertprep._rows import layouts
+from tf_bertprep._rows.arrays import Functions, may_be_equal
 from tf_bertprep._rows.layouts import Layout, LayoutName
 from tf_bertprep._rows.masking import Masking
 from tf_bertprep.vocab import Vocab
@@ -31,6 +32,7 @@ class GivenRows:
     @classmethod
     def of(
         cls,
+        xp: Functions,
         rows: RowsLike,
         vocab: Vocab,
         masking: Masking,
@@ -38,14 +40,13 @@ class GivenRows:
         width: int | None,
         *,
         pad: Pad,
-        where: Callable[..., Array],
     ) -> "GivenRows":
         """By default the result has the layout of a dict, and "tf" for plain ids."""
         if width is not None:
             width = arguments.in_range("max_seq_length", width, 1, _core.MAX_ROW_LENGTH)
         if not isinstance(rows, Mapping):
             ids = pad("rows", rows, vocab.pad_id, width)
-            return cls({"ids": ids}, layouts.of_rows(layout or "tf", vocab._model), {}, False)
+            return cls({"ids": ids}, layouts.of_rows(layout or "tf", vocab.spec), {}, False)
 
         own = layouts.with_keys(rows)
         keys = {name: own.keys[name] for name in ("ids", "mask", "segment_ids")}
@@ -57,7 +58,7 @@ class GivenRows:
             if key in rows
         }
         for name, values in arrays.items():
-            if not _may_be_equal(values.shape, arrays["ids"].shape):
+            if not may_be_equal(values.shape, arrays["ids"].shape):
                 raise ValueError(
                     f"rows has ids of shape {list(arrays['ids'].shape)}, and {name} of shape "
                     f"{list(values.shape)}; give both the same."
@@ -66,21 +67,16 @@ class GivenRows:
         rest |= {name: arrays[name] for name in guides if name in arrays}
         if (is_special := arrays.pop("special_tokens_mask", None)) is not None:
             if masking.whole_word and "word_ids" not in arrays:
-                vocab._require_words("whole_word without word_ids")
+                vocab.require_words("whole_word without word_ids")
             words = arrays.get("word_ids", _WORD_BY_MARK)
-            arrays["word_ids"] = where(is_special > 0, _NO_WORD, words)
-        return cls(arrays, layouts.of_rows(layout, vocab._model) if layout else own, rest, True)
+            arrays["word_ids"] = xp.where(is_special > 0, _NO_WORD, words)
+        return cls(arrays, layouts.of_rows(layout, vocab.spec) if layout else own, rest, True)
 
-    def arrange(self, outputs: Mapping[str, Array], cast: Callable[..., Array]) -> ModelInputs:
+    def arrange(self, xp: Functions, outputs: Mapping[str, Array]) -> ModelInputs:
         """A dict keeps its own segment ids, and one without them is for a model without them."""
         outputs = dict(outputs)
         if "segment_ids" in self.arrays:
-            outputs["segment_ids"] = cast(self.arrays["segment_ids"], self.layout.dtype)
+            outputs["segment_ids"] = xp.cast(self.arrays["segment_ids"], self.layout.dtype)
         elif self.is_dict:
             del outputs["segment_ids"]
         return self.layout.arrange(outputs, self.passed_through)
-
-
-def _may_be_equal(shape: Any, other: Any) -> bool:
-    """TensorFlow's shapes may be partly unknown."""
-    return bool(shape == other if isinstance(shape, tuple) else shape.is_compatible_with(other))

@@ -1,11 +1,11 @@
 """Labels of words and spans as labels of rows, for TensorFlow and NumPy alike."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Array
+from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.layouts import IGNORED_LABEL
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.windowing import Extra, Windowing
@@ -14,9 +14,10 @@ LabelType = Literal["example", "word", "span"]
 Rows = Mapping[str, Array]
 
 NOT_A_LABEL_A_WORD = "has another number of labels than of words; give each word one label."
-NOT_A_SPAN = "has a span that ends before its start; give [start, end), not a length."
 SPANS_SHAPE = "label_type='span' takes an integer start and end for each example, as [batch, 2]"
 
+_BACKWARD = "has a span that ends before its start; give [start, end), not a length."
+_NEGATIVE = "has a span that starts before its text; for no answer, give [-1, -1] or [0, 0]."
 _FAR = 2**31 - 1
 _NEEDED: dict[str, tuple[Extra, ...]] = {
     "word": ("word_ids", "sequence_ids"),
@@ -24,43 +25,8 @@ _NEEDED: dict[str, tuple[Extra, ...]] = {
 }
 
 
-class Functions(NamedTuple):
-    """NumPy's, or TensorFlow's with the same positional arguments."""
-
-    where: Callable[..., Array]
-    cast: Callable[..., Array]
-    take: Callable[..., Array]
-    roll: Callable[..., Array]
-    stack: Callable[..., Array]
-    cumsum: Callable[..., Array]
-    sum: Callable[..., Array]
-    min: Callable[..., Array]
-    max: Callable[..., Array]
-
-
-def checked_type(label_type: LabelType, options: Windowing) -> LabelType:
-    arguments.choice("label_type", label_type, get_args(LabelType))
-    if label_type == "word" and not options.is_split_into_words:
-        raise ValueError(
-            "label_type='word' must know which words the labels are for; pass each text as a "
-            "list of words, with is_split_into_words=True."
-        )
-    if label_type == "span" and options.is_split_into_words:
-        raise ValueError(
-            "label_type='span' counts the characters of a whole text; join the words, and drop "
-            "is_split_into_words."
-        )
-    return label_type
-
-
 class Labelling:
-    """Labels belong to the last text."""
-
-    @classmethod
-    def of(cls, label_type: LabelType, recipe: Recipe, asked: Windowing) -> "Labelling | None":
-        """Labels of examples need none."""
-        label_type = checked_type(label_type, asked)
-        return None if label_type == "example" else cls(label_type, recipe, asked)
+    """For the label types "word" and "span". Labels belong to the last text."""
 
     def __init__(self, label_type: LabelType, recipe: Recipe, asked: Windowing) -> None:
         self.label_type = label_type
@@ -88,28 +54,34 @@ class Labelling:
 
         `labels` has one more at its end, which is never used.
         """
-        words = xp.where(rows["sequence_ids"] == self._last, rows["word_ids"], -1)
-        is_first = (words >= 0) & (words != xp.roll(words, 1, 1))
+        words = xp.where(xp.equal(rows["sequence_ids"], self._last), rows["word_ids"], -1)
+        is_first = (words >= 0) & ~xp.equal(words, xp.roll(words, 1, 1))
         if self._is_windowed:
             # A window begins inside a word if the one before has more of it than the two share.
             rank = xp.cumsum(xp.cast(words >= 0, "int32"), 1)
-            opening = xp.max(xp.where(rank == 1, words, -1), 1)[:, None]
-            shared = xp.sum(xp.cast((words == opening) & (rank <= self._stride), "int32"), 1)
-            earlier = xp.sum(xp.cast(xp.roll(words, 1, 0) == opening, "int32"), 1)
+            is_opening = xp.equal(rank, 1)
+            opening = xp.max(xp.where(is_opening, words, -1), 1)[:, None]
+            shared = xp.sum(xp.cast(xp.equal(words, opening) & (rank <= self._stride), "int32"), 1)
+            earlier = xp.sum(xp.cast(xp.equal(xp.roll(words, 1, 0), opening), "int32"), 1)
             is_inside = _follows_its_own(xp, rows) & (earlier > shared)
-            is_first &= ~(is_inside[:, None] & (rank == 1))
+            is_first &= ~(is_inside[:, None] & is_opening)
         places = xp.cast(firsts, "int64")[:, None] + xp.cast(words, "int64") * xp.cast(
             is_first, "int64"
         )
         found = xp.cast(xp.take(labels, places), self._dtype)
-        return xp.where(is_first, found, self._ignored), xp.cast(is_first, "float32")
+        counts = is_first & (found >= 0)  # A negative label, such as -100, is none.
+        return xp.where(counts, found, self._ignored), xp.cast(counts, "float32")
 
-    def of_spans(self, xp: Functions, rows: Rows, spans: Array) -> Array:
-        """Takes the span of each row's example, and returns its first and last token there."""
-        spans = xp.cast(spans, self._dtype)
+    def of_spans(self, xp: Functions, rows: Rows, spans: Array, examples: Array) -> Array:
+        """Returns the first and last token of its example's span in each row."""
+        spans = xp.cast(spans, "int64")
+        spans = xp.checked(spans, spans[:, 0] <= spans[:, 1], _BACKWARD)
+        is_none = xp.equal(spans[:, 0], -1) & xp.equal(spans[:, 1], -1)
+        spans = xp.checked(spans, (spans[:, 0] >= 0) | is_none, _NEGATIVE)
+        spans = xp.cast(xp.take(spans, examples), self._dtype)
         start, end = spans[:, :1], spans[:, 1:]
         starts, ends = rows["offsets"][..., 0], rows["offsets"][..., 1]
-        is_text = rows["sequence_ids"] == self._last
+        is_text = xp.equal(rows["sequence_ids"], self._last)
         is_inside = is_text & (ends > start) & (starts < end) & (start < end)
         low, high = (
             xp.min(xp.where(is_inside, starts, _FAR), 1),
@@ -137,4 +109,4 @@ def _follows_its_own(xp: Functions, rows: Rows) -> Array:
     """Whether the row before each is a window of the same example."""
     examples = rows["example_index"]
     is_after_the_first = xp.cumsum(examples * 0 + 1, 0) > 1
-    return is_after_the_first & (xp.roll(examples, 1, 0) == examples)
+    return is_after_the_first & xp.equal(xp.roll(examples, 1, 0), examples)

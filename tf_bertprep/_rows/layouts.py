@@ -10,7 +10,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Array, ModelInputs
 from tf_bertprep._rows.windowing import EXTRAS
-from tf_bertprep.vocab.spec import UNSTATED, ModelSpec
+from tf_bertprep.vocab.spec import UNSTATED, CheckpointSpec
 
 LayoutName = Literal["tf", "google", "keras_hub", "huggingface", "huggingface_flat"]
 
@@ -85,7 +85,9 @@ _LAYOUTS: dict[LayoutName, Layout] = {
 _LAYOUTS["huggingface_flat"] = dataclasses.replace(_LAYOUTS["huggingface"], is_flat=True)
 
 
-def of_rows(layout: LayoutName, model: ModelSpec = UNSTATED, are_packed: bool = False) -> Layout:
+def of_rows(
+    layout: LayoutName, spec: CheckpointSpec = UNSTATED, are_packed: bool = False
+) -> Layout:
     """Has only the keys that the model takes. Refuses a layout that does not suit the rows."""
     found = _LAYOUTS[arguments.choice("layout", layout, _LAYOUTS)]
     if found.is_flat and not are_packed:
@@ -97,8 +99,8 @@ def of_rows(layout: LayoutName, model: ModelSpec = UNSTATED, are_packed: bool = 
             f"layout={layout!r} has no input that keeps packed documents apart; use 'tf', or "
             "another strategy."
         )
-    if (found.for_keras and not model.backbone_takes_segments) or (
-        found.dense_labels and not model.tokenizer_gives_segments
+    if (found.for_keras and not spec.backbone_takes_segments) or (
+        found.dense_labels and not spec.tokenizer_gives_segments
     ):
         keys = {name: key for name, key in found.keys.items() if name != "segment_ids"}
         return dataclasses.replace(found, keys=keys)

@@ -5,7 +5,7 @@ import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -114,11 +114,37 @@ class Masking(Description):
             )
         options = {field.name: getattr(self, field.name) for field in dataclasses.fields(Masking)}
         options |= {
+            "segmented": isinstance(self, TextMasking) and self.segmented,
             "max_predictions": width if has_no_limit else self.prediction_count(width),
             "mask_rate": self.mask_rate if self.has_fixed_rate else 0.0,
             "dense_labels": layout.dense_labels,
         }
         _core.MaskOptions(**options)
         if (not self.has_fixed_rate or options["mask_rate"] > 0) and self.mask_token_rate:
-            vocab._require("Masking", "mask_token")
+            vocab.require_tokens("Masking", "mask_token")
         return options
+
+
+class MaskingKeywords(TypedDict, total=False):
+    max_predictions: int | None
+    mask_rate: Rate
+    mask_token_rate: float | None
+    random_token_rate: float | None
+    whole_word: bool
+    span_lengths: Sequence[float] | None
+
+
+@dataclasses.dataclass(frozen=True)
+class TextMasking(Masking):
+    """How rows are masked whose text is still at hand."""
+
+    segmented: bool = option(False, arguments.flag, about="masking")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.segmented and not self.whole_word:
+            raise ValueError("segmented=True says where whole words end; pass whole_word=True too.")
+
+
+class TextMaskingKeywords(MaskingKeywords, total=False):
+    segmented: bool

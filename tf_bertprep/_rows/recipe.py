@@ -25,14 +25,14 @@ class Recipe:
     ) -> None:
         self.vocab = vocab
         self.segment_count = segment_count
-        self.layout = layouts.of_rows(layout, vocab._model, is_packed)
+        self.layout = layouts.of_rows(layout, vocab.spec, is_packed)
         self.trimming = trimming
         self.native_rows = _core.RowOptions(
             **vars(trimming),
             segment_count=segment_count,
-            double_separator=vocab._traits.double_separator,
+            double_separator=vocab.template.double_separator,
         )
-        vocab._require("Building model inputs", "unk_token", "cls_token", "sep_token")
+        vocab.require_tokens("Building model inputs", "unk_token", "cls_token", "sep_token")
         length = trimming.max_seq_length
         # Of a row of each output, by the core's name for it.
         self.widths = {"ids": length, "mask": length, "segment_ids": length}
@@ -50,4 +50,4 @@ class Recipe:
         if is_packed:
             self.widths |= {"position_ids": length, "document_ids": length}
         if masking.whole_word:
-            vocab._require_words("whole_word")
+            vocab.require_words("whole_word")

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
@@ -23,6 +23,13 @@ def _check_extras(name: str, value: Unchecked) -> tuple[Extra, ...]:
     given = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     chosen = {arguments.choice(name, each, EXTRAS) for each in given}
     return tuple(each for each in EXTRAS if each in chosen)
+
+
+def _check_prefix(name: str, value: Unchecked) -> str:
+    prefix = arguments.string(name, value)
+    if any("\ud800" <= char <= "\udfff" for char in prefix):
+        raise ValueError(f"{name}={arguments.describe(value)} has a lone surrogate; remove it.")
+    return prefix
 
 
 class QueryCut(NamedTuple):
@@ -51,11 +58,10 @@ class Width(Description):
             )
         return multiple if self.padding == "longest" else max_seq_length
 
-    def given(self) -> dict[str, Any]:
-        """The options that are not at their defaults."""
-        return {
-            name: value for name, value in vars(self).items() if value != getattr(type(self), name)
-        }
+
+class WidthKeywords(TypedDict, total=False):
+    padding: Padding
+    pad_to_multiple_of: int | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,6 +75,7 @@ class Windowing(Width):
         None, functools.partial(arguments.choice, choices=get_args(OffsetUnit))
     )
     max_query_length: int | None = option(None, functools.partial(_length, lowest=1))
+    prefix: str | None = option(None, _check_prefix)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -89,14 +96,27 @@ class Windowing(Width):
             return QueryCut(self.max_query_length, only_to_fit=False)
         return QueryCut(max(1, max_seq_length // 2 // (segment_count - 1)), only_to_fit=True)
 
+    @property
+    def outputs(self) -> list[str]:
+        """By the core's names for them."""
+        windows = [] if self.stride is None else ["example_index"]
+        return ["ids", "mask", "segment_ids", *self.extras, *windows]
+
     def shapes(self, batch: Sequence[int | None] | None, max_seq_length: int) -> dict[str, Any]:
         """Of each output, by the core's name for it. None is not known yet."""
         rows = batch if self.stride is None else (None,)
         width = max_seq_length if self.step(max_seq_length) == max_seq_length else None
-        tails: dict[str, Any] = dict.fromkeys(
-            ["ids", "mask", "segment_ids", *self.extras], (width,)
-        )
-        tails |= {"offsets": (width, 2)} if "offsets" in tails else {}
-        tails |= {"truncated": ()} if "truncated" in tails else {}
-        tails |= {} if self.stride is None else {"example_index": ()}
-        return {name: None if rows is None else (*rows, *tail) for name, tail in tails.items()}
+        tails: dict[str, Any] = {"offsets": (width, 2), "truncated": (), "example_index": ()}
+        return {
+            name: None if rows is None else (*rows, *tails.get(name, (width,)))
+            for name in self.outputs
+        }
+
+
+class WindowingKeywords(WidthKeywords, total=False):
+    stride: int | None
+    is_split_into_words: bool
+    extras: Sequence[Extra]
+    offset_unit: OffsetUnit | None
+    max_query_length: int | None
+    prefix: str | None

@@ -45,7 +45,7 @@ def _run(
 
     threading.Thread(target=end_with_the_parent).start()
     try:
-        beam = extras.load("apache_beam", "beam")
+        beam = extras.load("apache_beam")
         from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
         from tf_bertprep.corpus.beam import write_units

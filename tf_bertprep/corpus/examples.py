@@ -155,7 +155,6 @@ class Maker:
             self._masking,
             _NO_RATES if rates is None else rates,
             self.first_position,
-            self.options.segmented,
         )
 
     def all_rows(self, examples: PackedExamples) -> Iterator[Outputs]:

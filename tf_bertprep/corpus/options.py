@@ -10,7 +10,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.description import option
 from tf_bertprep._base.types import Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.masking import TextMasking
 from tf_bertprep.corpus.parts import WHOLE, Part
 
 Strategy = Literal[
@@ -52,7 +52,7 @@ def _one_of(literal: object) -> Callable[[str, Unchecked], str]:
 
 
 @dataclasses.dataclass(frozen=True)
-class Options(Masking):
+class Options(TextMasking):
     """Those of masking, and these. `pretraining_dataset` describes each."""
 
     documents: DocumentEnd | None = option(None, _one_of(DocumentEnd), about=READING)
@@ -75,7 +75,6 @@ class Options(Masking):
     first_epoch: int = option(0, _between(0, _MAX_EPOCHS), about=EXAMPLES)
     layout: LayoutName = option("tf", arguments.string, about=EXAMPLES)
     first_position: int | None = option(None, _between(0, 2**30), about=EXAMPLES)
-    segmented: bool = option(False, arguments.flag, about="masking")
 
     batch_size: int | None = option(256, _between(1, 2**31), optional=True, about=BATCHES)
     drop_remainder: bool = option(False, arguments.flag, about=BATCHES)
@@ -95,8 +94,6 @@ class Options(Masking):
                 f"first_position={self.first_position} is for the position_ids of "
                 "strategy='packed'; drop it, or choose that strategy."
             )
-        if self.segmented and not self.whole_word:
-            raise ValueError("segmented=True says where whole words end; pass whole_word=True too.")
         if self.start_step and self.seed is None:
             raise ValueError(
                 f"start_step={self.start_step} needs the seed of the run that it goes on with; "
@@ -120,7 +117,9 @@ class Options(Masking):
         """The options of these groups, as a manifest or a state holds them."""
         values = vars(self) | {"documents": self.document_end}
         plain = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
-        return {name: plain[name] for name in self.names(*about)}
+        # A job's claim is a hash of them, so they keep the order of release 0.3.0.
+        names = sorted(self.names(*about), key=lambda name: name == "segmented")
+        return {name: plain[name] for name in names}
 
     def text_check(self) -> _core.TextCheck:
         return _core.TextCheck(self.on_bad == "skip", allows_markup=self.corpus_format == "text")

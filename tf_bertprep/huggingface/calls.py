@@ -59,6 +59,7 @@ class Call:
         trim = self.truncation_strategy if truncates else "only_first"
         length = self.max_length if truncates else _core.MAX_ROW_LENGTH
         pads = self.padding_strategy != "do_not_pad"
+        width = None if self.padding_strategy == "longest" else self.max_length if pads else 0
         # In new lists, since the encodings may read them after the caller has changed its own.
         given = [segments.segment("text", list(each), self.is_split_into_words) for each in texts]
         rows = _core.RowOptions(
@@ -66,18 +67,17 @@ class Call:
         )
 
         def run(extras: set[str] = _EXTRAS) -> Outputs:
-            return vocab.compiled.windows_int64(
-                given,
+            options = _core.WindowOptions(
                 rows,
-                None if self.padding_strategy == "longest" else self.max_length if pads else 0,
-                (pads and self.pad_to_multiple_of) or 1,
-                self.stride if has_windows else None,
                 extras,
-                True,
-                self.add_special_tokens,
-                1,
-                None,
+                width=width,
+                width_step=(pads and self.pad_to_multiple_of) or 1,
+                stride=self.stride if has_windows else None,
+                counts_characters=True,
+                with_special_tokens=self.add_special_tokens,
+                spaces_words=False,
             )
+            return vocab.compiled.windows_int64(given, options, 1)
 
         # Whoever wants offsets, or gives words, is likely to ask for word ids too.
         has_all = self.return_offsets_mapping or self.is_split_into_words

@@ -16,7 +16,7 @@ from tf_bertprep.vocab.readers import transformers as reader
 if TYPE_CHECKING:
     import transformers
 else:
-    transformers = extras.load("transformers", "huggingface")
+    transformers = extras.load("transformers")
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
 _KEPT_STATES = 4
@@ -106,7 +106,7 @@ def _lower_case_as_sentence_transformers_does(tokenizer: Any, options: dict[str,
         source, find if os.path.isdir(source) else files.sparing(find)
     ).sentence.do_lower_case:
         normalizers, backend = (
-            extras.load("tokenizers", "huggingface").normalizers,
+            extras.load("tokenizers").normalizers,
             tokenizer._tokenizer,
         )
         own = [backend.normalizer] if backend.normalizer else []
@@ -186,7 +186,7 @@ class _OwnRows:
             self._eventual_warn_about_too_long_sequence(longest, None, call.verbose)
         columns = call.columns(outputs, self.model_input_names)
         if call.return_tensors == "pt" and not isinstance(columns["input_ids"], list):
-            as_tensor = extras.load("torch", "torch").as_tensor
+            as_tensor = extras.load("torch").as_tensor
             columns = {key: as_tensor(values) for key, values in columns.items()}
         return transformers.BatchEncoding(
             columns, encodings, call.return_tensors, n_sequences=encodings.n_sequences

@@ -20,7 +20,11 @@ from tf_bertprep.vocab import VocabLike
 @Options.keywords()
 @tensors.plain_python
 def pretraining_dataset(
-    corpus: CorpusLike, vocab: VocabLike, *, in_graph: bool = False, **options: Unchecked
+    corpus: CorpusLike,
+    vocab: VocabLike | None = None,
+    *,
+    in_graph: bool = False,
+    **options: Unchecked,
 ) -> tf.data.Dataset:
     """Streams a corpus of any size as shuffled, masked batches for pre-training.
 
@@ -30,7 +34,8 @@ def pretraining_dataset(
         corpus: A file, a folder, a glob, a URL or a list of those; a token store; a table, a
             column, a dataset or other texts that can be iterated again; or a dict that gives
             sources their weights, or a list of `Source`. Lists of ids may stand in place of texts.
-        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
+        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table. For token stores it
+            is by default their own.
         strategy: "full_sentences", "doc_sentences", "next_sentence", "blocks", "lines",
             "sentence_order" or "packed".
         max_seq_length: The length of a row, special tokens included.
@@ -158,7 +163,8 @@ def _refusing_other_checkpoints(dataset: tf.data.Dataset, engine: Engine) -> tf.
     )
 
     def check(saved: tf.Tensor, batch: ModelInputs) -> tuple[tf.Tensor, ModelInputs]:
-        with tf.control_dependencies([tf.raw_ops.Assert(condition=saved == mark, data=[advice])]):
+        check = tf.raw_ops.Assert(condition=tf.equal(saved, mark), data=[advice])
+        with tf.control_dependencies([check]):
             return tf.identity(saved), batch
 
     return dataset.scan(tf.constant(mark), check)

@@ -91,7 +91,7 @@ class EngineRows:
                     tf.numpy_function(note, [number], tf.bool, stateful=False), []
                 )
 
-            return tf.cond(number == _BATCHES_OF_A_LOOK, noted, lambda: tf.constant(True))
+            return tf.cond(tf.equal(number, _BATCHES_OF_A_LOOK), noted, lambda: tf.constant(True))
 
         numbered = dataset.enumerate().filter(tensors.plain_python(keeps))
         return numbered.map(tensors.plain_python(lambda _, batch: batch))

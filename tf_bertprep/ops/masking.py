@@ -1,15 +1,16 @@
 """`mask`, for rows that are already ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import tensorflow as tf
 
-from tf_bertprep._base.types import ModelInputs, RowsLike
+from tf_bertprep._base.types import ModelInputs, RowsLike, Unpack
 from tf_bertprep._rows import padding
 from tf_bertprep._rows.given_rows import GivenRows
 from tf_bertprep._rows.layouts import Layout, LayoutName
-from tf_bertprep._rows.masking import Masking, Rate
+from tf_bertprep._rows.masking import Masking, MaskingKeywords
 from tf_bertprep.ops import tensors
+from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
@@ -18,20 +19,16 @@ _SHARE_OF_WIDTH, _WHOLE_WIDTH = -1, -2
 
 
 @tensors.plain_python
+@Masking.keywords()
 def mask(
     vocab: VocabLike,
     rows: RowsLike,
     *,
-    mask_rate: Rate = 0.15,
-    max_predictions: int | None = None,
-    mask_token_rate: float | None = None,
-    random_token_rate: float | None = None,
-    whole_word: bool = False,
-    span_lengths: Sequence[float] | None = None,
     max_seq_length: int | None = None,
     layout: LayoutName | None = None,
     seed: int | tf.Tensor | None = None,
     epoch: int | tf.Tensor = 0,
+    **options: Unpack[MaskingKeywords],
 ) -> ModelInputs:
     """Masks rows of ids, as `bert_pretrain_preprocess` masks the text that they came from.
 
@@ -42,26 +39,17 @@ def mask(
             its `special_tokens_mask` marks is never masked.
         max_seq_length: The width to pad to. By default that of the longest row.
         layout: By default that of the dict, or "tf".
-        mask_rate, max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths,
-            seed, epoch: As in `bert_pretrain_preprocess`.
+        seed, epoch, **options: As in `bert_pretrain_preprocess`.
 
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"]
     >>> mask(vocab, [[2, 5, 3, 0]], layout="huggingface")["labels"].numpy().tolist()
     [[-100, 5, -100, -100]]
     """
-    known = as_vocab(vocab)
-    masking = Masking(
-        max_predictions=max_predictions,
-        mask_rate=mask_rate,
-        mask_token_rate=mask_token_rate,
-        random_token_rate=random_token_rate,
-        whole_word=whole_word,
-        span_lengths=span_lengths,
-    )
-    given = GivenRows.of(rows, known, masking, layout, max_seq_length, pad=_padded, where=tf.where)
+    known, masking = as_vocab(vocab), Masking(**options)
+    given = GivenRows.of(TENSORFLOW, rows, known, masking, layout, max_seq_length, pad=_padded)
     has_no_limit = masking.has_no_limit(given.layout, max_seq_length)
     outputs = masked(known, given.arrays, given.layout, masking, seed, epoch, has_no_limit)
-    return given.arrange(outputs, tf.cast)
+    return given.arrange(TENSORFLOW, outputs)
 
 
 def masked(
@@ -94,7 +82,7 @@ def masked(
         T=layout.dtype,
         **tensors.masking_attributes(options),
         **tensors.seed_arguments(seed, epoch),
-        **tensors.vocab_arguments(vocab._encoded),
+        **tensors.vocab_arguments(vocab.encoded),
     )
     narrow = ("positions", "weights") if layout.dense_labels else ("positions", "weights", "labels")
     return {

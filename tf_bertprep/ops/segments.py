@@ -40,7 +40,7 @@ def as_vector(text: tf.Tensor) -> tf.Tensor:
     """Takes a scalar, [batch] or [batch, 1], whichever it turns out to be."""
     # A server feeds any shape, whatever the signature says. Grappler trusts the signature, and
     # would drop a plain reshape or a product of the shape.
-    fits = tf.size(text) == tf.concat([tf.shape(text), [1]], 0)[0]
+    fits = tf.equal(tf.size(text), tf.concat([tf.shape(text), [1]], 0)[0])
     with asserting(fits, "Each text must be a scalar, [batch] or [batch, 1]."):
         return tf.reshape(text, [1, -1])[0]
 

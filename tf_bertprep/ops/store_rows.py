@@ -61,7 +61,7 @@ def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
             first_position=-1 if maker.first_position is None else maker.first_position,
             T=layout.dtype,
             max_seq_length=options.max_seq_length,
-            **tensors.vocab_arguments(maker.vocab._encoded),
+            **tensors.vocab_arguments(maker.vocab.encoded),
             **tensors.seed_arguments(key[0], key[1]),
             **tensors.masking_attributes(maker.recipe.mask_options),
         )

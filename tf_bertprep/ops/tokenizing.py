@@ -54,7 +54,7 @@ def tokenize_with_offsets(
 def run_either(vocab: Vocab, text: TextLike, portable: bool, **wanted: bool) -> list[RaggedLike]:
     """As `run`, on the kernel or in the portable graph."""
     if not portable:
-        return run(vocab._encoded, text, **wanted)
+        return run(vocab.encoded, text, **wanted)
     return _run_flat(functools.partial(portable_tokenizer.as_kernel, vocab), text, **wanted)
 
 

@@ -3,36 +3,27 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep._base import arguments
-from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep._rows.trimming import Trim, Trimming
-from tf_bertprep._rows.windowing import Extra, OffsetUnit, Padding, Windowing
+from tf_bertprep._base.types import Unpack
+from tf_bertprep._rows.fine_tuning import RowKeywords, RowOptions
 from tf_bertprep.serving import hub_model, signatures, warm_up, whole_model
 from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 
+@RowOptions.keywords()
 def export(
     vocab: VocabLike,
     path: str | os.PathLike[str],
     *,
-    max_seq_length: int | None = None,
     portable: bool = True,
-    trim: Trim | None = None,
-    padding: Padding = "max_length",
-    pad_to_multiple_of: int | None = None,
-    stride: int | None = None,
-    is_split_into_words: bool = False,
-    extras: Sequence[Extra] = (),
-    offset_unit: OffsetUnit | None = None,
-    max_query_length: int | None = None,
-    layout: LayoutName = "tf",
+    **options: Unpack[RowKeywords],
 ) -> None:
     """Writes a SavedModel with the interface of TF Hub's BERT preprocessing models.
 
@@ -41,9 +32,8 @@ def export(
         path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
             which are faster and must be loaded or linked in.
-        max_seq_length, trim, padding, pad_to_multiple_of, stride, is_split_into_words, extras,
-            offset_unit, max_query_length, layout: As in `bert_preprocess`. The signatures take
-            split words as one string with spaces between them, and put windows on a second axis.
+        **options: As in `bert_preprocess`. The signatures take split words as one string with
+            spaces between them, and put windows on a second axis.
 
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     export(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], folder, max_seq_length=4)
@@ -53,18 +43,10 @@ def export(
     folder = ModelFolder(path)
     folder.check_replaceable()
     portable = arguments.flag("portable", portable)
-    vocab = as_vocab(vocab)
-    trimming = Trimming.for_model(vocab, max_seq_length, trim)
-    windowing = Windowing(
-        padding=padding,
-        pad_to_multiple_of=pad_to_multiple_of,
-        stride=stride,
-        is_split_into_words=is_split_into_words,
-        extras=extras,
-        offset_unit=offset_unit,
-        max_query_length=max_query_length,
+    known, rows = as_vocab(vocab), RowOptions(**options)
+    preprocessing = signatures.Preprocessing(
+        known, rows.layout, rows.trimming(known), rows.windowing(known), portable
     )
-    preprocessing = signatures.Preprocessing(vocab, layout, trimming, windowing, portable)
     served = signatures.build(preprocessing)
     with _saved(hub_model.build(preprocessing), served, signatures.warm_up_requests()) as scratch:
         signatures.share_tensors(scratch)

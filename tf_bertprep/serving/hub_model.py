@@ -77,7 +77,7 @@ def _packer(preprocessing: Preprocessing) -> Any:
         bounds = tf.stack(
             [tf.cast(each, tf.int32) + base for each, base in zip(splits, bases, strict=True)], 1
         )
-        budget = length - rows.special_count(recipe.vocab, count)
+        budget = length - recipe.vocab.template.special_count(count)
         with asserting(budget >= 0, "seq_length leaves no room for [CLS] and each [SEP]"):
             sizes = rows.shares(
                 bounds[1:] - bounds[:-1], budget, preprocessing.trimming_for(count).trim

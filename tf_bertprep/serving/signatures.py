@@ -11,12 +11,12 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
+from tf_bertprep import numpy
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep._rows.windowing import Windowing
 from tf_bertprep.ops.model_inputs import bert_preprocess
-from tf_bertprep.ops.portable.rows import special_count
 from tf_bertprep.ops.portable.vectors import search
 from tf_bertprep.ops.segments import as_vector
 from tf_bertprep.serving import warm_up
@@ -47,6 +47,7 @@ class Preprocessing:
 
     def rows(self, *texts: Any, windowing: Windowing | None = None) -> dict[str, tf.Tensor]:
         options = vars(self.trimming_for(len(texts))) | vars(windowing or self.windowing)
+        options["prefix"] = options["prefix"] or ""  # None would bring back the model's prompt.
         return dict(
             bert_preprocess(
                 self.vocab, texts, **options, layout=self.layout, portable=self.portable
@@ -71,7 +72,11 @@ class Preprocessing:
     def _never_failing(self, windowing: Windowing, count: int) -> Windowing:
         """Leaves each window more room than the stride, whatever stands beside it."""
         length, stride = self.trimming.max_seq_length, windowing.stride or 0
-        spare = length - special_count(self.vocab, count) - stride - 1
+        spare = length - self.vocab.template.special_count(count) - stride - 1
+        if windowing.prefix and (count == 1 or self.trimming.trim == "only_first"):
+            # Joined to the text, the prefix's last word may fall into a piece for each byte.
+            last_word = windowing.prefix.rpartition(" ")[2]
+            spare -= len(numpy.tokenize(self.vocab, windowing.prefix).ids) + len(last_word.encode())
         cut = windowing.query_cut(length, count)
         if spare >= (cut.length if cut else 0):
             return windowing
@@ -79,7 +84,7 @@ class Preprocessing:
             raise ValueError(
                 f"With max_seq_length={length} and stride={stride}, a window may never move on, "
                 "and its request would fail all those of its batch; use a larger max_seq_length, "
-                "or a smaller stride or max_query_length."
+                "or a smaller stride, max_query_length or prefix."
             )
         return dataclasses.replace(windowing, max_query_length=spare)
 

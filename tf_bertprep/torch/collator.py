@@ -8,9 +8,9 @@ import numpy as np
 
 from tf_bertprep import numpy
 from tf_bertprep._base import arguments
-from tf_bertprep._base.types import ModelInputs, RowsLike, Unchecked
+from tf_bertprep._base.types import ModelInputs, RowsLike, Unpack
 from tf_bertprep._rows import layouts, padding
-from tf_bertprep._rows.masking import Masking
+from tf_bertprep._rows.masking import Masking, MaskingKeywords
 from tf_bertprep.torch import tensors
 from tf_bertprep.torch.tensors import torch
 from tf_bertprep.vocab import VocabLike, as_vocab
@@ -40,9 +40,9 @@ class MaskingCollator:
         *,
         pad_to_multiple_of: int | None = None,
         seed: int | None = None,
-        **options: Unchecked,
+        **options: Unpack[MaskingKeywords],
     ) -> None:
-        self._vocab, self._masking = as_vocab(vocab), Masking.of(options)
+        self._vocab, self._masking = as_vocab(vocab), Masking(**options)
         self._masking.for_core(self._vocab, layouts.of_rows("huggingface"), 1)
         self._masking.rate_at()
         multiple = 1 if pad_to_multiple_of is None else pad_to_multiple_of

@@ -78,7 +78,7 @@ class PretrainingDataset(LoaderBatches):
     def __init__(
         self,
         corpus: CorpusLike,
-        vocab: VocabLike,
+        vocab: VocabLike | None = None,
         *,
         layout: LayoutName = "huggingface",
         batch_size: int | None = None,

@@ -11,7 +11,7 @@ from tf_bertprep.corpus.parts import WHOLE, Part
 if TYPE_CHECKING:
     import torch as torch
 else:
-    torch = extras.load("torch", "torch")
+    torch = extras.load("torch")
 
 MAX_WORKERS = 256
 

@@ -17,7 +17,7 @@ from tf_bertprep.corpus.options import CHECKING, DECISIVE, Options
 from tf_bertprep.torch import tensors
 from tf_bertprep.torch.block_mask import keeping_documents_apart
 from tf_bertprep.torch.dataset import LoaderBatches
-from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.vocab import VocabLike
 
 # An example that is not masked yet. `Trainer` leaves it alone, since it is no dict, and a rank
 # passes over the examples of the others at almost no cost.
@@ -32,8 +32,8 @@ _FROM_ARGS = {
 
 def trainer_inputs(
     corpus: CorpusLike,
-    vocab: VocabLike,
-    args: Any,
+    vocab: VocabLike | None = None,
+    args: Any = None,
     *,
     validation_rate: float = 0,
     **options: Unchecked,
@@ -61,7 +61,9 @@ def trainer_inputs(
         options = {"split": "train", "validation_rate": validation_rate} | options
     seed = args.seed if args.data_seed is None else args.data_seed
     given = Options.of({"seed": seed, "layout": "huggingface"} | options, *DECISIVE, CHECKING)
-    config, vocab = args.accelerator_config, as_vocab(vocab)
+    if args is None:
+        raise TypeError("trainer_inputs needs the TrainingArguments; pass them as args=.")
+    config = args.accelerator_config
     config.dispatch_batches = bool(config.dispatch_batches)
     # A loader takes one batch at a time from a worker: either for all ranks, or for each in turn.
     ranks = 1 if config.split_batches else args.world_size
@@ -83,7 +85,9 @@ def trainer_inputs(
             mask_rate=given.rate_at(args.max_steps),
             batch_size=args.eval_batch_size * together,
         )
-        inputs["eval_dataset"] = _Handles(Engine.of_corpus(corpus, vocab, validation))
+        inputs["eval_dataset"] = _Handles(
+            Engine.of_corpus(corpus, engine.maker.given_vocab, validation)
+        )
     return inputs
 
 

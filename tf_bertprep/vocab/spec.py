@@ -21,4 +21,3 @@ class CheckpointSpec:
 
 
 UNSTATED = CheckpointSpec()
-ModelSpec = CheckpointSpec  # ALIAS

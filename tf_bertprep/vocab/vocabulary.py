@@ -338,19 +338,6 @@ class Vocab:
                     f"lacks; add that token, or name another with {role}=."
                 )
 
-    # ALIASES
-    _encoded, _compiled, _model, _traits, _for_corpus = (
-        encoded,
-        compiled,
-        spec,
-        template,
-        for_corpus,
-    )
-    _require, _require_words = require_tokens, require_words
-
-    def _require_text(self, purpose: str) -> None:
-        self.model.require_text(purpose)
-
 
 def _with_warnings(description: Description) -> Description:
     description.model.warn_of_oddities(description.table)

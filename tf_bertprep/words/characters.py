@@ -95,7 +95,7 @@ def _lower_any(texts: tf.Tensor) -> tf.Tensor:
     )
     forms = search(casing.capitals[:-1], codes)
     firsts = tf.cast(decoded.row_splits[:-1], tf.int32)
-    forms = tf.where(tf.gather(casing.capitals, forms) == codes, forms + 1, -1)
+    forms = tf.where(tf.equal(tf.gather(casing.capitals, forms), codes), forms + 1, -1)
     forms = tf.tensor_scatter_nd_update(forms, firsts[:, None], tf.zeros_like(firsts))
 
     cuts = places_of(forms >= 0)

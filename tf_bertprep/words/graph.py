@@ -39,7 +39,7 @@ def tokenize(tokenizer: Words, text: TextLike, unknown_id: int | None) -> Any:
             words = _split(lowered, tokenizer.filters, tokenizer.split)
         ids = _lookup_of(tokenizer).look_up(words.values)
         if unknown_id is not None:
-            ids = tf.where((ids < 0) & (words.values != ""), unknown_id, ids)
+            ids = tf.where((ids < 0) & tf.not_equal(words.values, ""), unknown_id, ids)
         is_kept = ids >= 0
         kept_before = tf.concat([[0], tf.cumsum(tf.cast(is_kept, tf.int64))], 0)
         count = texts.shape[0]

@@ -7,10 +7,9 @@
 #include <utility>
 
 #include "cc/core/base/error.h"
-#include "cc/core/base/utf8.h"
 #include "cc/core/reading/sentences.h"
+#include "cc/core/rows/segmented_words.h"
 #include "cc/core/tokenizer/tokenizer.h"
-#include "cc/core/words/word_role.h"
 
 namespace bertprep {
 namespace {
@@ -237,25 +236,14 @@ class Reader {
     placed_.Truncate(0);
     tokenizer.TokenizeBatch(sentences_, placed_, splits_);
     for (size_t i = 0; i < sentences_.size(); ++i) {
-      AppendSegmented(sentences_[i], splits_[i], splits_[i + 1]);
+      const size_t begin = splits_[i];
+      const size_t count = splits_[i + 1] - splits_[i];
+      AppendSegmented(compiled_.vocab, sentences_[i],
+                      placed_.ids.span().subspan(begin, count),
+                      placed_.origins.span().subspan(begin, count),
+                      out_.pieces.ids);
     }
     for (int64_t& split : splits_) split += first;
-  }
-
-  void AppendSegmented(std::string_view text, size_t first, size_t last) {
-    const Vocab& vocab = compiled_.vocab;
-    size_t word_end = kUnlimited;
-    for (size_t i = first; i < last; ++i) {
-      const int32_t id = placed_.ids.span()[i];
-      const auto [begin, end] = placed_.origins.span()[i].extent;
-      const bool is_of_word =
-          id != kNoId && !vocab.IsSpecial(id) &&
-          PropertiesOf(utf8::Decode(text, begin).code, vocab.options()).kind !=
-              unicode::Kind::kPunctuation;
-      out_.pieces.ids.Append(is_of_word && begin == word_end ? id | kJoinsWord
-                                                             : id);
-      word_end = is_of_word ? end : kUnlimited;
-    }
   }
 
   void EndSentence(int64_t end) {

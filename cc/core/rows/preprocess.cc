@@ -8,6 +8,7 @@
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
 #include "cc/core/base/threads.h"
+#include "cc/core/rows/segmented_words.h"
 
 namespace bertprep {
 namespace {
@@ -56,18 +57,20 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
   }
 }
 
-// Clears kJoinsWord from `ids`, and numbers their words.
+// Moves kJoinsWord from `ids` to `word_ids`, which it returns.
 template <typename T>
-void TakeWords(const Vocab& vocab, std::span<T> ids,
-               std::vector<int64_t>& word_ids) {
+std::span<const int64_t> TakeWords(std::span<T> ids,
+                                   std::vector<int64_t>& word_ids) {
   word_ids.clear();
-  int64_t word = 0;
   for (T& id : ids) {
-    const bool joins = (id & kJoinsWord) != 0;
+    word_ids.push_back((id & kJoinsWord) != 0 ? kWordJoined : kWordByMark);
     id &= ~T{kJoinsWord};
-    if (!joins && !vocab.ContinuesWord(static_cast<int32_t>(id))) ++word;
-    word_ids.push_back(word);
   }
+  return word_ids;
+}
+
+int32_t FlagsOf(const MaskOptions& options) {
+  return options.is_segmented ? kJoinsWord : 0;
 }
 
 // `segments_of(row)` gives the ids of each segment of a row.
@@ -86,8 +89,8 @@ void WriteRows(const Vocab& vocab, Part rows, int64_t width,
                     {RowOf(out.ids, row, width), RowOf(out.mask, row, width),
                      RowOf(out.segment_ids, row, width)});
     if (masking && masker) {
-      if (masking->is_segmented) {
-        TakeWords(vocab, RowOf(out.ids, row, width).first(length), word_ids);
+      if (masking->options.is_segmented) {
+        TakeWords(RowOf(out.ids, row, width).first(length), word_ids);
       }
       MaskRow<T>(*masker, *masking, out.ids, row, width, 0, length, word_ids);
     }
@@ -132,10 +135,26 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
       static_cast<int64_t>(SpecialCount(segments.size(), doubles));
   Division(rows, threads).Run([&](Part part) {
     RowBuilder builder(compiled, segments, part,
-                       {options.trim, options.max_seq_length - special_count});
-    WriteRows<T>(
-        compiled.vocab, part, options.max_seq_length,
-        [&](size_t row) { return builder.Build(row); }, out, masking);
+                       {.trim = options.trim,
+                        .budget = options.max_seq_length - special_count,
+                        .with_origins = options.is_segmented});
+    std::vector<Buffer<int32_t>> marked(segments.size());
+    std::vector<std::span<const int32_t>> marked_segments(segments.size());
+    const auto segments_of = [&](size_t row) {
+      const auto kept = builder.Build(row);
+      if (!options.is_segmented) return kept;
+      for (size_t i = 0; i < kept.size(); ++i) {
+        marked[i].Truncate(0);
+        if (!kept[i].empty()) {
+          AppendSegmented(compiled.vocab, segments[i][row].front(), kept[i],
+                          builder.segment(i).origins(0), marked[i]);
+        }
+        marked_segments[i] = marked[i].span();
+      }
+      return std::span<const std::span<const int32_t>>(marked_segments);
+    };
+    WriteRows<T>(compiled.vocab, part, options.max_seq_length, segments_of, out,
+                 masking);
   });
 }
 
@@ -145,7 +164,7 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 int64_t max_seq_length, ModelInputs<T> out,
                 const MaskingJob<T>& masking) {
   CheckIds(vocab, ids.first(splits.back()).subspan(splits.front()),
-           masking.is_segmented ? kJoinsWord : 0);
+           FlagsOf(masking.options));
   std::vector<std::span<const int32_t>> segments(segment_count);
   const auto segments_of = [&](size_t row) {
     const auto ends = splits.subspan(row * segment_count, segment_count + 1);
@@ -180,6 +199,7 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
   }
   Division(rows.count, threads).Run([&](Part part) {
     RowMasker masker(vocab, masking.options);
+    std::vector<int64_t> joins;
     for (size_t row = part.begin; row < part.end; ++row) {
       std::ranges::copy(RowOf(rows.ids, row, rows.width),
                         RowOf(out.ids, row, rows.width).begin());
@@ -188,7 +208,8 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
       const auto [begin, end] = TokensOf(rows, row, special);
       const size_t first = row * rows.width + begin;
       const size_t length = end - begin;
-      CheckIds(vocab, rows.ids.subspan(first, length));
+      CheckIds<int64_t>(vocab, rows.ids.subspan(first, length),
+                        FlagsOf(masking.options));
       T separators = 0;
       for (size_t i = first; i < first + length; ++i) {
         out.mask[i] = 1;
@@ -197,9 +218,14 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
         separators += special.number_segments && i > first &&
                       rows.ids[i] == special.sep_id;
       }
+      std::span<const int64_t> word_ids = rows.word_ids;
+      if (masking.options.is_segmented) {
+        word_ids = TakeWords(out.ids.subspan(first, length), joins);
+      } else if (!word_ids.empty()) {
+        word_ids = word_ids.subspan(first, length);
+      }
       MaskRow<T>(masker, masking, out.ids, row, rows.width, begin, length,
-                 rows.word_ids.empty() ? rows.word_ids
-                                       : rows.word_ids.subspan(first, length));
+                 word_ids);
     }
   });
 }

@@ -24,7 +24,6 @@ struct MaskingJob {
   std::span<const double> rates = {};
   // A seed for each row, in place of `seed`.
   std::span<const Seed> seeds = {};
-  bool is_segmented = false;  // Ids may carry kJoinsWord.
 };
 
 // Fills `out`, and `masking->out` if given, with a row for each row of

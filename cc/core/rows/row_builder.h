@@ -17,6 +17,7 @@ namespace bertprep {
 struct RowOptions {
   int64_t max_seq_length = 128;
   TrimStrategy trim = TrimStrategy::kRoundRobin;
+  bool is_segmented = false;  // Ids get kJoinsWord, which masking clears.
 
   // Refuses a length that cannot hold a row of so many segments.
   void Check(size_t segment_count, bool double_separator = false) const;

@@ -106,7 +106,7 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
     if (whole_word && count > 0 &&
         items[count - 1].begin + items[count - 1].size == i &&
         (has_words && word_ids[i] != kWordByMark
-             ? word_ids[i] == word_ids[i - 1]
+             ? word_ids[i] == word_ids[i - 1] || word_ids[i] == kWordJoined
              : is_marked)) {
       ++items[count - 1].size;
     } else {

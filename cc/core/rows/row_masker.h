@@ -15,6 +15,8 @@ namespace bertprep {
 
 // A word id that leaves it to a token's "##" whether it goes on with a word.
 inline constexpr int64_t kWordByMark = INT64_MAX;
+// A word id for a token that goes on with the word before it in any case.
+inline constexpr int64_t kWordJoined = INT64_MAX - 1;
 
 struct MaskOptions {
   // The label that losses skip, where labels stand beside the ids.
@@ -28,6 +30,7 @@ struct MaskOptions {
   bool dense_labels = false;
   // The weights of spans of 1, 2, ... items. Without any, items go one by one.
   std::vector<double> span_lengths = {};
+  bool is_segmented = false;  // Ids may carry kJoinsWord.
 
   void Check() const;
 

@@ -7,6 +7,7 @@
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/rows/prefixed_texts.h"
 
 namespace bertprep {
 
@@ -35,19 +36,22 @@ int64_t RoomFor(size_t cut, std::span<const int64_t> sizes, size_t budget) {
 }  // namespace
 
 Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
-                 const WindowOptions& options)
+                 const WindowOptions& options, size_t threads)
     : special_(compiled.vocab.options()),
       options_(options),
+      with_places_(options.with_offsets || options.with_word_ids),
       segment_count_(segments.size()),
       special_count_(
           options.with_special_tokens
               ? SpecialCount(segment_count_, special_.double_separator)
               : 0),
-      division_(CommonSize(segments), options.threads),
+      division_(CommonSize(segments), threads),
       parts_(division_.size()) {
   CheckRowTokens(special_);
-  division_.Run(
-      [&](Part part) { parts_[part.index] = Read(compiled, segments, part); });
+  const PrefixedTexts prefixed(segments, options.prefix);
+  division_.Run([&](Part part) {
+    parts_[part.index] = Read(compiled, segments, prefixed.segments(), part);
+  });
   for (const Rows& rows : parts_) {
     examples_.insert(examples_.end(), rows.examples.begin(),
                      rows.examples.end());
@@ -57,8 +61,8 @@ Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
   }
 }
 
-Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch segments,
-                            Part part) const {
+Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
+                            TextBatch read, Part part) const {
   Rows out;
   utf8::CharacterCounter counter;
   const int64_t budget =
@@ -67,49 +71,83 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch segments,
   const bool cuts_here =
       (options_.query_cut || options_.with_truncated) && budget >= 0;
   constexpr int64_t kNoBudget = int64_t{1} << 40;
-  RowBuilder builder(compiled, segments, part,
-                     {options_.rows.trim, cuts_here ? kNoBudget : budget,
-                      cuts_here || options_.stride, options_.with_origins});
+  // Otherwise the prefix's pieces may pass for the text's.
+  const bool finds_prefix =
+      !options_.prefix.empty() &&
+      (with_places_ || options_.with_sequence_ids || options_.stride);
+  RowBuilder builder(
+      compiled, read, part,
+      {options_.rows.trim, cuts_here ? kNoBudget : budget,
+       cuts_here || options_.stride, with_places_ || finds_prefix});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
     const auto kept = builder.Build(example);
+    const size_t prefix_count =
+        finds_prefix && !kept[0].empty()
+            ? std::min(kept[0].size(),
+                       PrefixCount(builder.segment(0),
+                                   !given[0].word_splits.empty()))
+            : 0;
     for (size_t i = 0; i < segment_count_; ++i) {
       ranges[i] = {out.ids.size(), kept[i].size()};
       out.ids.Extend(kept[i]);
-      if (!options_.with_origins) continue;
-      AddPlaces(builder.segment(i), kept[i].size(), segments[i][example],
-                !segments[i].word_splits.empty(), counter, out);
+      if (!with_places_) continue;
+      AddPlaces(
+          builder.segment(i), i == 0 ? prefix_count : 0, kept[i].size(),
+          {given[i][example], read[i][example], !given[i].word_splits.empty()},
+          counter, out);
     }
-    const bool has_lost = cuts_here && Cut(example, ranges, budget);
-    AddRows(example, ranges, budget, out);
+    const bool has_lost =
+        cuts_here && Cut(example, ranges, prefix_count, budget);
+    AddRows(example, ranges, prefix_count, budget, out);
     if (options_.with_truncated)
       out.truncated.resize(out.examples.size(), has_lost ? 1 : 0);
   }
   return out;
 }
 
-void Windows::AddPlaces(const SegmentStart& segment, size_t count, Words words,
-                        bool is_split, utf8::CharacterCounter& counter,
-                        Rows& out) const {
+// A piece that reaches into the text is the text's.
+size_t Windows::PrefixCount(const SegmentStart& segment, bool is_split) const {
+  const std::span<const Origin> origins = segment.origins(0);
+  if (is_split) return origins.size();
+  const size_t size = OwnPart(options_.prefix).size();
+  const auto is_past = [&](const Origin& each) {
+    return each.extent.end > size;
+  };
+  return std::ranges::find_if(origins, is_past) - origins.begin();
+}
+
+void Windows::AddPlaces(const SegmentStart& segment, size_t prefix_count,
+                        size_t count, const Texts& texts,
+                        utf8::CharacterCounter& counter, Rows& out) const {
   Place* const places = out.places.Room(count);
+  std::fill_n(places, prefix_count, Place{0, 0, -1});
+  // Before split words the prefix is a text of its own.
+  const size_t first_text = texts.read.size() - texts.given.size();
   int32_t word = -1;
-  for (size_t text = 0, i = 0; i < count; ++text) {
-    std::span<const Origin> origins = segment.origins(text);
+  for (size_t text = 0, i = prefix_count; i < count; ++text) {
+    std::span<const Origin> origins = segment.origins(first_text + text);
+    if (!texts.is_split) origins = origins.subspan(prefix_count);
     origins = origins.first(std::min(origins.size(), count - i));
-    counter.Start(words[text].substr(
-        0, options_.counts_characters ? ReachOf(origins) : 0));
+    const std::string_view given = texts.given[text];
+    const uint32_t added = texts.read[first_text + text].size() - given.size();
+    const auto in_given = [&](uint32_t offset) {
+      return std::max(offset, added) - added;
+    };
+    counter.Start(given.substr(
+        0, options_.counts_characters ? in_given(ReachOf(origins)) : 0));
     for (const auto [extent, starts_word] : origins) {
-      word =
-          is_split ? static_cast<int32_t>(text) : word + (starts_word ? 1 : 0);
-      places[i++] = {counter.Before(extent.begin), counter.Before(extent.end),
-                     word};
+      word = texts.is_split ? static_cast<int32_t>(text)
+                            : word + (starts_word || word < 0 ? 1 : 0);
+      places[i++] = {counter.Before(in_given(extent.begin)),
+                     counter.Before(in_given(extent.end)), word};
     }
   }
   out.places.Commit(count);
 }
 
 // Shortens whole segments to what their rows keep, and says whether any was.
-bool Windows::Cut(size_t example, std::span<Range> ranges,
+bool Windows::Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
                   size_t budget) const {
   const TrimStrategy trim = options_.rows.trim;
   std::vector<int64_t> sizes(ranges.size());
@@ -117,7 +155,7 @@ bool Windows::Cut(size_t example, std::span<Range> ranges,
   std::optional<size_t> cut;
   if (options_.stride) {
     cut = WindowedSegment(trim, segment_count_);
-    CutQueries(sizes, budget);
+    CutQueries(sizes, prefix_count, budget);
   } else {
     if (trim == TrimStrategy::kOnlyFirst) cut = 0;
     if (trim == TrimStrategy::kOnlySecond) cut = 1;
@@ -136,12 +174,14 @@ bool Windows::Cut(size_t example, std::span<Range> ranges,
   return has_lost;
 }
 
-void Windows::CutQueries(std::span<int64_t> sizes, size_t budget) const {
+void Windows::CutQueries(std::span<int64_t> sizes, size_t prefix_count,
+                         size_t budget) const {
   if (!options_.query_cut) return;
   const size_t window = WindowedSegment(options_.rows.trim, segment_count_);
   const int64_t room = RoomFor(window, sizes, budget);
-  const bool fits = sizes[window] <= room ||
-                    std::cmp_greater(room, options_.stride.value_or(0));
+  const size_t repeated =
+      options_.stride.value_or(0) + (window == 0 ? prefix_count : 0);
+  const bool fits = sizes[window] <= room || std::cmp_greater(room, repeated);
   if (fits && options_.query_cut->only_to_fit) return;
   const auto most = static_cast<int64_t>(options_.query_cut->length);
   for (size_t i = 0; i < sizes.size(); ++i) {
@@ -149,16 +189,19 @@ void Windows::CutQueries(std::span<int64_t> sizes, size_t budget) const {
   }
 }
 
-void Windows::AddRows(size_t example, std::span<Range> ranges, size_t budget,
-                      Rows& out) const {
+void Windows::AddRows(size_t example, std::span<Range> ranges,
+                      size_t prefix_count, size_t budget, Rows& out) const {
+  const Range prefix = {ranges[0].begin,
+                        std::min(prefix_count, ranges[0].size)};
+  ranges[0] = {prefix.begin + prefix.size, ranges[0].size - prefix.size};
   Range& window = ranges[WindowedSegment(options_.rows.trim, segment_count_)];
   const size_t end = window.begin + window.size;
-  size_t others = 0;
+  size_t others = prefix.size;
   for (const Range& range : ranges)
     others += &range == &window ? 0 : range.size;
-  const size_t room = budget - others;
+  const size_t room = budget - std::min(budget, others);
   const size_t stride = options_.stride.value_or(0);
-  if (window.size > room && stride >= room) {
+  if (others + window.size > budget && stride >= room) {
     Refuse("row ", example, " has room for ", room,
            " pieces in each window, so stride=", stride,
            " would never move on; use a smaller stride or a larger "
@@ -167,6 +210,7 @@ void Windows::AddRows(size_t example, std::span<Range> ranges, size_t budget,
   for (;; window.begin += room - stride) {
     window.size = std::min(room, end - window.begin);
     out.ranges.insert(out.ranges.end(), ranges.begin(), ranges.end());
+    if (!options_.prefix.empty()) out.prefixes.push_back(prefix);
     out.examples.push_back(static_cast<int64_t>(example));
     out.lengths.push_back(
         static_cast<int64_t>(special_count_ + others + window.size));
@@ -211,8 +255,10 @@ void Windows::WriteRows(const Rows& rows, size_t first, size_t width,
   const size_t start = options_.with_special_tokens ? 1 : 0;
   const size_t between = start * (special_.double_separator ? 2 : 1);
   std::vector<std::span<const int32_t>> segments(segment_count_);
+  std::vector<int32_t> prefixed;
   for (size_t row = 0; row < rows.lengths.size(); ++row) {
-    for (size_t i = 0, out = first + start; i < segment_count_;
+    const Range prefix = rows.prefixes.empty() ? Range{} : rows.prefixes[row];
+    for (size_t i = 0, out = first + start + prefix.size; i < segment_count_;
          ++i, out += between) {
       const auto [begin, size] = rows.ranges[row * segment_count_ + i];
       segments[i] = rows.ids.span().subspan(begin, size);
@@ -224,6 +270,12 @@ void Windows::WriteRows(const Rows& rows, size_t first, size_t width,
         extras.offsets[2 * out] = static_cast<T>(places[piece].begin);
         extras.offsets[2 * out + 1] = static_cast<T>(places[piece].end);
       }
+    }
+    if (prefix.size > 0) {
+      const auto ids = rows.ids.span().subspan(prefix.begin, prefix.size);
+      prefixed.assign(ids.begin(), ids.end());
+      prefixed.insert(prefixed.end(), segments[0].begin(), segments[0].end());
+      segments[0] = prefixed;
     }
     const size_t size = std::max<size_t>(width, rows.lengths[row]);
     WriteRow<T>(

@@ -4,7 +4,7 @@
 // Rows for fine-tuning. Their number and width are known only once the texts
 // are read, and each token can say where it came from.
 //
-//   const Windows windows(compiled, segments, options);
+//   const Windows windows(compiled, segments, options, threads);
 //   const size_t width = RoundUp(windows.longest(), 8);
 //   ... allocate windows.ValueCount(width) values for each output ...
 //   windows.Write(width, inputs, extras);
@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "cc/core/base/buffer.h"
@@ -34,16 +35,22 @@ struct WindowOptions {
   // One segment goes on in more rows, which share so many pieces: the first
   // under kOnlyFirst, and otherwise the last. The others stay whole.
   std::optional<size_t> stride = std::nullopt;
-  bool with_origins = false;       // Needed for offsets and word ids.
-  bool counts_characters = false;  // Otherwise offsets count bytes.
-  bool with_special_tokens = true;
-  size_t threads = 1;
   std::optional<QueryCut> query_cut = std::nullopt;  // With a stride.
+  // It is tokenized together with the first segment, and begins every window of
+  // that. Its pieces have no offsets, word id or sequence id.
+  std::string prefix = {};
+  // Whether a model that keeps spaces finds one before each split word.
+  bool spaces_words = true;
+  bool with_special_tokens = true;
+  bool with_offsets = false;
+  bool counts_characters = false;  // Otherwise offsets count bytes.
+  bool with_word_ids = false;
+  bool with_sequence_ids = false;
   bool with_truncated = false;
 };
 
-// Beside the ids. Any may be empty. Where there is no text they have -1, and
-// the offsets, of which each token has two, have zeros.
+// Beside the ids; empty unless the options ask for it. Where there is no text
+// they have -1, and the offsets, of which each token has two, have zeros.
 template <typename T>
 struct Extras {
   std::span<T> offsets;
@@ -59,7 +66,7 @@ class Windows {
  public:
   // Refuses an example of which no row can be made.
   Windows(const CompiledVocab& compiled, TextBatch segments,
-          const WindowOptions& options);
+          const WindowOptions& options, size_t threads = 1);
 
   // For each row.
   std::span<const int64_t> examples() const { return examples_; }
@@ -89,27 +96,40 @@ class Windows {
   // Those of one part of the examples.
   struct Rows {
     Buffer<int32_t> ids;
-    Buffer<Place> places;       // Beside the ids, with origins.
-    std::vector<Range> ranges;  // Of the ids, for each segment of each row.
+    Buffer<Place> places;         // Beside the ids, if `with_places_`.
+    std::vector<Range> ranges;    // Of the ids, for each segment of each row.
+    std::vector<Range> prefixes;  // For each row, if the options have one.
     std::vector<int64_t> examples;
     std::vector<int64_t> lengths;
     std::vector<int64_t> truncated;
   };
 
-  Rows Read(const CompiledVocab& compiled, TextBatch segments, Part part) const;
-  void AddPlaces(const SegmentStart& segment, size_t count, Words words,
-                 bool is_split, utf8::CharacterCounter& counter,
+  // One segment of an example.
+  struct Texts {
+    Words given;
+    Words read;  // With what PrefixedTexts has put before them.
+    bool is_split;
+  };
+
+  Rows Read(const CompiledVocab& compiled, TextBatch given, TextBatch read,
+            Part part) const;
+  size_t PrefixCount(const SegmentStart& segment, bool is_split) const;
+  void AddPlaces(const SegmentStart& segment, size_t prefix_count, size_t count,
+                 const Texts& texts, utf8::CharacterCounter& counter,
                  Rows& out) const;
-  bool Cut(size_t example, std::span<Range> ranges, size_t budget) const;
-  void CutQueries(std::span<int64_t> sizes, size_t budget) const;
-  void AddRows(size_t example, std::span<Range> ranges, size_t budget,
-               Rows& out) const;
+  bool Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
+           size_t budget) const;
+  void CutQueries(std::span<int64_t> sizes, size_t prefix_count,
+                  size_t budget) const;
+  void AddRows(size_t example, std::span<Range> ranges, size_t prefix_count,
+               size_t budget, Rows& out) const;
   template <typename T>
   void WriteRows(const Rows& rows, size_t first, size_t width,
                  ModelInputs<T> inputs, Extras<T> extras) const;
 
   const VocabOptions& special_;
   const WindowOptions options_;
+  const bool with_places_;
   const size_t segment_count_;
   const size_t special_count_;
   const Division division_;

@@ -248,3 +248,14 @@ def test_an_id_that_a_table_lacks_is_not_detokenized(portable):
     assert tokenizer.detokenize([[4, 0]]).to_list() == [[b"a"]]
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)no token for the ids.*3"):
         tokenizer.detokenize([[4, 3]])
+
+
+@pytest.mark.parametrize("portable", [False, True])
+def test_a_table_with_gaps_detokenizes_in_a_tf1_graph(portable):
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        entries = tf.lookup.KeyValueTensorInitializer(
+            ["[UNK]", "a", "##b"], [0, 5, 9], value_dtype=tf.int64
+        )
+        table = tf.lookup.StaticHashTable(entries, -1)
+        words = text.WordpieceTokenizer(table, portable=portable).detokenize([[9, 5, 9, 0]])
+        assert session.run(words).to_list() == [[b"##b", b"ab", b"[UNK]"]]

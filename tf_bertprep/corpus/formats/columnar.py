@@ -28,7 +28,7 @@ class RowGroup(NamedTuple):
 
 @contextlib.contextmanager
 def _opened(file: CorpusFile) -> Iterator[IO[bytes]]:
-    arrow = extras.load("pyarrow", "parquet")
+    arrow = extras.load("pyarrow")
     with open_unpacked(file) as data:
         try:
             yield data
@@ -44,7 +44,7 @@ def _opened(file: CorpusFile) -> Iterator[IO[bytes]]:
 @functools.lru_cache(256)
 def _footer(file: CorpusFile) -> Any:
     with _opened(file) as data:
-        return extras.load("pyarrow.parquet", "parquet").read_metadata(data)
+        return extras.load("pyarrow.parquet").read_metadata(data)
 
 
 def _path_in(schema: Any, field: str, file: CorpusFile) -> list[str]:
@@ -75,7 +75,7 @@ def _values(rows: Any, file: CorpusFile, field: str) -> list[bytes]:
         ids = records.ids_of(rows.flatten().to_numpy(zero_copy_only=False), field)
     except ValueError as error:
         raise ValueError(f"{file.path}: {error}") from None
-    lengths = extras.load("pyarrow.compute", "parquet").list_value_length(rows)
+    lengths = extras.load("pyarrow.compute").list_value_length(rows)
     splits = itertools.accumulate(lengths.fill_null(0).to_pylist(), initial=0)
     return [records.Ids(ids[begin:end].data) for begin, end in itertools.pairwise(splits)]
 
@@ -108,7 +108,7 @@ def row_groups(file: CorpusFile, field: str) -> tuple[list[str], list[RowGroup]]
 def read_row_group(file: CorpusFile, path: list[str], group: RowGroup) -> Iterator[Records]:
     batch_size = min(_MAX_BATCH_ROWS, 1 + group.rows * BLOCK_BYTES // max(1, group.size))
     with _opened(file) as data:
-        table = extras.load("pyarrow.parquet", "parquet").ParquetFile(
+        table = extras.load("pyarrow.parquet").ParquetFile(
             data,
             metadata=_footer(file),
             buffer_size=BLOCK_BYTES,
@@ -123,7 +123,7 @@ def read_row_group(file: CorpusFile, path: list[str], group: RowGroup) -> Iterat
 
 def read_arrow(file: CorpusFile, field: str) -> Iterator[Records]:
     """Takes Arrow's file format, and its stream format, which `datasets` saves."""
-    ipc = extras.load("pyarrow.ipc", "parquet")
+    ipc = extras.load("pyarrow.ipc")
     settings = ipc.IpcReadOptions(use_threads=False)
     with _opened(file) as data:
         start = data.read(8)

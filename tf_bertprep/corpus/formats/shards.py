@@ -25,8 +25,8 @@ def _write_tfrecord(file: RawIOBase, batches: Iterable[Batch]) -> None:
 
 
 def _write_parquet(file: RawIOBase, batches: Iterable[Batch]) -> None:
-    arrow = extras.load("pyarrow", "parquet")
-    parquet = extras.load("pyarrow.parquet", "parquet")
+    arrow = extras.load("pyarrow")
+    parquet = extras.load("pyarrow.parquet")
 
     def column(values: NDArray[Any]) -> Any:
         if values.ndim == 1:
@@ -58,7 +58,7 @@ def _read_parquet(file: IO[bytes], size: int) -> Iterator[Fill]:
             flat = [(chunk.flatten() if values.ndim > 1 else chunk).to_numpy() for chunk in chunks]
             np.concatenate(flat, out=values.reshape(-1))
 
-    source = extras.load("pyarrow.parquet", "parquet").ParquetFile(file, pre_buffer=False)
+    source = extras.load("pyarrow.parquet").ParquetFile(file, pre_buffer=False)
     tables = (
         source.iter_batches(size, use_threads=False) if size else [source.read(use_threads=False)]
     )
@@ -75,6 +75,6 @@ def named(name: FormatName) -> ShardFormat:
     if name == "tfrecord":
         return ShardFormat("google", _write_tfrecord, _read_tfrecord)
     if name == "parquet":
-        extras.load("pyarrow", "parquet")
+        extras.load("pyarrow")
         return ShardFormat("huggingface", _write_parquet, _read_parquet)
     raise ValueError(f"format={name!r} is unknown; use 'tfrecord', 'parquet' or 'tokens'.")

@@ -35,7 +35,7 @@ class Places(NamedTuple):
         positions = tf.range(self.width)
         mask = tf.cast(positions < self.ends[-1], tf.int32)
         segment_ids = tf.zeros_like(mask)
-        if vocab._traits.number_segments:
+        if vocab.template.number_segments:
             for end in self.ends[:-1]:
                 segment_ids += mask * tf.cast(positions >= end, tf.int32)
         return {
@@ -45,19 +45,20 @@ class Places(NamedTuple):
         }
 
 
-def special_count(vocab: Vocab, segment_count: int) -> int:
-    return 2 * segment_count if vocab._traits.double_separator else segment_count + 1
+def lay_out(
+    vocab: Vocab, starts: tf.Tensor, sizes: tf.Tensor, width: TensorLike, has_prefix: bool = False
+) -> Places:
+    """Takes, as [rows, segments], each segment's first piece and how many it keeps.
 
-
-def lay_out(vocab: Vocab, starts: tf.Tensor, sizes: tf.Tensor, width: TensorLike) -> Places:
-    """Takes, as [rows, segments], each segment's first piece and how many it keeps."""
-    count = sizes.shape[1]
+    With `has_prefix`, a first column has the same for the prefix of the first segment.
+    """
+    count = sizes.shape[1] - has_prefix
     # A row is made of ranges of picks: one for each special token, and one for each segment.
-    firsts, segments, separators = [CLS], [], []
+    firsts, segments, separators = [CLS, *[FIRST_PIECE] * has_prefix], [1] * has_prefix, []
     for number in range(count):
         segments.append(len(firsts))
         firsts += [FIRST_PIECE, SEP]
-        if vocab._traits.double_separator and number + 1 < count:
+        if vocab.template.double_separator and number + 1 < count:
             firsts.append(SEP)
         separators.append(len(firsts) - 1)
     spread = np.eye(len(firsts), dtype=np.int32)[segments]
@@ -79,7 +80,7 @@ def shares(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:
     if trim in ("only_first", "only_second"):
         cut = int(trim == "only_second")
         return tf.where(
-            tf.range(count) == cut,
+            np.arange(count) == cut,
             tf.minimum(lengths, room_beside_whole(lengths, budget, cut)[:, None]),
             lengths,
         )

@@ -1,6 +1,7 @@
 """cc/core/rows/windows.cc in stock ops."""
 
 import itertools
+from typing import Any
 
 import tensorflow as tf
 
@@ -8,6 +9,7 @@ from tf_bertprep import _core
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep._rows.windowing import QueryCut, Windowing
 from tf_bertprep.ops.portable import rows, tokenizer
+from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import (
     asserting,
     checked,
@@ -25,32 +27,45 @@ def windows(
 ) -> dict[str, tf.Tensor]:
     """Returns the outputs of the kernel, as int32."""
     count, length, trim = len(segments), trimming.max_seq_length, trimming.trim
-    budget = length - rows.special_count(vocab, count)
+    budget = length - vocab.template.special_count(count)
+    if options.prefix:
+        segments = [_with_prefix(segments[0], options.prefix), *segments[1:]]
+    cut = 0 if trim == "only_first" else count - 1
+    repeats_prefix = bool(options.prefix) and options.stride is not None and cut == 0
+    has_places = bool({"offsets", "word_ids", "sequence_ids"} & set(options.extras))
+    finds_prefix = bool(options.prefix) and (has_places or repeats_prefix)
     texts = tf.concat([each.texts for each in segments], 0) if count > 1 else segments[0].texts
     needs_lengths = trim == "longest_first" and count > 1 and (count > 2 or budget % 2 == 1)
     reads_all = needs_lengths or options.is_split_into_words or options.stride is not None
     pieces = tokenizer.tokenize(
         vocab,
         texts,
-        with_offsets="offsets" in options.extras,
+        with_offsets="offsets" in options.extras
+        or (finds_prefix and not options.is_split_into_words),
         counts_characters=options.offset_unit == "char",
         limit=None if reads_all else budget + 1,
     )
-    text_splits = pieces.text_splits
-    firsts, starts, lengths = _ranges(segments, text_splits)
+    firsts, starts, lengths = _ranges(segments, pieces.text_splits)
+    prefixes: Any = _prefix_counts(pieces, firsts[:, 0], options) if finds_prefix else None
 
     outputs = {}
     if options.stride is None:
         sizes = rows.shares(lengths, budget, trim)
         has_lost = sizes < lengths
     else:
-        cut = 0 if trim == "only_first" else count - 1
-        kept = _with_queries_cut(
-            lengths, budget, cut, options.stride, options.query_cut(length, count)
-        )
-        examples, skipped, sizes = _windows(kept, budget, cut, options.stride)
+        # What a window shares with the one before it.
+        shared = (prefixes if repeats_prefix else tf.zeros_like(lengths[:, 0])) + options.stride
+        kept = _with_queries_cut(lengths, budget, cut, shared, options.query_cut(length, count))
+        examples, skipped, sizes = _windows(kept, budget, cut, shared, options.stride)
         has_lost = tf.gather(kept < lengths, examples)
-        starts, outputs["example_index"] = tf.gather(starts, examples) + skipped, examples
+        starts, outputs["example_index"] = tf.gather(starts, examples), examples
+        if repeats_prefix:
+            prefix = tf.gather(prefixes, examples)[:, None]
+            moved = tf.pad(prefix, [[0, 0], [0, count - 1]])
+            starts = tf.concat([starts[:, :1], starts + skipped + moved], 1)
+            sizes = tf.concat([prefix, sizes - moved], 1)
+        else:
+            starts += skipped
     if "truncated" in options.extras:
         outputs["truncated"] = tf.cast(tf.reduce_any(has_lost, 1), tf.int32)
 
@@ -63,28 +78,82 @@ def windows(
         tf.shape(sizes, tf.int64)[0] * tf.cast(width, tf.int64) <= _core.MAX_OUTPUT_SIZE, limit
     ):
         sizes = tf.identity(sizes)
-    places = rows.lay_out(vocab, starts, sizes, width)
+    places = rows.lay_out(vocab, starts, sizes, width, repeats_prefix)
     outputs |= places.inputs(vocab, pieces.ids)
 
-    if "offsets" in options.extras:
-        outputs["offsets"] = tf.stack([places.gather([0, 0], x, 0) for x in pieces.offsets], 2)
-    if not {"word_ids", "sequence_ids"} & set(options.extras):
-        return outputs
+    if has_places:
+        for name, values in _places(pieces, firsts, prefixes, options).items():
+            if name == "offsets":
+                outputs[name] = tf.stack([places.gather([0, 0], each, 0) for each in values], 2)
+            else:
+                outputs[name] = places.gather([-1, -1], values, -1)
+    return outputs
+
+
+def _with_prefix(segment: Segment, prefix: str) -> Segment:
+    """cc/core/rows/prefixed_texts.cc."""
+    if segment.word_splits is None:
+        return Segment(tf.strings.join([prefix, segment.texts]))
+    words = tf.RaggedTensor.from_row_splits(*segment, validate=False)
+    words = tf.concat([tf.fill([words.nrows(), 1], prefix), words], 1)
+    return Segment(words.values, words.row_splits)
+
+
+def _size_of(text: str, options: Windowing) -> int:
+    return len(text if options.offset_unit == "char" else text.encode())
+
+
+def _prefix_counts(pieces: Pieces, first_texts: tf.Tensor, options: Windowing) -> tf.Tensor:
+    """Returns how many pieces of each example are the prefix's."""
+    begins, ends = (tf.gather(pieces.text_splits, first_texts + each) for each in (0, 1))
+    if options.is_split_into_words:
+        return ends - begins
+    is_early = pieces.offsets[1] <= _size_of(options.prefix or "", options)
+    early_before = tf.pad(tf.cumsum(tf.cast(is_early, tf.int32)), [[1, 0]])
+    return tf.gather(early_before, ends) - tf.gather(early_before, begins)
+
+
+def _places(
+    pieces: Pieces, firsts: tf.Tensor, prefixes: tf.Tensor | None, options: Windowing
+) -> dict[str, Any]:
+    """Returns the extras that were asked for, with a value for each piece."""
+    found: dict[str, Any] = {"offsets": pieces.offsets} if "offsets" in options.extras else {}
+    if prefixes is None and not {"word_ids", "sequence_ids"} & set(options.extras):
+        return found
     # The pieces lie segment by segment, and within each, example by example.
-    firsts = tf.reshape(tf.transpose(firsts), [-1])
-    first_pieces = tf.gather(text_splits, firsts)
-    owners = count_up_to(first_pieces, tf.range(tf.size(pieces.ids))) - 1
+    example_count, first_texts = tf.shape(firsts)[0], tf.reshape(tf.transpose(firsts), [-1])
+    first_pieces, numbers = (
+        tf.gather(pieces.text_splits, first_texts),
+        tf.range(tf.size(pieces.ids)),
+    )
+    owners = count_up_to(first_pieces, numbers) - 1
+    segments = owners // tf.maximum(1, example_count)
+    if prefixes is not None:  # Its pieces, and its text among split words, are not the user's.
+        later = [[0, tf.size(first_texts) - example_count]]
+        first_pieces += tf.pad(prefixes, later)
+        first_texts += tf.pad(tf.ones_like(prefixes), later)
+    first_pieces = tf.gather(first_pieces, owners)
     if "word_ids" in options.extras:
         if options.is_split_into_words:
-            words = owners_of(text_splits, pieces.ids) - tf.gather(firsts, owners)
+            words = owners_of(pieces.text_splits, pieces.ids) - tf.gather(first_texts, owners)
         else:
             words = run_numbers(pieces.starts_word)
-            words -= tf.gather(words, tf.gather(first_pieces, owners))
-        outputs["word_ids"] = places.gather([-1, -1], words, -1)
+            words -= tf.gather(tf.pad(words, [[0, 1]]), first_pieces)
+        found["word_ids"] = words
     if "sequence_ids" in options.extras:
-        numbers = owners // tf.maximum(1, tf.shape(lengths)[0])
-        outputs["sequence_ids"] = places.gather([-1, -1], numbers, -1)
-    return outputs
+        found["sequence_ids"] = segments
+    if prefixes is None:
+        return found
+
+    is_prefix = numbers < first_pieces
+    found = {k: v if k == "offsets" else tf.where(is_prefix, -1, v) for k, v in found.items()}
+    if "offsets" in found:
+        joined = 0 if options.is_split_into_words else _size_of(options.prefix or "", options)
+        shifts = tf.where(segments == 0, joined, 0)
+        found["offsets"] = [
+            tf.where(is_prefix, 0, tf.maximum(0, each - shifts)) for each in pieces.offsets
+        ]
+    return found
 
 
 def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -113,18 +182,20 @@ def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor,
 
 
 def _with_queries_cut(
-    lengths: tf.Tensor, budget: int, windowed: int, stride: int, cut: QueryCut | None
+    lengths: tf.Tensor, budget: int, windowed: int, shared: tf.Tensor, cut: QueryCut | None
 ) -> tf.Tensor:
     if cut is None:
         return lengths
     stays = tf.range(lengths.shape[1]) == windowed
     if cut.only_to_fit:
         spare = budget - tf.reduce_sum(lengths, 1, keepdims=True)
-        stays |= (spare >= 0) | (spare + lengths[:, windowed, None] > stride)
+        stays |= (spare >= 0) | (spare + lengths[:, windowed, None] > shared[:, None])
     return tf.where(stays, lengths, tf.minimum(lengths, cut.length))
 
 
-def _windows(lengths: tf.Tensor, budget: int, cut: int, stride: int) -> tuple[tf.Tensor, ...]:
+def _windows(
+    lengths: tf.Tensor, budget: int, cut: int, shared: tf.Tensor, stride: int
+) -> tuple[tf.Tensor, ...]:
     """Returns each row's example, and the pieces that its segments skip and keep."""
     room = rows.room_beside_whole(lengths, budget, cut)
     excess = tf.maximum(0, lengths[:, cut] - room)
@@ -132,7 +203,7 @@ def _windows(lengths: tf.Tensor, budget: int, cut: int, stride: int) -> tuple[tf
         f"has so little room in each window that stride={stride} would never move on; use a "
         "smaller stride or a larger max_seq_length."
     )
-    step = tf.maximum(1, checked(room, (excess == 0) | (room > stride), advice) - stride)
+    step = tf.maximum(1, checked(room, (excess == 0) | (room > shared), advice) - shared)
     numbers, examples, _ = ranges(0, 1 + (excess + step - 1) // step)
     is_cut = tf.range(lengths.shape[1]) == cut
     skipped = tf.where(is_cut, (numbers * tf.gather(step, examples))[:, None], 0)

@@ -101,7 +101,7 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
 def _outside_holes(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:
     wide, rising = tf.cast(ids, tf.int64), tf.constant(holes, tf.int64)
     in_holes = wide[count_up_to(rising, wide) > search(rising, wide)]
-    with asserting(tf.size(in_holes) == 0, "The table has no token for the ids", in_holes):
+    with asserting(tf.size(in_holes) < 1, "The table has no token for the ids", in_holes):
         return tf.identity(ids)
 
 

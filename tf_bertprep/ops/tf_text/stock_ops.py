@@ -78,6 +78,6 @@ def detokenize(
     ids = tf.minimum(ids, len(vocab)) if unknown_token else ids
     splits = tf.cast(row_splits, tf.int32)
     owners = owners_of(splits, ids)
-    is_first = tf.gather(splits, owners) == tf.range(tf.size(ids))
+    is_first = tf.equal(tf.gather(splits, owners), tf.range(tf.size(ids)))
     pieces = tf.where(is_first, spell(tokens, ids), spell(inner, ids))
     return tf.strings.unsorted_segment_join(pieces, owners, tf.size(splits) - 1)

@@ -85,7 +85,7 @@ def _compiled(pipeline: str, as_text: frozenset[str]) -> Any:
     description = json.loads(pipeline) | {"padding": None, "truncation": None}
     if as_text:
         _put_out_of_reach(description, as_text)
-    tokenizer = extras.load("tokenizers", "tokenizers").Tokenizer.from_str(json.dumps(description))
+    tokenizer = extras.load("tokenizers").Tokenizer.from_str(json.dumps(description))
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From 1.0 on.
 
 

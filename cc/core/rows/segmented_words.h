@@ -1,0 +1,23 @@
+#ifndef BERTPREP_CC_CORE_ROWS_SEGMENTED_WORDS_H_
+#define BERTPREP_CC_CORE_ROWS_SEGMENTED_WORDS_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "cc/core/base/buffer.h"
+#include "cc/core/vocab/vocab.h"
+#include "cc/core/words/pieces.h"
+
+namespace bertprep {
+
+// In segmented text only spaces and punctuation end words. Appends `ids`, the
+// pieces of such a `text`, with kJoinsWord set in each that goes on with a
+// word.
+void AppendSegmented(const Vocab& vocab, std::string_view text,
+                     std::span<const int32_t> ids,
+                     std::span<const Origin> origins, Buffer<int32_t>& out);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_ROWS_SEGMENTED_WORDS_H_

@@ -1,0 +1,115 @@
+"""The functions on arrays that a step may use, so that it serves NumPy and TensorFlow alike."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep._base.types import Array
+
+Function = Callable[..., Array]
+
+
+class Functions(NamedTuple):
+    """Those without arguments in a comment are NumPy's, with its positional arguments."""
+
+    arange: Function
+    argmax: Function
+    asarray: Function
+    cumsum: Function
+    equal: Function  # In a TF1 graph, `==` asks whether two tensors are one object.
+    exp: Function
+    flatnonzero: Function
+    max: Function
+    min: Function
+    minimum: Function
+    reshape: Function
+    roll: Function
+    searchsorted: Function
+    stack: Function
+    sum: Function
+    take: Function  # Along the first axis, unless `axis=` names another.
+    where: Function
+    cast: Function  # (values, the name of a dtype): a copy.
+    is_floating: Callable[[Array], bool]
+    size: Function  # (values, axis)
+    highest: Function  # (values, floor): a scalar, which is `floor` if there are no values.
+    by_row: Function  # (matrix, columns): each row's value in its own column.
+    log_sum_exp: Function  # (matrix): a column.
+    extended: Function  # (matrix, count, fill): with so many more columns.
+    numbered: Function  # (keys, which first come in rising order): how many differ, and ranks.
+    owners_min: Function  # (values, owners, count): the least value of each owner.
+    owners_max: Function
+    padded: Function  # (values, row splits): rows, padded with 0 or "".
+    checked: Function  # (values, is_fine, advice): refuses the first row that is not fine.
+
+
+def _log_sum_exp(matrix: NDArray[Any]) -> Array:
+    return np.logaddexp.reduce(matrix, 1, keepdims=True)
+
+
+def _numbered(keys: NDArray[Any]) -> tuple[int, NDArray[Any]]:
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    return len(distinct), numbers
+
+
+def _by_owner(reduce: np.ufunc) -> Function:
+    def reduced(values: NDArray[Any], owners: NDArray[Any], count: int) -> NDArray[Any]:
+        result = np.zeros(count, values.dtype)
+        result[owners] = values
+        reduce.at(result, owners, values)
+        return result
+
+    return reduced
+
+
+def _padded(values: NDArray[Any], splits: NDArray[Any]) -> NDArray[Any]:
+    lengths = np.diff(splits)
+    rows = np.zeros((len(lengths), lengths.max(initial=0)), values.dtype)
+    rows[np.arange(rows.shape[1]) < lengths[:, None]] = values
+    return rows
+
+
+def _checked(values: NDArray[Any], is_fine: NDArray[Any], advice: str) -> NDArray[Any]:
+    if not is_fine.all():
+        raise ValueError(f"row {is_fine.argmin()} {advice}")
+    return values
+
+
+NUMPY = Functions(
+    arange=np.arange,
+    argmax=np.argmax,
+    asarray=np.asarray,
+    cumsum=np.cumsum,
+    equal=np.equal,
+    exp=np.exp,
+    flatnonzero=np.flatnonzero,
+    max=np.max,
+    min=np.min,
+    minimum=np.minimum,
+    reshape=np.reshape,
+    roll=np.roll,
+    searchsorted=np.searchsorted,
+    stack=np.stack,
+    sum=np.sum,
+    take=lambda values, places, axis=0: np.take(values, places, axis),
+    where=np.where,
+    cast=np.array,
+    is_floating=lambda values: values.dtype.kind == "f",
+    size=np.size,
+    highest=lambda values, floor: np.max(values, initial=floor),
+    by_row=lambda matrix, columns: matrix[np.arange(len(matrix)), columns],
+    log_sum_exp=_log_sum_exp,
+    extended=lambda matrix, count, fill: np.pad(matrix, [(0, 0), (0, count)], constant_values=fill),
+    numbered=_numbered,
+    owners_min=_by_owner(np.minimum),
+    owners_max=_by_owner(np.maximum),
+    padded=_padded,
+    checked=_checked,
+)
+
+
+def may_be_equal(shape: Any, other: Any) -> bool:
+    """TensorFlow's shapes may be partly unknown."""
+    return bool(shape == other if isinstance(shape, tuple) else shape.is_compatible_with(other))

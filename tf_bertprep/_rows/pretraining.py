@@ -1,0 +1,61 @@
+"""`bert_pretrain_preprocess`: its options, and the steps that TensorFlow and NumPy share."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tf_bertprep._base import arguments
+from tf_bertprep._base.description import option
+from tf_bertprep._base.types import Array, ModelInputs
+from tf_bertprep._rows.arrays import Functions
+from tf_bertprep._rows.features import checked_keys
+from tf_bertprep._rows.layouts import LayoutName
+from tf_bertprep._rows.masking import TextMasking, TextMaskingKeywords
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.trimming import Trim, Trimming
+from tf_bertprep._rows.windowing import Width, WidthKeywords
+from tf_bertprep.vocab import Vocab
+
+
+@dataclasses.dataclass(frozen=True)
+class Pretraining(Width, TextMasking, Trimming):
+    """The options of `bert_pretrain_preprocess`, which describes each."""
+
+    text_keys: Sequence[str] | None = option(None, checked_keys)
+    layout: LayoutName = option("tf", arguments.string)
+
+
+class PretrainingKeywordsButLength(WidthKeywords, TextMaskingKeywords, total=False):
+    """A layer takes its length by position too."""
+
+    trim: Trim
+    text_keys: Sequence[str] | None
+    layout: LayoutName
+
+
+class PretrainingKeywords(PretrainingKeywordsButLength, total=False):
+    max_seq_length: int
+
+
+class PretrainingJob:
+    """All that does not depend on the texts, checked."""
+
+    def __init__(self, vocab: Vocab, segment_count: int, options: Pretraining) -> None:
+        self.options = options
+        # As in a corpus, a "[MASK]" in the text is text. As a token it would have no label.
+        self.recipe = Recipe(
+            vocab.for_corpus, segment_count, options.layout, options.only(Trimming), options
+        )
+        self._step = options.step(options.max_seq_length)
+        vocab.model.require_text("Tokenizing")
+
+    def arrange(
+        self, xp: Functions, outputs: dict[str, Array], passed_through: Mapping[Any, Any]
+    ) -> ModelInputs:
+        """Takes the core's outputs, which are as wide as `max_seq_length`."""
+        if self._step < self.options.max_seq_length:
+            longest = xp.highest(xp.sum(outputs["mask"], -1), 1)
+            columns = xp.arange(-(-longest // self._step) * self._step)
+            wide = self.recipe.as_wide_as_rows
+            outputs |= {name: xp.take(outputs[name], columns, axis=-1) for name in wide}
+        return self.recipe.layout.arrange(outputs, passed_through)

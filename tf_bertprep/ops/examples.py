@@ -1,0 +1,160 @@
+"""The texts and labels of a call for fine-tuning, as tensors."""
+
+from collections.abc import Mapping
+
+import tensorflow as tf
+
+from tf_bertprep._base.types import Labels, TextLike
+from tf_bertprep._rows import labels as rules
+from tf_bertprep._rows.fine_tuning import FineTuningJob
+from tf_bertprep._rows.recipe import Recipe
+from tf_bertprep._rows.windowing import Windowing
+from tf_bertprep.ops import tensors
+from tf_bertprep.ops.arrays import TENSORFLOW
+from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.portable import windows as portable_windows
+from tf_bertprep.ops.portable.vectors import asserting, checked
+from tf_bertprep.ops.segments import Segment, as_vector, as_words, dense_texts, word_segments
+
+
+class TensorExamples:
+    """`fine_tuning.Examples` describes the methods. Only rows that are not portable use kernels."""
+
+    xp = TENSORFLOW
+
+    def __init__(
+        self, job: FineTuningJob, named: Mapping[str, TextLike], is_portable: bool
+    ) -> None:
+        self._recipe, self._is_portable = job.recipe, is_portable
+        self._last_text = list(named.values())[-1]
+        if job.windowing.is_split_into_words:
+            self._word_segments, self._batch = word_segments(named)
+        else:
+            self._texts, self._batch = dense_texts(named)
+
+    def rows(self, windowing: Windowing) -> dict[str, tf.Tensor]:
+        recipe, batch = self._recipe, self._batch
+        shapes = windowing.shapes(batch, recipe.trimming.max_seq_length)
+        if not self._is_portable and not windowing.given():
+            outputs = kernels().bertprep_preprocess(texts=self._texts, **row_arguments(recipe))
+            return {k: tensors.shaped(v, shapes[k]) for k, v in outputs._asdict().items()}
+
+        if windowing.is_split_into_words:
+            segments = self._word_segments
+        else:
+            segments = [Segment(as_vector(text)) for text in self._texts]
+        if self._is_portable:
+            outputs = portable_windows.windows(recipe.vocab, segments, recipe.trimming, windowing)
+        else:
+            outputs = _windows_on_kernel(segments, recipe, windowing)
+        results = {}
+        for name, shape in shapes.items():
+            output = tf.cast(outputs[name], recipe.layout.dtype)
+            if windowing.stride is None and not batch:
+                # The first text's shape has a batch only if the rows have.
+                leading = tf.shape(self._texts[0])[:1] if batch is None else tf.zeros([0], tf.int32)
+                output = tf.reshape(output, tf.concat([leading, tf.shape(output)[1:]], 0))
+            results[name] = tensors.shaped(output, shape)
+        return results
+
+    def spans(self, labels: Labels, examples: tf.Tensor) -> tf.Tensor:
+        labels = self._as_batch(labels, is_ragged=False)
+        spans = labels.to_tensor() if isinstance(labels, tf.RaggedTensor) else labels
+        if not spans.shape.is_compatible_with([None, 2]):
+            raise ValueError(f"{rules.SPANS_SHAPE}, and labels has the shape {spans.shape}.")
+        fits = tf.equal(tf.shape(spans), [_count(examples), 2])
+        with asserting(tf.reduce_all(fits), rules.SPANS_SHAPE):
+            return tf.identity(spans)
+
+    def word_labels(self, labels: Labels, examples: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        labels = self._as_batch(labels, is_ragged=bool(self._batch))
+        words = as_words("The last text", self._last_text)
+        not_lists = "is not a list of labels for each example, as label_type='word' takes."
+        if labels.shape.rank != 2:
+            raise ValueError(f"labels, of shape {labels.shape}, {not_lists}")
+        may_be_padded = not isinstance(labels, tf.RaggedTensor)
+        if words.shape.rank == 1:
+            words = tf.tile(words[None], [_count(examples), 1])
+        labels, words = (
+            each.with_row_splits_dtype(tf.int64)
+            if isinstance(each, tf.RaggedTensor)
+            else tf.RaggedTensor.from_tensor(each)
+            for each in (labels, words)
+        )
+        with asserting(tf.equal(labels.nrows(), words.nrows()), f"labels {not_lists}"):
+            sizes = tf.identity(labels.row_lengths())
+        # Words may be padded with "", and dense labels with anything.
+        owners = words.value_rowids()
+        numbers = tf.range(tf.size(owners, tf.int64)) - tf.gather(words.row_splits, owners) + 1
+        needed = tf.math.unsorted_segment_max(
+            numbers * tf.cast(tf.not_equal(words.values, ""), tf.int64), owners, words.nrows()
+        )
+        is_fine = (sizes >= needed) & ((sizes <= words.row_lengths()) | may_be_padded)
+        firsts = checked(labels.row_starts(), is_fine, rules.NOT_A_LABEL_A_WORD)
+        return tf.pad(labels.values, [[0, 1]]), firsts
+
+    def take(self, examples: tf.Tensor, values: Labels) -> Labels:
+        if not tf.is_tensor(values):
+            is_uneven = (
+                isinstance(values, list)
+                and len({len(row) for row in values if isinstance(row, list)}) > 1
+            )
+            values = (tf.ragged.constant if is_uneven else tf.convert_to_tensor)(values)
+        batch = self._batch
+        values = values[None] if batch == () else values
+        if values.shape.rank == 0 or (batch and not values.shape[:1].is_compatible_with(batch)):
+            raise ValueError(
+                f"A value of shape {values.shape} is not one for each example, so it cannot be "
+                "repeated for their windows; drop it, and use example_index."
+            )
+        return tf.gather(values, examples)
+
+    def _as_batch(self, labels: Labels, is_ragged: bool) -> Labels:
+        if self._batch is None:
+            raise ValueError("The texts have an unknown rank; state it with tf.ensure_shape.")
+        if is_ragged and isinstance(labels, list | tuple):
+            is_empty = not tf.nest.flatten(labels)
+            labels = tf.ragged.constant(labels, tf.int32 if is_empty else None)
+        elif not isinstance(labels, tf.RaggedTensor):
+            labels = tf.convert_to_tensor(labels, dtype_hint=tf.int64)
+        if not labels.dtype.is_integer:
+            raise TypeError(
+                f"labels has dtype {labels.dtype.name}; number the tags, and pass integers."
+            )
+        return labels if self._batch else labels[None]
+
+
+def _count(examples: tf.Tensor) -> tf.Tensor:
+    return tf.cast(TENSORFLOW.highest(examples, -1) + 1, tf.int32)
+
+
+def row_arguments(recipe: Recipe) -> dict[str, object]:
+    """Returns what every op that makes rows of texts takes."""
+    vocab = tensors.vocab_arguments(recipe.vocab.encoded)
+    return {"T": recipe.layout.dtype, **vars(recipe.trimming), **vocab}
+
+
+def _windows_on_kernel(
+    segments: list[Segment], recipe: Recipe, options: Windowing
+) -> dict[str, tf.Tensor]:
+    length = recipe.trimming.max_seq_length
+    cut = options.query_cut(length, len(segments))
+    outputs = kernels().bertprep_windows(
+        texts=[each.texts for each in segments],
+        word_splits=[
+            tf.zeros([0], tf.int64) if each.word_splits is None else each.word_splits
+            for each in segments
+        ],
+        width_step=options.step(length),
+        stride=-1 if options.stride is None else options.stride,
+        prefix=options.prefix or "",
+        counts_characters=options.offset_unit == "char",
+        with_offsets="offsets" in options.extras,
+        with_word_ids="word_ids" in options.extras,
+        with_sequence_ids="sequence_ids" in options.extras,
+        with_truncated=int("truncated" in options.extras),
+        max_query_length=cut.length if cut else -1,
+        cuts_only_to_fit=bool(cut and cut.only_to_fit),
+        **row_arguments(recipe),
+    )
+    return dict(outputs._asdict(), truncated=next(iter(outputs.truncated), None))
