@@ -83,88 +83,122 @@ size_t GrowthOf(const Step& step) {
       {size_t{1}, step.content.size(), step.map.longest_replacement()});
 }
 
-void NoteContact(Contact contact, bool leads, bool follows,
-                 Steps::Plain& plain) {
-  plain.leads |= leads ? contact : 0;
-  plain.follows |= follows ? contact : 0;
+// What a step does to the characters of an expansion.
+enum class Effect : uint8_t { kNone, kMayChange, kNeedsContext };
+
+Effect MayChangeIf(bool may) {
+  return may ? Effect::kMayChange : Effect::kNone;
 }
 
-// The next three apply a step to `plain`, and say whether it is still plain.
+void NoteContact(Contact contact, bool leads, bool follows,
+                 Steps::Expansion& expansion) {
+  expansion.leads |= leads ? contact : 0;
+  expansion.follows |= follows ? contact : 0;
+}
 
-bool StaysPlainInForm(const Step& step, Steps::Plain& plain) {
+// The next four also note how the step lets `expansion` affect its neighbours.
+
+Effect EffectOfForm(const Step& step, Steps::Expansion& expansion) {
   std::u32string parts;
-  unicode::DecomposeAsHuggingFace(plain.code, step.Folds(), parts);
+  for (const char32_t code : expansion.codes) {
+    unicode::DecomposeAsHuggingFace(code, step.Folds(), parts);
+  }
+  if (step.Composes() && unicode::StepPropertiesOf(parts[0]).composes_back) {
+    return Effect::kNeedsContext;
+  }
   const auto moves = [](char32_t code) {
     return unicode::HuggingFacePropertiesOf(code).combining_class != 0;
   };
-  NoteContact(kMarkOrder, moves(parts.back()), moves(parts.front()), plain);
-  if (step.Composes() && unicode::StepPropertiesOf(parts[0]).composes_back) {
-    return false;
-  }
-  if (parts.size() == 1) {
-    plain.code = parts[0];
-    return true;
-  }
-  if (!step.Composes()) return false;
-  StepStage stage(step);
-  std::vector<Char> composed;
-  stage.Take(std::array{Char{plain.code, {}}}, composed);
-  stage.Finish(composed);
-  plain.code = composed[0].code;
-  return composed.size() == 1;
+  NoteContact(kMarkOrder, moves(parts.back()), moves(parts.front()), expansion);
+  return MayChangeIf(parts.size() > 1 || parts != expansion.codes);
 }
 
-bool StaysPlainInMap(const CharacterMap& map, Steps::Plain& plain) {
-  const unicode::StepProperties& properties =
-      unicode::StepPropertiesOf(plain.code);
-  if (plain.code == '\r' ||
-      properties.grapheme_kind == unicode::GraphemeKind::kPrefix) {
-    return false;
+Effect EffectOfMap(const CharacterMap& map, Steps::Expansion& expansion) {
+  const std::u32string& codes = expansion.codes;
+  bool any_joins = false;
+  bool any_begins_key = false;
+  bool any_is_key = false;
+  for (size_t i = 0; i < codes.size(); ++i) {
+    const unicode::StepProperties& properties =
+        unicode::StepPropertiesOf(codes[i]);
+    if (codes[i] == '\r' ||
+        properties.grapheme_kind == unicode::GraphemeKind::kPrefix) {
+      return Effect::kNeedsContext;
+    }
+    std::array<char, 4> bytes = {};
+    const auto [replacement, begins_key] =
+        map.Find({bytes.data(), utf8::Encode(codes[i], bytes.data())});
+    const bool is_short = utf8::EncodedSize(codes[i]) <= 2;
+    const bool leads = i + 1 == codes.size() && begins_key;
+    const bool follows = i == 0 && properties.JoinsGrapheme();
+    NoteContact(kShortBase, leads && is_short, follows, expansion);
+    NoteContact(kShortMark, leads, follows && is_short, expansion);
+    any_joins |= properties.JoinsGrapheme();
+    any_begins_key |= begins_key;
+    any_is_key |= replacement.has_value();
   }
-  std::string bytes;
-  utf8::Append(plain.code, bytes);
-  const auto [replacement, begins_key] = map.Find(bytes);
-  const bool is_short = bytes.size() <= 2;
-  const bool joins = properties.JoinsGrapheme();
-  NoteContact(kShortBase, begins_key && is_short, joins, plain);
-  NoteContact(kShortMark, begins_key, joins && is_short, plain);
-  if (!replacement) return true;
-  if (replacement->empty()) return false;
-  const auto [code, size] = utf8::Decode(*replacement, 0);
-  plain.code = code;
-  return size == replacement->size();
+  // A neighbour could lengthen a grapheme among them, and so change its fate.
+  if (codes.size() > 1 && any_joins && any_begins_key) {
+    return Effect::kNeedsContext;
+  }
+  return MayChangeIf(any_is_key);
 }
 
-bool StaysPlain(const Step& step, Steps::Plain& plain) {
+// `begins` and `goes_on` tell the first and second characters of a match.
+template <typename Begins, typename GoesOn>
+Effect EffectOfPattern(const Begins& begins, const GoesOn& goes_on,
+                       Steps::Expansion& expansion) {
+  const std::u32string& codes = expansion.codes;
+  NoteContact(kPattern, begins(codes.back()), goes_on(codes.front()),
+              expansion);
+  if (std::ranges::none_of(codes, begins)) return Effect::kNone;
+  return codes.size() == 1 ? Effect::kMayChange : Effect::kNeedsContext;
+}
+
+Effect EffectOf(const Step& step, Steps::Expansion& expansion) {
   using enum Step::Kind;
-  const char32_t code = plain.code;
-  const auto replace = [&] {
-    plain.code = step.content[0];
-    return step.content.size() == 1;
+  const auto is = [](char32_t wanted) {
+    return [wanted](char32_t code) { return code == wanted; };
+  };
+  const auto may_change = [&](const auto& test) {
+    return MayChangeIf(std::ranges::any_of(expansion.codes, test));
   };
   switch (step.kind) {
     case kLowercase:
-      plain.code += unicode::HuggingFacePropertiesOf(code).to_lower;
-      return code != U'İ';
+      return may_change([](char32_t code) {
+        return unicode::HuggingFacePropertiesOf(code).to_lower != 0;
+      });
     case kStripAccents:
-      return !unicode::HuggingFacePropertiesOf(code).Has(unicode::kMark);
+      return may_change([](char32_t code) {
+        return unicode::HuggingFacePropertiesOf(code).Has(unicode::kMark);
+      });
     case kReplace:
-      if (step.pattern.size() == 1) return code != step.pattern[0] || replace();
-      NoteContact(kPattern, code == step.pattern[0], code == step.pattern[1],
-                  plain);
-      return true;
+      if (step.pattern.size() == 1) return may_change(is(step.pattern[0]));
+      return EffectOfPattern(is(step.pattern[0]), is(step.pattern[1]),
+                             expansion);
     case kReplaceSpaces:
-      NoteContact(kPattern, code == ' ', code == ' ', plain);
-      return true;
+      return EffectOfPattern(is(' '), is(' '), expansion);
     case kReplaceWhiteSpace:
-      NoteContact(kPattern, unicode::IsWhiteSpace(code),
-                  unicode::IsWhiteSpace(code), plain);
-      return !Step::IsReplacedAlone(code) || replace();
+      return EffectOfPattern(unicode::IsWhiteSpace, unicode::IsWhiteSpace,
+                             expansion);
     case kCharacterMap:
-      return StaysPlainInMap(step.map, plain);
+      return EffectOfMap(step.map, expansion);
     default:
-      return !step.IsUnicodeForm() || StaysPlainInForm(step, plain);
+      return step.IsUnicodeForm() ? EffectOfForm(step, expansion)
+                                  : Effect::kNone;
   }
+}
+
+void ApplyStep(const Step& step, std::u32string& codes) {
+  std::vector<Char> before;
+  std::vector<Char> after;
+  before.reserve(codes.size());
+  for (const char32_t code : codes) before.push_back({code, {}});
+  StepStage stage(step);
+  stage.Take(before, after);
+  stage.Finish(after);
+  codes.clear();
+  for (const Char& c : after) codes.push_back(c.code);
 }
 
 }  // namespace
@@ -188,11 +222,21 @@ bool Steps::Has(Step::Kind kind) const {
 }
 
 std::optional<Steps::Plain> Steps::PlainOf(char32_t code) const {
-  Plain plain = {code};
+  const std::optional<Expansion> expansion = ExpansionOf(code);
+  if (!expansion || expansion->codes.size() > 1) return std::nullopt;
+  return Plain{expansion->codes[0], expansion->leads, expansion->follows};
+}
+
+std::optional<Steps::Expansion> Steps::ExpansionOf(char32_t code) const {
+  Expansion expansion = {{code}};
   for (const Step& step : steps_) {
-    if (!StaysPlain(step, plain)) return std::nullopt;
+    const Effect effect = EffectOf(step, expansion);
+    if (effect == Effect::kMayChange) ApplyStep(step, expansion.codes);
+    if (effect == Effect::kNeedsContext || expansion.codes.empty()) {
+      return std::nullopt;
+    }
   }
-  return plain;
+  return expansion;
 }
 
 size_t Steps::MemoryBytes() const {

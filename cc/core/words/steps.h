@@ -63,6 +63,13 @@ class Steps {
   };
   static constexpr int kPlainBits = 4;  // In each of those two.
 
+  // The same for a character that becomes one or more.
+  struct Expansion {
+    std::u32string codes;
+    uint8_t leads = 0;
+    uint8_t follows = 0;
+  };
+
   Steps() = default;
 
   // Refuses bytes that are damaged. No bytes are no steps.
@@ -77,6 +84,7 @@ class Steps {
   // time, and each keeps its extent. Only kPrepend and the two kinds of strip
   // still act on its ends.
   std::optional<Plain> PlainOf(char32_t code) const;
+  std::optional<Expansion> ExpansionOf(char32_t code) const;
 
   size_t MemoryBytes() const;
 

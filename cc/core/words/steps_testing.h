@@ -96,16 +96,18 @@ inline std::vector<Char> NormalizedInParts(const Steps& steps,
   return all;
 }
 
-// The characters of `text`, if Steps::PlainOf can tell them.
+// The characters of `text`, if Steps::ExpansionOf can tell them.
 inline std::optional<std::vector<Char>> PlainChars(const Steps& steps,
                                                    std::string_view text) {
   std::vector<Char> chars;
   uint8_t leads = 0;
   for (size_t pos = 0; pos < text.size();) {
     const auto [code, size] = utf8::Decode(text, pos);
-    const std::optional<Steps::Plain> plain = steps.PlainOf(code);
+    const std::optional<Steps::Expansion> plain = steps.ExpansionOf(code);
     if (!plain || (plain->follows & leads) != 0) return std::nullopt;
-    chars.push_back({plain->code, Extent::Of(pos, pos + size)});
+    for (const char32_t each : plain->codes) {
+      chars.push_back({each, Extent::Of(pos, pos + size)});
+    }
     leads = plain->leads;
     pos += size;
   }
