@@ -24,9 +24,20 @@ CORE = {
     "vocab": ["base"],
     "words": ["vocab"],
     "passes": ["words"],
-    "wordpiece": ["passes"],
+    "trie": ["words"],
+    "wordpiece": [
+        "passes",
+        "trie",
+    ],
+    "unigram": [
+        "passes",
+        "trie",
+    ],
     "backends": ["wordpiece"],
-    "tokenizer": ["backends"],
+    "tokenizer": [
+        "backends",
+        "unigram",
+    ],
     "rows": ["tokenizer"],
     "reading": ["rows"],
     "packing": [

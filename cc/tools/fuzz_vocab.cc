@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "cc/core/tokenizer/tokenizer_testing.h"
-#include "cc/core/wordpiece/trie.h"
+#include "cc/core/trie/trie.h"
 
 namespace bertprep {
 namespace {

@@ -1,12 +1,16 @@
 #include "cc/core/tokenizer/compiled_vocab.h"
 
 #include "cc/core/base/error.h"
+#include "cc/core/unigram/unigram.h"
 #include "cc/core/wordpiece/wordpiece.h"
 
 namespace bertprep {
 namespace {
 
 std::unique_ptr<Model> NewModel(const Vocab& vocab, const AddedTokens& added) {
+  if (vocab.options().model == ModelKind::kUnigram) {
+    return std::make_unique<Unigram>(vocab, added, ActiveBackend());
+  }
   if (vocab.options().model != ModelKind::kWordPiece)
     Refuse("this build has only WordPiece.");
   return std::make_unique<WordPiece>(vocab, added);

@@ -1,5 +1,6 @@
 #include "cc/core/tokenizer/reference_tokenizer.h"
 
+#include "cc/core/unigram/unigram_reference.h"
 #include "cc/core/wordpiece/wordpiece_reference.h"
 
 namespace bertprep {
@@ -7,6 +8,9 @@ namespace {
 
 std::unique_ptr<ReferenceModel> NewReference(const Vocab& vocab,
                                              const AddedTokens& added) {
+  if (vocab.options().model == ModelKind::kUnigram) {
+    return std::make_unique<UnigramReference>(vocab, added);
+  }
   return std::make_unique<WordPieceReference>(vocab, added);
 }
 

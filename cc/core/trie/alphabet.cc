@@ -1,4 +1,4 @@
-#include "cc/core/wordpiece/alphabet.h"
+#include "cc/core/trie/alphabet.h"
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
-#ifndef BERTPREP_CC_CORE_WORDPIECE_ALPHABET_H_
-#define BERTPREP_CC_CORE_WORDPIECE_ALPHABET_H_
+#ifndef BERTPREP_CC_CORE_TRIE_ALPHABET_H_
+#define BERTPREP_CC_CORE_TRIE_ALPHABET_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -41,4 +41,4 @@ class Alphabet {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_WORDPIECE_ALPHABET_H_
+#endif  // BERTPREP_CC_CORE_TRIE_ALPHABET_H_

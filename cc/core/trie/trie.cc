@@ -1,4 +1,4 @@
-#include "cc/core/wordpiece/trie.h"
+#include "cc/core/trie/trie.h"
 
 #include <algorithm>
 #include <span>

@@ -1,12 +1,14 @@
-#ifndef BERTPREP_CC_CORE_WORDPIECE_TRIE_H_
-#define BERTPREP_CC_CORE_WORDPIECE_TRIE_H_
+#ifndef BERTPREP_CC_CORE_TRIE_TRIE_H_
+#define BERTPREP_CC_CORE_TRIE_TRIE_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "cc/core/trie/alphabet.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/wordpiece/alphabet.h"
 
 namespace bertprep {
 
@@ -42,6 +44,19 @@ class Trie {
 
   View view() const { return {nodes_.data(), suffix_root_}; }
 
+  std::span<const Node> nodes() const { return nodes_; }
+
+  // Moves `node` to its child for `symbol`, and says whether it has one.
+  bool Step(uint32_t& node, Symbol symbol) const {
+    const uint32_t parent = std::exchange(node, nodes_[node].base + symbol);
+    return nodes_[node].parent == parent;
+  }
+
+  // The token that ends at `node`, or kNoId.
+  int32_t IdAt(uint32_t node) const {
+    return nodes_[node].steps_past == 0 ? nodes_[node].id : kNoId;
+  }
+
   // The longest token that `symbols`, which ends with kNoSymbol, begins with.
   // Inside a word, the token must carry the suffix indicator.
   Match Longest(const Symbol* symbols, bool inside_word) const {
@@ -68,4 +83,4 @@ class Trie {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_WORDPIECE_TRIE_H_
+#endif  // BERTPREP_CC_CORE_TRIE_TRIE_H_

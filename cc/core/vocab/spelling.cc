@@ -54,6 +54,11 @@ std::optional<uint8_t> FallbackByte(std::string_view token) {
   return byte;
 }
 
+std::string FallbackToken(uint8_t byte) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  return {'<', '0', 'x', kDigits[byte >> 4], kDigits[byte & 15], '>'};
+}
+
 void AppendTokenBytes(const Vocab& vocab, int32_t id, std::string& bytes) {
   std::string_view token = vocab.token(id);
   if (vocab.options().decoder == Decoder::kByteLevel) {

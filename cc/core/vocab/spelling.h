@@ -24,6 +24,9 @@ bool AppendAlphabetBytes(std::string_view token, std::string& bytes);
 // The byte of a token such as "<0x0A>".
 std::optional<uint8_t> FallbackByte(std::string_view token);
 
+// The token that a model falls back to for a byte.
+std::string FallbackToken(uint8_t byte);
+
 // Appends the bytes that a token of BPE or Unigram stands for. A space is ' '.
 void AppendTokenBytes(const Vocab& vocab, int32_t id, std::string& bytes);
 

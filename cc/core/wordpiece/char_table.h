@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "cc/core/trie/alphabet.h"
+#include "cc/core/trie/trie.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/wordpiece/alphabet.h"
-#include "cc/core/wordpiece/trie.h"
 #include "cc/core/words/added_tokens.h"
 #include "cc/core/words/normalizer.h"
 

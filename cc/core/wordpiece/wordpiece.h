@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "cc/core/passes/model.h"
-#include "cc/core/wordpiece/alphabet.h"
+#include "cc/core/trie/alphabet.h"
+#include "cc/core/trie/trie.h"
 #include "cc/core/wordpiece/char_table.h"
-#include "cc/core/wordpiece/trie.h"
 
 namespace bertprep {
 

@@ -27,15 +27,18 @@ TokenFinder FinderOf(const Vocab& vocab, bool is_normalized) {
   for (const AddedToken& token : vocab.whole_tokens()) {
     if (token.normalized != is_normalized) continue;
     const std::string_view text = vocab.token(token.id);
-    const bool is_kept = options.keep_special_tokens ||
-                         std::ranges::binary_search(options.kept_ids, token.id);
     patterns.push_back({is_normalized ? normalize(text) : std::string(text),
-                        token, token.special && !is_kept});
+                        token, IsPassedOver(token, options)});
   }
   return TokenFinder(std::move(patterns));
 }
 
 }  // namespace
+
+bool IsPassedOver(const AddedToken& token, const VocabOptions& options) {
+  return token.special && !options.keep_special_tokens &&
+         !std::ranges::binary_search(options.kept_ids, token.id);
+}
 
 void NormalizedText::Append(char32_t code, Extent extent,
                             const VocabOptions& options) {

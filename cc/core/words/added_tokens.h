@@ -22,6 +22,9 @@
 
 namespace bertprep {
 
+// Whether it is a special token that is split like any other text.
+bool IsPassedOver(const AddedToken& token, const VocabOptions& options);
+
 // A stretch of normalized text, in which tokens are sought.
 struct NormalizedText {
   std::string bytes;

@@ -1,4 +1,4 @@
-"""Serializes the normalizer and the Metaspace of a `tokenizer.json` for the core.
+"""Serializes the normalizer, the Metaspace and the decoder of a `tokenizer.json` for the core.
 
 Each function returns `None` for a description that the core does not run.
 """
@@ -47,6 +47,9 @@ _WITHOUT_FIELDS = {
 }
 _EXPRESSIONS = {" {2,}": _Kind.REPLACE_SPACES, r"\s{2,}|[\n\r\t]": _Kind.REPLACE_WHITE_SPACE}
 _PREFIXES = {"always": 0, "first": 1, "never": 2}
+_MARKS_TO_SPACES = {"type": "Replace", "pattern": {"String": MARK}, "content": " "}
+_BYTE_FALLBACK, _FUSE = {"type": "ByteFallback"}, {"type": "Fuse"}
+_STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
 def flattened(part: Part | None) -> list[Part]:
@@ -80,6 +83,18 @@ def metaspace_bytes(pre_tokenizer: Part | None) -> bytes | None:
     if metaspace["replacement"] != MARK or (drops_white_space and scheme == "first"):
         return None
     return b"%d%d%d" % (drops_white_space, _PREFIXES[scheme], metaspace.get("split") is not False)
+
+
+def decoder_lines(decoder: Part | None) -> dict[str, int | str] | None:
+    """Returns the options for a decoder that turns marks into spaces."""
+    parts = flattened(decoder)
+    if [part["type"] for part in parts] == ["Metaspace"] and parts[0]["replacement"] == MARK:
+        return {"decoder": "replace" if prepend_scheme(parts[0]) == "never" else "metaspace"}
+    strips = parts[-2:] == [_FUSE, _STRIP_ONE_SPACE]
+    rest = [part for part in (parts[:-1] if strips else parts) if part != _FUSE]
+    if rest == [_MARKS_TO_SPACES] or parts[:2] == rest == [_MARKS_TO_SPACES, _BYTE_FALLBACK]:
+        return {"decoder": "replace_strip" if strips else "replace", "decode_bytes": len(rest) - 1}
+    return None
 
 
 def prepend_scheme(metaspace: Part) -> str:

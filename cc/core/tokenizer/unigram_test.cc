@@ -1,0 +1,112 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cc/core/tokenizer/unigram_testing.h"
+
+namespace bertprep {
+namespace {
+
+// The pieces of `text` by the reference, to which every back end is held too.
+std::string UnigramPieces(const UnigramSketch& sketch,
+                          const std::string& text) {
+  const CompiledVocab compiled(sketch.Serialized());
+  const ReferenceTokenizer reference(compiled.vocab);
+  EXPECT_EQ(Expectation(compiled, reference, {&text, 1}).DiffersOnBatch(), "");
+  Pieces pieces;
+  reference.Tokenize(text, pieces);
+  std::string shown;
+  for (const int32_t id : pieces.ids.span()) {
+    shown.append(shown.empty() ? "" : " ").append(compiled.vocab.token(id));
+  }
+  return shown;
+}
+
+UnigramSketch SmallUnigram() {
+  return {.pieces = {{"<unk>", 0},
+                     {"▁", -1},
+                     {"a", -2},
+                     {"b", -2},
+                     {"aa", -3},
+                     {"ab", -5},
+                     {"▁b", -4},
+                     {"<s>", 0}}};
+}
+
+TEST(Unigram, BestSumBeatsTheLongestPiece) {
+  EXPECT_EQ(UnigramPieces(SmallUnigram(), "ab b"), "▁ a b ▁ b");
+}
+
+TEST(Unigram, EarlierStartWinsATie) {
+  EXPECT_EQ(UnigramPieces(SmallUnigram(), "aaa"), "▁ a aa");
+}
+
+TEST(Unigram, UnknownCharactersAreFusedWithinAWord) {
+  EXPECT_EQ(UnigramPieces(SmallUnigram(), "xyax y<unk>"),
+            "▁ <unk> a <unk> ▁ <unk>");
+}
+
+TEST(Unigram, UnknownTextFallsBackOnlyIfAllItsBytesHaveTokens) {
+  UnigramSketch sketch = SmallUnigram();
+  sketch.AddBytePieces();
+  sketch.pieces.resize(sketch.pieces.size() - 16);  // From 0xF0 on.
+  EXPECT_EQ(UnigramPieces(sketch, "éax😀"), "▁ <0xC3> <0xA9> a <unk>");
+}
+
+TEST(Unigram, SpecialTokenThatIsSplitAsTextIsNoPieceEither) {
+  UnigramSketch sketch = SmallUnigram();
+  sketch.options = "added 7 special\n";
+  EXPECT_EQ(UnigramPieces(sketch, "a<s>"), "▁ a <unk>");
+  sketch.options += "keep_special_tokens 1\n";
+  EXPECT_EQ(UnigramPieces(sketch, "a<s>"), "▁ a <s>");
+}
+
+TEST(Unigram, FirstPieceOfALongWordMayDependOnItsLastLetter) {
+  const std::string word(20000, 'a');
+  EXPECT_TRUE(UnigramPieces(SmallUnigram(), word).starts_with("▁ aa "));
+  EXPECT_TRUE(UnigramPieces(SmallUnigram(), word + 'a').starts_with("▁ a "));
+}
+
+TEST(Unigram, ReadingStopsInsideALongWordOnceTheRowIsFull) {
+  const CompiledVocab compiled(SmallUnigram().Serialized());
+  std::string word;
+  while (word.size() < 1'000'000) word += "aab";
+  Pieces pieces;
+  EXPECT_LT(Tokenizer(compiled).Tokenize(word, pieces, 100), 10'000U);
+  EXPECT_EQ(pieces.size(), 100U);
+}
+
+TEST(Unigram, ModelThatIsNotWholeIsRefused) {
+  const auto compile = [](std::string piece, double score) {
+    UnigramSketch sketch = SmallUnigram();
+    sketch.pieces.emplace_back(piece, score);
+    const CompiledVocab compiled(sketch.Serialized());
+  };
+  EXPECT_THROW(compile("c", NAN), std::invalid_argument);
+  EXPECT_THROW(compile("c", -INFINITY), std::invalid_argument);
+  EXPECT_THROW(compile(std::string(1025, 'c'), -1), std::invalid_argument);
+  EXPECT_NO_THROW(compile(std::string(1024, 'c'), 1e30));
+}
+
+TEST(Unigram, EveryBackEndAgreesWithTheReference) {
+  for (int seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const CompiledVocab compiled(RandomUnigram(random));
+    std::vector<std::string> texts(100);
+    for (std::string& text : texts) text = RandomUnigramText(random);
+    texts.push_back(RandomUnigramText(random, 6000));
+    const Expectation expectation(compiled, ReferenceTokenizer(compiled.vocab),
+                                  texts);
+    EXPECT_EQ(expectation.DiffersOnBatch(), "");
+    EXPECT_EQ(expectation.DiffersOnStarts(random.Below(60)), "");
+    EXPECT_EQ(expectation.DiffersOnEach(random.Below(20)), "");
+  }
+}
+
+}  // namespace
+}  // namespace bertprep
