@@ -62,6 +62,18 @@ def flattened(part: Part | None) -> list[Part]:
     return [each for member in members for each in flattened(member)]
 
 
+def sections(pipeline: Part) -> dict[str, bytes] | None:
+    """Returns the sections of a model whose words begin with a mark."""
+    steps = normalizer_bytes(pipeline.get("normalizer"))
+    metaspace = metaspace_bytes(pipeline.get("pre_tokenizer"))
+    if steps is None or metaspace is None:
+        return None
+    marks_only_first = prepend_scheme(flattened(pipeline["pre_tokenizer"])[-1]) == "first"
+    if marks_only_first and any(map(_may_move_start, flattened(pipeline.get("normalizer")))):
+        return None
+    return {"steps": steps, "metaspace": metaspace}
+
+
 def normalizer_bytes(normalizer: Part | None) -> bytes | None:
     """Returns the bytes that `Steps` reads."""
     steps: list[bytes] = []
@@ -102,6 +114,13 @@ def prepend_scheme(metaspace: Part) -> str:
     if metaspace.get("add_prefix_space") is False:
         return "never"
     return str(metaspace.get("prepend_scheme", "always"))
+
+
+def _may_move_start(part: Part) -> bool:
+    """Whether an unmarked text may begin past offset 0, where the scheme "first" adds no mark."""
+    if part["type"] == "Replace":
+        return part["content"] not in (" ", MARK)
+    return part["type"] == "StripAccents" or bool(part.get("strip_left"))
 
 
 def _steps_of(part: Part) -> list[bytes] | None:

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.models.library import Library
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, with_added_tokens
+from tf_bertprep.vocab.models.unigram import Unigram
 from tf_bertprep.vocab.options import SpecialTokens
 from tf_bertprep.vocab.readers.tokenizer_json import TokenizerFile
 from tf_bertprep.vocab.template import Template
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import in_id_order
 
-_MODELS: tuple[type[PipelineModel], ...] = (Library,)  # The first that runs a pipeline takes it.
+# The first that runs a pipeline takes it.
+_MODELS: tuple[type[PipelineModel], ...] = (Unigram, Library)
 
 
 def described(table: TokenTable, pipeline: Pipeline, file_digest: Callable[[], str]) -> Description:
