@@ -15,6 +15,6 @@ def test_an_unknown_release_gets_its_own_tokenizer_and_a_warning(monkeypatch, ch
         monkeypatch.setattr(drop_in.transformers, "__version__", "6.0.0")
     else:
         monkeypatch.setattr(transformers.TokenizersBackend, "_encode_plus", lambda self, call: 0)
-    with pytest.warns(UserWarning, match="its own, slower tokenizer"):
+    with pytest.warns(UserWarning, match="own, slower tokenizer.*upgrade"):
         found = bp.huggingface.AutoTokenizer.from_pretrained(NAME)
     assert type(found) is type(transformers.AutoTokenizer.from_pretrained(NAME))

@@ -188,3 +188,31 @@ def test_state_names_the_case_that_it_was_saved_with():
     state = bp.numpy.pretraining_dataset(corpus, cased).state_dict()
     with pytest.raises(ValueError, match="with lower_case=False"):
         bp.numpy.pretraining_dataset(corpus, chinese).load_state_dict(state)
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "names"),
+    [
+        (ROBERTA, "Roberta", ["vocab.json", "merges.txt"]),
+        (ALBERT, "Albert", ["spiece.model"]),
+        (XLM, "XLMRoberta", ["sentencepiece.bpe.model"]),
+    ],
+)
+def test_preset_of_keras_hub_has_the_checkpoints_ids(model, kind, names, tmp_path):
+    """Its BPE does not run beside this release of tokenizers, so the preset is written here."""
+    (assets := tmp_path / "assets/tokenizer").mkdir(parents=True)
+    for name in names:
+        own = {"vocab.json": "vocabulary.json", "merges.txt": name}.get(name, "vocabulary.spm")
+        shutil.copyfile(huggingface_hub.hf_hub_download(model, name), assets / own)
+    tokenizer = {"class_name": f"{kind}Tokenizer", "config": {}}
+    write(tmp_path, tokenizer=tokenizer, preprocessor={"config": {"sequence_length": 12}})
+    text = "The Café's tide went out."
+    rows = bp.numpy.bert_preprocess(tmp_path, text, layout="keras_hub")
+    expected = bp.numpy.bert_preprocess(model, text, max_seq_length=12, layout="keras_hub")
+    assert {k: v.tolist() for k, v in rows.items()} == {k: v.tolist() for k, v in expected.items()}
+
+
+def test_sentencepiece_tokenizer_of_keras_hub_is_a_vocabulary():
+    proto = huggingface_hub.hf_hub_download(ALBERT, "spiece.model")
+    tokenizer = keras_hub.models.AlbertTokenizer(proto)
+    assert bp.numpy.tokenize(tokenizer, "the tide").ids.tolist() == list(tokenizer("the tide"))
