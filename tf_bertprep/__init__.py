@@ -13,7 +13,7 @@ import wrapt
 
 from tf_bertprep.ops import library
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Most names need TensorFlow, so each is imported on first use.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

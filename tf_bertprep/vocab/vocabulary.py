@@ -41,7 +41,7 @@ class Vocab:
 
     Args:
         tokens: The tokens in the order of their ids, as `str` or UTF-8 `bytes`.
-        lower_case: By default true, unless some token begins with a capital.
+        lower_case: By default true, unless the tokens look cased.
         strip_accents: By default the same as `lower_case`.
         split_cjk: Whether each Chinese character is a word.
         max_chars_per_word: A longer word, after normalization, is unknown. By default 200.
