@@ -1,6 +1,6 @@
 """A checkpoint's special and added tokens, gathered from its files as transformers gathers them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tf_bertprep import _core
@@ -34,8 +34,15 @@ def stated(
     defaults: Mapping[str, Json],
     tokenizer_class: TokenizerClass | None,
     own: Mapping[int, AddedToken],
+    control: Sequence[str] = (),
 ) -> Stated:
-    """`defaults` are special tokens by key, and `own` are the added tokens of tokenizer.json."""
+    """Gathers the tokens that the files state.
+
+    Args:
+        defaults: Special tokens by key, for the keys that no file has.
+        own: The added tokens of tokenizer.json.
+        control: The special tokens of a SentencePiece model.
+    """
     config = files.config
     named, listed = {**defaults, **config.named}, config.listed
     if config.added is None:  # That key replaces the two older files.
@@ -45,7 +52,8 @@ def stated(
         mask = named.get("mask_token")
         named["mask_token"] = {"content": mask, "lstrip": True} if isinstance(mask, str) else mask
     if tokenizer_class and not listed:
-        listed = [AddedToken(token, SPECIAL) for token in tokenizer_class.further_special_tokens]
+        further = control or tokenizer_class.further_special_tokens
+        listed = [AddedToken(token, SPECIAL) for token in further]
     keys = sorted(named, key=lambda key: [*_ORDER, key].index(key))
     entries = {key: AddedToken.of(named[key], special=True) for key in keys if named[key]}
 

@@ -2,12 +2,12 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 from tf_bertprep._base.messages import warn
 from tf_bertprep.vocab import post_processor
-from tf_bertprep.vocab.added_tokens import SPECIAL, AddedToken
+from tf_bertprep.vocab.added_tokens import SPECIAL
 from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
 from tf_bertprep.vocab.models import wordpiece
@@ -65,14 +65,14 @@ def _table(
     pieces: list[str],
     file: TokenizerFile | None,
     tokenizer_class: TokenizerClass | None,
-    control: Iterable[str] = (),
+    control: Sequence[str] = (),
 ) -> TokenTable:
     """Without a class, the special tokens and the template are those of tokenizer.json."""
     defaults = (
         tokenizer_class.special_tokens if tokenizer_class else file.role_tokens if file else {}
     )
-    found = added.stated(files, defaults, tokenizer_class, file.added if file else {})
-    special = [*found.named.values(), *found.listed, *(AddedToken(t, SPECIAL) for t in control)]
+    found = added.stated(files, defaults, tokenizer_class, file.added if file else {}, control)
+    special = [*found.named.values(), *found.listed]
     tokens, flags = added.numbered(files.name, pieces, found.added, special)
 
     named = {key: each.content for key, each in found.named.items()}
