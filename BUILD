@@ -33,7 +33,11 @@ CORE = {
         "passes",
         "trie",
     ],
-    "backends": ["wordpiece"],
+    "bpe": ["passes"],
+    "backends": [
+        "bpe",
+        "wordpiece",
+    ],
     "tokenizer": [
         "backends",
         "unigram",

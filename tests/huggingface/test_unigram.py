@@ -2,81 +2,46 @@
 
 import base64
 import functools
-import itertools
 import json
 import random
 import unicodedata
 
-import code_points
 import numpy as np
 import pytest
 import strategies
+import tokenizer_pairs as pairs
 import tokenizers
 import transformers
+from tokenizer_pairs import CHARACTERS, ROUNDS
 from tokenizers import AddedToken, Regex, decoders, normalizers, pre_tokenizers, processors
 
 import tf_bertprep as bp
 from tf_bertprep.vocab.models.steps import flattened
 
 XLM_R, ALBERT = "FacebookAI/xlm-roberta-base", "albert/albert-base-v2"
-CHARACTERS = [char for char in code_points.CHARACTERS if not 0xD800 <= ord(char) < 0xE000]
 AWKWARD = [
     *strategies.AWKWARD,
     *["  ", "\r\n", "▁", "``", "''", "<s>", "<mask>", "<unk>", "[SEP]", "[UNK]", "%", "\x10"],
     *"ﬁ´…ﷺ㍿ªำ，\uff76\uff9e\u0302\u0309\u0600\u094d\u1100\u1161\u11a8©™𓀀",
     *["e", "tide", "Möwen", "潮汐", " the "],
 ]
-ROUNDS = 20 if code_points.IS_EXHAUSTIVE else 1
 SPECIAL = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
-class Pair:
-    """A tokenizer as transformers loads it, and as we do."""
+class Pair(pairs.Pair):
+    algorithm = "unigram"
 
-    def __init__(self, source):
-        self.theirs = transformers.AutoTokenizer.from_pretrained(source)
-        self.ours = bp.Vocab.load(source)
-        assert self.ours.algorithm == "unigram"
+    @functools.cached_property
+    def _has_map(self):
         normalizer = json.loads(self.theirs.backend_tokenizer.to_str())["normalizer"]
-        self._has_map = any(step["type"] == "Precompiled" for step in flattened(normalizer))
+        return any(step["type"] == "Precompiled" for step in flattened(normalizer))
 
-    def assert_same(self, texts):
-        """Compares ids and offsets, but not the offsets that transformers gets wrong."""
-        expected = self.theirs(
-            texts, add_special_tokens=False, return_offsets_mapping=True, verbose=False
-        )
-        tokens = bp.numpy.tokenize(self.ours, texts, offsets=True)
-        assert bp.numpy.tokenize(self.ours, texts).ids.tolist() == tokens.ids.tolist()
-        assert_rows_equal(texts, tokens.to_list(), expected["input_ids"])
-        offsets = list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
-        rows = [offsets[a:b] for a, b in itertools.pairwise(tokens.row_splits)]
-        sound = [not (self._has_map and deleted_by_map() & set(text)) for text in texts]
-        columns = texts, rows, expected["offset_mapping"]
-        assert_rows_equal(*(list(itertools.compress(column, sound)) for column in columns))
-
-    def assert_same_words_and_text(self, texts):
-        options = {"max_length": 256, "truncation": True, "padding": "max_length"}
-        expected = self.theirs(texts, **options)
-        rows = bp.numpy.bert_preprocess(
-            self.ours, texts, max_seq_length=256, layout="huggingface", extras=["word_ids"]
-        )
-        assert_rows_equal(texts, rows["input_ids"].tolist(), expected["input_ids"])
-        words = [[-1 if w is None else w for w in each.word_ids] for each in expected.encodings]
-        assert_rows_equal(texts, rows["word_ids"].tolist(), words)
-        ids = self.theirs(texts, add_special_tokens=False, verbose=False)["input_ids"]
-        # transformers decodes an added token as it is normalized, and we as it was added.
-        ids = [[id_ for id_ in row if id_ < self.theirs.vocab_size] for row in ids]
-        decoded = [self.ours.decode(row) for row in ids]
-        assert_rows_equal(texts, decoded, [self.theirs.decode(row) for row in ids])
+    def has_sound_offsets(self, text):
+        return not (self._has_map and deleted_by_map() & set(text))
 
 
 hub_pair = functools.cache(Pair)
-
-
-def assert_rows_equal(texts, ours, theirs):
-    wrong = [each for each in zip(texts, ours, theirs, strict=True) if each[1] != each[2]]
-    assert not wrong, ascii(min(wrong, key=lambda each: len(each[0])))
 
 
 @functools.cache
@@ -92,9 +57,7 @@ def deleted_by_map():
 
 
 def mixtures(seed, count, parts=AWKWARD):
-    rng = random.Random(seed)
-    alphabets = ([" ", *rng.sample(parts, rng.randint(1, 7))] for _ in range(count * ROUNDS))
-    return ["".join(rng.choices(alphabet, k=rng.randint(0, 12))) for alphabet in alphabets]
+    return pairs.mixtures(seed, count, parts)
 
 
 @pytest.fixture(scope="module")
@@ -113,32 +76,11 @@ def as_floats(pieces):
     return [(piece, float(np.float32(score))) for piece, score in pieces]
 
 
-def saved_pair(tokenizer, folder, **config):
-    tokenizer.save_pretrained(folder)
-    path = folder / "tokenizer_config.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | config))
-    return Pair(folder)
-
-
 @pytest.mark.filterwarnings("ignore:.*builds this tokenizer from tokenizer_config")
 def test_known_cases(shared, tmp_path):
-    lines = (shared / "cases" / "bpe_and_unigram.jsonl").read_text().splitlines()
-    cases = [case for case in map(json.loads, lines) if case["model"] in (XLM_R, ALBERT)]
-    assert cases
-    for case in cases:
-        pair = hub_pair(case["model"])
-        if case["options"]:
-            pair = saved_pair(pair.theirs, tmp_path / case["kind"], **case["options"])
-        rows = bp.numpy.bert_preprocess(
-            pair.ours,
-            [case.get("words") or case["text"]],
-            layout="huggingface",
-            padding="longest",
-            is_split_into_words="words" in case,
-            extras=["offsets", "word_ids"],
-        )
-        got = [rows[key][0, 1:-1].tolist() for key in ("input_ids", "offsets", "word_ids")]
-        assert got == [case["ids"], case["offsets"], case["word_ids"]], case["kind"]
+    pairs.assert_known_cases(
+        shared, tmp_path, {model: hub_pair(model) for model in (XLM_R, ALBERT)}
+    )
 
 
 @pytest.mark.parametrize("model", [XLM_R, ALBERT])
@@ -196,7 +138,7 @@ def test_offsets_pass_over_deleted_characters_where_transformers_does_not(text, 
 )
 def test_deberta_3s_kind(corpus, pieces, tmp_path, has_map, options):
     options = options | {"_spm_precompiled_charsmap": character_map() if has_map else None}
-    pair = saved_pair(transformers.DebertaV2Tokenizer(as_floats(pieces), **options), tmp_path)
+    pair = Pair.saved(transformers.DebertaV2Tokenizer(as_floats(pieces), **options), tmp_path)
     lines = corpus("multilingual")[::30]
     pair.assert_same([*mixtures(2, 3000), *lines, "\n".join(lines), "  ".join(lines)])
     pair.assert_same_words_and_text(mixtures(3, 300))
@@ -248,7 +190,7 @@ def test_random_pipelines_and_added_tokens(pieces, tmp_path, seed):
     tokenizer.add_tokens(
         [AddedToken(token, **{flag: rng.random() < 0.5 for flag in flags}) for token in added]
     )
-    pair = saved_pair(tokenizer, tmp_path)
+    pair = Pair.saved(tokenizer, tmp_path)
     parts = [*AWKWARD, *added * 10]
     pair.assert_same(mixtures(seed, 1500 // ROUNDS, parts))
     pair.assert_same_words_and_text(mixtures(seed + 1, 200 // ROUNDS, parts))

@@ -3,6 +3,8 @@
 
 // Only a back end includes this: see passes/lanes.h.
 
+#include "cc/core/bpe/byte_symbols.h"
+#include "cc/core/bpe/rounds.h"
 #include "cc/core/passes/merge.h"
 #include "cc/core/passes/probe.h"
 #include "cc/core/passes/recall.h"
@@ -30,10 +32,24 @@ void SplitWordPiece(const WordPiece& model, Window& window) {
   Collect<Lanes>(tiles, window);
 }
 
+// BPE on characters comes with its symbols, each with its whole place.
+template <typename Lanes>
+void SplitBpe(const Bpe& model, FreshRuns& runs, Symbols& symbols) {
+  const ByteTables* const bytes = model.byte_tables();
+  if (bytes != nullptr)
+    ByteSymbols<Lanes>(*bytes, runs.window(), symbols).Run();
+  Rounds<Lanes>(model.merges(), symbols).Run(bytes != nullptr);
+  if (bytes == nullptr && runs.with_origins())
+    CoverMergedSymbols<Lanes>(symbols);
+  const int32_t count = CollectSymbols<Lanes>(symbols, runs);
+  if (bytes != nullptr && runs.with_origins())
+    PlaceBytePieces<Lanes>(*bytes, runs, count, symbols);
+}
+
 template <typename Lanes>
 constexpr Backend BackendOf(std::string_view name) {
-  return {name, SettleKnown<Lanes>, Remember<Lanes>, Merge<Lanes>,
-          SplitWordPiece<Lanes>};
+  return {name,         SettleKnown<Lanes>,    Remember<Lanes>,
+          Merge<Lanes>, SplitWordPiece<Lanes>, SplitBpe<Lanes>};
 }
 
 }  // namespace bertprep::passes

@@ -5,6 +5,9 @@
 // this before it turns its instructions on: see passes/lanes.h.
 
 #include "cc/core/backends/backend_choice.h"
+#include "cc/core/bpe/bpe.h"
+#include "cc/core/bpe/pattern.h"
+#include "cc/core/bpe/symbols.h"
 #include "cc/core/passes/lanes.h"
 #include "cc/core/wordpiece/tiles.h"
 #include "cc/core/wordpiece/wordpiece.h"

@@ -8,9 +8,12 @@
 
 namespace bertprep {
 
+class Bpe;
+class FreshRuns;
 class Model;
 class SlowPath;
 class WordPiece;
+struct Symbols;
 
 // The passes, compiled for one set of instructions. cc/core/backends has a file
 // for each.
@@ -27,6 +30,7 @@ struct Backend {
 
   // The models' own passes, for the fresh runs.
   void (*split_wordpiece)(const WordPiece& model, Window& window);
+  void (*split_bpe)(const Bpe& model, FreshRuns& runs, Symbols& symbols);
 };
 
 }  // namespace bertprep

@@ -1,6 +1,7 @@
 #ifndef BERTPREP_CC_CORE_PASSES_FRESH_RUNS_H_
 #define BERTPREP_CC_CORE_PASSES_FRESH_RUNS_H_
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -29,6 +30,15 @@ class FreshRuns {
   int32_t Begin(int32_t i) const {
     return window_.starts[window_.missed_runs[window_.fresh_misses[i]]] -
            MissOf(i).shift;
+  }
+  // The run that a place in that text lies in.
+  int32_t RunAt(int32_t place) const {
+    int32_t run = 0;
+    for (auto step = static_cast<int32_t>(std::bit_floor<uint32_t>(size()));
+         step > 0; step /= 2) {
+      if (run + step < size() && Begin(run + step) <= place) run += step;
+    }
+    return run;
   }
   std::string_view operator[](int32_t i) const {
     return {&window_.fresh_text[Begin(i)], static_cast<size_t>(MissOf(i).size)};

@@ -46,6 +46,34 @@ T* CopyBlocks(const T* from, int32_t count, T* to) {
   return to + count;
 }
 
+// 0, 1, 2 and so on.
+template <typename Lanes>
+Lanes::Ints LaneNumbers() {
+  static constexpr std::array<int32_t, 16> kNumbers = {
+      0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return Load<Lanes>(kNumbers.data());
+}
+
+// The least of the lanes.
+template <typename Lanes, typename Vector>
+int32_t Least(Vector all) {
+  if constexpr (sizeof all == 64) {
+    const auto low = __builtin_shufflevector(all, all, 0, 1, 2, 3, 4, 5, 6, 7);
+    const auto high =
+        __builtin_shufflevector(all, all, 8, 9, 10, 11, 12, 13, 14, 15);
+    return Least<Lanes>(low < high ? low : high);
+  } else if constexpr (sizeof all == 32) {
+    const auto low = __builtin_shufflevector(all, all, 0, 1, 2, 3);
+    const auto high = __builtin_shufflevector(all, all, 4, 5, 6, 7);
+    return Least<Lanes>(low < high ? low : high);
+  } else {
+    Vector other = __builtin_shufflevector(all, all, 2, 3, 0, 1);
+    all = all < other ? all : other;
+    other = __builtin_shufflevector(all, all, 1, 0, 3, 2);
+    return (all < other ? all : other)[0];
+  }
+}
+
 // The bits of the lanes that are in use, when `left` items remain.
 template <typename Lanes>
 uint32_t LiveBits(int32_t left) {

@@ -1,5 +1,6 @@
 #include "cc/core/tokenizer/reference_tokenizer.h"
 
+#include "cc/core/bpe/bpe_reference.h"
 #include "cc/core/unigram/unigram_reference.h"
 #include "cc/core/wordpiece/wordpiece_reference.h"
 
@@ -10,6 +11,9 @@ std::unique_ptr<ReferenceModel> NewReference(const Vocab& vocab,
                                              const AddedTokens& added) {
   if (vocab.options().model == ModelKind::kUnigram) {
     return std::make_unique<UnigramReference>(vocab, added);
+  }
+  if (vocab.options().model == ModelKind::kBpe) {
+    return std::make_unique<BpeReference>(vocab, added);
   }
   return std::make_unique<WordPieceReference>(vocab, added);
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tf_bertprep.vocab.description import Description
+from tf_bertprep.vocab.models.bpe import Bpe
 from tf_bertprep.vocab.models.library import Library
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, with_added_tokens
 from tf_bertprep.vocab.models.unigram import Unigram
@@ -13,7 +14,7 @@ from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import in_id_order
 
 # The first that runs a pipeline takes it.
-_MODELS: tuple[type[PipelineModel], ...] = (Unigram, Library)
+_MODELS: tuple[type[PipelineModel], ...] = (Bpe, Unigram, Library)
 
 
 def described(table: TokenTable, pipeline: Pipeline, file_digest: Callable[[], str]) -> Description:

@@ -1,0 +1,60 @@
+#ifndef BERTPREP_CC_CORE_BPE_BPE_H_
+#define BERTPREP_CC_CORE_BPE_BPE_H_
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "cc/core/bpe/bpe_rules.h"
+#include "cc/core/bpe/byte_tables.h"
+#include "cc/core/bpe/character_symbols.h"
+#include "cc/core/bpe/merge_table.h"
+#include "cc/core/bpe/word_merger.h"
+#include "cc/core/passes/raw_run_model.h"
+
+namespace bertprep {
+
+// Byte-pair encoding: on bytes with GPT-2's pattern, or on characters with "▁".
+// The fresh runs become symbols in byte_symbols.h or character_symbols.h, and
+// are merged together in rounds.h. word_merger.h is the slow way.
+class Bpe final : public RawRunModel {
+ public:
+  // The slow way merges a long word in chunks of so many symbols.
+  static constexpr size_t kChunkSize = 2048;
+
+  // `backend` only fills the table of words.
+  Bpe(const Vocab& vocab, const AddedTokens& added, const Backend& backend);
+
+  const MergeTable& merges() const { return merges_; }
+  // Null unless the passes work on bytes.
+  const ByteTables* byte_tables() const { return bytes_ ? &*bytes_ : nullptr; }
+
+  void Append(MarkedChars& chars, Pieces& out, size_t full_size) const override;
+  Fit FitFor(const Pieces& out) const override;
+  bool IsStartHard(std::string_view text, size_t pos,
+                   bool with_origins) const override;
+  size_t MemoryBytes() const override;
+
+ private:
+  void SplitQuickly(FreshRuns& runs) const override;
+  bool SettlesOnlyUnchangedRuns() const override {
+    return bytes_ || steps().empty();
+  }
+  bool MayCutPlainText(std::string_view text, size_t begin,
+                       size_t pos) const override;
+
+  bool CutsAreSafe() const;
+  void FillWords(const Backend& backend);
+  void TakeBytes(MarkedChars& chars, WordMerger& merger) const;
+  void TakeCharacters(MarkedChars& chars, WordMerger& merger) const;
+
+  const BpeRules bpe_;
+  const MergeTable merges_;
+  // It has neither if the steps may act across the scan's cuts.
+  std::optional<ByteTables> bytes_;
+  std::optional<CharacterSymbols> characters_;
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_BPE_BPE_H_

@@ -1,0 +1,115 @@
+#include "cc/core/bpe/word_merger.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace bertprep {
+
+void WordMerger::Start(const MarkedChars& source, size_t chunk_size,
+                       Pieces& out, size_t full_size) {
+  source_ = &source;
+  chunk_size_ = chunk_size;
+  out_ = &out;
+  full_size_ = full_size;
+  starts_word_ = true;
+  is_full_ = failed_ = false;
+  symbols_.clear();
+  overlap_ = 0;
+}
+
+void WordMerger::Take(Char c, bool starts_word, bool is_prefix) {
+  if (starts_word) EndWord();
+  const size_t size_before = symbols_.size();
+  rules_.AppendSymbols(c, symbols_);
+  if (is_prefix) symbols_.back().has_prefix = true;
+  for (size_t i = std::max<size_t>(size_before, 1); i < symbols_.size(); ++i) {
+    if (table_.MayJoin(symbols_[i - 1].id, symbols_[i].id)) continue;
+    EndFragment(i);
+    i = 0;
+  }
+  if (symbols_.size() >= chunk_size_) GiveHalfAChunk();
+}
+
+void WordMerger::TakeToken(Char token) {
+  EndWord();
+  out_->Append(static_cast<int32_t>(token.code - MarkedText::kFirstToken),
+               {token.extent, true});
+  is_full_ = out_->size() >= full_size_;
+}
+
+void WordMerger::EndWord() {
+  if (!symbols_.empty()) EndFragment(symbols_.size());
+  starts_word_ = true;
+}
+
+// The fragment is the first `size` symbols.
+void WordMerger::EndFragment(size_t size) {
+  Merge(size);
+  for (uint32_t i = overlap_; i < size && !failed_; i = nodes_[i].next) Give(i);
+  symbols_.erase(symbols_.begin(), symbols_.begin() + size);
+  overlap_ = 0;
+  is_full_ = out_->size() >= full_size_;
+}
+
+void WordMerger::GiveHalfAChunk() {
+  const size_t half = symbols_.size() / 2;
+  Merge(symbols_.size());
+  // The chunk must lose a piece, and keep one.
+  failed_ |= nodes_[0].next >= half || nodes_[nodes_[0].next].next >= half;
+  uint32_t last = 0;
+  for (uint32_t i = overlap_; !failed_ && nodes_[i].next < half;
+       i = nodes_[i].next)
+    Give(last = i);
+  overlap_ = nodes_[last].next - last;
+  symbols_.erase(symbols_.begin(),
+                 failed_ ? symbols_.end() : symbols_.begin() + last);
+}
+
+// Leaves the pieces of the first `size` symbols as a list that begins at node
+// 0.
+void WordMerger::Merge(size_t size) {
+  nodes_.resize(size);
+  heap_.clear();
+  for (uint32_t i = 0; i < size; ++i)
+    nodes_[i] = {symbols_[i].id, i - 1, i + 1, 0};
+  for (uint32_t i = 0; i < size; ++i) Rank(i);
+  while (!heap_.empty()) {
+    std::ranges::pop_heap(heap_, std::greater());
+    const uint32_t rank = heap_.back() >> 32;
+    const auto i = static_cast<uint32_t>(heap_.back());
+    heap_.pop_back();
+    Node& node = nodes_[i];
+    if (node.rank != rank) continue;  // One of the two has merged since.
+    node.id = table_.view().merged[rank];
+    nodes_[node.next].rank = MergeTable::kNoRank;
+    node.next = nodes_[node.next].next;
+    if (node.next < size) nodes_[node.next].previous = i;
+    if (i > 0) Rank(node.previous);
+    Rank(i);
+  }
+  failed_ |= overlap_ != 0 && nodes_[0].next != overlap_;
+}
+
+void WordMerger::Rank(uint32_t i) {
+  Node& node = nodes_[i];
+  node.rank = node.next < nodes_.size()
+                  ? table_.view().RankOf(node.id, nodes_[node.next].id)
+                  : MergeTable::kNoRank;
+  if (node.rank == MergeTable::kNoRank) return;
+  heap_.push_back(uint64_t{node.rank} << 32 | i);
+  std::ranges::push_heap(heap_, std::greater());
+}
+
+void WordMerger::Give(uint32_t i) {
+  if (out_->size() >= full_size_) return;
+  BpeSymbol piece = symbols_[i];
+  piece.id = nodes_[i].id;
+  piece.extent.end = symbols_[nodes_[i].next - 1].extent.end;
+  if (out_->with_origins)
+    piece.extent =
+        rules_.ExtentOf(piece, source_->text(), source_->starts_text());
+  out_->Append(piece.id, {piece.extent, starts_word_});
+  starts_word_ = false;
+}
+
+}  // namespace bertprep

@@ -1,0 +1,115 @@
+"""Byte-pair encoding: on bytes as in RoBERTa and ModernBERT, or on characters as in mmBERT."""
+
+import itertools
+from collections.abc import Iterable
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from tf_bertprep._base.types import Json
+from tf_bertprep.vocab import encoding
+from tf_bertprep.vocab.encoding import Encoded, Lines
+from tf_bertprep.vocab.models import steps
+from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of, steps_of
+from tf_bertprep.vocab.token_table import TokenTable
+
+_MAX_MERGES = 2**20 - 1  # `BpeRules::kMaxMerges` of cc/core/bpe/bpe_rules.h.
+_UNSUPPORTED_OPTIONS = ("continuing_subword_prefix", "end_of_word_suffix", "ignore_merges")
+_BYTES_OF_UTF8 = [byte for byte in range(0xF5) if byte not in (0xC0, 0xC1)]
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+# GPT-2's alphabet: a printable byte of Latin-1 is itself, and the others follow U+00FF.
+_CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
+    byte: chr(0x100 + i) for i, byte in enumerate(sorted({*range(0x100)} - {*_PRINTABLE}))
+}
+
+Settings = tuple[Lines, dict[str, bytes]]  # Options and sections of a serialized vocabulary.
+
+
+class Bpe(PipelineModel):
+    algorithm: ClassVar[Literal["bpe"]] = "bpe"
+
+    @classmethod
+    def runs(cls, pipeline: Pipeline) -> bool:
+        model = pipeline["model"]
+        return (
+            kind_of(pipeline) == "BPE"
+            and not any(map(model.get, _UNSUPPORTED_OPTIONS))
+            and len(model["merges"]) <= _MAX_MERGES
+            and _settings(pipeline) is not None
+        )
+
+    def serialized(self, table: TokenTable) -> Encoded:
+        model = self.pipeline["model"]
+        settings = _settings(self.pipeline)
+        assert settings is not None  # As `runs` has found.
+        own_lines, sections = settings
+        lines: Lines = {"model": "bpe", "model_size": max(model["vocab"].values()) + 1}
+        merges = _merge_bytes(model["merges"], model["vocab"])
+        return encoding.encode_sections(
+            table.tokens, lines | own_lines | table.core_lines(), {"merges": merges} | sections
+        )
+
+
+def _settings(pipeline: Pipeline) -> Settings | None:
+    """Returns None if the core does not run the pipeline."""
+    splitters = steps_of(pipeline.get("pre_tokenizer"), "pretokenizers")
+    if [each["type"] for each in splitters] == ["ByteLevel"]:
+        return _on_bytes(pipeline, splitters[0])
+    return _on_characters(pipeline)
+
+
+def _on_bytes(pipeline: Pipeline, splitter: dict[str, Json]) -> Settings | None:
+    normalizer = steps.normalizer_bytes(pipeline.get("normalizer"))
+    decoders = [each["type"] for each in steps_of(pipeline.get("decoder"), "decoders")]
+    ids = pipeline["model"]["vocab"]
+    has_all_bytes = all(_CHARACTER_OF_BYTE[byte] in ids for byte in _BYTES_OF_UTF8)
+    has_pattern = splitter.get("use_regex", True)
+    if normalizer is None or decoders != ["ByteLevel"] or not (has_all_bytes and has_pattern):
+        return None
+    keeps_first_space = any(
+        each.get("trim_offsets") and each.get("add_prefix_space")
+        for each in steps_of(pipeline.get("post_processor"), "processors")
+    )
+    lines: Lines = {
+        "byte_level": 1,
+        "prefix_space": int(splitter.get("add_prefix_space", True)),
+        "keeps_first_space": int(keeps_first_space),
+        "decoder": "byte_level",
+    }
+    return lines, {"steps": normalizer}
+
+
+def _on_characters(pipeline: Pipeline) -> Settings | None:
+    model, ids = pipeline["model"], pipeline["model"]["vocab"]
+    sections, decoder = steps.sections(pipeline), steps.decoder_lines(pipeline.get("decoder"))
+    if sections is None or decoder is None:
+        return None
+    if model.get("byte_fallback"):
+        has_all_bytes = all(
+            f"<0x{byte:02X}>" in ids or (byte < 0x80 and chr(byte) in ids)
+            for byte in _BYTES_OF_UTF8
+        )
+        return ({"byte_fallback": 1} | decoder, sections) if has_all_bytes else None
+    if model.get("unk_token") not in ids:
+        return None
+    unknown = ids[model["unk_token"]]
+    lines: Lines = {"model_unk_id": unknown, "fuse_unknown": int(bool(model.get("fuse_unk")))}
+    return lines | decoder, sections
+
+
+def _merge_bytes(merges: list[Json], ids: dict[str, int]) -> bytes:
+    """Gives each merge as the ids of its two tokens and of their join."""
+    is_spelled = bool(merges) and isinstance(merges[0], str)  # Older files have "a b".
+    pairs: Iterable[Json] = (each.split(" ") for each in merges) if is_spelled else merges
+    tokens = itertools.chain.from_iterable((left, right, left + right) for left, right in pairs)
+    try:
+        return np.fromiter(map(ids.__getitem__, tokens), "<i4", 3 * len(merges)).tobytes()
+    except KeyError as error:
+        raise ValueError(
+            f"A merge needs the token {error}, which the vocabulary lacks; "
+            "take the tokens and the merges from the same model."
+        ) from None
+    except (TypeError, ValueError):
+        raise ValueError(
+            "Each merge must be two tokens; the tokenizer's file is damaged."
+        ) from None
