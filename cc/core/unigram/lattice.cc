@@ -13,7 +13,7 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
     if (depth == Rank::kMaxLetters) return {};
     count = Step(trie, depth, count);
   }
-  Relax(size, ListCells(size));
+  Relax(size);
   return TraceBack(size);
 }
 
@@ -62,33 +62,58 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
   return static_cast<int32_t>(kept - first_kept);
 }
 
-// Lists the cells of all pieces in the order of their starts, and counts them.
-[[gnu::noinline]] int32_t Lattice::ListCells(int32_t size) {
+// Lists the cells of the pieces that start from `begin` to `end`, in the order
+// of their starts. Returns the end of the list.
+[[gnu::noinline]] uint16_t* Lattice::ListCells(int32_t begin, int32_t end,
+                                               uint16_t* listed) const {
   using Cells [[gnu::vector_size(16)]] = uint16_t;
   static_assert(2 * sizeof(Cells) == Rank::kMaxLetters * sizeof(uint16_t));
-  Cells front = Cells{0, 1, 2, 3, 4, 5, 6, 7} * kCapacity;
+  Cells front =
+      Cells{0, 1, 2, 3, 4, 5, 6, 7} * kCapacity + static_cast<uint16_t>(begin);
   Cells back = front + 8 * kCapacity;
-  uint16_t* listed = listed_cells_.data();
-  for (int32_t i = 0; i < size; ++i) {
+  for (int32_t i = begin; i < end; ++i) {
     std::memcpy(listed, &front, sizeof front);
     std::memcpy(listed + 8, &back, sizeof back);
     listed += free_cells_[i] / kCapacity;
     front += 1;
     back += 1;
   }
-  return static_cast<int32_t>(listed - listed_cells_.data());
+  return listed;
 }
 
-[[gnu::noinline]] void Lattice::Relax(int32_t size, int32_t cell_count) {
-  best_[0] = 0;
-  std::fill_n(&best_[1], size, INT64_MIN);
-  for (int32_t i = 0; i < cell_count; ++i) {
-    const uint32_t cell = listed_cells_[i];
-    const int64_t rank = cells_[cell];
-    int64_t* const at_start = &best_[cell % kCapacity];
-    int64_t& at_end = at_start[Rank::Letters(rank)];
-    at_end = std::max(at_end, Rank::ScoreAlone(*at_start) + rank);
+// Each offer waits for the one before it. So the words are dealt into a few
+// shares, whose scores count from 0, and the shares take turns.
+[[gnu::noinline]] void Lattice::Relax(int32_t size) {
+  std::fill_n(best_.begin(), size + 1, INT64_MIN);
+  std::array<std::span<const uint16_t>, kLanes> shares;
+  uint16_t* listed = listed_cells_.data();
+  for (int32_t share = 0, begin = 0; begin < size; ++share) {
+    int32_t end = std::max(begin + 1, size * (share + 1) / kLanes);
+    while (letters_[end].bit != 0) ++end;
+    // The best path to `begin` belongs to the share before.
+    for (uint32_t cell = begin; cell < free_cells_[begin]; cell += kCapacity) {
+      best_[begin + Rank::Letters(cells_[cell])] = cells_[cell];
+    }
+    shares[share] = {listed, ListCells(begin + 1, end, listed)};
+    listed += shares[share].size();
+    begin = end;
   }
+  const size_t common =
+      std::ranges::min(shares, {}, &std::span<const uint16_t>::size).size();
+  for (size_t i = 0; i < common; ++i) {
+    for (const auto share : shares) Offer(share[i]);
+  }
+  for (const auto share : shares) {
+    for (const uint16_t cell : share.subspan(common)) Offer(cell);
+  }
+}
+
+// Lengthens the best path to a piece's start by that piece.
+inline void Lattice::Offer(uint32_t cell) {
+  const int64_t rank = cells_[cell];
+  int64_t* const at_start = &best_[cell % kCapacity];
+  int64_t& at_end = at_start[Rank::Letters(rank)];
+  at_end = std::max(at_end, Rank::ScoreAlone(*at_start) + rank);
 }
 
 [[gnu::noinline]] std::span<const Lattice::Piece> Lattice::TraceBack(

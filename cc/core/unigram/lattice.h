@@ -32,6 +32,7 @@ class Lattice {
 
  private:
   static constexpr int32_t kAhead = 16;  // How far prefetching looks.
+  static constexpr int32_t kLanes = 4;
   static_assert(kCapacity * (Rank::kMaxLetters + 1) <= UINT16_MAX);
 
   // A search for the pieces that begin at one letter.
@@ -44,8 +45,9 @@ class Lattice {
 
   int32_t StartWalkers(const RankedTrie& trie, int32_t size);
   int32_t Step(const RankedTrie& trie, int32_t depth, int32_t count);
-  int32_t ListCells(int32_t size);
-  void Relax(int32_t size, int32_t cell_count);
+  uint16_t* ListCells(int32_t begin, int32_t end, uint16_t* listed) const;
+  void Relax(int32_t size);
+  void Offer(uint32_t cell);
   std::span<const Piece> TraceBack(int32_t size);
 
   std::array<Letter, kCapacity + 1> letters_;

@@ -41,8 +41,8 @@ class QuickSplitter::Batch {
                                     splitter.trie_.max_letters())) {}
 
   void SplitAll() {
-    // So many letters keep the lattice in the fastest cache.
-    constexpr size_t kUsualSize = 512;
+    // A run that comes after so many letters still has room to expand.
+    constexpr size_t kUsualSize = 1536;
     for (int32_t run = 0; run < runs_.size(); ++run) {
       const std::string_view bytes = runs_[run];
       if (size_ + bytes.size() > kUsualSize) Settle();

@@ -1,7 +1,7 @@
 #include "cc/core/unigram/ranked_trie.h"
 
 #include <algorithm>
-#include <cmath>
+#include <span>
 
 namespace bertprep {
 namespace {
@@ -50,7 +50,7 @@ RankedTrie::RankedTrie(const PieceTable& pieces) {
   max_letters_ =
       static_cast<int64_t>((kMaxUnits - 1) / units / -pieces.scores.unknown());
 
-  nodes_.resize(source.size());
+  nodes_ = ZeroedArray<Node>(source.size());
   for (uint32_t i = 0; i < source.size(); ++i) {
     const uint64_t parent = std::min<uint64_t>(source[i].parent, kNoParent);
     const int32_t id = parent == kNoParent ? kNoId : pieces.IdAt(i);

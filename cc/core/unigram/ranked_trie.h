@@ -3,9 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <vector>
 
+#include "cc/core/base/zeroed_array.h"
 #include "cc/core/unigram/piece_table.h"
 
 namespace bertprep {
@@ -71,10 +70,10 @@ class RankedTrie {
   // scores cannot be ranked, and there are then no nodes.
   int64_t max_letters() const { return max_letters_; }
 
-  size_t MemoryBytes() const { return std::span(nodes_).size_bytes(); }
+  size_t MemoryBytes() const { return nodes_.size() * sizeof(Node); }
 
  private:
-  std::vector<Node> nodes_;
+  ZeroedArray<Node> nodes_;
   int64_t max_letters_ = 0;
 };
 
