@@ -71,6 +71,22 @@ TEST(Unigram, FirstPieceOfALongWordMayDependOnItsLastLetter) {
   EXPECT_TRUE(UnigramPieces(SmallUnigram(), word + 'a').starts_with("▁ a "));
 }
 
+TEST(Unigram, LongWordsWhosePathsNeverMeetAgreeWithTheReference) {
+  UnigramSketch sketch = SmallUnigram();
+  sketch.pieces.emplace_back("bbb", -1);
+  sketch.added = {"z"};
+  sketch.options = "added 9 normalized\n";
+  const CompiledVocab compiled(sketch.Serialized());
+  const std::string as(20001, 'a');
+  const std::string bs(20002, 'b');
+  const std::vector<std::string> texts = {as + bs + as, bs + "za",
+                                          as + "\u2028a", bs + 'x' + bs};
+  const Expectation expectation(compiled, ReferenceTokenizer(compiled.vocab),
+                                texts);
+  EXPECT_EQ(expectation.DiffersOnBatch(), "");
+  EXPECT_FALSE(Tokenizer(compiled).Decides(std::string(100000, 'a'), 5));
+}
+
 TEST(Unigram, ReadingStopsInsideALongWordOnceTheRowIsFull) {
   const CompiledVocab compiled(SmallUnigram().Serialized());
   std::string word;

@@ -1,13 +1,11 @@
 #include "cc/core/unigram/letter_table.h"
 
-#include <optional>
-
 namespace bertprep {
 
 LetterTable::LetterTable(const Spacing& spacing, const Alphabet& alphabet)
     : spacing_(spacing),
       alphabet_(alphabet),
-      mark_(LetterOf(Metaspace::kMark, 0, 0)),
+      mark_{.symbol = alphabet.SymbolOf(Metaspace::kMark), .leads = kUnusual},
       letters_(kLastCode + 1, {.follows = kUnusual}) {
   for (char32_t code = 0; code < kLastCode; ++code) {
     const std::optional<Steps::Expansion> form = spacing.InsideWord(code);
@@ -28,6 +26,14 @@ size_t LetterTable::Expand(char32_t code, uint8_t leads,
     return LetterOf(each, form->leads, 0);
   });
   return form->codes.size();
+}
+
+std::optional<Letter> LetterTable::MarkFor(char32_t code, uint8_t leads) const {
+  const std::optional<Steps::Expansion> form = spacing_.BetweenWords(code);
+  if (!form || (form->follows & leads) != 0) return std::nullopt;
+  Letter mark = mark_;
+  mark.leads |= form->leads;
+  return mark;
 }
 
 Letter LetterTable::LetterOf(char32_t normalized, uint8_t leads,

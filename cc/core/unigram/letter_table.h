@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,12 +29,16 @@ class LetterTable {
     return letters_[std::min(code, kLastCode)];
   }
 
-  // The letter "▁" that begins a word.
+  // The letter "▁" that begins a word. No piece goes on with it.
   Letter mark() const { return mark_; }
 
   // Writes the letters of any character that follows a letter with `leads`, and
   // counts them. It gives none if they need more context, or more room.
   size_t Expand(char32_t code, uint8_t leads, std::span<Letter> room) const;
+
+  // The mark that stands for a character which becomes a space, such as U+00A0,
+  // if it follows a letter with `leads` and needs no more context.
+  std::optional<Letter> MarkFor(char32_t code, uint8_t leads) const;
 
   size_t MemoryBytes() const { return std::span(letters_).size_bytes(); }
 

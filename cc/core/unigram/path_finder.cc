@@ -1,72 +1,96 @@
 #include "cc/core/unigram/path_finder.h"
 
 #include <algorithm>
-#include <limits>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "cc/core/base/utf8.h"
 
 namespace bertprep {
 
-void PathFinder::Take(Char c) {
-  const Symbol symbol = pieces_.alphabet.SymbolOf(c.code);
-  const size_t here = last_pieces_.size();
-  const double unknown_score = score_ + pieces_.scores.unknown();
-  searches_.push_back({Trie::kRoot, here, score_});
-  score_ = -std::numeric_limits<double>::infinity();
-  int32_t best = kNoId;
-  bool is_known = false;
-  size_t kept = 0;
-  for (Search search : searches_) {
-    if (!pieces_.trie.Step(search.node, symbol)) continue;
-    searches_[kept++] = search;
-    const int32_t id = pieces_.IdAt(search.node);
-    if (id == kNoId) continue;
-    is_known = search.start == here;
-    const double score = search.score + pieces_.scores[id];
-    best = score > score_ ? id : best;
-    score_ = std::max(score_, score);
+void PathFinder::Append(MarkedChars& chars, size_t full_size) {
+  splitter_.StartStretch(chars.starts_text());
+  for (auto part = chars.Next(); !part.empty(); part = chars.Next()) {
+    for (const Char& c : part) {
+      if (c.code >= MarkedText::kFirstToken) {
+        FinishWord();
+        out_.Append(static_cast<int32_t>(c.code - MarkedText::kFirstToken),
+                    {c.extent, true});
+        splitter_.StartStretch(false);
+        continue;
+      }
+      splitter_.Take(c, [this](Char letter, bool starts_word) {
+        if (starts_word) FinishWord();
+        Take(letter);
+      });
+    }
+    if (out_.size() >= full_size) return;
+    if (held_limit_ > 2 * kMostHeld) FindWinner(chars);
   }
-  searches_.resize(kept);
-  if (!is_known && unknown_score > score_) {
-    score_ = unknown_score;
-    best = ~static_cast<int32_t>(c.code);
-  }
-  last_pieces_.push_back(best);
-  if (out_.with_origins) extents_.push_back(c.extent);
+  FinishWord();
+}
 
-  if (last_pieces_.size() >= held_limit_) {
-    GiveOutPathTo(LastSharedPlace());
-    // Doubling keeps the time linear where the paths never meet.
-    held_limit_ = std::max(kLeastHeld, 2 * last_pieces_.size());
-  }
+void PathFinder::Take(Char c) {
+  last_pieces_.push_back(frontier_.Take(c.code));
+  if (out_.with_origins) extents_.push_back(c.extent);
+  if (last_pieces_.size() >= held_limit_) GiveOutSharedStart();
 }
 
 void PathFinder::FinishWord() {
-  searches_.clear();
   GiveOutPathTo(last_pieces_.size());
   GiveOutUnknown();
-  score_ = 0;
+  frontier_.StartWord();
+  winner_ = 0;
   held_limit_ = kLeastHeld;
   starts_word_ = true;
+}
+
+// The paths through "aaaa..." never meet, since its first piece depends on its
+// length. So a copy of the search, which holds nothing, runs on until the word
+// ends or all its paths have grown out of one.
+void PathFinder::FindWinner(MarkedChars& chars) {
+  frontier_.LabelPaths(winner_);
+  Frontier scout = frontier_;
+  MarkedChars ahead = chars;
+  MetaspaceSplitter splitter = splitter_;
+  for (bool has_ended = false; !has_ended && !scout.SoleLabel();) {
+    const std::span<const Char> part = ahead.Next();
+    has_ended = part.empty();
+    for (const Char& c : part) {
+      has_ended |= c.code >= MarkedText::kFirstToken;
+      if (has_ended) break;
+      splitter.Take(c, [&](Char letter, bool starts_word) {
+        has_ended |= starts_word;
+        if (!has_ended) scout.Take(letter.code);
+      });
+    }
+  }
+  chars.NoteReadAhead(ahead.position());
+  winner_ = scout.SoleLabel().value_or(scout.paths().back().label);
+  GiveOutSharedStart();
+}
+
+// Gives out the pieces that all the paths that may win have in common.
+void PathFinder::GiveOutSharedStart() {
+  std::optional<size_t> shared;
+  for (const Frontier::Path& path : frontier_.paths()) {
+    if (path.label != winner_) continue;
+    size_t other = last_pieces_.size() - path.length;
+    if (!shared) shared = other;
+    while (other != *shared && *shared > 0) {
+      size_t& later = other > *shared ? other : *shared;
+      later = StartOfPieceTo(later);
+    }
+  }
+  GiveOutPathTo(shared.value_or(0));
+  // Doubling keeps the time linear where the paths do not meet.
+  held_limit_ = std::max(kLeastHeld, 2 * last_pieces_.size());
 }
 
 size_t PathFinder::StartOfPieceTo(size_t end) const {
   const int32_t piece = last_pieces_[end - 1];
   return end - (piece < 0 ? 1 : pieces_.lengths[piece]);
-}
-
-// The word's best path passes through the last character's end or the start of
-// a search. This is the last place that the best paths to all those share.
-size_t PathFinder::LastSharedPlace() const {
-  size_t shared = last_pieces_.size();
-  for (const Search& search : searches_) {
-    for (size_t other = search.start; other != shared && shared > 0;) {
-      size_t& later = other > shared ? other : shared;
-      later = StartOfPieceTo(later);
-    }
-  }
-  return shared;
 }
 
 // Gives out the best path to `end`, and lets go of its characters.
@@ -95,7 +119,6 @@ void PathFinder::GiveOutPathTo(size_t end) {
   last_pieces_.erase(last_pieces_.begin(), last_pieces_.begin() + end);
   if (out_.with_origins)
     extents_.erase(extents_.begin(), extents_.begin() + end);
-  for (Search& search : searches_) search.start -= end;
 }
 
 void PathFinder::GiveOut(int32_t id, Extent extent) {

@@ -6,41 +6,35 @@
 #include <string>
 #include <vector>
 
+#include "cc/core/unigram/frontier.h"
 #include "cc/core/unigram/piece_table.h"
-#include "cc/core/words/normalizer.h"
+#include "cc/core/words/marked_chars.h"
+#include "cc/core/words/metaspace.h"
 #include "cc/core/words/pieces.h"
 
 namespace bertprep {
 
-// Splits words of any length, one character at a time. It gives out the start
-// of a long word as soon as every path that may still win has that start.
-//
-// So it holds a few hundred characters, unless the first piece depends on the
-// word's length, as in "aaaa...". It then holds four bytes for each character,
-// and an extent if `out` has origins.
+// Splits words of any length in bounded memory. It gives out the start of a
+// long word as soon as every path that may still win has that start.
 class PathFinder {
  public:
-  PathFinder(const PieceTable& pieces, Pieces& out)
-      : pieces_(pieces), out_(out) {}
+  PathFinder(const PieceTable& pieces, const Metaspace& metaspace, Pieces& out)
+      : pieces_(pieces), out_(out), splitter_(metaspace), frontier_(pieces) {}
 
-  // Adds a character to the word.
-  void Take(Char c);
-
-  // Appends the rest of the word's pieces, if there is a word.
-  void FinishWord();
+  // Appends the pieces of `chars`, and may stop once `out` has `full_size`.
+  void Append(MarkedChars& chars, size_t full_size);
 
  private:
+  // In characters. When so many are held, it looks for a start to give out.
   static constexpr size_t kLeastHeld = 256;
+  // When more stay held, it reads ahead to learn which path wins.
+  static constexpr size_t kMostHeld = 8192;
 
-  // A piece that may be under way.
-  struct Search {
-    uint32_t node;
-    size_t start;  // Among the characters that are held.
-    double score;  // Of the best path to its start.
-  };
-
+  void Take(Char c);
+  void FinishWord();
+  void FindWinner(MarkedChars& chars);
+  void GiveOutSharedStart();
   size_t StartOfPieceTo(size_t end) const;
-  size_t LastSharedPlace() const;
   void GiveOutPathTo(size_t end);
   void GiveOut(int32_t id, Extent extent);
   void FuseUnknown(int32_t piece, Extent extent);
@@ -48,8 +42,9 @@ class PathFinder {
 
   const PieceTable& pieces_;
   Pieces& out_;
-  std::vector<Search> searches_;  // Earliest first.
-  double score_ = 0;              // Of the best path to the last character.
+  MetaspaceSplitter splitter_;
+  Frontier frontier_;
+  uint16_t winner_ = 0;  // Paths with any other label are known to lose.
   // For each character that is held, the last piece of the best path to its
   // end: an id, or the complement of the code of an unknown character.
   std::vector<int32_t> last_pieces_;

@@ -12,7 +12,7 @@
 
 namespace bertprep {
 
-// Splits the fresh runs that are one word each, many in one Lattice. It leaves
+// Splits fresh runs, many in one Lattice. It leaves
 // a run whose characters affect one another, and one that falls back to bytes.
 class QuickSplitter {
  public:
@@ -33,6 +33,8 @@ class QuickSplitter {
 
   const PieceTable& pieces_;
   const Metaspace metaspace_;
+  const bool
+      reads_inner_spaces_;  // Such as U+00A0, between two words of a run.
   const RankedTrie trie_;
   const LetterTable letters_;
 };

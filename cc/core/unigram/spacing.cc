@@ -114,6 +114,12 @@ std::optional<Steps::Expansion> Spacing::InsideWord(char32_t code) const {
   return expansion;
 }
 
+std::optional<Steps::Expansion> Spacing::BetweenWords(char32_t code) const {
+  if (code == utf8::kReplacement) return std::nullopt;
+  std::optional<Steps::Expansion> expansion = steps_.ExpansionOf(code);
+  return expansion && expansion->codes == U" " ? expansion : std::nullopt;
+}
+
 bool Spacing::MayCut(std::string_view text, size_t pos) const {
   const char space = text[pos];
   const bool is_dropped = metaspace_.drops_white_space &&

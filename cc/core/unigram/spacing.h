@@ -24,6 +24,9 @@ class Spacing {
   // What a character becomes, if that is a part of a word and of no more.
   std::optional<Steps::Expansion> InsideWord(char32_t code) const;
 
+  // What a character becomes, if that is one space between two words.
+  std::optional<Steps::Expansion> BetweenWords(char32_t code) const;
+
   bool MayCut(std::string_view text, size_t pos) const;
 
   // Whether the pieces of a run may depend on the text beside it.

@@ -48,26 +48,7 @@ void Unigram::FillWords(const Backend& backend) {
 }
 
 void Unigram::Append(MarkedChars& chars, Pieces& out, size_t full_size) const {
-  PathFinder finder(pieces_, out);
-  MetaspaceSplitter splitter(metaspace_);
-  splitter.StartStretch(chars.starts_text());
-  for (auto part = chars.Next(); !part.empty(); part = chars.Next()) {
-    for (const Char& c : part) {
-      if (c.code >= MarkedText::kFirstToken) {
-        finder.FinishWord();
-        out.Append(static_cast<int32_t>(c.code - MarkedText::kFirstToken),
-                   {c.extent, true});
-        splitter.StartStretch(false);
-        continue;
-      }
-      splitter.Take(c, [&](Char letter, bool starts_word) {
-        if (starts_word) finder.FinishWord();
-        finder.Take(letter);
-      });
-    }
-    if (out.size() >= full_size) return;
-  }
-  finder.FinishWord();
+  PathFinder(pieces_, metaspace_, out).Append(chars, full_size);
 }
 
 Model::Fit Unigram::FitFor(const Pieces& out) const {

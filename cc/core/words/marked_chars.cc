@@ -18,6 +18,7 @@ void MarkedChars::Start(std::string_view text, Extent range, Edges edges) {
   text_ = text;
   range_ = range;
   edges_ = edges;
+  read_ahead_ = 0;
   has_read_all_ = false;
   held_.bytes.clear();
   held_.extents.clear();

@@ -1,6 +1,7 @@
 #ifndef BERTPREP_CC_CORE_WORDS_MARKED_CHARS_H_
 #define BERTPREP_CC_CORE_WORDS_MARKED_CHARS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -33,7 +34,13 @@ class MarkedChars {
   void Rewind() { Start(text_, range_, edges_); }
 
   // How far it has read.
-  size_t position() const { return normalizer_.position(); }
+  size_t position() const {
+    return std::max(normalizer_.position(), read_ahead_);
+  }
+  // Counts what a copy of it has read, if the pieces depend on that.
+  void NoteReadAhead(size_t position) {
+    read_ahead_ = std::max(read_ahead_, position);
+  }
   std::string_view text() const { return text_; }
   Edges edges() const { return edges_; }
   bool starts_text() const { return edges_.starts && range_.begin == 0; }
@@ -54,6 +61,7 @@ class MarkedChars {
   Extent range_ = {};
   Edges edges_;
   bool has_read_all_ = false;
+  size_t read_ahead_ = 0;
 
   NormalizedText held_;
   size_t given_ = 0;  // Of its bytes.

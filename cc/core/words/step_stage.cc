@@ -85,8 +85,10 @@ void StepStage::TakeForForm(Char c, std::vector<Char>& out) {
   };
   codes_.clear();
   unicode::DecomposeAsHuggingFace(c.code, step_->Folds(), codes_);
-  if (class_of(codes_[0]) == 0 &&
-      !(step_->Composes() && MayComposeWithParts(codes_[0]))) {
+  const bool is_starter = class_of(codes_[0]) == 0;
+  // Marks that are about to be stripped need no order, and so are not held.
+  if (step_->Composes() ? is_starter && !MayComposeWithParts(codes_[0])
+                        : is_starter || step_->loses_marks) {
     FinishCluster(out);
   }
   held_.push_back(c);

@@ -207,7 +207,10 @@ Steps::Steps(std::string_view serialized) {
   size_t growth = 1;
   while (!serialized.empty()) {
     if (steps_.size() == kMaxCount) RefuseSteps("has too many steps");
-    steps_.push_back(TakeStep(serialized));
+    Step step = TakeStep(serialized);
+    if (!steps_.empty())
+      steps_.back().loses_marks = step.kind == Step::Kind::kStripAccents;
+    steps_.push_back(std::move(step));
     growth *= GrowthOf(steps_.back());
     if (growth > kMaxGrowth) {
       Refuse("the normalizer may turn one character into ", growth,

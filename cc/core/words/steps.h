@@ -35,6 +35,7 @@ struct Step {
   std::u32string pattern = {};
   std::u32string content = {};
   CharacterMap map = {};
+  bool loses_marks = false;  // The next step strips accents.
 
   // Whether kReplaceWhiteSpace matches it even where it is not in a run.
   static bool IsReplacedAlone(char32_t code) {
