@@ -16,7 +16,7 @@ from tokenizer_pairs import CHARACTERS, ROUNDS
 from tokenizers import AddedToken, Regex, decoders, normalizers, pre_tokenizers, processors
 
 import tf_bertprep as bp
-from tf_bertprep.vocab.models.steps import flattened
+from tf_bertprep.vocab.models.pipeline import steps_of
 
 XLM_R, ALBERT = "FacebookAI/xlm-roberta-base", "albert/albert-base-v2"
 AWKWARD = [
@@ -35,7 +35,7 @@ class Pair(pairs.Pair):
     @functools.cached_property
     def _has_map(self):
         normalizer = json.loads(self.theirs.backend_tokenizer.to_str())["normalizer"]
-        return any(step["type"] == "Precompiled" for step in flattened(normalizer))
+        return any(step["type"] == "Precompiled" for step in steps_of(normalizer, "normalizers"))
 
     def has_sound_offsets(self, text):
         return not (self._has_map and deleted_by_map() & set(text))

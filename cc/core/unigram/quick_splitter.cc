@@ -153,6 +153,7 @@ class QuickSplitter::Batch {
   const Lattice::Piece* SettleRun(Room::Run run, int32_t begin,
                                   const Lattice::Piece* piece) {
     const int32_t unknown_id = splitter_.pieces_.unknown_id;
+    // The slow path spells out the unknown piece as typed, and fallback bytes.
     const int32_t slow_id = splitter_.pieces_.falls_back_to_bytes
                                 ? Rank::kUnknownLetter
                                 : unknown_id;
@@ -164,7 +165,8 @@ class QuickSplitter::Batch {
     for (bool was_unknown = false; begin < run.end; begin = piece++->end) {
       const bool is_unknown = piece->id == Rank::kUnknownLetter;
       const bool fuses = is_unknown && was_unknown;
-      is_slow |= (piece->id == unknown_id) | (piece->id == slow_id);
+      is_slow |= piece->id == unknown_id;
+      is_slow |= piece->id == slow_id;
       count -= static_cast<int32_t>(fuses);
       ids[count] = is_unknown ? unknown_id : piece->id;
       if (kOrigins) {

@@ -9,6 +9,8 @@ import struct
 from collections.abc import Mapping
 from typing import Any
 
+from tf_bertprep.vocab.models.pipeline import steps_of
+
 MARK = "\N{LOWER ONE EIGHTH BLOCK}"
 
 Part = Mapping[str, Any]
@@ -52,24 +54,15 @@ _BYTE_FALLBACK, _FUSE = {"type": "ByteFallback"}, {"type": "Fuse"}
 _STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
-def flattened(part: Part | None) -> list[Part]:
-    """Returns the members of a `Sequence` at any depth, or else the part itself."""
-    if part is None:
-        return []
-    if part["type"] != "Sequence":
-        return [part]
-    members = part.get("normalizers") or part.get("pretokenizers") or part.get("decoders") or []
-    return [each for member in members for each in flattened(member)]
-
-
 def sections(pipeline: Part) -> dict[str, bytes] | None:
     """Returns the sections of a model whose words begin with a mark."""
     steps = normalizer_bytes(pipeline.get("normalizer"))
     metaspace = metaspace_bytes(pipeline.get("pre_tokenizer"))
     if steps is None or metaspace is None:
         return None
-    marks_only_first = prepend_scheme(flattened(pipeline["pre_tokenizer"])[-1]) == "first"
-    if marks_only_first and any(map(_may_move_start, flattened(pipeline.get("normalizer")))):
+    scheme = prepend_scheme(steps_of(pipeline["pre_tokenizer"], "pretokenizers")[-1])
+    normalizers = steps_of(pipeline.get("normalizer"), "normalizers")
+    if scheme == "first" and any(map(_may_move_start, normalizers)):
         return None
     return {"steps": steps, "metaspace": metaspace}
 
@@ -77,8 +70,8 @@ def sections(pipeline: Part) -> dict[str, bytes] | None:
 def normalizer_bytes(normalizer: Part | None) -> bytes | None:
     """Returns the bytes that `Steps` reads."""
     steps: list[bytes] = []
-    for part in flattened(normalizer):
-        if (more := _steps_of(part)) is None:
+    for part in steps_of(normalizer, "normalizers"):
+        if (more := _serialized(part)) is None:
             return None
         steps += more
     return b"".join(steps) if len(steps) <= _MAX_STEPS else None
@@ -86,7 +79,7 @@ def normalizer_bytes(normalizer: Part | None) -> bytes | None:
 
 def metaspace_bytes(pre_tokenizer: Part | None) -> bytes | None:
     """Returns the bytes that `Metaspace::Parse` reads."""
-    parts = flattened(pre_tokenizer)
+    parts = steps_of(pre_tokenizer, "pretokenizers")
     kinds = [part["type"] for part in parts]
     if kinds not in (["Metaspace"], ["WhitespaceSplit", "Metaspace"]):
         return None
@@ -99,7 +92,7 @@ def metaspace_bytes(pre_tokenizer: Part | None) -> bytes | None:
 
 def decoder_lines(decoder: Part | None) -> dict[str, int | str] | None:
     """Returns the options for a decoder that turns marks into spaces."""
-    parts = flattened(decoder)
+    parts = steps_of(decoder, "decoders")
     if [part["type"] for part in parts] == ["Metaspace"] and parts[0]["replacement"] == MARK:
         return {"decoder": "replace" if prepend_scheme(parts[0]) == "never" else "metaspace"}
     strips = parts[-2:] == [_FUSE, _STRIP_ONE_SPACE]
@@ -123,7 +116,7 @@ def _may_move_start(part: Part) -> bool:
     return part["type"] == "StripAccents" or bool(part.get("strip_left"))
 
 
-def _steps_of(part: Part) -> list[bytes] | None:
+def _serialized(part: Part) -> list[bytes] | None:
     kind = part["type"]
     if kind in _WITHOUT_FIELDS:
         return [_step(_WITHOUT_FIELDS[kind])]
@@ -131,7 +124,7 @@ def _steps_of(part: Part) -> list[bytes] | None:
         sides = {_Kind.STRIP_LEFT: part["strip_left"], _Kind.STRIP_RIGHT: part["strip_right"]}
         return [_step(side) for side, is_stripped in sides.items() if is_stripped]
     if kind == "Precompiled":
-        character_map = base64.b64decode(part["precompiled_charsmap"] or "", validate=True)
+        character_map = _character_map(part["precompiled_charsmap"] or "")
         return [_step(_Kind.CHARACTER_MAP, character_map)] if character_map else []
     if kind == "Prepend":
         return _step_with_texts(_Kind.PREPEND, part["prepend"])
@@ -140,6 +133,16 @@ def _steps_of(part: Part) -> list[bytes] | None:
     if kind == "Replace" and (pattern := part["pattern"].get("Regex")) in _EXPRESSIONS:
         return _step_with_texts(_EXPRESSIONS[pattern], part["content"])
     return None
+
+
+def _character_map(text: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
+    except (TypeError, ValueError):
+        raise ValueError(
+            "The normalizer's precompiled_charsmap is not Base64; "
+            "copy or download the tokenizer's files again."
+        ) from None
 
 
 def _step_with_texts(kind: _Kind, *texts: str) -> list[bytes] | None:
