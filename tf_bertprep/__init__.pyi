@@ -41,6 +41,7 @@ from .ops.tf_text.trimmers import RoundRobinTrimmer as RoundRobinTrimmer
 from .ops.tf_text.trimmers import ShrinkLongestTrimmer as ShrinkLongestTrimmer
 from .ops.tf_text.trimmers import Trimmer as Trimmer
 from .ops.tf_text.trimmers import WaterfallTrimmer as WaterfallTrimmer
+from .ops.tokenizing import detokenize as detokenize
 from .ops.tokenizing import tokenize as tokenize
 from .ops.tokenizing import tokenize_with_offsets as tokenize_with_offsets
 from .serving.exporting import export as export

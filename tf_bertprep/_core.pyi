@@ -25,7 +25,13 @@ class RowOptions:
     ) -> None: ...
 
 class PackOptions:
-    def __init__(self, strategy: str, max_seq_length: int, short_seq_rate: float) -> None: ...
+    def __init__(
+        self,
+        strategy: str,
+        max_seq_length: int,
+        short_seq_rate: float,
+        separates_blocks: bool = False,
+    ) -> None: ...
     @property
     def segment_count(self) -> int: ...
 

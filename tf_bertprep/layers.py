@@ -174,7 +174,8 @@ def _segments(inputs: FeaturesLike) -> Any:
 class BertPreprocessor(_Preprocessor):
     """`bert_preprocess` as a layer: a text, a tuple of texts or a dict in, model inputs out.
 
-    With `portable`, an exported model has stock TensorFlow ops only, so any server runs it.
+    With `portable`, an exported model has stock TensorFlow ops only, so any server runs it. That
+    is the default for WordPiece. BPE and Unigram have only the kernels.
 
     >>> text = keras.Input(shape=(), dtype="string")
     >>> layer = BertPreprocessor(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], 4)
@@ -188,11 +189,18 @@ class BertPreprocessor(_Preprocessor):
         vocab: VocabLike,
         max_seq_length: int | None = None,
         *,
-        portable: bool = True,
+        portable: bool | None = None,
         **options: Unpack[_BertKeywords],
     ) -> None:
-        keywords = {**options, "max_seq_length": max_seq_length}
-        super().__init__(vocab, FineTuning, keywords, portable=arguments.flag("portable", portable))
+        vocab, keywords = as_vocab(vocab), {**options, "max_seq_length": max_seq_length}
+        portable = (
+            vocab.model.is_portable if portable is None else arguments.flag("portable", portable)
+        )
+        super().__init__(vocab, FineTuning, keywords, portable=portable)
+        if portable and not vocab.model.is_portable:
+            from tf_bertprep.ops.portable.tokenizer import require_portable
+
+            require_portable(vocab)
 
     def compute_output_spec(
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None

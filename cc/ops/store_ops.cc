@@ -38,7 +38,8 @@ class StoreExamplesKernel {
         cut_{Size(attrs, "max_seq_length"), Size(attrs, "part_index"),
              Size(attrs, "part_count")},
         options_(attrs.String("strategy"), attrs.Int("packed_length"),
-                 attrs.Decimal("short_seq_rate")),
+                 attrs.Decimal("short_seq_rate"),
+                 attrs.Bool("separates_blocks")),
         shuffle_(attrs.Bool("shuffle")) {}
 
   void Compute(const Context& context) const {
@@ -97,7 +98,8 @@ const bool kStoreExamples = Register<StoreExamplesKernel>({
               "split: string", "validation_rate: string",
               "max_seq_length: int >= 1", "part_index: int >= 0",
               "part_count: int >= 1", "strategy: string", "packed_length: int",
-              "short_seq_rate: string", "shuffle: bool"},
+              "short_seq_rate: string", "shuffle: bool",
+              "separates_blocks: bool = false"},
 });
 
 }  // namespace

@@ -50,24 +50,12 @@ py::tuple DealHand(const Array<int64_t>& starts, const Array<int64_t>& sizes,
                         FieldOf(spans, &ItemSpan::end));
 }
 
-// As the text would be without a BOM, CRLF or bytes that are not UTF-8.
-py::object AsCleanText(std::string_view text) {
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
-  if (text.starts_with(kBom)) text.remove_prefix(kBom.size());
-  if (text.ends_with('\r')) text.remove_suffix(1);
-  auto clean = py::reinterpret_steal<py::object>(
-      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "ignore"));
-  if (!clean) throw py::error_already_set();
-  if (text.find('\r') == std::string_view::npos) return clean;
-  return clean.attr("replace")("\r\n", "\n");
-}
-
-// `encode` is as `Encode` in tf_bertprep/vocab/other_tokenizer.py.
+// `encode` is as `Encode` in tf_bertprep/vocab/models/protocol.py.
 OtherTokenizer Calling(const py::object& encode) {
   return [&encode](std::span<const std::string_view> texts,
                    Buffer<int32_t>& ids, std::span<int64_t> ends) {
     py::list list;
-    for (const std::string_view text : texts) list.append(AsCleanText(text));
+    for (const std::string_view text : texts) list.append(text);
     const auto [found, lengths] =
         encode(list).cast<std::pair<Array<int32_t>, Array<int64_t>>>();
     std::inclusive_scan(View(lengths).begin(), View(lengths).end(),

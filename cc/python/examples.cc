@@ -214,8 +214,8 @@ void DefineGroups(py::module_& module) {
 void DefineExamples(py::module_& module) {
   DefineGroups(module);
   py::class_<PackOptions>(module, "PackOptions")
-      .def(py::init<std::string_view, int64_t, double>(), "strategy"_a,
-           "max_seq_length"_a, "short_seq_rate"_a)
+      .def(py::init<std::string_view, int64_t, double, bool>(), "strategy"_a,
+           "max_seq_length"_a, "short_seq_rate"_a, "separates_blocks"_a = false)
       .def_readonly("segment_count", &PackOptions::segment_count);
   py::class_<PackedGroup>(module, "PackedGroup")
       .def(py::init([](const Group& group, const PackOptions& options,

@@ -202,7 +202,8 @@ void DefineOptions(py::module_& module) {
       .def(py::init([](int64_t max_seq_length, std::string_view trim,
                        size_t segment_count, bool double_separator) {
              const RowOptions options{max_seq_length, ParseTrimStrategy(trim)};
-             options.Check(segment_count, double_separator);
+             options.Check(segment_count,
+                           {.double_separator = double_separator});
              return options;
            }),
            "max_seq_length"_a, "trim"_a, "segment_count"_a,

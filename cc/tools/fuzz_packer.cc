@@ -60,7 +60,8 @@ void Pack(const Documents& documents, std::span<const uint8_t> settings) {
       "next_sentence", "full_sentences", "doc_sentences", "blocks",
       "lines",         "sentence_order", "packed"};
   const int64_t length = 5 + settings[2] % 32;
-  const PackOptions options(kStrategies[settings[1] % 7], length, 0.5);
+  const PackOptions options(kStrategies[settings[1] % 7], length, 0.5,
+                            /*separates_blocks=*/settings[3] % 2 == 0);
   const size_t count = documents.document_splits.size() - 1;
   Kinship kinship = {{}, std::vector<int64_t>(count)};
   for (size_t i = 0; i < count; ++i) {

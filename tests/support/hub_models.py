@@ -6,6 +6,9 @@ import strategies
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
+ROBERTA, MODERN_BERT = "FacebookAI/roberta-base", "answerdotai/ModernBERT-base"
+XLM_R, ALBERT = "FacebookAI/xlm-roberta-base", "albert/albert-base-v2"
+BPE_AND_UNIGRAM = [ROBERTA, MODERN_BERT, XLM_R, ALBERT]
 # With the length that each one's own tool cuts at.
 LENGTHS = {
     SST2: 512,

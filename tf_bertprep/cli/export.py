@@ -39,6 +39,9 @@ from tf_bertprep.cli.terminal import printable
     "--stride", type=int, help="Go on with a long text in rows that share so many pieces."
 )
 @click.option("--max-query-length", type=int, help="With --stride, cut the other text to this.")
+@click.option(
+    "--prefix", help="A text to put before the first. By default the model's default prompt."
+)
 @click.option("--is-split-into-words", is_flag=True, help="Take words with spaces between them.")
 @click.option(
     "--extras",

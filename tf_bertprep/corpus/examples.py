@@ -17,6 +17,7 @@ from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.models.library import until_first_ids
+from tf_bertprep.vocab.template import BERTS
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
@@ -90,12 +91,14 @@ class Maker:
         self.recipe = Recipe(
             vocab, self.segment_count, options.layout, trimming, options, is_packed
         )
-        # Packing knows BERT's template alone, so a second separator is taken off the length.
-        is_longer = vocab.template.double_separator and self.segment_count == 2
-        self.packed_length = options.max_seq_length - is_longer
+        # Packing knows BERT's template alone, so any further separator is taken off the length.
+        count = self.segment_count
+        further = vocab.template.special_count(count) - BERTS.special_count(count)
+        self.packed_length = options.max_seq_length - further
+        self.separates_blocks = vocab.model.runs_texts_together
         self.first_position = options.first_position if is_packed else None
         self._packing = _core.PackOptions(
-            options.strategy, self.packed_length, options.short_seq_rate
+            options.strategy, self.packed_length, options.short_seq_rate, self.separates_blocks
         )
         self._ends = [-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id)]
         self._masking = _core.MaskOptions(**self.recipe.mask_options)

@@ -42,6 +42,7 @@ def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
             strategy=options.strategy,
             packed_length=maker.packed_length,
             short_seq_rate=tensors.decimal(options.short_seq_rate),
+            separates_blocks=maker.separates_blocks,
             shuffle=options.shuffle,
         )
         ids, splits, labels = (tensors.shaped(each, [None]) for each in packed)

@@ -1,4 +1,4 @@
-"""Text to ids."""
+"""Text to ids, and back."""
 
 import functools
 from collections.abc import Callable
@@ -8,16 +8,19 @@ import tensorflow as tf
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, TextLike
+from tf_bertprep._rows.layouts import IGNORED_LABEL
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.portable import decoding as portable_decoding
 from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
+from tf_bertprep.ops.portable.vectors import asserting
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import Encoded
 
 
 @tensors.plain_python
 def tokenize(vocab: VocabLike, text: TextLike, *, portable: bool = False) -> tf.RaggedTensor:
-    """Returns the int32 ids that Google's `FullTokenizer` gives, as `[..., (pieces)]`.
+    """Returns the int32 ids that the model's own tokenizer gives, as `[..., (pieces)]`.
 
     Args:
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
@@ -51,8 +54,76 @@ def tokenize_with_offsets(
     return ids, starts, ends
 
 
+@tensors.plain_python
+def detokenize(
+    vocab: VocabLike,
+    ids: RaggedLike,
+    *,
+    skip_special_tokens: bool = False,
+    portable: bool = False,
+) -> RaggedLike:
+    """Returns the text of each row along the last axis. It is `vocab.decode` in a graph.
+
+    Args:
+        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
+        ids: A dense or ragged tensor of integers, or lists. The label -100 is left out.
+        skip_special_tokens: Whether those are left out too.
+        portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
+
+    >>> detokenize(["[UNK]", "ta", "##cos", "!"], [[1, 2, 3], [0]]).numpy().tolist()
+    [b'tacos !', b'[UNK]']
+    """
+    known, skips = as_vocab(vocab), arguments.flag("skip_special_tokens", skip_special_tokens)
+    known.model.require_text("detokenize")
+    if arguments.flag("portable", portable):
+        portable_tokenizer.require_portable(known)
+        op = functools.partial(portable_decoding.detokenize, known)
+    else:
+        op = functools.partial(
+            kernels().bertprep_detokenize, **tensors.vocab_arguments(known.encoded)
+        )
+    unknown = known.pieces([known.unk_id])[0] if known.unk_id < 0 and not skips else ""
+
+    def join(flat: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+        flat = tf.cast(flat, tf.int64)
+        is_kept = tf.not_equal(flat, IGNORED_LABEL)
+        if known.unk_id < 0:
+            # The ops spell that token, which the vocabulary lacks, for any id past the end.
+            advice = f"An id is not in this vocabulary of {len(known)} tokens."
+            with asserting(tf.reduce_all(flat < len(known)), advice):
+                is_unknown = tf.equal(flat, known.unk_id)
+            is_kept &= ~(is_unknown & skips)
+            flat = tf.where(is_unknown, tf.constant(len(known), tf.int64), flat)
+        kept_before = tf.pad(tf.cumsum(tf.cast(is_kept, tf.int64)), [[1, 0]])
+        return op(
+            ids=flat[is_kept],
+            row_splits=tf.gather(kept_before, splits),
+            unknown_token=unknown,
+            skip_special_tokens=skips,
+        )
+
+    return map_rows(join, "ids", ids)
+
+
+def map_rows(
+    join: Callable[[tf.Tensor, tf.Tensor], tf.Tensor], name: str, ids: RaggedLike
+) -> RaggedLike:
+    """`join` takes flat ids and row splits, and returns the text of each row of the last axis."""
+    ids = ragged.convert(name, ids, min_rank=1)
+    if not ids.dtype.is_integer and ids.shape.num_elements() != 0:
+        raise TypeError(f"{name} has dtype {ids.dtype.name}; pass integers.")
+    if ids.shape.rank == 1:
+        return map_rows(join, name, ids[None])[0]
+    ids = ragged.fully_ragged(name, ids)
+    rows = ragged.items_at(ids, ids.ragged_rank - 1)
+    flat = rows.values if ids.dtype in ragged.ID_DTYPES else tf.cast(rows.values, tf.int64)
+    texts = join(flat, ragged.splits_between(rows))
+    return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
+
+
 def run_either(vocab: Vocab, text: TextLike, portable: bool, **wanted: bool) -> list[RaggedLike]:
     """As `run`, on the kernel or in the portable graph."""
+    vocab.model.require_text("Tokenizing")
     if not portable:
         return run(vocab.encoded, text, **wanted)
     return _run_flat(functools.partial(portable_tokenizer.as_kernel, vocab), text, **wanted)

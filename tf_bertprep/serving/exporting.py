@@ -12,6 +12,7 @@ import tensorflow as tf
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unpack
 from tf_bertprep._rows.fine_tuning import RowKeywords, RowOptions
+from tf_bertprep.ops.portable.tokenizer import require_portable
 from tf_bertprep.serving import hub_model, signatures, warm_up, whole_model
 from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
@@ -31,7 +32,7 @@ def export(
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
-            which are faster and must be loaded or linked in.
+            which are faster and must be loaded or linked in. BPE and Unigram need them.
         **options: As in `bert_preprocess`. The signatures take split words as one string with
             spaces between them, and put windows on a second axis.
 
@@ -44,6 +45,8 @@ def export(
     folder.check_replaceable()
     portable = arguments.flag("portable", portable)
     known, rows = as_vocab(vocab), RowOptions(**options)
+    if portable:
+        require_portable(known)
     preprocessing = signatures.Preprocessing(
         known, rows.layout, rows.trimming(known), rows.windowing(known), portable
     )

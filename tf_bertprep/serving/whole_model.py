@@ -19,7 +19,7 @@ _CALLS = {
     "BertprepPreprocess": _ROWS,
     "BertprepWindows": _ROWS,
     "BertprepTokenize": "tokenize, tokenize_with_offsets or one of the tokenizer classes",
-    "BertprepDetokenize": "a tokenizer's detokenize",
+    "BertprepDetokenize": "detokenize, or to the tokenizer whose method it is",
     "BertprepTrim": "a trimmer",
     "BertprepTrimMask": "a trimmer",
     "BertprepCombine": "combine_segments or concatenate_segments",

@@ -1,4 +1,7 @@
-"""Where the words of another tokenizer begin, told from its tokens, as the core takes it."""
+"""Where the words of BPE and Unigram begin, as the digests of release 0.3.0 have it.
+
+Masking finds words by cc/core/rows/word_finder.h.
+"""
 
 import unicodedata
 from collections.abc import Sequence
@@ -10,16 +13,17 @@ _VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _BYTES = {0x100 + i: byte for i, byte in enumerate(sorted({*range(0x100)} - {*_VISIBLE}))}
 
 
-def are_marked(tokens: Sequence[str]) -> bool:
-    return any(token.startswith(("Ġ", "▁")) for token in tokens)
+def space_mark(tokens: Sequence[str]) -> str:
+    """Returns the commoner of the two usual marks for a space, or "" if neither begins a token."""
+    counts = {mark: sum(token.startswith(mark) for token in tokens) for mark in "Ġ▁"}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else ""
 
 
 def of(tokens: Sequence[str]) -> str:
-    """Is empty if the tokens have neither of the usual marks for a space."""
-    marks = [sum(token.startswith(mark) for token in tokens) for mark in "Ġ▁"]
-    if not any(marks):
+    """Two digits for each token, or none if they have no `space_mark`."""
+    if not (mark := space_mark(tokens)):
         return ""
-    if marks[1] > marks[0]:
+    if mark == "▁":
         return "".join(f"{0 if token.startswith('▁') else _ANY}{_ANY}" for token in tokens)
     return "".join(
         _of_bytes(token.translate(_BYTES).encode("latin-1", "replace")) for token in tokens

@@ -66,21 +66,23 @@ class Filler {
 }  // namespace
 
 PackOptions::PackOptions(std::string_view strategy_name, int64_t max_seq_length,
-                         double short_seq_rate)
+                         double short_seq_rate, bool separates_blocks)
     : strategy(ParseStrategy(strategy_name)),
       segment_count(strategy == Strategy::kNextSentence ||
                             strategy == Strategy::kSentenceOrder
                         ? 2
                         : 1),
-      short_seq_rate(short_seq_rate) {
+      short_seq_rate(short_seq_rate),
+      separates_blocks(separates_blocks) {
   CheckRate("short_seq_rate", short_seq_rate);
-  if (std::cmp_less(max_seq_length, 2 * segment_count + 1)) {
+  const size_t special_count = RowTemplate().SpecialCount(segment_count);
+  if (std::cmp_less(max_seq_length, special_count + segment_count)) {
     Refuse("max_seq_length=", max_seq_length,
            " leaves no room for text beside [CLS] and [SEP]; use ",
-           2 * segment_count + 1, " or more.");
+           special_count + segment_count, " or more.");
   }
   RowOptions{max_seq_length}.Check(segment_count);
-  budget = max_seq_length - segment_count - 1;
+  budget = max_seq_length - special_count;
 }
 
 Examples PackSentences(const Group& group, std::span<const size_t> order,
@@ -101,10 +103,11 @@ Examples PackSentences(const Group& group, std::span<const size_t> order,
 }
 
 Examples PackContiguous(const Group& group, std::span<const size_t> order,
-                        size_t budget) {
+                        size_t budget, bool separates) {
   Filler filler(budget);
   for (const size_t index : order) {
     const Sentences document = group[index];
+    if (separates && !filler.is_empty() && filler.room() > 0) filler.Add(kSep);
     filler.AddText(document.Ids(0, document.size()));
   }
   return std::move(filler).Finish();

@@ -28,12 +28,14 @@ enum class Strategy : uint8_t {
 struct PackOptions {
   // Refuses an unknown name, and a length without room for text.
   PackOptions(std::string_view strategy_name, int64_t max_seq_length,
-              double short_seq_rate);
+              double short_seq_rate, bool separates_blocks = false);
 
   Strategy strategy;
   size_t segment_count;
   size_t budget = 0;  // What the special tokens leave of a row.
   double short_seq_rate;
+  // For kContiguous, where nothing in a document's ids shows that it begins.
+  bool separates_blocks;
 };
 
 // Whole sentences; one that is longer than an example is cut, and loses
@@ -41,9 +43,10 @@ struct PackOptions {
 Examples PackSentences(const Group& group, std::span<const size_t> order,
                        size_t budget, bool goes_on);
 
-// Every example but the last is full.
+// Every example but the last is full. With `separates`, a [SEP] stands between
+// two documents of an example.
 Examples PackContiguous(const Group& group, std::span<const size_t> order,
-                        size_t budget);
+                        size_t budget, bool separates);
 
 // The start of each sentence.
 Examples PackLines(const Group& group, std::span<const size_t> order,

@@ -22,7 +22,8 @@ Examples Pack(const Group& group, std::span<const size_t> order,
     case Strategy::kDocSentences:
       return PackSentences(group, order, options.budget, /*goes_on=*/false);
     case Strategy::kContiguous:
-      return PackContiguous(group, order, options.budget);
+      return PackContiguous(group, order, options.budget,
+                            options.separates_blocks);
     case Strategy::kBestFit:
       return PackBestFit(group, order, options.budget);
     case Strategy::kLines:

@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "cc/core/base/error.h"
+#include "cc/core/reading/sentence_batch.h"
 #include "cc/core/reading/sentences.h"
-#include "cc/core/rows/segmented_words.h"
-#include "cc/core/tokenizer/tokenizer.h"
 
 namespace bertprep {
 namespace {
@@ -36,20 +35,20 @@ std::span<const int32_t> Stripped(std::span<const int32_t> ids,
 class Reader {
  public:
   Reader(const CompiledVocab& compiled, const ReadOptions& options,
-         TokenizedDocuments& out)
-      : compiled_(compiled), options_(options), out_(out) {}
+         const TextCheck& check, TokenizedDocuments& out)
+      : compiled_(compiled),
+        options_(options),
+        out_(out),
+        sentences_(compiled, options, check) {}
 
   void ReadRecord(const Block& block) {
     if (options_.split && !options_.split->Keeps(DocumentHash(block.text)))
       return;
-    text_end_ = block.text.data();
-    const size_t first = sentences_.size();
+    sentences_.StartDocument(block.text.data(), /*is_record=*/true);
     ForEachLine(block.text, [&](std::string_view line) {
       AddSentences(line, options_.split_records);
     });
-    if (KeepsSpaces() && sentences_.size() > first) {
-      sentences_.back() = {sentences_.back().begin(), block.text.end()};
-    }
+    sentences_.EndRecord(block.text);
     Add({block.text, {block.file, block.offset, false}, Ending::kAlways});
   }
 
@@ -84,7 +83,7 @@ class Reader {
 
   void ReadText(const Block& block, std::optional<uint32_t> hash = {}) {
     bool is_tail = block.offset > 0;
-    text_end_ = block.text.data();
+    sentences_.StartDocument(block.text.data(), /*is_record=*/false);
     ForEachLine(block.text, [&](std::string_view line) {
       const size_t first = sentences_.size();
       if (!is_tail || !options_.skip_line_tails) {
@@ -95,7 +94,7 @@ class Reader {
       const Ending ending = is_last ? Ending::kAlways : EndingOfLine(is_tail);
       if (ending == Ending::kAlways ||
           (ending == Ending::kIfBlank && sentences_.size() == first)) {
-        text_end_ = nullptr;
+        sentences_.StartDocument(nullptr, /*is_record=*/false);
       }
       Add({line,
            {block.file, block.offset + static_cast<int64_t>(pos), is_tail},
@@ -124,7 +123,7 @@ class Reader {
   // Tokenizes the text that is waiting, which must last until this call.
   void Flush() {
     if (waiting_.empty()) return;
-    TokenizeSentences();
+    const std::span<const int64_t> splits = sentences_.Tokenize(out_.pieces);
     size_t sentence = 0;
     for (const auto& [text, start, ending, hash, end_sentence] : waiting_) {
       if (IsDocumentEmpty()) {
@@ -133,15 +132,14 @@ class Reader {
         document_ = text;
       }
       document_ = {document_.begin(), text.end()};
-      const bool is_blank = splits_[sentence] == splits_[end_sentence];
-      while (sentence < end_sentence) EndSentence(splits_[++sentence]);
+      const bool is_blank = splits[sentence] == splits[end_sentence];
+      while (sentence < end_sentence) EndSentence(splits[++sentence]);
       if (ending == Ending::kAlways ||
           (ending == Ending::kIfBlank && is_blank)) {
         EndDocument(document_, hash);
       }
     }
     waiting_.clear();
-    sentences_.clear();
   }
 
  private:
@@ -176,74 +174,23 @@ class Reader {
   }
 
   void AddSentences(std::string_view line, bool splits) {
+    const size_t settled = waiting_.empty() ? 0 : waiting_.back().end_sentence;
     if (splits) {
       SentenceSplitter splitter(line);
       for (auto text = splitter.Next(); !text.empty(); text = splitter.Next()) {
-        AddSentence(text);
+        sentences_.Add(text, settled);
       }
     } else if (!line.empty()) {
-      AddSentence(line);
+      sentences_.Add(line, settled);
     }
-  }
-
-  // Where lines are examples, each is a text of its own.
-  bool KeepsSpaces() const {
-    return options_.other && !options_.skip_line_tails;
-  }
-
-  void AddSentence(std::string_view text) {
-    if (options_.other && !HasVisibleText(text)) return;
-    if (!KeepsSpaces()) {
-      sentences_.push_back(text);
-      return;
-    }
-    constexpr std::string_view kSpaces = " \t\r\n";
-    text = text.substr(0, text.find_last_not_of(kSpaces) + 1);
-    const char* begin = text_end_ != nullptr ? text_end_ : text.data();
-    // A cut without a space, as after a Chinese stop, could change the ids.
-    if (kSpaces.find(*begin) == std::string_view::npos &&
-        sentences_.size() >
-            (waiting_.empty() ? 0 : waiting_.back().end_sentence)) {
-      begin = sentences_.back().data();
-      sentences_.pop_back();
-    }
-    text_end_ = text.data() + text.size();
-    sentences_.emplace_back(begin, text_end_);
   }
 
   // It has the sentences that were added since the last.
   void Add(const Waiting& text) {
     waiting_.emplace_back(text).end_sentence = sentences_.size();
-    if (std::max(waiting_.size(), sentences_.size()) >= kBatchSize) Flush();
-  }
-
-  // Appends their ids to the output, which `splits_` then divides.
-  void TokenizeSentences() {
-    splits_.resize(sentences_.size() + 1);
-    splits_[0] = static_cast<int64_t>(out_.pieces.size());
-    if (sentences_.empty()) return;  // The vocabulary may have ids alone.
-    if (options_.other) {
-      options_.other(sentences_, out_.pieces.ids,
-                     std::span(splits_).subspan(1));
-      return;
-    }
-    Tokenizer tokenizer(compiled_);
-    if (!options_.is_segmented) {
-      tokenizer.TokenizeBatch(sentences_, out_.pieces, splits_);
-      return;
-    }
-    const auto first = static_cast<int64_t>(out_.pieces.size());
-    placed_.Truncate(0);
-    tokenizer.TokenizeBatch(sentences_, placed_, splits_);
-    for (size_t i = 0; i < sentences_.size(); ++i) {
-      const size_t begin = splits_[i];
-      const size_t count = splits_[i + 1] - splits_[i];
-      AppendSegmented(compiled_.vocab, sentences_[i],
-                      placed_.ids.span().subspan(begin, count),
-                      placed_.origins.span().subspan(begin, count),
-                      out_.pieces.ids);
-    }
-    for (int64_t& split : splits_) split += first;
+    if (std::max(waiting_.size(), sentences_.size()) >= kBatchSize &&
+        !sentences_.must_wait())
+      Flush();
   }
 
   void EndSentence(int64_t end) {
@@ -273,10 +220,7 @@ class Reader {
   TokenizedDocuments& out_;
 
   std::vector<Waiting> waiting_;
-  std::vector<std::string_view> sentences_;
-  std::vector<int64_t> splits_;
-  const char* text_end_ = nullptr;  // Of the open document's last sentence.
-  Pieces placed_ = {.with_origins = true};
+  SentenceBatch sentences_;
 
   // Of the document that has not ended.
   TokenizedDocuments::Start start_ = {};
@@ -332,7 +276,7 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
 
   TokenizedDocuments documents;
   documents.pieces.ids.Room(bytes / 4);
-  Reader reader(compiled, options, documents);
+  Reader reader(compiled, options, check, documents);
   std::string scratch;
   while (!blocks.empty()) {
     if (const Block& record = blocks.front(); record.is_record) {

@@ -33,7 +33,8 @@ struct Block {
   bool holds_ids = false;  // A record whose bytes are int32 ids, and no text.
 };
 
-// Appends the ids of `texts`, and sets `ends[i]` to their count after text i.
+// Appends the ids of `texts`, which are UTF-8, and sets `ends[i]` to their
+// count after text i.
 using OtherTokenizer =
     std::function<void(std::span<const std::string_view> texts,
                        Buffer<int32_t>& ids, std::span<int64_t> ends)>;
@@ -51,9 +52,7 @@ struct ReadOptions {
   bool hashes_documents = false;  // For a store, which is split later.
   // Only spaces and punctuation end words, so ids may get kJoinsWord.
   bool is_segmented = false;
-  // In place of WordPiece. Spaces matter to it, so a sentence has those before
-  // it, and the ids of a document are those of its whole text.
-  OtherTokenizer other = nullptr;
+  OtherTokenizer other = nullptr;  // In place of the core's.
 };
 
 // No sentence or document is empty.

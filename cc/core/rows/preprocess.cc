@@ -129,10 +129,10 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 const RowOptions& options, ModelInputs<T> out,
                 const std::optional<MaskingJob<T>>& masking, size_t threads) {
   const size_t rows = CommonSize(segments);
-  const bool doubles = compiled.vocab.options().double_separator;
-  options.Check(segments.size(), doubles);
+  const RowTemplate& row_template = compiled.vocab.row_template();
+  options.Check(segments.size(), row_template);
   const auto special_count =
-      static_cast<int64_t>(SpecialCount(segments.size(), doubles));
+      static_cast<int64_t>(row_template.SpecialCount(segments.size()));
   Division(rows, threads).Run([&](Part part) {
     RowBuilder builder(compiled, segments, part,
                        {.trim = options.trim,
@@ -168,10 +168,9 @@ void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
   std::vector<std::span<const int32_t>> segments(segment_count);
   const auto segments_of = [&](size_t row) {
     const auto ends = splits.subspan(row * segment_count, segment_count + 1);
-    if (std::cmp_greater(
-            ends.back() - ends.front() +
-                SpecialCount(segment_count, vocab.options().double_separator),
-            max_seq_length)) {
+    if (std::cmp_greater(ends.back() - ends.front() +
+                             vocab.row_template().SpecialCount(segment_count),
+                         max_seq_length)) {
       Refuse("example ", row, " does not fit max_seq_length=", max_seq_length,
              ".");
     }
@@ -188,9 +187,8 @@ template <typename T>
 void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
               const MaskingJob<T>& masking, size_t threads) {
   const VocabOptions& special = vocab.options();
-  if (masking.options.whole_word && special.ids_only &&
-      special.word_edges.empty() && rows.word_ids.empty() &&
-      !rows.ids.empty()) {
+  if (masking.options.whole_word && !ShowsWords(special) &&
+      rows.word_ids.empty() && !rows.ids.empty()) {
     Refuse("a vocabulary of ids alone shows no words; give word_ids, or turn ",
            "whole_word off.");
   }

@@ -32,8 +32,9 @@ StartReader::Need NeedOf(const RowBuilder::Options& options,
 
 }  // namespace
 
-void RowOptions::Check(size_t segment_count, bool double_separator) const {
-  const size_t count = SpecialCount(segment_count, double_separator);
+void RowOptions::Check(size_t segment_count,
+                       const RowTemplate& row_template) const {
+  const size_t count = row_template.SpecialCount(segment_count);
   if (std::cmp_less(max_seq_length, count)) {
     Refuse("max_seq_length=", max_seq_length, " leaves no room for [CLS] and ",
            count - 1, " [SEP]; use ", count, " or more.");
@@ -70,7 +71,8 @@ RowBuilder::RowBuilder(const CompiledVocab& compiled, TextBatch texts,
                        Part rows, const Options& options)
     : options_(options),
       reader_(compiled, texts, rows, NeedOf(options, texts.size()),
-              options.with_origins),
+              options.with_origins,
+              options.spaces_words && !texts.front().word_splits.empty()),
       shares_(texts.size()),
       kept_(texts.size()) {}
 

@@ -20,13 +20,8 @@ struct RowOptions {
   bool is_segmented = false;  // Ids get kJoinsWord, which masking clears.
 
   // Refuses a length that cannot hold a row of so many segments.
-  void Check(size_t segment_count, bool double_separator = false) const;
+  void Check(size_t segment_count, const RowTemplate& row_template = {}) const;
 };
-
-// How many [CLS] and [SEP] a row has.
-inline size_t SpecialCount(size_t segment_count, bool double_separator) {
-  return double_separator ? 2 * segment_count : segment_count + 1;
-}
 
 // One row of `max_seq_length` values each, or several rows end to end.
 template <typename T>
@@ -73,6 +68,8 @@ class RowBuilder {
     // Keeps all, and refuses unless the windowed segment has some room.
     bool has_windows = false;
     bool with_origins = false;
+    // Whether byte-level BPE finds a space before each split word.
+    bool spaces_words = true;
   };
 
   RowBuilder(const CompiledVocab& compiled, TextBatch texts, Part rows,

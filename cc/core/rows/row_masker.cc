@@ -20,7 +20,10 @@ void MaskOptions::Check() const {
 }
 
 RowMasker::RowMasker(const Vocab& vocab, const MaskOptions& options)
-    : vocab_(vocab), options_(options), spans_(options.span_lengths) {
+    : vocab_(vocab),
+      options_(options),
+      spans_(options.span_lengths),
+      words_(vocab) {
   options.Check();
 }
 
@@ -98,16 +101,16 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
     }
     return {items, count};
   }
-  int open = 0;
+  const std::span<const uint8_t> continues =
+      whole_word ? words_.Continuations(ids) : std::span<const uint8_t>();
   for (uint32_t i = 0; i < ids.size(); ++i) {
     const auto id = static_cast<int32_t>(ids[i]);
-    const bool is_marked = vocab_.ContinuesWord(id, open);
     if (vocab_.IsSpecial(id) || (has_words && word_ids[i] < 0)) continue;
     if (whole_word && count > 0 &&
         items[count - 1].begin + items[count - 1].size == i &&
         (has_words && word_ids[i] != kWordByMark
              ? word_ids[i] == word_ids[i - 1] || word_ids[i] == kWordJoined
-             : is_marked)) {
+             : continues[i] != 0)) {
       ++items[count - 1].size;
     } else {
       items[count++] = {i, 1};

@@ -9,11 +9,12 @@
 #include "cc/core/base/random.h"
 #include "cc/core/rows/mask.h"
 #include "cc/core/rows/spans.h"
+#include "cc/core/rows/word_finder.h"
 #include "cc/core/vocab/vocab.h"
 
 namespace bertprep {
 
-// A word id that leaves it to a token's "##" whether it goes on with a word.
+// A word id for a token whose word the WordFinder is to tell.
 inline constexpr int64_t kWordByMark = INT64_MAX;
 // A word id for a token that goes on with the word before it in any case.
 inline constexpr int64_t kWordJoined = INT64_MAX - 1;
@@ -76,6 +77,7 @@ class RowMasker {
   const Vocab& vocab_;
   const MaskOptions options_;
   SpanChooser spans_;
+  WordFinder words_;
   std::vector<Item> items_;
   std::vector<uint64_t> chosen_bits_;
   std::vector<uint32_t> positions_;

@@ -17,14 +17,17 @@ constexpr double kMaxBytesAPiece = 32;
 }  // namespace
 
 StartReader::StartReader(const CompiledVocab& compiled, TextBatch texts,
-                         Part rows, Need need, bool with_origins)
+                         Part rows, Need need, bool with_origins,
+                         bool are_words)
     : texts_(texts),
       end_row_(rows.end),
       need_(need),
       tokenizer_(compiled),
       starts_(texts.size()),
       shares_(texts.size()),
-      pieces_{.with_origins = with_origins} {}
+      pieces_{.with_origins = with_origins} {
+  if (are_words) tokenizer_.TakeTextsAsWords();
+}
 
 void StartReader::MoveTo(size_t row) {
   row_ = row;

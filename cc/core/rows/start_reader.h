@@ -64,8 +64,9 @@ class StartReader {
     bool is_shared;
   };
 
+  // See Tokenizer::TakeTextsAsWords for `are_words`.
   StartReader(const CompiledVocab& compiled, TextBatch texts, Part rows,
-              Need need, bool with_origins);
+              Need need, bool with_origins, bool are_words);
 
   // Moves to `row`, which is the first of `rows` or follows the last call's.
   void MoveTo(size_t row);

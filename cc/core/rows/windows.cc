@@ -41,10 +41,9 @@ Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
       options_(options),
       with_places_(options.with_offsets || options.with_word_ids),
       segment_count_(segments.size()),
-      special_count_(
-          options.with_special_tokens
-              ? SpecialCount(segment_count_, special_.double_separator)
-              : 0),
+      special_count_(options.with_special_tokens
+                         ? special_.SpecialCount(segment_count_)
+                         : 0),
       division_(CommonSize(segments), threads),
       parts_(division_.size()) {
   CheckRowTokens(special_);
@@ -75,10 +74,10 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   const bool finds_prefix =
       !options_.prefix.empty() &&
       (with_places_ || options_.with_sequence_ids || options_.stride);
-  RowBuilder builder(
-      compiled, read, part,
-      {options_.rows.trim, cuts_here ? kNoBudget : budget,
-       cuts_here || options_.stride, with_places_ || finds_prefix});
+  RowBuilder builder(compiled, read, part,
+                     {options_.rows.trim, cuts_here ? kNoBudget : budget,
+                      cuts_here || options_.stride,
+                      with_places_ || finds_prefix, options_.spaces_words});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
     const auto kept = builder.Build(example);

@@ -116,6 +116,7 @@ void ParseOption(std::string_view line, VocabOptions& options) {
       read("unk_id", options.unk_id) || read("cls_id", options.cls_id) ||
       read("sep_id", options.sep_id) || read("mask_id", options.mask_id) ||
       read("pad_id", options.pad_id) || read("ids_only", options.ids_only) ||
+      read("spells_words", options.spells_words) ||
       read("word_edges", options.word_edges) ||
       read("tokenizer_digest", options.tokenizer_digest) ||
       read("huggingface_rules", options.huggingface_rules) ||

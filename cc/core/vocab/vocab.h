@@ -49,9 +49,10 @@ struct VocabOptions : RowTemplate {
   int32_t pad_id = kNoId;
   // It stands for another tokenizer's ids, and its tokens are only names.
   bool ids_only = false;
-  // For such a tokenizer, two digits a token: the kinds of word that it goes on
-  // with, and those that may go on after it, as bits. A second digit of 8
-  // leaves those as they were.
+  // They are that tokenizer's own, which `decoder` reads, and so show words.
+  bool spells_words = false;
+  // Or, in graphs of release 0.3.0, two digits a token show them: the kinds of
+  // word that it goes on with, and those that may go on after it, as bits.
   std::string word_edges = {};
   std::string tokenizer_digest = {};  // It tells such tokenizers apart.
 
@@ -117,16 +118,6 @@ class Vocab {
     return id <= last_special_id_ && roles_[id] == Role::kSpecial;
   }
   bool ContinuesWord(int32_t id) const { return roles_[id] == Role::kSuffix; }
-
-  // The same for any tokenizer, and for each token of a row in turn. `open`
-  // carries the kinds of word that may go on, and is 0 at first.
-  bool ContinuesWord(int32_t id, int& open) const {
-    if (options_.word_edges.empty()) return ContinuesWord(id);
-    const char* const edges = &options_.word_edges[size_t{2} * id];
-    const bool continues = ((edges[0] - '0') & open) != 0;
-    if (edges[1] != '8') open = edges[1] - '0';
-    return continues;
-  }
 
   // The ids that are not special, in order.
   size_t ordinary_count() const {

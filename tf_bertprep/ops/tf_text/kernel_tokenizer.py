@@ -10,8 +10,8 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import ragged, tensors, tokenizing
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.portable import decoding
 from tf_bertprep.ops.portable.vectors import asserting, count_up_to, search
-from tf_bertprep.ops.tf_text import stock_ops
 from tf_bertprep.ops.tf_text.lexicon import Lexicon
 from tf_bertprep.ops.tf_text.splitters import Detokenizer, TokenizerWithOffsets
 from tf_bertprep.vocab.tokens import ids_of
@@ -68,34 +68,25 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
         """An id of -1 is an unknown token that the vocabulary lacks."""
         lexicon = self._lexicon
         if self._dtype == tf.string:
-            return stock_ops.spell([lexicon.unknown_token, *lexicon.tokens], ids + 1)
+            return decoding.spell([lexicon.unknown_token, *lexicon.tokens], ids + 1)
         return tf.where(
             ids < 0, tf.constant(lexicon.unknown_ids[0], self._dtype), tf.cast(ids, self._dtype)
         )
 
     def _join(self, ids: RaggedLike, unknown_token: str) -> RaggedLike:
         """Returns the text of each row along the last axis."""
-        ids = ragged.convert("token_ids", ids, min_rank=1)
-        if not ids.dtype.is_integer and ids.shape.num_elements() != 0:
-            raise TypeError(f"token_ids has dtype {ids.dtype.name}; pass integers.")
-        if ids.shape.rank == 1:
-            return self._join(ids[None], unknown_token)[0]
-        ids = ragged.fully_ragged("token_ids", ids)
-        rows = ragged.items_at(ids, ids.ragged_rank - 1)
-        if self._lexicon.holes:
-            rows = rows.with_values(_outside_holes(rows.values, self._lexicon.holes))
         if self._portable:
-            op = functools.partial(stock_ops.detokenize, self._portable)
+            op = functools.partial(decoding.detokenize, self._portable)
         else:
             op = functools.partial(
                 kernels().bertprep_detokenize, **tensors.vocab_arguments(self._lexicon.encoded)
             )
-        texts = op(
-            ids=rows.values if ids.dtype in ragged.ID_DTYPES else tf.cast(rows.values, tf.int64),
-            row_splits=ragged.splits_between(rows),
-            unknown_token=unknown_token,
-        )
-        return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
+
+        def join(flat: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+            flat = _outside_holes(flat, self._lexicon.holes) if self._lexicon.holes else flat
+            return op(ids=flat, row_splits=splits, unknown_token=unknown_token)
+
+        return tokenizing.map_rows(join, "token_ids", ids)
 
 
 def _outside_holes(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:

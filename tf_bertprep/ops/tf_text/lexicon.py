@@ -170,6 +170,7 @@ class Builder:
 
 
 def _wordpiece_of(vocab: Vocab) -> WordPiece:
+    vocab.model.require_text("A tokenizer")  # Otherwise the remedy below would be none.
     return as_wordpiece(vocab.model, "A tokenizer of TF Text's names", "use bp.tokenize")
 
 

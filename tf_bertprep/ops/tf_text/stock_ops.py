@@ -1,15 +1,12 @@
 """The step kernels in stock ops, for `portable=True`. Each takes and gives what its kernel does."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tf_bertprep._base.types import TensorLike
 from tf_bertprep.ops.portable import rows
 from tf_bertprep.ops.portable.vectors import owners_of
-from tf_bertprep.vocab import Vocab
 
 
 def trim_mask(
@@ -63,21 +60,3 @@ def pad(
         )
         for each, fill in [(values, padding), (tf.ones_like(values), 0)]
     ]
-
-
-def spell(tokens: Sequence[str], ids: tf.Tensor) -> tf.Tensor:
-    return tf.gather(np.array([token.encode() for token in tokens], object), ids)
-
-
-def detokenize(
-    vocab: Vocab, ids: tf.Tensor, row_splits: tf.Tensor, unknown_token: str
-) -> tf.Tensor:
-    tokens = [*vocab.tokens, *[unknown_token] * bool(unknown_token)]
-    continues = [*vocab.description.continues_word, False]
-    inner = [token[2:] if continues[i] else f" {token}" for i, token in enumerate(tokens)]
-    ids = tf.minimum(ids, len(vocab)) if unknown_token else ids
-    splits = tf.cast(row_splits, tf.int32)
-    owners = owners_of(splits, ids)
-    is_first = tf.equal(tf.gather(splits, owners), tf.range(tf.size(ids)))
-    pieces = tf.where(is_first, spell(tokens, ids), spell(inner, ids))
-    return tf.strings.unsorted_segment_join(pieces, owners, tf.size(splits) - 1)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tf_bertprep import _core
 from tf_bertprep._base import extras
 from tf_bertprep._base.types import Json
-from tf_bertprep.vocab import word_edges
+from tf_bertprep.vocab import encoding, word_edges
 from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of
 from tf_bertprep.vocab.models.protocol import Decode, Encode
@@ -33,7 +33,12 @@ class Library(PipelineModel):
         return f"a kind of {kind_of(self.pipeline)} that only the tokenizers library runs"
 
     def serialized(self, table: TokenTable) -> Encoded:
-        return self.stand_in(table, _core.digest(self.text.encode()))
+        lines = self.stand_in_lines(table, _core.digest(self.text.encode()))
+        if mark := word_edges.space_mark(table.tokens):
+            decoder = "byte_level" if mark == "Ġ" else "replace"
+            lines |= {"spells_words": 1, "decoder": decoder, "decode_bytes": 1}
+        # The core reads the tokens only to find words, and each must fit on a line.
+        return encoding.encode([token.replace("\n", "\t") for token in table.tokens], lines)
 
     def encoder(self, table: TokenTable) -> Encode:
         kept = table.special_ids if table.special.keeps_all else table.special.kept_by_name
@@ -60,7 +65,7 @@ class Library(PipelineModel):
         )
 
     def require_words(self, table: TokenTable, purpose: str) -> None:
-        if not word_edges.are_marked(table.tokens):
+        if not word_edges.space_mark(table.tokens):
             self.require_text(purpose)
 
 

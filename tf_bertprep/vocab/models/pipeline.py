@@ -14,9 +14,9 @@ from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import encoding, post_processor, word_edges
 from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL
-from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
 from tf_bertprep.vocab.models.protocol import Model, SavedFiles
+from tf_bertprep.vocab.models.steps import prepend_scheme
 from tf_bertprep.vocab.options import TextOptions
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import check_added_token, check_count
@@ -50,6 +50,21 @@ class PipelineModel(Model):
         kinds = {step["type"] for step in steps_of(self.pipeline.get("normalizer"), "normalizers")}
         lowers, strips = "Lowercase" in kinds, "StripAccents" in kinds
         return TextOptions(lowers, strips, False, _NO_WORD_LIMIT, "huggingface")
+
+    @property
+    def runs_texts_together(self) -> bool:
+        splitting = steps_of(self.pipeline.get("pre_tokenizer"), "pretokenizers")
+        steps = [*steps_of(self.pipeline.get("normalizer"), "normalizers"), *splitting]
+        adds_space = has_prefix_space(self.pipeline) or any(
+            step["type"] == "Prepend"
+            or (step["type"] == "Metaspace" and prepend_scheme(step) != "never")
+            for step in steps
+        )
+        keeps_spaces = any(
+            step["type"] in ("ByteLevel", "Metaspace") or step.get("content") == "▁"
+            for step in steps
+        )
+        return keeps_spaces and not adds_space
 
     @cached
     def text(self) -> str:
@@ -88,20 +103,20 @@ class PipelineModel(Model):
         table = dataclasses.replace(table, tokens=tuple(grown), added=added)
         return table, dataclasses.replace(self, pipeline=with_added_tokens(self.pipeline, table))
 
-    def stand_in(self, table: TokenTable, digest: str) -> Encoded:
-        """A serialized vocabulary with the special ids and the edges of words, but no tokens."""
-        names = [f"<{id_}>" for id_ in range(len(table.tokens))]
+    def stand_in_lines(self, table: TokenTable, digest: str) -> encoding.Lines:
+        """The options of a serialized vocabulary that has the special ids and no model."""
         plain = dataclasses.replace(
             table,
             added={id_: SPECIAL for id_, flags in table.added.items() if flags.special},
             template=dataclasses.replace(table.template, trim_offsets=False),
         )
         lines = encoding.text_lines(_OPTIONS_OF_A_STAND_IN) | plain.core_lines()
-        lines |= {"ids_only": 1, "tokenizer_digest": digest}
-        return encoding.encode(names, lines | {"word_edges": word_edges.of(table.tokens)})
+        return lines | {"ids_only": 1, "tokenizer_digest": digest}
 
     def earlier_digest(self, table: TokenTable) -> str:
-        return self.stand_in(table, self.file_digest()).digest
+        names = [f"<{id_}>" for id_ in range(len(table.tokens))]
+        edges = {"word_edges": word_edges.of(table.tokens)}
+        return encoding.encode(names, self.stand_in_lines(table, self.file_digest()) | edges).digest
 
 
 def digest_of(pipeline: Pipeline) -> str:

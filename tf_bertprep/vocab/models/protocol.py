@@ -37,6 +37,16 @@ class Model(Protocol):
     @property
     def options(self) -> TextOptions: ...
 
+    @property
+    def is_portable(self) -> bool:
+        """Whether it has a graph of stock ops."""
+        return False
+
+    @property
+    def runs_texts_together(self) -> bool:
+        """Whether the ids of two texts, end to end, spell them with no space between."""
+        return False
+
     def serialized(self, table: TokenTable) -> Encoded: ...
 
     def files(self, table: TokenTable) -> SavedFiles: ...
