@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -16,7 +16,6 @@ from tf_bertprep.vocab import encoding, post_processor, word_edges
 from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
 from tf_bertprep.vocab.models.protocol import Model, SavedFiles
-from tf_bertprep.vocab.models.steps import prepend_scheme
 from tf_bertprep.vocab.options import TextOptions
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import check_added_token, check_count
@@ -128,6 +127,13 @@ def kind_of(pipeline: Pipeline) -> str:
     model = pipeline["model"]
     by_keys = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
     return str(model.get("type", by_keys))
+
+
+def prepend_scheme(metaspace: Mapping[str, Json]) -> str:
+    """Returns "always", "first" or "never". Older files say only `add_prefix_space`."""
+    if metaspace.get("add_prefix_space") is False:
+        return "never"
+    return str(metaspace.get("prepend_scheme", "always"))
 
 
 def steps_of(stage: Json, key: str) -> list[dict[str, Json]]:

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Mapping
 from typing import Any
 
-from tf_bertprep.vocab.models.pipeline import steps_of
+from tf_bertprep.vocab.models.pipeline import prepend_scheme, steps_of
 
 MARK = "\N{LOWER ONE EIGHTH BLOCK}"
 
@@ -100,13 +100,6 @@ def decoder_lines(decoder: Part | None) -> dict[str, int | str] | None:
     if rest == [_MARKS_TO_SPACES] or parts[:2] == rest == [_MARKS_TO_SPACES, _BYTE_FALLBACK]:
         return {"decoder": "replace_strip" if strips else "replace", "decode_bytes": len(rest) - 1}
     return None
-
-
-def prepend_scheme(metaspace: Part) -> str:
-    """Returns "always", "first" or "never". Older files say only `add_prefix_space`."""
-    if metaspace.get("add_prefix_space") is False:
-        return "never"
-    return str(metaspace.get("prepend_scheme", "always"))
 
 
 def _may_move_start(part: Part) -> bool:
