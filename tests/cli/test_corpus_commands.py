@@ -132,3 +132,13 @@ def test_show_gives_the_rows_of_a_step_and_where_they_came_from(run, tmp_path):
     flags = ["--step=2", "--batch-size=2", "--strategy=lines", "--no-shuffle", "--mask-rate=0"]
     shown = run("show", "a\n\na\n\na\n\na\n\nb", *flags).stdout
     assert re.findall(r"byte (\d+)\n\[CLS\] (\w)", shown) == [("12", "b"), ("0", "a")]
+
+
+@pytest.mark.parametrize("model", ["FacebookAI/roberta-base", "albert/albert-base-v2"])
+def test_show_prints_the_text_of_tokens_that_spell_it_otherwise(model, tmp_path):
+    text = "成了 the tide" if "roberta" in model else "the unwatchable tide"
+    (tmp_path / "c.txt").write_text(text, "utf-8")
+    command = ["show", str(tmp_path), "--vocab", model, "--mask-token-rate=1"]
+    plain, masked = (CliRunner().invoke(main, [*command, f"--mask-rate={rate}"]) for rate in (0, 1))
+    assert text in plain.stdout
+    assert all(f"→{word}" in masked.stdout for word in (text[0], "tide"))

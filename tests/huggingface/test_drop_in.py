@@ -229,11 +229,6 @@ def test_changes_to_the_tokenizer_hold_and_are_saved(tmp_path):
     ]
 
 
-def test_a_model_that_is_not_wordpiece_is_refused():
-    with pytest.raises(ValueError, match="BPE"):
-        AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
-
-
 def test_datasets_map_in_several_processes_keeps_its_fingerprint():
     dataset = datasets.Dataset.from_dict({"text": WORDS * 4})
 

@@ -1,6 +1,7 @@
 """The names of a checkpoint's files, and what its JSON files have in common."""
 
 import contextlib
+import gc
 import json
 from collections.abc import Iterator, Mapping
 
@@ -16,10 +17,26 @@ CONFIG_FILE = "tokenizer_config.json"
 MODEL_FILE = "config.json"
 
 
-def read_object(path: str) -> dict[str, Json]:
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Unigram has a list for each token, and making them would start collection after collection.
+
+    With TensorFlow's objects to walk, those take longer than all the rest of loading XLM-R.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        # JSON spends a few bytes around each token.
-        parsed = json.loads(file_system.read_text(path, 4 * _core.MAX_VOCAB_BYTES))
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def read_object(path: str) -> dict[str, Json]:
+    text = file_system.read_text(path, 4 * _core.MAX_VOCAB_BYTES)  # JSON adds to each token.
+    try:
+        with collector_paused():
+            parsed = json.loads(text)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(parsed, dict):

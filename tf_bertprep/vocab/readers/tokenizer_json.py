@@ -144,7 +144,8 @@ def _tokens_of(vocab: Json, kind: str, path: str) -> list[str]:
         return by_id(vocab, path)
     try:
         check_count(len(vocab))
-        return [token for token, _ in msgspec.convert(vocab, list[tuple[str, float]])]
+        with json_formats.collector_paused():
+            return [token for token, _ in msgspec.convert(vocab, list[tuple[str, float]])]
     except (TypeError, msgspec.ValidationError) as error:
         raise TypeError(f"in `$.model.vocab` of a 'Unigram' model: {error}") from None
 
