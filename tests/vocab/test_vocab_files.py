@@ -177,6 +177,8 @@ def test_normalizer_of_tokenizer_json_is_used(tmp_path):
         (tokenizer_json(continuing_subword_prefix="@@"), "'@@'"),
         (tokenizer_json({"type": "NFKC"}), "'NFKC'"),
         (tokenizer_json(vocab={"a": 0, "b": 0}), "id of its own"),
+        (tokenizer_json(vocab={"a": 0.0}), "id of its own"),
+        (tokenizer_json(type="BPE", merges=[]), "needs a template"),
         (tokenizer_json(vocab={"a": 10**12}), "at most"),
         (tokenizer_json(vocab=[]), "not laid out"),
         (tokenizer_json(max_input_chars_per_word="many"), "t.json.*not an integer"),

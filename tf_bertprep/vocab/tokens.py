@@ -70,11 +70,9 @@ def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
 def by_id(ids: Mapping[str, Any], where: str) -> list[str]:
     """As `in_id_order`, and quick for a mapping that is in that order already."""
     check_count(len(ids))
-    return (
-        list(ids)
-        if list(ids.values()) == list(range(len(ids)))
-        else in_id_order(ids.items(), where)
-    )
+    values = list(ids.values())
+    is_in_order = set(map(type, values)) == {int} and values == list(range(len(ids)))
+    return list(ids) if is_in_order else in_id_order(ids.items(), where)
 
 
 def ids_of(tokens: Sequence[str]) -> dict[str, int]:

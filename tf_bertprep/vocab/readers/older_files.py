@@ -56,7 +56,7 @@ def _read_bpe(vocab_path: str, merges_path: str) -> Pieces:
 def _read_merges(path: str, ids: Mapping[str, int]) -> list[str]:
     """A token of byte-level BPE has no space, so spaces around a line mean nothing."""
     merges: list[str] = []
-    lines = file_system.read_text(path, _core.MAX_VOCAB_BYTES).split("\n")
+    lines = file_system.read_text(path, _core.MAX_VOCAB_BYTES).splitlines()
     for number, line in enumerate(lines, 1):
         pair = line.split()
         if not pair or (not merges and line.lstrip().startswith("#version")):

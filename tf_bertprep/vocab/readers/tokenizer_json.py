@@ -46,6 +46,7 @@ class _Padding(msgspec.Struct):
 class _Model(msgspec.Struct):
     vocab: Any  # Checked apart, since its layout depends on the type.
     type: str = ""
+    merges: list[Any] | None = None
     unk_token: str | None = None
     unk_id: int | None = None
     continuing_subword_prefix: str | None = "##"
@@ -91,6 +92,8 @@ class TokenizerFile:
         with json_formats.expecting_layout(path):
             layout, kind = msgspec.convert(pipeline, _Layout), kind_of(pipeline)
             tokens = _tokens_of(layout.model.vocab, kind, path)
+            if kind == "BPE" and layout.model.merges is None:
+                raise TypeError("a 'BPE' model needs a list at `$.model.merges`")
             numbered = enumerate(pipeline.get("added_tokens") or [], len(layout.model.vocab))
             added = {each.get("id", i): AddedToken.of(each) for i, each in numbered}
 
