@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments, extras
-from tf_bertprep._base.description import remembered
 from tf_bertprep._base.threads import thread_count
 from tf_bertprep._base.types import (
     CorpusLike,
@@ -31,18 +30,18 @@ from tf_bertprep._base.types import (
 from tf_bertprep._rows import spans
 from tf_bertprep._rows.arrays import NUMPY
 from tf_bertprep._rows.features import Features, refuse_unzipped
-from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningJob, FineTuningKeywords
+from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningKeywords, fine_tuning_job
 from tf_bertprep._rows.given_rows import GivenRows
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import Masking, MaskingKeywords
 from tf_bertprep._rows.native_examples import NativeExamples
 from tf_bertprep._rows.padding import padded
-from tf_bertprep._rows.pretraining import Pretraining, PretrainingJob, PretrainingKeywords
+from tf_bertprep._rows.pretraining import Pretraining, PretrainingKeywords, pretraining_job
 from tf_bertprep._rows.segments import from_arrow, segments_of
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.iterator import Batches
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
+from tf_bertprep.vocab import VocabLike, as_vocab
 
 __all__ = [
     "Tokens",
@@ -147,15 +146,10 @@ def bert_preprocess(
     """
     split = Features.of(features, None, options.get("text_keys"))
     refuse_unzipped(features, labels)
-    job = _fine_tuning_job(as_vocab(vocab), len(split.texts), **options)
+    job = fine_tuning_job(as_vocab(vocab), len(split.texts), **options)
     segments, is_batch = segments_of(split.texts, job.windowing.is_split_into_words)
     examples = NativeExamples(job, segments, is_batch, thread_count("threads", threads))
     return job.run(examples, split.passed_through, labels, sample_weight)
-
-
-@remembered
-def _fine_tuning_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> FineTuningJob:
-    return FineTuningJob(vocab, segment_count, FineTuning(**options))
 
 
 @Pretraining.keywords()
@@ -179,7 +173,7 @@ def bert_pretrain_preprocess(
     """
     split = Features.of(features, text_b, options.get("text_keys"))
     refuse_unzipped(features, None)
-    job = _pretraining_job(as_vocab(vocab), len(split.texts), **options)
+    job = pretraining_job(as_vocab(vocab), len(split.texts), **options)
     segments, is_batch = segments_of(split.texts, are_words=False)
     recipe, compiled = job.recipe, job.recipe.vocab.compiled
     run = compiled.preprocess_int32 if recipe.layout.dtype == "int32" else compiled.preprocess_int64
@@ -191,11 +185,6 @@ def bert_pretrain_preprocess(
     )
     outputs = outputs if is_batch else {name: output[0] for name, output in outputs.items()}
     return job.arrange(NUMPY, outputs, split.passed_through)
-
-
-@remembered
-def _pretraining_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> PretrainingJob:
-    return PretrainingJob(vocab, segment_count, Pretraining(**options))
 
 
 @Masking.keywords()

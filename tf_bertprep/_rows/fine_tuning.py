@@ -7,8 +7,8 @@ from typing import Any, Protocol, cast, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import option
-from tf_bertprep._base.types import Array, Labels, ModelInputs
+from tf_bertprep._base.description import option, remembered
+from tf_bertprep._base.types import Array, Labels, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys, with_labels
 from tf_bertprep._rows.labels import Labelling, LabelType, Rows
@@ -151,6 +151,11 @@ class FineTuningJob:
             sample_weight = _weighted(examples.xp, weights, sample_weight)
         inputs = self.recipe.layout.arrange(outputs, passed_through)
         return with_labels(inputs, labels, sample_weight)
+
+
+@remembered
+def fine_tuning_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> FineTuningJob:
+    return FineTuningJob(vocab, segment_count, FineTuning(**options))
 
 
 def _labels_of_rows(

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import option
-from tf_bertprep._base.types import Array, ModelInputs
+from tf_bertprep._base.description import option, remembered
+from tf_bertprep._base.types import Array, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys
 from tf_bertprep._rows.layouts import LayoutName
@@ -55,7 +55,12 @@ class PretrainingJob:
         """Takes the core's outputs, which are as wide as `max_seq_length`."""
         if self._step < self.options.max_seq_length:
             longest = xp.highest(xp.sum(outputs["mask"], -1), 1)
-            columns = xp.arange(-(-longest // self._step) * self._step)
+            width, dtype = -(-longest // self._step) * self._step, self.recipe.layout.dtype
             wide = self.recipe.as_wide_as_rows
-            outputs |= {name: xp.take(outputs[name], columns, axis=-1) for name in wide}
+            outputs |= {name: xp.cast(outputs[name][..., :width], dtype) for name in wide}
         return self.recipe.layout.arrange(outputs, passed_through)
+
+
+@remembered
+def pretraining_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> PretrainingJob:
+    return PretrainingJob(vocab, segment_count, Pretraining(**options))

@@ -5,8 +5,13 @@ import tensorflow as tf
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike, Unpack
 from tf_bertprep._rows.features import Features, refuse_unzipped
-from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningJob, FineTuningKeywords
-from tf_bertprep._rows.pretraining import Pretraining, PretrainingJob, PretrainingKeywords
+from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningKeywords, fine_tuning_job
+from tf_bertprep._rows.pretraining import (
+    Pretraining,
+    PretrainingJob,
+    PretrainingKeywords,
+    pretraining_job,
+)
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.examples import TensorExamples, row_arguments
@@ -61,7 +66,7 @@ def bert_preprocess(
     [2, 4, 3, 5, 3, 0]
     """
     split = Features.of(features, None, options.get("text_keys"))
-    job = FineTuningJob(as_vocab(vocab), len(split.texts), FineTuning(**options))
+    job = fine_tuning_job(as_vocab(vocab), len(split.texts), **options)
     refuse_unzipped(features, labels)
     examples = TensorExamples(job, split.texts, arguments.flag("portable", portable))
     return job.run(examples, split.passed_through, labels, sample_weight)
@@ -121,7 +126,7 @@ def bert_pretrain_preprocess(
     """
     split = Features.of(features, text_b, options.get("text_keys"))
     refuse_unzipped(features, None)
-    job = PretrainingJob(as_vocab(vocab), len(split.texts), Pretraining(**options))
+    job = pretraining_job(as_vocab(vocab), len(split.texts), **options)
     texts, batch = dense_texts(split.texts)
     outputs = {
         name: tensors.shaped(output, None if batch is None else (*batch, job.recipe.widths[name]))
