@@ -194,6 +194,13 @@ def test_segmented_words_are_masked_whole(model):
     assert {their(model).decode(row[row >= 0]).strip() for row in rows["labels"]} == set(words)
 
 
+@models(ROBERTA, XLM_R)
+def test_the_collator_masks_a_share_of_a_sentence_without_spaces(model):
+    encoded = their(model)("退潮以后螃蟹们慢慢地穿过了潮湿的沙滩然后消失在岩石之间。")
+    batch = bp.torch.MaskingCollator(our(model), whole_word=True, seed=1)([dict(encoded)] * 50)
+    assert 0.1 < (batch["labels"] >= 0).float().mean() < 0.18
+
+
 @models(ROBERTA, XLM_R, "library")
 def test_whole_words_are_those_of_word_ids(model, corpus):
     encoded = their(model)([*TEXTS[:2], *filter(None, corpus("english")[:3000])], verbose=False)

@@ -1,6 +1,7 @@
 """`prefix=`. tests/huggingface holds its ids to those of sentence-transformers."""
 
 import functools
+import json
 
 import keras
 import pytest
@@ -102,6 +103,27 @@ def test_a_saved_layer_keeps_its_prefix(tiny):
     layer = bp.layers.BertPreprocessor(tiny, 4, prefix="e ", portable=False)
     restored = keras.layers.deserialize(keras.layers.serialize(layer))
     assert as_lists(restored(["a"]))["input_word_ids"] == [[CLS, E, A, SEP]]
+
+
+def test_the_default_is_the_models_prompt_and_an_empty_prefix_is_none(tiny, tmp_path):
+    files = {
+        "tokenizer_config": {"tokenizer_class": "BertTokenizer", "model_max_length": 4},
+        "config_sentence_transformers": {"prompts": {"q": "e "}, "default_prompt_name": "q"},
+    }
+    for name, content in files.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(content))
+    tiny.save(tmp_path / "vocab.txt")
+    vocab = bp.Vocab.load(tmp_path)
+    for given, row in [({}, [CLS, E, A, SEP]), ({"prefix": ""}, [CLS, A, SEP, 0])]:
+        options = {"portable": False, "padding": "max_length", **given}
+        layer = keras.layers.serialize(bp.layers.BertPreprocessor(vocab, **options))
+        bp.export(vocab, tmp_path / "export", **options)
+        for run in (
+            functools.partial(bp.bert_preprocess, vocab, **options),
+            keras.layers.deserialize(layer),
+            tf.saved_model.load(str(tmp_path / "export")),
+        ):
+            assert as_lists(run(["a"]))["input_word_ids"] == [row]
 
 
 def test_no_question_can_fail_an_export_that_has_a_prefix_and_windows(tiny, tmp_path):

@@ -165,7 +165,7 @@ void WordFinder::DivideUnspacedScripts() {
     const char32_t next = utf8::Decode(text, pos).code;
     if (IsOfUnspacedScript(next)) {
       continues_[i] =
-          unicode::HuggingFacePropertiesOf(next).Has(unicode::kMark);
+          unicode::HuggingFacePropertiesOf(next).Has(unicode::kMark) ? 1 : 0;
     } else if (utf8::IsContinuation(text[pos - 1])) {
       const std::string_view last =
           text.substr(0, pos).substr(pos - std::min<size_t>(pos, 4));
