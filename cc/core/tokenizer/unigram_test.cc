@@ -97,7 +97,7 @@ TEST(Unigram, ReadingStopsInsideALongWordOnceTheRowIsFull) {
 }
 
 TEST(Unigram, ModelThatIsNotWholeIsRefused) {
-  const auto compile = [](std::string piece, double score) {
+  const auto compile = [](const std::string& piece, double score) {
     UnigramSketch sketch = SmallUnigram();
     sketch.pieces.emplace_back(piece, score);
     const CompiledVocab compiled(sketch.Serialized());

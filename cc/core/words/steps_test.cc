@@ -6,11 +6,11 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <random>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "cc/core/base/random.h"
 #include "cc/core/words/metaspace.h"
 #include "cc/core/words/steps_testing.h"
 
@@ -99,11 +99,11 @@ TEST(Steps, KeepTheirPromisesOnAwkwardText) {
             StepBytes(StepKind::kLowercase) + SampleMapStep()),
       Steps(StepBytes(StepKind::kReplaceWhiteSpace, {" "}) +
             StepBytes(StepKind::kNfc) + StepBytes(StepKind::kStripRight))};
-  std::mt19937 random(1);
+  Random random(1);
   for (int round = 0; round < 3000; ++round) {
     std::string text;
     for (int i = 0; i <= round % 5; ++i) {
-      text += kPieces[random() % kPieces.size()];
+      text += kPieces[random.Below(kPieces.size())];
     }
     for (const Steps& steps : all_steps) {
       ASSERT_EQ(BrokenPromise(steps, text), "") << text;
@@ -116,12 +116,12 @@ TEST(Steps, DamagedBytesAreRefused) {
     return StepBytes(StepKind::kCharacterMap, {bytes});
   };
   const std::string good = MapBytes({{"a", "b"}, {"c", "é"}});
-  const std::string folding = StepBytes(StepKind::kNfkd);
   for (const std::string& bytes :
        {std::string("\x7F"), StepBytes(StepKind::kPrepend),
         StepBytes(StepKind::kReplace, {"", "x"}),
-        StepBytes(StepKind::kPrepend, {"\xFF"}), folding + folding + folding,
-        map(""), map(good.substr(0, 100)), map(WithSize("four")),
+        StepBytes(StepKind::kPrepend, {"\xFF"}),
+        std::string(3, static_cast<char>(StepKind::kNfkd)), map(""),
+        map(good.substr(0, 100)), map(WithSize("four")),
         map(good.substr(0, good.size() - 2)),
         map(good.substr(0, good.size() - 4))}) {
     EXPECT_THROW(Steps{bytes}, std::invalid_argument);
