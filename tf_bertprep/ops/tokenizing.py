@@ -13,7 +13,7 @@ from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import decoding as portable_decoding
 from tf_bertprep.ops.portable import tokenizer as portable_tokenizer
-from tf_bertprep.ops.portable.vectors import asserting
+from tf_bertprep.ops.portable.vectors import asserting, narrowed
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.encoding import Encoded
 
@@ -90,7 +90,7 @@ def detokenize(
         if known.unk_id < 0:
             # The ops spell that token, which the vocabulary lacks, for any id past the end.
             advice = f"An id is not in this vocabulary of {len(known)} tokens."
-            with asserting(tf.reduce_all(flat < len(known)), advice):
+            with asserting(tf.reduce_all(narrowed(flat) < len(known)), advice):
                 is_unknown = tf.equal(flat, known.unk_id)
             is_kept &= ~(is_unknown & skips)
             flat = tf.where(is_unknown, tf.constant(len(known), tf.int64), flat)

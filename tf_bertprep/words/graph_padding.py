@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import RaggedLike, TensorLike
 from tf_bertprep.ops import ragged, tensors
+from tf_bertprep.ops.portable.vectors import narrowed
 
 
 @tensors.plain_python
@@ -25,23 +26,24 @@ def pad(
             outer if rows.uniform_row_length is None or outer.ragged_rank > 1 else outer.to_tensor()
         )
 
-    splits = tf.cast(rows.row_splits, tf.int64)
+    splits = tf.cast(rows.row_splits, tf.int32)
     starts, ends = splits[:-1, None], splits[1:, None]
     if maxlen is None:
         width = tf.maximum(tf.reduce_max(ends - starts), 0)
     else:
-        width = tensors.as_int64_scalar("maxlen", tensors.checked_limit("maxlen", maxlen))
+        wide = tensors.as_int64_scalar("maxlen", tensors.checked_limit("maxlen", maxlen))
+        width = narrowed(wide)
     if truncating == "pre":
         starts = tf.maximum(starts, ends - width)
     else:
-        ends = tf.minimum(ends, starts + width)
+        ends = starts + tf.minimum(ends - starts, width)
     picks = (ends - width if padding == "pre" else starts) + tf.range(width)
 
     values = tf.cast(rows.values, _as_dtype(dtype, rows.dtype))
     filler = tf.fill(tf.concat([[1], tf.shape(values)[1:]], 0), _filler(value, values.dtype))
     is_kept = (starts <= picks) & (picks < ends)
     padded = tf.gather(tf.concat([filler, values], 0), tf.where(is_kept, picks + 1, 0))
-    static_width = None if maxlen is None else tf.get_static_value(width)
+    static_width = None if maxlen is None else tf.get_static_value(wide)
     return tensors.shaped(padded, [rows.shape[0], static_width, *values.shape[1:]])
 
 

@@ -6,12 +6,11 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import tables
+from tf_bertprep.ops.portable.constants import Constant
 from tf_bertprep.ops.portable.normalizer import Chars
+from tf_bertprep.ops.portable.trie import Alphabet, Trie
 from tf_bertprep.ops.portable.vectors import places_of, ranges, search
 from tf_bertprep.vocab.added_tokens import SPECIAL, Flags
-
-_CODE_RANGE = 2**23
-_BARRIER = _CODE_RANGE - 1  # Stands after each text, and is in no token.
 
 
 class TokenFinder:
@@ -24,21 +23,12 @@ class TokenFinder:
         table: tables.Characters,
         trims_offsets: bool,
     ) -> None:
-        """`patterns` are sorted, so of two that begin at one place the later is the longer."""
         self._table, self._trims_offsets = table, trims_offsets
-        children: dict[int, int] = {}
-        ends = {}
-        for number, (text, _, _) in enumerate(patterns):
-            node = 0
-            for char in text:
-                node = children.setdefault(node * _CODE_RANGE + ord(char), len(children) + 1)
-            ends[node] = number
-        steps = sorted(children)
-        self._steps = np.array([*steps, np.iinfo(np.int64).max])
-        self._nodes = np.array([children[step] for step in steps], np.int64)
-        self._patterns = np.array([ends.get(node, -1) for node in self._nodes], np.int32)
-
         texts, ids, is_passed_over = zip(*patterns, strict=True)
+        self._alphabet = Alphabet(texts)
+        self._trie = Trie(self._alphabet, {text: number for number, text in enumerate(texts)})
+        firsts = [self._alphabet.symbols[text[0]] for text in texts]
+        self._may_begin = Constant(np.isin(range(self._alphabet.size), firsts))
         self._sizes, self._ids = np.array([list(map(len, texts)), ids], np.int32)
         self._is_passed_over = np.array(is_passed_over)
         by_flag = np.array([flags.get(id_, SPECIAL) for id_ in ids]).T
@@ -47,7 +37,7 @@ class TokenFinder:
     def mark(self, chars: Chars, sought: tf.Tensor, text_splits: tf.Tensor) -> Chars:
         """`sought` has a code for each of `chars`. The last source of each text is a space."""
         texts = search(text_splits, chars.sources + 1)
-        codes = tf.where(chars.sources + 1 == tf.gather(text_splits, texts), _BARRIER, sought)
+        codes = tf.where(chars.sources + 1 == tf.gather(text_splits, texts), tables.END, sought)
         starts, found = self._longest(codes)
 
         def marked() -> Chars:
@@ -58,33 +48,11 @@ class TokenFinder:
 
     def _longest(self, codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Returns each place where a pattern begins, and the longest that does."""
-        steps = tf.constant(self._steps)
-
-        def walk(
-            active: tf.Tensor, nodes: tf.Tensor, depth: tf.Tensor, *seen: tf.Tensor
-        ) -> tuple[tf.Tensor, ...]:
-            keys = nodes * _CODE_RANGE + tf.cast(tf.gather(codes, active + depth), tf.int64)
-            places = search(steps, keys)
-            going = places_of(tf.gather(steps, places) == keys)
-            active, places = tf.gather(active, going), tf.gather(places, going)
-            more = zip(seen, (active, tf.gather(self._patterns, places)), strict=True)
-            return (
-                active,
-                tf.gather(self._nodes, places),
-                depth + 1,
-                *(tf.concat(each, 0) for each in more),
-            )
-
-        nothing, vector = tf.zeros([0], tf.int32), tf.TensorShape([None])
-        *_, places, patterns = tf.while_loop(
-            lambda active, *_: tf.size(active) > 0,
-            walk,
-            (tf.range(tf.size(codes)), tf.zeros_like(codes, tf.int64), 0, nothing, nothing),
-            shape_invariants=(vector, vector, tf.TensorShape([]), vector, vector),
-        )
-        longest = tf.math.unsorted_segment_max(patterns, places, tf.size(codes))
-        starts = places_of(longest >= 0)
-        return starts, tf.gather(longest, starts)
+        symbols = self._alphabet.symbols_of(codes)
+        places = places_of(self._may_begin.at(symbols))
+        lengths, found = self._trie.longest(symbols, places=places)
+        kept = places_of(lengths > 0)
+        return tf.gather(places, kept), tf.gather(found, kept)
 
     def _apart(self, starts: tf.Tensor, found: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Keeps the first, then the first after its end, and so on. Each round doubles them."""

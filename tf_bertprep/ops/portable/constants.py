@@ -53,23 +53,30 @@ class Columns(Numbers):
         super().__init__(np.stack(columns, 1))
 
     def at(self, indexes: tf.Tensor) -> list[tf.Tensor]:
-        return list(tf.unstack(super().at(indexes), axis=1))
+        return list(tf.unstack(super().at(indexes), axis=-1))
 
 
 class ByCode:
-    """A number for each code point. Pages that are alike are stored once."""
+    """A number for each code point. Pages that are alike are stored once.
+
+    The last of the values also stands for every code after it.
+    """
 
     def __init__(self, values: NDArray[np.int32]) -> None:
         pages: dict[bytes, int] = {}
-        padded = np.pad(values, (0, -len(values) % _PAGE_SIZE)).reshape(-1, _PAGE_SIZE)
-        numbers = [pages.setdefault(page.tobytes(), len(pages)) for page in padded]
-        self._page_starts = Numbers(np.array(numbers) * _PAGE_SIZE)
+        padded = np.pad(values.astype(np.int32), (0, -len(values) % _PAGE_SIZE))
+        numbers = [
+            pages.setdefault(page.tobytes(), len(pages)) for page in padded.reshape(-1, _PAGE_SIZE)
+        ]
+        self._last_code = len(values) - 1
+        # From a code to its place in `_pages`.
+        self._shifts = Numbers((np.array(numbers) - np.arange(len(numbers))) * _PAGE_SIZE)
         self._pages = Numbers(np.frombuffer(b"".join(pages), np.int32))
 
     def __getitem__(self, code: int) -> int:
-        start = int(self._page_starts.values[code // _PAGE_SIZE])
-        return int(self._pages.values[start + code % _PAGE_SIZE])
+        code = min(code, self._last_code)
+        return int(self._pages.values[code + int(self._shifts.values[code // _PAGE_SIZE])])
 
     def at(self, codes: tf.Tensor) -> tf.Tensor:
-        starts = self._page_starts.at(tf.bitwise.right_shift(codes, _PAGE_BITS))
-        return self._pages.at(starts + tf.bitwise.bitwise_and(codes, _PAGE_SIZE - 1))
+        codes = tf.minimum(codes, self._last_code)
+        return self._pages.at(codes + self._shifts.at(tf.bitwise.right_shift(codes, _PAGE_BITS)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tf_bertprep.ops.portable.vectors import asserting, owners_of, search
+from tf_bertprep.ops.portable.vectors import asserting, narrowed, owners_of, search
 from tf_bertprep.vocab import Vocab
 
 
@@ -23,7 +23,7 @@ def detokenize(
     tokens = [*vocab.tokens, *[unknown_token] * bool(unknown_token)]
     continues = [*vocab.description.continues_word, False]
     inner = [token[2:] if continues[i] else f" {token}" for i, token in enumerate(tokens)]
-    ids = tf.minimum(ids, len(vocab)) if unknown_token else ids
+    ids = tf.minimum(narrowed(ids), len(vocab)) if unknown_token else narrowed(ids)
     advice = f"An id is not in this vocabulary of {len(vocab)} tokens."
     with asserting(tf.reduce_all((ids >= 0) & (ids < len(tokens))), advice):
         ids = tf.identity(ids)

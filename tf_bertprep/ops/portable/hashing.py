@@ -1,12 +1,12 @@
 """Hash tables without a resource: a perfect hash, and then a comparison."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from tf_bertprep.ops.portable.constants import Constant, Numbers, require_eager
+from tf_bertprep.ops.portable.constants import Columns, Constant, Numbers, require_eager
 
 _HASH_RANGE = 2**63 - 1
 _SHORT, _SIZES = 16, 32  # An entry ends with its id times `_SIZES`, plus its size.
@@ -45,6 +45,23 @@ def _prime_from(number: int) -> int:
     while not (number % np.arange(2, int(number**0.5) + 1)).all():
         number += 1
     return number
+
+
+class IntegerLookup:
+    """Finds a row of int32 values by an int64 key."""
+
+    def __init__(self, rows: Mapping[int, Sequence[int]], absent: Sequence[int]) -> None:
+        """No key may be negative. `absent` is the row of every other key."""
+        keys = np.fromiter(rows, np.int64, len(rows))
+        self._hash = PerfectHash(keys)
+        self._keys = Constant(np.append(keys, -1)[self._hash.owners])
+        self._rows = Columns(*np.array([*rows.values(), absent])[self._hash.owners].T)
+        self._empty_slot = int(self._hash.owners.argmin())
+
+    def look_up(self, keys: tf.Tensor) -> list[tf.Tensor]:
+        """Returns a tensor for each column, in the shape of `keys`."""
+        slots = self._hash.slots_of(keys)
+        return self._rows.at(tf.where(self._keys.at(slots) == keys, slots, self._empty_slot))
 
 
 class TokenLookup:

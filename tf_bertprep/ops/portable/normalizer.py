@@ -49,9 +49,8 @@ def normalize(chars: Chars, kinds: tf.Tensor, table: tables.Characters, is_googl
 
 
 def _canonical_order(classes: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
-    count = tf.size(classes, tf.int64)
-    keys = (tf.cast(runs, tf.int64) * 256 + tf.cast(classes, tf.int64)) * count + tf.range(count)
-    return tf.math.top_k(-keys, tf.size(keys)).indices
+    keys = tf.cast(runs, tf.float64) * 256 + tf.cast(classes, tf.float64)
+    return tf.math.top_k(-keys, tf.size(keys)).indices  # Equal keys keep their order.
 
 
 def _strip_as_huggingface(chars: Chars, classes: tf.Tensor) -> Chars:

@@ -94,7 +94,7 @@ def shares(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:
     kept = tf.minimum(lengths, level)
     is_cut = tf.cast(lengths > level, tf.int32)
     if trim == "longest_first":
-        keys = tf.cast(lengths, tf.int64) * count + tf.range(count, dtype=tf.int64)
+        keys = tf.cast(lengths, tf.float64) * count + np.arange(count, dtype=np.float64)
         turn = tf.reduce_sum(tf.cast(keys[:, None, :] >= keys[:, :, None], tf.int32), 2)
     else:
         turn = tf.cumsum(is_cut, 1, reverse=trim == "shrink_longest")

@@ -16,7 +16,8 @@ UNCASED, CASED, IGNORED = range(3)
 # What a character is at the edge of an added token, if anything.
 IN_WORD, WHITE_SPACE = 1, 2
 FIRST_TOKEN = 0x110000  # A code from here on is an added token.
-NO_CHARACTER = 0xFFFF  # Stands for a bad byte that is not deleted, and is in no token.
+END = FIRST_TOKEN + _core.MAX_VOCAB_TOKENS  # Stands after each text.
+NO_CHARACTER = 0xD800  # Stands for a byte that is not UTF-8, and is in no token.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,124 +1,142 @@
 """The longest token that begins at each character of a batch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import tables
-from tf_bertprep.ops.portable.constants import ByCode, Constant
-from tf_bertprep.ops.portable.hashing import PerfectHash
-from tf_bertprep.ops.portable.vectors import after
+from tf_bertprep.ops.portable.constants import ByCode, Columns
+from tf_bertprep.ops.portable.hashing import IntegerLookup
+from tf_bertprep.ops.portable.vectors import after, in_slices, places_of
 
 _FIRST_ROOT, _INNER_ROOT = 1, 2  # The node 0 is none.
 _MOST_IN_A_STEP = 4  # Each is one more lookup, also where the first has failed.
+_PLACES_AT_ONCE = 2**17
+_KEY_BITS = 63
+
+
+class Alphabet:
+    """Numbers the characters of some tokens from 2. Any other is 1, and 0 is left for padding."""
+
+    def __init__(self, tokens: Iterable[str]) -> None:
+        chars = sorted(set("".join(tokens)))
+        self.symbols = {char: symbol for symbol, char in enumerate(chars, 2)}
+        self.size = len(chars) + 2
+        by_code = np.ones(ord(chars[-1]) + 2 if chars else 1, np.int32)
+        by_code[list(map(ord, chars))] = list(self.symbols.values())
+        by_code[tables.NO_CHARACTER : tables.NO_CHARACTER + 1] = 1
+        self._by_code = ByCode(by_code)
+
+    def symbols_of(self, codes: tf.Tensor) -> tf.Tensor:
+        return self._by_code.at(codes)
 
 
 class Trie:
     """Steps by several characters, since a round of ops costs more than a few hundred lookups.
 
-    An edge's key has its node and up to `_step` symbols, which number the characters from 1. Its
-    value has, from the highest bits, the length and id of the token that it ends, and its child.
+    An edge's key has its node and up to `_step` symbols. Its row has the token that it ends, and
+    its child. Tokens are numbered from 1 by their length, so the highest number is the longest.
     """
 
-    def __init__(self, first_ids: Mapping[str, int], inner_ids: Mapping[str, int]) -> None:
-        """Takes the tokens that may begin a word, and those that may continue one, without "##"."""
-        texts = [*first_ids, *inner_ids]
-        codes = sorted({*map(ord, set("".join(texts)))} - {tables.NO_CHARACTER})
-        self._last_code = max(codes, default=0) + 1
-        symbols = np.zeros(self._last_code + 1, np.int32)
-        symbols[codes] = np.arange(1, len(codes) + 1)
-        self._symbols = ByCode(symbols)
-
-        self._symbol_bits = max(1, len(codes).bit_length())
-        self._id_bits = max([1, *first_ids.values(), *inner_ids.values()]).bit_length()
-        most_nodes = _INNER_ROOT + sum(map(len, texts))
-        self._step = min(_MOST_IN_A_STEP, (63 - most_nodes.bit_length()) // self._symbol_bits)
-        tokens, children = self._edges(
-            {_FIRST_ROOT: first_ids, _INNER_ROOT: inner_ids},
-            {chr(code): symbol for symbol, code in enumerate(codes, 1)},
+    def __init__(
+        self, alphabet: Alphabet, values: Mapping[str, int], inner: Mapping[str, int] | None = None
+    ) -> None:
+        """Takes each token's value. With `inner`, those tokens are sought inside words instead."""
+        roots = {_FIRST_ROOT: values, _INNER_ROOT: inner or {}}
+        tokens = [(text, root) for root, texts in roots.items() for text in texts if text]
+        tokens.sort(key=lambda token: len(token[0]))
+        self._tokens = Columns(
+            np.array([0, *(len(text) for text, _ in tokens)]),
+            np.array([0, *(roots[root][text] for text, root in tokens)]),
         )
-        self._node_bits = (_INNER_ROOT + len(children)).bit_length()
-        if max(tokens.values(), default=0).bit_length() + self._node_bits > 63:
-            raise ValueError("The vocabulary is too large for stock ops; pass portable=False.")
+        self._has_inner = inner is not None
+        self._symbol_bits = (alphabet.size - 1).bit_length()
+        most_nodes = _INNER_ROOT + sum(len(text) - 1 for text, _ in tokens)
+        room = _KEY_BITS - most_nodes.bit_length()
+        self._step = min(_MOST_IN_A_STEP, room // self._symbol_bits)
+        self._node_weight = 1 << self._step * self._symbol_bits
+        self._edges = IntegerLookup(self._edges_of(tokens, alphabet.symbols), (0, 0))
 
-        keys = list(tokens | children)
-        values = [tokens.get(key, 0) << self._node_bits | children.get(key, 0) for key in keys]
-        self._hash = PerfectHash(np.array(keys, np.int64))
-        entries = np.array([[*keys, -1], [*values, 0]], np.int64).T
-        self._entries = Constant(entries[self._hash.owners])
-
-    def _edges(
-        self, roots: Mapping[int, Mapping[str, int]], symbols: Mapping[str, int]
-    ) -> tuple[dict[int, int], dict[int, int]]:
-        """Returns, by key, the length and id of each token, and each child."""
-        tokens: dict[int, int] = {}
+    def _edges_of(
+        self, tokens: list[tuple[str, int]], symbols: Mapping[str, int]
+    ) -> dict[int, tuple[int, int]]:
+        ends: dict[int, int] = {}
         children: dict[int, int] = {}
-        for root, ids in roots.items():
-            for text, id_ in ids.items():
-                if not text or chr(tables.NO_CHARACTER) in text:
-                    continue
-                key = root << self._step * self._symbol_bits
-                for index, char in enumerate(text):
-                    if index and index % self._step == 0:
-                        node = children.setdefault(key, _INNER_ROOT + 1 + len(children))
-                        key = node << self._step * self._symbol_bits
-                    key |= symbols[char] << index % self._step * self._symbol_bits
-                tokens[key] = len(text) << self._id_bits | id_
-        return tokens, children
+        for number, (text, root) in enumerate(tokens, 1):
+            key = root * self._node_weight
+            for index, char in enumerate(text):
+                if index and index % self._step == 0:
+                    node = children.setdefault(key, _INNER_ROOT + 1 + len(children))
+                    key = node * self._node_weight
+                key |= symbols[char] << index % self._step * self._symbol_bits
+            ends[key] = number
+        return {key: (ends.get(key, 0), children.get(key, 0)) for key in ends | children}
 
-    def longest(self, codes: tf.Tensor, starts_word: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the length and the id of the token at each place. The length 0 is none."""
-        windows = self._windows(codes, starts_word)
-        inner_windows = tf.pad(tf.where(starts_word, _wide(0), windows), [[0, 1]])
-        node_shift = self._step * self._symbol_bits
+    def longest(
+        self,
+        symbols: tf.Tensor,
+        starts_word: tf.Tensor | None = None,
+        places: tf.Tensor | None = None,
+    ) -> list[tf.Tensor]:
+        """Returns the length and the value of the token at each place. The length 0 is none.
+
+        No token reaches into another word. Without words, the last symbol must be in no token.
+        """
+        windows = inner_windows = self._windows(symbols, starts_word)
+        roots = _wide(_FIRST_ROOT * self._node_weight)
+        if starts_word is not None:
+            inner_windows = tf.pad(tf.where(starts_word, _wide(0), windows), [[0, 1]])
+            if self._has_inner:
+                roots = tf.where(starts_word, roots, _wide(_INNER_ROOT * self._node_weight))
+        keys = roots + windows
+
+        def walk_slice(begin: tf.Tensor, end: tf.Tensor) -> tf.Tensor:
+            some = tf.range(begin, end) if places is None else places[begin:end]
+            return self._walk(tf.gather(keys, some), some, inner_windows)
+
+        count = tf.size(symbols if places is None else places)
+        return self._tokens.at(in_slices(walk_slice, count, _PLACES_AT_ONCE))
+
+    def _walk(self, keys: tf.Tensor, places: tf.Tensor, windows: tf.Tensor) -> tf.Tensor:
+        """Takes the first key at each of `places`, and returns the number of the longest token."""
         # Keeps the node and one symbol, two symbols, and so on.
         masks = [
-            [-1 << node_shift | (1 << count * self._symbol_bits) - 1]
+            [-self._node_weight | (1 << count * self._symbol_bits) - 1]
             for count in range(1, self._step + 1)
         ]
 
-        def step(places: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            """Returns the places that go on, their keys, and the best value of each given one."""
-            sought = tf.bitwise.bitwise_and(keys, _wide(masks))
-            stored, values = tf.unstack(self._entries.at(self._hash.slots_of(sought)), axis=2)
-            values *= tf.cast(stored == sought, tf.int64)
-            nodes = tf.bitwise.bitwise_and(values[-1], (1 << self._node_bits) - 1)
-            going = tf.reshape(tf.where(nodes > 0), [-1])
-            further = tf.gather(places, going)
-            keys = tf.gather(nodes, going) * (1 << node_shift)
-            return (
-                further,
-                keys + tf.gather(inner_windows, further + depth),
-                tf.reduce_max(values, 0),
-            )
+        def step(walks: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            """Returns the walks that go on, their keys, and the best token of each given one."""
+            tokens, nodes = self._edges.look_up(tf.bitwise.bitwise_and(keys, _wide(masks)))
+            nodes = nodes[-1]
+            going = places_of(nodes)
+            walks = tf.gather(walks, going)
+            keys = tf.cast(tf.gather(nodes, going), tf.int64) * self._node_weight
+            keys += tf.gather(windows, tf.gather(places, walks) + depth)
+            return walks, keys, tf.reduce_max(tokens, 0)
 
-        def walk(
-            places: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor, best: tf.Tensor
+        def go_on(
+            walks: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor, best: tf.Tensor
         ) -> tuple[tf.Tensor, ...]:
-            further, keys, values = step(places, keys, depth)
-            best = tf.maximum(best, tf.math.unsorted_segment_max(values, places, tf.size(best)))
+            further, keys, tokens = step(walks, keys, depth)
+            best = tf.maximum(best, tf.math.unsorted_segment_max(tokens, walks, tf.size(best)))
             return further, keys, depth + self._step, best
 
-        roots = tf.where(starts_word, _wide(_FIRST_ROOT), _INNER_ROOT) * (1 << node_shift)
-        places, keys, best = step(tf.range(tf.size(codes)), roots + windows, self._step)
+        walks, keys, best = step(tf.range(tf.size(keys)), keys, self._step)
         vector = tf.TensorShape([None])
-        *_, best = tf.while_loop(
-            lambda places, *_: tf.size(places) > 0,
-            walk,
-            (places, keys, 2 * self._step, best),
+        return tf.while_loop(
+            lambda walks, *_: tf.size(walks) > 0,
+            go_on,
+            (walks, keys, 2 * self._step, best),
             shape_invariants=(vector, vector, tf.TensorShape([]), vector),
-        )
-        tokens = tf.bitwise.right_shift(best, self._node_bits)
-        return (
-            tf.cast(tf.bitwise.right_shift(tokens, self._id_bits), tf.int32),
-            tf.cast(tf.bitwise.bitwise_and(tokens, (1 << self._id_bits) - 1), tf.int32),
-        )
+        )[-1]
 
-    def _windows(self, codes: tf.Tensor, starts_word: tf.Tensor) -> tf.Tensor:
+    def _windows(self, symbols: tf.Tensor, starts_word: tf.Tensor | None) -> tf.Tensor:
         """Returns the symbols of a step from each place, as one number, with 0 past its word."""
-        symbols = tf.cast(self._symbols.at(tf.minimum(codes, self._last_code)), tf.int64)
-        weights = tf.cast(~starts_word, tf.int64) * (1 << self._symbol_bits)
+        symbols, weights = tf.cast(symbols, tf.int64), _wide(1 << self._symbol_bits)
+        if starts_word is not None:
+            weights = tf.where(starts_word, _wide(0), weights)
         windows = symbols
         for _ in range(self._step - 1):
             windows = symbols + after(windows * weights)

@@ -1,10 +1,21 @@
 """Steps on int32 vectors, in fewer ops than TensorFlow's general functions take."""
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_bertprep._base.types import TensorLike
+
+
+def narrowed(values: TensorLike) -> tf.Tensor:
+    """Returns integers as int32, with the nearest for any that does not fit.
+
+    The graph never orders int64 values: a TensorFlow built without SSE4.2 gets that wrong.
+    """
+    return tf.cast(
+        tf.clip_by_value(tf.cast(values, tf.float64), tf.int32.min, tf.int32.max), tf.int32
+    )
 
 
 def count_up_to(rising: TensorLike, values: tf.Tensor) -> tf.Tensor:
@@ -52,6 +63,19 @@ def before(vector: tf.Tensor) -> tf.Tensor:
 
 def after(vector: tf.Tensor) -> tf.Tensor:
     return tf.roll(vector, -1, 0)
+
+
+def in_slices(
+    function: Callable[[tf.Tensor, tf.Tensor], tf.Tensor], count: tf.Tensor, size: int
+) -> tf.Tensor:
+    """Joins the vectors of `function(begin, end)` for slices of `count` items, to bound memory."""
+
+    def take(begin: tf.Tensor, done: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        end = tf.minimum(begin + size, count)
+        return end, tf.concat([done, function(begin, end)], 0)
+
+    start, shapes = (0, tf.zeros([0], tf.int32)), (tf.TensorShape([]), tf.TensorShape([None]))
+    return tf.while_loop(lambda begin, _: begin < count, take, start, shapes)[1]
 
 
 def asserting(condition: tf.Tensor, *message: TensorLike) -> Any:

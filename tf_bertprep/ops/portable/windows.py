@@ -74,9 +74,8 @@ def windows(
         longest = tf.maximum(1, tf.reduce_max(tf.reduce_sum(sizes, 1) + (length - budget)))
         width = (longest + (step - 1)) // step * step
     limit = f"An output's limit is {_core.MAX_OUTPUT_SIZE} values; use a smaller batch or length."
-    with asserting(
-        tf.shape(sizes, tf.int64)[0] * tf.cast(width, tf.int64) <= _core.MAX_OUTPUT_SIZE, limit
-    ):
+    values = tf.cast(tf.shape(sizes)[0], tf.float64) * tf.cast(width, tf.float64)
+    with asserting(values <= _core.MAX_OUTPUT_SIZE, limit):
         sizes = tf.identity(sizes)
     places = rows.lay_out(vocab, starts, sizes, width, repeats_prefix)
     outputs |= places.inputs(vocab, pieces.ids)

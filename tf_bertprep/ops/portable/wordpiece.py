@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable.trie import Trie
+from tf_bertprep.ops.portable.trie import Alphabet, Trie
 from tf_bertprep.ops.portable.vectors import places_of, with_end
 from tf_bertprep.vocab.models import wordpiece
 
@@ -25,7 +25,8 @@ class WordPiece:
         inner = {token[2:]: id_ for token, id_ in ids.items() if token.startswith("##")}
         if traits.split_words:  # Then "#" is a word of its own.
             ids = {token: id_ for token, id_ in ids.items() if not token.startswith("##")}
-        self._trie = Trie(ids, inner)
+        self._alphabet = Alphabet([*ids, *inner])
+        self._trie = Trie(self._alphabet, ids, inner)
 
     def fits(self, word: str) -> bool:
         size = len(word.encode(errors="surrogatepass"))
@@ -33,7 +34,7 @@ class WordPiece:
 
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor) -> Split:
         """Takes the characters of the words, end to end."""
-        lengths, ids = self._trie.longest(codes, starts_word)
+        lengths, ids = self._trie.longest(self._alphabet.symbols_of(codes), starts_word)
         count = tf.size(codes)
         # Each piece leads to the next, or to one of two ends, which lead to themselves.
         done, failed = count, count + 1

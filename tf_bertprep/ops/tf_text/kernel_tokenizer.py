@@ -11,7 +11,7 @@ from tf_bertprep._base.types import RaggedLike, TextLike
 from tf_bertprep.ops import ragged, tensors, tokenizing
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import decoding
-from tf_bertprep.ops.portable.vectors import asserting, count_up_to, search
+from tf_bertprep.ops.portable.vectors import asserting, count_up_to, narrowed, search
 from tf_bertprep.ops.tf_text.lexicon import Lexicon
 from tf_bertprep.ops.tf_text.splitters import Detokenizer, TokenizerWithOffsets
 from tf_bertprep.vocab.tokens import ids_of
@@ -90,8 +90,8 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
 
 
 def _outside_holes(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:
-    wide, rising = tf.cast(ids, tf.int64), tf.constant(holes, tf.int64)
-    in_holes = wide[count_up_to(rising, wide) > search(rising, wide)]
+    narrow, rising = tf.maximum(-1, narrowed(ids)), tf.constant(holes, tf.int32)
+    in_holes = ids[count_up_to(rising, narrow) > search(rising, narrow)]
     with asserting(tf.size(in_holes) < 1, "The table has no token for the ids", in_holes):
         return tf.identity(ids)
 

@@ -6,22 +6,21 @@ import tensorflow as tf
 
 from tf_bertprep._base.types import TensorLike
 from tf_bertprep.ops.portable import rows
-from tf_bertprep.ops.portable.vectors import owners_of
+from tf_bertprep.ops.portable.vectors import narrowed, owners_of
 
 
 def trim_mask(
     sizes: Any, row_splits: list[tf.Tensor], budget: tf.Tensor, strategy: Any
 ) -> list[tf.Tensor]:
     del sizes  # The splits end at them.
-    lengths = tf.cast(tf.stack([each[1:] - each[:-1] for each in row_splits], 1), tf.int32)
-    budgets = tf.cast(tf.clip_by_value(tf.reshape(budget, [-1, 1]), 0, tf.int32.max), tf.int32)
-    kept = tf.unstack(tf.cast(rows.shares(lengths, budgets, strategy), tf.int64), axis=1)
+    row_splits = [tf.cast(each, tf.int32) for each in row_splits]
+    lengths = tf.stack([each[1:] - each[:-1] for each in row_splits], 1)
+    budgets = tf.maximum(0, narrowed(tf.reshape(budget, [-1, 1])))
+    kept = tf.unstack(rows.shares(lengths, budgets, strategy), axis=1)
     flags = []
     for splits, counts in zip(row_splits, kept, strict=True):
         items = tf.range(splits[-1])
-        flags.append(
-            items < tf.gather(splits[:-1] + counts, owners_of(tf.cast(splits, tf.int32), items))
-        )
+        flags.append(items < tf.gather(splits[:-1] + counts, owners_of(splits, items)))
     return flags
 
 

@@ -10,6 +10,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import RaggedLike, RawOp, TensorLike
 from tf_bertprep.ops import ragged, tensors
 from tf_bertprep.ops.library import kernels
+from tf_bertprep.ops.portable.vectors import places_of, search
 from tf_bertprep.ops.tf_text import stock_ops
 
 
@@ -88,9 +89,9 @@ class _BudgetTrimmer(Trimmer):
 
 
 def _keep_items(segment: tf.RaggedTensor, axis: int, flags: tf.Tensor) -> tf.RaggedTensor:
-    kept = tf.reshape(tf.where(flags), [-1])
+    kept = places_of(flags)
     parents = ragged.items_at(segment, axis - 1)
-    splits = tf.searchsorted(kept, tf.cast(parents.row_splits, tf.int64) - 1, "right", tf.int64)
+    splits = tf.cast(search(kept, tf.cast(parents.row_splits, tf.int32)), tf.int64)
     trimmed = ragged.from_kernel(tf.gather(parents.values, kept), splits, like=parents)
     return ragged.with_items(segment, axis - 1, trimmed)
 
