@@ -6,8 +6,9 @@
 #include "cc/core/backends/avx512_emulation.h"
 #elif defined(__clang__)
 #include <immintrin.h>
-#pragma clang attribute push(                                             \
-    __attribute__((target("avx512f,avx512bw,avx512dq,bmi,bmi2,popcnt"))), \
+#pragma clang attribute push(                                        \
+    __attribute__((                                                  \
+        target("avx512f,avx512bw,avx512dq,bmi,bmi2,lzcnt,popcnt"))), \
     apply_to = function)
 #else
 // GCC 12 finds fault with its own intrinsics.
@@ -15,7 +16,7 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #include <immintrin.h>
 #pragma GCC push_options
-#pragma GCC target("avx512f,avx512bw,avx512dq,bmi,bmi2,popcnt")
+#pragma GCC target("avx512f,avx512bw,avx512dq,bmi,bmi2,lzcnt,popcnt")
 #endif
 
 #include "cc/core/backends/passes.h"

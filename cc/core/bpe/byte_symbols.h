@@ -38,25 +38,22 @@ class ByteSymbols {
 
  private:
   using Ints = Lanes::Ints;
-  using Chars = Narrow<Lanes, uint8_t>::Vector;
 
   [[gnu::noinline]] void LookUpBytes() {
     const int32_t count = symbols_.count = window_.fresh_size;
     int32_t* const ids = symbols_.ids.data();
     int32_t* const keys = &symbols_.keys[1];
-    for (int32_t i = 0; i < count; i += Lanes::kCount) {
-      const Ints bytes =
-          __builtin_convertvector(Load<Lanes, Chars>(text_ + i), Ints);
-      const Ints nexts =
-          __builtin_convertvector(Load<Lanes, Chars>(text_ + i + 1), Ints);
-      Store<Lanes>(bytes * 4, ids + i);
-      Store<Lanes>((bytes << 8 | nexts) * 4, keys + i);
-    }
     const int32_t* const id_of_byte = tables_.ids.data();
     const int32_t* const key_of_pair = tables_.keys.data();
-    for (int32_t i = 0; i < count; i += Lanes::kCount) {
-      Store<Lanes>(Lanes::Gather(id_of_byte, ids + i), ids + i);
-      Store<Lanes>(Lanes::Gather(key_of_pair, keys + i), keys + i);
+    const char* const text = text_;
+    // Plain loads are quicker here than gathering.
+    for (int32_t first = 0; first < count; first += 8) {
+#pragma GCC unroll 8
+      for (int32_t i = first; i < first + 8; ++i) {
+        const auto pair = Load<Lanes, uint16_t>(text + i);
+        ids[i] = id_of_byte[pair & 0xFF];
+        keys[i] = key_of_pair[pair];
+      }
     }
   }
 

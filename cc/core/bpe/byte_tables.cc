@@ -23,7 +23,7 @@ ByteTables::ByteTables(const Vocab& vocab, const BpeRules& rules,
   for (int first = 1; first < 256; ++first) {
     for (int second = 1; second < 256; ++second) {
       const bool may_join = table.MayJoin(ids[first], ids[second]);
-      keys[first << 8 | second] =
+      keys[second << 8 | first] =
           may_join ? static_cast<int32_t>(
                          table.view().RankOf(ids[first], ids[second])
                          << Symbols::kPositionBits)

@@ -36,7 +36,7 @@ class ByteTables {
   size_t MemoryBytes() const;
 
   std::array<int32_t, 256> ids;  // By byte.
-  std::vector<int32_t> keys;     // By two bytes, the first one high.
+  std::vector<int32_t> keys;     // By two bytes, the first one low.
   std::vector<uint8_t> traits;   // By character. Four can be read at any.
   std::vector<int32_t> trims;    // By id: what trimming adds to a place.
 

@@ -19,8 +19,11 @@ class Rounds {
 
   // If the symbols are bytes, each one's index is its place in the fresh text.
   void Run(bool are_bytes) {
-    for (int32_t count = Start(are_bytes); (count = FindLeastKeys(count)) > 0;)
-      MergeOnePairEach(count);
+    for (int32_t count = Start(are_bytes); count > 0;) {
+      FindLeastKeys(count);
+      count = DropEnded(count);
+      RankNewPairs(MergeOnePairEach(count));
+    }
   }
 
  private:
@@ -58,20 +61,19 @@ class Rounds {
                       : Window::Place::Begin(symbols_.places[begins[i]]);
         continue;
       }
-      symbols_.fragments[count++] = {~uint64_t{0} >> (64 - size), begins[i], 0};
+      symbols_.fragments[count] = {~uint64_t{0} >> (64 - size), begins[i]};
+      symbols_.going[count] = count;
+      ++count;
     }
     return count;
   }
 
-  // Keeps the fragments that have a pair to merge, and returns how many.
-  [[gnu::noinline]] int32_t FindLeastKeys(int32_t count) {
+  [[gnu::noinline]] void FindLeastKeys(int32_t count) {
     constexpr int32_t kUsualSize = 16;
     const int32_t* const keys = &symbols_.keys[1];
-    Fragment* const fragments = symbols_.fragments.data();
-    int32_t kept = 0;
+    Symbols& symbols = symbols_;
     for (int32_t i = 0; i < count; ++i) {
-      const uint64_t live = fragments[i].live;
-      const int32_t begin = fragments[i].begin;
+      const auto [live, begin] = symbols.fragments[symbols.going[i]];
       const int32_t last = 63 - std::countl_zero(live);
       Ints least = Ints{} + Symbols::kNoMerge;
       int32_t done = 0;
@@ -84,41 +86,63 @@ class Rounds {
         }
         done += kUsualSize;
       } while (done < last);
-      const int32_t key = Least<Lanes>(least);
-      fragments[kept] = {live, begin, key};
-      kept += static_cast<int32_t>(key < Symbols::kNoMerge);
+      symbols.least_keys[i] = Least<Lanes>(least);
+    }
+  }
+
+  // Keeps the fragments that have a pair to merge, and returns how many.
+  int32_t DropEnded(int32_t count) {
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i += Lanes::kCount) {
+      const Ints keys = Load<Lanes>(&symbols_.least_keys[i]);
+      const uint32_t bits =
+          Lanes::Bits(keys < Symbols::kNoMerge) & LiveBits<Lanes>(count - i);
+      StoreChosen<Lanes>(Load<Lanes>(&symbols_.going[i]), bits,
+                         &symbols_.going[kept]);
+      StoreChosen<Lanes>(keys, bits, &symbols_.least_keys[kept]);
+      kept += std::popcount(bits);
     }
     return kept;
   }
 
-  [[gnu::noinline]] void MergeOnePairEach(int32_t count) {
+  // Lists the pairs that this makes, and returns how many.
+  [[gnu::noinline]] int32_t MergeOnePairEach(int32_t count) {
+    Symbols& symbols = symbols_;
+    const int32_t* const merged = table_.merged;
+    size_t made = 0;
+    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+      Fragment& fragment = symbols.fragments[symbols.going[i]];
+      const uint32_t key = symbols.least_keys[i];
+      const uint32_t position = key & Symbols::kPositionMask;
+      const int32_t id = merged[key >> Symbols::kPositionBits];
+      const auto [live, begin] = fragment;
+      const uint64_t earlier = live & ~(~uint64_t{0} << position);
+      const uint64_t later = live & ~uint64_t{1} << position;
+      const uint64_t beyond = later & (later - 1);
+      const uint32_t previous = begin + 63 - std::countl_zero(earlier | 1);
+      const uint32_t left = begin + position;
+      const uint32_t right = begin + __builtin_ctzll(later);
+      const uint32_t next = begin + __builtin_ctzll(beyond | uint64_t{1} << 63);
+      fragment.live = live ^ later ^ beyond;
+      symbols.new_pairs[made] = {symbols.ids[previous], id, previous};
+      made += static_cast<size_t>(earlier != 0);
+      symbols.new_pairs[made] = {id, symbols.ids[next], left};
+      made += static_cast<size_t>(beyond != 0);
+      symbols.ids[left] = id;
+      symbols.ids[right] = Symbols::kMergedAway;
+      symbols.keys[right + 1] = Symbols::kNoMerge;
+    }
+    return static_cast<int32_t>(made);
+  }
+
+  // A loop of its own, so that many look-ups wait for memory together.
+  [[gnu::noinline]] void RankNewPairs(int32_t count) {
     const MergeTable::View table = table_;
-    int32_t* const all_ids = symbols_.ids.data();
-    int32_t* const all_keys = &symbols_.keys[1];
-    for (Fragment& fragment : std::span(symbols_.fragments.data(), count)) {
-      int32_t* const ids = all_ids + fragment.begin;
-      int32_t* const keys = all_keys + fragment.begin;
-      const int32_t left = fragment.least_key & Symbols::kPositionMask;
-      const int32_t id =
-          table.merged[fragment.least_key >> Symbols::kPositionBits];
-      const uint64_t live = fragment.live;
-      const uint64_t later = live & ~uint64_t{1} << left;
-      const int right = std::countr_zero(later);
-      // A missing neighbour is the first symbol. The key that this gives is
-      // overwritten, or lies past those that are read.
-      const int next =
-          std::countr_zero(later & (later - 1)) & Symbols::kPositionMask;
-      const int previous =
-          63 - std::countl_zero((live & ~(~uint64_t{0} << left)) | 1);
-      const uint32_t rank_before = table.RankOf(ids[previous], id);
-      const uint32_t rank_after = table.RankOf(id, ids[next]);
-      fragment.live = live ^ uint64_t{1} << right;
-      ids[left] = id;
-      ids[right] = Symbols::kMergedAway;
-      keys[right] = Symbols::kNoMerge;
-      keys[previous] =
-          static_cast<int32_t>(rank_before << Symbols::kPositionBits);
-      keys[left] = static_cast<int32_t>(rank_after << Symbols::kPositionBits);
+    int32_t* const keys = &symbols_.keys[1];
+    for (const auto [left_id, right_id, index] :
+         std::span(symbols_.new_pairs.data(), count)) {
+      keys[index] = static_cast<int32_t>(table.RankOf(left_id, right_id)
+                                         << Symbols::kPositionBits);
     }
   }
 

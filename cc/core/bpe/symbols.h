@@ -34,7 +34,13 @@ struct Symbols {
   struct Fragment {
     uint64_t live;  // A bit for each symbol that is left.
     int32_t begin;
-    int32_t least_key;
+  };
+
+  // Two neighbours of which one has just been made.
+  struct NewPair {
+    int32_t left_id;
+    int32_t right_id;
+    uint32_t index;  // Of the left one.
   };
 
   static Symbols& OfThisThread() {
@@ -58,7 +64,12 @@ struct Symbols {
   Ints firsts;
   Ints seconds;
   Ints thirds;
+
+  // The rounds' own.
   Window::Array<Fragment, kCapacity / 2> fragments;
+  Ints going;       // The numbers of the fragments that have not ended.
+  Ints least_keys;  // Beside those.
+  Window::Array<NewPair, kCapacity> new_pairs;
 };
 
 }  // namespace bertprep

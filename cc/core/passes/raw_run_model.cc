@@ -20,6 +20,13 @@ size_t BytePair(char first, char second) {
                                            << 8;
 }
 
+// The same for two bytes in memory.
+size_t PairAt(const char* bytes) {
+  uint16_t pair = 0;
+  std::memcpy(&pair, bytes, sizeof pair);
+  return pair;
+}
+
 bool IsHighByte(char byte) { return (byte & 0x80) != 0; }
 
 // These two see normalized bytes, in which a space may have become "▁".
@@ -117,7 +124,7 @@ void RawRunModel::NoteToken(const TokenFinder::Pattern& pattern) {
   for (int byte = 0; byte < 256; ++byte) {
     const auto other = static_cast<char>(byte);
     if (text.size() == 1 || other == text[1] || other == 0)
-      begins_token_.set(BytePair(text[0], other));
+      begins_token_[BytePair(text[0], other)] = 1;
     if (token.single_word) joined_by_token_.set(BytePair(other, text[0]));
     // What follows a token may get a space before it.
     if (token.rstrip || other != ' ')
@@ -222,13 +229,23 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
     return;
   }
   const std::string_view text = runs.text();
+  constexpr size_t kStep = 16;
   int32_t i = 0;
-  for (int32_t pos = 0; pos + 1 < std::ssize(text); ++pos) {
-    if (!begins_token_[BytePair(text[pos], text[pos + 1])]) [[likely]]
-      continue;
-    while (i + 1 < runs.size() && runs.Begin(i + 1) <= pos) ++i;
-    check(i);
-    pos = runs.Begin(i) + static_cast<int32_t>(runs[i].size());
+  size_t checked = 0;
+  for (size_t first = 0; first < text.size(); first += kStep) {
+    uint32_t flags = 0;
+#pragma GCC unroll 16
+    for (size_t j = 0; j < kStep; ++j)
+      flags |= begins_token_[PairAt(text.data() + first + j)];
+    for (size_t pos = first;
+         flags != 0 && pos < std::min(first + kStep, text.size()); ++pos) {
+      if (pos < checked || begins_token_[PairAt(&text[pos])] == 0) continue;
+      while (i + 1 < runs.size() &&
+             static_cast<size_t>(runs.Begin(i + 1)) <= pos)
+        ++i;
+      check(i);
+      checked = runs.Begin(i) + runs[i].size();
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #ifndef BERTPREP_CC_CORE_PASSES_RAW_RUN_MODEL_H_
 #define BERTPREP_CC_CORE_PASSES_RAW_RUN_MODEL_H_
 
+#include <array>
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
@@ -84,7 +85,7 @@ class RawRunModel : public Model {
   const Steps steps_;
   // By pairs of normalized bytes: a token may begin with them, where NUL ends a
   // run, and a token may be affected by a cut between them.
-  std::bitset<1 << 16> begins_token_;
+  std::array<uint8_t, 1 << 16> begins_token_ = {};
   std::bitset<1 << 16> joined_by_token_;
   bool has_token_in_gaps_ =
       false;  // It may begin in spaces that the scan drops.
