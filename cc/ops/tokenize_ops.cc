@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/core/vocab/detokenize.h"
@@ -46,9 +48,6 @@ class TokenizeKernel {
                   .with_unknown_texts = with_pieces_ && unknown_token_.empty()};
     Tokenizer(*compiled).TokenizeBatch(texts, pieces, splits);
 
-    context.WithIntegerTypeOf(0, [&]<typename T>() {
-      WriteIds(pieces, context.VectorOutput<T>(0, pieces.size()));
-    });
     const size_t offset_count = with_offsets_ ? pieces.size() : 0;
     const auto starts = context.VectorOutput<int64_t>(2, offset_count);
     const auto ends = context.VectorOutput<int64_t>(3, offset_count);
@@ -64,14 +63,29 @@ class TokenizeKernel {
     } else {
       context.VectorOutput<int64_t>(4, 0);
     }
+    context.WithIntegerTypeOf(0, [&]<typename T>() {
+      if (std::is_same_v<T, int32_t> && !RenamesUnknown() &&
+          pieces.size() >= kLargeCount) {
+        context.AdoptAsOutput(0, std::move(pieces.ids));
+      } else {
+        WriteIds(pieces, context.VectorOutput<T>(0, pieces.size()));
+      }
+    });
   }
 
  private:
+  // From so many ids on, a copy would need fresh pages, which are slow.
+  static constexpr size_t kLargeCount = 1 << 16;
+
+  bool RenamesUnknown() const {
+    return unknown_id_ != kNoId || unknown_suffix_id_ != kNoId;
+  }
+
   template <typename T>
   void WriteIds(const Pieces& pieces, std::span<T> out) const {
     const std::span<const int32_t> ids = pieces.ids.span();
-    std::ranges::copy(ids, out.begin());
-    if (unknown_id_ == kNoId && unknown_suffix_id_ == kNoId) return;
+    std::copy_n(ids.data(), ids.size(), out.data());
+    if (!RenamesUnknown()) return;
     for (size_t i = 0; i < ids.size(); ++i) {
       if (ids[i] != kNoId) continue;
       const bool is_suffix =

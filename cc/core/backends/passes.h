@@ -28,6 +28,7 @@ template <typename Lanes>
 void SplitWordPiece(const WordPiece& model, Window& window) {
   Tiles& tiles = Tiles::OfThisThread();
   Decode<Lanes>(model, window, tiles);
+  if (model.heads.short_size() > 0) MarkHeads<Lanes>(model.heads, tiles);
   Walk<Lanes>(model, window.with_origins, tiles).Run();
   Collect<Lanes>(tiles, window);
 }

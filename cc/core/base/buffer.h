@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <span>
@@ -17,16 +19,18 @@ template <typename T>
   requires std::is_trivially_copyable_v<T>
 class Buffer {
  public:
+  static constexpr size_t kAlignment = 64;  // As a tensor needs.
+
   size_t size() const { return size_; }
-  std::span<T> span() { return {data_.get(), size_}; }
-  std::span<const T> span() const { return {data_.get(), size_}; }
+  std::span<T> span() { return {data(), size_}; }
+  std::span<const T> span() const { return {data(), size_}; }
 
   // Returns room for `count` more items. `Commit` keeps those written.
   T* Room(size_t count) {
     if (capacity_ - size_ < count) [[unlikely]] {
       Reallocate(std::max(size_ + count, capacity_ * 2));
     }
-    return data_.get() + size_;
+    return data() + size_;
   }
   void Commit(size_t count) { size_ += count; }
 
@@ -40,25 +44,33 @@ class Buffer {
   }
   // With pointers, since GCC 12 copies a range item by item.
   void CopyTo(std::span<T> out) const {
-    std::copy_n(data_.get(), size_, out.first(size_).data());
+    std::copy_n(data(), size_, out.first(size_).data());
   }
   void Truncate(size_t size) { size_ = std::min(size_, size); }
 
  private:
   struct Free {
-    void operator()(T* data) const { std::free(data); }
+    void operator()(char* memory) const { std::free(memory); }
   };
+
+  T* data() const { return reinterpret_cast<T*>(memory_.get() + padding_); }
 
   // realloc moves a large array by remapping it, with no second copy in memory.
   [[gnu::noinline]] void Reallocate(size_t capacity) {
-    T* const old = data_.release();
-    T* const grown = static_cast<T*>(std::realloc(old, capacity * sizeof(T)));
-    data_.reset(grown != nullptr ? grown : old);
+    char* const old = memory_.release();
+    auto* const grown = static_cast<char*>(
+        std::realloc(old, capacity * sizeof(T) + kAlignment));
+    memory_.reset(grown != nullptr ? grown : old);
     if (grown == nullptr) throw std::bad_alloc();
+    const size_t padding = -reinterpret_cast<uintptr_t>(grown) % kAlignment;
+    if (padding != padding_)
+      std::memmove(grown + padding, grown + padding_, size_ * sizeof(T));
+    padding_ = padding;
     capacity_ = capacity;
   }
 
-  std::unique_ptr<T, Free> data_;
+  std::unique_ptr<char, Free> memory_;
+  size_t padding_ = 0;  // Before the first item.
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

@@ -1,6 +1,7 @@
 #ifndef BERTPREP_CC_CORE_PASSES_FRESH_RUNS_H_
 #define BERTPREP_CC_CORE_PASSES_FRESH_RUNS_H_
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string_view>
@@ -59,6 +60,19 @@ class FreshRuns {
     miss.count = static_cast<int16_t>(count);
     miss.is_hard = false;
     window_.piece_count += count;
+  }
+  // The same with the pieces of the run as a text of its own, if there is room.
+  void Settle(int32_t i, const Pieces& pieces) {
+    if (pieces.size() > static_cast<size_t>(room())) return;
+    std::ranges::copy(pieces.ids.span(), ids());
+    const int32_t first = Begin(i);
+    std::ranges::transform(pieces.origins.span(), places(), [&](Origin origin) {
+      const auto [begin, end] = origin.extent;
+      return Window::Place::Of(first + static_cast<int32_t>(begin),
+                               first + static_cast<int32_t>(end)) |
+             (origin.starts_word ? Window::Place::kStartsWord : 0);
+    });
+    Settle(i, static_cast<int32_t>(pieces.size()));
   }
   // Passes over pieces that belong to no run.
   void Skip(int32_t count) { window_.piece_count += count; }

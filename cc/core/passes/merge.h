@@ -18,6 +18,7 @@ class Merger {
         out_(out) {}
 
   [[gnu::noinline]] void Run() {
+    if (kOrigins) PlaceRuns();
     for (size_t i = 0; i < window_.excerpt_count; ++i) {
       const Excerpt& excerpt = window_.excerpts[i];
       const size_t first = out_.size();
@@ -36,43 +37,74 @@ class Merger {
 
  private:
   using Excerpt = Window::Excerpt;
+  using Place = Window::Place;
+
+  // Makes each run's end its whole place, as a piece of its own has it.
+  void PlaceRuns() {
+    Window& window = window_;
+    for (int32_t i = 0; i < window.run_count; i += Lanes::kCount) {
+      auto begins = Load<Lanes>(&window.starts[i]);
+      if (trims_space_)
+        begins -= (Lanes::Gather(window.text.data(), &window.starts[i]) &
+                   0xFF) == ' ';
+      Store<Lanes>(Load<Lanes>(&window.ends[i]) << Place::kEndShift |
+                       Place::kStartsWord | begins,
+                   &window.ends[i]);
+    }
+  }
 
   // Stops at a hard run. Returns whether the excerpt has ended.
   bool AppendUntilHard(const Excerpt& excerpt) {
-    const Window& window = window_;
-    const size_t room = window.run_count + window.piece_count + Window::kSlack;
-    int32_t* const first = out_.ids.Room(room);
+    Window& window = window_;
+    int32_t* const first =
+        out_.ids.Room(window.run_count + window.piece_count + Window::kSlack);
     int32_t* ids = first;
-    Origin* origins = kOrigins ? out_.origins.Room(room) : nullptr;
-    const uint32_t shift = excerpt.shift();
+    int32_t* places = window.merged_places.data();
     const int32_t end_run = excerpt.end_run;
     auto [run, next] = cursor_;
     while (true) {
       const int32_t stop = std::min(window.missed_runs[next], end_run);
       ids = CopyBlocks<Lanes, 128>(&window.ids[run], stop - run, ids);
-      for (; kOrigins && run < stop; ++run) {
-        const int32_t start = window.starts[run];
-        const auto trimmed =
-            static_cast<int32_t>(trims_space_ && window.text[start] == ' ');
-        *origins++ = {{start + trimmed + shift, window.ends[run] + shift},
-                      true};
-      }
+      if (kOrigins)
+        places = CopyBlocks<Lanes, 128>(&window.ends[run], stop - run, places);
       run = stop;
       const Window::Miss& miss = window.misses[next];
       if (run == end_run || miss.is_hard) break;
       ids =
           CopyBlocks<Lanes, 64>(&window.piece_ids[miss.first], miss.count, ids);
-      for (int32_t i = 0; kOrigins && i < miss.count; ++i) {
-        *origins++ = Window::Place::OriginOf(
-            window.piece_places[miss.first + i], shift + miss.shift);
-      }
+      if (kOrigins) places = CopyPlaces(miss, places);
       ++run;
       ++next;
     }
     out_.ids.Commit(ids - first);
-    if (kOrigins) out_.origins.Commit(ids - first);
+    if (kOrigins) AppendOrigins(ids - first, excerpt.shift());
     cursor_ = {run, next};
     return run == end_run;
+  }
+
+  int32_t* CopyPlaces(const Window::Miss miss, int32_t* to) const {
+    const uint32_t shift = miss.shift * Place::Of(1, 1);
+    int32_t done = 0;
+    do {
+      Store<Lanes>(Load<Lanes, typename Lanes::Unsigned>(
+                       &window_.piece_places[miss.first + done]) +
+                       shift,
+                   to + done);
+      done += Lanes::kCount;
+    } while (done < miss.count);
+    return to + miss.count;
+  }
+
+  void AppendOrigins(size_t count, uint32_t shift) {
+    constexpr size_t kBlock = 16;
+    const int32_t* const places = window_.merged_places.data();
+    Origin* const origins = out_.origins.Room(count + kBlock);
+    for (size_t first = 0; first < count; first += kBlock) {
+#pragma GCC unroll 16
+      for (size_t i = first; i < first + kBlock; ++i)
+        origins[i] = Place::OriginOf(places[i], shift);
+    }
+    out_.origins.Commit(count);
   }
 
   // The space that was put before an excerpt counts as its first character.

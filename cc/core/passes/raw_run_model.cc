@@ -273,17 +273,7 @@ void RawRunModel::SplitAlone(int32_t i, FreshRuns& runs, MarkedChars& chars,
   pieces.Truncate(0);
   chars.Start(run, Extent::Of(0, run.size()), EdgesOf(run));
   Append(chars, pieces, SIZE_MAX);
-  if (pieces.size() > static_cast<size_t>(runs.room())) return;
-  std::ranges::copy(pieces.ids.span(), runs.ids());
-  const int32_t first = runs.Begin(i);
-  std::ranges::transform(
-      pieces.origins.span(), runs.places(), [&](Origin origin) {
-        const auto [begin, end] = origin.extent;
-        return Window::Place::Of(first + static_cast<int32_t>(begin),
-                                 first + static_cast<int32_t>(end)) |
-               (origin.starts_word ? Window::Place::kStartsWord : 0);
-      });
-  runs.Settle(i, static_cast<int32_t>(pieces.size()));
+  runs.Settle(i, pieces);
 }
 
 void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,

@@ -40,6 +40,7 @@ struct Window {
     Extent range;
     TypedToken typed;  // The one that follows it, if one does.
     Edges edges;
+    bool is_searched;    // For typed tokens.
     bool has_prefix;     // In the window, a space was put before it.
     bool is_start_hard;  // Its first run is hard, whatever that run is.
     int32_t end_place;   // In the window.
@@ -111,7 +112,8 @@ struct Window {
   // From the scan.
   int32_t run_count;
   Array<int32_t> starts;  // Of each run, and then `size`.
-  Array<int32_t> ends;    // Only `with_origins`.
+  // Only `with_origins`. The merge makes each a Place in `text`.
+  Array<int32_t> ends;
 
   // From the probe.
   Array<int32_t> ids;  // Of each run that is not missed.
@@ -129,6 +131,9 @@ struct Window {
   int32_t piece_count;
   Array<int32_t, kMaxPieces> piece_ids;
   Array<int32_t, kMaxPieces> piece_places;  // Only `with_origins`.
+
+  // The merge's own: the places of one excerpt's pieces, in `text`.
+  Array<int32_t, kCapacity + kMaxPieces> merged_places;
 
   SplitCache cache;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/error.h"
@@ -119,9 +120,12 @@ size_t Tokenizer::AddText(std::string_view text, size_t reach, Pieces& out,
     row_end = static_cast<int64_t>(out.size());
     return takes_all ? text.size() : 0;
   }
-  if (reach == text.size() && reach <= kMaxExcerptSize &&
-      model_.added().typed.empty()) {
-    Add(text, Extent::Of(0, reach), {}, out, row_end);
+  const bool is_whole = reach == text.size() && reach <= kMaxExcerptSize;
+  if (is_whole && !HasRoomFor(reach)) [[unlikely]] {
+    Flush(out);
+  }
+  if (is_whole && !meets_typed_tokens_) {
+    Add(text, Extent::Of(0, reach), {}, out, row_end).is_searched = false;
     return reach;
   }
   Excerpts excerpts(model_, text);
@@ -178,8 +182,7 @@ void Tokenizer::AddExcerpts(Excerpts& excerpts, size_t reach, Pieces& out,
 Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
                                 Edges edges, Pieces& out, int64_t& row_end) {
   const size_t size = range.end - range.begin;
-  if (window_.size + size > kMaxExcerptSize ||
-      window_.excerpt_count == Window::kMaxExcerpts) [[unlikely]] {
+  if (!HasRoomFor(size)) [[unlikely]] {
     Flush(out);
   }
   const bool is_start = edges.starts && size > 0;
@@ -192,6 +195,7 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
   excerpt.range = range;
   excerpt.typed.id = kNoId;
   excerpt.edges = edges;
+  excerpt.is_searched = true;
   excerpt.has_prefix = has_prefix;
   excerpt.is_start_hard =
       model_.rules().has_hard_starts && is_start &&
@@ -204,8 +208,35 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
   return excerpt;
 }
 
+bool Tokenizer::HasRoomFor(size_t size) const {
+  return window_.size + size <= kMaxExcerptSize &&
+         window_.excerpt_count < Window::kMaxExcerpts;
+}
+
+void Tokenizer::AddAgainWithSearch(Pieces& out) {
+  meets_typed_tokens_ = true;
+  const std::vector excerpts(window_.excerpts.data(),
+                             window_.excerpts.data() + window_.excerpt_count);
+  window_.size = 0;
+  window_.excerpt_count = 0;
+  for (const Window::Excerpt& each : excerpts) {
+    if (each.is_searched) {
+      Add(each.text, each.range, each.edges, out, *each.row_end).typed =
+          each.typed;
+    } else {
+      AddText(each.text, each.text.size(), out, *each.row_end);
+    }
+  }
+}
+
 void Tokenizer::Flush(Pieces& out) {
   if (window_.excerpt_count == 0) return;
+  if (!meets_typed_tokens_ &&
+      model_.added().typed.OccursIn(
+          {window_.text.data(), static_cast<size_t>(window_.size)}))
+      [[unlikely]] {
+    AddAgainWithSearch(out);
+  }
   backend_.settle_known(model_, window_);
   if (window_.fresh_count > 0) {
     model_.SplitFresh(backend_, window_);

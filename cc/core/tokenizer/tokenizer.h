@@ -72,6 +72,8 @@ class Tokenizer {
                    int64_t& row_end);
   Window::Excerpt& Add(std::string_view text, Extent range, Edges edges,
                        Pieces& out, int64_t& row_end);
+  bool HasRoomFor(size_t size) const;
+  void AddAgainWithSearch(Pieces& out);
   void Flush(Pieces& out);
 
   const Model& model_;
@@ -80,6 +82,9 @@ class Tokenizer {
   Window& window_;
   const std::unique_ptr<SlowPath> slow_;
   bool adds_prefix_;
+  // Most texts have no typed token. So short ones are added unsearched, and a
+  // whole window is searched at once, until one is found.
+  bool meets_typed_tokens_ = false;
   Model::Fit fit_ = Model::Fit::kAll;  // In this call.
 };
 

@@ -76,6 +76,29 @@ template <typename Lanes>
   std::fill_n(&work.tiles[count], Lanes::kCount, tile::Of(tile::kSpace));
 }
 
+// Marks the added tokens that begin with letters: see TokenHeads.
+template <typename Lanes>
+[[gnu::noinline]] void MarkHeads(const TokenHeads& heads, Tiles& work) {
+  using Unsigned = Lanes::Unsigned;
+  const int32_t tile_count = work.tile_count;
+  int32_t* const hashes = work.table_offsets.data();
+  for (int32_t i = 0; i < tile_count; i += Lanes::kCount) {
+    Unsigned some = {};
+    for (size_t j = 0; j < heads.short_size(); ++j)
+      TokenHeads::Mix(Load<Lanes, Unsigned>(&work.tiles[i + j]), some);
+    Store<Lanes>(some >> (32 - TokenHeads::kShortBits), hashes + i);
+  }
+  int32_t* const candidates = work.char_starts.data();
+  int32_t count = 0;
+  for (int32_t i = 0; i < tile_count; i += Lanes::kCount) {
+    const uint32_t bits =
+        Lanes::Bits((Lanes::Gather(heads.short_hashes(), hashes + i) & 1) != 0);
+    count += ListLanes<Lanes>(bits & LiveBits<Lanes>(tile_count - i), i,
+                              candidates + count);
+  }
+  heads.Mark(std::span(candidates, count), work);
+}
+
 }  // namespace bertprep::passes
 
 #endif  // BERTPREP_CC_CORE_WORDPIECE_DECODE_H_

@@ -1,6 +1,7 @@
 #include "cc/core/wordpiece/general_path.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -59,6 +60,51 @@ void GeneralPath::AppendHardRun(const Window::Excerpt& excerpt,
         AppendStretches(excerpt, read, begin + window_.SizeOf(cursor.run), out);
     if (window_.missed_runs[cursor.miss] == cursor.run) ++cursor.miss;
   }
+}
+
+bool GeneralPath::AppendAlone(std::string_view run, Pieces& out) {
+  const AddedTokens& added = model_.added();
+  if (run.size() >
+      std::min<size_t>(SplitCache::kMaxRunSize, model_.max_short_word))
+    return false;
+  if (std::ranges::all_of(run, IsAsciiLetterOrDigit)) {  // It is normalized.
+    if (added.ReachIn(run) == TokenFinder::Reach::kBeyond) return false;
+    AppendAsciiWord(run, out);
+    return true;
+  }
+  // 0xFF may stand for a NUL, and a sigma looks past punctuation.
+  if (run.find('\xFF') != std::string_view::npos ||
+      run.find("Σ") != std::string_view::npos ||
+      added.ReachIn(Normalized(run, options_)) == TokenFinder::Reach::kBeyond) {
+    return false;
+  }
+  AppendRange(run, Extent::Of(0, run.size()), {}, out, SIZE_MAX);
+  return true;
+}
+
+void GeneralPath::AppendAsciiWord(std::string_view word, Pieces& out) {
+  const auto split = [&](size_t first, size_t last) {
+    std::array<Symbol, SplitCache::kMaxRunSize + 1> symbols;
+    std::array<Origin, SplitCache::kMaxRunSize> origins;
+    const size_t size = last - first;
+    for (size_t i = 0; i < size; ++i)
+      symbols[i] = model_.alphabet.SymbolOf(word[first + i]);
+    const size_t count = SplitWord(
+        model_, {symbols.data(), size}, out.ids.Room(size),
+        [&](size_t i, size_t begin, size_t end) {
+          origins[i] = {Extent::Of(first + begin, first + end), i == 0};
+        });
+    out.ids.Commit(count);
+    if (out.with_origins) out.origins.Extend({origins.data(), count});
+  };
+  size_t pos = 0;
+  TokenFinder::Cursor cursor;
+  while (const auto token = model_.added().normalized.Next(word, cursor)) {
+    split(pos, token->begin);
+    out.Append(token->id, {Extent::Of(token->begin, token->end), true});
+    pos = token->end;
+  }
+  split(pos, word.size());
 }
 
 // Reads from `pos` to `end` at least, and on while an added token may cross.

@@ -27,7 +27,12 @@ class GeneralPath final : public SlowPath {
   void AppendHardRun(const Window::Excerpt& excerpt, Window::Cursor& cursor,
                      Pieces& out) override;
 
+  // Appends the pieces of a short run, as the scan left it. Returns false if
+  // they may depend on the text around it.
+  bool AppendAlone(std::string_view run, Pieces& out);
+
  private:
+  void AppendAsciiWord(std::string_view word, Pieces& out);
   uint32_t AppendStretches(const Window::Excerpt& excerpt, uint32_t pos,
                            uint32_t end, Pieces& out);
   // Takes words from the splitter until `out` has `full_size` pieces.

@@ -22,6 +22,13 @@ struct Tiles {
     return *tiles;
   }
 
+  // Makes the place of tile `begin` take in those up to `end`.
+  void Cover(int32_t begin, int32_t end) {
+    using Place = Window::Place;
+    tile_places[begin] = Place::Of(Place::Begin(tile_places[begin]),
+                                   Place::End(tile_places[end - 1]));
+  }
+
   // From decoding, and changed by the walk: a space, and then a tile for each
   // normalized character of the fresh text.
   Ints<Window::kMaxFresh> char_starts;

@@ -135,7 +135,7 @@ class Walk {
         continue;
       }
       work.tiles[begin] = tile::Of(tile::kPiece, node.id);
-      if (with_origins) Cover(begin, end);
+      if (with_origins) work_.Cover(begin, end);
       work.walk_nodes[count] = static_cast<int32_t>(root);
       work.walk_bases[count] = base;
       work.walk_spans[count] = end * kBothEnds;
@@ -169,14 +169,8 @@ class Walk {
           Place::Of(Place::End(places[begin - 1]), Place::Begin(places[end]));
     } else {
       tiles[begin] = tile::Of(kind, model_.vocab().options().unk_id);
-      Cover(begin, end);
+      work_.Cover(begin, end);
     }
-  }
-
-  void Cover(int32_t begin, int32_t end) {
-    int32_t* const places = work_.tile_places.data();
-    places[begin] =
-        Place::Of(Place::Begin(places[begin]), Place::End(places[end - 1]));
   }
 
   int32_t EndOfWord(int32_t at) const {

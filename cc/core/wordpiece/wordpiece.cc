@@ -6,7 +6,9 @@
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/passes/fresh_runs.h"
 #include "cc/core/wordpiece/general_path.h"
+#include "cc/core/wordpiece/tiles.h"
 
 namespace bertprep {
 namespace {
@@ -31,7 +33,8 @@ WordPiece::WordPiece(const Vocab& vocab, const AddedTokens& added)
               : std::min(max_short_word, vocab.options().max_chars_per_token)),
       alphabet(vocab),
       trie(vocab, alphabet),
-      chars(vocab, added, alphabet, trie) {
+      chars(vocab, added, alphabet, trie),
+      heads(added, alphabet) {
   const size_t longest = std::min({WordTable::kMaxWordSize, max_short_word,
                                    vocab.options().max_chars_per_token});
   std::vector<WordTable::Entry> entries;
@@ -48,9 +51,8 @@ WordPiece::WordPiece(const Vocab& vocab, const AddedTokens& added)
 // Whether `token`, between spaces in any text, is one word and stays as it is.
 bool WordPiece::StandsForItself(std::string_view token) const {
   const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
-  if (std::ranges::all_of(token, is_printable)) {
-    return added().ReachIn(token) == TokenFinder::Reach::kNone;
-  }
+  if (added().ReachIn(token) != TokenFinder::Reach::kNone) return false;
+  if (std::ranges::all_of(token, is_printable)) return true;
   for (size_t pos = 0; pos < token.size();) {
     const utf8::Decoded c = utf8::Decode(token, pos);
     const auto symbol = static_cast<int32_t>(alphabet.SymbolOf(c.code));
@@ -107,12 +109,29 @@ bool WordPiece::NoTokenCrosses(std::string_view text, size_t begin,
   return !before.empty() && added().EndsStretch(before.back());
 }
 
+void WordPiece::SplitFresh(const Backend& backend, Window& window) const {
+  backend.split_wordpiece(*this, window);
+  if (added().normalized.empty() || !Tiles::OfThisThread().has_hard_word)
+    return;
+  // An added token may make a common run hard. If no token can leave the run,
+  // it needs no context, and so is split here and remembered.
+  FreshRuns runs(backend, window);
+  GeneralPath general(*this, window);
+  Pieces pieces{.with_origins = window.with_origins};
+  for (int32_t i = 0; i < runs.size(); ++i) {
+    if (runs.IsSettled(i)) continue;
+    pieces.Truncate(0);
+    if (general.AppendAlone(runs[i], pieces)) runs.Settle(i, pieces);
+  }
+}
+
 std::unique_ptr<SlowPath> WordPiece::NewSlowPath(Window& window) const {
   return std::make_unique<GeneralPath>(*this, window);
 }
 
 size_t WordPiece::MemoryBytes() const {
-  return alphabet.MemoryBytes() + trie.MemoryBytes() + chars.MemoryBytes();
+  return alphabet.MemoryBytes() + trie.MemoryBytes() + chars.MemoryBytes() +
+         heads.MemoryBytes();
 }
 
 }  // namespace bertprep

@@ -9,6 +9,7 @@
 #include "cc/core/trie/alphabet.h"
 #include "cc/core/trie/trie.h"
 #include "cc/core/wordpiece/char_table.h"
+#include "cc/core/wordpiece/token_heads.h"
 
 namespace bertprep {
 
@@ -24,9 +25,7 @@ class WordPiece final : public Model {
   Fit FitFor(const Pieces& out) const override;
   bool Fits(std::string_view text) const override;
   bool MayCut(std::string_view text, size_t begin, size_t pos) const override;
-  void SplitFresh(const Backend& backend, Window& window) const override {
-    backend.split_wordpiece(*this, window);
-  }
+  void SplitFresh(const Backend& backend, Window& window) const override;
   std::unique_ptr<SlowPath> NewSlowPath(Window& window) const override;
   size_t MemoryBytes() const override;
 
@@ -35,6 +34,7 @@ class WordPiece final : public Model {
   const Alphabet alphabet;
   const Trie trie;
   const CharTable chars;
+  const TokenHeads heads;
 
  private:
   bool StandsForItself(std::string_view token) const;

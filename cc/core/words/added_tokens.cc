@@ -1,6 +1,7 @@
 #include "cc/core/words/added_tokens.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "cc/core/base/utf8.h"
@@ -14,6 +15,22 @@ namespace {
 bool IsPadded(char32_t code, const VocabOptions& options) {
   return PropertiesOf(code, options).kind == unicode::Kind::kIdeograph &&
          RoleOf(code, options) == WordRole::kAlone && !options.keep_whitespace;
+}
+
+std::u32string HeadOf(std::string_view token, const VocabOptions& options) {
+  std::u32string head;
+  for (size_t pos = 0; pos < token.size();) {
+    const auto [code, size] = utf8::Decode(token, pos);
+    if (RoleOf(code, options) != WordRole::kLetter) break;
+    head += code;
+    pos += size;
+  }
+  return head;
+}
+
+// Whether WordPiece's scan ends a run at this byte.
+bool EndsRun(char byte) {
+  return (byte & 0x80) == 0 && !IsAsciiLetterOrDigit(byte);
 }
 
 TokenFinder FinderOf(const Vocab& vocab, bool is_normalized) {
@@ -94,7 +111,17 @@ AddedTokens::AddedTokens(const Vocab& vocab)
     // The space before an ideograph comes with it.
     const char32_t second = text.size() > 1 ? utf8::Decode(text, 1).code : 0;
     const bool is_padding = first == ' ' && IsPadded(second, vocab.options());
-    first_codes_.push_back(is_padding ? second : first);
+    if (std::u32string head = HeadOf(text, vocab.options()); head.size() > 1) {
+      const bool is_whole =
+          std::ssize(head) ==
+          std::ranges::count_if(text, std::not_fn(utf8::IsContinuation));
+      const bool has_flag =
+          is_passed_over || token.single_word || token.lstrip || token.rstrip;
+      heads_.push_back(
+          {std::move(head), is_whole && !has_flag ? token.id : kNoId});
+    } else {
+      first_codes_.push_back(is_padding ? second : first);
+    }
     looks_back_ |= (!is_padding && unicode::IsWhiteSpace(first)) ||
                    (token.single_word &&
                     RoleOf(first, vocab.options()) != WordRole::kLetter);
@@ -125,7 +152,7 @@ TokenFinder::Reach AddedTokens::ReachIn(std::string_view word) const {
   if (normalized.empty()) return kNone;
   const TokenFinder::Reach reach =
       normalized.ReachIn(word, [](char before, char after) {
-        return !IsAsciiLetterOrDigit(before) || !IsAsciiLetterOrDigit(after);
+        return EndsRun(before) || EndsRun(after);
       });
   return has_single_words_ && (reach != kNone || word == "_") ? kBeyond : reach;
 }

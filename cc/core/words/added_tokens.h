@@ -55,11 +55,18 @@ class AddedTokens {
  public:
   explicit AddedTokens(const Vocab& vocab);
 
-  // Whether a word that holds this normalized character may need the
-  // `normalized` tokens. The fast paths leave such a word alone.
+  // The rest serves WordPiece. A word may need the `normalized` tokens only if
+  // it holds one of the `heads`, or a normalized character that they may
+  // concern. A head is the letters that a token begins with, if they are two or
+  // more.
+  struct Head {
+    std::u32string letters;
+    int32_t id;  // If they are a whole token with no flag. Otherwise kNoId.
+  };
+  const std::vector<Head>& heads() const { return heads_; }
   bool MayConcern(char32_t code, WordRole role) const;
 
-  // How far those may reach from a normalized ASCII word.
+  // How far those may reach from a normalized run.
   TokenFinder::Reach ReachIn(std::string_view word) const;
 
   // Whether the text before a space can be searched without what follows.
@@ -80,7 +87,8 @@ class AddedTokens {
   const TokenFinder normalized;
 
  private:
-  std::vector<char32_t> first_codes_;  // Sorted.
+  std::vector<Head> heads_;
+  std::vector<char32_t> first_codes_;  // Of the other tokens, sorted.
   std::bitset<256> goes_on_after_;
   bool looks_back_ = false;
   bool strips_left_ = false;

@@ -71,7 +71,7 @@ uint32_t TokenFinder::Child(uint32_t node, char byte) const {
 
 size_t TokenFinder::NextFirstByte(std::string_view text, size_t pos) const {
   constexpr size_t kFew = 3;
-  constexpr size_t kStep = 512;  // So that an absent byte is not sought far.
+  constexpr size_t kStep = 1024;  // So that an absent byte is not sought far.
   const std::string_view firsts =
       std::string_view(labels_).substr(1, nodes_[0].child_count);
   if (firsts.size() > kFew) {
@@ -125,6 +125,14 @@ std::optional<TokenFinder::Occurrence> TokenFinder::Next(std::string_view text,
     return Occurrence{token.id, begin, end};
   }
   return std::nullopt;
+}
+
+bool TokenFinder::OccursIn(std::string_view text) const {
+  if (empty()) return false;
+  for (size_t pos = 0; (pos = NextFirstByte(text, pos)) < text.size(); ++pos) {
+    if (Longest(text.substr(pos)) != nullptr) return true;
+  }
+  return false;
 }
 
 TokenFinder::Reach TokenFinder::ReachIn(std::string_view word,

@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "cc/core/base/buffer.h"
 #include "cc/core/base/error.h"
 #include "cc/ops/runtime/status.h"
 #include "cc/ops/runtime/tf_c_api.h"
@@ -155,6 +156,9 @@ class Context {
   void CopyToOutput(int index, const Values& values) const {
     std::ranges::copy(values, VectorOutput<T>(index, values.size()).begin());
   }
+
+  // Makes a vector of `values` without a copy, and without touching new pages.
+  void AdoptAsOutput(int index, Buffer<int32_t> values) const;
 
   // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.
   template <typename Body>
