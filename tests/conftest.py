@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import gc
 import gzip
@@ -70,6 +71,13 @@ def tiny():
     """Ids: the five special tokens from 0, then a to e from 5, then ##a to ##e from 10."""
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     return bp.Vocab([*special, *"abcde", *(f"##{letter}" for letter in "abcde")])
+
+
+@pytest.fixture(scope="session")
+def of_model(tiny):
+    """`tiny`, as that of a checkpoint whose model takes 100 positions."""
+    spec = dataclasses.replace(tiny.spec, max_seq_length=100)
+    return bp.Vocab.of_description(tiny.description.with_spec(spec))
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from .learning.learner import learn_vocab as learn_vocab
 from .learning.tf_text import bert_vocab_from_dataset as bert_vocab_from_dataset
 from .ops.dataset import load_shards as load_shards
 from .ops.dataset import pretraining_dataset as pretraining_dataset
+from .ops.grouping import by_length as by_length
 from .ops.masking import mask as mask
 from .ops.model_inputs import bert_preprocess as bert_preprocess
 from .ops.model_inputs import bert_pretrain_preprocess as bert_pretrain_preprocess

@@ -9,8 +9,9 @@ from typing import Any, TypedDict
 import keras
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TensorLike, TextLike, Unpack
-from tf_bertprep._rows import layouts
+from tf_bertprep._rows import by_length, layouts
 from tf_bertprep._rows.features import Features, batch_shape, with_labels
 from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningJob, FineTuningKeywordsButLength
 from tf_bertprep._rows.pretraining import Pretraining, PretrainingJob, PretrainingKeywordsButLength
@@ -19,7 +20,7 @@ from tf_bertprep._rows.windowing import Width, Windowing
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.stored import LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION, for_layer, of_layer
 
-__all__ = ["BertPreprocessor", "MaskedLMPreprocessor"]
+__all__ = ["BertPreprocessor", "ByLength", "MaskedLMPreprocessor"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,7 +72,11 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         masks = {k: v for k, v in recipe.mask_options.items() if hasattr(options, k)}
         masks = {k: v for k, v in masks.items() if v is not None}
         stated = {"text_keys": options.text_keys, "layout": options.layout, **vars(recipe.trimming)}
-        self._options = options
+        stated["padding"] = options.padding or "max_length"
+        if isinstance(options, FineTuning) and options.has_default_buckets(self._vocab):
+            # Those depend on the input. The length is then that of the stored vocabulary.
+            stated |= {"padding": None, "max_seq_length": None}
+        self._options, self._length = options, recipe.trimming.max_seq_length
         self._settings.values.update(options.given() | stated | masks)
 
     def _recipe(self, options: FineTuning | Pretraining, segment_count: int) -> Recipe:
@@ -86,7 +91,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
 
     @property
     def max_seq_length(self) -> int:
-        return int(self._settings.values["max_seq_length"])
+        return self._length
 
     @max_seq_length.setter
     def max_seq_length(self, length: int) -> None:
@@ -104,8 +109,12 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         end = -1 if settings.get("is_split_into_words") else None
         batch = batch_shape({name: text.shape[:end] for name, text in split.texts.items()})
         recipe = self._recipe(self._options, len(split.texts))
-        width = self._options.only(Windowing if isinstance(self._options, Windowing) else Width)
-        shapes = Windowing(**vars(width)).shapes(batch, self.max_seq_length)
+        if isinstance(options := self._options, FineTuning):
+            padded = options if batch else options.with_full_width_by_default()
+            windowing = padded.windowing(self._vocab)
+        else:
+            windowing = Windowing(**vars(options.only(Width)))
+        shapes = windowing.shapes(batch, self.max_seq_length)
         shapes = {
             name: shapes["ids"] if name in recipe.as_wide_as_rows else (*batch, width)
             for name, width in recipe.widths.items()
@@ -274,6 +283,73 @@ class MaskedLMPreprocessor(_Preprocessor):
         from tf_bertprep.ops.model_inputs import bert_pretrain_preprocess
 
         return self._run(bert_pretrain_preprocess, inputs, text_b, epoch=epoch)
+
+
+@keras.saving.register_keras_serializable("tf_bertprep")
+class ByLength(keras.layers.Layer):  # type: ignore[misc]
+    """`by_length` as a layer: it gives `model(rows)`, without the work on most of the padding.
+
+    `model` is a Keras model or layer that takes a dict of rows of any width. XLA cannot compile
+    this layer, since the number of groups depends on the rows.
+
+    >>> ids = {"input_word_ids": keras.Input((None,), dtype="int32", name="input_word_ids")}
+    >>> encoder = keras.Model(ids, keras.layers.Embedding(4, 2)(ids["input_word_ids"]))
+    >>> rows = BertPreprocessor(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], 64, portable=False)(["tea"])
+    >>> tuple(ByLength(encoder)(rows).shape)
+    (1, 64, 2)
+    """
+
+    def __init__(
+        self, model: Any, *, max_tokens: int | None = None, **layer_options: Unpack[_KerasKeywords]
+    ) -> None:
+        super().__init__(**layer_options, autocast=False)
+        if not isinstance(model, keras.Layer):
+            raise TypeError(
+                f"model={arguments.describe(model)} is not a Keras model or layer, so it could not "
+                "be saved; wrap it in one."
+            )
+        self._most_tokens = by_length.checked_max_tokens(max_tokens)
+        self.model, self.max_tokens = model, max_tokens and self._most_tokens
+        self.supports_jit = False
+        self.built = True
+
+    def compute_output_spec(self, rows: ModelInputs, training: bool | None = None) -> Any:
+        by_length.mask_key(rows)
+        inputs = by_length.named_inputs(self.model)
+        for key in by_length.keys_by_token(rows).intersection(inputs):
+            if (shape := inputs[key].shape)[1] is not None:
+                raise ValueError(
+                    f"The model's input {key!r} has the shape {shape}, so it takes only one width; "
+                    "give its Input the shape (None,)."
+                )
+
+        def fresh(x: Any) -> Any:
+            return keras.KerasTensor(x.shape, x.dtype)
+
+        outputs = self.model(keras.tree.map_structure(fresh, by_length.taken_by(self.model, rows)))
+        return keras.tree.map_structure(fresh, outputs)
+
+    def call(self, rows: ModelInputs, training: bool | None = None) -> Any:
+        """Keras hands `training` on to the model by itself."""
+        if keras.backend.backend() == "tensorflow":
+            from tf_bertprep.ops import grouping
+
+            return grouping.by_length(self.model, rows, max_tokens=self.max_tokens)
+        ops = keras.ops
+        take = functools.partial(ops.take, axis=0)
+        slicing = ops.convert_to_tensor, ops.convert_to_numpy, take, ops.pad, ops.concatenate
+        return by_length.run(by_length.Slicing(*slicing), self.model, rows, self._most_tokens)
+
+    def get_config(self) -> dict[str, Any]:
+        model = keras.saving.serialize_keras_object(self.model)
+        ours = {LAYER_FORMAT_KEY: LAYER_FORMAT_VERSION, "max_tokens": self.max_tokens}
+        return {**keras.layers.Layer.get_config(self), **ours, "model": model}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Any:
+        config = dict(config)
+        check_format("The layer", config.pop(LAYER_FORMAT_KEY), LAYER_FORMAT_VERSION)
+        return cls(keras.saving.deserialize_keras_object(config.pop("model")), **config)
 
 
 class _Spans(keras.layers.Layer):  # type: ignore[misc]

@@ -5,6 +5,7 @@ is every core that the process may use. The values do not depend on it.
 """
 
 import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,6 +28,7 @@ from tf_bertprep._base.types import (
     Unchecked,
     Unpack,
 )
+from tf_bertprep._rows import by_length as grouping
 from tf_bertprep._rows import spans
 from tf_bertprep._rows.arrays import NUMPY
 from tf_bertprep._rows.features import Features, refuse_unzipped
@@ -48,6 +50,7 @@ __all__ = [
     "bert_preprocess",
     "bert_pretrain_preprocess",
     "best_answers",
+    "by_length",
     "load_shards",
     "mask",
     "pretraining_dataset",
@@ -140,6 +143,8 @@ def bert_preprocess(
 ) -> ModelInputs:
     """As `tf_bertprep.bert_preprocess`. By default, offsets count the characters of a `str`.
 
+    A lone text has the same default padding as a batch.
+
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea", "time"]
     >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
     [2, 4, 3, 5, 3, 0]
@@ -220,6 +225,18 @@ def mask(
     )
     outputs = outputs if ids.ndim == 2 else {name: output[0] for name, output in outputs.items()}
     return given.arrange(NUMPY, outputs)
+
+
+def by_length(model: grouping.Model, rows: ModelInputs, *, max_tokens: int | None = None) -> Any:
+    """As `tf_bertprep.by_length`. The model may return whatever `np.asarray` takes.
+
+    >>> rows = bert_preprocess(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], ["tea " * 20, "tea"])
+    >>> by_length(lambda group: np.ones_like(group["input_mask"]).sum(1), rows).tolist()
+    [24, 8]
+    """
+    take = functools.partial(np.take, axis=0)
+    slicing = grouping.Slicing(np.asarray, np.asarray, take, np.pad, np.concatenate)
+    return grouping.run(slicing, model, rows, grouping.checked_max_tokens(max_tokens))
 
 
 def best_answers(

@@ -1,10 +1,10 @@
 // The op that writes rows for fine-tuning.
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "cc/core/base/error.h"
+#include "cc/core/base/limits.h"
 #include "cc/core/rows/windows.h"
 #include "cc/ops/runtime/context.h"
 #include "cc/ops/runtime/ragged.h"
@@ -15,14 +15,16 @@ namespace bertprep::ops {
 namespace {
 
 // Each segment is a vector of texts, with splits if they are words and an empty
-// vector if not. Rows are as wide as the longest, rounded up to a multiple of
-// `width_step`. A `stride` or `max_query_length` of -1 is none. An extra not
-// asked for is empty. `truncated` is a list, so that older graphs lack it.
+// vector if not. Rows are as wide as the first of `buckets` that holds them, or
+// else as the longest, rounded up to a multiple of `width_step`. A `stride`,
+// `max_windows` or `max_query_length` of -1 is none. An extra not asked for is
+// empty. `truncated` is a list, so that older graphs lack it.
 class WindowsKernel {
  public:
   explicit WindowsKernel(const Attrs& attrs)
       : vocab_(attrs),
         segment_count_(static_cast<int>(attrs.Int("N"))),
+        buckets_(attrs.Ints("buckets")),
         width_step_(attrs.Int("width_step")),
         options_{.rows = {attrs.Int("max_seq_length"),
                           ParseTrimStrategy(attrs.String("trim"))},
@@ -34,12 +36,21 @@ class WindowsKernel {
                  .with_truncated = attrs.Int("with_truncated") > 0} {
     if (const int64_t stride = attrs.Int("stride"); stride >= 0)
       options_.stride = stride;
+    if (const int64_t most = attrs.Int("max_windows"); most >= 0) {
+      if (!options_.stride || most == 0 || most > kMaxRowLength)
+        Refuse("max_windows needs a stride, and is 1 to ", kMaxRowLength, ".");
+      options_.max_windows = most;
+    }
     if (const int64_t most = attrs.Int("max_query_length"); most >= 0) {
       options_.query_cut = {static_cast<size_t>(most),
                             attrs.Bool("cuts_only_to_fit")};
     }
     if (attrs.Int("with_truncated") > 1) Refuse("with_truncated is 0 or 1.");
     options_.rows.Check(segment_count_);
+    for (const int64_t bucket : buckets_) {
+      if (bucket > options_.rows.max_seq_length)
+        Refuse("the bucket ", bucket, " is wider than max_seq_length.");
+    }
     if (options_.rows.max_seq_length % width_step_ != 0) {
       Refuse("width_step=", width_step_, " does not divide max_seq_length.");
     }
@@ -58,8 +69,7 @@ class WindowsKernel {
       }
     }
     const Windows windows(*compiled, segments, options_);
-    const size_t width =
-        RoundUp(std::max<size_t>(1, windows.longest()), width_step_);
+    const size_t width = windows.Width(buckets_, width_step_);
     const Shape shape = {std::ssize(windows.examples()),
                          static_cast<int64_t>(width)};
     context.WithIntegerTypeOf(0, [&]<typename T>() {
@@ -82,6 +92,7 @@ class WindowsKernel {
  private:
   VocabInput vocab_;
   int segment_count_;
+  std::vector<int64_t> buckets_;
   int64_t width_step_;
   WindowOptions options_;
 };
@@ -98,7 +109,8 @@ const bool kWindows = Register<WindowsKernel>({
               "with_sequence_ids: bool", "counts_characters: bool",
               "max_query_length: int >= -1 = -1",
               "cuts_only_to_fit: bool = false", "with_truncated: int >= 0 = 0",
-              "prefix: string = ''"},
+              "prefix: string = ''", "buckets: list(int) = []",
+              "max_windows: int >= -1 = -1"},
 });
 
 }  // namespace

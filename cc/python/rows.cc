@@ -94,10 +94,11 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
 }
 
 // All that a call for windows needs but the texts. A row is padded to the
-// longest unless there is a `width`, and then to a multiple of `width_step`.
+// `width`, if there is one, and otherwise as Windows::Width says.
 struct WindowsCall {
   WindowOptions options;
   std::optional<size_t> width;
+  std::vector<int64_t> buckets;
   size_t width_step;
   bool has_offset_unit;  // Otherwise the texts' type decides.
 };
@@ -139,9 +140,9 @@ py::dict WindowsAs(const CompiledVocab& compiled,
     segments.push_back({texts[i].Utf8(threads), splits});
   }
   const Windows windows(compiled, segments, options, threads);
-  const size_t padded =
-      RoundUp(call.width.value_or(std::max<size_t>(1, windows.longest())),
-              call.width_step);
+  const size_t padded = call.width
+                            ? RoundUp(*call.width, call.width_step)
+                            : windows.Width(call.buckets, call.width_step);
   const size_t size = windows.ValueCount(padded);
   unlocked.reset();
 
@@ -175,8 +176,10 @@ py::dict WindowsAs(const CompiledVocab& compiled,
 
 WindowsCall MakeWindowsCall(const RowOptions& rows,
                             const std::set<std::string>& extras,
-                            std::optional<size_t> width, size_t width_step,
-                            std::optional<size_t> stride,
+                            std::optional<size_t> width,
+                            const std::vector<int64_t>& buckets,
+                            size_t width_step, std::optional<size_t> stride,
+                            std::optional<size_t> max_windows,
                             std::optional<std::pair<size_t, bool>> query_cut,
                             std::string_view prefix,
                             std::optional<bool> counts_characters,
@@ -185,6 +188,7 @@ WindowsCall MakeWindowsCall(const RowOptions& rows,
   WindowOptions options = {
       .rows = rows,
       .stride = stride,
+      .max_windows = max_windows,
       .prefix = std::string(prefix),
       .spaces_words = spaces_words,
       .with_special_tokens = with_special_tokens,
@@ -194,7 +198,7 @@ WindowsCall MakeWindowsCall(const RowOptions& rows,
       .with_sequence_ids = extras.contains("sequence_ids"),
       .with_truncated = extras.contains("truncated")};
   if (query_cut) options.query_cut = {query_cut->first, query_cut->second};
-  return {options, width, width_step, counts_characters.has_value()};
+  return {options, width, buckets, width_step, counts_characters.has_value()};
 }
 
 void DefineOptions(py::module_& module) {
@@ -211,10 +215,11 @@ void DefineOptions(py::module_& module) {
 
   py::class_<WindowsCall>(module, "WindowOptions")
       .def(py::init(&MakeWindowsCall), "rows"_a, "extras"_a,
-           "width"_a = py::none(), "width_step"_a = 1, "stride"_a = py::none(),
-           "query_cut"_a = py::none(), "prefix"_a = "",
-           "counts_characters"_a = py::none(), "with_special_tokens"_a = true,
-           "spaces_words"_a = true);
+           "width"_a = py::none(), "buckets"_a = py::tuple(),
+           "width_step"_a = 1, "stride"_a = py::none(),
+           "max_windows"_a = py::none(), "query_cut"_a = py::none(),
+           "prefix"_a = "", "counts_characters"_a = py::none(),
+           "with_special_tokens"_a = true, "spaces_words"_a = true);
 
   py::class_<MaskOptions>(module, "MaskOptions")
       .def(py::init([](int64_t max_predictions, double mask_rate,

@@ -195,7 +195,7 @@ def test_rows_with_no_option_are_those_of_the_models_own_tool(model, length):
     vocab, pair = bp.Vocab.load(model), (hub_models.texts(0), hub_models.texts(1))
     for texts in (pair[:1], pair):
         expected = their(model)(*texts, truncation=True, padding="max_length", max_length=length)
-        ours = bp.numpy.bert_preprocess(vocab, texts, layout="huggingface")
+        ours = bp.numpy.bert_preprocess(vocab, texts, layout="huggingface", padding="max_length")
         assert {key: rows.tolist() for key, rows in ours.items()} == dict(expected)
 
 

@@ -162,8 +162,8 @@ def test_shapes_are_static_but_for_the_batch(tiny, shape, batch):
 def test_unequal_batches_are_refused_when_they_become_known(tiny):
     spec = tf.TensorSpec([None], tf.string)
     function = tf.function(lambda a, b: bp.bert_preprocess(tiny, (a, b)), [spec, spec])
-    with pytest.raises(tf.errors.InvalidArgumentError, match="1 and 2 texts"):
-        function(["a"], ["a", "b"])
+    with pytest.raises(tf.errors.InvalidArgumentError, match="3 and 2 texts"):
+        function(["a"] * 3, ["a", "b"])
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_unequal_batches_are_refused_when_they_become_known(tiny):
         ({"text_b": "a"}, TypeError, "text_b was given beside a dict"),
         ({"features": {"text": "a"}}, ValueError, "no key 'text_a', only .'text'."),
         ({"features": {"text_a": "a", "input_mask": 1}}, ValueError, "also an output"),
-        ({"features": (["a"], ["a", "b"])}, ValueError, r"\[1\] and .* \[2\].*same batch size"),
+        ({"features": (["a"] * 3, ["a", "b"])}, ValueError, r"\[3\] and .* \[2\].*same batch size"),
         ({"features": [["a", "b"]]}, ValueError, r"features has shape \[1, 2\]"),
         ({"features": ["a"], "text_b": [1]}, TypeError, "text_b"),
         ({"vocab": ["[UNK]", "[SEP]"]}, ValueError, "cls_token='.CLS.'"),

@@ -228,9 +228,8 @@ def test_layer_knows_its_shapes_and_is_saved_with_its_options(tiny, tmp_path, po
     assert described(dict(found)) == described(
         bp.bert_preprocess(tiny, batch, max_seq_length=5, **options)
     )
-    assert not set(options) & set(
-        json.loads(json.dumps(bp.layers.BertPreprocessor(tiny).get_config()))
-    )
+    plain = json.loads(json.dumps(bp.layers.BertPreprocessor(tiny).get_config()))
+    assert {key: plain[key] for key in options if key in plain} == {"padding": "max_length"}
 
 
 def test_a_long_question_is_cut_to_half_the_row_only_where_it_must_be(preprocess, tiny):

@@ -97,7 +97,7 @@ def op_lines():
         yield f"{op.name}({inputs}) -> ({outputs})"
         yield from (f"{op.name}.{typed(each)} = []" for each in optional)
         for attribute in op.attr:
-            default = str(attribute.default_value).strip()
+            default = " ".join(str(attribute.default_value).split())
             yield f"{op.name}.{attribute.name}: {attribute.type}" + (default and f" = {default}")
 
 

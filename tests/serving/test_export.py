@@ -58,12 +58,12 @@ def test_pair_signature(model):
 
 
 def test_signatures_take_a_column_and_refuse_other_shapes(model):
-    one, two = tf.constant(["a"]), tf.constant(["a", "b"])
+    three, two = tf.constant(["a"] * 3), tf.constant(["a", "b"])
     assert as_lists(model.signatures["serving_default"](text=two[:, None])) == as_lists(model(two))
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"\[batch, 1\]"):
         model.signatures["serving_default"](text=tf.stack([two, two]))
     with pytest.raises(tf.errors.InvalidArgumentError, match="same batch size"):
-        model.signatures["pair"](text_a=one, text_b=two)
+        model.signatures["pair"](text_a=three, text_b=two)
 
 
 def test_tokenize_gives_words_of_pieces(model):

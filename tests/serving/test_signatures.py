@@ -38,8 +38,8 @@ def servers(tiny, tmp_path_factory):
     return found
 
 
-def example(text):
-    feature = {"text": {"bytes_list": {"value": [text.encode()]}}}
+def example(text, key="text"):
+    feature = {key: {"bytes_list": {"value": [text.encode()]}}}
     return tf.train.Example(features={"feature": feature}).SerializeToString()
 
 
@@ -58,7 +58,56 @@ def test_reply_depends_on_its_own_request_alone(servers, name):
         as_lists(servers[name].predict(signature, **requests[signature][1]))
         for signature in ("serving_default", "sentences", "examples")
     )
-    assert others == [first, first]
+    assert others == [first, first | {"is_valid": [1, 1]}]
+
+
+def test_an_example_without_one_text_gets_an_empty_row_and_fails_no_other(servers):
+    def listed(kind, *values):
+        features = {"feature": {"text": {kind: {"value": values}}}}
+        return tf.train.Example(features=features).SerializeToString()
+
+    bad = [b"", listed("bytes_list"), listed("bytes_list", b"a", b"b"), listed("int64_list", 1)]
+    bad += [b"not an example", example("a b")[:-1]]
+    for server in servers.values():
+        reply = as_lists(server.predict("examples", examples=[*bad, example("a b")]))
+        assert reply.pop("is_valid") == [0] * len(bad) + [1]
+        assert reply == as_lists(server.predict("serving_default", text=[""] * len(bad) + ["a b"]))
+
+
+def test_text_keys_name_the_features_of_examples(tiny, tmp_path):
+    flags = ["-o", tmp_path / "1", "--custom-ops", "--text-keys=query", "--text-keys=passage"]
+    tiny.save(tmp_path / "v")
+    flags += ["--vocab", tmp_path / "v", "--max-seq-length=6"]
+    CliRunner().invoke(main, ["export", *map(str, flags)], catch_exceptions=False)
+    server = Server(tmp_path / "1")
+    examples = [example("b", "passage") + example("a", "query"), example("a", "query")]
+    reply = as_lists(server.predict("examples", examples=examples))
+    assert reply["input_word_ids"] == [[2, 5, 3, 6, 3, 0], [2, 3, 3, 0, 0, 0]]
+    assert reply["is_valid"] == [1, 0]
+    warm = [inputs for name, inputs in server.warm_up_requests() if name == "examples"]
+    assert [server.predict("examples", **inputs)["is_valid"][0] for inputs in warm] == [1] * 3
+
+
+def test_one_long_text_cannot_swell_a_reply(servers, tiny, tmp_path):
+    texts = {"text_a": ["a", "a"], "text_b": ["b " * 65_000, "b " * 9]}
+    bp.export(tiny, tmp_path, max_seq_length=10, stride=1, max_windows=3, portable=False)
+    for server, most in [(servers["windows"], 16), (Server(tmp_path), 3)]:
+        reply = server.predict("pair", **texts)
+        assert reply["input_mask"].shape == (2, most, 10)
+        assert (reply["window_count"].tolist(), reply["truncated"].tolist()) == ([most, 2], [1, 0])
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_one_query_serves_many_passages(servers, name):
+    passages = ["a", LONG, "b c"]
+    expected = as_lists(servers[name].predict("pair", text_a=["d e"] * 3, text_b=passages))
+    for query in (["d e"], "d e"):
+        assert as_lists(servers[name].predict("pair", text_a=query, text_b=passages)) == expected
+
+
+def test_replies_have_one_width_whatever_length_the_model_has(of_model, tmp_path):
+    bp.export(of_model, tmp_path, portable=False)
+    assert Server(tmp_path).predict("serving_default", text=["a"])["input_mask"].shape == (1, 100)
 
 
 def test_windows_lie_on_a_second_axis(servers, tiny):

@@ -27,7 +27,9 @@ class Server:
                 fetch=[output.name for output in signature.outputs.values()],
             )
             self._callables[name] = self._session._make_callable_from_options(options)
-        results = self._callables[name](*(np.array(inputs[key], object) for key in sorted(inputs)))
+        dtypes = {key: tf.as_dtype(each.dtype) for key, each in signature.inputs.items()}
+        fed = (np.array(inputs[key], dtypes[key].as_numpy_dtype) for key in sorted(inputs))
+        results = self._callables[name](*fed)
         return dict(zip(signature.outputs, results, strict=True))
 
     def warm_up_requests(self):

@@ -16,6 +16,7 @@ class Functions(NamedTuple):
 
     arange: Function
     argmax: Function
+    argsort: Function  # (vector), stable.
     asarray: Function
     cumsum: Function
     equal: Function  # In a TF1 graph, `==` asks whether two tensors are one object.
@@ -80,6 +81,7 @@ def _checked(values: NDArray[Any], is_fine: NDArray[Any], advice: str) -> NDArra
 NUMPY = Functions(
     arange=np.arange,
     argmax=np.argmax,
+    argsort=lambda values: np.argsort(values, kind="stable"),
     asarray=np.asarray,
     cumsum=np.cumsum,
     equal=np.equal,

@@ -64,7 +64,7 @@ def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None)
 def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None, ...]:
     """Returns `()` or `(batch,)`, given each segment's shape. None is a size not yet known.
 
-    One text may stand beside a batch.
+    One text, alone or in a batch of one, may stand beside a longer batch.
     """
     found: tuple[int | None, ...] = ()
     for name, shape in shapes.items():
@@ -74,12 +74,14 @@ def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None,
                 "pair as a tuple of two batches, as tuple(zip(*pairs)) gives."
             )
         batch = tuple(shape[:1])
-        if batch and found in ((), (None,)):
+        if not batch or batch == found:
+            continue
+        if found in ((), (None,), (1,)) and (found, batch) != ((None,), (1,)):
             found, found_in = batch, name
-        elif batch not in ((), (None,), found):
+        elif batch not in ((None,), (1,)):
             raise ValueError(
                 f"{found_in} has shape {list(shapes[found_in])} and {name} has shape "
-                f"{list(shape)}; give each the same batch size."
+                f"{list(shape)}; give each the same batch size, or one text."
             )
     return found
 

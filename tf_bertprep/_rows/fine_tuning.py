@@ -15,17 +15,18 @@ from tf_bertprep._rows.labels import Labelling, LabelType, Rows
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
-from tf_bertprep._rows.windowing import Windowing, WindowingKeywords
+from tf_bertprep._rows.windowing import QueryCut, Windowing, WindowingKeywords
 from tf_bertprep.vocab import Vocab
 
 
 @dataclasses.dataclass(frozen=True)
 class RowOptions(Windowing):
-    """What rows are like, wherever their texts come from. `bert_preprocess` describes each."""
+    """What rows are like, with or without labels. `bert_preprocess` describes each."""
 
     max_seq_length: int | None = option(None, arguments.integer)
     trim: Trim | None = option(None, arguments.string)
     layout: LayoutName = option("tf", arguments.string)
+    text_keys: Sequence[str] | None = option(None, checked_keys)
 
     def trimming(self, vocab: Vocab) -> Trimming:
         """Takes what is not given from the vocabulary's checkpoint."""
@@ -35,15 +36,24 @@ class RowOptions(Windowing):
             cast(Trim, vocab.spec.trim) if self.trim is None else self.trim,
         )
 
+    def has_default_buckets(self, vocab: Vocab) -> bool:
+        """A model's length is only its limit. One that the user gave, or Google's, is a width."""
+        return self.padding is None and self.max_seq_length is None and bool(vocab.max_seq_length)
+
+    def with_full_width_by_default(self) -> "RowOptions":
+        return dataclasses.replace(self, padding=self.padding or "max_length")
+
     def windowing(self, vocab: Vocab) -> Windowing:
-        """A `prefix` that is None in the result is no prefix."""
+        """In the result, a `prefix` of None is no prefix, and a `padding` of None the length."""
+        padding = "bucket" if self.has_default_buckets(vocab) else self.padding
         prefix = vocab.spec.prompt if self.prefix is None else self.prefix
-        return dataclasses.replace(self.only(Windowing), prefix=prefix or None)
+        return dataclasses.replace(self.only(Windowing), padding=padding, prefix=prefix or None)
 
 
 class _RowKeywordsButLength(WindowingKeywords, total=False):
     trim: Trim | None
     layout: LayoutName
+    text_keys: Sequence[str] | None
 
 
 class RowKeywords(_RowKeywordsButLength, total=False):
@@ -54,7 +64,6 @@ class RowKeywords(_RowKeywordsButLength, total=False):
 class FineTuning(RowOptions):
     """The options of `bert_preprocess`, which describes each."""
 
-    text_keys: Sequence[str] | None = option(None, checked_keys)
     label_type: LabelType = option(
         "example", functools.partial(arguments.choice, choices=get_args(LabelType))
     )
@@ -76,7 +85,6 @@ class FineTuning(RowOptions):
 class FineTuningKeywordsButLength(_RowKeywordsButLength, total=False):
     """A layer takes its length by position too."""
 
-    text_keys: Sequence[str] | None
     label_type: LabelType
 
 
@@ -104,25 +112,59 @@ class Examples(Protocol):
 
 
 class FineTuningJob:
-    """All that does not depend on the texts, checked."""
+    """All that does not depend on the texts, checked.
 
-    def __init__(self, vocab: Vocab, segment_count: int, options: FineTuning) -> None:
+    With `never_fails`, any text that stands beside the one to cut is cut where it would be refused.
+    """
+
+    def __init__(
+        self, vocab: Vocab, segment_count: int, options: FineTuning, never_fails: bool = False
+    ) -> None:
         self.recipe = Recipe(vocab, segment_count, options.layout, options.trimming(vocab))
         vocab.model.require_text("Tokenizing")
         self.windowing, self._labelling = options.windowing(vocab), None
+        self.has_default_buckets = options.has_default_buckets(vocab)
+        length, trim = self.recipe.trimming.max_seq_length, self.recipe.trimming.trim
+        self.widths = self.windowing.widths(length)
+        self.keeps_text_whole = segment_count > 1 and trim in ("only_first", "only_second")
+        has_windows = options.stride is not None
+        self.query_cut = self.windowing.query_cut(length, segment_count) if has_windows else None
+        if never_fails and (has_windows or self.keeps_text_whole):
+            self.query_cut = self._cut_that_never_fails()
         if options.label_type != "example":
             self._labelling = Labelling(options.label_type, self.recipe, self.windowing)
         self.native = self.for_core(self.windowing)  # That checks it for the portable graph too.
 
+    def _cut_that_never_fails(self) -> QueryCut | None:
+        """Leaves each window more room than the stride, whatever stands beside it."""
+        recipe, stride, prefix = self.recipe, self.windowing.stride, self.windowing.prefix
+        length, count = recipe.trimming.max_seq_length, recipe.segment_count
+        spare = length - recipe.vocab.template.special_count(count) - (stride or 0) - 1
+        if prefix and stride is not None and (count == 1 or recipe.trimming.trim == "only_first"):
+            # Joined to the text, the prefix's last word may fall into a piece for each byte.
+            pieces = recipe.vocab.compiled.tokenize([prefix], False, 1)["ids"]
+            spare -= len(pieces) + len(prefix.rpartition(" ")[2].encode())
+        cut, most = self.windowing.query_cut(length, count), spare // max(1, count - 1)
+        if most >= (cut.length if cut else 0):
+            return cut
+        if most < 1 or not cut or not cut.only_to_fit:
+            raise ValueError(
+                f"With max_seq_length={length} and stride={stride}, a window may never move on, "
+                "and its request would fail all those of its batch; use a larger max_seq_length, "
+                "or a smaller stride, max_query_length or prefix."
+            )
+        return cut._replace(length=most)
+
     def for_core(self, windowing: Windowing) -> _core.WindowOptions:
-        recipe, length = self.recipe, self.recipe.trimming.max_seq_length
         unit = windowing.offset_unit
         return _core.WindowOptions(
-            recipe.native_rows,
+            self.recipe.native_rows,
             set(windowing.extras),
-            width_step=windowing.step(length),
+            buckets=self.widths.buckets,
+            width_step=self.widths.step,
             stride=windowing.stride,
-            query_cut=windowing.query_cut(length, recipe.segment_count),
+            max_windows=windowing.max_windows,
+            query_cut=self.query_cut,
             prefix=windowing.prefix or "",
             counts_characters=None if unit is None else unit == "char",
         )
@@ -154,8 +196,10 @@ class FineTuningJob:
 
 
 @remembered
-def fine_tuning_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> FineTuningJob:
-    return FineTuningJob(vocab, segment_count, FineTuning(**options))
+def fine_tuning_job(
+    vocab: Vocab, segment_count: int, never_fails: bool = False, /, **options: Unchecked
+) -> FineTuningJob:
+    return FineTuningJob(vocab, segment_count, FineTuning(**options), never_fails)
 
 
 def _labels_of_rows(

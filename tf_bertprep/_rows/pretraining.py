@@ -46,16 +46,16 @@ class PretrainingJob:
         self.recipe = Recipe(
             vocab.for_corpus, segment_count, options.layout, options.only(Trimming), options
         )
-        self._step = options.step(options.max_seq_length)
+        self._widths = options.widths(options.max_seq_length)
         vocab.model.require_text("Tokenizing")
 
     def arrange(
         self, xp: Functions, outputs: dict[str, Array], passed_through: Mapping[Any, Any]
     ) -> ModelInputs:
         """Takes the core's outputs, which are as wide as `max_seq_length`."""
-        if self._step < self.options.max_seq_length:
-            longest = xp.highest(xp.sum(outputs["mask"], -1), 1)
-            width, dtype = -(-longest // self._step) * self._step, self.recipe.layout.dtype
+        if not self._widths.fixed:
+            longest = xp.cast(xp.highest(xp.sum(outputs["mask"], -1), 1), "int32")
+            width, dtype = self._widths.of(xp, longest), self.recipe.layout.dtype
             wide = self.recipe.as_wide_as_rows
             outputs |= {name: xp.cast(outputs[name][..., :width], dtype) for name in wide}
         return self.recipe.layout.arrange(outputs, passed_through)

@@ -28,10 +28,15 @@ def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Se
     }
     batch = batch_shape({name: shape for name, (shape, _) in examples.items()})
     lists = {
-        name: items * (batch[0] or 0) if batch and not shape else items
+        name: items if shape[:1] == batch else _listed(named[name], items) * (batch[0] or 0)
         for name, (shape, items) in examples.items()
     }
     return [segment(name, items, are_words) for name, items in lists.items()], bool(batch)
+
+
+def _listed(given: TextLike, items: Any) -> list[Any]:
+    """A view of Arrow's memory cannot be repeated."""
+    return items if isinstance(items, list) else list(np.asarray(given, object))
 
 
 def segment(name: str, examples: Any, are_words: bool) -> Segment:

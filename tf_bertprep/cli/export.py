@@ -40,6 +40,15 @@ from tf_bertprep.cli.terminal import printable
 )
 @click.option("--max-query-length", type=int, help="With --stride, cut the other text to this.")
 @click.option(
+    "--max-windows", type=int, help="With --stride, the most rows of a text. By default 16."
+)
+@click.option(
+    "--text-keys",
+    multiple=True,
+    callback=lambda _context, _flag, keys: keys or None,
+    help="A feature of the signature `examples`, by default `text`. It may be repeated.",
+)
+@click.option(
     "--prefix", help="A text to put before the first. By default the model's default prompt."
 )
 @click.option("--is-split-into-words", is_flag=True, help="Take words with spaces between them.")

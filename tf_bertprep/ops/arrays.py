@@ -18,6 +18,7 @@ def _padded(values: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
 TENSORFLOW = Functions(
     arange=tf.range,
     argmax=lambda values, axis: tf.argmax(values, axis, tf.int32),
+    argsort=lambda values: tf.math.top_k(-values, tf.size(values)).indices,
     asarray=tf.convert_to_tensor,
     cumsum=tf.cumsum,
     equal=tf.equal,

@@ -1,10 +1,8 @@
 """The texts and labels of a call for fine-tuning, as tensors."""
 
-from collections.abc import Mapping
-
 import tensorflow as tf
 
-from tf_bertprep._base.types import Labels, TextLike
+from tf_bertprep._base.types import Labels
 from tf_bertprep._rows import labels as rules
 from tf_bertprep._rows.fine_tuning import FineTuningJob
 from tf_bertprep._rows.recipe import Recipe
@@ -14,7 +12,7 @@ from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import windows as portable_windows
 from tf_bertprep.ops.portable.vectors import asserting, checked
-from tf_bertprep.ops.segments import Segment, as_vector, as_words, dense_texts, word_segments
+from tf_bertprep.ops.segments import Segment, Texts, as_vector
 
 
 class TensorExamples:
@@ -22,31 +20,21 @@ class TensorExamples:
 
     xp = TENSORFLOW
 
-    def __init__(
-        self, job: FineTuningJob, named: Mapping[str, TextLike], is_portable: bool
-    ) -> None:
-        self._recipe, self._is_portable = job.recipe, is_portable
-        self._last_text = list(named.values())[-1]
-        if job.windowing.is_split_into_words:
-            self._word_segments, self._batch = word_segments(named)
-        else:
-            self._texts, self._batch = dense_texts(named)
+    def __init__(self, job: FineTuningJob, texts: Texts, is_portable: bool) -> None:
+        self._job, self._is_portable = job, is_portable
+        self._texts, self._words, self._batch = texts
 
     def rows(self, windowing: Windowing) -> dict[str, tf.Tensor]:
-        recipe, batch = self._recipe, self._batch
+        job, recipe, batch = self._job, self._job.recipe, self._batch
         shapes = windowing.shapes(batch, recipe.trimming.max_seq_length)
-        if not self._is_portable and not windowing.given():
+        is_plain = job.widths.fixed and not job.query_cut and set(windowing.given()) <= {"padding"}
+        if is_plain and not self._is_portable:
             outputs = kernels().bertprep_preprocess(texts=self._texts, **row_arguments(recipe))
             return {k: tensors.shaped(v, shapes[k]) for k, v in outputs._asdict().items()}
 
-        if windowing.is_split_into_words:
-            segments = self._word_segments
-        else:
-            segments = [Segment(as_vector(text)) for text in self._texts]
-        if self._is_portable:
-            outputs = portable_windows.windows(recipe.vocab, segments, recipe.trimming, windowing)
-        else:
-            outputs = _windows_on_kernel(segments, recipe, windowing)
+        segments = self._words or [Segment(as_vector(text)) for text in self._texts]
+        run = portable_windows.windows if self._is_portable else _windows_on_kernel
+        outputs = run(segments, job, windowing)
         results = {}
         for name, shape in shapes.items():
             output = tf.cast(outputs[name], recipe.layout.dtype)
@@ -68,19 +56,13 @@ class TensorExamples:
 
     def word_labels(self, labels: Labels, examples: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         labels = self._as_batch(labels, is_ragged=bool(self._batch))
-        words = as_words("The last text", self._last_text)
+        words = tf.RaggedTensor.from_row_splits(*self._words[-1], validate=False)
         not_lists = "is not a list of labels for each example, as label_type='word' takes."
         if labels.shape.rank != 2:
             raise ValueError(f"labels, of shape {labels.shape}, {not_lists}")
         may_be_padded = not isinstance(labels, tf.RaggedTensor)
-        if words.shape.rank == 1:
-            words = tf.tile(words[None], [_count(examples), 1])
-        labels, words = (
-            each.with_row_splits_dtype(tf.int64)
-            if isinstance(each, tf.RaggedTensor)
-            else tf.RaggedTensor.from_tensor(each)
-            for each in (labels, words)
-        )
+        labels = tf.RaggedTensor.from_tensor(labels) if may_be_padded else labels
+        labels = labels.with_row_splits_dtype(tf.int64)
         with asserting(tf.equal(labels.nrows(), words.nrows()), f"labels {not_lists}"):
             sizes = tf.identity(labels.row_lengths())
         # Words may be padded with "", and dense labels with anything.
@@ -135,18 +117,19 @@ def row_arguments(recipe: Recipe) -> dict[str, object]:
 
 
 def _windows_on_kernel(
-    segments: list[Segment], recipe: Recipe, options: Windowing
+    segments: list[Segment], job: FineTuningJob, options: Windowing
 ) -> dict[str, tf.Tensor]:
-    length = recipe.trimming.max_seq_length
-    cut = options.query_cut(length, len(segments))
+    cut = job.query_cut
     outputs = kernels().bertprep_windows(
         texts=[each.texts for each in segments],
         word_splits=[
             tf.zeros([0], tf.int64) if each.word_splits is None else each.word_splits
             for each in segments
         ],
-        width_step=options.step(length),
+        buckets=job.widths.buckets,
+        width_step=job.widths.step,
         stride=-1 if options.stride is None else options.stride,
+        max_windows=options.max_windows or -1,
         prefix=options.prefix or "",
         counts_characters=options.offset_unit == "char",
         with_offsets="offsets" in options.extras,
@@ -155,6 +138,6 @@ def _windows_on_kernel(
         with_truncated=int("truncated" in options.extras),
         max_query_length=cut.length if cut else -1,
         cuts_only_to_fit=bool(cut and cut.only_to_fit),
-        **row_arguments(recipe),
+        **row_arguments(job.recipe),
     )
     return dict(outputs._asdict(), truncated=next(iter(outputs.truncated), None))

@@ -5,19 +5,19 @@ import tensorflow as tf
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike, Unpack
 from tf_bertprep._rows.features import Features, refuse_unzipped
-from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningKeywords, fine_tuning_job
+from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningKeywords
 from tf_bertprep._rows.pretraining import (
     Pretraining,
     PretrainingJob,
     PretrainingKeywords,
     pretraining_job,
 )
-from tf_bertprep.ops import tensors
+from tf_bertprep.ops import served, tensors
 from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.examples import TensorExamples, row_arguments
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.masking import masked
-from tf_bertprep.ops.segments import dense_texts
+from tf_bertprep.ops.segments import Texts, dense_texts
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 
@@ -40,12 +40,15 @@ def bert_preprocess(
     Args:
         max_seq_length: By default the length that the vocabulary's checkpoint states, or else 128.
         trim: By default "longest_first" for a model of transformers, or else "round_robin".
+        padding: By default "bucket" where the length is the checkpoint's. It is "max_length" for
+            any other length, and for a lone text, whose row a dataset may batch afterwards.
         portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
         stride: A text too long for its row goes on in more rows, which share so many pieces. It is
             the first text under `trim="only_first"`, and otherwise the last. The others are in
             every row, cut to half of it if they leave too little room. `example_index` gives each
             row's example. Labels and other keys are repeated to match.
         max_query_length: With `stride`, the most pieces that each of those others keeps.
+        max_windows: With `stride`, the most rows of an example. Text beyond them is lost.
         prefix: A text such as "query: ", which is tokenized together with the first text, and
             begins every window of it. Offsets and word ids still index the text itself. By default
             the default prompt of a sentence-transformers model; "" is none.
@@ -66,10 +69,13 @@ def bert_preprocess(
     [2, 4, 3, 5, 3, 0]
     """
     split = Features.of(features, None, options.get("text_keys"))
-    job = fine_tuning_job(as_vocab(vocab), len(split.texts), **options)
     refuse_unzipped(features, labels)
-    examples = TensorExamples(job, split.texts, arguments.flag("portable", portable))
-    return job.run(examples, split.passed_through, labels, sample_weight)
+    are_words = arguments.flag("is_split_into_words", options.get("is_split_into_words", False))
+    texts = Texts.of(split.texts, are_words)
+    job = served.job_of(as_vocab(vocab), len(split.texts), bool(texts.batch), options)
+    examples = TensorExamples(job, texts, arguments.flag("portable", portable))
+    with served.scope_of(job):
+        return job.run(examples, split.passed_through, labels, sample_weight)
 
 
 @tensors.plain_python
@@ -92,7 +98,7 @@ def bert_pretrain_preprocess(
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         features: One text, a tuple of texts, or a dict with `text_a` and perhaps `text_b`,
             whose other keys pass through. Each text is a scalar, `[batch]` or `[batch, 1]`.
-            A scalar beside a batch is repeated.
+            A scalar or a batch of one is repeated beside a longer batch.
         text_b: The second text, as `Dataset.map` passes it when it unpacks a pair.
         max_seq_length: The length of a row, special tokens included.
         max_predictions: By default `ceil(max_seq_length * mask_rate)`.
@@ -114,7 +120,8 @@ def bert_pretrain_preprocess(
         seed: None gives new masks on every call. With a seed, a row's masks depend on the seed,
             the epoch and that row's ids alone.
         epoch: A fixed `seed` needs a changing `epoch` for the masks to change.
-        padding: "max_length", or "longest" for rows only as wide as the batch's longest.
+        padding: "max_length", the default; "longest", for rows as wide as the batch's longest; or
+            "bucket", for the first of 8, 16, 24, 32, 48, 64, 96, 128 and so on that holds it.
         pad_to_multiple_of: Rounds that width up. It must divide `max_seq_length`.
 
     >>> import functools

@@ -13,7 +13,14 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unpack
 from tf_bertprep._rows.fine_tuning import RowKeywords, RowOptions
 from tf_bertprep.ops.portable.tokenizer import require_portable
-from tf_bertprep.serving import hub_model, signatures, warm_up, whole_model
+from tf_bertprep.serving import (
+    hub_model,
+    model_functions,
+    samples,
+    signatures,
+    warm_up,
+    whole_model,
+)
 from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
 
@@ -33,8 +40,10 @@ def export(
         path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
             which are faster and must be loaded or linked in. BPE and Unigram need them.
-        **options: As in `bert_preprocess`. The signatures take split words as one string with
-            spaces between them, and put windows on a second axis.
+        **options: As in `bert_preprocess`, but the default padding is always "max_length". The
+            signatures take split words as one string with spaces between them. They put windows on
+            a second axis, at most 16 unless `max_windows` is given, and then give `truncated`.
+            `text_keys` names the features of the signature `examples`, by default "text".
 
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     export(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], folder, max_seq_length=4)
@@ -47,25 +56,32 @@ def export(
     known, rows = as_vocab(vocab), RowOptions(**options)
     if portable:
         require_portable(known)
-    preprocessing = signatures.Preprocessing(
-        known, rows.layout, rows.trimming(known), rows.windowing(known), portable
-    )
+    preprocessing = signatures.Preprocessing(known, rows, portable)
     served = signatures.build(preprocessing)
-    with _saved(hub_model.build(preprocessing), served, signatures.warm_up_requests()) as scratch:
+    requests = signatures.warm_up_requests(preprocessing.text_keys)
+    with _saved(hub_model.build(preprocessing), served, requests) as scratch:
         signatures.share_tensors(scratch)
         folder.write(scratch, portable)
 
 
-def export_model(model: Any, path: str | os.PathLike[str], *, portable: bool = True) -> None:
+def export_model(
+    model: Any, path: str | os.PathLike[str], *, portable: bool = True, sample: Any = None
+) -> None:
     """Writes a model that takes raw text as a SavedModel that is ready for a server.
 
-    Each input is one string for each example, and each output must have one row for each.
+    Each input and output is a dense tensor with one row for each example. A text that must stay
+    whole is cut where it would fail its batch. Where an output would be as wide as the rows, the
+    default padding is "max_length".
 
     Args:
         model: A Keras model, or a `tf.Module`. Its call becomes the signature `serving_default`,
-            and any `tf.function` of a module that has an `input_signature` becomes another.
+            and any `tf.function` of a module that has an `input_signature` becomes another. A task
+            of keras-hub with a `BertPreprocessor` takes `text`, and has the signature `pair` too.
         path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
         portable: Whether to refuse a model with this package's kernels, which a stock server lacks.
+        sample: Real inputs, for the check of the model and a server's warm-up, which takes the
+            first 32 examples. It is a batch, or one for each input in a tuple or a dict. By default
+            there are a few texts, and zeros for numbers.
 
     >>> import tf_bertprep as bp
     >>> class Counter(tf.Module):
@@ -79,13 +95,12 @@ def export_model(model: Any, path: str | os.PathLike[str], *, portable: bool = T
     folder = ModelFolder(path)
     folder.check_replaceable()
     portable = arguments.flag("portable", portable)
-    root, served = whole_model.build(model)
-    for name, signature in served.items():
-        if portable:
-            whole_model.refuse_kernels(signature)
-        whole_model.check_batching(name, signature)
-    requests = {name: warm_up.requests_of(whole_model.inputs_of(f)) for name, f in served.items()}
-    with _saved(root, served, requests) as scratch:
+    functions = model_functions.functions_of(model)
+    sample = samples.by_name(sample, functions)
+    served, requests = {}, {}
+    for name, function in functions.items():
+        served[name], requests[name] = whole_model.checked(name, function, sample, portable)
+    with _saved(whole_model.root_of(model, served), served, requests) as scratch:
         folder.write(scratch, portable)
 
 

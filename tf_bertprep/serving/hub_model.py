@@ -32,7 +32,7 @@ def _of_texts(body: Callable[[tf.Tensor], Any], spec: tf.TensorSpec = TEXTS) -> 
 
 def build(preprocessing: Preprocessing) -> tf.Module:
     vocab, portable = preprocessing.vocab, preprocessing.portable
-    are_words = preprocessing.windowing.is_split_into_words
+    are_words = preprocessing.options.is_split_into_words
 
     def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
         return tokenizing.run_either(vocab, text, portable, with_words=True)[0]

@@ -11,7 +11,7 @@ from pathlib import Path
 from tf_bertprep._base import file_system
 from tf_bertprep.serving import warm_up
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _MARKER = "assets.extra/tf_bertprep.json"
 _GRAPH = "saved_model.pb"
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from tf_bertprep._base.types import TensorLike
+
 FILE = "assets.extra/tf_serving_warmup_requests"
 
 # A branch of a graph is set up when it is first taken. Between them, these take every branch of
@@ -15,12 +17,12 @@ TEXTS = [
     "a" + " " * 2**14 + "text",
 ]
 
-Request = Mapping[str, bytes]  # One example's string for each input.
+Request = Mapping[str, TensorLike]  # A batch of one example for each input.
 
 
 def requests_of(inputs: Collection[str]) -> list[Request]:
     """Each has one example, so that no limit on a batch's size refuses it."""
-    return [dict.fromkeys(inputs, text.encode()) for text in TEXTS]
+    return [{name: [text.encode()] for name in inputs} for text in TEXTS]
 
 
 def write(folder: Path, requests: Mapping[str, list[Request]]) -> None:
@@ -37,8 +39,8 @@ def _prediction_log(signature: str, request: Request) -> bytes:
     """The field numbers are those of prediction_log.proto, predict.proto and model.proto."""
     model_spec = _field(3, signature.encode())
     inputs = (
-        _field(1, name.encode()) + _field(2, tf.make_tensor_proto([text]).SerializeToString())
-        for name, text in request.items()
+        _field(1, name.encode()) + _field(2, tf.make_tensor_proto(values).SerializeToString())
+        for name, values in request.items()
     )
     predict_request = _field(1, model_spec) + b"".join(_field(2, entry) for entry in inputs)
     return _field(6, _field(1, predict_request))

@@ -1,18 +1,17 @@
-"""The signatures of a user's model that takes raw text, and the checks that a server needs."""
+"""The signatures of a user's model, and the checks that a server needs."""
 
-import inspect
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
+from tf_bertprep.ops import served
 from tf_bertprep.ops.segments import as_vector
-from tf_bertprep.serving import warm_up
-from tf_bertprep.serving.signatures import TEXTS
+from tf_bertprep.serving import samples, warm_up
+from tf_bertprep.serving.model_functions import DEFAULT, ModelFunction
 
-_DEFAULT = "serving_default"
 _ROWS = "bert_preprocess or BertPreprocessor"
 # The call that makes each kernel, where it also takes `portable`.
 _CALLS = {
@@ -25,104 +24,79 @@ _CALLS = {
     "BertprepCombine": "combine_segments or concatenate_segments",
     "BertprepPad": "pad_model_inputs",
 }
+_LONG_TEXT_WORDS = 600  # Several windows of most rows that an earlier trace may hold.
 
 
-def build(model: Any) -> tuple[tf.Module, dict[str, Any]]:
-    """Returns what to save, and its signatures."""
-    functions = _functions_of(model)
-    signatures = {name: _signature(*each) for name, each in functions.items()}
+class Checked(NamedTuple):
+    signature: Any  # A concrete function.
+    requests: list[warm_up.Request]
+
+
+def checked(
+    name: str, function: ModelFunction, sample: Mapping[str, Any], portable: bool
+) -> Checked:
+    """Traces a signature, and refuses one that a server could not run or batch."""
+    specs = samples.specs_of(function, sample)
+    inputs = {
+        key: tf.TensorSpec([None] if samples.is_text(spec) else spec.shape, spec.dtype, key)
+        for key, spec in specs.items()
+    }
+    signature = _traced(function, specs, inputs, rows := served.Signature())
+    _check_nodes(list(_nodes_of(signature.graph.as_graph_def())), portable)
+
+    long_text = "a " * max(_LONG_TEXT_WORDS, rows.window_length + 1)
+    ours = samples.own(inputs, [*warm_up.TEXTS, long_text])
+    is_given = any(key in sample for key in inputs)
+    batch = samples.given(inputs, sample) if is_given else ours
+    requests = samples.requests_of(batch if is_given else samples.own(inputs, warm_up.TEXTS))
+    try:
+        alone = _run(name, signature, requests[0])
+        _run(name, signature, batch if len(requests) > 1 else _twice(batch))
+    except tf.errors.OpError as error:
+        remedy = "mend either" if is_given else "pass real inputs as sample="
+        whose = "sample" if is_given else "our own sample of texts and zeros"
+        raise ValueError(f"{name} fails on {whose}; {remedy}. {error.message}") from error
+    if is_given and rows.window_length:
+        _check_windows(name, signature, ours)
+
+    if rows.has_default_buckets and _count_open_axes(signature):
+        # An output may be as wide as the rows, and a server that splits batches needs one width.
+        full = _traced(function, specs, inputs, served.Signature(has_full_width=True))
+        shapes = [[each.shape for each in x.values()] for x in (alone, full(**requests[0]))]
+        if shapes[0] != shapes[1] or _count_open_axes(full) < _count_open_axes(signature):
+            signature = full
+    return Checked(signature, requests)
+
+
+def root_of(model: Any, signatures: Mapping[str, Any]) -> tf.Module:
+    """Returns what to save. The model itself would bring its optimizer and its other functions."""
     root = tf.Module()
-    # Not the model itself, which would bring its optimizer and all its other functions.
     root.weights = list({id(v): v for f in signatures.values() for v in f.variables}.values())
     kinds = tf.saved_model.experimental.TrackableResource, tf.saved_model.Asset
     root.resources = [
         x for x in tf.train.TrackableView(model).descendants() if isinstance(x, kinds)
     ]
     for name, signature in signatures.items():
-        setattr(root, "__call__" if name == _DEFAULT else name, _callable(signature))
-    return root, signatures
+        setattr(root, "__call__" if name == DEFAULT else name, _callable(signature))
+    return root
 
 
-def inputs_of(signature: Any) -> list[str]:
-    return [spec.name for spec in signature.structured_input_signature[0]]
+def _traced(
+    function: ModelFunction, specs: samples.Specs, inputs: samples.Specs, rows: served.Signature
+) -> Any:
+    """The function takes `specs`, and the signature `inputs`, where all texts are vectors."""
+    call = function.traced_anew()
 
+    def shaped(values: tf.Tensor, spec: tf.TensorSpec) -> tf.Tensor:
+        if not samples.is_text(spec):
+            return values
+        return as_vector(values) if spec.shape.rank == 1 else as_vector(values)[:, None]
 
-def _functions_of(model: Any) -> dict[str, tuple[Callable[..., Any], dict[str, Any]]]:
-    """Returns each signature's function of texts, and the shape of each text by its name."""
-    keras = sys.modules.get("keras")
-    if keras and isinstance(model, keras.Layer):
-        return {_DEFAULT: _of_keras(keras, model)}
-    if not isinstance(model, tf.Module):
-        raise TypeError(
-            f"model={arguments.describe(model)} is not a Keras model or a tf.Module; pass one."
-        )
-    members = {name: inspect.getattr_static(model, name) for name in dir(model)}
-    found = {
-        name: getattr(model, name)
-        for name, member in members.items()
-        if getattr(member, "input_signature", None) and not name.startswith("_")
-    }
-    if callable(model):
-        found[_DEFAULT] = model.__call__
-    elif len(found) == 1:
-        found = {_DEFAULT: found.popitem()[1]}
-    if not found:
-        raise ValueError(
-            "The module has nothing to serve; give it a __call__ that takes texts, or a "
-            "tf.function with an input_signature."
-        )
-    return {name: (function, _parameters(function)) for name, function in found.items()}
+    def serve(*values: tf.Tensor) -> dict[str, tf.Tensor]:
+        return _named(call(*map(shaped, values, specs.values())))
 
-
-def _of_keras(keras: Any, model: Any) -> tuple[Callable[..., Any], dict[str, Any]]:
-    if keras.backend.backend() != "tensorflow":
-        raise ValueError(
-            f"Keras runs on {keras.backend.backend()}; save the model as a .keras file, and load "
-            "and export that with KERAS_BACKEND=tensorflow."
-        )
-    if not getattr(model, "inputs", None):  # A subclass.
-        return model, _parameters(model.call)
-    structure = model.inputs[0] if isinstance(model, keras.Sequential) else model.input
-
-    def call(*texts: tf.Tensor) -> Any:
-        return model(keras.tree.pack_sequence_as(structure, texts), training=False)
-
-    return call, {each.name: _shape(each.name, each) for each in keras.tree.flatten(structure)}
-
-
-def _parameters(function: Any) -> dict[str, Any]:
-    """Without an input signature, each parameter that has no default is a batch of texts."""
-    parameters = inspect.signature(function).parameters.values()
-    if specs := getattr(function, "input_signature", None):
-        named = zip(parameters, specs, strict=False)
-        return {getattr(spec, "name", None) or p.name: _shape(p.name, spec) for p, spec in named}
-    return {
-        each.name: [None]
-        for each in parameters
-        if each.default is each.empty and each.kind == each.POSITIONAL_OR_KEYWORD
-    }
-
-
-def _shape(name: str, spec: Any) -> list[int | None]:
-    shape = list(tf.TensorShape(getattr(spec, "shape", None)) or ())
-    if shape not in ([None], [None, 1]) or tf.as_dtype(spec.dtype) != tf.string:
-        raise ValueError(
-            f"The input {name!r} is {spec}; a server can batch only one string for each example, "
-            "so take [batch] or [batch, 1] of raw text, and put the preprocessing inside."
-        )
-    return shape
-
-
-def _signature(function: Callable[..., Any], inputs: dict[str, Any]) -> Any:
-    def serve(*texts: tf.Tensor) -> dict[str, tf.Tensor]:
-        shaped = (
-            as_vector(text) if len(shape) == 1 else as_vector(text)[:, None]
-            for text, shape in zip(texts, inputs.values(), strict=True)
-        )
-        return _named(function(*shaped))
-
-    specs = [tf.TensorSpec.from_spec(TEXTS, name) for name in inputs]
-    return tf.function(serve).get_concrete_function(*specs)
+    with served.tracing(rows):
+        return tf.function(serve).get_concrete_function(*inputs.values())
 
 
 def _named(outputs: Any) -> dict[str, tf.Tensor]:
@@ -142,34 +116,55 @@ def _named(outputs: Any) -> dict[str, tf.Tensor]:
 
 def _callable(signature: Any) -> Any:
     """Lets Python call the loaded model with lists, by position."""
-    specs = [TEXTS] * len(inputs_of(signature))
-    return tf.function(lambda *texts: signature(*texts), input_signature=specs, autograph=False)
+    specs = [tf.TensorSpec(x.shape, x.dtype) for x in signature.structured_input_signature[0]]
+    return tf.function(lambda *values: signature(*values), input_signature=specs, autograph=False)
 
 
-def refuse_kernels(signature: Any) -> None:
-    if not (op := next(_kernels_in(signature.graph.as_graph_def()), None)):
-        return
-    call = _CALLS.get(op)
-    remedy = f"give portable=True to {call}" if call else "masking has no form in stock ops"
-    raise ValueError(
-        f"The model has the op {op}, from {call or 'a call that masks'}, which a stock server "
-        f"cannot run; {remedy}. For a server with the kernels, pass export_model portable=False."
-    )
+def _nodes_of(graph: Any) -> Iterator[Any]:
+    yield from graph.node
+    for function in graph.library.function:
+        yield from function.node_def
 
 
-def _kernels_in(graph: Any) -> Iterator[str]:
-    for nodes in (graph.node, *(function.node_def for function in graph.library.function)):
-        yield from (node.op for node in nodes if node.op.startswith("Bertprep"))
+def _check_nodes(nodes: list[Any], portable: bool) -> None:
+    if portable and (op := next((x.op for x in nodes if x.op.startswith("Bertprep")), None)):
+        call = _CALLS.get(op)
+        remedy = f"give portable=True to {call}" if call else "masking has no form in stock ops"
+        raise ValueError(
+            f"The model has the op {op}, from {call or 'a call that masks'}, which a stock server "
+            f"cannot run; {remedy}. For a server with the kernels, pass export_model "
+            "portable=False."
+        )
+    if any(served.MAY_FAIL in node.name for node in nodes):
+        warn(
+            "The model calls a tf.function that was traced before the export, and in which a text "
+            "must stay whole, so one long text fails its whole batch; export the model before you "
+            "call it, or use another trim."
+        )
 
 
-def check_batching(name: str, signature: Any) -> None:
-    """Runs it on a batch in which a text may have several windows."""
-    texts = tf.constant([*warm_up.TEXTS[:2], "a " * 600])
-    count = len(inputs_of(signature))
-    for key, output in signature(*[texts] * count).items():
-        if output.shape[:1] != texts.shape:
+def _run(name: str, signature: Any, batch: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    count, outputs = max(map(len, batch.values())), signature(**batch)
+    for key, output in outputs.items():
+        if output.shape[:1] != [count]:
             raise ValueError(
-                f"The output {key!r} of {name} has the shape {output.shape} for {len(texts)} "
-                "texts, so a server could not split a batch's reply; give it one row for each "
-                "text, as best_answers and tagged_spans do for windows."
+                f"The output {key!r} of {name} has the shape {output.shape} for {count} examples, "
+                "so a server could not split a batch's reply; give it one row for each text, as "
+                "best_answers and tagged_spans do for windows."
             )
+    return dict(outputs)
+
+
+def _twice(batch: samples.Batch) -> samples.Batch:
+    return {key: tf.concat([values, values], 0) for key, values in batch.items()}
+
+
+def _check_windows(name: str, signature: Any, ours: samples.Batch) -> None:
+    """A user's sample may have no text of several windows. Ours has, if the model takes it."""
+    with contextlib.suppress(tf.errors.OpError):
+        _run(name, signature, ours)
+
+
+def _count_open_axes(signature: Any) -> int:
+    shapes = (each.shape for each in signature.structured_outputs.values())
+    return sum(1 if shape.rank is None else shape.as_list()[1:].count(None) for shape in shapes)

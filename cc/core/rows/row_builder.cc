@@ -24,7 +24,8 @@ StartReader::Need NeedOf(const RowBuilder::Options& options,
   if (options.budget < 0) {
     Refuse("max_seq_length leaves no room for [CLS] and each [SEP].");
   }
-  if (options.has_windows) return {Tokenizer::kNoLimit, options.trim, false};
+  if (options.has_windows)
+    return {static_cast<int64_t>(options.most_pieces), options.trim, false};
   return {
       options.budget, options.trim,
       !CutsOnlyOne(options.trim) && !ComparesLengths(options, segment_count)};
@@ -80,9 +81,10 @@ std::span<const std::span<const int32_t>> RowBuilder::Build(size_t row) {
   const size_t count = kept_.size();
   reader_.MoveTo(row);
   if (options_.has_windows) {
-    ReadBesideWhole(WindowedSegment(options_.trim, count), Tokenizer::kNoLimit,
-                    row);
-    for (size_t i = 0; i < count; ++i) kept_[i] = segment(i).ids();
+    const size_t most = options_.most_pieces;
+    ReadBesideWhole(WindowedSegment(options_.trim, count), most, row);
+    for (size_t i = 0; i < count; ++i)
+      kept_[i] = segment(i).ids().first(std::min(segment(i).size(), most));
     return kept_;
   }
   if (CutsOnlyOne(options_.trim)) {
@@ -127,9 +129,11 @@ void RowBuilder::ReadUntilOneIsLongest() {
 
 // Reads `count` pieces of the segment that may be `cut`.
 void RowBuilder::ReadBesideWhole(size_t cut, size_t count, size_t row) {
+  const size_t too_many =
+      std::min<size_t>(options_.budget + 1, options_.most_pieces);
   size_t needed = 0;
   for (size_t i = 0; i < shares_.size(); ++i) {
-    reader_.Extend(i, i == cut ? count : options_.budget + 1);
+    reader_.Extend(i, i == cut ? count : too_many);
     needed += std::min(segment(i).size(), i == cut ? 1 : SIZE_MAX);
   }
   if (std::cmp_greater(needed, options_.budget)) {

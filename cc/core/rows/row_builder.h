@@ -65,11 +65,13 @@ class RowBuilder {
   struct Options {
     TrimStrategy trim;
     int64_t budget;  // The room in a row beside its special tokens.
-    // Keeps all, and refuses unless the windowed segment has some room.
+    // Keeps `most_pieces` of each segment, and refuses unless the windowed
+    // segment has some room.
     bool has_windows = false;
     bool with_origins = false;
     // Whether byte-level BPE finds a space before each split word.
     bool spaces_words = true;
+    size_t most_pieces = Tokenizer::kNoLimit;
   };
 
   RowBuilder(const CompiledVocab& compiled, TextBatch texts, Part rows,

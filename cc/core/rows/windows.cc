@@ -33,6 +33,19 @@ int64_t RoomFor(size_t cut, std::span<const int64_t> sizes, size_t budget) {
          std::reduce(sizes.begin(), sizes.end());
 }
 
+// How many pieces of a segment tell what its rows keep, and whether that is
+// all.
+size_t MostPieces(const WindowOptions& options, size_t segment_count,
+                  int64_t budget) {
+  const bool needs_all =
+      options.stride ? !options.max_windows
+                     : options.rows.trim == TrimStrategy::kLongestFirst &&
+                           segment_count > 1;
+  if (needs_all || budget < 0) return Tokenizer::kNoLimit;
+  return std::min(Tokenizer::kNoLimit,
+                  budget * options.max_windows.value_or(1) + 1);
+}
+
 }  // namespace
 
 Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
@@ -68,7 +81,8 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
       options_.rows.max_seq_length - static_cast<int64_t>(special_count_);
   // Then the builder keeps all, unless it must refuse the budget itself.
   const bool cuts_here =
-      (options_.query_cut || options_.with_truncated) && budget >= 0;
+      (options_.query_cut || options_.max_windows || options_.with_truncated) &&
+      budget >= 0;
   constexpr int64_t kNoBudget = int64_t{1} << 40;
   // Otherwise the prefix's pieces may pass for the text's.
   const bool finds_prefix =
@@ -77,7 +91,9 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   RowBuilder builder(compiled, read, part,
                      {options_.rows.trim, cuts_here ? kNoBudget : budget,
                       cuts_here || options_.stride,
-                      with_places_ || finds_prefix, options_.spaces_words});
+                      with_places_ || finds_prefix, options_.spaces_words,
+                      cuts_here ? MostPieces(options_, segment_count_, budget)
+                                : Tokenizer::kNoLimit});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
     const auto kept = builder.Build(example);
@@ -152,19 +168,28 @@ bool Windows::Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
   std::vector<int64_t> sizes(ranges.size());
   std::ranges::transform(ranges, sizes.begin(), &Range::size);
   std::optional<size_t> cut;
+  int64_t repeated = 0;  // What a window shares with the one before it.
   if (options_.stride) {
     cut = WindowedSegment(trim, segment_count_);
-    CutQueries(sizes, prefix_count, budget);
+    repeated =
+        static_cast<int64_t>(*options_.stride + (cut == 0 ? prefix_count : 0));
   } else {
     if (trim == TrimStrategy::kOnlyFirst) cut = 0;
     if (trim == TrimStrategy::kOnlySecond) cut = 1;
   }
+  if (cut) CutQueries(sizes, *cut, repeated, budget);
   if (cut && RoomFor(*cut, sizes, budget) < std::min<int64_t>(sizes[*cut], 1)) {
     Refuse("row ", example, " has no room for its text ", *cut + 1,
            " beside what must stay whole; ",
            "use a larger max_seq_length, or shorten the others.");
   }
   if (!options_.stride) Trim(trim, static_cast<int64_t>(budget), sizes);
+  if (cut && options_.max_windows) {
+    const int64_t room = RoomFor(*cut, sizes, budget);
+    const auto later = static_cast<int64_t>(*options_.max_windows - 1);
+    if (room > repeated)
+      sizes[*cut] = std::min(sizes[*cut], room + later * (room - repeated));
+  }
   bool has_lost = false;
   for (size_t i = 0; i < ranges.size(); ++i) {
     has_lost |= std::cmp_less(sizes[i], ranges[i].size);
@@ -173,18 +198,15 @@ bool Windows::Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
   return has_lost;
 }
 
-void Windows::CutQueries(std::span<int64_t> sizes, size_t prefix_count,
+void Windows::CutQueries(std::span<int64_t> sizes, size_t cut, int64_t repeated,
                          size_t budget) const {
   if (!options_.query_cut) return;
-  const size_t window = WindowedSegment(options_.rows.trim, segment_count_);
-  const int64_t room = RoomFor(window, sizes, budget);
-  const size_t repeated =
-      options_.stride.value_or(0) + (window == 0 ? prefix_count : 0);
-  const bool fits = sizes[window] <= room || std::cmp_greater(room, repeated);
+  const int64_t room = RoomFor(cut, sizes, budget);
+  const bool fits = sizes[cut] <= room || room > repeated;
   if (fits && options_.query_cut->only_to_fit) return;
   const auto most = static_cast<int64_t>(options_.query_cut->length);
   for (size_t i = 0; i < sizes.size(); ++i) {
-    if (i != window) sizes[i] = std::min(sizes[i], most);
+    if (i != cut) sizes[i] = std::min(sizes[i], most);
   }
 }
 
@@ -217,8 +239,12 @@ void Windows::AddRows(size_t example, std::span<Range> ranges,
   }
 }
 
-size_t Windows::longest() const {
-  return lengths_.empty() ? 0 : std::ranges::max(lengths_);
+size_t Windows::Width(std::span<const int64_t> buckets, size_t step) const {
+  int64_t longest = 1;
+  for (const int64_t length : lengths_) longest = std::max(longest, length);
+  const auto holds = [&](int64_t bucket) { return bucket >= longest; };
+  const auto found = std::ranges::find_if(buckets, holds);
+  return RoundUp(found == buckets.end() ? longest : *found, step);
 }
 
 size_t Windows::ValueCount(size_t width) const {

@@ -5,7 +5,7 @@
 // are read, and each token can say where it came from.
 //
 //   const Windows windows(compiled, segments, options, threads);
-//   const size_t width = RoundUp(windows.longest(), 8);
+//   const size_t width = windows.Width(buckets, 8);
 //   ... allocate windows.ValueCount(width) values for each output ...
 //   windows.Write(width, inputs, extras);
 
@@ -24,7 +24,8 @@
 
 namespace bertprep {
 
-// How much is kept of each segment that stands in every window.
+// How much is kept of each segment that stands in every window, or that
+// would stay whole under kOnlyFirst or kOnlySecond.
 struct QueryCut {
   size_t length;
   bool only_to_fit;  // It is cut only where it would otherwise be refused.
@@ -35,7 +36,9 @@ struct WindowOptions {
   // One segment goes on in more rows, which share so many pieces: the first
   // under kOnlyFirst, and otherwise the last. The others stay whole.
   std::optional<size_t> stride = std::nullopt;
-  std::optional<QueryCut> query_cut = std::nullopt;  // With a stride.
+  // With a stride: an example's text beyond so many rows is lost.
+  std::optional<size_t> max_windows = std::nullopt;
+  std::optional<QueryCut> query_cut = std::nullopt;
   // It is tokenized together with the first segment, and begins every window of
   // that. Its pieces have no offsets, word id or sequence id.
   std::string prefix = {};
@@ -74,7 +77,9 @@ class Windows {
   // If it was asked for: 1 where the row's example has lost text.
   std::span<const int64_t> truncated() const { return truncated_; }
 
-  size_t longest() const;
+  // The first of `buckets` that holds the longest row, or else that row's
+  // length, rounded up to a multiple of `step`.
+  size_t Width(std::span<const int64_t> buckets, size_t step) const;
 
   // The rows lie end to end, and each that is shorter is padded to `width`.
   size_t ValueCount(size_t width) const;
@@ -119,7 +124,7 @@ class Windows {
                  Rows& out) const;
   bool Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
            size_t budget) const;
-  void CutQueries(std::span<int64_t> sizes, size_t prefix_count,
+  void CutQueries(std::span<int64_t> sizes, size_t cut, int64_t repeated,
                   size_t budget) const;
   void AddRows(size_t example, std::span<Range> ranges, size_t prefix_count,
                size_t budget, Rows& out) const;

@@ -55,6 +55,19 @@ int64_t Attrs::Int(const char* name) const {
   return value;
 }
 
+std::vector<int64_t> Attrs::Ints(const char* name) const {
+  int32_t count = 0;
+  int32_t total_size = 0;
+  TF_OpKernelConstruction_GetAttrSize(construction_, name, &count, &total_size,
+                                      status_.get());
+  status_.Check();
+  std::vector<int64_t> values(count);
+  TF_OpKernelConstruction_GetAttrInt64List(construction_, name, values.data(),
+                                           count, status_.get());
+  status_.Check();
+  return values;
+}
+
 std::string Attrs::String(const char* name) const {
   int32_t list_size = 0;
   int32_t size = 0;

@@ -119,6 +119,7 @@ class Attrs {
 
   bool Bool(const char* name) const;
   int64_t Int(const char* name) const;
+  std::vector<int64_t> Ints(const char* name) const;
   std::string String(const char* name) const;
   // A float attribute has 32 bits, too few to round as Python does. So a rate
   // is a string attribute that holds its decimal digits.

@@ -83,6 +83,9 @@ void TF_OpKernelConstruction_GetAttrBool(TF_OpKernelConstruction*,
 void TF_OpKernelConstruction_GetAttrInt64(TF_OpKernelConstruction*,
                                           const char* name, int64_t*,
                                           TF_Status*);
+void TF_OpKernelConstruction_GetAttrInt64List(TF_OpKernelConstruction*,
+                                              const char* name, int64_t*,
+                                              int count, TF_Status*);
 void TF_OpKernelConstruction_GetAttrSize(TF_OpKernelConstruction*,
                                          const char* name, int32_t* list_size,
                                          int32_t* total_size, TF_Status*);

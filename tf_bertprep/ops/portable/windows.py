@@ -6,8 +6,10 @@ from typing import Any
 import tensorflow as tf
 
 from tf_bertprep import _core
-from tf_bertprep._rows.trimming import Trimming
+from tf_bertprep._base.types import TensorLike
+from tf_bertprep._rows.fine_tuning import FineTuningJob
 from tf_bertprep._rows.windowing import QueryCut, Windowing
+from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.portable import rows, tokenizer
 from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import (
@@ -19,13 +21,13 @@ from tf_bertprep.ops.portable.vectors import (
     run_numbers,
 )
 from tf_bertprep.ops.segments import Segment
-from tf_bertprep.vocab import Vocab
 
 
 def windows(
-    vocab: Vocab, segments: list[Segment], trimming: Trimming, options: Windowing
+    segments: list[Segment], job: FineTuningJob, options: Windowing
 ) -> dict[str, tf.Tensor]:
     """Returns the outputs of the kernel, as int32."""
+    vocab, trimming = job.recipe.vocab, job.recipe.trimming
     count, length, trim = len(segments), trimming.max_seq_length, trimming.trim
     budget = length - vocab.template.special_count(count)
     if options.prefix:
@@ -36,27 +38,29 @@ def windows(
     finds_prefix = bool(options.prefix) and (has_places or repeats_prefix)
     texts = tf.concat([each.texts for each in segments], 0) if count > 1 else segments[0].texts
     needs_lengths = trim == "longest_first" and count > 1 and (count > 2 or budget % 2 == 1)
-    reads_all = needs_lengths or options.is_split_into_words or options.stride is not None
+    is_unbounded = needs_lengths if options.stride is None else options.max_windows is None
+    reads_all = is_unbounded or options.is_split_into_words
     pieces = tokenizer.tokenize(
         vocab,
         texts,
         with_offsets="offsets" in options.extras
         or (finds_prefix and not options.is_split_into_words),
         counts_characters=options.offset_unit == "char",
-        limit=None if reads_all else budget + 1,
+        limit=None if reads_all else budget * (options.max_windows or 1) + 1,
     )
     firsts, starts, lengths = _ranges(segments, pieces.text_splits)
     prefixes: Any = _prefix_counts(pieces, firsts[:, 0], options) if finds_prefix else None
 
     outputs = {}
     if options.stride is None:
-        sizes = rows.shares(lengths, budget, trim)
+        kept = _with_queries_cut(lengths, budget, int(trim == "only_second"), 0, job.query_cut)
+        sizes = rows.shares(kept, budget, trim)
         has_lost = sizes < lengths
     else:
         # What a window shares with the one before it.
         shared = (prefixes if repeats_prefix else tf.zeros_like(lengths[:, 0])) + options.stride
-        kept = _with_queries_cut(lengths, budget, cut, shared, options.query_cut(length, count))
-        examples, skipped, sizes = _windows(kept, budget, cut, shared, options.stride)
+        kept = _with_queries_cut(lengths, budget, cut, shared, job.query_cut)
+        examples, skipped, sizes, kept = _windows(kept, budget, cut, shared, options)
         has_lost = tf.gather(kept < lengths, examples)
         starts, outputs["example_index"] = tf.gather(starts, examples), examples
         if repeats_prefix:
@@ -69,10 +73,9 @@ def windows(
     if "truncated" in options.extras:
         outputs["truncated"] = tf.cast(tf.reduce_any(has_lost, 1), tf.int32)
 
-    width = step = options.step(length)
-    if step < length:
-        longest = tf.maximum(1, tf.reduce_max(tf.reduce_sum(sizes, 1) + (length - budget)))
-        width = (longest + (step - 1)) // step * step
+    width = job.widths.fixed or job.widths.of(
+        TENSORFLOW, TENSORFLOW.highest(tf.reduce_sum(sizes, 1) + (length - budget), 1)
+    )
     limit = f"An output's limit is {_core.MAX_OUTPUT_SIZE} values; use a smaller batch or length."
     values = tf.cast(tf.shape(sizes)[0], tf.float64) * tf.cast(width, tf.float64)
     with asserting(values <= _core.MAX_OUTPUT_SIZE, limit):
@@ -181,34 +184,41 @@ def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor,
 
 
 def _with_queries_cut(
-    lengths: tf.Tensor, budget: int, windowed: int, shared: tf.Tensor, cut: QueryCut | None
+    lengths: tf.Tensor, budget: int, windowed: int, shared: TensorLike, cut: QueryCut | None
 ) -> tf.Tensor:
     if cut is None:
         return lengths
     stays = tf.range(lengths.shape[1]) == windowed
     if cut.only_to_fit:
         spare = budget - tf.reduce_sum(lengths, 1, keepdims=True)
-        stays |= (spare >= 0) | (spare + lengths[:, windowed, None] > shared[:, None])
+        stays |= (spare >= 0) | (spare + lengths[:, windowed, None] > tf.reshape(shared, [-1, 1]))
     return tf.where(stays, lengths, tf.minimum(lengths, cut.length))
 
 
 def _windows(
-    lengths: tf.Tensor, budget: int, cut: int, shared: tf.Tensor, stride: int
+    lengths: tf.Tensor, budget: int, cut: int, shared: tf.Tensor, options: Windowing
 ) -> tuple[tf.Tensor, ...]:
-    """Returns each row's example, and the pieces that its segments skip and keep."""
-    room = rows.room_beside_whole(lengths, budget, cut)
+    """Returns each row's example and the pieces that its segments skip and keep.
+
+    Last come the `lengths`, without what lies beyond `max_windows`.
+    """
+    room, stride = rows.room_beside_whole(lengths, budget, cut), options.stride
     excess = tf.maximum(0, lengths[:, cut] - room)
     advice = (
         f"has so little room in each window that stride={stride} would never move on; use a "
         "smaller stride or a larger max_seq_length."
     )
     step = tf.maximum(1, checked(room, (excess == 0) | (room > shared), advice) - shared)
-    numbers, examples, _ = ranges(0, 1 + (excess + step - 1) // step)
-    is_cut = tf.range(lengths.shape[1]) == cut
+    later, is_cut = (excess + step - 1) // step, tf.range(lengths.shape[1]) == cut
+    if options.max_windows:
+        later = tf.minimum(later, options.max_windows - 1)
+        lengths = tf.where(is_cut, tf.minimum(lengths, (room + later * step)[:, None]), lengths)
+    numbers, examples, _ = ranges(0, 1 + later)
     skipped = tf.where(is_cut, (numbers * tf.gather(step, examples))[:, None], 0)
     left = tf.gather(lengths, examples) - skipped
     return (
         examples,
         skipped,
         tf.where(is_cut, tf.minimum(left, tf.gather(room, examples)[:, None]), left),
+        lengths,
     )

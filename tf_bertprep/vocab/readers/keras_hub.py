@@ -86,6 +86,7 @@ def _of_our_layer(files: Files, config: dict[str, Any]) -> Description:
         rows = {name: config[name] for name in ("max_seq_length", "trim")}
     except KeyError as error:
         raise ValueError(f"{files.path(_PREPROCESSOR_FILE)} lacks the key {error}.") from None
+    rows["max_seq_length"] = rows["max_seq_length"] or description.spec.max_seq_length
     prompt = config.get("prefix") or ""
     return description.with_spec(dataclasses.replace(description.spec, **rows, prompt=prompt))
 
