@@ -227,5 +227,5 @@ def test_a_task_of_keras_hub_is_served_from_text(of_model, tmp_path):
     pairs = server.predict("pair", text_a=["e"], text_b=texts)["output_0"]
     np.testing.assert_allclose(pairs, task(layer(("e", texts))), atol=1e-4)
     task.preprocessor = keras.layers.Identity()
-    with pytest.raises(TypeError, match="set it to a bp.layers.BertPreprocessor"):
+    with pytest.raises(TypeError, match=r"set it to a bp\.layers\.BertPreprocessor"):
         bp.export_model(task, tmp_path)
