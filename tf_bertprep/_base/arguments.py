@@ -44,6 +44,14 @@ def describe(value: object) -> str:
     return reprlib.repr(value)
 
 
+def as_python(values: Unchecked, keeps_arrays: bool = False) -> Unchecked:
+    """Returns a column, ragged rows or an array of any library as lists, and all else as it is."""
+    for name in ("to_pylist", "to_list") if keeps_arrays else ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, name):
+            return getattr(values, name)()
+    return values
+
+
 def _unboxed(value: Unchecked) -> Unchecked:
     return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
 

@@ -81,5 +81,5 @@ class NativeExamples(NamedTuple):
         return np.asarray(values)[examples]
 
     def _listed(self, labels: Labels) -> Labels:
-        labels = labels.to_pylist() if hasattr(labels, "to_pylist") else labels
+        labels = arguments.as_python(labels, keeps_arrays=True)
         return labels if self.is_batch else [labels]

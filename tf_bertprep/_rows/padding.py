@@ -12,8 +12,7 @@ from tf_bertprep._base.types import RowsLike
 
 def padded(name: str, rows: RowsLike, fill: int, width: int | None) -> NDArray[np.int64]:
     """Takes one row or a batch. Without a `width`, rows are as wide as the longest."""
-    to_list = getattr(rows, "to_pylist", None) or getattr(rows, "to_list", None)
-    rows = to_list() if to_list else rows
+    rows = arguments.as_python(rows, keeps_arrays=True)
     if isinstance(rows, list | tuple) and rows and hasattr(rows[0], "__len__"):
         parts = [_integers(name, row, fill, max_rank=1) for row in rows]
         lengths = np.array([part.size for part in parts])

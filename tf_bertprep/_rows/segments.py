@@ -71,11 +71,7 @@ def _texts(name: str, texts: TextLike) -> tuple[tuple[int, ...], Any]:
 
 
 def _words(name: str, words: TextLike) -> tuple[tuple[int, ...], list[Any]]:
-    to_list = next(
-        filter(None, (getattr(words, each, None) for each in ("to_pylist", "to_list", "tolist"))),
-        None,
-    )
-    items = to_list() if to_list else words
+    items = arguments.as_python(words)
     if not isinstance(items, str | bytes) and hasattr(items, "__len__"):
         items = list(items)
         if items and all(isinstance(item, str | bytes) for item in items):

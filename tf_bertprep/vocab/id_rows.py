@@ -37,8 +37,8 @@ def as_list(ids: Any) -> list[Any]:
         raise TypeError(
             "ids has no values yet, as in a graph; there, use bp.detokenize(vocab, ids)."
         )
-    to_list = getattr(ids, "to_list", None) or getattr(ids, "tolist", None)
-    items = to_list() if to_list else ids.numpy().tolist() if hasattr(ids, "numpy") else ids
+    items = arguments.as_python(ids)
+    items = items.numpy().tolist() if hasattr(items, "numpy") else items
     if not isinstance(items, Iterable):
         raise TypeError(f"ids={arguments.describe(items)} is one id; pass a row of them.")
     return list(items)
