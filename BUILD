@@ -43,7 +43,10 @@ CORE = {
         "unigram",
     ],
     "rows": ["tokenizer"],
-    "reading": ["rows"],
+    "reading": [
+        "rows",
+        "tfrecord",
+    ],
     "packing": [
         "reading",
         "rows",

@@ -20,6 +20,7 @@
 #include "cc/python/learning.h"
 #include "cc/python/lists.h"
 #include "cc/python/rows.h"
+#include "cc/python/tf_records.h"
 #include "cc/python/tokens.h"
 
 namespace bertprep::python {
@@ -66,6 +67,7 @@ PYBIND11_MODULE(_core, module) {
   DefineCorpus(module);
   DefineExamples(module);
   DefineLearning(module);
+  DefineTfRecords(module);
 
   py::class_<CompiledVocab> vocab(module, "CompiledVocab");
   vocab.def(py::init<std::string_view>())

@@ -6,12 +6,14 @@
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/tfrecord/tfrecord.h"
 
 namespace bertprep {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNotUtf8 = "not UTF-8; save the text as UTF-8.";
+constexpr std::string_view kHole("\0\0\0\0", 4);
 
 struct TextFault {
   size_t pos;
@@ -26,11 +28,15 @@ std::optional<TextFault> FindSignature(std::string_view start) {
       {"\xFD\x37zXZ", "this is xz; give the file a name that ends in .xz."},
       {"BZh91AY&SY", "this is bzip2; give the file a name that ends in .bz2."},
       {"PAR1\x15", R"(this is Parquet; pass corpus_format="parquet".)"},
+      {"WARC/1.", R"(these are web records; pass corpus_format="wet".)"},
       {"\xFF\xFE", kNotUtf8},
       {"\xFE\xFF", kNotUtf8},
   };
   for (const auto& [signature, remedy] : kSignatures) {
     if (start.starts_with(signature)) return {{0, remedy}};
+  }
+  if (StartsWithTfRecord(start)) {
+    return {{0, R"(these are TFRecords; pass corpus_format="tfrecord".)"}};
   }
   return std::nullopt;
 }
@@ -58,6 +64,9 @@ std::optional<TextFault> FindOtherFormat(std::string_view start,
     return {{0,
              "this is JSON; give the file a name that ends in .jsonl, or pass "
              R"(corpus_format="jsonl".)"}};
+  }
+  if (line.starts_with("-DOCSTART- ")) {
+    return {{0, "these are CoNLL's tags; save the sentences alone as text."}};
   }
   if (line.starts_with("<doc id=\"")) {
     return {{0,
@@ -88,6 +97,10 @@ void TextCheck::File(std::string_view file_name, int64_t offset,
     if (const auto fault = FindOtherFormat(text, allows_markup)) {
       Refuse(place_of(fault->pos), ": ", fault->remedy);
     }
+  }
+  if (const size_t hole = text.find(kHole); hole != std::string_view::npos) {
+    Refuse(place_of(hole), ": a run of NULs, as a broken download leaves; ",
+           "fetch the file again, or remove them.");
   }
   CheckBytes(text, *this, place_of);
 }

@@ -14,8 +14,8 @@
 namespace bertprep {
 
 struct TextCheck {
-  // Refuses a stretch of a text file that is not UTF-8, or that begins the file
-  // and shows it to be something other than lines of plain text.
+  // Refuses a stretch of a text file that is not UTF-8, that has a run of NULs,
+  // or that begins the file and shows it to be other than lines of plain text.
   void File(std::string_view file_name, int64_t offset, std::string_view text);
 
   // Refuses a whole document that is not UTF-8.

@@ -1,10 +1,12 @@
 #include "cc/core/tfrecord/decoding.h"
 
 #include <cstring>
+#include <optional>
 #include <type_traits>
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/error.h"
+#include "cc/core/tfrecord/wire.h"
 
 namespace bertprep {
 namespace {
@@ -21,13 +23,9 @@ std::string_view Take(std::string_view& rest, size_t size) {
 }
 
 uint64_t TakeVarint(std::string_view& rest) {
-  uint64_t value = 0;
-  for (int shift = 0;; shift += 7) {
-    Require(shift < 64);
-    const auto byte = static_cast<uint8_t>(Take(rest, 1)[0]);
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return value;
-  }
+  const std::optional<uint64_t> value = wire::TakeVarint(rest);
+  Require(value.has_value());
+  return value.value_or(0);
 }
 
 // Every field of an example is delimited by its length.

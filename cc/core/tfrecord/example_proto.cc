@@ -4,13 +4,10 @@
 #include <bit>
 #include <cstring>
 
+#include "cc/core/tfrecord/example_fields.h"
+
 namespace bertprep {
 namespace {
-
-// The field numbers of example.proto and feature.proto. All others are 1.
-constexpr int kEntryValue = 2;
-constexpr int kFloatList = 2;
-constexpr int kInt64List = 3;
 
 constexpr size_t kMaxVarintBytes = 10;
 

@@ -4,6 +4,8 @@
 // TFRecord's framing. TensorFlow's writer takes one record a call from Python,
 // which costs as much as making the example.
 
+#include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include "cc/core/base/buffer.h"
@@ -12,6 +14,14 @@ namespace bertprep {
 
 // Appends the length of `record` and its bytes, each with a masked CRC-32C.
 void AppendTfRecord(std::string_view record, Buffer<char>& out);
+
+// Whether the bytes begin with a length and its checksum.
+bool StartsWithTfRecord(std::string_view bytes);
+
+// Removes the first record from `rest` and returns it, unless it is not all
+// there yet. Refuses a wrong checksum, and a length above `max_size`.
+std::optional<std::string_view> TakeTfRecord(std::string_view& rest,
+                                             size_t max_size);
 
 }  // namespace bertprep
 
