@@ -10,29 +10,15 @@ import pyarrow
 import pytest
 import tensorflow as tf
 from click.testing import CliRunner
-from corpora import by_document
+from corpora import by_document, ids, tree
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
 
 
-def tree(folder, names):
-    """Gives each file one document of its own id, from 5."""
-    for id_, name in enumerate(names, 5):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if name.endswith((".parquet", ".jsonl", ".gz")):
-            corpora.write(folder / name, [[[id_]]])
-        else:
-            (folder / name).write_text(f"w{id_}")
-
-
-def ids(corpus, **options):
-    return sorted(corpora.flat(by_document(corpus, **options)))
-
-
 def test_what_is_left_out_of_a_folder_is_listed_and_can_be_named(tmp_path):
-    read = ["part-0.parquet", "LICENSE_PLATES.txt"]
-    aside = ["_common_metadata", "_committed_1", "dataset_infos.json", "readme.md", "loader.py"]
+    read = ["part-0.parquet", "LICENSE_PLATES.parquet"]
+    aside = ["_common_metadata", "_started_1", "dataset_infos.json", "readme.md", "loader.py"]
     aside += ["a.txt~", "License.txt", ".hidden"]
     tree(tmp_path, [*read, *aside, "_temporary/0/part-0.parquet"])
     assert ids(tmp_path) == ids(f"{tmp_path}/**/*") == [5, 6]
@@ -41,15 +27,53 @@ def test_what_is_left_out_of_a_folder_is_listed_and_can_be_named(tmp_path):
     assert listed == {str(tmp_path / name) for name in [*aside, "_temporary"]}
     assert "loader.py: a script" in CliRunner().invoke(main, ["stats", str(tmp_path)]).stdout
     assert ids([tmp_path, tmp_path / "readme.md", tmp_path / "_temporary"]) == [5, 6, 10, 15]
-    assert ids(tmp_path / "_com*") == [7, 8]
+    assert ids(tmp_path / "_[cs]*") == [7, 8]
 
 
-def test_without_records_every_file_is_text_but_a_readme(tmp_path):
-    tree(tmp_path, ["corpus.txt", "README.md"])
-    with pytest.raises(ValueError, match="a single one"):
-        corpora.dataset(tmp_path, strategy="next_sentence")
-    tree(tmp_path, ["corpus.txt", "notes.md", "chapter"])
-    assert ids(tmp_path) == [5, 6, 7]
+def test_text_files_of_any_one_suffix_are_read_without_the_readme(tmp_path):
+    tree(tmp_path / "notes", ["a.md", "b.MD", "README.md"])
+    tree(tmp_path / "parts", ["part.001", "part.002", "St. Louis", "README"])
+    (tmp_path / "notes/DONE").touch()
+    assert [ids(tmp_path / name) for name in ("notes", "parts")] == [[5, 6], [5, 6, 7]]
+
+
+@pytest.mark.parametrize(
+    "name", ["Readme_of_Tea.txt", "readmes-0.txt", "_NSAKEY.txt", "_lang=en/a.txt", "vocab.txt"]
+)
+def test_doubtful_name_is_refused_beside_its_kind_and_left_out_beside_another(tmp_path, name):
+    tree(folder := tmp_path / "text", ["a.txt", name])
+    with pytest.raises(ValueError, match=f"{name.split('/')[0]} has the name of.*name it too"):
+        ids(folder)
+    assert ids([folder, folder / name.split("/")[0]]) == [5, 6]
+    tree(tmp_path / "records", ["a.jsonl", name, "requirements.txt"])
+    assert ids(tmp_path / "records") == [5]
+
+
+def test_only_the_argument_is_a_pattern(tmp_path, monkeypatch):
+    tree(tmp_path, ["run[1]/a.txt", "run1/a.txt"])
+    monkeypatch.chdir(tmp_path / "run[1]")
+    assert ids("*.txt") == ids("[a].txt") == [5]
+    assert ids("../run[12]/*.txt") == [6]
+
+
+@pytest.mark.parametrize(
+    ("log", "data", "tool"),
+    [
+        ("_delta_log/0.json", "", "Delta Lake"),
+        ("_delta_log/0.json", "year=1/month=2", "Delta Lake"),
+        (".hoodie/a", "year=1", "Hudi"),
+        ("metadata/v1.metadata.json", "data", "Iceberg"),
+        ("metadata/v1.metadata.json", "data/year=1", "Iceberg"),
+        ("_spark_metadata/0", "", "Spark"),
+        ("_committed_1", "", "Databricks"),
+    ],
+)
+def test_table_with_a_log_is_refused_unless_its_files_are_listed(tmp_path, log, data, tool):
+    tree(tmp_path, [f"./{data}/a.parquet", f"./{data}/b.parquet", log])
+    for corpus in (tmp_path / data, tmp_path / data / "*.parquet", sorted(tmp_path.iterdir())):
+        with pytest.raises(ValueError, match=f"table of {tool}"):
+            ids(corpus)
+    assert ids(list(tmp_path.rglob("*.parquet"))) == [5, 6]
 
 
 def test_packed_copy_beside_its_file_is_refused(tmp_path):
@@ -161,46 +185,17 @@ def test_iterables_that_shuffle_or_share_a_file_give_every_document_once(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "names",
-    [
-        ["data/train-0.parquet", "data/validation-0.parquet", "data/test-0.parquet"],
-        ["wiki.train.tokens", "wiki.valid.tokens", "wiki.test.tokens"],
-        ["Train/a.txt", "dev/a.txt", "eval/a.txt"],
-    ],
-)
-def test_files_that_are_named_for_splits_are_read_by_their_names(tmp_path, names):
-    tree(tmp_path, names)
-    for corpus in (tmp_path, f"{tmp_path}/**/*"):
-        assert [ids(corpus, split=split) for split in ("train", "validation")] == [[5], [6]]
-        with pytest.raises(ValueError, match=r"named for splits.*split='train'"):
-            ids(corpus)
-    assert ids(tmp_path / names[2]) == [7]
-    with pytest.warns(UserWarning, match="named in full"):
-        assert ids([tmp_path / name for name in names]) == [5, 6, 7]
-    with pytest.raises(ValueError, match="its own validation files"):
-        ids(tmp_path, split="train", validation_rate=0.1)
-    tree(tmp_path, ["more.txt"])
-    with pytest.raises(ValueError, match=r"more\.txt for none"):
-        ids(tmp_path, split="train")
-
-
-def test_without_validation_files_the_hash_divides_the_training_files(tmp_path, documents):
-    path = corpora.write(tmp_path / "train.jsonl", documents[:40])
-    corpora.write(tmp_path / "test.jsonl", documents[40:80])
-    for split in ("train", "validation"):
-        options = {"split": split, "validation_rate": 0.3}
-        assert ids(tmp_path, **options) == ids(path, **options)
-
-
-@pytest.mark.parametrize(
     ("names", "message"),
     [
         (["a.md", "b.md", "c.jsonl"], r"a\.md is of another kind than .*c\.jsonl"),
         (["part-0.gz", "c.csv"], r"part-0\.gz is of another kind than .*c\.csv"),
         ([*(f"{i}.py" for i in range(9)), "c.jsonl"], r"0\.py is of another kind"),
         (["a.jsonl", "a.parquet"], r"a\.parquet looks like a copy of .*a\.jsonl"),
-        (["a.txt", "a.txt.bak"], r"a\.txt\.bak looks like a copy"),
-        (["part-0.parquet", "_delta_log/0.json"], "Delta Lake"),
+        (["a.txt", "a.txt.bak"], r"a\.txt\.bak is of another kind"),
+        (["a.txt", "run.log"], r"run\.log is of another kind than .*a\.txt"),
+        (["a.txt", "get.py"], r"get\.py is of another kind than .*a\.txt"),
+        (["a.txt", "b.jsonl"], r"a\.txt is of another kind than .*b\.jsonl"),
+        (["a-00000-of-00001.jsonl", "a-00000-of-00002.jsonl"], "looks like a copy"),
     ],
 )
 def test_unclear_folder_is_refused_with_its_files(tmp_path, names, message):

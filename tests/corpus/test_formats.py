@@ -9,15 +9,21 @@ import re
 from pathlib import Path
 
 import corpora
+import pandas
 import pyarrow.parquet
 import pytest
+import tensorflow as tf
+from click.testing import CliRunner
 from corpora import PACKERS, by_document
 
 import tf_bertprep as bp
+from tf_bertprep.cli import main
+from tf_bertprep.corpus.formats import json_array, records
 
 DOCUMENTS = [[[5, 6], [7]], [[8, 9]], [[10], [11]]]
 BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
 WIKI = '<doc id="1" url="u" title="Crab">\nCrab\n\nCrabs &amp; hide.\n\n</doc>\n'
+WET = "WARC/1.0\r\nWARC-Type: conversion\r\nContent-Length: 5\r\n\r\nw7 w8\r\n\r\n"
 
 
 def written(tmp_path, name, content):
@@ -33,7 +39,9 @@ def words(corpus, vocab, **options):
 
 
 @pytest.mark.parametrize("packing", ["", *PACKERS])
-@pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".json", ".csv", ".tsv", ".wiki"])
+@pytest.mark.parametrize(
+    "suffix", [".txt", ".jsonl", ".json", ".csv", ".tsv", ".wiki", ".tfrecord", ".wet"]
+)
 def test_every_format_in_every_compression_gives_the_same_examples(
     tmp_path, documents, suffix, packing
 ):
@@ -130,7 +138,21 @@ def test_fault_in_a_second_kind_of_file_is_found_at_the_call(tmp_path):
         ("c.csv", b"id,text\n1,caf\xe9", "line 2: not UTF-8"),
         ("c.json", '[{"text": "w5"}, 7]', "item 2: .*string"),
         ("c.json", '[{"text": "w5"}]\n[]', "after item 1: .*trailing garbage"),
-        ("c.json", b'["caf\xe9"]', "after item 0: not UTF-8"),
+        ("c.json", b'["caf\xe9"]', "item 1: not UTF-8"),
+        ("c.csv", "id,text,note\n1,w5, w6,\n", "line 2: 4 columns"),
+        ("c.csv", "id,text,\n1,w5, w6\n", "line 2: 3 columns"),
+        ("c.tsv", "text\tn\n" + '"w5\t1\nw6\t0\nw7"\t1\n' * 2, "line 2: its quote may join 3"),
+        ("c.json", '[{"text": "w5", "n": ' + "[" * 20_000, "after item 0: .*too deeply nested"),
+        ("c.json", '["w5" "w6"]', "after item 1: .*a comma is missing"),
+        ("c.txt", "w5 w6\n" * 100 + "\0" * 600, "byte 600: a run of NULs"),
+        ("c.csv", "text\nw5\n" + "\0" * 8, "line 3: a run of NULs"),
+        ("c.conll", "Tea NN B-NP\n", "format with tags"),
+        ("c.warc.gz", "", "format with tags"),
+        ("eng.testa", "-DOCSTART- -X- O O\n\nTea NN B-NP\n", "CoNLL"),
+        ("pages", WET, 'corpus_format="wet"'),
+        ("c.wet", WET.replace("5", "2"), "record 1: it does not end where"),
+        ("c.wet", WET.replace("conversion", "response"), "record 1: its WARC-Type"),
+        ("c.wet", "w5\n\nw6\n", "record 1: no WARC header"),
         ("c.arrow", b"w5", "not a whole Arrow file"),
         ("wiki_00", WIKI, 'corpus_format="wikiextractor"'),
         ("wiki_00", '{"text": "w5"}\n', 'corpus_format="jsonl"'),
@@ -141,13 +163,16 @@ def test_fault_in_a_second_kind_of_file_is_found_at_the_call(tmp_path):
         ),
         ("c.txt", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\n", "LFS"),
     ],
+    ids=lambda value: ascii(value)[:40],
 )
 def test_ambiguous_file_is_refused_with_its_cause(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         by_document(written(tmp_path, name, content))
 
 
-@pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv", ".wiki", ".arrow", ".parquet"])
+@pytest.mark.parametrize(
+    "suffix", [".jsonl", ".json", ".csv", ".wiki", ".arrow", ".parquet", ".tfrecord", ".wet"]
+)
 def test_cut_off_file_is_refused_even_when_skipping(tmp_path, suffix):
     path = corpora.write(tmp_path / f"c{suffix}", DOCUMENTS)
     path.write_bytes(path.read_bytes()[:-6])
@@ -192,6 +217,90 @@ def test_dotted_path_and_nulls(tmp_path):
         assert by_document(corpus, text_field="a.b") == [[5], [6]]
         with pytest.raises(ValueError, match="no field"):
             by_document(corpus, text_field="x.b")
+
+
+def test_several_fields_are_joined_by_line_breaks(tmp_path):
+    rows = [{"n": 1, "a": "w5", "b": "w6"}, {"n": 2, "a": None, "b": "w7"}]
+    table = pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table, tmp_path / "c.parquet")
+    examples = [corpora.example(a=[(r["a"] or "").encode()], b=[r["b"].encode()]) for r in rows]
+    for corpus in [
+        *(table, table.to_pandas(), tmp_path / "c.parquet"),
+        written(tmp_path, "c.json", json.dumps(rows)),
+        written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows))),
+        written(tmp_path, "d.jsonl", '{"a": "w5", "b": "w6"}\n{"a": "", "b": "w7"}'),
+        written(tmp_path, "c.csv", "n,a,b\n1,w5,w6\n2,,w7\n"),
+        written(tmp_path, "c.tfrecord", corpora.as_tfrecords(examples)),
+        tf.data.Dataset.from_tensor_slices({"n": [1, 2], "a": ["w5", ""], "b": ["w6", "w7"]}),
+    ]:
+        assert by_document(corpus, text_field=["b", "a"]) == [[6, 5], [7]]
+        options = {"text_field": ["b", "a"], "strategy": "lines", "shuffle": False}
+        assert corpora.unmasked_rows(corpus, **options) == [[6], [5], [7]]
+
+
+def test_a_number_is_a_column_of_a_table_with_no_header(tmp_path):
+    cola = written(tmp_path, "c.tsv", "gj04\t1\t\tw5 w6\ngj04\t0\t*\tw7\n")
+    frame = pandas.read_table(cola, header=None)
+    frame.to_csv(tmp_path / "c.csv", sep=";", header=False, index=False)
+    for corpus in (cola, tmp_path / "c.csv", frame, pyarrow.Table.from_pandas(frame)):
+        assert by_document(corpus, text_field=3) == [[5, 6], [7]]
+    with pytest.raises(ValueError, match=r"no field 'text'.*no header.*number"):
+        by_document(cola)
+    with pytest.raises(ValueError, match="4 columns, so none has the number 4"):
+        by_document(cola, text_field=4)
+    with pytest.raises(TypeError, match="names no field"):
+        by_document(cola, text_field=[3, "text"])
+    for flags, documents in [(["3"], 2), (["1", "--text-field", "3"], 2)]:
+        shown = CliRunner().invoke(main, ["stats", str(cola), "--json", "--text-field", *flags])
+        assert json.loads(shown.stdout)["documents"] == documents
+
+
+def test_text_field_is_refused_for_texts_that_have_no_fields():
+    for corpus in (pandas.Series(["w5"]), tf.data.Dataset.from_tensor_slices(["w5"])):
+        with pytest.raises(ValueError, match="text_field= is for records"):
+            by_document(corpus, text_field="query")
+
+
+def test_json_array_gives_what_json_lines_does_wherever_a_read_ends(tmp_path, uncased, monkeypatch):
+    rows = [{"n": [-1.5e-9, float("nan"), None], "text": f'Tea \ud83d "é{i}"'} for i in range(9)]
+    expected = words(written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows))), uncased)
+    assert expected[0] == 'tea " e0 "'
+    for size in range(1, 80):
+        monkeypatch.setattr(json_array, "BLOCK_BYTES", size)
+        assert words(written(tmp_path, "c.json", json.dumps(rows, indent=1)), uncased) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("c.csv", 'id,text\n1,"' + "w5\n" * 400 + '"\n'),
+        ("c.tsv", 'id\ttext\n1\t"' + "w5\n" * 400 + '"\n'),
+        ("c.json", json.dumps(["w5 " * 400])),
+    ],
+    ids=["csv", "tsv", "json"],
+)
+def test_record_past_the_limit_gets_the_limits_message(tmp_path, monkeypatch, name, content):
+    assert len(corpora.flat(by_document(written(tmp_path, name, content)))) == 400
+    for module in (records, json_array):
+        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 1000)
+    with pytest.raises(ValueError, match="longer than the limit"):
+        by_document(tmp_path / name)
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
+@pytest.mark.parametrize("separator", ",\t")
+def test_quotes_that_join_every_row_to_the_next_are_parsed_twice_at_most(
+    tmp_path, monkeypatch, separator
+):
+    sizes, reader = [], csv.reader
+
+    def counting(texts, **settings):
+        return reader((sizes.append(len(text)) or text for text in texts), **settings)
+
+    monkeypatch.setattr(csv, "reader", counting)
+    content = ("id,text\n1,w5\n" + '2","w6\n' * 2000 + '3"x,w7\n').replace(",", separator)
+    assert by_document(written(tmp_path, "c.csv", content), on_bad="skip")[0] == [5]
+    assert sum(sizes) < 2 * 2.1 * len(content)  # The first look reads the file too.
 
 
 def test_damaged_parquet_page_is_refused(tmp_path):
@@ -240,7 +349,7 @@ def test_learning_skips_too(tmp_path):
         assert "ab" in bp.learn_vocab(path, 10, on_bad="skip")
 
 
-@pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".jsonl.gz", ".csv", ".parquet"])
+@pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".jsonl.gz", ".csv", ".parquet", ".tfrecord"])
 @pytest.mark.parametrize("change", ["cut", "emptied", "replaced"])
 @pytest.mark.usefixtures("tiny_blocks")
 def test_file_that_changes_during_a_pass_is_named(tmp_path, documents, suffix, change):
@@ -264,6 +373,7 @@ def test_file_that_changes_during_a_pass_is_named(tmp_path, documents, suffix, c
         ("csv", 'n,text\n1,"a, ""b""\nc"\n2,d\n'),
         ("tsv", 'n\ttext\n1\t"a b\n2\t"c"\n'),
         ("wikiextractor", WIKI * 2),
+        ("wet", WET * 2),
     ],
 )
 def test_spoiled_records_are_read_or_refused_by_name(tmp_path, tiny, corpus_format, clean):

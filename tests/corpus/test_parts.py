@@ -29,13 +29,12 @@ def random_source(rng, folder, documents, spaces):
     count = rng.choice([1, 1, 3])
     for i in range(count):
         corpora.write(folder / f"{i}{suffixes[i % 2]}", documents[i::count], spaces)
+    files = tuple(sorted(folder.iterdir()))
     reading = {"documents": "blank_line"} if any(folder.glob("*.txt*")) else {}
     if rng.random() < 0.4:
-        bp.prepare(
-            folder, corpora.vocab(), folder.with_suffix(".store"), format="tokens", **reading
-        )
+        bp.prepare(files, corpora.vocab(), folder.with_suffix(".store"), format="tokens", **reading)
         return folder.with_suffix(".store"), {}
-    return folder, reading
+    return files, reading
 
 
 @pytest.mark.filterwarnings("ignore:This shard")

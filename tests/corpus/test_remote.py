@@ -237,12 +237,15 @@ def test_s3_is_read_and_written_as_a_folder_is(tmp_path, bucket, documents):
         corpora.write(local / name, documents[i::5], spaces=300)
     (local / "README.md").write_text("w5")
     bucket.put(str(local), "corpora/text", recursive=True)
-    for source in ("s3://corpora/text", "s3://corpora/text/**/*.*"):
-        corpora.assert_same_batches(corpora.dataset(source), corpora.dataset(local))
+    there, here = (
+        [f"{folder}/**/*.{kind}*" for kind in ("txt", "jsonl", "parquet", "csv")]
+        for folder in ("s3://corpora/text", local)
+    )
+    corpora.assert_same_batches(corpora.dataset(there), corpora.dataset(here))
 
-    on_disk = bp.prepare(local, corpora.vocab(), tmp_path / "out", epochs=2)
+    on_disk = bp.prepare(here, corpora.vocab(), tmp_path / "out", epochs=2)
     for _ in range(2):
-        remote = bp.prepare("s3://corpora/text", corpora.vocab(), "s3://corpora/out", epochs=2)
+        remote = bp.prepare(there, corpora.vocab(), "s3://corpora/out", epochs=2)
         assert remote["shards"] == on_disk["shards"]
         bucket.rm(f"corpora/out/{remote['shards'][0]['name']}")
     assert bp.Vocab.load("s3://corpora/out") == corpora.vocab()

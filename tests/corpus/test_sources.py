@@ -65,7 +65,7 @@ def test_what_ends_a_document(tmp_path, documents, expected):
     assert by_document(tmp_path / "c.txt", documents=documents) == expected
 
 
-def test_folder_glob_and_list_of_mixed_formats(tmp_path):
+def test_globs_and_a_list_of_mixed_formats(tmp_path):
     (tmp_path / "sub[1]").mkdir()
     names = ["a.txt", "b.jsonl", "c.parquet", "sub[1]/d.txt.gz", "sub[1]/e.jsonl.gz"]
     paths = [corpora.write(tmp_path / name, [[[5 + i]]]) for i, name in enumerate(names)]
@@ -73,7 +73,8 @@ def test_folder_glob_and_list_of_mixed_formats(tmp_path):
     (tmp_path / "empty.txt").touch()
     (tmp_path / "README.md").write_text("w99")
     (tmp_path / "latest.txt").symlink_to("a.txt")
-    for corpus in [tmp_path, f"{tmp_path}/**/*.*", [*paths, paths[0]]]:
+    globs = [f"{tmp_path}/**/*.{kind}*" for kind in ("txt", "jsonl", "parquet")]
+    for corpus in [globs, [*paths, paths[0]]]:
         with pytest.warns(UserWarning, match="twice"):
             assert sorted(corpora.text_ids(corpora.unmasked_rows(corpus))) == [5, 6, 7, 8, 9]
 

@@ -247,7 +247,7 @@ def random_corpus(rng, folder, documents):
         )
     if rng.random() < 0.15:
         return np.array(list(map(corpora.spelled, documents)), object)
-    return folder
+    return tuple(sorted(folder.iterdir()))
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -112,18 +112,20 @@ def test_every_kind_of_corpus_in_any_order_gives_the_same(learned, tmp_path):
     (tmp_path / "c.jsonl").write_text("\n".join(json.dumps({"body": x}) for x in LINES[100:150]))
     pyarrow.parquet.write_table(pyarrow.table({"body": LINES[150:]}), tmp_path / "d.parquet")
     for corpus in (
-        tmp_path,
-        f"{tmp_path}/*",
+        [f"{tmp_path}/*.{kind}*" for kind in ("txt", "jsonl", "parquet")],
         sorted(map(str, tmp_path.iterdir()), reverse=True),
         tmp_path.iterdir(),
         map(str, tmp_path.iterdir()),
+    ):
+        assert bp.learn_vocab(corpus, SIZE, text_field="body") == learned
+    for corpus in (
         reversed(LINES),
         np.array(LINES),
         tf.constant(LINES),
         map(str.encode, LINES),
         tf.data.Dataset.from_tensor_slices(LINES).batch(7),
     ):
-        assert bp.learn_vocab(corpus, SIZE, text_field="body") == learned
+        assert bp.learn_vocab(corpus, SIZE) == learned
 
 
 @pytest.mark.parametrize("separator", ["\n", " ", "。"])

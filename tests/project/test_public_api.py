@@ -77,6 +77,7 @@ def command_lines():
         for parameter in command.params:
             spelling = "/".join([*parameter.opts, *parameter.secondary_opts])
             default = parameter.default
+            default = default[0] if isinstance(default, list) else default  # Of a repeated flag.
             has_default = isinstance(default, str | int | float) and default is not False
             yield f"tf-bertprep {name} {spelling}" + (f" = {default}" if has_default else "")
 

@@ -10,6 +10,7 @@ import itertools
 import json
 import lzma
 import random
+import tempfile
 
 import numpy as np
 
@@ -66,8 +67,40 @@ def write(path, documents, spaces=0):
         else:
             pyarrow.parquet.write_table(table, path, row_group_size=100)
         return path
-    path.write_bytes(PACKERS.get(path.suffix, bytes)(_as_text(path.suffixes[0], texts).encode()))
+    path.write_bytes(PACKERS.get(path.suffix, bytes)(_as_bytes(path.suffixes[0], texts)))
     return path
+
+
+def as_tfrecords(examples):
+    """Takes serialized examples, and has TensorFlow's writer frame them."""
+    import tensorflow as tf
+
+    with tempfile.NamedTemporaryFile() as file:
+        with tf.io.TFRecordWriter(file.name) as writer:
+            for example in examples:
+                writer.write(example)
+        return file.read()
+
+
+def example(**features):
+    """Returns a serialized tf.train.Example. Each feature is a list of one type."""
+    import tensorflow as tf
+
+    made = tf.train.Example()
+    for name, values in features.items():
+        kind = {bytes: "bytes_list", int: "int64_list", float: "float_list"}[type(values[0])]
+        getattr(made.features.feature[name], kind).value.extend(values)
+    return made.SerializeToString()
+
+
+def _as_bytes(suffix, texts):
+    if suffix == ".tfrecord":
+        return as_tfrecords(example(id=[1], text=[text.encode()]) for text in texts)
+    if suffix == ".wet":
+        pages = [("warcinfo", "isPartOf: a crawl"), *(("conversion", text) for text in texts)]
+        form = "WARC/1.0\r\nWARC-Type: {}\r\nContent-Length: {}\r\n\r\n{}\r\n\r\n"
+        return "".join(form.format(kind, len(text.encode()), text) for kind, text in pages).encode()
+    return _as_text(suffix, texts).encode()
 
 
 def _as_text(suffix, texts):
@@ -115,6 +148,20 @@ def rows(batches):
 
 def by_document(corpus, **options):
     return unmasked_rows(corpus, strategy="doc_sentences", shuffle=False, **options)
+
+
+def tree(folder, names):
+    """Gives each file one document of its own id, from 5."""
+    for id_, name in enumerate(names, 5):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith((".parquet", ".jsonl", ".gz")):
+            write(folder / name, [[[id_]]])
+        else:
+            (folder / name).write_text(f"w{id_}")
+
+
+def ids(corpus, **options):
+    return sorted(flat(by_document(corpus, **options)))
 
 
 def assert_same_batches(batches, others):

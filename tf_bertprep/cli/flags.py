@@ -7,7 +7,7 @@ import click
 
 from tf_bertprep._base import arguments
 from tf_bertprep.corpus.open import is_store
-from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options, Split
+from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options
 from tf_bertprep.vocab.options import Rules
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE, Vocab
 
@@ -76,8 +76,18 @@ corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, requir
 weights_flag = click.option(
     "--weights", metavar="W1,W2,...", callback=_numbers, help="Mix the sources, with a weight each."
 )
-text_field_flag = _option(
-    "text_field", "The field that holds the text, in records. It may be a dotted path."
+text_field_flag = click.option(
+    "--text-field",
+    multiple=True,
+    default=[Options.text_field],
+    show_default=True,
+    callback=lambda _, __, fields: [int(each) if each.isdecimal() else each for each in fields],
+    help="The field that holds the text, in records: a name, a dotted path, or the number of a "
+    "column from 0 in a table with no header. Repeat it to join several.",
+)
+config_flag = _option("config", "Which of the configs in a dataset's card to read.")
+split_flag = _option(
+    "split", "A split that the files name, or `all`; or else `train` or `validation`, by a hash."
 )
 format_flag = _option(
     "corpus_format",
@@ -136,7 +146,8 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
     _option("first_position", "Where packed position ids start. By default the model's.", type=int),
     format_flag,
     on_bad_flag,
-    _option("split", "Take one side of a split by document.", type=click.Choice(get_args(Split))),
+    config_flag,
+    split_flag,
     _option("validation_rate", "The share of the documents that is for validation."),
 ]
 

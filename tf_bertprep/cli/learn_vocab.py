@@ -11,9 +11,11 @@ import click
 
 from tf_bertprep._base import file_system
 from tf_bertprep.cli.flags import (
+    config_flag,
     corpus_argument,
     format_flag,
     on_bad_flag,
+    split_flag,
     text_field_flag,
     weighted,
     weights_flag,
@@ -46,6 +48,8 @@ class _Path:
 @text_field_flag
 @format_flag
 @on_bad_flag
+@config_flag
+@split_flag
 def learn_vocab(
     corpus: tuple[str, ...],
     output: str,

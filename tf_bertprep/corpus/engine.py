@@ -44,7 +44,7 @@ class Engine:
         self.batch_rows = options.batch_size or 1
         self.has_fixed_weights = not any(callable(weight) for _, weight in sources)
         self.is_scheduled = callable(options.mask_rate) or not self.has_fixed_weights
-        self.repeats_itself = options.split == "validation" or options.elastic
+        self.repeats_itself = options.is_held_out or options.elastic
         seed = options.seed
         self.seed = (0 if self.repeats_itself else secrets.randbits(63)) if seed is None else seed
         self._has_warned = False
@@ -73,7 +73,7 @@ class Engine:
         maker = Maker(open_corpus.own_vocab(corpus) if vocab is None else as_vocab(vocab), options)
         cls([], maker)
         sources = open_corpus.weighted(corpus, options)
-        if options.split == "validation":  # It has each example once, whatever a schedule says.
+        if options.is_held_out:  # It has each example once, whatever a schedule says.
             sources = [(source, 1.0 if callable(w) else w) for source, w in sources]
         for source, _ in sources:
             if options.elastic and not source.is_random_access:
@@ -93,7 +93,7 @@ class Engine:
         return cls([(shards, 1.0)], shards.maker)
 
     def survey(self) -> None:
-        is_mixed = len(self.sources) > 1 and self.options.split != "validation"
+        is_mixed = len(self.sources) > 1 and not self.options.is_held_out
         for source, _ in self.sources:
             source.survey(self.maker, is_repeated=is_mixed or self.options.epochs is None)
 

@@ -103,7 +103,7 @@ class Mixture:
         self._step_rows, self._threads = step_rows, threads
         self._start, self._epoch, self._done = state, state.epoch, state.done
         self.length, self.skips = maker.options.max_seq_length, Skips()
-        self._repeats_sources = maker.options.split != "validation"
+        self._repeats_sources = not maker.options.is_held_out
         self._is_scheduled = any(callable(weight) for _, weight in sources)
         self._weights = np.zeros(0) if self._is_scheduled else self._weights_at(0)
         self._empty_passes = 0

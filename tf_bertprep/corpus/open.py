@@ -101,6 +101,7 @@ def one(corpus: CorpusLike, options: Options) -> Corpus:
 
 def _refuse_unused(names: Iterable[str], corpus: str) -> None:
     uses = {"documents": "text files", "text_field": "records", "corpus_format": "files"}
+    uses["config"] = "dataset cards with configs"
     if name := min(names, default=None):
         raise ValueError(f"{name}= is for {uses[name]}, and {corpus} has none to use it; drop it.")
 

@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+import numbers
+from collections.abc import Callable, Sequence
 from typing import Literal, get_args
 
 from tf_bertprep import _core
@@ -11,6 +12,7 @@ from tf_bertprep._base.description import option
 from tf_bertprep._base.types import Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import TextMasking
+from tf_bertprep.corpus import split_names
 from tf_bertprep.corpus.parts import WHOLE, Part
 
 Strategy = Literal[
@@ -23,9 +25,12 @@ Strategy = Literal[
     "packed",
 ]
 DocumentEnd = Literal["blank_line", "line", "file"]
-CorpusFormat = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "wikiextractor"]
+CorpusFormat = Literal[
+    "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "tfrecord", "wet", "wikiextractor"
+]
 OnBad = Literal["error", "skip"]
-Split = Literal["train", "validation"]
+Field = str | int  # A name, a dotted path, or the number of a column.
+TextField = Field | Sequence[Field]
 
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 _MAX_EPOCHS = 2**31
@@ -43,6 +48,20 @@ def _check_part(name: str, shard: Unchecked) -> Part:
     return arguments.in_range("The shard index", shard[0], 0, count - 1), count
 
 
+def _check_fields(name: str, given: Unchecked) -> TextField:
+    listed = given if isinstance(given, list | tuple) else [given]
+    if listed and all(isinstance(each, str | bytes) for each in listed):
+        fields: list[Field] = [arguments.string(name, each) for each in listed]
+    elif listed and all(isinstance(each, numbers.Integral) for each in listed):
+        fields = [arguments.in_range(name, each, 0, 2**31) for each in listed]
+    else:
+        raise TypeError(
+            f"{name}={arguments.describe(given)} names no field; pass a name, the number of a "
+            "column, or a list of names or of numbers."
+        )
+    return tuple(fields) if len(fields) > 1 else fields[0]
+
+
 def _between(lowest: int, highest: int) -> Callable[[str, Unchecked], int]:
     return functools.partial(arguments.in_range, lowest=lowest, highest=highest)
 
@@ -56,14 +75,15 @@ class Options(TextMasking):
     """Those of masking, and these. `pretraining_dataset` describes each."""
 
     documents: DocumentEnd | None = option(None, _one_of(DocumentEnd), about=READING)
-    text_field: str = option("text", arguments.string, about=READING)
+    text_field: TextField = option("text", _check_fields, about=READING)
     split_sentences: bool | None = option(None, arguments.flag, about=READING)
     corpus_format: CorpusFormat | None = option(None, _one_of(CorpusFormat), about=READING)
+    config: str | None = option(None, arguments.string, about=READING)
     on_bad: OnBad = option("error", _one_of(OnBad), about=READING)
     verify: bool = option(True, arguments.flag, about=CHECKING)
 
     shard: Part | None = option(None, _check_part, about=PART)
-    split: Split | None = option(None, _one_of(Split), about=PART)
+    split: str | None = option(None, arguments.string, about=PART)
     validation_rate: float = option(0.01, arguments.rate, about=PART)
 
     strategy: Strategy = option("full_sentences", arguments.string, about=EXAMPLES)
@@ -84,7 +104,7 @@ class Options(TextMasking):
     def __post_init__(self) -> None:
         super().__post_init__()
         _core.PackOptions(self.strategy, self.max_seq_length, self.short_seq_rate)
-        if self.split is None and self.validation_rate != Options.validation_rate:
+        if self.split not in split_names.HASHED and self.validation_rate != Options.validation_rate:
             raise ValueError(
                 f"validation_rate={self.validation_rate} does nothing alone; pass split='train' "
                 "or split='validation' with it."
@@ -113,18 +133,37 @@ class Options(TextMasking):
     def document_end(self) -> DocumentEnd:
         return self.documents or "blank_line"
 
+    @property
+    def text_fields(self) -> Sequence[Field]:
+        return (self.text_field,) if isinstance(self.text_field, Field) else self.text_field
+
+    @property
+    def is_held_out(self) -> bool:
+        """Whether the split is for evaluation, so that every iteration gives the same batches."""
+        return split_names.is_held_out(self.split)
+
+    @property
+    def hashed_split(self) -> str | None:
+        """The side to take of a source that names no splits of its own."""
+        if self.split not in (None, split_names.ALL, *split_names.HASHED):
+            raise ValueError(
+                f"split={self.split!r} is unknown to a source that names no splits; use 'train' "
+                "or 'validation', which divide it by a hash of each document."
+            )
+        return None if self.split == split_names.ALL else self.split
+
     def recorded(self, *about: str) -> dict[str, Json]:
         """The options of these groups, as a manifest or a state holds them."""
         values = vars(self) | {"documents": self.document_end}
         plain = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
-        # A job's claim is a hash of them, so they keep the order of release 0.3.0.
+        # A job's claim is a hash of them, so they keep the names and order of release 0.3.0.
         names = sorted(self.names(*about), key=lambda name: name == "segmented")
-        return {name: plain[name] for name in names}
+        return {name: plain[name] for name in names if name != "config" or self.config}
 
     def text_check(self) -> _core.TextCheck:
         return _core.TextCheck(self.on_bad == "skip", allows_markup=self.corpus_format == "text")
 
     def validation_split(self) -> _core.ValidationSplit | None:
-        if self.split is None:
+        if self.hashed_split is None:
             return None
         return _core.ValidationSplit(self.split == "validation", self.validation_rate)

@@ -14,7 +14,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.corpus import options as corpus_options
-from tf_bertprep.corpus.options import CorpusFormat, OnBad
+from tf_bertprep.corpus.options import CorpusFormat, OnBad, TextField
 from tf_bertprep.learning import counting, texts, weighting
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.added_tokens import SPECIAL
@@ -32,11 +32,13 @@ def learn_vocab(
     *,
     lower_case: bool | None = None,
     reserved_tokens: Iterable[str] = _RESERVED,
-    text_field: str = "text",
+    text_field: TextField = "text",
     progress: bool | None = None,
     corpus_format: CorpusFormat | None = None,
     on_bad: OnBad = "error",
     base: VocabLike | None = None,
+    split: str | None = None,
+    config: str | None = None,
     **options: Any,
 ) -> Vocab:
     """Returns the vocabulary that spells `corpus` in the fewest tokens that it can find.
@@ -49,7 +51,8 @@ def learn_vocab(
         size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
         lower_case: True by default. Accents stay, unless `strip_accents=True` is given too.
         reserved_tokens: The first entries. They are never masked, or drawn in place of a mask.
-        text_field, corpus_format, on_bad: As in `pretraining_dataset`.
+        text_field, corpus_format, on_bad, config: As in `pretraining_dataset`.
+        split: Which of a folder's splits to learn from. No hash holds out any of its documents.
         base: A vocabulary whose ids and options stay. New pieces fill it up to `size`.
         progress: Whether to show it on standard error. By default, in a terminal or notebook.
         **options: The other options of `Vocab`.
@@ -85,7 +88,12 @@ def learn_vocab(
         )
     # Reading the files verifies them.
     reading = corpus_options.Options(
-        text_field=text_field, corpus_format=corpus_format, on_bad=on_bad, verify=False
+        text_field=text_field,
+        corpus_format=corpus_format,
+        on_bad=on_bad,
+        split=split,
+        config=config,
+        verify=False,
     )
 
     with _progress_bar(progress) as bar:

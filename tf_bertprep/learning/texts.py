@@ -92,6 +92,8 @@ def _from_the_engine(corpus: CorpusLike, options: Options) -> Source:
 def _of_corpus(found: Corpus) -> Source:
     if found.is_random_access:
         raise ValueError(f"{found.name} is a token store; pass the text that it was made from.")
+    if found.options.hashed_split == "validation":
+        raise ValueError(f"{found.name} names no validation files, and learning takes whole files.")
     found.end_looking()
 
     def texts() -> Iterator[bytes]:
@@ -111,8 +113,9 @@ def _of_corpus(found: Corpus) -> Source:
 
 
 def _given(items: Iterable[object], options: Options, may_be_paths: bool = False) -> Source:
-    if options.corpus_format:
-        raise ValueError(f"corpus_format={options.corpus_format!r} is for files only; drop it.")
+    for name in ("corpus_format", "split", "config"):
+        if value := getattr(options, name):
+            raise ValueError(f"{name}={value!r} is for files only; drop it.")
 
     def texts() -> Iterator[Text]:
         check, skips = options.text_check(), Skips()

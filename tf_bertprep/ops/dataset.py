@@ -52,7 +52,9 @@ def pretraining_dataset(
             token store, and neither a schedule, `start_step` nor `elastic`.
         documents: What ends a document in a text file: "blank_line", "line" or "file". By default
             a blank line does, and a large file that seems to have none is refused.
-        text_field: The field of a record that holds its text, or a dotted path to it.
+        text_field: The field of a record that holds its text, or a dotted path to it; or the
+            number of a column, from 0, in a table with no header. A list of those is joined by
+            line breaks.
         split_sentences: Whether lines are paragraphs to cut into sentences. By default they are
             in records and with `documents="line"`, unless the strategy is "lines".
         short_seq_rate: The share of documents whose pairs aim at a shorter, random length.
@@ -61,11 +63,12 @@ def pretraining_dataset(
             batch in its iteration.
         max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths: As there.
         layout: As there, or "huggingface_flat" with "packed".
-        corpus_format: "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow" or
-            "wikiextractor". By default each file's name tells.
+        corpus_format: "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "tfrecord", "wet"
+            or "wikiextractor". By default each file's name tells.
+        config: Which of the configs in a dataset's card to read. By default the card's default.
         on_bad: "skip" drops broken records and bytes that are not UTF-8, with one warning.
-        split: "train" or "validation": the files of that name, or else the documents that a hash
-            of their text puts there.
+        split: Any split that a folder names, or "all" for every file. Without validation files,
+            "train" and "validation" are the documents that a hash of their text puts there.
         validation_rate: The share of the documents that is for validation.
         start_step: How many batches to pass over, for going on with an earlier run of that seed.
         first_position: Where the `position_ids` of "packed" start. By default as the model's do.

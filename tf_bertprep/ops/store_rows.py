@@ -34,7 +34,7 @@ def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
             folder=os.fsencode(store.name),
             **store.totals,
             fingerprint=store.native.fingerprint,
-            split=options.split or "",
+            split=options.hashed_split or "",
             validation_rate=tensors.decimal(options.validation_rate),
             max_seq_length=options.max_seq_length,
             part_index=options.part[0],

@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
+from tf_bertprep import _core
 from tf_bertprep._base import file_system, network
 from tf_bertprep._base.file_system import Entry
 from tf_bertprep.corpus.formats import names
@@ -17,6 +18,7 @@ from tf_bertprep.corpus.formats.names import Compression
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import CorpusFormat, Options
 
+OPENING_BYTES = 2**16
 # A packed file this small is measured whatever `verify` says.
 _SMALL_FILE_BYTES = 2**18
 # So much packed text is read anew for each group, to shuffle it as a whole.
@@ -94,6 +96,11 @@ def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> Corp
     if name.is_archive:
         raise ValueError(f"{path} is an archive; unpack it.")
     format_ = options.corpus_format or name.format or "text"
+    if name.suffix in names.MARKUP_SUFFIXES and not options.corpus_format:
+        raise ValueError(
+            f"{path} has the suffix of a format with tags, which would be trained on; save its "
+            "text alone, or pass corpus_format='text' to read it as it is."
+        )
     # The name .parquet.gz speaks of the compression inside.
     compression = None if format_ == "parquet" else name.compression
     kind, stored_size, modified_ns = entry
@@ -106,6 +113,8 @@ def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> Corp
         with file_system.open_binary(path) as stored:
             if stored.read(len(_LFS_POINTER)) == _LFS_POINTER:
                 raise ValueError(f"{path} is a Git LFS pointer; run `git lfs pull` for the file.")
+    if format_ == "tfrecord" and not compression and _is_gzipped_tfrecord(path):
+        file = dataclasses.replace(file, compression=(compression := "gzip"))
     if compression and stored_size == 0:
         raise ValueError(f"{path}: the {compression} file is cut off at byte 0; fetch it again.")
     if _is_guessed(file, options):
@@ -119,6 +128,13 @@ def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> Corp
     if format_ == "json" and not options.corpus_format and not opening(file).startswith(b"["):
         return dataclasses.replace(file, format="jsonl")
     return file
+
+
+def _is_gzipped_tfrecord(path: str) -> bool:
+    """TensorFlow's writer takes its compression from an option, and adds no suffix."""
+    with file_system.open_binary(path) as stored:
+        start = stored.read(12)
+    return start.startswith(b"\x1f\x8b") and not _core.starts_with_tf_record(start)
 
 
 def _held(file: CorpusFile) -> CorpusFile:
@@ -146,7 +162,7 @@ def _guessed_size(file: CorpusFile) -> int:
     return size if size > file.stored_size else size + 2**32
 
 
-def opening(file: CorpusFile, size: int = 2**16) -> bytes:
+def opening(file: CorpusFile, size: int = OPENING_BYTES) -> bytes:
     """Returns the first bytes, less any BOM and white space."""
     with open_unpacked(file) as data:
         return data.read(size).removeprefix(codecs.BOM_UTF8).lstrip()

@@ -5,7 +5,7 @@ import functools
 import io
 import itertools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 import msgspec
@@ -15,7 +15,7 @@ from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
 from tf_bertprep.corpus.formats.records import MAX_RECORD_BYTES, Records
 from tf_bertprep.corpus.groups import BLOCK_BYTES
-from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.options import Field, Options
 
 
 def read(file: CorpusFile, options: Options) -> Iterator[Records]:
@@ -46,9 +46,10 @@ def _lines(data: IO[bytes], size: int) -> list[bytes]:
 
 
 @functools.cache
-def _decoder(field: str) -> Callable[[bytes], Any]:
-    """Takes one string out of an object, and builds none of the other fields."""
-    shape = msgspec.defstruct("Record", [("text", str)], rename={"text": field}, gc=False)
+def _decoder(fields: Sequence[Field]) -> Callable[[bytes], Any]:
+    """Takes some strings out of an object, and builds none of the other fields."""
+    names = {"text" + "_" * index: str(field) for index, field in enumerate(fields)}
+    shape = msgspec.defstruct("Record", [(name, str) for name in names], rename=names, gc=False)
     return msgspec.json.Decoder(shape).decode
 
 
@@ -59,12 +60,15 @@ def _parsed(lines: list[bytes], offset: int, file: CorpusFile, options: Options)
         if len(lines[end]) > MAX_RECORD_BYTES:
             raise ValueError(_fault(file, offsets[end], records.TOO_LONG))
     try:
-        decoded = list(map(_decoder(options.text_field), lines))
+        decoded = list(map(_decoder(options.text_fields), lines))
     except (ValueError, RecursionError, msgspec.MsgspecError):
         # A blank line, a null, ids, a dotted path, JSON that only Python writes, or a fault.
         kept = [each for each in zip(offsets, lines, strict=True) if _is_record(each[1])]
         return [at for at, _ in kept], [_text(line, at, file, options) for at, line in kept]
     lines.clear()
+    if len(options.text_fields) > 1:
+        each_fields = map(msgspec.structs.astuple, decoded)
+        return offsets, ["\n".join(filter(None, fields)).encode() for fields in each_fields]
     return offsets, [record.text.encode() for record in decoded]
 
 
@@ -76,11 +80,11 @@ def _text(line: bytes, offset: int, file: CorpusFile, options: Options) -> bytes
     rest = b""
     try:
         try:
-            return _text_in(line.decode("utf-8-sig"), options.text_field)
+            return _text_in(line.decode("utf-8-sig"), options.text_fields)
         except UnicodeDecodeError:
             fault = records.NOT_UTF8
             if options.on_bad == "skip":
-                rest = _text_in(line.decode("utf-8-sig", "ignore"), options.text_field)
+                rest = _text_in(line.decode("utf-8-sig", "ignore"), options.text_fields)
     except (json.JSONDecodeError, RecursionError) as error:
         fault = f"not JSON Lines ({_cause(error, line)}); each line must be one object, in UTF-8."
         if not line.endswith(b"\n"):  # Never skipped, since the rest of the file may be missing.
@@ -90,10 +94,10 @@ def _text(line: bytes, offset: int, file: CorpusFile, options: Options) -> bytes
     return records.broken(options, functools.partial(_fault, file, offset, fault), rest)
 
 
-def _text_in(line: str, field: str) -> bytes:
+def _text_in(line: str, fields: Sequence[Field]) -> bytes:
     if not isinstance(record := json.loads(line), dict):
         raise ValueError(f"{arguments.describe(record)} is not an object; each line must be one.")
-    return records.text_of(record, field)
+    return records.text_of(record, fields)
 
 
 def _cause(error: Exception, line: bytes) -> str:

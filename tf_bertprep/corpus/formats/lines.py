@@ -31,10 +31,19 @@ def of(file: CorpusFile) -> Lines:
                 raise ValueError(f"{file.path}, line {number}: {records.TOO_LONG}")
             if number == 1 and line.count("\0", 0, 512) > 1:
                 raise ValueError(f"{file.path}, line 1: {records.NOT_UTF8}")
+            if "\0" in line and "\0" * 4 in line:
+                raise ValueError(
+                    f"{file.path}, line {number}: a run of NULs, as a broken download leaves; "
+                    "fetch the file again, or remove them."
+                )
             yield number, line
 
 
+def has_bad_bytes(text: str) -> bool:
+    return not text.isascii() and bool(_BAD_BYTE.search(text))
+
+
 def encoded(text: str, place: str, options: Options) -> bytes:
-    if text.isascii() or not _BAD_BYTE.search(text):
+    if not has_bad_bytes(text):
         return text.encode(errors="ignore")
     return records.broken(options, f"{place}: {records.NOT_UTF8}", text.encode(errors="ignore"))

@@ -1,6 +1,7 @@
 """What a file's name says of it."""
 
 import os
+import re
 from typing import Literal, NamedTuple
 
 from tf_bertprep._base import file_system
@@ -27,13 +28,21 @@ _FORMATS: dict[str, CorpusFormat] = {
     ".arrow": "arrow",
     ".arrows": "arrow",
     ".feather": "arrow",
+    ".tfrecord": "tfrecord",
+    ".tfrecords": "tfrecord",
+    ".tfrec": "tfrecord",
+    ".wet": "wet",
 }
+RECORD_FORMATS = frozenset(_FORMATS.values()) - {"text"}
+# Files that are valid as text, and mostly tags.
+MARKUP_SUFFIXES = (".conll", ".conllu", ".iob", ".htm", ".html", ".xml", ".warc", ".wat")
+_SHARD_NUMBER = re.compile(r"-\d+-of-\d+$")  # TensorFlow and Beam put it after the suffix.
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
 
 
 class Name(NamedTuple):
-    unpacked: str  # The path less the suffix of any compression.
-    suffix: str  # Of that.
+    stem: str  # The path less its suffix, and less that of any compression.
+    suffix: str
     compression: Compression | None
     format: CorpusFormat | None
     is_archive: bool
@@ -41,11 +50,16 @@ class Name(NamedTuple):
 
 def parsed(path: str) -> Name:
     path = file_system.split_query(path)[0]
+    stem, suffix = _split_suffix(path)
+    if compression := _COMPRESSIONS.get(suffix):
+        stem, suffix = _split_suffix(stem)
+    return Name(stem, suffix, compression, _FORMATS.get(suffix), suffix in _ARCHIVES)
+
+
+def _split_suffix(path: str) -> tuple[str, str]:
     stem, suffix = os.path.splitext(path)
-    if compression := _COMPRESSIONS.get(suffix.lower()):
-        path, suffix = stem, os.path.splitext(stem)[1]
-    suffix = suffix.lower()
-    return Name(path, suffix, compression, _FORMATS.get(suffix), suffix in _ARCHIVES)
+    shard = number[0] if (number := _SHARD_NUMBER.search(suffix)) else ""
+    return stem + shard, suffix.removesuffix(shard).lower()
 
 
 def relative(paths: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep.corpus.groups import BLOCK_BYTES, Blocks
-from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.options import Field, Options
 
 MAX_RECORD_BYTES = 2**28
 TOO_LONG = f"longer than the limit of {MAX_RECORD_BYTES} bytes; split the document."
@@ -87,10 +87,12 @@ def broken(options: Options, message: str | Callable[[], str], rest: bytes = b""
     return skipped
 
 
-def path_to(field: str, names: Iterable[Any]) -> list[str]:
+def path_to(field: Field, names: Iterable[Any]) -> list[Any]:
     """A name with a dot in it goes before a dotted path. Letter case matters only in a tie."""
     names = list(names)
-    for first, *inner in ([field], field.split(".")):
+    if isinstance(field, int) and field < len(names):
+        return [names[field]]
+    for first, *inner in ([str(field)], str(field).split(".")):
         alike = [name for name in names if str(name).strip().casefold() == first.casefold()]
         found = [name for name in names if name == first] or alike
         if len(found) > 1:
@@ -103,13 +105,37 @@ def path_to(field: str, names: Iterable[Any]) -> list[str]:
     )
 
 
-def text_of(value: object, field: str) -> bytes:
-    """Takes a text, a list of ids, a null, or a record with `field`. Refuses anything else."""
+def is_record(value: object) -> bool:
+    """Whether it has named fields, as a dict and a serialized `tf.train.Example` do."""
+    return _core.is_example(value) if isinstance(value, bytes) else isinstance(value, Mapping)
+
+
+def joined(texts: Sequence[bytes]) -> bytes:
+    """Returns the document of a record, given the text of each of its fields."""
+    if len(texts) == 1:
+        return texts[0]
+    if any(isinstance(text, Ids) and text for text in texts):
+        raise ValueError("a field holds ids, which cannot be joined; name only one in text_field.")
+    return b"\n".join(filter(None, texts))
+
+
+def text_of(value: object, fields: Sequence[Field]) -> bytes:
+    """Takes a text, a list of ids, a null, or a record with `fields`. Refuses anything else."""
+    if isinstance(value, bytes):
+        return _core.example_text(value, list(map(str, fields)), Ids) if is_record(value) else value
+    if isinstance(fields[0], int) and isinstance(value, list | tuple):
+        value = {str(number): cell for number, cell in enumerate(value)}
+    if len(fields) == 1 or not isinstance(value, Mapping):
+        return _text_at(value, str(fields[0]))
+    return joined([_text_at(value, str(field)) for field in fields])
+
+
+def _text_at(value: object, field: str) -> bytes:
     if isinstance(value, Mapping):
         name, *inner = [field] if field in value else path_to(field, value)
         value = value[name]
         if inner and isinstance(value, Mapping):
-            return text_of(value, ".".join(inner))
+            return _text_at(value, ".".join(inner))
         if inner and value is not None:
             raise ValueError(f"{name!r} is {arguments.describe(value)}; it must be an object.")
     if isinstance(value, str):
@@ -130,9 +156,10 @@ def texts_of(
     values: Iterable[object], first: int, place: str, options: Options
 ) -> Iterator[tuple[int, bytes]]:
     """Numbers the values from `first`. `place` precedes the number in a message."""
+    fields = options.text_fields
     for number, value in enumerate(values, first):
         try:
-            text = text_of(value, options.text_field)
+            text = text_of(value, fields)
         except ValueError as error:
             text = broken(options, f"{place} {number}: {error}")
         yield number, text

@@ -1,135 +1,92 @@
-"""Takes the texts out of CSV and TSV."""
+"""Takes the texts out of CSV and TSV: finds the header and the columns, and checks each row."""
 
-import collections
 import contextlib
-import functools
-import importlib.util
+import csv
 import itertools
-import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from tf_bertprep.corpus.formats import lines, records
-from tf_bertprep.corpus.formats.file import CorpusFile, opening
-from tf_bertprep.corpus.formats.lines import Lines
-from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.formats import lines, records, table_rows
+from tf_bertprep.corpus.formats.file import CorpusFile
+from tf_bertprep.corpus.options import Field, Options
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _MAX_TITLE_LINES = 8
-_QUOTED_FIELD = re.compile(rb'(?<![^\t\r\n])"[^"]*(?:""[^"]*)*(?:"(?![^\t\r\n])|\Z)')
-
-
-@functools.cache
-def _csv() -> Any:
-    """A copy of the parser, since its limit on a field's size belongs to the whole module."""
-    spec: Any = importlib.util.find_spec("_csv")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(records.MAX_RECORD_BYTES)
-    return module
+_MAX_HEADER_CHARS = 2**20
 
 
 def read(file: CorpusFile, options: Options) -> Iterator[tuple[int, bytes]]:
     rest = itertools.dropwhile(lambda line: not line[1].strip(), lines.of(file))
     if not (start := list(itertools.islice(rest, _MAX_TITLE_LINES + 1))):
         return
-    first, separator, column = _header(start, file, options.text_field)
-    rows = _rows(itertools.chain(start[first:], rest), separator, file)
-    header = next(rows)[1] or []
-    width = max(i for i, name in enumerate(["", *header]) if name.strip() or not i)
-    for number, row in rows:
-        place = f"{file.path}, line {number}"
-        if row and len(row) >= width and not "".join(row[len(header) :]).strip():
-            yield number, lines.encoded(row[column], place, options)
-            continue
-        fault = f"{len(row)} columns, and the header has {width}" if row else "a stray quote"
-        message = f"{place}: {fault}; put a text with separators in quotes, and double its own."
-        yield number, records.broken(options, message)
+    first_lines = [line[:_MAX_HEADER_CHARS] for _, line in start]
+    columns = [field for field in options.text_fields if isinstance(field, int)]
+    with table_rows.allowing_long_fields():
+        if has_header := not columns:
+            titles, separator, columns = _header(first_lines, file, options.text_fields)
+        else:
+            titles, separator = 0, _separator(first_lines, file)
+        rows = table_rows.of(itertools.chain(start[titles:], rest), separator, file, titles)
+        first = next(rows, table_rows.Row(start[0][0], [], ""))
+        length = width = len(first.cells)
+        while has_header and width and not first.cells[width - 1].strip():
+            width -= 1
+        if max(columns) >= width:
+            raise ValueError(
+                f"{file.path}, line {first.number}: {width} columns, so none has the number "
+                f"{max(columns)}; count from 0, and check the quotes of that line."
+            )
+        # Empty cells past the header's may come from a separator in a text, unless that is last.
+        length = records.MAX_RECORD_BYTES if max(columns) == width - 1 else length
+        for number, cells, line in rows if has_header else itertools.chain([first], rows):
+            place = f"{file.path}, line {number}"
+            if width <= len(cells) <= length and not "".join(cells[width:]).strip():
+                text = "\n".join(filter(None, (cells[column] for column in columns)))
+                yield number, lines.encoded(text, place, options)
+                continue
+            if 0 < len(cells) < width and not line.endswith(("\r", "\n")):
+                raise ValueError(f"{place}: the row is cut off.")
+            fault = f"{len(cells)} columns, and the first row has {width}"
+            remedy = "put a text with separators in quotes, and double its own."
+            message = f"{place}: {fault if cells else 'a stray quote'}; {remedy}"
+            yield number, records.broken(options, message)
 
 
-def _header(start: list[tuple[int, str]], file: CorpusFile, field: str) -> tuple[int, str, int]:
-    """Returns which of the first lines is the header, its separator, and the column of the text.
+def _header(
+    first_lines: Sequence[str], file: CorpusFile, fields: Sequence[Field]
+) -> tuple[int, str, list[int]]:
+    """Returns which of the lines is the header, its separator, and the columns of the text.
 
     Above a header of several names there may be a title: lines with one cell at most.
     """
-    separators, faults = _SEPARATORS[file.format], []
-    for (index, (_, line)), separator in itertools.product(enumerate(start), separators):
-        names = _cells(line, separator)
-        above = (list(filter(None, _cells(each, separator))) for _, each in start[:index])
-        if index and (len(names) < 2 or any(len(cells) > 1 for cells in above)):
+    faults = []
+    for index, separator in itertools.product(range(len(first_lines)), _SEPARATORS[file.format]):
+        *above, names = (_cells(line, separator) for line in first_lines[: index + 1])
+        if above and (len(names) < 2 or any(sum(map(bool, cells)) > 1 for cells in above)):
             continue
         try:
-            name, *inner = records.path_to(field, names)
+            paths = [records.path_to(field, names) for field in fields]
+            if any(len(path) > 1 for path in paths):
+                raise ValueError("text_field is a dotted path, and this is a table.")
+            return index, separator, [names.index(name) for [name] in paths]
         except ValueError as error:
             faults.append((index, -len(names), str(error)))
-        else:
-            if not inner:
-                return index, separator, names.index(name)
-            faults.append((index, -len(names), f"{field!r} is a dotted path, and this is a table."))
     raise ValueError(
-        f"{file.path}, line {start[0][0]}: {min(faults)[2]} The first row must be a header."
+        f"{file.path}, line 1: {min(faults)[2]} If the table has no header, give text_field the "
+        "number of the column, from 0."
     )
 
 
+def _separator(first_lines: Sequence[str], file: CorpusFile) -> str:
+    """Without a header, a CSV file's is the first that divides its first rows alike."""
+    for separator in _SEPARATORS["csv"] if file.format == "csv" else "":
+        *widths, last = map(len, filter(None, csv.reader(first_lines, delimiter=separator)))
+        if min(widths, default=last) == max(widths, default=last) > 1:
+            return separator
+    return _SEPARATORS[file.format][0]
+
+
 def _cells(line: str, separator: str) -> list[str]:
-    with contextlib.suppress(_csv().Error):
-        reader = _csv().reader([line], delimiter=separator, skipinitialspace=True)
+    with contextlib.suppress(csv.Error):
+        reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
         return [cell.strip() for cell in next(reader, [])]
     return []
-
-
-def _rows(
-    numbered: Lines, separator: str, file: CorpusFile
-) -> Iterator[tuple[int, list[str] | None]]:
-    """Yields each row that is not blank, after the number of its line. A broken one is None.
-
-    Many files with tabs quote nothing, so that a quote in them is text.
-    """
-    has_tabs, width = separator == "\t", 0
-    is_quoted = _shows_quoting(opening(file)) if has_tabs else True
-    waiting: collections.deque[tuple[int, str]] = collections.deque()
-    taken: list[tuple[int, str]] = []
-
-    def next_line() -> str:
-        taken.append(waiting.popleft() if waiting else next(numbered, (0, "")))
-        return taken[-1][1]
-
-    while True:
-        reader = _csv().reader(
-            iter(next_line, ""), delimiter=separator, strict=True, skipinitialspace=not has_tabs
-        )
-        try:
-            for row in reader:
-                if not is_quoted and len(taken) > 1 and _are_whole_rows(taken, width):
-                    if is_quoted is False:
-                        break
-                    raise ValueError(
-                        f"{file.path}, line {taken[0][0]}: its quote may join {len(taken)} lines "
-                        "into one row, or be text; save the table as CSV or JSON Lines."
-                    )
-                if "".join(row).strip():
-                    if len(row) < width and not taken[-1][1].endswith(("\r", "\n")):
-                        raise ValueError(f"{file.path}, line {taken[0][0]}: the row is cut off.")
-                    width = width or len(row)
-                    yield taken[0][0], row
-                taken.clear()
-            else:
-                return
-        except _csv().Error:
-            is_quoted = not has_tabs
-        (number, line), *others = taken
-        if not has_tabs and not taken[-1][1]:
-            raise ValueError(f"{file.path}, line {number}: a quote never ends; is it cut off?")
-        yield number, line.rstrip("\r\n").split("\t") if has_tabs else None
-        waiting.extendleft(reversed(others))
-        taken.clear()
-
-
-def _shows_quoting(start: bytes) -> bool | None:
-    """A writer that quotes leaves no quote outside a quoted field. Just one proves nothing."""
-    rest, count = _QUOTED_FIELD.subn(b"", start)
-    return False if b'"' in rest else True if count > 1 else None
-
-
-def _are_whole_rows(numbered: list[tuple[int, str]], width: int) -> bool:
-    return all(line.count("\t") == width - 1 for _, line in numbered if line.strip())

@@ -24,6 +24,7 @@ from tf_bertprep.corpus.sources.source import DocumentGroup
 from tf_bertprep.corpus.sources.text import TextCorpus
 
 _PLACES = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
+_PLACES |= {"tfrecord": "record", "wet": "record"}
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
 _HIGH_RATIO = 8  # Of unpacked to packed text.
@@ -39,8 +40,12 @@ class FileCorpus(TextCorpus):
         first, *others = self.found.entries
         super().__init__(f"{first} and {len(others)} more files" if others else first, options)
         self.described = describe(self.found.entries, options)
-        has_text = {file.format == "text" for file in self.described}
-        is_unused = {"documents": True not in has_text, "text_field": False not in has_text}
+        formats = {file.format for file in self.described}
+        is_unused = {
+            "documents": "text" not in formats,
+            "text_field": formats <= {"text", "wet"},
+            "config": not self.found.uses_config,
+        }
         self.unused_options = frozenset(name for name in is_unused if is_unused[name])
         if (split := options.validation_split()) and options.documents == "file":
             self.described = [
@@ -91,7 +96,7 @@ class FileCorpus(TextCorpus):
     def _text_size(self, file: CorpusFile) -> int:
         if file.format != "parquet":
             return file.size
-        return sum(group.size for group in columnar.row_groups(file, self.options.text_field)[1])
+        return sum(group.size for group in columnar.row_groups(file, self.options.text_fields)[1])
 
     def _describe(self, file: int, offset: int) -> str:
         found = self._numbered[file]

@@ -1,32 +1,19 @@
-"""Finds the files that paths, folders and globs mean. A folder is read as its writer reads it."""
+"""Finds the files that the arguments of a call mean. docs/formats.md has the rule."""
 
 import collections
 import dataclasses
-import fnmatch
 import functools
 import os
-import re
-from collections.abc import Sequence
-
-from fsspec.utils import glob_translate
+from collections.abc import Iterator, Sequence
 
 from tf_bertprep._base import file_system
 from tf_bertprep._base.file_system import Entry
 from tf_bertprep._base.messages import warn
-from tf_bertprep.corpus import manifest
-from tf_bertprep.corpus.formats import names
-from tf_bertprep.corpus.options import CorpusFormat, Options
-from tf_bertprep.corpus.sources import named_splits
-
-_WILDCARD = re.compile(r"[*?[]")
-_ASIDE = re.compile(r"[._].*|.*~|readme.*|license(\..*)?", re.IGNORECASE | re.DOTALL)
-_METADATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json")
-_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
-_TOOLING = """.py .sh .ipynb .yaml .yml .toml .cfg .ini .lock .log .bib .cff .md5 .sha256 .png .jpg
-.jpeg .gif .svg"""
-_BACKUP = re.compile(r"\.(bak|old|orig|backup|tmp)$", re.IGNORECASE)
-_FEW_FILES = 8
-_PREPARED = "the output of `prepare`"
+from tf_bertprep.corpus import split_names
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.sources import cards, kinds, listing, named_splits
+from tf_bertprep.corpus.sources.cards import Card, Splits
+from tf_bertprep.corpus.sources.listing import Listing
 
 
 @dataclasses.dataclass
@@ -35,29 +22,153 @@ class Found:
     sources: dict[str, str] = dataclasses.field(default_factory=dict)  # What found each file.
     left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # And why.
     is_split_by_name: bool = False  # The files are those of the split, so no hash divides them.
+    uses_config: bool = False
     follows_a_tools_list: bool = False  # Files of data are left out, by their names or a list.
+    rules_changed: bool = False  # Release 0.3.0 may have read some that are left out now.
 
 
 def find(given: Sequence[str], options: Options) -> Found:
-    """A file that is named in full is always read."""
-    found, by_name, named, seen, repeats = Found(), {}, [], set(), []
-    real_folder = functools.cache(os.path.realpath)
-    for source in given:
-        path = file_system.pinned(file_system.absolute(source))
-        own = file_system.entry(path)
-        if own and own.kind != "directory":
-            entries, by_name[source] = {path: own}, False
-            named.append(path)
-        else:
-            entries = _below(source, path, bool(own), found)
-            entries, by_name[source] = _data_among(source, entries, options, found)
-        for path, entry in entries.items():
+    call = _Call([listing.of(source) for source in given], options)
+    found, chosen, by_name = call.found, set[str](), {}
+    for splits, is_asked_for in call.datasets():
+        paths, is_by_name = named_splits.choose(splits, options, is_asked_for)
+        others = {path for each in splits.values() for path in each}.difference(paths)
+        found.left_out |= dict.fromkeys(sorted(others), "of another split")
+        found.follows_a_tools_list |= bool(others)
+        chosen.update(paths)
+        by_name[is_by_name] = paths[0]
+    if len(by_name) > 1:
+        raise ValueError(
+            f"{by_name[True]} is of a split by name, and {by_name[False]} is not; give their "
+            "sources weights, so that each is split in its own way."
+        )
+    found.is_split_by_name = True in by_name
+    _take_each_once(call.listings, chosen, found)
+    for each in call.listings:
+        found.left_out |= each.left_out
+        found.follows_a_tools_list |= any("/data-" in path for path in each.left_out)
+    found.left_out = {k: v for k, v in found.left_out.items() if k not in found.entries}
+    found.rules_changed = bool(found.left_out)
+    return found
+
+
+class _Call:
+    """The arguments of one call, which may be those that a shell gives for `folder/*`."""
+
+    def __init__(self, listings: Sequence[Listing], options: Options) -> None:
+        self.listings, self._options, self.found = listings, options, Found()
+        self._paths = {path for each in listings for path in each.entries}
+        self._matched = self._paths.union(*(each.left_out for each in listings))
+        self._series = named_splits.shard_names(self._paths, options.split)
+        self._folders = {k: v for each in listings for k, v in each.folders.items()}
+        self._branches = collections.defaultdict(set)  # Of the arguments' own paths.
+        for each in listings:
+            for folder, step in _steps(each.path):
+                self._branches[folder].add(step)
+        for folder, steps in self._branches.items():
+            if len(steps) > 1 and os.access(folder, os.R_OK):
+                self._folders.setdefault(folder, set(os.listdir(folder)))
+        self._card_above = functools.cache(self._find_card)
+
+    def _find_card(self, folder: str) -> Card | None:
+        """The outermost card speaks for all below it."""
+        outer = self._card_above(folder.rpartition("/")[0]) if "/" in folder else None
+        return outer or cards.of(folder, self._folders.get(folder, ()))
+
+    def datasets(self) -> Iterator[tuple[Splits, bool]]:
+        """Yields the splits of each, and whether the arguments themselves ask for its files.
+
+        A dataset is a folder with a card, or an argument with several splits. The remaining
+        arguments make one together.
+        """
+        datasets: dict[str, Splits] = collections.defaultdict(dict)
+        unasked = set()
+        for each in self.listings:
+            for card_path, splits in self._divided(each):
+                key = card_path or (each.source if len(splits) > 1 else "")
+                for split, paths in splits.items():
+                    datasets[key].setdefault(split, []).extend(paths)
+                words = {*each.path.split("/"), *split_names.roles_in(each.pattern)}
+                if not each.is_file and words.isdisjoint(splits):
+                    unasked.add(key)
+        return ((splits, key not in unasked) for key, splits in datasets.items())
+
+    def _divided(self, each: Listing) -> Iterator[tuple[str, Splits]]:
+        """Yields one argument's files by split, after the path of any card that governs them."""
+        parts = list(self._by_cards(each))
+        kept = {path for _, splits in parts for paths in splits.values() for path in paths}
+        in_order = [path for path in each.entries if path in kept]
+        data = set(kinds.data_among(in_order, each, self._options.corpus_format))
+        kinds.refuse_doubtful(each, data, self._paths)
+        for card_path, splits in parts:
+            own = {split: [p for p in paths if p in data] for split, paths in splits.items()}
+            if unnamed := own.pop(None, None):
+                own = self._by_name(unnamed, each)
+            if own:
+                yield card_path, own
+
+    def _by_cards(self, each: Listing) -> Iterator[tuple[str, Splits]]:
+        """A card that no argument takes in still tells the splits of the files that it lists."""
+        plain: list[str] = []
+        described: dict[str, tuple[Card, list[str]]] = {}
+        for path in each.entries:
+            card = self._card_above(path.rpartition("/")[0])
+            (described.setdefault(card.path, (card, []))[1] if card else plain).append(path)
+        if len(described) > 1 and self._options.split != split_names.ALL:
+            one, other, *_ = map(os.path.dirname, described)
+            raise ValueError(
+                f"{one} and {other} are two datasets, which may hold the same text; pass the "
+                "folder to read, or a list of such folders, or split='all'."
+            )
+        for card, paths in described.values():
+            self.found.uses_config |= card.has_configs
+            if self._options.config is not None or card.path in self._matched:
+                yield card.path, self._by_card(card, paths, each)
+            elif (config := card.config_with(paths, each.source)) is None:
+                plain += paths
+            else:
+                yield "", {split: own for split, own in card.files_of(config, paths).items() if own}
+        yield "", {None: plain}
+
+    def _by_card(self, card: Card, paths: list[str], each: Listing) -> Splits:
+        """A split that lacks one of its files is given none, so that it cannot be chosen."""
+        config = self._options.config
+        splits = card.files_of(config, paths)
+        listed = {path for own in splits.values() for path in own}
+        unlisted = [path for path in paths if path not in listed]
+        each.left_out |= dict.fromkeys(unlisted, f"not among the files that {card.path} gives")
+        if card.path in self._matched:
+            splits |= {split: [] for split in card.incomplete_splits(config, self._paths)}
+        return splits
+
+    def _by_name(self, paths: list[str], each: Listing) -> Splits:
+        """A step of the argument itself counts only if it tells the argument from the others."""
+        *above, (folder, last) = _steps(each.path)
+        own = [step for folder, step in above if len(self._branches[folder]) > 1]
+        own += [last] if own or len(self._branches[folder]) > 1 else []
+        if self._options.split == split_names.ALL or (each.is_file and not own):
+            return {None: paths}
+        below = {path: filter(None, path[len(each.path) :].split("/")) for path in paths}
+        steps = {path: [*own, *rest] for path, rest in below.items()}
+        return named_splits.by_name(steps, self._series, self._options)
+
+
+def _steps(path: str) -> list[tuple[str, str]]:
+    """Returns each name in the path, after the folder that holds it."""
+    steps = file_system.split_query(path)[0].split("/")
+    return [("/".join(steps[:end]), step) for end, step in enumerate(steps) if end]
+
+
+def _take_each_once(listings: Sequence[Listing], chosen: set[str], found: Found) -> None:
+    real_folder, seen, repeats = functools.cache(os.path.realpath), set(), []
+    for each in listings:
+        for path in filter(chosen.__contains__, each.entries):
             folder, name = os.path.split(path)
             real = path if file_system.is_url(path) else os.path.join(real_folder(folder), name)
             real = os.path.realpath(real) if os.path.islink(real) else real
             if real not in seen:
                 seen.add(real)
-                found.entries[path], found.sources[path] = entry, source
+                found.entries[path], found.sources[path] = each.entries[path], each.source
             else:
                 repeats.append(path)
     if repeats:
@@ -65,149 +176,3 @@ def find(given: Sequence[str], options: Options) -> Found:
             f"{repeats[0]} is in the corpus twice, by its name or a link, and is read once. To "
             "read it more often, give the sources weights."
         )
-    found.is_split_by_name = named_splits.agree(by_name, named)
-    found.left_out = {k: v for k, v in found.left_out.items() if k not in found.entries}
-    return found
-
-
-def _below(source: str, path: str, is_folder: bool, found: Found) -> dict[str, Entry]:
-    """Returns the files of a folder or a glob, less those of housekeeping."""
-    wildcard = None if is_folder else _WILDCARD.search(file_system.split_query(path)[0])
-    start = path.rfind("/", 0, wildcard.start()) + 1 if wildcard else len(path)
-    root, pattern = path[:start], path[start:].strip("/")
-    if not is_folder and not (wildcard and file_system.is_folder(root)):
-        raise FileNotFoundError(f"No file matches {source!r}; check the path.")
-    asked = pattern.split("/") if pattern else []
-    matches = re.compile(glob_translate(pattern) if pattern else "").match
-
-    def is_aside(name: str) -> bool:
-        is_asked_for = (_ASIDE.fullmatch(each) and fnmatch.fnmatch(name, each) for each in asked)
-        return bool(_ASIDE.fullmatch(name)) and not any(is_asked_for)
-
-    def may_hold_matches(folder: str) -> bool:
-        steps = folder.split("/")
-        fixed = asked[: asked.index("**")] if "**" in asked else asked
-        return not is_aside(steps[-1]) and all(map(fnmatch.fnmatchcase, steps, fixed))
-
-    tree = file_system.tree(root, may_hold_matches)
-    inside: dict[str, set[str]] = collections.defaultdict(set)
-    for steps in (name.split("/") for name in tree):
-        for end, step in enumerate(steps):
-            inside["/".join(steps[:end])].add(step)
-    hidden_by = functools.cache(
-        lambda folder: _unlisted(os.path.join(root, folder), inside[folder], found)
-    )
-
-    kept = []
-    for name, entry in tree.items():
-        steps = name.split("/")
-        prefixes = ["/".join(steps[:end]) for end in range(len(steps) + 1)]
-        if (match := next(filter(matches, prefixes[1:]), None)) is None:
-            continue
-        for folder, step, prefix in zip(prefixes, steps, prefixes[1:], strict=False):
-            reason = hidden_by(folder).get(step)
-            if not reason and is_aside(step):
-                reason = "hidden, temporary, a README or a licence"
-            if reason:
-                place = folder if reason == _PREPARED else prefix
-                found.left_out[os.path.join(root, place).rstrip("/")] = reason
-                break
-        else:
-            if entry.kind != "directory":
-                kept.append((match, steps, os.path.join(root, name), entry))
-    if not kept:
-        _refuse_nothing(
-            source, {k: v for k, v in found.left_out.items() if f"{k}/".startswith(root)}
-        )
-    return {path: entry for _, _, path, entry in sorted(kept)}
-
-
-def _unlisted(folder: str, inside: set[str], found: Found) -> dict[str, str]:
-    """Returns the names that the folder's own tool would not read as data, and why."""
-    if manifest.is_claimed(folder.rstrip("/"), inside):
-        return dict.fromkeys(inside, _PREPARED)
-    tool = next((tool for log, tool in _TABLE_LOGS.items() if log in inside), None)
-    if tool or any(name.endswith(".metadata.json") for name in inside):
-        raise ValueError(
-            f"{folder} is part of a table of {tool or 'Iceberg'}, whose files keep rows that were "
-            "deleted or replaced; read it with its own library, and pass the Arrow table."
-        )
-    unlisted = dict.fromkeys(inside.intersection(_METADATA), "a library's own file")
-    if {"state.json", "dataset_info.json"} <= inside:
-        state = manifest.read(os.path.join(folder, "state.json"))
-        listed = {each["filename"] for each in state.get("_data_files", ())}
-        if lost := listed - inside:
-            raise FileNotFoundError(f"{folder} lacks {min(lost)}, which its state.json lists.")
-        unlisted |= dict.fromkeys(inside - listed, "not listed in state.json")
-        found.follows_a_tools_list |= any(name.startswith("data-") for name in unlisted)
-    return unlisted
-
-
-def _data_among(
-    source: str, entries: dict[str, Entry], options: Options, found: Found
-) -> tuple[dict[str, Entry], bool]:
-    """Also returns whether their names have made the split."""
-    parsed = {path: names.parsed(path) for path in entries}
-    _refuse_copies(parsed)
-    for path in _tooling(parsed, options.corpus_format):
-        found.left_out[path] = "a script, a setting or a picture beside records"
-        del parsed[path]
-    chosen, is_by_name = named_splits.choose(source, list(parsed), options)
-    found.follows_a_tools_list |= len(chosen) < len(parsed)
-    found.left_out |= dict.fromkeys(parsed.keys() - chosen, "of another split, by its name")
-    return {path: entries[path] for path in chosen}, is_by_name
-
-
-def _tooling(paths: dict[str, names.Name], corpus_format: CorpusFormat | None) -> list[str]:
-    """Returns the scripts and the like beside records. Refuses a file of an unclear kind."""
-    if corpus_format is None:
-        records = [path for path, name in paths.items() if name.format not in (None, "text")]
-        others = [path for path, name in paths.items() if name.format is None]
-    else:
-        alike = ("json", "jsonl") if corpus_format.startswith("json") else (corpus_format,)
-        records = [
-            path for path, name in paths.items() if name.format in alike and name.format != "text"
-        ]
-        others = [path for path, name in paths.items() if name.suffix and name.format not in alike]
-    if not records:
-        return []
-    unclear = [path for path in others if paths[path].suffix not in _TOOLING.split()]
-    if unclear or len(others) > max(_FEW_FILES, len(records)):
-        raise ValueError(
-            f"{(unclear or others)[0]} is of another kind than {records[0]}, so it is unclear "
-            "whether it is text to train on; pass a glob for each kind that is, as in "
-            "['corpus/**/*.md', 'corpus/**/*.jsonl']."
-        )
-    return others
-
-
-def _refuse_copies(paths: dict[str, names.Name]) -> None:
-    first_with: dict[str, str] = {}
-    for path in paths:
-        name = names.parsed(_BACKUP.sub("", path))
-        stem = name.unpacked[: -len(name.suffix)] + "/" if name.format else name.unpacked
-        if (other := first_with.setdefault(stem, path)) != path:
-            raise ValueError(
-                f"{path} looks like a copy of {other}, and their text would be read twice; "
-                "remove one, or name in full each file to read."
-            )
-
-
-def _refuse_nothing(source: str, left_out: dict[str, str]) -> None:
-    if not left_out:
-        raise FileNotFoundError(f"No file matches {source!r}; check the path.")
-    path, reason = next(iter(left_out.items()))
-    if reason == _PREPARED and manifest.kind_of(path) == manifest.STORE:
-        raise ValueError(
-            f"{path} is a token store; pass its own folder, on a local disk, alone or with other "
-            "sources by weight, as in {store: 3, other: 1}."
-        )
-    if reason == _PREPARED:
-        raise ValueError(
-            f"{path} is {_PREPARED}, which holds examples and no text; read it with load_shards, "
-            "pass the corpus that it was made from, or see its manifest.json for its counts."
-        )
-    raise FileNotFoundError(
-        f"No file matches {source!r} except those left out, such as {path} ({reason}); name a file "
-        "in full to read it."
-    )

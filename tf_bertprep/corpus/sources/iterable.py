@@ -3,14 +3,15 @@
 import copy
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tf_bertprep.corpus import groups, parts
 from tf_bertprep.corpus.examples import Maker
+from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.groups import Blocks, Reader
-from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.sources.table import NAME, as_blocks, digest, texts_of
+from tf_bertprep.corpus.options import Field, Options
+from tf_bertprep.corpus.sources.table import NAME, as_blocks, digest, texts_of, unused_options
 from tf_bertprep.corpus.sources.text import TextCorpus
 
 # These two fix seeded results: a group's size is checked after so many documents, up to so many.
@@ -20,7 +21,6 @@ _BATCH_SIZE = 256
 
 
 class IterableCorpus(TextCorpus):
-    unused_options = frozenset(["documents", "corpus_format"])
     _may_look_twice = True
 
     def __init__(self, documents: Any, options: Options) -> None:
@@ -29,6 +29,7 @@ class IterableCorpus(TextCorpus):
         # What a first look takes is kept for the first pass, in case the documents come only once.
         self._first_look: Iterator[object] | None = itertools.tee(self._start(), 1)[0]
         self._sample = list(itertools.islice(self._read(), _CHECKED_DOCUMENTS))
+        self.unused_options = unused_options(self._sample, options)
         if not self._may_look_twice:
             return
         # It is dropped if it is needless, since an open iterator can be disturbed.
@@ -99,27 +100,36 @@ class IterableCorpus(TextCorpus):
 
 
 class TensorFlowCorpus(IterableCorpus):
-    """A `tf.data.Dataset` of strings or rows of ids, so TensorFlow has been imported."""
+    """A `tf.data.Dataset` of strings, of rows of ids, or of dicts that hold those."""
 
     _may_look_twice = False  # A second iterator would read ahead, and advance a seeded shuffle.
 
     def __init__(self, dataset: Any, options: Options) -> None:
-        spec = dataset.element_spec
-        is_tensor = type(spec).__name__ == "TensorSpec"
-        self._holds_text = is_tensor and spec.dtype.name == "string"
-        if not self._holds_text and not (is_tensor and spec.dtype.is_integer and spec.shape.rank):
+        given = dataset.element_spec
+        if has_fields := isinstance(given, Mapping | tuple):
+            dataset = _fields_of(dataset, options.text_fields)
+        specs = dataset.element_spec if has_fields else [given]
+        spec, are_tensors = specs[0], all(type(each).__name__ == "TensorSpec" for each in specs)
+        self._holds_text = are_tensors and all(each.dtype.name == "string" for each in specs)
+        holds_ids = are_tensors and len(specs) == 1 and spec.dtype.is_integer and spec.shape.rank
+        if not (self._holds_text or holds_ids) or len({each.shape.rank for each in specs}) > 1:
             raise TypeError(
-                f"corpus is a dataset of {spec}; map it to one string a document, or to "
-                "one row of ids."
+                f"corpus is a dataset of {given}; map it to one string a document or to one row of "
+                "ids, or name such a field with text_field=."
             )
         for _ in range((spec.shape.rank or 0) - (0 if self._holds_text else 1)):
             dataset = dataset.unbatch()
+        self._has_fields = has_fields
         super().__init__(dataset, options)
+        self.unused_options -= {"text_field"} if has_fields else set()
 
     def _start(self) -> Iterator[object]:
         if not self._holds_text:
-            return (ids for ids in self._given.as_numpy_iterator())
-        return itertools.chain.from_iterable(self._given.batch(_BATCH_SIZE).as_numpy_iterator())
+            return (ids[0] if self._has_fields else ids for ids in self._given.as_numpy_iterator())
+        batches = self._given.batch(_BATCH_SIZE).as_numpy_iterator()
+        if self._has_fields:
+            return (records.joined(row) for batch in batches for row in zip(*batch, strict=True))
+        return itertools.chain.from_iterable(batches)
 
     def fingerprint(self) -> str:
         """A shuffled dataset begins with other documents each time, and is still the same."""
@@ -129,6 +139,25 @@ class TensorFlowCorpus(IterableCorpus):
         import tensorflow as tf
 
         return list(tf.strings.to_hash_bucket_fast(list(map(bytes, texts)), count).numpy())
+
+
+def _fields_of(dataset: Any, fields: Sequence[Field]) -> Any:
+    """Returns a dataset of tuples of the fields, so that the others never leave TensorFlow."""
+
+    def part_of(element: Any, field: Field) -> Any:
+        parts = element if isinstance(element, Mapping) else dict(enumerate(element))
+        name, *inner = records.path_to(field, parts)
+        if inner and not isinstance(parts[name], Mapping):
+            raise ValueError(f"{name!r} has no fields; name it alone with text_field=.")
+        return part_of(parts[name], ".".join(inner)) if inner else parts[name]
+
+    def select(*parts: Any) -> tuple[Any, ...]:
+        element = parts if isinstance(dataset.element_spec, tuple) else parts[0]
+        return tuple(part_of(element, field) for field in fields)
+
+    import tensorflow as tf
+
+    return dataset.map(tf.autograph.experimental.do_not_convert(select))
 
 
 def _ending_with(

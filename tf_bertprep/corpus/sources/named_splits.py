@@ -1,71 +1,113 @@
-"""Folders whose files are named for their splits, as the `datasets` library names them."""
+"""The splits that the names of files give, and the choice of one."""
 
+import collections
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from tf_bertprep._base.messages import warn
-from tf_bertprep.corpus.formats import names
+from tf_bertprep.corpus import split_names
 from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.sources.cards import Splits
+from tf_bertprep.corpus.split_names import is_held_out, roles_in
 
-_SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["validation", "valid", "dev", "val"], "validation"),
-    **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
-}
-_BETWEEN_WORDS = re.compile(r"[-._ 0-9]+")
+_SHARD = re.compile(r"(\w+(?:\.\w+)*)-\d{5}-of-\d{5}")
+_OTHERWISE = "pass a glob or a list of just the files to read, or split='all' to read every one."
 
 
-def _by_split(paths: Sequence[str]) -> dict[str | None, list[str]]:
-    """The first folder or file that has such a word decides, below the one that holds them all."""
-    found: dict[str | None, list[str]] = {}
-    for path, relative in zip(paths, names.relative(list(paths)), strict=True):
-        steps = (_BETWEEN_WORDS.split(step) for step in relative.lower().split("/"))
-        told = next(
-            filter(None, ({_SPLITS[w] for w in step if w in _SPLITS} for step in steps)), set()
-        )
-        found.setdefault(told.pop() if len(told) == 1 else None, []).append(path)
-    return found
+def shard_names(paths: Iterable[str], wanted: str | None) -> set[tuple[str, str]]:
+    """Returns the folder and the name of each series of shards that stands for a split.
+
+    A series that is alone in its folder, such as `part-00000-of-00002`, may have any name.
+    """
+    series = collections.defaultdict(set)
+    for folder, name in map(os.path.split, paths):
+        if shard := _SHARD.match(name):
+            series[folder].add(shard[1])
+    return {
+        (folder, name)
+        for folder, names in series.items()
+        for name in names
+        if len(names) > 1 or name == wanted or roles_in(name)
+    }
 
 
-def choose(source: str, paths: list[str], options: Options) -> tuple[list[str], bool]:
-    """Returns the files to read, and whether they are the split with no hash to divide them."""
-    splits = _by_split(paths)
-    named = [f"{files[0]} is for {split}" for split, files in splits.items() if split]
-    if len(named) < 2:
-        return paths, False
-    if None in splits or "train" not in splits:
-        odd = f", and {splits[None][0]} for none" if None in splits else ""
+def by_name(
+    steps: Mapping[str, Sequence[str]], series: set[tuple[str, str]], options: Options
+) -> Splits:
+    """Takes the files of one argument, each with those steps of its path that may name a split."""
+    splits: Splits = {}
+    # For each split, a file from each place that names it: a folder, and a way of naming.
+    places: dict[str, dict[tuple[str, ...], str]] = collections.defaultdict(dict)
+    for path, own in steps.items():
+        roles = [roles_in(step) for step in own]
+        first = next((index for index, found in enumerate(roles) if found), len(own) - 1)
+        if "train" in roles[first] and len(set().union(*roles)) > 1:
+            raise ValueError(f"{path} is named both for training and as held out; {_OTHERWISE}")
+        split, way = min(roles[first], default=None), "file" if first == len(own) - 1 else "folder"
+        shard = _SHARD.match(own[-1])
+        if way == "file" and shard and (os.path.dirname(path), shard[1]) in series:
+            split, way = shard[1], "shards"
+        splits.setdefault(split, []).append(path)
+        if split:
+            places[split].setdefault((way, *own[:first]), path)
+    if None in splits and list(places) == ["train"]:
+        # A word in the names of some files is chance, unless `datasets` would take those alone.
+        has_shards = any(way == "shards" for way, *_ in places["train"])
+        is_exact = any("train" in "/".join(steps[path]) for path in splits["train"])
+        if not has_shards and not (is_exact and options.split):
+            return {None: list(steps)}
+    if None in splits and places:
+        raise _refusal(splits, _OTHERWISE)
+    for split, (one, *others) in ((split, each.values()) for split, each in places.items()):
+        if others:
+            raise ValueError(
+                f"{one} and {others[0]} are both for {split}, in two places that may hold the same "
+                "text; pass the folder to read, or a list of such folders, or split='all'."
+            )
+    return splits
+
+
+def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[str], bool]:
+    """Returns the files to read, and whether they are the split with no hash to divide them.
+
+    `is_asked_for` says that the arguments themselves name the files, or their split.
+    """
+    wanted, present = options.split, [split for split, paths in splits.items() if paths]
+    named = [split for split in splits if split]
+    every_file = [path for paths in splits.values() for path in paths]
+    if wanted == split_names.ALL:
+        return every_file, True
+    if None in splits:
+        if len(named) > 1 or any(map(is_held_out, named)):
+            raise _refusal(splits, _OTHERWISE)
+        return every_file, False
+    if wanted is None and len(present) == 1 and (is_asked_for or not is_held_out(present[0])):
+        return every_file, False
+
+    def meant_by(name: str | None) -> str | None:
+        alike = [split for split in named if roles_in(split) == {name}]
+        return name if name in named else alike[0] if len(alike) == 1 else None
+
+    training = named[0] if len(named) == 1 and not is_held_out(named[0]) else meant_by("train")
+    has_validation = any("validation" in roles_in(split) for split in named)
+    is_hashed = wanted in split_names.HASHED and not has_validation
+    if (chosen := training if is_hashed else meant_by(wanted)) is None:
+        choices = " or ".join(f"split={split!r}" for split in named)
+        raise _refusal(splits, f"pass {choices}, or split='all' to read every one.")
+    if not splits[chosen]:
+        raise FileNotFoundError(f"The folder names the split {chosen!r}, and lacks files of it.")
+    if not is_hashed and options.validation_rate != Options.validation_rate:
+        raise _refusal(splits, "it has its own validation files, so drop validation_rate=.")
+    held_out = {path for split in named if is_held_out(split) for path in splits[split]}
+    if not is_held_out(chosen) and (shared := held_out.intersection(splits[chosen])):
         raise ValueError(
-            f"{source} has files that are named for splits: {', '.join(named)}{odd}. Pass a glob "
-            "or a list of just the files to read."
+            f"{min(shared)} is both for {chosen} and held out; mend the folder's card."
         )
-    if options.split is None:
-        raise ValueError(
-            f"{source} has files that are named for splits: {', '.join(named)}. Pass "
-            "split='train' or split='validation', or name the files to read."
-        )
-    if "validation" not in splits:
-        return splits["train"], False
-    if options.validation_rate != Options.validation_rate:
-        raise ValueError(
-            f"validation_rate={options.validation_rate} does nothing, since {source} has its own "
-            f"validation files, such as {splits['validation'][0]}; drop it."
-        )
-    return splits[options.split], True
+    return splits[chosen], not is_hashed
 
 
-def agree(by_name: Mapping[str, bool], named: Sequence[str]) -> bool:
-    """Takes whether each argument is split by its names, and the files that were named in full."""
-    splits = _by_split(named)
-    if held_out := "train" in splits and (splits.get("test") or splits.get("validation")):
-        warn(
-            f"{held_out[0]} is read like {splits['train'][0]}, since both are named in full. To "
-            "keep it apart, pass their folder, with split='train'."
-        )
-    if len(set(by_name.values())) > 1:
-        own, other = (next(k for k, v in by_name.items() if v is each) for each in (True, False))
-        raise ValueError(
-            f"{own} has its own validation files and {other} has none; give them weights, so that "
-            "each is split in its own way."
-        )
-    return any(by_name.values())
+def _refusal(splits: Splits, remedy: str) -> ValueError:
+    told = [f"{paths[0]} for {split or 'none'}" for split, paths in splits.items() if paths]
+    return ValueError(
+        f"The corpus has files that are named for splits ({', '.join(told)}); {remedy}"
+    )

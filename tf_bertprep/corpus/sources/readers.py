@@ -15,6 +15,8 @@ from tf_bertprep.corpus.formats import (
     records,
     tables,
     text,
+    tfrecord,
+    wet,
     wikiextractor,
 )
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
@@ -28,6 +30,7 @@ _PARSERS = {
     "json": json_array.read,
     "csv": tables.read,
     "tsv": tables.read,
+    "wet": wet.read,
     "wikiextractor": wikiextractor.read,
 }
 
@@ -115,15 +118,17 @@ def _of(file: CorpusFile, options: Options) -> list[tuple[int, Callable[[], Iter
     """Returns the size of each of its streams, and how to read any records of that."""
     if file.format != "parquet":
         return [(file.size, functools.partial(_records, file, options))]
-    path, found = columnar.row_groups(file, options.text_field)
+    path, found = columnar.row_groups(file, options.text_fields)
     return [(g.size, functools.partial(columnar.read_row_group, file, path, g)) for g in found]
 
 
 def _records(file: CorpusFile, options: Options) -> Iterator[Records]:
     if file.format == "arrow":
-        return columnar.read_arrow(file, options.text_field)
+        return columnar.read_arrow(file, options.text_fields)
     if file.format == "jsonl":
         return json_lines.read(file, options)
+    if file.format == "tfrecord":
+        return tfrecord.read(file, options)
     return records.in_runs(_PARSERS[file.format](file, options))
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep.corpus import groups, parts
 from tf_bertprep.corpus.formats import records
@@ -28,33 +29,48 @@ def digest(values: Iterable[object]) -> str:
     return hashlib.sha256(ascii(list(values)).encode()).hexdigest()[:16]
 
 
-class Table(TextCorpus):
-    unused_options = frozenset(["documents", "corpus_format"])
+def unused_options(sample: Sequence[object], options: Options) -> frozenset[str]:
+    """Those about reading that mean nothing to documents such as these."""
+    by_number = isinstance(options.text_fields[0], int)
+    has_fields = any(
+        records.is_record(each) or (by_number and isinstance(each, list | tuple)) for each in sample
+    )
+    return frozenset(
+        ["documents", "corpus_format", "config", *([] if has_fields else ["text_field"])]
+    )
 
+
+class Table(TextCorpus):
     def __init__(self, table: Unchecked, options: Options) -> None:
-        """Takes a column, or a table with the column `text_field`."""
+        """Takes a column, or a table with the columns of `text_field`."""
         super().__init__(NAME.lower(), options)
-        self._column, self._record_key = table, None
-        if (columns := getattr(table, "column_names", getattr(table, "columns", None))) is not None:
+        fields = options.text_fields
+        self._columns: dict[str, Any] = {"": table}
+        self._gives_records = False
+        if (names := getattr(table, "column_names", getattr(table, "columns", None))) is not None:
             try:
-                name, *inner = records.path_to(options.text_field, columns)
+                paths = {field: records.path_to(field, names) for field in fields}
             except ValueError as error:
                 raise ValueError(f"corpus: {error}") from None
-            self._column, self._record_key = table[name], name if inner else None
-        self._rows = len(self._column)
+            self._columns = {
+                str(field) if isinstance(field, int) else name: table[name]
+                for field, (name, *_) in paths.items()
+            }
+            self._gives_records = sum(map(len, paths.values())) > 1 or isinstance(fields[0], int)
+        self._rows = len(next(iter(self._columns.values())))
         step = max(1, self._rows // _SAMPLED_ROWS)
         self._sample = [self._values(row, row + 1)[0] for row in range(0, self._rows, step)]
         sizes = [len(str(value)) + 64 for value in self._sample] or [1]
         self._row_bytes = sum(sizes) // len(sizes)
         self.size = self._row_bytes * self._rows
+        self.unused_options = unused_options(self._sample if names is None else [{}], options)
 
     def _values(self, begin: int, end: int) -> list[Any]:
-        column: Any = getattr(self._column, "iloc", self._column)
-        rows = column[begin:end]
-        methods = (getattr(rows, name, None) for name in ("to_pylist", "tolist", "to_list"))
-        to_list = next(filter(None, methods), None)
-        values = to_list() if to_list else list(rows)
-        return [{self._record_key: v} for v in values] if self._record_key else values
+        sliceable: list[Any] = [getattr(each, "iloc", each) for each in self._columns.values()]
+        columns = [list(arguments.as_python(each[begin:end])) for each in sliceable]
+        if not self._gives_records:
+            return columns[0]
+        return [dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def _readers(self, options: Options) -> list[Reader]:
         """A unit holds runs of rows from all over the column, each of about a block's size."""

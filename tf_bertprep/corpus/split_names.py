@@ -1,0 +1,24 @@
+"""The words that name a split, which are those of the `datasets` library and a few more."""
+
+import re
+
+ALL = "all"  # Every file, whatever its split. `datasets` reserves this name for the same.
+HASHED = ("train", "validation")  # The splits that a hash can make of any corpus.
+
+_WORDS = {
+    "train": "train|training",
+    "validation": "validation|valid|dev|val",
+    "test": "test|testing|eval|evaluation",
+    "holdout": "(?:hold|held)[-_ ]?out",
+}
+_CHOICES = "|".join(f"(?P<{role}>{words})" for role, words in _WORDS.items())
+_WORD = re.compile(rf"(?<![^-._ 0-9/])(?:{_CHOICES})(?![^-._ 0-9/])", re.IGNORECASE)
+
+
+def roles_in(name: str | None) -> set[str]:
+    """Returns those of "train", "validation", "test" and "holdout" that a word in it stands for."""
+    return {str(word.lastgroup) for word in _WORD.finditer(name or "")}
+
+
+def is_held_out(name: str | None) -> bool:
+    return bool(roles_in(name) - {"train"})
