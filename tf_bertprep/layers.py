@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import sys
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -237,7 +238,8 @@ class BertPreprocessor(_Preprocessor):
 class MaskedLMPreprocessor(_Preprocessor):
     """`bert_pretrain_preprocess` as a layer. It masks on every call, and uses the kernels.
 
-    A fixed `seed` needs a changing `epoch`, passed to the call, for the masks to change.
+    With a `seed`, the n-th call has the masks of the epoch n, so each call's are new. To fix them,
+    give `epoch` to the layer or to the call.
 
     >>> layer = MaskedLMPreprocessor(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"], 4)
     >>> layer(["tea"])["masked_lm_ids"].numpy().tolist()
@@ -251,11 +253,14 @@ class MaskedLMPreprocessor(_Preprocessor):
         max_seq_length: int = Pretraining.max_seq_length,
         *,
         seed: int | None = None,
+        epoch: int | None = None,
         **options: Unpack[_MaskedLMKeywords],
     ) -> None:
+        epoch = None if epoch is None else arguments.integer("epoch", epoch)
         seed = None if seed is None else arguments.integer("seed", seed)
         keywords = {**options, "max_seq_length": max_seq_length}
-        super().__init__(vocab, Pretraining, keywords, seed=seed)
+        super().__init__(vocab, Pretraining, keywords, seed=seed, epoch=epoch)
+        self._counter = uuid.uuid4().hex
         if (
             self._options.layout == "keras_hub"
             and "keras_hub" in sys.modules
@@ -264,24 +269,29 @@ class MaskedLMPreprocessor(_Preprocessor):
             self.__class__ = _for_keras_hubs_tasks()
 
     def compute_output_spec(
-        self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
+        self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = None
     ) -> ModelInputs:
         return self._output_spec(inputs, text_b)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
-        """Before format 4, special tokens that were typed in a text were kept by default."""
+        """Before format 4, typed special tokens were kept by default, and a seed fixed masks."""
         if isinstance(config["vocab"], Mapping) and config.get(LAYER_FORMAT_KEY, 1) < 4:
             stored = Vocab.of_description(of_layer(config))
             stated = stored.description.with_options(keep_special_tokens=stored.keep_special_tokens)
-            config = {**config, "vocab": Vocab.of_description(stated)}
+            config = {**config, "vocab": Vocab.of_description(stated), "epoch": 0}
         return super().from_config(config)
 
     def call(
-        self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = 0
+        self, inputs: FeaturesLike, text_b: TextLike = None, *, epoch: TensorLike = None
     ) -> ModelInputs:
         from tf_bertprep.ops.model_inputs import bert_pretrain_preprocess
+        from tf_bertprep.ops.tensors import call_number
 
+        settings = self._settings.values
+        epoch = settings["epoch"] if epoch is None else epoch
+        if epoch is None:
+            epoch = 0 if settings["seed"] is None else call_number(self._counter)
         return self._run(bert_pretrain_preprocess, inputs, text_b, epoch=epoch)
 
 

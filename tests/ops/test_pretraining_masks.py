@@ -133,6 +133,43 @@ def test_seed_and_epoch_are_unrelated_and_may_be_tensors(tiny):
     assert as_lists(tf.function(masks)(tf.constant(1), tf.Variable(0))) == as_lists(masks(1, 0))
 
 
+def test_global_seed_repeats_a_run_whose_calls_and_passes_all_differ(tiny):
+    def fused(text):
+        return bp.bert_pretrain_preprocess(tiny, text)["masked_lm_positions"][0]
+
+    def as_in_tf_texts_guide(_):
+        selector, chooser = (
+            bp.RandomItemSelector(20, 0.2),
+            bp.MaskValuesChooser(9, 4),
+        )
+        return bp.mask_language_model(tf.ragged.constant([[5] * 99]), selector, chooser)[0][0]
+
+    def run(seed):
+        tf.random.set_seed(seed)
+        masks, text = [], ["a " * 126]
+        for function in (fused, as_in_tf_texts_guide):
+            dataset, traced = (
+                tf.data.Dataset.from_tensors(text).map(function),
+                tf.function(function),
+            )
+            masks += [
+                function(text),
+                function(text),
+                traced(text),
+                traced(text),
+                *dataset,
+                *dataset,
+            ]
+        return [tuple(each.numpy().tolist()) for each in masks]
+
+    try:
+        first, second, other = run(0), run(0), run(1)
+    finally:
+        tf.random.set_seed(None)
+    assert first == second
+    assert len({*first, *other, *run(None), *run(None)}) == 4 * 12
+
+
 def test_unseeded_masks_are_new_on_every_pass_despite_a_global_seed(tiny):
     tf.random.set_seed(0)
     try:

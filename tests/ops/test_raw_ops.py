@@ -21,7 +21,8 @@ def test_no_spoiled_argument_aborts_hangs_or_fills_memory():
     counts = {name: (int(calls), int(refusals)) for name, calls, refusals in lines}
     assert counts.pop("peak")[0] < 2000
     assert counts.pop("fresh_seed") == (0, 0)
-    assert len(counts) == len(raw_calls.GOOD) - 1
+    assert counts.pop("call_number")[0] > 0  # Any name will do for its counter.
+    assert len(counts) == len(raw_calls.GOOD) - 2
     assert all(calls > refusals > 0 for calls, refusals in counts.values())
 
 

@@ -109,6 +109,22 @@ def test_layers_run_in_a_map_under_another_back_end():
     assert printed == "[[2 5 3 0]] [[5]]\nTrue True"
 
 
+def test_seeded_layer_draws_new_masks_at_each_call_and_pass_unless_it_has_an_epoch(tiny):
+    text = ["a b c d e " * 9]
+    expected = [
+        as_lists(bp.bert_pretrain_preprocess(tiny, text, seed=1, epoch=n)) for n in range(4)
+    ]
+    layer = bp.layers.MaskedLMPreprocessor(tiny, seed=1)
+    mapped = tf.data.Dataset.from_tensors(text).map(layer)
+    assert list(map(as_lists, [layer(text), layer(text), *mapped, *mapped])) == expected
+
+    stored_by_0_3 = {k: v for k, v in layer.get_config().items() if k != "epoch"}
+    old = type(layer).from_config(stored_by_0_3 | {"tf_bertprep_format": 3})
+    fixed = bp.layers.MaskedLMPreprocessor(tiny, seed=1, epoch=2)
+    for each, epoch in [(old, 0), (type(old).from_config(old.get_config()), 0), (fixed, 2)]:
+        assert as_lists(each(text)) == as_lists(each(text)) == expected[epoch]
+
+
 def test_epoch_changes_seeded_masks(tiny):
     layer, text = bp.layers.MaskedLMPreprocessor(tiny, seed=1), ["a b c d e " * 9]
     expected = bp.bert_pretrain_preprocess(tiny, text, seed=1, epoch=3)

@@ -69,6 +69,7 @@ GOOD = {
         ["with_offsets", "with_word_ids", "with_sequence_ids", "counts_characters"], True
     ),
     "fresh_seed": {},
+    "call_number": {"counter": "raw"},
     "trim": _VALUES | {"max_seq_length": [2, 1], "strategy": "round_robin"},
     "trim_mask": _SEGMENTS | {"sizes": [3, 3], "max_seq_length": 2, "strategy": "shrink_longest"},
     "combine": _VALUES | {"start": [1], "separator": [2]},

@@ -1,5 +1,6 @@
 """Turns arguments into the tensors that the kernels take, and gives their outputs shapes."""
 
+import uuid
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
@@ -119,10 +120,28 @@ def checked_seed(seed: TensorLike, epoch: TensorLike) -> tuple[TensorLike, Tenso
 def seed_arguments(seed: TensorLike, epoch: TensorLike) -> dict[str, Any]:
     """Returns the inputs and the attribute that give an op its random numbers."""
     return {
-        "seed": kernels().bertprep_fresh_seed() if seed is None else as_int64_scalar("seed", seed),
+        "seed": _fresh_seed() if seed is None else as_int64_scalar("seed", seed),
         "epoch": as_int64_scalar("epoch", epoch),
         "seed_is_fresh": seed is None,
     }
+
+
+def next_global_seed() -> int | None:
+    """Returns a new seed that follows from `tf.random.set_seed`, or None if that is not set."""
+    with tf.init_scope():
+        of_program, of_op = tf.compat.v1.random.get_seed(None)
+    return None if of_program is None else int(of_program) << 31 | int(of_op)
+
+
+def call_number(counter: str) -> tf.Tensor:
+    """Gives 0 the first time that any op with this counter runs, then 1, and so on."""
+    return kernels().bertprep_call_number(counter=counter)
+
+
+def _fresh_seed() -> tf.Tensor:
+    if (seed := next_global_seed()) is None:
+        return kernels().bertprep_fresh_seed()
+    return as_int64(seed) if tf.executing_eagerly() else seed + call_number(uuid.uuid4().hex)
 
 
 def decimal(rate: float) -> str:
