@@ -232,7 +232,7 @@ def by_length(model: grouping.Model, rows: ModelInputs, *, max_tokens: int | Non
 
     >>> rows = bert_preprocess(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], ["tea " * 20, "tea"])
     >>> by_length(lambda group: np.ones_like(group["input_mask"]).sum(1), rows).tolist()
-    [24, 8]
+    [22, 3]
     """
     take = functools.partial(np.take, axis=0)
     slicing = grouping.Slicing(np.asarray, np.asarray, take, np.pad, np.concatenate)

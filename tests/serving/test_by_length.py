@@ -47,9 +47,9 @@ def test_each_row_runs_in_its_bucket_and_comes_back_in_its_place(by_length, tiny
         return tf.ensure_shape(group_shape(group), [None, 2])
 
     found = np.array(by_length(model, rows_of(tiny))).tolist()
-    assert found == [[2, 32], [3, 8], [1, 60], [3, 8], [1, 16], [2, 32], [3, 8]]
+    assert found == [[2, 30], [3, 8], [1, 60], [3, 8], [1, 9], [2, 30], [3, 8]]
     found = np.array(by_length(model, rows_of(tiny), max_tokens=16)).tolist()
-    assert found == [[1, 32], [2, 8], [1, 60], [2, 8], [1, 16], [1, 32], [1, 8]]
+    assert found == [[1, 30], [2, 4], [1, 60], [1, 8], [1, 9], [1, 25], [2, 4]]
 
 
 @pytest.mark.parametrize("layout", ["tf", "google", "keras_hub", "huggingface"])
@@ -70,7 +70,7 @@ def test_outputs_are_those_of_the_whole_batch(by_length, tiny, layout):
         np.testing.assert_array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize("width", [8, 16])
+@pytest.mark.parametrize("width", [2, 8, 16])
 def test_classes_as_many_as_the_only_group_is_wide_are_not_padded(by_length, tiny, width):
     def model(group):
         return tf.one_hot(group["input_word_ids"][:, 1], width), group["input_mask"]

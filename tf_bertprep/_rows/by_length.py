@@ -74,16 +74,15 @@ def taken_by(model: Model, rows: ModelInputs) -> dict[Any, Any]:
 
 
 def groups_of(xp: Functions, mask: Array, max_tokens: int) -> Groups:
-    """A group is rows of one bucket. Padding before a row's last token counts as part of it."""
-    width = xp.size(mask, 1)
-    lengths = xp.max(xp.where(xp.cast(mask, "bool"), xp.arange(width) + 1, 0), 1)
-    buckets = np.array([*BUCKETS, _MOST_TOKENS], np.int32)
-    widths = xp.minimum(xp.take(buckets, xp.searchsorted(buckets, lengths)), width)
-    order = xp.argsort(widths)
-    widths = xp.take(widths, order)
-    ranks = xp.arange(xp.size(widths, 0)) - xp.searchsorted(widths, widths)
-    starts = xp.flatnonzero(xp.equal(ranks % (max_tokens // xp.minimum(widths, max_tokens)), 0))
-    return Groups(order, starts, xp.take(widths, starts))
+    """A group is rows of one bucket, and as wide as its longest. A row ends at its last token."""
+    lengths = xp.max(xp.where(xp.cast(mask, "bool"), xp.arange(xp.size(mask, 1)) + 1, 1), 1)
+    order = xp.argsort(lengths)
+    lengths, ladder = xp.take(lengths, order), np.array([*BUCKETS, _MOST_TOKENS], np.int32)
+    buckets = xp.minimum(xp.take(ladder, xp.searchsorted(ladder, lengths)), xp.size(mask, 1))
+    ranks = xp.arange(xp.size(buckets, 0)) - xp.searchsorted(buckets, buckets)
+    is_first = xp.equal(ranks % (max_tokens // xp.minimum(buckets, max_tokens)), 0)
+    lasts = xp.flatnonzero(xp.roll(is_first, -1, 0))
+    return Groups(order, xp.flatnonzero(is_first), xp.take(lengths, lasts))
 
 
 def run(xp: Slicing, model: Model, rows: ModelInputs, max_tokens: int) -> Any:
@@ -109,7 +108,7 @@ def run(xp: Slicing, model: Model, rows: ModelInputs, max_tokens: int) -> Any:
     parts = list(map(call, np.split(order, starts[1:]), widths))
     if len(set(widths)) == 1 and widths[0] < full and widths[0] in _sizes_in(parts[0]):
         # Only a second width tells an axis of tokens from one of as many classes.
-        widths.append(BUCKETS[0] if widths[0] > BUCKETS[0] else min(BUCKETS[1], full))
+        widths.append(BUCKETS[0] if widths[0] > BUCKETS[0] else widths[0] + 1)
         parts.append(call(order[:1], widths[-1]))
     places = np.argsort(order)
     return map_leaves(lambda *each: xp.take(_joined(xp, each, widths, full), places), *parts)

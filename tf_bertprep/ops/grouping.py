@@ -33,8 +33,8 @@ _NOT_BY_ROW = "by_length needs a value for each row on the first axis of each in
 def by_length(model: Model, rows: ModelInputs, *, max_tokens: int | None = None) -> Any:
     """Returns `model(rows)`, without the work on most of the padding.
 
-    It groups the rows by the widths of `padding="bucket"`, and calls the model on each group at
-    that width. Gradients pass through it. Keras's symbolic tensors work too, with a Keras model.
+    It groups the rows as `padding="bucket"` would, and calls the model on each group, cut to its
+    longest row. Gradients pass through it. Keras's symbolic tensors work too, with a Keras model.
 
     Args:
         model: Takes a dict like `rows` of any width, and ignores padding. It returns a tensor, or
@@ -50,7 +50,7 @@ def by_length(model: Model, rows: ModelInputs, *, max_tokens: int | None = None)
     >>> def width(group):
     ...     return tf.reduce_sum(tf.ones_like(group["input_mask"]), 1)
     >>> by_length(width, rows).numpy().tolist()
-    [24, 8]
+    [22, 3]
     """
     if not callable(model):
         raise TypeError(f"model={arguments.describe(model)} cannot be called; pass it first.")
