@@ -15,11 +15,12 @@ import tf_bertprep as bp
 @click.argument("name", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
 @click.option("-o", "--output", required=True, type=click.Path(file_okay=False))
 def main(name: str, output: str) -> None:
-    logits_of, labels = checkpoints.load(name)
+    model, labels = checkpoints.load(name)
 
     text = keras.Input((), dtype="string", name="text")
-    rows = bp.layers.BertPreprocessor(name, layout="keras_hub", padding="longest")(text)
-    bp.export_model(keras.Model(text, {"scores": keras.ops.softmax(logits_of(rows))}), output)
+    rows = bp.layers.BertPreprocessor(name, layout="keras_hub")(text)
+    logits = bp.by_length(model, rows)
+    bp.export_model(keras.Model(text, {"scores": keras.ops.softmax(logits)}), output)
 
     scores = tf.saved_model.load(output)(["A naïve but wonderful film."])["scores"].numpy()[0]
     click.echo(f"{labels[scores.argmax()]} {scores.max():.4f}")

@@ -17,12 +17,12 @@ import tf_bertprep as bp
 @click.argument("name", default="distilbert/distilbert-base-cased-distilled-squad")
 @click.option("-o", "--output", required=True, type=click.Path(file_okay=False))
 def main(name: str, output: str) -> None:
-    logits_of, _ = checkpoints.load(name)
+    model, _ = checkpoints.load(name)
 
     texts = [keras.Input((), dtype="string", name=each) for each in ("question", "context")]
     windows: Any = {"stride": 128, "extras": ["offsets"], "offset_unit": "char"}
-    rows = bp.layers.BertPreprocessor(name, layout="keras_hub", padding="longest", **windows)(texts)
-    starts, ends = keras.ops.unstack(logits_of(rows), axis=2)
+    rows = bp.layers.BertPreprocessor(name, layout="keras_hub", **windows)(texts)
+    starts, ends = keras.ops.unstack(bp.by_length(model, rows), axis=2)
     bp.export_model(keras.Model(texts, bp.best_answers(rows, starts, ends)), output)
 
     context = "Zoë left the café at noon, and took the night train to Cádiz."

@@ -17,12 +17,13 @@ import tf_bertprep as bp
 @click.argument("name", default="dslim/bert-base-NER")
 @click.option("-o", "--output", required=True, type=click.Path(file_okay=False))
 def main(name: str, output: str) -> None:
-    logits_of, tags = checkpoints.load(name)
+    model, tags = checkpoints.load(name)
 
     text = keras.Input((), dtype="string", name="text")
     windows: Any = {"stride": 128, "extras": ["offsets", "word_ids"], "offset_unit": "char"}
-    rows = bp.layers.BertPreprocessor(name, layout="keras_hub", padding="longest", **windows)(text)
-    bp.export_model(keras.Model(text, bp.tagged_spans(rows, logits_of(rows), tags)), output)
+    rows = bp.layers.BertPreprocessor(name, layout="keras_hub", **windows)(text)
+    spans = bp.tagged_spans(rows, bp.by_length(model, rows), tags)
+    bp.export_model(keras.Model(text, spans), output)
 
     sentence = "José Saramago never lived in Cádiz."
     spans = tf.saved_model.load(output)([sentence])

@@ -43,7 +43,8 @@ def main(pretrained: str, output: str, steps: int, learning_rate: float) -> None
 
     # Serving takes text, through the very same layer.
     text = keras.Input(shape=(), dtype="string", name="text")
-    bp.export_model(keras.Model(text, {"scores": classifier(preprocessor(text))}), output)
+    scores = bp.by_length(classifier, preprocessor(text))
+    bp.export_model(keras.Model(text, {"scores": scores}), output)
 
     scores = tf.saved_model.load(output)(TEXTS)["scores"]
     print("Served classes:", *scores.numpy().argmax(axis=1))

@@ -8,6 +8,7 @@ in characters, and needs only TensorFlow.
 """
 
 import itertools
+from typing import Any
 
 import click
 import keras
@@ -50,14 +51,15 @@ def encode(ids: tf.Tensor, vocab: bp.Vocab, pretrained: str | None) -> tf.Tensor
 @click.option("--pretrained", type=click.Path(exists=True, file_okay=False))
 def main(output: str, pretrained: str | None) -> None:
     vocab = bp.Vocab.load(pretrained or "google-bert/bert-base-uncased")
-    ids = keras.Input((None,), dtype="int32")
-    tagger = keras.Model(ids, keras.layers.Dense(len(TAGS))(encode(ids, vocab, pretrained)))
+    ids = keras.Input((None,), dtype="int32", name="input_word_ids")
+    logits = keras.layers.Dense(len(TAGS))(encode(ids, vocab, pretrained))
+    tagger = keras.Model({ids.name: ids}, logits)
 
-    def to_rows(words: tf.RaggedTensor, tags: tf.RaggedTensor) -> tuple[tf.Tensor, ...]:
+    def to_rows(words: tf.RaggedTensor, tags: tf.RaggedTensor) -> tuple[Any, ...]:
         rows, labels, weights = bp.bert_preprocess(
             vocab, words, tags, is_split_into_words=True, label_type="word", padding="longest"
         )
-        return rows["input_word_ids"], labels, weights
+        return {ids.name: rows[ids.name]}, labels, weights
 
     dataset = tf.data.Dataset.from_tensor_slices(labelled_words()).batch(16).map(to_rows)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
@@ -66,9 +68,9 @@ def main(output: str, pretrained: str | None) -> None:
 
     text = keras.Input((), dtype="string", name="text")
     rows = bp.layers.BertPreprocessor(
-        vocab, padding="longest", extras=["offsets", "word_ids"], offset_unit="char"
+        vocab, padding="bucket", extras=["offsets", "word_ids"], offset_unit="char"
     )(text)
-    spans = bp.tagged_spans(rows, tagger(rows["input_word_ids"]), TAGS)
+    spans = bp.tagged_spans(rows, bp.by_length(tagger, rows), TAGS)
     bp.export_model(keras.Model(text, spans), output)
 
     sentence = "Near Cádiz we saw cormorants."

@@ -5,31 +5,49 @@ import sys
 
 import torch
 import transformers
-
-READER = "distilbert/distilbert-base-cased-distilled-squad"
-
-
-def classifier(texts):
-    name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-    found = transformers.pipeline("text-classification", name)(texts, truncation=True, top_k=None)
-    return [next(x["score"] for x in each if x["label"] == "POSITIVE") for each in found]
+from hub_models import LENGTHS
 
 
-def tagger(texts):
+def classifier(name, texts):
+    """Returns the probability of each label, in the order of their numbers."""
+    classify = transformers.pipeline("text-classification", name)
+    numbers, found = classify.model.config.label2id, classify(texts, truncation=True, top_k=None)
+    return [[x["score"] for x in sorted(each, key=lambda x: numbers[x["label"]])] for each in found]
+
+
+def embedder(name, texts):
+    """Returns the mean of each text's tokens, as a unit vector."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModel.from_pretrained(name)
+    rows = (
+        tokenizer(text, truncation=True, max_length=LENGTHS.get(name), return_tensors="pt")
+        for text in texts
+    )
+    means = torch.cat([model(**row).last_hidden_state.mean(1) for row in rows])
+    return torch.nn.functional.normalize(means).tolist()
+
+
+def reranker(name, pairs):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
+    rows = (tokenizer(*pair, truncation=True, return_tensors="pt") for pair in pairs)
+    return [model(**row).logits.item() for row in rows]
+
+
+def tagger(name, texts):
     tag = transformers.pipeline(
-        "token-classification", "dslim/bert-base-NER", aggregation_strategy="first", stride=128
+        "token-classification", name, aggregation_strategy="first", stride=128
     )
     return [[[x["start"], x["end"], x["entity_group"]] for x in each] for each in tag(texts)]
 
 
-def reader(pairs):
+def reader(name, pairs):
     """Tries every span of every window, as transformers 5 has no pipeline for it."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(READER)
-    model = transformers.AutoModelForQuestionAnswering.from_pretrained(READER)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(name)
 
     def spans(window):
-        with torch.no_grad():
-            outputs = model(torch.tensor([window.ids]))
+        outputs = model(torch.tensor([window.ids]))
         places = [0, *(i for i, text in enumerate(window.sequence_ids) if text == 1)]
         starts, ends = (outputs[side][0, places].softmax(0).tolist() for side in range(2))
         for i in range(1, len(places)):
@@ -44,5 +62,6 @@ def reader(pairs):
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    answer = {each.__name__: each for each in (classifier, tagger, reader)}[sys.argv[1]]
-    print(json.dumps(answer(json.load(sys.stdin))))
+    answers = {each.__name__: each for each in (classifier, embedder, reranker, tagger, reader)}
+    torch.set_grad_enabled(False)
+    print(json.dumps(answers[sys.argv[1]](sys.argv[2], json.load(sys.stdin))))
