@@ -19,6 +19,7 @@ from benchmarks import (
     portable,
     recipes,
     rules,
+    served,
     steps,
     stores,
     threads,
@@ -237,6 +238,13 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             "by case",
             portable.CONTESTANTS,
             lambda export: portable.figures(export, uncased, english(), multilingual()),
+            lower_is_better=True,
+        ),
+        "embedder": Job(
+            "An exported MiniLM",
+            "ms",
+            served.CONTESTANTS,
+            lambda recipe: served.milliseconds(recipe, english()),
             lower_is_better=True,
         ),
         "hostile": Job(
