@@ -1,6 +1,7 @@
 """How wide rows are, `max_windows`, and one text beside a batch."""
 
 import functools
+import itertools
 import random
 
 import keras
@@ -11,6 +12,7 @@ import tensorflow as tf
 from helpers import as_lists
 
 import tf_bertprep as bp
+from tf_bertprep.ops import served
 
 LADDER = [8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024]
 RUNS = {
@@ -106,6 +108,30 @@ def test_max_windows_keeps_the_first_windows_and_says_what_was_lost(run, tiny, o
         }
         rows = run(tiny, pair, max_windows=most, **options)
         assert as_lists(rows) == {key: each[is_kept].tolist() for key, each in expected.items()}
+
+
+def test_a_span_that_the_last_kept_window_cuts_is_no_answer(run, tiny):
+    contexts, spans = ["a b c d e"] * 2, [[2, 7], [4, 9]]
+    options = {"max_seq_length": 7, "stride": 2, "max_windows": 2, "label_type": "span"}
+    _, positions = run(tiny, ("a", contexts), spans, **options)
+    assert np.array(positions).tolist() == [[0, 0], [3, 5], [0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("trim", ["only_first", "only_second"])
+def test_a_signature_cuts_only_the_texts_that_would_be_refused(untraced, tiny, trim, count):
+    options = {"max_seq_length": 12, "trim": trim, "extras": EXTRAS, "prefix": "e "}
+    sizes = list(itertools.product([0, 2, 4, 9, 40], repeat=count))
+    texts = tuple(["a " * size for size in column] for column in zip(*sizes, strict=True))
+    with served.tracing(served.Signature()):
+        rows = as_lists(bp.bert_preprocess(tiny, texts, **options))
+        assert as_lists(bp.bert_preprocess(tiny, texts, portable=True, **options)) == rows
+    for row, example in enumerate(zip(*texts, strict=True)):
+        try:
+            expected = as_lists(bp.numpy.bert_preprocess(tiny, example, **options))
+        except ValueError:
+            expected = {"truncated": 1}
+        assert {key: rows[key][row] for key in expected} == expected
 
 
 def test_max_windows_needs_a_stride(tiny):

@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 from helpers import as_lists
 from processes import run_python
+from serving import Server
 
 import tf_bertprep as bp
 
@@ -141,6 +142,20 @@ def test_the_layer_is_saved_with_its_model(tiny, tmp_path):
     expected = inner({key: rows_of(tiny)[key] for key in inner.input})
     for key, found in loaded.predict(tf.constant(TEXTS), verbose=0).items():
         np.testing.assert_allclose(found, expected[key], atol=1e-5)
+
+
+def test_a_model_trains_through_the_layer_and_is_served_at_one_width(of_model, tmp_path):
+    inner, text = attending(len(of_model)), keras.Input((), dtype="string", name="text")
+    rows = bp.layers.BertPreprocessor(of_model, portable=False)(text)
+    model = keras.Model(text, bp.layers.ByLength(inner)(rows))
+    model.compile(keras.optimizers.Adam(0.03), {"first": "mse"})
+    batches = tf.data.Dataset.from_tensors((TEXTS, {"first": np.ones((len(TEXTS), 4))}))
+    first, *_, last = model.fit(batches, epochs=30, shuffle=False, verbose=0).history["loss"]
+    assert last < first / 4
+    bp.export_model(model, tmp_path, portable=False)
+    server = Server(tmp_path)
+    assert server.predict("serving_default", text=["a"])["tokens"].shape == (1, 100, 4)
+    server.assert_batching_changes_nothing("serving_default", [{"text": [x]} for x in TEXTS[:3]])
 
 
 def test_the_layer_hands_training_on(tiny):

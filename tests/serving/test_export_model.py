@@ -222,10 +222,12 @@ def test_a_task_of_keras_hub_is_served_from_text(of_model, tmp_path):
     layer = bp.layers.BertPreprocessor(of_model, layout="keras_hub", portable=False)
     task = keras_hub.models.BertTextClassifier(backbone, 2, preprocessor=layer)
     task.set_weights([np.random.default_rng(0).normal(size=x.shape) for x in task.weights])
-    server, texts = exported(task, tmp_path), ["a b", "c " * 40, "d"]
+    server, texts = exported(task, tmp_path / "1"), ["a b", "c " * 40, "d"]
     np.testing.assert_allclose(reply_of(server, text=texts), task(layer(texts)), atol=1e-4)
     pairs = server.predict("pair", text_a=["e"], text_b=texts)["output_0"]
     np.testing.assert_allclose(pairs, task(layer(("e", texts))), atol=1e-4)
+    task.save_to_preset(tmp_path / "preset")
+    assert bp.Vocab.load(tmp_path / "preset").max_seq_length == 100
     task.preprocessor = keras.layers.Identity()
     with pytest.raises(TypeError, match=r"set it to a bp\.layers\.BertPreprocessor"):
-        bp.export_model(task, tmp_path)
+        bp.export_model(task, tmp_path / "1")

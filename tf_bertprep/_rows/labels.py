@@ -87,14 +87,17 @@ class Labelling:
             xp.min(xp.where(is_inside, starts, _FAR), 1),
             xp.max(xp.where(is_inside, ends, 0), 1),
         )
+        is_cut_short = (rows["truncated"] > 0) & (xp.max(xp.where(is_text, ends, 0), 1) < end[:, 0])
         if self._is_windowed:
             follows = _follows_its_own(xp, rows)
+            has_next = xp.roll(follows, -1, 0)
             lacks_part = (follows & (xp.roll(low, 1, 0) < low)) | (
-                xp.roll(follows, -1, 0) & (xp.roll(high, -1, 0) > high)
+                has_next & (xp.roll(high, -1, 0) > high)
             )
+            if self.options.max_windows:
+                lacks_part |= ~has_next & is_cut_short
         else:
-            reach = xp.max(xp.where(is_text, ends, 0), 1)
-            lacks_part = (rows["truncated"] > 0) & (reach < end[:, 0])
+            lacks_part = is_cut_short
         positions = xp.cumsum(rows["mask"], 1) - 1
         first = xp.min(xp.where(is_inside, positions, _FAR), 1)
         last = xp.max(xp.where(is_inside, positions, 0), 1)
