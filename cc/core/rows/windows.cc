@@ -88,12 +88,11 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   const bool finds_prefix =
       !options_.prefix.empty() &&
       (with_places_ || options_.with_sequence_ids || options_.stride);
-  RowBuilder builder(compiled, read, part,
-                     {options_.rows.trim, cuts_here ? kNoBudget : budget,
-                      cuts_here || options_.stride,
-                      with_places_ || finds_prefix, options_.spaces_words,
-                      cuts_here ? MostPieces(options_, segment_count_, budget)
-                                : Tokenizer::kNoLimit});
+  RowBuilder builder(
+      compiled, read, part,
+      {options_.rows.trim, cuts_here ? kNoBudget : budget,
+       cuts_here || options_.stride, with_places_ || finds_prefix,
+       options_.spaces_words, MostPieces(options_, segment_count_, budget)});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
     const auto kept = builder.Build(example);
