@@ -36,19 +36,25 @@ class StoreExamplesKernel {
         fingerprint_(attrs.Int("fingerprint")),
         split_(ReadSplit(attrs)),
         cut_{Size(attrs, "max_seq_length"), Size(attrs, "part_index"),
-             Size(attrs, "part_count")},
+             Size(attrs, "part_count"), attrs.Bool("in_stripes")},
         options_(attrs.String("strategy"), attrs.Int("packed_length"),
                  attrs.Decimal("short_seq_rate"),
                  attrs.Bool("separates_blocks")),
         shuffle_(attrs.Bool("shuffle")) {}
 
   void Compute(const Context& context) const {
+    Store().With(
+        [&](const TokenStore& store) { WriteExamples(store, context); });
+  }
+
+ private:
+  void WriteExamples(const TokenStore& store, const Context& context) const {
     const auto pass = context.Input(0, "pass_key").Vector<int64_t>();
     const auto number = context.Input(1, "group").Scalar<int64_t>();
     const Key key = Key::Of(context.Input(2, "group_key").Vector<int64_t>());
     const auto special = context.Input(3, "sep_and_cls").Vector<int32_t>(2);
     const StoreGroup group(
-        Store(), cut_, number,
+        store, cut_, number,
         shuffle_ ? std::optional(Key::Of(pass)) : std::nullopt);
     const PackedGroup packed(group, options_, shuffle_, key);
     const Examples& examples = packed.examples();
@@ -63,9 +69,8 @@ class StoreExamplesKernel {
     context.CopyToOutput<int64_t>(1, splits);
   }
 
- private:
   // Mapped at the first call, since a graph is also built where it never runs.
-  const TokenStore& Store() const {
+  const MappedStore& Store() const {
     const std::scoped_lock lock(mutex_);
     if (!store_) {
       store_ = std::make_unique<MappedStore>(folder_, totals_, split_);
@@ -73,7 +78,7 @@ class StoreExamplesKernel {
     if (std::cmp_not_equal(store_->Fingerprint(), fingerprint_)) {
       Refuse(folder_, " is another store than the dataset was made from.");
     }
-    return store_->Get();
+    return *store_;
   }
 
   std::string folder_;
@@ -99,7 +104,7 @@ const bool kStoreExamples = Register<StoreExamplesKernel>({
               "max_seq_length: int >= 1", "part_index: int >= 0",
               "part_count: int >= 1", "strategy: string", "packed_length: int",
               "short_seq_rate: string", "shuffle: bool",
-              "separates_blocks: bool = false"},
+              "separates_blocks: bool = false", "in_stripes: bool = false"},
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -122,6 +123,13 @@ py::bytes FirstIds(const PackedGroup& packed, size_t count, int32_t sep_id,
           all.ids.size() * sizeof(int32_t)};
 }
 
+Array<int64_t> IdCounts(const PackedGroup& packed, size_t further) {
+  const size_t size = packed.examples().size() + 1;
+  Array<int64_t> counts(static_cast<py::ssize_t>(size));
+  packed.CountIds(further, {counts.mutable_data(), size});
+  return counts;
+}
+
 template <typename T, typename AnyColumn>
 bool TakeValues(const py::handle& array, AnyColumn& column) {
   if (!py::isinstance<Array<T>>(array)) return false;
@@ -170,7 +178,7 @@ void DefineGroups(py::module_& module) {
   module.attr("CHUNK_BYTES") = kChunkBytes;
   module.def("chunk_checksums", ChunkChecksums);
   py::class_<StoreCut>(module, "StoreCut")
-      .def(py::init<size_t, size_t, size_t>());
+      .def(py::init<size_t, size_t, size_t, bool>());
   py::class_<MappedStore>(module, "TokenStore")
       .def(py::init([](const std::string& folder, size_t tokens,
                        size_t sentences, size_t documents, bool has_wide_ids,
@@ -185,25 +193,36 @@ void DefineGroups(py::module_& module) {
       .def_property_readonly("fingerprint", &MappedStore::Fingerprint)
       .def_property_readonly(
           "document_count",
-          [](const MappedStore& self) { return self.Get().document_count(); })
+          [](const MappedStore& self) {
+            return self.With(std::mem_fn(&TokenStore::document_count));
+          })
       .def("document_at",
            [](const MappedStore& self, int64_t place) {
-             return self.Get().DocumentAt(place);
+             return self.With(
+                 [&](auto& store) { return store.DocumentAt(place); });
            })
       .def("group_count",
            [](const MappedStore& self, StoreCut cut) {
-             return self.Get().GroupCount(cut);
+             return self.With(
+                 [&](auto& store) { return store.GroupCount(cut); });
            })
       .def(
-          "check_all", [](const MappedStore& self) { self.Get().CheckAll(); },
-          WhileUnlocked());
+          "check_all",
+          [](const MappedStore& self) {
+            self.With(std::mem_fn(&TokenStore::CheckAll));
+          },
+          WhileUnlocked())
+      .def("check_unchanged", &MappedStore::CheckUnchanged)
+      .def("check_ids_unchanged", &MappedStore::CheckIdsUnchanged);
   py::class_<StoreGroup, Group>(module, "StoreGroup")
-      .def(py::init([](const MappedStore& store, StoreCut cut, size_t number,
+      .def(py::init([](const MappedStore& mapped, StoreCut cut, size_t number,
                        const std::optional<Numbers>& key) {
              const Unlocked unlocked;
-             return StoreGroup(
-                 store.Get(), cut, number,
-                 key ? std::optional(Key::Of(*key)) : std::nullopt);
+             return mapped.With([&](const TokenStore& store) {
+               return StoreGroup(
+                   store, cut, number,
+                   key ? std::optional(Key::Of(*key)) : std::nullopt);
+             });
            }),
            py::keep_alive<1, 2>())
       .def("copy", &StoreGroup::Copy, WhileUnlocked());
@@ -238,6 +257,7 @@ void DefineExamples(py::module_& module) {
                                                          true);
                              })
       .def("first_ids", FirstIds)
+      .def("id_counts", IdCounts)
       .def("place_of", &PackedGroup::PlaceOf);
   module.def("example_rows_int32", ExampleRows<int32_t>);
   module.def("example_rows_int64", ExampleRows<int64_t>);

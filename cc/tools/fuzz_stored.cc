@@ -64,7 +64,8 @@ void FuzzStore(Bytes settings, Bytes steps) {
   const PackOptions options(kStrategies[settings[6] % 4], length, 0.1);
   const size_t parts = 1 + settings[0] / 64;
   size_t count = 0;
-  for (StoreCut cut = {static_cast<size_t>(length), 0, parts};
+  for (StoreCut cut = {static_cast<size_t>(length), 0, parts,
+                       settings[0] % 2 == 0};
        cut.part_index < parts; ++cut.part_index) {
     for (size_t number = 0; number < store.GroupCount(cut); ++number) {
       const StoreGroup group(store, cut, number, Key().With(settings[7]));

@@ -83,7 +83,7 @@ def test_manifest_and_vocabulary_describe_the_shards(prepared, all_ids):
     checksums = {shard["name"]: shard["sha256"] for shard in manifest["shards"]}
     assert checksums == {k: v for k, v in contents(prepared).items() if k.endswith(".tfrecord")}
     assert len(checksums) == 9
-    assert (manifest["tf_bertprep_shards"], manifest["options"]["seed"]) == (2, 4)
+    assert (manifest["tf_bertprep_shards"], manifest["options"]["seed"]) == (3, 4)
     assert manifest["totals"]["tokens"] == 3 * len(all_ids)
     records = tf.data.TFRecordDataset([prepared / name for name in checksums])
     assert manifest["totals"]["examples"] == sum(map(len, records.batch(4096)))
@@ -152,7 +152,7 @@ def test_lost_and_damaged_shards_are_written_again(tmp_path, command, prepared):
         (["--format", "parquet"], {}, "format='tfrecord'"),
         (["--vocab", "google-bert/bert-base-uncased"], {}, "another vocabulary"),
         ([], {"corpus": []}, "other files"),
-        ([], {"tf_bertprep_shards": 3}, "upgrade"),
+        ([], {"tf_bertprep_shards": 4}, "upgrade"),
         ([], {"tf_bertprep_shards": None}, "another tool"),
         ([], {"shards": [{"name": 1}]}, "damaged"),
     ],

@@ -113,7 +113,7 @@ def test_hub_takes_a_handful_of_calls_and_passing_failures_are_tried_again(hub, 
     assert [list(each) for each in hub.faults.values()] == [[], []]
     assert hub.requests["api"] <= 8
     assert hub.requests["file"] <= 3 * 100 + 14
-    assert f"@{COMMIT}/" in batches._engine.sources[0][0].name
+    assert f"@{COMMIT}/" in batches._engine.components[0].source.name
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_state_resumes_without_a_seed_on_a_copy_and_refuses_anything_else(tmp_pa
         with pytest.raises(ValueError, match=message):
             other.load_state_dict(state)
     with pytest.raises(ValueError, match="upgrade"):
-        restored.load_state_dict(state | {"tf_bertprep_state": 3})
+        restored.load_state_dict(state | {"tf_bertprep_state": 4})
 
 
 def test_state_from_the_end_of_a_pass_goes_on_with_the_next(small):

@@ -59,7 +59,7 @@ def results():
         batches.load_state_dict(json.loads(Path(f"{corpus}.state").read_text()))
     # That release's parts of a store took turns, as those that go on from its states still do.
     state = (batches := found["store, sentence order"]).state_dict()
-    batches.load_state_dict(state | {"place": state["place"] | {"is_elastic": True, "skip": 1}})
+    batches.load_state_dict(state | {"place": state["place"] | {"is_elastic": True}})
     found["mixture"] = dataset({"a.txt": 1, "store": 2})
     found["vocab"] = [bp.numpy.bert_preprocess("vocab", TEXTS)]
     found["pickle"] = [

@@ -1,6 +1,7 @@
 """Type checks for arguments, with messages that name them."""
 
 import numbers
+import re
 import reprlib
 from collections.abc import Collection
 from fractions import Fraction
@@ -39,9 +40,24 @@ def is_default(value: object) -> bool:
     return isinstance(value, _Default)
 
 
+# A user's name is no secret in `abfs://container@account`, and is a token in a web address.
+_USER = re.compile(r"(?<=://)[^\s/:]*:[^\s/]*@|(?:(?<=http://)|(?<=https://))[^\s/]*@")
+_QUERY = re.compile(r"(https?://[^\s?]*|://[^\s?]*(?=\?\w+=))\?\S*?(?=[,.:;)\]'\"]*(?:\s|$))")
+
+
+def without_secrets(text: str) -> str:
+    """Drops the password and the query of each URL in it."""
+    return _QUERY.sub(r"\1", _USER.sub("", text)) if "://" in text else text
+
+
+class _Describer(reprlib.Repr):
+    def repr_str(self, x: str, level: int) -> str:
+        return super().repr_str(without_secrets(x) if len(x) < 2**14 else x, level)
+
+
 def describe(value: object) -> str:
     """Returns a short, printable form of any value."""
-    return reprlib.repr(value)
+    return _Describer().repr(value)
 
 
 def as_python(values: Unchecked, keeps_arrays: bool = False) -> Unchecked:

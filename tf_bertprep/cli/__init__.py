@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tf_bertprep import __version__
+from tf_bertprep._base.messages import presenting_errors
 from tf_bertprep.cli.export import export
 from tf_bertprep.cli.learn_vocab import learn_vocab
 from tf_bertprep.cli.prepare import prepare
@@ -13,6 +14,7 @@ from tf_bertprep.cli.show import show
 from tf_bertprep.cli.stats import stats
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.cli.tokenize import tokenize
+from tf_bertprep.corpus.open import ADVICE_ON_TEXTS
 
 
 class _Commands(click.Group):
@@ -21,11 +23,13 @@ class _Commands(click.Group):
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             try:
-                return super().invoke(ctx)
+                with presenting_errors():
+                    return super().invoke(ctx)
             except BrokenPipeError:
                 raise  # Click ends quietly on this one.
             except (OSError, ValueError, ModuleNotFoundError) as error:
-                raise click.ClickException(printable(str(error))) from error
+                message = str(error).removesuffix(ADVICE_ON_TEXTS)
+                raise click.ClickException(printable(message)) from error
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

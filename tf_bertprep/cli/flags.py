@@ -6,8 +6,8 @@ from typing import Any, get_args
 import click
 
 from tf_bertprep._base import arguments
-from tf_bertprep.corpus.open import is_store
 from tf_bertprep.corpus.options import STRATEGIES, CorpusFormat, DocumentEnd, OnBad, Options
+from tf_bertprep.corpus.sources import store_lists
 from tf_bertprep.vocab.options import Rules
 from tf_bertprep.vocab.vocabulary import DEFAULT_SOURCE, Vocab
 
@@ -68,14 +68,15 @@ def weighted(corpus: Sequence[Any], weights: Sequence[float] | None) -> list[Any
 def vocab_for(corpus: Sequence[str], source: str) -> Vocab:
     """A token store brings its own, unless --vocab is given."""
     context = click.get_current_context()
-    is_own = not is_given("source") and corpus and is_store(corpus[0])
-    return Vocab.load(corpus[0] if is_own else source, rules=context.meta["rules"])
+    stores = [] if is_given("source") else store_lists.find(corpus[:1])
+    return Vocab.load(stores[0] if stores else source, rules=context.meta["rules"])
 
 
 corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, required=True)
 weights_flag = click.option(
     "--weights", metavar="W1,W2,...", callback=_numbers, help="Mix the sources, with a weight each."
 )
+temperature_flag = _option("temperature", "Weigh token stores by their tokens to this power.")
 text_field_flag = click.option(
     "--text-field",
     multiple=True,

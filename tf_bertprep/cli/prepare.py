@@ -8,8 +8,16 @@ from typing import Any, get_args
 
 import click
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import (
+    BarColumn,
+    Progress,
+    ProgressColumn,
+    Task,
+    TaskProgressColumn,
+    TimeElapsedColumn,
+)
 
+from tf_bertprep._base.messages import presentable
 from tf_bertprep.cli import advice, beam_process
 from tf_bertprep.cli.flags import corpus_flags, vocab_for
 from tf_bertprep.cli.terminal import printable
@@ -57,6 +65,7 @@ def prepare(
     console = Console(stderr=True, highlight=False)
     with console.status("Checking the corpus"):
         job = new_job(paths, vocab, output, **flags)
+        click.get_current_context().with_resource(job.folder.alone())
         done, units = job.begin()
     if kept := sum(shard.examples > 0 for shard in done):
         console.print(f"Keeping {kept:,} shard(s) from an earlier run.")
@@ -69,7 +78,8 @@ def prepare(
     totals = manifest["totals"]
     items, shards = _items_of(job), f"{len(manifest.get('shards', ())):,} shard(s)"
     click.echo(
-        f"{totals[items]:,} {items} from {totals['tokens']:,} tokens are in {printable(output)}: "
+        f"{totals[items]:,} {items} from {totals['tokens']:,} tokens are in "
+        f"{printable(presentable(output))}: "
         f"{shards if 'shards' in manifest else 'a token store'}, "
         f"{totals['bytes'] / 1e6:,.1f} MB, {time.perf_counter() - start:.1f} s."
     )
@@ -90,16 +100,28 @@ def _check_beam_options(arguments: Sequence[str]) -> None:
             raise click.UsageError(f"{printable(argument)} is not Beam's; put it before `--`.")
 
 
+class _Tokens(ProgressColumn):
+    """How many tokens have been read, and how fast."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts: list[int] = []  # Any thread may append to a list.
+
+    def render(self, task: Task) -> str:
+        count = sum(self.counts)
+        return f"{count:,} tokens, {count / max(task.elapsed or 0, 0.1):,.0f} a second"
+
+
 def _written(job: Job, units: list[Unit], threads: int, console: Console) -> Iterator[Shard]:
-    places = {unit: place for place, unit in enumerate(units)}
+    places, tokens = {unit: place for place, unit in enumerate(units)}, _Tokens()
+    columns = BarColumn(20), TaskProgressColumn(), tokens, TimeElapsedColumn()
     with (
-        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
-        contextlib.closing(worker.write(job, units, threads)) as shards,
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+        contextlib.closing(worker.write(job, units, threads, tokens.counts.append)) as shards,
     ):
-        task = bar.add_task("Writing", total=len(units))
+        task = bar.add_task("", total=len(units))
         for shard in shards:
-            line = f"{shard.name}: {shard.examples:,} {_items_of(job)}"
-            bar.update(task, description=line, completed=places[shard.epoch, shard.unit] + 1)
+            bar.update(task, completed=places[shard.epoch, shard.unit] + 1)
             if shard.examples and not console.is_terminal:
-                click.echo(line, err=True)
+                click.echo(f"{shard.name}: {shard.examples:,} {_items_of(job)}", err=True)
             yield shard

@@ -8,8 +8,16 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
+from tf_bertprep._base.messages import presentable
 from tf_bertprep.cli import advice
-from tf_bertprep.cli.flags import corpus_flags, is_given, vocab_for, weighted, weights_flag
+from tf_bertprep.cli.flags import (
+    corpus_flags,
+    is_given,
+    temperature_flag,
+    vocab_for,
+    weighted,
+    weights_flag,
+)
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
@@ -22,6 +30,7 @@ _LEGEND = [("[MASK]→masked", "red"), ("random→replaced", "magenta"), ("kept�
 @click.command()
 @corpus_flags
 @weights_flag
+@temperature_flag
 @click.option(
     "-n", "--count", type=click.IntRange(1, 1000), help="How many examples: 3 by default."
 )
@@ -46,7 +55,7 @@ def show(
     console.print(Text("Predicted: ") + Text("  ").join(Text(*entry) for entry in _LEGEND))
     for number, (example, origin) in enumerate(zip(found.examples, found.origins, strict=True), 1):
         console.print(Text(f"\nExample {number}: {_describe(example, options.strategy)}", "bold"))
-        console.print(Text(f"From {printable(origin)}", "dim"), soft_wrap=True)
+        console.print(Text(f"From {printable(presentable(origin))}", "dim"), soft_wrap=True)
         console.print(_render(example, vocab))
     advice.warn_of_losses(found.tokens, found.unknown_tokens)
 

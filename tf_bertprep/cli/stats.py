@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tf_bertprep.cli import advice
-from tf_bertprep.cli.flags import corpus_flags, vocab_for, weighted, weights_flag
+from tf_bertprep.cli.flags import corpus_flags, temperature_flag, vocab_for, weighted, weights_flag
 from tf_bertprep.cli.terminal import printable
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.reports import statistics
@@ -18,6 +18,7 @@ _BAR_WIDTH = 40
 @click.command()
 @corpus_flags
 @weights_flag
+@temperature_flag
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def stats(
     corpus: tuple[str, ...], source: str, weights: list[float] | None, as_json: bool, **flags: Any

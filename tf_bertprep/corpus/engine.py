@@ -1,24 +1,27 @@
 """Some sources and their options, ready to give batches from any state, for any framework."""
 
+import dataclasses
 import os
 import secrets
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tf_bertprep import _core
-from tf_bertprep._base.messages import warn
+from tf_bertprep._base.messages import presenting_errors, warn
 from tf_bertprep._base.types import CorpusLike, ModelInputs
 from tf_bertprep._rows.layouts import LayoutName, flattened
 from tf_bertprep.corpus import open as open_corpus
 from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates
-from tf_bertprep.corpus.mixture import Mixture, Weighted
+from tf_bertprep.corpus.formats.records import Skips
+from tf_bertprep.corpus.mixture import Draws, Mixture
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.parts import WHOLE, Part
 from tf_bertprep.corpus.sources.shards import Shards
-from tf_bertprep.corpus.state import Place, State
+from tf_bertprep.corpus.state import Place, State, replace
+from tf_bertprep.corpus.streams import RankStream, Stream, WorkerStream
+from tf_bertprep.corpus.weights import Component
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 _SLICE_VALUES = 2**16  # Of one output, so that a slice stays in the processor's cache.
@@ -34,148 +37,165 @@ class Slice(NamedTuple):
     rates: Rates
     before: State
     after: State
-    stride: int  # From one of its batches to the next, in the examples of all who take turns.
+    draws: Draws
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
 class Engine:
-    def __init__(self, sources: Sequence[Weighted], maker: Maker, batches_a_step: int = 1) -> None:
-        self.sources, self.maker, self.options = sources, maker, maker.options
-        self.batches_a_step, options = batches_a_step, maker.options
-        self.batch_rows = options.batch_size or 1
-        self.has_fixed_weights = not any(callable(weight) for _, weight in sources)
-        self.is_scheduled = callable(options.mask_rate) or not self.has_fixed_weights
-        self.repeats_itself = options.is_held_out or options.elastic
-        seed = options.seed
-        self.seed = (0 if self.repeats_itself else secrets.randbits(63)) if seed is None else seed
-        self._has_warned = False
-        if self.is_scheduled and options.batch_size is None:
-            raise ValueError(
-                "A schedule counts steps, and with single examples a step is unknown; pass "
-                "batch_size, or for Trainer use bp.torch.trainer_inputs."
-            )
-        if callable(options.mask_rate):
-            options.rate_at(options.start_step)
-        if maker.recipe.layout.is_flat and options.batch_size is None:
-            raise ValueError(
-                f"layout={options.layout!r} joins the rows of a batch; pass a batch_size."
-            )
-        if self.batch_rows * max(maker.recipe.widths.values()) > _core.MAX_OUTPUT_SIZE:
-            raise ValueError(
-                f"batch_size={self.batch_rows} makes more values than an output's limit of "
-                f"{_core.MAX_OUTPUT_SIZE}; use a smaller batch or a shorter length."
-            )
+    components: Sequence[Component]
+    maker: Maker
+    options: Options  # The maker's.
+    seed: int
+    repeats_itself: bool = False  # Whether every iteration gives the same batches.
+    batches_a_step: int = 1
+    _warned_of: set[str] = dataclasses.field(default_factory=set)
 
     @classmethod
+    @presenting_errors()
     def of_corpus(
-        cls, corpus: CorpusLike, vocab: VocabLike | None, options: Options, batches_a_step: int = 1
+        cls,
+        corpus: CorpusLike,
+        vocab: VocabLike | None,
+        options: Options,
+        *,
+        default_seed: int | None = None,
+        repeats_itself: bool = False,
+        batches_a_step: int = 1,
     ) -> "Engine":
         """Checks the options before it reads any file. Without `vocab`, a store's own is used."""
+        corpus = open_corpus.listed(corpus)
         maker = Maker(open_corpus.own_vocab(corpus) if vocab is None else as_vocab(vocab), options)
-        cls([], maker)
-        sources = open_corpus.weighted(corpus, options)
-        if options.is_held_out:  # It has each example once, whatever a schedule says.
-            sources = [(source, 1.0 if callable(w) else w) for source, w in sources]
-        for source, _ in sources:
-            if options.elastic and not source.is_random_access:
-                raise ValueError(
-                    f"elastic=True needs token stores, and {source.name} is none; write one with "
-                    "bp.prepare(..., format='tokens')."
-                )
-        engine = cls(sources, maker, batches_a_step)
-        engine.survey()
+        _check_batches(maker, is_scheduled=callable(options.mask_rate))
+        if callable(options.mask_rate):
+            options.rate_at(options.start_step // batches_a_step)
+        components = open_corpus.surveyed(corpus, maker)
+        repeats_itself = repeats_itself or options.is_held_out or options.elastic
+        seed = _seed(options.seed, default_seed, 0 if repeats_itself else None)
+        engine = cls(components, maker, maker.options, seed, repeats_itself, batches_a_step)
+        _check_batches(maker, engine.is_scheduled)
         return engine
 
     @classmethod
+    @presenting_errors()
     def of_shards(
         cls, folder: str | os.PathLike[str], layout: LayoutName | None, options: Options
     ) -> "Engine":
         shards = Shards(os.fspath(folder), layout, options)
-        return cls([(shards, 1.0)], shards.maker)
+        _check_batches(shards.maker, is_scheduled=False)
+        components = [Component(shards, os.fspath(folder))]
+        return cls(components, shards.maker, shards.maker.options, _seed(options.seed))
 
-    def survey(self) -> None:
-        is_mixed = len(self.sources) > 1 and not self.options.is_held_out
-        for source, _ in self.sources:
-            source.survey(self.maker, is_repeated=is_mixed or self.options.epochs is None)
+    @property
+    def batch_rows(self) -> int:
+        return self.options.batch_size or 1
+
+    @property
+    def has_fixed_weights(self) -> bool:
+        return not any(callable(each.weight) for each in self.components)
+
+    @property
+    def is_scheduled(self) -> bool:
+        return callable(self.options.mask_rate) or not self.has_fixed_weights
 
     def ranks(self, state: State) -> Part:
-        """Those that take turns in the state's examples."""
+        """Returns the rank and the number of ranks if they take turns, and otherwise (0, 1)."""
         return self.options.part if state.is_elastic else WHOLE
 
+    def round_rows(self, state: State) -> int:
+        """How many of the mixture's examples give a batch to each rank that takes turns."""
+        return self.batch_rows * self.ranks(state)[1]
+
     def step_rows(self, state: State) -> int:
-        return self.batch_rows * self.ranks(state)[1] * self.batches_a_step
+        return self.round_rows(state) * self.batches_a_step
 
     def start(self, seed: int, epochs_on: int = 0, batches: int = 0) -> State:
         """Returns the state after so many `batches` of an iteration."""
         options, first = self.options, self.options.first_epoch + epochs_on
-        places = (Place(options.max_seq_length),) * len(self.sources)
-        state = State(
-            seed, first, first + (options.epochs or 2**62), places, is_elastic=options.elastic
-        )
-        rank, ranks = self.ranks(state)
-        return state._replace(skip=batches * self.batch_rows * ranks + rank)
+        places = (Place(options.max_seq_length),) * len(self.components)
+        end = first + (options.epochs or 2**62)
+        return self.advanced(State(seed, first, end, places, is_elastic=options.elastic), batches)
+
+    def advanced(self, state: State, batches: int) -> State:
+        """Returns the state so many of its reader's batches later, and reads nothing."""
+        return replace(state, skip=state.skip + batches * self.round_rows(state) * state.turns)
 
     def mixture(self, state: State, threads: int = 1) -> Mixture:
-        return Mixture(self.sources, self.maker, state, self.step_rows(state), threads)
+        return Mixture(self.components, self.maker, state, self.step_rows(state), threads)
 
-    def skipped(self, state: State, threads: int = 1) -> Mixture:
-        """Returns the mixture at the state's next batch."""
+    @presenting_errors()
+    def settled(self, state: State, threads: int = 1) -> Mixture:
+        """Returns the mixture, read as far as the state's next batch."""
         mixture = self.mixture(state, threads)
-        is_short = state.skip - mixture.skip(state.skip) >= self.batch_rows
+        is_short = state.skip - mixture.settle() >= self.batch_rows
         is_start = state.done == 0 and state.skip == self.start(0, 0, self.options.start_step).skip
         if is_short and is_start and state.share == WHOLE:
             self.warn_of_overshoot()
         return mixture
 
-    def slices(self, state: State, threads: int = 1, scale: int = 1) -> Iterator[Slice]:
-        """Yields all that follows the state. `scale` makes the slices larger."""
-        size, (rank, ranks) = self.batch_rows, self.ranks(state)
-        stride, span = size * ranks * state.turns, size * ranks - rank
-        starts = np.arange(self._batches_a_slice(scale)) * stride
-        own = (starts[:, None] + ranks * np.arange(size)).ravel()
-        wanted, mixture = int(starts[-1]) + span, self.skipped(state, threads)
-        try:
-            mixture.has_more()  # Reads the first groups, so that even the first state has marks.
-            before = mixture.state()
-            while True:
-                chosen = mixture.take(wanted)
-                count = len(chosen.numbers)
-                if count < wanted:
-                    own = own[own < count]
-                    if self.options.drop_remainder:
-                        own = own[: size * np.count_nonzero(starts + span <= count)]
-                chosen = chosen if len(own) == count else chosen.at(own)
-                self._warn_of_skips(mixture, is_closing=False)
-                after = mixture.state(skip=stride - span)
-                if count < wanted:
-                    after = after._replace(skip=0, has_ended=True)
-                yield Slice(chosen, self._rates(before.done + own, state), before, after, stride)
-                if count < wanted:
-                    return
-                del chosen
-                before = after
-                if after.skip:
-                    mixture.skip(after.skip)
-                    before = mixture.state()
-        finally:
-            self._warn_of_skips(mixture, is_closing=True)
+    def slices(self, mixture: Mixture, scale: int = 1) -> Iterator[Slice]:
+        """Yields all that is left of a settled mixture. `scale` makes the slices larger."""
+        size, wanted = self.batch_rows, self.batch_rows * self._batches_a_slice(scale)
+        with presenting_errors():
+            try:
+                mixture.has_more()  # Reads the first groups, so that the first state has marks.
+                stream, before = self._own_stream(mixture), mixture.state()
+                while True:
+                    chosen, after = stream.take(wanted), stream.state()
+                    if (count := len(chosen.numbers)) < wanted:
+                        after = replace(after, skip=0, has_ended=True)
+                        if self.options.drop_remainder:
+                            chosen = chosen.at(slice(count - count % size))
+                    if not mixture.is_in_first_pass:
+                        self._warn_of_skips(mixture)
+                    yield from self._with_rates(
+                        Slice(chosen, None, before, after, mixture.last_draws)
+                    )
+                    if count < wanted:
+                        return
+                    del chosen  # It holds a group, whose memory is needed for the next.
+                    before = after
+            finally:
+                self._warn_of_skips(mixture)
+
+    def _own_stream(self, mixture: Mixture) -> Stream:
+        state, stream = mixture.state(), mixture
+        rank, ranks = self.ranks(state)
+        of_rank: Stream = RankStream(stream, rank, ranks) if ranks > 1 else stream
+        return WorkerStream(of_rank, self.batch_rows, state.turns) if state.turns > 1 else of_rank
 
     def _batches_a_slice(self, scale: int) -> int:
         if not self.has_fixed_weights:  # A state then never rests on weights that are gone.
             return 1
-        length, count = self.options.max_seq_length, len(self.sources)
+        length, count = self.options.max_seq_length, len(self.components)
         wanted = _SLICE_ROWS_A_SOURCE * count + _SLICE_ROWS_TO_MIX * (count > 1)
         for_sources = min(wanted, _MAX_SLICE_VALUES // length)
         return max(1, max(scale * _SLICE_VALUES // length, for_sources) // self.batch_rows)
 
-    def _rates(self, places: NDArray[np.int64], state: State) -> Rates:
+    def _with_rates(self, piece: Slice) -> Iterator[Slice]:
+        """A step that the schedule fails on ends the slice, so its error waits to be drawn."""
         if self.options.has_fixed_rate:
-            return None
-        steps, of_row = np.unique(places // self.step_rows(state), return_inverse=True)
-        return np.array([self.options.rate_at(step) for step in steps.tolist()], float)[of_row]
+            yield piece
+            return
+        before, size, count = piece.before, self.batch_rows, len(piece.chosen.numbers)
+        stride, step_rows = self.round_rows(before) * before.turns, self.step_rows(before)
+        rates: list[float] = []
+        try:
+            for batch in range(-(-count // size)):
+                step = (before.position + batch * stride) // step_rows
+                rates.append(self.options.rate_at(step))
+        except Exception:
+            if rates:
+                chosen, end = (
+                    piece.chosen.at(slice(len(rates) * size)),
+                    self.advanced(before, len(rates)),
+                )
+                yield piece._replace(chosen=chosen, rates=np.repeat(rates, size), after=end)
+            raise
+        yield piece._replace(rates=np.repeat(rates, size)[:count])
 
     def rows(self, chosen: Chosen, rates: Rates) -> Outputs:
         """Sources that are mixed all make their rows in the same way."""
-        return self.sources[0][0].rows(chosen, self.maker, rates)
+        return self.components[0].source.rows(chosen, self.maker, rates)
 
     def arrange(self, outputs: Outputs) -> ModelInputs:
         batch = self.maker.arrange(outputs)
@@ -192,12 +212,33 @@ class Engine:
                 "one schedule over all passes, pass epochs= and iterate once."
             )
 
-    def _warn_of_skips(self, mixture: Mixture, is_closing: bool) -> None:
+    def _warn_of_skips(self, mixture: Mixture) -> None:
         """Warns once, when the first pass has ended or is given up."""
-        if (
-            mixture.skips.count
-            and not self._has_warned
-            and (is_closing or not mixture.is_in_first_pass)
-        ):
-            self._has_warned = True
-            mixture.skips.warn()
+        if "skips" not in self._warned_of and any(each.skips.count for each in mixture.cursors):
+            self._warned_of.add("skips")
+            skips = Skips()
+            for cursor in mixture.cursors:
+                skips.merge(cursor.skips)
+            skips.warn()
+
+
+def _seed(*choices: int | None) -> int:
+    return next((seed for seed in choices if seed is not None), secrets.randbits(63))
+
+
+def _check_batches(maker: Maker, is_scheduled: bool) -> None:
+    size = maker.options.batch_size
+    if is_scheduled and size is None:
+        raise ValueError(
+            "A schedule counts steps, and with single examples a step is unknown; pass "
+            "batch_size, or for Trainer use bp.torch.trainer_inputs."
+        )
+    if maker.recipe.layout.is_flat and size is None:
+        raise ValueError(
+            f"layout={maker.options.layout!r} joins the rows of a batch; pass a batch_size."
+        )
+    if (size or 1) * max(maker.recipe.widths.values()) > _core.MAX_OUTPUT_SIZE:
+        raise ValueError(
+            f"batch_size={size} makes more values than an output's limit of "
+            f"{_core.MAX_OUTPUT_SIZE}; use a smaller batch or a shorter length."
+        )

@@ -17,11 +17,12 @@ from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.models.library import until_first_ids
+from tf_bertprep.vocab.models.protocol import Encode
 from tf_bertprep.vocab.template import BERTS
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
-Origin = Callable[[int], str]  # Names the document at a place among a group's ids.
+Locate = Callable[[int], str]  # Names the document at a place among a group's ids.
 
 _MARKED_EXAMPLES = 8
 _MASKED_VALUES = 2**17  # Of one output, at once. That is also a row group of a Parquet shard.
@@ -30,17 +31,22 @@ _NO_RATES = np.zeros(0)
 
 @dataclasses.dataclass
 class Examples:
-    """Those of one group, in their final order."""
+    """One group's examples, after shuffling."""
 
-    count: int
-    mark: int  # A number above 0 that tells them from those of other text.
+    mark: int  # A checksum of the first ones, above 0. It detects a changed corpus on resume.
+    token_ends: NDArray[np.int64]  # How many tokens precede each example, and then how many in all.
+
+    @property
+    def count(self) -> int:
+        return len(self.token_ends) - 1
 
 
 @dataclasses.dataclass
 class PackedExamples(Examples):
     packed: _core.PackedGroup
     key: GroupKey
-    origin: Origin
+    locate: Locate
+    store: _core.TokenStore | None = None  # Where their ids lie, unless in memory.
 
 
 class Chosen(NamedTuple):
@@ -66,16 +72,25 @@ class Chosen(NamedTuple):
         numbers = np.concatenate([owners[0], *(run.numbers for run in runs)])
         return cls(groups, np.concatenate(owners), numbers)
 
-    def at(self, places: NDArray[np.int64]) -> "Chosen":
+    def at(self, places: NDArray[Any] | slice) -> "Chosen":
         return Chosen(self.groups, self.owners[places], self.numbers[places])
 
 
 class Maker:
-    """Makes examples and rows as the options say, with the defaults of the vocabulary's model."""
+    """Makes examples and rows as the options say, with the defaults of the vocabulary's model.
 
-    _is_glancing = False
+    `for_store` gives documents their hashes. `wrap` takes the place of a library's tokenizer in
+    each group, and gets that tokenizer to call.
+    """
 
-    def __init__(self, vocab: Vocab, options: Options) -> None:
+    def __init__(
+        self,
+        vocab: Vocab,
+        options: Options,
+        for_store: bool = False,
+        wrap: Callable[[Encode], Encode] | None = None,
+    ) -> None:
+        self.for_store, self._wrap = for_store, wrap
         is_packed = options.strategy == "packed"
         self.given_vocab, self.given_options, self.vocab = vocab, options, vocab.for_corpus
         if options.first_position is None:
@@ -92,8 +107,8 @@ class Maker:
             vocab, self.segment_count, options.layout, trimming, options, is_packed
         )
         # Packing knows BERT's template alone, so any further separator is taken off the length.
-        count = self.segment_count
-        further = vocab.template.special_count(count) - BERTS.special_count(count)
+        self.special_count = vocab.template.special_count(self.segment_count)
+        further = self.special_count - BERTS.special_count(self.segment_count)
         self.packed_length = options.max_seq_length - further
         self.separates_blocks = vocab.model.runs_texts_together
         self.first_position = options.first_position if is_packed else None
@@ -104,7 +119,7 @@ class Maker:
         self._masking = _core.MaskOptions(**self.recipe.mask_options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Maker, (self.given_vocab, self.given_options)
+        return Maker, (self.given_vocab, self.given_options, self.for_store)
 
     def changed(self, **options: Any) -> "Maker":
         return Maker(self.given_vocab, dataclasses.replace(self.given_options, **options))
@@ -114,13 +129,9 @@ class Maker:
 
         A tokenizer that is not the core's takes seconds over a whole group.
         """
-        maker = self.changed()
-        maker._is_glancing = True
-        return maker
+        return Maker(self.given_vocab, self.given_options, self.for_store, until_first_ids)
 
-    def read(
-        self, blocks: list[Blocks], reading: Options, skips: Skips, with_hashes: bool = False
-    ) -> _core.Documents:
+    def read(self, blocks: list[Blocks], reading: Options, skips: Skips) -> _core.Documents:
         """`reading` has the options of the source that the blocks are from."""
         splits, is_by_line = reading.split_sentences, self.options.strategy == "lines"
         settings = _core.ReadOptions(
@@ -129,36 +140,48 @@ class Maker:
             split_records=not is_by_line if splits is None else splits,
             skip_line_tails=is_by_line and not splits,
             split=reading.validation_split(),
-            hashes_documents=with_hashes,
+            hashes_documents=self.for_store,
             is_segmented=self.options.segmented,
         )
         check, encode = reading.text_check(), self.vocab.description.encoder
-        if encode and self._is_glancing:
-            encode = until_first_ids(encode)
+        if encode and self._wrap:
+            encode = self._wrap(encode)
         documents = _core.Documents(self.vocab.compiled, blocks, settings, check, encode)
         if reading.on_bad == "skip":
             skips.add(blocks, check)
         return documents
 
-    def pack(self, group: _core.Group, key: GroupKey, origin: Origin = str) -> PackedExamples:
+    def pack(
+        self,
+        group: _core.Group,
+        key: GroupKey,
+        locate: Locate = str,
+        store: _core.TokenStore | None = None,
+    ) -> PackedExamples:
         packed = _core.PackedGroup(group, self._packing, self.options.shuffle, key)
         mark = 1 + zlib.crc32(packed.first_ids(_MARKED_EXAMPLES, *self._ends))
-        return PackedExamples(len(packed), mark, packed, key, origin)
+        return PackedExamples(
+            mark, packed.id_counts(self.special_count), packed, key, locate, store
+        )
 
     def mask(self, chosen: Chosen, rates: Rates) -> Outputs:
         """The masks are those of `bert_pretrain_preprocess`."""
         is_int32 = self.recipe.layout.dtype == "int32"
-        return (_core.example_rows_int32 if is_int32 else _core.example_rows_int64)(
-            self.vocab.compiled,
-            [(each.packed, each.key.seed, each.key.epoch) for each in chosen.groups],
-            chosen.owners,
-            chosen.numbers,
-            self.segment_count,
-            self.options.max_seq_length,
-            self._masking,
-            _NO_RATES if rates is None else rates,
-            self.first_position,
-        )
+        try:
+            return (_core.example_rows_int32 if is_int32 else _core.example_rows_int64)(
+                self.vocab.compiled,
+                [(each.packed, each.key.seed, each.key.epoch) for each in chosen.groups],
+                chosen.owners,
+                chosen.numbers,
+                self.segment_count,
+                self.options.max_seq_length,
+                self._masking,
+                _NO_RATES if rates is None else rates,
+                self.first_position,
+            )
+        finally:
+            for store in {each.store for each in chosen.groups if each.store}:
+                store.check_ids_unchanged()
 
     def all_rows(self, examples: PackedExamples) -> Iterator[Outputs]:
         size = max(1, _MASKED_VALUES // self.options.max_seq_length)

@@ -1,11 +1,22 @@
 """Batches as an iterable that can save its place."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from tf_bertprep._base.messages import presentable
 from tf_bertprep._base.types import Json, ModelInputs
 from tf_bertprep.corpus import saved_state, seeds
 from tf_bertprep.corpus.engine import Engine, Slice
-from tf_bertprep.corpus.state import State
+from tf_bertprep.corpus.mixture import Draws
+from tf_bertprep.corpus.state import State, Tally, replace
+
+
+class _Bookmark(NamedTuple):
+    """How far an iteration has come."""
+
+    state: State
+    batches: int = 0  # Since that state.
+    ahead: tuple[Draws, State] | None = None  # What the current slice took, and the state after it.
 
 
 class Batches:
@@ -14,59 +25,88 @@ class Batches:
     def __init__(self, engine: Engine, threads: int = 1) -> None:
         self._engine, self._threads, self._seed = engine, threads, engine.seed
         self._iterations, self._has_ended = 0, False
-        self._place: tuple[State, int] | None = None  # A state, and the examples since.
-        self._is_loaded = False
+        self._bookmark: _Bookmark | None = None
+        self._loaded: State | None = None  # For the next iteration.
         self._made_with: dict[str, Json] = {}
 
     def __iter__(self) -> Iterator[ModelInputs]:
-        iteration, is_loaded, self._is_loaded = self._begin_iteration(), self._is_loaded, False
+        iteration = self._begin_iteration()
+        state, self._loaded = self._loaded, None
         # A worker's copy stays loaded after another copy has gone on, but the number shows that.
-        if self._place and is_loaded and self._place[0].iteration == iteration:
-            state = self._place[0]
-        else:
+        if state is None or state.iteration != iteration:
             state = self._first_state(iteration)
             if iteration > 0:
                 self._engine.warn_of_new_schedule()
-        self._place = state, 0
+        self._bookmark = _Bookmark(state)
         # Lazily, since a loader that knows of the end drops this iterator for a new one.
         return self._next_pass() if state.has_ended and state.workers == 1 else self._batches(state)
 
     def state_dict(self) -> dict[str, Json]:
         """Returns the place after the last batch that was drawn, as plain data."""
-        state, since = self._place or (self._first_state(self._iterations), 0)
-        self._made_with = self._made_with or saved_state.identity(self._engine)
-        state = state._replace(skip=state.skip + since)
-        return saved_state.saved(self._made_with, self._seed, state)
+        state, batches, _ = self._bookmark or _Bookmark(self._first_state(self._iterations))
+        self._made_with = self._made_with or saved_state.made_with(self._engine)
+        return saved_state.saved(self._made_with, self._seed, self._engine.advanced(state, batches))
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
         """Makes the next iteration go on from there.
 
-        The weights, the batch size, the masking and the length may have changed. Another corpus,
-        or any other option, is refused.
+        The weights, the batch size, the masking and the length may have changed, and sources may
+        have been added or dropped. A source with other text, or any other option, is refused.
         """
-        place = saved_state.resumed(self._engine, state, self._takes_turns)
-        self._check_workers(place)
-        self._seed = state["seed"]
-        self._place, self._is_loaded = (place, 0), True
-        self._set_next_iteration(place.iteration)
+        loaded = saved_state.resumed(self._engine, state, self._takes_turns)
+        self._check_workers(loaded)
+        self._seed, self._loaded, self._bookmark = state["seed"], loaded, _Bookmark(loaded)
+        self._set_next_iteration(loaded.iteration)
+
+    def seen(self) -> list[dict[str, Json]]:
+        """Returns the `examples`, `tokens` and `passes` that each `source` has given so far.
+
+        Tokens are all of a row but its padding, and a pass counts once it has begun. The counts go
+        on across iterations, saved states and `start_step`.
+        """
+        return [
+            {"source": presentable(each.name), "examples": rows, "tokens": tokens, "passes": passes}
+            for each, (rows, tokens, passes) in zip(
+                self._engine.components, self._seen(), strict=True
+            )
+        ]
+
+    def _seen(self) -> Sequence[Tally]:
+        engine = self._engine
+        first = engine.start(self._seed, batches=engine.options.start_step)
+        state, batches, ahead = self._bookmark or _Bookmark(first)
+        if ahead:
+            last = engine.advanced(state, batches - 1)
+            return ahead[0].seen_before(last.position + engine.round_rows(last), ahead[1])
+        (mixture := engine.mixture(state)).settle()
+        return [place.seen for place in mixture.state().places]
 
     def _next_pass(self) -> Iterator[ModelInputs]:
         self._end_iteration()
         yield from Batches.__iter__(self)
 
     def _batches(self, state: State) -> Iterator[ModelInputs]:
-        for piece in self._engine.slices(state, self._threads):
+        for piece in self._slices(state):
+            before, after, ahead = piece.before, piece.after, (piece.draws, piece.after)
             count = -(-len(piece.chosen.numbers) // self._engine.batch_rows)
             for number, batch in enumerate(self._cut(piece) if count else (), 1):
-                is_at_its_end = number == count and not piece.after.has_ended
-                self._place = (
-                    (piece.after, 0) if is_at_its_end else (piece.before, number * piece.stride)
+                is_at_its_end = number == count and not after.has_ended
+                self._bookmark = (
+                    _Bookmark(after, 0, ahead)
+                    if is_at_its_end
+                    else _Bookmark(before, number, ahead)
                 )
                 yield batch
-            after = piece.after
             del piece  # It holds a group, whose memory is needed for the next.
-        self._place = after, 0
+        self._bookmark = _Bookmark(after)
         self._end_iteration()
+
+    # PyTorch's dataset overrides what follows, for a loader's workers.
+
+    _takes_turns = False
+
+    def _slices(self, state: State) -> Iterator[Slice]:
+        return self._engine.slices(self._engine.settled(state, self._threads))
 
     def _cut(self, piece: Slice) -> Iterator[ModelInputs]:
         """Yields a slice's batches."""
@@ -75,10 +115,6 @@ class Batches:
         for begin in range(0, len(piece.chosen.numbers), size or 1):
             rows = slice(begin, begin + size) if size else begin
             yield self._engine.arrange({name: each[rows] for name, each in outputs.items()})
-
-    # PyTorch's dataset overrides what follows, for a loader's workers.
-
-    _takes_turns = False
 
     def _begin_iteration(self) -> int:
         self._iterations += 1
@@ -94,9 +130,21 @@ class Batches:
         if state.workers != count:
             raise saved_state.refusal(f"workers={state.workers}, not {count}")
 
-    def _first_state(self, iteration: int) -> State:
-        """`start_step` holds until an iteration has ended, so that a look does not spend it."""
+    def _seen_earlier(self) -> Sequence[Tally]:
+        """Of the iterations before a new one."""
+        return self._seen()
+
+    def _first_state(self, iteration: int, epochs_on: int | None = None) -> State:
+        """`start_step` holds until an iteration has ended, so that a look does not spend it.
+
+        With `epochs_on`, the epoch and not the seed tells this iteration from the others.
+        """
         engine = self._engine
-        seed = self._seed if engine.repeats_itself else seeds.of_iteration(self._seed, iteration)
+        keeps_seed = engine.repeats_itself or epochs_on is not None
+        seed = self._seed if keeps_seed else seeds.of_iteration(self._seed, iteration)
         batches = engine.options.start_step if engine.repeats_itself or not self._has_ended else 0
-        return engine.start(seed, batches=batches)._replace(iteration=iteration)
+        state = replace(engine.start(seed, epochs_on or 0, batches), iteration=iteration)
+        if batches or not iteration:
+            return state
+        pairs = zip(state.places, self._seen_earlier(), strict=True)
+        return replace(state, places=tuple(place._replace(seen=seen) for place, seen in pairs))

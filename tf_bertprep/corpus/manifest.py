@@ -4,12 +4,14 @@ import dataclasses
 import json
 import os
 from collections.abc import Container, Iterable, Mapping
+from typing import Annotated, Any
+
+import msgspec
 
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Json
 
-FORMAT_VERSION = 2
 FILE = "manifest.json"
 SCRATCH = ".unfinished"
 JOB_FILE = f"{SCRATCH}/job.json"
@@ -18,8 +20,42 @@ SHARD_PREFIX = "train-"
 
 # A manifest's first key, which gives its format's version.
 SHARDS, STORE = "tf_bertprep_shards", "tf_bertprep_tokens"
+VERSIONS = {SHARDS: 3, STORE: 2}
 
 _MAX_JSON_BYTES = 2**31
+_REMEDY = "copy the folder again, or prepare the corpus in a new folder."
+
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+
+
+def _shape(name: str, **fields: Any) -> type:
+    return msgspec.defstruct(name, list(fields.items()))
+
+
+# What is read of a job's description, and of each kind of manifest.
+_JOB = {
+    "options": dict,
+    "vocab": _shape("Vocab", size=_Count, digest=str),
+    "corpus": list[dict[str, Any]],
+}
+_STORE_FILES = ("ids", "sentence_splits", "document_splits", "document_hashes", "checksums")
+_File = _shape("File", bytes=_Count, sha256=str)
+_SHAPES = {
+    None: _shape("Job", **_JOB),
+    SHARDS: _shape("Shards", **_JOB | {"options": _shape("Options", format=str)}, totals=dict),
+    STORE: _shape(
+        "Store",
+        **_JOB,
+        totals=_shape("Totals", tokens=_Count, sentences=_Count, documents=_Count, bytes=_Count),
+        files=msgspec.defstruct(
+            "Files",
+            [(name, _File) for name in _STORE_FILES],
+            rename=lambda name: f"{name}.npy",
+            forbid_unknown_fields=True,
+        ),
+    ),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,20 +101,30 @@ def is_claimed(folder: str, names: Container[str]) -> bool:
 
 def finished(folder: str, kind: str) -> dict[str, Json]:
     """Returns the manifest, for reading what it lists."""
+    if kind_of(folder) is None and file_system.exists(os.path.join(folder, CHECKSUMS)):
+        raise ValueError(f"{folder} is a token store whose {FILE} is missing or damaged; {_REMEDY}")
     if kind_of(folder) != kind:
         raise FileNotFoundError(f"{folder} is no folder that `prepare` wrote; check the path.")
     if not file_system.exists(path := os.path.join(folder, FILE)):
         raise ValueError(f"{folder} is unfinished; run the command that began it again.")
-    manifest = read(path)
-    check_format(folder, manifest.get(kind), FORMAT_VERSION)
-    return manifest
+    return checked(path, read(path), kind)
+
+
+def checked(path: str, record: dict[str, Json], kind: str) -> dict[str, Json]:
+    """Takes a manifest, or the description of an unfinished job."""
+    check_format(os.path.dirname(path), record.get(kind), VERSIONS[kind])
+    try:
+        msgspec.convert(record, _SHAPES[None if path.endswith(JOB_FILE) else kind])
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{path} is damaged ({error}); {_REMEDY}") from None
+    return record
 
 
 def read(path: str) -> dict[str, Json]:
     try:
         record = json.loads(file_system.read_text(path, _MAX_JSON_BYTES))
     except json.JSONDecodeError as error:
-        raise ValueError(f"{path}, line {error.lineno}: damaged; choose a new folder.") from None
+        raise ValueError(f"{path}, line {error.lineno}: damaged; {_REMEDY}") from None
     return record if isinstance(record, dict) else {}
 
 
@@ -86,7 +132,7 @@ def shards_in(folder: str, records: Iterable[Json]) -> list[Shard]:
     """Takes manifests or receipts."""
     try:
         shards = [
-            Shard(**shard)
+            msgspec.convert(shard, Shard)
             for record in records
             for shard in record["shards"] + record.get("skipped", {}).get("empty_groups", [])
         ]
@@ -94,7 +140,7 @@ def shards_in(folder: str, records: Iterable[Json]) -> list[Shard]:
             os.path.basename(s.name) == s.name and s.name.startswith(SHARD_PREFIX) for s in shards
         ):
             return shards
-    except (AttributeError, KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError, msgspec.ValidationError):
         pass
     raise ValueError(f"{folder}: the list of shards is damaged; choose a new folder.")
 

@@ -2,28 +2,34 @@
 
 import dataclasses
 import errno
+import functools
 import itertools
-import math
 import numbers
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tf_bertprep._base import arguments, file_system
+from tf_bertprep._base.messages import presentable
 from tf_bertprep._base.types import CorpusLike, Unchecked
-from tf_bertprep.corpus import manifest
+from tf_bertprep.corpus import manifest, weights
+from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import records
-from tf_bertprep.corpus.mixture import Weight
 from tf_bertprep.corpus.options import CHECKING, READING, Options
+from tf_bertprep.corpus.sources import store_lists
+from tf_bertprep.corpus.sources.checks import NoDocumentsError
 from tf_bertprep.corpus.sources.files import FileCorpus
 from tf_bertprep.corpus.sources.iterable import IterableCorpus, TensorFlowCorpus
 from tf_bertprep.corpus.sources.source import Corpus
 from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.corpus.sources.table import Table
+from tf_bertprep.corpus.weights import Component, Weight
 from tf_bertprep.vocab import Vocab
 
 _FOR_TEXTS = "pass numpy.array(texts, object), a pandas Series or an Arrow array"
+ADVICE_ON_TEXTS = f" A string, a list or a tuple is taken for paths; for texts, {_FOR_TEXTS}."
 _TABLE_MARKS = ("columns", "column_names", "column_name", "to_pylist", "to_list", "iloc")
 
 
@@ -32,8 +38,8 @@ class Source:
 
     Args:
         corpus: What `pretraining_dataset` takes, except a mixture.
-        weight: Its share of the examples, relative to the others'. It may be a function of the
-            step, which may give 0.
+        weight: Its share of the examples, relative to the others', or a function of the step that
+            gives it. While it is 0, the source keeps its place.
         **reading: Options about reading, in place of the dataset's for this corpus.
 
     >>> mixture = [Source("web", 3, text_field="content"), Source("books", documents="file")]
@@ -42,14 +48,21 @@ class Source:
     @Options.keywords(READING, CHECKING)
     def __init__(self, corpus: CorpusLike, weight: Weight = 1, **reading: Unchecked) -> None:
         Options.of(reading, READING, CHECKING)
-        is_number = isinstance(weight, numbers.Real) and not isinstance(weight, bool)
-        if not callable(weight) and not (is_number and 0 < weight < math.inf):
+        if not callable(weight) and (isinstance(weight, bool) or not weights.is_valid(weight)):
             raise ValueError(
                 f"corpus gives {arguments.describe(corpus)} the weight {weight!r}; use a number "
-                "above 0 or a function of the step, or leave the source out."
+                "from 0 up, or a function of the step."
             )
-        self._corpus, self._reading = corpus, reading
+        self._corpus, self._reading = listed(corpus), reading
         self._weight = weight if callable(weight) else float(weight)
+
+
+def listed(corpus: CorpusLike) -> CorpusLike:
+    """Returns an iterator of paths, as `Path.glob` gives, as a list, and all else as it is."""
+    if not isinstance(corpus, Iterator) or hasattr(corpus, "as_numpy_iterator"):
+        return corpus
+    first = list(itertools.islice(corpus, 1))
+    return [*first, *corpus] if first and isinstance(first[0], os.PathLike) else corpus
 
 
 def as_mixture(corpus: CorpusLike) -> list[Source] | None:
@@ -76,25 +89,93 @@ def _is_weighted(item: object) -> bool:
     return isinstance(item[1], numbers.Real) or callable(item[1])
 
 
-def weighted(corpus: CorpusLike, options: Options) -> list[tuple[Corpus, Weight]]:
+class Opened(NamedTuple):
+    corpus: Corpus
+    name: str  # As the caller knows it.
+    weight: Weight
+
+
+def weighted(corpus: CorpusLike, options: Options) -> list[Opened]:
     """Opens one corpus or a mixture. Refuses an option about reading that nothing would use."""
-    given = {n for n in Options.names(READING) if getattr(options, n) != getattr(Options, n)}
-    opened, unused = [], given
-    for source in as_mixture(corpus) or [Source(corpus)]:
-        found = _opened(source._corpus, dataclasses.replace(options, **source._reading))
-        _refuse_unused(found.unused_options & source._reading.keys(), found.name)
-        unused &= found.unused_options | source._reading.keys()
-        opened.append((found, source._weight))
+    unused = {n for n in Options.names(READING) if getattr(options, n) != getattr(Options, n)}
+    sources = as_mixture(corpus) or [Source(corpus)]
+    if all(source._weight == 0 for source in sources):
+        raise ValueError("Every source of corpus has the weight 0; give one a weight above 0.")
+    if options.temperature != 1 and not any(len(_stores(each)) > 1 for each in sources):
+        raise ValueError(
+            f"temperature={options.temperature} weighs the token stores of a list, a folder or a "
+            "glob, and corpus has none; drop it."
+        )
+
+    found: list[Opened] = []
+    for source in sources:
+        own, paths = dataclasses.replace(options, **source._reading), _paths(source)
+        if len(stores := _stores(source)) > 1 or stores not in ([], paths):
+            shares = store_lists.shares(stores, own)
+            found += (Opened(store, path, _scaled(source._weight, n)) for path, store, n in shares)
+        else:
+            one = _opened(source._corpus, own)
+            found.append(Opened(one, paths[0] if len(paths) == 1 else one.name, source._weight))
+        last = found[-1].corpus
+        _refuse_unused(last.unused_options & source._reading.keys(), last.name)
+        unused &= last.unused_options | source._reading.keys()
     _refuse_unused(unused, "the corpus")
-    return opened
+    return found
+
+
+def surveyed(corpus: CorpusLike, maker: Maker) -> list[Component]:
+    """Opens the sources of a dataset, and takes a first look at each."""
+    options = maker.given_options
+    found, components = weighted(corpus, options), list[Component]()
+    is_repeated = (len(found) > 1 and not options.is_held_out) or options.epochs is None
+    for number, (source, name, weight) in enumerate(found, 1):
+        if options.elastic and not source.is_random_access:
+            raise ValueError(
+                f"elastic=True needs token stores, and {source.name} is none; write one with "
+                "bp.prepare(..., format='tokens')."
+            )
+        # A held-out set has each example once, whatever a schedule says, of the sources with any.
+        own_weight = 1.0 if options.is_held_out and callable(weight) else weight
+        try:
+            components.append(
+                Component(source, name, own_weight, source.survey(maker, is_repeated))
+            )
+        except NoDocumentsError:
+            if not options.is_held_out or (number == len(found) and not components):
+                raise
+    return components
+
+
+def _paths(source: Source) -> list[str]:
+    """Returns none unless the source is a path or a list of them."""
+    given = source._corpus
+    listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    if not all(isinstance(each, str | os.PathLike) and os.fspath(each) for each in listed):
+        return []
+    paths = list(map(os.fspath, listed))
+    return sorted(paths) if isinstance(given, set | frozenset) else paths
+
+
+def _stores(source: Source) -> list[str]:
+    return store_lists.find(_paths(source))
+
+
+def _scaled(weight: Weight, share: float) -> Weight:
+    return functools.partial(_times, weight, share) if callable(weight) else weight * share
+
+
+def _times(schedule: Callable[[int], float], share: float, step: int) -> float:
+    return schedule(step) * share
 
 
 def one(corpus: CorpusLike, options: Options) -> Corpus:
-    (found, _), *others = weighted(corpus, options)
+    (found, _, _), *others = weighted(corpus, options)
     if others:
         raise TypeError(
-            "corpus has weights where only one source can stand. Sources are mixed as they are "
-            "read, by pretraining_dataset; here, pass each alone or all in a list."
+            "corpus has weights or several token stores where only one source can stand. Sources "
+            "are mixed as they are "
+            "read, by pretraining_dataset; here, pass each alone, or all the text "
+            "files in a list."
         )
     return found
 
@@ -106,27 +187,18 @@ def _refuse_unused(names: Iterable[str], corpus: str) -> None:
         raise ValueError(f"{name}= is for {uses[name]}, and {corpus} has none to use it; drop it.")
 
 
-def is_store(path: str) -> bool:
-    return (
-        not file_system.is_url(path)
-        and manifest.kind_of(file_system.absolute(path)) == manifest.STORE
-    )
-
-
 def own_vocab(corpus: CorpusLike) -> Vocab:
     """That of the first token store. Each store then checks that it has the same."""
     folders = []
     for source in as_mixture(corpus) or [Source(corpus)]:
-        given = source._corpus
-        path = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
-        if not isinstance(path, str | os.PathLike) or not is_store(os.fspath(path)):
+        if not (stores := _stores(source)):
             raise TypeError(
-                f"vocab is missing, and {arguments.describe(given)} is no token store, which would "
-                "have its own; pass the vocabulary."
+                f"vocab is missing, and {arguments.describe(source._corpus)} is no token store, "
+                "which would have its own; pass the vocabulary."
             )
-        folders.append(os.fspath(path))
+        folders += stores
     manifest.finished(file_system.absolute(folders[0]), manifest.STORE)
-    return Vocab.load(folders[0])
+    return Vocab.load(file_system.absolute(folders[0]))
 
 
 def is_table(corpus: CorpusLike) -> bool:
@@ -151,9 +223,6 @@ def _opened(corpus: CorpusLike, options: Options) -> Corpus:
         return _files(corpus if isinstance(corpus, Sequence) else sorted(corpus), options)
     if not isinstance(corpus, Iterator):
         return IterableCorpus(corpus, options)
-    first = list(itertools.islice(corpus, 1))
-    if first and isinstance(first[0], os.PathLike):  # As `Path.glob` gives them.
-        return _files([*first, *corpus], options)
     raise TypeError(
         f"corpus is a {type(corpus).__name__}, which can be read only once. For paths, pass a "
         f"list; for texts, {_FOR_TEXTS}, or an object whose __iter__ starts afresh."
@@ -172,13 +241,10 @@ def _files(given: Sequence[object], options: Options) -> Corpus:
             )
         paths.append(os.fspath(source))
     try:
-        if len(paths) == 1 and is_store(paths[0]):
+        if len(paths) == 1 and store_lists.is_store(paths[0]):
             return Store(file_system.absolute(paths[0]), options)
-        return FileCorpus(paths, options)
+        return FileCorpus.of(paths, options)
     except OSError as error:
         if not isinstance(error, FileNotFoundError) and error.errno != errno.ENAMETOOLONG:
             raise
-        raise FileNotFoundError(
-            f"{str(error)[:500]} A string, a list or a tuple is taken for paths; for texts, "
-            f"{_FOR_TEXTS}."
-        ) from None
+        raise FileNotFoundError(presentable(str(error))[:500] + ADVICE_ON_TEXTS) from None

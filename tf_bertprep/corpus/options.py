@@ -37,6 +37,7 @@ _MAX_EPOCHS = 2**31
 
 # What an option is about. Those of masking have the group "masking".
 READING, CHECKING, PART, EXAMPLES, BATCHES = "reading", "checking", "part", "examples", "batches"
+MIXING = "mixing"
 # These decide the examples, and so are what a job or a state records.
 DECISIVE = (READING, PART, EXAMPLES, "masking")
 
@@ -64,6 +65,16 @@ def _check_fields(name: str, given: Unchecked) -> TextField:
 
 def _between(lowest: int, highest: int) -> Callable[[str, Unchecked], int]:
     return functools.partial(arguments.in_range, lowest=lowest, highest=highest)
+
+
+def _check_temperature(name: str, value: Unchecked) -> float:
+    try:
+        return arguments.rate(name, value)
+    except ValueError:
+        raise ValueError(
+            f"{name}={value!r} is the power to which the stores' sizes are raised; use 0 for equal "
+            "shares, 1 for shares by size, or a number between. For T of other tools, pass 1 / T."
+        ) from None
 
 
 def _one_of(literal: object) -> Callable[[str, Unchecked], str]:
@@ -95,6 +106,8 @@ class Options(TextMasking):
     first_epoch: int = option(0, _between(0, _MAX_EPOCHS), about=EXAMPLES)
     layout: LayoutName = option("tf", arguments.string, about=EXAMPLES)
     first_position: int | None = option(None, _between(0, 2**30), about=EXAMPLES)
+
+    temperature: float = option(1.0, _check_temperature, about=MIXING)
 
     batch_size: int | None = option(256, _between(1, 2**31), optional=True, about=BATCHES)
     drop_remainder: bool = option(False, arguments.flag, about=BATCHES)

@@ -1,24 +1,43 @@
 """What `state_dict` gives, and how a dataset goes on from it. docs/formats.md defines it."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.messages import check_format
+from tf_bertprep._base.messages import check_format, presentable, presenting_errors
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus import stored_vocab, version_1
+from tf_bertprep.corpus import earlier_formats, stored_vocab
 from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.examples import Examples
+from tf_bertprep.corpus.mixture import Mixture
 from tf_bertprep.corpus.options import DECISIVE, Options
-from tf_bertprep.corpus.parts import WHOLE
-from tf_bertprep.corpus.state import State
+from tf_bertprep.corpus.sources.source import ExampleSource, Group, Pass
+from tf_bertprep.corpus.state import Count, Place, Positive, State, replace
+from tf_bertprep.corpus.weights import Component, Weight
 from tf_bertprep.vocab import Vocab
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _VERSION_KEY = "tf_bertprep_state"
 _CHANGING = "changing"
 _OF_SHARDS = " (only a token store with elastic=True can change that)"
 # These change no example, so they may differ after any kind of resuming.
 COSMETIC = frozenset({"layout", "seed", *Options.names("masking")} - {"segmented"})
+
+
+class _Earlier(msgspec.Struct):
+    """What may have changed since a state was saved, as its `made_with` has it."""
+
+    corpus: list[tuple[str, float | str]]  # Each source's fingerprint and weight.
+    vocab: str
+    shard: tuple[Count, Positive]
+    max_seq_length: Positive
+    batch_size: Positive | None
+    batches_a_step: Positive = 1
+    names: list[int] | None = None  # A hash of each source's. They came with version 3.
 
 
 def identity(engine: Engine) -> dict[str, Json]:
@@ -31,7 +50,7 @@ def identity(engine: Engine) -> dict[str, Json]:
     if options.span_lengths:  # Hashed, so that a state stays small.
         recorded["span_lengths"] = f"weights {zlib.crc32(ascii(options.span_lengths).encode()):08x}"
     return recorded | {
-        "corpus": [[s.fingerprint(), _CHANGING if callable(w) else w] for s, w in engine.sources],
+        "corpus": [[each.source.fingerprint(), _stored(each.weight)] for each in engine.components],
         "vocab": engine.maker.vocab.encoded.digest,
         "batch_size": options.batch_size,
         "batches_a_step": engine.batches_a_step,
@@ -39,13 +58,15 @@ def identity(engine: Engine) -> dict[str, Json]:
     }
 
 
+@presenting_errors()
+def made_with(engine: Engine) -> dict[str, Json]:
+    names = [zlib.crc32(ascii(presentable(each.name)).encode()) for each in engine.components]
+    return identity(engine) | {"names": names}
+
+
 def saved(made_with: Mapping[str, Json], seed: int, state: State) -> dict[str, Json]:
-    return {
-        _VERSION_KEY: _FORMAT_VERSION,
-        "made_with": made_with,
-        "seed": seed,
-        "place": state.stored(),
-    }
+    place = msgspec.json.decode(msgspec.json.encode(state))
+    return {_VERSION_KEY: _FORMAT_VERSION, "made_with": made_with, "seed": seed, "place": place}
 
 
 def refusal(difference: str) -> ValueError:
@@ -54,74 +75,139 @@ def refusal(difference: str) -> ValueError:
     )
 
 
+@presenting_errors()
 def resumed(engine: Engine, saved: Mapping[str, Json], takes_turns: bool) -> State:
     """`takes_turns` says how a loader's workers divide the engine's work."""
     if not isinstance(saved, Mapping) or _VERSION_KEY not in saved:
         raise ValueError(f"state={arguments.describe(saved)} is not from `state_dict`.")
-    check_format("The state", saved[_VERSION_KEY], _FORMAT_VERSION)
-    unsaved = {"segmented": False, "batches_a_step": 1, "elastic": engine.options.elastic}
-    made = unsaved | saved["made_with"]
-    is_old = saved[_VERSION_KEY] == 1
-    is_corrected = is_old and any(version_1.order_was_corrected(s) for s, _ in engine.sources)
-    _check_vocab(engine.maker.given_vocab, made["vocab"], is_old)
-    _check_same(engine, made, saved["seed"], trusts_corpus=is_corrected)
-    state = (
-        version_1.state_of(engine, saved, takes_turns) if is_old else State.restored(saved["place"])
+    check_format("The state", version := saved[_VERSION_KEY], _FORMAT_VERSION)
+    try:
+        earlier = msgspec.convert(saved["made_with"], _Earlier)
+        seed = msgspec.convert(saved["seed"], int)
+        state = earlier_formats.state_of(engine, saved, version, takes_turns)
+        if len(state.places) != len(earlier.corpus):
+            raise ValueError("it has not one place for each source")
+    except (KeyError, TypeError, ValueError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"The state is damaged ({fault}); load an earlier one.") from None
+    _check_vocab(engine.maker.given_vocab, earlier.vocab, version)
+    own, sources = made_with(engine), [each.source for each in engine.components]
+    pairs = list(zip(sources, own["corpus"], earlier.corpus, strict=False))
+    changed = [source for source, now, then in pairs if now[0] != then[0]]
+    is_alike = len(sources) == len(earlier.corpus) and all(
+        earlier_formats.may_have_other_files(source, version) for source in changed
     )
-    return _under_new_options(engine, state, made)
+    matches = range(len(sources)) if is_alike else _matches(own, earlier)
+    _check_options(engine.options, own, saved["made_with"], seed)
+    if (is_alike and changed) or earlier_formats.must_begin_again(engine, version):
+        state = earlier_formats.at_the_start_of_its_pass(state, engine.round_rows(state))
+    elif is_alike and earlier.vocab != own["vocab"]:
+        state = earlier_formats.with_corrected_ids(engine, state, earlier.max_seq_length)
+    return _under_new_options(engine, state, earlier, matches)
 
 
-def _check_vocab(vocab: Vocab, digest: str, is_version_1: bool) -> None:
+def _stored(weight: Weight) -> float | str:
+    return _CHANGING if callable(weight) else weight
+
+
+def _check_vocab(vocab: Vocab, digest: str, version: int) -> None:
     if vocab.description.has_digest(digest):
         return
     option = stored_vocab.option_that_gives(digest, vocab)
-    if not option and is_version_1 and vocab.rules != "google":  # They were its only default.
+    if not option and version == 1 and vocab.rules != "google":  # They were its only default.
         option = "rules='google'"
     raise refusal(
         f"another vocab, as Vocab.load gives with {option}" if option else "another vocab"
     )
 
 
-def _check_same(engine: Engine, made: Mapping[str, Json], seed: int, trusts_corpus: bool) -> None:
-    own = identity(engine)
-    corpora = [[fingerprint for fingerprint, _ in each["corpus"]] for each in (made, own)]
-    if corpora[0] != corpora[1] and not (trusts_corpus and len(corpora[0]) == len(corpora[1])):
+def _matches(own: Mapping[str, Json], earlier: _Earlier) -> list[int | None]:
+    """Returns each source's number in the state, or None for one that was added."""
+    unmatched: dict[str, list[int]] = {}
+    for number, (fingerprint, _) in enumerate(earlier.corpus):
+        unmatched.setdefault(fingerprint, []).append(number)
+    matches = [unmatched[each].pop(0) if unmatched.get(each) else None for each, _ in own["corpus"]]
+    added = {name for name, match in zip(own["names"], matches, strict=True) if match is None}
+    dropped = [number for numbers in unmatched.values() for number in numbers]
+    if len(dropped) == len(earlier.corpus):
         raise refusal("another corpus")
-    if engine.options.seed not in (None, seed):
-        raise refusal(f"seed={seed}, not {engine.options.seed}")
-    free = COSMETIC | {"corpus", "vocab", "max_seq_length", "batch_size", "batches_a_step"}
-    for name in own.keys() - (free | {"shard"} if engine.options.elastic else free):
+    if added and any(not earlier.names or earlier.names[each] in added for each in dropped):
+        raise refusal(
+            "another corpus, in which a source had other text (to replace a source, load a state "
+            "of this release, and give the new source another path)"
+        )
+    return matches
+
+
+def _check_options(
+    options: Options, own: Mapping[str, Json], made: Mapping[str, Json], seed: int
+) -> None:
+    if options.seed not in (None, seed):
+        raise refusal(f"seed={seed}, not {options.seed}")
+    made = {"segmented": False, "elastic": options.elastic, **made}
+    free = COSMETIC | set(_Earlier.__struct_fields__) - (set() if options.elastic else {"shard"})
+    for name in own.keys() - free:
         if made.get(name) != own[name]:
             hint = _OF_SHARDS if name == "shard" else ""
             raise refusal(f"{name}={made.get(name)!r}, not {own[name]!r}{hint}")
 
 
-def _under_new_options(engine: Engine, state: State, made: Mapping[str, Json]) -> State:
+def _under_new_options(
+    engine: Engine, state: State, earlier: _Earlier, matches: Sequence[int | None]
+) -> State:
     """Each source goes on from its place, with the new weights, length, batch size and ranks."""
-    options, weights = engine.options, [weight for _, weight in made["corpus"]]
-    has_new_weights = weights != [_CHANGING if callable(w) else w for _, w in engine.sources]
-    has_new_length = made["max_seq_length"] != options.max_seq_length
-    rank, ranks = made["shard"] if state.is_elastic else WHOLE
-    step_rows = (made["batch_size"] or 1) * ranks * made["batches_a_step"]
+    length, components = engine.options.max_seq_length, engine.components
+    pairs = [(match, _stored(each.weight)) for match, each in zip(matches, components, strict=True)]
+    has_new_mix = pairs != list(enumerate(weight for _, weight in earlier.corpus))
+    has_new_length = earlier.max_seq_length != length
+    ranks = earlier.shard[1] if state.is_elastic else 1
+    step_rows = (earlier.batch_size or 1) * ranks * earlier.batches_a_step
     has_new_steps = step_rows != engine.step_rows(state)
-    if state.turns > 1 and (has_new_weights or has_new_length or has_new_steps):
+    is_changed = has_new_mix or has_new_length or has_new_steps
+    if (state.turns > 1 and is_changed) or (state.workers > 1 and len(matches) > len(state.places)):
         raise refusal(
-            f"other weights, length or batch size, by {state.turns} workers that took turns and so "
-            "have no place in common. A loader without workers can change those"
+            f"other sources, weights, length or batch size, by {state.workers} workers that have "
+            "no place in common. A loader without workers can change those"
         )
-    state = state._replace(skip=state.skip - rank)
-    if has_new_weights or has_new_length:
-        pairs = zip(engine.sources, weights, strict=True)
-        sources = [(source, now if then == _CHANGING else then) for (source, now), then in pairs]
-        earlier = Engine(sources, engine.maker.changed(max_seq_length=made["max_seq_length"]))
-        mixture = earlier.mixture(state)
-        state = mixture.state(skip=min(0, state.skip - mixture.skip(max(0, state.skip))))
-    places = state.places
-    if has_new_weights:
-        places = tuple(place._replace(taken=0) for place in places)
+    if has_new_mix or has_new_length:  # What is to be skipped is counted as it was then.
+        now = dict(zip(matches, components, strict=True))
+        then = [
+            now.get(number) or Component(_DroppedSource(place), "")
+            for number, place in enumerate(state.places)
+        ]
+        for number, (_, weight) in enumerate(earlier.corpus):
+            if not isinstance(weight, str):
+                then[number] = then[number]._replace(weight=weight)
+        maker = engine.maker.changed(max_seq_length=earlier.max_seq_length)
+        mixture = Mixture(then, maker, state, step_rows)
+        mixture.settle()
+        state = mixture.state()
+    places = [Place(length) if match is None else state.places[match] for match in matches]
+    if has_new_mix:
+        places = [place._replace(taken=0) for place in places]
     if has_new_length:  # The examples of a group are others now, so it is begun again.
-        places = tuple(place._replace(row=0, mark=0) for place in places)
+        places = [place._replace(row=0, mark=0) for place in places]
     if has_new_steps:
-        step = (state.done + state.skip) // step_rows
-        state = state._replace(done=step * engine.step_rows(state) - state.skip)
-    return state._replace(places=places, skip=max(0, state.skip + engine.ranks(state)[0]))
+        step = state.position // step_rows
+        state = replace(state, done=step * engine.step_rows(state) - state.skip)
+    # Only version 1 leaves a place inside a round, before the ranks that come first in it.
+    return replace(state, places=tuple(places), skip=max(state.skip, -engine.ranks(state)[0]))
+
+
+class _DroppedSource(ExampleSource[None]):
+    """Stands in for a source that is gone, with a group that never ends."""
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+
+    def unit_count(self, pass_: Pass) -> int:
+        return self._place.unit + 1
+
+    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[None]]:
+        yield Group(pass_, unit, self._place.group, None)
+
+    def examples(self, *_: Any) -> Examples:
+        return Examples(self._place.mark, np.broadcast_to(np.int64(0), 2**58))
+
+    def fingerprint(self) -> str:
+        return ""

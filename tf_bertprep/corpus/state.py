@@ -1,46 +1,53 @@
 """The place in a pass: all that an iterator needs to go on, as plain data."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from tf_bertprep._base.types import Json
+import msgspec
+from msgspec.structs import replace as replace
+
 from tf_bertprep.corpus.parts import WHOLE, Part
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+Tally = tuple[int, int, int]  # A source's examples, their tokens, and the passes begun.
 
 
 class Place(NamedTuple):
-    """In one source."""
+    """The position in one source."""
 
-    length: int  # Of the rows, when this pass over it began.
-    repeat: int = 0  # How often it has run out in this pass of the mixture.
+    length: Positive  # Of the rows, when this pass over the source began.
+    repeat: Count = 0  # How often it has run out in this pass of the mixture.
     taken: float = 0  # Its examples in this pass of the mixture, less any that were its due.
-    unit: int = 0
-    group: int = 0
-    row: int = 0
-    mark: int = 0  # A hash of that group, or 0 before it has been read.
+    unit: Count = 0
+    group: Count = 0
+    row: Count = 0
+    mark: Count = 0  # That group's checksum, or 0 before it has been read.
+    lag: Count = 0  # How many passes of the mixture it has sat out, with a weight of 0.
+    is_begun: bool = False  # Whether this pass over the source has given an example.
+    seen: Tally = (0, 0, 0)
 
 
-class State(NamedTuple):
+class State(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`done` and `skip` count the mixture's examples, before ranks or workers divide them."""
+
     seed: int  # Of this iteration.
-    epoch: int
-    end_epoch: int  # The one to stop before.
+    epoch: Count
+    end_epoch: Count  # The one to stop before.
     places: tuple[Place, ...]
-    done: int = 0  # Examples before the places. They give the number of the step.
+    done: int = 0  # Examples before the places.
     skip: int = 0  # Examples between the places and the next batch.
-    is_elastic: bool = False  # The examples are those of all ranks, which take turns.
+    is_elastic: bool = False  # Whether the ranks take turns in the examples of the whole corpus.
     share: Part = WHOLE  # Of the groups, for workers that divide them.
-    turns: int = 1  # For workers that each read everything, and give every so-many-th batch.
-    iteration: int = 0
+    turns: Positive = 1  # How many workers take turns in the batches, if they each read all.
+    iteration: Count = 0
     has_ended: bool = False
+    in_stripes: bool = True  # How parts divide a store: see cc/core/store/token_store.h.
 
     @property
     def workers(self) -> int:
         return self.share[1] * self.turns
 
-    def stored(self) -> dict[str, Json]:
-        places = list(map(list, self.places))
-        return self._asdict() | {"places": places, "share": list(self.share)}
-
-    @classmethod
-    def restored(cls, stored: Mapping[str, Json]) -> "State":
-        places = tuple(Place(*place) for place in stored["places"])
-        return cls(**{**stored, "places": places, "share": tuple(stored["share"])})
+    @property
+    def position(self) -> int:
+        """Examples before the next batch. They give the number of its step."""
+        return self.done + self.skip

@@ -99,7 +99,7 @@ def learn_vocab(
     with _progress_bar(progress) as bar:
         sources = texts.read(corpus, reading)
 
-        def counted(source: texts.Source) -> _core.WordCounts:
+        def counted(source: texts.WeightedTexts) -> _core.WordCounts:
             task = bar.add_task("Counting words", total=source.size)
             batches = texts.in_batches(source.texts, lambda done: bar.advance(task, done))
             return counting.count_words(batches, normalization)
@@ -166,7 +166,9 @@ def _progress_bar(is_wanted: bool | None) -> Progress:
     return Progress(console=console, disable=not is_shown, redirect_stdout=False)
 
 
-def _warn_of_shortfalls(asked: int, given: int, least_full_size: int, source: texts.Source) -> None:
+def _warn_of_shortfalls(
+    asked: int, given: int, least_full_size: int, source: texts.WeightedTexts
+) -> None:
     if asked < least_full_size:
         warn(
             f"size={asked} is too small for the corpus's characters, so words with the rarest are "

@@ -24,25 +24,25 @@ _FEW_TEXTS = 100
 _PATH = re.compile(r"[^\s/*]*[/*]\S*")
 
 
-class Source(NamedTuple):
+class WeightedTexts(NamedTuple):
     texts: Iterable[Text]
     size: int | None = None  # In bytes, roughly.
     may_be_paths: bool = False  # A few strings, taken for texts.
     weight: float = 1.0
 
 
-def read(corpus: CorpusLike, options: Options) -> list[Source]:
+def read(corpus: CorpusLike, options: Options) -> list[WeightedTexts]:
     if not open_corpus.as_mixture(corpus):
         return [_one(corpus, options)]
     sources = []
-    for found, weight in open_corpus.weighted(corpus, options):
+    for found, _, weight in open_corpus.weighted(corpus, options):
         if callable(weight):
             raise TypeError("A weight is a function, and learning has no steps; pass a number.")
         sources.append(_of_corpus(found)._replace(weight=weight))
     return sources
 
 
-def _one(corpus: CorpusLike, options: Options) -> Source:
+def _one(corpus: CorpusLike, options: Options) -> WeightedTexts:
     """Unlike a dataset, the learner takes a list of texts, and an iterator that runs once."""
     if hasattr(corpus, "numpy"):
         return _given(np.ravel(np.asarray(corpus.numpy(), object)), options)
@@ -85,16 +85,15 @@ def in_batches(texts: Iterable[Text], on_done: Callable[[int], object]) -> Itera
     on_done(size)
 
 
-def _from_the_engine(corpus: CorpusLike, options: Options) -> Source:
+def _from_the_engine(corpus: CorpusLike, options: Options) -> WeightedTexts:
     return _of_corpus(open_corpus.one(corpus, options))
 
 
-def _of_corpus(found: Corpus) -> Source:
+def _of_corpus(found: Corpus) -> WeightedTexts:
     if found.is_random_access:
         raise ValueError(f"{found.name} is a token store; pass the text that it was made from.")
     if found.options.hashed_split == "validation":
         raise ValueError(f"{found.name} names no validation files, and learning takes whole files.")
-    found.end_looking()
 
     def texts() -> Iterator[bytes]:
         skips = Skips()
@@ -109,10 +108,10 @@ def _of_corpus(found: Corpus) -> Source:
             skips.add(group.data, check)
         skips.warn()
 
-    return Source(texts(), found.size)
+    return WeightedTexts(texts(), found.size)
 
 
-def _given(items: Iterable[object], options: Options, may_be_paths: bool = False) -> Source:
+def _given(items: Iterable[object], options: Options, may_be_paths: bool = False) -> WeightedTexts:
     for name in ("corpus_format", "split", "config"):
         if value := getattr(options, name):
             raise ValueError(f"{name}={value!r} is for files only; drop it.")
@@ -131,4 +130,4 @@ def _given(items: Iterable[object], options: Options, may_be_paths: bool = False
         skips.add([], check)
         skips.warn()
 
-    return Source(texts(), may_be_paths=may_be_paths)
+    return WeightedTexts(texts(), may_be_paths=may_be_paths)

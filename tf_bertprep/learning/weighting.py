@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 
 from tf_bertprep import _core
 from tf_bertprep.learning.counting import MAX_LEARNED_BYTES
-from tf_bertprep.learning.texts import Source
+from tf_bertprep.learning.texts import WeightedTexts
 
 _MAX_WORDS = 2**50  # So that no sum of counts in the learner overflows.
 _LEAST_WEIGHT = 64  # Of an occurrence, so that rounding changes a share by little.
 
 
 def mixed(
-    sources: Sequence[Source], counted: Callable[[Source], _core.WordCounts], vocab: bytes
+    sources: Sequence[WeightedTexts],
+    counted: Callable[[WeightedTexts], _core.WordCounts],
+    vocab: bytes,
 ) -> tuple[_core.WordCounts, int]:
     """Also returns how many words were too long to count."""
     if len(sources) == 1:

@@ -39,6 +39,8 @@ def pretraining_dataset(
         strategy: "full_sentences", "doc_sentences", "next_sentence", "blocks", "lines",
             "sentence_order" or "packed".
         max_seq_length: The length of a row, special tokens included.
+        temperature: The token stores of a list, a folder or a glob are weighted by their tokens,
+            raised to this power.
         batch_size: For one shard. None gives single examples.
         seed: The same seed gives the same passes, on any number of threads.
         shuffle: False keeps the order of the text.
@@ -181,7 +183,15 @@ def _iteration_seeds(seed: int) -> tf.data.Dataset:
     """Repeats `seed` in the first iteration, and a number derived from it in each later one."""
     with tf.init_scope():
         first_draw = int(next(iter(_draws())))
-    seeds = _draws().take(1).map(lambda draw: tf.bitwise.bitwise_xor(draw, first_draw ^ seed))
+    # As the state of a scan, the seed is in a checkpoint even before the first batch.
+    seeds = (
+        _draws()
+        .take(1)
+        .scan(
+            tensors.as_int64(first_draw ^ seed),
+            lambda key, draw: (key, tf.bitwise.bitwise_xor(draw, key)),
+        )
+    )
     return seeds.flat_map(_repeated)
 
 

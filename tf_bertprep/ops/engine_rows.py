@@ -2,19 +2,20 @@
 
 import atexit
 import collections
-import json
 import threading
 import time
 import weakref
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import numpy as np
 import tensorflow as tf
 
 from tf_bertprep._base.threads import usable_cores
 from tf_bertprep.corpus.engine import Engine, Slice
-from tf_bertprep.corpus.state import State
+from tf_bertprep.corpus.mixture import Mixture
+from tf_bertprep.corpus.state import State, replace
 from tf_bertprep.ops import tensors
 
 _SLICE_SCALE = 2  # A call into Python costs about a twentieth of what a plain slice does.
@@ -22,6 +23,7 @@ _MAX_THREADS = 2  # Each group in flight takes tens of MiB.
 _MAX_OPEN_ITERATORS = 4
 _QUIET_SECONDS = 0.05
 _BATCHES_OF_A_LOOK = 8  # Keras draws a few before it trains, and tf.distribute reads ahead.
+_STATE_OR_SEED = msgspec.json.Decoder(State | int)
 
 
 class EngineRows:
@@ -36,9 +38,13 @@ class EngineRows:
         self._calls, self._is_closed, self._has_ended = 0, False, False
         self._has_trained = engine.options.epochs is not None
         # Here and not in an op, which Ctrl-C cannot stop.
-        self._resumed = engine.skipped(
-            engine.start(engine.seed, batches=engine.options.start_step)
-        ).state()
+        start = engine.start(engine.seed, batches=engine.options.start_step)
+        mixture = engine.settled(start, min(_MAX_THREADS, usable_cores()))
+        # The first iteration goes on with this reading. In a second one, a dataset that shuffles
+        # itself has other text at that place, which is no fault.
+        self._open.append((b"%d" % engine.seed, engine.slices(mixture, _SLICE_SCALE)))
+        places = tuple(place._replace(mark=0) for place in mixture.state().places)
+        self._resumed = replace(mixture.state(), places=places)
         _all_rows.add(self)
 
     def slices(self, seeds: tf.data.Dataset) -> tf.data.Dataset:
@@ -96,11 +102,14 @@ class EngineRows:
         numbered = dataset.enumerate().filter(tensors.plain_python(keeps))
         return numbered.map(tensors.plain_python(lambda _, batch: batch))
 
+    def _mixture(self, stored: bytes) -> Mixture:
+        return self._engine.settled(self._state(stored), min(_MAX_THREADS, usable_cores()))
+
     def _state(self, stored: bytes) -> State:
         """At the start of an iteration there is only its seed."""
-        engine, found = self._engine, json.loads(stored)
-        if isinstance(found, dict):
-            return State.restored(found)
+        engine, found = self._engine, _STATE_OR_SEED.decode(stored)
+        if isinstance(found, State):
+            return found
         if found == engine.seed:
             return self._resumed
         if self._has_trained:
@@ -115,14 +124,9 @@ class EngineRows:
             if found := next((each for each in self._open if each[0] == stored), None):
                 self._open.remove(found)
         try:
-            threads = min(_MAX_THREADS, usable_cores())
-            slices = (
-                found[1]
-                if found
-                else self._engine.slices(self._state(stored), threads, _SLICE_SCALE)
-            )
+            slices = found[1] if found else self._engine.slices(self._mixture(stored), _SLICE_SCALE)
             piece = next(slices)
-            after = json.dumps(piece.after.stored()).encode()
+            after = msgspec.json.encode(piece.after)
             if not piece.after.has_ended:
                 with self._lock:
                     self._open.append((after, slices))

@@ -44,6 +44,7 @@ def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
             short_seq_rate=tensors.decimal(options.short_seq_rate),
             separates_blocks=maker.separates_blocks,
             shuffle=options.shuffle,
+            in_stripes=True,
         )
         ids, splits, labels = (tensors.shaped(each, [None]) for each in packed)
         return (ids, splits, labels), key
@@ -83,7 +84,7 @@ def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
 
 
 def _only_store(engine: Engine) -> Store:
-    (source, _), *others = engine.sources
+    (source, *_), *others = engine.components
     options = engine.options
     needs_python = {
         "a mixture": bool(others),

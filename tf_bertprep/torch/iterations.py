@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tf_bertprep.torch import tensors
 from tf_bertprep.torch.tensors import MAX_WORKERS, torch
@@ -22,17 +23,25 @@ class Iterations:
     own records, so no lock is needed.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, source_count: int) -> None:
         self._records = torch.zeros(
             MAX_WORKERS, _KEPT * _RECORD.itemsize // 8, dtype=torch.int64
         ).share_memory_()
         self._values = torch.tensor([0, 0, -1, 0]).share_memory_()
+        self._seen = torch.zeros(MAX_WORKERS, source_count, 3, dtype=torch.int64).share_memory_()
         self._slot = 0  # Of this worker's record of its iteration.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._records.share_memory_()
         self._values.share_memory_()
+        self._seen.share_memory_()
+
+    @property
+    def seen(self) -> NDArray[np.int64]:
+        """Each worker's tally of each source. A process without workers has the first row."""
+        tallies: NDArray[np.int64] = self._seen.numpy()
+        return tallies
 
     @property
     def next(self) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import CorpusLike, ModelInputs, Unchecked
 from tf_bertprep.corpus.engine import Engine, Slice
-from tf_bertprep.corpus.options import CHECKING, DECISIVE, Options
+from tf_bertprep.corpus.options import CHECKING, DECISIVE, MIXING, Options
 from tf_bertprep.torch import tensors
 from tf_bertprep.torch.block_mask import keeping_documents_apart
 from tf_bertprep.torch.dataset import LoaderBatches
@@ -60,7 +60,9 @@ def trainer_inputs(
     if arguments.rate("validation_rate", validation_rate):
         options = {"split": "train", "validation_rate": validation_rate} | options
     seed = args.seed if args.data_seed is None else args.data_seed
-    given = Options.of({"seed": seed, "layout": "huggingface"} | options, *DECISIVE, CHECKING)
+    given = Options.of(
+        {"seed": seed, "layout": "huggingface"} | options, *DECISIVE, CHECKING, MIXING
+    )
     if args is None:
         raise TypeError("trainer_inputs needs the TrainingArguments; pass them as args=.")
     config = args.accelerator_config
@@ -75,8 +77,9 @@ def trainer_inputs(
         batch_size=args.train_batch_size * together,
         start_step=_steps_not_skipped(args) * batches_a_step,
     )
-    engine = Engine.of_corpus(corpus, vocab, training, batches_a_step)
-    engine.repeats_itself = True
+    engine = Engine.of_corpus(
+        corpus, vocab, training, repeats_itself=True, batches_a_step=batches_a_step
+    )
     inputs = {"train_dataset": _Handles(engine), "data_collator": _collate}
     if given.split == "train":
         validation = dataclasses.replace(

@@ -5,7 +5,7 @@ import itertools
 
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.parts import Part
-from tf_bertprep.corpus.state import State
+from tf_bertprep.corpus.state import State, replace
 
 
 def take_turns(engine: Engine) -> bool:
@@ -16,12 +16,12 @@ def take_turns(engine: Engine) -> bool:
     which accelerate drops the odd example. A rate that changes needs each batch's true step. And a
     store costs little to pass over, so its order can ignore the workers.
     """
-    (first, _), *others = engine.sources
+    first, *others = engine.components
     options = engine.options
     return (
         bool(others)
         or not options.batch_size
-        or first.is_random_access
+        or first.source.is_random_access
         or not options.has_fixed_rate
     )
 
@@ -31,18 +31,17 @@ def start(engine: Engine, state: State, worker: Part) -> State:
     index, count = worker
     if count == 1:
         return state
-    for source, _ in engine.sources:
-        source.check_workers_agree()
-    size = engine.batch_rows * engine.ranks(state)[1]
+    for each in engine.components:
+        each.source.check_workers_agree()
     if take_turns(engine):
-        return state._replace(skip=state.skip + index * size, turns=count)
-    steps, state = state.skip // size, state._replace(skip=0)
+        return replace(engine.advanced(state, index), turns=count)
+    steps, state = state.position // engine.round_rows(state), replace(state, skip=0)
     done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)
     if index == 0 and sum(done) < steps:
         engine.warn_of_overshoot()
     # A loader asks its first worker first, so that one stands in for whose turn it is.
     own = (turn + index) % count
-    return state._replace(skip=done[own] * size, share=(own, count))
+    return engine.advanced(replace(state, share=(own, count)), done[own])
 
 
 def _after(engine: Engine, state: State, steps: int, count: int) -> tuple[list[int], int]:
@@ -55,7 +54,7 @@ def _after(engine: Engine, state: State, steps: int, count: int) -> tuple[list[i
     def length(worker: int, most: int) -> int:
         if engine.options.epochs is None:
             return most
-        rows = engine.mixture(state._replace(share=(worker, count))).skip(most * size)
+        rows = engine.mixture(engine.advanced(replace(state, share=(worker, count)), most)).settle()
         return (rows + (0 if drops else size - 1)) // size
 
     for most in ((steps // count + 1) << doubling for doubling in itertools.count()):

@@ -4,6 +4,7 @@
 // What packing works on. It sees the lengths of sentences and never their ids,
 // so an example that is passed over costs no copy and no page of a store.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -31,10 +32,12 @@ class Sentences {
 
   size_t size() const { return splits_.size() - 1; }
 
-  // The ids of the sentences from `begin` up to `end`.
+  // The ids of the sentences from `begin` up to `end`. The size is never
+  // negative, even if a store's file is overwritten while it is read.
   Run Ids(size_t begin, size_t end) const {
-    return {base_ + splits_[begin],
-            static_cast<size_t>(splits_[end] - splits_[begin])};
+    const int64_t first = splits_[begin];
+    return {base_ + first,
+            static_cast<size_t>(std::max(first, splits_[end]) - first)};
   }
 
  private:

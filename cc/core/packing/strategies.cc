@@ -57,6 +57,19 @@ void PackedGroup::Prefetch(size_t number) const {
   }
 }
 
+void PackedGroup::CountIds(size_t further, std::span<int64_t> counts) const {
+  size_t count = 0;
+  for (size_t number = 0; number < order_.size(); ++number, count += further) {
+    counts[number] = static_cast<int64_t>(count);
+    for (size_t i = 0; i < examples_.segment_count(); ++i) {
+      for (const Run run : examples_.Segment(order_[number], i)) {
+        count += run.size;
+      }
+    }
+  }
+  counts[order_.size()] = static_cast<int64_t>(count);
+}
+
 bool PackedGroup::Append(size_t number, std::array<int32_t, 2> sep_and_cls,
                          std::vector<int32_t>& ids,
                          std::vector<int64_t>& splits) const {

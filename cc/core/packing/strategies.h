@@ -9,6 +9,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "cc/core/base/random.h"
@@ -33,6 +34,10 @@ class PackedGroup {
   // Asks for an example's ids, which a shuffle leaves too scattered for the
   // processor to foresee.
   void Prefetch(size_t number) const;
+
+  // Writes how many ids the examples before each one hold, and then all of
+  // them, counting `further` for each example's special tokens.
+  void CountIds(size_t further, std::span<int64_t> counts) const;
 
   // Where an example begins among the group's ids.
   int64_t PlaceOf(size_t number) const {

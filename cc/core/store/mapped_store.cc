@@ -73,18 +73,17 @@ MappedArray::MappedArray(std::string path, size_t count, size_t value_bytes)
            ".");
   }
   const size_t size = status.st_size;
-  mapping_.reset(start, [size](void* mapped) { munmap(mapped, size); });
+  mapping_ = std::make_shared<const Mapping>(start, size);
   size_and_time_ = SizeAndTime(status);
   if (count > size / value_bytes || size % value_bytes != 0) {
     Refuse(path_, " is not as manifest.json describes it", kRemedy);
   }
-  bytes_ = std::string_view(static_cast<const char*>(start), size)
-               .substr(size - count * value_bytes);
+  bytes_ = mapping_->bytes().substr(size - count * value_bytes);
 }
 
 void MappedArray::CheckUnchanged() const {
   struct stat status = {};
-  if (stat(path_.c_str(), &status) != 0 ||
+  if (mapping_->IsLost() || stat(path_.c_str(), &status) != 0 ||
       SizeAndTime(status) != size_and_time_) {
     Refuse(path_, " has changed while it was read", kRemedy);
   }
@@ -96,9 +95,8 @@ MappedStore::MappedStore(const std::string& folder, StoreTotals totals,
       store_(WithChecksums(arrays_, totals.has_wide_ids), split),
       fingerprint_(Crc32c(arrays_.back().bytes())) {}
 
-const TokenStore& MappedStore::Get() const {
+void MappedStore::CheckUnchanged() const {
   for (const MappedArray& array : arrays_) array.CheckUnchanged();
-  return store_;
 }
 
 }  // namespace bertprep

@@ -10,8 +10,10 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <type_traits>
 #include <vector>
 
+#include "cc/core/store/mapping.h"
 #include "cc/core/store/token_store.h"
 
 namespace bertprep {
@@ -36,7 +38,7 @@ class MappedArray {
  private:
   std::string path_;
   std::tuple<int64_t, int64_t, int64_t> size_and_time_;
-  std::shared_ptr<void> mapping_;
+  std::shared_ptr<const Mapping> mapping_;
   std::string_view bytes_;
 };
 
@@ -45,14 +47,37 @@ class MappedStore {
   MappedStore(const std::string& folder, StoreTotals totals,
               std::optional<ValidationSplit> split);
 
-  // Refuses if a file has changed, since its checks would no longer hold.
-  const TokenStore& Get() const;
+  // Returns `read(store)`. Refuses if a file has changed before or meanwhile,
+  // which also explains any fault that `read` has found.
+  template <typename Read>
+  auto With(Read read) const {
+    Mapping::Guard();
+    CheckUnchanged();
+    try {
+      if constexpr (std::is_void_v<decltype(read(store_))>) {
+        read(store_);
+        CheckUnchanged();
+      } else {
+        auto result = read(store_);
+        CheckUnchanged();
+        return result;
+      }
+    } catch (...) {
+      CheckUnchanged();
+      throw;
+    }
+  }
+
+  // For a group that outlives `With`: after it is packed, and after each time
+  // that its ids are copied.
+  void CheckUnchanged() const;
+  void CheckIdsUnchanged() const { arrays_.front().CheckUnchanged(); }
 
   // Tells this store from any other.
   uint32_t Fingerprint() const { return fingerprint_; }
 
  private:
-  std::vector<MappedArray> arrays_;  // The checksums are the last.
+  std::vector<MappedArray> arrays_;  // From the ids to the checksums.
   TokenStore store_;
   uint32_t fingerprint_;
 };

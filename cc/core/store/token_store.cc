@@ -18,10 +18,22 @@ constexpr size_t kPassageIds = size_t{1} << 14;
 constexpr size_t kPassageRows = 64;
 constexpr size_t kGroupIds = size_t{1} << 21;
 constexpr size_t kGroupRows = 1024;
+// A part has 16 stripes or more, unless they would be shorter than the least.
+constexpr size_t kMinStripeIds = size_t{1} << 11;
+constexpr size_t kMaxStripeIds = size_t{1} << 18;
+constexpr size_t kStripesAPart = 16;
+constexpr size_t kMinStripedPartIds = 128;
+// A border moves by up to an eighth of a stripe to meet a document.
+constexpr size_t kReachesAStripe = 8;
 constexpr size_t kMaxParts = size_t{1} << 31;
 constexpr size_t kMaxGroupCells = size_t{1} << 20;
 
 size_t DivideUp(size_t count, size_t size) { return (count + size - 1) / size; }
+
+// Where the `index`-th of `count` equal shares of `total` begins.
+size_t ShareStart(size_t total, size_t index, size_t count) {
+  return static_cast<size_t>(__uint128_t{total} * index / count);
+}
 
 // The first number below `count` for which `is_before` is false.
 template <typename IsBefore>
@@ -84,6 +96,15 @@ size_t TokenStore::id_count() const {
   return std::visit([](const auto& ids) { return ids.size(); }, ids_);
 }
 
+size_t TokenStore::StripeCount(StoreCut cut) const {
+  const size_t own = id_count() / cut.part_count;
+  if (!cut.in_stripes || cut.part_count == 1 || own < kMinStripedPartIds) {
+    return 0;
+  }
+  return std::max(DivideUp(own, kMaxStripeIds),
+                  std::clamp<size_t>(own / kMinStripeIds, 1, kStripesAPart));
+}
+
 size_t TokenStore::CellIds(StoreCut cut) const {
   if (cut.part_count == 1) return kCellIds;
   return std::clamp<size_t>(id_count() / cut.part_count / kMinCellsAPart, 1,
@@ -91,8 +112,45 @@ size_t TokenStore::CellIds(StoreCut cut) const {
 }
 
 size_t TokenStore::CellCount(StoreCut cut) const {
+  if (const size_t stripes = StripeCount(cut)) {
+    return stripes * DivideUp(id_count() / cut.part_count / stripes, kCellIds);
+  }
   const size_t all = DivideUp(id_count(), CellIds(cut));
   return DivideUp(all - std::min(all, cut.part_index), cut.part_count);
+}
+
+// `number` counts the part's own cells.
+TokenStore::Cell TokenStore::CellOf(StoreCut cut, size_t number) const {
+  const size_t stripes = StripeCount(cut);
+  if (stripes == 0) {
+    const auto size = static_cast<int64_t>(CellIds(cut));
+    const auto cell =
+        static_cast<int64_t>(number * cut.part_count + cut.part_index);
+    return {{cell * size, (cell + 1) * size},
+            {0, static_cast<int64_t>(id_count())}};
+  }
+  const size_t count = CellCount(cut);
+  const size_t in_stripe = count / stripes;
+  const auto start_of = [&](size_t cell) {
+    return static_cast<int64_t>(
+        ShareStart(id_count(), cell, count * cut.part_count));
+  };
+  const size_t first =
+      (number / in_stripe * cut.part_count + cut.part_index) * in_stripe;
+  const size_t cell = first + number % in_stripe;
+  const auto reach = static_cast<int64_t>(id_count() / cut.part_count /
+                                          stripes / kReachesAStripe);
+  const IdRange stripe = {BorderNear(start_of(first), reach),
+                          BorderNear(start_of(first + in_stripe), reach)};
+  const bool is_last = cell + 1 == first + in_stripe;
+  return {{start_of(cell), is_last ? stripe.end : start_of(cell + 1)}, stripe};
+}
+
+int64_t TokenStore::BorderNear(int64_t place, int64_t reach) const {
+  if (place == 0) return 0;
+  const std::span<const int64_t> splits = SplitsOf(DocumentAt(place - 1));
+  if (splits.back() - place <= reach) return splits.back();
+  return *std::lower_bound(splits.begin(), splits.end() - 1, place);
 }
 
 bool TokenStore::Keeps(size_t document) const {
@@ -122,7 +180,8 @@ size_t TokenStore::DocumentAt(int64_t place) const {
 
 std::span<const int64_t> TokenStore::SplitsOf(size_t document) const {
   const auto range = document_splits_.Read(document, document + 2);
-  return sentence_splits_.Read(range[0], range[1] + 1);
+  const int64_t first = range[0];
+  return sentence_splits_.Read(first, std::max(first + 1, range[1]) + 1);
 }
 
 StoreGroup::StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
@@ -133,46 +192,49 @@ StoreGroup::StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
   const size_t groups = store.GroupCount(cut);
   if (number >= groups) Refuse("the store has no group ", number, ".");
   const size_t count = store.CellCount(cut);
-  const auto first_of = [&](size_t group) {
-    return static_cast<size_t>(__uint128_t{count} * group / groups);
-  };
-  std::vector<int64_t> cells;
-  for (size_t i = first_of(number); i < first_of(number + 1); ++i) {
-    const size_t own = key ? Permuted(i, count, *key) : i;
-    cells.push_back(
-        static_cast<int64_t>(own * cut.part_count + cut.part_index));
+  std::vector<size_t> cells;
+  for (size_t i = ShareStart(count, number, groups);
+       i < ShareStart(count, number + 1, groups); ++i) {
+    cells.push_back(key ? Permuted(i, count, *key) : i);
   }
   std::ranges::sort(cells);
-  const auto size = static_cast<int64_t>(store.CellIds(cut));
-  for (const int64_t cell : cells) AddCell(cell * size, (cell + 1) * size);
+  for (const size_t cell : cells) AddCell(store.CellOf(cut, cell));
 }
 
-void StoreGroup::AddCell(int64_t begin, int64_t end) {
-  for (size_t document = store_.DocumentAt(begin);
+void StoreGroup::AddCell(TokenStore::Cell cell) {
+  for (size_t document = store_.DocumentAt(cell.starts.begin);
        document < store_.hashes_.size() &&
-       store_.sentence_splits_[store_.document_splits_[document]] < end;
+       store_.sentence_splits_[store_.document_splits_[document]] <
+           cell.starts.end;
        ++document) {
-    if (store_.Keeps(document)) AddPassages(document, begin, end);
+    if (store_.Keeps(document)) AddPassages(document, cell);
   }
 }
 
 // A passage has the sentences that begin in its stretch of the document. The
 // last stretch takes the rest, so that none is short.
-void StoreGroup::AddPassages(size_t document, int64_t begin, int64_t end) {
+void StoreGroup::AddPassages(size_t document, TokenStore::Cell cell) {
   const auto ends = store_.document_splits_.Read(document, document + 2);
-  const int64_t first = store_.sentence_splits_[ends[0]];
-  const int64_t last = store_.sentence_splits_[ends[1]];
-  const int64_t passed = std::max<int64_t>(0, begin - first);
-  const int64_t start =
-      first +
-      static_cast<int64_t>(DivideUp(passed, passage_ids_)) * passage_ids_;
-  if (start >= end || (start > first && last - start < passage_ids_)) return;
+  const int64_t first =
+      std::max(store_.sentence_splits_[ends[0]], cell.stripe.begin);
+  const int64_t last =
+      std::min(store_.sentence_splits_[ends[1]], cell.stripe.end);
+  const int64_t passed = std::max<int64_t>(0, cell.starts.begin - first);
+  for (int64_t start =
+           first +
+           static_cast<int64_t>(DivideUp(passed, passage_ids_)) * passage_ids_;
+       start < std::min(last, cell.starts.end) &&
+       (start == first || last - start >= passage_ids_);
+       start += passage_ids_) {
+    const bool is_last = last - start < 2 * passage_ids_;
+    AddPassage(document, {start, is_last ? last : start + passage_ids_});
+  }
+}
 
+void StoreGroup::AddPassage(size_t document, IdRange starts) {
   const std::span<const int64_t> all = store_.SplitsOf(document);
-  const int64_t stop =
-      last - start < 2 * passage_ids_ ? last : start + passage_ids_;
-  const auto from = std::ranges::lower_bound(all, start);
-  const auto to = std::ranges::lower_bound(all, stop);
+  const auto from = std::lower_bound(all.begin(), all.end() - 1, starts.begin);
+  const auto to = std::lower_bound(from, all.end() - 1, starts.end);
   if (from == to) return;
   if (!passages_.empty() && passages_.back().document == document &&
       passages_.back().splits.back() == *from) {

@@ -35,11 +35,26 @@ struct StoreArrays {
   StoredArray document_hashes;
 };
 
-// How a store is cut into groups. A part has every `part_count`-th cell.
+// How a store is cut into groups.
+//
+// With `in_stripes`, the ids are divided into stripes of one size, which the
+// parts take in turn, equally many each. A border between stripes moves to the
+// next document if that is near, and otherwise to the next sentence. So parts
+// are of like size whatever the lengths of the documents.
+//
+// Without it, as in the states and jobs of format 2, a part has every
+// `part_count`-th cell. So it is in a store too small to cut a document of.
 struct StoreCut {
   size_t max_seq_length;
   size_t part_index = 0;
   size_t part_count = 1;
+  bool in_stripes = false;
+};
+
+// The places from `begin` up to `end` among a store's ids.
+struct IdRange {
+  int64_t begin;
+  int64_t end;
 };
 
 // Whatever reads it refuses damage. Any number of threads may.
@@ -60,9 +75,17 @@ class TokenStore {
   friend class StoreGroup;
   using Ids = std::variant<CheckedArray<uint16_t>, CheckedArray<int32_t>>;
 
+  struct Cell {
+    IdRange starts;  // It has the passages that begin here,
+    IdRange stripe;  // of documents that are clipped to this.
+  };
+
   size_t id_count() const;
-  size_t CellIds(StoreCut cut) const;
-  size_t CellCount(StoreCut cut) const;  // Of the part.
+  size_t StripeCount(StoreCut cut) const;  // Of a part, or 0 without stripes.
+  size_t CellIds(StoreCut cut) const;      // Without stripes.
+  size_t CellCount(StoreCut cut) const;    // Of the part.
+  Cell CellOf(StoreCut cut, size_t number) const;
+  int64_t BorderNear(int64_t place, int64_t reach) const;
   bool Keeps(size_t document) const;
   size_t KeptDocument(size_t index) const;
   std::span<const int64_t> SplitsOf(size_t document) const;
@@ -100,8 +123,9 @@ class StoreGroup final : public Group {
     std::span<const int64_t> splits;
   };
 
-  void AddCell(int64_t begin, int64_t end);
-  void AddPassages(size_t document, int64_t begin, int64_t end);
+  void AddCell(TokenStore::Cell cell);
+  void AddPassages(size_t document, TokenStore::Cell cell);
+  void AddPassage(size_t document, IdRange starts);
 
   const TokenStore& store_;
   int64_t passage_ids_;

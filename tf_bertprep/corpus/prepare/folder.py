@@ -5,21 +5,24 @@ be run twice.
 """
 
 import collections
+import contextlib
 import dataclasses
+import fcntl
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping
 
 from tf_bertprep._base import file_system
-from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import manifest
-from tf_bertprep.corpus.manifest import FORMAT_VERSION, SHARD_PREFIX, Shard
+from tf_bertprep.corpus.manifest import SHARD_PREFIX, Shard
 
 Unit = tuple[int, int]  # An epoch, and the number of a unit of work in it.
 
 _COUNTS = ("examples", "tokens", "unknown_tokens", "kept_tokens", "bytes")
+_IN_USE = "is being filled by another run of `prepare`; wait for that to end, or stop it."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,17 +49,50 @@ class ShardFolder:
 
     def earlier_job(self) -> dict[str, Json] | None:
         """Returns the job that has filled it or begun to. Refuses a folder in other use."""
+        self._refuse_links()
         for path in filter(file_system.exists, map(self.file, (manifest.FILE, manifest.JOB_FILE))):
             job = manifest.read(path)
-            if (version := job.get(manifest.SHARDS, job.get(manifest.STORE))) is None:
+            if (kind := next((each for each in manifest.VERSIONS if job.get(each)), None)) is None:
                 raise ValueError(
                     f"{self.path} holds another tool's {manifest.FILE}; choose a new folder."
                 )
-            check_format(self.path, version, FORMAT_VERSION)
-            return job | {"version": version}
+            return manifest.checked(path, job, kind) | {"version": job[kind]}
         if any(name[0] != "." for name in file_system.entries(self.path)):
             raise ValueError(f"{self.path} holds other files; choose a new or empty folder.")
         return None
+
+    def _refuse_links(self) -> None:
+        """A job opens and deletes what is in the folder, and must reach nothing outside it."""
+        for folder in () if file_system.is_url(self.path) else (self.path, self.scratch):
+            for name in file_system.entries(folder):
+                mode = os.lstat(path := os.path.join(folder, name)).st_mode
+                if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):
+                    raise ValueError(f"{path} is a link, pipe or device; choose a new folder.")
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keeps other runs of the job out, where the file system has locks."""
+        with contextlib.ExitStack() as stack, self.blaming_other_runs():
+            if not file_system.is_url(self.path):
+                file_system.make_folder(self.path)
+                stack.callback(os.close, descriptor := os.open(self.path, os.O_RDONLY))
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise ValueError(f"{self.path} {_IN_USE}") from None
+                except OSError:
+                    pass  # It has no locks.
+            yield
+
+    @contextlib.contextmanager
+    def blaming_other_runs(self) -> Iterator[None]:
+        """A file of the job's own vanishes when another run tidies the folder."""
+        try:
+            yield
+        except FileNotFoundError as error:
+            if self.file("") not in str(error):
+                raise
+            raise ValueError(f"{self.path} was deleted, or {_IN_USE}") from error
 
     def claim(self, job: Mapping[str, Json]) -> None:
         """Of two jobs that start at once, each leaves its name before it looks for the other's."""
@@ -82,7 +118,7 @@ class ShardFolder:
             for name in file_system.entries(folder):
                 if name.endswith(endings) or (afresh and name.startswith(SHARD_PREFIX)):
                     file_system.remove(os.path.join(folder, name))
-        self._write(self.file(manifest.JOB_FILE), {self.kind: FORMAT_VERSION, **job})
+        self._write(self.file(manifest.JOB_FILE), job)
 
         intact = [] if afresh else list(filter(self._is_intact, shards))
         undone = {(shard.epoch, shard.unit) for shard in set(shards) - set(intact)}
@@ -120,7 +156,7 @@ class ShardFolder:
         """Writes the manifest, and returns it."""
         if not self.is_closed:
             shards = sorted({shard.name: shard for shard in shards}.values(), key=lambda s: s.name)
-            described = {self.kind: FORMAT_VERSION, **job, **self._contents(job, shards)}
+            described = {**job, **self._contents(job, shards)}
             if skipping := [shard for shard in shards if shard.skipped]:
                 described["skipped"] = {
                     "count": sum(shard.skipped for shard in skipping),

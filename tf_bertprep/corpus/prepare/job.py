@@ -10,8 +10,8 @@ from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
+from tf_bertprep.corpus import manifest, stored_vocab
 from tf_bertprep.corpus import open as open_corpus
-from tf_bertprep.corpus import stored_vocab
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
@@ -21,6 +21,7 @@ from tf_bertprep.corpus.prepare import resuming
 from tf_bertprep.corpus.prepare.folder import ShardFolder, Unit
 from tf_bertprep.corpus.sources.source import DocumentGroup, Pass
 from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.vocab.json_formats import CONFIG_FILE
 
 _MAX_UNITS = 2**22
 
@@ -56,15 +57,22 @@ class Job:
         _check_unit_count(options.epochs, 1)
 
         self.folder = self._folder_type(file_system.absolute(output))
-        self.corpus = open_corpus.one(corpus, options)
-        if any(path.startswith(self.folder.file("")) for path in self.corpus.files()[0]):
+        found = open_corpus.one(corpus, options)
+        if any(path.startswith(self.folder.file("")) for path in found.files()[0]):
             raise ValueError(f"{self.folder.path} holds files of the corpus; choose a new folder.")
-        earlier = self.folder.earlier_job() or {}
-        self.corpus.begin_job(earlier.get("corpus", []), format == "tokens")
-        self.corpus.survey(self.maker)
-        self.unit_count = self.corpus.unit_count(Pass.of(options))
+        with self.folder.blaming_other_runs():
+            earlier = self.folder.earlier_job() or {}
+        self.corpus = found.for_job(earlier.get("corpus", []), self.maker.for_store)
+        self.survey = self.corpus.survey(self.maker)
+        version = manifest.VERSIONS[self.folder.kind]
+        # A part of a store stays the one that the job began with, since other jobs have the rest.
+        is_part_of_store = self.corpus.is_random_access and options.part[1] > 1
+        in_stripes = not is_part_of_store or earlier.get("version", version) == version
+        self._pass = Pass.of(self.maker.options)._replace(in_stripes=in_stripes)
+        self.unit_count = self.corpus.unit_count(self._pass)
         _check_unit_count(options.epochs, self.unit_count)
         self._description = {
+            self.folder.kind: version if in_stripes else 2,
             "options": {"format": format} | self._settings(),
             "vocab": self._vocab_record(earlier.get("vocab", {})),
             "model": self.maker.vocab.spec.stored(),
@@ -99,9 +107,12 @@ class Job:
 
     def _save_vocab(self) -> None:
         """Files that are there stay, since the manifest's digest may rest on their spelling."""
-        own = stored_vocab.of_folder(self.folder.path)
-        if not own or stored_vocab.record_of(own) != stored_vocab.record_of(self.maker.given_vocab):
-            self.maker.given_vocab.save(self.folder.path)
+        own, vocab = stored_vocab.of_folder(self.folder.path), self.maker.given_vocab
+        names = vocab.model.files(vocab.description.table) if own else ()
+        is_whole = all(file_system.exists(self.folder.file(name)) for name in names)
+        if not own or not is_whole or stored_vocab.record_of(own) != stored_vocab.record_of(vocab):
+            file_system.remove(self.folder.file(CONFIG_FILE))  # `save` would read a damaged one.
+            vocab.save(self.folder.file(""))  # A folder, even if it is "a.txt".
 
     def _compare_with(self, earlier: dict[str, Json] | None) -> str | None:
         if not earlier:
@@ -109,7 +120,7 @@ class Job:
         return resuming.correction(self.folder.path, earlier, self._description, self.corpus)
 
     def groups(self, unit: Unit) -> Iterator[DocumentGroup]:
-        return self.corpus.groups(Pass.of(self.maker.options, unit[0]), unit[1])
+        return self.corpus.groups(self._pass._replace(epoch=unit[0]), unit[1])
 
     def claim(self) -> None:
         """Makes the folder this job's. Another may have taken it since this one looked."""
@@ -130,7 +141,7 @@ class Job:
         return list(itertools.chain(*done.values())), [unit for unit in units if unit not in done]
 
     def contents(self, group: DocumentGroup, documents: _core.Documents) -> Contents:
-        examples = self.corpus.packed(group, self.maker, documents)
+        examples = self.corpus.packed(group, self.maker, self.survey, documents)
         batches = map(self.maker.arrange, self.maker.all_rows(examples))
         write = shards.named(self.format).write
         return Contents(examples.count, examples.packed.kept_count, lambda to: write(to, batches))
@@ -140,8 +151,8 @@ class Job:
         return self.folder.finish(self._description, written)
 
 
-def warn_of_skips(manifest: dict[str, Json]) -> None:
-    if skipped := manifest.get("skipped"):
+def warn_of_skips(described: dict[str, Json]) -> None:
+    if skipped := described.get("skipped"):
         Skips(skipped["count"], skipped["first"]).warn()
 
 

@@ -3,6 +3,7 @@
 import os
 
 from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import presenting_errors
 from tf_bertprep._base.threads import usable_cores
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
@@ -15,6 +16,7 @@ from tf_bertprep.vocab import VocabLike
 
 
 @Options.keywords(*DECISIVE, CHECKING)
+@presenting_errors()
 def prepare(
     corpus: CorpusLike,
     vocab: VocabLike,
@@ -48,12 +50,14 @@ def prepare(
     """
     threads = thread_count(workers)
     job = new_job(corpus, vocab, output, format=format, seed=seed, layout=layout, **options)
-    done, units = job.begin()
-    manifest = job.finish([*done, *worker.write(job, units, threads)])
+    with job.folder.alone():
+        done, units = job.begin()
+        manifest = job.finish([*done, *worker.write(job, units, threads)])
     warn_of_skips(manifest)
     return manifest
 
 
+@presenting_errors()
 def new_job(
     corpus: CorpusLike,
     vocab: VocabLike,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus import version_1
+from tf_bertprep.corpus import earlier_formats
 from tf_bertprep.corpus.options import DECISIVE, Options
 from tf_bertprep.corpus.sources.source import Corpus
 from tf_bertprep.vocab.spec import CheckpointSpec
@@ -32,9 +32,10 @@ def correction(folder: str, earlier: Description, job: Description, corpus: Corp
         raise _refusal(folder, "other columns (to go on with those, pass the folder as vocab)")
     before, now = earlier.get("corpus", []), job["corpus"]
     has_checksums = all("sha256" in each for each in before)
-    is_corrected = earlier["version"] == 1 and version_1.order_was_corrected(corpus)
-    if is_corrected and has_checksums and _checksums(now) <= _checksums(before):
-        before = now  # It took in files that are now left out.
+    is_corrected = earlier_formats.order_was_corrected(corpus, earlier["version"])
+    may_differ = has_checksums and earlier_formats.may_have_other_files(corpus, earlier["version"])
+    if may_differ and _checksums(now) < _checksums(before):
+        before, is_corrected = now, True  # It took in files that are now left out.
     keys = ("name", "sha256") if has_checksums else ("bytes",)
     absent: Json = {}
     for old, new in itertools.zip_longest(before, now, fillvalue=absent):

@@ -45,8 +45,8 @@ class StoreFolder(ShardFolder):
         """Reads every file of a finished store."""
         if not self.is_finished:
             return False
-        files = {self.file(k): v.get("sha256") for k, v in self.manifest().get("files", {}).items()}
-        return bool(files) and all(
+        files = {self.file(k): v["sha256"] for k, v in self.manifest()["files"].items()}
+        return all(
             file_system.exists(path) and file_system.sha256(path) == digest
             for path, digest in files.items()
         )

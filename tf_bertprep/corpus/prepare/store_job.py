@@ -31,7 +31,11 @@ class StoreJob(Job):
                     f"{name}={value!r} does nothing for format='tokens', which stores documents "
                     "and no examples; pass it when the store is read."
                 )
-        return Maker(as_vocab(vocab), dataclasses.replace(options, shuffle=False, mask_rate=0.0))
+        return Maker(
+            as_vocab(vocab),
+            dataclasses.replace(options, shuffle=False, mask_rate=0.0),
+            for_store=True,
+        )
 
     def _settings(self) -> dict[str, Json]:
         return self.maker.options.recorded(READING, PART)

@@ -4,12 +4,16 @@ import contextlib
 import dataclasses
 import functools
 import itertools
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
+from tf_bertprep import _core
 from tf_bertprep._base import file_system
+from tf_bertprep._base.messages import presentable, presenting_errors
 from tf_bertprep._base.threads import run_ahead
+from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.manifest import Shard
 from tf_bertprep.corpus.prepare.folder import Unit
@@ -17,15 +21,18 @@ from tf_bertprep.corpus.prepare.job import Job
 from tf_bertprep.corpus.sources.source import DocumentGroup
 
 
-def write(job: Job, units: Iterable[Unit], threads: int = 1) -> Generator[Shard, None, None]:
+def write(
+    job: Job, units: Iterable[Unit], threads: int = 1, on_tokens: Callable[[int], object] = int
+) -> Generator[Shard, None, None]:
     """Yields what becomes of each group, and records each unit as it ends.
 
-    This thread reads, and `threads` others pack and write.
+    This thread reads, and `threads` others pack and write. They tell `on_tokens` how many more
+    tokens they have read.
     """
     groups = (group for unit in units for group in job.groups(unit))
-    tasks = (functools.partial(_write_group, job, group) for group in groups)
+    tasks = (functools.partial(_write_group, job, group, on_tokens) for group in groups)
     try:
-        with contextlib.closing(run_ahead(tasks, threads)) as written:
+        with presenting_errors(), contextlib.closing(run_ahead(tasks, threads)) as written:
             for unit, its_shards in itertools.groupby(written, lambda s: (s.epoch, s.unit)):
                 shards = []
                 for shard in its_shards:
@@ -37,17 +44,19 @@ def write(job: Job, units: Iterable[Unit], threads: int = 1) -> Generator[Shard,
             raise
 
 
-def _write_group(job: Job, group: DocumentGroup) -> Shard:
+def _write_group(job: Job, group: DocumentGroup, on_tokens: Callable[[int], object]) -> Shard:
     _, epoch, _, unit, number = group.key
     folder, skips = job.folder, Skips()
     name = Shard.name_of(epoch, unit, number, job.format)
     if vouched := folder.vouched(name):
         return vouched
-    documents = job.corpus.documents(group, job.maker, skips if epoch == job.epochs[0] else Skips())
+    documents = _read(job, group, skips if epoch == job.epochs[0] else Skips(), on_tokens)
     contents = job.contents(group, documents)
     unknown = int(np.count_nonzero(documents.ids == job.maker.vocab.unk_id))
     counts = contents.examples, len(documents.ids), unknown, contents.kept_tokens
-    shard = Shard(name, epoch, unit, *counts, skipped=skips.count, first_skipped=skips.first)
+    shard = Shard(
+        name, epoch, unit, *counts, skipped=skips.count, first_skipped=presentable(skips.first)
+    )
     if not contents.examples:
         return shard
 
@@ -57,3 +66,21 @@ def _write_group(job: Job, group: DocumentGroup) -> Shard:
         shard = dataclasses.replace(shard, **hashing.receipt())
         folder.vouch_for(shard)  # Before the file appears, so that none is ever without one.
     return shard
+
+
+def _read(
+    job: Job, group: DocumentGroup, skips: Skips, on_tokens: Callable[[int], object]
+) -> _core.Documents:
+    """A library's tokenizer takes seconds over a group, so its tokens are told as they come."""
+    maker = job.maker
+    if not (encode := maker.vocab.description.encoder):
+        documents = job.corpus.documents(group, maker, skips)
+        on_tokens(len(documents.ids))
+        return documents
+
+    def telling(texts: Sequence[str]) -> Any:
+        on_tokens(len((encoded := encode(texts))[0]))
+        return encoded
+
+    maker = Maker(maker.given_vocab, maker.given_options, maker.for_store, lambda _: telling)
+    return job.corpus.documents(group, maker, skips)

@@ -19,7 +19,8 @@ class Sample(NamedTuple):
 def take(engine: Engine, count: int) -> Sample:
     """Returns the first examples from `start_step` on."""
     sample = Sample([], [], 0, 0)
-    for piece in engine.slices(engine.start(engine.seed, batches=engine.options.start_step)):
+    start = engine.start(engine.seed, batches=engine.options.start_step)
+    for piece in engine.slices(engine.settled(start)):
         groups, owners, numbers = piece.chosen
         if not len(numbers):
             break
@@ -27,7 +28,7 @@ def take(engine: Engine, count: int) -> Sample:
         for row in range(min(len(numbers), count - len(sample.examples))):
             group = groups[owners[row]]
             sample.examples.append({name: values[row] for name, values in rows.items()})
-            sample.origins.append(group.origin(group.packed.place_of(numbers[row])))
+            sample.origins.append(group.locate(group.packed.place_of(numbers[row])))
         is_text = (rows["mask"] > 0) & (rows["ids"] != vocab.cls_id) & (rows["ids"] != vocab.sep_id)
         unknown = np.count_nonzero(rows["ids"][is_text] == vocab.unk_id)
         sample = sample._replace(tokens=int(is_text.sum()), unknown_tokens=int(unknown))

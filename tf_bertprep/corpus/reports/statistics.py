@@ -5,17 +5,19 @@ import dataclasses
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
 from tf_bertprep import _core
+from tf_bertprep._base.messages import presentable
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import open as open_corpus
 from tf_bertprep.corpus.examples import Maker, PackedExamples
 from tf_bertprep.corpus.formats.records import Ids, Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
-from tf_bertprep.corpus.sources.source import Corpus, Pass
+from tf_bertprep.corpus.sources.source import Corpus, Pass, Survey
 from tf_bertprep.vocab import Vocab
 
 _JOINS_WORD = 2**30  # The core's flag on an id of segmented text.
@@ -34,13 +36,18 @@ def measure(
     if weights and len(set(paths)) < len(paths):
         raise ValueError("A source stands twice among those with weights; give it their sum.")
     given = list(zip(paths, weights, strict=True)) if weights else list(paths)
-    corpora = [corpus for corpus, _ in open_corpus.weighted(given, options)]
-    reader, makers = _makers(corpora, vocab, options)
+    opened = open_corpus.weighted(given, options)
+    corpora = [each.corpus for each in opened]
+    if weights or corpora[0].is_random_access:
+        paths = [each.name for each in opened]
+        is_mixed = bool(weights) or len(opened) > 1
+        weights = [cast(float, each.weight) for each in opened] if is_mixed else None
+    reader, makers, surveys = _makers(corpora, vocab, options)
     text, skips, predictions = _Text(paths, vocab), Skips(), Counter(masked=0, random=0, kept=0)
     packings = {strategy: Counter[str]() for strategy in makers}
     left_out: dict[str, str] = {}
     epochs = range(options.first_epoch, options.first_epoch + (options.epochs or 1))
-    for corpus, name in zip(corpora, paths, strict=False):
+    for corpus, survey, name in zip(corpora, surveys, paths, strict=False):
         found_by, its_left_out = corpus.files()
         left_out |= its_left_out
         for owner in found_by.values() or [name]:  # A store counts as one file.
@@ -53,7 +60,7 @@ def measure(
             for strategy, maker in makers.items():
                 # `lines` alone reads a group its own way.
                 own = corpus.documents(group, maker, Skips()) if strategy == "lines" else read
-                examples = corpus.packed(group, maker, own)
+                examples = corpus.packed(group, maker, survey, own)
                 packings[strategy].update(_packing(maker, examples), tokens=len(read.ids))
                 if strategy == options.strategy:
                     predictions.update(_predictions(maker, examples))
@@ -70,8 +77,8 @@ def measure(
     return {
         **text.summary(),
         "sources": _by_source(text.sources, weights),
-        "left_out": [{"path": path, "reason": why} for path, why in left_out.items()],
-        "skipped": {"count": skips.count, "first": skips.first or None},
+        "left_out": [{"path": presentable(path), "reason": why} for path, why in left_out.items()],
+        "skipped": {"count": skips.count, "first": presentable(skips.first) or None},
         "max_seq_length": options.max_seq_length,
         "epochs": options.epochs,
         "strategies": {name: strategies.get(name) for name in STRATEGIES},
@@ -81,24 +88,23 @@ def measure(
 
 def _makers(
     corpora: Sequence[Corpus], vocab: Vocab, options: Options
-) -> tuple[Maker, dict[Strategy, Maker]]:
-    """Returns one for reading, and one for each strategy that can work."""
+) -> tuple[Maker, dict[Strategy, Maker], list[Survey]]:
+    """Returns a maker for reading, one for each strategy that can work, and the surveys."""
 
-    def surveyed(strategy: Strategy) -> Maker:
-        maker = Maker(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
-        for corpus in corpora if strategy in (reading, "next_sentence") else ():
-            corpus.survey(maker)
-        return maker
+    def maker(strategy: Strategy) -> Maker:
+        return Maker(vocab, dataclasses.replace(options, strategy=strategy, first_position=None))
 
-    reading: Strategy = "blocks" if options.strategy in ("blocks", "lines") else "full_sentences"
-    reader, makers = surveyed(reading), {}
+    reader = maker("blocks" if options.strategy in ("blocks", "lines") else "full_sentences")
+    surveys, makers = [corpus.survey(reader) for corpus in corpora], {}
     for corpus in corpora if options.strategy == "lines" else ():
         corpus.survey(Maker(vocab, options))
-    for name in sorted(STRATEGIES, key=lambda name: name == "next_sentence"):  # Its spares stay.
+    for name in STRATEGIES:
         # Pairs of one document, or in too short a row. Any other fault has come up by now.
         with contextlib.suppress(ValueError):
-            makers[name] = reader if name == reading else surveyed(name)
-    return reader, makers
+            if name == "next_sentence":  # Only this one needs spares.
+                surveys = [corpus.survey(maker(name)) for corpus in corpora]
+            makers[name] = maker(name)
+    return reader, makers, surveys
 
 
 class _Text:
@@ -179,13 +185,16 @@ def _predictions(maker: Maker, examples: PackedExamples) -> Counter[str]:
 
 def _by_source(sources: Mapping[str, Counter[str]], weights: Sequence[float] | None) -> list[Json]:
     found: list[Json] = [
-        {"source": name, **{what: counts[what] for what in ("files", "documents", "tokens")}}
+        {
+            "source": presentable(name),
+            **{what: counts[what] for what in ("files", "documents", "tokens")},
+        }
         | {"pieces_a_word": counts["tokens"] / max(1, counts["words"])}
         | {"unknown_rate": counts["unknown"] / max(1, counts["tokens"])}
         for name, counts in sources.items()
     ]
     if weights:  # A pass of the mixture lasts as long as its slowest source.
-        times = [max(1, c["examples"]) / w for c, w in zip(sources.values(), weights, strict=True)]
-        for each, weight, time in zip(found, weights, times, strict=True):
-            each |= {"share": weight / sum(weights), "passes": max(times) / time}
+        speeds = [w / max(1, c["examples"]) for c, w in zip(sources.values(), weights, strict=True)]
+        for each, weight, speed in zip(found, weights, speeds, strict=True):
+            each |= {"share": weight / sum(weights), "passes": speed / min(filter(None, speeds))}
     return found

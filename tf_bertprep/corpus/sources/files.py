@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.cached import cached
-from tf_bertprep._base.messages import warn
+from tf_bertprep._base.messages import presentable, warn
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.examples import Maker
@@ -20,7 +20,7 @@ from tf_bertprep.corpus.groups import Reader
 from tf_bertprep.corpus.options import DocumentEnd, Options
 from tf_bertprep.corpus.sources import finding
 from tf_bertprep.corpus.sources.readers import as_streams, in_spans, together
-from tf_bertprep.corpus.sources.source import DocumentGroup
+from tf_bertprep.corpus.sources.source import DocumentGroup, Survey
 from tf_bertprep.corpus.sources.text import TextCorpus
 
 _PLACES = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
@@ -32,31 +32,35 @@ _WELL_MIXED_STREAMS = 16  # In one group.
 
 
 class FileCorpus(TextCorpus):
-    def __init__(self, given: Sequence[str], options: Options) -> None:
-        """Takes paths, folders and globs, and each of their files once."""
-        self.found = finding.find(given, options)
-        if self.found.is_split_by_name:
-            options = dataclasses.replace(options, split=None)
-        first, *others = self.found.entries
+    def __init__(
+        self, found: finding.Found, files: list[CorpusFile], options: Options, for_store: bool
+    ) -> None:
+        first, *others = found.entries
         super().__init__(f"{first} and {len(others)} more files" if others else first, options)
-        self.described = describe(self.found.entries, options)
-        formats = {file.format for file in self.described}
+        self.found, self._for_store = found, for_store
+        formats = {file.format for file in files}
         is_unused = {
             "documents": "text" not in formats,
             "text_field": formats <= {"text", "wet"},
-            "config": not self.found.uses_config,
+            "config": not found.uses_config,
         }
         self.unused_options = frozenset(name for name in is_unused if is_unused[name])
         if (split := options.validation_split()) and options.documents == "file":
-            self.described = [
-                f for f in self.described if f.format != "text" or split.keeps(opening(f))
-            ]
-        self.size = sum(file.size for file in self.described)
+            files = [f for f in files if f.format != "text" or split.keeps(opening(f))]
+        self.described, self.size = files, sum(file.size for file in files)
+
+    @classmethod
+    def of(cls, given: Sequence[str], options: Options) -> "FileCorpus":
+        """Takes paths, folders and globs, and each of their files once."""
+        found = finding.find(given, options)
+        if found.is_split_by_name:
+            options = dataclasses.replace(options, split=None)
+        return cls(found, describe(found.entries, options), options, for_store=False)
 
     @property
     def whole_at(self) -> DocumentEnd | None:
         """A document's hash decides its side, so a split and a store must see each one whole."""
-        is_hashed = self.options.split or self._is_stored
+        is_hashed = self.options.split or self._for_store
         return self.options.document_end if is_hashed and self.options.documents != "file" else None
 
     @cached
@@ -104,23 +108,24 @@ class FileCorpus(TextCorpus):
 
     def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
         documents = super().documents(group, maker, skips)
-        if self._is_stored and self.options.documents == "file":
+        if self._for_store and self.options.documents == "file":
             files, texts = self._numbered, (run for run in group.data if not run.are_records)
             for cut in {run.file for run in texts if len(run.texts[0]) < files[run.file].size}:
                 documents.hashes[documents.files == cut] = _core.document_hash(opening(files[cut]))
         return documents
 
-    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
+    def survey(self, maker: Maker, is_repeated: bool = False) -> Survey:
         options = self.options
-        if options.split or self._is_stored or maker.options.strategy not in ("blocks", "lines"):
+        if options.split or self._for_store or maker.options.strategy not in ("blocks", "lines"):
             self._check_documents_are_told()
-        super().survey(maker, is_repeated)
+        survey = super().survey(maker, is_repeated)
         readers = self.readers_by_kind(dataclasses.replace(options, shuffle=False, shard=None))
         for reader in readers[1:]:
             for blocks in itertools.islice(reader.groups(0, [0]), 1) if reader.unit_count else ():
                 maker.glancing().read(blocks, options, Skips())
         if options.shuffle:
             self._warn_if_hardly_shuffled(readers)
+        return survey
 
     def _check_documents_are_told(self) -> None:
         texts = [] if self.options.documents else [f for f in self.described if f.format == "text"]
@@ -161,20 +166,21 @@ class FileCorpus(TextCorpus):
     def files(self) -> tuple[dict[str, str], dict[str, str]]:
         return {f.path: self.found.sources[f.path] for f in self.described}, self.found.left_out
 
-    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
+    def for_job(self, listed: list[Json], for_store: bool) -> "FileCorpus":
         """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
-        super().begin_job(listed, is_stored)
         planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
         with ThreadPoolExecutor(8) as pool:
             sums = list(pool.map(file_system.sha256, (file.path for file in self.described)))
-        for index, (file, sha256) in enumerate(zip(self.described, sums, strict=True)):
+        files = []
+        for file, sha256 in zip(self.described, sums, strict=True):
             size = file.size if self.options.verify else planned.get(sha256) or file.size
-            self.described[index] = dataclasses.replace(file, sha256=sha256, size=size)
+            files.append(dataclasses.replace(file, sha256=sha256, size=size))
+        return FileCorpus(self.found, files, self.options, for_store)
 
     def listing(self) -> list[Json]:
         relative = names.relative([file.path for file in self.described])
         return [
-            {"path": file_system.split_query(file.path)[0], "bytes": file.stored_size, "name": name}
+            {"path": presentable(file.path), "bytes": file.stored_size, "name": name}
             | {"sha256": file.sha256, "planned_bytes": file.size}
             for file, name in zip(self.described, relative, strict=True)
         ]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tf_bertprep.corpus import groups, parts
-from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats import records
-from tf_bertprep.corpus.groups import Blocks, Reader
+from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import Field, Options
+from tf_bertprep.corpus.sources.source import DocumentGroup, Group, Pass
 from tf_bertprep.corpus.sources.table import NAME, as_blocks, digest, texts_of, unused_options
 from tf_bertprep.corpus.sources.text import TextCorpus
 
@@ -25,7 +25,7 @@ class IterableCorpus(TextCorpus):
 
     def __init__(self, documents: Any, options: Options) -> None:
         super().__init__(NAME.lower(), options)
-        self._given, self._process, self._is_last_look = documents, os.getpid(), False
+        self._given, self._process = documents, os.getpid()
         # What a first look takes is kept for the first pass, in case the documents come only once.
         self._first_look: Iterator[object] | None = itertools.tee(self._start(), 1)[0]
         self._sample = list(itertools.islice(self._read(), _CHECKED_DOCUMENTS))
@@ -42,10 +42,10 @@ class IterableCorpus(TextCorpus):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_first_look": None}
 
-    def _read(self) -> Iterator[object]:
+    def _read(self, is_look: bool = True) -> Iterator[object]:
         if self._first_look is not None and self._process == os.getpid():
             look = copy.copy(self._first_look)
-            self._first_look = None if self._is_last_look else self._first_look
+            self._first_look = self._first_look if is_look else None
             return look
         documents = self._start()
         if not (first := list(itertools.islice(documents, 1))) and self._sample:
@@ -65,12 +65,15 @@ class IterableCorpus(TextCorpus):
             for row in zip(*batch.values(), strict=True)
         )
 
-    def _readers(self, options: Options) -> list[Reader]:
-        """The whole iterable is one unit."""
-        return [Reader(1, lambda *_: _grouped(self._numbered(options.part)))]
+    def unit_count(self, pass_: Pass) -> int:
+        return 1
 
-    def _numbered(self, part: parts.Part) -> Iterator[tuple[int, bytes]]:
-        numbered = texts_of(self._read(), 1, self.options)
+    def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
+        for number, blocks in enumerate(_grouped(self._numbered(pass_))):
+            yield Group(pass_, unit, number, blocks)
+
+    def _numbered(self, pass_: Pass) -> Iterator[tuple[int, bytes]]:
+        numbered, part = texts_of(self._read(pass_.is_look), 1, self.options), pass_.part
         if part == parts.WHOLE:
             yield from numbered
         for some in groups.batched(numbered, _BATCH_SIZE):
@@ -79,13 +82,6 @@ class IterableCorpus(TextCorpus):
 
     def _parts_of(self, texts: Sequence[bytes], count: int) -> Iterable[int]:
         return parts.of_text(texts, count)
-
-    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
-        super().survey(maker, is_repeated)
-        self.end_looking()
-
-    def end_looking(self) -> None:
-        self._is_last_look = True
 
     def check_workers_agree(self) -> None:
         start = itertools.islice(self._start(), _CHECKED_DOCUMENTS)

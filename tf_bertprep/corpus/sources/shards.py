@@ -20,7 +20,7 @@ from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.manifest import Shard
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.sources.source import Group, Pass, Source
+from tf_bertprep.corpus.sources.source import ExampleSource, Group, Pass, Survey
 from tf_bertprep.vocab import Vocab
 
 _GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a stretch at a time.
@@ -35,7 +35,7 @@ class _Rows(Examples):
 _Decode = Callable[[], _Rows]
 
 
-class Shards(Source[_Decode]):
+class Shards(ExampleSource[_Decode]):
     """A unit is this part's stretch of one shard."""
 
     def __init__(self, folder: str, layout: LayoutName | None, given: Options) -> None:
@@ -94,9 +94,10 @@ class Shards(Source[_Decode]):
     def _decoded(self, fill: shards.Fill, count: int, own: NDArray[np.int64], mark: int) -> _Rows:
         outputs = self._written.zeros(count)
         fill(self._written.arrange(outputs), count)
-        return _Rows(len(own), mark, _relabelled(outputs, self._written, self.maker), own)
+        ends = np.append(0, np.count_nonzero(outputs["mask"], 1)[own].cumsum())
+        return _Rows(mark, ends, _relabelled(outputs, self._written, self.maker), own)
 
-    def examples(self, group: Group[_Decode], maker: Maker, skips: Skips) -> _Rows:
+    def examples(self, group: Group[_Decode], maker: Maker, survey: Survey, skips: Skips) -> _Rows:
         return group.data()
 
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:

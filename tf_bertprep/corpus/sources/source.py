@@ -3,7 +3,10 @@
 import abc
 import dataclasses
 from collections.abc import Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base.types import Json
@@ -24,6 +27,8 @@ class Pass(NamedTuple):
     length: int  # Of the rows that a store's groups are sized for.
     part: Part
     shuffle: bool
+    in_stripes: bool = True  # How parts divide a store: see cc/core/store/token_store.h.
+    is_look: bool = False  # A look leaves documents that come only once for the first true pass.
 
     @classmethod
     def of(cls, options: Options, epoch: int = 0) -> "Pass":
@@ -38,15 +43,45 @@ class Group(Generic[Data]):
     data: Data  # What has been read for it.
 
     def __post_init__(self) -> None:
-        seed, epoch, _, (part, _), _ = self.pass_
+        seed, epoch, _, (part, _), *_ = self.pass_
         self.key = GroupKey(seed, epoch, part, self.unit, self.number)
 
 
 DocumentGroup = Group[list[Blocks]]  # A store's has no blocks.
 
 
-class Source(abc.ABC, Generic[Data]):
-    """What a unit holds is a pure function of the pass and its number."""
+class Spares(NamedTuple):
+    """The corpus's first two documents: random partners for a group that holds only one."""
+
+    ids: NDArray[np.int32] = np.zeros(0, np.int32)
+    sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
+    document_splits: NDArray[np.int64] = np.zeros(1, np.int64)
+    second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
+
+
+class HeldText:
+    """The only group of a small corpus. A mixture repeats it often, so it is tokenized once."""
+
+    def __init__(
+        self, blocks: list[Blocks], maker: Maker, reading: Options, spares: Spares
+    ) -> None:
+        self._arguments, self.skips = (blocks, maker, reading, spares), Skips()
+        self.documents = maker.read(blocks, reading, self.skips)
+        self.group = _core.TextGroup(self.documents, spares)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HeldText, self._arguments
+
+
+class Survey(NamedTuple):
+    """What a first look at a corpus has found."""
+
+    spares: Spares = Spares()
+    held: HeldText | None = None
+
+
+class ExampleSource(abc.ABC, Generic[Data]):
+    """No call changes a source: what a unit holds is a pure function of the pass and its number."""
 
     name: str  # For messages.
     is_random_access = False  # Then passing over examples costs little, and parts can take turns.
@@ -59,7 +94,7 @@ class Source(abc.ABC, Generic[Data]):
     def groups(self, pass_: Pass, unit: int) -> Iterator[Group[Data]]: ...
 
     @abc.abstractmethod
-    def examples(self, group: Group[Data], maker: Maker, skips: Skips) -> Examples:
+    def examples(self, group: Group[Data], maker: Maker, survey: Survey, skips: Skips) -> Examples:
         """May be called on another thread, and only once for a group."""
 
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
@@ -69,9 +104,6 @@ class Source(abc.ABC, Generic[Data]):
     def fingerprint(self) -> str:
         """A quick hash, by which a saved state knows it."""
 
-    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
-        """Takes a first look, so that what cannot work is refused at the call."""
-
     def check_workers_agree(self) -> None:
         """Refuses if this process would see other documents than the first one did."""
 
@@ -80,7 +112,7 @@ class Source(abc.ABC, Generic[Data]):
             yield from self.groups(pass_, unit)
 
 
-class Corpus(Source[list[Blocks]]):
+class Corpus(ExampleSource[list[Blocks]]):
     """A source of documents, as opposed to one of finished examples."""
 
     options: Options
@@ -92,25 +124,29 @@ class Corpus(Source[list[Blocks]]):
         """For counting and storing."""
 
     @abc.abstractmethod
-    def packed(self, group: DocumentGroup, maker: Maker, read: _core.Documents) -> PackedExamples:
+    def packed(
+        self, group: DocumentGroup, maker: Maker, survey: Survey, read: _core.Documents
+    ) -> PackedExamples:
         """Takes what `documents` gave."""
 
     @abc.abstractmethod
-    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
-        """Readies it for a job. `listed` is from an earlier run, if there was one."""
+    def survey(self, maker: Maker, is_repeated: bool = False) -> Survey:
+        """Takes a first look, so that what cannot work is refused at the call."""
+
+    def for_job(self, listed: list[Json], for_store: bool) -> "Corpus":
+        """Returns the corpus as a job reads it. `listed` is from an earlier run, if any."""
+        return self
 
     @abc.abstractmethod
     def listing(self) -> list[Json]:
         """What a job records of it, to know it by."""
 
-    def end_looking(self) -> None:
-        """Says that the next reading is a true pass, and that nothing need be kept for another."""
-
     def files(self) -> tuple[dict[str, str], dict[str, str]]:
         """Returns the argument that found each file, and why each other one is left out."""
         return {}, {}
 
-    def in_order(self, *, whole: bool = False) -> Iterator[DocumentGroup]:
+    def in_order(self, *, whole: bool = False, is_look: bool = False) -> Iterator[DocumentGroup]:
         """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
         options, part = self.options, WHOLE if whole else self.options.part
-        return self.whole_pass(Pass(0, options.first_epoch, options.max_seq_length, part, False))
+        pass_ = Pass(0, options.first_epoch, options.max_seq_length, part, False, is_look=is_look)
+        return self.whole_pass(pass_)

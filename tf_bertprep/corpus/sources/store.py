@@ -15,8 +15,8 @@ from tf_bertprep.corpus import manifest, stored_vocab
 from tf_bertprep.corpus.examples import Maker, PackedExamples
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.options import READING, Options
-from tf_bertprep.corpus.sources import survey
-from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Group, Pass
+from tf_bertprep.corpus.sources import checks
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Group, Pass, Survey
 
 _CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
 
@@ -29,15 +29,13 @@ class Store(Corpus):
     def __init__(self, path: str, options: Options) -> None:
         self.name, self.options = path, options
         described = manifest.finished(path, manifest.STORE)
-        try:
-            self._check_files(described)
-            self._digest, stored = described["vocab"]["digest"], described["options"]
-            self._checksum: str = described["files"][manifest.CHECKSUMS]["sha256"]
-            # As the core and the op name them.
-            self.totals = {k: described["totals"][k] for k in ("tokens", "sentences", "documents")}
-            self.totals["has_wide_ids"] = manifest.id_type(described["vocab"]["size"]) == "<i4"
-        except (KeyError, TypeError):
-            raise self._damage(manifest.FILE, "is damaged") from None
+        self._check_files(described)
+        self._digest, stored = described["vocab"]["digest"], described["options"]
+        self.written_split: str | None = stored.get("split")
+        self._checksum: str = described["files"][manifest.CHECKSUMS]["sha256"]
+        # As the core and the op name them.
+        self.totals = {k: described["totals"][k] for k in ("tokens", "sentences", "documents")}
+        self.totals["has_wide_ids"] = manifest.id_type(described["vocab"]["size"]) == "<i4"
         for name in Options.names(READING):
             if (value := getattr(options, name)) not in (getattr(Options, name), stored.get(name)):
                 raise ValueError(
@@ -87,48 +85,60 @@ class Store(Corpus):
         )
 
     def unit_count(self, pass_: Pass) -> int:
-        return self.native.group_count(_core.StoreCut(pass_.length, *pass_.part))
+        return self.native.group_count(_cut(pass_))
 
     def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
         yield Group(pass_, unit, 0, [])
 
     def _read(self, group: DocumentGroup) -> _core.StoreGroup:
-        *_, length, part, shuffle = group.pass_
-        cut, order = _core.StoreCut(length, *part), group.key[:3] if shuffle else None
-        return _core.StoreGroup(self.native, cut, group.unit, order)
+        order = group.key[:3] if group.pass_.shuffle else None
+        return _core.StoreGroup(self.native, _cut(group.pass_), group.unit, order)
 
     def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
-        return self._read(group).copy()
+        try:
+            return self._read(group).copy()
+        finally:
+            self.native.check_unchanged()
 
-    def packed(self, group: DocumentGroup, maker: Maker, read: _core.Documents) -> PackedExamples:
-        return self.examples(group, maker, Skips())
+    def packed(
+        self, group: DocumentGroup, maker: Maker, survey: Survey, read: _core.Documents
+    ) -> PackedExamples:
+        return self.examples(group, maker, survey, Skips())
 
-    def examples(self, group: DocumentGroup, maker: Maker, skips: Skips) -> PackedExamples:
-        return maker.pack(self._read(group), group.key, self._origin)
+    def examples(
+        self, group: DocumentGroup, maker: Maker, survey: Survey, skips: Skips
+    ) -> PackedExamples:
+        try:
+            return maker.pack(self._read(group), group.key, self._locate, self.native)
+        finally:
+            self.native.check_unchanged()
 
-    def _origin(self, place: int) -> str:
+    def _locate(self, place: int) -> str:
         return f"{self.name}, document {self.native.document_at(place)}"
 
-    def survey(self, maker: Maker, is_repeated: bool = False) -> None:
+    def survey(self, maker: Maker, is_repeated: bool = False) -> Survey:
+        if maker.for_store:
+            raise ValueError(f"{self.name} is a token store already; read it as it is.")
         if not stored_vocab.is_folders_own(maker.given_vocab, self.name, self._digest):
             raise ValueError(
                 f"The store {self.name} was tokenized with another vocabulary, or other options "
                 "of it; leave the vocabulary out, and the store's own is used."
             )
-        survey.check_count(self.native.document_count, self, maker, Skips())
-        survey.check_part(self, maker, is_repeated)
-        if maker.options.strategy in survey.JUDGED_STRATEGIES:
+        checks.check_count(self.native.document_count, self, maker, Skips())
+        checks.check_part(self, maker, is_repeated)
+        if maker.options.strategy in checks.JUDGED_STRATEGIES:
             for group in itertools.islice(self.in_order(whole=True), 1):
                 read = self.documents(group, maker, Skips())
-                packed = self.packed(group, maker, read).packed
-                survey.warn_of_poor_examples(packed, len(read.ids), maker)
+                packed = self.packed(group, maker, Survey(), read).packed
+                checks.warn_of_poor_examples(packed, len(read.ids), maker)
+        return Survey()
 
     def fingerprint(self) -> str:
         return self._checksum[:16]
 
-    def begin_job(self, listed: list[Json], is_stored: bool) -> None:
-        if is_stored:
-            raise ValueError(f"{self.name} is a token store already; read it as it is.")
-
     def listing(self) -> list[Json]:
         return [{"name": "a token store", "sha256": self._checksum}]
+
+
+def _cut(pass_: Pass) -> _core.StoreCut:
+    return _core.StoreCut(pass_.length, *pass_.part, pass_.in_stripes)

@@ -3,17 +3,15 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base.messages import warn
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
-from tf_bertprep.corpus.sources.source import Corpus
+from tf_bertprep.corpus.sources.source import Corpus, Spares
 
 JUDGED_STRATEGIES = ("next_sentence", "lines")  # Those that `warn_of_poor_examples` may fault.
 
@@ -24,13 +22,8 @@ _LOW_KEPT_SHARE = 0.95
 _HAN = "[\u4e00-\u9fff]"
 
 
-class Spares(NamedTuple):
-    """The corpus's first two documents: random partners for a group that holds only one."""
-
-    ids: NDArray[np.int32] = np.zeros(0, np.int32)
-    sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
-    document_splits: NDArray[np.int64] = np.zeros(1, np.int64)
-    second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
+class NoDocumentsError(ValueError):
+    """A source has nothing on the asked side of a split. A held-out mixture goes on without it."""
 
 
 def spares_of(corpus: Corpus, maker: Maker) -> Spares:
@@ -38,7 +31,10 @@ def spares_of(corpus: Corpus, maker: Maker) -> Spares:
     skips, wanted = Skips(), documents_needed(maker)
     is_judged = maker.options.strategy in JUDGED_STRATEGIES
     reader = maker if is_judged else maker.glancing()
-    read = ((each, corpus.documents(each, reader, skips)) for each in corpus.in_order(whole=True))
+    read = (
+        (each, corpus.documents(each, reader, skips))
+        for each in corpus.in_order(whole=True, is_look=True)
+    )
     first = list(itertools.islice(read, 1))
     openings = _openings(documents for _, documents in itertools.chain(first, read))
     found = list(itertools.islice(openings, wanted))
@@ -60,7 +56,7 @@ def documents_needed(maker: Maker) -> int:
 def check_count(count: int, corpus: Corpus, maker: Maker, skips: Skips) -> None:
     options, name, wanted = corpus.options, corpus.name, documents_needed(maker)
     if options.split and count < wanted:
-        raise ValueError(
+        raise (ValueError if count else NoDocumentsError)(
             f"split={options.split!r} gets {count} document(s) of {name} at validation_rate="
             f"{options.validation_rate}, and needs {wanted}; change the rate, or use more "
             "documents."
@@ -82,7 +78,9 @@ def check_part(corpus: Corpus, maker: Maker, is_repeated: bool) -> None:
     if options.part[1] == 1 or options.elastic or not is_repeated:
         return
     reader = maker.glancing()
-    if not any(len(corpus.documents(each, reader, Skips()).ids) for each in corpus.in_order()):
+    if not any(
+        len(corpus.documents(each, reader, Skips()).ids) for each in corpus.in_order(is_look=True)
+    ):
         raise ValueError(f"shard={options.shard} holds no text of {corpus.name}; use fewer shards.")
 
 

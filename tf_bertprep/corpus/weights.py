@@ -1,0 +1,55 @@
+"""The sources of a mixture and their weights, which may follow the step."""
+
+import contextlib
+import math
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf_bertprep.corpus.sources.source import ExampleSource, Survey
+
+Weight = float | Callable[[int], float]
+
+# Whether a weight of 0 rises again is asked of the next steps, and of later ones about 1% apart.
+_NEXT_STEPS = 1024
+_LATER_STEPS = np.geomspace(_NEXT_STEPS, 2**32, 1500).astype(np.int64).tolist()
+
+
+class Component(NamedTuple):
+    """One opened source of a mixture."""
+
+    source: ExampleSource[Any]
+    name: str  # As the caller knows it.
+    weight: Weight = 1.0
+    survey: Survey = Survey()
+
+
+def at_step(components: Sequence[Component], step: int) -> NDArray[np.float64]:
+    weights = [each.weight(step) if callable(each.weight) else each.weight for each in components]
+    if not all(map(is_valid, weights)) or not any(weights):
+        raise ValueError(
+            f"The weights at step {step} are {weights}; none may be below 0, or all be 0."
+        )
+    return np.array(weights, float)
+
+
+def is_valid(weight: Any) -> bool:
+    return isinstance(weight, numbers.Real) and 0 <= float(weight) < math.inf
+
+
+class Outlook:
+    """Whether a schedule is above 0 at some later step. It ends where it raises an error."""
+
+    def __init__(self, schedule: Callable[[int], float]) -> None:
+        self._schedule = schedule
+        self._last_step = max(self._steps_above_0(_LATER_STEPS), default=0)
+
+    def rises_after(self, step: int) -> bool:
+        return step < self._last_step or any(self._steps_above_0(range(step, step + _NEXT_STEPS)))
+
+    def _steps_above_0(self, steps: Iterable[int]) -> Iterable[int]:
+        with contextlib.suppress(Exception):
+            yield from (step for step in steps if self._schedule(step) > 0)
