@@ -31,7 +31,8 @@ void Check(const std::string& serialized) {
 }
 
 void Fuzz(std::string_view input) {
-  for (const char* start : {"", "bertprep-vocab 1\n"}) {
+  for (const char* start :
+       {"", "bertprep-vocab 1\n", "bertprep-vocab 2\nmodel bpe\n"}) {
     try {
       Check(start + std::string(input));
     } catch (const std::invalid_argument&) {

@@ -205,6 +205,10 @@ Vocab::Vocab(std::string_view serialized) {
     Refuse(kDamaged,
            "format 1 is for WordPiece, and format 2 for the other models.");
   }
+  if ((options_.byte_level || options_.keeps_first_space) &&
+      options_.model != ModelKind::kBpe) {
+    Refuse(kDamaged, "byte_level and keeps_first_space are for BPE.");
+  }
   if (options_.model_unk_id < kNoId || options_.model_unk_id >= size()) {
     Refuse(kDamaged, "the unknown id ", options_.model_unk_id,
            " names no token.");
