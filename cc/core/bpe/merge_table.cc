@@ -1,6 +1,7 @@
 #include "cc/core/bpe/merge_table.h"
 
 #include <bit>
+#include <functional>
 #include <utility>
 
 #include "cc/core/base/error.h"
@@ -15,6 +16,9 @@ MergeTable::MergeTable(const Vocab& vocab, const BpeRules& rules)
   for (size_t rank = 0; rank < rules.merge_count(); ++rank) {
     const auto [left, right, merged] = rules.merge(rank);
     merged_.push_back(merged);
+    const auto characters = std::ranges::count_if(
+        vocab.token(merged), std::not_fn(utf8::IsContinuation));
+    longest_piece_ = std::max<size_t>(longest_piece_, characters);
     joins_.set(JoinOf(left, right));
   }
   // Under half full, nearly every multiplier finds a slot for each pair.

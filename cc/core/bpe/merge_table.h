@@ -58,6 +58,9 @@ class MergeTable {
     return joins_[JoinOf(left, right)];
   }
 
+  // No piece is made of more symbols.
+  size_t longest_piece() const { return longest_piece_; }
+
   size_t MemoryBytes() const {
     return std::span(slots_).size_bytes() + std::span(merged_).size_bytes() +
            sizeof joins_;
@@ -72,6 +75,7 @@ class MergeTable {
   const Vocab& vocab_;
   std::vector<uint64_t> slots_;
   std::vector<int32_t> merged_;
+  size_t longest_piece_ = 1;
   uint64_t multiplier_ = 0;
   std::bitset<1 << kJoinBits> joins_;
 };

@@ -1,6 +1,7 @@
 #include "cc/core/bpe/word_merger.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 namespace bertprep {
@@ -13,7 +14,12 @@ void WordMerger::Start(const MarkedChars& source, size_t chunk_size,
   full_size_ = full_size;
   starts_word_ = true;
   is_full_ = failed_ = false;
+  chunks_past_full_ = 0;
   symbols_.clear();
+  constexpr size_t kUsualSize = 32;
+  symbols_.reserve(kUsualSize);
+  nodes_.reserve(kUsualSize);
+  heap_.reserve(kUsualSize);
   overlap_ = 0;
 }
 
@@ -45,6 +51,7 @@ void WordMerger::EndWord() {
 // The fragment is the first `size` symbols.
 void WordMerger::EndFragment(size_t size) {
   Merge(size);
+  failed_ |= !KeepsOverlap();
   for (uint32_t i = overlap_; i < size && !failed_; i = nodes_[i].next) Give(i);
   symbols_.erase(symbols_.begin(), symbols_.begin() + size);
   overlap_ = 0;
@@ -55,7 +62,8 @@ void WordMerger::GiveHalfAChunk() {
   const size_t half = symbols_.size() / 2;
   Merge(symbols_.size());
   // The chunk must lose a piece, and keep one.
-  failed_ |= nodes_[0].next >= half || nodes_[nodes_[0].next].next >= half;
+  failed_ |= !KeepsOverlap() || nodes_[0].next >= half ||
+             nodes_[nodes_[0].next].next >= half;
   uint32_t last = 0;
   for (uint32_t i = overlap_; !failed_ && nodes_[i].next < half;
        i = nodes_[i].next)
@@ -63,6 +71,21 @@ void WordMerger::GiveHalfAChunk() {
   overlap_ = nodes_[last].next - last;
   symbols_.erase(symbols_.begin(),
                  failed_ ? symbols_.end() : symbols_.begin() + last);
+  // The proof is dear, so it is tried ever more seldom.
+  if (!failed_ && out_->size() >= full_size_ &&
+      std::has_single_bit(++chunks_past_full_))
+    is_full_ = IsOverlapFinal();
+}
+
+// However the word goes on, one of its pieces ends among the last symbols that
+// are known, and the pieces up to there are those of that start alone.
+bool WordMerger::IsOverlapFinal() {
+  if (overlap_ + table_.longest_piece() > symbols_.size()) return false;
+  for (size_t dropped = 0; dropped < table_.longest_piece(); ++dropped) {
+    Merge(symbols_.size() - dropped);
+    if (!KeepsOverlap()) return false;
+  }
+  return true;
 }
 
 // Leaves the pieces of the first `size` symbols as a list that begins at node
@@ -87,7 +110,6 @@ void WordMerger::Merge(size_t size) {
     if (i > 0) Rank(node.previous);
     Rank(i);
   }
-  failed_ |= overlap_ != 0 && nodes_[0].next != overlap_;
 }
 
 void WordMerger::Rank(uint32_t i) {

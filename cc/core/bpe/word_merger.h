@@ -49,6 +49,10 @@ class WordMerger {
 
   void EndFragment(size_t size);
   void GiveHalfAChunk();
+  bool KeepsOverlap() const {
+    return overlap_ == 0 || nodes_[0].next == overlap_;
+  }
+  bool IsOverlapFinal();
   void Merge(size_t size);
   void Rank(uint32_t i);
   void Give(uint32_t i);
@@ -59,6 +63,7 @@ class WordMerger {
   Pieces* out_ = nullptr;
   size_t chunk_size_ = 0;
   size_t full_size_ = 0;
+  size_t chunks_past_full_ = 0;
   bool starts_word_ = true;  // The next piece does.
   bool is_full_ = false;
   bool failed_ = false;

@@ -45,6 +45,12 @@ class FreshRuns {
     return {&window_.fresh_text[Begin(i)], static_cast<size_t>(MissOf(i).size)};
   }
 
+  // The window's text from the start of run i on, as the scan left it.
+  std::string_view TextFrom(int32_t i) const {
+    return {&window_.text[Begin(i) + MissOf(i).shift],
+            &window_.text[window_.size]};
+  }
+
   // Room for `room()` pieces, and Window::kSlack more that do not count. Places
   // are a Window::Place in `text()`, and are read only `with_origins`.
   int32_t* ids() { return &window_.piece_ids[window_.piece_count]; }
@@ -77,6 +83,7 @@ class FreshRuns {
   // Passes over pieces that belong to no run.
   void Skip(int32_t count) { window_.piece_count += count; }
   void Unsettle(int32_t i) { MissOf(i).is_hard = true; }
+  void DoNotRemember(int32_t i) { MissOf(i).is_fleeting = true; }
   bool IsSettled(int32_t i) const { return !MissOf(i).is_hard; }
 
   // For a model whose passes need lanes.

@@ -189,26 +189,29 @@ std::unique_ptr<SlowPath> RawRunModel::NewSlowPath(Window& window) const {
 void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
   FreshRuns runs(backend, window);
   SplitWithoutTokens(runs);
-  std::optional<MarkedChars> chars;
-  std::optional<StepNormalizer> normalizer;
+  int32_t first = 0;
+  while (first < runs.size() && runs.IsSettled(first)) ++first;
+  if (first == runs.size()) return;
+  const Steps no_steps;
+  StepNormalizer normalizer(steps_);
+  MarkedChars raw_chars(steps_, added(), vocab().options());
+  MarkedChars normal_chars(no_steps, added(), vocab().options());
   Pieces pieces{.with_origins = window.with_origins};
-  for (int32_t i = 0; i < runs.size(); ++i) {
-    if (runs.IsSettled(i)) [[likely]]
-      continue;
+  for (int32_t i = first; i < runs.size(); ++i) {
+    if (runs.IsSettled(i)) continue;
     const std::string_view run = runs[i];
     // 0xFF may stand for a NUL.
     if (run.find('\xFF') != std::string_view::npos || NeedsContext(run))
       continue;
-    if (!chars) {
-      chars.emplace(steps_, added(), vocab().options());
-      normalizer.emplace(steps_);
-    }
+    const bool is_unchanged =
+        SettlesOnlyUnchangedRuns() && std::ranges::none_of(run, IsHighByte);
+    const Reach reach = ReachIn(run, is_unchanged, normalizer);
     // What follows a token may get a prefix, and the run's own space may be
     // one.
-    const Reach reach = ReachIn(run, /*is_unchanged=*/false, *normalizer);
     if (reach == Reach::kNone ||
-        (reach == Reach::kInside && !window.adds_prefix))
-      SplitAlone(i, runs, *chars, pieces);
+        (reach == Reach::kInside && !window.adds_prefix)) {
+      SplitAlone(i, runs, is_unchanged ? normal_chars : raw_chars, pieces);
+    }
   }
 }
 
@@ -220,9 +223,13 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   StepNormalizer normalizer(steps_);
   const bool is_unchanged = SettlesOnlyUnchangedRuns();
   const auto check = [&](int32_t i) {
-    if (runs.IsSettled(i) &&
-        ReachIn(runs[i], is_unchanged, normalizer) != Reach::kNone)
+    if (!runs.IsSettled(i)) return;
+    const Reach reach = ReachIn(runs[i], is_unchanged, normalizer);
+    if (reach == Reach::kBeyond && is_unchanged && BeginsNoTokenHere(runs, i)) {
+      runs.DoNotRemember(i);
+    } else if (reach != Reach::kNone) {
       runs.Unsettle(i);
+    }
   };
   if (!is_unchanged) {
     for (int32_t i = 0; i < runs.size(); ++i) check(i);
@@ -247,6 +254,18 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
       checked = runs.Begin(i) + runs[i].size();
     }
   }
+}
+
+// Most runs that end as a token begins, as with "<" or "[", are followed by
+// other text than that token's. Only ASCII is known to be normalized already.
+bool RawRunModel::BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const {
+  if (rules().DropsSpaces()) return false;
+  const TokenFinder& finder = added().normalized;
+  const size_t size = runs[i].size();
+  std::string_view text = runs.TextFrom(i).substr(0, size + finder.longest());
+  text = text.substr(0, text.find('\0'));
+  return std::ranges::none_of(text.substr(size), IsHighByte) &&
+         !finder.OccursIn(text, size);
 }
 
 Reach RawRunModel::ReachIn(std::string_view run, bool is_unchanged,
@@ -286,13 +305,15 @@ void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
   entries.reserve(candidates.size());
   std::vector<std::string_view> batch;
   const auto split_batch = [&] {
+    window->size = window->fresh_size;
+    std::copy_n(window->text.data(), window->size, window->fresh_text.data());
     SplitWithoutTokens(runs);
     for (int32_t i = 0; i < runs.size(); ++i) {
       const Window::Miss& miss = window->misses[i];
       const int32_t begin = runs.Begin(i);
       const auto trimmed =
           static_cast<int32_t>(rules().trims_space && batch[i].front() == ' ');
-      if (!miss.is_hard && miss.count == 1 &&
+      if (!miss.is_hard && !miss.is_fleeting && miss.count == 1 &&
           window->piece_places[miss.first] ==
               (Place::Of(begin + trimmed, begin + miss.size) |
                Place::kStartsWord)) {
@@ -311,7 +332,7 @@ void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
     window->starts[i] = window->fresh_size;
     window->misses[i] = {};
     window->misses[i].size = static_cast<int16_t>(run.size());
-    *std::ranges::copy(run, &window->fresh_text[window->fresh_size]).out = 0;
+    *std::ranges::copy(run, &window->text[window->fresh_size]).out = 0;
     window->fresh_size += window->misses[i].size + 1;
     batch.push_back(run);
     if (window->fresh_size > Window::kCapacity / 2) split_batch();

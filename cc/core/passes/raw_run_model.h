@@ -46,7 +46,8 @@ class RawRunModel : public Model {
   // Settles the runs that it can, as if there were no added tokens.
   virtual void SplitQuickly(FreshRuns& runs) const = 0;
 
-  // Whether the steps change no run that `SplitQuickly` settles.
+  // Whether the steps change neither ASCII, as the scan leaves it, nor any run
+  // that `SplitQuickly` settles.
   virtual bool SettlesOnlyUnchangedRuns() const { return steps_.empty(); }
 
   // Whether a run that was not settled depends on its neighbours, or they on
@@ -78,6 +79,7 @@ class RawRunModel : public Model {
   void SplitWithoutTokens(FreshRuns& runs) const;
   TokenFinder::Reach ReachIn(std::string_view run, bool is_unchanged,
                              StepNormalizer& normalizer) const;
+  bool BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const;
   Edges EdgesOf(std::string_view run) const;
   void SplitAlone(int32_t i, FreshRuns& runs, MarkedChars& chars,
                   Pieces& pieces) const;

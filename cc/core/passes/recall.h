@@ -118,7 +118,7 @@ template <typename Lanes, bool kWide, bool kOrigins>
     Cached::ReadIds(entry, &window.piece_ids[piece_count]);
     miss.first = piece_count;
     miss.count = known_count;
-    miss.is_hard = false;
+    miss.is_hard = miss.is_fleeting = false;
     miss.shift = start - fresh_size;
     piece_count += known_count;
 
@@ -159,7 +159,8 @@ template <typename Lanes, bool kWide>
         static_cast<uint32_t>(miss.size <= SplitCache::kMaxRunSize) &
         static_cast<uint32_t>(miss.count <=
                               std::min(Cached::kCount, 2 * miss.size)) &
-        static_cast<uint32_t>(!miss.is_hard);
+        static_cast<uint32_t>(!miss.is_hard) &
+        static_cast<uint32_t>(!miss.is_fleeting);
     const uint32_t home = cache.spare() + (miss.home - cache.spare()) * fits;
     SplitCache::Entry& entry = cache.entries[home];
     entry.key = {&window.text[start], miss.size};

@@ -72,12 +72,13 @@ struct Window {
 
   // What is known of a run that the table of words lacks.
   struct Miss {
-    int16_t size;   // In bytes.
-    int16_t count;  // Of its pieces.
-    int32_t first;  // Among `piece_ids`.
-    int32_t shift;  // From the places of its pieces to those in `text`.
-    uint16_t home;  // In the cache.
-    bool is_hard;   // It needs the slow path, and the text around it.
+    int16_t size;      // In bytes.
+    int16_t count;     // Of its pieces.
+    int32_t first;     // Among `piece_ids`.
+    int32_t shift;     // From the places of its pieces to those in `text`.
+    uint16_t home;     // In the cache.
+    bool is_hard;      // It needs the slow path, and the text around it.
+    bool is_fleeting;  // Its pieces hold only here, so it is not remembered.
   };
 
   // How far the merge has come.

@@ -85,8 +85,11 @@ TEST(Bpe, EndOfALongWordMayChangeItsStart) {
 }
 
 TEST(Bpe, RowsStopReadingOnceTheyAreFull) {
-  const CompiledVocab compiled(BpeSketch::OnBytes().Serialized());
-  for (const std::string_view part : {"word ", "中", "中。", " ", "\xff"}) {
+  BpeSketch sketch = BpeSketch::OnBytes();
+  sketch.AddMerge("a", "a");
+  const CompiledVocab compiled(sketch.Serialized());
+  for (const std::string_view part :
+       {"word ", "a", "中", "中。", " ", "\xff"}) {
     std::string text;
     while (text.size() < size_t{64} * Window::kCapacity) text += part;
     Pieces pieces;

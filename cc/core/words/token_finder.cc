@@ -127,9 +127,11 @@ std::optional<TokenFinder::Occurrence> TokenFinder::Next(std::string_view text,
   return std::nullopt;
 }
 
-bool TokenFinder::OccursIn(std::string_view text) const {
+bool TokenFinder::OccursIn(std::string_view text, size_t horizon) const {
   if (empty()) return false;
-  for (size_t pos = 0; (pos = NextFirstByte(text, pos)) < text.size(); ++pos) {
+  const std::string_view searched = text.substr(0, horizon);
+  for (size_t pos = 0; (pos = NextFirstByte(searched, pos)) < searched.size();
+       ++pos) {
     if (Longest(text.substr(pos)) != nullptr) return true;
   }
   return false;
@@ -138,16 +140,19 @@ bool TokenFinder::OccursIn(std::string_view text) const {
 TokenFinder::Reach TokenFinder::ReachIn(std::string_view word,
                                         MayCutBetween may_cut) const {
   Reach reach = Reach::kNone;
-  for (size_t begin = 0; begin < word.size(); ++begin) {
+  for (size_t begin = 0, next_begin = 0; begin < word.size();
+       begin = next_begin) {
+    next_begin = begin + 1;
     uint32_t node = 0;
-    for (const char byte : word.substr(begin)) {
-      node = Child(node, byte);
+    for (size_t pos = begin; pos < word.size(); ++pos) {
+      node = Child(node, word[pos]);
       if (node == 0) break;
       if (nodes_[node].pattern < 0) continue;
       const AddedToken& token = patterns_[nodes_[node].pattern].token;
       if (token.single_word || token.lstrip || token.rstrip)
         return Reach::kBeyond;
       reach = Reach::kInside;
+      next_begin = pos + 1;  // As `Next` goes on behind the longest.
     }
     if (node == 0) continue;
     const auto next = std::string_view(labels_).substr(

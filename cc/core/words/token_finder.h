@@ -47,8 +47,9 @@ class TokenFinder {
   std::optional<Occurrence> Next(std::string_view text, Cursor& cursor,
                                  size_t horizon = SIZE_MAX) const;
 
-  // Whether `text` spells any token, whatever that token's flags.
-  bool OccursIn(std::string_view text) const;
+  // Whether `text` spells any token that begins before `horizon`, whatever its
+  // flags.
+  bool OccursIn(std::string_view text, size_t horizon = SIZE_MAX) const;
 
   // Whether the scan may end a run between two bytes.
   using MayCutBetween = bool (*)(char before, char after);
