@@ -73,6 +73,18 @@ def test_robertas_options(tmp_path, add_prefix_space, trim_offsets):
     pair.assert_same_words_and_text(mixtures(3, 300))
 
 
+@ignore_rebuilding
+def test_offsets_do_not_trim_a_space_that_was_never_typed_as_transformers_does(tmp_path):
+    pair, text = (
+        Pair.saved(hub_pair(ROBERTA).theirs, tmp_path, add_prefix_space=True),
+        "a<mask>pool",
+    )
+    tokens = bp.numpy.tokenize(pair.ours, text, offsets=True)
+    assert text[tokens.starts[-1] : tokens.ends[-1]] == "pool"
+    theirs = pair.theirs(text, add_special_tokens=False, return_offsets_mapping=True)
+    assert text[slice(*theirs["offset_mapping"][-1])] == "ool"
+
+
 @pytest.mark.parametrize("model", [ROBERTA, MODERN_BERT])
 def test_every_code_point(model):
     texts = [f"a{char}b {char}\u0301 1{char}{char}'s  {char}" for char in CHARACTERS]

@@ -116,3 +116,10 @@ def test_what_is_not_text_is_refused(tiny, text):
 def test_swapped_arguments_are_refused(tiny):
     with pytest.raises(TypeError, match="is not a vocabulary"):
         bp.tokenize(tf.constant(["a"]), tiny)
+
+
+def test_ids_that_are_handed_over_without_a_copy_outlive_later_calls():
+    vocab = bp.Vocab(["[UNK]", "tea", "hot"])
+    first = bp.tokenize(vocab, ["tea hot " * 50_000])
+    bp.tokenize(vocab, ["hot " * 100_000])
+    assert first.flat_values.numpy().tolist() == [1, 2] * 50_000

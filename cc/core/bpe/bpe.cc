@@ -45,6 +45,27 @@ void ForEachChar(MarkedChars& chars, WordMerger& merger, Take take,
   merger.EndWord();
 }
 
+void TakeBytes(MarkedChars& chars, WordMerger& merger) {
+  PatternSplitter splitter;
+  bool is_at_start = chars.edges().starts;
+  bool is_prefix = false;  // The character that the splitter holds.
+  const auto put = [&](Char c, bool starts_word) {
+    merger.Take(c, starts_word, std::exchange(is_prefix, false));
+  };
+  const auto take = [&](Char c) {
+    if (std::exchange(is_at_start, false) && chars.adds_prefix &&
+        c.code != ' ') {
+      splitter.Take({' ', c.extent}, put);
+      is_prefix = true;
+    }
+    splitter.Take(c, put);
+  };
+  ForEachChar(chars, merger, take, [&] {
+    splitter.Finish(put);
+    is_at_start = true;
+  });
+}
+
 }  // namespace
 
 Bpe::Bpe(const Vocab& vocab, const AddedTokens& added, const Backend& backend)
@@ -149,27 +170,6 @@ void Bpe::Append(MarkedChars& chars, Pieces& out, size_t full_size) const {
     out.Truncate(size_before);
     chars.Rewind();
   }
-}
-
-void Bpe::TakeBytes(MarkedChars& chars, WordMerger& merger) const {
-  PatternSplitter splitter;
-  bool is_at_start = chars.edges().starts;
-  bool is_prefix = false;  // The character that the splitter holds.
-  const auto put = [&](Char c, bool starts_word) {
-    merger.Take(c, starts_word, std::exchange(is_prefix, false));
-  };
-  const auto take = [&](Char c) {
-    if (std::exchange(is_at_start, false) && chars.adds_prefix &&
-        c.code != ' ') {
-      splitter.Take({' ', c.extent}, put);
-      is_prefix = true;
-    }
-    splitter.Take(c, put);
-  };
-  ForEachChar(chars, merger, take, [&] {
-    splitter.Finish(put);
-    is_at_start = true;
-  });
 }
 
 // A range that starts no segment begins with a space, and so gets no mark.

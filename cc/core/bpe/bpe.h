@@ -35,7 +35,7 @@ class Bpe final : public RawRunModel {
                    bool with_origins) const override;
   size_t MemoryBytes() const override;
 
- private:
+ protected:
   void SplitQuickly(FreshRuns& runs) const override;
   bool SettlesOnlyUnchangedRuns() const override {
     return bytes_ || steps().empty();
@@ -43,9 +43,9 @@ class Bpe final : public RawRunModel {
   bool MayCutPlainText(std::string_view text, size_t begin,
                        size_t pos) const override;
 
+ private:
   bool CutsAreSafe() const;
   void FillWords(const Backend& backend);
-  void TakeBytes(MarkedChars& chars, WordMerger& merger) const;
   void TakeCharacters(MarkedChars& chars, WordMerger& merger) const;
 
   const BpeRules bpe_;

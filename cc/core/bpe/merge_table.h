@@ -45,7 +45,8 @@ class MergeTable {
       const uint64_t pair = PairOf(left, right);
       const uint64_t first = slots[FirstSlot(pair)] ^ pair << kRankBits;
       const uint64_t second = slots[SecondSlot(pair)] ^ pair << kRankBits;
-      return std::min(std::min(first, second), uint64_t{kNoRank});
+      const uint64_t least = std::min(first, second);
+      return std::min<uint64_t>(least, kNoRank);
     }
   };
   View view() const {

@@ -82,7 +82,8 @@ class Rounds {
         for (int32_t j = 0; j < kUsualSize; j += Lanes::kCount) {
           const Ints positions = LaneNumbers<Lanes>() + (done + j);
           const Ints some = Load<Lanes>(keys + begin + done + j) | positions;
-          least = positions < last ? (some < least ? some : least) : least;
+          const Ints lesser = some < least ? some : least;
+          least = positions < last ? lesser : least;
         }
         done += kUsualSize;
       } while (done < last);
@@ -110,7 +111,7 @@ class Rounds {
     Symbols& symbols = symbols_;
     const int32_t* const merged = table_.merged;
     size_t made = 0;
-    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+    for (int32_t i = 0; i < count; ++i) {
       Fragment& fragment = symbols.fragments[symbols.going[i]];
       const uint32_t key = symbols.least_keys[i];
       const uint32_t position = key & Symbols::kPositionMask;

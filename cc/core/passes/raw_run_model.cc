@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "cc/core/base/bytes.h"
@@ -141,8 +142,8 @@ std::optional<RawRunModel::Sides> RawRunModel::SidesOf(std::string_view text,
                                                        size_t pos) const {
   // Two characters on each side. One that is missing affects nothing.
   std::array<Steps::Plain, 4> around = {};
-  for (size_t i = 0, left = pos, right = pos; i < (steps_.empty() ? 1 : 2);
-       ++i) {
+  const size_t depth = steps_.empty() ? 1 : 2;
+  for (size_t i = 0, left = pos, right = pos; i < depth; ++i) {
     const auto note = [&](utf8::Decoded c, Steps::Plain& plain) {
       const auto found = steps_.PlainOf(c.code);
       if (found) plain = *found;
@@ -247,8 +248,7 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
     for (size_t pos = first;
          flags != 0 && pos < std::min(first + kStep, text.size()); ++pos) {
       if (pos < checked || begins_token_[PairAt(&text[pos])] == 0) continue;
-      while (i + 1 < runs.size() &&
-             static_cast<size_t>(runs.Begin(i + 1)) <= pos)
+      while (i + 1 < runs.size() && std::cmp_less_equal(runs.Begin(i + 1), pos))
         ++i;
       check(i);
       checked = runs.Begin(i) + runs[i].size();

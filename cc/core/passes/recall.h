@@ -25,7 +25,7 @@ struct CachedPieces {
 #pragma GCC unroll 4
     for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
       Ints some = __builtin_convertvector(
-          Load<Lanes, Shorts>(low + 2 * size_t(i)), Ints);
+          Load<Lanes, Shorts>(low + sizeof(uint16_t) * i), Ints);
       if (kWide)
         some |= __builtin_convertvector(Load<Lanes, Chars>(high + i), Ints)
                 << 16;
@@ -40,7 +40,8 @@ struct CachedPieces {
 #pragma GCC unroll 4
     for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
       const Ints some = Load<Lanes>(ids + i) + 1;
-      Store<Lanes>(__builtin_convertvector(some, Shorts), low + 2 * size_t(i));
+      Store<Lanes>(__builtin_convertvector(some, Shorts),
+                   low + sizeof(uint16_t) * i);
       Store<Lanes>(__builtin_convertvector(some >> 16, Chars), &high[i]);
     }
     if (kWide) std::memcpy(low + kCount * sizeof(uint16_t), &high, kCount);

@@ -172,13 +172,24 @@ TEST(BpeAgreement, OnFullWindows) {
   }
 }
 
+// The cache keeps such ids in another form.
+TEST(BpeAgreement, OnIdsBeyondSixteenBits) {
+  BpeSketch sketch = BpeSketch::OnBytes();
+  for (int i = 0; i < 1 << 16; ++i) sketch.IdOf("unused " + std::to_string(i));
+  Random random(1);
+  AddRandomMerges(/*byte_level=*/true, random, sketch);
+  std::vector<std::string> texts(300);
+  for (std::string& text : texts) text = RandomBpeText(random);
+  ExpectBpeAgrees(sketch.Serialized(), texts, 20, 5);
+}
+
 TEST(BpeAgreement, OnEveryTabledCharacterAndSomeOthers) {
   std::vector<std::string> texts;
   for (char32_t code = 0; code < unicode::kCodeCount;
        code += code < unicode::kTableSize ? 1 : 257) {
     std::string c;
     utf8::Append(code, c);
-    texts.push_back("a" + c + "  1" + c + "\u0323 .");
+    texts.emplace_back("a").append(c).append("  1").append(c) += "\u0323 .";
   }
   BpeSketch sketch = BpeSketch::OnBytes();
   sketch.steps = StepBytes(Step::Kind::kNfc);

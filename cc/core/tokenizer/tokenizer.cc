@@ -110,6 +110,8 @@ void Tokenizer::Begin(const Pieces& out) {
   fit_ = model_.FitFor(out);
 }
 
+// NOLINTBEGIN(misc-no-recursion): a Flush adds its texts again only once.
+
 // Returns how many bytes it has taken. `row_end` is set by the next Flush.
 size_t Tokenizer::AddText(std::string_view text, size_t reach, Pieces& out,
                           int64_t& row_end) {
@@ -246,5 +248,7 @@ void Tokenizer::Flush(Pieces& out) {
   window_.size = 0;
   window_.excerpt_count = 0;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace bertprep

@@ -106,38 +106,43 @@ AddedTokens::AddedTokens(const Vocab& vocab)
     : typed(FinderOf(vocab, false)), normalized(FinderOf(vocab, true)) {
   goes_on_after_.set(' ');
   looks_back_ = !normalized.empty() && !vocab.options().split_words;
-  for (const auto& [text, token, is_passed_over] : normalized.patterns()) {
-    const char32_t first = utf8::Decode(text, 0).code;
-    // The space before an ideograph comes with it.
-    const char32_t second = text.size() > 1 ? utf8::Decode(text, 1).code : 0;
-    const bool is_padding = first == ' ' && IsPadded(second, vocab.options());
-    if (std::u32string head = HeadOf(text, vocab.options()); head.size() > 1) {
-      const bool is_whole =
-          std::ssize(head) ==
-          std::ranges::count_if(text, std::not_fn(utf8::IsContinuation));
-      const bool has_flag =
-          is_passed_over || token.single_word || token.lstrip || token.rstrip;
-      heads_.push_back(
-          {std::move(head), is_whole && !has_flag ? token.id : kNoId});
-    } else {
-      first_codes_.push_back(is_padding ? second : first);
-    }
-    looks_back_ |= (!is_padding && unicode::IsWhiteSpace(first)) ||
-                   (token.single_word &&
-                    RoleOf(first, vocab.options()) != WordRole::kLetter);
-    strips_left_ |= token.lstrip;
-    has_single_words_ |= token.single_word;
-    for (size_t i = 0; i < text.size(); ++i) {
-      if (i + 1 < text.size() ? text[i + 1] == ' ' : token.rstrip) {
-        goes_on_after_.set(static_cast<uint8_t>(text[i]));
-      }
-    }
-    // Without cleaning there are other spaces, which end in any byte.
-    if ((token.single_word && unicode::IsWhiteSpace(first)) ||
-        (token.rstrip && !vocab.options().clean_text))
-      goes_on_after_.set();
-  }
+  for (const auto& pattern : normalized.patterns())
+    Note(pattern, vocab.options());
   std::ranges::sort(first_codes_);
+}
+
+void AddedTokens::Note(const TokenFinder::Pattern& pattern,
+                       const VocabOptions& options) {
+  const auto& [text, token, is_passed_over] = pattern;
+  const char32_t first = utf8::Decode(text, 0).code;
+  // The space before an ideograph comes with it.
+  const char32_t second = text.size() > 1 ? utf8::Decode(text, 1).code : 0;
+  const bool is_padding = first == ' ' && IsPadded(second, options);
+  if (std::u32string head = HeadOf(text, options); head.size() > 1) {
+    const bool is_whole =
+        std::ssize(head) ==
+        std::ranges::count_if(text, std::not_fn(utf8::IsContinuation));
+    const bool has_flag =
+        is_passed_over || token.single_word || token.lstrip || token.rstrip;
+    heads_.push_back(
+        {std::move(head), is_whole && !has_flag ? token.id : kNoId});
+  } else {
+    first_codes_.push_back(is_padding ? second : first);
+  }
+  looks_back_ |=
+      (!is_padding && unicode::IsWhiteSpace(first)) ||
+      (token.single_word && RoleOf(first, options) != WordRole::kLetter);
+  strips_left_ |= token.lstrip;
+  has_single_words_ |= token.single_word;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (i + 1 < text.size() ? text[i + 1] == ' ' : token.rstrip) {
+      goes_on_after_.set(static_cast<uint8_t>(text[i]));
+    }
+  }
+  // Without cleaning there are other spaces, which end in any byte.
+  if ((token.single_word && unicode::IsWhiteSpace(first)) ||
+      (token.rstrip && !options.clean_text))
+    goes_on_after_.set();
 }
 
 bool AddedTokens::MayConcern(char32_t code, WordRole role) const {

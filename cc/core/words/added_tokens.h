@@ -87,6 +87,8 @@ class AddedTokens {
   const TokenFinder normalized;
 
  private:
+  void Note(const TokenFinder::Pattern& pattern, const VocabOptions& options);
+
   std::vector<Head> heads_;
   std::vector<char32_t> first_codes_;  // Of the other tokens, sorted.
   std::bitset<256> goes_on_after_;
