@@ -21,7 +21,6 @@ class Recipe(NamedTuple):
 
 CONTESTANTS = {
     "tf_bertprep, by_length": Recipe({}, is_by_length=True),
-    "tf_bertprep, the default alone": Recipe({}),
     'padding="longest"': Recipe({"padding": "longest"}),
     'padding="max_length"': Recipe({"padding": "max_length"}, batches=1),
 }
@@ -37,7 +36,9 @@ def export(recipe: Recipe, folder: str) -> None:
 
     embedder, text = checkpoints.load_embedder(MINILM), keras.Input((), dtype="string", name="text")
     rows = bp.layers.BertPreprocessor(MINILM, layout="keras_hub", **recipe.options)(text)
-    vectors = bp.by_length(embedder, rows) if recipe.is_by_length else embedder(rows)
+    # A baseline may be a release without it, which then runs with its own defaults.
+    is_by_length = recipe.is_by_length and hasattr(bp, "by_length")
+    vectors = bp.by_length(embedder, rows) if is_by_length else embedder(rows)
     bp.export_model(keras.Model(text, vectors), folder)
 
 
