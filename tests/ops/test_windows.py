@@ -193,9 +193,9 @@ def test_masked_rows_are_padded_to_the_longest(tiny, layout):
     texts = "a", ["b c", ""]
     full = as_lists(bp.bert_pretrain_preprocess(tiny, texts, **options))
     options |= {"padding": "longest", "pad_to_multiple_of": 4}
-    layer = bp.layers.MaskedLMPreprocessor(tiny, **options)
+    first_call = bp.layers.MaskedLMPreprocessor(tiny, **options)(texts)
     for found in (api.bert_pretrain_preprocess(tiny, texts, **options) for api in (bp, bp.numpy)):
-        assert as_lists(found) == as_lists(layer(texts))
+        assert as_lists(found) == as_lists(first_call)
         assert as_lists(found) == {key: [row[:8] for row in rows] for key, rows in full.items()}
 
 
