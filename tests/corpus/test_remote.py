@@ -1,21 +1,27 @@
 """Corpora and vocabularies behind servers on loopback, which sometimes fail."""
 
 import collections
+import email.utils
 import http.server
 import json
 import re
 import threading
+import time
+import traceback
 import urllib.parse
 
 import corpora
 import fsspec
 import huggingface_hub
 import pytest
+from click.testing import CliRunner
 from corpora import by_document
 from huggingface_hub import constants
+from processes import run_python
 
 import tf_bertprep as bp
 from tf_bertprep._base import network
+from tf_bertprep.cli import main
 
 COMMIT = "c" * 40
 
@@ -33,6 +39,7 @@ class Hub(http.server.ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), HubRequest)
         self.files, self.faults, self.requests = {}, {}, collections.Counter()
+        self.limit_headers = {}  # Of an answer with the status 429.
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def answer(self, address):
@@ -71,6 +78,9 @@ class HubRequest(http.server.BaseHTTPRequestHandler):
             status, body = 206, body[first : last + 1]
         if status == 404:
             headers["X-Error-Code"] = "EntryNotFound"
+        if status == 429:
+            headers |= self.server.limit_headers
+        self.server.requests["bytes"] += len(body) * (self.command == "GET")
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, str(value))
@@ -145,6 +155,92 @@ def test_query_is_no_part_of_a_name(hub, tmp_path, tiny):
     for name in ("a.csv?download=true", "a.txt.gz?x"):
         assert by_document(f"{hub.url}/plain/{name}") == [[5, 6]]
     assert not bp.Vocab.load(f"{hub.url}/plain/vocab.txt?download=true").lower_case
+
+
+def with_secrets(hub, name):
+    return f"{hub.url}/plain/{name}?signature=SECRET1".replace("://", "://user:SECRET2@")
+
+
+@pytest.mark.filterwarnings("default")
+def test_password_and_query_are_not_stored_or_printed(hub, tmp_path):
+    hub.files = {"a.jsonl": b'{"text": "w5 w6"}\n{\n'}
+    url, vocab = with_secrets(hub, "a.jsonl"), tmp_path / "vocab"
+    corpora.vocab().save(vocab)
+    with pytest.warns(UserWarning, match=r"plain/a\.jsonl, line 2") as warned:
+        manifest = bp.prepare(url, vocab, tmp_path / "out", on_bad="skip")
+    assert manifest["corpus"][0]["path"] == f"{hub.url}/plain/a.jsonl"
+    batches = corpora.dataset(url, on_bad="skip")
+    texts = [warned[0].message, batches.state_dict(), batches.seen()]
+    texts.append((tmp_path / "out/manifest.json").read_text())
+    for command in (["stats"], ["stats", "--json"], ["show"]):
+        for on_bad in ("skip", "error"):
+            flags = [url, f"--vocab={vocab}", f"--on-bad={on_bad}"]
+            texts.append(CliRunner().invoke(main, [*command, *flags]).output)
+            assert "a.jsonl" in texts[-1]
+    assert [text for text in texts if "SECRET" in str(text)] == []
+
+
+@pytest.mark.parametrize("status", [None, 400, 403, 404, 503])
+def test_password_and_query_are_in_no_traceback(hub, tmp_path, status):
+    hub.files = {"a.jsonl": b"{\n", "vocab.txt": b"a\tb\n"}
+    hub.faults = {"": iter([status] * 999)}
+    url = with_secrets(hub, "a.jsonl")
+    for call in [
+        lambda: corpora.dataset(url),
+        lambda: bp.numpy.pretraining_dataset(url),
+        lambda: bp.prepare(url, corpora.vocab(), tmp_path),
+        lambda: bp.learn_vocab(url, size=99),
+        lambda: bp.numpy.load_shards(url),
+        lambda: bp.Vocab.load(with_secrets(hub, "vocab.txt")),
+    ]:
+        with pytest.raises((OSError, ValueError, TypeError)) as raised:
+            call()
+        assert "SECRET" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_shuffled_pass_downloads_each_byte_about_once(hub, tmp_path):
+    path = corpora.write(tmp_path / "a.jsonl", corpora.numbered([1] * 10_000), spaces=2000)
+    hub.files = {"a.jsonl": path.read_bytes()}
+    batches = corpora.dataset(f"{hub.url}/plain/a.jsonl")
+    hub.requests.clear()
+    corpora.assert_same_batches(batches, corpora.dataset(path))
+    assert hub.requests["bytes"] < 1.1 * path.stat().st_size
+    assert hub.requests["file"] < 1.5 * path.stat().st_size / 2**18
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_waited_for_up_to_a_limit(hub, monkeypatch, as_date):
+    def limit(seconds):
+        date = email.utils.formatdate(time.time() + seconds, usegmt=True)
+        hub.faults, hub.limit_headers = (
+            {"": iter([429])},
+            {"Retry-After": date if as_date else seconds},
+        )
+
+    hub.files, pauses = {"a.txt": b"w5"}, []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    read = network.patiently
+    limit(60)
+    assert read("u", lambda: fsspec.filesystem("http").cat_file(f"{hub.url}/plain/a.txt")) == b"w5"
+    assert max(pauses) == pytest.approx(60, abs=5)
+    limit(86_400)
+    with pytest.raises(ConnectionError, match=r"pause of 86,\d+ s"):
+        read("u", lambda: fsspec.filesystem("http").cat_file(f"{hub.url}/plain/a.txt"))
+
+
+def test_lost_connection_is_known_by_its_type_and_not_by_its_name(hub):
+    class ConnectedGraphError(Exception):
+        pass
+
+    def fail():
+        raise ConnectedGraphError
+
+    with pytest.raises(ConnectedGraphError):
+        network.patiently("u", fail)
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(ConnectionError, match="failed 5 times"):
+        corpora.dataset(f"{hub.url}/plain/a.txt")
 
 
 @pytest.mark.parametrize("status", [403, 503])
@@ -257,5 +353,16 @@ def test_s3_is_read_and_written_as_a_folder_is(tmp_path, bucket, documents):
 
 
 def test_missing_package_for_a_url_is_named():
+    code = """
+        import sys
+        import tf_bertprep as bp
+
+        sys.modules["aiohttp"] = None
+        try:
+            bp.Vocab.load("https://127.0.0.1/vocab.txt")
+        except ModuleNotFoundError as error:
+            print(error)
+    """
+    assert "pip install aiohttp" in run_python(code)
     with pytest.raises(ModuleNotFoundError, match="adlfs"):
         corpora.dataset("abfs://container/corpus")

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import checkpoint_files
+import corrected_passes
 import encoder_files
 import pyarrow.parquet
 import pytest
@@ -129,6 +130,33 @@ def test_jobs_of_other_encoders_are_kept_or_finished_by_the_same_call(encoders, 
     for job in encoder_files.JOBS:
         prepare = functools.partial(encoder_files.prepare, model, job)
         assert_kept_and_finished(prepare, f"{model}-{job}")
+
+
+@pytest.fixture
+def corrected(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corrected_passes.write()
+    return json.loads((RELEASE.with_name("0.3.0") / "corrected.json").read_text())
+
+
+def test_state_and_job_of_a_part_of_a_store_keep_their_part(corrected):
+    stored, dataset = corrected["part_of_a_store"], corrected_passes.part_of_a_store()
+    dataset.load_state_dict(stored["state"])
+    dataset.load_state_dict(dataset.state_dict())
+    assert seeded_passes.digest(dataset) == stored["rest"]
+
+    described = {k: v for k, v in corrected["job"].items() if k not in ("totals", "shards")}
+    Path("begun/.unfinished").mkdir(parents=True)
+    Path("begun/.unfinished/job.json").write_text(json.dumps(described))
+    assert corrected_passes.job("begun") == corrected["job"]
+    assert corrected_passes.job("fresh")["shards"] != corrected["job"]["shards"]
+
+
+def test_state_whose_examples_were_corrected_begins_its_group_again(corrected):
+    dataset = corrected_passes.blocks_of_bpe()
+    with pytest.warns(UserWarning, match="comes once more, and nothing is lost"):
+        dataset.load_state_dict(corrected["blocks_of_bpe"]["state"])
+    assert seeded_passes.digest(dataset) == seeded_passes.digest(corrected_passes.blocks_of_bpe())
 
 
 @pytest.fixture

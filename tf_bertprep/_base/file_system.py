@@ -20,7 +20,13 @@ _URL = re.compile(r"[\w+.:-]+://")
 _AT_A_COMMIT = re.compile(r"hf://[^@]*@[0-9a-f]{40}(/.*)?")
 # These list a whole tree in a few requests, and have no true folders.
 _OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "hf://")
-_PACKAGES = {"s3": "s3fs", "s3a": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "http": "aiohttp"}
+_PACKAGES = {
+    "s3": "s3fs",
+    "s3a": "s3fs",
+    "gs": "gcsfs",
+    "gcs": "gcsfs",
+}
+_PACKAGES |= dict.fromkeys(("http", "https"), "aiohttp")
 # What each kind of store calls the thing that changes whenever a file does.
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "created")
 
@@ -190,7 +196,7 @@ def open_binary(path: str, mode: Literal["rb", "wb"] = "rb") -> IO[bytes]:
         file: IO[bytes] = _call(path, "open", mode)
         return file
     # By default a store reads tens of MiB ahead, which a reader of blocks would throw away.
-    reopen = functools.partial(_file_system(path).open, path, mode, block_size=_READ_BYTES)
+    reopen = functools.partial(_file_system(path).open, path, mode, cache_type="none")
     return io.BufferedReader(network.PatientFile(path, reopen))
 
 

@@ -11,7 +11,7 @@ from rich.progress import Progress
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.messages import warn
+from tf_bertprep._base.messages import presenting_errors, warn
 from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.corpus import options as corpus_options
 from tf_bertprep.corpus.options import CorpusFormat, OnBad, TextField
@@ -26,6 +26,7 @@ _RESERVED = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _LEAST_SIZE_WITH_ASCII = 1000
 
 
+@presenting_errors()
 def learn_vocab(
     corpus: CorpusLike,
     size: int = 30522,

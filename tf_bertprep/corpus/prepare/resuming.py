@@ -39,7 +39,8 @@ def correction(folder: str, earlier: Description, job: Description, corpus: Corp
     keys = ("name", "sha256") if has_checksums else ("bytes",)
     absent: Json = {}
     for old, new in itertools.zip_longest(before, now, fillvalue=absent):
-        if any(old.get(key) != new.get(key) for key in keys):
+        # Release 0.3.0 kept the password of a URL in a name.
+        if any(str(old.get(k)).split("@")[-1] != str(new.get(k)).split("@")[-1] for k in keys):
             changed = (new or old).get("path", "the dataset")
             raise _refusal(folder, f"other files: {changed} is new, gone or changed")
     if not has_checksums or is_corrected:

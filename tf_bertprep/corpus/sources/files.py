@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
+from tf_bertprep._base.arguments import without_secrets
 from tf_bertprep._base.cached import cached
-from tf_bertprep._base.messages import presentable, warn
+from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.examples import Maker
@@ -178,9 +179,9 @@ class FileCorpus(TextCorpus):
         return FileCorpus(self.found, files, self.options, for_store)
 
     def listing(self) -> list[Json]:
-        relative = names.relative([file.path for file in self.described])
+        paths = [without_secrets(file.path) for file in self.described]
         return [
-            {"path": presentable(file.path), "bytes": file.stored_size, "name": name}
+            {"path": path, "bytes": file.stored_size, "name": name}
             | {"sha256": file.sha256, "planned_bytes": file.size}
-            for file, name in zip(self.described, relative, strict=True)
+            for file, path, name in zip(self.described, paths, names.relative(paths), strict=True)
         ]

@@ -13,7 +13,7 @@ from tf_bertprep.vocab.models.pipeline import prepend_scheme, steps_of
 
 MARK = "\N{LOWER ONE EIGHTH BLOCK}"
 
-Part = Mapping[str, Any]
+JsonObject = Mapping[str, Any]
 """A normalizer, pre-tokenizer or decoder, as `tokenizer.json` describes it."""
 
 # The limits of `Steps` in cc/core/words/steps.h.
@@ -54,7 +54,7 @@ _BYTE_FALLBACK, _FUSE = {"type": "ByteFallback"}, {"type": "Fuse"}
 _STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
-def sections(pipeline: Part) -> dict[str, bytes] | None:
+def sections(pipeline: JsonObject) -> dict[str, bytes] | None:
     """Returns the sections of a model whose words begin with a mark."""
     steps = normalizer_bytes(pipeline.get("normalizer"))
     metaspace = metaspace_bytes(pipeline.get("pre_tokenizer"))
@@ -67,7 +67,7 @@ def sections(pipeline: Part) -> dict[str, bytes] | None:
     return {"steps": steps, "metaspace": metaspace}
 
 
-def normalizer_bytes(normalizer: Part | None) -> bytes | None:
+def normalizer_bytes(normalizer: JsonObject | None) -> bytes | None:
     """Returns the bytes that `Steps` reads."""
     steps: list[bytes] = []
     for part in steps_of(normalizer, "normalizers"):
@@ -77,7 +77,7 @@ def normalizer_bytes(normalizer: Part | None) -> bytes | None:
     return b"".join(steps) if len(steps) <= _MAX_STEPS else None
 
 
-def metaspace_bytes(pre_tokenizer: Part | None) -> bytes | None:
+def metaspace_bytes(pre_tokenizer: JsonObject | None) -> bytes | None:
     """Returns the bytes that `Metaspace::Parse` reads."""
     parts = steps_of(pre_tokenizer, "pretokenizers")
     kinds = [part["type"] for part in parts]
@@ -90,7 +90,7 @@ def metaspace_bytes(pre_tokenizer: Part | None) -> bytes | None:
     return b"%d%d%d" % (drops_white_space, _PREFIXES[scheme], metaspace.get("split") is not False)
 
 
-def decoder_lines(decoder: Part | None) -> dict[str, int | str] | None:
+def decoder_lines(decoder: JsonObject | None) -> dict[str, int | str] | None:
     """Returns the options for a decoder that turns marks into spaces."""
     parts = steps_of(decoder, "decoders")
     if [part["type"] for part in parts] == ["Metaspace"] and parts[0]["replacement"] == MARK:
@@ -102,14 +102,14 @@ def decoder_lines(decoder: Part | None) -> dict[str, int | str] | None:
     return None
 
 
-def _may_move_start(part: Part) -> bool:
+def _may_move_start(part: JsonObject) -> bool:
     """Whether an unmarked text may begin past offset 0, where the scheme "first" adds no mark."""
     if part["type"] == "Replace":
         return part["content"] not in (" ", MARK)
     return part["type"] == "StripAccents" or bool(part.get("strip_left"))
 
 
-def _serialized(part: Part) -> list[bytes] | None:
+def _serialized(part: JsonObject) -> list[bytes] | None:
     kind = part["type"]
     if kind in _WITHOUT_FIELDS:
         return [_step(_WITHOUT_FIELDS[kind])]

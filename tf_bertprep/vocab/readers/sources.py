@@ -10,7 +10,7 @@ import re
 from typing import Any
 
 from tf_bertprep._base import arguments, file_system
-from tf_bertprep._base.messages import warn
+from tf_bertprep._base.messages import presenting_errors, warn
 from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import case
 from tf_bertprep.vocab.description import Description
@@ -44,6 +44,7 @@ def is_tokenizer(source: Unchecked) -> bool:
     return hasattr(source, "save_to_preset") or hasattr(source, "special_tokens_map")
 
 
+@presenting_errors()
 def read(
     source: Unchecked, rules: Rules | None, revision: str | None, subfolder: str | None
 ) -> Description:
