@@ -23,6 +23,8 @@ from backports import zstd
 from benchmarks import pipelines
 from benchmarks.inputs import Model
 
+Sources = dict[str, tuple[str, str, dict[str, Any]]]  # A suffix, what ends a record, and options.
+
 _OPENERS: dict[str, Any] = {".gz": functools.partial(gzip.open, compresslevel=4), ".zst": zstd.open}
 
 
@@ -36,7 +38,9 @@ def written(
         text = "".join(json.dumps({"text": each}) + "\n" for each in documents).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"corpus{suffix}")
-        if suffix == ".parquet":
+        if suffix.startswith(".tfrecord"):
+            _write_tfrecords(path, documents * round(megabytes * 10**6 / len(text)))
+        elif suffix == ".parquet":
             arrow, parquet = map(importlib.import_module, ["pyarrow", "pyarrow.parquet"])
             table = arrow.table({"text": documents})
             with parquet.ParquetWriter(path, table.schema) as writer:
@@ -47,6 +51,21 @@ def written(
                 for left in range(megabytes * 10**6, 0, -len(text)):
                     file.write(text[: text.rfind(b"\n", 0, left) + 1])
         yield path
+
+
+def _write_tfrecords(path: Path, documents: list[str]) -> None:
+    import tensorflow as tf
+
+    @functools.cache
+    def example(document: str) -> Any:
+        made = tf.train.Example()
+        made.features.feature["text"].bytes_list.value.append(document.encode())
+        return made.SerializeToString()
+
+    options = tf.io.TFRecordOptions("GZIP" if path.suffix == ".gz" else "", compression_level=4)
+    with tf.io.TFRecordWriter(str(path), options) as writer:
+        for document in documents:
+            writer.write(example(document))
 
 
 def _prepare(model: Model, path: Path, *flags: str) -> None:
@@ -94,7 +113,7 @@ def _dataset(model: Model, path: Path, in_numpy: bool, **options: Any) -> Any:
     return make(path, model.file("vocab.txt"), **options)
 
 
-_SOURCES: dict[str, tuple[str, str, dict[str, Any]]] = {
+_SOURCES: Sources = {
     "plain text": (".txt", "", {}),
     "plain text, next_sentence": (".txt", "", {"strategy": "next_sentence"}),
     "gzip text": (".txt.gz", "\n\n", {}),
@@ -103,27 +122,31 @@ _SOURCES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "Parquet": (".parquet", "\n\n", {}),
     "JSON Lines, a sentence to a record": (".jsonl", "\n", {}),
 }
+_TFRECORD_SOURCES: Sources = {
+    "JSON Lines": (".jsonl", "\n\n", {}),
+    "TFRecords": (".tfrecord", "\n\n", {}),
+    "gzip TFRecords": (".tfrecord.gz", "\n\n", {}),
+}
 _TURNS = 7
 _TURN_BATCHES = 1000  # So many that what was made ahead of a turn hardly counts.
 
 
-def _speeds_to_plain_text(in_numpy: bool, model: Model, text: bytes) -> dict[str, float]:
+def _speeds_to_the_first(
+    sources: Sources, in_numpy: bool, model: Model, text: bytes
+) -> dict[str, float]:
     """The sources take turns, and each gives the median of its ratios."""
     with contextlib.ExitStack() as files, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That one large packed file is hardly shuffled.
         drawers = {}
-        for name, (suffix, separator, options) in _SOURCES.items():
+        for name, (suffix, separator, options) in sources.items():
             path = files.enter_context(written(text, 100, suffix, separator))
             drawers[name] = drawer(
                 _dataset(model, path, in_numpy, epochs=None, **options), in_numpy
             )
         turns = [{name: turn(draw) for name, draw in drawers.items()} for _ in range(_TURNS)]
-    plain = [each["plain text"] for each in turns]
-    ratios = {
-        name: statistics.median(each[name] / each["plain text"] for each in turns)
-        for name in list(_SOURCES)[1:]
-    }
-    return {"plain text, examples/s": statistics.median(plain), **ratios}
+    first, *others = sources
+    ratios = {name: statistics.median(each[name] / each[first] for each in turns) for name in others}
+    return {f"{first}, examples/s": statistics.median(each[first] for each in turns), **ratios}
 
 
 def turn(draw: Callable[[int], float]) -> float:
@@ -145,10 +168,15 @@ def drawer(dataset: Any, in_numpy: bool) -> Callable[[int], float]:
     return draw
 
 
-DATASET_CONTESTANTS = {
-    "tf_bertprep NumPy": functools.partial(_speeds_to_plain_text, True),
-    "tf_bertprep tf.data": functools.partial(_speeds_to_plain_text, False),
-}
+def _in_numpy_and_tf_data(sources: Sources) -> dict[str, Callable[..., dict[str, float]]]:
+    return {
+        "tf_bertprep NumPy": functools.partial(_speeds_to_the_first, sources, True),
+        "tf_bertprep tf.data": functools.partial(_speeds_to_the_first, sources, False),
+    }
+
+
+DATASET_CONTESTANTS = _in_numpy_and_tf_data(_SOURCES)
+TFRECORD_CONTESTANTS = _in_numpy_and_tf_data(_TFRECORD_SOURCES)
 
 
 def _stream_once(model: Model, path: Path) -> None:

@@ -157,6 +157,7 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         ),
         "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
         "dataset": on_files("pretraining_dataset", "times plain text", corpus.DATASET_CONTESTANTS),
+        "tfrecords": on_files("From TFRecords", "times JSON Lines", corpus.TFRECORD_CONTESTANTS),
         "mixtures": on_files(
             "A mixture", "times one source", {"tf_bertprep": mixtures.speeds_to_one_source}
         ),

@@ -9,6 +9,7 @@
 #include "cc/core/base/error.h"
 #include "cc/core/reading/sentence_batch.h"
 #include "cc/core/reading/sentences.h"
+#include "cc/core/reading/token_guard.h"
 
 namespace bertprep {
 namespace {
@@ -39,7 +40,8 @@ class Reader {
       : compiled_(compiled),
         options_(options),
         out_(out),
-        sentences_(compiled, options, check) {}
+        sentences_(compiled, options, check),
+        guard_(compiled) {}
 
   void ReadRecord(const Block& block) {
     if (options_.split && !options_.split->Keeps(DocumentHash(block.text)))
@@ -177,8 +179,12 @@ class Reader {
     const size_t settled = waiting_.empty() ? 0 : waiting_.back().end_sentence;
     if (splits) {
       SentenceSplitter splitter(line);
-      for (auto text = splitter.Next(); !text.empty(); text = splitter.Next()) {
-        sentences_.Add(text, settled);
+      if (!options_.other) guard_.StartLine(line);
+      for (size_t begin = 0, end = 0; end < line.size();) {
+        end += splitter.Next().size();
+        if (guard_.Forbids(end)) continue;
+        sentences_.Add(line.substr(begin, end - begin), settled);
+        begin = end;
       }
     } else if (!line.empty()) {
       sentences_.Add(line, settled);
@@ -221,6 +227,7 @@ class Reader {
 
   std::vector<Waiting> waiting_;
   SentenceBatch sentences_;
+  TokenGuard guard_;
 
   // Of the document that has not ended.
   TokenizedDocuments::Start start_ = {};

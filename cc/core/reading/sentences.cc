@@ -96,6 +96,19 @@ bool EndsWithAbbreviation(std::string_view text) {
 
 }  // namespace
 
+bool MayHoldSentenceEnd(std::string_view token) {
+  for (size_t pos = FindStop(token, 0); pos < token.size();) {
+    const bool is_strong = IsStrongStop(utf8::Decode(token, pos).code);
+    pos = SkipWhile(token, SkipWhile(token, pos, IsStop), IsCloser);
+    if (pos < token.size() &&
+        (is_strong || IsSpace(utf8::Decode(token, pos).code))) {
+      return true;
+    }
+    pos = FindStop(token, pos);
+  }
+  return false;
+}
+
 SentenceSplitter::SentenceSplitter(std::string_view paragraph)
     : rest_(paragraph),
       has_capitals_(SkipWhile(paragraph, 0, [](char32_t code) {

@@ -24,6 +24,9 @@ class SentenceSplitter {
   bool has_capitals_ = false;
 };
 
+// Whether some paragraph that holds `token` could be cut inside it.
+bool MayHoldSentenceEnd(std::string_view token);
+
 }  // namespace bertprep
 
 #endif  // BERTPREP_CC_CORE_READING_SENTENCES_H_
