@@ -145,7 +145,9 @@ def _speeds_to_the_first(
             )
         turns = [{name: turn(draw) for name, draw in drawers.items()} for _ in range(_TURNS)]
     first, *others = sources
-    ratios = {name: statistics.median(each[name] / each[first] for each in turns) for name in others}
+    ratios = {
+        name: statistics.median(each[name] / each[first] for each in turns) for name in others
+    }
     return {f"{first}, examples/s": statistics.median(each[first] for each in turns), **ratios}
 
 

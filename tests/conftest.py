@@ -12,6 +12,7 @@ import pytest
 import tf_bertprep as bp
 from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.formats import file as files
+from tf_bertprep.corpus.sources import held_streams
 
 # These have an environment with PyTorch and no TensorFlow, which `make test-torch` sets up.
 NEED_TORCH = ["huggingface", "pytorch"]
@@ -119,6 +120,7 @@ def untraced(monkeypatch):
 def streamed(monkeypatch):
     """Treats gzip files of several blocks as it does those of many groups."""
     monkeypatch.setattr(files, "_MAX_REREAD_BYTES", 0)
+    monkeypatch.setattr(held_streams, "MAX_GROUPS", 0)
 
 
 @pytest.fixture

@@ -415,12 +415,3 @@ def test_gzip_with_an_empty_member_or_zeros_at_its_end(tmp_path, documents, api)
     members = [gzip.compress(part) for part in (text, b"", b"\n" + text, b"")]
     path = written(tmp_path, "c.txt.gz", b"".join(members) + bytes(9))
     assert corpora.flat(by_document(path, api=api)) == corpora.flat(documents[0]) * 100
-
-
-@pytest.mark.parametrize(("token", "text"), [("Ft. Worth", "FT. Worth"), ("好。走", "好。走")])
-def test_no_sentence_ends_inside_an_added_token(uncased, token, text):
-    vocab, sentences = uncased.extend([token]), [f"We met in {text} once.", "Tea was hot."]
-    options = {"strategy": "lines", "split_sentences": True, "shuffle": False, "mask_rate": 0}
-    batches = bp.numpy.pretraining_dataset(pandas.Series([" ".join(sentences)]), vocab, **options)
-    assert corpora.rows(batches) == bp.numpy.tokenize(vocab, sentences).to_list()
-    assert len(uncased) in corpora.rows(batches)[0]

@@ -21,6 +21,13 @@ from tf_bertprep.corpus.state import Place, State, replace
 
 def order_was_corrected(source: ExampleSource[Any], version: int) -> bool:
     """Whether the source's units hold other text than they did in that version."""
+    if (
+        version <= 2
+        and isinstance(source, FileCorpus)
+        and source.options.shuffle
+        and source.holds_records
+    ):
+        return True
     if version > 1:
         return False
     if isinstance(source, Shards):

@@ -30,7 +30,12 @@ inline std::optional<uint64_t> TakeVarint(std::string_view& rest) {
 }
 
 inline std::optional<Field> TakeField(std::string_view& rest) {
-  enum Type : uint8_t { kVarint = 0, kFixed64, kDelimited, kFixed32 = 5 };
+  enum Type : uint8_t {
+    kVarint = 0,
+    kFixed64 = 1,
+    kDelimited = 2,
+    kFixed32 = 5
+  };
   const std::optional<uint64_t> tag = TakeVarint(rest);
   if (!tag || *tag >> 3 == 0) return std::nullopt;
   const uint64_t type = *tag & 7;

@@ -18,6 +18,7 @@ JUDGED_STRATEGIES = ("next_sentence", "lines")  # Those that `warn_of_poor_examp
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
 _HIGH_RANDOM_SHARE = 0.9
+_USELESS_RANDOM_SHARE = 0.99  # The label then teaches nothing.
 _LOW_KEPT_SHARE = 0.95
 _HAN = "[\u4e00-\u9fff]"
 
@@ -90,11 +91,14 @@ def warn_of_poor_examples(packed: _core.PackedGroup, id_count: int, maker: Maker
         return
     random_share, kept_share = packed.label_count / len(packed), packed.kept_count / id_count
     if len(packed) >= _TELLING_PAIRS and random_share > _HIGH_RANDOM_SHARE:
-        warn(
+        message = (
             f"{random_share:.0%} of the first pairs have a random partner, since a true pair "
-            "needs two sentences of one document in a row. If lines are paragraphs, turn on "
-            "split_sentences; if documents are single sentences, use another strategy."
+            "needs two sentences of one document in a row. If lines are paragraphs, pass "
+            "split_sentences=True; if documents are single sentences, use another strategy."
         )
+        if random_share > _USELESS_RANDOM_SHARE:
+            raise ValueError(message)
+        warn(message)
     if maker.options.strategy == "lines" and kept_share < _LOW_KEPT_SHARE:
         warn(
             f"The strategy lines drops {1 - kept_share:.1%} of the first tokens, from lines longer "

@@ -19,13 +19,14 @@ from tf_bertprep.corpus.formats.file import CorpusFile, describe, has_text_strea
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Reader
 from tf_bertprep.corpus.options import DocumentEnd, Options
-from tf_bertprep.corpus.sources import finding
+from tf_bertprep.corpus.sources import finding, held_streams
 from tf_bertprep.corpus.sources.readers import as_streams, in_spans, together
 from tf_bertprep.corpus.sources.source import DocumentGroup, Survey
 from tf_bertprep.corpus.sources.text import TextCorpus
 
 _PLACES = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
 _PLACES |= {"tfrecord": "record", "wet": "record"}
+_RECORD_STREAMS = (False, True)  # Among the kinds of files.
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
 _HIGH_RATIO = 8  # Of unpacked to packed text.
@@ -91,7 +92,12 @@ class FileCorpus(TextCorpus):
             blocks = max(1, round(groups.GROUP_BLOCKS * share))
             # Text that cannot be entered midway goes all one way, so that it keeps its order.
             read = as_streams if is_sequential and (has_streams or not is_text) else in_spans
-            readers.append(read(files, options, blocks, self.whole_at))
+            if options.shuffle and is_sequential and not is_text and self.holds_records:
+                in_order = dataclasses.replace(options, shuffle=False)
+                streams = as_streams(files, in_order, groups.GROUP_BLOCKS, self.whole_at)
+                readers.append(held_streams.dealt(streams, files, size // options.part[1], blocks))
+            else:
+                readers.append(read(files, options, blocks, self.whole_at))
         return readers
 
     def _readers(self, options: Options) -> list[Reader]:
@@ -125,7 +131,7 @@ class FileCorpus(TextCorpus):
             for blocks in itertools.islice(reader.groups(0, [0]), 1) if reader.unit_count else ():
                 maker.glancing().read(blocks, options, Skips())
         if options.shuffle:
-            self._warn_if_hardly_shuffled(readers)
+            self._warn_if_hardly_shuffled()
         return survey
 
     def _check_documents_are_told(self) -> None:
@@ -137,15 +143,31 @@ class FileCorpus(TextCorpus):
                 "one, or 'blank_line' if they are that long."
             )
 
-    def _warn_if_hardly_shuffled(self, readers: Sequence[Reader]) -> None:
+    @cached
+    def _long_streams(self) -> list[tuple[int, CorpusFile]]:
+        """The sizes and files of those too long for a group to mix, if they fill two groups."""
+        readers = self.readers_by_kind(dataclasses.replace(self.options, shuffle=False, shard=None))
         long = []
         for number, size in (stream for reader in readers for stream in reader.streams):
             file = self._numbered[number]
             if file.compression and not self.options.verify:  # The size may be a wild guess.
                 size = min(size, _HIGH_RATIO * file.stored_size)
             if size > groups.GROUP_BYTES / _WELL_MIXED_STREAMS:
-                long.append((size, file.path))
-        if sum(size for size, _ in long) > 2 * groups.GROUP_BYTES:
+                long.append((size, file))
+        return long if sum(size for size, _ in long) > 2 * groups.GROUP_BYTES else []
+
+    @cached
+    def holds_records(self) -> bool:
+        """Whether a shuffled pass takes its streams of records from memory."""
+        size = sum(map(self._text_size, self._kinds.get(_RECORD_STREAMS, ())))
+        is_needed = any(file.format != "text" for _, file in self._long_streams)
+        return is_needed and size <= held_streams.MAX_GROUPS * groups.GROUP_BYTES
+
+    def _warn_if_hardly_shuffled(self) -> None:
+        is_held = self.holds_records
+        if long := [
+            (n, f.path) for n, f in self._long_streams if f.format == "text" or not is_held
+        ]:
             warn(
                 f"{max(long)[1]} and any file like it can only be read from the start, so the "
                 "shuffle mixes only a few at a time. Unless the documents are in random order "

@@ -46,7 +46,9 @@ def find(given: Sequence[str], options: Options) -> Found:
     _take_each_once(call.listings, chosen, found)
     for each in call.listings:
         found.left_out |= each.left_out
-        found.follows_a_tools_list |= any("/data-" in path for path in each.left_out)
+        found.follows_a_tools_list |= any(
+            os.path.basename(path).startswith("data-") for path in each.left_out
+        )
     found.left_out = {k: v for k, v in found.left_out.items() if k not in found.entries}
     found.rules_changed = bool(found.left_out)
     return found

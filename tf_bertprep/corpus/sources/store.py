@@ -13,6 +13,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import manifest, stored_vocab
 from tf_bertprep.corpus.examples import Maker, PackedExamples
+from tf_bertprep.corpus.formats import names
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.options import READING, Options
 from tf_bertprep.corpus.sources import checks
@@ -36,6 +37,9 @@ class Store(Corpus):
         # As the core and the op name them.
         self.totals = {k: described["totals"][k] for k in ("tokens", "sentences", "documents")}
         self.totals["has_wide_ids"] = manifest.id_type(described["vocab"]["size"]) == "<i4"
+        # Sentences were then cut by default, which the strategy "lines" never does to a text.
+        self._lost_its_lines = _cuts_sentences_by_default(described)
+        stored = stored | ({"split_sentences": True} if self._lost_its_lines else {})
         for name in Options.names(READING):
             if (value := getattr(options, name)) not in (getattr(Options, name), stored.get(name)):
                 raise ValueError(
@@ -124,6 +128,16 @@ class Store(Corpus):
                 f"The store {self.name} was tokenized with another vocabulary, or other options "
                 "of it; leave the vocabulary out, and the store's own is used."
             )
+        if (
+            maker.options.strategy == "lines"
+            and self._lost_its_lines
+            and not self.options.split_sentences
+        ):
+            raise ValueError(
+                f"The lines of the store {self.name} were cut into sentences, so strategy='lines' "
+                "cannot give them; write it with split_sentences=False, or pass "
+                "split_sentences=True here to get a row for each sentence."
+            )
         checks.check_count(self.native.document_count, self, maker, Skips())
         checks.check_part(self, maker, is_repeated)
         if maker.options.strategy in checks.JUDGED_STRATEGIES:
@@ -142,3 +156,17 @@ class Store(Corpus):
 
 def _cut(pass_: Pass) -> _core.StoreCut:
     return _core.StoreCut(pass_.length, *pass_.part, pass_.in_stripes)
+
+
+def _cuts_sentences_by_default(described: dict[str, Json]) -> bool:
+    """Whether the job read records or a document to a line, and left `split_sentences` unset."""
+    options, totals = described["options"], described["totals"]
+    if options.get("split_sentences") is not None or totals["sentences"] == totals["documents"]:
+        return False
+    formats = {
+        options.get("corpus_format") or names.parsed(each["path"]).format or "text"
+        if "path" in each
+        else "dataset"
+        for each in described.get("corpus", ())
+    }
+    return options.get("documents") == "line" or bool(formats - {"text"})
