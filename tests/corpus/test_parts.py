@@ -32,6 +32,7 @@ def random_source(rng, folder, documents, spaces):
     files = tuple(sorted(folder.iterdir()))
     reading = {"documents": "blank_line"} if any(folder.glob("*.txt*")) else {}
     if rng.random() < 0.4:
+        reading["split_sentences"] = False
         bp.prepare(files, corpora.vocab(), folder.with_suffix(".store"), format="tokens", **reading)
         return folder.with_suffix(".store"), {}
     return files, reading

@@ -143,8 +143,9 @@ def test_label_in_each_layout(small, layout, key, dtype):
 
 
 def test_lines_that_are_paragraphs_are_warned_of(tmp_path):
-    (tmp_path / "c.txt").write_text(("w5 w6 w7. " * 9 + "\n" + "w8 w9. " * 9 + "\n\n") * 100)
-    with pytest.warns(UserWarning, match="100% .*split_sentences"):
+    paragraphs = "w5 w6 w7. " * 9 + "\n" + "w8 w9. " * 9 + "\n\n"
+    (tmp_path / "c.txt").write_text(paragraphs * 100 + "w5\nw6\n\n" * 20)
+    with pytest.warns(UserWarning, match=r"9\d% .*split_sentences"):
         corpora.dataset(tmp_path, strategy="next_sentence")
     labels = [label for *_, label in pairs(tmp_path, split_sentences=True)]
     assert np.mean(labels) < 0.7

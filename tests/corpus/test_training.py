@@ -57,6 +57,7 @@ def test_tf_data_gives_numpys_layouts(small, layout):
 
 @pytest.mark.parametrize("suffix", [".txt.gz", ".parquet"])
 @pytest.mark.parametrize("count", [1, 16])
+@pytest.mark.usefixtures("streamed")
 def test_files_that_cannot_be_mixed_well_are_warned_of(tmp_path, documents, suffix, count):
     for i in range(count):
         corpora.write(tmp_path / f"{i}{suffix}", documents[i:100:count], 10_000)
