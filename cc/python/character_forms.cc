@@ -23,7 +23,6 @@ using unicode::Kind;
 // As tf_bertprep/ops/portable/tables.py numbers them.
 constexpr int32_t kAccentRole = 3;
 enum Casing : uint8_t { kUncased, kCased, kIgnored };
-enum Edge : uint8_t { kOther, kInWord, kWhiteSpace };
 
 struct FormPart {
   int32_t shift;
@@ -38,7 +37,6 @@ struct FormPart {
 
 struct Form {
   int32_t casing = kIgnored;
-  int32_t edge = kOther;
   std::vector<FormPart> parts;
 
   auto operator<=>(const Form&) const = default;
@@ -49,8 +47,6 @@ Form FormOf(char32_t code, Normalizer& normalizer,
             const VocabOptions& options) {
   const unicode::Properties& source = PropertiesOf(code, options);
   Form form;
-  form.edge = unicode::IsInWord(code) ? kInWord : kOther;
-  if (unicode::IsWhiteSpace(code)) form.edge = kWhiteSpace;
   if (source.kind == Kind::kDeleted && options.clean_text) return form;
   if (source.kind != Kind::kDeleted && !source.Has(unicode::kCaseIgnorable)) {
     form.casing = source.Has(unicode::kCased) ? kCased : kUncased;
@@ -90,7 +86,6 @@ py::dict CharacterForms(const VocabOptions& options) {
   std::map<Form, int32_t> kind_of;
   std::vector<int32_t> kinds;
   std::vector<int32_t> casing;
-  std::vector<int32_t> edges;
   std::vector<int32_t> splits = {0};
   std::vector<FormPart> parts;
   for (char32_t code = 0; code < unicode::kCodeCount; ++code) {
@@ -100,7 +95,6 @@ py::dict CharacterForms(const VocabOptions& options) {
     if (!is_new) continue;
     const Form& form = entry->first;
     casing.push_back(form.casing);
-    edges.push_back(form.edge);
     parts.insert(parts.end(), form.parts.begin(), form.parts.end());
     splits.push_back(static_cast<int32_t>(parts.size()));
   }
@@ -116,7 +110,6 @@ py::dict CharacterForms(const VocabOptions& options) {
   using py::literals::operator""_a;
   return py::dict(
       "kinds"_a = array(kinds), "casing"_a = array(casing),
-      "edges"_a = array(edges),
       "first_parts"_a = array(std::span(splits).first(casing.size())),
       "end_parts"_a = array(std::span(splits).subspan(1)),
       "shifts"_a = column(&FormPart::shift),

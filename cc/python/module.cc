@@ -4,19 +4,17 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <cstdint>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "cc/core/backends/backend_choice.h"
 #include "cc/core/base/limits.h"
 #include "cc/core/rows/mask.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
-#include "cc/python/character_forms.h"
 #include "cc/python/corpus.h"
 #include "cc/python/examples.h"
+#include "cc/python/graph_tables.h"
 #include "cc/python/learning.h"
 #include "cc/python/lists.h"
 #include "cc/python/rows.h"
@@ -24,22 +22,8 @@
 #include "cc/python/tokens.h"
 
 namespace bertprep::python {
-namespace {
 
 namespace py = pybind11;
-
-// What the portable graph must seek: each text, its id, and if it gives none.
-auto Patterns(const CompiledVocab& compiled, bool are_normalized) {
-  const AddedTokens& added = compiled.added;
-  std::vector<std::tuple<std::string, int32_t, bool>> patterns;
-  for (const auto& each :
-       (are_normalized ? added.normalized : added.typed).patterns()) {
-    patterns.emplace_back(each.text, each.token.id, each.is_passed_over);
-  }
-  return patterns;
-}
-
-}  // namespace
 
 PYBIND11_MODULE(_core, module) {
   module.attr("VOCAB_FORMAT_VERSION") = Vocab::kNewestFormat;
@@ -53,9 +37,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("as_lists", AsLists);
   module.def("check_replacement_rates", [](double mask, double random) {
     ReplacementRates{mask, random}.Check();
-  });
-  module.def("character_forms", [](std::string_view serialized_vocab) {
-    return CharacterForms(Vocab(serialized_vocab).options());
   });
   module.def("normalized", [](std::string_view serialized_vocab,
                               std::vector<std::string> tokens) {
@@ -71,10 +52,10 @@ PYBIND11_MODULE(_core, module) {
 
   py::class_<CompiledVocab> vocab(module, "CompiledVocab");
   vocab.def(py::init<std::string_view>())
-      .def_property_readonly("memory_bytes", &CompiledVocab::MemoryBytes)
-      .def("patterns", Patterns);
+      .def_property_readonly("memory_bytes", &CompiledVocab::MemoryBytes);
   DefineTokens(module, vocab);
   DefineRows(module, vocab);
+  DefineGraphTables(module, vocab);
 }
 
 }  // namespace bertprep::python

@@ -72,9 +72,10 @@ def test_detokenize_gives_the_text_back_in_a_graph(vocab):
 
 
 @each_kind
-def test_a_layer_uses_the_kernels_by_default_and_is_saved(vocab, tmp_path):
+def test_a_layer_with_the_kernels_is_saved(vocab, tmp_path):
     text = keras.Input((), dtype="string")
-    keras.Model(text, bp.layers.BertPreprocessor(vocab, 16)(text)).save(tmp_path / "m.keras")
+    layer = bp.layers.BertPreprocessor(vocab, 16, portable=False)
+    keras.Model(text, layer(text)).save(tmp_path / "m.keras")
     restored = keras.saving.load_model(tmp_path / "m.keras")
     expected = bp.numpy.bert_preprocess(vocab, TEXTS, max_seq_length=16)
     assert as_lists(restored(tf.constant(TEXTS))) == as_lists(expected)
@@ -92,19 +93,6 @@ def test_an_export_with_the_kernels_has_the_hubs_steps(tmp_path):
     expected = as_lists(bp.numpy.bert_preprocess(vocab, (TEXTS, TEXTS), max_seq_length=16))
     assert as_lists(model.signatures["pair"](text_a=texts, text_b=texts)) == expected
     assert as_lists(model.bert_pack_inputs([model.tokenize(texts)] * 2)) == expected
-
-
-@each_kind
-def test_stock_ops_are_refused_with_the_remedy(vocab, tmp_path):
-    for call in (
-        lambda: bp.tokenize(vocab, "a", portable=True),
-        lambda: bp.detokenize(vocab, [5], portable=True),
-        lambda: bp.bert_preprocess(vocab, "a", portable=True),
-        lambda: bp.layers.BertPreprocessor(vocab, portable=True),
-        lambda: bp.export(vocab, tmp_path),
-    ):
-        with pytest.raises(ValueError, match=r"is (BPE|Unigram); pass portable=False"):
-            call()
 
 
 @each_kind

@@ -12,11 +12,12 @@ import strategies
 import tensorflow as tf
 from code_points import CHARACTERS, IS_EXHAUSTIVE
 from helpers import as_lists, described, seeds
+from portable_checks import assert_same, assert_same_rows
 from processes import run_after_tensorflow
 
 import tf_bertprep as bp
 from tf_bertprep.ops import tokenizing
-from tf_bertprep.ops.portable import prefixes
+from tf_bertprep.ops.portable import hashing, prefixes
 from tf_bertprep.vocab.added_tokens import Flags
 from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.template import Template
@@ -25,29 +26,6 @@ from tf_bertprep.vocab.token_table import TokenTable
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 PARTS = [part.encode() for part in strategies.AWKWARD] + strategies.INVALID_UTF8
 THINNING = 1 if IS_EXHAUSTIVE else 8  # Of the texts in a long sweep.
-
-
-def assert_same(vocab, texts):
-    """Compares ids and words, by characters with offsets and by whole words without."""
-    texts = tf.constant(
-        [t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts]
-    )
-    ours, kernels = (
-        [
-            *tokenizing.run_either(vocab, texts, portable, with_offsets=True, with_words=True),
-            *tokenizing.run_either(vocab, texts, portable, with_words=True),
-        ]
-        for portable in (True, False)
-    )
-    for found, expected in zip(ours, kernels, strict=True):
-        parts = zip(
-            *(tf.nest.flatten(x, expand_composites=True) for x in (found, expected)), strict=True
-        )
-        if not all(np.array_equal(*pair) for pair in parts):
-            rows = zip(texts.numpy(), as_lists(found), as_lists(expected), strict=True)
-            assert (
-                sorted((row for row in rows if row[1] != row[2]), key=lambda r: len(r[0]))[:1] == []
-            )
 
 
 def spelling(chars, **options):
@@ -188,13 +166,29 @@ def test_rows_are_the_same_wherever_reading_stops(rules, request):
         "aΣ".encode() + b"." * size + end for size in range(0, 1200, 7) for end in (b"a", b" ")
     ]
     for options in ({}, {"extras": ["offsets", "word_ids"]}):
-        ours, kernels = (
-            bp.bert_preprocess(
-                vocab, tf.constant(texts), max_seq_length=8, portable=portable, **options
-            )
-            for portable in (True, False)
-        )
-        assert as_lists(ours) == as_lists(kernels)
+        assert_same_rows(vocab, tf.constant(texts), max_seq_length=8, **options)
+
+
+@pytest.mark.parametrize("rules", ["google", "huggingface"])
+@pytest.mark.usefixtures("untraced")
+def test_words_far_over_the_limit_keep_their_offsets_and_their_neighbours(rules):
+    vocab = spelling("abé中жΣʰ.", lower_case=True, rules=rules).extend(["bé"])
+    rng, size = random.Random(0), 9000
+    runs = [char.encode() * size for char in "aéжb中ʰ\u0301\U00010400"] + [b"\x80" * size]
+    parts = [*runs, *runs[:3], *(each.encode() for each in [" ", ".", "bé", "aΣ", "a"])]
+    texts = [b"".join(rng.choices(parts, k=rng.randint(0, 8))) for _ in range(40)]
+    assert_same(vocab, texts)
+    options = {"max_seq_length": 8, "extras": ["offsets"], "offset_unit": "char"}
+    assert_same_rows(vocab, tf.constant(texts), **options)
+
+
+@pytest.mark.usefixtures("untraced")
+def test_split_words_are_read_only_until_the_row_is_full(tiny):
+    rng = random.Random(0)
+    words = ["ab", "", " " * 900, "c d " * 300, "e" * 2000, "\x01"]
+    rows = [rng.choices(rng.sample(words, 2), k=rng.choice([0, 2, 40, 700])) for _ in range(40)]
+    options = {"is_split_into_words": True, "extras": ["offsets", "word_ids", "truncated"]}
+    assert_same_rows(tiny, (rows, rows[::-1]), max_seq_length=9, **options)
 
 
 @pytest.mark.filterwarnings("ignore:The vocabulary has no")
@@ -238,12 +232,18 @@ def test_segments_of_different_batch_sizes_are_refused_at_run_time(tiny):
         input_signature=[tf.TensorSpec([None], tf.string)] * 2,
     )
     with pytest.raises(tf.errors.InvalidArgumentError):
-        function(["a"], ["a", "b"])
+        function(["a", "b", "c"], ["a", "b"])
 
 
 def test_output_past_the_limit_is_refused(tiny):
     with pytest.raises(tf.errors.InvalidArgumentError, match=str(2**31)):
         bp.bert_preprocess(tiny, [""] * 2049, max_seq_length=2**20, portable=True)
+
+
+def test_keys_that_all_fall_into_one_bucket_still_get_their_own_slots():
+    keys = np.arange(40) * 23  # 23 is the first number of buckets for so many.
+    table = hashing.PerfectHash(keys)
+    assert table.owners[table.slots_of(tf.constant(keys))].tolist() == list(range(40))
 
 
 def test_tf1_graph_is_refused():

@@ -8,104 +8,36 @@ import re
 
 import tensorflow as tf
 
+
+def _ops(*lines):
+    return set(" ".join(lines).split())
+
+
 # Without SSE4.2, Eigen's vector code orders 64-bit integers wrongly. These take no such input.
-ORDERING = {
-    *[
-        "ArgMax",
-        "ArgMin",
-        "ClipByValue",
-        "Max",
-        "Maximum",
-        "Min",
-        "Minimum",
-        "SegmentMax",
-        "SegmentMin",
-        "TopKV2",
-    ],
-    *["UnsortedSegmentMax", "UnsortedSegmentMin"],
-    *["Greater", "GreaterEqual", "Less", "LessEqual", "UpperBound"],
-}
-REGEXES = {"StaticRegexFullMatch", "StaticRegexReplace"}
-ANY_TYPE = {
+ORDERING = _ops(
+    "ArgMax ArgMin ClipByValue Greater GreaterEqual Less LessEqual Max Maximum Min Minimum",
+    "SegmentMax SegmentMin TopKV2 UnsortedSegmentMax UnsortedSegmentMin UpperBound",
+)
+REGEXES = _ops("StaticRegexFullMatch StaticRegexReplace")
+ANY_TYPE = _ops(
     # Functions and control.
-    *[
-        "Assert",
-        "Const",
-        "Identity",
-        "If",
-        "NoOp",
-        "PartitionedCall",
-        "Placeholder",
-        "StatefulPartitionedCall",
-    ],
-    *["StatelessIf", "StatelessWhile", "While"],
+    "Assert Const Identity If NoOp PartitionedCall Placeholder StatefulPartitionedCall",
+    "StatelessIf StatelessWhile While",
     # Moving values.
-    *[
-        "ConcatV2",
-        "EnsureShape",
-        "ExpandDims",
-        "Fill",
-        "GatherV2",
-        "OnesLike",
-        "Pack",
-        "Pad",
-        "RaggedRange",
-    ],
-    *[
-        "RaggedTensorToTensor",
-        "Range",
-        "Reshape",
-        "Roll",
-        "ScatterNd",
-        "SelectV2",
-        "Shape",
-        "Size",
-        "Squeeze",
-    ],
-    *["StridedSlice", "TensorScatterUpdate", "Tile", "Transpose", "Unpack", "Where", "ZerosLike"],
-    *["BroadcastTo", "RaggedGather"],
-    # Exact arithmetic.
-    *[
-        "Add",
-        "AddV2",
-        "All",
-        "Any",
-        "BitwiseAnd",
-        "BitwiseXor",
-        "Cast",
-        "Cumsum",
-        "Equal",
-        "FloorDiv",
-        "FloorMod",
-    ],
-    *[
-        "LogicalAnd",
-        "LogicalNot",
-        "LogicalOr",
-        "MatMul",
-        "Mul",
-        "Neg",
-        "NotEqual",
-        "Prod",
-        "RightShift",
-        "Sub",
-    ],
-    *["DenseBincount", "Sum", "UnsortedSegmentSum"],
+    "BroadcastTo ConcatV2 EnsureShape ExpandDims Fill GatherV2 OnesLike Pack Pad RaggedGather",
+    "RaggedRange RaggedTensorToTensor Range Reshape ReverseV2 Roll ScatterNd SelectV2 Shape Size",
+    "Squeeze StridedSlice TensorListConcatV2 TensorListReserve TensorListSetItem",
+    "TensorScatterUpdate Tile Transpose Unpack Where ZerosLike",
+    # Arithmetic that is exact, or that IEEE 754 rounds in one way.
+    "Add AddV2 All Any BitwiseAnd BitwiseXor Cast Cumprod Cumsum DenseBincount Equal FloorDiv",
+    "FloorMod LogicalAnd LogicalNot LogicalOr MatMul Mul Neg NotEqual Prod RightShift Sqrt Sub Sum",
+    "UnsortedSegmentSum",
     # Strings as bytes. The hash is a fingerprint, which never changes.
-    *[
-        "AsString",
-        "DecodePaddedRaw",
-        "DecodeRaw",
-        "ParseExampleV2",
-        "ReduceJoin",
-        "StringJoin",
-        "StringLength",
-    ],
-    *["StringLower", "StringSplit", "StringSplitV2", "StringToHashBucketFast", "Substr"],
-    "UnsortedSegmentJoin",
+    "AsString DecodePaddedRaw DecodeRaw ParseExampleV2 ReduceJoin StringJoin StringLength",
+    "StringLower StringSplit StringSplitV2 StringToHashBucketFast Substr UnsortedSegmentJoin",
     # Decoding UTF-8 needs no table. Encoding does: releases differ on noncharacters.
-    *["UnicodeDecode", "UnicodeDecodeWithOffsets"],
-}
+    "UnicodeDecodeWithOffsets",
+)
 WIDE = {tf.int64.as_datatype_enum, tf.uint64.as_datatype_enum}
 # What a pattern may escape: a code point, any byte, or punctuation. Flags may fold case.
 NEEDS_UNICODE = re.compile(r"\\(?![xC\W])|\(\?(?!:)|\[:")

@@ -76,7 +76,6 @@ def detokenize(
     known, skips = as_vocab(vocab), arguments.flag("skip_special_tokens", skip_special_tokens)
     known.model.require_text("detokenize")
     if arguments.flag("portable", portable):
-        portable_tokenizer.require_portable(known)
         op = functools.partial(portable_decoding.detokenize, known)
     else:
         op = functools.partial(

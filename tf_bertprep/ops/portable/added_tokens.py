@@ -1,84 +1,62 @@
 """cc/core/words/token_finder.cc, on all the characters of a batch at once."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import tables
+from tf_bertprep.ops.portable.chars import Chars
 from tf_bertprep.ops.portable.constants import Constant
-from tf_bertprep.ops.portable.normalizer import Chars
 from tf_bertprep.ops.portable.trie import Alphabet, Trie
-from tf_bertprep.ops.portable.vectors import places_of, ranges, search
+from tf_bertprep.ops.portable.vectors import apart, places_of, put, ranges, search, with_end
+from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.added_tokens import SPECIAL, Flags
 
 
 class TokenFinder:
     """Makes each token that it finds one character: `tables.FIRST_TOKEN` plus its id."""
 
-    def __init__(
-        self,
-        patterns: Sequence[tuple[str, int, bool]],
-        flags: Mapping[int, Flags],
-        table: tables.Characters,
-        trims_offsets: bool,
-    ) -> None:
-        self._table, self._trims_offsets = table, trims_offsets
-        texts, ids, is_passed_over = zip(*patterns, strict=True)
+    def __init__(self, vocab: Vocab, are_normalized: bool) -> None:
+        table, self._are_normalized = vocab.description.table, are_normalized
+        self._trims_offsets = table.template.trim_offsets
+        self._keeps_first_space = vocab.compiled.model_options()["keeps_first_space"]
+        texts, ids, is_passed_over = zip(*vocab.compiled.patterns(are_normalized), strict=True)
+        self.first_chars = "".join(sorted({text[0] for text in texts}))
         self._alphabet = Alphabet(texts)
         self._trie = Trie(self._alphabet, {text: number for number, text in enumerate(texts)})
-        firsts = [self._alphabet.symbols[text[0]] for text in texts]
+        firsts = [self._alphabet.symbols[char] for char in self.first_chars]
         self._may_begin = Constant(np.isin(range(self._alphabet.size), firsts))
-        self._sizes, self._ids = np.array([list(map(len, texts)), ids], np.int32)
-        self._is_passed_over = np.array(is_passed_over)
-        by_flag = np.array([flags.get(id_, SPECIAL) for id_ in ids]).T
+        self._ids, self._is_passed_over = np.array(ids, np.int32), np.array(is_passed_over)
+        by_flag = np.array([table.added.get(id_, SPECIAL) for id_ in ids]).T
         self._flags = dict(zip(Flags._fields, by_flag, strict=True))
 
+    @classmethod
+    def of(cls, vocab: Vocab, are_normalized: bool) -> "TokenFinder | None":
+        return cls(vocab, are_normalized) if vocab.compiled.patterns(are_normalized) else None
+
     def mark(self, chars: Chars, sought: tf.Tensor, text_splits: tf.Tensor) -> Chars:
-        """`sought` has a code for each of `chars`. The last source of each text is a space."""
-        texts = search(text_splits, chars.sources + 1)
-        codes = tf.where(chars.sources + 1 == tf.gather(text_splits, texts), tables.END, sought)
-        starts, found = self._longest(codes)
+        """`sought` has a code for each of `chars`, and `tables.END` for the last of each text."""
+        symbols = self._alphabet.symbols_of(sought)
+        places = places_of(self._may_begin.at(symbols))
+        lengths, patterns = self._trie.longest(symbols, places=places)
+        found = places_of(lengths)
 
         def marked() -> Chars:
-            edges = self._table.edges.at(self._table.kinds.at(tables.as_plain(codes)))
-            return self._replace(chars, *self._apart(starts, found), edges, text_splits)
+            spans = tf.gather(tf.stack([places, places + lengths, patterns]), found, axis=1)
+            starts, ends, own = tf.unstack(tf.gather(spans, apart(spans[0], spans[1]), axis=1))
+            edges = tables.properties().edges.at(sought)
+            return self._replace(chars, starts, ends, own, edges, text_splits)
 
-        return tf.cond(tf.size(starts) > 0, marked, lambda: chars)  # type: ignore[no-any-return]
-
-    def _longest(self, codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns each place where a pattern begins, and the longest that does."""
-        symbols = self._alphabet.symbols_of(codes)
-        places = places_of(self._may_begin.at(symbols))
-        lengths, found = self._trie.longest(symbols, places=places)
-        kept = places_of(lengths > 0)
-        return tf.gather(places, kept), tf.gather(found, kept)
-
-    def _apart(self, starts: tf.Tensor, found: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Keeps the first, then the first after its end, and so on. Each round doubles them."""
-        count = tf.size(starts)
-        jumps = tf.concat([search(starts, starts + tf.gather(self._sizes, found)), [count]], 0)
-        kept, _ = tf.while_loop(
-            lambda kept, _: kept[-1] < count,
-            lambda kept, jumps: (
-                tf.concat([kept, tf.gather(jumps, kept)], 0),
-                tf.gather(jumps, jumps),
-            ),
-            (tf.zeros([1], tf.int32), jumps),
-            shape_invariants=(tf.TensorShape([None]),) * 2,
-        )
-        kept = tf.gather(kept, places_of(kept < count))
-        return tf.gather(starts, kept), tf.gather(found, kept)
+        return tf.cond(tf.size(found) > 0, marked, lambda: chars)  # type: ignore[no-any-return]
 
     def _replace(
         self,
         chars: Chars,
         starts: tf.Tensor,
+        ends: tf.Tensor,
         found: tf.Tensor,
         edges: tf.Tensor,
         text_splits: tf.Tensor,
     ) -> Chars:
-        ends = starts + tf.gather(self._sizes, found)
         in_word = tf.concat([[False], edges == tables.IN_WORD], 0)
         touches = tf.gather(in_word, starts) | tf.gather(in_word, ends + 1)
         is_refused = tf.gather(self._flags["single_word"], found) & touches
@@ -102,31 +80,23 @@ class TokenFinder:
             first, last = tf.gather(chars.extents[0], begins), tf.gather(chars.extents[1], ends - 1)
             if not self._trims_offsets:
                 return first, last
-            first = tf.minimum(first + tf.minimum(after_spaces(begins), ends) - begins, last)
+            leading = tf.minimum(after_spaces(begins), ends) - begins
+            text_begins = tf.gather(text_splits, search(text_splits, last) - 1)
+            if self._keeps_first_space:
+                leading = tf.where((leading == 1) & (first == text_begins), 0, leading)
+            first = tf.minimum(first + leading, last)
             trimmed = last - (ends - tf.maximum(before_spaces(ends), begins))
-            is_inside = trimmed >= tf.gather(text_splits, search(text_splits, last) - 1)
+            is_inside = trimmed >= text_begins
             return first, tf.where(is_inside, tf.maximum(trimmed, first), last)
 
-        def put(vector: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-            return tf.tensor_scatter_nd_update(vector, starts[:, None], values)
-
-        covered = ranges(begins, tf.maximum(begins, ends))[0]
+        # Reading goes on after a typed token, even among the spaces that the one before took in.
+        limits = ends if self._are_normalized else tf.minimum(ends, with_end(starts, edges)[1:])
+        covered = ranges(begins, tf.maximum(begins, limits))[0]
         is_covered = tf.scatter_nd(covered[:, None], tf.ones_like(covered), tf.shape(edges))
         marked = chars._replace(
-            codes=put(chars.codes, tables.FIRST_TOKEN + tf.gather(self._ids, found)),
-            roles=put(chars.roles, tf.fill(tf.shape(starts), tables.ALONE)),
-            extents=tuple(map(put, chars.extents, own_extents())) if chars.extents else (),
+            codes=put(chars.codes, starts, tables.FIRST_TOKEN + tf.gather(self._ids, found)),
+            extents=tuple(map(put, chars.extents, [starts] * 2, own_extents()))
+            if chars.extents
+            else (),
         )
-        return marked.gather(places_of(put(is_covered, tf.zeros_like(starts)) == 0))
-
-
-def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
-    """Puts a space on each side of them, as normalized tokens have it."""
-    parts, _ = table.part_ranges.at(table.kinds.at(tables.as_plain(chars.codes)))
-    is_padded = table.is_padded.at(parts)
-    places, owners, _ = ranges(-is_padded, is_padded + 1)
-    chars = chars.gather(owners)
-    return chars._replace(
-        codes=tf.where(places == 0, chars.codes, ord(" ")),
-        roles=tf.where(places == 0, chars.roles, tables.SPACE),
-    )
+        return marked.gather(places_of(put(is_covered, starts, tf.zeros_like(starts)) == 0))

@@ -77,6 +77,10 @@ class ByCode:
         code = min(code, self._last_code)
         return int(self._pages.values[code + int(self._shifts.values[code // _PAGE_SIZE])])
 
+    def values(self) -> NDArray[Any]:
+        codes = np.arange(self._last_code + 1)
+        return np.asarray(self._pages.values[codes + self._shifts.values[codes // _PAGE_SIZE]])
+
     def at(self, codes: tf.Tensor) -> tf.Tensor:
         codes = tf.minimum(codes, self._last_code)
         return self._pages.at(codes + self._shifts.at(tf.bitwise.right_shift(codes, _PAGE_BITS)))

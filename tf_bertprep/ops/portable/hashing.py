@@ -1,6 +1,8 @@
 """Hash tables without a resource: a perfect hash, and then a comparison."""
 
+import functools
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from tf_bertprep.ops.portable.constants import Columns, Constant, Numbers, require_eager
 
 _HASH_RANGE = 2**63 - 1
+_MOST_TRIES = 1000
 _SHORT, _SIZES = 16, 32  # An entry ends with its id times `_SIZES`, plus its size.
 
 
@@ -19,20 +22,31 @@ class PerfectHash:
     """
 
     def __init__(self, keys: NDArray[np.int64]) -> None:
-        salts = np.zeros(_prime_from(len(keys) // 2), np.int64)
         self.owners = np.full(_prime_from(len(keys) * 5 // 4 + 8), -1)  # Each slot's key, or -1.
+        salts = np.zeros(_prime_from(len(keys) // 2), np.int64)
+        while not self._place(keys, salts):  # Regular keys may crowd into one bucket.
+            salts = np.zeros(_prime_from(len(salts) + 1), np.int64)
+        self._salts = Constant(salts)
+
+    def _place(self, keys: NDArray[np.int64], salts: NDArray[np.int64]) -> bool:
+        """Fills `salts` and `owners`, or returns False."""
+        self.owners[:] = -1
         buckets, random = keys % len(salts), np.random.default_rng(0)
         sizes = np.bincount(buckets)[buckets]
         for size in np.unique(sizes)[::-1]:
             members = np.flatnonzero(sizes == size)
             waiting = members[np.argsort(buckets[members])].reshape(-1, size)
-            while len(waiting):
+            for _ in range(_MOST_TRIES):
                 salts[buckets[waiting[:, 0]]] = tried = random.integers(2**63, size=len(waiting))
                 slots = (keys[waiting] ^ tried[:, None]) % len(self.owners)
                 claims = np.bincount(slots.ravel(), minlength=len(self.owners))
                 fits = ((claims[slots] == 1) & (self.owners[slots] < 0)).all(1)
                 self.owners[slots[fits]], waiting = waiting[fits], waiting[~fits]
-        self._salts = Constant(salts)
+                if not len(waiting):
+                    break
+            else:
+                return False
+        return True
 
     def slots_of(self, keys: tf.Tensor) -> tf.Tensor:
         salts = self._salts.at(keys % len(self._salts))
@@ -45,6 +59,13 @@ def _prime_from(number: int) -> int:
     while not (number % np.arange(2, int(number**0.5) + 1)).all():
         number += 1
     return number
+
+
+def key_of(*numbers: Any) -> Any:
+    """Packs two ids, or up to three code points, as one key. They are integers or tensors."""
+    bits = 63 // len(numbers)
+    wide = (tf.cast(each, tf.int64) if tf.is_tensor(each) else each for each in numbers)
+    return functools.reduce(lambda key, each: key * 2**bits + each, wide)
 
 
 class IntegerLookup:

@@ -1,24 +1,15 @@
 """cc/core/words/normalizer.cc, on all the characters of a batch at once."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import tables
+from tf_bertprep.ops.portable.chars import Chars
+from tf_bertprep.ops.portable.unicode_forms import canonical_order
 from tf_bertprep.ops.portable.vectors import after, before, places_of, ranges, run_numbers
 
 CAPITAL_SIGMA, _FINAL_SIGMA = map(ord, "Σς")
-
-
-class Chars(NamedTuple):
-    codes: tf.Tensor
-    roles: tf.Tensor
-    sources: tf.Tensor  # The index of the character that each came from. It never falls.
-    extents: tuple[tf.Tensor, ...]  # Its start and end as such indexes, if offsets are wanted.
-
-    def gather(self, places: tf.Tensor) -> "Chars":
-        return Chars(*tf.nest.map_structure(lambda vector: tf.gather(vector, places), self))
 
 
 def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
@@ -36,8 +27,8 @@ def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tens
     return tf.cond(tf.reduce_any(is_sigma), lowered, lambda: codes)
 
 
-def normalize(chars: Chars, kinds: tf.Tensor, table: tables.Characters, is_googles: bool) -> Chars:
-    parts, owners, _ = ranges(*table.part_ranges.at(kinds))
+def normalize(chars: Chars, table: tables.Characters, is_googles: bool) -> Chars:
+    parts, owners, _ = ranges(*table.part_ranges.at(table.kinds.at(chars.codes)))
     shifts, roles, classes = table.parts.at(parts)
     chars = chars.gather(owners)
     chars = chars._replace(codes=chars.codes + shifts, roles=roles)
@@ -48,15 +39,22 @@ def normalize(chars: Chars, kinds: tf.Tensor, table: tables.Characters, is_googl
     return _strip_accents(_widened(chars, parts, table) if chars.extents else chars, classes)
 
 
-def _canonical_order(classes: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
-    keys = tf.cast(runs, tf.float64) * 256 + tf.cast(classes, tf.float64)
-    return tf.math.top_k(-keys, tf.size(keys)).indices  # Equal keys keep their order.
+def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
+    """Puts a space on each side of them, as normalized tokens have it."""
+    parts, _ = table.part_ranges.at(table.kinds.at(chars.codes))
+    is_padded = table.is_padded.at(parts)
+    places, owners, _ = ranges(-is_padded, is_padded + 1)
+    chars = chars.gather(owners)
+    return chars._replace(
+        codes=tf.where(places == 0, chars.codes, ord(" ")),
+        roles=tf.where(places == 0, chars.roles, tables.SPACE),
+    )
 
 
 def _strip_as_huggingface(chars: Chars, classes: tf.Tensor) -> Chars:
     def ordered() -> Chars:
         """Offsets stay in their order when marks move: each first part takes the next."""
-        order = _canonical_order(classes, run_numbers(classes == 0))
+        order = canonical_order(classes, run_numbers(classes == 0))
         is_first = chars.sources != tf.concat([[-1], chars.sources[:-1]], 0)
         owners = tf.gather(places_of(is_first), run_numbers(tf.gather(is_first, order)) - 1)
         moved = chars.gather(order)
@@ -75,7 +73,7 @@ def _strip_accents(chars: Chars, all_classes: tf.Tensor) -> Chars:
         """NFD's canonical order, for the few marks that are not accents."""
         starters = all_classes == 0
         runs = tf.gather(run_numbers(starters), kept)
-        order = _canonical_order(classes, runs)
+        order = canonical_order(classes, runs)
         moved = stripped._replace(codes=tf.gather(stripped.codes, order))
         if not chars.extents:
             return moved

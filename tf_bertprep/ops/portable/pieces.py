@@ -15,3 +15,26 @@ class Pieces(NamedTuple):
 
     def word_splits(self) -> tf.Tensor:
         return with_end(places_of(self.starts_word), self.ids)
+
+
+class Wanted(NamedTuple):
+    """What a caller asks for. Each combination has a trace of its own."""
+
+    offsets: bool = False
+    characters: bool = False  # Offsets count these, and not bytes.
+    of_words: bool = False  # The texts are words that were split apart.
+
+
+class Split(NamedTuple):
+    """The pieces that BPE or Unigram makes of some words."""
+
+    ids: tf.Tensor
+    firsts: tf.Tensor  # The first and the last character of each.
+    lasts: tf.Tensor
+    starts_word: tf.Tensor
+    is_firm: tf.Tensor  # The pieces before it stay, whatever comes past the model's reach.
+
+    @classmethod
+    def empty(cls) -> "Split":
+        numbers, flags = tf.zeros([0], tf.int32), tf.zeros([0], tf.bool)
+        return cls(numbers, numbers, numbers, flags, flags)

@@ -5,38 +5,72 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from tf_bertprep.ops.portable.pieces import Pieces
+from tf_bertprep.ops.portable.vectors import owners_of, places_of
 
 BYTES_A_PIECE = 8  # More than most text needs.
 _GROWTH = 4
-# All up to the last of these characters, which no sigma looks past.
-_UP_TO_A_STOP = r"^\C*[ A-Za-zΑ-ΡΤ-Ωα-ω]"
+
+# Takes texts, and which are cut short. Returns pieces, and how many of each text's are sure.
+Read = Callable[[tf.Tensor, tf.Tensor], tuple[Pieces, tf.Tensor]]
+# The same for the starts of so many bytes.
+_ReadStarts = Callable[[tf.Tensor], tuple[Pieces, tf.Tensor]]
 
 
 def read_enough(
-    tokenize: Callable[[tf.Tensor], Pieces], texts: tf.Tensor, count: tf.Tensor, lowers_sigma: bool
+    read: Read, texts: tf.Tensor, word_splits: tf.Tensor | None, count: tf.Tensor, margin: int
 ) -> Pieces:
-    """Tokenizes ever longer starts of the texts, until each has ended or has `count` pieces.
+    """Reads ever longer starts of the texts, until each has ended or has `count` sure pieces.
 
-    A cut can change only the last pieces before it, which `count` must allow for, and a sigma,
-    which looks past any number of marks and stops.
+    With `word_splits`, the texts are words, and each row of them is read as one text. `margin` is
+    about how many pieces before a cut are not sure.
     """
-    lengths = tf.strings.length(texts)
+    lengths, read_starts = (
+        _of_texts(read, texts) if word_splits is None else _of_words(read, texts, word_splits)
+    )
 
-    def read(sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, Pieces]:
-        starts = tf.raw_ops.Substr(input=texts, pos=tf.zeros_like(sizes), len=sizes)
-        pieces, is_cut = tokenize(starts), sizes < lengths
-        is_short = pieces.text_splits[1:] - pieces.text_splits[:-1] < count
-        if lowers_sigma:
-            tails = tf.strings.regex_replace(tf.where(is_cut, starts, ""), _UP_TO_A_STOP, "", False)
-            is_short |= tf.strings.regex_full_match(tails, r"\C*Σ\C*")
-        return is_cut & is_short, sizes, pieces
+    def attempt(sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, Pieces]:
+        pieces, sure_counts = read_starts(sizes)
+        return (sizes < lengths) & (sure_counts < count), sizes, pieces
 
     def read_more(needs_more: tf.Tensor, sizes: tf.Tensor, _: Pieces) -> tuple[tf.Tensor, ...]:
-        more = tf.where(sizes > lengths // _GROWTH, lengths, sizes * _GROWTH)
-        return read(tf.where(needs_more, more, sizes))
+        more = tf.where(sizes > lengths // _GROWTH**2, lengths, sizes * _GROWTH)
+        return attempt(tf.where(needs_more, more, sizes))
 
-    first_size = BYTES_A_PIECE * tf.minimum(count, tf.int32.max // BYTES_A_PIECE)
-    first = read(tf.minimum(lengths, first_size))
+    most = tf.int32.max // BYTES_A_PIECE
+    first_size = BYTES_A_PIECE * (tf.minimum(count, max(0, most - margin)) + min(margin, most))
+    first = attempt(tf.minimum(lengths, first_size))
     shapes = tf.nest.map_structure(lambda _: tf.TensorShape([None]), first)
     *_, pieces = tf.while_loop(lambda needs, *_: tf.reduce_any(needs), read_more, first, shapes)
     return Pieces(*pieces)
+
+
+def _of_texts(read: Read, texts: tf.Tensor) -> tuple[tf.Tensor, _ReadStarts]:
+    lengths = tf.strings.length(texts)
+
+    def read_starts(sizes: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+        starts = tf.raw_ops.Substr(input=texts, pos=tf.zeros_like(sizes), len=sizes)
+        return read(starts, sizes < lengths)
+
+    return lengths, read_starts
+
+
+def _of_words(read: Read, words: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, _ReadStarts]:
+    """Counts a byte after each word. The words that are not read get no pieces."""
+    owners = owners_of(splits, words)
+    positions = tf.pad(tf.cumsum(tf.strings.length(words) + 1), [[1, 0]])
+    bounds = tf.gather(positions, splits)
+    begins = positions[:-1] - tf.gather(bounds, owners)
+
+    def read_starts(sizes: tf.Tensor) -> tuple[Pieces, tf.Tensor]:
+        rooms = tf.gather(sizes, owners) - begins
+        is_read = rooms > 0
+        places = places_of(is_read)
+        _, read_words = _of_texts(read, tf.gather(words, places))
+        pieces, sure_counts = read_words(tf.gather(rooms, places))
+        read_before = tf.pad(tf.cumsum(tf.cast(is_read, tf.int32)), [[1, 0]])
+        return (
+            pieces._replace(text_splits=tf.gather(pieces.text_splits, read_before)),
+            tf.math.unsorted_segment_sum(sure_counts, tf.gather(owners, places), tf.size(sizes)),
+        )
+
+    return bounds[1:] - bounds[:-1], read_starts

@@ -65,6 +65,63 @@ def after(vector: tf.Tensor) -> tf.Tensor:
     return tf.roll(vector, -1, 0)
 
 
+def last_before(values: tf.Tensor, is_seen: tf.Tensor, otherwise: TensorLike) -> tf.Tensor:
+    """Returns, for each place, the last value before it that `is_seen`."""
+    seen = tf.concat([[otherwise], tf.gather(values, places_of(is_seen))], 0)
+    return tf.gather(seen, tf.cumsum(tf.cast(is_seen, tf.int32), exclusive=True))
+
+
+def put(vector: tf.Tensor, places: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    return tf.tensor_scatter_nd_update(vector, tf.expand_dims(places, 1), values)
+
+
+def places_without(places: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    return places_of(tf.math.unsorted_segment_max(places, places, count) < 0)
+
+
+def follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns each place below `count` on the ways from `firsts`, and the end that it leads to.
+
+    Each round doubles the length of a jump, so a word of 100 pieces takes seven.
+    """
+
+    def double(reached: tf.Tensor, landed: tf.Tensor, jumps: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        reached = tf.concat([reached, tf.gather(landed, places_of(landed < count))], 0)
+        jumps = tf.gather(jumps, jumps)
+        return reached, tf.gather(jumps, reached), jumps
+
+    # A round of a loop costs more than these two do, and they are enough for most English.
+    state = double(*double(firsts, tf.gather(nexts, firsts), nexts))
+    reached, ends, _ = tf.while_loop(
+        lambda _, landed, __: tf.reduce_any(landed < count),
+        double,
+        state,
+        shape_invariants=(tf.TensorShape([None]),) * 3,
+    )
+    return reached, ends
+
+
+def apart(starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
+    """Of spans in order, returns the first, then the first after its end, and so on."""
+    count = tf.size(starts)
+    kept, _ = tf.while_loop(
+        lambda kept, _: kept[-1] < count,
+        lambda kept, jumps: (tf.concat([kept, tf.gather(jumps, kept)], 0), tf.gather(jumps, jumps)),
+        (tf.zeros([1], tf.int32), tf.concat([search(starts, ends), [count]], 0)),
+        shape_invariants=(tf.TensorShape([None]),) * 2,
+    )
+    return tf.gather(kept, places_of(kept < count))
+
+
+def until_done(
+    step: Callable[..., tuple[tf.Tensor, tuple[tf.Tensor, ...]]], vectors: tuple[tf.Tensor, ...]
+) -> tuple[tf.Tensor, ...]:
+    """`step` takes the vectors, and returns whether to go on and their new values."""
+    shapes = tf.TensorShape([]), (tf.TensorShape([None]),) * len(vectors)
+    start = tf.constant(True), tuple(vectors)
+    return tuple(tf.while_loop(lambda goes, _: goes, lambda _, each: step(*each), start, shapes)[1])
+
+
 def in_slices(
     function: Callable[[tf.Tensor, tf.Tensor], tf.Tensor], count: tf.Tensor, size: int
 ) -> tf.Tensor:

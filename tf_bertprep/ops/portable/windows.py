@@ -38,8 +38,7 @@ def windows(
     finds_prefix = bool(options.prefix) and (has_places or repeats_prefix)
     texts = tf.concat([each.texts for each in segments], 0) if count > 1 else segments[0].texts
     needs_lengths = trim == "longest_first" and count > 1 and (count > 2 or budget % 2 == 1)
-    is_unbounded = needs_lengths if options.stride is None else options.max_windows is None
-    reads_all = is_unbounded or options.is_split_into_words
+    reads_all = needs_lengths if options.stride is None else options.max_windows is None
     pieces = tokenizer.tokenize(
         vocab,
         texts,
@@ -47,6 +46,7 @@ def windows(
         or (finds_prefix and not options.is_split_into_words),
         counts_characters=options.offset_unit == "char",
         limit=None if reads_all else budget * (options.max_windows or 1) + 1,
+        word_splits=_word_splits(segments) if options.is_split_into_words else None,
     )
     firsts, starts, lengths = _ranges(segments, pieces.text_splits)
     prefixes: Any = _prefix_counts(pieces, firsts[:, 0], options) if finds_prefix else None
@@ -97,7 +97,7 @@ def _with_prefix(segment: Segment, prefix: str) -> Segment:
     if segment.word_splits is None:
         return Segment(tf.strings.join([prefix, segment.texts]))
     words = tf.RaggedTensor.from_row_splits(*segment, validate=False)
-    words = tf.concat([tf.fill([words.nrows(), 1], prefix), words], 1)
+    words = tf.concat([tf.fill([words.nrows(), 1], prefix.rstrip(" ")), words], 1)
     return Segment(words.values, words.row_splits)
 
 
@@ -110,7 +110,7 @@ def _prefix_counts(pieces: Pieces, first_texts: tf.Tensor, options: Windowing) -
     begins, ends = (tf.gather(pieces.text_splits, first_texts + each) for each in (0, 1))
     if options.is_split_into_words:
         return ends - begins
-    is_early = pieces.offsets[1] <= _size_of(options.prefix or "", options)
+    is_early = pieces.offsets[1] <= _size_of((options.prefix or "").rstrip(" "), options)
     early_before = tf.pad(tf.cumsum(tf.cast(is_early, tf.int32)), [[1, 0]])
     return tf.gather(early_before, ends) - tf.gather(early_before, begins)
 
@@ -158,10 +158,10 @@ def _places(
     return found
 
 
-def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    """Returns, as [examples, segments], the first text, the first piece and the pieces' count."""
+def _example_splits(segments: list[Segment]) -> list[tf.Tensor]:
+    """Returns each segment's splits by example, among the texts of all the segments."""
     bases = itertools.accumulate((tf.size(each.texts) for each in segments[:-1]), initial=0)
-    splits = [
+    return [
         base
         + (
             tf.range(tf.size(each.texts) + 1)
@@ -170,6 +170,16 @@ def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor,
         )
         for each, base in zip(segments, bases, strict=True)
     ]
+
+
+def _word_splits(segments: list[Segment]) -> tf.Tensor:
+    first, *others = _example_splits(segments)
+    return tf.concat([first, *(each[1:] for each in others)], 0)
+
+
+def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Returns, as [examples, segments], the first text, the first piece and the pieces' count."""
+    splits = _example_splits(segments)
     if len(segments) == 1 and segments[0].word_splits is None:
         texts, pieces = splits[0][:, None], text_splits[:, None]
     else:

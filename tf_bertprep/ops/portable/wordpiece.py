@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_bertprep.ops.portable import utf8
 from tf_bertprep.ops.portable.trie import Alphabet, Trie
-from tf_bertprep.ops.portable.vectors import places_of, with_end
+from tf_bertprep.ops.portable.vectors import follow, places_of, with_end
 from tf_bertprep.vocab.models import wordpiece
 
 
@@ -42,7 +43,7 @@ class WordPiece:
         is_last = tf.gather(tf.concat([starts_word, [True]], 0), nexts)
         nexts = tf.where(lengths > 0, tf.where(is_last, done, nexts), failed)
         firsts = self._fitting(codes, places_of(starts_word))
-        reached, ends = _follow(firsts, tf.concat([nexts, [done, failed]], 0), done)
+        reached, ends = follow(firsts, tf.concat([nexts, [done, failed]], 0), done)
         # A word that is too long or has failed is one unknown token.
         is_piece = tf.math.unsorted_segment_sum(tf.cast(ends == done, tf.int32), reached, count) > 0
         places = places_of(is_piece | starts_word)
@@ -52,29 +53,6 @@ class WordPiece:
         limits = with_end(firsts, codes)[1:]
         fits = limits - firsts <= self._max_chars
         if self._max_bytes:
-            sizes = sum(tf.cast(codes >= each, tf.int32) for each in (0, 0x80, 0x800, 0x10000))
-            totals = tf.cumsum(tf.concat([[0], sizes], 0))
+            totals = tf.cumsum(tf.concat([[0], utf8.sizes_of(codes)], 0))
             fits &= tf.gather(totals, limits) - tf.gather(totals, firsts) <= self._max_bytes
         return tf.gather(firsts, places_of(fits))
-
-
-def _follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns each place below `count` on the ways from `firsts`, and the end that it leads to.
-
-    Each round doubles the length of a jump, so a word of 100 pieces takes seven.
-    """
-
-    def double(reached: tf.Tensor, landed: tf.Tensor, jumps: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        reached = tf.concat([reached, tf.gather(landed, places_of(landed < count))], 0)
-        jumps = tf.gather(jumps, jumps)
-        return reached, tf.gather(jumps, reached), jumps
-
-    # A round of a loop costs more than these two do, and they are enough for most English.
-    state = double(*double(firsts, tf.gather(nexts, firsts), nexts))
-    reached, ends, _ = tf.while_loop(
-        lambda _, landed, __: tf.reduce_any(landed < count),
-        double,
-        state,
-        shape_invariants=(tf.TensorShape([None]),) * 3,
-    )
-    return reached, ends

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import encoding
 from tf_bertprep.vocab.encoding import Encoded, Lines
@@ -18,7 +19,7 @@ _UNSUPPORTED_OPTIONS = ("continuing_subword_prefix", "end_of_word_suffix", "igno
 _BYTES_OF_UTF8 = [byte for byte in range(0xF5) if byte not in (0xC0, 0xC1)]
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 # GPT-2's alphabet: a printable byte of Latin-1 is itself, and the others follow U+00FF.
-_CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
+CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
     byte: chr(0x100 + i) for i, byte in enumerate(sorted({*range(0x100)} - {*_PRINTABLE}))
 }
 
@@ -37,6 +38,18 @@ class Bpe(PipelineModel):
             and len(model["merges"]) <= _MAX_MERGES
             and _settings(pipeline) is not None
         )
+
+    @cached
+    def obstacle_to_graph(self) -> str | None:
+        model = self.pipeline["model"]
+        if "byte_level" not in (_settings(self.pipeline) or ({},))[0]:
+            return "BPE on characters, such as mmBERT's"
+        merges = np.frombuffer(_merge_bytes(model["merges"], model["vocab"]), "<i4").reshape(-1, 3)
+        ranks, last_made = np.arange(len(merges)), np.full(merges.max(initial=0) + 1, -1)
+        np.maximum.at(last_made, merges[:, 2], ranks)
+        if (last_made[merges[:, :2]] > ranks[:, None]).any():
+            return "BPE in which a merge comes before another that makes one of its tokens"
+        return None
 
     def serialized(self, table: TokenTable) -> Encoded:
         model = self.pipeline["model"]
@@ -62,7 +75,7 @@ def _on_bytes(pipeline: Pipeline, splitter: dict[str, Json]) -> Settings | None:
     normalizer = steps.normalizer_bytes(pipeline.get("normalizer"))
     decoders = [each["type"] for each in steps_of(pipeline.get("decoder"), "decoders")]
     ids = pipeline["model"]["vocab"]
-    has_all_bytes = all(_CHARACTER_OF_BYTE[byte] in ids for byte in _BYTES_OF_UTF8)
+    has_all_bytes = all(CHARACTER_OF_BYTE[byte] in ids for byte in _BYTES_OF_UTF8)
     has_pattern = splitter.get("use_regex", True)
     if normalizer is None or decoders != ["ByteLevel"] or not (has_all_bytes and has_pattern):
         return None

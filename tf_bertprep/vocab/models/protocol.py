@@ -38,9 +38,14 @@ class Model(Protocol):
     def options(self) -> TextOptions: ...
 
     @property
+    def obstacle_to_graph(self) -> str | None:
+        """What stock ops cannot run exactly, if anything. It completes "no graph for ..."."""
+        return None
+
+    @property
     def is_portable(self) -> bool:
         """Whether it has a graph of stock ops."""
-        return False
+        return self.algorithm is not None and self.obstacle_to_graph is None
 
     @property
     def runs_texts_together(self) -> bool:

@@ -21,7 +21,7 @@ _MAX_STEPS = 16
 _MAX_TEXT = 64
 
 
-class _Kind(enum.IntEnum):
+class StepKind(enum.IntEnum):
     """`Step::Kind` of cc/core/words/steps.h."""
 
     NFC = 0
@@ -40,14 +40,14 @@ class _Kind(enum.IntEnum):
 
 
 _WITHOUT_FIELDS = {
-    "NFC": _Kind.NFC,
-    "NFD": _Kind.NFD,
-    "NFKC": _Kind.NFKC,
-    "NFKD": _Kind.NFKD,
-    "Lowercase": _Kind.LOWERCASE,
-    "StripAccents": _Kind.STRIP_ACCENTS,
+    "NFC": StepKind.NFC,
+    "NFD": StepKind.NFD,
+    "NFKC": StepKind.NFKC,
+    "NFKD": StepKind.NFKD,
+    "Lowercase": StepKind.LOWERCASE,
+    "StripAccents": StepKind.STRIP_ACCENTS,
 }
-_EXPRESSIONS = {" {2,}": _Kind.REPLACE_SPACES, r"\s{2,}|[\n\r\t]": _Kind.REPLACE_WHITE_SPACE}
+_EXPRESSIONS = {" {2,}": StepKind.REPLACE_SPACES, r"\s{2,}|[\n\r\t]": StepKind.REPLACE_WHITE_SPACE}
 _PREFIXES = {"always": 0, "first": 1, "never": 2}
 _MARKS_TO_SPACES = {"type": "Replace", "pattern": {"String": MARK}, "content": " "}
 _BYTE_FALLBACK, _FUSE = {"type": "ByteFallback"}, {"type": "Fuse"}
@@ -114,15 +114,15 @@ def _serialized(part: JsonObject) -> list[bytes] | None:
     if kind in _WITHOUT_FIELDS:
         return [_step(_WITHOUT_FIELDS[kind])]
     if kind == "Strip":
-        sides = {_Kind.STRIP_LEFT: part["strip_left"], _Kind.STRIP_RIGHT: part["strip_right"]}
+        sides = {StepKind.STRIP_LEFT: part["strip_left"], StepKind.STRIP_RIGHT: part["strip_right"]}
         return [_step(side) for side, is_stripped in sides.items() if is_stripped]
     if kind == "Precompiled":
         character_map = _character_map(part["precompiled_charsmap"] or "")
-        return [_step(_Kind.CHARACTER_MAP, character_map)] if character_map else []
+        return [_step(StepKind.CHARACTER_MAP, character_map)] if character_map else []
     if kind == "Prepend":
-        return _step_with_texts(_Kind.PREPEND, part["prepend"])
+        return _step_with_texts(StepKind.PREPEND, part["prepend"])
     if kind == "Replace" and (pattern := part["pattern"].get("String")):
-        return _step_with_texts(_Kind.REPLACE, pattern, part["content"])
+        return _step_with_texts(StepKind.REPLACE, pattern, part["content"])
     if kind == "Replace" and (pattern := part["pattern"].get("Regex")) in _EXPRESSIONS:
         return _step_with_texts(_EXPRESSIONS[pattern], part["content"])
     return None
@@ -138,11 +138,11 @@ def _character_map(text: str) -> bytes:
         ) from None
 
 
-def _step_with_texts(kind: _Kind, *texts: str) -> list[bytes] | None:
+def _step_with_texts(kind: StepKind, *texts: str) -> list[bytes] | None:
     if any(len(text) > _MAX_TEXT for text in texts):
         return None
     return [_step(kind, *(text.encode() for text in texts))]
 
 
-def _step(kind: _Kind, *fields: bytes) -> bytes:
+def _step(kind: StepKind, *fields: bytes) -> bytes:
     return bytes([kind]) + b"".join(struct.pack("<I", len(field)) + field for field in fields)

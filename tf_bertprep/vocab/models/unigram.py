@@ -5,11 +5,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from tf_bertprep._base.cached import cached
 from tf_bertprep.vocab import encoding
 from tf_bertprep.vocab.encoding import Encoded, Lines
 from tf_bertprep.vocab.models import steps
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of
 from tf_bertprep.vocab.token_table import TokenTable
+
+_MAX_PORTABLE_PIECE = 64  # The graph holds a score for each length at each place.
 
 
 class Unigram(PipelineModel):
@@ -23,6 +26,23 @@ class Unigram(PipelineModel):
             and steps.sections(pipeline) is not None
             and steps.decoder_lines(pipeline.get("decoder")) is not None
         )
+
+    @cached
+    def obstacle_to_graph(self) -> str | None:
+        model = self.pipeline["model"]
+        pieces, scores = zip(*model["vocab"], strict=True)
+        if max(map(len, pieces)) > _MAX_PORTABLE_PIECE:
+            return f"Unigram with a piece of more than {_MAX_PORTABLE_PIECE} characters"
+        # In these two, unknown pieces in a row may spell another piece, which then replaces them.
+        if min(scores) > 0:
+            return "Unigram whose scores are all above 0"
+        if sum(pieces[model["unk_id"]] in piece for piece in pieces) > 1:
+            return "Unigram with a piece that holds its unknown token"
+        added = {each["content"] for each in self.pipeline.get("added_tokens", ())}
+        of_bytes = {f"<0x{byte:02X}>" for byte in range(256)}.intersection(pieces)
+        if model.get("byte_fallback") and of_bytes and len(of_bytes - added) < 256:
+            return "Unigram that falls back to only some bytes"
+        return None
 
     def serialized(self, table: TokenTable) -> Encoded:
         model = self.pipeline["model"]

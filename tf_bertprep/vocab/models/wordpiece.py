@@ -57,7 +57,6 @@ BERTS = Traits()
 class WordPiece(Model):
     algorithm: ClassVar[Algorithm] = "wordpiece"
     name: ClassVar[str] = "WordPiece"
-    is_portable: ClassVar[bool] = True
 
     _options: TextOptions
     traits: Traits = BERTS

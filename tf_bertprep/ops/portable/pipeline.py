@@ -1,0 +1,172 @@
+"""From texts to the pieces of BPE or Unigram: all that the two have in common."""
+
+from typing import Protocol
+
+import tensorflow as tf
+
+from tf_bertprep.ops.portable import splitters, tables, utf8
+from tf_bertprep.ops.portable.added_tokens import TokenFinder
+from tf_bertprep.ops.portable.bpe import Bpe
+from tf_bertprep.ops.portable.chars import Chars
+from tf_bertprep.ops.portable.pieces import Pieces, Split, Wanted
+from tf_bertprep.ops.portable.splitters import Words
+from tf_bertprep.ops.portable.steps import Steps
+from tf_bertprep.ops.portable.unigram import Unigram
+from tf_bertprep.ops.portable.vectors import (
+    owners_of,
+    places_of,
+    put,
+    search,
+    with_end,
+)
+from tf_bertprep.ops.portable.word_table import WordTable
+from tf_bertprep.vocab import Vocab
+
+# How far a cut character, GPT-2's pattern and the edges of two added tokens look, in characters.
+_LOOK_AHEAD = 9
+
+
+class Model(Protocol):
+    whole_words: dict[str, int]  # Words that are one token.
+    reach: int  # A cut may change the pieces of so many characters before it, firm or not.
+
+    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> Split:
+        """Takes the characters of some words, end to end. `is_firm` matters only if `has_cuts`."""
+
+
+class Pipeline:
+    def __init__(self, vocab: Vocab) -> None:
+        table, options = vocab.description.table, vocab.compiled.model_options()
+        self._options, self._trims = options, table.template.trim_offsets
+        self._model: Model = Bpe(vocab) if vocab.algorithm == "bpe" else Unigram(vocab)
+        self._word_table = WordTable(self._model.whole_words)
+        self._typed_tokens, self._normalized_tokens = (
+            TokenFinder.of(vocab, are_normalized) for are_normalized in (False, True)
+        )
+        sought = [[text for text, *_ in vocab.compiled.patterns(each)] for each in (False, True)]
+        self._steps = Steps(vocab.compiled.section("steps"), [*sought[0], *sought[1]])
+        self.margin = _LOOK_AHEAD + sum(max(map(len, each), default=0) for each in sought)
+
+    def read(self, texts: tf.Tensor, is_cut: tf.Tensor, wanted: Wanted) -> tuple[Pieces, tf.Tensor]:
+        decoded = utf8.decode_by_bytes(texts)
+        ends = decoded.text_splits[1:] - 1
+        codes = put(decoded.codes, ends, tf.fill(tf.shape(ends), tables.END))
+        given = Chars.of(codes, wanted.offsets)
+        chars = self._steps.unless_plain(lambda: self._normalize(given, decoded), given)
+        words = self._words_of(chars, wanted)
+        has_cuts = tf.reduce_any(is_cut)
+        found = _Found(self._model, self._word_table, words, has_cuts)
+        pieces = found.pieces
+        if wanted.offsets:
+            offsets = decoded.in_characters(texts) if wanted.characters else decoded.offsets
+            extents = self._extents(found, words, decoded)
+            pieces = pieces._replace(offsets=tuple(tf.gather(offsets, each) for each in extents))
+
+        def sure_counts() -> tf.Tensor:
+            horizons = search(words.chars.sources, self._horizons(codes, decoded.text_splits))
+            return found.count_before(horizons, self._model.reach)
+
+        counts = pieces.text_splits[1:] - pieces.text_splits[:-1]
+        return pieces, tf.cond(
+            has_cuts, lambda: tf.where(is_cut, sure_counts(), counts), lambda: counts
+        )
+
+    def _normalize(self, chars: Chars, decoded: utf8.Decoded) -> Chars:
+        if self._typed_tokens:
+            chars = self._typed_tokens.mark(chars, chars.codes, decoded.text_splits)
+        is_bad = chars.codes == tables.NO_CHARACTER
+        chars = self._steps(chars._replace(codes=tf.where(is_bad, utf8.REPLACEMENT, chars.codes)))
+        if self._normalized_tokens:
+            chars = self._normalized_tokens.mark(chars, chars.codes, decoded.text_splits)
+        return chars
+
+    def _words_of(self, chars: Chars, wanted: Wanted) -> Words:
+        options = self._options
+        if isinstance(self._model, Bpe):
+            return splitters.by_pattern(chars, bool(options["prefix_space"]) or wanted.of_words)
+        drops, splits = bool(options["drops_white_space"]), bool(options["splits_at_marks"])
+        return splitters.by_marks(chars, drops, options["mark_prefix"], splits)
+
+    def _extents(
+        self, found: "_Found", words: Words, decoded: utf8.Decoded
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        firsts = found.firsts()
+        begins = tf.gather(words.chars.extents[0], firsts)
+        ends = tf.gather(words.chars.extents[1], found.lasts())
+        if not (self._trims and isinstance(self._model, Bpe)):
+            return begins, ends
+        # As `BpeRules::ExtentOf` does. An added token was trimmed when it was found.
+        is_own = tf.cast(tf.gather(words.chars.codes, firsts) < tables.FIRST_TOKEN, tf.int32)
+        leading, trailing = (each * is_own for each in self._model.spaces.at(found.pieces.ids))
+        keeps_one = tf.zeros_like(leading, tf.bool)
+        if self._options["keeps_first_space"]:
+            keeps_one = (leading == 1) & (tf.gather(decoded.offsets, begins) == 0)
+        if words.is_prefix is not None:
+            keeps_one |= tf.gather(words.is_prefix, firsts)
+        begins = tf.minimum(begins + leading - tf.cast(keeps_one, tf.int32), ends)
+        return begins, tf.maximum(ends - trailing, begins)
+
+    def _horizons(self, codes: tf.Tensor, text_splits: tf.Tensor) -> tf.Tensor:
+        """Returns, for each text, a character before which no later text changes any word."""
+        solid = places_of(self._steps.is_solid(codes))
+        numbers = tf.maximum(0, search(solid, text_splits[1:]) - self.margin + 1)
+        return tf.maximum(text_splits[:-1], tf.gather(tf.pad(solid, [[1, 0]]), numbers))
+
+
+class _Found:
+    """The pieces of all words: from the table, or else from the model."""
+
+    def __init__(self, model: Model, table: WordTable, words: Words, has_cuts: tf.Tensor) -> None:
+        codes = words.chars.codes
+        self._starts = places_of(words.starts_word)
+        splits = with_end(self._starts, codes)
+        self._ends = splits[1:]
+        added = tf.gather(codes, self._starts) - tables.FIRST_TOKEN
+        ids = tf.where(added < 0, table.look_up(codes, splits), added)
+        missed = places_of(ids < 0)
+        self._missed_chars = tf.raw_ops.RaggedRange(
+            starts=tf.gather(self._starts, missed),
+            limits=tf.gather(self._ends, missed),
+            deltas=1,
+            Tsplits=tf.int32,
+        )[1]
+
+        def split() -> Split:
+            starts_word = tf.gather(words.starts_word, self._missed_chars)
+            return model.split(tf.gather(codes, self._missed_chars), starts_word, has_cuts)
+
+        self._split: Split = tf.cond(tf.size(missed) > 0, split, Split.empty)
+        # Each word has a range of picks: into the words' own ids, and then the model's pieces.
+        count = tf.size(ids)
+        own, is_end = tf.range(count), added == tables.END - tables.FIRST_TOKEN
+        others = with_end(places_of(self._split.starts_word), self._split.ids) + count
+        by_word, self._picks = tf.raw_ops.RaggedRange(
+            starts=put(own, missed, others[:-1]),
+            limits=put(tf.where(is_end, own, own + 1), missed, others[1:]),
+            deltas=1,
+            Tsplits=tf.int32,
+        )
+        self.pieces = Pieces(
+            self._merged(ids, self._split.ids),
+            tf.pad(tf.gather(by_word, places_of(is_end)), [[1, 0]]),
+            self._merged(~is_end, self._split.starts_word),
+        )
+
+    def firsts(self) -> tf.Tensor:
+        return self._merged(self._starts, tf.gather(self._missed_chars, self._split.firsts))
+
+    def lasts(self) -> tf.Tensor:
+        return self._merged(self._ends - 1, tf.gather(self._missed_chars, self._split.lasts))
+
+    def count_before(self, horizons: tf.Tensor, reach: int) -> tf.Tensor:
+        """Returns how many pieces of each text no character past its horizon can change."""
+        ids, splits, starts_word, _ = self.pieces
+        owners = owners_of(splits, ids)
+        room = tf.gather(horizons, owners) - self.firsts()
+        is_firm = self._merged(tf.zeros_like(self._starts, tf.bool), self._split.is_firm)
+        ends_sure = (starts_word & (room > 0)) | (is_firm & (room > reach))
+        counts = tf.where(ends_sure, tf.range(tf.size(ids)) - tf.gather(splits, owners), 0)
+        return tf.maximum(0, tf.math.unsorted_segment_max(counts, owners, tf.size(horizons)))
+
+    def _merged(self, of_words: tf.Tensor, of_split: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.concat([of_words, of_split], 0), self._picks)

@@ -1,0 +1,54 @@
+"""A table of what characters become."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tf_bertprep.ops.portable import tables
+from tf_bertprep.ops.portable.chars import Chars
+from tf_bertprep.ops.portable.constants import ByCode, Columns, Numbers
+from tf_bertprep.ops.portable.vectors import ranges
+
+UNTOUCHED, DELETED = 0, 1
+
+
+class Parts(NamedTuple):
+    codes: tf.Tensor
+    owners: tf.Tensor  # The character that each is a part of.
+    splits: tf.Tensor
+
+    def ranks(self) -> tf.Tensor:
+        """Returns how many parts of the same character precede each."""
+        return tf.range(tf.size(self.owners)) - tf.gather(self.splits, self.owners)
+
+
+class Replacements:
+    """Keys whose replacements lie equally far from their first characters share a kind."""
+
+    def __init__(self, by_key: Mapping[str, str]) -> None:
+        """A key of several characters has a kind too, which the caller must find."""
+        kinds: dict[tuple[int, ...], int] = {(): DELETED}
+        self.kind_of = {
+            key: kinds.setdefault(tuple(ord(char) - ord(key[0]) for char in to), len(kinds) + 1)
+            for key, to in by_key.items()
+        }
+        by_code = np.full(tables.FIRST_TOKEN + 1, UNTOUCHED, np.int32)
+        for key, kind in self.kind_of.items():
+            if len(key) == 1:
+                by_code[ord(key)] = kind
+        self.kinds = ByCode(by_code)
+        shifts = [(0,), *kinds]
+        splits = np.cumsum([0, *map(len, shifts)])
+        self._ranges = Columns(splits[:-1], splits[1:])
+        self._shifts = Numbers(np.array([shift for each in shifts for shift in each]))
+
+    def parts_of(self, codes: tf.Tensor, kinds: tf.Tensor | None = None) -> Parts:
+        kinds = self.kinds.at(codes) if kinds is None else kinds
+        parts, owners, splits = ranges(*self._ranges.at(kinds))
+        return Parts(tf.gather(codes, owners) + self._shifts.at(parts), owners, splits)
+
+    def __call__(self, chars: Chars) -> Chars:
+        codes, owners, _ = self.parts_of(chars.codes)
+        return chars.rewritten(codes, owners)
