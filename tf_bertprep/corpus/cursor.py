@@ -4,17 +4,22 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tf_bertprep._base.threads import run_ahead
 from tf_bertprep.corpus import parts, seeds
 from tf_bertprep.corpus.examples import Examples, Maker
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import GroupKey
-from tf_bertprep.corpus.sources.source import Group, Pass
+from tf_bertprep.corpus.sources.source import ExampleSource, Group, HeldText, Pass
 from tf_bertprep.corpus.state import Place, State
 from tf_bertprep.corpus.weights import Component
 
-# A group's examples, the first to take, how many, and whether they begin a pass over the source.
-Stretch = tuple[Examples, int, int, bool]
+# Examples that were taken from one group: the source's number, the first example, how many, the
+# group's token ends, and whether they begin a pass over the source.
+Stretch = tuple[int, int, int, NDArray[np.int64], bool]
+_Made = tuple[GroupKey, Examples, Skips]
 
 
 class OtherTextError(ValueError):
@@ -25,10 +30,12 @@ class Cursor:
     """Of several `threads`, all but the caller's make the next groups."""
 
     def __init__(
-        self, component: Component, maker: Maker, start: State, place: Place, threads: int
+        self, number: int, component: Component, maker: Maker, start: State, threads: int
     ) -> None:
-        self._component, self._maker, self._start = component, maker, start
-        self._threads = 1 if component.source.is_small or component.survey.held else threads
+        self._number, self._component, self._maker, self._start = number, component, maker, start
+        place = start.places[number]
+        self._part = parts.WHOLE if start.is_elastic else maker.options.part
+        self._threads = 1 if component.source.is_small else threads
         self._epoch, self.skips = start.epoch, Skips()  # Those of the first pass.
         self.taken, self._seen = place.taken, place.seen
         self._begin(place)
@@ -38,11 +45,14 @@ class Cursor:
         self._examples: Examples | None = None
         start, options = self._start, self._maker.options
         seed = seeds.of_repeat(start.seed, place.repeat)
-        part = parts.WHOLE if start.is_elastic else options.part
-        pass_ = Pass(
-            seed, self._epoch - place.lag, place.length, part, options.shuffle, start.in_stripes
-        )
-        groups = _own_groups(self._component, pass_, place, start.share)
+        epoch = self._epoch - place.lag
+        if held := self._component.survey.held:
+            self._made = _of_held(
+                held, self._maker, GroupKey(seed, epoch, self._part[0], 0, 0), start.share
+            )
+            return
+        pass_ = Pass(seed, epoch, place.length, self._part, options.shuffle, start.in_stripes)
+        groups = _own_groups(self._component.source, pass_, place, start.share)
         make = functools.partial(_made, self._component, self._maker)
         self._made = (
             map(make, groups)
@@ -52,9 +62,9 @@ class Cursor:
 
     @property
     def place(self) -> Place:
-        length, repeat, _, unit, group, _, mark, lag, *_ = self._place
-        at = unit, group, self._row, mark
-        return Place(length, repeat, self.taken, *at, lag, self._is_begun, self._seen)
+        length, repeat, _, unit, group, _, mark, lag, _, _ = self._place
+        row, is_begun = self._row, self._is_begun
+        return Place(length, repeat, self.taken, unit, group, row, mark, lag, is_begun, self._seen)
 
     @property
     def is_in_first_pass(self) -> bool:
@@ -70,9 +80,9 @@ class Cursor:
             del made
         return self._size - self._row
 
-    def take(self, count: int) -> list[Stretch]:
+    def take(self, count: int, groups: list[Examples], stretches: list[Stretch]) -> None:
+        """Adds the next examples to the two lists, with an item in each for each group."""
         self.taken += count
-        stretches: list[Stretch] = []
         while count:
             if not self.ready():
                 self._begin(Place(self._maker.options.max_seq_length, self._place.repeat + 1))
@@ -80,12 +90,16 @@ class Cursor:
                     raise self.no_examples()
             examples, row, size = self._examples, self._row, min(count, self._size - self._row)
             assert examples
-            stretches.append((examples, row, size, not self._is_begun))
-            tokens = examples.token_ends.item(row + size) - examples.token_ends.item(row)
-            seen = self._seen
-            self._seen = seen[0] + size, seen[1] + tokens, seen[2] + (not self._is_begun)
+            ends, begins, (rows, tokens, passes) = (
+                examples.token_ends,
+                not self._is_begun,
+                self._seen,
+            )
+            groups.append(examples)
+            stretches.append((self._number, row, size, ends, begins))
+            tokens += ends.item(row + size) - ends.item(row)
+            self._seen = rows + size, tokens, passes + begins
             self._row, self._is_begun, count = row + size, True, count - size
-        return stretches
 
     def next_epoch(self, keeps_place: bool) -> None:
         self._epoch, self.taken = self._epoch + 1, 0
@@ -103,7 +117,7 @@ class Cursor:
         )
 
     def _enter(self, key: GroupKey, examples: Examples, skips: Skips) -> None:
-        length, repeat, _, unit, group, _, mark, lag, *_ = self._place
+        length, repeat, _, unit, group, _, mark, lag, _, _ = self._place
         if (key.unit, key.number) != (unit, group):
             self._row = 0
         elif mark not in (0, examples.mark):
@@ -112,26 +126,28 @@ class Cursor:
                 "resume on the same corpus, in the same order."
             )
         self._place = Place(length, repeat, 0, key.unit, key.number, 0, examples.mark, lag)
-        self._examples, self._size = examples, examples.count
+        self._examples, self._size = examples, len(examples.token_ends) - 1
         if skips.count and repeat == 0 and self._epoch == self._start.epoch:
             self.skips.merge(skips)
 
 
 def _own_groups(
-    component: Component, pass_: Pass, at: Place, share: parts.Part
+    source: ExampleSource[Any], pass_: Pass, at: Place, share: parts.Part
 ) -> Iterator[Group[Any]]:
     """Yields a worker's groups, from that place to the end of the pass."""
-    source, count, first = component.source, component.source.unit_count(pass_), (at.unit, at.group)
+    count, first = source.unit_count(pass_), (at.unit, at.group)
     for unit in range(at.unit, count):
         if parts.has_unit(share, pass_.epoch, unit, count):
-            is_held = component.survey.held
-            for group in [Group(pass_, unit, 0, None)] if is_held else source.groups(pass_, unit):
+            for group in source.groups(pass_, unit):
                 if parts.has_group(share, group.key, count) and (unit, group.number) >= first:
                     yield group
 
 
-def _made(
-    component: Component, maker: Maker, group: Group[Any]
-) -> tuple[GroupKey, Examples, Skips]:
+def _made(component: Component, maker: Maker, group: Group[Any]) -> _Made:
     skips = Skips()
     return group.key, component.source.examples(group, maker, component.survey, skips), skips
+
+
+def _of_held(held: HeldText, maker: Maker, key: GroupKey, share: parts.Part) -> Iterator[_Made]:
+    if parts.has_group(share, key, unit_count=1):
+        yield key, maker.pack(held.group, key, held.locate), held.skips

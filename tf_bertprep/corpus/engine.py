@@ -20,7 +20,7 @@ from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.parts import WHOLE, Part
 from tf_bertprep.corpus.sources.shards import Shards
 from tf_bertprep.corpus.state import Place, State, replace
-from tf_bertprep.corpus.streams import RankStream, Stream, WorkerStream
+from tf_bertprep.corpus.streams import ExampleStream, RankStream, WorkerStream
 from tf_bertprep.corpus.weights import Component
 from tf_bertprep.vocab import VocabLike, as_vocab
 
@@ -157,10 +157,10 @@ class Engine:
             finally:
                 self._warn_of_skips(mixture)
 
-    def _own_stream(self, mixture: Mixture) -> Stream:
+    def _own_stream(self, mixture: Mixture) -> ExampleStream:
         state, stream = mixture.state(), mixture
         rank, ranks = self.ranks(state)
-        of_rank: Stream = RankStream(stream, rank, ranks) if ranks > 1 else stream
+        of_rank: ExampleStream = RankStream(stream, rank, ranks) if ranks > 1 else stream
         return WorkerStream(of_rank, self.batch_rows, state.turns) if state.turns > 1 else of_rank
 
     def _batches_a_slice(self, scale: int) -> int:

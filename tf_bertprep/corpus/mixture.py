@@ -7,31 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep.corpus import weights
-from tf_bertprep.corpus.cursor import Cursor
-from tf_bertprep.corpus.examples import Chosen, Maker
+from tf_bertprep.corpus.cursor import Cursor, Stretch
+from tf_bertprep.corpus.examples import Chosen, Examples, Maker
 from tf_bertprep.corpus.state import State, Tally, replace
 from tf_bertprep.corpus.weights import Component
 
 _MAX_RUN = 2**16  # Of the examples that are chosen at once.
 
-# A source's number, the token ends of a stretch of its examples, and whether they began a pass.
-_Logged = tuple[int, NDArray[np.int64], bool]
-
 
 class Draws(NamedTuple):
     """Which sources the examples of one `take` came from. It holds none of their text."""
 
-    stretches: list[_Logged]
+    stretches: list[Stretch]
     owners: NDArray[np.int64]  # The stretch of each example.
 
     def seen_before(self, position: int, after: State) -> list[Tally]:
         """Returns the tallies as they were at that position. `after` is the state after all."""
         seen = [place.seen for place in after.places]
         later = np.bincount(self.owners[len(self.owners) - max(0, after.done - position) :])
-        for (source, ends, begins), count in zip(self.stretches, later.tolist(), strict=False):
+        for stretch, count in zip(self.stretches, later.tolist(), strict=False):
+            source, first, size, token_ends, begins_pass = stretch
             examples, tokens, passes = seen[source]
-            tokens -= int(ends[-1] - ends[-1 - count])
-            seen[source] = examples - count, tokens, passes - (begins and count == len(ends) - 1)
+            tokens -= int(token_ends[first + size] - token_ends[first + size - count])
+            seen[source] = examples - count, tokens, passes - (begins_pass and count == size)
         return seen
 
 
@@ -56,8 +54,7 @@ class Mixture:
         self._is_scheduled = any(callable(each.weight) for each in components)
         self._weights = np.zeros(0) if self._is_scheduled else weights.at_step(components, 0)
         self._outlooks: dict[int, weights.Outlook] = {}
-        pairs = zip(components, state.places, strict=True)
-        self.cursors = [Cursor(each, maker, state, place, threads) for each, place in pairs]
+        self.cursors = [Cursor(i, each, maker, state, threads) for i, each in enumerate(components)]
         self._in_use = [i for i, each in enumerate(components) if each.weight != 0]
         self._unfinished, self._empty_passes = self._in_use, 0
         self.last_draws = Draws([], np.zeros(0, np.int64))
@@ -69,7 +66,7 @@ class Mixture:
     def take(self, count: int) -> Chosen:
         self.settle()
         end, runs = self._done + count, []
-        log: list[_Logged] = []
+        log: list[Stretch] = []
         while self._done < end and self.has_more():
             runs.append(self._run(end - self._done, log))
         chosen = Chosen.joined(runs)
@@ -120,16 +117,19 @@ class Mixture:
             self._outlooks[source] = weights.Outlook(weight)
         return self._outlooks[source]
 
-    def _run(self, most: int, log: list[_Logged]) -> Chosen:
+    def _run(self, most: int, log: list[Stretch]) -> Chosen:
         """Takes up to `most` examples, all of one pass, and adds their stretches to the log."""
         self._empty_passes, most = 0, min(most, _MAX_RUN)
         turns = self._turns(most) if len(self.cursors) > 1 else None
         counts = (
             [min(most, self.cursors[0].ready())] if turns is None else np.bincount(turns).tolist()
         )
-        taken = [(i, *each) for i, n in enumerate(counts) if n for each in self.cursors[i].take(n)]
-        log += [(i, group.token_ends[at : at + n + 1], begins) for i, group, at, n, begins in taken]
-        _, groups, firsts, sizes, _ = zip(*taken, strict=True)
+        groups: list[Examples] = []
+        stretches: list[Stretch] = []
+        for cursor, count in zip(self.cursors, counts, strict=False):
+            cursor.take(count, groups, stretches)
+        log += stretches
+        _, firsts, sizes, *_ = zip(*stretches, strict=True)
         self._done += sum(counts)
         if self._is_scheduled and self._done % self._step_rows == 0:
             self._forget_a_step()

@@ -1,5 +1,6 @@
 """The seeds of a dataset's later iterations, and of a source's further passes in a mixture."""
 
+import functools
 import hashlib
 
 _WORD = 2**32 - 1
@@ -10,6 +11,7 @@ def of_iteration(seed: int, iteration: int) -> int:
     return seed ^ _draw(0) ^ _draw(iteration)
 
 
+@functools.lru_cache(256)  # The many small sources of a mixture ask for the same ones.
 def of_repeat(seed: int, repeat: int) -> int:
     digest = hashlib.sha256(f"{seed} {repeat}".encode()).digest()
     return int.from_bytes(digest[:8], "little", signed=True) if repeat else seed

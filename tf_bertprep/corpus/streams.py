@@ -8,7 +8,7 @@ from tf_bertprep.corpus.examples import Chosen
 from tf_bertprep.corpus.state import State
 
 
-class Stream(Protocol):
+class ExampleStream(Protocol):
     def take(self, count: int) -> Chosen:
         """Returns the next examples. There are fewer only at the end."""
 
@@ -21,7 +21,7 @@ class Stream(Protocol):
 class RankStream(NamedTuple):
     """Every `ranks`-th example. It stops only between rounds, so all ranks have the same state."""
 
-    stream: Stream
+    stream: ExampleStream
     rank: int
     ranks: int
 
@@ -39,7 +39,7 @@ class RankStream(NamedTuple):
 class WorkerStream(NamedTuple):
     """Every `workers`-th batch, from the next one on. It is taken in whole batches."""
 
-    stream: Stream
+    stream: ExampleStream
     batch_rows: int
     workers: int
 

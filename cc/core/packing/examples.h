@@ -21,6 +21,10 @@ class Examples {
   size_t size() const { return (segment_ends_.size() - 1) / segment_count_; }
   size_t segment_count() const { return segment_count_; }
   size_t id_count() const { return id_count_; }
+  size_t IdCount(size_t example) const {
+    return id_ends_[(example + 1) * segment_count_] -
+           id_ends_[example * segment_count_];
+  }
 
   std::span<const Run> Segment(size_t example, size_t index) const {
     const size_t segment = example * segment_count_ + index;
@@ -39,7 +43,10 @@ class Examples {
       runs_.push_back(run);
     }
   }
-  void EndSegment() { segment_ends_.push_back(runs_.size()); }
+  void EndSegment() {
+    segment_ends_.push_back(runs_.size());
+    id_ends_.push_back(id_count_);
+  }
 
   // For each pair: whether its second segment does not follow its first.
   std::vector<bool> labels;
@@ -50,6 +57,7 @@ class Examples {
   size_t id_count_ = 0;
   std::vector<Run> runs_;
   std::vector<size_t> segment_ends_ = {0};
+  std::vector<size_t> id_ends_ = {0};  // Of the segments.
 };
 
 }  // namespace bertprep

@@ -59,13 +59,9 @@ void PackedGroup::Prefetch(size_t number) const {
 
 void PackedGroup::CountIds(size_t further, std::span<int64_t> counts) const {
   size_t count = 0;
-  for (size_t number = 0; number < order_.size(); ++number, count += further) {
+  for (size_t number = 0; number < order_.size(); ++number) {
     counts[number] = static_cast<int64_t>(count);
-    for (size_t i = 0; i < examples_.segment_count(); ++i) {
-      for (const Run run : examples_.Segment(order_[number], i)) {
-        count += run.size;
-      }
-    }
+    count += examples_.IdCount(order_[number]) + further;
   }
   counts[order_.size()] = static_cast<int64_t>(count);
 }

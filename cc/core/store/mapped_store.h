@@ -47,12 +47,11 @@ class MappedStore {
   MappedStore(const std::string& folder, StoreTotals totals,
               std::optional<ValidationSplit> split);
 
-  // Returns `read(store)`. Refuses if a file has changed before or meanwhile,
+  // Returns `read(store)`. Refuses if a file has changed by its end,
   // which also explains any fault that `read` has found.
   template <typename Read>
   auto With(Read read) const {
     Mapping::Guard();
-    CheckUnchanged();
     try {
       if constexpr (std::is_void_v<decltype(read(store_))>) {
         read(store_);

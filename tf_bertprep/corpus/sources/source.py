@@ -2,7 +2,8 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -43,8 +44,8 @@ class Group(Generic[Data]):
     data: Data  # What has been read for it.
 
     def __post_init__(self) -> None:
-        seed, epoch, _, (part, _), *_ = self.pass_
-        self.key = GroupKey(seed, epoch, part, self.unit, self.number)
+        pass_ = self.pass_
+        self.key = GroupKey(pass_.seed, pass_.epoch, pass_.part[0], self.unit, self.number)
 
 
 DocumentGroup = Group[list[Blocks]]  # A store's has no blocks.
@@ -63,11 +64,17 @@ class HeldText:
     """The only group of a small corpus. A mixture repeats it often, so it is tokenized once."""
 
     def __init__(
-        self, blocks: list[Blocks], maker: Maker, reading: Options, spares: Spares
+        self,
+        blocks: list[Blocks],
+        maker: Maker,
+        reading: Options,
+        spares: Spares,
+        locate: Callable[[_core.Documents, int], str],
     ) -> None:
-        self._arguments, self.skips = (blocks, maker, reading, spares), Skips()
-        self.documents = maker.read(blocks, reading, self.skips)
-        self.group = _core.TextGroup(self.documents, spares)
+        self._arguments, self.skips = (blocks, maker, reading, spares, locate), Skips()
+        documents = maker.read(blocks, reading, self.skips)
+        self.group = _core.TextGroup(documents, spares)
+        self.locate = functools.partial(locate, documents)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return HeldText, self._arguments

@@ -61,11 +61,6 @@ class TextCorpus(Corpus):
     def examples(
         self, group: DocumentGroup, maker: Maker, survey: Survey, skips: Skips
     ) -> PackedExamples:
-        if held := survey.held:
-            skips.merge(held.skips)
-            return maker.pack(
-                held.group, group.key, functools.partial(self._locate, held.documents)
-            )
         read = self.documents(group, maker, skips)
         group.data.clear()  # Or the readers would hold its text while they read the next.
         return self.packed(group, maker, survey, read)
@@ -87,7 +82,7 @@ class TextCorpus(Corpus):
             readers, _ = self._plan(Pass.of(self.options))
             found = list(itertools.islice(readers[0].groups(0, [0]), 2))
             if len(found) == 1 and sum(len(t) for r in found[0] for t in r.texts) <= _HELD_BYTES:
-                return Survey(spares, HeldText(found[0], maker, self.options, spares))
+                return Survey(spares, HeldText(found[0], maker, self.options, spares, self._locate))
         return Survey(spares)
 
     def listing(self) -> list[Json]:
