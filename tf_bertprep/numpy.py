@@ -290,7 +290,9 @@ def pretraining_dataset(
     [[2, 5, 3, 6, 3, 0]]
     """
     count = thread_count("threads", threads)
-    return Batches(Engine.of_corpus(corpus, vocab, Options.of(options)), count)
+    given = Options.of(options)
+    given.require_documents_apart()
+    return Batches(Engine.of_corpus(corpus, vocab, given), count)
 
 
 def load_shards(

@@ -50,7 +50,7 @@ def store(tmp_path_factory, documents):
     "options",
     [
         *({"strategy": strategy} for strategy in STRATEGIES),
-        {"strategy": "packed", "first_position": 2, "layout": "huggingface", "shard": (1, 3)},
+        {"strategy": "packed", "first_position": 2, "layout": "google", "shard": (1, 3)},
         {"strategy": "next_sentence", "split": "validation", "validation_rate": 0.2, "epochs": 2},
         {"shuffle": False, "first_epoch": 3, "span_lengths": [1, 1], "layout": "keras_hub"},
     ],

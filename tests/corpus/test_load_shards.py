@@ -6,6 +6,9 @@ import pytest
 from helpers import as_lists
 
 import tf_bertprep as bp
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.iterator import Batches
+from tf_bertprep.corpus.options import Options
 
 FORMATS = ["tfrecord", "parquet"]
 
@@ -31,7 +34,8 @@ def test_shards_give_the_datasets_batches_in_any_layout(corpus, format_, strateg
     own = {"tfrecord": "google", "parquet": "huggingface"}[format_]
     other = "huggingface_flat" if strategy == "packed" else "keras_hub"
     for layout in (None, "tf", "huggingface", other):
-        expected = as_lists(list(corpora.dataset(corpus, strategy=strategy, layout=layout or own)))
+        options = Options(strategy=strategy, layout=layout or own, max_seq_length=16, seed=0)
+        expected = as_lists(list(Batches(Engine.of_corpus(corpus, corpora.vocab(), options))))
         for api in (bp, bp.numpy):
             assert as_lists(list(api.load_shards(folder, layout=layout, shuffle=False))) == expected
 

@@ -89,12 +89,12 @@ def test_packed_keeps_every_token_once_and_hardly_pads(corpus, uncased, length):
 def test_packed_numbers_documents_and_positions(api):
     options = {"strategy": "packed", "max_seq_length": 9, "shuffle": False, "mask_rate": 0}
     texts = np.array(["w5 w6", "w7"])
-    (batch,) = corpora.dataset(texts, api, first_position=2, layout="huggingface", **options)
-    assert {key: np.asarray(values)[0].tolist() for key, values in batch.items()} == {
+    (batch,) = corpora.dataset(texts, api, first_position=2, layout="google", **options)
+    rows = {k: np.asarray(v)[0].tolist() for k, v in batch.items() if "masked" not in k}
+    assert rows == {
         "input_ids": [CLS, 5, 6, SEP, CLS, 7, SEP, 0, 0],
-        "attention_mask": [1] * 7 + [0, 0],
-        "token_type_ids": [0] * 9,
-        "labels": [-100] * 9,
+        "input_mask": [1] * 7 + [0, 0],
+        "segment_ids": [0] * 9,
         "position_ids": [2, 3, 4, 5, 2, 3, 4, 0, 0],
         "document_ids": [1, 1, 1, 1, 2, 2, 2, 0, 0],
     }

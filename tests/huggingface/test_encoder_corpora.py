@@ -232,9 +232,10 @@ def test_special_tokens_template_positions_and_decoding(model):
     [pair] = rows_of(np.array(["Tea is.\nSo hot."]), vocab, strategy="sentence_order")
     assert pair.count(vocab.sep_id) == 3
     [batch] = bp.numpy.pretraining_dataset(
-        np.array([text]), vocab, strategy="packed", layout="huggingface"
+        np.array([text]), vocab, strategy="packed", layout="google"
     )
     assert batch["position_ids"][0, 0] == 2
+    [batch] = bp.numpy.pretraining_dataset(np.array([text]), vocab, layout="huggingface")
     assert "token_type_ids" not in batch
 
 

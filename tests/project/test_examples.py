@@ -68,6 +68,18 @@ def test_a_tiny_bert_learns_and_is_fine_tuned_and_served(tmp_path):
     assert last_line("train_classifier.py", tmp_path / "bert", *tuning) == "Served classes: 0 0 1 1"
 
 
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_hub_checkpoint_goes_on_from_a_pretrained_models_loss(tmp_path):
+    sizes = ["--length=32", "--batch-size=8", "--epochs=1", "--steps=2"]
+    printed = output(
+        "continue_in_keras.py", sample_documents(tmp_path), "-o", tmp_path / "out", *sizes
+    )
+    first, *_ = re.findall(r"loss: ([\d.]+)", printed)
+    assert float(first) < 5  # With an untrained head it is over 10.
+    assert (tmp_path / "out/model.weights.h5").exists()
+
+
 ON_TWO_CPUS = """
 import runpy, sys, tensorflow as tf
 [cpu] = tf.config.list_physical_devices("CPU")

@@ -21,6 +21,9 @@ import stored_files
 import tensorflow as tf
 
 import tf_bertprep as bp
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.iterator import Batches
+from tf_bertprep.corpus.options import Options
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
@@ -42,12 +45,19 @@ JOBS = {
 }
 
 
+def in_any_layout(corpus, vocab, **options):
+    """Packed rows for transformers now come only through `bp.torch`, which wraps these batches."""
+    if (options.get("strategy"), options.get("layout")) == ("packed", "huggingface"):
+        return Batches(Engine.of_corpus(corpus, vocab, Options.of(options)))
+    return bp.numpy.pretraining_dataset(corpus, vocab, **options)
+
+
 def vocab_of(source, rules=None):
     return bp.Vocab.load(source, rules=rules) if rules else source
 
 
 def dataset(corpus, vocab, **options):
-    return bp.numpy.pretraining_dataset(corpus, vocab, batch_size=2, epochs=2, **ROWS, **options)
+    return in_any_layout(corpus, vocab, batch_size=2, epochs=2, **ROWS, **options)
 
 
 def prepare(job, output, **changes):

@@ -48,7 +48,7 @@ PASSES = {
 
 def dataset(corpus, vocab="vocab", **options):
     options = {"batch_size": 2, "epochs": 3, **ROWS} | options
-    return bp.numpy.pretraining_dataset(corpus, vocab, **options)
+    return checkpoint_files.in_any_layout(corpus, vocab, **options)
 
 
 def prepare(model, job, output):

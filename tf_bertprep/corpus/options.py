@@ -165,6 +165,15 @@ class Options(TextMasking):
             )
         return None if self.split == split_names.ALL else self.split
 
+    def require_documents_apart(self) -> None:
+        """For a dataset that cannot set up a model's attention."""
+        if self.strategy == "packed" and self.layout == "huggingface":
+            raise ValueError(
+                "With strategy='packed' and layout='huggingface', a model's attention would mix "
+                "the documents of a row; use bp.torch with model=, or layout='tf' and its "
+                "document_ids."
+            )
+
     def recorded(self, *about: str) -> dict[str, Json]:
         """The options of these groups, as a manifest or a state holds them."""
         values = vars(self) | {"documents": self.document_end}

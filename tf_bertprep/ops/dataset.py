@@ -1,5 +1,6 @@
 """`pretraining_dataset` and `load_shards`."""
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -12,7 +13,7 @@ from tf_bertprep._rows.layouts import LayoutName, flattened
 from tf_bertprep.corpus import saved_state
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.ops import store_rows, tensors
+from tf_bertprep.ops import step_variable, store_rows, tensors
 from tf_bertprep.ops.engine_rows import EngineRows
 from tf_bertprep.vocab import VocabLike
 
@@ -64,7 +65,7 @@ def pretraining_dataset(
         mask_rate: As in `bert_pretrain_preprocess`, or a function of the step: the number of a
             batch in its iteration.
         max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths: As there.
-        layout: As there, or "huggingface_flat" with "packed".
+        layout: As there. With "packed" it is "tf", "google" or "huggingface_flat".
         corpus_format: "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "tfrecord", "wet"
             or "wikiextractor". By default each file's name tells.
         config: Which of the configs in a dataset's card to read. By default the card's default.
@@ -73,6 +74,8 @@ def pretraining_dataset(
             "train" and "validation" are the documents that a hash of their text puts there.
         validation_rate: The share of the documents that is for validation.
         start_step: How many batches to pass over, for going on with an earlier run of that seed.
+            A variable, such as `optimizer.iterations`, is read as each iteration begins. The
+            seed is then 0 by default.
         first_position: Where the `position_ids` of "packed" start. By default as the model's do.
         segmented: With `whole_word`, whether only spaces and punctuation end words, as in Chinese
             text that has been cut into words.
@@ -85,8 +88,15 @@ def pretraining_dataset(
     """
     in_graph = arguments.flag("in_graph", in_graph)
     with tf.init_scope():
-        engine = Engine.of_corpus(corpus, vocab, Options.of(options))
-    return _dataset(engine, in_graph)
+        if read_step := step_variable.reader(options.get("start_step", 0)):
+            if in_graph:
+                raise ValueError("in_graph=True cannot read start_step; drop one of them.")
+            del options["start_step"]
+        given = Options.of(options)
+        given.require_documents_apart()
+        seed = 0 if read_step else _seed_of_program(given)
+        engine = Engine.of_corpus(corpus, vocab, given, default_seed=seed)
+    return _dataset(engine, in_graph, read_step)
 
 
 @tensors.plain_python
@@ -117,15 +127,28 @@ def load_shards(
     [5]
     """
     options = Options(batch_size=batch_size, shuffle=shuffle, seed=seed, shard=shard)
+    if seed is None:
+        options = dataclasses.replace(options, seed=_seed_of_program(options))
     return _dataset(Engine.of_shards(folder, layout, options), in_graph=False)
 
 
+def _seed_of_program(options: Options) -> int | None:
+    """The default seed after `tf.random.set_seed`, for a dataset that would draw one at random."""
+    is_random = options.seed is None and not (options.is_held_out or options.elastic)
+    return tensors.next_global_seed() if is_random else None
+
+
 @tensors.plain_python
-def _dataset(engine: Engine, in_graph: bool) -> tf.data.Dataset:
+def _dataset(
+    engine: Engine, in_graph: bool, read_step: step_variable.ReadStep | None = None
+) -> tf.data.Dataset:
     options = engine.options
-    seeds = _repeated(engine.seed) if engine.repeats_itself else _iteration_seeds(engine.seed)
+    if read_step:
+        seeds = step_variable.first_steps(read_step)
+    else:
+        seeds = _repeated(engine.seed) if engine.repeats_itself else _iteration_seeds(engine.seed)
     with tf.init_scope():
-        rows = None if in_graph else EngineRows(engine)
+        rows = None if in_graph else EngineRows(engine, starts_at_steps=read_step is not None)
     slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
     if engine.maker.recipe.layout.for_keras:
         slices = slices.map(_with_integer_mask)

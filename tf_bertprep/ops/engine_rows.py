@@ -17,6 +17,7 @@ from tf_bertprep.corpus.engine import Engine, Slice
 from tf_bertprep.corpus.mixture import Mixture
 from tf_bertprep.corpus.state import State, replace
 from tf_bertprep.ops import tensors
+from tf_bertprep.ops.step_variable import StepFinder
 
 _SLICE_SCALE = 2  # A call into Python costs about a twentieth of what a plain slice does.
 _MAX_THREADS = 2  # Each group in flight takes tens of MiB.
@@ -29,7 +30,7 @@ _STATE_OR_SEED = msgspec.json.Decoder(State | int)
 class EngineRows:
     """Makes "the rows after this state" a pure function, and cheap if the last call ended there."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, starts_at_steps: bool = False) -> None:
         self._engine, self._nothing = engine, engine.maker.zeros(0)
         self._lock = threading.Lock()
         self._open: collections.deque[tuple[bytes, Iterator[Slice]]] = collections.deque(
@@ -37,6 +38,13 @@ class EngineRows:
         )
         self._calls, self._is_closed, self._has_ended = 0, False, False
         self._has_trained = engine.options.epochs is not None
+        self._finder = StepFinder(engine) if starts_at_steps else None
+        if not starts_at_steps:
+            self._open_first_iteration()
+        _all_rows.add(self)
+
+    def _open_first_iteration(self) -> None:
+        engine = self._engine
         # Here and not in an op, which Ctrl-C cannot stop.
         start = engine.start(engine.seed, batches=engine.options.start_step)
         mixture = engine.settled(start, min(_MAX_THREADS, usable_cores()))
@@ -45,10 +53,12 @@ class EngineRows:
         self._open.append((b"%d" % engine.seed, engine.slices(mixture, _SLICE_SCALE)))
         places = tuple(place._replace(mark=0) for place in mixture.state().places)
         self._resumed = replace(mixture.state(), places=places)
-        _all_rows.add(self)
 
     def slices(self, seeds: tf.data.Dataset) -> tf.data.Dataset:
-        """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
+        """Returns the examples in batches of no particular size.
+
+        `seeds` gives an iteration's seed or, with `starts_at_steps`, its first step.
+        """
 
         def step(state: tf.Tensor, _: tf.Tensor) -> Any:
             types = [tf.string, *(tf.as_dtype(rows.dtype) for rows in self._nothing.values())]
@@ -106,10 +116,12 @@ class EngineRows:
         return self._engine.settled(self._state(stored), min(_MAX_THREADS, usable_cores()))
 
     def _state(self, stored: bytes) -> State:
-        """At the start of an iteration there is only its seed."""
+        """At the start of an iteration there is only its seed, or its step."""
         engine, found = self._engine, _STATE_OR_SEED.decode(stored)
         if isinstance(found, State):
             return found
+        if self._finder:
+            return self._finder.state_at(found)
         if found == engine.seed:
             return self._resumed
         if self._has_trained:
