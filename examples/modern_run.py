@@ -43,18 +43,6 @@ def main(
 ) -> None:
     store, checkpoint, tokens = output / "store", output / "checkpoint.pt", bp.Vocab.load(vocab)
     bp.prepare(corpus, tokens, store, format="tokens")  # A finished store is only checked.
-    shared: dict[str, Any] = {"strategy": "packed", "max_seq_length": length, "batch_size": 16}
-    shared |= {"validation_rate": 0.05, "seed": 1}
-    validation = bp.torch.PretrainingDataset(store, tokens, split="validation", **shared)
-    train = bp.torch.PretrainingDataset(
-        store,
-        tokens,
-        split="train",
-        epochs=None,
-        mask_rate=lambda step: max(0.15, 0.3 - 0.15 * step / steps),
-        **shared,
-    )
-
     torch.manual_seed(0)
     config = transformers.BertConfig(
         vocab_size=len(tokens),
@@ -65,6 +53,19 @@ def main(
         max_position_embeddings=length,
     )
     model = transformers.BertForMaskedLM(config)
+
+    shared: dict[str, Any] = {"strategy": "packed", "max_seq_length": length, "batch_size": 16}
+    shared |= {"validation_rate": 0.05, "seed": 1, "model": model}
+    validation = bp.torch.PretrainingDataset(store, tokens, split="validation", **shared)
+    train = bp.torch.PretrainingDataset(
+        store,
+        tokens,
+        split="train",
+        epochs=None,
+        mask_rate=lambda step: max(0.15, 0.3 - 0.15 * step / steps),
+        **shared,
+    )
+
     parts = {
         "model": model,
         "optimizer": torch.optim.AdamW(model.parameters(), 1e-3),

@@ -1,5 +1,6 @@
 """Packed rows and the collator, beside transformers."""
 
+import json
 import runpy
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import click
 import corpora
 import numpy as np
 import pytest
+import tiny_models
 import torch
 import transformers
 from click.testing import CliRunner
@@ -29,28 +31,13 @@ def documents_of(batch, keys):
     ]
 
 
-@torch.inference_mode()
-def test_pretrained_bert_gives_a_packed_document_the_logits_of_it_alone():
-    name, texts = "google-bert/bert-base-uncased", (ROOT / "examples/sample.txt").read_text()
-    texts = np.array(list(filter(None, texts.splitlines())), object)
-    dataset = bp.torch.PretrainingDataset(texts, name, strategy="packed", batch_size=2, seed=0)
-    batch, model = next(iter(dataset)), transformers.BertForMaskedLM.from_pretrained(name).eval()
-    model.double()  # In float32, the rounding of twelve layers differs between processors.
-    model.cls.register_forward_hook(lambda _, __, logits: batch.update(logits=logits))
-    model(**batch)
-    documents = documents_of(batch, ["input_ids", "logits"])
-    assert len(documents) > 6
-    for document in documents:
-        alone = model(document["input_ids"][None]).logits[0]
-        torch.testing.assert_close(document["logits"], alone, atol=1e-4, rtol=0)
-
-
 def test_flat_batches_are_those_of_transformers_collator():
     texts = np.array(list(map(corpora.spelled, corpora.numbered([1, 3, 2] * 9))), object)
     packed, flat = (
         bp.torch.PretrainingDataset(
             texts,
             corpora.vocab(),
+            model=tiny_models.make("bert", corpora.vocab()),
             strategy="packed",
             max_seq_length=32,
             batch_size=3,
@@ -164,3 +151,24 @@ def test_collator_takes_offsets_and_word_ids_that_became_nan():
     batch = bp.torch.MaskingCollator(vocab, whole_word=True)(examples)
     assert set(batch) == {"input_ids", "attention_mask", "labels"}
     assert batch["labels"].tolist() == [[-100, 5, 6, 7, -100], [-100, 5, -100, -100, -100]]
+
+
+@pytest.mark.filterwarnings("ignore:.*pin_memory")
+@pytest.mark.parametrize("is_tiny", [True, pytest.param(False, marks=pytest.mark.exhaustive)])
+def test_example_goes_on_with_modernberts_pre_training_and_resumes(tmp_path, is_tiny):
+    name, corpus = "answerdotai/ModernBERT-base", tmp_path / "c.txt"
+    lines = list(filter(None, (ROOT / "examples/sample.txt").read_text().splitlines()))
+    corpus.write_text("".join(f"{i}. {line}\n\n" for i in range(20) for line in lines))
+    if is_tiny:
+        vocab, name = bp.Vocab.load(name), tmp_path / "tiny"
+        tiny_models.make("modernbert", vocab).save_pretrained(name)
+        vocab.save(name)
+    main = runpy.run_path(str(ROOT / "examples/continue_in_trainer.py"))["main"]
+    for steps in (1, 2):
+        command = [corpus, "-o", tmp_path / "run", "--model", name, "--length=48", "--steps", steps]
+        result = CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False)
+    assert 0 < float(result.stdout.split()[-1]) < (15 if is_tiny else 4)
+    state = json.loads((tmp_path / "run/checkpoint-2/trainer_state.json").read_text())
+    assert state["stateful_callbacks"]["tf_bertprep"]["rows"] == 4
+    fill = transformers.pipeline("fill-mask", str(tmp_path / "run"))
+    assert is_tiny or fill("The capital of France is [MASK].")[0]["token_str"] == " Paris"

@@ -189,6 +189,20 @@ def test_worker_that_misses_a_look_loses_nothing_of_the_next_pass(corpus, tmp_pa
     assert examples(loader) == examples(make(corpus, mask_rate=0))
 
 
+def test_worker_that_is_killed_under_a_reused_seed_loses_nothing_later(
+    corpus, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("LATE_FLAG", str(tmp_path / "flag"))
+    monkeypatch.setattr(torch.utils.data._utils, "MP_STATUS_CHECK_INTERVAL", 0.2)
+    dataset = make(corpus, mask_rate=0, batch_size=None)
+    loader = DataLoader(dataset, 16, num_workers=2, worker_init_fn=start_late)
+    torch.manual_seed(0)
+    next(iter(loader))
+    for _ in range(2):
+        torch.manual_seed(0)
+        assert examples(loader) == examples(make(corpus, mask_rate=0))
+
+
 def test_a_look_under_workers_does_not_spend_start_step(corpus):
     loader = DataLoader(make(corpus, batch_size=4, start_step=20), None, num_workers=2)
     next(iter(loader))

@@ -10,10 +10,9 @@ import sys
 import corpora
 import numpy as np
 import pytest
-import torch
+import tiny_models
 import trainer_inputs_run as run
 import transformers
-from torch.utils.data import DataLoader
 
 import tf_bertprep as bp
 
@@ -42,45 +41,15 @@ def test_two_ranks_with_workers_follow_the_schedule_and_resume_after_the_first_p
         assert runs[0][0]["tokens"] == sum(tokens for *_, tokens in seen)
         in_turn = zip(*(whole["seen"] for whole, _ in runs), strict=True)
         rows = [row for turn in in_turn for rows, *_ in turn for row in rows]
-        stream = bp.numpy.pretraining_dataset(tmp_path / "c.jsonl", name, epochs=None, **options)
+        vocab = bp.Vocab.load(name)
+        model = run.tiny_model(kind, vocab)
+        stream = bp.torch.PretrainingDataset(
+            tmp_path / "c.jsonl", vocab, model=model, epochs=None, **options
+        )
         alone = [
             np.hstack([x["input_ids"], x["labels"]]) for x in itertools.islice(stream, run.STEPS)
         ]
         assert rows == np.vstack(alone).tolist()
-
-
-@torch.inference_mode()
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
-@pytest.mark.parametrize("attention", ["eager", "sdpa"])
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_each_packed_document_gets_the_logits_that_it_gets_alone(kind, attention, dtype):
-    roles = {"cls_id": 0, "pad_id": 1} if kind == "roberta" else {"cls_id": 1, "pad_id": 0}
-    vocab, documents = (
-        bp.Vocab.of_ids(99, sep_id=2, mask_id=3, **roles),
-        [[5, 6, 7], [8, 9], [10] * 6],
-    )
-    sizes = {
-        "hidden_size": 16,
-        "intermediate_size": 8,
-        "num_attention_heads": 2,
-        "initializer_range": 0.5,
-    }
-    config = transformers.AutoConfig.for_model(kind, vocab_size=99, num_hidden_layers=1, **sizes)
-    torch.manual_seed(0)
-    model = transformers.AutoModelForMaskedLM.from_config(
-        config, attn_implementation=attention, dtype=dtype
-    ).eval()
-    dataset = bp.torch.PretrainingDataset(documents, vocab, strategy="packed", max_seq_length=20)
-    [batch] = DataLoader(dataset, 4, num_workers=1)  # As a stock Trainer has it.
-    numbers = batch.pop("document_ids")[0]
-    assert batch["attention_mask"].sum() == 17
-    logits, tolerance = model(**batch).logits[0], 1e-4 if dtype == torch.float32 else 0.15
-    assert type(logits) is torch.Tensor
-    mixed = model(**batch | {"attention_mask": (numbers > 0)[None]}).logits[0]
-    for number in (1, 2, 3):
-        alone = model(batch["input_ids"][:, numbers == number]).logits[0]
-        torch.testing.assert_close(logits[numbers == number], alone, atol=tolerance, rtol=0)
-        assert (mixed[numbers == number] - alone).abs().max() > 0.5
 
 
 def test_what_the_arguments_decide_is_refused(tmp_path):
@@ -110,3 +79,36 @@ def test_seeded_collator_gives_a_batch_the_same_masks_after_a_resume():
     whole, resumed = (bp.torch.MaskingCollator(corpora.vocab(), seed=1) for _ in range(2))
     expected = [whole(batch)["labels"].tolist() for batch in batches]
     assert [resumed(batch)["labels"].tolist() for batch in batches[2:]] == expected[2:]
+
+
+@pytest.mark.parametrize("name", ["google-bert/bert-base-cased", "FacebookAI/roberta-base"])
+@pytest.mark.parametrize("door", ["trainer_inputs", "MaskingCollator"])
+def test_checkpoint_has_the_models_tokenizer(tmp_path, name, door):
+    vocab, text = bp.Vocab.load(name), "The Tide went out, unwatched."
+    model, args = run.tiny_model("bert", vocab), tiny_models.arguments(tmp_path, max_steps=1)
+    if door == "trainer_inputs":
+        data = bp.torch.trainer_inputs(np.array([text]), vocab, args, max_seq_length=8)
+    else:
+        data = {"train_dataset": [[9, 8, 7]], "data_collator": bp.torch.MaskingCollator(vocab)}
+    transformers.Trainer(model, args, **data).train()
+    saved, own = map(transformers.AutoTokenizer.from_pretrained, [tmp_path / "checkpoint-1", name])
+    assert saved(text, text).data == own(text, text).data
+    assert (saved.mask_token_id, saved.model_max_length) == (own.mask_token_id, 512)
+
+
+def test_mixture_has_a_validation_set_for_each_source(tmp_path):
+    sources, documents = {}, corpora.numbered([1] * 60)
+    for i, path in enumerate(["wiki.txt", "old/books.txt", "new/books.txt"]):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        sources[corpora.write(tmp_path / path, documents[i::3])] = i
+    vocab, args = (
+        bp.Vocab(corpora.vocab().tokens[:400]),
+        tiny_models.arguments(tmp_path, max_steps=1),
+    )
+    options = {"strategy": "lines", "max_seq_length": 8, "validation_rate": 0.5}
+    data = bp.torch.trainer_inputs(sources, vocab, args, **options)
+    trainer = transformers.Trainer(run.tiny_model("bert", vocab), args, **data)
+    losses = trainer.evaluate()
+    for name, path in zip(["wiki", "books.2", "books.3"], sources, strict=True):
+        alone = bp.torch.trainer_inputs(path, vocab, args, **options)["eval_dataset"]
+        assert losses[f"eval_{name}_loss"] == trainer.evaluate(alone)["eval_loss"]

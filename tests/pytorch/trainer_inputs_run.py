@@ -41,7 +41,7 @@ def train(folder, kind, vocab, checkpoint=None, **settings):
 
     def record(_, __, batch):
         if model.training:
-            tokens = (batch["attention_mask"].diagonal(dim1=-2, dim2=-1) == 0).sum().item()
+            tokens = batch["attention_mask"].sum().item()
             rows = torch.cat([batch["input_ids"], batch["labels"]], 1).tolist()
             seen.append([rows, (batch["labels"] >= 0).sum().item(), tokens])
 
@@ -62,7 +62,7 @@ def train(folder, kind, vocab, checkpoint=None, **settings):
         disable_tqdm=True,
         **settings,
     )
-    inputs = bp.torch.trainer_inputs(folder / "c.jsonl", vocab, args, **OPTIONS)
+    inputs = bp.torch.trainer_inputs(folder / "c.jsonl", vocab, args, model=model, **OPTIONS)
     trainer = transformers.Trainer(model, args, **inputs)
     trainer.train(checkpoint)
     return {"seen": seen, "tokens": trainer.state.num_input_tokens_seen, **trainer.evaluate()}

@@ -186,10 +186,16 @@ class AsWorker(Batches):
 
     def __init__(self, batches, index, count):
         super().__init__(batches._engine)
-        self._worker, self._takes_turns = (index, count), workers.take_turns(self._engine)
+        self._worker = index, count
+
+    @property
+    def _takes_turns(self):
+        return workers.take_turns(self._engine)
 
     def _first_state(self, iteration):
-        return workers.start(self._engine, super()._first_state(iteration), self._worker)
+        return workers.start(
+            self._engine, super()._first_state(iteration), self._worker, self._takes_turns
+        )
 
     def _check_workers(self, state):
         super()._check_workers(state, self._worker[1])

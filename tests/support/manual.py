@@ -12,6 +12,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 NEED_TORCH = ("pytorch", "hugging_face")
+# The changelog's steps, for the code of earlier releases that is now refused.
+_UPGRADES = {'args, strategy="packed"': 'args, model=model, strategy="packed"'}
 
 
 def examples(root=ROOT):
@@ -30,6 +32,8 @@ def pages(need_torch):
     found = {f"today/{name}": code for name, code in examples().items()}
     for path in sorted(ROOT.glob("tests/released/*/examples.json"), reverse=True):
         for name, code in json.loads(path.read_text("utf-8")).items():
+            for old, new in _UPGRADES.items():
+                code["python"] = code["python"].replace(old, new)
             if code not in found.values():
                 found[f"{path.parent.name}/{name}"] = code
     return [

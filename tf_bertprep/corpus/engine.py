@@ -85,6 +85,13 @@ class Engine:
         components = [Component(shards, os.fspath(folder))]
         return cls(components, shards.maker, shards.maker.options, _seed(options.seed))
 
+    def with_batches(self, batch_size: int | None, batches_a_step: int = 1) -> "Engine":
+        """Returns an engine that cuts the same examples into other batches."""
+        maker = self.maker.changed(batch_size=batch_size)
+        return dataclasses.replace(
+            self, maker=maker, options=maker.options, batches_a_step=batches_a_step
+        )
+
     @property
     def batch_rows(self) -> int:
         return self.options.batch_size or 1

@@ -103,7 +103,9 @@ class Batches:
 
     # PyTorch's dataset overrides what follows, for a loader's workers.
 
-    _takes_turns = False
+    @property
+    def _takes_turns(self) -> bool:
+        return False
 
     def _slices(self, state: State) -> Iterator[Slice]:
         return self._engine.slices(self._engine.settled(state, self._threads))

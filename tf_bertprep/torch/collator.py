@@ -1,8 +1,10 @@
 """`MaskingCollator`."""
 
+import dataclasses
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +13,46 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import ModelInputs, RowsLike, Unpack
 from tf_bertprep._rows import layouts, padding
 from tf_bertprep._rows.masking import Masking, MaskingKeywords
-from tf_bertprep.torch import tensors
+from tf_bertprep.torch import callers, tensors
 from tf_bertprep.torch.tensors import torch
-from tf_bertprep.vocab import VocabLike, as_vocab
+from tf_bertprep.vocab import Vocab, VocabLike, as_vocab, json_formats
+from tf_bertprep.vocab.models.ids_only import IdsOnly
 
 _GUIDES = ("word_ids", "special_tokens_mask")
 _SLOTS, _PROBES, _COUNT_BITS = 2**20, 16, 22
+
+
+class _SavedTokenizer(NamedTuple):
+    vocab: Vocab
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Google's vocabularies state no length, so they take that of the model beside them."""
+        description, config = self.vocab.description, os.path.join(folder, "config.json")
+        if description.spec.max_seq_length is None and os.path.exists(config):
+            positions = json_formats.read_object(config).get("max_position_embeddings")
+            length = positions and positions - description.first_position
+            spec = dataclasses.replace(description.spec, max_seq_length=length)
+            description = description.with_spec(spec)
+        Vocab.of_description(description).save(folder)
+
+
+def tokenizer_to_save(vocab: Vocab) -> _SavedTokenizer | None:
+    """For a collator's `tokenizer`, which `Trainer` saves with each checkpoint."""
+    return None if isinstance(vocab.model, IdsOnly) else _SavedTokenizer(vocab)
+
+
+class _TrainersPass(callers.Observer):
+    """A count of calls is lost on resuming, so `Trainer`'s progress tells the passes apart."""
+
+    number = 0
+
+    def _observe(self) -> None:
+        if (trainer := callers.trainer()) is None:
+            self.number = 0
+        elif trainer.args.ignore_data_skip:  # A resumed pass then gives its first rows again.
+            self.number = trainer.state.global_step
+        else:
+            self.number = int(trainer.state.epoch or 0)
 
 
 class MaskingCollator:
@@ -45,6 +81,7 @@ class MaskingCollator:
         self._vocab, self._masking = as_vocab(vocab), Masking(**options)
         self._masking.for_core(self._vocab, layouts.of_rows("huggingface"), 1)
         self._masking.rate_at()
+        self.tokenizer, self._pass = tokenizer_to_save(self._vocab), _TrainersPass()
         multiple = 1 if pad_to_multiple_of is None else pad_to_multiple_of
         self._multiple = arguments.in_range("pad_to_multiple_of", multiple, 1, 2**20)
         self._seed = None if seed is None else arguments.integer("seed", seed)
@@ -72,8 +109,10 @@ class MaskingCollator:
         return tensors.as_tensors({key: batch[key] for key in batch if key not in _GUIDES})
 
     def _key_of(self, ids: Any) -> int:
-        """A hash of the batch, plus how often it has come. A count of calls is lost on resuming."""
-        key = int.from_bytes(hashlib.sha256(ids.tobytes()).digest()[:5], "little") << _COUNT_BITS
+        """A hash of the batch and of its pass, plus how often they have come."""
+        self._pass.refresh()
+        hashed = ids.tobytes() + (b"%d" % self._pass.number if self._pass.number else b"")
+        key = int.from_bytes(hashlib.sha256(hashed).digest()[:5], "little") << _COUNT_BITS
         seen, first = self._seen.numpy(), (key >> _COUNT_BITS) % (_SLOTS - _PROBES)
         for slot in range(first, first + _PROBES):
             if seen[slot] == 0 or seen[slot] >> _COUNT_BITS == key >> _COUNT_BITS:

@@ -1,101 +1,122 @@
 """Numbers a dataset's iterations, so that a loader's workers agree on which one they are in."""
 
-from typing import Any
+import os
+import secrets
+import weakref
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_bertprep.torch import tensors
+from tf_bertprep.torch import callers, tensors
 from tf_bertprep.torch.tensors import MAX_WORKERS, torch
 
+
+class Iteration(NamedTuple):
+    number: int
+    is_after_end: int  # Whether an earlier iteration has run to its end.
+    uses: int  # How many earlier iterations were more than a look at the first batches.
+
+
 _KEPT = 4  # How many iterations of one dataset may be under way at once.
-_RECORD = np.dtype(
-    [(name, np.int64) for name in ("loader", "use", "number", "is_after_end", "ended")]
-)
-_NEXT, _HAS_ENDED, _EPOCH, _EPOCHS_BEFORE = range(4)
+_RECORD = np.dtype([(name, np.int64) for name in ("launch", "turn", *Iteration._fields, "ended")])
+
+# A random number for each of a loader's iterators, which its workers inherit.
+_launches: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 
 
-class Iterations:
+class _Value:
+    """An attribute that lies in the shared memory."""
+
+    def __init__(self, index: int) -> None:
+        self._index = index
+
+    def __get__(self, owner: "Iterations", _: type) -> int:
+        return int(owner.shared("values")[self._index])
+
+    def __set__(self, owner: "Iterations", value: int) -> None:
+        owner.shared("values")[self._index] = value
+
+
+class Iterations(callers.Observer):
     """Lies in shared memory, since workers have copies of the dataset.
 
     A worker may start late or never, so none can count for itself. The workers of one iteration
-    share a seed, and whichever comes first takes the next number under it. Each writes only its
+    share a launch, and whichever comes first takes the next number under it. Each writes only its
     own records, so no lock is needed.
     """
 
+    next, has_ended, uses = _Value(0), _Value(1), _Value(2)
+    epoch = _Value(3)  # The last that was set, or -1.
+    epochs_before = _Value(4)  # Those of an earlier run that the caller does not count.
+
     def __init__(self, source_count: int) -> None:
-        self._records = torch.zeros(
-            MAX_WORKERS, _KEPT * _RECORD.itemsize // 8, dtype=torch.int64
-        ).share_memory_()
-        self._values = torch.tensor([0, 0, -1, 0]).share_memory_()
-        self._seen = torch.zeros(MAX_WORKERS, source_count, 3, dtype=torch.int64).share_memory_()
+        super().__init__()
+        self._launch = 0
         self._slot = 0  # Of this worker's record of its iteration.
+        self._share(
+            values=np.array([0, 0, 0, -1, 0]),
+            records=np.zeros((MAX_WORKERS, _KEPT * _RECORD.itemsize // 8), np.int64),
+            seen=np.zeros((MAX_WORKERS, source_count, 3), np.int64),
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._records.share_memory_()
-        self._values.share_memory_()
-        self._seen.share_memory_()
+        super().__setstate__(state)
+        for tensor in self._tensors.values():
+            tensor.share_memory_()
+
+    def _share(self, **arrays: NDArray[np.int64]) -> None:
+        self._process = os.getpid()
+        self._tensors = {k: torch.from_numpy(v.copy()).share_memory_() for k, v in arrays.items()}
+
+    def _observe(self) -> None:
+        if self._process != os.getpid():  # A rank that was forked or spawned counts for itself.
+            self._share(**{name: tensor.numpy() for name, tensor in self._tensors.items()})
+        if (iterator := callers.loader_iterator()) is not None:
+            self._launch = _launches.setdefault(iterator, secrets.randbits(62))
+
+    def shared(self, name: str) -> NDArray[np.int64]:
+        if self._process != os.getpid():
+            self.refresh()
+        array: NDArray[np.int64] = self._tensors[name].numpy()
+        return array
 
     @property
     def seen(self) -> NDArray[np.int64]:
         """Each worker's tally of each source. A process without workers has the first row."""
-        tallies: NDArray[np.int64] = self._seen.numpy()
-        return tallies
+        return self.shared("seen")
 
-    @property
-    def next(self) -> int:
-        return int(self._values[_NEXT])
-
-    @next.setter
-    def next(self, number: int) -> None:
-        self._values[_NEXT] = number
-
-    @property
-    def has_ended(self) -> bool:
-        return bool(self._values[_HAS_ENDED])
-
-    @property
-    def epoch(self) -> int | None:
-        return None if (epoch := int(self._values[_EPOCH])) < 0 else epoch
-
-    @epoch.setter
-    def epoch(self, epoch: int) -> None:
-        self._values[_EPOCH] = epoch
-
-    @property
-    def epochs_before(self) -> int:
-        """Those of an earlier run that the caller does not count."""
-        return int(self._values[_EPOCHS_BEFORE])
-
-    @epochs_before.setter
-    def epochs_before(self, count: int) -> None:
-        self._values[_EPOCHS_BEFORE] = count
-
-    def begin(self) -> tuple[int, bool]:
-        """Returns this iteration's number, and whether an earlier one has run to its end."""
-        found = self.next, self.has_ended  # Before the records, which are written first.
+    def begin(self) -> Iteration:
+        # Before the records, which are written first.
+        found = Iteration(self.next, self.has_ended, self.uses)
         if (info := torch.utils.data.get_worker_info()) is not None:
-            records, loader = self._records.numpy().view(_RECORD), info.seed - info.id
+            records, launch = self._records(), self._launch ^ (info.seed - info.id)
             own = records[tensors.worker()[0]]
-            # Workers that persist, or a seed that is set anew, bring the same one again.
-            use = 1 + own["use"][own["loader"] == loader].max(initial=0)
-            for record in records[(records["loader"] == loader) & (records["use"] == use)]:
-                found = int(record["number"]), bool(record["is_after_end"])
-            self._slot = int(np.argmin(np.where(own["use"] > 0, own["number"], -1)))
-            own[self._slot] = loader, 0, *found, 0
-            own["use"][self._slot] = use  # Last, since this makes the record count.
-        self.next = max(self.next, found[0] + 1)
+            # Workers that persist have the same launch again.
+            turn = 1 + own["turn"][own["launch"] == launch].max(initial=0)
+            for record in records[(records["launch"] == launch) & (records["turn"] == turn)]:
+                found = Iteration(*(int(record[name]) for name in Iteration._fields))
+            self._slot = int(np.argmin(np.where(own["turn"] > 0, own["number"], -1)))
+            own[self._slot] = launch, 0, *found, 0
+            own["turn"][self._slot] = turn  # Last, since this makes the record count.
+        self.next = max(self.next, found.number + 1)
         return found
 
-    def end(self) -> None:
+    def note_use(self, iteration: Iteration) -> None:
+        self.uses = max(self.uses, iteration.uses + 1)
+
+    def end(self, iteration: Iteration) -> None:
         """An iteration has ended once all its workers have."""
         index, count = tensors.worker()
         if count > 1:
-            records = self._records.numpy().view(_RECORD)
+            records = self._records()
             own = records[index, self._slot]
             own["ended"] = 1
-            is_same = (records["loader"] == own["loader"]) & (records["use"] == own["use"])
+            is_same = (records["launch"] == own["launch"]) & (records["turn"] == own["turn"])
             if records["ended"][is_same].sum() < count:
                 return
-        self._values[_HAS_ENDED] = 1
+        self.has_ended = True
+        self.note_use(iteration)
+
+    def _records(self) -> NDArray[Any]:
+        return self.shared("records").view(_RECORD)

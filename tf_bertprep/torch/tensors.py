@@ -1,6 +1,6 @@
 """PyTorch itself, and what this package needs of it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     import torch as torch
 else:
     torch = extras.load("torch")
+
+Tensor: TypeAlias = Any  # PyTorch is optional, so its types are not checked.
 
 MAX_WORKERS = 256
 

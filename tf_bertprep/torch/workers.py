@@ -26,14 +26,14 @@ def take_turns(engine: Engine) -> bool:
     )
 
 
-def start(engine: Engine, state: State, worker: Part) -> State:
+def start(engine: Engine, state: State, worker: Part, takes_turns: bool) -> State:
     """Takes the state at which one process would start, and returns the worker's."""
     index, count = worker
     if count == 1:
         return state
     for each in engine.components:
         each.source.check_workers_agree()
-    if take_turns(engine):
+    if takes_turns:
         return replace(engine.advanced(state, index), turns=count)
     steps, state = state.position // engine.round_rows(state), replace(state, skip=0)
     done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)

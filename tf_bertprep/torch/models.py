@@ -1,0 +1,116 @@
+"""What a model of transformers needs of its batches."""
+
+import inspect
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from tf_bertprep._base import arguments
+from tf_bertprep._base.messages import warn
+from tf_bertprep._base.types import ModelInputs
+from tf_bertprep.corpus.examples import Maker
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.torch.tensors import torch
+from tf_bertprep.vocab import Vocab
+
+_PAIR_LABEL = "next_sentence_label"
+_PAIR_STRATEGIES = {_PAIR_LABEL: "next_sentence", "sentence_order_label": "sentence_order"}
+
+
+def require_model(model: Any, options: Options) -> None:
+    """Refuses packed rows for a model that would not keep their documents apart."""
+    is_for_transformers = options.layout.startswith("huggingface")
+    if model is None and is_for_transformers and options.strategy == "packed":
+        raise ValueError(
+            "strategy='packed' needs model=, so that its attention can be set up to keep the "
+            "documents apart. For a model of your own, pass layout='tf' and use its document_ids."
+        )
+    if model is not None and not is_for_transformers:
+        raise ValueError(
+            f"model= is for the layouts of transformers, not layout={options.layout!r}; drop one."
+        )
+
+
+def fit(model: Any, maker: Maker) -> dict[str, str]:
+    """Checks the rows against the model, and sets it up for packed rows.
+
+    Returns the keys of a batch that the model knows by another name.
+    """
+    if model is None:
+        return {}
+    model, options = _unwrapped(model), maker.options
+    _check_sizes(model, maker.vocab, options.max_seq_length)
+    names = _label_names(model, options.strategy)
+    if options.strategy == "packed":
+        from tf_bertprep.torch.attention import keep_documents_apart
+
+        is_flat = options.layout == "huggingface_flat"
+        keep_documents_apart(model, maker.first_position or 0, options.max_seq_length, is_flat)
+    return names
+
+
+def follow(model: Any, maker: Maker) -> None:
+    """For the model that `Trainer` has, which `model_init` may have made after the dataset."""
+    if maker.options.strategy == "packed" and maker.options.layout.startswith("huggingface"):
+        from tf_bertprep.torch.attention import is_set_up
+
+        if not is_set_up(model):
+            fit(model, maker)
+
+
+def renamed(batch: ModelInputs, names: Mapping[str, str]) -> ModelInputs:
+    return {names.get(key, key): value for key, value in batch.items()} if names else batch
+
+
+def _unwrapped(model: Any) -> Any:
+    """The `PreTrainedModel` in a wrapper, such as DDP's, a compiler's or a `LightningModule`."""
+    transformers, found = sys.modules.get("transformers"), []
+    waiting = [model] if transformers and isinstance(model, torch.nn.Module) else []
+    while transformers and waiting:
+        if isinstance(module := waiting.pop(), transformers.PreTrainedModel):
+            found.append(module)
+        else:
+            waiting.extend(module.children())
+    if len(found) != 1:
+        name = type(model).__name__ if callable(model) else arguments.describe(model)
+        raise TypeError(
+            f"model={name} holds {len(found)} models of transformers; pass one, such as "
+            "AutoModelForMaskedLM gives. For a model of your own, pass layout='tf' instead."
+        )
+    return found[0]
+
+
+def _check_sizes(model: Any, vocab: Vocab, length: int) -> None:
+    name, config = type(model).__name__, model.config
+    if len(vocab) > config.vocab_size:
+        raise ValueError(
+            f"The vocabulary has {len(vocab)} tokens, and {name} has {config.vocab_size}; pass "
+            f"the model's own, or call model.resize_token_embeddings({len(vocab)})."
+        )
+    positions = getattr(config, "max_position_embeddings", None) or length
+    for path, module in model.named_modules():
+        # RoBERTa's kind keeps a position for padding, and counts tokens from the next.
+        if path.endswith("position_embeddings") and getattr(module, "padding_idx", None):
+            positions = module.num_embeddings - module.padding_idx - 1
+    if length > positions:
+        raise ValueError(
+            f"max_seq_length={length} is more than the {positions} positions of {name}; use "
+            f"{positions} or less, or a model with a larger max_position_embeddings."
+        )
+
+
+def _label_names(model: Any, strategy: str) -> dict[str, str]:
+    name, parameters = type(model).__name__, inspect.signature(type(model).forward).parameters
+    own = next((key for key in _PAIR_STRATEGIES if key in parameters), None)
+    has_pairs = strategy in _PAIR_STRATEGIES.values()
+    if own and not has_pairs:
+        raise ValueError(
+            f"{name} has no loss without {own}, which strategy={strategy!r} does not give; use "
+            f"strategy={_PAIR_STRATEGIES[own]!r}, or AutoModelForMaskedLM."
+        )
+    if has_pairs and not own:
+        warn(
+            f"{name} has no head for the label of strategy={strategy!r}, and learns only from the "
+            "masks; use AutoModelForPreTraining, or a strategy without pairs."
+        )
+    return {_PAIR_LABEL: own} if own else {}

@@ -1,0 +1,63 @@
+"""The place of a `Trainer` in its dataset. docs/formats.md defines how it is stored."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from tf_bertprep.corpus import saved_state
+from tf_bertprep.corpus.engine import Engine
+from tf_bertprep.corpus.state import Count
+
+_SHOWN_BY_NAME = {"corpus": "another corpus or other weights", "vocab": "another vocab"}
+
+
+class Drawing(NamedTuple):
+    """How `Trainer`'s loaders draw from a dataset."""
+
+    batch_rows: int  # What is taken from one worker at a time: for all ranks, or for one.
+    batches_a_step: int  # Of those.
+    accumulated: int  # The batches that each rank has in a step.
+    workers: int
+
+    def stored(self) -> dict[str, Any]:
+        """All that decides which rows are behind a rank's n-th batch."""
+        in_turn = self.batches_a_step // self.accumulated
+        return {"batch_size": self.batch_rows, "ranks": in_turn, "workers": self.workers}
+
+
+class TrainerPlace(msgspec.Struct, frozen=True):
+    made_with: dict[str, Any]  # All that must stay, for the counts to mean the same place.
+    seed: int
+    steps: Count = 0  # Of the whole run.
+    iteration: Count = 0
+    batches: Count = 0  # Of each rank, in this iteration.
+    rows: Count = 0  # Of all ranks, in this iteration.
+
+    @classmethod
+    def first(cls, engine: Engine, seed: int, **made_with: Any) -> "TrainerPlace":
+        free = saved_state.COSMETIC | {"batch_size", "batches_a_step"}
+        identity = {k: v for k, v in saved_state.identity(engine).items() if k not in free}
+        given = {"seed": engine.options.seed, "start_step": engine.options.start_step}
+        return cls(identity | given | made_with, seed)
+
+    def advanced(self, drawing: Drawing, steps: int, has_ended: bool = False) -> "TrainerPlace":
+        later = replace(self, steps=self.steps + steps)
+        if has_ended:
+            return replace(later, iteration=self.iteration + 1, batches=0, rows=0)
+        rows = self.rows + steps * drawing.batch_rows * drawing.batches_a_step
+        return replace(later, batches=self.batches + steps * drawing.accumulated, rows=rows)
+
+    def resumed(self, saved: "TrainerPlace") -> "TrainerPlace":
+        """Returns the saved place, if it is one in the same stream as this one."""
+        for name in {**self.made_with, **saved.made_with}:
+            if (then := saved.made_with.get(name)) != (now := self.made_with.get(name)):
+                raise refusal(_SHOWN_BY_NAME.get(name, f"{name}={then!r}, not {now!r}"))
+        return saved
+
+
+def refusal(difference: str) -> ValueError:
+    return ValueError(
+        f"The checkpoint was made with {difference}, so resuming would repeat text. Restore that, "
+        "or load its weights with from_pretrained and start a new run with another seed."
+    )
