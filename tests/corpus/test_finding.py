@@ -213,6 +213,9 @@ def test_saved_dataset_is_the_files_that_its_state_lists(tmp_path):
     assert ids(tmp_path / "one") == [6]
     datasets.DatasetDict(train=whole.select([0]), test=whole).save_to_disk(tmp_path / "two")
     assert ids(tmp_path / "two", split="train") == [5]
+    (tmp_path / "one/state.json").write_text('{"_data_files": [1]}')
+    with pytest.raises(ValueError, match=r"state\.json is damaged"):
+        ids(tmp_path / "one")
 
 
 def test_an_array_or_a_column_is_texts_whatever_it_holds(tmp_path, monkeypatch, uncased):

@@ -115,7 +115,9 @@ def test_ordinary_folders_give_what_datasets_gives_and_so_do_its_copies(tmp_path
         for each in (loaded, datasets.load_from_disk(saved)):
             each.map(lambda row: {"text": row["text"] + " w9"})  # It leaves files in their folders.
         for split in splits:
-            for corpus in (folder.path, sorted(folder.path.iterdir())):
+            in_a_shell = sorted(folder.path.iterdir())
+            is_hashed = len(in_a_shell) == 1 and split == "validation"  # As any lone argument is.
+            for corpus in [folder.path] if is_hashed else [folder.path, in_a_shell]:
                 assert our_ids(corpus, split, splits, config=config) == expected[split]
             for corpus in (saved, sorted(saved.iterdir()), cache):
                 assert our_ids(corpus, split, splits) == expected[split]
@@ -237,6 +239,8 @@ def test_card_tells_the_splits_to_a_glob_and_to_a_list(tmp_path):
         ([config_of("a", train="*", test="b*")], {"split": "train"}, "both for train and held"),
         ([config_of("a", train="*") | {"skiprows": 1}], {}, "the setting 'skiprows'"),
         ([{"data_files": "a.jsonl"}], {}, "configs cannot be read.*config_name"),
+        ([config_of("a", train="lost/*")], {}, "lacks files"),
+        ([{"config_name": "a", "data_dir": "lost"}], {}, "none of the files that its card gives"),
         ([], {"config": "a"}, "config= is for dataset cards"),
     ],
 )

@@ -6,15 +6,15 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from fsspec.utils import glob_translate
 
 from tf_bertprep._base import file_system
-from tf_bertprep.corpus import manifest
 
 Splits = dict[str | None, list[str]]  # The files or patterns of each. None stands for no split.
+Shape = TypeVar("Shape")
 
 _CARD_FILES = (".huggingface.yaml", "README.md")
 _MAX_CARD_BYTES = 2**24
@@ -22,6 +22,22 @@ _MAX_CARD_BYTES = 2**24
 _KNOWN_SETTINGS = frozenset(
     "config_name data_files data_dir default delimiter description features sep version".split()  # noqa: SIM905
 )
+
+
+class _SavedFile(msgspec.Struct):
+    filename: str
+
+
+class _State(msgspec.Struct):
+    files: list[_SavedFile] = msgspec.field(name="_data_files")
+
+
+class _NamedSplit(msgspec.Struct):
+    name: str
+
+
+class _Info(msgspec.Struct):
+    splits: list[str | _NamedSplit] | dict[str, Any] | None = None
 
 
 class _SplitFiles(msgspec.Struct):
@@ -115,10 +131,21 @@ def of(folder: str, inside: Collection[str]) -> Card | None:
     return None
 
 
+def saved_files(folder: str) -> set[str]:
+    """Returns the names of the files that the `state.json` of a saved dataset lists."""
+    return {each.filename for each in _read_json(f"{folder}/state.json", _State).files}
+
+
 def _split_names(path: str) -> list[str]:
-    splits = manifest.read(path).get("splits")
-    listed = splits if isinstance(splits, list | dict) else ()
-    return [str(each.get("name") if isinstance(each, dict) else each) for each in listed]
+    splits = _read_json(path, _Info).splits or ()
+    return [each if isinstance(each, str) else each.name for each in splits]
+
+
+def _read_json(path: str, shape: type[Shape]) -> Shape:
+    try:
+        return msgspec.json.decode(file_system.read_text(path, _MAX_CARD_BYTES), type=shape)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged ({error}); mend it, or move it away.") from None
 
 
 def _of_yaml(path: str) -> Card | None:

@@ -36,7 +36,10 @@ def find(given: Sequence[str], options: Options) -> Found:
         found.left_out |= dict.fromkeys(sorted(others), "of another split")
         found.follows_a_tools_list |= bool(others)
         chosen.update(paths)
-        by_name[is_by_name] = paths[0]
+        if paths:
+            by_name[is_by_name] = paths[0]
+    if not chosen:
+        raise FileNotFoundError(f"{given[0]} has none of the files that its card gives.")
     if len(by_name) > 1:
         raise ValueError(
             f"{by_name[True]} is of a split by name, and {by_name[False]} is not; give their "
@@ -144,10 +147,15 @@ class _Call:
         return splits
 
     def _by_name(self, paths: list[str], each: Listing) -> Splits:
-        """A step of the argument itself counts only if it tells the argument from the others."""
+        """A step of the argument itself counts only if it tells the argument from the others.
+
+        A lone argument's name also counts as the split that is asked for, unless a hash can make
+        that split: its two sides must never overlap.
+        """
         *above, (folder, last) = _steps(each.path)
         own = [step for folder, step in above if len(self._branches[folder]) > 1]
-        own += [last] if own or len(self._branches[folder]) > 1 else []
+        is_asked_for = self._options.split in split_names.roles_in(last) - {*split_names.HASHED}
+        own += [last] if own or is_asked_for or len(self._branches[folder]) > 1 else []
         if self._options.split == split_names.ALL or (each.is_file and not own):
             return {None: paths}
         below = {path: filter(None, path[len(each.path) :].split("/")) for path in paths}

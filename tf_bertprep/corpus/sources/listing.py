@@ -13,7 +13,7 @@ from fsspec.utils import glob_translate
 from tf_bertprep._base import file_system
 from tf_bertprep._base.file_system import Entry
 from tf_bertprep.corpus import manifest
-from tf_bertprep.corpus.sources import table_logs
+from tf_bertprep.corpus.sources import cards, table_logs
 
 _WILDCARD = re.compile(r"[*?[]")
 _ASIDE = re.compile(
@@ -117,8 +117,7 @@ def _unlisted(folder: str, inside: Collection[str]) -> dict[str, str]:
     table_logs.refuse_any_in(folder, inside)
     if "state.json" not in inside or "dataset_info.json" not in inside:
         return {}
-    state = manifest.read(os.path.join(folder, "state.json"))
-    listed = {each["filename"] for each in state.get("_data_files", ())}
+    listed = cards.saved_files(folder)
     if lost := listed.difference(inside):
         raise FileNotFoundError(f"{folder} lacks {min(lost)}, which its state.json lists.")
     return {name: "not listed in state.json" for name in inside if name not in listed}

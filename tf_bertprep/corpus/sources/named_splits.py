@@ -77,6 +77,8 @@ def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[s
     every_file = [path for paths in splits.values() for path in paths]
     if wanted == split_names.ALL:
         return every_file, True
+    if not present:
+        raise FileNotFoundError(f"The folder names the split {named[0]!r}, and lacks files of it.")
     if None in splits:
         if len(named) > 1 or any(map(is_held_out, named)):
             raise _refusal(splits, _OTHERWISE)
