@@ -24,7 +24,8 @@ std::atomic<Mapping::Record*> first_record = nullptr;
 struct sigaction earlier_action = {};
 
 Mapping::Record* TakeRecord() {
-  for (Mapping::Record* each = first_record; each; each = each->next) {
+  for (Mapping::Record* each = first_record; each != nullptr;
+       each = each->next) {
     if (!each->is_taken.exchange(true)) return each;
   }
   auto* const added = new Mapping::Record;
@@ -35,9 +36,11 @@ Mapping::Record* TakeRecord() {
 
 void OnBusError(int number, siginfo_t* info, void* /*context*/) {
   const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
-  for (Mapping::Record* each = first_record; each; each = each->next) {
+  for (Mapping::Record* each = first_record; each != nullptr;
+       each = each->next) {
     void* const start = each->start;
-    if (!start || address - reinterpret_cast<uintptr_t>(start) >= each->size) {
+    if (start == nullptr ||
+        address - reinterpret_cast<uintptr_t>(start) >= each->size) {
       continue;
     }
     each->is_lost = true;

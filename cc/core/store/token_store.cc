@@ -30,9 +30,9 @@ constexpr size_t kMaxGroupCells = size_t{1} << 20;
 
 size_t DivideUp(size_t count, size_t size) { return (count + size - 1) / size; }
 
-// Where the `index`-th of `count` equal shares of `total` begins.
-size_t ShareStart(size_t total, size_t index, size_t count) {
-  return static_cast<size_t>(__uint128_t{total} * index / count);
+// Where the `index`-th of so many equal shares of `total` begins.
+size_t ShareStart(size_t total, size_t index, size_t shares) {
+  return static_cast<size_t>(__uint128_t{total} * index / shares);
 }
 
 // The first number below `count` for which `is_before` is false.
