@@ -211,8 +211,9 @@ def test_settings_that_the_config_lacks_come_from_the_other_files(tmp_path):
 
 def test_config_that_splits_text_in_another_way_warns(tmp_path):
     (tmp_path / "tokenizer_config.json").write_text('{"word_tokenizer_type": "mecab"}')
-    with pytest.warns(UserWarning, match="split"):
+    with pytest.warns(UserWarning, match="split") as caught:
         load(tmp_path, CLEAN)
+    assert caught[0].filename == __file__
 
 
 def test_accents_follow_a_case_given_at_load(tiny, tmp_path):

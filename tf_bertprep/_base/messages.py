@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from tf_bertprep._base import arguments
 
-_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# The package's folder, and the module whose frames `presenting_errors` puts between ours.
+_OWN_FRAMES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -45,7 +46,7 @@ def _shows_secrets(error: BaseException | None) -> bool:
 def warn(message: str) -> None:
     """Warns at the line that called into this package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+    while frame.f_back and frame.f_code.co_filename.startswith(_OWN_FRAMES):
         frame, level = frame.f_back, level + 1
     warnings.warn(presentable(message), stacklevel=level)
 
