@@ -32,7 +32,7 @@ _HALF, _CORE_BITS = 16, 4
 _NEEDS_CONTEXT, _CHANGES = 1 << 4, 1 << 5  # These are in contact with whatever follows.
 _BY_STEPS = _CHANGES - 1
 _TOKEN_BITS = range(6, 15)  # The pair may begin an added token.
-_VISIBLE = 1 << 15  # The steps make something of it, and no white space.
+_VISIBLE = 1 << 15  # The steps make more of it than white space.
 
 _AT_EDGES = {StepKind.STRIP_LEFT, StepKind.STRIP_RIGHT, StepKind.PREPEND}
 
@@ -53,7 +53,7 @@ class Steps:
         is_visible = (contacts >= 0) & ~is_white
         for char, to in replaced.items():
             leads[ord(char)] |= _CHANGES
-            is_visible[ord(char)] = not is_white[list(map(ord, to))].any()
+            is_visible[ord(char)] = not is_white[list(map(ord, to))].all()
         leads[tables.NO_CHARACTER], is_visible[tables.NO_CHARACTER] = _NEEDS_CONTEXT, False
         # Contacts show only the first two characters of a pattern.
         if all(len(pattern) <= 2 for _, pattern, _, _ in listed):

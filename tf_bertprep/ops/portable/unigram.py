@@ -14,52 +14,56 @@ from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.models.steps import MARK
 
 _UNKNOWN_PENALTY = 10  # As in cc/core/unigram/scores.cc.
+_LIST_SIZES = 2**6  # A suffix is shorter than a piece, which has so many characters at most.
+_MOST_WHOLE_WORDS = 2**16  # A server copies each table many times before it is ready.
 
 
 class Unigram:
-    """The pieces that end at a place are the suffixes of the longest, which a trie finds.
-
-    Each piece has a list of its suffixes by length, and then one entry for any longer length.
-    """
+    """The pieces that end at a place are the suffixes of the longest, which a trie finds."""
 
     def __init__(self, vocab: Vocab) -> None:
         options = vocab.compiled.model_options()
         self._unk_id = options["model_unk_id"]
         ids = _reachable_ids(vocab, options["model_size"])
         scores = np.frombuffer(vocab.compiled.section("scores"), "<f8")
-        self._unknown_letter, no_piece = len(scores), len(scores) + 1
+        self._unknown_letter = len(scores)  # The id after that is no piece at all.
         scores = np.append(scores, scores.min() - _UNKNOWN_PENALTY)
         self._most_exact = viterbi.exact_length(scores)
-        self._scores = Constant(np.append(scores, -np.inf))
+        scores = np.append(scores, -np.inf)
+        with np.errstate(over="ignore"):
+            narrow = scores.astype(np.float32)
+        self._scores = Constant(narrow if np.array_equal(narrow, scores) else scores)
 
-        suffixes, list_starts = [self._unknown_letter, no_piece], {}
-        for piece in ids:
-            list_starts[piece[::-1]] = len(suffixes)
-            suffixes.append(ids.get(piece[-1], self._unknown_letter))
-            suffixes += [ids.get(piece[-size:], no_piece) for size in range(2, len(piece) + 1)]
-            suffixes.append(no_piece)
-        self._suffixes = Numbers(np.array(suffixes))
+        self._suffixes, self._lists = _suffix_lists(ids, self._unknown_letter)
         self._alphabet = Alphabet(ids)
-        self._trie = Trie(self._alphabet, list_starts)
+        self._trie = Trie(self._alphabet, {piece[::-1]: id_ for piece, id_ in ids.items()})
 
         self._byte_ids = None
         if options["byte_fallback"] and "<0x80>" in ids:
             self._byte_ids = Numbers(np.array([ids[f"<0x{byte:02X}>"] for byte in range(256)]))
         self.reach = max(map(len, ids), default=1)
-        self.whole_words = _whole_words(vocab, ids)
+        words = sorted(_whole_words(vocab, ids).items(), key=lambda word: -scores[word[1]])
+        self.whole_words = dict(words[:_MOST_WHOLE_WORDS])
 
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> Split:
         symbols, ends_word = self._alphabet.symbols_of(codes), after(starts_word)
         found = self._trie.longest(tf.reverse(symbols, [0]), tf.reverse(ends_word, [0]))
-        longest, lists = (tf.reverse(each, [0]) for each in found)
-        longest = tf.maximum(longest, 1)
-        width = tf.reduce_max(longest)
-        ranks = tf.range(width)[:, None]
+        longest, own_ids = (tf.reverse(each, [0]) for each in found)
+        own_ids = tf.where(longest > 0, own_ids, self._unknown_letter)
+        lists = self._lists.at(own_ids)
+        own_ranks = tf.maximum(longest - 1, 0)
+        by_place = tf.stack([own_ids, own_ranks, lists // _LIST_SIZES, lists % _LIST_SIZES])
+        width = tf.reduce_max(own_ranks) + 1
+
+        def ids_at(places: tf.Tensor, ranks: tf.Tensor) -> tf.Tensor:
+            """Returns the pieces that end with `places`, and have `ranks` more characters."""
+            own_ids, own_ranks, starts, sizes = tf.unstack(tf.gather(by_place, places, axis=1), 4)
+            shorter = self._suffixes.at(starts + tf.minimum(ranks, sizes))
+            return tf.where(ranks == own_ranks, own_ids, shorter)
 
         def scores(places: tf.Tensor) -> tf.Tensor:
-            places = tf.expand_dims(places, -2)
-            entries = tf.gather(lists, places) + tf.minimum(ranks, tf.gather(longest, places))
-            return self._scores.at(self._suffixes.at(entries))
+            ids = ids_at(tf.expand_dims(places, -2), tf.range(width)[:, None])
+            return tf.cast(self._scores.at(ids), tf.float64)
 
         lengths = viterbi.best_lengths(scores, width, starts_word, self._most_exact)
         count = tf.size(codes)
@@ -67,7 +71,7 @@ class Unigram:
         nexts = tf.where(tf.gather(starts_word, previous + 1), count, previous)
         reached, _ = follow(places_of(ends_word), tf.concat([nexts, [count]], 0), count)
         lasts = places_of(tf.math.unsorted_segment_sum(tf.ones_like(reached), reached, count))
-        ids = self._suffixes.at(tf.gather(lists + lengths - 1, lasts))
+        ids = ids_at(lasts, tf.gather(lengths, lasts) - 1)
         firsts = tf.gather(previous, lasts) + 1
 
         # Unknown pieces in a row are one.
@@ -86,6 +90,26 @@ class Unigram:
             return split._replace(ids=tf.where(ids == self._unknown_letter, self._unk_id, ids))
         is_fused = with_end(kept, is_unknown)[1:] > kept + 1
         return _with_bytes(split, is_fused | (ids == self._unknown_letter), codes, self._byte_ids)
+
+
+def _suffix_lists(ids: Mapping[str, int], unknown_letter: int) -> tuple[Numbers, Numbers]:
+    """Returns lists end to end, and by id, the start and size of one list as one number.
+
+    A list has the id of each proper suffix by its length, and then no piece, for any longer length.
+    The pieces whose longest such suffix is the same share a list.
+    """
+    no_piece = unknown_letter + 1
+    entries, lists = [unknown_letter, no_piece], {"": 1}
+    by_id = np.ones(no_piece, np.int64)
+    for piece, id_ in ids.items():
+        suffix = next((piece[i:] for i in range(1, len(piece)) if piece[i:] in ids), "")
+        if suffix not in lists:
+            lists[suffix] = len(entries) * _LIST_SIZES + len(suffix)
+            entries.append(ids.get(suffix[-1], unknown_letter))
+            entries += [ids.get(suffix[-size:], no_piece) for size in range(2, len(suffix) + 1)]
+            entries.append(no_piece)
+        by_id[id_] = lists[suffix]
+    return Numbers(np.array(entries)), Numbers(by_id)
 
 
 def _is_on_every_path(starts: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
