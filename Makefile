@@ -37,7 +37,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
   test-install test-versions test-all-versions test-torch test-real-model test-macos fuzz lint bench \
-  tables wheel proof lint-each-file test-exhaustive release-check
+  tables wheel proof lint-each-file test-exhaustive test-runtimes release-check
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
@@ -54,7 +54,7 @@ test-exhaustive: .venv/.dev .venv/apart/torch/.created
 	EXHAUSTIVE=1 $(MAKE) test test-slow test-torch
 
 # What is too slow for every change. `test-versions` builds the manylinux wheel.
-release-check: test-exhaustive test-versions test-macos lint-each-file
+release-check: test-exhaustive test-versions test-runtimes test-macos lint-each-file
 
 # One build, under ASan and UBSan, for the four targets that follow.
 sanitized: .venv/.dev
@@ -132,6 +132,9 @@ proof: wheel
 
 test-versions: test-install
 	.ci/check_versions 3.10:floors
+
+test-runtimes: .venv/.dev
+	.ci/check_runtimes
 
 # Each TensorFlow under each Python that it exists for.
 test-all-versions: test-install
