@@ -17,6 +17,7 @@ from benchmarks import (
     mixtures,
     pipelines,
     portable,
+    portable_hostile,
     recipes,
     rules,
     served,
@@ -84,6 +85,12 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             return learning.figures(make(), lines())
 
         return Job(title, "by size", learning.CONTESTANTS, measure, lower_is_better=True)
+
+    def of_export(model: Model, export: portable.Export) -> dict[str, float]:
+        return portable.figures(export, model, english(), multilingual(), has_long_text=False)
+
+    def of_hostile_texts(model: Model, reads_all: bool) -> dict[str, float]:
+        return portable_hostile.figures(model, " ".join(english()), reads_all)
 
     corpora = {
         "English": english_path,
@@ -241,6 +248,26 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             lambda export: portable.figures(export, uncased, english(), multilingual()),
             lower_is_better=True,
         ),
+        **{
+            f"portable-{name.lower()}": Job(
+                f"An exported tokenizer: {name}",
+                "by case",
+                portable.ENCODER_CONTESTANTS,
+                functools.partial(of_export, encoders.MODELS[name]),
+                lower_is_better=True,
+            )
+            for name in ("RoBERTa", "XLM-R")
+        },
+        **{
+            name: Job(
+                f"Texts of 5 MB in the portable graphs: {use}",
+                "by text",
+                portable_hostile.MODELS,
+                functools.partial(of_hostile_texts, reads_all=name == "portable-whole"),
+                lower_is_better=True,
+            )
+            for name, use in {"portable-row": "one row", "portable-whole": "all pieces"}.items()
+        },
         "embedder": Job(
             "An exported MiniLM",
             "ms",

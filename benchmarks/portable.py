@@ -1,4 +1,4 @@
-"""Exported models beside TF Text's, in TensorFlow's C API as a server runs them."""
+"""Exported models beside TF Text's and keras-hub's, in TensorFlow's C API as a server runs them."""
 
 import functools
 import statistics
@@ -8,10 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import costs
+from benchmarks import costs, inputs
 from benchmarks.inputs import Model
 
 ROOT = Path(__file__).parents[1]
+LENGTH = 128
 EMOJI = " 🙂"
 EXAMPLE = b"\n\x0f\n\r\n\x04text\x12\x05\n\x03\n\x01a"  # A tf.Example whose "text" is "a".
 FIRST_REQUESTS = {
@@ -57,6 +58,45 @@ CONTESTANTS: dict[str, Export] = {
 }
 
 
+def ours_by_name(model: Model, folder: Path) -> list[Path]:
+    import tf_bertprep as bp
+
+    bp.export(model.name, folder, max_seq_length=LENGTH)
+    return []
+
+
+def keras_hubs(model: Model, folder: Path) -> list[Path]:
+    """Its tokenizer alone, which adds no special tokens and makes no mask."""
+    inputs.import_tokenizers_below_1()  # Its BPE needs that.
+    import keras
+    import tensorflow as tf
+    import tensorflow_text as text
+    from keras_hub import models
+
+    if "xlm" in model.name:
+        library, proto = "sentencepiece_tokenizer", model.file("sentencepiece.bpe.model")
+        tokenizer = models.XLMRobertaTokenizer(proto)
+    else:
+        library, files = "regex_split_ops", map(model.file, ["vocab.json", "merges.txt"])
+        tokenizer = models.RobertaTokenizer(*files)
+    tokenizer([inputs.WARM_UP])  # Builds it.
+    archive = keras.export.ExportArchive()
+    archive.track(tokenizer)
+    archive.add_endpoint(
+        "serve",
+        lambda text: tokenizer(text).to_tensor(shape=[None, LENGTH]),
+        [tf.TensorSpec([None], tf.string, "text")],
+    )
+    archive.write_out(str(folder), verbose=False)
+    return [Path(text.__file__).parent / f"python/ops/_{library}.so"]
+
+
+ENCODER_CONTESTANTS: dict[str, Export] = {
+    "tf_bertprep, portable": ours_by_name,
+    "keras-hub's tokenizer": keras_hubs,
+}
+
+
 def runner() -> Path:
     """Compiles it, since that of `make test-serving` has the sanitizers."""
     import tensorflow as tf
@@ -79,7 +119,9 @@ def signatures(folder: Path) -> list[str]:
     return [name for name in FIRST_REQUESTS if name in graph.signature_def]
 
 
-def figures(export: Export, model: Model, english: list[str], others: list[str]) -> dict[str, Any]:
+def figures(
+    export: Export, model: Model, english: list[str], others: list[str], has_long_text: bool = True
+) -> dict[str, Any]:
     def spread(lines: list[str], size: int) -> list[list[str]]:
         return [lines[start :: len(lines) // size][:size] for start in range(101)]
 
@@ -88,8 +130,9 @@ def figures(export: Export, model: Model, english: list[str], others: list[str])
         "32 sentences, ms": spread(english, 32),
         "32 sentences, one with an emoji, ms": [[a + EMOJI, *b] for a, *b in spread(english, 32)],
         "32 sentences in many languages, ms": spread(others, 32),
-        "one text of 10 MB, ms": [[" ".join(english)[: 10**7]]] * 3,
     }
+    if has_long_text:
+        cases["one text of 10 MB, ms"] = [[" ".join(english)[: 10**7]]] * 3
     later = [
         [b"serving_default", *(b"text=" + text.encode() for text in batch)]
         for batches in cases.values()
