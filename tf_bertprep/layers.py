@@ -185,7 +185,7 @@ class BertPreprocessor(_Preprocessor):
     """`bert_preprocess` as a layer: a text, a tuple of texts or a dict in, model inputs out.
 
     With `portable`, an exported model has stock TensorFlow ops only, so any server runs it. That
-    is the default for WordPiece. BPE and Unigram have only the kernels.
+    is the default, except for the few tokenizers that have only the kernels, such as mmBERT's.
 
     >>> text = keras.Input(shape=(), dtype="string")
     >>> layer = BertPreprocessor(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], 4)

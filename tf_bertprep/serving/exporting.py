@@ -39,7 +39,7 @@ def export(
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
         portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
-            which are faster and must be loaded or linked in. BPE and Unigram need them.
+            which are faster and must be loaded or linked in. BPE on characters needs them.
         **options: As in `bert_preprocess`, but the default padding is always "max_length". The
             signatures take split words as one string with spaces between them. They put windows on
             a second axis, at most 16 unless `max_windows` is given, and then give `truncated`.
