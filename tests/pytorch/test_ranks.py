@@ -68,7 +68,9 @@ def firsts(batches):
     return [batch["input_ids"][..., 1].tolist() for batch in batches]
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize(
+    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.exhaustive) for n in range(12, 30))]
+)
 def test_any_number_of_ranks_and_workers_end_together_and_resume(as_rank, monkeypatch, seed):
     rng = random.Random(seed)
     ranks, size, workers = rng.randint(2, 4), rng.randint(1, 3), rng.choice([0, 0, 0, 2, 3])

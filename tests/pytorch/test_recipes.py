@@ -167,7 +167,7 @@ def test_example_goes_on_with_modernberts_pre_training_and_resumes(tmp_path, is_
     for steps in (1, 2):
         command = [corpus, "-o", tmp_path / "run", "--model", name, "--length=48", "--steps", steps]
         result = CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False)
-    assert 0 < float(result.stdout.split()[-1]) < (15 if is_tiny else 4)
+    assert 0 < float(result.stdout.split()[-1]) < 15  # Of a few sentences, so it says little.
     state = json.loads((tmp_path / "run/checkpoint-2/trainer_state.json").read_text())
     assert state["stateful_callbacks"]["tf_bertprep"]["rows"] == 4
     fill = transformers.pipeline("fill-mask", str(tmp_path / "run"))

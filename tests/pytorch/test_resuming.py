@@ -59,7 +59,7 @@ def random_settings(rng):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(10), *(pytest.param(n, marks=pytest.mark.exhaustive) for n in range(10, 80))]
+    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.exhaustive) for n in range(4, 80))]
 )
 def test_run_that_is_resumed_twice_at_random_goes_on_or_is_refused(tmp_path, seed):
     rng, door = random.Random(seed), (stream, finite)[seed % 2]
@@ -85,7 +85,11 @@ def test_run_that_is_resumed_twice_at_random_goes_on_or_is_refused(tmp_path, see
         rows, expected = corpora.flat(steps), corpora.flat(whole)
         assert len(steps) == 8
         assert rows[: len(expected)] == expected[: len(rows)]
-        assert len(corpus) < len(rows) or len(dict(rows)) == len(rows)
+        # Workers that divide an endless corpus of one group take its passes in turn.
+        is_one_pass = len(rows) <= len(corpus) and (
+            door is finite or not first["dataloader_num_workers"]
+        )
+        assert len(dict(rows)) == len(rows) or not is_one_pass
         # Trainer restores dropout's generator at the right moment only if it is to skip.
         is_exact = is_exact and settings == first and not ignores
         if is_exact and door is stream:
@@ -150,7 +154,7 @@ def test_loader_that_accelerate_has_not_prepared_cannot_ignore_the_skip(tmp_path
         train(tmp_path, data, 1, ignore_data_skip=True)
 
 
-@pytest.mark.parametrize("workers", [0, 1])
+@pytest.mark.parametrize("workers", [0, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_seeded_collator_brings_no_old_masks_back(tmp_path, workers):
     def data(_):
         collator = bp.torch.MaskingCollator(VOCAB, seed=1)

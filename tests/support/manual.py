@@ -13,7 +13,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 NEED_TORCH = ("pytorch", "hugging_face")
 # The changelog's steps, for the code of earlier releases that is now refused.
-_UPGRADES = {'args, strategy="packed"': 'args, model=model, strategy="packed"'}
+_UPGRADES = {
+    'args, strategy="packed"': 'args, model=model, strategy="packed"',
+    'strategy="packed", batch_size=32):': 'model=model, strategy="packed", batch_size=32):',
+}
 
 
 def examples(root=ROOT):
