@@ -89,7 +89,9 @@ def test_offsets_do_not_trim_a_space_that_was_never_typed_as_transformers_does(t
 def test_every_code_point(model):
     texts = [f"a{char}b {char}\u0301 1{char}{char}'s  {char}" for char in CHARACTERS]
     hub_pair(model).assert_same(texts[:256])
-    hub_pair(model).assert_same([" ".join(texts[i : i + 50]) for i in range(256, len(texts), 50)])
+    joined = [" ".join(texts[i : i + 50]) for i in range(256, len(texts), 50)]
+    for first in range(0, len(joined), 100):  # All the offsets at once would take gigabytes.
+        hub_pair(model).assert_same(joined[first : first + 100])
 
 
 @pytest.mark.parametrize("model", [ROBERTA, MODERN_BERT])
