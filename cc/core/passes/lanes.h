@@ -51,6 +51,11 @@ alignas(64) inline constexpr auto kChosenLanes = [] {
   return table;
 }();
 
+template <typename T, size_t kCount>
+struct VectorOf {
+  using Type [[gnu::vector_size(kCount * sizeof(T))]] = T;
+};
+
 // For the back ends that gather lane by lane.
 inline int32_t IntAt(const void* base, uint32_t offset) {
   int32_t value = 0;

@@ -6,70 +6,83 @@
 namespace bertprep::passes {
 
 // Moves pieces between the window and the cache, a vector at a time. So it
-// reads and writes up to 16 of them, whatever their count.
+// reads and writes up to 15 of them, whatever their count.
 template <typename Lanes, bool kWide>
 struct CachedPieces {
-  using Ints = Lanes::Ints;
-  using Shorts = Narrow<Lanes, uint16_t>::Vector;
-  using Chars = Narrow<Lanes, uint8_t>::Vector;
-  using Place = Window::Place;
+  static constexpr int32_t kSlots = SplitCache::kSlots;
+  static constexpr int32_t kCount = kWide ? kSlots : 2 * kSlots;
+  static constexpr int32_t kStep = std::min(Lanes::kCount, kSlots + 1);
+  static constexpr uint32_t kStartsWord = 0x80;
+  using Vector = VectorOf<uint32_t, kStep>::Type;
 
-  static constexpr int32_t kCount =
-      kWide ? SplitCache::kWideCount : SplitCache::kNarrowCount;
-  static constexpr int32_t kStartsWord = 0x80;
+  static void Copy(const void* from, void* to) {
+#pragma GCC unroll 2
+    for (int32_t i = 0; i < kSlots; i += kStep)
+      Store<Lanes>(Load<Lanes, Vector>(static_cast<const uint32_t*>(from) + i),
+                   static_cast<uint32_t*>(to) + i);
+  }
 
-  // An id is stored with 1 added, since it may be kNoId.
-  static void ReadIds(const SplitCache::Entry& entry, int32_t* ids) {
-    const auto* const low = reinterpret_cast<const char*>(&entry.ids);
-    const char* const high = low + kCount * sizeof(uint16_t);
+  // Each slot has piece i in its low half, and piece kSlots + i in its high
+  // one.
+  template <typename Expand>
+  static void ReadHalves(const void* slots, int32_t* to, Expand expand) {
 #pragma GCC unroll 4
-    for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
-      Ints some = __builtin_convertvector(
-          Load<Lanes, Shorts>(low + sizeof(uint16_t) * i), Ints);
-      if (kWide)
-        some |= __builtin_convertvector(Load<Lanes, Chars>(high + i), Ints)
-                << 16;
-      Store<Lanes>(some - 1, ids + i);
+    for (int32_t half = 0; half < kCount / kSlots; ++half) {
+#pragma GCC unroll 2
+      for (int32_t i = 0; i < kSlots; i += kStep) {
+        const auto some =
+            Load<Lanes, Vector>(static_cast<const uint32_t*>(slots) + i);
+        Store<Lanes>(expand(some >> 16 * half & 0xFFFF),
+                     to + (half * kSlots + i));
+      }
+    }
+  }
+
+  template <typename Shrink>
+  static void WriteHalves(const int32_t* from, void* slots, Shrink shrink) {
+#pragma GCC unroll 2
+    for (int32_t i = 0; i < kSlots; i += kStep) {
+      const Vector low = shrink(Load<Lanes, Vector>(from + i));
+      const Vector high = shrink(Load<Lanes, Vector>(from + kSlots + i));
+      Store<Lanes>((low & 0xFFFF) | high << 16,
+                   static_cast<uint32_t*>(slots) + i);
+    }
+  }
+
+  // A narrow id is stored with 1 added, since it may be kNoId.
+  static void ReadIds(const SplitCache::Entry& entry, int32_t* ids) {
+    if (kWide) {
+      Copy(&entry, ids);
+    } else {
+      ReadHalves(&entry, ids, [=](Vector some) { return some - 1; });
     }
   }
 
   // It overwrites the stamp.
   static void WriteIds(const int32_t* ids, SplitCache::Entry& entry) {
-    auto* const low = reinterpret_cast<char*>(&entry.ids);
-    std::array<char, 16> high;
-#pragma GCC unroll 4
-    for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
-      const Ints some = Load<Lanes>(ids + i) + 1;
-      Store<Lanes>(__builtin_convertvector(some, Shorts),
-                   low + sizeof(uint16_t) * i);
-      Store<Lanes>(__builtin_convertvector(some >> 16, Chars), &high[i]);
+    if (kWide) {
+      Copy(ids, &entry);
+    } else {
+      WriteHalves(ids, &entry, [=](Vector some) { return some + 1; });
     }
-    if (kWide) std::memcpy(low + kCount * sizeof(uint16_t), &high, kCount);
   }
 
   // `first` is the place where the run begins.
   static void ReadPlaces(const SplitCache::Places& from, int32_t first,
                          int32_t* places) {
-#pragma GCC unroll 4
-    for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
-      const Ints some =
-          __builtin_convertvector(Load<Lanes, Shorts>(&from[i]), Ints);
-      Store<Lanes>(
-          ((some & ~(kStartsWord - 1)) << 8 | (some & (kStartsWord - 1))) +
-              Place::Of(first, first),
-          places + i);
-    }
+    const uint32_t shift = Window::Place::Of(first, first);
+    ReadHalves(&from, places, [=](Vector some) {
+      return ((some & ~(kStartsWord - 1)) << 8 | (some & (kStartsWord - 1))) +
+             shift;
+    });
   }
 
   static void WritePlaces(const int32_t* places, int32_t first,
                           SplitCache::Places& to) {
-#pragma GCC unroll 4
-    for (int32_t i = 0; i < kCount; i += Lanes::kCount) {
-      const Ints some = Load<Lanes>(places + i) - Place::Of(first, first);
-      Store<Lanes>(__builtin_convertvector(
-                       some >> 8 | (some & (kStartsWord - 1)), Shorts),
-                   &to[i]);
-    }
+    const uint32_t shift = Window::Place::Of(first, first);
+    WriteHalves(places, &to, [=](Vector some) {
+      return (some - shift) >> 8 | ((some - shift) & (kStartsWord - 1));
+    });
   }
 };
 

@@ -16,9 +16,9 @@ namespace bertprep {
 class SplitCache {
  public:
   static constexpr int32_t kMaxRunSize = 32;
-  static constexpr int kMaxBits = 16;
-  static constexpr int32_t kNarrowCount = 14;  // Pieces, if ids have 16 bits.
-  static constexpr int32_t kWideCount = 9;     // Otherwise.
+  static constexpr int kMaxBits = 16;  // Of an index.
+  // An entry has so many ids, or twice as many if ids have 16 bits.
+  static constexpr int32_t kSlots = 7;
 
   // A run, padded with NUL.
   class Key {
@@ -60,16 +60,16 @@ class SplitCache {
   static constexpr uint32_t kHasPlaces = 0x80;
   static constexpr int kOwnerShift = 8;
 
-  // A cache line. Wide ids keep their third bytes behind their low halves.
+  // A cache line.
   struct alignas(64) Entry {
-    std::array<uint16_t, kNarrowCount> ids;
+    std::array<uint32_t, kSlots> ids;
     uint32_t stamp;
     Key key;
   };
 
-  // Where an entry's pieces lie in its run: the begin and whether a word starts
-  // there in the low byte, and the end in the high one.
-  struct alignas(32) Places : std::array<uint16_t, 16> {};
+  // Where an entry's pieces lie in its run, in 16 bits each: the begin and
+  // whether a word starts there in the low byte, and the end in the high one.
+  struct alignas(32) Places : std::array<uint32_t, kSlots + 1> {};
 
   // The part of the cache that one model uses.
   struct View {

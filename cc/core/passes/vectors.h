@@ -23,12 +23,6 @@ void Store(Vector vector, void* to) {
   static_cast<Unaligned<Vector>*>(to)->vector = vector;
 }
 
-// A vector with as many lanes as Ints, each of a narrower type.
-template <typename Lanes, typename T>
-struct Narrow {
-  using Vector [[gnu::vector_size(Lanes::kCount * sizeof(T))]] = T;
-};
-
 // Copies `count` items in whole blocks of kBytes, so that the usual count needs
 // no branch. Returns the end of the copy.
 template <typename Lanes, size_t kBytes, typename T>

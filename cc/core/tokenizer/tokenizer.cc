@@ -30,6 +30,7 @@ Tokenizer::Tokenizer(const CompiledVocab& compiled, const Backend& backend)
       backend_(backend),
       window_(Window::OfThisThread()),
       slow_(model_.NewSlowPath(window_)),
+      separator_(model_.rules().separator()),
       adds_prefix_(options_.byte_level && options_.prefix_space) {
   if (options_.ids_only) {
     Refuse("a vocabulary from Vocab.of_ids cannot tokenize text; pass the ids ",
@@ -108,6 +109,7 @@ void Tokenizer::Begin(const Pieces& out) {
                       model_.rules().cache_bits,
                       model_.vocab().size() > UINT16_MAX);
   fit_ = model_.FitFor(out);
+  marks_starts_ = adds_prefix_ || model_.rules().has_hard_starts;
 }
 
 // NOLINTBEGIN(misc-no-recursion): a Flush adds its texts again only once.
@@ -187,27 +189,31 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
   if (!HasRoomFor(size)) [[unlikely]] {
     Flush(out);
   }
-  const bool is_start = edges.starts && size > 0;
-  const bool has_prefix = adds_prefix_ && is_start && text[range.begin] != ' ';
-  window_.text[window_.size] = ' ';
-  const int32_t place = window_.size + int32_t{has_prefix};
-  const int32_t end_place = place + static_cast<int32_t>(size);
   Window::Excerpt& excerpt = window_.excerpts[window_.excerpt_count++];
   excerpt.text = text;
   excerpt.range = range;
   excerpt.typed.id = kNoId;
   excerpt.edges = edges;
   excerpt.is_searched = true;
-  excerpt.has_prefix = has_prefix;
-  excerpt.is_start_hard =
-      model_.rules().has_hard_starts && is_start &&
-      model_.IsStartHard(text, range.begin, out.with_origins);
+  excerpt.has_prefix = excerpt.is_start_hard = false;
   excerpt.row_end = &row_end;
-  excerpt.end_place = end_place;
+  if (marks_starts_ && edges.starts && size > 0) MarkStart(excerpt);
+  const int32_t place = window_.size;
+  const int32_t end_place = excerpt.end_place =
+      place + static_cast<int32_t>(size);
   window_.size = end_place + 1;
-  window_.text[end_place] = model_.rules().separator();
+  window_.text[end_place] = separator_;
   if (size > 0) std::memcpy(&window_.text[place], &text[range.begin], size);
   return excerpt;
+}
+
+// For an excerpt that starts a segment, and is not in the window yet.
+void Tokenizer::MarkStart(Window::Excerpt& excerpt) {
+  const size_t begin = excerpt.range.begin;
+  excerpt.is_start_hard =
+      model_.IsStartHard(excerpt.text, begin, window_.with_origins);
+  excerpt.has_prefix = adds_prefix_ && excerpt.text[begin] != ' ';
+  if (excerpt.has_prefix) window_.text[window_.size++] = ' ';
 }
 
 bool Tokenizer::HasRoomFor(size_t size) const {

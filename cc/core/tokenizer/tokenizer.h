@@ -72,6 +72,7 @@ class Tokenizer {
                    int64_t& row_end);
   Window::Excerpt& Add(std::string_view text, Extent range, Edges edges,
                        Pieces& out, int64_t& row_end);
+  void MarkStart(Window::Excerpt& excerpt);
   bool HasRoomFor(size_t size) const;
   void AddAgainWithSearch(Pieces& out);
   void Flush(Pieces& out);
@@ -81,7 +82,9 @@ class Tokenizer {
   const Backend backend_;
   Window& window_;
   const std::unique_ptr<SlowPath> slow_;
+  const char separator_;
   bool adds_prefix_;
+  bool marks_starts_ = false;  // In this call.
   // Most texts have no typed token. So short ones are added unsearched, and a
   // whole window is searched at once, until one is found.
   bool meets_typed_tokens_ = false;
