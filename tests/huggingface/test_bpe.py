@@ -214,6 +214,13 @@ def test_random_added_tokens_on_bytes(tmp_path, seed):
     Pair.saved(tokenizer, tmp_path).assert_same(mixtures(seed, 3000 // ROUNDS, parts))
 
 
+@pytest.mark.parametrize("normalized", [True, False])
+def test_token_among_the_spaces_that_another_takes_in(tmp_path, normalized):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MODERN_BERT)
+    tokenizer.add_tokens([AddedToken("<x>", rstrip=True, normalized=normalized)])
+    Pair.saved(tokenizer, tmp_path).assert_same(["<x>  \n\n\n", "a<x>\t  \rb"])
+
+
 def test_model_that_the_core_does_not_run_is_left_to_the_library(trained, tmp_path):
     tokenizer = on_characters(trained, [], pre_tokenizers.Metaspace(), ignore_merges=True)
     tokenizer.save_pretrained(tmp_path)

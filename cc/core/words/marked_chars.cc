@@ -43,7 +43,8 @@ std::span<const Char> MarkedChars::Next() {
       chars_.push_back({MarkedText::kFirstToken + id,
                         Trimmed(extent, bytes.substr(begin, end - begin), text_,
                                 options_, starts_text())});
-      given_ = std::max(given_, end);
+      // A token among the spaces that the last one took in gives the rest back.
+      given_ = end;
     }
     const bool holds_spaces = finder.strips() && !has_read_all_;
     GiveCharsUpTo(holds_spaces
