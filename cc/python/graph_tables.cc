@@ -3,7 +3,6 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -11,7 +10,6 @@
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include "cc/core/base/utf8.h"
@@ -104,36 +102,32 @@ py::dict Compositions() {
   return AsDict(pairs);
 }
 
-// Adds the shortest keys that begin with `start` and fit in a short grapheme.
-void AddMapKeys(const CharacterMap& map, const std::string& start,
-                const std::vector<char32_t>& marks, py::dict& keys) {
-  const auto add = [&](char32_t code) {
-    std::string key = start;
-    utf8::Append(code, key);
-    if (key.size() > CharacterMap::kMaxGraphemeBytes) return;
-    const auto [replacement, begins_key] = map.Find(key);
-    if (replacement) {
-      keys[py::str(key)] = *replacement;
-    } else if (begins_key) {
-      AddMapKeys(map, key, marks, keys);
-    }
-  };
-  if (!start.empty() && start != "\r" && !JoinsGrapheme(start, 'a')) {
-    std::ranges::for_each(marks, add);
-    return;
-  }
-  for (char32_t code = 0; code < unicode::kCodeCount; ++code) {
-    if (IsScalarValue(code)) add(code);
-  }
-}
-
+// The shortest keys, of those that may be a character or a short grapheme.
 py::dict MapKeys(const CharacterMap& map) {
+  std::vector<char32_t> all;
   std::vector<char32_t> marks;
   for (char32_t code = 0; code < unicode::kCodeCount; ++code) {
+    if (IsScalarValue(code)) all.push_back(code);
     if (unicode::StepPropertiesOf(code).JoinsGrapheme()) marks.push_back(code);
   }
   py::dict keys;
-  AddMapKeys(map, "", marks, keys);
+  for (std::vector<std::string> starts = {""}; !starts.empty();) {
+    const std::string start = starts.back();
+    starts.pop_back();
+    const bool takes_any =
+        start.empty() || start == "\r" || JoinsGrapheme(start, 'a');
+    for (const char32_t code : takes_any ? all : marks) {
+      std::string key = start;
+      utf8::Append(code, key);
+      if (key.size() > CharacterMap::kMaxGraphemeBytes) break;
+      const auto [replacement, begins_key] = map.Find(key);
+      if (replacement) {
+        keys[py::str(key)] = *replacement;
+      } else if (begins_key) {
+        starts.push_back(key);
+      }
+    }
+  }
   return keys;
 }
 
