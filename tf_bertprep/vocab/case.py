@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tf_bertprep._base.messages import warn
 
 _MOST_OF_AN_ALPHABET, _HALF_AN_ALPHABET = 20, 13
+_LEAST_BULK = 1000  # In a smaller vocabulary, even one capital is taken as meant.
 
 
 def _begins_with_capital(token: str) -> bool:
@@ -26,7 +27,8 @@ def looks_uncased(tokens: Sequence[str]) -> bool:
         len(letters & small.keys()) >= _MOST_OF_AN_ALPHABET
         and len(letters & capitals.keys()) < _HALF_AN_ALPHABET
     )
-    return spells_only_small_letters and sum(capitals.values()) < sum(small.values()) / 10
+    bulk = sum(small.values())
+    return spells_only_small_letters and bulk >= _LEAST_BULK and sum(capitals.values()) < bulk / 10
 
 
 def warn_of_capitals(tokens: Sequence[str]) -> None:
