@@ -58,11 +58,11 @@ def with_end(starts: tf.Tensor, of_vector: tf.Tensor) -> tf.Tensor:
 
 def before(vector: tf.Tensor) -> tf.Tensor:
     """Returns the value before each. That before the first is the last."""
-    return tf.roll(vector, 1, 0)
+    return tf.concat([vector[-1:], vector[:-1]], 0)  # Quicker than tf.roll, which starts threads.
 
 
 def after(vector: tf.Tensor) -> tf.Tensor:
-    return tf.roll(vector, -1, 0)
+    return tf.concat([vector[1:], vector[:1]], 0)
 
 
 def last_before(values: tf.Tensor, is_seen: tf.Tensor, otherwise: TensorLike) -> tf.Tensor:
