@@ -149,16 +149,18 @@ class _Call:
     def _by_name(self, paths: list[str], each: Listing) -> Splits:
         """A step of the argument itself counts only if it tells the argument from the others.
 
-        A lone argument's name also counts as the split that is asked for, unless a hash can make
-        that split: its two sides must never overlap.
+        A lone argument's name also counts as the split that is asked for, unless names below it
+        give splits, or a hash can make that split, whose two sides must never overlap.
         """
         *above, (folder, last) = _steps(each.path)
+        below = {path: list(filter(None, path[len(each.path) :].split("/"))) for path in paths}
         own = [step for folder, step in above if len(self._branches[folder]) > 1]
         is_asked_for = self._options.split in split_names.roles_in(last) - {*split_names.HASHED}
+        if is_asked_for and any(split_names.roles_in("/".join(rest)) for rest in below.values()):
+            is_asked_for = False
         own += [last] if own or is_asked_for or len(self._branches[folder]) > 1 else []
         if self._options.split == split_names.ALL or (each.is_file and not own):
             return {None: paths}
-        below = {path: filter(None, path[len(each.path) :].split("/")) for path in paths}
         steps = {path: [*own, *rest] for path, rest in below.items()}
         return named_splits.by_name(steps, self._series, self._options)
 
