@@ -145,6 +145,8 @@ def test_folders_with_stray_files_give_what_datasets_gives_or_are_refused(tmp_pa
         ["data/train-0.parquet", "data/validation-0.parquet", "data/test-0.parquet"],
         ["wiki.train.tokens", "wiki.valid.tokens", "wiki.test.tokens"],
         ["Train/a.txt", "dev/a.txt", "eval/a.txt"],
+        ["trainset.jsonl", "devset.jsonl", "testset.jsonl"],
+        ["trainData.jsonl", "wikiValid.jsonl", "testData.jsonl"],
         [f"{split}-00000-of-00001.jsonl" for split in ("train", "dev", "test")],
     ],
 )
@@ -162,6 +164,19 @@ def test_files_that_are_named_for_splits_are_read_by_their_names(tmp_path, names
     tree(tmp_path, ["more" + in_full[0].suffix])
     with pytest.raises(ValueError, match=r"more\.\w+ for none"):
         ids(tmp_path, split="train")
+
+
+def test_words_that_only_hold_a_splits_name_are_no_splits(tmp_path):
+    tree(tmp_path, ["contest.txt", "Testament.txt", "devices.txt"])
+    assert ids(tmp_path) == [5, 6, 7]
+
+
+def test_card_is_read_in_any_usual_letter_case(tmp_path):
+    tree(tmp_path, ["a.jsonl", "b.jsonl"])
+    files = "[{split: train, path: a.jsonl}, {split: test, path: b.jsonl}]"
+    card = f"---\nconfigs: [{{config_name: default, data_files: {files}}}]\n---\n"
+    (tmp_path / "readme.md").write_text(card)
+    assert [ids(tmp_path, split=split) for split in ("train", "test")] == [[5], [6]]
 
 
 def test_without_validation_files_the_hash_divides_the_training_files(tmp_path, documents):

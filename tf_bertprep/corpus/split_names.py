@@ -12,7 +12,12 @@ _WORDS = {
     "holdout": "(?:hold|held)[-_ ]?out",
 }
 _CHOICES = "|".join(f"(?P<{role}>{words})" for role, words in _WORDS.items())
-_WORD = re.compile(rf"(?<![^-._ 0-9/])(?:{_CHOICES})(?![^-._ 0-9/])", re.IGNORECASE)
+_CAMEL_CASE = "(?-i:(?<=[a-z])(?=[A-Z]))"
+_WORD = re.compile(
+    rf"(?:(?<![^-._ 0-9/])|{_CAMEL_CASE})(?:{_CHOICES})(?:data|split)?(?:sets?)?"
+    rf"(?:(?![^-._ 0-9/])|{_CAMEL_CASE})",
+    re.IGNORECASE,
+)
 
 
 def roles_in(name: str | None) -> set[str]:

@@ -51,7 +51,8 @@ std::optional<std::string_view> TakeTfRecord(std::string_view& rest,
   if (rest.size() < kHeaderBytes) return std::nullopt;
   if (!StartsWithTfRecord(rest)) {
     Refuse("its length fails the checksum, so the file is damaged or holds no ",
-           "TFRecords, plain or gzipped; fetch it again.");
+           "TFRecords, plain or gzipped; fetch it again, or for a file that ",
+           "is compressed with ZLIB, write it again with GZIP.");
   }
   const uint64_t size = Load64(rest.data());
   if (size > max_size) {

@@ -16,7 +16,7 @@ from tf_bertprep._base import file_system
 Splits = dict[str | None, list[str]]  # The files or patterns of each. None stands for no split.
 Shape = TypeVar("Shape")
 
-_CARD_FILES = (".huggingface.yaml", "README.md")
+_CARD_FILES = (".huggingface.yaml", "README.md", "Readme.md", "readme.md", "README.MD")
 _MAX_CARD_BYTES = 2**24
 # The other settings of a config, such as `filters` or `skiprows`, change its documents.
 _KNOWN_SETTINGS = frozenset(

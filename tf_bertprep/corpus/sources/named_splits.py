@@ -95,7 +95,8 @@ def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[s
     is_hashed = wanted in split_names.HASHED and not has_validation
     if (chosen := training if is_hashed else meant_by(wanted)) is None:
         choices = " or ".join(f"split={split!r}" for split in named)
-        raise _refusal(splits, f"pass {choices}, or split='all' to read every one.")
+        unknown = f"none is {wanted!r}, so " if wanted else ""
+        raise _refusal(splits, f"{unknown}pass {choices}, or split='all' to read every one.")
     if not splits[chosen]:
         raise FileNotFoundError(f"The folder names the split {chosen!r}, and lacks files of it.")
     if not is_hashed and options.validation_rate != Options.validation_rate:
