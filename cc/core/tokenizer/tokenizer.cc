@@ -6,6 +6,7 @@
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/error.h"
+#include "cc/core/base/pages.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/words/normalizer.h"
 
@@ -45,8 +46,9 @@ void Tokenizer::TokenizeBatch(std::span<const std::string_view> texts,
     CheckTextSize(text.size());
     bytes += text.size();
   }
-  out.ids.Room(LikelyCount(bytes));
-  if (out.with_origins) out.origins.Room(LikelyCount(bytes));
+  const size_t likely = LikelyCount(bytes);
+  MapPages(out.ids.Room(likely), likely * sizeof(int32_t));
+  if (out.with_origins) out.origins.Room(likely);
   Begin(out);
   row_splits[0] = static_cast<int64_t>(out.size());
   for (size_t i = 0; i < texts.size(); ++i) {

@@ -1,0 +1,27 @@
+#ifndef BERTPREP_CC_CORE_BASE_PAGES_H_
+#define BERTPREP_CC_CORE_BASE_PAGES_H_
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace bertprep {
+
+// Maps the pages of a large array that is about to be filled, all in one call,
+// which is quicker than a fault for each. Where the system cannot, it is idle.
+inline void MapPages([[maybe_unused]] void* data,
+                     [[maybe_unused]] size_t bytes) {
+#ifdef MADV_POPULATE_WRITE
+  constexpr size_t kLeastBytes = size_t{1} << 20;
+  constexpr size_t kLargestPage = size_t{1} << 16;
+  if (bytes < kLeastBytes) return;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kLargestPage;
+  madvise(static_cast<char*>(data) + skipped,
+          (bytes - skipped) / kLargestPage * kLargestPage, MADV_POPULATE_WRITE);
+#endif
+}
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_BASE_PAGES_H_
