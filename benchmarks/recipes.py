@@ -19,7 +19,6 @@ _ROBERTA = Model("FacebookAI/roberta-base")
 _VARIANTS: dict[str, dict[str, Any]] = {
     "SpanBERT's spans": {"span_lengths": [0.8**n for n in range(10)], "whole_word": True},
     "packed": {"strategy": "packed", "layout": "tf"},
-    "packed, with transformers' block mask": {"strategy": "packed"},
 }
 
 
