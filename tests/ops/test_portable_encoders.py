@@ -148,7 +148,7 @@ def test_export_keeps_the_rule_and_runs_without_the_package(kind, tmp_path):
     assert stock_rule.breaches_of(all_graphs, tf.TensorSpec([None], tf.string)) == []
 
 
-@pytest.mark.parametrize("seed", seeds(60, always=[0, 1, 2]))
+@pytest.mark.parametrize("seed", seeds(60, always=[0, 1, 2, 25, 40]))
 def test_random_steps_pieces_and_added_tokens(seed, tmp_path, monkeypatch):
     monkeypatch.setattr("tf_bertprep.ops.portable.tokenizer._traced", lambda body, *_: body)
     (vocab, parts), rng = random_vocab(seed, tmp_path), random.Random(seed)
@@ -214,6 +214,7 @@ def test_work_past_a_limit_is_refused(tmp_path, monkeypatch):
     chain = small.bpe(tmp_path, [[letters[:i], letters[i]] for i in range(1, len(letters))])
     assert len(bp.tokenize(chain, letters, portable=True)) == 1
     monkeypatch.setattr(bpe, "_MOST_VISITS", 0)
+    monkeypatch.setattr("tf_bertprep.ops.portable.tokenizer._tokenizers", {})  # A trace keeps it.
     with pytest.raises(tf.errors.InvalidArgumentError, match="limit of the portable graph"):
         bp.tokenize(chain, letters, portable=True)
 

@@ -16,7 +16,9 @@ class TokenFinder:
     """Makes each token that it finds one character: `tables.FIRST_TOKEN` plus its id."""
 
     def __init__(self, vocab: Vocab, are_normalized: bool) -> None:
-        table, self._are_normalized = vocab.description.table, are_normalized
+        table = vocab.description.table
+        # WordPiece's `MarkedText` keeps the spaces that a normalized token has taken in.
+        self._gives_spaces_back = not (are_normalized and vocab.algorithm == "wordpiece")
         self._trims_offsets = table.template.trim_offsets
         self._keeps_first_space = vocab.compiled.model_options()["keeps_first_space"]
         texts, ids, is_passed_over = zip(*vocab.compiled.patterns(are_normalized), strict=True)
@@ -89,9 +91,10 @@ class TokenFinder:
             is_inside = trimmed >= text_begins
             return first, tf.where(is_inside, tf.maximum(trimmed, first), last)
 
-        # Reading goes on after a typed token, even among the spaces that the one before took in.
-        limits = ends if self._are_normalized else tf.minimum(ends, with_end(starts, edges)[1:])
-        covered = ranges(begins, tf.maximum(begins, limits))[0]
+        # Reading goes on after a token, even among the spaces that the one before took in.
+        limits = tf.minimum(ends, with_end(starts, edges)[1:]) if self._gives_spaces_back else ends
+        firsts = tf.minimum(begins, starts)
+        covered = ranges(firsts, tf.maximum(firsts, limits))[0]
         is_covered = tf.scatter_nd(covered[:, None], tf.ones_like(covered), tf.shape(edges))
         marked = chars._replace(
             codes=put(chars.codes, starts, tables.FIRST_TOKEN + tf.gather(self._ids, found)),
