@@ -7,7 +7,7 @@ import huggingface_hub
 from hub_models import XLM_R
 
 import tf_bertprep as bp
-from tf_bertprep.vocab.models.bpe import CHARACTER_OF_BYTE
+from tf_bertprep.vocab.byte_alphabet import CHARACTER_OF_BYTE
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]

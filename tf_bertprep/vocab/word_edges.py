@@ -6,11 +6,11 @@ Masking finds words by cc/core/rows/word_finder.h.
 import unicodedata
 from collections.abc import Sequence
 
+from tf_bertprep.vocab.byte_alphabet import CHARACTER_OF_BYTE
+
 _LETTER, _DIGIT, _OTHER, _ANY, _AS_BEFORE = 1, 2, 4, 7, 8
 _CONTRACTIONS = (b"'s", b"'t", b"'re", b"'ve", b"'m", b"'ll", b"'d")
-# A byte-level model spells a byte as itself if that is visible, and the others from U+0100 on.
-_VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-_BYTES = {0x100 + i: byte for i, byte in enumerate(sorted({*range(0x100)} - {*_VISIBLE}))}
+_BYTES = {ord(char): byte for byte, char in CHARACTER_OF_BYTE.items()}
 
 
 def space_mark(tokens: Sequence[str]) -> str:

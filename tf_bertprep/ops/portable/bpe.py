@@ -20,7 +20,7 @@ from tf_bertprep.ops.portable.vectors import (
     search,
 )
 from tf_bertprep.vocab import Vocab
-from tf_bertprep.vocab.models.bpe import CHARACTER_OF_BYTE
+from tf_bertprep.vocab.byte_alphabet import CHARACTER_OF_BYTE
 
 _NEVER = 2**30  # As a rank.
 # The rounds may visit so many symbols in all, and so many more for each byte.

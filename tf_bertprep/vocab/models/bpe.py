@@ -9,6 +9,7 @@ import numpy as np
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import encoding
+from tf_bertprep.vocab.byte_alphabet import CHARACTER_OF_BYTE
 from tf_bertprep.vocab.encoding import Encoded, Lines
 from tf_bertprep.vocab.models import steps
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of, steps_of
@@ -17,11 +18,6 @@ from tf_bertprep.vocab.token_table import TokenTable
 _MAX_MERGES = 2**20 - 1  # `BpeRules::kMaxMerges` of cc/core/bpe/bpe_rules.h.
 _UNSUPPORTED_OPTIONS = ("continuing_subword_prefix", "end_of_word_suffix", "ignore_merges")
 _BYTES_OF_UTF8 = [byte for byte in range(0xF5) if byte not in (0xC0, 0xC1)]
-_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-# GPT-2's alphabet: a printable byte of Latin-1 is itself, and the others follow U+00FF.
-CHARACTER_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {
-    byte: chr(0x100 + i) for i, byte in enumerate(sorted({*range(0x100)} - {*_PRINTABLE}))
-}
 
 Settings = tuple[Lines, dict[str, bytes]]  # Options and sections of a serialized vocabulary.
 
