@@ -22,9 +22,9 @@ TENSORFLOW_SONAMES = [
 CORE = {
     "base": [],
     "vocab": ["base"],
-    "words": ["vocab"],
-    "passes": ["words"],
-    "trie": ["words"],
+    "text": ["vocab"],
+    "passes": ["text"],
+    "trie": ["text"],
     "wordpiece": [
         "passes",
         "trie",
@@ -53,7 +53,7 @@ CORE = {
     ],
     "store": ["packing"],
     "tfrecord": ["base"],
-    "learning": ["words"],
+    "learning": ["text"],
 }
 
 [

@@ -19,7 +19,7 @@ CORE_FILES := $(wildcard cc/core/*/*)
 CORE_TESTS := $(filter %_test.cc,$(CORE_FILES))
 # What is compiled at once: a folder, or one file of `backends`.
 CORE_UNITS := $(filter-out %/backends,$(wildcard cc/core/*)) $(wildcard cc/core/backends/*.cc)
-TOKENIZER_UNITS := $(addprefix cc/core/,base vocab words passes trie wordpiece bpe unigram backends/% tokenizer)
+TOKENIZER_UNITS := $(addprefix cc/core/,base vocab text passes trie wordpiece bpe unigram backends/% tokenizer)
 UNITS := cc/python tests cc/ops cc/ops/runtime $(CORE_UNITS) $(wildcard cc/tools/*.cc)
 FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
 NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
@@ -170,8 +170,8 @@ bench: .venv/.bench .venv/apart/trainer .venv/apart/torch/.bench
 
 tables: .venv/apart/torch/.created
 	set -e; for name in unicode huggingface step class; do \
-	  .venv/apart/torch/bin/python cc/tools/generate_$${name}_tables.py > cc/core/words/tables.new; \
-	  mv cc/core/words/tables.new cc/core/words/$${name}_tables.inc; \
+	  .venv/apart/torch/bin/python cc/tools/generate_$${name}_tables.py > cc/core/text/tables.new; \
+	  mv cc/core/text/tables.new cc/core/text/$${name}_tables.inc; \
 	done
 
 .venv/.created:

@@ -8,9 +8,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/core/vocab/detokenize.h"
-#include "cc/core/words/pieces.h"
 #include "cc/ops/runtime/context.h"
 #include "cc/ops/runtime/ragged.h"
 #include "cc/ops/runtime/registry.h"

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/normalizer.h"
-#include "cc/core/words/unicode.h"
-#include "cc/core/words/word_role.h"
+#include "cc/core/text/normalizer.h"
+#include "cc/core/text/unicode.h"
+#include "cc/core/text/word_role.h"
 
 namespace bertprep::python {
 namespace {

@@ -13,13 +13,13 @@
 #include <vector>
 
 #include "cc/core/base/utf8.h"
+#include "cc/core/text/character_class.h"
+#include "cc/core/text/metaspace.h"
+#include "cc/core/text/step_properties.h"
+#include "cc/core/text/step_stage.h"
+#include "cc/core/text/steps.h"
+#include "cc/core/text/unicode.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/character_class.h"
-#include "cc/core/words/metaspace.h"
-#include "cc/core/words/step_properties.h"
-#include "cc/core/words/step_stage.h"
-#include "cc/core/words/steps.h"
-#include "cc/core/words/unicode.h"
 #include "cc/python/character_forms.h"
 
 namespace bertprep::python {

@@ -12,8 +12,8 @@
 #include "cc/core/base/buffer.h"
 #include "cc/core/base/threads.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep::python {
 

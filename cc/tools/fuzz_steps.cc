@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "cc/core/words/steps_testing.h"
+#include "cc/core/text/steps_testing.h"
 
 namespace bertprep {
 namespace {

@@ -1,4 +1,4 @@
-"""Prints cc/core/words/class_tables.inc. Run `make tables`.
+"""Prints cc/core/text/class_tables.inc. Run `make tables`.
 
 The classes are those of GPT-2's pattern, as the tokenizers package runs it.
 """

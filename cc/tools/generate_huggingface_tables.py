@@ -1,4 +1,4 @@
-"""Prints cc/core/words/huggingface_tables.inc. Run `make tables` on Python 3.11.
+"""Prints cc/core/text/huggingface_tables.inc. Run `make tables` on Python 3.11.
 
 The tokenizers package mixes several versions of Unicode, so it is asked about every character.
 """

@@ -1,4 +1,4 @@
-"""Prints cc/core/words/step_tables.inc. Run `make tables` on Python 3.11.
+"""Prints cc/core/text/step_tables.inc. Run `make tables` on Python 3.11.
 
 The tokenizers package is asked about every character. It shows graphemes only through its
 Precompiled normalizer, which maps a grapheme of under six bytes as one, and a longer one a

@@ -1,4 +1,4 @@
-"""Prints cc/core/words/unicode_tables.inc. Run `make tables` on Python 3.11.
+"""Prints cc/core/text/unicode_tables.inc. Run `make tables` on Python 3.11.
 
 Google's tokenizer asks Python about every character, so the tables are read from Python too,
 and not from the Unicode data files.

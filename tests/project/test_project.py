@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 @google_bert.needs_unicode_14
 def test_unicode_tables_are_what_the_generator_prints(capsys):
     runpy.run_path(ROOT / "cc/tools/generate_unicode_tables.py", run_name="__main__")
-    is_current = capsys.readouterr().out == (ROOT / "cc/core/words/unicode_tables.inc").read_text()
+    is_current = capsys.readouterr().out == (ROOT / "cc/core/text/unicode_tables.inc").read_text()
     assert is_current, "run `make tables`"
 
 

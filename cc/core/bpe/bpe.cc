@@ -7,8 +7,8 @@
 
 #include "cc/core/bpe/pattern.h"
 #include "cc/core/bpe/symbols.h"
+#include "cc/core/text/character_class.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/character_class.h"
 
 namespace bertprep {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cc/core/words/character_class.h"
-#include "cc/core/words/marked_chars.h"
+#include "cc/core/text/character_class.h"
+#include "cc/core/text/marked_chars.h"
 
 namespace bertprep {
 namespace {

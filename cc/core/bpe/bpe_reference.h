@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "cc/core/bpe/bpe_rules.h"
-#include "cc/core/words/added_tokens.h"
-#include "cc/core/words/reference_model.h"
-#include "cc/core/words/steps.h"
+#include "cc/core/text/added_tokens.h"
+#include "cc/core/text/reference_model.h"
+#include "cc/core/text/steps.h"
 
 namespace bertprep {
 

@@ -8,10 +8,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cc/core/text/metaspace.h"
+#include "cc/core/text/normalizer.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/metaspace.h"
-#include "cc/core/words/normalizer.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

@@ -5,8 +5,8 @@
 
 #include "cc/core/base/utf8.h"
 #include "cc/core/bpe/symbols.h"
-#include "cc/core/words/character_class.h"
-#include "cc/core/words/unicode.h"
+#include "cc/core/text/character_class.h"
+#include "cc/core/text/unicode.h"
 
 namespace bertprep {
 

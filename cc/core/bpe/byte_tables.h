@@ -9,7 +9,7 @@
 
 #include "cc/core/bpe/bpe_rules.h"
 #include "cc/core/bpe/merge_table.h"
-#include "cc/core/words/steps.h"
+#include "cc/core/text/steps.h"
 
 namespace bertprep {
 

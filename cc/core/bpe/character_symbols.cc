@@ -1,7 +1,7 @@
 #include "cc/core/bpe/character_symbols.h"
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/unicode.h"
+#include "cc/core/text/unicode.h"
 
 namespace bertprep {
 

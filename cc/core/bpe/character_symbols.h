@@ -11,7 +11,7 @@
 #include "cc/core/bpe/merge_table.h"
 #include "cc/core/bpe/symbols.h"
 #include "cc/core/passes/fresh_runs.h"
-#include "cc/core/words/steps.h"
+#include "cc/core/text/steps.h"
 
 namespace bertprep {
 

@@ -6,8 +6,8 @@
 
 #include <utility>
 
-#include "cc/core/words/character_class.h"
-#include "cc/core/words/normalizer.h"
+#include "cc/core/text/character_class.h"
+#include "cc/core/text/normalizer.h"
 
 namespace bertprep {
 

@@ -8,8 +8,8 @@
 
 #include "cc/core/bpe/bpe_rules.h"
 #include "cc/core/bpe/merge_table.h"
-#include "cc/core/words/marked_chars.h"
-#include "cc/core/words/pieces.h"
+#include "cc/core/text/marked_chars.h"
+#include "cc/core/text/pieces.h"
 
 namespace bertprep {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/word_splitter.h"
+#include "cc/core/text/word_splitter.h"
 
 namespace bertprep {
 namespace {

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "cc/core/text/word_splitter.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/word_splitter.h"
 
 namespace bertprep {
 

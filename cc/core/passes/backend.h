@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "cc/core/passes/window.h"
-#include "cc/core/words/pieces.h"
+#include "cc/core/text/pieces.h"
 
 namespace bertprep {
 

@@ -14,9 +14,9 @@
 #include "cc/core/passes/backend.h"
 #include "cc/core/passes/window.h"
 #include "cc/core/passes/word_table.h"
+#include "cc/core/text/added_tokens.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

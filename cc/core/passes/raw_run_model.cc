@@ -8,8 +8,8 @@
 
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/utf8.h"
+#include "cc/core/text/unicode.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/unicode.h"
 
 namespace bertprep {
 namespace {

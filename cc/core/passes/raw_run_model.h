@@ -13,8 +13,8 @@
 
 #include "cc/core/passes/fresh_runs.h"
 #include "cc/core/passes/model.h"
-#include "cc/core/words/marked_chars.h"
-#include "cc/core/words/steps.h"
+#include "cc/core/text/marked_chars.h"
+#include "cc/core/text/steps.h"
 
 namespace bertprep {
 

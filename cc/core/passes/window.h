@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "cc/core/passes/split_cache.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

@@ -6,7 +6,7 @@
 #include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/reading/validation_split.h"
-#include "cc/core/words/unicode.h"
+#include "cc/core/text/unicode.h"
 
 namespace bertprep {
 namespace {

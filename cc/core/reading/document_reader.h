@@ -12,8 +12,8 @@
 
 #include "cc/core/reading/text_check.h"
 #include "cc/core/reading/validation_split.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

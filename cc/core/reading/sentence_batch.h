@@ -11,8 +11,8 @@
 
 #include "cc/core/reading/document_reader.h"
 #include "cc/core/reading/text_check.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

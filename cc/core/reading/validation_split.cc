@@ -6,7 +6,7 @@
 #include "cc/core/base/bytes.h"
 #include "cc/core/base/random.h"
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/unicode.h"
+#include "cc/core/text/unicode.h"
 
 namespace bertprep {
 namespace {

@@ -1,7 +1,7 @@
 #include "cc/core/rows/segmented_words.h"
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/word_role.h"
+#include "cc/core/text/word_role.h"
 
 namespace bertprep {
 

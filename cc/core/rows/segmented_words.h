@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "cc/core/base/buffer.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

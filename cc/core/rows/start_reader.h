@@ -9,9 +9,9 @@
 
 #include "cc/core/base/threads.h"
 #include "cc/core/rows/trim.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/core/tokenizer/tokenizer.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "cc/core/base/utf8.h"
+#include "cc/core/text/character_class.h"
+#include "cc/core/text/unicode.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/character_class.h"
-#include "cc/core/words/unicode.h"
 
 namespace bertprep {
 namespace {

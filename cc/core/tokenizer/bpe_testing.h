@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "cc/core/base/random.h"
+#include "cc/core/text/steps_testing.h"
 #include "cc/core/tokenizer/tokenizer_testing.h"
 #include "cc/core/tokenizer/unigram_testing.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/steps_testing.h"
 
 namespace bertprep {
 

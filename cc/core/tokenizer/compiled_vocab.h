@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "cc/core/passes/model.h"
+#include "cc/core/text/added_tokens.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
 
 namespace bertprep {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cc/core/words/added_tokens.h"
+#include "cc/core/text/added_tokens.h"
 
 namespace bertprep {
 

@@ -7,7 +7,7 @@
 
 #include "cc/core/passes/model.h"
 #include "cc/core/passes/window.h"
-#include "cc/core/words/token_finder.h"
+#include "cc/core/text/token_finder.h"
 
 namespace bertprep {
 

@@ -6,10 +6,10 @@
 #include <span>
 #include <string_view>
 
+#include "cc/core/text/added_tokens.h"
+#include "cc/core/text/pieces.h"
+#include "cc/core/text/reference_model.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
-#include "cc/core/words/pieces.h"
-#include "cc/core/words/reference_model.h"
 
 namespace bertprep {
 

@@ -8,7 +8,7 @@
 #include "cc/core/base/error.h"
 #include "cc/core/base/pages.h"
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/normalizer.h"
+#include "cc/core/text/normalizer.h"
 
 namespace bertprep {
 namespace {

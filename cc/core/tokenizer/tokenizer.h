@@ -11,9 +11,9 @@
 #include "cc/core/backends/backend_choice.h"
 #include "cc/core/base/limits.h"
 #include "cc/core/passes/window.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/core/tokenizer/excerpts.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

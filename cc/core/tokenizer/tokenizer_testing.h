@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "cc/core/base/random.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/reference_tokenizer.h"
 #include "cc/core/tokenizer/tokenizer.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "cc/core/base/random.h"
+#include "cc/core/text/steps_testing.h"
 #include "cc/core/tokenizer/tokenizer_testing.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/steps_testing.h"
 
 namespace bertprep {
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "cc/core/text/marked_chars.h"
+#include "cc/core/text/metaspace.h"
+#include "cc/core/text/pieces.h"
 #include "cc/core/unigram/frontier.h"
 #include "cc/core/unigram/piece_table.h"
-#include "cc/core/words/marked_chars.h"
-#include "cc/core/words/metaspace.h"
-#include "cc/core/words/pieces.h"
 
 namespace bertprep {
 

@@ -4,11 +4,11 @@
 #include <cstddef>
 
 #include "cc/core/passes/fresh_runs.h"
+#include "cc/core/text/metaspace.h"
 #include "cc/core/unigram/letter_table.h"
 #include "cc/core/unigram/piece_table.h"
 #include "cc/core/unigram/ranked_trie.h"
 #include "cc/core/unigram/spacing.h"
-#include "cc/core/words/metaspace.h"
 
 namespace bertprep {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cc/core/base/error.h"
-#include "cc/core/words/added_tokens.h"
+#include "cc/core/text/added_tokens.h"
 
 namespace bertprep {
 

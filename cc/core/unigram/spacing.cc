@@ -5,9 +5,9 @@
 #include <string>
 
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/step_normalizer.h"
-#include "cc/core/words/step_properties.h"
-#include "cc/core/words/unicode.h"
+#include "cc/core/text/step_normalizer.h"
+#include "cc/core/text/step_properties.h"
+#include "cc/core/text/unicode.h"
 
 namespace bertprep {
 namespace {

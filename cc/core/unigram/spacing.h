@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-#include "cc/core/words/metaspace.h"
-#include "cc/core/words/steps.h"
+#include "cc/core/text/metaspace.h"
+#include "cc/core/text/steps.h"
 
 namespace bertprep {
 

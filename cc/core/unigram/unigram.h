@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "cc/core/passes/raw_run_model.h"
+#include "cc/core/text/metaspace.h"
 #include "cc/core/unigram/piece_table.h"
 #include "cc/core/unigram/quick_splitter.h"
 #include "cc/core/unigram/spacing.h"
-#include "cc/core/words/metaspace.h"
 
 namespace bertprep {
 

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "cc/core/base/utf8.h"
+#include "cc/core/text/marked_chars.h"
 #include "cc/core/vocab/spelling.h"
-#include "cc/core/words/marked_chars.h"
 
 namespace bertprep {
 namespace {

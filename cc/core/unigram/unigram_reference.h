@@ -9,13 +9,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cc/core/text/added_tokens.h"
+#include "cc/core/text/metaspace.h"
+#include "cc/core/text/normalizer.h"
+#include "cc/core/text/reference_model.h"
+#include "cc/core/text/steps.h"
 #include "cc/core/unigram/scores.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
-#include "cc/core/words/metaspace.h"
-#include "cc/core/words/normalizer.h"
-#include "cc/core/words/reference_model.h"
-#include "cc/core/words/steps.h"
 
 namespace bertprep {
 

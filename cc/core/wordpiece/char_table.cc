@@ -5,8 +5,8 @@
 
 #include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
-#include "cc/core/words/unicode.h"
-#include "cc/core/words/word_role.h"
+#include "cc/core/text/unicode.h"
+#include "cc/core/text/word_role.h"
 
 namespace bertprep {
 namespace {

@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
+#include "cc/core/text/added_tokens.h"
+#include "cc/core/text/normalizer.h"
 #include "cc/core/trie/alphabet.h"
 #include "cc/core/trie/trie.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
-#include "cc/core/words/normalizer.h"
 
 namespace bertprep {
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cc/core/text/pieces.h"
+#include "cc/core/text/word_splitter.h"
 #include "cc/core/wordpiece/wordpiece.h"
-#include "cc/core/words/pieces.h"
-#include "cc/core/words/word_splitter.h"
 
 namespace bertprep {
 

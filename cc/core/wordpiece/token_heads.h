@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cc/core/text/added_tokens.h"
 #include "cc/core/trie/alphabet.h"
 #include "cc/core/wordpiece/tiles.h"
-#include "cc/core/words/added_tokens.h"
 
 namespace bertprep {
 

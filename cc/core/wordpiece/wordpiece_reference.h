@@ -5,11 +5,11 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "cc/core/text/added_tokens.h"
+#include "cc/core/text/pieces.h"
+#include "cc/core/text/reference_model.h"
+#include "cc/core/text/word_splitter.h"
 #include "cc/core/vocab/vocab.h"
-#include "cc/core/words/added_tokens.h"
-#include "cc/core/words/pieces.h"
-#include "cc/core/words/reference_model.h"
-#include "cc/core/words/word_splitter.h"
 
 namespace bertprep {
 

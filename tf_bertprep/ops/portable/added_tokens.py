@@ -1,4 +1,4 @@
-"""cc/core/words/token_finder.cc, on all the characters of a batch at once."""
+"""cc/core/text/token_finder.cc, on all the characters of a batch at once."""
 
 import numpy as np
 import tensorflow as tf

@@ -69,7 +69,7 @@ def _joining_kinds() -> Constant:
 
 
 def _joins_previous(codes: tf.Tensor) -> tf.Tensor:
-    """`GraphemeBreaker` of cc/core/words/step_properties.cc."""
+    """`GraphemeBreaker` of cc/core/text/step_properties.cc."""
     kinds, previous = tables.properties().grapheme_kinds.at(codes), before(codes)
 
     def follows(kind: Grapheme, is_passed: tf.Tensor) -> tf.Tensor:

@@ -1,4 +1,4 @@
-"""cc/core/words/normalizer.cc, on all the characters of a batch at once."""
+"""cc/core/text/normalizer.cc, on all the characters of a batch at once."""
 
 from collections.abc import Callable
 

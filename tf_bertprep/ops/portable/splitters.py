@@ -13,8 +13,8 @@ from tf_bertprep.ops.portable.constants import ByCode, Constant, Numbers
 from tf_bertprep.ops.portable.vectors import after, before
 from tf_bertprep.vocab.models.steps import MARK
 
-_ALWAYS, _FIRST, _NEVER = range(3)  # `Metaspace::Prefix` of cc/core/words/metaspace.h.
-# `CharacterClass` of cc/core/words/character_class.h, and an added token or a text's end.
+_ALWAYS, _FIRST, _NEVER = range(3)  # `Metaspace::Prefix` of cc/core/text/metaspace.h.
+# `CharacterClass` of cc/core/text/character_class.h, and an added token or a text's end.
 _OTHER, _LETTER, _NUMBER, _SPACE, _TOKEN = range(5)
 _CONTRACTIONS = ["s", "t", "m", "d", "re", "ve", "ll"]
 _NAMED = " 'stmdrvel"  # The characters that GPT-2's pattern names.
@@ -38,7 +38,7 @@ def _with_prefixes(
 
 
 def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bool) -> Words:
-    """`MetaspaceSplitter` of cc/core/words/metaspace.h."""
+    """`MetaspaceSplitter` of cc/core/text/metaspace.h."""
     codes = chars.codes
     is_token = is_break = codes >= tables.FIRST_TOKEN
     if drops_white_space:

@@ -1,4 +1,4 @@
-"""The normalizer of BPE and Unigram: cc/core/words/step_stage.cc, on a whole batch at once.
+"""The normalizer of BPE and Unigram: cc/core/text/step_stage.cc, on a whole batch at once.
 
 A typed added token and the end of a text are characters that no step changes or looks past.
 """
@@ -27,7 +27,7 @@ from tf_bertprep.ops.portable.vectors import (
 from tf_bertprep.vocab.models.steps import StepKind
 
 # Two neighbours are in contact if the low half of the first's number shares a bit with the high
-# half of the second's. The lowest four bits are the `Contact` of cc/core/words/steps.cc.
+# half of the second's. The lowest four bits are the `Contact` of cc/core/text/steps.cc.
 _HALF, _CORE_BITS = 16, 4
 _NEEDS_CONTEXT, _CHANGES = 1 << 4, 1 << 5  # These are in contact with whatever follows.
 _BY_STEPS = _CHANGES - 1

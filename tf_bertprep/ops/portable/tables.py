@@ -25,7 +25,7 @@ NO_CHARACTER = 0xD800  # Stands for a byte that is not UTF-8, and is in no token
 
 
 class Grapheme(enum.IntEnum):
-    """`GraphemeKind` of cc/core/words/step_properties.h."""
+    """`GraphemeKind` of cc/core/text/step_properties.h."""
 
     OTHER, CONTROL, PREFIX, PICTOGRAPH, CONSONANT = range(5)
     LEAD, VOWEL, TAIL, OPEN_SYLLABLE, CLOSED_SYLLABLE = range(5, 10)

@@ -1,4 +1,4 @@
-"""NFC, NFD, NFKC and NFKD, as cc/core/words/step_stage.cc gives them."""
+"""NFC, NFD, NFKC and NFKD, as cc/core/text/step_stage.cc gives them."""
 
 import functools
 from collections.abc import Mapping

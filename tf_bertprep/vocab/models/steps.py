@@ -16,13 +16,13 @@ MARK = "\N{LOWER ONE EIGHTH BLOCK}"
 JsonObject = Mapping[str, Any]
 """A normalizer, pre-tokenizer or decoder, as `tokenizer.json` describes it."""
 
-# The limits of `Steps` in cc/core/words/steps.h.
+# The limits of `Steps` in cc/core/text/steps.h.
 _MAX_STEPS = 16
 _MAX_TEXT = 64
 
 
 class StepKind(enum.IntEnum):
-    """`Step::Kind` of cc/core/words/steps.h."""
+    """`Step::Kind` of cc/core/text/steps.h."""
 
     NFC = 0
     NFD = 1
