@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import option, remembered
+from tf_bertprep._base.checked_options import option, remembered
 from tf_bertprep._base.types import Array, Labels, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys, with_labels

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import option, remembered
+from tf_bertprep._base.checked_options import option, remembered
 from tf_bertprep._base.types import Array, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Literal
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import Description, option
+from tf_bertprep._base.checked_options import Description, option
 
 Trim = Literal[
     "round_robin", "waterfall", "shrink_longest", "longest_first", "only_first", "only_second"

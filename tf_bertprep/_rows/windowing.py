@@ -9,7 +9,7 @@ import numpy as np
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import Description, option
+from tf_bertprep._base.checked_options import Description, option
 from tf_bertprep._base.types import Array, Unchecked
 from tf_bertprep._rows.arrays import Functions
 

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.description import option
+from tf_bertprep._base.checked_options import option
 from tf_bertprep._base.types import Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.masking import TextMasking
