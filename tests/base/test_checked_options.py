@@ -6,7 +6,12 @@ import inspect
 import pytest
 
 import tf_bertprep as bp
-from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningKeywords, RowKeywords, RowOptions
+from tf_bertprep._rows.fine_tuning import (
+    FineTuning,
+    FineTuningKeywords,
+    PreprocessOptions,
+    RowKeywords,
+)
 from tf_bertprep._rows.masking import Masking, MaskingKeywords, Rate
 from tf_bertprep._rows.pretraining import Pretraining, PretrainingKeywords
 from tf_bertprep.corpus.options import Options
@@ -23,7 +28,7 @@ def test_defaults_need_no_check(description):
     ("description", "keywords"),
     [
         (Masking, MaskingKeywords),
-        (RowOptions, RowKeywords),
+        (PreprocessOptions, RowKeywords),
         (FineTuning, FineTuningKeywords),
         (Pretraining, PretrainingKeywords),
     ],

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from tf_bertprep._base.types import Unchecked
 
-Described = TypeVar("Described", bound="Description")
+Options = TypeVar("Options", bound="CheckedOptions")
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
@@ -31,7 +31,7 @@ def option(
 
 
 @dataclasses.dataclass(frozen=True)
-class Description:
+class CheckedOptions:
     """Options that have been checked, under the names that the public signatures give them."""
 
     def __post_init__(self) -> None:
@@ -48,12 +48,12 @@ class Description:
         ]
 
     @classmethod
-    def of(cls: type[Described], given: Mapping[str, Unchecked], *about: str) -> Described:
+    def of(cls: type[Options], given: Mapping[str, Unchecked], *about: str) -> Options:
         """Takes a call's keywords, and refuses any that is not in these groups."""
         _refuse_unknown(given, cls.names(*about))
         return cls(**given)
 
-    def only(self, part: type[Described]) -> Described:
+    def only(self, part: type[Options]) -> Options:
         """Returns those of the options that the record `part` has."""
         return part(**{name: getattr(self, name) for name in part.names()})
 
@@ -110,7 +110,7 @@ def _taking_only(names: set[str], function: Function) -> Function:
     return cast(Function, checked)
 
 
-def remembered(check: Callable[..., Result]) -> Callable[..., Result]:
+def cached_check(check: Callable[..., Result]) -> Callable[..., Result]:
     """Checks a set of options once, since that costs more than a short text does."""
     cached = functools.lru_cache(8, typed=True)(check)
 

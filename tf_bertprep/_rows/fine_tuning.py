@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast, get_args
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.checked_options import option, remembered
+from tf_bertprep._base.checked_options import cached_check, option
 from tf_bertprep._base.types import Array, Labels, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys, with_labels
@@ -20,7 +20,7 @@ from tf_bertprep.vocab import Vocab
 
 
 @dataclasses.dataclass(frozen=True)
-class RowOptions(Windowing):
+class PreprocessOptions(Windowing):
     """What rows are like, with or without labels. `bert_preprocess` describes each."""
 
     max_seq_length: int | None = option(None, arguments.integer)
@@ -40,7 +40,7 @@ class RowOptions(Windowing):
         """A model's length is only its limit. One that the user gave, or Google's, is a width."""
         return self.padding is None and self.max_seq_length is None and bool(vocab.max_seq_length)
 
-    def with_full_width_by_default(self) -> "RowOptions":
+    def with_full_width_by_default(self) -> "PreprocessOptions":
         return dataclasses.replace(self, padding=self.padding or "max_length")
 
     def windowing(self, vocab: Vocab) -> Windowing:
@@ -61,7 +61,7 @@ class RowKeywords(_RowKeywordsButLength, total=False):
 
 
 @dataclasses.dataclass(frozen=True)
-class FineTuning(RowOptions):
+class FineTuning(PreprocessOptions):
     """The options of `bert_preprocess`, which describes each."""
 
     label_type: LabelType = option(
@@ -92,7 +92,7 @@ class FineTuningKeywords(FineTuningKeywordsButLength, RowKeywords, total=False):
     pass
 
 
-class Examples(Protocol):
+class ExampleBatch(Protocol):
     """The texts of one call, and what only their framework can do with them."""
 
     @property
@@ -171,7 +171,7 @@ class FineTuningJob:
 
     def run(
         self,
-        examples: Examples,
+        examples: ExampleBatch,
         passed_through: Mapping[Any, Any],
         labels: Labels,
         sample_weight: Labels,
@@ -195,7 +195,7 @@ class FineTuningJob:
         return with_labels(inputs, labels, sample_weight)
 
 
-@remembered
+@cached_check
 def fine_tuning_job(
     vocab: Vocab, segment_count: int, never_fails: bool = False, /, **options: Unchecked
 ) -> FineTuningJob:
@@ -203,7 +203,7 @@ def fine_tuning_job(
 
 
 def _labels_of_rows(
-    labelling: Labelling, given: Examples, rows: Rows, labels: Labels
+    labelling: Labelling, given: ExampleBatch, rows: Rows, labels: Labels
 ) -> tuple[Array, Array | None]:
     """Returns the labels, and for words their weights."""
     xp, is_lone_row = given.xp, rows["ids"].ndim == 1

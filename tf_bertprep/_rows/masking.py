@@ -11,7 +11,7 @@ import numpy as np
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.checked_options import Description, option
+from tf_bertprep._base.checked_options import CheckedOptions, option
 from tf_bertprep._base.types import Array, Unchecked
 from tf_bertprep._rows.layouts import Layout
 from tf_bertprep.vocab import Vocab
@@ -40,7 +40,7 @@ def _check_weights(name: str, value: Unchecked) -> tuple[float, ...]:
 
 
 @dataclasses.dataclass(frozen=True)
-class Masking(Description):
+class Masking(CheckedOptions):
     """`bert_pretrain_preprocess` describes each option."""
 
     max_predictions: int | None = option(None, arguments.integer, about="masking")

@@ -10,7 +10,7 @@ from tf_bertprep._base.types import Labels
 from tf_bertprep._rows import labels as rules
 from tf_bertprep._rows.arrays import NUMPY, Functions
 from tf_bertprep._rows.fine_tuning import FineTuningJob
-from tf_bertprep._rows.segments import Segment
+from tf_bertprep._rows.segments import NativeSegment
 from tf_bertprep._rows.windowing import Windowing
 
 
@@ -18,7 +18,7 @@ class NativeExamples(NamedTuple):
     """`fine_tuning.Examples` describes the methods."""
 
     job: FineTuningJob
-    segments: list[Segment]
+    segments: list[NativeSegment]
     is_batch: bool
     threads: int
     xp: Functions = NUMPY

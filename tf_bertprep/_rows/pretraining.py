@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.checked_options import option, remembered
+from tf_bertprep._base.checked_options import cached_check, option
 from tf_bertprep._base.types import Array, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys
@@ -61,6 +61,6 @@ class PretrainingJob:
         return self.recipe.layout.arrange(outputs, passed_through)
 
 
-@remembered
+@cached_check
 def pretraining_job(vocab: Vocab, segment_count: int, **options: Unchecked) -> PretrainingJob:
     return PretrainingJob(vocab, segment_count, Pretraining(**options))

@@ -12,17 +12,17 @@ from tf_bertprep._base.types import TextLike
 from tf_bertprep._rows.features import batch_shape
 
 
-class Segment(NamedTuple):
+class NativeSegment(NamedTuple):
     name: str  # For messages.
     texts: "list[Any] | _core.ArrowTexts"
     word_splits: list[int]  # Empty unless the texts are words.
 
 
-def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Segment], bool]:
+def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[NativeSegment], bool]:
     """Also returns whether they are a batch. One text beside a batch is repeated."""
     if not are_words and all(type(text) is str for text in named.values()):
         # One example: its shapes need no checks, which would take longer than its row does.
-        return [Segment(name, [text], []) for name, text in named.items()], False
+        return [NativeSegment(name, [text], []) for name, text in named.items()], False
     examples = {
         name: (_words if are_words else _texts)(name, texts) for name, texts in named.items()
     }
@@ -39,11 +39,13 @@ def _listed(given: TextLike, items: Any) -> list[Any]:
     return items if isinstance(items, list) else list(np.asarray(given, object))
 
 
-def segment(name: str, examples: Any, are_words: bool) -> Segment:
+def segment(name: str, examples: Any, are_words: bool) -> NativeSegment:
     if not are_words:
-        return Segment(name, examples, [])
+        return NativeSegment(name, examples, [])
     splits = list(itertools.accumulate(map(len, examples), initial=0))
-    return Segment(f"The words of {name}", list(itertools.chain.from_iterable(examples)), splits)
+    return NativeSegment(
+        f"The words of {name}", list(itertools.chain.from_iterable(examples)), splits
+    )
 
 
 def from_arrow(texts: TextLike) -> _core.ArrowTexts | None:

@@ -15,7 +15,7 @@ _GOING_ON, _ENDING = ("I-", "E-", "L-"), ("E-", "L-", "S-", "U-")
 _MARKS = ("B-", *_GOING_ON, *_ENDING)
 
 
-class _Rows(NamedTuple):
+class _SpanRows(NamedTuple):
     """The arrays have an axis of rows, even for a lone row."""
 
     xp: Functions
@@ -27,7 +27,7 @@ class _Rows(NamedTuple):
     is_batch: bool
 
     @classmethod
-    def of(cls, xp: Functions, rows: ModelInputs) -> "_Rows":
+    def of(cls, xp: Functions, rows: ModelInputs) -> "_SpanRows":
         offsets = xp.asarray(rows["offsets"])
         mask = xp.cast(rows[layouts.with_keys(rows).keys["mask"]], "bool")
         is_batch = offsets.ndim != 2
@@ -65,7 +65,7 @@ def checked_answer_length(rows: ModelInputs, max_answer_length: int) -> int:
 def best_answers(
     xp: Functions, rows: ModelInputs, start_logits: TensorLike, end_logits: TensorLike, longest: int
 ) -> dict[str, Array]:
-    text = _Rows.of(xp, rows)
+    text = _SpanRows.of(xp, rows)
     width = xp.size(text.is_text, 1)
 
     def log_probabilities(name: str, logits: TensorLike) -> tuple[Array, Array]:
@@ -113,7 +113,7 @@ def checked_tag_names(rows: ModelInputs, tag_names: Sequence[str]) -> list[str]:
 def tagged_spans(
     xp: Functions, rows: ModelInputs, tags: TensorLike, names: list[str]
 ) -> dict[str, Array]:
-    text, tags = _Rows.of(xp, rows), xp.asarray(tags)
+    text, tags = _SpanRows.of(xp, rows), xp.asarray(tags)
     if xp.is_floating(tags):
         if not may_be_equal(tags.shape[-1:], (len(names),)):
             raise ValueError(
@@ -153,7 +153,7 @@ class _Words(NamedTuple):
     tags: Array
 
 
-def _words(text: _Rows, word_ids: Array, tags: Array) -> _Words:
+def _words(text: _SpanRows, word_ids: Array, tags: Array) -> _Words:
     """Joins the windows of each example."""
     xp = text.xp
     flags = xp.cast(text.is_text, "int32")

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Literal
 
 from tf_bertprep._base import arguments
-from tf_bertprep._base.checked_options import Description, option
+from tf_bertprep._base.checked_options import CheckedOptions, option
 
 Trim = Literal[
     "round_robin", "waterfall", "shrink_longest", "longest_first", "only_first", "only_second"
@@ -12,7 +12,7 @@ Trim = Literal[
 
 
 @dataclasses.dataclass(frozen=True)
-class Trimming(Description):
+class Trimming(CheckedOptions):
     """`bert_pretrain_preprocess` describes each option."""
 
     max_seq_length: int = option(128, arguments.integer)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
-from tf_bertprep._base.checked_options import Description, option
+from tf_bertprep._base.checked_options import CheckedOptions, option
 from tf_bertprep._base.types import Array, Unchecked
 from tf_bertprep._rows.arrays import Functions
 
@@ -62,7 +62,7 @@ class Widths(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Width(Description):
+class Width(CheckedOptions):
     """`bert_pretrain_preprocess` describes each option."""
 
     padding: Padding | None = option(
@@ -71,7 +71,7 @@ class Width(Description):
     pad_to_multiple_of: int | None = option(None, functools.partial(_length, lowest=1))
 
     def widths(self, max_seq_length: int) -> Widths:
-        """Takes None for "max_length". `RowOptions.windowing` says where it is "bucket"."""
+        """Takes None for "max_length". `PreprocessOptions.windowing` says where it is "bucket"."""
         multiple = self.pad_to_multiple_of or 1
         if max_seq_length % multiple:
             raise ValueError(

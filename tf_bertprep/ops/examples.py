@@ -12,7 +12,7 @@ from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.ops.portable import windows as portable_windows
 from tf_bertprep.ops.portable.vectors import asserting, checked
-from tf_bertprep.ops.segments import Segment, Texts, as_vector
+from tf_bertprep.ops.segments import TensorSegment, Texts, as_vector
 
 
 class TensorExamples:
@@ -32,7 +32,7 @@ class TensorExamples:
             outputs = kernels().bertprep_preprocess(texts=self._texts, **row_arguments(recipe))
             return {k: tensors.shaped(v, shapes[k]) for k, v in outputs._asdict().items()}
 
-        segments = self._words or [Segment(as_vector(text)) for text in self._texts]
+        segments = self._words or [TensorSegment(as_vector(text)) for text in self._texts]
         run = portable_windows.windows if self._is_portable else _windows_on_kernel
         outputs = run(segments, job, windowing)
         results = {}
@@ -117,7 +117,7 @@ def row_arguments(recipe: Recipe) -> dict[str, object]:
 
 
 def _windows_on_kernel(
-    segments: list[Segment], job: FineTuningJob, options: Windowing
+    segments: list[TensorSegment], job: FineTuningJob, options: Windowing
 ) -> dict[str, tf.Tensor]:
     cut = job.query_cut
     outputs = kernels().bertprep_windows(

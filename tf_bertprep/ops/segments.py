@@ -14,7 +14,7 @@ from tf_bertprep.ops.portable.vectors import asserting
 Batch = tuple[int | None, ...] | None  # `()`, `(size,)`, or None if the rank is unknown.
 
 
-class Segment(NamedTuple):
+class TensorSegment(NamedTuple):
     texts: tf.Tensor  # A vector.
     word_splits: tf.Tensor | None = None  # If the texts are words.
 
@@ -23,7 +23,7 @@ class Texts(NamedTuple):
     """Those of one call, in whichever of the two forms they were given."""
 
     dense: list[tf.Tensor]
-    words: list[Segment]
+    words: list[TensorSegment]
     batch: Batch
 
     @classmethod
@@ -92,23 +92,23 @@ def as_vector(text: tf.Tensor) -> tf.Tensor:
         return tf.reshape(text, [1, -1])[0]
 
 
-def _word_segments(named: Mapping[str, TextLike]) -> tuple[list[Segment], Batch]:
+def _word_segments(named: Mapping[str, TextLike]) -> tuple[list[TensorSegment], Batch]:
     words = {name: _as_words(name, text) for name, text in named.items()}
     batch = batch_shape({name: each.shape[:-1].as_list() for name, each in words.items()})
     batches = {name: each[None] if each.shape.rank == 1 else each for name, each in words.items()}
     sizes = list(map(_size, batches.values()))
     count = _longest(sizes)
 
-    def segment(each: TextLike, size: TensorLike) -> Segment:
+    def segment(each: TextLike, size: TensorLike) -> TensorSegment:
         if isinstance(each, tf.RaggedTensor):
             flat, splits = each.values, tf.cast(each.row_splits, tf.int64)
         else:
             height, width = tf.unstack(tf.shape(each, tf.int64))
             flat, splits = tf.reshape(each, [-1]), tf.range(height + 1) * width
         if (times := _times(size, count)) is None:
-            return Segment(flat, splits)
+            return TensorSegment(flat, splits)
         lengths = tf.tile(splits[1:] - splits[:-1], [times])
-        return Segment(tf.tile(flat, [times]), tf.pad(tf.cumsum(lengths), [[1, 0]]))
+        return TensorSegment(tf.tile(flat, [times]), tf.pad(tf.cumsum(lengths), [[1, 0]]))
 
     return list(map(segment, batches.values(), sizes)), batch
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unpack
-from tf_bertprep._rows.fine_tuning import RowKeywords, RowOptions
+from tf_bertprep._rows.fine_tuning import PreprocessOptions, RowKeywords
 from tf_bertprep.ops.portable.tokenizer import require_portable
 from tf_bertprep.serving import (
     hub_model,
@@ -25,7 +25,7 @@ from tf_bertprep.serving.model_folder import ModelFolder
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 
-@RowOptions.keywords()
+@PreprocessOptions.keywords()
 def export(
     vocab: VocabLike,
     path: str | os.PathLike[str],
@@ -53,7 +53,7 @@ def export(
     folder = ModelFolder(path)
     folder.check_replaceable()
     portable = arguments.flag("portable", portable)
-    known, rows = as_vocab(vocab), RowOptions(**options)
+    known, rows = as_vocab(vocab), PreprocessOptions(**options)
     if portable:
         require_portable(known)
     preprocessing = signatures.Preprocessing(known, rows, portable)

@@ -12,7 +12,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
-from tf_bertprep._rows.fine_tuning import RowOptions
+from tf_bertprep._rows.fine_tuning import PreprocessOptions
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trimming
 from tf_bertprep.ops import served
@@ -35,7 +35,7 @@ def function(body: Any, *signature: Any) -> Any:
 @dataclasses.dataclass(frozen=True)
 class Preprocessing:
     vocab: Vocab
-    options: RowOptions
+    options: PreprocessOptions
     portable: bool
 
     @property

@@ -12,7 +12,7 @@ import transformers
 
 from tf_bertprep._base.messages import warn
 from tf_bertprep.torch import documents, proof
-from tf_bertprep.torch.documents import MAX_MASKED_WIDTH, Documents, Heads
+from tf_bertprep.torch.documents import MAX_MASKED_WIDTH, Heads, PackedDocuments
 from tf_bertprep.torch.tensors import Tensor, torch
 
 _IMPLEMENTATION = "tf_bertprep_packed"
@@ -47,7 +47,7 @@ class _Route:
     fuses: bool = False
 
     def inputs(self, is_first: Tensor, dtype: "torch.dtype", is_masked: bool) -> Inputs:
-        found = Documents.of(is_first, is_masked=is_masked, fuses=self.fuses)
+        found = PackedDocuments.of(is_first, is_masked=is_masked, fuses=self.fuses)
         if self.by_function:
             # transformers makes no mask of its own if it is given one with four axes.
             return {"attention_mask": torch.ones_like(is_first)[:, None, None], _KEYWORD: found}

@@ -21,7 +21,7 @@ class Heads(NamedTuple):
     window: int | None = None  # A token sees the tokens that are less than this far from it.
 
 
-class Group(NamedTuple):
+class PaddedGroup(NamedTuple):
     """Documents of like length, as the rows of a padded batch."""
 
     places: Tensor  # Of their tokens in the flattened batch.
@@ -29,18 +29,18 @@ class Group(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Documents:
+class PackedDocuments:
     """Is worked out once for a batch, and serves every layer. Padding counts as a document."""
 
     numbers: Tensor  # Of each token's document, as `[batch, width]`.
     splits: Tensor  # Where each document begins in the flattened batch, and where the last ends.
     longest: int
-    groups: tuple[Group, ...]  # Empty if a square mask serves.
+    groups: tuple[PaddedGroup, ...]  # Empty if a square mask serves.
     order: Tensor | None  # Takes the groups' rows, end to end, back to the batch's order.
     fuses: bool  # Whether the layers that have no dropout use `attend_fused`.
 
     @classmethod
-    def of(cls, is_first: Tensor, *, is_masked: bool, fuses: bool = False) -> "Documents":
+    def of(cls, is_first: Tensor, *, is_masked: bool, fuses: bool = False) -> "PackedDocuments":
         """`is_first` marks the first token of each document, as `[batch, width]`."""
         starts = is_first.flatten().nonzero()[:, 0].cpu()  # The one wait for the device.
         splits = torch.cat([starts, starts.new_tensor([is_first.numel()])])
@@ -62,7 +62,7 @@ class Documents:
         return _attend_under(self.square_mask(), heads)
 
 
-def _grouped(splits: Tensor, device: "torch.device") -> tuple[tuple[Group, ...], Tensor]:
+def _grouped(splits: Tensor, device: "torch.device") -> tuple[tuple[PaddedGroup, ...], Tensor]:
     """No document of a group is twice as long as another, so a group's padding is bounded."""
     starts, lengths = splits[:-1], splits.diff()
     octaves, groups, taken = lengths.double().log2().ceil(), [], 0
@@ -74,7 +74,7 @@ def _grouped(splits: Tensor, device: "torch.device") -> tuple[tuple[Group, ...],
         places = starts[own, None] + columns * is_token
         order[places[is_token]] = taken + is_token.flatten().nonzero()[:, 0]
         taken += places.numel()
-        groups.append(Group(places.to(device), is_token.to(device)))
+        groups.append(PaddedGroup(places.to(device), is_token.to(device)))
     return tuple(groups), order.to(device)
 
 
@@ -90,7 +90,7 @@ def _attend_under(mask: Tensor, heads: Heads) -> Tensor:
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]  # Each batch has its own shapes.
-def _attend_by_groups(documents: Documents, heads: Heads) -> Tensor:
+def _attend_by_groups(documents: PackedDocuments, heads: Heads) -> Tensor:
     tokens, outputs = [_by_token(each) for each in heads[:3]], []
     for places, is_token in documents.groups:
         query, key, value = (each[places].transpose(1, 2) for each in tokens)
@@ -99,7 +99,7 @@ def _attend_by_groups(documents: Documents, heads: Heads) -> Tensor:
     return torch.cat(outputs)[documents.order].unflatten(0, documents.numbers.shape)
 
 
-def attend_fused(documents: Documents, heads: Heads) -> Tensor:
+def attend_fused(documents: PackedDocuments, heads: Heads) -> Tensor:
     """FlashAttention over the documents, with no mask. It needs half precision."""
     dtype = compute_dtype(heads.value)  # Rotary positions may have widened the other two.
     query, key, value = (_by_token(each).to(dtype) for each in heads[:3])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tf_bertprep.torch import documents
-from tf_bertprep.torch.documents import Documents, Heads
+from tf_bertprep.torch.documents import Heads, PackedDocuments
 from tf_bertprep.torch.tensors import Tensor, torch
 
 _MIN_ROW = 48
@@ -84,7 +84,7 @@ def fault_of_kernel(weight: Tensor) -> str | None:
     def results(fuses: bool, window: int | None) -> Tensor:
         query, key, value, slope = values.to(weight.device, dtype if fuses else torch.float32)
         inputs = [each.clone().requires_grad_() for each in (query, key, value)]
-        found = Documents.of(is_first, is_masked=True, fuses=fuses)
+        found = PackedDocuments.of(is_first, is_masked=True, fuses=fuses)
         output = found.attend(Heads(inputs[0], inputs[1], inputs[2], 0.2, window=window))
         output = output.transpose(1, 2)
         return torch.stack([output, *torch.autograd.grad(output, inputs, slope)]).flatten(1)

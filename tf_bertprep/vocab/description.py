@@ -15,7 +15,7 @@ from tf_bertprep.vocab.added_tokens import Flags
 from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.id_rows import IdRows
 from tf_bertprep.vocab.models import wordpiece
-from tf_bertprep.vocab.models.protocol import Encode, Model
+from tf_bertprep.vocab.models.protocol import Encode, TokenizerModel
 from tf_bertprep.vocab.models.wordpiece import Traits, WordPiece
 from tf_bertprep.vocab.options import SpecialTokens
 from tf_bertprep.vocab.spec import UNSTATED, CheckpointSpec
@@ -31,7 +31,7 @@ _FAIRSEQS_IDS = {"cls_token": 0, "pad_token": 1, "sep_token": 2}
 @dataclasses.dataclass(frozen=True, eq=False)
 class Description:
     table: TokenTable
-    model: Model
+    model: TokenizerModel
     spec: CheckpointSpec = UNSTATED
 
     @classmethod

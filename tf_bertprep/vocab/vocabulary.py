@@ -12,7 +12,7 @@ from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.id_rows import IdRows
 from tf_bertprep.vocab.models import ids_only
-from tf_bertprep.vocab.models.protocol import Algorithm, Model
+from tf_bertprep.vocab.models.protocol import Algorithm, TokenizerModel
 from tf_bertprep.vocab.options import Rules
 from tf_bertprep.vocab.readers import sources
 from tf_bertprep.vocab.spec import CheckpointSpec
@@ -299,7 +299,7 @@ class Vocab:
         return self._description
 
     @property
-    def model(self) -> Model:
+    def model(self) -> TokenizerModel:
         return self._description.model
 
     @property

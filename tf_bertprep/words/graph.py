@@ -12,7 +12,7 @@ from tf_bertprep.ops.portable.hashing import TokenLookup
 from tf_bertprep.words import characters
 
 
-class Words(Protocol):
+class WordSettings(Protocol):
     """What is used here of a `Tokenizer`."""
 
     num_words: int | None
@@ -25,11 +25,13 @@ class Words(Protocol):
 
 _LAST_SPACE = 0x3000
 # Outside the tokenizers, so that they pickle as plain data.
-_lookups: weakref.WeakKeyDictionary[Words, tuple[Any, TokenLookup]] = weakref.WeakKeyDictionary()
+_lookups: weakref.WeakKeyDictionary[WordSettings, tuple[Any, TokenLookup]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 @tensors.plain_python
-def tokenize(tokenizer: Words, text: TextLike, unknown_id: int | None) -> Any:
+def tokenize(tokenizer: WordSettings, text: TextLike, unknown_id: int | None) -> Any:
     def tokenize_flat(texts: tf.Tensor) -> list[tf.RaggedTensor]:
         texts = tf.reshape(texts, [-1])
         lowered = characters.lower(texts) if tokenizer.lower else texts
@@ -68,7 +70,7 @@ def _replace(texts: tf.Tensor, each_of: Iterable[str], replacement: str) -> tf.T
     return tf.strings.regex_replace(texts, f"[{members}]", replacement.replace("\\", r"\\"))
 
 
-def _lookup_of(tokenizer: Words) -> TokenLookup:
+def _lookup_of(tokenizer: WordSettings) -> TokenLookup:
     """Made again whenever the words have changed, by fitting or by hand."""
     made_from, lookup = _lookups.get(tokenizer, (None, None))
     if lookup is None or made_from != (tokenizer.num_words, tokenizer.word_index):

@@ -10,9 +10,9 @@ from tf_bertprep.ops.portable.long_words import LongWords
 from tf_bertprep.ops.portable.pieces import Pieces, Wanted
 from tf_bertprep.ops.portable.vectors import before, places_of, put, search, with_end
 from tf_bertprep.ops.portable.whole_words import WholeWords
-from tf_bertprep.ops.portable.wordpiece import WordPiece
+from tf_bertprep.ops.portable.wordpiece import WordPieceGraph
 from tf_bertprep.vocab import Vocab
-from tf_bertprep.vocab.models.wordpiece import WordPiece as WordPieceModel
+from tf_bertprep.vocab.models.wordpiece import WordPiece
 from tf_bertprep.vocab.tokens import ids_of
 
 # All up to the last of these characters, which no sigma looks past.
@@ -20,7 +20,7 @@ _UP_TO_A_STOP = r"^\C*[ A-Za-zΑ-ΡΤ-Ωα-ω]"
 
 
 class Bert:
-    def __init__(self, vocab: Vocab, model: WordPieceModel) -> None:
+    def __init__(self, vocab: Vocab, model: WordPiece) -> None:
         table, traits = vocab.description.table, model.traits
         self._is_googles = vocab.rules == "google"
         self._lowers_sigma = vocab.lower_case and self._is_googles
@@ -29,7 +29,7 @@ class Bert:
         self._splits_words = traits.split_words
         self._table = tables.characters(**model.normalizing_lines())
         ids = ids_of(model.pieces(table))
-        self._wordpiece = WordPiece(model, ids, vocab.unk_id)
+        self._wordpiece = WordPieceGraph(model, ids, vocab.unk_id)
 
         has_any = vocab.keep_special_tokens or table.added
         self._typed_tokens, self._normalized_tokens = finders = [

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tf_bertprep.ops.portable import utf8
 from tf_bertprep.ops.portable.constants import Columns, Numbers
 from tf_bertprep.ops.portable.hashing import IntegerLookup, key_of
-from tf_bertprep.ops.portable.pieces import Split
+from tf_bertprep.ops.portable.pieces import SubwordSplit
 from tf_bertprep.ops.portable.vectors import (
     after,
     asserting,
@@ -29,7 +29,7 @@ _MOST_VISITS, _MOST_VISITS_A_BYTE = 2**26, 16
 Merges = dict[tuple[int, int], tuple[int, int]]  # By pair and in order: the rank and the result.
 
 
-class Bpe:
+class BpeGraph:
     """Each round makes every merge that the reference is sure to make, wherever it is.
 
     Two neighbours have the rank of their merge, and a threat: the lowest rank of any merge that
@@ -61,13 +61,13 @@ class Bpe:
             np.array([len(each) - len(each.rstrip(b" ")) for each in spellings]),
         )
 
-    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> Split:
+    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
         del has_cuts  # Any piece is firm, further than `reach` from a cut.
         data, owners, _ = utf8.encode(codes, is_separated=after(starts_word))
         ids, places = self._merged(self._byte_ids.at(data))
         is_separator = ids == self._separator
         kept = places_of(~is_separator)
-        return Split(
+        return SubwordSplit(
             ids=tf.gather(ids, kept),
             firsts=tf.gather(owners, tf.gather(places, kept)),
             lasts=tf.gather(owners, tf.gather(places, kept + 1) - 1),

@@ -25,7 +25,7 @@ class Wanted(NamedTuple):
     of_words: bool = False  # The texts are words that were split apart.
 
 
-class Split(NamedTuple):
+class SubwordSplit(NamedTuple):
     """The pieces that BPE or Unigram makes of some words."""
 
     ids: tf.Tensor
@@ -35,6 +35,6 @@ class Split(NamedTuple):
     is_firm: tf.Tensor  # The pieces before it stay, whatever comes past the model's reach.
 
     @classmethod
-    def empty(cls) -> "Split":
+    def empty(cls) -> "SubwordSplit":
         numbers, flags = tf.zeros([0], tf.int32), tf.zeros([0], tf.bool)
         return cls(numbers, numbers, numbers, flags, flags)

@@ -6,12 +6,12 @@ import tensorflow as tf
 
 from tf_bertprep.ops.portable import splitters, tables, utf8
 from tf_bertprep.ops.portable.added_tokens import TokenFinder
-from tf_bertprep.ops.portable.bpe import Bpe
+from tf_bertprep.ops.portable.bpe import BpeGraph
 from tf_bertprep.ops.portable.chars import Chars
-from tf_bertprep.ops.portable.pieces import Pieces, Split, Wanted
-from tf_bertprep.ops.portable.splitters import Words
+from tf_bertprep.ops.portable.pieces import Pieces, SubwordSplit, Wanted
+from tf_bertprep.ops.portable.splitters import MarkedWords
 from tf_bertprep.ops.portable.steps import Steps
-from tf_bertprep.ops.portable.unigram import Unigram
+from tf_bertprep.ops.portable.unigram import UnigramGraph
 from tf_bertprep.ops.portable.vectors import (
     owners_of,
     places_of,
@@ -26,11 +26,11 @@ from tf_bertprep.vocab import Vocab
 _LOOK_AHEAD = 9
 
 
-class Model(Protocol):
+class SubwordGraph(Protocol):
     whole_words: dict[str, int]  # Words that are one token.
     reach: int  # A cut may change the pieces of so many characters before it, firm or not.
 
-    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> Split:
+    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
         """Takes the characters of some words, end to end. `is_firm` matters only if `has_cuts`."""
 
 
@@ -38,7 +38,9 @@ class Pipeline:
     def __init__(self, vocab: Vocab) -> None:
         table, options = vocab.description.table, vocab.compiled.model_options()
         self._options, self._trims = options, table.template.trim_offsets
-        self._model: Model = Bpe(vocab) if vocab.algorithm == "bpe" else Unigram(vocab)
+        self._model: SubwordGraph = (
+            BpeGraph(vocab) if vocab.algorithm == "bpe" else UnigramGraph(vocab)
+        )
         self._word_table = WordTable(self._model.whole_words)
         self._typed_tokens, self._normalized_tokens = (
             TokenFinder.of(vocab, are_normalized) for are_normalized in (False, True)
@@ -80,20 +82,20 @@ class Pipeline:
             chars = self._normalized_tokens.mark(chars, chars.codes, decoded.text_splits)
         return chars
 
-    def _words_of(self, chars: Chars, wanted: Wanted) -> Words:
+    def _words_of(self, chars: Chars, wanted: Wanted) -> MarkedWords:
         options = self._options
-        if isinstance(self._model, Bpe):
+        if isinstance(self._model, BpeGraph):
             return splitters.by_pattern(chars, bool(options["prefix_space"]) or wanted.of_words)
         drops, splits = bool(options["drops_white_space"]), bool(options["splits_at_marks"])
         return splitters.by_marks(chars, drops, options["mark_prefix"], splits)
 
     def _extents(
-        self, found: "_Found", words: Words, decoded: utf8.Decoded
+        self, found: "_Found", words: MarkedWords, decoded: utf8.Decoded
     ) -> tuple[tf.Tensor, tf.Tensor]:
         firsts = found.firsts()
         begins = tf.gather(words.chars.extents[0], firsts)
         ends = tf.gather(words.chars.extents[1], found.lasts())
-        if not (self._trims and isinstance(self._model, Bpe)):
+        if not (self._trims and isinstance(self._model, BpeGraph)):
             return begins, ends
         # As `BpeRules::ExtentOf` does. An added token was trimmed when it was found.
         is_own = tf.cast(tf.gather(words.chars.codes, firsts) < tables.FIRST_TOKEN, tf.int32)
@@ -116,7 +118,9 @@ class Pipeline:
 class _Found:
     """The pieces of all words: from the table, or else from the model."""
 
-    def __init__(self, model: Model, table: WordTable, words: Words, has_cuts: tf.Tensor) -> None:
+    def __init__(
+        self, model: SubwordGraph, table: WordTable, words: MarkedWords, has_cuts: tf.Tensor
+    ) -> None:
         codes = words.chars.codes
         self._starts = places_of(words.starts_word)
         splits = with_end(self._starts, codes)
@@ -131,11 +135,11 @@ class _Found:
             Tsplits=tf.int32,
         )[1]
 
-        def split() -> Split:
+        def split() -> SubwordSplit:
             starts_word = tf.gather(words.starts_word, self._missed_chars)
             return model.split(tf.gather(codes, self._missed_chars), starts_word, has_cuts)
 
-        self._split: Split = tf.cond(tf.size(missed) > 0, split, Split.empty)
+        self._split: SubwordSplit = tf.cond(tf.size(missed) > 0, split, SubwordSplit.empty)
         # Each word has a range of picks: into the words' own ids, and then the model's pieces.
         count = tf.size(ids)
         own, is_end = tf.range(count), added == tables.END - tables.FIRST_TOKEN

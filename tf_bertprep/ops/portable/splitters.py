@@ -20,7 +20,7 @@ _CONTRACTIONS = ["s", "t", "m", "d", "re", "ve", "ll"]
 _NAMED = " 'stmdrvel"  # The characters that GPT-2's pattern names.
 
 
-class Words(NamedTuple):
+class MarkedWords(NamedTuple):
     chars: Chars
     starts_word: tf.Tensor
     is_prefix: tf.Tensor | None  # Whether each was put before a text or a word, if any was.
@@ -37,7 +37,7 @@ def _with_prefixes(
     return chars.rewritten(codes, owners), is_prefix
 
 
-def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bool) -> Words:
+def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bool) -> MarkedWords:
     """`MetaspaceSplitter` of cc/core/text/metaspace.h."""
     codes = chars.codes
     is_token = is_break = codes >= tables.FIRST_TOKEN
@@ -57,10 +57,10 @@ def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bo
         starts_word |= is_mark
     given = chars._replace(codes=codes, roles=starts_word)
     marked, is_prefix = _with_prefixes(given, MARK, adds_mark, is_kept)
-    return Words(marked._replace(roles=()), marked.roles | is_prefix, is_prefix)
+    return MarkedWords(marked._replace(roles=()), marked.roles | is_prefix, is_prefix)
 
 
-def by_pattern(chars: Chars, adds_space: bool) -> Words:
+def by_pattern(chars: Chars, adds_space: bool) -> MarkedWords:
     """`PatternSplitter` of cc/core/bpe/pattern.h, as tables on every three characters."""
     is_prefix = None
     if adds_space:
@@ -74,7 +74,7 @@ def by_pattern(chars: Chars, adds_space: bool) -> Words:
     # A contraction joins the apostrophe before it, if that starts a word, and ends that word.
     sizes = tf.where(before(starts_word), pattern.contraction_sizes.at(triples), 0)
     starts_word = (starts_word & (sizes == 0)) | before((sizes == 1) | before(sizes == 2))
-    return Words(chars, starts_word, is_prefix)
+    return MarkedWords(chars, starts_word, is_prefix)
 
 
 class _Pattern(NamedTuple):

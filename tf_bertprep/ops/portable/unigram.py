@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tf_bertprep.ops.portable import utf8, viterbi
 from tf_bertprep.ops.portable.constants import Constant, Numbers
-from tf_bertprep.ops.portable.pieces import Split
+from tf_bertprep.ops.portable.pieces import SubwordSplit
 from tf_bertprep.ops.portable.trie import Alphabet, Trie
 from tf_bertprep.ops.portable.vectors import after, before, follow, places_of, ranges, with_end
 from tf_bertprep.vocab import Vocab
@@ -18,7 +18,7 @@ _LIST_SIZES = 2**6  # A suffix is shorter than a piece, which has so many charac
 _MOST_WHOLE_WORDS = 2**16  # A server copies each table many times before it is ready.
 
 
-class Unigram:
+class UnigramGraph:
     """The pieces that end at a place are the suffixes of the longest, which a trie finds."""
 
     def __init__(self, vocab: Vocab) -> None:
@@ -45,7 +45,7 @@ class Unigram:
         words = sorted(_whole_words(vocab, ids).items(), key=lambda word: -scores[word[1]])
         self.whole_words = dict(words[:_MOST_WHOLE_WORDS])
 
-    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> Split:
+    def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
         symbols, ends_word = self._alphabet.symbols_of(codes), after(starts_word)
         found = self._trie.longest(tf.reverse(symbols, [0]), tf.reverse(ends_word, [0]))
         longest, own_ids = (tf.reverse(each, [0]) for each in found)
@@ -85,7 +85,7 @@ class Unigram:
             lambda: tf.zeros_like(kept, tf.bool),
         )
         lasts = with_end(firsts, codes)[1:] - 1
-        split = Split(ids, firsts, lasts, tf.gather(starts_word, kept), is_firm)
+        split = SubwordSplit(ids, firsts, lasts, tf.gather(starts_word, kept), is_firm)
         if self._byte_ids is None:
             return split._replace(ids=tf.where(ids == self._unknown_letter, self._unk_id, ids))
         is_fused = with_end(kept, is_unknown)[1:] > kept + 1
@@ -118,13 +118,15 @@ def _is_on_every_path(starts: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
     return tf.gather(tf.cumsum(counts, exclusive=True), places) == places
 
 
-def _with_bytes(split: Split, falls_back: tf.Tensor, codes: tf.Tensor, byte_ids: Numbers) -> Split:
+def _with_bytes(
+    split: SubwordSplit, falls_back: tf.Tensor, codes: tf.Tensor, byte_ids: Numbers
+) -> SubwordSplit:
     """Puts the tokens of its bytes for each piece that `falls_back`."""
     data, _, splits = utf8.encode(codes)
     begins = tf.gather(splits, split.firsts)
     ends = tf.where(falls_back, tf.gather(splits, split.lasts + 1), begins + 1)
     places, owners, _ = ranges(begins, ends)
-    split = Split(*(tf.gather(each, owners) for each in split))
+    split = SubwordSplit(*(tf.gather(each, owners) for each in split))
     is_first = places == tf.gather(begins, owners)
     return split._replace(
         ids=tf.where(

@@ -20,11 +20,11 @@ from tf_bertprep.ops.portable.vectors import (
     ranges,
     run_numbers,
 )
-from tf_bertprep.ops.segments import Segment
+from tf_bertprep.ops.segments import TensorSegment
 
 
 def windows(
-    segments: list[Segment], job: FineTuningJob, options: Windowing
+    segments: list[TensorSegment], job: FineTuningJob, options: Windowing
 ) -> dict[str, tf.Tensor]:
     """Returns the outputs of the kernel, as int32."""
     vocab, trimming = job.recipe.vocab, job.recipe.trimming
@@ -92,13 +92,13 @@ def windows(
     return outputs
 
 
-def _with_prefix(segment: Segment, prefix: str) -> Segment:
+def _with_prefix(segment: TensorSegment, prefix: str) -> TensorSegment:
     """cc/core/rows/prefixed_texts.cc."""
     if segment.word_splits is None:
-        return Segment(tf.strings.join([prefix, segment.texts]))
+        return TensorSegment(tf.strings.join([prefix, segment.texts]))
     words = tf.RaggedTensor.from_row_splits(*segment, validate=False)
     words = tf.concat([tf.fill([words.nrows(), 1], prefix.rstrip(" ")), words], 1)
-    return Segment(words.values, words.row_splits)
+    return TensorSegment(words.values, words.row_splits)
 
 
 def _size_of(text: str, options: Windowing) -> int:
@@ -158,7 +158,7 @@ def _places(
     return found
 
 
-def _example_splits(segments: list[Segment]) -> list[tf.Tensor]:
+def _example_splits(segments: list[TensorSegment]) -> list[tf.Tensor]:
     """Returns each segment's splits by example, among the texts of all the segments."""
     bases = itertools.accumulate((tf.size(each.texts) for each in segments[:-1]), initial=0)
     return [
@@ -172,12 +172,12 @@ def _example_splits(segments: list[Segment]) -> list[tf.Tensor]:
     ]
 
 
-def _word_splits(segments: list[Segment]) -> tf.Tensor:
+def _word_splits(segments: list[TensorSegment]) -> tf.Tensor:
     first, *others = _example_splits(segments)
     return tf.concat([first, *(each[1:] for each in others)], 0)
 
 
-def _ranges(segments: list[Segment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
+def _ranges(segments: list[TensorSegment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
     """Returns, as [examples, segments], the first text, the first piece and the pieces' count."""
     splits = _example_splits(segments)
     if len(segments) == 1 and segments[0].word_splits is None:

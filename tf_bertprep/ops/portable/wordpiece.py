@@ -11,12 +11,12 @@ from tf_bertprep.ops.portable.vectors import follow, places_of, with_end
 from tf_bertprep.vocab.models import wordpiece
 
 
-class Split(NamedTuple):
+class WordPieceSplit(NamedTuple):
     places: tf.Tensor  # The character at which each piece begins.
     ids: tf.Tensor
 
 
-class WordPiece:
+class WordPieceGraph:
     def __init__(self, model: wordpiece.WordPiece, ids: Mapping[str, int], unk_id: int) -> None:
         traits, self._unk_id = model.traits, unk_id
         self._max_chars = min(model.options.max_chars_per_word, tf.int32.max)
@@ -33,7 +33,7 @@ class WordPiece:
         size = len(word.encode(errors="surrogatepass"))
         return len(word) <= self._max_chars and size <= (self._max_bytes or size)
 
-    def split(self, codes: tf.Tensor, starts_word: tf.Tensor) -> Split:
+    def split(self, codes: tf.Tensor, starts_word: tf.Tensor) -> WordPieceSplit:
         """Takes the characters of the words, end to end."""
         lengths, ids = self._trie.longest(self._alphabet.symbols_of(codes), starts_word)
         count = tf.size(codes)
@@ -47,7 +47,7 @@ class WordPiece:
         # A word that is too long or has failed is one unknown token.
         is_piece = tf.math.unsorted_segment_sum(tf.cast(ends == done, tf.int32), reached, count) > 0
         places = places_of(is_piece | starts_word)
-        return Split(places, tf.gather(tf.where(is_piece, ids, self._unk_id), places))
+        return WordPieceSplit(places, tf.gather(tf.where(is_piece, ids, self._unk_id), places))
 
     def _fitting(self, codes: tf.Tensor, firsts: tf.Tensor) -> tf.Tensor:
         limits = with_end(firsts, codes)[1:]

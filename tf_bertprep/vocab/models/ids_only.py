@@ -16,7 +16,7 @@ from tf_bertprep._base.types import Json, Unchecked
 from tf_bertprep.vocab import encoding
 from tf_bertprep.vocab.added_tokens import SPECIAL
 from tf_bertprep.vocab.encoding import Encoded
-from tf_bertprep.vocab.models.protocol import Model, SavedFiles
+from tf_bertprep.vocab.models.protocol import SavedFiles, TokenizerModel
 from tf_bertprep.vocab.options import SpecialTokens, TextOptions
 from tf_bertprep.vocab.token_table import TokenTable
 
@@ -27,7 +27,7 @@ _ROLES = ("cls", "sep", "mask", "pad", "unk")
 
 
 @dataclasses.dataclass(frozen=True)
-class IdsOnly(Model):
+class IdsOnly(TokenizerModel):
     algorithm: ClassVar[None] = None
     name: ClassVar[str] = "only ids"
     options: ClassVar[TextOptions] = TextOptions(lower_case=False, strip_accents=False)

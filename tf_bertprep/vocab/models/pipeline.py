@@ -15,7 +15,7 @@ from tf_bertprep._base.types import Json
 from tf_bertprep.vocab import encoding, post_processor, word_edges
 from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
-from tf_bertprep.vocab.models.protocol import Model, SavedFiles
+from tf_bertprep.vocab.models.protocol import SavedFiles, TokenizerModel
 from tf_bertprep.vocab.options import TextOptions
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import check_added_token, check_count
@@ -28,7 +28,7 @@ _NO_WORD_LIMIT = 2**31 - 1
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class PipelineModel(Model):
+class PipelineModel(TokenizerModel):
     """A subclass says which pipelines it `runs`, and serializes them."""
 
     # As transformers builds it from a checkpoint's files, with all of the added tokens.

@@ -20,7 +20,7 @@ Decode = Callable[[list[list[int]], bool], list[str]]
 SavedFiles = dict[str, str | dict[str, Json]]
 
 
-class Model(Protocol):
+class TokenizerModel(Protocol):
     """What turns text into the ids of a `TokenTable`. A model is immutable.
 
     The methods that have a body give what holds for a model that the core runs.
@@ -64,9 +64,9 @@ class Model(Protocol):
 
     def extended(
         self, table: TokenTable, tokens: Sequence[str], are_special: bool
-    ) -> tuple[TokenTable, "Model"]: ...
+    ) -> tuple[TokenTable, "TokenizerModel"]: ...
 
-    def with_options(self, options: Mapping[str, Any]) -> "Model":
+    def with_options(self, options: Mapping[str, Any]) -> "TokenizerModel":
         """Takes checked options of `Vocab`, and applies those that are about text."""
         for name, value in divided(options)[0].items():
             if (name, value) != ("rules", self.options.rules):

@@ -14,7 +14,7 @@ from tf_bertprep.vocab import case, encoding, post_processor, template, text_for
 from tf_bertprep.vocab.added_tokens import ORDINARY, SPECIAL
 from tf_bertprep.vocab.encoding import Encoded, Lines
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE, VOCAB_FILE
-from tf_bertprep.vocab.models.protocol import Algorithm, Model, SavedFiles
+from tf_bertprep.vocab.models.protocol import Algorithm, SavedFiles, TokenizerModel
 from tf_bertprep.vocab.options import TextOptions, divided
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import (
@@ -54,7 +54,7 @@ BERTS = Traits()
 
 
 @dataclasses.dataclass(frozen=True)
-class WordPiece(Model):
+class WordPiece(TokenizerModel):
     algorithm: ClassVar[Algorithm] = "wordpiece"
     name: ClassVar[str] = "WordPiece"
 
@@ -220,7 +220,7 @@ class WordPiece(Model):
         return {}
 
 
-def as_wordpiece(model: Model, purpose: str, remedy: str = "") -> WordPiece:
+def as_wordpiece(model: TokenizerModel, purpose: str, remedy: str = "") -> WordPiece:
     """Refuses any other model, by name."""
     if not isinstance(model, WordPiece):
         fault = f"{purpose} needs WordPiece, and this vocabulary is {model.name}"

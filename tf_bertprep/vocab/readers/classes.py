@@ -15,7 +15,7 @@ from tf_bertprep.vocab.readers.files import Files
 from tf_bertprep.vocab.template import BERTS, ROBERTAS, Template
 
 
-class Pieces(NamedTuple):
+class ModelData(NamedTuple):
     """What a class takes from a tokenizer.json, or from the older files in its place."""
 
     tokens: list[str]
@@ -33,13 +33,13 @@ class TokenizerClass:
     template: Template
     gives_segments: bool = False
     # Gives the stages before the template. WordPiece is built from its options instead.
-    stages: Callable[[Pieces, Settings], Pipeline] = lambda pieces, settings: {}
+    stages: Callable[[ModelData, Settings], Pipeline] = lambda pieces, settings: {}
     mask_takes_space: bool = False
     further_special_tokens: tuple[str, ...] = ()
     ends: tuple[str, str] = ("cls_token", "sep_token")  # The keys of the template's tokens.
 
 
-def _byte_level(pieces: Pieces, settings: Settings) -> Pipeline:
+def _byte_level(pieces: ModelData, settings: Settings) -> Pipeline:
     step = {"type": "ByteLevel", "trim_offsets": True, "use_regex": True}
     return {
         "normalizer": None,
@@ -50,7 +50,7 @@ def _byte_level(pieces: Pieces, settings: Settings) -> Pipeline:
 
 
 def _unigram(
-    pieces: Pieces, unk_id: int, normalizers: list[Json], splitters: list[Json], prepends: str
+    pieces: ModelData, unk_id: int, normalizers: list[Json], splitters: list[Json], prepends: str
 ) -> Pipeline:
     metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": prepends, "split": True}
     return {
@@ -66,13 +66,15 @@ def _unigram(
     }
 
 
-def _between_spaces(pieces: Pieces, settings: Settings, unk_id: int, first: list[Json]) -> Pipeline:
+def _between_spaces(
+    pieces: ModelData, settings: Settings, unk_id: int, first: list[Json]
+) -> Pipeline:
     prepends = "never" if settings.add_prefix_space is False else "always"
     normalizers = first + _character_map(pieces)
     return _unigram(pieces, unk_id, normalizers, [{"type": "WhitespaceSplit"}], prepends)
 
 
-def _character_map(pieces: Pieces) -> list[Json]:
+def _character_map(pieces: ModelData) -> list[Json]:
     step = {"type": "Precompiled", "precompiled_charsmap": pieces.character_map}
     return [step] if pieces.character_map else []
 
@@ -81,19 +83,19 @@ def _replace(content: str, **pattern: str) -> Json:
     return {"type": "Replace", "pattern": pattern, "content": content}
 
 
-def _id_of(token: str, pieces: Pieces, default: int) -> int:
+def _id_of(token: str, pieces: ModelData, default: int) -> int:
     return pieces.tokens.index(token) if token in pieces.tokens else default
 
 
-def _xlm_roberta(pieces: Pieces, settings: Settings) -> Pipeline:
+def _xlm_roberta(pieces: ModelData, settings: Settings) -> Pipeline:
     return _between_spaces(pieces, settings, 3, [])
 
 
-def _camembert(pieces: Pieces, settings: Settings) -> Pipeline:
+def _camembert(pieces: ModelData, settings: Settings) -> Pipeline:
     return _between_spaces(pieces, settings, _id_of("<unk>", pieces, 0), [])
 
 
-def _albert(pieces: Pieces, settings: Settings) -> Pipeline:
+def _albert(pieces: ModelData, settings: Settings) -> Pipeline:
     steps = [_replace('"', String="``"), _replace('"', String="''")]
     if not settings.keep_accents:
         steps += [{"type": "NFKD"}, {"type": "StripAccents"}]
@@ -102,7 +104,7 @@ def _albert(pieces: Pieces, settings: Settings) -> Pipeline:
     return _between_spaces(pieces, settings, 1, steps)
 
 
-def _deberta_v2(pieces: Pieces, settings: Settings) -> Pipeline:
+def _deberta_v2(pieces: ModelData, settings: Settings) -> Pipeline:
     strip = {"type": "Strip", "strip_left": False, "strip_right": True}
     steps: list[Json] = [{"type": "Lowercase"}] if settings.do_lower_case else []
     if pieces.character_map:

@@ -40,7 +40,7 @@ class Settings(msgspec.Struct, frozen=True):
     split_by_punct: bool | None = None
 
 
-class _Tokens(msgspec.Struct):
+class _TokenConfig(msgspec.Struct):
     added_tokens_decoder: dict[int, dict[str, Any]] | None = None
     extra_special_tokens: list[Any] | dict[str, Any] | None = None
     additional_special_tokens: list[Any] | None = None
@@ -69,7 +69,7 @@ class Config:
             options.checked(
                 {k: AddedToken.of(v).content for k, v in named.items() if v and k in ROLES}
             )
-            tokens = msgspec.convert(values, _Tokens, str_keys=True)
+            tokens = msgspec.convert(values, _TokenConfig, str_keys=True)
             extra = tokens.extra_special_tokens or tokens.additional_special_tokens or []
             listed = extra.values() if isinstance(extra, dict) else extra
             added = tokens.added_tokens_decoder

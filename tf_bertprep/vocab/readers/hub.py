@@ -9,7 +9,7 @@ from tf_bertprep._base import network
 from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
 
 
-class Model:
+class HubRepository:
     """A file is absent if the hub says so. In offline mode, the cache is the model."""
 
     def __init__(self, name: str, revision: str | None, subfolder: str | None) -> None:
@@ -17,7 +17,7 @@ class Model:
         self._found: set[str] = set()
         self._uncached: list[str] = []
 
-    def __enter__(self) -> "Model":
+    def __enter__(self) -> "HubRepository":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:

@@ -41,7 +41,7 @@ class _Layer(msgspec.Struct):
     config: dict[str, Any] = {}
 
 
-class _Rows(msgspec.Struct):
+class _RowConfig(msgspec.Struct):
     """What the configs of a backbone and a preprocessor say about rows."""
 
     max_sequence_length: int | None = None
@@ -119,10 +119,10 @@ def _as_transformers_has_it(files: Files, tokenizer: _Layer) -> Files:
 
 
 def _spec_of(files: Files, takes_segments: bool) -> CheckpointSpec:
-    def rows_of(name: str) -> _Rows:
+    def rows_of(name: str) -> _RowConfig:
         config = files.typed(name, _Layer).config
         with json_formats.expecting_layout(files.path(name)):
-            return msgspec.convert(config, _Rows)
+            return msgspec.convert(config, _RowConfig)
 
     backbone, preprocessor = rows_of(MODEL_FILE), rows_of(_PREPROCESSOR_FILE)
     lengths = map(

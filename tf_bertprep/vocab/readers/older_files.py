@@ -8,7 +8,7 @@ from tf_bertprep._base import arguments, file_system
 from tf_bertprep.vocab import json_formats
 from tf_bertprep.vocab.json_formats import MODEL_FILE, TOKENIZER_FILE, VOCAB_FILE
 from tf_bertprep.vocab.readers import classes, sentencepiece
-from tf_bertprep.vocab.readers.classes import Pieces, TokenizerClass
+from tf_bertprep.vocab.readers.classes import ModelData, TokenizerClass
 from tf_bertprep.vocab.readers.files import Files
 from tf_bertprep.vocab.tokens import by_id, check_count
 
@@ -34,7 +34,7 @@ _FAIRSEQS_STARTS = {
 }
 
 
-def read(files: Files) -> tuple[TokenizerClass, Pieces]:
+def read(files: Files) -> tuple[TokenizerClass, ModelData]:
     if merges := files.find(MERGES_FILE):
         if not (vocab := files.find(BPE_VOCAB_FILE)):
             raise FileNotFoundError(f"{merges} needs the {BPE_VOCAB_FILE} that belongs beside it.")
@@ -48,9 +48,9 @@ def read(files: Files) -> tuple[TokenizerClass, Pieces]:
     )
 
 
-def _read_bpe(vocab_path: str, merges_path: str) -> Pieces:
+def _read_bpe(vocab_path: str, merges_path: str) -> ModelData:
     ids = json_formats.read_object(vocab_path)
-    return Pieces(by_id(ids, vocab_path), ids, _read_merges(merges_path, ids))
+    return ModelData(by_id(ids, vocab_path), ids, _read_merges(merges_path, ids))
 
 
 def _read_merges(path: str, ids: Mapping[str, int]) -> list[str]:
@@ -72,7 +72,7 @@ def _read_merges(path: str, ids: Mapping[str, int]) -> list[str]:
     return merges
 
 
-def _read_sentencepiece(files: Files, path: str) -> tuple[TokenizerClass, Pieces]:
+def _read_sentencepiece(files: Files, path: str) -> tuple[TokenizerClass, ModelData]:
     data = bytes(file_system.read_bytes(path, _core.MAX_VOCAB_BYTES))
     model = sentencepiece.read_model(data, path)
     if model.algorithm != "unigram":
@@ -88,7 +88,7 @@ def _read_sentencepiece(files: Files, path: str) -> tuple[TokenizerClass, Pieces
         mask = [] if "<mask>" in model.pieces else [("<mask>", 0.0)]
         scored = [*start.items(), *scored[replaced:], *mask]
     kinds = zip(model.pieces, model.kinds, strict=True)
-    return tokenizer_class, Pieces(
+    return tokenizer_class, ModelData(
         [token for token, _ in scored],
         scored,
         character_map=base64.b64encode(model.character_map).decode(),

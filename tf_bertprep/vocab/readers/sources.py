@@ -72,7 +72,7 @@ def read(
     elif isinstance(source, str) and _HUB_NAME.fullmatch(path) and not _is_file_name(path):
         from tf_bertprep.vocab.readers import hub  # Slow to import.
 
-        with hub.Model(path, revision, subfolder) as model:
+        with hub.HubRepository(path, revision, subfolder) as model:
             reader = _of_googles_release if _GOOGLES_RELEASE.fullmatch(path) else _of_checkpoint
             return reader(Files(path, sparing(model.find)), rules)
     raise FileNotFoundError(f"No vocabulary at {path!r}: there is no such file or folder.")

@@ -14,7 +14,7 @@ from tf_bertprep.vocab.models import wordpiece
 from tf_bertprep.vocab.models.pipeline import Pipeline, digest_of, has_prefix_space, steps_of
 from tf_bertprep.vocab.options import ROLES, SpecialTokens
 from tf_bertprep.vocab.readers import added, classes, older_files, pipeline
-from tf_bertprep.vocab.readers.classes import Pieces, TokenizerClass
+from tf_bertprep.vocab.readers.classes import ModelData, TokenizerClass
 from tf_bertprep.vocab.readers.config_json import OUR_OPTIONS
 from tf_bertprep.vocab.readers.files import Files
 from tf_bertprep.vocab.readers.tokenizer_json import TokenizerFile
@@ -128,14 +128,14 @@ def _of_pipeline(files: Files, file: TokenizerFile) -> Description:
     if tokenizer_class := classes.chosen(files, file.kind).tokenizer_class:
         model, steps = file.pipeline["model"], _normalizers(file.pipeline)
         maps = [step.get("precompiled_charsmap") for step in steps if step["type"] == "Precompiled"]
-        pieces = Pieces(file.tokens, model["vocab"], model.get("merges"), next(iter(maps), None))
+        pieces = ModelData(file.tokens, model["vocab"], model.get("merges"), next(iter(maps), None))
         return _rebuilt(files, tokenizer_class, pieces, file)
     pipeline.template_of(file)
     return _described(files, _table(files, file.tokens, file, None), file.pipeline, file)
 
 
 def _rebuilt(
-    files: Files, tokenizer_class: TokenizerClass, pieces: Pieces, file: TokenizerFile | None
+    files: Files, tokenizer_class: TokenizerClass, pieces: ModelData, file: TokenizerFile | None
 ) -> Description:
     settings = files.config.settings
     table = _table(files, pieces.tokens, file, tokenizer_class, pieces.control)
