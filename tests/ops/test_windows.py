@@ -3,6 +3,7 @@
 import functools
 import json
 import random
+import re
 
 import keras
 import numpy as np
@@ -18,6 +19,7 @@ from tf_bertprep._rows.trimming import Trim
 S = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 EXTRAS = ["offsets", "word_ids", "sequence_ids"]
 ERRORS = ValueError, tf.errors.InvalidArgumentError
+REFUSAL = re.compile(r"\brow (\d) .*(no room for its text \d|stride=\d would never move on)")
 DOORS = {
     "numpy": bp.numpy.bert_preprocess,
     "kernel": bp.bert_preprocess,
@@ -117,22 +119,29 @@ def test_all_doors_agree(tiny, seed):
         words = rng.choices(parts, k=rng.randint(0, longest))
         return words if is_split else b"".join(words)
 
-    def outcome(run, *arguments):
+    def outcome(run, texts):
+        """Returns the rows, or the number of a refused row and the reason."""
         try:
-            return as_lists(run(*arguments))
+            return as_lists(run(texts))
         except ERRORS as error:
-            return str(error).partition("row ")[2][:1]
+            row, reason = REFUSAL.search(str(error)).groups()
+            return int(row), reason
 
-    outcomes = []
+    in_numpy, outcomes = functools.partial(DOORS["numpy"], vocab, **options), []
     for _ in range(30):
         texts = tuple([text(rng.choice([2, 2, 20])) for _ in range(2)] for _ in range(count))
         tensors = tuple(
             tf.ragged.constant(each, tf.string, ragged_rank=int(is_split)) for each in texts
         )
-        expected = outcome(functools.partial(DOORS["numpy"], vocab, **options), texts)
-        found = [outcome(graph, tensors) for graph in graphs]
-        # Of two rows that cannot be made, each door may name either.
-        assert found == [expected] * 2 or {type(each) for each in [expected, *found]} == {str}
+        expected = outcome(in_numpy, texts)
+        for found in (outcome(graph, tensors) for graph in graphs):
+            if isinstance(expected, dict):
+                assert found == expected
+                continue
+            # If both rows are refused, a door may name either, but with that row's own reason.
+            row, reason = found
+            alone = tuple(each[row : row + 1] for each in texts)
+            assert outcome(in_numpy, alone) == (0, reason)
         outcomes.append(type(expected))
     assert dict in outcomes
 

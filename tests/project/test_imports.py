@@ -60,6 +60,14 @@ def place(module):
     return max(owners, key=lambda each: len(each[1]))
 
 
+def cycle_in(graph):
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return None
+
+
 def test_a_folder_imports_only_from_those_before_it():
     wrong = [
         f"{module} imports {imported}"
@@ -72,4 +80,6 @@ def test_a_folder_imports_only_from_those_before_it():
 
 def test_no_modules_import_each_other_in_a_circle():
     graph = {module: set(imports_of(path)) for module, path in MODULES.items()}
-    assert set(graphlib.TopologicalSorter(graph).static_order()) >= set(MODULES)
+    assert cycle_in(graph) is None
+    # The check sees the real imports, since one more import closes a circle.
+    assert "vocab.vocabulary" in cycle_in(graph | {"vocab.description": {"vocab.vocabulary"}})
