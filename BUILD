@@ -1,6 +1,6 @@
 # The same sources as setup.py builds, and the C++ tests.
 
-load("//:cc/tools/cc_unit.bzl", "cc_unit")
+load("//:cc/tools/unity_library.bzl", "unity_library")
 
 COPTS = [
     "-std=c++20",
@@ -57,8 +57,7 @@ CORE = {
 }
 
 [
-    # Each back end is compiled for its own instructions.
-    (cc_library if folder == "backends" else cc_unit)(
+    unity_library(
         name = folder,
         srcs = glob(
             ["cc/core/%s/*.cc" % folder],
@@ -79,7 +78,7 @@ cc_library(
     deps = CORE.keys(),
 )
 
-cc_unit(
+unity_library(
     name = "ops_runtime",
     srcs = glob(["cc/ops/runtime/*.cc"]),
     hdrs = glob(["cc/ops/runtime/*.h"]),
@@ -88,7 +87,7 @@ cc_unit(
 )
 
 # Link this into a program that has TensorFlow, and the ops register themselves.
-cc_unit(
+unity_library(
     name = "ops",
     srcs = glob(["cc/ops/*.cc"]),
     copts = COPTS,
@@ -118,7 +117,7 @@ cc_binary(
     deps = [":ops"],
 )
 
-cc_unit(
+unity_library(
     name = "bindings",
     srcs = glob(["cc/python/*.cc"]),
     hdrs = glob(["cc/python/*.h"]),
@@ -153,7 +152,7 @@ cc_binary(
     ]
 ]
 
-cc_unit(
+unity_library(
     name = "tests",
     testonly = True,
     srcs = TESTS,

@@ -16,18 +16,16 @@ GTEST := $(GOOGLETEST_DIR)/googletest
 TEST_FLAGS := -std=c++20 -Wall -Werror -pthread -I. -isystem $(GTEST) -isystem $(GTEST)/include
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
 CORE_FILES := $(wildcard cc/core/*/*)
-CORE_TESTS := $(filter %_test.cc,$(CORE_FILES))
-# What is compiled at once: a folder, or one file of `backends`.
-CORE_UNITS := $(filter-out %/backends,$(wildcard cc/core/*)) $(wildcard cc/core/backends/*.cc)
+LIST_UNITS := $(PYTHON) cc/tools/units.py
+UNITS := $(shell $(LIST_UNITS))
+CORE_UNITS := $(filter cc/core/%,$(UNITS))
 TOKENIZER_UNITS := $(addprefix cc/core/,base vocab text passes trie wordpiece bpe unigram backends/% tokenizer)
-UNITS := cc/python tests cc/ops cc/ops/runtime $(CORE_UNITS) $(wildcard cc/tools/*.cc)
 FUZZERS := $(patsubst cc/tools/%.cc,%,$(wildcard cc/tools/fuzz_*.cc))
-NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc) setup.py
+NATIVE_INPUTS := $(filter-out %_test.cc cc/tools/%,$(CC_FILES)) $(wildcard cc/*/*/*.inc cc/tools/units.*) setup.py
 
-# The compiler's arguments for some sources as one, and those for a unit.
+# `together` gives the arguments that compile some sources as one, and `unit` those for a named unit.
 together = $(firstword $1) $(addprefix -include ,$(wordlist 2,$(words $1),$1))
-sources_of = $(or $(filter %.cc,$1),$(filter-out %_test.cc,$(wildcard $1/*.cc)))
-unit = $(call together,$(if $(filter tests,$1),$(or $(SOME_TESTS),$(CORE_TESTS)),$(call sources_of,$1)))
+unit = $(call together,$(or $(ONLY_SOURCES),$(shell $(LIST_UNITS) $1)))
 
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHON_BIN_PATH := $(VENV)/bin/python
@@ -88,7 +86,7 @@ test-threads: build/threads/core_test
 threads_COMPILE := $(CXX) -fsanitize=thread
 aarch64_COMPILE := aarch64-linux-gnu-g++
 
-build/threads/tests.o: SOME_TESTS := cc/core/base/threads_test.cc cc/core/tokenizer/vocab_cache_test.cc
+build/threads/tests.o: ONLY_SOURCES := cc/core/base/threads_test.cc cc/core/tokenizer/vocab_cache_test.cc
 build/threads/core_test: $(patsubst %,build/threads/%.o,tests $(filter $(TOKENIZER_UNITS),$(CORE_UNITS)))
 
 test-aarch64: build/aarch64/core_test

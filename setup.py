@@ -1,16 +1,18 @@
 """Builds the two native libraries. Neither needs TensorFlow to build."""
 
 import os
+import runpy
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pybind11
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+_UNITS_SCRIPT = runpy.run_path("cc/tools/units.py")
+UNITS, COLD_BINDINGS_UNIT = _UNITS_SCRIPT["UNITS"], _UNITS_SCRIPT["COLD_BINDINGS_UNIT"]
 COMPILE_FLAGS = ["-std=c++20", "-O3", "-g0", "-fvisibility=hidden", "-fno-wrapv", "-Wall"]
-GLUE = "the bindings that are slow to compile, and do no work for each text"
 KERNELS = "tf_bertprep._kernels"
 # Which of TensorFlow's two libraries defines a C function differs between its releases.
 if sys.platform == "darwin":
@@ -24,38 +26,31 @@ else:
 
 
 def sources(*folders: str) -> list[str]:
-    paths = [path for folder in folders for path in sorted(Path(folder).rglob("*.cc"))]
-    return [str(path) for path in paths if not path.stem.endswith("_test")]
-
-
-def unit_of(source: str) -> str:
-    """Names the sources that are compiled together. docs/architecture.md says why."""
-    folder, name = os.path.split(source)
-    if folder == "cc/python" and name not in ("arrow_texts.cc", "lists.cc", "texts.cc"):
-        return GLUE
-    return source if folder == "cc/core/backends" else folder
+    return [source for name, unit in UNITS.items() if name.startswith(folders) for source in unit]
 
 
 class BuildLibraries(build_ext):
     """Compiles in parallel, and compiles the core once for both libraries."""
 
     def build_extensions(self) -> None:
-        units: dict[str, list[str]] = {}
-        for source in dict.fromkeys(name for ext in self.extensions for name in ext.sources):
-            units.setdefault(unit_of(source), []).append(source)
+        units_of = {
+            ext.name: [name for name, unit in UNITS.items() if unit[0] in ext.sources]
+            for ext in self.extensions
+        }
+        needed = list(dict.fromkeys(name for names in units_of.values() for name in names))
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            objects = dict(zip(units, pool.map(self.compile, units.values()), strict=True))
-        for ext in self.extensions:
+            objects = dict(zip(needed, pool.map(self.compile, needed), strict=True))
+        for library, names in units_of.items():
             self.compiler.link_shared_object(
-                [objects[unit] for unit in dict.fromkeys(map(unit_of, ext.sources))],
-                self.get_ext_fullpath(ext.name),
-                extra_postargs=LINK_FLAGS + (self.stand_ins() if ext.name == KERNELS else []),
+                [objects[name] for name in names],
+                self.get_ext_fullpath(library),
+                extra_postargs=LINK_FLAGS + (self.stand_ins() if library == KERNELS else []),
                 target_lang="c++",
             )
 
-    def compile(self, unit: list[str]) -> str:
-        first, *others = unit
-        flags = COMPILE_FLAGS + (["-O1"] if unit_of(first) == GLUE else [])
+    def compile(self, unit_name: str) -> str:
+        first, *others = UNITS[unit_name]
+        flags = COMPILE_FLAGS + (["-O1"] if unit_name == COLD_BINDINGS_UNIT else [])
         return self.compiler.compile(
             [first],
             output_dir=self.build_temp,
@@ -71,7 +66,7 @@ class BuildLibraries(build_ext):
         paths = [os.path.join(self.build_temp, name) for name in TENSORFLOW_LIBRARIES]
         for name, path in zip(TENSORFLOW_LIBRARIES, paths, strict=True):
             flags = ["-shared", "-xc", os.devnull, NAME_FLAG + name, "-o", path]
-            self.compiler.spawn([*self.compiler.compiler_cxx, *flags])
+            subprocess.run([*self.compiler.compiler_cxx, *flags], check=True)
         return paths
 
 
