@@ -1,18 +1,24 @@
-"""How many threads to use, and work that runs ahead on them."""
+"""How many threads to use, and a pool that works ahead of its caller and keeps the order."""
 
 import collections
 import itertools
 import os
-from collections.abc import Callable, Generator, Iterable
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import Unchecked
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 1024
+_MAX_DEFAULT_THREADS = 32  # Each thread takes tens of MiB, and more of them wait for the GIL.
+_OPEN_STREAMS_A_THREAD = 64
+
+_this_thread = threading.local()  # Has the attribute `pool` while it runs a pool's task.
 
 
 def usable_cores() -> int:
@@ -20,24 +26,242 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def default_count() -> int:
+    """How many threads work on a corpus if the user gives no number."""
+    return min(_MAX_DEFAULT_THREADS, usable_cores())
+
+
 def thread_count(name: str, value: Unchecked) -> int:
     return usable_cores() if value is None else arguments.in_range(name, value, 1, MAX_THREADS)
 
 
-def run_ahead(tasks: Iterable[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
-    """Yields their results in order. `Executor.map` would first take all the tasks into memory."""
-    pending: collections.deque[Future[Result]] = collections.deque()
-    process, pool = os.getpid(), ThreadPoolExecutor(threads)
-    try:
-        for task in itertools.chain(tasks, [None]):
-            if task:
-                pending.append(pool.submit(task))
-            while len(pending) > (threads if task else 0):
-                yield pending.popleft().result()
-                if os.getpid() != process:
-                    raise RuntimeError(
-                        "This iterator has threads, which a fork does not copy; call iter() again "
-                        "in this process, or pass threads=1."
-                    )
-    finally:
-        pool.shutdown(wait=os.getpid() == process)
+class Pool:
+    """Threads that start when they are needed. A pool of one works on the calling thread.
+
+    Results and errors come in the order in which one thread would give them.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self.threads, self._process = threads, os.getpid()
+        self._executor = ThreadPoolExecutor(threads)
+
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        if self.threads == 1:
+            future: Future[Result] = Future()
+            future.set_result(task())
+            return future
+
+        def run() -> Result:
+            _this_thread.pool = self
+            try:
+                return task()
+            finally:
+                del _this_thread.pool
+
+        return self._executor.submit(run)
+
+    def close(self) -> None:
+        """Drops the tasks that have not begun, and waits for the others."""
+        if not self.is_forked:
+            # The garbage collector may call this on one of the pool's own threads.
+            self._executor.shutdown(wait=not hasattr(_this_thread, "pool"), cancel_futures=True)
+
+    @property
+    def is_forked(self) -> bool:
+        return os.getpid() != self._process
+
+    def check_not_forked(self) -> None:
+        if self.is_forked:
+            raise RuntimeError(
+                "This iterator has threads, which a fork does not copy; call iter() again in this "
+                "process, or pass threads=1."
+            )
+
+    def map(
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        ahead: int,
+        lead: int | None = None,
+    ) -> Generator[Result, None, None]:
+        """Takes the items on the calling thread, and works on up to `ahead` of them at once.
+
+        With a `lead`, it starts that many ahead and adds one with each result. So the first result
+        need not wait for items that are slow to come.
+        """
+        if self.threads == 1:
+            yield from map(work, items)
+            return
+        futures = self._submitted(work, items)
+        pending: collections.deque[Future[Result]] = collections.deque()
+        for wanted in itertools.count(ahead if lead is None else lead):
+            pending.extend(itertools.islice(futures, 1 + min(wanted, ahead) - len(pending)))
+            if not pending:
+                return
+            yield pending.popleft().result()
+            self.check_not_forked()
+
+    def _submitted(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Future[Result]]:
+        try:
+            yield from map(lambda item: self.submit(lambda: work(item)), items)
+        except Exception as error:
+            yield _failed(error)
+
+    def map_streams(
+        self, work: Callable[[Item], Result], streams: Iterable[Iterator[Item]], ahead: int | None
+    ) -> Generator[Result, None, None]:
+        """Works on the items of one stream after another, and also reads them on the threads.
+
+        Several streams are read at once, each by one thread at a time. About `ahead` results are
+        held, and at worst a few times as many. None is for results whose memory does not matter.
+        """
+        if self.threads == 1:
+            yield from map(work, itertools.chain.from_iterable(streams))
+            return
+        scheduler = _Scheduler(self, work, iter(streams), ahead)
+        try:
+            while future := scheduler.next_result():
+                yield future.result()
+                del future  # Its result may be large, and the next call starts another.
+                self.check_not_forked()
+        finally:
+            scheduler.is_stopped = True
+
+
+def _failed(error: BaseException) -> Future[Result]:
+    future: Future[Result] = Future()
+    future.set_exception(error)
+    return future
+
+
+class _OpenStream(Generic[Item, Result]):
+    def __init__(self, items: Iterator[Item]) -> None:
+        self.items = items
+        self.results: collections.deque[Future[Result]] = collections.deque()  # Not yet given.
+        self.count = 0  # Of the items read so far.
+        self.is_being_read = self.has_ended = self.has_failed = False
+
+
+class _Scheduler(Generic[Item, Result]):
+    """Gives each idle thread the earliest stream that no other is reading.
+
+    A thread reads one item, frees the stream for another thread, and then works on that item.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        work: Callable[[Item], Result],
+        streams: Iterator[Iterator[Item]],
+        ahead: int | None,
+    ) -> None:
+        self._pool, self._work, self._unopened, self._ahead = pool, work, streams, ahead
+        self._open: collections.deque[_OpenStream[Item, Result]] = collections.deque()
+        self._changed = threading.Condition()
+        self._task_count = 0
+        self._longest = 0  # The most items that a stream has had, or 0 until one has ended.
+        self.is_stopped = False
+
+    def next_result(self) -> Future[Result] | None:
+        with self._changed:
+            self._start_tasks()
+            while self._open:
+                if (first := self._open[0]).results:
+                    result = first.results.popleft()
+                    self._start_tasks()
+                    return result
+                if first.has_ended:
+                    self._open.popleft()
+                    self._start_tasks()
+                else:
+                    self._changed.wait()
+            return None
+
+    def _start_tasks(self) -> None:
+        """Reads only items that are expected among the next `ahead`, or they would crowd out the
+        earlier ones. A stream that has not ended is expected to be as long as the longest.
+        """
+        distance = 0
+        for index in range(_OPEN_STREAMS_A_THREAD * self._pool.threads):
+            is_idle = self._task_count < self._pool.threads and not self.is_stopped
+            if not is_idle or (self._ahead and distance >= self._ahead):
+                return
+            if index == len(self._open):
+                if (items := next(self._unopened, None)) is None:
+                    return
+                self._open.append(_OpenStream(items))
+            stream = self._open[index]
+            distance += len(stream.results)
+            if not stream.has_ended:
+                if not stream.is_being_read and (not self._ahead or distance < self._ahead):
+                    self._start(stream)
+                if self._ahead:
+                    distance += max(0, (self._longest or stream.count + self._ahead) - stream.count)
+            if stream.has_failed:
+                return
+
+    def _start(self, stream: _OpenStream[Item, Result]) -> None:
+        try:
+            self._pool.submit(lambda: self._advance(stream))
+        except RuntimeError as error:  # The pool is closed, or Python is exiting.
+            stream.results.append(_failed(error))
+            stream.has_ended = stream.has_failed = True
+            self._changed.notify()
+        else:
+            stream.is_being_read = True
+            self._task_count += 1
+
+    def _advance(self, stream: _OpenStream[Item, Result]) -> None:
+        future: Future[Result] = Future()
+        items: list[Item] = []
+        try:
+            items += itertools.islice(stream.items, 1)
+        except BaseException as error:
+            future.set_exception(error)
+        with self._changed:
+            stream.is_being_read, stream.has_ended = False, not items
+            stream.count += len(items)
+            if items or future.done():
+                stream.results.append(future)
+            if self._longest or stream.has_ended:
+                self._longest = max(1, self._longest, stream.count)
+            if stream is self._open[0]:
+                self._changed.notify()
+            if items:
+                self._start_tasks()
+        try:
+            if items:
+                future.set_result(self._work(items.pop()))
+        except BaseException as error:
+            future.set_exception(error)
+        with self._changed:
+            stream.has_failed |= future.done() and future.exception() is not None
+            self._task_count -= 1
+            self._start_tasks()
+
+
+def read_ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
+    """Yields the items. In a pool's task, an idle thread meanwhile reads the next `count`."""
+
+    def read() -> tuple[list[Item], Exception | None]:
+        found: list[Item] = []
+        try:
+            found.extend(itertools.islice(items, count))
+        except Exception as error:
+            return found, error
+        return found, None
+
+    if not (pool := getattr(_this_thread, "pool", None)):
+        yield from items
+        return
+    found, error = read()
+    while len(found) == count:
+        future = pool.submit(read)
+        yield from found
+        # Waiting for a task that has not begun could leave every thread waiting.
+        found, error = read() if future.cancel() else future.result()
+    yield from found
+    if error:
+        raise error

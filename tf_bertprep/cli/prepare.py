@@ -44,7 +44,7 @@ from tf_bertprep.corpus.prepare.preparing import new_job, thread_count
     type=click.Choice(["google", "huggingface", "tf"]),
     help="The features' names. By default google for TFRecords and huggingface for Parquet.",
 )
-@click.option("--workers", type=click.IntRange(1), help="Threads. By default the cores, up to 8.")
+@click.option("--workers", type=click.IntRange(1), help="Threads. By default the cores, up to 32.")
 @click.option("--beam", is_flag=True, help="Run on Apache Beam, with its options after `--`.")
 def prepare(
     corpus: tuple[str, ...], source: str, output: str, workers: int | None, beam: bool, **flags: Any

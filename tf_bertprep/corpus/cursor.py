@@ -1,13 +1,14 @@
 """Goes through one source of a mixture, and round again for as long as it is drawn on."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_bertprep._base.threads import run_ahead
+from tf_bertprep._base.threads import Pool
 from tf_bertprep.corpus import parts, seeds
 from tf_bertprep.corpus.examples import Examples, Maker
 from tf_bertprep.corpus.formats.records import Skips
@@ -27,15 +28,15 @@ class OtherTextError(ValueError):
 
 
 class Cursor:
-    """Of several `threads`, all but the caller's make the next groups."""
+    """The pool's threads read, tokenize and pack the next `ahead` groups."""
 
     def __init__(
-        self, number: int, component: Component, maker: Maker, start: State, threads: int
+        self, number: int, component: Component, maker: Maker, start: State, pool: Pool, ahead: int
     ) -> None:
         self._number, self._component, self._maker, self._start = number, component, maker, start
         place = start.places[number]
         self._part = parts.WHOLE if start.is_elastic else maker.options.part
-        self._threads = 1 if component.source.is_small else threads
+        self._pool, self._ahead = Pool(1) if component.source.is_small else pool, ahead
         self._epoch, self.skips = start.epoch, Skips()  # Those of the first pass.
         self.taken, self._seen = place.taken, place.seen
         self._begin(place)
@@ -52,13 +53,13 @@ class Cursor:
             )
             return
         pass_ = Pass(seed, epoch, place.length, self._part, options.shuffle, start.in_stripes)
-        groups = _own_groups(self._component.source, pass_, place, start.share)
+        source = self._component.source
+        units = _own_units(source, pass_, place, start.share)
         make = functools.partial(_made, self._component, self._maker)
-        self._made = (
-            map(make, groups)
-            if self._threads == 1
-            else run_ahead((functools.partial(make, each) for each in groups), self._threads - 1)
-        )
+        if source.reads_on_any_thread:
+            self._made = self._pool.map_streams(make, units, self._ahead)
+        else:
+            self._made = self._pool.map(make, itertools.chain.from_iterable(units), self._ahead)
 
     @property
     def place(self) -> Place:
@@ -131,16 +132,20 @@ class Cursor:
             self.skips.merge(skips)
 
 
-def _own_groups(
+def _own_units(
     source: ExampleSource[Any], pass_: Pass, at: Place, share: parts.Part
-) -> Iterator[Group[Any]]:
-    """Yields a worker's groups, from that place to the end of the pass."""
+) -> Iterator[Iterator[Group[Any]]]:
+    """Yields a worker's groups of each unit, from that place to the end of the pass."""
     count, first = source.unit_count(pass_), (at.unit, at.group)
+
+    def own_groups(unit: int) -> Iterator[Group[Any]]:
+        for group in source.groups(pass_, unit):
+            if parts.has_group(share, group.key, count) and (unit, group.number) >= first:
+                yield group
+
     for unit in range(at.unit, count):
         if parts.has_unit(share, pass_.epoch, unit, count):
-            for group in source.groups(pass_, unit):
-                if parts.has_group(share, group.key, count) and (unit, group.number) >= first:
-                    yield group
+            yield own_groups(unit)
 
 
 def _made(component: Component, maker: Maker, group: Group[Any]) -> _Made:

@@ -1,9 +1,10 @@
 """Some sources and their options, ready to give batches from any state, for any framework."""
 
+import contextlib
 import dataclasses
 import os
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from tf_bertprep.corpus.weights import Component
 from tf_bertprep.vocab import VocabLike, as_vocab
 
 _SLICE_VALUES = 2**16  # Of one output, so that a slice stays in the processor's cache.
+_SCALE_FOR_THREADS = 8  # Handing a slice to a thread takes as long as masking a hundred rows.
 _MAX_SLICE_VALUES = 2**21
 _SLICE_ROWS_A_SOURCE = 16  # Each source that a slice draws on costs as much as a few rows.
 _SLICE_ROWS_TO_MIX = 1024  # Dealing a slice out among sources costs as much as a hundred.
@@ -164,6 +166,20 @@ class Engine:
             finally:
                 self._warn_of_skips(mixture)
 
+    def masked(
+        self, mixture: Mixture, scale: int = 1
+    ) -> Generator[tuple[Slice, Outputs], None, None]:
+        """Yields each slice of a settled mixture with its rows, which its threads mask ahead."""
+        pool = mixture.pool
+        if pool.threads > 1:
+            scale = max(scale, _SCALE_FOR_THREADS)
+        with contextlib.closing(pool):
+            yield from pool.map(self._with_rows, self.slices(mixture, scale), pool.threads, lead=0)
+
+    def _with_rows(self, piece: Slice) -> tuple[Slice, Outputs]:
+        is_empty = not len(piece.chosen.numbers)
+        return piece, self.maker.zeros(0) if is_empty else self.rows(piece.chosen, piece.rates)
+
     def _own_stream(self, mixture: Mixture) -> ExampleStream:
         state, stream = mixture.state(), mixture
         rank, ranks = self.ranks(state)
@@ -207,6 +223,15 @@ class Engine:
     def arrange(self, outputs: Outputs) -> ModelInputs:
         batch = self.maker.arrange(outputs)
         return flattened(batch, np) if self.maker.recipe.layout.is_flat else batch
+
+    def batches(self, outputs: Outputs) -> Iterator[ModelInputs]:
+        """Cuts a slice's rows into batches, or into single examples, with the layout's names."""
+        size, count, layout = self.options.batch_size, len(outputs["ids"]), self.maker.recipe.layout
+        cuts = [slice(i, i + size) for i in range(0, count, size)] if size else range(count)
+        if layout.is_flat or layout.for_keras:
+            return (self.arrange({k: rows[cut] for k, rows in outputs.items()}) for cut in cuts)
+        named = self.maker.arrange(outputs).items()
+        return ({key: rows[cut] for key, rows in named} for cut in cuts)
 
     def warn_of_overshoot(self) -> None:
         warn(f"start_step={self.options.start_step} is past the last batch; raise epochs.")

@@ -8,6 +8,8 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from tf_bertprep._base.threads import read_ahead
+
 BLOCK_BYTES = 2**18
 GROUP_BLOCKS = 32
 GROUP_BYTES = GROUP_BLOCKS * BLOCK_BYTES
@@ -68,6 +70,7 @@ def gathered(runs: Iterable[Blocks], size: int) -> Iterator[list[Blocks]]:
 
 def side_by_side(streams: Iterator[Iterator[Item]], width: int) -> Iterator[Item]:
     """Takes an item from each of `width` streams in turn, and replaces those that end."""
+    streams = (read_ahead(stream, GROUP_BLOCKS // width) for stream in streams)
     turns = collections.deque(itertools.islice(streams, width))
     while turns:
         stream = turns.popleft()

@@ -1,5 +1,6 @@
 """Batches as an iterable that can save its place."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -86,10 +87,11 @@ class Batches:
         yield from Batches.__iter__(self)
 
     def _batches(self, state: State) -> Iterator[ModelInputs]:
-        for piece in self._slices(state):
+        for piece, batches in self._slices_with_batches(state):
             before, after, ahead = piece.before, piece.after, (piece.draws, piece.after)
             count = -(-len(piece.chosen.numbers) // self._engine.batch_rows)
-            for number, batch in enumerate(self._cut(piece) if count else (), 1):
+            del piece  # It holds a group, whose memory is needed for the next.
+            for number, batch in enumerate(batches, 1):
                 is_at_its_end = number == count and not after.has_ended
                 self._bookmark = (
                     _Bookmark(after, 0, ahead)
@@ -97,7 +99,6 @@ class Batches:
                     else _Bookmark(before, number, ahead)
                 )
                 yield batch
-            del piece  # It holds a group, whose memory is needed for the next.
         self._bookmark = _Bookmark(after)
         self._end_iteration()
 
@@ -107,16 +108,10 @@ class Batches:
     def _takes_turns(self) -> bool:
         return False
 
-    def _slices(self, state: State) -> Iterator[Slice]:
-        return self._engine.slices(self._engine.settled(state, self._threads))
-
-    def _cut(self, piece: Slice) -> Iterator[ModelInputs]:
-        """Yields a slice's batches."""
-        outputs = self._engine.rows(piece.chosen, piece.rates)
-        size = self._engine.options.batch_size
-        for begin in range(0, len(piece.chosen.numbers), size or 1):
-            rows = slice(begin, begin + size) if size else begin
-            yield self._engine.arrange({name: each[rows] for name, each in outputs.items()})
+    def _slices_with_batches(self, state: State) -> Iterator[tuple[Slice, Iterator[ModelInputs]]]:
+        engine = self._engine
+        masked = engine.masked(engine.settled(state, self._threads))
+        return itertools.starmap(lambda piece, rows: (piece, engine.batches(rows)), masked)
 
     def _begin_iteration(self) -> int:
         self._iterations += 1

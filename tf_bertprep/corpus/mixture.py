@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep._base.threads import Pool
 from tf_bertprep.corpus import weights
 from tf_bertprep.corpus.cursor import Cursor, Stretch
 from tf_bertprep.corpus.examples import Chosen, Examples, Maker
@@ -54,7 +55,14 @@ class Mixture:
         self._is_scheduled = any(callable(each.weight) for each in components)
         self._weights = np.zeros(0) if self._is_scheduled else weights.at_step(components, 0)
         self._outlooks: dict[int, weights.Outlook] = {}
-        self.cursors = [Cursor(i, each, maker, state, threads) for i, each in enumerate(components)]
+        self.pool = Pool(threads)
+        # The sources divide the threads by their weights, which bounds the groups in memory.
+        shares = np.ones(len(components)) if self._is_scheduled else self._weights
+        leads = np.ceil(threads * shares / shares.sum()).astype(int).tolist()
+        self.cursors = [
+            Cursor(i, each, maker, state, self.pool, max(1, leads[i]))
+            for i, each in enumerate(components)
+        ]
         self._in_use = [i for i, each in enumerate(components) if each.weight != 0]
         self._unfinished, self._empty_passes = self._in_use, 0
         self.last_draws = Draws([], np.zeros(0, np.int64))

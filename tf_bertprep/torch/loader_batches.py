@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tf_bertprep._base.types import Json
+from tf_bertprep._base.types import Json, ModelInputs
 from tf_bertprep.corpus.engine import Engine, Slice
 from tf_bertprep.corpus.iterator import Batches
 from tf_bertprep.corpus.state import State, Tally
@@ -54,12 +54,22 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
     def _seen_earlier(self) -> Sequence[Tally]:
         return list(map(tuple, self._shared.seen[tensors.worker()[0]].tolist()))
 
+    def _slices_with_batches(self, state: State) -> Iterator[tuple[Slice, Iterator[ModelInputs]]]:
+        def with_batches(piece: Slice) -> tuple[Slice, Iterator[ModelInputs]]:
+            return piece, self._cut(piece) if len(piece.chosen.numbers) else iter(())
+
+        return map(with_batches, self._slices(state))
+
+    def _cut(self, piece: Slice) -> Iterator[ModelInputs]:
+        """Masks a slice, and returns its batches."""
+        return self._engine.batches(self._engine.rows(piece.chosen, piece.rates))
+
     def _slices(self, state: State) -> Iterator[Slice]:
         def counted(piece: Slice) -> Slice:
             self._shared.seen[tensors.worker()[0]] = [place.seen for place in piece.after.places]
             return piece
 
-        return map(counted, super()._slices(state))
+        return map(counted, self._engine.slices(self._engine.settled(state)))
 
     def _begin_iteration(self) -> int:
         if self._bookmark and not self._loaded and torch.utils.data.get_worker_info() is None:

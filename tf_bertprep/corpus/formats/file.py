@@ -12,6 +12,7 @@ from typing import IO
 from tf_bertprep import _core
 from tf_bertprep._base import file_system, network
 from tf_bertprep._base.file_system import Entry
+from tf_bertprep._base.threads import Pool, default_count
 from tf_bertprep.corpus.formats import names
 from tf_bertprep.corpus.formats.compression import unpacked_quickly, unpacking
 from tf_bertprep.corpus.formats.names import Compression
@@ -68,6 +69,7 @@ def describe(entries: Mapping[str, Entry], options: Options) -> list[CorpusFile]
     for path, entry in entries.items():
         files.append(_describe(path, entry, options, may_hold=room > 0))
         room -= len(files[-1].content or b"")
+    files = _verified(files, options) if options.verify else files
     if has_text_streams(files):
         return files
     # Spans need true sizes, and there is little to measure.
@@ -75,6 +77,24 @@ def describe(entries: Mapping[str, Entry], options: Options) -> list[CorpusFile]
         _measured(file) if _is_sequential(file) and _is_guessed(file, options) else file
         for file in files
     ]
+
+
+def _verified(files: list[CorpusFile], options: Options) -> list[CorpusFile]:
+    """Decompresses the large compressed files, several at once, to find any damage now."""
+
+    def verified(file: CorpusFile) -> CorpusFile:
+        measured = _measured(file)
+        # A guessed size stays, so that `verify` changes no example.
+        return file if _is_guessed(file, options) else measured
+
+    large = list(filter(_is_large_and_compressed, files))
+    with contextlib.closing(Pool(default_count())) as pool:
+        found = {each.path: each for each in pool.map(verified, large, len(large))}
+    return [found.get(file.path, file) for file in files]
+
+
+def _is_large_and_compressed(file: CorpusFile) -> bool:
+    return file.compression is not None and file.stored_size > _SMALL_FILE_BYTES
 
 
 def has_text_streams(files: Iterable[CorpusFile]) -> bool:
@@ -87,8 +107,7 @@ def _is_sequential(file: CorpusFile) -> bool:
 
 
 def _is_guessed(file: CorpusFile, options: Options) -> bool:
-    is_large = file.compression is not None and file.stored_size > _SMALL_FILE_BYTES
-    return is_large and not (options.verify and file.compression == "gzip")
+    return _is_large_and_compressed(file) and not (options.verify and file.compression == "gzip")
 
 
 def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> CorpusFile:
@@ -118,12 +137,10 @@ def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> Corp
     if compression and stored_size == 0:
         raise ValueError(f"{path}: the {compression} file is cut off at byte 0; fetch it again.")
     if _is_guessed(file, options):
-        if options.verify:
-            _measured(file)  # The guess stays, so that `verify` changes no example.
         file = dataclasses.replace(file, size=_guessed_size(file))
     elif compression and may_hold and stored_size <= _TINY_FILE_BYTES:
         file = _held(file)
-    elif compression:
+    elif compression and not _is_large_and_compressed(file):  # `_verified` measures the others.
         file = _measured(file)
     if format_ == "json" and not options.corpus_format and not opening(file).startswith(b"["):
         return dataclasses.replace(file, format="jsonl")

@@ -4,7 +4,7 @@ import os
 
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import presenting_errors
-from tf_bertprep._base.threads import usable_cores
+from tf_bertprep._base.threads import MAX_THREADS, default_count
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep.corpus.formats.shards import FormatName
@@ -38,7 +38,7 @@ def prepare(
         output: A folder or URL that is new, or that the same job has begun to fill.
         format: "tfrecord" or "parquet" for shards. "tokens" stores the ids of the documents, as
             a corpus for any strategy and masking; it takes only the options about reading text.
-        workers: How many threads pack and write. By default the cores, up to 8.
+        workers: How many threads read, pack and write. By default the cores, up to 32.
         **options: Those of `pretraining_dataset` that are not about batches. `seed` is 0 by
             default, and `layout` is "google" for TFRecords and "huggingface" for Parquet.
 
@@ -70,5 +70,5 @@ def new_job(
 
 def thread_count(workers: int | None) -> int:
     if workers is None:
-        return min(8, usable_cores())
-    return arguments.in_range("workers", workers, 1, 2**31)
+        return default_count()
+    return min(arguments.in_range("workers", workers, 1, 2**31), MAX_THREADS)

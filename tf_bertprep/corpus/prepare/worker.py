@@ -1,10 +1,12 @@
-"""Writes the shards of a job's units, which need no word from each other."""
+"""Writes the shards of a job's units, which are independent of each other."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ import numpy as np
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import presentable, presenting_errors
-from tf_bertprep._base.threads import run_ahead
+from tf_bertprep._base.threads import Pool
 from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.manifest import Shard
@@ -24,27 +26,35 @@ from tf_bertprep.corpus.sources.source import DocumentGroup
 def write(
     job: Job, units: Iterable[Unit], threads: int = 1, on_tokens: Callable[[int], object] = int
 ) -> Generator[Shard, None, None]:
-    """Yields what becomes of each group, and records each unit as it ends.
+    """Yields the shard of each group, in order, and writes a receipt for each finished unit.
 
-    This thread reads, and `threads` others pack and write. They tell `on_tokens` how many more
-    tokens they have read.
+    The threads read, pack and write. They tell `on_tokens` how many more tokens they have read.
     """
-    groups = (group for unit in units for group in job.groups(unit))
-    tasks = (functools.partial(_write_group, job, group, on_tokens) for group in groups)
+    pool, work = Pool(threads), functools.partial(_write_group, job, on_tokens)
+    if job.corpus.reads_on_any_thread:
+        written = pool.map_streams(work, map(job.groups, units), ahead=None)
+    else:
+        written = pool.map(work, (group for unit in units for group in job.groups(unit)), threads)
+    receipts: collections.deque[Future[None]] = collections.deque()
     try:
-        with presenting_errors(), contextlib.closing(run_ahead(tasks, threads)) as written:
+        with presenting_errors(), contextlib.closing(pool), contextlib.closing(written):
             for unit, its_shards in itertools.groupby(written, lambda s: (s.epoch, s.unit)):
                 shards = []
                 for shard in its_shards:
                     shards.append(shard)
                     yield shard
-                job.folder.record(unit, shards)
+                # A receipt waits for the disk, for longer than many threads take over a unit.
+                receipts.append(pool.submit(functools.partial(job.folder.record, unit, shards)))
+                while receipts and receipts[0].done():
+                    receipts.popleft().result()
+            for receipt in receipts:
+                receipt.result()
     except FileNotFoundError:
         if not job.folder.is_closed:  # Otherwise this is a second run of a unit, and came too late.
             raise
 
 
-def _write_group(job: Job, group: DocumentGroup, on_tokens: Callable[[int], object]) -> Shard:
+def _write_group(job: Job, on_tokens: Callable[[int], object], group: DocumentGroup) -> Shard:
     _, epoch, _, unit, number = group.key
     folder, skips = job.folder, Skips()
     name = Shard.name_of(epoch, unit, number, job.format)

@@ -34,6 +34,8 @@ _WELL_MIXED_STREAMS = 16  # In one group.
 
 
 class FileCorpus(TextCorpus):
+    reads_on_any_thread = True
+
     def __init__(
         self, found: finding.Found, files: list[CorpusFile], options: Options, for_store: bool
     ) -> None:
@@ -192,7 +194,7 @@ class FileCorpus(TextCorpus):
     def for_job(self, listed: list[Json], for_store: bool) -> "FileCorpus":
         """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
         planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
-        with ThreadPoolExecutor(8) as pool:
+        with ThreadPoolExecutor() as pool:
             sums = list(pool.map(file_system.sha256, (file.path for file in self.described)))
         files = []
         for file, sha256 in zip(self.described, sums, strict=True):

@@ -92,6 +92,7 @@ class ExampleSource(abc.ABC, Generic[Data]):
 
     name: str  # For messages.
     is_random_access = False  # Then passing over examples costs little, and parts can take turns.
+    reads_on_any_thread = False  # Then a pool's threads call `groups`, for several units at once.
     is_small = False  # Then making a group takes less time than starting a thread.
 
     @abc.abstractmethod

@@ -25,7 +25,7 @@ _CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
 class Store(Corpus):
     """A unit is a group."""
 
-    is_random_access = True
+    is_random_access = reads_on_any_thread = True
 
     def __init__(self, path: str, options: Options) -> None:
         self.name, self.options = path, options
