@@ -1,5 +1,6 @@
-// Any bytes as a corpus: it is refused, or packed, padded and masked with no
-// example too long and no token lost.
+// Fuzzes reading and packing with arbitrary bytes as a corpus. The corpus must
+// be refused, or be packed, padded and masked with no example too long and no
+// token lost.
 
 #include <algorithm>
 #include <cstddef>
@@ -106,7 +107,8 @@ void Fuzz(std::span<const uint8_t> input) {
   } catch (const std::invalid_argument&) {
     return;
   }
-  // From here on a refusal is a fault, and ends the program.
+  // The reader accepted the corpus, so an exception from here on is a bug, and
+  // is left to crash the fuzzer.
   Pack({read.pieces.ids.span(), read.sentence_splits, read.document_splits},
        input);
 }

@@ -1,5 +1,6 @@
-// Any bytes as a normalizer, as a change to a character map, and as a text:
-// they are refused, or the steps keep their promises.
+// Fuzzes the normalizer with arbitrary bytes as its steps, as damage to a
+// character map, and as a text. The steps must be refused, or keep their
+// invariants.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,13 +16,14 @@ namespace {
 
 void Check(std::string_view serialized, std::string_view text) {
   try {
-    if (!BrokenPromise(Steps(serialized), text).empty()) std::abort();
+    if (!BrokenInvariant(Steps(serialized), text).empty()) std::abort();
   } catch (const std::invalid_argument&) {
     return;
   }
 }
 
-// The first byte says how many of the next are steps. The rest is the text.
+// The first byte gives the length of the serialized steps that follow it. The
+// rest of the input is the text.
 void Fuzz(std::string_view input) {
   if (input.empty()) return;
   const std::string steps(input.substr(1, static_cast<uint8_t>(input[0]) % 32));
@@ -30,7 +32,8 @@ void Fuzz(std::string_view input) {
   Check(steps, text);
   Check(steps + kSampleMap, text);
 
-  // Few random bytes are a map, so each three of them damage a good one.
+  // Random bytes are rarely a valid map, so damage a valid one: each three
+  // bytes give a position and a new value.
   std::string map = MapBytes({{"a", "é"}, {"e\u0301", ""}});
   for (size_t i = 0; i + 2 < steps.size(); i += 3) {
     const size_t place = static_cast<uint8_t>(steps[i]) * 256 +

@@ -1,5 +1,6 @@
-// Any bytes as what `prepare` stores: a token store whose checksums are right
-// is refused or packed, and TFRecords are refused or give their values.
+// Fuzzes the readers of what `prepare` writes. A damaged token store with valid
+// checksums must be refused or packed, and TFRecords must be refused or give
+// back their values.
 
 #include <array>
 #include <cstddef>
@@ -28,8 +29,9 @@ void Require(bool holds) {
   if (!holds) std::abort();
 }
 
-// The settings repeat the steps, so that arrays have several chunks, and may
-// spoil one split.
+// Builds a store with a sentence for each byte of `steps`, and packs it.
+// `settings` may repeat the steps so that the arrays span several checksum
+// chunks, and may corrupt one sentence or document offset.
 void FuzzStore(Bytes settings, Bytes steps) {
   std::vector<int64_t> sentences = {0};
   std::vector<int64_t> documents = {0};

@@ -1,4 +1,5 @@
-// Any bytes: every back end must give what the reference tokenizer gives.
+// Fuzzes WordPiece with arbitrary bytes as texts. Every back end must agree
+// with the reference tokenizer.
 
 #include <cstddef>
 #include <cstdint>
@@ -34,8 +35,8 @@ const Subject& SubjectFor(uint8_t choice) {
   return subjects[choice % subjects.size()];
 }
 
-// The first byte chooses the options, and the second how much to take of each
-// text. A record separator ends a text.
+// The first byte chooses the vocabulary, and the second how much of each text
+// to tokenize. The rest is the texts, separated by the byte 0x1E.
 void Fuzz(std::string_view input) {
   if (input.size() < 2) return;
   const Subject& subject = SubjectFor(input[0]);

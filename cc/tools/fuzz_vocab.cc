@@ -1,4 +1,5 @@
-// Any bytes as a serialized vocabulary: it is refused, or it tokenizes rightly.
+// Fuzzes the parser of serialized vocabularies. Arbitrary bytes must be
+// refused, or give a tokenizer that agrees with the reference.
 
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +22,7 @@ void Check(const std::string& serialized) {
   for (size_t i = 0; i < vocab.ordinary_count(); ++i) {
     if (vocab.IsSpecial(vocab.OrdinaryId(i))) std::abort();
   }
-  // Filling the table of characters is slow, so few inputs go on.
+  // Compiling a vocabulary is slow, so only one input in 256 is tested further.
   if (!Digest(serialized).ends_with("00")) return;
   if (vocab.options().ids_only) return;
   const CompiledVocab compiled(serialized);

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_BACKENDS_AVX512_EMULATION_H_
 #define BERTPREP_CC_CORE_BACKENDS_AVX512_EMULATION_H_
 
-// AVX-512's intrinsics in plain code, from SIMDe. With them the sanitized build
-// tests that back end on any processor, and sees each load that it makes.
+// Portable emulation of AVX-512's intrinsics, from SIMDe. It lets the sanitized
+// build test that back end on any processor, and check each of its loads.
 
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
@@ -12,7 +12,7 @@
 
 #pragma GCC diagnostic ignored "-Wpsabi"
 
-// SIMDe 0.7 has no gather of this width.
+// SIMDe 0.7 lacks the 512-bit gather, so it is defined here.
 #ifndef _mm512_i32gather_epi32
 inline __m512i _mm512_i32gather_epi32(__m512i indexes, const void* base,
                                       int scale) {

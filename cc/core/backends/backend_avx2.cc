@@ -40,8 +40,8 @@ struct Avx2Lanes {
         _mm256_permutevar8x32_epi32(__m256i(values), __m256i(Numbers(bits))));
   }
 
-  // The gather instruction is slower on AMD's processors, and on Intel's that
-  // are patched against Downfall.
+  // Gathers with scalar loads, because the gather instruction is slower on AMD
+  // processors and on Intel ones that are patched against Downfall.
   static Ints Gather(const void* base, const int32_t* offsets) {
     __m256i at[kCount];
 #pragma GCC unroll 8

@@ -11,7 +11,7 @@
         target("avx512f,avx512bw,avx512dq,bmi,bmi2,lzcnt,popcnt"))), \
     apply_to = function)
 #else
-// GCC 12 finds fault with its own intrinsics.
+// GCC 12 gives false warnings inside its own AVX-512 intrinsics.
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #include <immintrin.h>

@@ -8,14 +8,15 @@
 namespace bertprep {
 
 extern const Backend kScalarBackend;
-extern const Backend kAvx2Backend;    // x86-64 only.
-extern const Backend kAvx512Backend;  // x86-64 only.
-extern const Backend kNeonBackend;    // AArch64 only.
+extern const Backend kAvx2Backend;    // Defined on x86-64 only.
+extern const Backend kAvx512Backend;  // Defined on x86-64 only.
+extern const Backend kNeonBackend;    // Defined on AArch64 only.
 
-// The back ends that this processor runs. The first is the default.
+// Returns the back ends that this processor supports. The first is the default.
 std::span<const Backend> AvailableBackends();
 
-// The default, or the one that TF_BERTPREP_BACKEND names at first use.
+// Returns the back end that the environment variable TF_BERTPREP_BACKEND names,
+// or else the default. The variable is read on the first call.
 const Backend& ActiveBackend();
 
 }  // namespace bertprep

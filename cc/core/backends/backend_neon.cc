@@ -16,7 +16,8 @@ struct NeonLanes {
   using Bytes [[gnu::vector_size(16)]] = int8_t;
   using Octets [[gnu::vector_size(16)]] = uint8_t;
 
-  // NEON has no movemask: give each flag its bit, and add them up.
+  // NEON has no movemask instruction, so each lane keeps its own bit and the
+  // lanes are summed.
   static uint32_t Bits(Ints flags) {
     return vaddvq_u32(uint32x4_t(flags & Ints{1, 2, 4, 8}));
   }

@@ -1,4 +1,5 @@
-// Plain C++, for any processor: each operation is a loop over four lanes.
+// The portable back end. It uses no intrinsics, only the compiler's generic
+// vectors of four lanes.
 
 #include "cc/core/backends/passes.h"
 #include "cc/core/backends/shared_code.h"
@@ -21,7 +22,8 @@ struct ScalarLanes {
     uint64_t bits = 0;
     const auto halves = std::bit_cast<std::array<uint64_t, 2>>(flags);
     for (size_t i = 0; i < halves.size(); ++i) {
-      // The multiplication gathers eight flags in the top byte.
+      // The multiplication moves the high bits of eight bytes into the top
+      // byte.
       const uint64_t tops = halves[i] & InEveryByte(0x80);
       bits |= tops * 0x0002040810204081 >> 56 << 8 * i;
     }

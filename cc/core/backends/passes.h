@@ -1,7 +1,8 @@
 #ifndef BERTPREP_CC_CORE_BACKENDS_PASSES_H_
 #define BERTPREP_CC_CORE_BACKENDS_PASSES_H_
 
-// Only a back end includes this: see passes/lanes.h.
+// Assembles the passes into a Backend. Only a back end's source file may
+// include this header; passes/lanes.h says why.
 
 #include "cc/core/bpe/byte_symbols.h"
 #include "cc/core/bpe/rounds.h"
@@ -15,8 +16,9 @@
 
 namespace bertprep::passes {
 
-// Each pass goes over the whole window with hardly a branch, and leaves the
-// next one only what it could not settle.
+// Cuts the window into runs, and looks them up in the word table and then the
+// cache. Each pass loops over the whole window with almost no branches, and
+// leaves the next pass only the runs that it could not resolve.
 template <typename Lanes>
 void SettleKnown(const Model& model, Window& window) {
   Scan<Lanes>(model.rules(), window);
@@ -33,7 +35,9 @@ void SplitWordPiece(const WordPiece& model, Window& window) {
   Collect<Lanes>(tiles, window);
 }
 
-// BPE on characters comes with its symbols, each with its whole place.
+// Runs BPE on the uncached runs. For byte-level BPE it creates the initial
+// symbols too. For BPE on characters the caller has filled `symbols`, with
+// complete extents.
 template <typename Lanes>
 void SplitBpe(const Bpe& model, FreshRuns& runs, Symbols& symbols) {
   const ByteTables* const bytes = model.byte_tables();
@@ -44,7 +48,7 @@ void SplitBpe(const Bpe& model, FreshRuns& runs, Symbols& symbols) {
     CoverMergedSymbols<Lanes>(symbols);
   const int32_t count = CollectSymbols<Lanes>(symbols, runs);
   if (bytes != nullptr && runs.with_origins())
-    PlaceBytePieces<Lanes>(*bytes, runs, count, symbols);
+    CompleteByteExtents<Lanes>(*bytes, runs, count, symbols);
 }
 
 template <typename Lanes>

@@ -1,8 +1,9 @@
 #ifndef BERTPREP_CC_CORE_BACKENDS_SHARED_CODE_H_
 #define BERTPREP_CC_CORE_BACKENDS_SHARED_CODE_H_
 
-// All that the passes use and that other files use too. A back end includes
-// this before it turns its instructions on: see passes/lanes.h.
+// Includes every header that the passes share with other files. A back end
+// includes this before it enables its instruction set, so that shared inline
+// functions are compiled for the baseline processor. See passes/lanes.h.
 
 #include "cc/core/backends/backend_choice.h"
 #include "cc/core/bpe/bpe.h"

@@ -13,19 +13,21 @@
 
 namespace bertprep {
 
-// A growing array that, unlike std::vector, lends out uninitialized room, so
+// A growable array that, unlike std::vector, exposes uninitialized capacity, so
 // that a hot loop checks the capacity once and then writes through a pointer.
 template <typename T>
   requires std::is_trivially_copyable_v<T>
 class Buffer {
  public:
-  static constexpr size_t kAlignment = 64;  // As a tensor needs.
+  // TensorFlow requires this alignment of a tensor's data.
+  static constexpr size_t kAlignment = 64;
 
   size_t size() const { return size_; }
   std::span<T> span() { return {data(), size_}; }
   std::span<const T> span() const { return {data(), size_}; }
 
-  // Returns room for `count` more items. `Commit` keeps those written.
+  // Returns uninitialized space for `count` more items. Write them, and then
+  // call `Commit` with the number written.
   T* Room(size_t count) {
     if (capacity_ - size_ < count) [[unlikely]] {
       Reallocate(std::max(size_ + count, capacity_ * 2));
@@ -42,7 +44,8 @@ class Buffer {
     std::copy_n(items.data(), items.size(), Room(items.size()));
     Commit(items.size());
   }
-  // With pointers, since GCC 12 copies a range item by item.
+  // Copies the items to the start of `out`. Uses pointers, because GCC 12
+  // copies a range item by item instead of calling memmove.
   void CopyTo(std::span<T> out) const {
     std::copy_n(data(), size_, out.first(size_).data());
   }
@@ -55,7 +58,8 @@ class Buffer {
 
   T* data() const { return reinterpret_cast<T*>(memory_.get() + padding_); }
 
-  // realloc moves a large array by remapping it, with no second copy in memory.
+  // Uses realloc, which moves a large array by remapping its pages instead of
+  // holding two copies in memory.
   [[gnu::noinline]] void Reallocate(size_t capacity) {
     char* const old = memory_.release();
     auto* const grown = static_cast<char*>(
@@ -70,7 +74,8 @@ class Buffer {
   }
 
   std::unique_ptr<char, Free> memory_;
-  size_t padding_ = 0;  // Before the first item.
+  // Bytes skipped at the start of `memory_` to align the first item.
+  size_t padding_ = 0;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

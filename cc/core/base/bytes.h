@@ -20,8 +20,8 @@ inline uint64_t Load64(const char* bytes) {
   return value;
 }
 
-// Asks for the start of a text that will be read soon. Texts are too short and
-// too scattered for the processor to foresee that by itself.
+// Prefetches the first five cache lines of a text that will be read soon. Texts
+// are too short and too scattered for the hardware prefetcher.
 inline void Prefetch(std::string_view text) {
   constexpr size_t kLine = 64;
   for (size_t i = 0; i < 5 * kLine; i += kLine) {
@@ -33,6 +33,7 @@ constexpr bool IsAsciiLetterOrDigit(char c) {
   return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
 
+// Returns `byte` repeated in all eight bytes of a word.
 constexpr uint64_t InEveryByte(uint8_t byte) {
   return 0x0101010101010101ULL * byte;
 }

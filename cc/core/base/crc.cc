@@ -8,7 +8,8 @@
 namespace bertprep {
 namespace {
 
-// kTables[i][b] is the remainder of byte b followed by i zero bytes.
+// Slicing-by-8 tables: kTables[i][b] is the CRC remainder of byte b followed by
+// i zero bytes.
 constexpr auto kTables = [] {
   constexpr uint32_t kCastagnoli = 0x82F63B78;
   std::array<std::array<uint32_t, 256>, 8> tables = {};
@@ -24,6 +25,8 @@ constexpr auto kTables = [] {
 }();
 
 #ifdef __x86_64__
+// Adds all whole 8-byte words of `bytes` to `crc` with SSE4.2's CRC
+// instruction, and removes them from `bytes`.
 [[gnu::target("sse4.2")]] uint32_t TakeWords(std::string_view& bytes,
                                              uint64_t crc) {
   const std::string_view words = bytes.substr(0, bytes.size() / 8 * 8);

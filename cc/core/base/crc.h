@@ -6,7 +6,7 @@
 
 namespace bertprep {
 
-// The checksum of TFRecords and of token stores (RFC 3720).
+// Returns the CRC-32C (RFC 3720), the checksum of TFRecords and token stores.
 uint32_t Crc32c(std::string_view bytes);
 
 }  // namespace bertprep

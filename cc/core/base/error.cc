@@ -8,7 +8,8 @@
 namespace bertprep {
 
 void RefuseWith(std::string message) {
-  // Python cannot raise a message that is not UTF-8, as a file's name may be.
+  // Replace NULs and invalid UTF-8, as a file name may have, because Python
+  // cannot raise such a message.
   for (size_t pos = 0; pos < message.size();) {
     const utf8::Decoded decoded = utf8::Decode(message, pos);
     if (!decoded.valid() || decoded.code == 0) message[pos] = '?';

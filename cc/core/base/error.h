@@ -7,9 +7,11 @@
 
 namespace bertprep {
 
-// Reports bad input: ValueError in Python, InvalidArgument in TensorFlow.
+// Reports bad input by throwing std::invalid_argument, which becomes ValueError
+// in Python and InvalidArgument in TensorFlow.
 [[noreturn]] void RefuseWith(std::string message);
 
+// Calls RefuseWith on the concatenation of `parts`.
 template <typename... Parts>
 [[noreturn]] void Refuse(const Parts&... parts) {
   std::ostringstream message;
@@ -18,7 +20,8 @@ template <typename... Parts>
   RefuseWith(message.str());
 }
 
-// Makes untrusted bytes fit for a message: short, ASCII and in quotes.
+// Formats untrusted bytes for an error message: truncated, quoted, and with "?"
+// for each byte that is not printable ASCII.
 std::string Quoted(std::string_view bytes);
 
 }  // namespace bertprep

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_BASE_LIMITS_H_
 #define BERTPREP_CC_CORE_BASE_LIMITS_H_
 
-// Input past these limits is refused before any memory is filled.
+// Size limits. Larger input is refused before memory is allocated for it.
 
 #include <cstddef>
 #include <cstdint>
@@ -24,7 +24,7 @@ inline void CheckTextSize(size_t bytes) {
   }
 }
 
-// The number of values in `rows` rows of `width`.
+// Returns `rows * width`, or refuses an output larger than kMaxOutputSize.
 inline size_t CheckedOutputSize(size_t rows, size_t width) {
   if (width != 0 && rows > kMaxOutputSize / width) {
     Refuse(rows, " x ", width, " values are more than an output's limit of ",

@@ -8,8 +8,9 @@
 
 namespace bertprep {
 
-// Maps the pages of a large array that is about to be filled, all in one call,
-// which is quicker than a fault for each. Where the system cannot, it is idle.
+// Pre-faults the pages of a large array that is about to be filled: one system
+// call is faster than a page fault for each. Does nothing for a small array, or
+// where the system has no MADV_POPULATE_WRITE.
 inline void MapPages([[maybe_unused]] void* data,
                      [[maybe_unused]] size_t bytes) {
 #ifdef MADV_POPULATE_WRITE

@@ -9,7 +9,8 @@
 
 namespace bertprep {
 
-// SplitMix64: the n-th number is a pure function of the key and n.
+// The SplitMix64 generator. Its n-th number is a pure function of the key and
+// n.
 class Random {
  public:
   explicit Random(uint64_t key) : counter_(key) {}
@@ -21,19 +22,21 @@ class Random {
     return x ^ x >> 31;
   }
 
-  // Uniform in [0, bound). The bias, at most bound / 2^64, is too small to see.
+  // Returns a uniform integer in [0, bound). The bias is at most bound / 2^64,
+  // which is negligible.
   uint64_t Below(uint64_t bound) {
     return static_cast<uint64_t>(__uint128_t{Next()} * bound >> 64);
   }
 
-  // Uniform in [0, 1).
+  // Returns a uniform double in [0, 1).
   double Fraction() { return static_cast<double>(Next() >> 11) * 0x1p-53; }
 
  private:
   uint64_t counter_;
 };
 
-// Hashes a sequence of numbers, in order: (1, 0) and (0, 1) are unrelated.
+// A seed for Random, made by hashing a sequence of numbers. Their order
+// matters: (1, 0) and (0, 1) give unrelated keys.
 class Key {
  public:
   static Key Of(std::span<const int64_t> numbers) {
@@ -42,6 +45,7 @@ class Key {
     return key;
   }
 
+  // Returns the key of this key's sequence with `number` appended.
   Key With(uint64_t number) const {
     Key next;
     next.value_ = Random(value_ ^ number).Next();

@@ -1,7 +1,8 @@
 #ifndef BERTPREP_CC_CORE_BASE_SHUFFLE_H_
 #define BERTPREP_CC_CORE_BASE_SHUFFLE_H_
 
-// Orders that are the same on every machine and in every release.
+// Seeded shuffles. Unlike std::shuffle, they give the same order on every
+// machine and in every release.
 
 #include <bit>
 #include <cstddef>
@@ -14,7 +15,7 @@
 
 namespace bertprep {
 
-// The numbers below `count`: rising, or shuffled if there is a `random`.
+// Returns 0 to count - 1, shuffled with `random`, or in order if that is null.
 inline std::vector<size_t> Order(size_t count, Random* random) {
   std::vector<size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -24,11 +25,13 @@ inline std::vector<size_t> Order(size_t count, Random* random) {
   return order;
 }
 
-// Entry `index` of a permutation of the numbers below `count`, which is never
-// stored: a Feistel network, applied until its result is in range.
+// Returns element `index` of a pseudorandom permutation of 0 to count - 1,
+// without storing the permutation. It applies a Feistel network until the
+// result is below `count` (cycle walking).
 inline uint64_t Permuted(uint64_t index, uint64_t count, Key key) {
   constexpr int kRounds = 8;
-  // With fewer bits, some orders would be much likelier than others.
+  // Each Feistel half has at least 3 bits: with fewer, some permutations would
+  // be much likelier than others.
   const auto half = static_cast<int>(std::bit_width(count | 0x3F) + 1) / 2;
   const uint64_t mask = (uint64_t{1} << half) - 1;
   do {

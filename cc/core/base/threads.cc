@@ -16,16 +16,21 @@ namespace {
 
 constexpr size_t kUsualPartSize = 64;
 
+// One call of Division::Run, which pool threads may join.
 struct Job {
-  const std::function<void()>& work;  // Returns when nothing is left to take.
-  size_t seats;
+  // Processes parts, and returns when none is left to start.
+  const std::function<void()>& work;
+  // How many more pool threads may join this job.
+  size_t vacancies;
+  // How many pool threads are working on this job now.
   size_t helpers = 0;
 };
 
 class Pool {
  public:
-  // The child of a fork has the parent's pool without its threads, and perhaps
-  // locked, so it makes its own. None is freed, since its threads never end.
+  // Returns the current process's pool. A forked child inherits the parent's
+  // pool without its threads, and perhaps locked, so it makes a new one. Pools
+  // are never freed, since their threads never exit.
   static Pool& OfThisProcess() {
     static std::atomic<Pool*> current = nullptr;
     Pool* pool = current;
@@ -35,10 +40,12 @@ class Pool {
                                                               : *pool;
   }
 
-  // The caller works too, and never waits for a helper that has not begun.
+  // Runs `job` on the calling thread and on up to `job.vacancies` pool threads.
+  // The caller waits only for threads that have already joined the job.
   void Run(Job& job) {
     std::unique_lock lock(mutex_);
-    for (; size_ < job.seats; ++size_) std::thread(&Pool::Help, this).detach();
+    for (; size_ < job.vacancies; ++size_)
+      std::thread(&Pool::Help, this).detach();
     open_.push_back(&job);
     lock.unlock();
     has_job_.notify_all();
@@ -55,7 +62,7 @@ class Pool {
       has_job_.wait(lock, [&] { return !open_.empty(); });
       Job& job = *open_.front();
       ++job.helpers;
-      if (--job.seats == 0) std::erase(open_, &job);
+      if (--job.vacancies == 0) std::erase(open_, &job);
       lock.unlock();
       job.work();
       lock.lock();
@@ -94,7 +101,9 @@ void Division::Run(const std::function<void(Part)>& body) const {
         body({i, count_ * i / size_, count_ * (i + 1) / size_});
       } catch (...) {
         errors[i] = std::current_exception();
-        next = size_;  // All lower parts have begun, and will end.
+        // Start no more parts. Every lower part has started already, and will
+        // finish.
+        next = size_;
       }
     }
   };

@@ -6,23 +6,25 @@
 
 namespace bertprep {
 
-// Items [begin, end) of a batch.
+// The items [begin, end) of a batch that one thread processes at a time.
+// `index` numbers the parts of the batch from 0.
 struct Part {
   size_t index;
   size_t begin;
   size_t end;
 };
 
-// A batch of `count` items, in parts for `threads` threads. One thread has one
-// part. More have many each, so that they finish together.
+// A parallel for-loop over a batch of `count` items. A single thread gets the
+// batch as one part. Several threads get many small parts, to balance the load.
 class Division {
  public:
   Division(size_t count, size_t threads, size_t max_parts_a_thread = 32);
 
+  // The number of parts.
   size_t size() const { return size_; }
 
-  // Calls `body` on every part, from this thread and from helpers that the
-  // process keeps. If any call throws, this throws what the lowest part did.
+  // Calls `body` on every part, on the calling thread and the process's thread
+  // pool. If any calls throw, rethrows the exception of the lowest part.
   void Run(const std::function<void(Part)>& body) const;
 
  private:

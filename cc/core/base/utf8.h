@@ -14,13 +14,15 @@
 
 namespace bertprep::utf8 {
 
-// What a byte that is not UTF-8 decodes to. BERT deletes both alike.
+// U+FFFD, which an invalid byte decodes to. BERT deletes both the invalid byte
+// and a real U+FFFD.
 inline constexpr char32_t kReplacement = 0xFFFD;
 
-// Stands in where something that is no character must stay in a word. It is a
-// noncharacter, so no vocabulary holds it.
+// A placeholder for an invalid byte that must stay in its word. U+FFFF is a
+// Unicode noncharacter, so no vocabulary holds it.
 inline constexpr char32_t kNoCharacter = 0xFFFF;
 
+// A code point and its length in bytes. An invalid byte is {kReplacement, 1}.
 struct Decoded {
   char32_t code;
   uint32_t size;
@@ -31,13 +33,14 @@ struct Decoded {
 inline bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 // Decodes the character at `pos`, which must be inside `text`. Overlong forms,
-// surrogates and cut-off sequences are invalid, one byte at a time.
+// surrogates and truncated sequences are invalid, one byte at a time.
 inline Decoded Decode(std::string_view text, size_t pos) {
   const char32_t lead = static_cast<uint8_t>(text[pos]);
   if (lead < 0x80) return {lead, 1};
 
   const size_t left = text.size() - pos;
-  // The six bits of a continuation byte; 0x40 or more for any other byte.
+  // Returns the six payload bits of byte i if it is a continuation byte, and
+  // 0x40 or more if it is not.
   const auto tail = [&](size_t i) -> char32_t {
     return static_cast<uint8_t>(text[pos + i]) ^ 0x80U;
   };
@@ -66,7 +69,7 @@ inline Decoded DecodeBefore(std::string_view text, size_t end) {
   return begin + decoded.size == end ? decoded : Decoded{kReplacement, 1};
 }
 
-// Whether `text` has `kSize` bytes of ASCII from `pos` on.
+// Whether the `kSize` bytes of `text` from `pos` on exist and are all ASCII.
 template <size_t kSize = 8>
 bool AsciiAhead(std::string_view text, size_t pos) {
   static_assert(kSize % 8 == 0);
@@ -76,7 +79,7 @@ bool AsciiAhead(std::string_view text, size_t pos) {
   return (bits & InEveryByte(0x80)) == 0;
 }
 
-// How many bytes of `text` come before the first that is not UTF-8.
+// Returns the length of the longest prefix of `text` that is valid UTF-8.
 inline size_t ValidSize(std::string_view text) {
   size_t pos = 0;
   while (pos < text.size()) {
@@ -91,10 +94,11 @@ inline size_t ValidSize(std::string_view text) {
   return pos;
 }
 
-// Turns byte offsets into character offsets. It counts every byte that
-// continues no character.
+// Converts byte offsets in a text to character offsets in constant time. Every
+// byte that is not a UTF-8 continuation byte counts as a character.
 class CharacterCounter {
  public:
+  // Indexes `text`, replacing the previous text.
   void Start(std::string_view text) {
     groups_.Truncate(0);
     char bits = 0;
@@ -113,15 +117,19 @@ class CharacterCounter {
     add(Load64(last.data()));
   }
 
+  // Returns how many characters start before the offset `byte`.
   uint32_t Before(uint32_t byte) const {
-    if (groups_.size() == 0) return byte;  // The text is ASCII.
+    // An ASCII text has no index: its byte and character offsets are equal.
+    if (groups_.size() == 0) return byte;
     const Group& group = groups_.span()[byte / 8];
     return group.before + group.within[byte % 8];
   }
 
  private:
   using Counts = std::array<uint8_t, 8>;
-  struct Group {  // Of eight bytes.
+  // Character counts for eight bytes of text: how many characters start before
+  // the group, and how many start inside it before each byte.
+  struct Group {
     uint32_t before;
     Counts within;
   };
@@ -134,7 +142,8 @@ inline size_t EncodedSize(char32_t code) {
          size_t{code >= 0x10000};
 }
 
-// Writes `code` to `out`, which has room for it, and returns the end.
+// Writes the UTF-8 of `code` to `out`, which must have room for it, and returns
+// the position after the last byte.
 inline char* Encode(char32_t code, char* out) {
   const auto tail = [code](int shift) {
     return static_cast<char>(0x80 | (code >> shift & 0x3F));

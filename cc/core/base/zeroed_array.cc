@@ -16,7 +16,7 @@ ZeroedPages::ZeroedPages(size_t bytes) {
   mapping_ = {data_, Unmap{room}};
   std::align(alignment, bytes, data_, room);
 #ifdef MADV_HUGEPAGE
-  // Only advice: a system that refuses it gives small pages.
+  // A failure is harmless: the mapping then keeps its small pages.
   if (bytes >= kHugePage) madvise(data_, bytes, MADV_HUGEPAGE);
 #endif
 }

@@ -7,8 +7,9 @@
 
 namespace bertprep {
 
-// Pages of zeros from the system, which cost nothing until they are touched.
-// Large ones ask for huge pages, since a table is read at random.
+// Zero-filled memory from mmap, whose pages cost nothing until they are
+// touched. A large mapping asks for huge pages, because lookup tables are read
+// at random and would miss the TLB.
 class ZeroedPages {
  public:
   ZeroedPages() = default;
@@ -26,7 +27,7 @@ class ZeroedPages {
   void* data_ = nullptr;
 };
 
-// A table of fixed size on such pages.
+// A fixed-size array that starts as zeros and uses memory only where touched.
 template <typename T>
   requires std::is_trivially_copyable_v<T>
 class ZeroedArray {

@@ -26,7 +26,7 @@ RunRules RulesForBpe(const Vocab& vocab) {
 }
 
 // Calls `take` for each character, and `end_stretch` before each added token
-// and at the end. It stops early if the merger has no use for more.
+// and at the end. Stops early if `merger` is full or has failed.
 template <typename Take, typename EndStretch>
 void ForEachChar(MarkedChars& chars, WordMerger& merger, Take take,
                  EndStretch end_stretch) {
@@ -45,10 +45,13 @@ void ForEachChar(MarkedChars& chars, WordMerger& merger, Take take,
   merger.EndWord();
 }
 
+// Splits `chars` into words by GPT-2's rules, and feeds them to `merger`.
 void TakeBytes(MarkedChars& chars, WordMerger& merger) {
   PatternSplitter splitter;
   bool is_at_start = chars.edges().starts;
-  bool is_prefix = false;  // The character that the splitter holds.
+  // Whether the character that `splitter` is buffering is an inserted prefix
+  // space.
+  bool is_prefix = false;
   const auto put = [&](Char c, bool starts_word) {
     merger.Take(c, starts_word, std::exchange(is_prefix, false));
   };
@@ -81,6 +84,8 @@ Bpe::Bpe(const Vocab& vocab, const AddedTokens& added, const Backend& backend)
   FillWords(backend);
 }
 
+// Whether the normalizer and the pre-tokenizer never act across a position at
+// which the scan cuts raw text.
 bool Bpe::CutsAreSafe() const {
   using enum Step::Kind;
   if (vocab().options().byte_level) {
@@ -98,7 +103,8 @@ bool Bpe::CutsAreSafe() const {
              [&](Step::Kind kind) { return steps().Has(kind); });
 }
 
-// A vocabulary lists its tokens by rank, and so the commonest first.
+// Offers every token to the word table. Ids follow the order of the merges, so
+// the commonest tokens come first.
 void Bpe::FillWords(const Backend& backend) {
   std::string bytes;
   std::vector<size_t> ends = {0};
@@ -139,7 +145,8 @@ bool Bpe::MayCutPlainText(std::string_view text, size_t begin,
 }
 
 void Bpe::SplitQuickly(FreshRuns& runs) const {
-  // Each byte gives a symbol at most, and each run two more.
+  // Leave all runs unsettled if their pieces might not fit in the window. Each
+  // byte gives at most one piece, and each run adds a "▁" and a terminator.
   if (std::ssize(runs.text()) + runs.size() > runs.room()) return;
   Symbols& symbols = Symbols::OfThisThread();
   symbols.hard_count = 0;
@@ -151,14 +158,15 @@ void Bpe::SplitQuickly(FreshRuns& runs) const {
     runs.Settle(i, symbols.run_ends[i] - first);
     runs.Skip(1);
   }
-  for (const int32_t place :
-       std::span(symbols.hard_places.data(), symbols.hard_count))
-    runs.Unsettle(runs.RunAt(place));
+  for (const int32_t pos :
+       std::span(symbols.hard_offsets.data(), symbols.hard_count))
+    runs.Unsettle(runs.RunAt(pos));
 }
 
 void Bpe::Append(MarkedChars& chars, Pieces& out, size_t full_size) const {
   const size_t size_before = out.size();
   WordMerger merger(bpe_, merges_);
+  // If merging a long word in chunks fails its check, retry with longer chunks.
   for (size_t chunk_size = kChunkSize;; chunk_size *= 4) {
     merger.Start(chars, chunk_size, out, full_size);
     if (vocab().options().byte_level) {
@@ -172,7 +180,9 @@ void Bpe::Append(MarkedChars& chars, Pieces& out, size_t full_size) const {
   }
 }
 
-// A range that starts no segment begins with a space, and so gets no mark.
+// Splits `chars` into words by the Metaspace, and feeds them to `merger`. A
+// range from the middle of a segment always begins with a space, so it gets no
+// extra "▁".
 void Bpe::TakeCharacters(MarkedChars& chars, WordMerger& merger) const {
   MetaspaceSplitter splitter(bpe_.metaspace());
   splitter.StartStretch(chars.starts_text());

@@ -14,19 +14,20 @@
 
 namespace bertprep {
 
-// Byte-pair encoding: on bytes with GPT-2's pattern, or on characters with "▁".
-// The fresh runs become symbols in byte_symbols.h or character_symbols.h, and
-// are merged together in rounds.h. word_merger.h is the slow way.
+// Byte-pair encoding, either on bytes with GPT-2's regular expression, or on
+// characters with "▁" for spaces. Uncached runs become initial symbols in
+// byte_symbols.h or character_symbols.h, and rounds.h merges them all together.
+// word_merger.h is the slow path.
 class Bpe final : public RawRunModel {
  public:
-  // The slow way merges a long word in chunks of so many symbols.
+  // The slow path merges a long word in chunks of this many symbols.
   static constexpr size_t kChunkSize = 2048;
 
-  // `backend` only fills the table of words.
+  // `backend` is used only during construction, to fill the word table.
   Bpe(const Vocab& vocab, const AddedTokens& added, const Backend& backend);
 
   const MergeTable& merges() const { return merges_; }
-  // Null unless the passes work on bytes.
+  // Returns null unless this is byte-level BPE with a fast path.
   const ByteTables* byte_tables() const { return bytes_ ? &*bytes_ : nullptr; }
 
   void Append(MarkedChars& chars, Pieces& out, size_t full_size) const override;
@@ -50,7 +51,8 @@ class Bpe final : public RawRunModel {
 
   const BpeRules bpe_;
   const MergeTable merges_;
-  // It has neither if the steps may act across the scan's cuts.
+  // At most one of these two is set. Neither is if normalization may act across
+  // the scan's cuts, and all text then takes the slow path.
   std::optional<ByteTables> bytes_;
   std::optional<CharacterSymbols> characters_;
 };

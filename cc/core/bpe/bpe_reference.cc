@@ -101,7 +101,8 @@ std::vector<BpeReference::Word> BpeReference::SplitAtMarks(
   return words;
 }
 
-// Joins the pair of the lowest rank, the leftmost first, until none has a rank.
+// Merges the adjacent pair of lowest rank, the leftmost on a tie, until no pair
+// has a merge rule.
 void BpeReference::Merge(Word& word) const {
   while (true) {
     std::pair<size_t, size_t> best = {SIZE_MAX, 0};

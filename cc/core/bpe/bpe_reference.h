@@ -16,8 +16,8 @@
 
 namespace bertprep {
 
-// Byte-pair encoding, as Hugging Face's tokenizers do it. It takes quadratic
-// time in the length of a word.
+// Byte-pair encoding as Hugging Face's tokenizers do it, written for clarity.
+// It takes time quadratic in the length of a word.
 class BpeReference final : public ReferenceModel {
  public:
   // `vocab` and `added` must outlive the reference.

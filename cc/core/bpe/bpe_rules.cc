@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kDamagedBpe =
     "the serialized vocabulary is damaged: ";
-constexpr std::string_view kSpelledSpace = "Ġ";  // In GPT-2's alphabet.
+// A space, as GPT-2's byte alphabet spells it.
+constexpr std::string_view kSpelledSpace = "Ġ";
 
 bool OccursInUtf8(int byte) {
   return byte < 0xC0 || (byte > 0xC1 && byte < 0xF5);

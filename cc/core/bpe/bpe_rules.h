@@ -15,15 +15,17 @@
 
 namespace bertprep {
 
-// A token in a word that BPE is merging.
+// One token of a word while BPE is merging it.
 struct BpeSymbol {
   int32_t id;
   Extent extent;
   bool is_unknown = false;
-  bool has_prefix = false;  // It begins with a space that the text lacks.
+  // Whether the token begins with a prefix space that is not in the text.
+  bool has_prefix = false;
 };
 
-// What a serialized vocabulary says of BPE, checked.
+// The validated BPE data of a serialized vocabulary: its merges, and the tokens
+// of single bytes and characters.
 class BpeRules {
  public:
   static constexpr size_t kMaxMerges = (size_t{1} << 20) - 1;
@@ -31,35 +33,37 @@ class BpeRules {
   struct Merge {
     int32_t left;
     int32_t right;
-    int32_t merged;  // It is spelled as the other two together.
+    // The token whose text is that of `left` followed by that of `right`.
+    int32_t merged;
   };
 
-  // Refuses a vocabulary that is damaged, or that cannot spell every text.
+  // Refuses a vocabulary that is damaged, or that lacks a token for some input.
   // `vocab` must outlive the rules.
   explicit BpeRules(const Vocab& vocab);
 
-  // By rank: the earlier a merge, the sooner it is made. Of two for the same
-  // pair, the later counts.
+  // Merges are indexed by rank, and a lower rank is applied first. If a pair is
+  // listed twice, the later entry counts.
   size_t merge_count() const { return merges_.size() / sizeof(Merge); }
   Merge merge(size_t rank) const;
 
   const Metaspace& metaspace() const { return metaspace_; }
 
-  // The token of one byte, or of one character. It may be kNoId.
+  // Return the id of the token for one byte or one character, or kNoId.
   int32_t IdOfByte(uint8_t byte) const { return byte_ids_[byte]; }
   int32_t IdOfCharacter(char32_t code) const;
 
-  // Appends the symbols that a normalized character starts as.
+  // Appends the initial, unmerged symbols of a normalized character.
   void AppendSymbols(Char c, std::vector<BpeSymbol>& word) const;
 
-  // How many spaces `trim_offsets` takes from the ends of a token.
+  // How many spaces `trim_offsets` removes from each end of a token's extent.
   struct Spaces {
     uint32_t leading;
     uint32_t trailing;
   };
   Spaces SpacesOf(int32_t id) const;
 
-  // The extent of a finished piece, which is trimmed if the options say so.
+  // Returns the extent of a fully merged piece, without its outer spaces if
+  // `trim_offsets` is set.
   Extent ExtentOf(const BpeSymbol& piece, std::string_view text,
                   bool starts_text) const;
 

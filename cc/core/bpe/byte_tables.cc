@@ -16,7 +16,8 @@ ByteTables::ByteTables(const Vocab& vocab, const BpeRules& rules,
       traits(unicode::kTableSize + 3),
       trims(vocab.model_size()),
       steps_(steps) {
-  // A byte without a token is not UTF-8, so its run is hard whatever its id.
+  // A byte without a token never occurs in valid UTF-8, so its run takes the
+  // slow path and any id will do.
   for (int byte = 0; byte < 256; ++byte)
     ids[byte] = std::max(rules.IdOfByte(byte), 0);
   ids[0] = Symbols::kRunEnd;
@@ -37,7 +38,8 @@ ByteTables::ByteTables(const Vocab& vocab, const BpeRules& rules,
     const auto [leading, trailing] = rules.SpacesOf(id);
     const bool is_all_spaces = size_t{2} * leading == vocab.token(id).size();
     trims[id] = static_cast<int32_t>(
-        leading - (is_all_spaces ? 0 : trailing << Window::Place::kEndShift));
+        leading -
+        (is_all_spaces ? 0 : trailing << Window::PackedExtent::kEndShift));
   }
 }
 
@@ -46,7 +48,7 @@ int32_t ByteTables::TraitsOf(char32_t code) const {
   const auto plain = is_surrogate ? std::nullopt : steps_.PlainOf(code);
   if (!plain || plain->code != code) return kHard;
   return static_cast<int32_t>(unicode::ClassOf(code)) |
-         (code == ' ' ? kBlank : 0) | (plain->leads != 0 ? kLeads : 0) |
+         (code == ' ' ? kSpaceByte : 0) | (plain->leads != 0 ? kLeads : 0) |
          (plain->follows != 0 ? kFollows : 0);
 }
 
@@ -55,7 +57,8 @@ int32_t ByteTables::TraitsAfter(std::string_view before,
   const utf8::Decoded c = utf8::Decode(bytes, 0);
   if (!c.valid() || c.size != bytes.size()) return kHard;
   const int32_t found = TraitsOf(c.code);
-  // The passes saw no traits of a character outside their table.
+  // The vector code cannot see the kLeads flag of a character beyond its table,
+  // so it would miss a reordering with the next character.
   if (c.code >= unicode::kTableSize && (found & kLeads) != 0) return kHard;
   if ((found & kFollows) == 0 || before.empty()) return found;
   const char32_t last_code = utf8::DecodeBefore(before, before.size()).code;

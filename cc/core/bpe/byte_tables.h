@@ -13,16 +13,20 @@
 
 namespace bertprep {
 
-// What the passes of byte-level BPE look up. The steps must be NFC,
-// lower-casing or both, and the passes take only text that those leave alone.
+// Lookup tables for the SIMD passes of byte-level BPE. The normalizer may have
+// only NFC and lower-casing, and the passes take only text that it leaves
+// unchanged.
 class ByteTables {
  public:
-  // The traits of a character: its CharacterClass, and these flags.
+  // A character's traits are its unicode::CharacterClass in the low two bits,
+  // and the flags below.
   static constexpr int32_t kClassMask = 3;
   static constexpr int32_t kRunEnd = 1 << 2;
-  static constexpr int32_t kBlank = 1 << 3;  // It is ' '.
+  static constexpr int32_t kSpaceByte = 1 << 3;  // The character is ' '.
+  // The character is invalid, or normalization may change it.
   static constexpr int32_t kHard = 1 << 4;
-  // NFC may swap a character that leads with a next one that follows.
+  // NFC may reorder a character that has kLeads with a next one that has
+  // kFollows.
   static constexpr int32_t kLeads = 1 << 5;
   static constexpr int32_t kFollows = kLeads << 1;
 
@@ -30,15 +34,22 @@ class ByteTables {
   ByteTables(const Vocab& vocab, const BpeRules& rules, const MergeTable& table,
              const Steps& steps);
 
-  // The traits of what should be one character, after the text `before`.
+  // Returns the traits of the character `bytes` when it follows the text
+  // `before`. They are kHard unless `bytes` is one valid character that
+  // normalization leaves unchanged there.
   int32_t TraitsAfter(std::string_view before, std::string_view bytes) const;
 
   size_t MemoryBytes() const;
 
-  std::array<int32_t, 256> ids;  // By byte.
-  std::vector<int32_t> keys;     // By two bytes, the first one low.
-  std::vector<uint8_t> traits;   // By character. Four can be read at any.
-  std::vector<int32_t> trims;    // By id: what trimming adds to a place.
+  std::array<int32_t, 256> ids;  // The token id of each byte.
+  // The merge key (see Symbols) of each pair of bytes, indexed by `first |
+  // second << 8`.
+  std::vector<int32_t> keys;
+  // The traits of each character of the Basic Multilingual Plane, padded for
+  // 4-byte gathers.
+  std::vector<uint8_t> traits;
+  // For each id, what to add to a PackedExtent to apply `trim_offsets`.
+  std::vector<int32_t> trims;
 
  private:
   int32_t TraitsOf(char32_t code) const;

@@ -9,9 +9,9 @@ CharacterSymbols::CharacterSymbols(const Vocab& vocab, const BpeRules& rules,
                                    const Steps& steps)
     : rules_(rules),
       mark_id_(rules.IdOfCharacter(Metaspace::kMark)),
-      entries_(unicode::kTableSize) {
+      char_tokens_(unicode::kTableSize) {
   for (char32_t code = 0; code < unicode::kTableSize; ++code) {
-    // U+FFFD may be a byte that is not UTF-8.
+    // U+FFFD may stand for an invalid byte, so it is left to the slow path.
     const bool is_character =
         code != utf8::kReplacement && (code < 0xD800 || code > 0xDFFF);
     const auto plain = is_character ? steps.PlainOf(code) : std::nullopt;
@@ -22,7 +22,7 @@ CharacterSymbols::CharacterSymbols(const Vocab& vocab, const BpeRules& rules,
       id = vocab.options().byte_fallback && plain->code == code && !is_mark
                ? kAsBytes
                : kHard;
-    entries_[code] = {id, plain->leads, plain->follows};
+    char_tokens_[code] = {id, plain->leads, plain->follows};
   }
 }
 
@@ -32,10 +32,10 @@ void CharacterSymbols::Fill(const FreshRuns& runs, const MergeTable& table,
   for (int32_t i = 0; i < runs.size(); ++i) {
     const int32_t first = symbols.count;
     if (!AppendRun(runs[i], runs.Begin(i), symbols)) {
-      symbols.hard_places[symbols.hard_count++] = runs.Begin(i);
+      symbols.hard_offsets[symbols.hard_count++] = runs.Begin(i);
       symbols.count = first;
     }
-    symbols.places[symbols.count] = 0;
+    symbols.extents[symbols.count] = 0;
     symbols.ids[symbols.count++] = Symbols::kRunEnd;
   }
   const MergeTable::View view = table.view();
@@ -51,31 +51,35 @@ void CharacterSymbols::Fill(const FreshRuns& runs, const MergeTable& table,
   }
 }
 
-// Returns false if the run needs the normalizer, or has an unknown character.
-bool CharacterSymbols::AppendRun(std::string_view run, int32_t place,
+// Appends the initial symbols of `run`, which is at `offset` in the window's
+// fresh text. Returns false if it needs the full normalizer or has an unknown
+// character.
+bool CharacterSymbols::AppendRun(std::string_view run, int32_t offset,
                                  Symbols& symbols) const {
-  using Place = Window::Place;
+  using PackedExtent = Window::PackedExtent;
   int32_t count = symbols.count;
   const auto append = [&](int32_t id, size_t begin, size_t end) {
     const bool starts_word = id == mark_id_ || count == symbols.count;
-    symbols.places[count] = Place::Of(place + static_cast<int32_t>(begin),
-                                      place + static_cast<int32_t>(end)) |
-                            (starts_word ? Place::kStartsWord : 0);
+    symbols.extents[count] =
+        PackedExtent::Of(offset + static_cast<int32_t>(begin),
+                         offset + static_cast<int32_t>(end)) |
+        (starts_word ? PackedExtent::kStartsWord : 0);
     symbols.ids[count++] = id;
   };
   uint8_t leads = 0;
   for (size_t pos = 0; pos < run.size();) {
     const auto [code, size] = utf8::Decode(run, pos);
-    const Entry entry =
-        entries_[code < unicode::kTableSize ? code : unicode::kOutsideTable];
-    if (entry.id == kHard || (leads & entry.follows) != 0 || mark_id_ == kNoId)
+    const CharToken token =
+        char_tokens_[code < unicode::kTableSize ? code
+                                                : unicode::kOutsideTable];
+    if (token.id == kHard || (leads & token.follows) != 0 || mark_id_ == kNoId)
       return false;
-    leads = entry.leads;
-    if (pos == 0 && entry.id != mark_id_ &&
+    leads = token.leads;
+    if (pos == 0 && token.id != mark_id_ &&
         rules_.metaspace().prefix != Metaspace::Prefix::kNever)
       append(mark_id_, 0, size);
-    if (entry.id != kAsBytes) {
-      append(entry.id, pos, pos + size);
+    if (token.id != kAsBytes) {
+      append(token.id, pos, pos + size);
     } else {
       for (const char byte : run.substr(pos, size))
         append(rules_.IdOfByte(byte), pos, pos + size);

@@ -15,35 +15,40 @@
 
 namespace bertprep {
 
-// For BPE on characters: makes a symbol of each character of the fresh runs, or
-// one of each of its bytes. The Metaspace must split at every mark.
+// The first pass of BPE on characters: makes an initial symbol of each
+// character of the uncached runs, or of each of its bytes if it falls back to
+// bytes. The Metaspace must start a word at every "▁".
 class CharacterSymbols {
  public:
-  // `rules` must outlive this.
+  // `rules` must outlive this object.
   CharacterSymbols(const Vocab& vocab, const BpeRules& rules,
                    const Steps& steps);
 
   void Fill(const FreshRuns& runs, const MergeTable& table,
             Symbols& symbols) const;
 
-  size_t MemoryBytes() const { return std::span(entries_).size_bytes(); }
+  size_t MemoryBytes() const { return std::span(char_tokens_).size_bytes(); }
 
  private:
+  // In place of an id: the character needs the slow path, or falls back to
+  // bytes.
   static constexpr int32_t kHard = -2;
   static constexpr int32_t kAsBytes = -1;
 
-  // What the steps and the vocabulary make of a character.
-  struct Entry {
+  // The token id of a character after normalization.
+  struct CharToken {
     int32_t id = kHard;
-    uint8_t leads = 0;  // These two are those of Steps::Plain.
+    // `leads` and `follows` are the neighbour masks of Steps::Plain.
+    uint8_t leads = 0;
     uint8_t follows = 0;
   };
 
-  bool AppendRun(std::string_view run, int32_t place, Symbols& symbols) const;
+  bool AppendRun(std::string_view run, int32_t offset, Symbols& symbols) const;
 
   const BpeRules& rules_;
   const int32_t mark_id_;
-  std::vector<Entry> entries_;  // By character.
+  // Indexed by code point, for the Basic Multilingual Plane.
+  std::vector<CharToken> char_tokens_;
 };
 
 }  // namespace bertprep

@@ -21,19 +21,19 @@ MergeTable::MergeTable(const Vocab& vocab, const BpeRules& rules)
     longest_piece_ = std::max<size_t>(longest_piece_, characters);
     joins_.set(JoinOf(left, right));
   }
-  // Under half full, nearly every multiplier finds a slot for each pair.
+  // The table is under half full, so nearly every hash multiplier succeeds.
   constexpr uint64_t kTries = 32;
   const size_t size = std::bit_ceil(rules.merge_count() * 9 / 4 + 64);
   for (uint64_t attempt = 0; attempt < kTries; ++attempt) {
     multiplier_ = Key().With(attempt).value() | 1;
     slots_.assign(attempt < kTries / 4 ? size : 2 * size, UINT64_MAX);
-    if (PlaceAll(rules)) return;
+    if (InsertAll(rules)) return;
   }
   Refuse("the vocabulary's ", rules.merge_count(),
          " merges fit no hash table; number its tokens in another order.");
 }
 
-bool MergeTable::PlaceAll(const BpeRules& rules) {
+bool MergeTable::InsertAll(const BpeRules& rules) {
   constexpr int kMaxMoves = 500;
   const View table = view();
   for (size_t rank = 0; rank < rules.merge_count(); ++rank) {
@@ -43,7 +43,7 @@ bool MergeTable::PlaceAll(const BpeRules& rules) {
     uint64_t slot = table.SecondSlot(pair);
     if (slots_[slot] >> kRankBits != pair) slot = table.FirstSlot(pair);
     if (slots_[slot] >> kRankBits == pair) slots_[slot] = UINT64_MAX;
-    // Each pair that loses its slot moves to its other one.
+    // Cuckoo insertion: each evicted pair moves to its other slot.
     for (int moves = 0;
          (held = std::exchange(slots_[slot], held)) != UINT64_MAX; ++moves) {
       if (moves == kMaxMoves) return false;
@@ -54,7 +54,8 @@ bool MergeTable::PlaceAll(const BpeRules& rules) {
   return true;
 }
 
-// Two characters of GPT-2's alphabet have a bit to themselves.
+// Hashes the last character of `left` and the first of `right` to a bit of
+// `joins_`. No two pairs of characters from GPT-2's byte alphabet collide.
 size_t MergeTable::JoinOf(int32_t left, int32_t right) const {
   const std::string_view before = vocab_.token(left);
   const std::string_view after = vocab_.token(right);

@@ -12,8 +12,9 @@
 
 namespace bertprep {
 
-// The rank of each pair of tokens that merges. It is a cuckoo table: a pair has
-// one of two slots, so a look-up is two independent loads and no branch.
+// Maps each pair of tokens that BPE merges to its rank. It is a cuckoo hash
+// table: a pair is in one of two slots, so a lookup is two independent loads
+// and no branch.
 class MergeTable {
  public:
   static constexpr int kRankBits = 20;
@@ -24,10 +25,11 @@ class MergeTable {
 
   MergeTable(const Vocab& vocab, const BpeRules& rules);
 
-  // Small enough for a hot loop to keep in registers.
+  // The table by value, small enough for a hot loop to keep in registers.
   struct View {
-    const uint64_t* slots;  // A pair, and its rank in the low bits.
-    const int32_t* merged;  // By rank.
+    const uint64_t* slots;  // Each slot is `pair << kRankBits | rank`.
+    // The id that each merge produces, indexed by rank.
+    const int32_t* merged;
     uint64_t multiplier;
     uint64_t slot_mask;
 
@@ -41,6 +43,7 @@ class MergeTable {
       return pair * multiplier >> 24 & slot_mask;
     }
 
+    // Returns the rank of the merge of two ids, or kNoRank if there is none.
     uint32_t RankOf(uint32_t left, uint32_t right) const {
       const uint64_t pair = PairOf(left, right);
       const uint64_t first = slots[FirstSlot(pair)] ^ pair << kRankBits;
@@ -53,13 +56,14 @@ class MergeTable {
     return {slots_.data(), merged_.data(), multiplier_, slots_.size() - 1};
   }
 
-  // False if no merge can ever cross the place between two tokens, since none
-  // has their characters on its two sides. A word may be cut there.
+  // Returns false if no merge can ever cross the boundary between two adjacent
+  // tokens, because no merge rule has the same characters on the two sides of
+  // its seam. The word can then be cut there, and each side merged alone.
   bool MayJoin(int32_t left, int32_t right) const {
     return joins_[JoinOf(left, right)];
   }
 
-  // No piece is made of more symbols.
+  // An upper bound on how many initial symbols one piece is merged from.
   size_t longest_piece() const { return longest_piece_; }
 
   size_t MemoryBytes() const {
@@ -70,7 +74,7 @@ class MergeTable {
  private:
   static constexpr int kJoinBits = 20;
 
-  bool PlaceAll(const BpeRules& rules);
+  bool InsertAll(const BpeRules& rules);
   size_t JoinOf(int32_t left, int32_t right) const;
 
   const Vocab& vocab_;

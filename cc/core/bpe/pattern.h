@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_BPE_PATTERN_H_
 #define BERTPREP_CC_CORE_BPE_PATTERN_H_
 
-// GPT-2's pattern, as a rule on the few characters around each place.
-// bpe_reference.cc has the pattern itself.
+// GPT-2's word-splitting regular expression, restated as a rule on the few
+// characters around each position. bpe_reference.cc has the expression itself.
 
 #include <utility>
 
@@ -11,7 +11,8 @@
 
 namespace bertprep {
 
-// How many of the two characters after an apostrophe make a contraction of it.
+// Given the two characters after an apostrophe, returns how many of them form a
+// contraction ('s, 't, 'm, 'd, 'll, 're or 've), or 0.
 constexpr int ContractionSize(char32_t first, char32_t second) {
   if (first == 's' || first == 't' || first == 'm' || first == 'd') return 1;
   const bool is_long = first == 'l'
@@ -20,10 +21,12 @@ constexpr int ContractionSize(char32_t first, char32_t second) {
   return is_long ? 2 : 0;
 }
 
-// Splits a stream of characters into words. It holds one character back.
+// Splits a stream of characters into words as GPT-2's regular expression does.
+// It needs one character of lookahead, so its output lags by one.
 class PatternSplitter {
  public:
-  // Calls `put(Char, bool starts_word)` for the character before `next`.
+  // Consumes `next`, and calls `put(Char, bool starts_word)` for the character
+  // before it.
   template <typename Put>
   void Take(Char next, const Put& put) {
     const unicode::CharacterClass next_class = unicode::ClassOf(next.code);
@@ -35,7 +38,7 @@ class PatternSplitter {
     held_class_ = next_class;
   }
 
-  // Gives out the last character. The next one begins another text.
+  // Emits the buffered character, and resets the splitter for a new text.
   template <typename Put>
   void Finish(const Put& put) {
     if (is_holding_)
@@ -67,7 +70,8 @@ class PatternSplitter {
   unicode::CharacterClass last_class_ = {};
   Char held_ = {};
   unicode::CharacterClass held_class_ = {};
-  bool follows_apostrophe_ = false;  // One that starts a word.
+  // Whether the previous character was an apostrophe that started a word.
+  bool follows_apostrophe_ = false;
   bool is_in_contraction_ = false;
   int letters_left_ = 0;
 };

@@ -7,17 +7,19 @@
 
 namespace bertprep::passes {
 
-// BPE on all the fragments among the symbols. One word's merges are a chain of
-// cache misses and of branches that cannot be foreseen. So in each round every
-// fragment makes one merge, and those that have ended are squeezed out. No
-// symbol moves: the right one of a pair is only marked as gone.
+// Applies BPE's merges to all fragments at once. A fragment is a part of a word
+// that no merge can cross out of. One word's merges are a chain of cache misses
+// and unpredictable branches, so in each round every fragment makes one merge,
+// and finished fragments are compacted out. Symbols never move: the right one
+// of a merged pair is only marked as gone.
 template <typename Lanes>
 class Rounds {
  public:
   Rounds(const MergeTable& table, Symbols& symbols)
       : table_(table.view()), symbols_(symbols) {}
 
-  // If the symbols are bytes, each one's index is its place in the fresh text.
+  // Merges until no fragment has a pair left. `are_bytes` says that symbol i is
+  // byte i of the fresh text.
   void Run(bool are_bytes) {
     for (int32_t count = Start(are_bytes); count > 0;) {
       FindLeastKeys(count);
@@ -30,11 +32,12 @@ class Rounds {
   using Ints = Lanes::Ints;
   using Fragment = Symbols::Fragment;
 
-  // Lists the fragments of two symbols or more, and returns how many.
+  // Lists the fragments that have two or more symbols, and returns how many.
+  // One that is longer than kMaxFragment is left to the slow path.
   [[gnu::noinline]] int32_t Start(bool are_bytes) {
     int32_t* const keys = symbols_.keys.data();
-    int32_t* const begins = symbols_.firsts.data();
-    int32_t* const ends = symbols_.seconds.data();
+    int32_t* const begins = symbols_.scratch_a.data();
+    int32_t* const ends = symbols_.scratch_b.data();
     const int32_t symbol_count = symbols_.count;
     std::fill_n(keys + symbol_count, Lanes::kCount + 1, Symbols::kWordEnd);
     int32_t begin_count = 0;
@@ -56,24 +59,27 @@ class Rounds {
     for (int32_t i = 0; i < begin_count; ++i) {
       const int32_t size = ends[i] - begins[i];
       if (size > Symbols::kMaxFragment) [[unlikely]] {
-        symbols_.hard_places[symbols_.hard_count++] =
-            are_bytes ? begins[i]
-                      : Window::Place::Begin(symbols_.places[begins[i]]);
+        symbols_.hard_offsets[symbols_.hard_count++] =
+            are_bytes
+                ? begins[i]
+                : Window::PackedExtent::Begin(symbols_.extents[begins[i]]);
         continue;
       }
       symbols_.fragments[count] = {~uint64_t{0} >> (64 - size), begins[i]};
-      symbols_.going[count] = count;
+      symbols_.active[count] = count;
       ++count;
     }
     return count;
   }
 
+  // Finds the next merge of each active fragment: its lowest rank, and the
+  // leftmost on a tie.
   [[gnu::noinline]] void FindLeastKeys(int32_t count) {
     constexpr int32_t kUsualSize = 16;
     const int32_t* const keys = &symbols_.keys[1];
     Symbols& symbols = symbols_;
     for (int32_t i = 0; i < count; ++i) {
-      const auto [live, begin] = symbols.fragments[symbols.going[i]];
+      const auto [live, begin] = symbols.fragments[symbols.active[i]];
       const int32_t last = 63 - std::countl_zero(live);
       Ints least = Ints{} + Symbols::kNoMerge;
       int32_t done = 0;
@@ -91,28 +97,30 @@ class Rounds {
     }
   }
 
-  // Keeps the fragments that have a pair to merge, and returns how many.
+  // Keeps only the fragments that still have a pair to merge, and returns how
+  // many.
   int32_t DropEnded(int32_t count) {
     int32_t kept = 0;
     for (int32_t i = 0; i < count; i += Lanes::kCount) {
       const Ints keys = Load<Lanes>(&symbols_.least_keys[i]);
       const uint32_t bits =
           Lanes::Bits(keys < Symbols::kNoMerge) & LiveBits<Lanes>(count - i);
-      StoreChosen<Lanes>(Load<Lanes>(&symbols_.going[i]), bits,
-                         &symbols_.going[kept]);
+      StoreChosen<Lanes>(Load<Lanes>(&symbols_.active[i]), bits,
+                         &symbols_.active[kept]);
       StoreChosen<Lanes>(keys, bits, &symbols_.least_keys[kept]);
       kept += std::popcount(bits);
     }
     return kept;
   }
 
-  // Lists the pairs that this makes, and returns how many.
+  // Applies the best merge of each fragment. Lists the adjacent pairs that this
+  // creates in `new_pairs`, and returns how many.
   [[gnu::noinline]] int32_t MergeOnePairEach(int32_t count) {
     Symbols& symbols = symbols_;
     const int32_t* const merged = table_.merged;
     size_t made = 0;
     for (int32_t i = 0; i < count; ++i) {
-      Fragment& fragment = symbols.fragments[symbols.going[i]];
+      Fragment& fragment = symbols.fragments[symbols.active[i]];
       const uint32_t key = symbols.least_keys[i];
       const uint32_t position = key & Symbols::kPositionMask;
       const int32_t id = merged[key >> Symbols::kPositionBits];
@@ -136,7 +144,8 @@ class Rounds {
     return static_cast<int32_t>(made);
   }
 
-  // A loop of its own, so that many look-ups wait for memory together.
+  // Looks up the ranks of the newly adjacent pairs. This is a separate loop so
+  // that the cache misses of many lookups overlap.
   [[gnu::noinline]] void RankNewPairs(int32_t count) {
     const MergeTable::View table = table_;
     int32_t* const keys = &symbols_.keys[1];
@@ -151,23 +160,25 @@ class Rounds {
   Symbols& symbols_;
 };
 
-// Makes the place of each symbol cover those that were merged into it.
+// Extends the extent of each surviving symbol over the symbols that were merged
+// into it.
 template <typename Lanes>
 void CoverMergedSymbols(Symbols& symbols) {
-  constexpr int32_t kEndMask = -(1 << Window::Place::kEndShift);
+  constexpr int32_t kEndMask = -(1 << Window::PackedExtent::kEndShift);
   for (int32_t i = symbols.count - 1; i > 0; --i) {
     const int32_t taken = symbols.ids[i] == Symbols::kMergedAway ? kEndMask : 0;
-    symbols.places[i - 1] ^=
-        (symbols.places[i - 1] ^ symbols.places[i]) & taken;
+    symbols.extents[i - 1] ^=
+        (symbols.extents[i - 1] ^ symbols.extents[i]) & taken;
   }
 }
 
-// Copies the symbols that are left to the window, with one after each run's,
-// and returns how many. It lists those ends in `symbols.run_ends`.
+// Copies the surviving symbols to the window as pieces, with a kRunEnd after
+// those of each run, and returns how many it wrote. `symbols.run_ends` receives
+// the index of each kRunEnd.
 template <typename Lanes>
 [[gnu::noinline]] int32_t CollectSymbols(Symbols& symbols, FreshRuns& runs) {
   int32_t* const ids = runs.ids();
-  int32_t* const places = runs.with_origins() ? runs.places() : nullptr;
+  int32_t* const extents = runs.with_origins() ? runs.extents() : nullptr;
   const int32_t symbol_count = symbols.count;
   int32_t count = 0;
   int32_t run_count = 0;
@@ -177,8 +188,9 @@ template <typename Lanes>
                           LiveBits<Lanes>(symbol_count - i);
     const auto pieces = Lanes::Compress(some, left);
     Store<Lanes>(pieces, ids + count);
-    if (places != nullptr)
-      StoreChosen<Lanes>(Load<Lanes>(&symbols.places[i]), left, places + count);
+    if (extents != nullptr)
+      StoreChosen<Lanes>(Load<Lanes>(&symbols.extents[i]), left,
+                         extents + count);
     const uint32_t ends = Lanes::Bits(pieces == Symbols::kRunEnd) &
                           LiveBits<Lanes>(std::popcount(left));
     run_count += ListLanes<Lanes>(ends, count, &symbols.run_ends[run_count]);

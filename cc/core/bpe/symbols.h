@@ -10,37 +10,46 @@
 
 namespace bertprep {
 
-// What BPE's passes work on: the symbols of all the fresh runs, end to end.
+// A thread's scratch arrays for BPE's passes: the symbols (tokens being merged)
+// of all the uncached runs, end to end.
 struct Symbols {
-  // A run of characters may gain a mark.
+  // There may be more symbols than bytes, since BPE on characters may put a "▁"
+  // before each run.
   static constexpr size_t kCapacity = Window::kMaxPieces;
   using Ints = Window::Array<int32_t, kCapacity>;
 
-  // In place of an id.
+  // Values of `ids` that are not tokens: a symbol that was merged into its left
+  // neighbour, and the terminator of a run.
   static constexpr int32_t kMergedAway = -1;
   static constexpr int32_t kRunEnd = -2;
 
-  // A key is a rank in its high bits. While a fragment's least key is sought,
-  // the low bits hold a position in the fragment; before, they hold flags.
+  // A key describes two adjacent symbols, and has the rank of their merge in
+  // its high bits. The low bits first hold the flags below. During merging they
+  // hold the pair's position in its fragment, so the least key is the leftmost
+  // best merge.
   static constexpr int kPositionBits = 6;
   static constexpr int32_t kMaxFragment = 1 << kPositionBits;
   static constexpr int32_t kPositionMask = kMaxFragment - 1;
   static constexpr int32_t kNoMerge = MergeTable::kNoRank << kPositionBits;
-  static constexpr int32_t kCut = 1;       // No merge crosses to the next.
-  static constexpr int32_t kEndsWord = 2;  // The next symbol starts a word.
+  // No merge can ever cross between the two symbols.
+  static constexpr int32_t kCut = 1;
+  // The second symbol starts a word.
+  static constexpr int32_t kEndsWord = 2;
   static constexpr int32_t kWordEnd = kNoMerge | kCut | kEndsWord;
 
-  // Symbols that are merged among themselves.
+  // Up to 64 consecutive symbols that can merge only with each other.
   struct Fragment {
-    uint64_t live;  // A bit for each symbol that is left.
+    // Bit i is set while symbol `begin + i` has not been merged away.
+    uint64_t live;
     int32_t begin;
   };
 
-  // Two neighbours of which one has just been made.
+  // Two adjacent symbols, one of which a merge has just produced. Their rank is
+  // still to be looked up.
   struct NewPair {
     int32_t left_id;
     int32_t right_id;
-    uint32_t index;  // Of the left one.
+    uint32_t index;  // The index of the left symbol.
   };
 
   static Symbols& OfThisThread() {
@@ -50,25 +59,28 @@ struct Symbols {
 
   int32_t count;
   Ints ids;
-  // keys[i + 1] is for symbols i and i + 1, and keys[0] is kWordEnd.
+  // keys[i + 1] describes symbol i and the next surviving one. keys[0] is
+  // kWordEnd.
   Ints keys;
-  Ints places;  // Only with origins.
+  Ints extents;  // The PackedExtent of each symbol, if offsets are wanted.
 
-  // Places in the fresh text whose runs the passes cannot split.
+  // Offsets in the fresh text whose runs the passes cannot split, and so leave
+  // to the slow path.
   int32_t hard_count;
-  Window::Array<int32_t, 2 * kCapacity> hard_places;
+  Window::Array<int32_t, 2 * kCapacity> hard_offsets;
 
-  Window::Array<int32_t> run_ends;  // Among the collected pieces.
+  // For each run, the index of its terminator among the collected pieces.
+  Window::Array<int32_t> run_ends;
 
-  // Each pass's own.
-  Ints firsts;
-  Ints seconds;
-  Ints thirds;
+  // General scratch arrays, which each pass uses for its own purpose.
+  Ints scratch_a;
+  Ints scratch_b;
+  Ints scratch_c;
 
-  // The rounds' own.
+  // The state of the merging rounds (rounds.h).
   Window::Array<Fragment, kCapacity / 2> fragments;
-  Ints going;       // The numbers of the fragments that have not ended.
-  Ints least_keys;  // Beside those.
+  Ints active;      // The indexes of the fragments that may still have a merge.
+  Ints least_keys;  // The best merge of each fragment in `active`.
   Window::Array<NewPair, kCapacity> new_pairs;
 };
 

@@ -33,7 +33,7 @@ void WordMerger::Take(Char c, bool starts_word, bool is_prefix) {
     EndFragment(i);
     i = 0;
   }
-  if (symbols_.size() >= chunk_size_) GiveHalfAChunk();
+  if (symbols_.size() >= chunk_size_) EmitHalfAChunk();
 }
 
 void WordMerger::TakeToken(Char token) {
@@ -48,37 +48,41 @@ void WordMerger::EndWord() {
   starts_word_ = true;
 }
 
-// The fragment is the first `size` symbols.
+// Merges the first `size` symbols, which are a complete fragment, and emits
+// their pieces.
 void WordMerger::EndFragment(size_t size) {
   Merge(size);
   failed_ |= !KeepsOverlap();
-  for (uint32_t i = overlap_; i < size && !failed_; i = nodes_[i].next) Give(i);
+  for (uint32_t i = overlap_; i < size && !failed_; i = nodes_[i].next) Emit(i);
   symbols_.erase(symbols_.begin(), symbols_.begin() + size);
   overlap_ = 0;
   is_full_ = out_->size() >= full_size_;
 }
 
-void WordMerger::GiveHalfAChunk() {
+void WordMerger::EmitHalfAChunk() {
   const size_t half = symbols_.size() / 2;
   Merge(symbols_.size());
-  // The chunk must lose a piece, and keep one.
+  // To make progress, the first two pieces must end within the first half: one
+  // is then removed from the buffer, and one stays as the overlap.
   failed_ |= !KeepsOverlap() || nodes_[0].next >= half ||
              nodes_[nodes_[0].next].next >= half;
   uint32_t last = 0;
   for (uint32_t i = overlap_; !failed_ && nodes_[i].next < half;
        i = nodes_[i].next)
-    Give(last = i);
+    Emit(last = i);
   overlap_ = nodes_[last].next - last;
   symbols_.erase(symbols_.begin(),
                  failed_ ? symbols_.end() : symbols_.begin() + last);
-  // The proof is dear, so it is tried ever more seldom.
+  // IsOverlapFinal is expensive, so it is tried only after 1, 2, 4, ... chunks.
   if (!failed_ && out_->size() >= full_size_ &&
       std::has_single_bit(++chunks_past_full_))
     is_full_ = IsOverlapFinal();
 }
 
-// However the word goes on, one of its pieces ends among the last symbols that
-// are known, and the pieces up to there are those of that start alone.
+// Whether no continuation of the word can change the pieces emitted so far.
+// Whatever follows, some piece ends within the last longest_piece() buffered
+// symbols, and the pieces before that point are those of that prefix alone. So
+// it suffices to check each such prefix.
 bool WordMerger::IsOverlapFinal() {
   if (overlap_ + table_.longest_piece() > symbols_.size()) return false;
   for (size_t dropped = 0; dropped < table_.longest_piece(); ++dropped) {
@@ -88,31 +92,32 @@ bool WordMerger::IsOverlapFinal() {
   return true;
 }
 
-// Leaves the pieces of the first `size` symbols as a list that begins at node
-// 0.
+// Runs BPE on the first `size` symbols, and leaves the pieces as a linked list
+// that starts at node 0.
 void WordMerger::Merge(size_t size) {
   nodes_.resize(size);
   heap_.clear();
   for (uint32_t i = 0; i < size; ++i)
     nodes_[i] = {symbols_[i].id, i - 1, i + 1, 0};
-  for (uint32_t i = 0; i < size; ++i) Rank(i);
+  for (uint32_t i = 0; i < size; ++i) QueueMerge(i);
   while (!heap_.empty()) {
     std::ranges::pop_heap(heap_, std::greater());
     const uint32_t rank = heap_.back() >> 32;
     const auto i = static_cast<uint32_t>(heap_.back());
     heap_.pop_back();
     Node& node = nodes_[i];
-    if (node.rank != rank) continue;  // One of the two has merged since.
+    // The heap entry is stale: one of its two symbols has merged since.
+    if (node.rank != rank) continue;
     node.id = table_.view().merged[rank];
     nodes_[node.next].rank = MergeTable::kNoRank;
     node.next = nodes_[node.next].next;
     if (node.next < size) nodes_[node.next].previous = i;
-    if (i > 0) Rank(node.previous);
-    Rank(i);
+    if (i > 0) QueueMerge(node.previous);
+    QueueMerge(i);
   }
 }
 
-void WordMerger::Rank(uint32_t i) {
+void WordMerger::QueueMerge(uint32_t i) {
   Node& node = nodes_[i];
   node.rank = node.next < nodes_.size()
                   ? table_.view().RankOf(node.id, nodes_[node.next].id)
@@ -122,7 +127,7 @@ void WordMerger::Rank(uint32_t i) {
   std::ranges::push_heap(heap_, std::greater());
 }
 
-void WordMerger::Give(uint32_t i) {
+void WordMerger::Emit(uint32_t i) {
   if (out_->size() >= full_size_) return;
   BpeSymbol piece = symbols_[i];
   piece.id = nodes_[i].id;

@@ -13,49 +13,54 @@
 
 namespace bertprep {
 
-// BPE on words of any length, a character at a time, in bounded memory.
+// BPE's slow path: merges words of any length, fed one character at a time, in
+// bounded memory.
 //
-// A word falls into fragments where no merge can cross. A long fragment is
-// merged a chunk at a time: the pieces of a chunk's first half are given out,
+// A word is cut into fragments wherever no merge can cross. A long fragment is
+// merged one chunk at a time: the pieces of the chunk's first half are emitted,
 // and the next chunk begins with the last of them. If that piece comes out the
-// same, then every two neighbours are what BPE makes of them alone, and so all
-// are what it makes of the whole. Otherwise the merger has `failed`.
+// same again, every two adjacent pieces are what BPE makes of those two alone,
+// which proves that they are the pieces of the whole word. If not, the merger
+// has `failed`.
 class WordMerger {
  public:
   WordMerger(const BpeRules& rules, const MergeTable& table)
       : rules_(rules), table_(table) {}
 
-  // It appends to `out`, but not past `full_size` pieces.
+  // Starts on a new range. Pieces are appended to `out` until it has
+  // `full_size`.
   void Start(const MarkedChars& source, size_t chunk_size, Pieces& out,
              size_t full_size);
 
   void Take(Char c, bool starts_word, bool is_prefix = false);
-  // Ends the word, and appends an added token.
+  // Ends the current word, and appends an added token.
   void TakeToken(Char token);
   void EndWord();
 
-  // Whether `out` is full of pieces that no later character can change.
+  // Whether `out` has `full_size` pieces that no later character can change.
   bool is_full() const { return is_full_; }
-  // The pieces may be wrong. Start again, with longer chunks.
+  // Whether a chunk boundary changed the result, so that the pieces may be
+  // wrong. The caller must start again with longer chunks.
   bool failed() const { return failed_; }
 
  private:
+  // A symbol in a doubly linked list.
   struct Node {
     int32_t id;
     uint32_t previous;
     uint32_t next;
-    uint32_t rank;  // Of this and the next.
+    uint32_t rank;  // The rank of the merge of this node with the next.
   };
 
   void EndFragment(size_t size);
-  void GiveHalfAChunk();
+  void EmitHalfAChunk();
   bool KeepsOverlap() const {
     return overlap_ == 0 || nodes_[0].next == overlap_;
   }
   bool IsOverlapFinal();
   void Merge(size_t size);
-  void Rank(uint32_t i);
-  void Give(uint32_t i);
+  void QueueMerge(uint32_t i);
+  void Emit(uint32_t i);
 
   const BpeRules& rules_;
   const MergeTable& table_;
@@ -64,14 +69,19 @@ class WordMerger {
   size_t chunk_size_ = 0;
   size_t full_size_ = 0;
   size_t chunks_past_full_ = 0;
-  bool starts_word_ = true;  // The next piece does.
+  // Whether the next piece to be emitted starts a word.
+  bool starts_word_ = true;
   bool is_full_ = false;
   bool failed_ = false;
 
-  std::vector<BpeSymbol> symbols_;  // Of the fragment.
-  uint32_t overlap_ = 0;  // So many of those are a piece that was given out.
+  // The initial symbols of the current fragment.
+  std::vector<BpeSymbol> symbols_;
+  // How many leading `symbols_` form the last piece emitted from the previous
+  // chunk.
+  uint32_t overlap_ = 0;
   std::vector<Node> nodes_;
-  std::vector<uint64_t> heap_;  // A rank, and then its node.
+  // A min-heap of possible merges, each `rank << 32 | node index`.
+  std::vector<uint64_t> heap_;
 };
 
 }  // namespace bertprep

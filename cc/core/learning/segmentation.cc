@@ -9,12 +9,14 @@
 namespace bertprep {
 namespace {
 
-// The weight of one occurrence. Integers give the same result on any machine.
+// The fixed-point weight of one occurrence. Integers, unlike floats, give the
+// same result on every machine.
 constexpr int64_t kUnit = 64;
 
-// The part of a word's count that stands for unseen words: Ney's estimate
-// n1 / (n1 + 2 n2), from how many words occur once and twice. It is made for
-// each range of sizes, since a long word seen once seldom comes again.
+// Estimates the share of a word's count that stands for unseen words, by Ney's
+// discount n1 / (n1 + 2 n2), where n1 and n2 words occur once and twice. It is
+// estimated for each range of word lengths, since a long word seen once seldom
+// recurs.
 class UnseenShares {
  public:
   explicit UnseenShares(std::span<const Candidates::Word> words) {
@@ -23,7 +25,8 @@ class UnseenShares {
     }
   }
 
-  // It is a share of one occurrence, however much an occurrence weighs.
+  // Returns the weight that is set aside for `word`: the discount on one of its
+  // occurrences, scaled by the word's mixture weight.
   int64_t Of(const Candidates::Word& word) const {
     const auto [once, twice] = counts_[RangeOf(word)];
     const int64_t share =
@@ -47,13 +50,13 @@ class UnseenShares {
 Segmentation::Segmentation(const Candidates& candidates)
     : candidates_(candidates),
       is_chosen_(candidates.pieces().size()),
-      steps_(candidates.place_count()) {
+      matches_(candidates.position_count()) {
   const UnseenShares unseen(candidates.words());
   for (const Candidates::Word& word : candidates.words()) {
     const auto index = static_cast<uint32_t>(weights_.size());
     const int64_t weight = word.count * kUnit;
     weights_.push_back({weight, weight - unseen.Of(word)});
-    for (auto at = word.begin; at < word.end; ++at) steps_[at].word = index;
+    for (auto at = word.begin; at < word.end; ++at) matches_[at].word = index;
     Retrace(index);
   }
 }
@@ -62,14 +65,14 @@ int64_t Segmentation::Saving(Candidates::Id id) const {
   const Candidates::Piece& piece = candidates_.pieces()[id];
   const uint8_t fallback = FallbackSize(piece);
   int64_t saving = 0;
-  for (const Candidates::Place at : candidates_.PlacesOf(piece)) {
-    const Step& step = steps_[at];
-    if (!step.is_taken || step.size > piece.size) continue;
-    saving += weights_[step.word].split *
-              (steps_[at + fallback].tokens - steps_[at + piece.size].tokens);
+  for (const Candidates::Position at : candidates_.PositionsOf(piece)) {
+    const GreedyMatch& match = matches_[at];
+    if (!match.is_taken || match.size > piece.size) continue;
+    saving += weights_[match.word].split * (matches_[at + fallback].tokens -
+                                            matches_[at + piece.size].tokens);
   }
   if (piece.word != Candidates::kNone) {
-    const Step& first = steps_[candidates_.words()[piece.word].begin];
+    const GreedyMatch& first = matches_[candidates_.words()[piece.word].begin];
     saving += weights_[piece.word].whole * (first.tokens - 1);
   }
   return saving;
@@ -79,10 +82,10 @@ void Segmentation::Toggle(Candidates::Id id) {
   const Candidates::Piece& piece = candidates_.pieces()[id];
   const bool is_chosen = is_chosen_[id] = !is_chosen_[id];
   const uint8_t size = is_chosen ? piece.size : FallbackSize(piece);
-  for (const Candidates::Place at : candidates_.PlacesOf(piece)) {
-    if (steps_[at].size > piece.size) continue;
-    steps_[at].size = size;
-    Retrace(steps_[at].word);
+  for (const Candidates::Position at : candidates_.PositionsOf(piece)) {
+    if (matches_[at].size > piece.size) continue;
+    matches_[at].size = size;
+    Retrace(matches_[at].word);
   }
   if (piece.word != Candidates::kNone) {
     Weights& weights = weights_[piece.word];
@@ -90,7 +93,8 @@ void Segmentation::Toggle(Candidates::Id id) {
   }
 }
 
-// The size of what matches in the piece's stead.
+// Returns the length that matches where `piece` would, if it is not chosen:
+// that of its longest chosen prefix, or 1.
 uint8_t Segmentation::FallbackSize(const Candidates::Piece& piece) const {
   Candidates::Id id = piece.prefix;
   while (id != Candidates::kNone && !is_chosen_[id]) {
@@ -99,15 +103,16 @@ uint8_t Segmentation::FallbackSize(const Candidates::Piece& piece) const {
   return id == Candidates::kNone ? 1 : candidates_.pieces()[id].size;
 }
 
+// Recomputes `tokens` and `is_taken` at every position of a word.
 void Segmentation::Retrace(uint32_t word) {
   const Candidates::Word& bounds = candidates_.words()[word];
   for (auto at = bounds.end; at-- > bounds.begin;) {
-    Step& step = steps_[at];
-    step.tokens = 1 + steps_[at + step.size].tokens;
-    step.is_taken = false;
+    GreedyMatch& match = matches_[at];
+    match.tokens = 1 + matches_[at + match.size].tokens;
+    match.is_taken = false;
   }
-  for (auto at = bounds.begin; at < bounds.end; at += steps_[at].size) {
-    steps_[at].is_taken = true;
+  for (auto at = bounds.begin; at < bounds.end; at += matches_[at].size) {
+    matches_[at].is_taken = true;
   }
 }
 

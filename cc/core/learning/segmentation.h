@@ -8,36 +8,43 @@
 
 namespace bertprep {
 
-// How greedy matching splits every word, given all single characters and the
-// chosen candidates. It follows each change of choice, and prices the next.
+// Tracks how greedy matching splits every word, given all single characters and
+// the chosen candidates. It is updated incrementally, and computes how many
+// tokens each candidate would save.
 //
-// New text has words that the corpus lacks. They are modelled by setting aside
-// a share of each word's count, which must be split even if the word is chosen.
+// New text has words that the corpus lacks. To model them, a share of each
+// word's count must be split into pieces even if the whole word is chosen.
 class Segmentation {
  public:
   explicit Segmentation(const Candidates& candidates);
 
   bool IsChosen(Candidates::Id id) const { return is_chosen_[id]; }
 
-  // How many fewer tokens the words take with this piece than without, in a
-  // fixed unit. Several occurrences in one word are priced apart.
+  // Returns how many fewer tokens the corpus takes with this piece than without
+  // it, in fixed point. Several occurrences in one word are counted
+  // independently.
   int64_t Saving(Candidates::Id id) const;
 
-  // Chooses the piece, or drops it if it is chosen.
+  // Adds the piece to the vocabulary, or removes it if it is already chosen.
   void Toggle(Candidates::Id id);
 
  private:
-  // What matching does from one place on.
-  struct Step {
+  // What greedy matching does when it starts at one position of a word.
+  struct GreedyMatch {
     uint32_t word = 0;
-    uint8_t size = 1;       // Of the longest piece here, except a whole word.
-    uint8_t tokens = 0;     // From here to the end of the word.
-    bool is_taken = false;  // A piece of the word begins here.
+    // The length of the longest chosen piece here, not counting the whole word.
+    uint8_t size = 1;
+    // How many tokens the rest of the word takes from here.
+    uint8_t tokens = 0;
+    // Whether the word's current split has a piece that begins here.
+    bool is_taken = false;
   };
 
   struct Weights {
-    int64_t split;  // Of the word's steps.
-    int64_t whole;  // What choosing the word takes off that.
+    // The weight of the word's occurrences that are split into pieces.
+    int64_t split;
+    // How much of that weight becomes one token if the whole word is chosen.
+    int64_t whole;
   };
 
   uint8_t FallbackSize(const Candidates::Piece& piece) const;
@@ -45,8 +52,8 @@ class Segmentation {
 
   const Candidates& candidates_;
   std::vector<bool> is_chosen_;
-  std::vector<Step> steps_;       // By place.
-  std::vector<Weights> weights_;  // By word.
+  std::vector<GreedyMatch> matches_;  // Indexed by Candidates::Position.
+  std::vector<Weights> weights_;      // Indexed by word.
 };
 
 }  // namespace bertprep

@@ -12,13 +12,14 @@
 namespace bertprep {
 namespace {
 
-// The room grows by this factor. Smaller steps take longer, and save less than
-// a token in a thousand.
+// The budget of pieces grows by this factor each round. A smaller factor takes
+// longer, and saves less than one token in a thousand.
 constexpr size_t kGrowth = 4;
-constexpr size_t kFirstRoom = 64;
+constexpr size_t kFirstBudget = 64;
 constexpr size_t kFullRounds = 2;
 
-// Ties go to the lower id, which depends on the words alone.
+// A candidate in a priority queue. Ties go to the lower id, which depends only
+// on the words, so the result is deterministic.
 struct Ranked {
   int64_t score;
   Candidates::Id id;
@@ -45,12 +46,14 @@ VocabLearner::VocabLearner(const WordCounts& counts,
        ++id) {
     if (reserved_.contains(TokenOf(id))) segmentation_.Toggle(id);
   }
-  rooms_.assign(kFullRounds, std::min(size - fixed_tokens_.size(),
-                                      candidates_.pieces().size()));
-  while (rooms_.back() > kFirstRoom) rooms_.push_back(rooms_.back() / kGrowth);
+  budgets_.assign(kFullRounds, std::min(size - fixed_tokens_.size(),
+                                        candidates_.pieces().size()));
+  while (budgets_.back() > kFirstBudget)
+    budgets_.push_back(budgets_.back() / kGrowth);
 }
 
-// A letter also gets the form that the corpus lacks, if there is room.
+// Adds the single characters, commonest first. If there is room, a letter gets
+// both its forms ("a" and "##a"), even if the corpus has only one.
 void VocabLearner::AddAlphabet(const WordCounts& counts, size_t size) {
   std::vector<std::pair<int64_t, std::string>> forms;
   for (const auto& [code, count] : counts.Characters()) {
@@ -71,15 +74,16 @@ void VocabLearner::AddAlphabet(const WordCounts& counts, size_t size) {
 }
 
 void VocabLearner::RunRound() {
-  if (rooms_.empty()) return;
-  const size_t room = rooms_.back();
-  rooms_.pop_back();
-  MoveTowards(room + room / 4);
-  if (piece_count_ > room) MoveTowards(room);
+  if (budgets_.empty()) return;
+  const size_t budget = budgets_.back();
+  budgets_.pop_back();
+  MoveTowards(budget + budget / 4);
+  if (piece_count_ > budget) MoveTowards(budget);
 }
 
-// Adds or drops one piece at a time. A change alters what others save, so each
-// is priced again when it comes first, and waits if it no longer does.
+// Adds or drops pieces, one at a time, until `count` are chosen. Each change
+// alters what other pieces save, so the head of the queue is scored again, and
+// is pushed back if it is no longer the best (lazy greedy).
 void VocabLearner::MoveTowards(size_t count) {
   const bool adds = piece_count_ < count;
   const auto rank = [&](Candidates::Id id) {
@@ -96,7 +100,9 @@ void VocabLearner::MoveTowards(size_t count) {
     if (!queue.empty() && best < queue.top()) {
       queue.push(best);
     } else if (reserved_.contains(TokenOf(best.id))) {
-      if (adds) segmentation_.Toggle(best.id);  // It has its slot for good.
+      // A reserved token is never dropped, and does not count against the
+      // budget.
+      if (adds) segmentation_.Toggle(best.id);
     } else {
       segmentation_.Toggle(best.id);
       piece_count_ += adds ? 1 : -1;

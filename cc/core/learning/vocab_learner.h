@@ -12,27 +12,30 @@
 
 namespace bertprep {
 
-// Chooses the vocabulary with which greedy matching takes the fewest tokens.
+// Learns a WordPiece vocabulary that minimizes the corpus's token count under
+// greedy matching.
 //
-// Each round adds the pieces that save most, more than there is room for, and
-// then drops those that save least. The room grows from round to round. So a
-// piece that longer ones have made idle gives its slot to another.
+// Each round adds the pieces that save most tokens, more than its budget
+// allows, and then drops those that save least. The budget grows from round to
+// round. So a piece that longer ones have made redundant frees its slot.
 class VocabLearner {
  public:
-  // `size` counts the `reserved` tokens, which are fewer. If they are a whole
-  // vocabulary, `is_base` has the new pieces priced beside its own.
+  // `size` is the final size including the `reserved` tokens, and must exceed
+  // their number. Set `is_base` if those are an existing vocabulary to extend:
+  // its pieces then count as chosen when the savings of new ones are computed.
   VocabLearner(const WordCounts& counts, std::vector<std::string> reserved,
                size_t size, bool is_base = false);
   VocabLearner(const VocabLearner&) = delete;
   VocabLearner& operator=(const VocabLearner&) = delete;
 
-  // The least size at which every word of the corpus can be spelled.
+  // The smallest vocabulary size at which no word of the corpus is unknown.
   size_t least_full_size() const { return least_full_size_; }
 
-  size_t rounds_left() const { return rooms_.size(); }
+  size_t rounds_left() const { return budgets_.size(); }
   void RunRound();
 
-  // The reserved tokens, single characters, and then pieces by what they save.
+  // Returns the vocabulary: the reserved tokens, the single characters, and
+  // then the pieces in descending order of the tokens that they save.
   std::vector<std::string> Tokens() const;
 
  private:
@@ -44,7 +47,8 @@ class VocabLearner {
   const std::unordered_set<std::string> reserved_;
   std::vector<std::string> fixed_tokens_;
   size_t least_full_size_;
-  std::vector<size_t> rooms_;  // For pieces, in each round from last to next.
+  // How many pieces each remaining round may keep. The next round's is last.
+  std::vector<size_t> budgets_;
   const Candidates candidates_;
   Segmentation segmentation_;
   size_t piece_count_ = 0;

@@ -14,12 +14,13 @@
 namespace bertprep {
 namespace {
 
-constexpr size_t kBytesAnEntry = 80;  // A node, its bucket and malloc's header.
+// The overhead of a hash map entry: its node, its bucket and malloc's header.
+constexpr size_t kBytesAnEntry = 80;
 constexpr size_t kMaxHeldRuns = size_t{1} << 18;
 constexpr size_t kMaxHeldWords = size_t{1} << 12;
 
-// Calls `body` on each run of bytes between spaces and line ends. No rule of
-// normalization looks across those.
+// Calls `body` on each run of bytes between spaces and line feeds. No
+// normalization rule looks across those.
 template <typename Body>
 void ForEachRun(std::string_view text, Body body) {
   const auto is_break = [](char c) { return c == ' ' || c == '\n'; };
@@ -30,7 +31,7 @@ void ForEachRun(std::string_view text, Body body) {
   }
 }
 
-// Leaves out the added tokens.
+// Calls `body` on each normalized word of `run`, skipping added tokens.
 template <typename Body>
 void ForEachWord(std::string_view run, const AddedTokens& added,
                  WordSplitter& splitter, Body body) {
@@ -73,7 +74,7 @@ void CountCharacters(CountedWord word, CharacterCounts& out) {
 void WordCounts::AddTexts(std::span<const std::string_view> texts,
                           size_t threads) {
   std::mutex mutex;
-  // Most runs repeat, so they are counted first and normalized once.
+  // Most runs repeat, so count the raw runs first and normalize each only once.
   Division(texts.size(), threads, /*max_parts_a_thread=*/1).Run([&](Part part) {
     Runs runs;
     for (size_t i = part.begin; i < part.end; ++i) {
@@ -90,7 +91,7 @@ void WordCounts::AddTexts(std::span<const std::string_view> texts,
 
 std::vector<std::string> WordCounts::TakeLines(size_t count) {
   std::vector<std::string> parts(count);
-  // One at a time, so that the lines reuse the memory of the entries.
+  // Extract entries one at a time, so that the lines reuse their memory.
   while (!counts_.empty()) {
     const auto entry = counts_.extract(counts_.begin());
     parts.at(std::hash<std::string>()(entry.key()) % count) +=
@@ -117,14 +118,14 @@ void WordCounts::KeepCommonest(size_t max_bytes) {
   if (word_bytes_ <= max_bytes && !cutoff_) return;
   for (auto words = Sorted(); !words.empty(); words.pop_back()) {
     const CountedWord word = words.back();
-    Rank rank(-word.count, word.text);
-    if (!cutoff_ || rank < *cutoff_) {
+    SortKey key(-word.count, word.text);
+    if (!cutoff_ || key < *cutoff_) {
       if (word_bytes_ <= max_bytes) break;
-      cutoff_ = rank;
+      cutoff_ = key;
     }
     CountCharacters(word, forgotten_);
     word_bytes_ -= word.text.size();
-    counts_.erase(rank.second);
+    counts_.erase(key.second);
   }
 }
 
@@ -154,7 +155,8 @@ size_t WordCounts::MemoryBytes() const {
   return counts_.size() * kBytesAnEntry + word_bytes_;
 }
 
-// Normalizes outside the lock, some thousand words at a time.
+// Normalizes `runs` and adds their words. It takes `mutex` only to add a few
+// thousand words at a time, so threads normalize in parallel.
 void WordCounts::AddRuns(const Runs& runs, std::mutex& mutex) {
   std::vector<std::pair<std::string, int64_t>> words;
   int64_t too_long_count = 0;

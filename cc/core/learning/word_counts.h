@@ -21,51 +21,59 @@ namespace bertprep {
 struct CountedWord {
   std::string_view text;
   int64_t count;
-  int64_t occurrences = count;  // Another number if its source has a weight.
+  // The unweighted count. It differs from `count` if the word's source has a
+  // mixture weight.
+  int64_t occurrences = count;
 };
 
-// How often a character begins a word, and how often it stands inside one.
+// How often a character begins a word, and how often it occurs later in one.
 struct CharacterCount {
   int64_t first = 0;
   int64_t inner = 0;
 };
 using CharacterCounts = std::map<char32_t, CharacterCount>;
 
-// How often each normalized word occurs. Counts are exact, so no result depends
-// on the order of the texts.
+// Counts how often each normalized word occurs. The counts are exact, so they
+// do not depend on the order of the texts.
 class WordCounts {
  public:
-  // Counts the words that `vocab` would have to look up.
+  // Words are normalized and split by the options and added tokens of `vocab`.
   explicit WordCounts(Vocab vocab) : vocab_(std::move(vocab)), added_(vocab_) {}
 
   void AddTexts(std::span<const std::string_view> texts, size_t threads = 1);
 
-  // Removes all words, and returns them as lines in `count` parts. A word
-  // always goes to the same part, so parts can be summed one at a time.
+  // Removes all words, and returns them as lines of "count word" in `count`
+  // hash partitions, for spilling to disk. A word always goes to the same
+  // partition, so partitions can be summed one at a time.
   std::vector<std::string> TakeLines(size_t count);
+  // Adds counts in the format of `TakeLines`.
   void AddLines(std::string_view lines);
 
-  // Adds the lines of one source of a mixture, in which each occurrence counts
-  // `weight` times. A table has such lines alone, or none.
+  // Adds counts in the format of `TakeLines` from one source of a mixture,
+  // whose occurrences each count `weight` times. Do not mix it with unweighted
+  // counts.
   void AddWeightedLines(std::string_view lines, double weight);
 
-  // Forgets the rarest words, but not their characters, until the rest have at
-  // most `max_bytes`. Call it only when the words so far can occur no more.
+  // Drops the rarest words until the text of the others totals at most
+  // `max_bytes`. Their characters stay counted. Call it only when the counts of
+  // the words so far are final.
   void KeepCommonest(size_t max_bytes);
 
-  // Commonest first, and then by their bytes. Valid until the next change.
+  // Returns the words by descending count, and then by their bytes. The views
+  // are valid until the counts next change.
   std::vector<CountedWord> Sorted() const;
   CharacterCounts Characters() const;
 
   bool empty() const { return counts_.empty() && forgotten_.empty(); }
   const VocabOptions& options() const { return vocab_.options(); }
-  // How many occurrences were left out for passing `max_chars_per_word`.
+  // How many occurrences were ignored because the word exceeds the length
+  // limit.
   int64_t too_long_count() const { return too_long_count_; }
   size_t MemoryBytes() const;
 
  private:
-  using Rank =
-      std::pair<int64_t, std::string>;  // Minus the count, and the text.
+  // The negated count and the text, so that common words sort first.
+  using SortKey = std::pair<int64_t, std::string>;
 
   using Runs = std::unordered_map<std::string_view, int64_t>;
 
@@ -75,11 +83,14 @@ class WordCounts {
   Vocab vocab_;
   AddedTokens added_;
   std::unordered_map<std::string, int64_t> counts_;
-  std::unordered_map<std::string, int64_t> occurrences_;  // With weights.
+  // The unweighted counts. Only `AddWeightedLines` fills it.
+  std::unordered_map<std::string, int64_t> occurrences_;
   size_t word_bytes_ = 0;
+  // The characters of the words that `KeepCommonest` has dropped.
   CharacterCounts forgotten_;
-  // The first word forgotten. All after it go too, whenever they come.
-  std::optional<Rank> cutoff_;
+  // The commonest word dropped so far. Words that sort after it are dropped
+  // too, even if they are added later.
+  std::optional<SortKey> cutoff_;
   int64_t too_long_count_ = 0;
 };
 

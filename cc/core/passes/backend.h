@@ -15,20 +15,23 @@ class SlowPath;
 class WordPiece;
 struct Symbols;
 
-// The passes, compiled for one set of instructions. cc/core/backends has a file
-// for each.
+// The tokenizer's SIMD passes, compiled for one instruction set such as AVX2.
+// cc/core/backends has a file for each instruction set.
 struct Backend {
   std::string_view name;
 
-  // Scans the window, probes its runs and recalls the misses.
+  // Cuts the window's text into runs (roughly words), and looks each up in the
+  // word table and then in the cache.
   void (*settle_known)(const Model& model, Window& window);
-  // Puts the pieces of the fresh runs into the cache.
+  // Stores in the cache the pieces of the runs that the model has just split.
   void (*remember)(Window& window);
-  // Appends the pieces of every excerpt to `out`.
+  // Appends the pieces of all the window's text to `out`, in order. It calls
+  // `slow` for the runs that the passes could not tokenize.
   void (*merge)(const Model& model, Window& window, SlowPath& slow,
                 Pieces& out);
 
-  // The models' own passes, for the fresh runs.
+  // The models' own passes, which split the fresh runs: those found neither in
+  // the word table nor in the cache.
   void (*split_wordpiece)(const WordPiece& model, Window& window);
   void (*split_bpe)(const Bpe& model, FreshRuns& runs, Symbols& symbols);
 };

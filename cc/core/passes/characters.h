@@ -1,15 +1,17 @@
 #ifndef BERTPREP_CC_CORE_PASSES_CHARACTERS_H_
 #define BERTPREP_CC_CORE_PASSES_CHARACTERS_H_
 
-// Decodes the fresh text, for a model's own passes.
+// Vectorized UTF-8 decoding of the window's uncached runs (`fresh_text`), for
+// the passes of WordPiece and BPE.
 
 #include "cc/core/passes/vectors.h"
 
 namespace bertprep::passes {
 
-// Lists where the characters of the fresh text start, and returns how many do.
-// A stray continuation byte spoils the character before it, unless that is
-// ASCII: the NUL that ends a run must stay whole.
+// Writes the offset of each character of `window.fresh_text` to `char_starts`,
+// and returns their count. A stray continuation byte joins the character before
+// it and makes that invalid, except after ASCII: the NUL that ends a run must
+// stay a character of its own.
 template <typename Lanes>
 int32_t FindCharacters(const Window& window, int32_t* char_starts) {
   using Bytes = Lanes::Bytes;
@@ -34,15 +36,16 @@ int32_t FindCharacters(const Window& window, int32_t* char_starts) {
   return count;
 }
 
-// The characters that take `sizes` of the `bytes` in each lane. What is not
-// valid UTF-8 of that size, or lies in another plane, gives
-// unicode::kOutsideTable.
+// Decodes one character in each lane, from the first `sizes` of the lane's four
+// `bytes`. Invalid UTF-8 and characters beyond the Basic Multilingual Plane
+// give unicode::kOutsideTable.
 template <typename Lanes>
 Lanes::Ints CodesOf(typename Lanes::Ints bytes, typename Lanes::Ints sizes) {
   using Ints = Lanes::Ints;
   const Ints one = bytes & 0xFF;
   const Ints first_two = one << 6 | (bytes >> 8 & 0x3F);
-  // A lead byte of the wrong kind puts these out of their ranges.
+  // With a lead byte of the wrong kind, `two` and `three` fail the range checks
+  // below.
   const Ints two = first_two - (0xC0 << 6);
   const Ints three = (first_two << 6 | (bytes >> 16 & 0x3F)) - (0xE0 << 12);
   Ints codes = Ints{} + int32_t{unicode::kOutsideTable};

@@ -11,8 +11,9 @@
 
 namespace bertprep {
 
-// The fresh runs of a window, for a model to split. It writes a run's pieces at
-// `ids()` and `places()`, and then calls `Settle`.
+// A model's view of the fresh runs of a window: the words that neither the word
+// table nor the cache holds. The model writes a run's pieces at `ids()` and
+// `extents()`, and then calls `Settle`.
 class FreshRuns {
  public:
   FreshRuns(const Backend& backend, Window& window)
@@ -21,23 +22,23 @@ class FreshRuns {
   int32_t size() const { return window_.fresh_count; }
   bool with_origins() const { return window_.with_origins; }
 
-  // All the runs, each followed by a NUL. Window::kSlack more bytes can be
-  // read.
+  // All the runs end to end, each followed by a NUL. It is safe to read
+  // Window::kSlack bytes past the end.
   std::string_view text() const {
     return {window_.fresh_text.data(), static_cast<size_t>(window_.fresh_size)};
   }
 
-  // Where run i begins in that text.
+  // Returns the offset of run i in `text()`.
   int32_t Begin(int32_t i) const {
     return window_.starts[window_.missed_runs[window_.fresh_misses[i]]] -
            MissOf(i).shift;
   }
-  // The run that a place in that text lies in.
-  int32_t RunAt(int32_t place) const {
+  // Returns the index of the run that contains offset `pos` of `text()`.
+  int32_t RunAt(int32_t pos) const {
     int32_t run = 0;
     for (auto step = static_cast<int32_t>(std::bit_floor<uint32_t>(size()));
          step > 0; step /= 2) {
-      if (run + step < size() && Begin(run + step) <= place) run += step;
+      if (run + step < size() && Begin(run + step) <= pos) run += step;
     }
     return run;
   }
@@ -45,21 +46,23 @@ class FreshRuns {
     return {&window_.fresh_text[Begin(i)], static_cast<size_t>(MissOf(i).size)};
   }
 
-  // The window's text from the start of run i on, as the scan left it.
+  // Returns the window's text from the start of run i to the end of the window,
+  // as the scan left it (ASCII may be lower-cased).
   std::string_view TextFrom(int32_t i) const {
     return {&window_.text[Begin(i) + MissOf(i).shift],
             &window_.text[window_.size]};
   }
 
-  // Room for `room()` pieces, and Window::kSlack more that do not count. Places
-  // are a Window::Place in `text()`, and are read only `with_origins`.
+  // Where to write the next pieces: there is space for `room()` of them, plus
+  // Window::kSlack for vector stores that overshoot. Each extent is a
+  // Window::PackedExtent within `text()`, and is read only if `with_origins()`.
   int32_t* ids() { return &window_.piece_ids[window_.piece_count]; }
-  int32_t* places() { return &window_.piece_places[window_.piece_count]; }
+  int32_t* extents() { return &window_.piece_extents[window_.piece_count]; }
   int32_t room() const {
     return int32_t{Window::kMaxPieces} - window_.piece_count;
   }
 
-  // Gives run i the next `count` pieces.
+  // Assigns to run i the `count` pieces just written at `ids()`.
   void Settle(int32_t i, int32_t count) {
     Window::Miss& miss = MissOf(i);
     miss.first = window_.piece_count;
@@ -67,26 +70,30 @@ class FreshRuns {
     miss.is_hard = false;
     window_.piece_count += count;
   }
-  // The same with the pieces of the run as a text of its own, if there is room.
+  // Assigns `pieces` to run i. Their extents count from the start of the run.
+  // If they do not fit in the window, the run stays unsettled.
   void Settle(int32_t i, const Pieces& pieces) {
     if (pieces.size() > static_cast<size_t>(room())) return;
     std::ranges::copy(pieces.ids.span(), ids());
     const int32_t first = Begin(i);
-    std::ranges::transform(pieces.origins.span(), places(), [&](Origin origin) {
-      const auto [begin, end] = origin.extent;
-      return Window::Place::Of(first + static_cast<int32_t>(begin),
-                               first + static_cast<int32_t>(end)) |
-             (origin.starts_word ? Window::Place::kStartsWord : 0);
-    });
+    std::ranges::transform(
+        pieces.origins.span(), extents(), [&](Origin origin) {
+          const auto [begin, end] = origin.extent;
+          return Window::PackedExtent::Of(first + static_cast<int32_t>(begin),
+                                          first + static_cast<int32_t>(end)) |
+                 (origin.starts_word ? Window::PackedExtent::kStartsWord : 0);
+        });
     Settle(i, static_cast<int32_t>(pieces.size()));
   }
-  // Passes over pieces that belong to no run.
+  // Discards the next `count` slots of `ids()`, which belong to no run.
   void Skip(int32_t count) { window_.piece_count += count; }
+  // Leaves run i to the slow path, which sees the text around it.
   void Unsettle(int32_t i) { MissOf(i).is_hard = true; }
-  void DoNotRemember(int32_t i) { MissOf(i).is_fleeting = true; }
+  // Keeps run i out of the cache, since its pieces hold only in this context.
+  void DoNotCache(int32_t i) { MissOf(i).is_uncacheable = true; }
   bool IsSettled(int32_t i) const { return !MissOf(i).is_hard; }
 
-  // For a model whose passes need lanes.
+  // A model that has SIMD passes of its own calls them through these two.
   const Backend& backend() const { return backend_; }
   Window& window() { return window_; }
 

@@ -38,8 +38,9 @@
 
 namespace bertprep {
 
-// For each choice among `kCount` lanes, the chosen ones in order. A lane is
-// given as the indexes of its `kParts` parts.
+// The shuffle table behind `Compress`: row `bits` lists, in order, the lanes
+// whose bits are set. For a byte shuffle, each lane is given as the indexes of
+// its `kParts` bytes.
 template <typename Index, size_t kCount, size_t kParts = 1>
 alignas(64) inline constexpr auto kChosenLanes = [] {
   std::array<std::array<Index, kCount * kParts>, 1 << kCount> table = {};
@@ -56,7 +57,8 @@ struct VectorOf {
   using Type [[gnu::vector_size(kCount * sizeof(T))]] = T;
 };
 
-// For the back ends that gather lane by lane.
+// Loads the unaligned int32 at `base + offset`, for back ends that emulate a
+// gather one lane at a time.
 inline int32_t IntAt(const void* base, uint32_t offset) {
   int32_t value = 0;
   std::memcpy(&value, static_cast<const char*>(base) + offset, sizeof value);

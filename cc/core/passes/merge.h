@@ -5,9 +5,9 @@
 
 namespace bertprep::passes {
 
-// The last pass. Appends the pieces of every excerpt: the ids that the probe
-// found, with the pieces of the misses between them. It hands the hard runs to
-// the slow path as it meets them.
+// The tokenizer's last pass, which writes a window's pieces in text order. It
+// interleaves the ids found in the word table with the pieces of all other
+// runs, and calls the slow path for each run that is still unsplit (hard).
 template <typename Lanes, bool kOrigins>
 class Merger {
  public:
@@ -18,7 +18,7 @@ class Merger {
         out_(out) {}
 
   [[gnu::noinline]] void Run() {
-    if (kOrigins) PlaceRuns();
+    if (kOrigins) PackRunExtents();
     for (size_t i = 0; i < window_.excerpt_count; ++i) {
       const Excerpt& excerpt = window_.excerpts[i];
       const size_t first = out_.size();
@@ -37,42 +37,45 @@ class Merger {
 
  private:
   using Excerpt = Window::Excerpt;
-  using Place = Window::Place;
+  using PackedExtent = Window::PackedExtent;
 
-  // Makes each run's end its whole place, as a piece of its own has it.
-  void PlaceRuns() {
+  // Replaces each run's end offset in `window.ends` with its PackedExtent,
+  // which is the extent of the piece if the run is a single piece.
+  void PackRunExtents() {
     Window& window = window_;
     for (int32_t i = 0; i < window.run_count; i += Lanes::kCount) {
       auto begins = Load<Lanes>(&window.starts[i]);
       if (trims_space_)
         begins -= (Lanes::Gather(window.text.data(), &window.starts[i]) &
                    0xFF) == ' ';
-      Store<Lanes>(Load<Lanes>(&window.ends[i]) << Place::kEndShift |
-                       Place::kStartsWord | begins,
+      Store<Lanes>(Load<Lanes>(&window.ends[i]) << PackedExtent::kEndShift |
+                       PackedExtent::kStartsWord | begins,
                    &window.ends[i]);
     }
   }
 
-  // Stops at a hard run. Returns whether the excerpt has ended.
+  // Appends pieces from `cursor_` up to the next run that needs the slow path.
+  // Returns true if it reached the end of the excerpt instead.
   bool AppendUntilHard(const Excerpt& excerpt) {
     Window& window = window_;
     int32_t* const first =
         out_.ids.Room(window.run_count + window.piece_count + Window::kSlack);
     int32_t* ids = first;
-    int32_t* places = window.merged_places.data();
+    int32_t* extents = window.merged_extents.data();
     const int32_t end_run = excerpt.end_run;
     auto [run, next] = cursor_;
     while (true) {
       const int32_t stop = std::min(window.missed_runs[next], end_run);
       ids = CopyBlocks<Lanes, 128>(&window.ids[run], stop - run, ids);
       if (kOrigins)
-        places = CopyBlocks<Lanes, 128>(&window.ends[run], stop - run, places);
+        extents =
+            CopyBlocks<Lanes, 128>(&window.ends[run], stop - run, extents);
       run = stop;
       const Window::Miss& miss = window.misses[next];
       if (run == end_run || miss.is_hard) break;
       ids =
           CopyBlocks<Lanes, 64>(&window.piece_ids[miss.first], miss.count, ids);
-      if (kOrigins) places = CopyPlaces(miss, places);
+      if (kOrigins) extents = CopyExtents(miss, extents);
       ++run;
       ++next;
     }
@@ -82,12 +85,14 @@ class Merger {
     return run == end_run;
   }
 
-  int32_t* CopyPlaces(const Window::Miss miss, int32_t* to) const {
-    const uint32_t shift = miss.shift * Place::Of(1, 1);
+  // Copies the extents of a miss's pieces to `to`, converted to offsets in the
+  // window's text, and returns the end of the copy.
+  int32_t* CopyExtents(const Window::Miss miss, int32_t* to) const {
+    const uint32_t shift = miss.shift * PackedExtent::Of(1, 1);
     int32_t done = 0;
     do {
       Store<Lanes>(Load<Lanes, typename Lanes::Unsigned>(
-                       &window_.piece_places[miss.first + done]) +
+                       &window_.piece_extents[miss.first + done]) +
                        shift,
                    to + done);
       done += Lanes::kCount;
@@ -95,19 +100,22 @@ class Merger {
     return to + miss.count;
   }
 
+  // Unpacks `count` merged extents into the output. `shift` converts their
+  // offsets from the window to the original text.
   void AppendOrigins(size_t count, uint32_t shift) {
     constexpr size_t kBlock = 16;
-    const int32_t* const places = window_.merged_places.data();
+    const int32_t* const extents = window_.merged_extents.data();
     Origin* const origins = out_.origins.Room(count + kBlock);
     for (size_t first = 0; first < count; first += kBlock) {
 #pragma GCC unroll 16
       for (size_t i = first; i < first + kBlock; ++i)
-        origins[i] = Place::OriginOf(places[i], shift);
+        origins[i] = PackedExtent::OriginOf(extents[i], shift);
     }
     out_.origins.Commit(count);
   }
 
-  // The space that was put before an excerpt counts as its first character.
+  // A prefix space is not in the original text, so an extent that begins with
+  // it is changed to begin with, and cover, the excerpt's first character.
   static void LeaveOutPrefix(const Excerpt& excerpt, Extent& first) {
     const uint32_t begin = excerpt.range.begin;
     if (first.begin + 1 != begin) return;

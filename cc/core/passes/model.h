@@ -1,9 +1,10 @@
 #ifndef BERTPREP_CC_CORE_PASSES_MODEL_H_
 #define BERTPREP_CC_CORE_PASSES_MODEL_H_
 
-// The seam between the passes and a kind of tokenizer. The passes cut a window
-// into runs, and settle most of them from the table of words and the cache. A
-// model says where to cut, splits the fresh runs, and has a slow path.
+// The interface between the shared passes and one kind of tokenizer (WordPiece,
+// BPE or Unigram). The passes cut text into runs, which are roughly words, and
+// find most of them in the word table or the cache. A model says where to cut,
+// splits the remaining (fresh) runs, and supplies a slow path.
 
 #include <atomic>
 #include <cstddef>
@@ -20,48 +21,62 @@
 
 namespace bertprep {
 
-// Where the scan cuts. The first two drop ASCII's space, tab, LF and CR.
+// Where the scan cuts text into runs. The first two rules drop ASCII's space,
+// tab, LF and CR, and the other two keep every byte.
 enum class Cuts : uint8_t {
-  kAroundMarks,    // At those spaces, and around ASCII's punctuation.
-  kBetweenSpaces,  // At those spaces.
-  kBeforeSpaces,   // Before each ' ' that follows no white space.
-  kByteLevel,      // Where GPT-2's pattern surely does, outside white space.
+  // Cuts at ASCII white space, and around each ASCII punctuation mark.
+  kAroundMarks,
+  kBetweenSpaces,  // Cuts at ASCII white space only.
+  kBeforeSpaces,   // Cuts before each ' ' that does not follow white space.
+  // Cuts where GPT-2's regular expression is certain to, but never inside white
+  // space.
+  kByteLevel,
 };
 
+// A model's settings for the shared passes.
 struct RunRules {
   Cuts cuts;
   bool folds_case = false;  // The scan lower-cases ASCII.
-  // The extent of a run in the table of words leaves out a leading space.
+  // Whether the extent of a run found in the word table excludes a leading
+  // space, as RoBERTa's `trim_offsets` asks.
   bool trims_space = false;
-  bool has_hard_starts = false;  // `Model::IsStartHard` may be true.
-  int cache_bits = 13;  // The cache has 2^cache_bits entries for this model.
+  // Whether `Model::IsStartHard` can ever return true.
+  bool has_hard_starts = false;
+  // The split cache has 2^cache_bits entries for this model.
+  int cache_bits = 13;
 
   bool DropsSpaces() const { return cuts <= Cuts::kBetweenSpaces; }
-  // What follows each excerpt in a window, before the scan.
+  // The byte that is put between two texts in a window, so that no run spans
+  // both.
   char separator() const { return DropsSpaces() ? ' ' : '\0'; }
 };
 
-// Tokenizes whatever the passes cannot. It belongs to one Tokenizer.
+// The exact, scalar tokenizer for whatever the SIMD passes cannot handle. Each
+// Tokenizer has its own, so it may keep scratch state.
 class SlowPath {
  public:
   virtual ~SlowPath() = default;
 
-  // Appends the pieces of `range`, which has no typed token and whose ends are
-  // those of a segment or places to cut. It may stop once `out` has `full_size`
-  // pieces. Returns how far it has read.
+  // Appends the pieces of `range`, and returns the offset up to which it has
+  // read. `range` must contain no added token that is matched in raw text, and
+  // each of its ends must be an end of the text, touch such a token, or pass
+  // `Model::MayCut`. It may stop once `out` has `full_size` pieces.
   virtual size_t AppendRange(std::string_view text, Extent range, Edges edges,
                              Pieces& out, size_t full_size) = 0;
 
-  // Appends the pieces of the hard run at `cursor`, and moves past it. It may
-  // take more runs of the excerpt, and replace the pieces of earlier ones.
+  // Appends the pieces of the run at `cursor`, which the passes could not
+  // split, and advances `cursor`. For context it may consume later runs of the
+  // excerpt too, and replace the pieces of earlier ones.
   virtual void AppendHardRun(const Window::Excerpt& excerpt,
                              Window::Cursor& cursor, Pieces& out) = 0;
 };
 
-// It is never modified once it is made, so threads share it.
+// One kind of tokenizer, compiled for one vocabulary. A model is immutable
+// after construction, so threads share it.
 class Model {
  public:
-  // Which texts the passes can take. The slow path takes the others whole.
+  // Which texts the SIMD passes can tokenize. Any other text goes to the slow
+  // path as a whole.
   enum class Fit : uint8_t { kAll, kSome, kNone };
 
   Model(const Model&) = delete;
@@ -72,26 +87,29 @@ class Model {
   const AddedTokens& added() const { return added_; }
   const RunRules& rules() const { return rules_; }
   const WordTable& words() const { return words_; }
-  // Tells this model from every other that the process has made.
+  // An id that is unique among the process's models. It tags cache entries.
   uint64_t serial() const { return serial_; }
 
+  // Which texts the passes can tokenize, given the outputs that `out` asks for.
   virtual Fit FitFor(const Pieces& out) const = 0;
-  // Asked only if the fit is kSome.
+  // Whether the passes can tokenize `text`. Called only if `FitFor` is kSome.
   virtual bool Fits(std::string_view /*text*/) const { return true; }
 
-  // Whether the text from `begin` to `pos` and the text after `pos` can be
-  // tokenized apart. No typed token lies between the two places.
+  // Whether tokenizing text[begin, pos) and the text from `pos` on separately
+  // gives the same pieces as tokenizing them together. The caller ensures that
+  // no raw added token lies between `begin` and `pos`.
   virtual bool MayCut(std::string_view text, size_t begin,
                       size_t pos) const = 0;
 
-  // Whether the first run of the segment at `pos` differs from a like run
-  // elsewhere, and so is hard.
+  // Whether the first run of the segment that starts at `pos` needs the slow
+  // path, because it is tokenized differently from the same bytes in mid-text.
   virtual bool IsStartHard(std::string_view /*text*/, size_t /*pos*/,
                            bool /*with_origins*/) const {
     return false;
   }
 
-  // Gives each fresh miss of the window its pieces, or marks it as hard.
+  // Gives each of the window's uncached runs its pieces, or marks it as needing
+  // the slow path.
   virtual void SplitFresh(const Backend& backend, Window& window) const = 0;
 
   virtual std::unique_ptr<SlowPath> NewSlowPath(Window& window) const = 0;

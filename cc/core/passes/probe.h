@@ -5,8 +5,8 @@
 
 namespace bertprep::passes {
 
-// Looks every run up in the table of words, and lists those that it lacks. Each
-// step is a loop over a block of runs, so no load waits for the one before it.
+// The pass that looks every run up in the word table, and lists the misses.
+// Each step is its own loop over 64 runs, so that their cache misses overlap.
 template <typename Lanes>
 class Probe {
  public:
@@ -35,13 +35,14 @@ class Probe {
   static constexpr int32_t kBlockSize = 64;
   using Block = std::array<int32_t, kBlockSize>;
 
+  // Loads the zero-padded key of each of `size` runs, and hashes it.
   void HashRuns(int32_t first, int32_t size) {
     const WordTable::View table = table_;
     const char* const text = window_.text.data();
     const int32_t* const starts = &window_.starts[first];
     for (int32_t i = 0; i < size; i += Lanes::kCount) {
-      // The spaces up to the next run are NULs by now, so they serve as
-      // padding.
+      // The scan has turned the spaces before the next run into NULs, so they
+      // serve as the key's padding.
       const Ints gaps = Load<Lanes>(starts + i + 1) - Load<Lanes>(starts + i);
       const auto sizes = Bytes((gaps < 16 ? gaps : 16) * 0x01010101);
       Ints parts[4];
@@ -49,8 +50,9 @@ class Probe {
       Lanes::GatherQuads(text, starts + i, parts);
 #pragma GCC unroll 4
       for (int part = 0; part < 4; ++part) {
-        const auto places = Bytes(Ints{} + 0x03020100 + 0x04040404 * part);
-        keys[part] = Unsigned(parts[part] & Ints(places < sizes));
+        const auto byte_indexes =
+            Bytes(Ints{} + 0x03020100 + 0x04040404 * part);
+        keys[part] = Unsigned(parts[part] & Ints(byte_indexes < sizes));
         Store<Lanes>(keys[part], &keys_[part][i]);
       }
       Unsigned hashes;
@@ -60,7 +62,8 @@ class Probe {
     }
   }
 
-  // Makes `slots_` offsets in bytes.
+  // Applies each group's displacement to `slots_`, and converts the slots to
+  // byte offsets for the gather.
   void FindSlots(int32_t size) {
     const uint8_t* const all_shifts = table_.shifts;
     for (int32_t i = 0; i < size; i += Lanes::kCount) {
@@ -71,7 +74,8 @@ class Probe {
     }
   }
 
-  // Writes an id for each run, and returns the bits of those whose id is right.
+  // Writes the id in each run's slot to the window, and returns a bit mask of
+  // the runs that really match their slot's word.
   uint64_t CompareSlots(int32_t first, int32_t size) {
     const WordTable::Slot* const all_slots = table_.slots;
     int32_t* const ids = &window_.ids[first];
@@ -80,7 +84,8 @@ class Probe {
       Ints parts[4];
       Lanes::GatherQuads(all_slots, &slots_[i], parts);
       Store<Lanes>(Unsigned(parts[3]) >> WordTable::kIdShift, ids + i);
-      // A run that is too long has bytes where the slot has its id.
+      // Clear the slot's id. A run longer than kMaxWordSize has nonzero bytes
+      // there, so it cannot match.
       parts[3] &= (1 << WordTable::kIdShift) - 1;
       Ints differences = {};
 #pragma GCC unroll 4
@@ -92,7 +97,8 @@ class Probe {
     return found;
   }
 
-  alignas(64) std::array<Block, 4> keys_;  // Sixteen bytes, padded with NUL.
+  // The first 16 bytes of each run, padded with NUL, as four 32-bit columns.
+  alignas(64) std::array<Block, 4> keys_;
   Block groups_;
   Block slots_;
   const WordTable::View table_;

@@ -21,7 +21,7 @@ size_t BytePair(char first, char second) {
                                            << 8;
 }
 
-// The same for two bytes in memory.
+// Returns BytePair(bytes[0], bytes[1]) with one load.
 size_t PairAt(const char* bytes) {
   uint16_t pair = 0;
   std::memcpy(&pair, bytes, sizeof pair);
@@ -30,11 +30,13 @@ size_t PairAt(const char* bytes) {
 
 bool IsHighByte(char byte) { return (byte & 0x80) != 0; }
 
-// These two see normalized bytes, in which a space may have become "▁".
+// Whether a scan that cuts at spaces may end a run between two normalized
+// bytes. Normalization may have turned the space into "▁".
 bool MayCutAtSpace(char /*before*/, char after) {
   return static_cast<uint8_t>(after) <= ' ' || after == kSpaceMark.front();
 }
 
+// Whether the byte-level scan may end a run between two normalized bytes.
 bool MayCutByPattern(char before, char after) {
   const auto is_letter = [](char c) {
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
@@ -49,10 +51,11 @@ bool MayCutByPattern(char before, char after) {
 
 }  // namespace
 
-// The slow path. A stretch lies between two places to cut.
-class RawRunModel::Stretches final : public SlowPath {
+// The slow path of BPE and Unigram. It normalizes and splits the text between
+// the nearest safe cuts on the two sides of a run.
+class RawRunModel::RangePath final : public SlowPath {
  public:
-  Stretches(const RawRunModel& model, const Window& window)
+  RangePath(const RawRunModel& model, const Window& window)
       : model_(model), window_(window) {}
 
   size_t AppendRange(std::string_view text, Extent range, Edges edges,
@@ -69,11 +72,13 @@ class RawRunModel::Stretches final : public SlowPath {
                      Pieces& out) override {
     Extent range = excerpt.range;
     Edges edges = excerpt.edges;
-    const int32_t first_place = excerpt.end_place -
-                                static_cast<int32_t>(excerpt.size()) -
-                                int32_t{excerpt.has_prefix};
+    const int32_t first_offset = excerpt.end_place -
+                                 static_cast<int32_t>(excerpt.size()) -
+                                 int32_t{excerpt.has_prefix};
+    // Extend the range back to a safe cut, removing the pieces of the runs that
+    // it takes in.
     for (auto [run, miss] = cursor;
-         run > 0 && window_.starts[run - 1] >= first_place; --run) {
+         run > 0 && window_.starts[run - 1] >= first_offset; --run) {
       if (MayCutAfter(excerpt, run - 1)) {
         range.begin = EndOf(excerpt, run - 1);
         edges.starts = false;
@@ -82,6 +87,7 @@ class RawRunModel::Stretches final : public SlowPath {
       const bool is_miss = miss > 0 && window_.missed_runs[miss - 1] == run - 1;
       out.Truncate(out.size() - (is_miss ? window_.misses[--miss].count : 1));
     }
+    // Extend the range forward to a safe cut.
     while (++cursor.run < excerpt.end_run) {
       if (MayCutAfter(excerpt, cursor.run - 1)) {
         range.end = EndOf(excerpt, cursor.run - 1);
@@ -104,7 +110,8 @@ class RawRunModel::Stretches final : public SlowPath {
 
   const RawRunModel& model_;
   const Window& window_;
-  std::optional<MarkedChars> chars_;  // Most calls never need it.
+  // Constructed on first use, since most calls never take the slow path.
+  std::optional<MarkedChars> chars_;
 };
 
 RawRunModel::RawRunModel(const Vocab& vocab, const AddedTokens& added,
@@ -114,6 +121,8 @@ RawRunModel::RawRunModel(const Vocab& vocab, const AddedTokens& added,
     NoteToken(pattern);
 }
 
+// Records an added token's byte pairs in `begins_token_` and
+// `joined_by_token_`.
 void RawRunModel::NoteToken(const TokenFinder::Pattern& pattern) {
   const std::string_view text = pattern.text;
   const AddedToken& token = pattern.token;
@@ -127,7 +136,8 @@ void RawRunModel::NoteToken(const TokenFinder::Pattern& pattern) {
     if (text.size() == 1 || other == text[1] || other == 0)
       begins_token_[BytePair(text[0], other)] = 1;
     if (token.single_word) joined_by_token_.set(BytePair(other, text[0]));
-    // What follows a token may get a space before it.
+    // A cut right after a token is unsafe: the token may strip the spaces after
+    // it, or the text after it may get a prefix space.
     if (token.rstrip || other != ' ')
       joined_by_token_.set(BytePair(text.back(), other));
   }
@@ -140,7 +150,8 @@ Model::Fit RawRunModel::FitFor(const Pieces& /*out*/) const {
 std::optional<RawRunModel::Sides> RawRunModel::SidesOf(std::string_view text,
                                                        size_t begin,
                                                        size_t pos) const {
-  // Two characters on each side. One that is missing affects nothing.
+  // Look at two characters on each side. One beyond the end of the text stays
+  // zero, and so affects no neighbour.
   std::array<Steps::Plain, 4> around = {};
   const size_t depth = steps_.empty() ? 1 : 2;
   for (size_t i = 0, left = pos, right = pos; i < depth; ++i) {
@@ -171,7 +182,8 @@ bool RawRunModel::MayCut(std::string_view text, size_t begin,
                          size_t pos) const {
   if (utf8::IsContinuation(text[pos]) || !MayCutPlainText(text, begin, pos))
     return false;
-  // A token of either kind may take in the white space before it.
+  // Never cut after white space, since an added token may strip the white space
+  // before it.
   if (unicode::BeforeWhiteSpace(text, pos, pos - 1) < pos) return false;
   if (added().normalized.empty()) return true;
   const auto sides = SidesOf(text, begin, pos);
@@ -184,7 +196,7 @@ bool RawRunModel::MayCut(std::string_view text, size_t begin,
 }
 
 std::unique_ptr<SlowPath> RawRunModel::NewSlowPath(Window& window) const {
-  return std::make_unique<Stretches>(*this, window);
+  return std::make_unique<RangePath>(*this, window);
 }
 
 void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
@@ -201,14 +213,16 @@ void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
   for (int32_t i = first; i < runs.size(); ++i) {
     if (runs.IsSettled(i)) continue;
     const std::string_view run = runs[i];
-    // 0xFF may stand for a NUL.
+    // The scan replaces a NUL with 0xFF, so only the original text can tell the
+    // two apart.
     if (run.find('\xFF') != std::string_view::npos || NeedsContext(run))
       continue;
     const bool is_unchanged =
         SettlesOnlyUnchangedRuns() && std::ranges::none_of(run, IsHighByte);
     const Reach reach = ReachIn(run, is_unchanged, normalizer);
-    // What follows a token may get a prefix, and the run's own space may be
-    // one.
+    // With `adds_prefix`, a run that contains an added token is not split
+    // alone: the text after the token may get a prefix space, and the run's own
+    // leading space may be such a prefix.
     if (reach == Reach::kNone ||
         (reach == Reach::kInside && !window.adds_prefix)) {
       SplitAlone(i, runs, is_unchanged ? normal_chars : raw_chars, pieces);
@@ -216,7 +230,8 @@ void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
   }
 }
 
-// Settles the runs that the model splits quickly and no added token begins in.
+// Calls `SplitQuickly`, and then unsettles each run in which an added token may
+// begin.
 void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   for (int32_t i = 0; i < runs.size(); ++i) runs.Unsettle(i);
   SplitQuickly(runs);
@@ -227,7 +242,7 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
     if (!runs.IsSettled(i)) return;
     const Reach reach = ReachIn(runs[i], is_unchanged, normalizer);
     if (reach == Reach::kBeyond && is_unchanged && BeginsNoTokenHere(runs, i)) {
-      runs.DoNotRemember(i);
+      runs.DoNotCache(i);
     } else if (reach != Reach::kNone) {
       runs.Unsettle(i);
     }
@@ -236,6 +251,7 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
     for (int32_t i = 0; i < runs.size(); ++i) check(i);
     return;
   }
+  // Few runs can begin a token, so filter 16 byte pairs at a time.
   const std::string_view text = runs.text();
   constexpr size_t kStep = 16;
   int32_t i = 0;
@@ -256,8 +272,9 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   }
 }
 
-// Most runs that end as a token begins, as with "<" or "[", are followed by
-// other text than that token's. Only ASCII is known to be normalized already.
+// For a run that ends with the start of an added token, such as "<" or "[":
+// whether the text that follows it in this window rules the token out. Only
+// ASCII can do so, since other bytes may still change under normalization.
 bool RawRunModel::BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const {
   if (rules().DropsSpaces()) return false;
   const TokenFinder& finder = added().normalized;
@@ -268,6 +285,8 @@ bool RawRunModel::BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const {
          !finder.OccursIn(text, size);
 }
 
+// How far the added tokens that may begin in `run` extend. `is_unchanged` says
+// that the run is its own normalized form.
 Reach RawRunModel::ReachIn(std::string_view run, bool is_unchanged,
                            StepNormalizer& normalizer) const {
   const TokenFinder& finder = added().normalized;
@@ -281,7 +300,8 @@ Reach RawRunModel::ReachIn(std::string_view run, bool is_unchanged,
   return finder.ReachIn(bytes, may_cut);
 }
 
-// Where only spaces cut, a run that has none before it stands for a start.
+// The edges to assume when `run` is normalized alone. If the scan cuts only at
+// spaces, a run with no leading space is treated as the start of a text.
 Edges RawRunModel::EdgesOf(std::string_view run) const {
   return {.starts = rules().cuts != Cuts::kByteLevel && run.front() != ' '};
 }
@@ -297,11 +317,13 @@ void RawRunModel::SplitAlone(int32_t i, FreshRuns& runs, MarkedChars& chars,
 
 void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
                                 const Backend& backend) {
-  using Place = Window::Place;
+  // Split the candidates as the fresh runs of a scratch window, so that the
+  // table agrees with the model by construction.
+  using PackedExtent = Window::PackedExtent;
   const auto window = std::make_unique<Window>();
   window->with_origins = true;
   FreshRuns runs(backend, *window);
-  std::vector<WordTable::Entry> entries;
+  std::vector<WordTable::WholeWord> entries;
   entries.reserve(candidates.size());
   std::vector<std::string_view> batch;
   const auto split_batch = [&] {
@@ -313,10 +335,10 @@ void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
       const int32_t begin = runs.Begin(i);
       const auto trimmed =
           static_cast<int32_t>(rules().trims_space && batch[i].front() == ' ');
-      if (!miss.is_hard && !miss.is_fleeting && miss.count == 1 &&
-          window->piece_places[miss.first] ==
-              (Place::Of(begin + trimmed, begin + miss.size) |
-               Place::kStartsWord)) {
+      if (!miss.is_hard && !miss.is_uncacheable && miss.count == 1 &&
+          window->piece_extents[miss.first] ==
+              (PackedExtent::Of(begin + trimmed, begin + miss.size) |
+               PackedExtent::kStartsWord)) {
         entries.push_back({batch[i], window->piece_ids[miss.first]});
       }
     }

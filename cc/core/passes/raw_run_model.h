@@ -18,20 +18,21 @@
 
 namespace bertprep {
 
-// What BPE and Unigram share. The scan runs neither the normalizer nor the
-// pre-tokenizer: it cuts only where they surely would, so that a run can be
-// tokenized alone from its raw bytes. A fresh run takes one of three ways:
+// The base class of BPE and Unigram. For them the scan runs neither the
+// normalizer nor the pre-tokenizer: it cuts only where those are certain to, so
+// that a run can be tokenized alone from its raw bytes. An uncached run is then
+// handled in one of three ways:
 //
-// - The model splits it quickly, together with the others.
-// - It goes through the normalizer and `Append` alone, and is remembered too.
-// - It is hard, as when an added token may leave it. The text around it then
-//   takes the slow path, from one place to cut to the next.
+// - `SplitQuickly` splits it together with the others, and it is cached.
+// - It goes through the normalizer and `Append` alone, and is cached too.
+// - It depends on its context, as when an added token may extend past it. The
+//   slow path then takes the text between the nearest safe cuts around it.
 class RawRunModel : public Model {
  public:
   const Steps& steps() const { return steps_; }
 
-  // The slow way, for a range of any length. It may stop once `out` has
-  // `full_size` pieces.
+  // The slow, exact algorithm: appends the pieces of `chars`, which may have
+  // any length. It may stop once `out` has `full_size` pieces.
   virtual void Append(MarkedChars& chars, Pieces& out,
                       size_t full_size) const = 0;
 
@@ -43,37 +44,42 @@ class RawRunModel : public Model {
  protected:
   RawRunModel(const Vocab& vocab, const AddedTokens& added, RunRules rules);
 
-  // Settles the runs that it can, as if there were no added tokens.
+  // Splits those of `runs` that the model's fast tables cover, ignoring added
+  // tokens. The other runs stay unsettled.
   virtual void SplitQuickly(FreshRuns& runs) const = 0;
 
-  // Whether the steps change neither ASCII, as the scan leaves it, nor any run
-  // that `SplitQuickly` settles.
+  // Whether normalization leaves unchanged both ASCII (after the scan's
+  // lower-casing) and every run that `SplitQuickly` splits. Added tokens can
+  // then be sought in a run's raw bytes.
   virtual bool SettlesOnlyUnchangedRuns() const { return steps_.empty(); }
 
-  // Whether a run that was not settled depends on its neighbours, or they on
-  // it.
+  // Whether a run that `SplitQuickly` left unsplit may affect the tokenization
+  // of the runs beside it, or be affected by them.
   virtual bool NeedsContext(std::string_view /*run*/) const { return false; }
 
-  // As `MayCut`, if there were no added tokens. A character begins at `pos`.
+  // Answers `MayCut` as if the vocabulary had no added tokens. `pos` must be
+  // the start of a character.
   virtual bool MayCutPlainText(std::string_view text, size_t begin,
                                size_t pos) const = 0;
 
-  // What the steps make of the characters on the two sides of `pos`, if each
-  // gives one whatever its neighbours, which count from `begin` on.
+  // The normalized characters just before and after a position.
   struct Sides {
     char32_t before;
     char32_t after;
   };
+  // Normalizes the characters on the two sides of `pos`. Returns nullopt unless
+  // each gives exactly one character that its neighbours cannot change. Text
+  // before `begin` is ignored.
   std::optional<Sides> SidesOf(std::string_view text, size_t begin,
                                size_t pos) const;
 
-  // Fills the table of words with those `candidates` that are one piece. The
-  // commonest should come first. Call it at the end of the constructor.
+  // Fills the word table with those `candidates` that tokenize to one piece.
+  // The commonest should come first. Call it at the end of the constructor.
   void FillWordTable(std::span<const std::string_view> candidates,
                      const Backend& backend);
 
  private:
-  class Stretches;
+  class RangePath;
 
   void NoteToken(const TokenFinder::Pattern& pattern);
   void SplitWithoutTokens(FreshRuns& runs) const;
@@ -85,12 +91,15 @@ class RawRunModel : public Model {
                   Pieces& pieces) const;
 
   const Steps steps_;
-  // By pairs of normalized bytes: a token may begin with them, where NUL ends a
-  // run, and a token may be affected by a cut between them.
+  // Indexed by a pair of normalized bytes: whether an added token may begin
+  // with the pair. A NUL as the second byte stands for the end of a run.
   std::array<uint8_t, 1 << 16> begins_token_ = {};
+  // Indexed by a pair of normalized bytes: whether cutting the text between
+  // them may change how an added token matches.
   std::bitset<1 << 16> joined_by_token_;
-  bool has_token_in_gaps_ =
-      false;  // It may begin in spaces that the scan drops.
+  // Whether an added token may begin in the white space that the scan drops. If
+  // so, all text takes the slow path.
+  bool has_token_in_gaps_ = false;
 };
 
 }  // namespace bertprep

@@ -5,8 +5,9 @@
 
 namespace bertprep::passes {
 
-// Moves pieces between the window and the cache, a vector at a time. So it
-// reads and writes up to 15 of them, whatever their count.
+// Copies pieces between the window and a cache entry, a whole vector at a time.
+// It therefore reads and writes up to 15 pieces, however few the run has.
+// `kWide` means that ids need more than 16 bits.
 template <typename Lanes, bool kWide>
 struct CachedPieces {
   static constexpr int32_t kSlots = SplitCache::kSlots;
@@ -22,8 +23,8 @@ struct CachedPieces {
                    static_cast<uint32_t*>(to) + i);
   }
 
-  // Each slot has piece i in its low half, and piece kSlots + i in its high
-  // one.
+  // Unpacks 16-bit values, and applies `expand` to them. Slot i holds piece i
+  // in its low half and piece kSlots + i in its high half.
   template <typename Expand>
   static void ReadHalves(const void* slots, int32_t* to, Expand expand) {
 #pragma GCC unroll 4
@@ -38,6 +39,7 @@ struct CachedPieces {
     }
   }
 
+  // The inverse of ReadHalves.
   template <typename Shrink>
   static void WriteHalves(const int32_t* from, void* slots, Shrink shrink) {
 #pragma GCC unroll 2
@@ -49,7 +51,8 @@ struct CachedPieces {
     }
   }
 
-  // A narrow id is stored with 1 added, since it may be kNoId.
+  // Reads an entry's ids. A 16-bit id is stored plus 1, because it may be
+  // kNoId, which is -1.
   static void ReadIds(const SplitCache::Entry& entry, int32_t* ids) {
     if (kWide) {
       Copy(&entry, ids);
@@ -58,7 +61,8 @@ struct CachedPieces {
     }
   }
 
-  // It overwrites the stamp.
+  // Writes an entry's ids. The vector store overwrites the entry's `stamp`, so
+  // set that afterwards.
   static void WriteIds(const int32_t* ids, SplitCache::Entry& entry) {
     if (kWide) {
       Copy(ids, &entry);
@@ -67,27 +71,29 @@ struct CachedPieces {
     }
   }
 
-  // `first` is the place where the run begins.
-  static void ReadPlaces(const SplitCache::Places& from, int32_t first,
-                         int32_t* places) {
-    const uint32_t shift = Window::Place::Of(first, first);
-    ReadHalves(&from, places, [=](Vector some) {
+  // Reads an entry's extents, and adds `first`, the offset at which the run
+  // begins.
+  static void ReadExtents(const SplitCache::Extents& from, int32_t first,
+                          int32_t* extents) {
+    const uint32_t shift = Window::PackedExtent::Of(first, first);
+    ReadHalves(&from, extents, [=](Vector some) {
       return ((some & ~(kStartsWord - 1)) << 8 | (some & (kStartsWord - 1))) +
              shift;
     });
   }
 
-  static void WritePlaces(const int32_t* places, int32_t first,
-                          SplitCache::Places& to) {
-    const uint32_t shift = Window::Place::Of(first, first);
-    WriteHalves(places, &to, [=](Vector some) {
+  static void WriteExtents(const int32_t* extents, int32_t first,
+                           SplitCache::Extents& to) {
+    const uint32_t shift = Window::PackedExtent::Of(first, first);
+    WriteHalves(extents, &to, [=](Vector some) {
       return (some - shift) >> 8 | ((some - shift) & (kStartsWord - 1));
     });
   }
 };
 
-// Takes the pieces of each miss from the cache, or else adds the run to the
-// fresh text. It does both for each, and keeps one, so that it need not branch.
+// The pass that looks up in the cache each run that the word table lacks. A hit
+// gets its pieces, and a miss is appended to `fresh_text`. To avoid a branch,
+// both are written for every run, and only one is committed.
 template <typename Lanes, bool kWide, bool kOrigins>
 [[gnu::noinline]] void RecallAs(Window& window) {
   using Cached = CachedPieces<Lanes, kWide>;
@@ -98,15 +104,15 @@ template <typename Lanes, bool kWide, bool kOrigins>
     const int32_t run = window.missed_runs[i];
     Window::Miss& miss = window.misses[i];
     const int32_t size = window.SizeOf(run);
-    const uint32_t home =
-        cache.HomeOf({&window.text[window.starts[run]], size});
+    const uint32_t cache_index =
+        cache.IndexOf({&window.text[window.starts[run]], size});
     miss.size = static_cast<int16_t>(size);
-    miss.home = home;
-    __builtin_prefetch(&cache.entries[home]);
-    if (kOrigins) __builtin_prefetch(&cache.places[home]);
+    miss.cache_index = cache_index;
+    __builtin_prefetch(&cache.entries[cache_index]);
+    if (kOrigins) __builtin_prefetch(&cache.extents[cache_index]);
   }
 
-  constexpr uint32_t kNeeded = kOrigins ? SplitCache::kHasPlaces : 0;
+  constexpr uint32_t kNeeded = kOrigins ? SplitCache::kHasExtents : 0;
   constexpr uint32_t kChecked =
       ~uint32_t{0} << SplitCache::kOwnerShift | kNeeded;
   int32_t piece_count = 0;
@@ -117,7 +123,7 @@ template <typename Lanes, bool kWide, bool kOrigins>
     const int32_t start = window.starts[window.missed_runs[i]];
     const int32_t size = miss.size;
     const char* const run = &window.text[start];
-    const SplitCache::Entry& entry = cache.entries[miss.home];
+    const SplitCache::Entry& entry = cache.entries[miss.cache_index];
     const uint32_t stamp = entry.stamp;
     const auto is_fresh = static_cast<int32_t>(
         (entry.key.Difference({run, size}) |
@@ -127,12 +133,12 @@ template <typename Lanes, bool kWide, bool kOrigins>
     const auto known_count =
         static_cast<int16_t>(stamp & SplitCache::kCountMask & (is_fresh - 1));
     if (kOrigins)
-      Cached::ReadPlaces(cache.places[miss.home], fresh_size,
-                         &window.piece_places[piece_count]);
+      Cached::ReadExtents(cache.extents[miss.cache_index], fresh_size,
+                          &window.piece_extents[piece_count]);
     Cached::ReadIds(entry, &window.piece_ids[piece_count]);
     miss.first = piece_count;
     miss.count = known_count;
-    miss.is_hard = miss.is_fleeting = false;
+    miss.is_hard = miss.is_uncacheable = false;
     miss.shift = start - fresh_size;
     piece_count += known_count;
 
@@ -163,30 +169,34 @@ template <typename Lanes, bool kWide>
   const SplitCache::View cache = window.cache.view();
   const bool with_origins = window.with_origins;
   const uint32_t stamp =
-      cache.owner | (with_origins ? SplitCache::kHasPlaces : 0);
+      cache.owner | (with_origins ? SplitCache::kHasExtents : 0);
   for (const int32_t i :
        std::span(window.fresh_misses.data(), window.fresh_count)) {
     const Window::Miss miss = window.misses[i];
     const int32_t start = window.starts[window.missed_runs[i]];
-    // The limit by size keeps what is recalled within the window's arrays.
+    // Caching at most two pieces for each byte keeps the pieces that a window
+    // recalls within its arrays. A run that does not fit goes to the spare
+    // entry.
     const auto fits =
         static_cast<uint32_t>(miss.size <= SplitCache::kMaxRunSize) &
         static_cast<uint32_t>(miss.count <=
                               std::min(Cached::kCount, 2 * miss.size)) &
         static_cast<uint32_t>(!miss.is_hard) &
-        static_cast<uint32_t>(!miss.is_fleeting);
-    const uint32_t home = cache.spare() + (miss.home - cache.spare()) * fits;
-    SplitCache::Entry& entry = cache.entries[home];
+        static_cast<uint32_t>(!miss.is_uncacheable);
+    const uint32_t cache_index =
+        cache.spare() + (miss.cache_index - cache.spare()) * fits;
+    SplitCache::Entry& entry = cache.entries[cache_index];
     entry.key = {&window.text[start], miss.size};
     Cached::WriteIds(&window.piece_ids[miss.first], entry);
     entry.stamp = stamp | miss.count;
     if (with_origins)
-      Cached::WritePlaces(&window.piece_places[miss.first], start - miss.shift,
-                          cache.places[home]);
+      Cached::WriteExtents(&window.piece_extents[miss.first],
+                           start - miss.shift, cache.extents[cache_index]);
   }
 }
 
-// Puts the pieces of the fresh runs into the cache, unless they are hard.
+// Stores the pieces of the window's newly split runs in the cache, except those
+// of runs that are too long or depend on their context.
 template <typename Lanes>
 void Remember(Window& window) {
   (window.cache.view().is_wide ? RememberAs<Lanes, true>

@@ -5,7 +5,8 @@
 
 namespace bertprep::passes {
 
-// Shifts the range to the lowest signed bytes, where one comparison finds it.
+// Flags the bytes from kFirst to kLast. It shifts that range to the lowest
+// signed values, where one comparison finds it.
 template <typename Lanes, char kFirst, char kLast>
 Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
   using Octets = Lanes::Octets;
@@ -14,16 +15,18 @@ Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
   return shifted < static_cast<int8_t>(kLast - kFirst - 0x7F);
 }
 
-// Bit i describes byte i of a chunk.
+// The runs in a 64-byte chunk of text. Bit i of each mask describes byte i.
 template <typename Lanes>
 struct ChunkRuns {
   uint64_t starts;
-  uint64_t gaps;  // In no run.
+  uint64_t gaps;  // Bytes that belong to no run.
 };
 
-// Moves the bits of successive chunks, so that each describes an earlier byte.
+// Shifts the bit masks of successive chunks left by kDistance, carrying bits
+// across chunks. Bit i of the result describes the byte kDistance before byte
+// i.
 template <typename Lanes, int kDistance = 1>
-class Behind {
+class CarryShift {
  public:
   uint64_t operator()(uint64_t bits) {
     return bits << kDistance | std::exchange(last_, bits) >> (64 - kDistance);
@@ -33,8 +36,9 @@ class Behind {
   uint64_t last_ = 0;
 };
 
-// Cuts::kAroundMarks and kBetweenSpaces. Makes every space a NUL, and every NUL
-// 0xFF. Bytes that are not ASCII count as letters.
+// Finds runs by the rules Cuts::kAroundMarks and kBetweenSpaces. It rewrites
+// the text: each ASCII white space becomes a NUL, and each NUL 0xFF. Bytes that
+// are not ASCII count as letters.
 template <typename Lanes, bool kMarksStandAlone>
 class SpaceDropper {
  public:
@@ -64,11 +68,11 @@ class SpaceDropper {
   }
 
  private:
-  Behind<Lanes> after_letter_;
+  CarryShift<Lanes> after_letter_;
 };
 
-// Cuts::kByteLevel and kBeforeSpaces. White space stays in the run that it
-// precedes, since how it divides depends on what follows it.
+// Finds runs by the rules Cuts::kByteLevel and kBeforeSpaces. White space stays
+// in the run that it precedes, since how it is split depends on what follows.
 template <typename Lanes, bool kByteLevel>
 class SpaceKeeper {
  public:
@@ -85,7 +89,8 @@ class SpaceKeeper {
     if constexpr (kByteLevel) {
       const uint64_t letters = Find<'a', 'z', 0x20>(chunk);
       const uint64_t digits = Find<'0', '9'>(chunk);
-      // An apostrophe may begin a contraction.
+      // Never cut after an apostrophe, which may begin a contraction such as
+      // 's.
       const uint64_t marks =
           visible & ~(letters | digits | Find<'\'', '\''>(chunk));
       const uint64_t breaks = Find<'\t', '\r'>(chunk) & after_word;
@@ -101,6 +106,8 @@ class SpaceKeeper {
  private:
   using Bytes = Lanes::Bytes;
 
+  // Returns a bit for each byte of the chunk that lies from kFirst to kLast,
+  // once kSetBits are set in it.
   template <char kFirst, char kLast = kFirst, int8_t kSetBits = 0>
   static uint64_t Find(const char* chunk) {
     uint64_t bits = 0;
@@ -122,8 +129,9 @@ class SpaceKeeper {
     }
   }
 
-  // The bytes after a character that may be white space beyond ASCII. All such
-  // begin with C2, E1 9A, E2 80, E2 81 or E3 80.
+  // Returns a bit for each byte that follows what may be a non-ASCII white
+  // space. The UTF-8 of every such space begins with C2, E1 9A, E2 80, E2 81 or
+  // E3 80.
   uint64_t AfterWideSpace(const char* chunk, uint64_t high) {
     if (high == 0)
       return after_last_but_one_(after_e1_(0) & after_e2_(0) & after_e3_(0));
@@ -135,19 +143,20 @@ class SpaceKeeper {
         (e2 & Find<'\x81'>(chunk)) | ((e2 | e3) & Find<'\x80'>(chunk)));
   }
 
-  Behind<Lanes> after_text_;
-  Behind<Lanes> after_visible_;
-  Behind<Lanes> after_break_;
-  Behind<Lanes> after_letter_;
-  Behind<Lanes> after_digit_;
-  Behind<Lanes> after_mark_;
-  Behind<Lanes> after_e1_;
-  Behind<Lanes> after_e2_;
-  Behind<Lanes> after_e3_;
-  Behind<Lanes, 2> after_last_but_one_;
+  CarryShift<Lanes> after_text_;
+  CarryShift<Lanes> after_visible_;
+  CarryShift<Lanes> after_break_;
+  CarryShift<Lanes> after_letter_;
+  CarryShift<Lanes> after_digit_;
+  CarryShift<Lanes> after_mark_;
+  CarryShift<Lanes> after_e1_;
+  CarryShift<Lanes> after_e2_;
+  CarryShift<Lanes> after_e3_;
+  CarryShift<Lanes, 2> after_last_but_one_;
 };
 
-// Makes every NUL 0xFF, except those that end the excerpts.
+// Replaces each NUL of the text with 0xFF, so that the only NULs left are the
+// separators after the excerpts.
 template <typename Lanes>
 void HideNuls(Window& window) {
   std::replace(window.text.data(), &window.text[window.size], '\0', '\xFF');
@@ -155,7 +164,8 @@ void HideNuls(Window& window) {
     window.text[window.excerpts[i].end_place] = 0;
 }
 
-// Returns false, with nothing done, if the text's own NULs are in the way.
+// Lists the window's runs with `Cutter`. Returns false if the text has NULs of
+// its own that look like separators; call HideNuls and scan again.
 template <typename Lanes, typename Cutter>
 [[gnu::noinline]] bool ScanWith(const RunRules& rules, Window& window) {
   constexpr int32_t kChunkSize = Window::kChunkSize;
@@ -170,7 +180,7 @@ template <typename Lanes, typename Cutter>
   int32_t end_count = 0;
   size_t bytes_in_runs = 0;
   Cutter cutter;
-  Behind<Lanes> after_run;
+  CarryShift<Lanes> after_run;
   for (int32_t at = 0, chunk = 0; at < size; at += kChunkSize, ++chunk) {
     const auto [starts, gaps] = cutter.Cut(&window.text[at], case_bit);
     chunk_starts[chunk] = starts;
@@ -197,7 +207,8 @@ template <typename Lanes, typename Cutter>
   return true;
 }
 
-// Lists the runs of the window, and tells each excerpt which are its own.
+// The first pass: cuts the window's text into runs (roughly words), and sets
+// each excerpt's `end_run`.
 template <typename Lanes>
 void Scan(const RunRules& rules, Window& window) {
   constexpr std::array kByCuts = {ScanWith<Lanes, SpaceDropper<Lanes, true>>,

@@ -11,28 +11,31 @@
 
 namespace bertprep {
 
-// Remembers the pieces of runs that the WordTable lacks. They are few, but they
-// recur, and each costs the model as much as ten other runs do.
+// A per-thread, direct-mapped cache of the pieces of runs that the WordTable
+// lacks. Such runs are few, but they recur, and splitting one costs as much as
+// looking up ten others.
 class SplitCache {
  public:
   static constexpr int32_t kMaxRunSize = 32;
-  static constexpr int kMaxBits = 16;  // Of an index.
-  // An entry has so many ids, or twice as many if ids have 16 bits.
+  // The cache has at most 2^kMaxBits entries.
+  static constexpr int kMaxBits = 16;
+  // The 32-bit slots of an entry. Each holds one id, or two if ids fit 16 bits.
   static constexpr int32_t kSlots = 7;
 
-  // A run, padded with NUL.
-  class Key {
+  // The bytes of a run, padded with NUL to kMaxRunSize.
+  class RunKey {
    public:
-    Key() = default;
-    // Reads kMaxRunSize bytes, and keeps `size` of them at most.
-    Key(const char* run, int32_t size) {
-      constexpr Half kPlaces = {0, 1, 2,  3,  4,  5,  6,  7,
-                                8, 9, 10, 11, 12, 13, 14, 15};
+    RunKey() = default;
+    // Keeps the first `size` bytes at `run`, up to kMaxRunSize. That many bytes
+    // must be readable, whatever `size` is.
+    RunKey(const char* run, int32_t size) {
+      constexpr Half kByteIndexes = {0, 1, 2,  3,  4,  5,  6,  7,
+                                     8, 9, 10, 11, 12, 13, 14, 15};
       const auto kept = static_cast<int8_t>(std::min(size, kMaxRunSize));
       std::memcpy(&front_, run, sizeof(Half));
       std::memcpy(&back_, run + sizeof(Half), sizeof(Half));
-      front_ &= kPlaces < kept;
-      back_ &= kPlaces + 16 < kept;
+      front_ &= kByteIndexes < kept;
+      back_ &= kByteIndexes + 16 < kept;
     }
 
     uint64_t Hash() const {
@@ -40,8 +43,8 @@ class SplitCache {
       return (mixed[0] * kOdd + mixed[1]) * kOdd;
     }
 
-    // Zero if they are equal.
-    uint64_t Difference(const Key& other) const {
+    // Returns zero if the two keys are equal, without a branch.
+    uint64_t Difference(const RunKey& other) const {
       const auto bits = Pair((front_ ^ other.front_) | (back_ ^ other.back_));
       return bits[0] | bits[1];
     }
@@ -55,45 +58,56 @@ class SplitCache {
     Half back_;
   };
 
-  // The fields of an entry's `stamp`.
+  // The bit fields of an entry's `stamp`: the number of pieces, whether their
+  // extents are stored, and the id of the model that made the entry.
   static constexpr uint32_t kCountMask = 0x7F;
-  static constexpr uint32_t kHasPlaces = 0x80;
+  static constexpr uint32_t kHasExtents = 0x80;
   static constexpr int kOwnerShift = 8;
 
-  // A cache line.
+  // One cached run and its ids, in a single 64-byte cache line.
   struct alignas(64) Entry {
     std::array<uint32_t, kSlots> ids;
     uint32_t stamp;
-    Key key;
+    RunKey key;
   };
 
-  // Where an entry's pieces lie in its run, in 16 bits each: the begin and
-  // whether a word starts there in the low byte, and the end in the high one.
-  struct alignas(32) Places : std::array<uint32_t, kSlots + 1> {};
+  // The extents of an entry's pieces within its run, in 16 bits each. The low
+  // byte has the begin offset and a starts-word flag, and the high byte the
+  // end.
+  struct alignas(32) Extents : std::array<uint32_t, kSlots + 1> {};
 
-  // The part of the cache that one model uses.
+  // The cache as one model uses it, by value for the hot loops.
   struct View {
-    Entry* entries;  // One more than the homes: it takes what does not fit.
-    Places* places;  // Beside the entries, and touched only for origins.
+    // 2^bits entries, and a spare one that absorbs the writes of uncacheable
+    // runs.
+    Entry* entries;
+    // Parallel to `entries`, and touched only when offsets are wanted.
+    Extents* extents;
     int bits;
+    // Whether the model's ids need more than 16 bits.
     bool is_wide;
-    uint32_t owner;  // In place for a stamp.
+    // The model's id, already shifted to its position in a stamp.
+    uint32_t owner;
 
     uint32_t spare() const { return 1 << bits; }
-    uint32_t HomeOf(const Key& key) const { return key.Hash() >> (64 - bits); }
+    uint32_t IndexOf(const RunKey& key) const {
+      return key.Hash() >> (64 - bits);
+    }
   };
 
-  // From now on, only entries that were made for `owner` count.
+  // Switches the cache to the model whose id is `owner`. Entries made for other
+  // models stay in memory, but no longer match.
   void Serve(uint64_t owner, int bits, bool is_wide) {
-    // A stamp has room for only the low bits of its owner.
+    // A stamp holds only the low bits of `owner`, so the cache is cleared
+    // whenever the high bits change.
     const uint64_t era = owner >> (32 - kOwnerShift);
     if (const size_t size = (size_t{1} << bits) + 1;
         size > entries_.size() || era != era_) {
       entries_ = ZeroedArray<Entry>(size);
-      places_ = ZeroedArray<Places>(size);
+      extents_ = ZeroedArray<Extents>(size);
       era_ = era;
     }
-    view_ = {entries_.data(), places_.data(), bits, is_wide,
+    view_ = {entries_.data(), extents_.data(), bits, is_wide,
              static_cast<uint32_t>(owner << kOwnerShift)};
   }
 
@@ -101,7 +115,7 @@ class SplitCache {
 
  private:
   ZeroedArray<Entry> entries_;
-  ZeroedArray<Places> places_;
+  ZeroedArray<Extents> extents_;
   uint64_t era_ = 0;
   View view_ = {};
 };

@@ -1,13 +1,14 @@
 #ifndef BERTPREP_CC_CORE_PASSES_VECTORS_H_
 #define BERTPREP_CC_CORE_PASSES_VECTORS_H_
 
-// What several passes build from the operations of `Lanes`.
+// Vector helpers that several passes share, built on the operations of `Lanes`.
 
 #include "cc/core/passes/lanes.h"
 
 namespace bertprep::passes {
 
-// Not memcpy, which GCC takes apart for a vector wider than its default target.
+// Allows unaligned vector loads and stores. memcpy would not do, because GCC
+// splits it up for a vector wider than the default target's.
 template <typename Vector>
 struct [[gnu::packed, gnu::may_alias]] Unaligned {
   Vector vector;
@@ -23,8 +24,8 @@ void Store(Vector vector, void* to) {
   static_cast<Unaligned<Vector>*>(to)->vector = vector;
 }
 
-// Copies `count` items in whole blocks of kBytes, so that the usual count needs
-// no branch. Returns the end of the copy.
+// Copies `count` items in whole blocks of kBytes, so it may write past them,
+// but a typical count needs no branch. Returns `to + count`.
 template <typename Lanes, size_t kBytes, typename T>
 T* CopyBlocks(const T* from, int32_t count, T* to) {
   constexpr int32_t kStep = sizeof(typename Lanes::Ints) / sizeof(T);
@@ -40,7 +41,7 @@ T* CopyBlocks(const T* from, int32_t count, T* to) {
   return to + count;
 }
 
-// 0, 1, 2 and so on.
+// Returns the vector {0, 1, 2, ...}.
 template <typename Lanes>
 Lanes::Ints LaneNumbers() {
   static constexpr std::array<int32_t, 16> kNumbers = {
@@ -48,7 +49,7 @@ Lanes::Ints LaneNumbers() {
   return Load<Lanes>(kNumbers.data());
 }
 
-// The least of the lanes.
+// Returns the minimum of the vector's lanes.
 template <typename Lanes, typename Vector>
 int32_t Least(Vector all) {
   if constexpr (sizeof all == 64) {
@@ -68,27 +69,30 @@ int32_t Least(Vector all) {
   }
 }
 
-// The bits of the lanes that are in use, when `left` items remain.
+// Returns a bit mask of the lanes that hold real items, when `left` items
+// remain in a loop.
 template <typename Lanes>
 uint32_t LiveBits(int32_t left) {
   return (uint32_t{1} << std::min<int32_t>(left, Lanes::kCount)) - 1;
 }
 
-// Writes the lanes that `bits` names, and then anything to fill a vector.
+// Stores the lanes selected by `bits` contiguously at `to`. It writes a whole
+// vector, so garbage follows them.
 template <typename Lanes>
 void StoreChosen(typename Lanes::Ints values, uint32_t bits, int32_t* to) {
   Store<Lanes>(Lanes::Compress(values, bits), to);
 }
 
-// Lists `first + i` for each lane i that `bits` names, and then anything to
-// fill a vector. Returns how many it names.
+// Writes `first + i` to `list` for each set bit i of a lane mask, and returns
+// how many. It writes a whole vector, so garbage follows them.
 template <typename Lanes>
 int32_t ListLanes(uint32_t bits, int32_t first, int32_t* list) {
   Store<Lanes>(Lanes::Numbers(bits) + first, list);
   return std::popcount(bits);
 }
 
-// The same for the bytes of a chunk.
+// Writes `first + i` to `list` for each set bit i of a 64-bit mask, and returns
+// how many. Up to a vector of garbage follows them.
 template <typename Lanes>
 int32_t ListBits(uint64_t bits, int32_t first, int32_t* list) {
   int32_t* end = list;

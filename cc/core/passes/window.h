@@ -12,48 +12,63 @@
 
 namespace bertprep {
 
-// An added token that was found in a text as it was typed.
+// An added token, such as "[MASK]", that was matched in the raw text before
+// normalization.
 struct TypedToken {
   int32_t id = kNoId;
   Extent extent = {};
 };
 
-// Excerpts laid end to end, and all that the passes find out about them. The
-// scan cuts them into runs, as the model's RunRules say.
+// A thread's working set: up to 8 KiB of text from one or more inputs, laid end
+// to end, and all that the passes compute about it. The scan cuts the text into
+// runs, which are roughly words, by the model's RunRules.
 struct Window {
-  static constexpr int32_t kCapacity = 8192;  // In bytes.
-  static constexpr int32_t kChunkSize = 64;   // What the scan takes at once.
+  // The most bytes of text in a window.
+  static constexpr int32_t kCapacity = 8192;
+  // The bytes that the scan handles in one iteration.
+  static constexpr int32_t kChunkSize = 64;
   static constexpr size_t kMaxExcerpts = 1024;
-  // A pass may read and write this many items past the last that counts.
+  // Every array has this many spare items at its end, since vector loads and
+  // stores run past the last real item.
   static constexpr size_t kSlack = size_t{3} * kChunkSize;
-  // Each run that is decoded gains a byte to end it.
+  // The capacity of `fresh_text`. A run may have one byte, and a NUL follows
+  // it.
   static constexpr size_t kMaxFresh = size_t{2} * kCapacity;
-  // The cache gives two pieces a byte at most, and WordPiece no more.
+  // The capacity of `piece_ids`. The cache and WordPiece give at most two
+  // pieces for each byte; the other models check the space that is left.
   static constexpr size_t kMaxPieces = size_t{3} * kCapacity;
 
   template <typename T, size_t kSize = kCapacity>
   struct alignas(64) Array : std::array<T, kSize + kSlack> {};
 
-  // A part of a text that can be tokenized without the rest.
+  // A range of an input text that can be tokenized without the rest.
   struct Excerpt {
-    std::string_view text;  // All of it.
+    std::string_view text;  // The whole input text, which `range` indexes.
     Extent range;
-    TypedToken typed;  // The one that follows it, if one does.
+    // The raw added token that directly follows the range, if there is one.
+    TypedToken typed;
     Edges edges;
-    bool is_searched;    // For typed tokens.
-    bool has_prefix;     // In the window, a space was put before it.
-    bool is_start_hard;  // Its first run is hard, whatever that run is.
-    int32_t end_place;   // In the window.
-    int32_t end_run;     // One past its last run, from the scan.
-    int64_t* row_end;    // Is told where its pieces end.
+    // Whether the range has been searched for raw added tokens.
+    bool is_searched;
+    // Whether a space was inserted before the excerpt in the window.
+    bool has_prefix;
+    // Whether the first run needs the slow path, even if the word table has it.
+    bool is_start_hard;
+    // The offset in the window's text at which the excerpt ends.
+    int32_t end_place;
+    // One past the index of the excerpt's last run. The scan sets it.
+    int32_t end_run;
+    // Receives the size of the output after the excerpt's last piece.
+    int64_t* row_end;
 
     size_t size() const { return range.end - range.begin; }
-    // Added to a place in the window, gives the position in the text.
+    // What to add to an offset in the window to get the offset in `text`.
     uint32_t shift() const { return range.end - end_place; }
   };
 
-  // Bytes of `fresh_text` in one integer, and whether a word starts with them.
-  struct Place {
+  // Packs a piece's byte range in the window, and a flag for whether the piece
+  // starts a word, into one int32 that fits a vector lane.
+  struct PackedExtent {
     static constexpr int kEndShift = 16;
     static constexpr int32_t kBeginMask = 0x7FFF;
     static constexpr int32_t kStartsWord = 0x8000;
@@ -62,38 +77,45 @@ struct Window {
     static int32_t Of(int32_t begin, int32_t end) {
       return end << kEndShift | begin;
     }
-    static int32_t Begin(int32_t place) { return place & kBeginMask; }
-    static int32_t End(int32_t place) { return place >> kEndShift; }
-    static Origin OriginOf(int32_t place, uint32_t shift) {
-      return {{Begin(place) + shift, End(place) + shift},
-              (place & kStartsWord) != 0};
+    static int32_t Begin(int32_t extent) { return extent & kBeginMask; }
+    static int32_t End(int32_t extent) { return extent >> kEndShift; }
+    static Origin OriginOf(int32_t extent, uint32_t shift) {
+      return {{Begin(extent) + shift, End(extent) + shift},
+              (extent & kStartsWord) != 0};
     }
   };
 
-  // What is known of a run that the table of words lacks.
+  // A run that the word table lacks, and the pieces found for it so far.
   struct Miss {
-    int16_t size;      // In bytes.
-    int16_t count;     // Of its pieces.
-    int32_t first;     // Among `piece_ids`.
-    int32_t shift;     // From the places of its pieces to those in `text`.
-    uint16_t home;     // In the cache.
-    bool is_hard;      // It needs the slow path, and the text around it.
-    bool is_fleeting;  // Its pieces hold only here, so it is not remembered.
+    int16_t size;   // The run's length in bytes.
+    int16_t count;  // How many pieces the run has.
+    int32_t first;  // The index of the run's first piece in `piece_ids`.
+    // What to add to the extents of the run's pieces to get offsets in `text`.
+    int32_t shift;
+    uint16_t
+        cache_index;  // The index of the cache entry that the run hashes to.
+    // Whether the run needs the slow path, which sees the text around it.
+    bool is_hard;
+    // Whether the run's pieces depend on this context, and so must not be
+    // cached.
+    bool is_uncacheable;
   };
 
-  // How far the merge has come.
+  // The merge pass's position among the window's runs.
   struct Cursor {
-    int32_t run = 0;   // The next one.
-    int32_t miss = 0;  // The first from that run on.
+    int32_t run = 0;   // The index of the next run to output.
+    int32_t miss = 0;  // The index of the first miss at or after `run`.
   };
 
-  // Made on first use, and shared by all of a thread's tokenizers.
+  // Returns the calling thread's window, which is allocated on first use and
+  // shared by all of the thread's tokenizers.
   static Window& OfThisThread();
 
-  // The size of a run, without the NULs that follow it.
+  // Returns a run's length in bytes, without the NULs that follow it.
   int32_t SizeOf(int32_t run) const {
     int32_t end = starts[run + 1];
-    end -= static_cast<int32_t>(text[end - 1] == 0);  // Seldom more than one.
+    // Most runs are followed by one NUL at most, so drop that without a branch.
+    end -= static_cast<int32_t>(text[end - 1] == 0);
     while (text[end - 1] == 0) [[unlikely]] {
       --end;
     }
@@ -101,40 +123,51 @@ struct Window {
   }
 
   bool with_origins;
-  bool adds_prefix;  // Each segment is taken to begin with a space.
+  // Whether a space is implied before each segment (`add_prefix_space`).
+  bool adds_prefix;
   int32_t size;
   size_t excerpt_count;
   std::array<Excerpt, kMaxExcerpts> excerpts;
-  // The rules' separator follows each excerpt. After the scan, NULs lie between
-  // the runs and nowhere else: a NUL of the text is 0xFF, which UTF-8 never
-  // has.
+  // The excerpts, each followed by RunRules::separator(). After the scan, NULs
+  // lie between runs and nowhere else: a NUL of the input has become 0xFF,
+  // which valid UTF-8 never contains.
   Array<char> text;
 
-  // From the scan.
+  // The output of the scan pass: the runs.
   int32_t run_count;
-  Array<int32_t> starts;  // Of each run, and then `size`.
-  // Only `with_origins`. The merge makes each a Place in `text`.
+  // Each run's offset in `text`, and `size` after the last.
+  Array<int32_t> starts;
+  // Each run's end offset in `text`, filled only if `with_origins`. The merge
+  // pass turns each into a PackedExtent.
   Array<int32_t> ends;
 
-  // From the probe.
-  Array<int32_t> ids;  // Of each run that is not missed.
+  // The output of the probe pass, which looks runs up in the word table.
+  Array<int32_t> ids;  // Each run's id, which is garbage for a missed run.
   int32_t miss_count;
-  Array<int32_t> missed_runs;  // In order, and then `run_count`.
+  // The indexes of the runs that were not found, ascending, and then
+  // `run_count`.
+  Array<int32_t> missed_runs;
 
-  // From the cache. The misses that it lacks too are fresh.
+  // The output of the recall pass, which looks the missed runs up in the cache.
+  // A miss that the cache lacks too is called fresh.
   Array<Miss> misses;
   int32_t fresh_count;
+  // The index in `misses` of each fresh run.
   Array<int32_t> fresh_misses;
   int32_t fresh_size;
-  Array<char, kMaxFresh> fresh_text;  // Their bytes, each ended by a NUL.
+  // The bytes of the fresh runs, each followed by a NUL.
+  Array<char, kMaxFresh> fresh_text;
 
-  // The pieces of all misses: first those from the cache, then the model's.
+  // The pieces of all missed runs: first those from the cache, and then those
+  // that the model split.
   int32_t piece_count;
   Array<int32_t, kMaxPieces> piece_ids;
-  Array<int32_t, kMaxPieces> piece_places;  // Only `with_origins`.
+  // The PackedExtent of each of `piece_ids`, filled if `with_origins`.
+  Array<int32_t, kMaxPieces> piece_extents;
 
-  // The merge's own: the places of one excerpt's pieces, in `text`.
-  Array<int32_t, kCapacity + kMaxPieces> merged_places;
+  // Scratch for the merge pass: the PackedExtent in `text` of each piece of one
+  // excerpt.
+  Array<int32_t, kCapacity + kMaxPieces> merged_extents;
 
   SplitCache cache;
 };

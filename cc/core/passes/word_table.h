@@ -12,33 +12,39 @@
 
 namespace bertprep {
 
-// A shortcut past the model for short words of any script that are tokens, as
-// nineteen English words in twenty are. A word has one slot, so a probe needs
-// no branch: its hash picks a small group, and the group's `shift` moves all
-// its words to free slots. The rare token that finds none is left out, so a
-// miss proves nothing.
+// A hash table from short words that are a single token to their ids. It covers
+// about 95% of English words, which then skip the model.
+//
+// A word has exactly one possible slot, so a lookup needs no branch: its hash
+// picks a small group, and the group's displacement (`shift`) moves all the
+// group's words to free slots. The rare word that finds no free slot is left
+// out, so a miss does not prove that a word is no token.
 class WordTable {
  public:
   static constexpr size_t kMaxWordSize = 13;
   static constexpr int kIdShift = 8;
   static_assert(kMaxVocabTokens <= size_t{1} << (32 - kIdShift));
 
-  // Thirteen bytes of word, padded with NUL, and three of id. No word is empty.
+  // Thirteen bytes of word, padded with NUL, and three bytes of id. A slot of
+  // zeros is free, since no word is empty.
   struct alignas(16) Slot {
     std::array<uint32_t, 4> parts = {};
   };
 
-  // A run, as the scan leaves it, that is one piece wherever it stands.
-  struct Entry {
+  // A word that is the single token `id` in any context. `run` is spelled as
+  // the scan leaves it, for example in lower case.
+  struct WholeWord {
     std::string_view run;
     int32_t id;
   };
 
-  // Common words should come first. Those that are too long are left out.
-  explicit WordTable(std::span<const Entry> entries = {});
+  // Builds the table. Earlier words win collisions, so put common ones first.
+  // Words longer than kMaxWordSize are left out.
+  explicit WordTable(std::span<const WholeWord> entries = {});
 
-  // A word's group is `hash >> group_bits_dropped`, and its slot is
-  // `(hash & slot_mask) ^ shifts[group]`. Four bytes can be read at any shift.
+  // The table by value, for the hot loop. A word's group is `hash >>
+  // group_bits_dropped`, and its slot is `(hash & slot_mask) ^ shifts[group]`.
+  // `shifts` is padded for 4-byte gathers.
   struct View {
     const Slot* slots;
     const uint8_t* shifts;
@@ -50,7 +56,8 @@ class WordTable {
             static_cast<uint32_t>(slots_.size() - 1), group_bits_dropped_};
   }
 
-  // Hashes the four `parts` of a word, or a vector of each for as many words.
+  // Hashes a word that is given as four 32-bit `parts`. `Unsigned` is uint32_t,
+  // or a vector of them to hash several words at once.
   template <typename Unsigned>
   [[gnu::always_inline]] static void Hash(const Unsigned* parts,
                                           Unsigned& hash) {
@@ -66,12 +73,12 @@ class WordTable {
   }
 
  private:
-  struct Word {
+  struct HashedSlot {
     Slot slot;
     uint32_t hash;
   };
 
-  void Place(std::span<const Word> group);
+  void InsertGroup(std::span<const HashedSlot> group);
 
   std::vector<Slot> slots_;
   std::vector<uint8_t> shifts_;

@@ -12,6 +12,8 @@
 namespace bertprep {
 namespace {
 
+// Whether BERT's normalizer puts a space on each side of `code`, as it does for
+// CJK ideographs.
 bool IsPadded(char32_t code, const VocabOptions& options) {
   return PropertiesOf(code, options).kind == unicode::Kind::kIdeograph &&
          RoleOf(code, options) == WordRole::kAlone && !options.keep_whitespace;
@@ -115,7 +117,8 @@ void AddedTokens::Note(const TokenFinder::Pattern& pattern,
                        const VocabOptions& options) {
   const auto& [text, token, is_passed_over] = pattern;
   const char32_t first = utf8::Decode(text, 0).code;
-  // The space before an ideograph comes with it.
+  // A token that begins with an ideograph is normalized with a space before it.
+  // That space is padding, so the ideograph counts as the first character.
   const char32_t second = text.size() > 1 ? utf8::Decode(text, 1).code : 0;
   const bool is_padding = first == ' ' && IsPadded(second, options);
   if (std::u32string head = HeadOf(text, options); head.size() > 1) {
@@ -139,14 +142,16 @@ void AddedTokens::Note(const TokenFinder::Pattern& pattern,
       goes_on_after_.set(static_cast<uint8_t>(text[i]));
     }
   }
-  // Without cleaning there are other spaces, which end in any byte.
+  // Without `clean_text`, other white space is not turned into ' ' and may end
+  // in any byte, so no byte is safe to stop after.
   if ((token.single_word && unicode::IsWhiteSpace(first)) ||
       (token.rstrip && !options.clean_text))
     goes_on_after_.set();
 }
 
 bool AddedTokens::MayConcern(char32_t code, WordRole role) const {
-  // A word may end at "_", which is not the edge that a single word needs.
+  // BERT splits words at "_", but \w matches it, so a `single_word` token next
+  // to one does not match.
   return std::ranges::binary_search(first_codes_, code) ||
          (has_single_words_ && unicode::IsInWord(code) &&
           role == WordRole::kAlone);

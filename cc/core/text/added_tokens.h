@@ -1,9 +1,10 @@
 #ifndef BERTPREP_CC_CORE_TEXT_ADDED_TOKENS_H_
 #define BERTPREP_CC_CORE_TEXT_ADDED_TOKENS_H_
 
-// Finds the tokens that are matched whole, wherever they stand in a text, as
-// Hugging Face's tokenizers do. Some are sought in the text as it was typed,
-// and the others in what those leave, once it is normalized.
+// Finds added tokens, such as "[MASK]", which are matched whole anywhere in a
+// text, as Hugging Face's tokenizers do. The `typed` tokens are sought in the
+// raw text. The `normalized` ones are then sought in the remaining text, after
+// normalization.
 //
 //   TokenFinder::Cursor cursor;
 //   while (const auto found = added.typed.Next(text, cursor)) ...
@@ -22,28 +23,36 @@
 
 namespace bertprep {
 
-// Whether it is a special token that is split like any other text.
+// Whether `token` is a special token that the options ask to tokenize as
+// ordinary text, instead of matching it whole.
 bool IsPassedOver(const AddedToken& token, const VocabOptions& options);
 
-// A stretch of normalized text, in which tokens are sought.
+// Normalized text in which to search for added tokens, with a map back to the
+// original text.
 struct NormalizedText {
   std::string bytes;
-  std::vector<Extent> extents;  // For each byte.
+  // For each of `bytes`, the range of the original text that it came from.
+  std::vector<Extent> extents;
 
-  // Makes all spaces alike, and puts one on each side of an ideograph.
+  // Appends a normalized character as BERT's normalizer spells it: with
+  // `clean_text` any white space becomes ' ', and an ideograph gets a space on
+  // each side.
   void Append(char32_t code, Extent extent, const VocabOptions& options);
 };
 
-// `token`, as it would stand in a NormalizedText.
+// Returns `token` normalized by WordPiece's rules, as a NormalizedText would
+// spell it.
 std::string Normalized(std::string_view token, const VocabOptions& options);
 
-// The extent of a token that is spelled `value` in `text`. With `trim_offsets`,
-// it loses a character for each space at either end of `value`.
-// `starts_text` is false if `text` is only a run from the midst of one.
+// Applies `trim_offsets` to the extent in `text` of an added token that matched
+// as `value`: the extent loses a character for each white space at either end
+// of `value`. Pass `starts_text` = false if `text` is from the middle of an
+// input.
 Extent Trimmed(Extent extent, std::string_view value, std::string_view text,
                const VocabOptions& options, bool starts_text = true);
 
-// The same for a token that was found in `text` itself.
+// Returns the extent, after `trim_offsets`, of an added token that was found in
+// the raw `text`.
 inline Extent ExtentOf(const TokenFinder::Occurrence& token,
                        std::string_view text, const VocabOptions& options) {
   return Trimmed(Extent::Of(token.begin, token.end),
@@ -51,30 +60,38 @@ inline Extent ExtentOf(const TokenFinder::Occurrence& token,
                  options);
 }
 
+// A vocabulary's added tokens, ready to be searched for.
 class AddedTokens {
  public:
   explicit AddedTokens(const Vocab& vocab);
 
-  // The rest serves WordPiece. A word may need the `normalized` tokens only if
-  // it holds one of the `heads`, or a normalized character that they may
-  // concern. A head is the letters that a token begins with, if they are two or
-  // more.
+  // The members up to `LooksBack` let WordPiece's fast path skip the search for
+  // `normalized` tokens. A token can begin in a word only if the word contains
+  // one of the `heads`, or a character for which `MayConcern` is true. A head
+  // is the letters that a token begins with, if there are two or more.
   struct Head {
     std::u32string letters;
-    int32_t id;  // If they are a whole token with no flag. Otherwise kNoId.
+    // The token's id if `letters` are all of it and it has no matching flags,
+    // such as `lstrip`. Otherwise kNoId.
+    int32_t id;
   };
   const std::vector<Head>& heads() const { return heads_; }
+  // Whether the normalized character `code` may begin a token that has no head,
+  // or may affect whether a `single_word` token matches.
   bool MayConcern(char32_t code, WordRole role) const;
 
-  // How far those may reach from a normalized run.
+  // Whether `normalized` tokens may begin in `word`, and whether they may
+  // extend past it. `word` must be normalized.
   TokenFinder::Reach ReachIn(std::string_view word) const;
 
-  // Whether the text before a space can be searched without what follows.
+  // Whether no token can span a space that follows `last_byte`, so that the
+  // text before the space can be searched without the text after it.
   bool EndsStretch(char last_byte) const {
     return !goes_on_after_[static_cast<uint8_t>(last_byte)];
   }
 
-  // Whether a token depends on what stands before the word that it begins in.
+  // Whether a token's match, or its offsets if `with_origins`, may depend on
+  // the text before the word in which the token begins.
   bool LooksBack(bool with_origins) const {
     return looks_back_ || (with_origins && strips_left_);
   }
@@ -83,6 +100,8 @@ class AddedTokens {
     return typed.MemoryBytes() + normalized.MemoryBytes();
   }
 
+  // The tokens that are matched in raw text, and those matched after
+  // normalization.
   const TokenFinder typed;
   const TokenFinder normalized;
 
@@ -90,7 +109,9 @@ class AddedTokens {
   void Note(const TokenFinder::Pattern& pattern, const VocabOptions& options);
 
   std::vector<Head> heads_;
-  std::vector<char32_t> first_codes_;  // Of the other tokens, sorted.
+  // The first characters of the tokens that have no head, sorted.
+  std::vector<char32_t> first_codes_;
+  // The bytes after which a token may continue across a space.
   std::bitset<256> goes_on_after_;
   bool looks_back_ = false;
   bool strips_left_ = false;

@@ -5,10 +5,11 @@
 
 namespace bertprep::unicode {
 
-// What GPT-2's pattern tells apart: \p{L}, \p{N}, \s and all the rest.
+// The classes that GPT-2's regular expression distinguishes: \p{L}, \p{N}, \s
+// and everything else.
 enum class CharacterClass : uint8_t { kOther, kLetter, kNumber, kSpace };
 
-// `code` must be below kCodeCount.
+// Returns the class of `code`, which must be below kCodeCount.
 CharacterClass ClassOf(char32_t code);
 
 }  // namespace bertprep::unicode

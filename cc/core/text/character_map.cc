@@ -9,8 +9,9 @@
 namespace bertprep {
 namespace {
 
-// A unit of the double array is a node, or the value of a node that ends a key.
-// A node's children, and its value, lie at its index xor its offset xor a byte.
+// One element of the double array, in the format of Darts-clone: a node, or the
+// value of a node that ends a key. A node's child for a byte is at `index ^
+// offset ^ byte`, and its value is at `index ^ offset`.
 struct TrieUnit {
   static constexpr uint32_t kIsValue = 1U << 31;
 

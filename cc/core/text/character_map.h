@@ -10,29 +10,33 @@
 
 namespace bertprep {
 
-// SentencePiece's `precompiled_charsmap`: the size of a trie, the trie as a
-// double array of bytes, and the replacements, each ended by a NUL.
+// SentencePiece's `precompiled_charsmap`, a table of string replacements for
+// normalization. Serialized, it is the size of a trie, the trie as a double
+// array over bytes, and the NUL-terminated replacements.
 class CharacterMap {
  public:
-  // Hugging Face looks a longer grapheme up a character at a time.
+  // Hugging Face looks up a grapheme of at most this many bytes as a whole, and
+  // a longer one character by character.
   static constexpr size_t kMaxGraphemeBytes = 5;
 
   struct Match {
-    // That of the shortest key that the text begins with. Hugging Face puts it
-    // for the whole text.
+    // The replacement of the shortest key that is a prefix of the text. Hugging
+    // Face substitutes it for the whole text, and not just for that prefix.
     std::optional<std::string_view> replacement;
-    bool begins_key;  // There is a replacement, or more text may find one.
+    // Whether a key was found, or the text is a prefix of some key.
+    bool begins_key;
   };
 
   CharacterMap() = default;
 
-  // Refuses bytes that are damaged, so that Find need check nothing.
+  // Validates `serialized` and refuses it if damaged, so that `Find` needs no
+  // bounds checks.
   explicit CharacterMap(std::string_view serialized);
 
-  // The map must have been made from bytes.
+  // Looks up `text`. Do not call it on a default-constructed map.
   Match Find(std::string_view text) const;
 
-  // In characters.
+  // The length of the longest replacement, in characters.
   size_t longest_replacement() const { return longest_replacement_; }
 
   size_t MemoryBytes() const {

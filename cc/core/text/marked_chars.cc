@@ -8,7 +8,8 @@
 namespace bertprep {
 namespace {
 
-// A token that must be a single word looks at a character on each side.
+// Bytes of context to keep on each side, since a `single_word` token looks at
+// one neighbouring character.
 constexpr size_t kNeighbourBytes = 4;
 
 }  // namespace
@@ -22,7 +23,7 @@ void MarkedChars::Start(std::string_view text, Extent range, Edges edges) {
   has_read_all_ = false;
   held_.bytes.clear();
   held_.extents.clear();
-  given_ = 0;
+  emitted_ = 0;
   cursor_ = {};
 }
 
@@ -31,31 +32,34 @@ std::span<const Char> MarkedChars::Next() {
   if (finder.empty()) return normalizer_.Next();
   chars_.clear();
   while (chars_.empty() && !has_read_all_) {
-    DropWhatWasGiven();
+    DropEmitted();
     Read();
     const std::string_view bytes = held_.bytes;
     const size_t horizon = Horizon();
     while (const auto token = finder.Next(bytes, cursor_, horizon)) {
       const auto [id, begin, end] = *token;
-      GiveCharsUpTo(begin);
+      EmitCharsUpTo(begin);
       const Extent extent = {held_.extents[begin].begin,
                              held_.extents[end - 1].end};
       chars_.push_back({MarkedText::kFirstToken + id,
                         Trimmed(extent, bytes.substr(begin, end - begin), text_,
                                 options_, starts_text())});
-      // A token among the spaces that the last one took in gives the rest back.
-      given_ = end;
+      // A token may begin inside the white space that the previous token
+      // stripped. The white space after it is then emitted again, so `emitted_`
+      // may move back.
+      emitted_ = end;
     }
     const bool holds_spaces = finder.strips() && !has_read_all_;
-    GiveCharsUpTo(holds_spaces
-                      ? unicode::BeforeWhiteSpace(bytes, horizon, given_)
+    EmitCharsUpTo(holds_spaces
+                      ? unicode::BeforeWhiteSpace(bytes, horizon, emitted_)
                       : horizon);
   }
   return chars_;
 }
 
 void MarkedChars::Read() {
-  // Reading as much as is held keeps the work on long white space linear.
+  // Reading at least as much as is buffered doubles the buffer each time, which
+  // keeps the work on a long run of white space linear.
   const std::span<const Char> chars = normalizer_.Next(
       std::max(StepNormalizer::kPartBytes, held_.bytes.size()));
   has_read_all_ = chars.empty();
@@ -66,7 +70,8 @@ void MarkedChars::Read() {
   }
 }
 
-// A token that begins before this place is held whole, with its surroundings.
+// Returns the offset in `held_` before which the search is conclusive: any
+// token that begins earlier is buffered whole, with the context that it needs.
 size_t MarkedChars::Horizon() const {
   if (has_read_all_) return held_.bytes.size();
   const TokenFinder& finder = added_.normalized;
@@ -78,20 +83,20 @@ size_t MarkedChars::Horizon() const {
   return horizon;
 }
 
-void MarkedChars::GiveCharsUpTo(size_t end) {
-  while (given_ < end) {
-    const auto [code, size] = utf8::Decode(held_.bytes, given_);
-    chars_.push_back({code, held_.extents[given_]});
-    given_ += size;
+void MarkedChars::EmitCharsUpTo(size_t end) {
+  while (emitted_ < end) {
+    const auto [code, size] = utf8::Decode(held_.bytes, emitted_);
+    chars_.push_back({code, held_.extents[emitted_]});
+    emitted_ += size;
   }
 }
 
-void MarkedChars::DropWhatWasGiven() {
-  size_t count = std::min(given_, cursor_.searched);
+void MarkedChars::DropEmitted() {
+  size_t count = std::min(emitted_, cursor_.searched);
   count -= std::min(count, kNeighbourBytes);
   held_.bytes.erase(0, count);
   held_.extents.erase(held_.extents.begin(), held_.extents.begin() + count);
-  given_ -= count;
+  emitted_ -= count;
   cursor_.searched -= count;
   cursor_.taken -= std::min(cursor_.taken, count);
 }

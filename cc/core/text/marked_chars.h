@@ -16,9 +16,10 @@
 
 namespace bertprep {
 
-// The characters of a text after the steps of BPE or Unigram, in which each
-// normalized added token is one character: MarkedText::kFirstToken plus its id.
-// It holds back only what a token may still begin in or take in.
+// Streams the normalized characters of a text for BPE or Unigram. Each
+// normalized added token is replaced by one pseudo-character, whose code is
+// MarkedText::kFirstToken plus its id. Only the text that a token may still
+// begin in, or strip, is buffered.
 class MarkedChars {
  public:
   MarkedChars(const Steps& steps, const AddedTokens& added,
@@ -27,17 +28,19 @@ class MarkedChars {
 
   void Start(std::string_view text, Extent range, Edges edges = {});
 
-  // The next characters, valid until the next call. None after the last.
+  // Returns the next characters, which are valid until the next call. The span
+  // is empty at the end of the range.
   std::span<const Char> Next();
 
-  // Goes back to the start of the range.
+  // Restarts the stream at the beginning of the range.
   void Rewind() { Start(text_, range_, edges_); }
 
-  // How far it has read.
+  // The offset up to which the text has been read, including any lookahead.
   size_t position() const {
     return std::max(normalizer_.position(), read_ahead_);
   }
-  // Counts what a copy of it has read, if the pieces depend on that.
+  // Records that a copy of this stream has read up to `position`, and that the
+  // pieces depend on that text.
   void NoteReadAhead(size_t position) {
     read_ahead_ = std::max(read_ahead_, position);
   }
@@ -45,14 +48,15 @@ class MarkedChars {
   Edges edges() const { return edges_; }
   bool starts_text() const { return edges_.starts && range_.begin == 0; }
 
-  // Asks byte-level BPE for a space before the segment, and after each token.
+  // Asks byte-level BPE to insert a space at the start of the segment and after
+  // each added token (`add_prefix_space`).
   bool adds_prefix = false;
 
  private:
   void Read();
   size_t Horizon() const;
-  void GiveCharsUpTo(size_t end);
-  void DropWhatWasGiven();
+  void EmitCharsUpTo(size_t end);
+  void DropEmitted();
 
   const AddedTokens& added_;
   const VocabOptions& options_;
@@ -63,8 +67,9 @@ class MarkedChars {
   bool has_read_all_ = false;
   size_t read_ahead_ = 0;
 
+  // Normalized text that is buffered for the search for added tokens.
   NormalizedText held_;
-  size_t given_ = 0;  // Of its bytes.
+  size_t emitted_ = 0;  // How many bytes of `held_` have been emitted.
   TokenFinder::Cursor cursor_;
   std::vector<Char> chars_;
 };

@@ -14,9 +14,10 @@
 
 namespace bertprep {
 
-// The normalized characters of a text, in which each normalized added token is
-// one character: kFirstToken plus its id. It works on a stretch at a time, and
-// a stretch ends before a space that no token can cross.
+// Streams the normalized characters of a text for WordPiece. Each normalized
+// added token is replaced by one pseudo-character, whose code is kFirstToken
+// plus its id. The text is searched one stretch at a time, and a stretch ends
+// before a space that no token can span.
 class MarkedText {
  public:
   static constexpr char32_t kFirstToken = unicode::kCodeCount;
@@ -24,13 +25,15 @@ class MarkedText {
   MarkedText(const VocabOptions& options, const AddedTokens& added)
       : options_(options), added_(added), normalizer_(options) {}
 
-  // With `one_stretch`, it ends after its first stretch.
+  // Starts on `range` of `text`. With `one_stretch`, the stream ends at the
+  // first space that no added token can span.
   void Start(std::string_view text, Extent range, bool one_stretch);
 
-  // The next characters, valid until the next call. None after the last.
+  // Returns the next characters, which are valid until the next call. The span
+  // is empty at the end of the range.
   std::span<const Char> Next();
 
-  // How far it has read.
+  // The offset up to which the text has been read.
   size_t position() const { return unread_.begin; }
 
  private:
@@ -46,7 +49,8 @@ class MarkedText {
   NormalizedText stretch_;
   size_t pos_ = 0;
   TokenFinder::Cursor cursor_;
-  std::optional<TokenFinder::Occurrence> token_;  // The next from `pos_` on.
+  // The next added token in `stretch_` that has not been emitted yet.
+  std::optional<TokenFinder::Occurrence> token_;
   Char char_ = {};
 };
 

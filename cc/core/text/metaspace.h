@@ -9,29 +9,33 @@
 
 namespace bertprep {
 
-// How normalized text becomes words that begin with "▁": Hugging Face's
-// Metaspace, perhaps after its WhitespaceSplit.
+// The settings of Hugging Face's Metaspace pre-tokenizer, which replaces spaces
+// with "▁" and starts a word at each, and of an optional WhitespaceSplit before
+// it.
 struct Metaspace {
   static constexpr char32_t kMark = U'▁';
 
-  // Which stretches get a mark in front, if they have none. A stretch lies
-  // between added tokens, and between white space if that is dropped.
+  // Hugging Face's `prepend_scheme`: which stretches of text get a "▁" in front
+  // if they lack one. Added tokens separate stretches, and so does white space
+  // if it is dropped.
   enum class Prefix : uint8_t { kAlways, kFirst, kNever };
 
-  bool drops_white_space = false;  // WhitespaceSplit comes first.
+  bool drops_white_space = false;  // Whether WhitespaceSplit runs first.
   Prefix prefix = Prefix::kAlways;
-  bool splits = true;  // Every mark begins a word.
+  bool splits = true;  // Whether every "▁" begins a new word.
 
-  // Refuses bytes that are damaged.
+  // Parses the three digits of a serialized vocabulary, one for each field
+  // above, and refuses anything else.
   static Metaspace Parse(std::string_view serialized);
 };
 
-// Applies a Metaspace to one normalized character at a time.
+// Applies the Metaspace pre-tokenizer to a stream of normalized characters.
 class MetaspaceSplitter {
  public:
   explicit MetaspaceSplitter(const Metaspace& rules) : rules_(rules) {}
 
-  // Call it before a text's first character, and after each added token.
+  // Begins a stretch of text that may get a "▁" in front. Call it before a
+  // text's first character, and after each added token.
   void StartStretch(bool starts_text) {
     is_at_start_ = true;
     starts_text_ = starts_text;

@@ -31,7 +31,8 @@ bool CasedBefore(std::string_view text, size_t pos) {
   return false;
 }
 
-// The first character from `pos` on that a sigma does not look past.
+// Returns the properties of the first character from `pos` on that the
+// final-sigma rule does not skip, or null if there is none.
 const Properties* NeighbourAfter(std::string_view text, size_t pos) {
   while (pos < text.size()) {
     const auto [code, size] = utf8::Decode(text, pos);
@@ -87,7 +88,8 @@ std::span<const Char> Normalizer::TakeCluster(std::string_view text,
   return cluster_;
 }
 
-// The commonest cluster, which is the same under all rules.
+// The fast path for the commonest cluster: a printable ASCII character that no
+// mark follows. Returns false, with nothing done, for any other.
 bool Normalizer::TakeLoneAscii(std::string_view text, Extent& range) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
   const uint32_t next = range.begin + 1;
@@ -102,10 +104,13 @@ bool Normalizer::TakeLoneAscii(std::string_view text, Extent& range) {
   return true;
 }
 
-// An endless run of marks is cut, to bound the memory, where it has long since
-// made its word unknown. A stripped accent costs nothing, and stays attached.
+// Whether a character belongs to the current cluster. To bound memory, a huge
+// run of marks is cut once its word is far over the length limit, and so is
+// unknown anyway. Under Google's rules a stripped accent uses no memory, so
+// accents are never cut off.
 bool Normalizer::JoinsCluster(const unicode::Properties& properties) const {
-  constexpr size_t kMargin = 32;  // More than composing can take away.
+  // Composition never shrinks a cluster by this factor.
+  constexpr size_t kMargin = 32;
   const size_t limit =
       std::min(options_.max_chars_per_word, options_.max_bytes_per_word);
   return properties.Has(unicode::kAttaches) &&
@@ -131,7 +136,8 @@ void Normalizer::AddDecomposed(Char c) {
   }
   parts_.clear();
   unicode::Decompose(c.code, options_.fold, parts_);
-  // Of a character that leaves a part of its own, nothing goes to a neighbour.
+  // A stripped accent extends the previous letter's extent only if its whole
+  // character is stripped. Otherwise the character keeps its own extent.
   const bool is_accent = std::ranges::all_of(parts_, [](char32_t part) {
     return unicode::PropertiesOf(part).Has(unicode::kAccent);
   });
@@ -142,7 +148,8 @@ void Normalizer::AddPart(Char c, bool widens_letter) {
   const Properties& properties = unicode::PropertiesOf(c.code);
   const bool ends_marks = properties.combining_class == 0;
   if (ends_marks) OrderMarks();
-  // Dropping accents before the sort gives the order that dropping after would.
+  // Accents are dropped before the marks are sorted, which gives the same order
+  // as dropping them afterwards.
   if (!options_.strip_accents || !properties.Has(unicode::kAccent)) {
     cluster_.push_back(c);
   } else if (widens_letter && !cluster_.empty() &&
@@ -154,8 +161,8 @@ void Normalizer::AddPart(Char c, bool widens_letter) {
   if (ends_marks) first_mark_ = cluster_.size();
 }
 
-// NFD's canonical ordering. Marks that move share one extent, so that offsets
-// never run backwards.
+// Sorts the trailing marks by combining class, as NFD does. If any moves, all
+// share one extent, so that offsets never decrease.
 void Normalizer::OrderMarks() {
   const auto marks = std::span(cluster_).subspan(first_mark_);
   if (std::ranges::is_sorted(marks, {}, CombiningClass)) return;
@@ -164,8 +171,9 @@ void Normalizer::OrderMarks() {
   for (Char& mark : marks) mark.extent = all;
 }
 
-// NFC's second step: a character joins the last starter before it, unless one
-// of no lower class stands between them.
+// NFC's canonical composition: a character combines with the last starter
+// (class 0) before it, unless a character of equal or higher combining class
+// lies between them.
 void Normalizer::ComposeCluster() {
   size_t size = 0;
   std::optional<size_t> starter;
@@ -185,7 +193,8 @@ void Normalizer::ComposeCluster() {
   cluster_.resize(size);
 }
 
-// It decomposes first, and lower-cases each part alone.
+// Adds a character by Hugging Face's rules, which decompose first and then
+// lower-case each code point without context.
 void Normalizer::AddAsHuggingFace(Char c) {
   parts_.clear();
   if ((options_.strip_accents || options_.decompose) &&
@@ -206,9 +215,11 @@ void Normalizer::AddAsHuggingFace(Char c) {
   }
 }
 
-// Extents stay in their order when marks move: each first part takes the next.
+// Sorts the marks, strips accents and fills `cluster_`. As in Hugging Face,
+// extents do not move with the marks: each code point that began a character
+// takes the next original extent.
 void Normalizer::FinishAsHuggingFace() {
-  const auto class_of = [this](Part part) {
+  const auto class_of = [this](DecomposedCode part) {
     return PropertiesOf(part.code, options_).combining_class;
   };
   const bool orders = options_.strip_accents || options_.decompose;

@@ -13,7 +13,7 @@
 
 namespace bertprep {
 
-// A normalized character and the bytes that it came from.
+// A normalized character, and the bytes of the original text that it came from.
 struct Char {
   char32_t code;
   Extent extent;
@@ -25,7 +25,7 @@ inline const unicode::Properties& PropertiesOf(char32_t code,
                                    : unicode::PropertiesOf(code);
 }
 
-// Whether `strip_accents` removes it, once the text is decomposed.
+// Whether `strip_accents` removes `code` from decomposed text.
 inline bool IsAccent(char32_t code, const VocabOptions& options) {
   return PropertiesOf(code, options)
       .Has(options.strip_marks ? unicode::kMark : unicode::kAccent);
@@ -39,23 +39,26 @@ class Normalizer {
  public:
   static constexpr char32_t kCapitalSigma = 0x3A3;
 
-  // Whether a sigma before `text` would look no further for a letter.
+  // Whether `text` has a character that decides if a capital sigma before it is
+  // word-final, so that text after `text` cannot change its lower case.
   static bool StopsSigma(std::string_view text);
 
   explicit Normalizer(const VocabOptions& options) : options_(options) {}
 
-  // Normalizes the cluster that begins `range`, which must not be empty, and
-  // removes it from `range`. The rest of `text` is context for sigma.
-  // The result lasts until the next call.
+  // Normalizes the cluster at the start of `range`, which must not be empty,
+  // and removes it from `range`. The rest of `text` is read only to lower-case
+  // a capital sigma. The result is valid until the next call.
   //
-  // Under Google's rules, a stripped accent joins the extent of the letter that
-  // it follows directly.
+  // Under Google's rules, a stripped accent extends the extent of the letter
+  // that it directly follows.
   std::span<const Char> TakeCluster(std::string_view text, Extent& range);
 
  private:
-  struct Part {
+  // One code point of a character's decomposition.
+  struct DecomposedCode {
     char32_t code;
-    bool is_first;  // Of the character that it came from.
+    // Whether it is the first code point of that decomposition.
+    bool is_first;
   };
 
   bool TakeLoneAscii(std::string_view text, Extent& range);
@@ -70,11 +73,15 @@ class Normalizer {
 
   const VocabOptions& options_;
   std::vector<Char> cluster_;
-  size_t first_mark_ = 0;  // cluster_ ends with unordered marks from here on.
+  // The index in `cluster_` of the trailing marks that are not yet sorted.
+  size_t first_mark_ = 0;
   std::u32string parts_;
-  // Hugging Face's rules gather these, and make the cluster of them at its end.
-  std::vector<Part> unordered_;
-  size_t kept_count_ = 0;  // Of those, all but the accents to strip.
+  // Under Hugging Face's rules, the cluster's code points are collected here,
+  // and are sorted and stripped when the cluster ends.
+  std::vector<DecomposedCode> unordered_;
+  // How many of `unordered_` will survive the stripping of accents.
+  size_t kept_count_ = 0;
+  // The extent of each original character behind `unordered_`.
   std::vector<Extent> sources_;
 };
 

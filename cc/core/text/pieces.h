@@ -10,7 +10,8 @@
 
 namespace bertprep {
 
-// Bytes [begin, end) of the untouched text. kMaxTextBytes makes them fit.
+// The bytes [begin, end) of the original, unnormalized text. 32 bits suffice,
+// since a text has at most kMaxTextBytes.
 struct Extent {
   uint32_t begin;
   uint32_t end;
@@ -21,7 +22,8 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
-// Where a piece came from.
+// Where a piece (one token) came from: its bytes in the text, and whether it is
+// the first piece of a word.
 struct Origin {
   Extent extent;
   bool starts_word;
@@ -29,18 +31,19 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
-// Which ends of a range are those of a text, or touch a typed token. Any other
-// end is only a cut.
+// Whether each end of a range is a real boundary: an end of the text, or the
+// side of a raw added token. Normalizers strip and prepend only there, and not
+// where a long text was merely cut for processing.
 struct Edges {
   bool starts = true;
   bool ends = true;
 };
 
-// What a tokenizer appends to. `origins` runs beside `ids` if `with_origins`.
+// A tokenizer's output. If `with_origins`, `origins` is parallel to `ids`.
 struct Pieces {
   bool with_origins = false;
-  // Asks for the normalized text of each piece whose id is kNoId, in order.
-  // It is slow, and needs `with_origins`.
+  // Asks for `unknown_texts`: the normalized text of each piece whose id is
+  // kNoId, in order. It forces the slow path, and needs `with_origins`.
   bool with_unknown_texts = false;
   Buffer<int32_t> ids = {};
   Buffer<Origin> origins = {};

@@ -7,13 +7,14 @@
 
 namespace bertprep {
 
-// The slow, plain twin of a model. It defines the result: read it to learn the
-// algorithm, and test against it.
+// The slow, simple implementation of a tokenizer model. It defines the correct
+// result: read it to learn the algorithm, and test the fast code against it.
 class ReferenceModel {
  public:
   virtual ~ReferenceModel() = default;
 
-  // Appends the pieces of a segment, which is the text between typed tokens.
+  // Appends the pieces of `segment`, a range of `text` between the added tokens
+  // that are matched in raw text.
   virtual void AppendSegment(std::string_view text, Extent segment,
                              Pieces& out) const = 0;
 };

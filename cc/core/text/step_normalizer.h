@@ -14,15 +14,14 @@
 
 namespace bertprep {
 
-// Normalizes a text as Hugging Face's tokenizers do, a part at a time, and
-// gives each character the extent that they give it. A byte that is not UTF-8
-// is read as U+FFFD.
+// Normalizes a text incrementally as Hugging Face's tokenizers do, and gives
+// each character the same extent as they do. An invalid byte is read as U+FFFD.
 //
 //   normalizer.Start(text, range);
 //   for (auto chars = normalizer.Next(); !chars.empty();
 //        chars = normalizer.Next()) ...
 //
-// Between parts, a step holds back only what the next characters may change.
+// Between calls, a step buffers only what later characters may still change.
 class StepNormalizer {
  public:
   static constexpr size_t kPartBytes = 1024;
@@ -31,22 +30,22 @@ class StepNormalizer {
   explicit StepNormalizer(const Steps& steps)
       : stages_(steps.list().begin(), steps.list().end()) {}
 
-  // The steps see nothing outside `range`. They strip and prepend only at its
-  // `edges`.
+  // Starts on `range` of `text`. The steps see nothing outside `range`, and
+  // strip or prepend only at the ends that `edges` marks as real boundaries.
   void Start(std::string_view text, Extent range, Edges edges = {});
 
-  // The characters of about `bytes` more bytes, valid until the next call. It
-  // is empty only after the last.
+  // Normalizes about `bytes` more bytes. The result is valid until the next
+  // call, and is empty only at the end of the range.
   std::span<const Char> Next(size_t bytes = kPartBytes);
 
-  // All the characters of `range`, valid until the next call.
+  // Normalizes all of `range` at once. The result is valid until the next call.
   std::span<const Char> All(std::string_view text, Extent range,
                             Edges edges = {}) {
     Start(text, range, edges);
     return Next(text.size());
   }
 
-  // How far it has read.
+  // The offset up to which the text has been read.
   size_t position() const { return unread_.begin; }
 
  private:
@@ -59,7 +58,8 @@ class StepNormalizer {
   std::vector<Char> next_chars_;
 };
 
-// `text` after the steps, as an added token is sought in normalized text.
+// Returns `text` normalized by `steps`. This is how an added token is spelled
+// when it is sought in normalized text.
 std::string Normalized(std::string_view text, const Steps& steps);
 
 }  // namespace bertprep

@@ -1,55 +1,63 @@
 #ifndef BERTPREP_CC_CORE_TEXT_STEP_PROPERTIES_H_
 #define BERTPREP_CC_CORE_TEXT_STEP_PROPERTIES_H_
 
-// What the steps need to know of a character beyond unicode.h, as Hugging
-// Face's tokenizers see it.
+// The Unicode properties that the normalizers of BPE and Unigram need beyond
+// those of unicode.h, with the values that Hugging Face's tokenizers use.
 
 #include <cstdint>
 #include <string>
 
 namespace bertprep::unicode {
 
-// A character's part in the rules for graphemes, of Unicode's annex 29.
+// A character's role in the grapheme cluster rules of Unicode's annex 29.
 enum class GraphemeKind : uint8_t {
   kOther,
   kControl,
   kPrefix,
   kPictograph,
-  kConsonant,  // Of an Indic conjunct.
-  // The parts of Hangul syllables, and syllables without and with a tail.
+  kConsonant,  // A consonant that can form an Indic conjunct.
+  // Hangul: the jamo L, V and T, and the syllables LV and LVT.
   kLead,
   kVowel,
   kTail,
   kOpenSyllable,
   kClosedSyllable,
-  // These join whatever precedes them, except a control.
+  // The kinds from here on join the grapheme before them, unless that is a
+  // control character.
   kSpacingMark,
-  kMark,          // An emoji sequence goes on across it.
-  kConjunctMark,  // So does a conjunct.
-  kLinker,        // And it joins two consonants.
+  kMark,  // A mark that an emoji sequence continues across.
+  // A mark that both an emoji sequence and an Indic conjunct continue across.
+  kConjunctMark,
+  // A conjunct mark, such as a virama, that also joins two consonants.
+  kLinker,
 };
 
 struct StepProperties {
   GraphemeKind grapheme_kind;
-  bool folds;          // NFKD changes it in another way than NFD.
-  bool composes_back;  // NFC may join it to an earlier character.
+  // Whether NFKD decomposes the character differently from NFD.
+  bool folds;
+  // Whether NFC may compose the character with an earlier one.
+  bool composes_back;
 
   bool JoinsGrapheme() const {
     return grapheme_kind >= GraphemeKind::kSpacingMark;
   }
 };
 
-// `code` must be below kCodeCount.
+// Returns the properties of `code`, which must be below kCodeCount.
 const StepProperties& StepPropertiesOf(char32_t code);
 
-// As Decompose, but it leaves the characters that Hugging Face does not know.
+// Appends the decomposition of `code` as `Decompose` does, but leaves unchanged
+// the characters that are newer than Hugging Face's Unicode tables.
 void DecomposeAsHuggingFace(char32_t code, bool fold, std::u32string& out);
 
-// Finds where graphemes begin. It never joins two regional indicators, since
-// no character map can tell: a flag is too long to be mapped as one.
+// Finds the boundaries of grapheme clusters. Unlike annex 29, it never joins
+// two regional indicators into a flag. That cannot affect a CharacterMap, since
+// a flag is too long to be looked up as a whole.
 class GraphemeBreaker {
  public:
-  // Takes the next character of a text, and says whether it begins a grapheme.
+  // Consumes the next character of a text, and returns whether it begins a new
+  // grapheme.
   bool Begins(char32_t code);
 
  private:
@@ -57,8 +65,10 @@ class GraphemeBreaker {
 
   char32_t last_code_ = 0;
   GraphemeKind last_kind_ = GraphemeKind::kControl;
-  GraphemeKind base_ = GraphemeKind::kOther;  // What the last marks follow.
-  bool has_linker_ = false;                   // Among those marks.
+  // The kind of the character that the latest marks are attached to.
+  GraphemeKind base_ = GraphemeKind::kOther;
+  // Whether a kLinker is among the marks since `base_`.
+  bool has_linker_ = false;
 };
 
 }  // namespace bertprep::unicode

@@ -34,7 +34,7 @@ void StepStage::Take(Char c, std::vector<Char>& out) {
     case kLowercase:
       out.push_back({c.code + unicode::HuggingFacePropertiesOf(c.code).to_lower,
                      c.extent});
-      // The one capital whose small form has two characters.
+      // U+0130 is the only capital whose lower case has two characters.
       if (c.code == U'İ') out.push_back({U'\u0307', c.extent});
       break;
     case kStripAccents:
@@ -78,7 +78,8 @@ void StepStage::Finish(std::vector<Char>& out) {
   if (kind == kCharacterMap) FinishGrapheme(out);
 }
 
-// A cluster ends before a character that nothing can move or compose across.
+// Buffers `c` for NFC, NFD, NFKC or NFKD. The buffer is flushed before a
+// character across which nothing can be reordered or composed.
 void StepStage::TakeForForm(Char c, std::vector<Char>& out) {
   const auto class_of = [](char32_t code) {
     return unicode::HuggingFacePropertiesOf(code).combining_class;
@@ -86,7 +87,8 @@ void StepStage::TakeForForm(Char c, std::vector<Char>& out) {
   codes_.clear();
   unicode::DecomposeAsHuggingFace(c.code, step_->Folds(), codes_);
   const bool is_starter = class_of(codes_[0]) == 0;
-  // Marks that are about to be stripped need no order, and so are not held.
+  // If the next step strips all marks, their order is irrelevant, so they need
+  // not be buffered.
   if (step_->Composes() ? is_starter && !MayComposeWithParts(codes_[0])
                         : is_starter || step_->loses_marks) {
     FinishCluster(out);
@@ -97,13 +99,14 @@ void StepStage::TakeForForm(Char c, std::vector<Char>& out) {
   }
 }
 
-// No character composes with more than two starters after it, so a long text of
-// those that may compose is not held whole.
+// Whether `starter` may compose with the buffered code points. No character
+// composes with more than two following starters, so a long sequence of
+// composable starters need not be buffered whole.
 bool StepStage::MayComposeWithParts(char32_t starter) const {
   const auto composes_back = [](char32_t code) {
     return unicode::StepPropertiesOf(code).composes_back;
   };
-  const auto is_late_starter = [&](const Part& part) {
+  const auto is_late_starter = [&](const DecomposedCode& part) {
     return part.combining_class == 0 && composes_back(part.code);
   };
   return composes_back(starter) &&
@@ -114,17 +117,19 @@ bool StepStage::MayComposeWithParts(char32_t starter) const {
 void StepStage::FinishCluster(std::vector<Char>& out) {
   if (parts_.size() > 1) {
     for (auto begin = parts_.begin(); begin != parts_.end();) {
-      const auto end =
-          std::ranges::find(begin, parts_.end(), 0, &Part::combining_class);
-      if (!std::ranges::is_sorted(begin, end, {}, &Part::combining_class)) {
-        std::ranges::stable_sort(begin, end, {}, &Part::combining_class);
+      const auto end = std::ranges::find(begin, parts_.end(), 0,
+                                         &DecomposedCode::combining_class);
+      if (!std::ranges::is_sorted(begin, end, {},
+                                  &DecomposedCode::combining_class)) {
+        std::ranges::stable_sort(begin, end, {},
+                                 &DecomposedCode::combining_class);
       }
       begin = end == parts_.end() ? end : end + 1;
     }
     if (step_->Composes()) ComposeParts();
   }
   size_t taken = 0;
-  for (const Part& part : parts_) {
+  for (const DecomposedCode& part : parts_) {
     const bool is_added = part.source_count == 0 && taken > 0;
     out.push_back({part.code, held_[is_added ? taken - 1 : taken].extent});
     taken += part.source_count;
@@ -133,11 +138,12 @@ void StepStage::FinishCluster(std::vector<Char>& out) {
   parts_.clear();
 }
 
-// A part joins the last starter, unless one of no lower class stands between.
+// Canonical composition: a code point combines with the last starter (class 0),
+// unless one of equal or higher combining class lies between them.
 void StepStage::ComposeParts() {
   size_t size = 0;
-  Part* starter = nullptr;
-  for (const Part part : parts_) {
+  DecomposedCode* starter = nullptr;
+  for (const DecomposedCode part : parts_) {
     if (starter != nullptr &&
         (starter == &parts_[size - 1] ||
          parts_[size - 1].combining_class < part.combining_class)) {
@@ -172,7 +178,8 @@ void StepStage::TakeForReplace(Char c, std::vector<Char>& out) {
   }
 }
 
-// Of a run, only the last character and the count are kept.
+// Consumes `c` for a step that replaces runs of white space. Only the length
+// and the last character of a run are kept.
 void StepStage::TakeForRun(Char c, bool is_in_run, std::vector<Char>& out) {
   if (is_in_run) {
     held_.assign(1, c);
@@ -214,9 +221,11 @@ void StepStage::FinishGrapheme(std::vector<Char>& out) {
   held_.clear();
 }
 
-// Appends the replacement of a character or a short grapheme, if it has one.
-// Hugging Face loses count of what it deletes at the start of a text or after
-// an expansion, and then gives the extents of other characters. This does not.
+// Appends the map's replacement for a character or short grapheme, and returns
+// false if there is none.
+//
+// Hugging Face misaligns the following extents after it deletes a character at
+// the start of a text or after an expansion. That bug is not reproduced here.
 bool StepStage::Map(std::span<const Char> chars, std::vector<Char>& out) const {
   std::array<char, CharacterMap::kMaxGraphemeBytes + 3> bytes = {};
   char* end = bytes.data();

@@ -13,29 +13,31 @@
 
 namespace bertprep {
 
-// One step at work on a text. It holds back the characters that later ones may
-// still change.
+// Runs one normalization step on a stream of characters. It buffers those that
+// later characters may still change.
 //
-// Extents follow Hugging Face, which goes by position. Where n characters
-// become m, the i-th takes the extent of the i-th, or else of the last. What
-// replaces a pattern takes the extent of its last character.
+// Extents follow Hugging Face, which assigns them by position. When n
+// characters become m, output i takes the extent of input i, or of the last
+// input if there are fewer. A pattern's replacement takes the extent of the
+// last character that matched.
 class StepStage {
  public:
   // `step` must outlive the stage.
   explicit StepStage(const Step& step) : step_(&step) {}
 
-  // Begins another text.
+  // Resets the stage for a new text.
   void Start(Edges edges);
 
-  // Appends what the step makes of `chars`, as far as that is certain.
+  // Consumes `chars`, and appends the output that later input cannot change.
   void Take(std::span<const Char> chars, std::vector<Char>& out);
 
-  // Appends the rest, at the end of the text.
+  // Flushes the buffered output, at the end of the text.
   void Finish(std::vector<Char>& out);
 
  private:
-  // A character of a decomposition, and for how many of `held_` it stands.
-  struct Part {
+  // One code point of a decomposition. `source_count` is how many original
+  // characters in `held_` it accounts for, which decides its extent.
+  struct DecomposedCode {
     char32_t code;
     int combining_class;
     size_t source_count;
@@ -58,11 +60,12 @@ class StepStage {
   const Step* step_;
   Edges edges_;
   std::vector<Char> held_;
-  // The characters of a run so far, or the bytes of a grapheme.
+  // For a step that replaces white space, the length of the current run of it.
+  // For a character map, the bytes in the current grapheme.
   size_t count_ = 0;
   unicode::GraphemeBreaker graphemes_;
   std::u32string codes_;
-  std::vector<Part> parts_;
+  std::vector<DecomposedCode> parts_;
 };
 
 }  // namespace bertprep

@@ -15,17 +15,20 @@ namespace bertprep {
 namespace {
 
 constexpr size_t kMaxPatternSize = 64;
-constexpr size_t kLongestFolding = 18;  // U+FDFA.
+// The longest NFKD decomposition, which is that of U+FDFA.
+constexpr size_t kLongestFolding = 18;
 constexpr size_t kLongestDecomposition = 4;
 
-// The ways in which two plain neighbours may affect each other.
+// The bits of `leads` and `follows`: the ways in which two adjacent characters
+// may affect each other's normalization.
 enum Contact : uint8_t {
-  // They may be a grapheme that is short enough to be mapped as one, because
-  // the first or the second has two bytes at most.
+  // The pair may be a grapheme that is short enough for the character map to
+  // look up whole, because its base or its mark has at most two bytes.
   kShortBase = 1 << 0,
   kShortMark = 1 << 1,
-  kMarkOrder = 1 << 2,  // They may change places.
-  kPattern = 1 << 3,    // They may begin a pattern.
+  kMarkOrder = 1 << 2,  // Canonical ordering may swap the two marks.
+  // The pair may be the start of a pattern that a step replaces.
+  kPattern = 1 << 3,
 };
 
 [[noreturn]] void RefuseSteps(std::string_view fault) {
@@ -72,7 +75,7 @@ Step TakeStep(std::string_view& rest) {
   return step;
 }
 
-// The most characters that the step makes of one.
+// Returns the most characters that `step` can turn one character into.
 size_t GrowthOf(const Step& step) {
   if (step.IsUnicodeForm()) {
     return step.Folds() ? kLongestFolding : kLongestDecomposition;
@@ -83,7 +86,8 @@ size_t GrowthOf(const Step& step) {
       {size_t{1}, step.content.size(), step.map.longest_replacement()});
 }
 
-// What a step does to the characters of an expansion.
+// What one step does to the characters that one input character has become so
+// far: nothing, perhaps something, or something that depends on the neighbours.
 enum class Effect : uint8_t { kNone, kMayChange, kNeedsContext };
 
 Effect MayChangeIf(bool may) {
@@ -96,7 +100,8 @@ void NoteContact(Contact contact, bool leads, bool follows,
   expansion.follows |= follows ? contact : 0;
 }
 
-// The next four also note how the step lets `expansion` affect its neighbours.
+// This and the following Effect functions classify what a step does to
+// `expansion`. They also set its `leads` and `follows` bits for that step.
 
 Effect EffectOfForm(const Step& step, Steps::Expansion& expansion) {
   std::u32string parts;
@@ -137,14 +142,16 @@ Effect EffectOfMap(const CharacterMap& map, Steps::Expansion& expansion) {
     any_begins_key |= begins_key;
     any_is_key |= replacement.has_value();
   }
-  // A neighbour could lengthen a grapheme among them, and so change its fate.
+  // A neighbour could lengthen a grapheme in this expansion, and so change
+  // whether the map looks it up whole.
   if (codes.size() > 1 && any_joins && any_begins_key) {
     return Effect::kNeedsContext;
   }
   return MayChangeIf(any_is_key);
 }
 
-// `begins` and `goes_on` tell the first and second characters of a match.
+// The effect of a step that replaces a pattern of two or more characters. The
+// predicates `begins` and `goes_on` test for its first and second character.
 template <typename Begins, typename GoesOn>
 Effect EffectOfPattern(const Begins& begins, const GoesOn& goes_on,
                        Steps::Expansion& expansion) {

@@ -13,7 +13,8 @@
 
 namespace bertprep {
 
-// One of Hugging Face's normalizers. docs/formats.md lists the numbers.
+// One step of a Hugging Face normalizer sequence. docs/formats.md lists the
+// number that each kind is serialized as.
 struct Step {
   enum class Kind : uint8_t {
     kNfc,
@@ -24,20 +25,25 @@ struct Step {
     kStripAccents,
     kStripLeft,
     kStripRight,
-    kPrepend,            // Puts `content` before a text that is not empty.
-    kReplace,            // Puts `content` for each `pattern`.
-    kReplaceSpaces,      // The same for " {2,}".
-    kReplaceWhiteSpace,  // The same for "\s{2,}|[\n\r\t]".
-    kCharacterMap,       // Hugging Face calls it Precompiled.
+    kPrepend,        // Inserts `content` before a text that is not empty.
+    kReplace,        // Replaces each occurrence of `pattern` with `content`.
+    kReplaceSpaces,  // Replaces each match of " {2,}" with `content`.
+    // Replaces each match of "\s{2,}|[\n\r\t]" with `content`.
+    kReplaceWhiteSpace,
+    // Applies `map`. Hugging Face calls this normalizer Precompiled.
+    kCharacterMap,
   };
 
   Kind kind;
   std::u32string pattern = {};
   std::u32string content = {};
   CharacterMap map = {};
-  bool loses_marks = false;  // The next step strips accents.
+  // Whether the next step strips accents, so that the order of marks is
+  // irrelevant.
+  bool loses_marks = false;
 
-  // Whether kReplaceWhiteSpace matches it even where it is not in a run.
+  // Whether kReplaceWhiteSpace replaces `code` even if no other white space is
+  // next to it.
   static bool IsReplacedAlone(char32_t code) {
     return code == '\n' || code == '\r' || code == '\t';
   }
@@ -47,24 +53,30 @@ struct Step {
   bool Folds() const { return kind == Kind::kNfkc || kind == Kind::kNfkd; }
 };
 
-// The normalizer of a BPE or Unigram model. StepNormalizer runs it.
+// The sequence of normalization steps of a BPE or Unigram model. StepNormalizer
+// applies it to text.
 class Steps {
  public:
   static constexpr size_t kMaxCount = 16;
-  // No character becomes more characters than this, over all the steps.
+  // The most characters that all the steps together may turn one character
+  // into.
   static constexpr size_t kMaxGrowth = 4096;
 
-  // What becomes of a character that the steps turn into exactly one.
+  // The normalized form of a "plain" character: one that the steps turn into
+  // exactly one character.
   struct Plain {
     char32_t code;
-    // Two neighbours may affect each other only if the first one's `leads`
-    // shares a bit with the second one's `follows`.
+    // Bit masks of the ways in which the character may interact with the next
+    // one (`leads`) and the previous one (`follows`). Two neighbours can affect
+    // each other only if `first.leads & second.follows` is nonzero.
     uint8_t leads = 0;
     uint8_t follows = 0;
   };
-  static constexpr int kPlainBits = 4;  // In each of those two.
+  // How many bits of `leads` and `follows` are used.
+  static constexpr int kPlainBits = 4;
 
-  // The same for a character that becomes one or more.
+  // The normalized form of a character that becomes one or more. `leads` and
+  // `follows` are as in Plain.
   struct Expansion {
     std::u32string codes;
     uint8_t leads = 0;
@@ -73,17 +85,21 @@ class Steps {
 
   Steps() = default;
 
-  // Refuses bytes that are damaged. No bytes are no steps.
+  // Parses the steps, and refuses damaged bytes. Empty input means no steps.
   explicit Steps(std::string_view serialized);
 
   bool empty() const { return steps_.empty(); }
   std::span<const Step> list() const { return steps_; }
   bool Has(Step::Kind kind) const;
 
-  // Fast paths fill their tables from this. A text of plain characters, of
-  // which no two neighbours affect each other, is normalized one character at a
-  // time, and each keeps its extent. Only kPrepend and the two kinds of strip
-  // still act on its ends.
+  // Normalize one character without context, to fill the fast paths' tables.
+  // They return nullopt if the character is deleted or always needs context,
+  // and PlainOf also if it expands.
+  //
+  // If no two neighbours in a text can affect each other, the normalized text
+  // is the concatenation of these results, and each keeps its character's
+  // extent. Only kPrepend, kStripLeft and kStripRight must still be applied at
+  // its ends.
   std::optional<Plain> PlainOf(char32_t code) const;
   std::optional<Expansion> ExpansionOf(char32_t code) const;
 

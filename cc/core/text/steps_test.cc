@@ -19,7 +19,8 @@ namespace {
 
 using StepKind = Step::Kind;
 
-// Each character, followed by the byte at which its extent begins.
+// Returns the normalized `text`, with each character followed by the byte
+// offset at which its extent begins.
 std::string Aligned(const std::string& steps, std::string_view text,
                     Edges edges = {}) {
   std::string shown;
@@ -77,7 +78,8 @@ TEST(Steps, ShortestKeyReplacesAWholeShortGrapheme) {
   EXPECT_EQ(Aligned(SampleMapStep(), "ª\u0301\u0301"), "a0\u03012\u03014");
 }
 
-// Hugging Face gives "a0b1" and "f0i3x4".
+// These values differ from Hugging Face's on purpose: it misaligns the extents,
+// and gives "a0b1" and "f0i3x4".
 TEST(Steps, DeletedCharacterShiftsNoExtent) {
   EXPECT_EQ(Aligned(SampleMapStep(), "\020ab"), "a1b2");
   EXPECT_EQ(Aligned(SampleMapStep(), "ﬁ\020x"), "f0i0x4");
@@ -87,7 +89,7 @@ TEST(Steps, BadByteIsAReplacementCharacter) {
   EXPECT_EQ(Aligned("", "\xE2\x96x"), "\uFFFD0\uFFFD1x2");
 }
 
-TEST(Steps, KeepTheirPromisesOnAwkwardText) {
+TEST(Steps, KeepTheirInvariantsOnAwkwardText) {
   constexpr std::array kPieces = {
       "a", "e",  "E",      "'",      " ",      "\r",     "\n",     "\x10",
       "ª", "ﬁ",  "é",      "\u0301", "\u0323", "\u0316", "\u0600", "\uFF9E",
@@ -106,7 +108,7 @@ TEST(Steps, KeepTheirPromisesOnAwkwardText) {
       text += kPieces[random.Below(kPieces.size())];
     }
     for (const Steps& steps : all_steps) {
-      ASSERT_EQ(BrokenPromise(steps, text), "") << text;
+      ASSERT_EQ(BrokenInvariant(steps, text), "") << text;
     }
   }
 }
@@ -129,7 +131,7 @@ TEST(Steps, DamagedBytesAreRefused) {
   EXPECT_NO_THROW(Steps{map(good)});
 }
 
-// A bar stands before each word.
+// Returns `text` after the Metaspace `rules`, with "|" before each word.
 std::string SplitAtMarks(std::string_view rules, std::u32string_view text,
                          bool starts_text = true) {
   MetaspaceSplitter splitter(Metaspace::Parse(rules));

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_TEXT_STEPS_TESTING_H_
 #define BERTPREP_CC_CORE_TEXT_STEPS_TESTING_H_
 
-// What the tests and the fuzzers of the steps share.
+// Helpers for the tests and fuzzers of the normalization steps.
 
 #include <algorithm>
 #include <cstddef>
@@ -31,7 +31,8 @@ inline std::string StepBytes(
   return bytes;
 }
 
-// A character map in which each node has a block of 256 units to itself.
+// Serializes a CharacterMap of `keys`. For simplicity, each trie node gets a
+// block of 256 units to itself.
 inline std::string MapBytes(
     std::initializer_list<std::pair<std::string_view, std::string_view>> keys) {
   constexpr uint32_t kBlock = 256;
@@ -55,7 +56,8 @@ inline std::string MapBytes(
          replacements;
 }
 
-// A few keys of each kind that XLM-R's map has.
+// Returns a serialized step with a small character map, which has a few keys of
+// each kind that XLM-R's map has.
 inline std::string SampleMapStep() {
   return StepBytes(Step::Kind::kCharacterMap,
                    {MapBytes({{"\t", " "},
@@ -96,7 +98,8 @@ inline std::vector<Char> NormalizedInParts(const Steps& steps,
   return all;
 }
 
-// The characters of `text`, if Steps::ExpansionOf can tell them.
+// Normalizes `text` one character at a time with Steps::ExpansionOf. Returns
+// nullopt if any character needs its context.
 inline std::optional<std::vector<Char>> PlainChars(const Steps& steps,
                                                    std::string_view text) {
   std::vector<Char> chars;
@@ -114,9 +117,10 @@ inline std::optional<std::vector<Char>> PlainChars(const Steps& steps,
   return chars;
 }
 
-// Names a promise of the steps that they break on `text`, if there is one.
-inline std::string_view BrokenPromise(const Steps& steps,
-                                      std::string_view text) {
+// Checks the invariants of `steps` on `text`. Returns the one that is violated,
+// or an empty string.
+inline std::string_view BrokenInvariant(const Steps& steps,
+                                        std::string_view text) {
   const std::vector<Char> whole = NormalizedInParts(steps, text, text.size());
   if (!AreSameChars(whole, NormalizedInParts(steps, text, 1))) {
     return "the size of the parts changes nothing";

@@ -22,7 +22,7 @@ TokenFinder::TokenFinder(std::vector<Pattern> patterns)
     : patterns_(std::move(patterns)), nodes_(1), labels_(1, '\0') {
   std::erase_if(patterns_, [](const Pattern& p) { return p.text.empty(); });
   if (std::ranges::all_of(patterns_, &Pattern::is_passed_over)) patterns_ = {};
-  // Of two that are spelled alike, the first stays.
+  // If two patterns have the same text, the first is kept.
   std::ranges::stable_sort(patterns_, {}, &Pattern::text);
   const auto repeats = std::ranges::unique(patterns_, {}, &Pattern::text);
   patterns_.erase(repeats.begin(), repeats.end());
@@ -33,7 +33,7 @@ TokenFinder::TokenFinder(std::vector<Pattern> patterns)
   Build();
 }
 
-// Level by level, so that the children of a node lie side by side.
+// Builds the trie breadth first, so that the children of a node are contiguous.
 void TokenFinder::Build() {
   struct Below {
     size_t first;
@@ -69,9 +69,13 @@ uint32_t TokenFinder::Child(uint32_t node, char byte) const {
   return 0;
 }
 
+// Returns the first offset from `pos` on whose byte begins some pattern, or at
+// least text.size() if there is none.
 size_t TokenFinder::NextFirstByte(std::string_view text, size_t pos) const {
   constexpr size_t kFew = 3;
-  constexpr size_t kStep = 1024;  // So that an absent byte is not sought far.
+  // Search in blocks, so that a byte which never occurs is not sought to the
+  // end of the text on every call.
+  constexpr size_t kStep = 1024;
   const std::string_view firsts =
       std::string_view(labels_).substr(1, nodes_[0].child_count);
   if (firsts.size() > kFew) {
@@ -152,7 +156,8 @@ TokenFinder::Reach TokenFinder::ReachIn(std::string_view word,
       if (token.single_word || token.lstrip || token.rstrip)
         return Reach::kBeyond;
       reach = Reach::kInside;
-      next_begin = pos + 1;  // As `Next` goes on behind the longest.
+      // Resume after the longest match, as `Next` does.
+      next_begin = pos + 1;
     }
     if (node == 0) continue;
     const auto next = std::string_view(labels_).substr(

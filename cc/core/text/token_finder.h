@@ -13,26 +13,29 @@
 
 namespace bertprep {
 
-// Finds whole tokens in a text. Of two that overlap, it takes the earlier, and
-// then the longer. A byte is read at most once for each byte of the longest
-// token, however many tokens there are.
+// Finds added tokens in a text, by leftmost-longest match. Each byte is read at
+// most once for each byte of the longest token, however many tokens there are.
 class TokenFinder {
  public:
   struct Pattern {
     std::string text;
     AddedToken token;
-    bool is_passed_over;  // It hides what it overlaps, and gives no token.
+    // If true, a match is not reported, but still hides the tokens that it
+    // overlaps.
+    bool is_passed_over;
   };
 
   struct Occurrence {
     int32_t id;
-    size_t begin;  // These two take in the spaces that the token strips.
+    // `begin` and `end` include any white space that the token strips.
+    size_t begin;
     size_t end;
   };
 
+  // The state of a search between calls of `Next`.
   struct Cursor {
-    size_t searched = 0;  // No further token begins before this.
-    size_t taken = 0;     // The end of the last occurrence.
+    size_t searched = 0;  // The offset at which the search resumes.
+    size_t taken = 0;     // The end of the previous occurrence.
   };
 
   explicit TokenFinder(std::vector<Pattern> patterns);
@@ -40,22 +43,24 @@ class TokenFinder {
   bool empty() const { return patterns_.empty(); }
   const std::vector<Pattern>& patterns() const { return patterns_; }
   size_t longest() const { return longest_; }
-  // Whether any token takes in the spaces beside it.
+  // Whether any token strips the white space beside it (`lstrip` or `rstrip`).
   bool strips() const { return strips_; }
 
-  // The next occurrence whose token begins before `horizon`.
+  // Returns the next occurrence whose token begins before the offset `horizon`,
+  // and advances `cursor` past it.
   std::optional<Occurrence> Next(std::string_view text, Cursor& cursor,
                                  size_t horizon = SIZE_MAX) const;
 
-  // Whether `text` spells any token that begins before `horizon`, whatever its
-  // flags.
+  // Whether the bytes of any token occur in `text`, starting before the offset
+  // `horizon`. Flags such as `single_word` are ignored.
   bool OccursIn(std::string_view text, size_t horizon = SIZE_MAX) const;
 
-  // Whether the scan may end a run between two bytes.
+  // A predicate for whether the scan may cut the text between two bytes.
   using MayCutBetween = bool (*)(char before, char after);
 
-  // Of the tokens that may begin in a run. One is beyond the run if it may
-  // leave it, or if its flags make it look at its surroundings.
+  // How far the tokens that may begin in a word extend. kBeyond means that one
+  // may continue past the word's end, or has a flag that makes it depend on the
+  // surrounding text.
   enum class Reach : uint8_t { kNone, kInside, kBeyond };
   Reach ReachIn(std::string_view word, MayCutBetween may_cut) const;
 
@@ -76,9 +81,11 @@ class TokenFinder {
   std::vector<Pattern> patterns_;
   size_t longest_ = 0;
   bool strips_ = false;
-  // A trie. Node 0 is the root, and stands for no child as well.
+  // A byte trie of the patterns. Node 0 is the root, so a child index of 0
+  // means that there is no child.
   std::vector<Node> nodes_;
-  std::string labels_;  // The byte that leads to each node.
+  // For each node, the byte on the edge from its parent.
+  std::string labels_;
   std::array<uint32_t, 256> roots_children_ = {};
 };
 

@@ -29,7 +29,8 @@ namespace huggingface {
 #include "cc/core/text/huggingface_tables.inc"
 }  // namespace huggingface
 
-// A Hangul syllable is a lead, a vowel and perhaps a tail, numbered in order.
+// Hangul syllables decompose by arithmetic: they are numbered in order of
+// leading consonant, vowel and optional trailing consonant.
 constexpr char32_t kFirstSyllable = 0xAC00;
 constexpr char32_t kFirstLead = 0x1100;
 constexpr char32_t kFirstVowel = 0x1161;

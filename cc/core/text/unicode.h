@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_TEXT_UNICODE_H_
 #define BERTPREP_CC_CORE_TEXT_UNICODE_H_
 
-// What BERT needs to know of a character, as of Unicode 14 or as Hugging Face's
-// tokenizers see it.
+// The Unicode properties that BERT's tokenizer needs, in two versions: those of
+// Unicode 14, and those that Hugging Face's tokenizers use.
 
 #include <cstdint>
 #include <optional>
@@ -13,62 +13,70 @@ namespace bertprep::unicode {
 
 inline constexpr char32_t kCodeCount = 0x110000;
 
-// Fast paths have tables of the Basic Multilingual Plane. This surrogate stands
-// there for any other character, and for bytes that are not UTF-8.
+// The fast paths' tables cover the Basic Multilingual Plane. Any other
+// character, and any invalid byte, is looked up as the surrogate kOutsideTable.
 inline constexpr char32_t kTableSize = 0x10000;
 inline constexpr char32_t kOutsideTable = 0xD800;
 
+// How BERT treats a character when it splits text into words.
 enum class Kind : uint8_t {
-  kLetter,       // Part of a word: whatever is none of the others.
+  kLetter,       // Part of a word. Any character of no other kind.
   kSpace,        // Separates words.
-  kPunctuation,  // A word on its own.
-  kIdeograph,    // A word on its own, unless `split_cjk` is off.
-  kDeleted,      // Vanishes, and its neighbours join.
+  kPunctuation,  // Is a word by itself.
+  kIdeograph,    // Is a word by itself, unless `split_cjk` is off.
+  kDeleted,      // Is removed, so that its neighbours become adjacent.
 };
 
 enum Flag : uint8_t {
-  kAccent = 1 << 0,         // Category Mn.
-  kCased = 1 << 1,          // Has case, and is not case-ignorable.
-  kCaseIgnorable = 1 << 2,  // Skipped when sigma looks for its neighbours.
-  kDecomposes = 1 << 3,     // NFD changes it.
-  kFolds = 1 << 4,          // NFKD changes it in another way than NFD.
-  kAttaches = 1 << 5,       // Normalized together with what precedes it.
-  // Only Hugging Face's properties have these two.
-  kMark = 1 << 6,    // Any category of mark.
-  kInWord = 1 << 7,  // What \w matches.
+  kAccent = 1 << 0,  // Is a nonspacing mark (category Mn).
+  kCased = 1 << 1,   // Has case, and is not case-ignorable.
+  // Is skipped when the final-sigma rule looks for a cased neighbour.
+  kCaseIgnorable = 1 << 2,
+  kDecomposes = 1 << 3,  // Has a canonical (NFD) decomposition.
+  kFolds = 1 << 4,       // Is decomposed differently by NFKD than by NFD.
+  // Must be normalized together with the preceding character.
+  kAttaches = 1 << 5,
+  // The last two flags are set only in Hugging Face's properties.
+  kMark = 1 << 6,    // Is a mark of any category (Mn, Mc or Me).
+  kInWord = 1 << 7,  // Is matched by the regular expression \w.
 };
 
 struct Properties {
   Kind kind;
   uint8_t flags;
   uint8_t combining_class;
-  int32_t to_lower;  // Added to the code point, gives the small letter.
+  int32_t to_lower;  // What to add to the code point to get its lower case.
 
   bool Has(Flag flag) const { return (flags & flag) != 0; }
 };
 
-// `code` must be below kCodeCount.
+// Return the properties of `code`, which must be below kCodeCount, by Unicode
+// 14 and by Hugging Face's tables.
 const Properties& PropertiesOf(char32_t code);
 const Properties& HuggingFacePropertiesOf(char32_t code);
 
-// These two tell the edges of an added token.
+// Whether `code` matches \w. A `single_word` added token must not touch such a
+// character.
 inline bool IsInWord(char32_t code) {
   return HuggingFacePropertiesOf(code).Has(kInWord);
 }
+// Whether `code` has Unicode's White_Space property, which is what an added
+// token strips.
 inline bool IsWhiteSpace(char32_t code) {
   return PropertiesOf(code).kind == Kind::kSpace || code == '\v' ||
          code == '\f' || code == U'\x85';
 }
 
-// Moves `pos` over white space: back, but not past `floor`, or forward.
+// Return `pos` moved over any adjacent white space: backward but not below
+// `floor`, or forward.
 size_t BeforeWhiteSpace(std::string_view text, size_t pos, size_t floor);
 size_t AfterWhiteSpace(std::string_view text, size_t pos);
 
-// Appends the full decomposition of `code`, or `code` if it has none: NFKD's if
-// `fold`, otherwise NFD's.
+// Appends the full decomposition of `code`, or `code` itself if it has none. It
+// is NFKD's if `fold`, and otherwise NFD's.
 void Decompose(char32_t code, bool fold, std::u32string& out);
 
-// The character that NFC makes of these two, if any.
+// Returns the character that NFC composes of `first` and `second`, if any.
 std::optional<char32_t> Compose(char32_t first, char32_t second);
 
 }  // namespace bertprep::unicode

@@ -9,13 +9,15 @@
 
 namespace bertprep {
 
-// The part that a normalized character plays in splitting text into words.
+// A normalized character's role in splitting text into words: it is part of a
+// word, separates words, or is a word by itself.
 enum class WordRole : uint8_t { kLetter, kSpace, kAlone };
 
 inline WordRole RoleOf(char32_t code, const VocabOptions& options) {
   if (!options.split_words) return WordRole::kLetter;
   switch (PropertiesOf(code, options).kind) {
-    case unicode::Kind::kDeleted:  // Met only without `clean_text`.
+    // Control characters get here only if `clean_text` is off.
+    case unicode::Kind::kDeleted:
       return unicode::IsWhiteSpace(code) ? WordRole::kSpace : WordRole::kLetter;
     case unicode::Kind::kSpace:
       return WordRole::kSpace;

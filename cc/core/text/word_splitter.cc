@@ -7,7 +7,8 @@
 namespace bertprep {
 namespace {
 
-// The size of the "[unused7]" that `text` begins with, or 0.
+// If `text` begins with a token such as "[unused7]", returns its length, and
+// otherwise 0.
 size_t UnusedTokenSize(std::string_view text, bool any_case) {
   constexpr std::string_view kPrefix = "[unused";
   const auto matches = [any_case](char given, char wanted) {

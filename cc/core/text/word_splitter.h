@@ -15,30 +15,34 @@
 
 namespace bertprep {
 
+// A normalized word, or an added token.
 struct Word {
   Extent extent = {};
-  int32_t added_id = kNoId;  // An added token has this, and no `chars`.
+  // The id if this is an added token, in which case `chars` is empty.
+  int32_t added_id = kNoId;
   bool too_long = false;
   std::vector<Char> chars;
 };
 
-// Cuts text into normalized words at spaces, punctuation, ideographs and
-// normalized added tokens.
+// BERT's pre-tokenizer: splits text into normalized words at spaces,
+// punctuation, ideographs and normalized added tokens.
 class WordSplitter {
  public:
   WordSplitter(const VocabOptions& options, const AddedTokens& added)
       : options_(options), chars_(options, added) {}
 
-  // Starts on `range` of `text`, which begins and ends between words.
-  // Unless `whole_words`, a word that is too long keeps only some of its chars.
-  // `one_stretch` is MarkedText's.
+  // Starts on `range` of `text`, which must begin and end at word boundaries. A
+  // word over the length limit keeps all its `chars` only if `whole_words`.
+  // With `one_stretch`, splitting stops at the first space that no added token
+  // can span.
   void Start(std::string_view text, Extent range, bool whole_words = false,
              bool one_stretch = false);
 
-  // The next word, valid until the next call; null after the last.
+  // Returns the next word, which is valid until the next call, or null at the
+  // end.
   const Word* Next();
 
-  // How far it has read.
+  // The offset up to which the text has been read.
   size_t position() const { return chars_.position(); }
 
  private:

@@ -9,21 +9,22 @@
 
 namespace bertprep {
 
-// A character's number in an Alphabet.
+// A character's index in an Alphabet.
 using Symbol = uint32_t;
 
-// Stands for every character that no token holds, and ends a word.
+// The symbol of every character that no token contains. It also terminates a
+// word.
 inline constexpr Symbol kNoSymbol = 0;
 
 // Numbers the characters of a vocabulary from 1, commonest first, which keeps
-// the children of a trie node close together.
+// the children of a trie node close together in the double array.
 class Alphabet {
  public:
   explicit Alphabet(const Vocab& vocab);
 
   Symbol SymbolOf(char32_t code) const { return symbols_[IndexOf(code)]; }
 
-  // One more than the highest symbol.
+  // The number of symbols, including kNoSymbol.
   size_t size() const { return size_; }
   size_t MemoryBytes() const;
 
@@ -34,7 +35,9 @@ class Alphabet {
     return page_starts_[code / kPageSize] + code % kPageSize;
   }
 
-  std::vector<uint32_t> page_starts_;  // Unused pages share the first.
+  // For each page of 256 code points, its offset in `symbols_`. All pages
+  // without a vocabulary character share offset 0.
+  std::vector<uint32_t> page_starts_;
   std::vector<Symbol> symbols_;
   size_t size_ = 1;
 };

@@ -27,9 +27,10 @@ class Builder {
         search_from_(alphabet.size()) {}
 
   std::vector<Trie::Node> Build() && {
-    std::vector<Cursor> cursors(vocab_.model_size());
+    std::vector<TokenCursor> cursors(vocab_.model_size());
     for (int32_t id = 0; id < vocab_.model_size(); ++id) cursors[id].id = id;
-    // Not recursive, since a token may be longer than the stack is deep.
+    // An explicit stack replaces recursion, which a very long token would
+    // overflow.
     pending_.push_back({0, cursors});
     nodes_.reserve(alphabet_.size() + vocab_.serialized().size() / 2);
     while (!pending_.empty()) {
@@ -41,26 +42,27 @@ class Builder {
         Expand(subtree);
       }
     }
-    // Every `base + symbol` stays in bounds, and the last node stays free.
-    Reach(highest_base_ + alphabet_.size());
+    // Pad the array so that every `base + symbol` is in bounds and the last
+    // node is unused.
+    GrowTo(highest_base_ + alphabet_.size());
     return {nodes_.begin(), nodes_.end()};
   }
 
  private:
-  // A token being read, and the symbol last read from it.
-  struct Cursor {
+  // A position in one token's text, and the symbol last read from the token.
+  struct TokenCursor {
     Symbol symbol = kNoSymbol;
     int32_t id = kNoId;
     uint32_t pos = 0;
   };
 
-  // A node, and the tokens that pass through it.
+  // A node whose children are still to be built, and the tokens below it.
   struct Subtree {
     uint32_t node;
-    std::span<Cursor> cursors;
+    std::span<TokenCursor> cursors;
   };
 
-  void Advance(Cursor& cursor) const {
+  void Advance(TokenCursor& cursor) const {
     const std::string_view token = vocab_.token(cursor.id);
     cursor.symbol = kNoSymbol;
     if (cursor.pos == token.size()) return;
@@ -69,8 +71,9 @@ class Builder {
     cursor.pos += size;
   }
 
-  // Most nodes lie in the tail of a single token, where nothing needs sorting.
-  void AddTail(uint32_t node, Cursor& cursor) {
+  // Adds the rest of one token as a chain of single children. Most nodes lie on
+  // such chains, which need no sorting.
+  void AddTail(uint32_t node, TokenCursor& cursor) {
     for (Advance(cursor); cursor.symbol != kNoSymbol; Advance(cursor)) {
       const uint32_t child = FirstFree();
       SetBase(node, child - cursor.symbol, cursor.symbol);
@@ -79,7 +82,8 @@ class Builder {
     SetToken(node, cursor.id);
   }
 
-  // The parent's token must be set by now.
+  // The child inherits the parent's longest token, so call SetToken on the
+  // parent first.
   void AddChild(uint32_t parent, uint32_t child) {
     const uint32_t steps = nodes_[parent].steps_past + 1;
     nodes_[child] = {0, parent, std::min(steps, Trie::kFar), nodes_[parent].id};
@@ -92,7 +96,7 @@ class Builder {
 
   void SetBase(uint32_t node, uint32_t base, Symbol highest_label) {
     highest_base_ = std::max<size_t>(highest_base_, base);
-    Reach(base + highest_label);
+    GrowTo(base + highest_label);
     nodes_[node].base = base;
   }
 
@@ -103,8 +107,8 @@ class Builder {
 
   void Expand(Subtree subtree) {
     auto [node, cursors] = subtree;
-    for (Cursor& cursor : cursors) Advance(cursor);
-    std::ranges::sort(cursors, {}, &Cursor::symbol);
+    for (TokenCursor& cursor : cursors) Advance(cursor);
+    std::ranges::sort(cursors, {}, &TokenCursor::symbol);
 
     const size_t first_child = pending_.size();
     labels_.clear();
@@ -112,11 +116,11 @@ class Builder {
       const Symbol symbol = cursors.front().symbol;
       size_t size = 1;
       while (size < cursors.size() && cursors[size].symbol == symbol) ++size;
-      const std::span<Cursor> group = cursors.first(size);
+      const std::span<TokenCursor> group = cursors.first(size);
       cursors = cursors.subspan(size);
       if (symbol == kNoSymbol) {
-        // Of a repeated token, the last wins.
-        SetToken(node, std::ranges::max(group, {}, &Cursor::id).id);
+        // If the vocabulary lists a token twice, the higher id wins.
+        SetToken(node, std::ranges::max(group, {}, &TokenCursor::id).id);
       } else {
         labels_.push_back(symbol);
         pending_.push_back({symbol, group});
@@ -124,7 +128,8 @@ class Builder {
     }
     if (labels_.empty()) return;
 
-    // The root's children fill the first slots, which no other base can reach.
+    // The root has base 0, so its children take the first slots, which are
+    // reserved for them.
     const uint32_t base = node == 0 ? 0 : FindBase();
     SetBase(node, base, labels_.back());
     for (Subtree& child : std::span(pending_).subspan(first_child)) {
@@ -133,8 +138,10 @@ class Builder {
     }
   }
 
-  // First fit. A node with several children skips the holes that others could
-  // not use, which keeps building linear; only children fill them later.
+  // Returns the first base at which all of `labels_` land on free slots. For
+  // several children, the search skips most holes that earlier searches could
+  // not use, which keeps building linear. Single children fill those holes
+  // later.
   size_t FindBase() {
     constexpr size_t kHolesRetried = 16;
     if (labels_.size() == 1) return FirstFree() - labels_.front();
@@ -152,7 +159,7 @@ class Builder {
     return slot >= nodes_.size() || nodes_[slot].parent == kFree.parent;
   }
 
-  void Reach(size_t slot) {
+  void GrowTo(size_t slot) {
     if (slot >= kMaxNodes) {
       Refuse("the vocabulary needs more than ", kMaxNodes,
              " trie nodes; use fewer or shorter tokens.");

@@ -12,13 +12,14 @@
 
 namespace bertprep {
 
-// The tokens of a vocabulary in a double array: the child of a node for a
-// symbol is at `base + symbol`, if the node there names it as its parent.
-// One step is one character, whatever its size in bytes.
+// A double-array trie of a vocabulary's tokens. A node's child for a symbol is
+// at index `base + symbol`, provided that the node there names it as `parent`.
+// One step consumes one character, whatever its length in bytes.
 class Trie {
  public:
+  // A token that matches, and its length in characters.
   struct Match {
-    int32_t id;  // kNoId if no token fits.
+    int32_t id;  // kNoId if no token matches.
     uint32_t size;
   };
 
@@ -26,15 +27,19 @@ class Trie {
 
   struct Node {
     uint32_t base = 0;
-    uint32_t parent = UINT32_MAX;  // While it is free.
-    // The last token on the way here, and the steps since, up to kFar.
+    uint32_t parent = UINT32_MAX;  // UINT32_MAX marks an unused slot.
+    // `id` is the longest token on the path from the root to this node, and
+    // `steps_past` is how many characters ago it ended, capped at kFar.
     uint32_t steps_past : 9 = kFar;
     int32_t id : 23 = kNoId;
   };
 
-  // Sixteen bytes can be read at any node that a step may try.
+  // The trie by value, for SIMD passes. The array is padded, so a 16-byte load
+  // is safe at any `base + symbol`.
   struct View {
     const Node* nodes;
+    // The node after the suffix indicator ("##"), where pieces inside a word
+    // start.
     uint32_t suffix_root;
   };
 
@@ -46,19 +51,21 @@ class Trie {
 
   std::span<const Node> nodes() const { return nodes_; }
 
-  // Moves `node` to its child for `symbol`, and says whether it has one.
+  // Moves `node` to its child for `symbol`. Returns false, leaving `node`
+  // meaningless, if there is no such child.
   bool Step(uint32_t& node, Symbol symbol) const {
     const uint32_t parent = std::exchange(node, nodes_[node].base + symbol);
     return nodes_[node].parent == parent;
   }
 
-  // The token that ends at `node`, or kNoId.
+  // Returns the id of the token that ends exactly at `node`, or kNoId.
   int32_t IdAt(uint32_t node) const {
     return nodes_[node].steps_past == 0 ? nodes_[node].id : kNoId;
   }
 
-  // The longest token that `symbols`, which ends with kNoSymbol, begins with.
-  // Inside a word, the token must carry the suffix indicator.
+  // Returns the longest token that is a prefix of `symbols`, which must end
+  // with kNoSymbol. If `inside_word`, only tokens with the suffix indicator
+  // ("##") match.
   Match Longest(const Symbol* symbols, bool inside_word) const {
     const Node* const nodes = nodes_.data();
     uint32_t at = inside_word ? suffix_root_ : kRoot;
@@ -67,7 +74,7 @@ class Trie {
       const uint32_t child = nodes[at].base + *symbols++;
       if (nodes[child].parent != at) return match;
       at = child;
-      // Selects, not a branch: whether a prefix is a token is a coin toss.
+      // Use conditional moves: a branch on `is_token` would be unpredictable.
       const bool is_token = nodes[at].steps_past == 0;
       match.id = is_token ? nodes[at].id : match.id;
       match.size = is_token ? size : match.size;

@@ -12,16 +12,18 @@
 namespace bertprep {
 
 // Viterbi's algorithm on a word, one character at a time. It keeps only the
-// paths that may still win: one for each piece that may be under way, and one
-// that ends with the last character.
+// paths that may still win: one for each piece that may be partly read, and one
+// that ends exactly at the last character.
 //
-// A path has a label, which the paths that grow out of it inherit.
+// Each path has a label, which the paths that extend it inherit. PathFinder
+// uses labels to learn which of the current paths wins in the end.
 class Frontier {
  public:
   struct Path {
-    double score = 0;  // Up to the piece that is under way.
+    double score = 0;  // The path's score before its partly read piece.
     uint32_t node = Trie::kRoot;
-    uint16_t length = 0;  // Of that piece so far.
+    // How many characters of the partly read piece have been read.
+    uint16_t length = 0;
     uint16_t label = 0;
   };
 
@@ -29,18 +31,19 @@ class Frontier {
 
   void StartWord() { paths_.assign(1, {}); }
 
-  // Returns the last piece of the best path to the end of this character: an
-  // id, or the complement of `code` if that is unknown.
+  // Advances by one character. Returns the last piece of the best path that
+  // ends after it: an id, or `~code` if that piece is an unknown character.
   int32_t Take(char32_t code);
 
-  // The longest first, so the last has no piece under way.
+  // The live paths, by descending `length`. The last has no partly read piece.
   std::span<const Path> paths() const { return paths_; }
 
-  // Labels each path that has the label `winner` with its index, and the others
-  // as lost.
+  // Relabels each path whose label is `winner` with its own index, and marks
+  // all other paths as lost.
   void LabelPaths(uint16_t winner);
 
-  // The label of the paths that are not lost, if they all have the same.
+  // Returns the label that all paths not marked as lost share, or nullopt if
+  // they differ.
   std::optional<uint16_t> SoleLabel() const;
 
  private:

@@ -5,30 +5,30 @@
 
 namespace bertprep {
 
-std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
+std::span<const Lattice::Piece> Lattice::BestPath(const ScoredTrie& trie,
                                                   int32_t size) {
   letters_[size] = {};
   int32_t count = StartWalkers(trie, size);
   for (int32_t depth = 1; count > 0; ++depth) {
-    if (depth == Rank::kMaxLetters) return {};
+    if (depth == ScoredPiece::kMaxLetters) return {};
     count = Step(trie, depth, count);
   }
   Relax(size);
   return TraceBack(size);
 }
 
-// Every letter is a piece, if only an unknown one. Returns how many may begin a
-// longer piece.
-[[gnu::noinline]] int32_t Lattice::StartWalkers(const RankedTrie& trie,
+// Records each letter as a piece of length 1, known or not, and starts a walker
+// at each that may begin a longer piece. Returns the number of walkers.
+[[gnu::noinline]] int32_t Lattice::StartWalkers(const ScoredTrie& trie,
                                                 int32_t size) {
-  const RankedTrie::Node* const nodes = trie.nodes();
+  const ScoredTrie::Node* const nodes = trie.nodes();
   Walker* walker = walkers_[1].data();
   for (int32_t i = 0; i < size; ++i) {
     const Symbol symbol = letters_[i].symbol;
-    const RankedTrie::Node node = nodes[symbol];
+    const ScoredTrie::Node node = nodes[symbol];
     const Letter next = letters_[i + 1];
     const uint32_t cell = kCapacity + i;
-    cells_[i] = node.rank;
+    cells_[i] = node.scored;
     free_cells_[i] = cell;
     *walker = {node.base() + next.symbol, symbol, cell};
     walker += static_cast<int>(node.MayGoOn(next));
@@ -36,11 +36,11 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
   return static_cast<int32_t>(walker - walkers_[1].data());
 }
 
-// Takes each walker over its letter number `depth`, and returns how many go on.
-// No step waits for another, so their cache misses overlap.
-[[gnu::noinline]] int32_t Lattice::Step(const RankedTrie& trie, int32_t depth,
+// Advances each walker over the letter `depth` after its start, and returns how
+// many can continue. The steps are independent, so their cache misses overlap.
+[[gnu::noinline]] int32_t Lattice::Step(const ScoredTrie& trie, int32_t depth,
                                         int32_t count) {
-  const RankedTrie::Node* const nodes = trie.nodes();
+  const ScoredTrie::Node* const nodes = trie.nodes();
   const Letter* const next_letters = &letters_[depth + 1];
   const Walker* const walkers = walkers_[depth % 2].data();
   Walker* const first_kept = walkers_[1 - depth % 2].data();
@@ -48,13 +48,14 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
   for (int32_t i = 0; i < count; ++i) {
     __builtin_prefetch(&nodes[walkers[i + kAhead].node]);
     const Walker walker = walkers[i];
-    const RankedTrie::Node node = nodes[walker.node];
+    const ScoredTrie::Node node = nodes[walker.node];
     const uint32_t start = walker.cell % kCapacity;
     const Letter next = next_letters[start];
     const auto is_child = static_cast<uint32_t>(node.parent() == walker.parent);
-    const auto is_piece = static_cast<uint32_t>(node.rank != Rank::kNone);
+    const auto is_piece =
+        static_cast<uint32_t>(node.scored != ScoredPiece::kNone);
     const uint32_t cell = walker.cell + (is_child & is_piece) * kCapacity;
-    cells_[walker.cell] = node.rank;
+    cells_[walker.cell] = node.scored;
     free_cells_[start] = cell;
     *kept = {node.base() + next.symbol, walker.node, cell};
     kept += is_child & static_cast<uint32_t>(node.MayGoOn(next));
@@ -62,12 +63,13 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
   return static_cast<int32_t>(kept - first_kept);
 }
 
-// Lists the cells of the pieces that start from `begin` to `end`, in the order
-// of their starts. Returns the end of the list.
+// Writes to `listed` the cell index of each piece that starts at a letter in
+// [begin, end), in order of start. Returns the end of the list.
 [[gnu::noinline]] uint16_t* Lattice::ListCells(int32_t begin, int32_t end,
                                                uint16_t* listed) const {
   using Cells [[gnu::vector_size(16)]] = uint16_t;
-  static_assert(2 * sizeof(Cells) == Rank::kMaxLetters * sizeof(uint16_t));
+  static_assert(2 * sizeof(Cells) ==
+                ScoredPiece::kMaxLetters * sizeof(uint16_t));
   Cells front =
       Cells{0, 1, 2, 3, 4, 5, 6, 7} * kCapacity + static_cast<uint16_t>(begin);
   Cells back = front + 8 * kCapacity;
@@ -81,18 +83,20 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
   return listed;
 }
 
-// Each offer waits for the one before it. So the words are dealt into a few
-// shares, whose scores count from 0, and the shares take turns.
+// Viterbi's forward pass. Each relaxation depends on the one before it, so the
+// words are divided into a few shares whose relaxations are interleaved to hide
+// that latency. Each share's scores start from 0.
 [[gnu::noinline]] void Lattice::Relax(int32_t size) {
   std::fill_n(best_.begin(), size + 1, INT64_MIN);
-  std::array<std::span<const uint16_t>, kLanes> shares;
+  std::array<std::span<const uint16_t>, kShares> shares;
   uint16_t* listed = listed_cells_.data();
   for (int32_t share = 0, begin = 0; begin < size; ++share) {
-    int32_t end = std::max(begin + 1, size * (share + 1) / kLanes);
+    int32_t end = std::max(begin + 1, size * (share + 1) / kShares);
     while (letters_[end].bit != 0) ++end;
-    // The best path to `begin` belongs to the share before.
+    // Seed the share's first pieces directly, since best_[begin] belongs to the
+    // previous share.
     for (uint32_t cell = begin; cell < free_cells_[begin]; cell += kCapacity) {
-      best_[begin + Rank::Letters(cells_[cell])] = cells_[cell];
+      best_[begin + ScoredPiece::Letters(cells_[cell])] = cells_[cell];
     }
     shares[share] = {listed, ListCells(begin + 1, end, listed)};
     listed += shares[share].size();
@@ -101,27 +105,28 @@ std::span<const Lattice::Piece> Lattice::BestPath(const RankedTrie& trie,
   const size_t common =
       std::ranges::min(shares, {}, &std::span<const uint16_t>::size).size();
   for (size_t i = 0; i < common; ++i) {
-    for (const auto share : shares) Offer(share[i]);
+    for (const auto share : shares) RelaxEdge(share[i]);
   }
   for (const auto share : shares) {
-    for (const uint16_t cell : share.subspan(common)) Offer(cell);
+    for (const uint16_t cell : share.subspan(common)) RelaxEdge(cell);
   }
 }
 
-// Lengthens the best path to a piece's start by that piece.
-inline void Lattice::Offer(uint32_t cell) {
-  const int64_t rank = cells_[cell];
+// Relaxes one edge: extends the best path to a piece's start by that piece, and
+// keeps the result if it is the best path to the piece's end.
+inline void Lattice::RelaxEdge(uint32_t cell) {
+  const int64_t scored = cells_[cell];
   int64_t* const at_start = &best_[cell % kCapacity];
-  int64_t& at_end = at_start[Rank::Letters(rank)];
-  at_end = std::max(at_end, Rank::ScoreAlone(*at_start) + rank);
+  int64_t& at_end = at_start[ScoredPiece::Letters(scored)];
+  at_end = std::max(at_end, ScoredPiece::ScoreAlone(*at_start) + scored);
 }
 
 [[gnu::noinline]] std::span<const Lattice::Piece> Lattice::TraceBack(
     int32_t size) {
   Piece* const last = path_.data() + kCapacity;
   Piece* first = last;
-  for (int32_t end = size; end > 0; end -= Rank::Letters(best_[end])) {
-    *--first = {Rank::Id(best_[end]), end};
+  for (int32_t end = size; end > 0; end -= ScoredPiece::Letters(best_[end])) {
+    *--first = {ScoredPiece::Id(best_[end]), end};
   }
   return {first, last};
 }

@@ -10,53 +10,66 @@
 
 namespace bertprep {
 
-// Finds the best paths through many short words at once, with no branch that
-// depends on the text. The words lie end to end, and no piece crosses from one
-// to the next, so they have one path and one running score.
+// Runs Viterbi's algorithm on many short words at once, with almost no branches
+// that depend on the text. The words lie end to end, and no piece spans two of
+// them, so one best path covers them all.
 class Lattice {
  public:
-  static constexpr int32_t kCapacity = 2048;  // In characters.
+  // The most letters (normalized characters) in a lattice.
+  static constexpr int32_t kCapacity = 2048;
 
   // A piece of the best path.
   struct Piece {
     int32_t id;
-    int32_t end;  // Among the letters.
+    int32_t end;  // The index of the letter after the piece.
   };
 
-  // Room for kCapacity letters, and one more that this class writes.
+  // The input buffer, for the caller to fill with up to kCapacity letters.
+  // BestPath writes a terminator after them.
   Letter* letters() { return letters_.data(); }
 
-  // The best path through the first `size` letters, which must not be more than
-  // the trie's max_letters(). It is empty if a piece may be too long to rank.
-  std::span<const Piece> BestPath(const RankedTrie& trie, int32_t size);
+  // Returns the best path through the first `size` letters, where `size` is at
+  // most trie.max_letters(). Returns an empty path if a piece may be longer
+  // than ScoredPiece::kMaxLetters.
+  std::span<const Piece> BestPath(const ScoredTrie& trie, int32_t size);
 
  private:
-  static constexpr int32_t kAhead = 16;  // How far prefetching looks.
-  static constexpr int32_t kLanes = 4;
-  static_assert(kCapacity * (Rank::kMaxLetters + 1) <= UINT16_MAX);
+  // How many walkers ahead the trie's nodes are prefetched.
+  static constexpr int32_t kAhead = 16;
+  // How many independent groups of words `Relax` interleaves.
+  static constexpr int32_t kShares = 4;
+  static_assert(kCapacity * (ScoredPiece::kMaxLetters + 1) <= UINT16_MAX);
 
-  // A search for the pieces that begin at one letter.
+  // A trie search for all the pieces that begin at one letter.
   struct Walker {
-    uint32_t node;  // Where its next letter leads, if that is `parent`'s child.
+    // The node that the next letter leads to, valid if its parent is `parent`.
+    uint32_t node;
     uint32_t parent;
-    uint32_t cell;  // For its next piece. Modulo kCapacity, it is that letter.
+    // The index in `cells_` for the next piece found. Modulo kCapacity, it is
+    // the letter at which the search began.
+    uint32_t cell;
   };
   using Walkers = std::array<Walker, kCapacity + kAhead>;
 
-  int32_t StartWalkers(const RankedTrie& trie, int32_t size);
-  int32_t Step(const RankedTrie& trie, int32_t depth, int32_t count);
+  int32_t StartWalkers(const ScoredTrie& trie, int32_t size);
+  int32_t Step(const ScoredTrie& trie, int32_t depth, int32_t count);
   uint16_t* ListCells(int32_t begin, int32_t end, uint16_t* listed) const;
   void Relax(int32_t size);
-  void Offer(uint32_t cell);
+  void RelaxEdge(uint32_t cell);
   std::span<const Piece> TraceBack(int32_t size);
 
   std::array<Letter, kCapacity + 1> letters_;
-  std::array<Walkers, 2> walkers_;  // Those of even and of odd depths.
-  // The k-th piece that begins at a letter is at k * kCapacity + that letter.
-  std::array<int64_t, size_t{kCapacity} * Rank::kMaxLetters> cells_;
-  std::array<uint16_t, kCapacity> free_cells_;  // After each letter's last.
-  std::array<uint16_t, size_t{kCapacity} * Rank::kMaxLetters> listed_cells_;
-  // The score of the best path to each place, with the path's last piece.
+  // Double buffer: the walkers at even and at odd depths of the trie.
+  std::array<Walkers, 2> walkers_;
+  // The ScoredPiece of the k-th piece that begins at letter i is at `k *
+  // kCapacity + i`.
+  std::array<int64_t, size_t{kCapacity} * ScoredPiece::kMaxLetters> cells_;
+  // For each letter, the index in `cells_` after its last piece.
+  std::array<uint16_t, kCapacity> free_cells_;
+  std::array<uint16_t, size_t{kCapacity} * ScoredPiece::kMaxLetters>
+      listed_cells_;
+  // For each position, a ScoredPiece with the score of the best path that ends
+  // there, and the length and id of that path's last piece.
   std::array<int64_t, kCapacity + 1> best_;
   std::array<Piece, kCapacity> path_;
 };

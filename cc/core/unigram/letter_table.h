@@ -14,36 +14,41 @@
 
 namespace bertprep {
 
-// Normalizes a character and numbers it in one load. The table is filled by
-// running the steps, so it holds no rule of its own.
+// Maps a raw character to its Letter, so that one load normalizes it and finds
+// its trie symbol. The table is filled by running the normalizer, and has no
+// Unicode rule of its own.
 class LetterTable {
  public:
-  // In the `leads` of every letter, and in the `follows` of a character that is
-  // not simply one letter. So one test finds all that needs a closer look.
+  // A bit that is set in the `leads` of every letter, and in the `follows` of
+  // each character that does not normalize to exactly one letter. The usual
+  // test `previous.leads & next.follows` then catches those characters too.
   static constexpr uint8_t kUnusual = 1 << Steps::kPlainBits;
 
-  // Both must outlive the table.
+  // `spacing` and `alphabet` must outlive the table.
   LetterTable(const Spacing& spacing, const Alphabet& alphabet);
 
   Letter operator[](char32_t code) const {
     return letters_[std::min(code, kLastCode)];
   }
 
-  // The letter "▁" that begins a word. No piece goes on with it.
+  // The "▁" that begins a word. Its `bit` is 0, so no piece extends into it.
   Letter mark() const { return mark_; }
 
-  // Writes the letters of any character that follows a letter with `leads`, and
-  // counts them. It gives none if they need more context, or more room.
+  // Writes the letters that `code` normalizes to, after a letter with the mask
+  // `leads`, and returns their count. Returns 0 if they depend on context or do
+  // not fit in `room`.
   size_t Expand(char32_t code, uint8_t leads, std::span<Letter> room) const;
 
-  // The mark that stands for a character which becomes a space, such as U+00A0,
-  // if it follows a letter with `leads` and needs no more context.
+  // If `code` normalizes to one space, as U+00A0 may, returns the "▁" that
+  // replaces it. Returns nullopt otherwise, or if it may interact with a
+  // previous letter whose mask is `leads`.
   std::optional<Letter> MarkFor(char32_t code, uint8_t leads) const;
 
   size_t MemoryBytes() const { return std::span(letters_).size_bytes(); }
 
  private:
-  static constexpr char32_t kLastCode = 0xFFFF;  // It stands for later ones.
+  // The table's last entry, which stands for all higher code points too.
+  static constexpr char32_t kLastCode = 0xFFFF;
 
   Letter LetterOf(char32_t normalized, uint8_t leads, uint8_t follows) const;
 

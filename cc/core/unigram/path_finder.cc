@@ -34,21 +34,22 @@ void PathFinder::Append(MarkedChars& chars, size_t full_size) {
 void PathFinder::Take(Char c) {
   last_pieces_.push_back(frontier_.Take(c.code));
   if (out_.with_origins) extents_.push_back(c.extent);
-  if (last_pieces_.size() >= held_limit_) GiveOutSharedStart();
+  if (last_pieces_.size() >= held_limit_) EmitSharedPrefix();
 }
 
 void PathFinder::FinishWord() {
-  GiveOutPathTo(last_pieces_.size());
-  GiveOutUnknown();
+  EmitPathTo(last_pieces_.size());
+  EmitUnknown();
   frontier_.StartWord();
   winner_ = 0;
   held_limit_ = kLeastHeld;
   starts_word_ = true;
 }
 
-// The paths through "aaaa..." never meet, since its first piece depends on its
-// length. So a copy of the search, which holds nothing, runs on until the word
-// ends or all its paths have grown out of one.
+// Reads ahead to learn which live path wins. The paths through "aaaa..." never
+// converge, since the first piece depends on the word's length. So a copy of
+// the search, which buffers nothing, runs on until the word ends or all its
+// paths descend from one of the current paths.
 void PathFinder::FindWinner(MarkedChars& chars) {
   frontier_.LabelPaths(winner_);
   Frontier scout = frontier_;
@@ -68,11 +69,11 @@ void PathFinder::FindWinner(MarkedChars& chars) {
   }
   chars.NoteReadAhead(ahead.position());
   winner_ = scout.SoleLabel().value_or(scout.paths().back().label);
-  GiveOutSharedStart();
+  EmitSharedPrefix();
 }
 
-// Gives out the pieces that all the paths that may win have in common.
-void PathFinder::GiveOutSharedStart() {
+// Emits the leading pieces that all paths which may still win have in common.
+void PathFinder::EmitSharedPrefix() {
   std::optional<size_t> shared;
   for (const Frontier::Path& path : frontier_.paths()) {
     if (path.label != winner_) continue;
@@ -83,8 +84,8 @@ void PathFinder::GiveOutSharedStart() {
       later = StartOfPieceTo(later);
     }
   }
-  GiveOutPathTo(shared.value_or(0));
-  // Doubling keeps the time linear where the paths do not meet.
+  EmitPathTo(shared.value_or(0));
+  // Doubling the limit keeps the time linear when the paths do not converge.
   held_limit_ = std::max(kLeastHeld, 2 * last_pieces_.size());
 }
 
@@ -93,13 +94,15 @@ size_t PathFinder::StartOfPieceTo(size_t end) const {
   return end - (piece < 0 ? 1 : pieces_.lengths[piece]);
 }
 
-// Gives out the best path to `end`, and lets go of its characters.
-void PathFinder::GiveOutPathTo(size_t end) {
-  // Moves each piece of the path to its first character, to read them in order.
-  for (size_t place = end; place > 0;) {
-    const size_t start = StartOfPieceTo(place);
-    last_pieces_[start] = last_pieces_[place - 1];
-    place = start;
+// Emits the best path through the first `end` buffered characters, and removes
+// those from the buffer.
+void PathFinder::EmitPathTo(size_t end) {
+  // Follow the back pointers, copying each piece to its first character, so
+  // that the path can be read forward.
+  for (size_t pos = end; pos > 0;) {
+    const size_t start = StartOfPieceTo(pos);
+    last_pieces_[start] = last_pieces_[pos - 1];
+    pos = start;
   }
   for (size_t start = 0; start < end;) {
     const int32_t piece = last_pieces_[start];
@@ -110,8 +113,8 @@ void PathFinder::GiveOutPathTo(size_t end) {
     }
     start = stop;
     if (piece >= 0 && piece != pieces_.unknown_id) {
-      GiveOutUnknown();
-      GiveOut(piece, extent);
+      EmitUnknown();
+      Emit(piece, extent);
     } else {
       FuseUnknown(piece, extent);
     }
@@ -121,7 +124,7 @@ void PathFinder::GiveOutPathTo(size_t end) {
     extents_.erase(extents_.begin(), extents_.begin() + end);
 }
 
-void PathFinder::GiveOut(int32_t id, Extent extent) {
+void PathFinder::Emit(int32_t id, Extent extent) {
   out_.Append(id, {extent, std::exchange(starts_word_, false)});
 }
 
@@ -130,7 +133,9 @@ void PathFinder::FuseUnknown(int32_t piece, Extent extent) {
   unknown_extent_.end = extent.end;
   if (unknown_text_.size() > Scores::kMaxPieceBytes &&
       !pieces_.falls_back_to_bytes) {
-    return;  // The text only has to show that it is no piece.
+    // The text is already too long to match a piece, and its bytes are not
+    // needed.
+    return;
   }
   if (piece < 0) {
     utf8::Append(~piece, unknown_text_);
@@ -139,16 +144,16 @@ void PathFinder::FuseUnknown(int32_t piece, Extent extent) {
   }
 }
 
-void PathFinder::GiveOutUnknown() {
+void PathFinder::EmitUnknown() {
   if (unknown_text_.empty()) return;
   const auto id_of = [&](uint8_t byte) { return pieces_.byte_ids[byte]; };
   if (const int32_t id = pieces_.Find(unknown_text_); id != kNoId) {
-    GiveOut(id, unknown_extent_);
+    Emit(id, unknown_extent_);
   } else if (pieces_.falls_back_to_bytes &&
              std::ranges::count(unknown_text_, kNoId, id_of) == 0) {
-    for (const char byte : unknown_text_) GiveOut(id_of(byte), unknown_extent_);
+    for (const char byte : unknown_text_) Emit(id_of(byte), unknown_extent_);
   } else {
-    GiveOut(pieces_.unknown_id, unknown_extent_);
+    Emit(pieces_.unknown_id, unknown_extent_);
   }
   unknown_text_.clear();
 }

@@ -14,44 +14,51 @@
 
 namespace bertprep {
 
-// Splits words of any length in bounded memory. It gives out the start of a
-// long word as soon as every path that may still win has that start.
+// Unigram's slow path: splits words of any length in bounded memory. It emits
+// the first pieces of a long word as soon as every path that may still win
+// shares them.
 class PathFinder {
  public:
   PathFinder(const PieceTable& pieces, const Metaspace& metaspace, Pieces& out)
       : pieces_(pieces), out_(out), splitter_(metaspace), frontier_(pieces) {}
 
-  // Appends the pieces of `chars`, and may stop once `out` has `full_size`.
+  // Appends the pieces of `chars`, and may stop once `out` has `full_size`
+  // pieces.
   void Append(MarkedChars& chars, size_t full_size);
 
  private:
-  // In characters. When so many are held, it looks for a start to give out.
+  // Once this many characters are buffered, look for a shared prefix to emit.
   static constexpr size_t kLeastHeld = 256;
-  // When more stay held, it reads ahead to learn which path wins.
+  // If more characters than this stay buffered, read ahead to learn which path
+  // wins.
   static constexpr size_t kMostHeld = 8192;
 
   void Take(Char c);
   void FinishWord();
   void FindWinner(MarkedChars& chars);
-  void GiveOutSharedStart();
+  void EmitSharedPrefix();
   size_t StartOfPieceTo(size_t end) const;
-  void GiveOutPathTo(size_t end);
-  void GiveOut(int32_t id, Extent extent);
+  void EmitPathTo(size_t end);
+  void Emit(int32_t id, Extent extent);
   void FuseUnknown(int32_t piece, Extent extent);
-  void GiveOutUnknown();
+  void EmitUnknown();
 
   const PieceTable& pieces_;
   Pieces& out_;
   MetaspaceSplitter splitter_;
   Frontier frontier_;
-  uint16_t winner_ = 0;  // Paths with any other label are known to lose.
-  // For each character that is held, the last piece of the best path to its
-  // end: an id, or the complement of the code of an unknown character.
+  // The label of the paths that may still win. All others are known to lose.
+  uint16_t winner_ = 0;
+  // Viterbi's back pointers: for each buffered character, the last piece of the
+  // best path that ends after it. It is an id, or `~code` for an unknown
+  // character.
   std::vector<int32_t> last_pieces_;
-  std::vector<Extent> extents_;  // Of the same, if `out` has origins.
+  // The extent of each buffered character, if offsets are wanted.
+  std::vector<Extent> extents_;
   size_t held_limit_ = kLeastHeld;
   bool starts_word_ = true;
-  std::string unknown_text_;  // Of the unknown pieces that are being fused.
+  // The text of the consecutive unknown pieces that are being fused into one.
+  std::string unknown_text_;
   Extent unknown_extent_ = {};
 };
 

@@ -14,14 +14,15 @@
 
 namespace bertprep {
 
-// The pieces of a Unigram model, ready to be looked up.
+// The lookup structures for a Unigram model's pieces: their trie, scores and
+// lengths.
 struct PieceTable {
   explicit PieceTable(const Vocab& vocab);
 
-  // The id of the piece that is spelled `text`, or kNoId.
+  // Returns the id of the piece whose text is `text`, or kNoId.
   int32_t Find(std::string_view text) const;
 
-  // The id of the piece that ends at a node of the trie, or kNoId.
+  // Returns the id of the piece that ends at a trie node, or kNoId.
   int32_t IdAt(uint32_t node) const {
     const int32_t id = trie.IdAt(node);
     return id != kNoId && lengths[id] > 0 ? id : kNoId;
@@ -33,11 +34,14 @@ struct PieceTable {
   const Alphabet alphabet;
   const Trie trie;
   const int32_t unknown_id;
-  const std::string_view unknown_text;  // In the vocabulary.
+  // The unknown token's text, such as "<unk>". It points into the vocabulary.
+  const std::string_view unknown_text;
   const bool falls_back_to_bytes;
-  // Of each piece, in characters, or 0 if it is unreachable.
+  // Each piece's length in characters, or 0 for a special token that must never
+  // be matched.
   std::vector<uint16_t> lengths;
-  std::array<int32_t, 256> byte_ids;  // Those of "<0x00>" and so on, or kNoId.
+  // The ids of the byte fallback tokens "<0x00>" to "<0xFF>", or kNoId.
+  std::array<int32_t, 256> byte_ids;
 };
 
 }  // namespace bertprep

@@ -12,8 +12,9 @@
 
 namespace bertprep {
 
-// Splits fresh runs, many in one Lattice. It leaves
-// a run whose characters affect one another, and one that falls back to bytes.
+// Unigram's fast path: splits many uncached runs together in one Lattice. It
+// leaves a run unsettled if its characters affect each other's normalization,
+// or if it falls back to bytes.
 class QuickSplitter {
  public:
   // `pieces` and `spacing` must outlive the splitter.
@@ -27,15 +28,16 @@ class QuickSplitter {
   }
 
  private:
-  struct Room;
+  struct Scratch;
   template <bool kOrigins>
   class Batch;
 
   const PieceTable& pieces_;
   const Metaspace metaspace_;
-  const bool
-      reads_inner_spaces_;  // Such as U+00A0, between two words of a run.
-  const RankedTrie trie_;
+  // Whether a character that normalizes to a space, such as U+00A0, can be
+  // handled between two words of one run.
+  const bool reads_inner_spaces_;
+  const ScoredTrie trie_;
   const LetterTable letters_;
 };
 

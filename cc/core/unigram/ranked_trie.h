@@ -9,65 +9,78 @@
 
 namespace bertprep {
 
-// A piece as one integer: its score, then its length, and then its id. Of two
-// paths to one place, the greater has the better score, or else the last piece
-// that starts earlier. So one `max` makes the whole choice.
+// Packs a piece's score, length and id into one int64, from the high bits down.
+// Of two paths to one position, the greater value has the better score, or on a
+// tie the longer last piece. So one `max` makes Viterbi's whole choice.
 //
 // SentencePiece's scores are floats of a narrow range, and so whole multiples
-// of a small unit. Their sums as integers equal the reference's as doubles.
-struct Rank {
+// of a small unit. Their sums as integers equal the reference's sums as
+// doubles.
+struct ScoredPiece {
   static constexpr int kIdBits = 20;
   static constexpr int kScoreShift = kIdBits + 4;
   static constexpr int32_t kMaxLetters = 1 << (kScoreShift - kIdBits);
-  static constexpr int32_t kUnknownLetter = (1 << kIdBits) - 1;  // As an id.
-  static constexpr int64_t kNone = 0xFFFFFF;  // No piece is so.
+  // The id that stands for a character with no piece.
+  static constexpr int32_t kUnknownLetter = (1 << kIdBits) - 1;
+  // Marks a trie node at which no piece ends. No real piece packs to this
+  // value.
+  static constexpr int64_t kNone = 0xFFFFFF;
 
   static int64_t Of(int64_t score, int32_t letters, int32_t id) {
     return score << kScoreShift | (letters - 1) << kIdBits | id;
   }
-  static int64_t ScoreAlone(int64_t rank) {
-    return rank >> kScoreShift << kScoreShift;
+  static int64_t ScoreAlone(int64_t scored) {
+    return scored >> kScoreShift << kScoreShift;
   }
-  static int32_t Letters(int64_t rank) {
-    return static_cast<int32_t>(rank >> kIdBits & (kMaxLetters - 1)) + 1;
+  static int32_t Letters(int64_t scored) {
+    return static_cast<int32_t>(scored >> kIdBits & (kMaxLetters - 1)) + 1;
   }
-  static int32_t Id(int64_t rank) {
-    return static_cast<int32_t>(rank & kUnknownLetter);
+  static int32_t Id(int64_t scored) {
+    return static_cast<int32_t>(scored & kUnknownLetter);
   }
 };
 
-// A normalized character, as the lattice reads it.
+// A normalized character, in the form that the lattice reads.
 struct Letter {
   Symbol symbol = kNoSymbol;
-  uint16_t bit = 0;   // BitOf(symbol), or 0 if no piece goes on with it.
-  uint8_t leads = 0;  // These two are those of Steps::Expansion, and more.
+  // BitOf(symbol), to test against a node's filter of children, or 0 if no
+  // piece can extend into this letter.
+  uint16_t bit = 0;
+  // `leads` and `follows` are the neighbour masks of Steps::Expansion, plus
+  // LetterTable::kUnusual.
+  uint8_t leads = 0;
   uint8_t follows = 0;
 
   static uint16_t BitOf(Symbol symbol) { return 1U << symbol % 16; }
 };
 
-// A Trie whose nodes hold all that the lattice needs of them.
-class RankedTrie {
+// A copy of the pieces' Trie in which one 16-byte node holds all that the
+// lattice needs: its links, and the score, length and id of its piece.
+class ScoredTrie {
  public:
   struct alignas(16) Node {
     static constexpr int kIndexBits = 24;
 
-    int64_t rank;
-    uint64_t links;  // Base, parent, and the bits of the children's letters.
+    int64_t scored;
+    // From the high bits down: the base, the parent, and a 16-bit filter of the
+    // children's letters.
+    uint64_t links;
 
     uint32_t base() const { return links >> (16 + kIndexBits); }
     uint32_t parent() const { return links >> 16 & ((1U << kIndexBits) - 1); }
-    // Spares most steps that would fail, each of which would miss the cache.
+    // Returns false if the node certainly has no child for `next`. This filter
+    // avoids most failing steps, each of which would miss the cache.
     bool MayGoOn(Letter next) const { return (links & next.bit) != 0; }
   };
 
-  explicit RankedTrie(const PieceTable& pieces);
+  explicit ScoredTrie(const PieceTable& pieces);
 
-  // The node of a first letter is at its symbol.
+  // The nodes. The root's child for a symbol is at index `symbol`.
   const Node* nodes() const { return nodes_.data(); }
 
-  // How many letters a path may have before its score overflows. It is 0 if the
-  // scores cannot be ranked, and there are then no nodes.
+  // The most letters that a path may have without overflowing its score. It is
+  // 0 if the scores cannot be held exactly as integers, and the trie is then
+  // empty.
   int64_t max_letters() const { return max_letters_; }
 
   size_t MemoryBytes() const { return nodes_.size() * sizeof(Node); }

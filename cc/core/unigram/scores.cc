@@ -11,8 +11,11 @@
 namespace bertprep {
 
 Scores::Scores(const Vocab& vocab) : scores_(vocab.model_size()) {
-  constexpr double kUnknownPenalty = 10;  // SentencePiece's.
-  constexpr double kMaxScore = 1e100;     // No sum overflows.
+  // As in SentencePiece, an unknown character scores this much below the worst
+  // piece.
+  constexpr double kUnknownPenalty = 10;
+  // Small enough that no sum of scores overflows a double.
+  constexpr double kMaxScore = 1e100;
   const int32_t unknown_id = vocab.options().model_unk_id;
   if (unknown_id < 0 || unknown_id >= vocab.model_size()) {
     Refuse("the Unigram model's unk_id is ", unknown_id, ", and must name one ",

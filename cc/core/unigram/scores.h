@@ -14,16 +14,17 @@ namespace bertprep {
 // The log probabilities of a Unigram model's pieces.
 class Scores {
  public:
-  // It bounds the work for each character of a text.
+  // The limit on a piece's length, which bounds the work for each character of
+  // a text.
   static constexpr size_t kMaxPieceBytes = 1024;
 
-  // Refuses a vocabulary that is not a whole Unigram model.
+  // Refuses a vocabulary whose scores or unknown id are missing or invalid.
   explicit Scores(const Vocab& vocab);
 
   double operator[](int32_t id) const { return scores_[id]; }
   std::span<const double> all() const { return scores_; }
 
-  // That of a character that is not a piece.
+  // The score of a character that has no piece.
   double unknown() const { return unknown_; }
 
  private:
@@ -31,8 +32,8 @@ class Scores {
   double unknown_;
 };
 
-// The special tokens that are split like any other text. Most models have them
-// among their pieces, where the best path must not find them.
+// Returns the special tokens that the options ask to tokenize as ordinary text.
+// Most models list them among their pieces too, where they must not be matched.
 std::vector<std::string_view> UnreachablePieces(const Vocab& vocab);
 
 }  // namespace bertprep

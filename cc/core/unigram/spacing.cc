@@ -16,7 +16,8 @@ bool SeparatesWords(char32_t code) {
   return unicode::IsWhiteSpace(code) || code == Metaspace::kMark;
 }
 
-// A space is lost if it is in a grapheme that begins with a key.
+// Whether the map never replaces a space. It could if a key began with a space,
+// or with a Prepend character, which forms one grapheme with a space after it.
 bool MapKeepsSpaces(const CharacterMap& map) {
   for (char32_t code = 0; code < unicode::kCodeCount; ++code) {
     if (code != ' ' && unicode::StepPropertiesOf(code).grapheme_kind !=
@@ -103,7 +104,8 @@ Spacing::Spacing(const Steps& steps, const Metaspace& metaspace)
       divides_(SpacesDivide(steps, metaspace)) {}
 
 std::optional<Steps::Expansion> Spacing::InsideWord(char32_t code) const {
-  // A run shows a NUL as a byte that is not UTF-8, so neither is told.
+  // U+FFFD needs the slow path: the scan turns a NUL into an invalid byte, so
+  // either may decode to it.
   if (!divides_ || SeparatesWords(code) || code == utf8::kReplacement) {
     return std::nullopt;
   }
@@ -125,16 +127,18 @@ bool Spacing::MayCut(std::string_view text, size_t pos) const {
   const bool is_dropped = metaspace_.drops_white_space &&
                           (space == '\n' || space == '\t' || space == '\r');
   return (space == ' ' || is_dropped) && pos > 0 &&
-         IsSolid(utf8::DecodeBefore(text, pos).code);
+         IsolatesSpace(utf8::DecodeBefore(text, pos).code);
 }
 
 bool Spacing::NeedsContext(std::string_view run) const {
-  return !IsSolid(utf8::DecodeBefore(run, run.size()).code) ||
-         (metaspace_.drops_white_space && !IsSolid(utf8::Decode(run, 0).code));
+  return !IsolatesSpace(utf8::DecodeBefore(run, run.size()).code) ||
+         (metaspace_.drops_white_space &&
+          !IsolatesSpace(utf8::Decode(run, 0).code));
 }
 
-// Whether it shields a space beside it from the rest of its word.
-bool Spacing::IsSolid(char32_t code) const {
+// Whether `code` normalizes to letters that do not depend on the previous
+// character, so that no step can reach across it to an adjacent space.
+bool Spacing::IsolatesSpace(char32_t code) const {
   const std::optional<Steps::Expansion> expansion = InsideWord(code);
   return expansion && expansion->follows == 0;
 }

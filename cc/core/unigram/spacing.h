@@ -10,40 +10,45 @@
 
 namespace bertprep {
 
-// Tells where the spaces of raw text surely divide it, so that each side can be
-// normalized and split without the other. Where in doubt, it says no.
+// Decides where a space in raw text is certain to be a word boundary, so that
+// each side can be normalized and split without the other. The answers are
+// conservative: in doubt, there is no boundary.
 class Spacing {
  public:
-  // `steps` must outlive it.
+  // `steps` must outlive this object.
   Spacing(const Steps& steps, const Metaspace& metaspace);
 
-  // Whether a space survives the steps, whatever stands around it, and begins a
-  // word. Otherwise no text is ever divided.
+  // Whether a space survives normalization in any context, and begins a word.
+  // If not, text is never cut at spaces.
   bool divides() const { return divides_; }
 
-  // What a character becomes, if that is a part of a word and of no more.
+  // Returns the normalized form of `code`, if that contains no word boundary
+  // and can be known without context.
   std::optional<Steps::Expansion> InsideWord(char32_t code) const;
 
-  // What a character becomes, if that is one space between two words.
+  // Returns the normalized form of `code`, if that is exactly one space.
   std::optional<Steps::Expansion> BetweenWords(char32_t code) const;
 
+  // Whether `text` can be tokenized in two parts that meet at `pos`.
   bool MayCut(std::string_view text, size_t pos) const;
 
-  // Whether the pieces of a run may depend on the text beside it.
+  // Whether the pieces of `run` may depend on the text next to it.
   bool NeedsContext(std::string_view run) const;
 
  private:
-  bool IsSolid(char32_t code) const;
+  bool IsolatesSpace(char32_t code) const;
 
   const Steps& steps_;
   const Metaspace metaspace_;
   const bool divides_;
 };
 
-// Whether ASCII's capitals may be lowered before the steps.
+// Whether lower-casing ASCII before normalization leaves the result unchanged,
+// so that the scan may do it.
 bool LowersAsciiFirst(const Steps& steps);
 
-// Whether a run may have other pieces at the start of a text than elsewhere.
+// Whether a word may be split differently at the start of a text than
+// elsewhere.
 bool HasHardStarts(const Steps& steps, const Metaspace& metaspace);
 
 }  // namespace bertprep

@@ -31,11 +31,14 @@ Unigram::Unigram(const Vocab& vocab, const AddedTokens& added,
   FillWords(backend);
 }
 
-// A piece that begins a word is a candidate. Some are not their own best path.
+// Offers each piece that begins with "▁" to the word table. FillWordTable
+// checks them, since some pieces are not the best split of their own text.
 void Unigram::FillWords(const Backend& backend) {
   const std::string_view space = metaspace_.drops_white_space ? "" : " ";
   std::string bytes;
-  bytes.reserve(vocab().section("tokens").size());  // So it never moves.
+  // Reserve enough that `bytes` never reallocates, since `candidates` points
+  // into it.
+  bytes.reserve(vocab().section("tokens").size());
   std::vector<std::string_view> candidates;
   for (int32_t id = 0; id < vocab().model_size(); ++id) {
     const std::string_view piece = vocab().token(id);

@@ -13,8 +13,8 @@
 
 namespace bertprep {
 
-// Gives what UnigramReference gives, on the passes. A QuickSplitter takes most
-// fresh runs, and a PathFinder all other text.
+// The fast Unigram tokenizer, which must agree with UnigramReference. A
+// QuickSplitter splits most uncached runs, and a PathFinder all other text.
 class Unigram final : public RawRunModel {
  public:
   // `vocab` and `added` must outlive the model.

@@ -67,7 +67,7 @@ void UnigramReference::AppendWord(std::span<const Char> word,
   const std::vector<Piece> path = BestPath(word);
   const size_t first = out.size();
   for (size_t i = 0; i < path.size(); ++i) {
-    // Unknown pieces in a row are one.
+    // Consecutive unknown pieces are fused into one.
     const size_t begin = path[i].begin;
     while (path[i].id == unknown_id && i + 1 < path.size() &&
            path[i + 1].id == unknown_id) {
@@ -81,8 +81,8 @@ void UnigramReference::AppendWord(std::span<const Char> word,
   }
 }
 
-// Viterbi's algorithm. Of two paths to a place that have the same score, the
-// one whose last piece starts earlier wins.
+// Viterbi's algorithm. If two paths to a position have the same score, the one
+// whose last piece starts earlier wins.
 std::vector<UnigramReference::Piece> UnigramReference::BestPath(
     std::span<const Char> word) const {
   std::vector<double> best(word.size() + 1,
@@ -110,7 +110,8 @@ std::vector<UnigramReference::Piece> UnigramReference::BestPath(
   return path;
 }
 
-// Unknown text falls back to its bytes only if every one of them has a token.
+// Returns the id of `piece`. An unknown piece becomes its byte tokens if the
+// model falls back to bytes and has all of them, and else the unknown token.
 std::vector<int32_t> UnigramReference::IdsOf(const std::string& piece) const {
   if (const int32_t id = Find(piece); id != kNoId) return {id};
   std::vector<int32_t> ids;

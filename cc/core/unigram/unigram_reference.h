@@ -19,18 +19,18 @@
 
 namespace bertprep {
 
-// Unigram as Hugging Face's tokenizers run it: each word is split alone, into
-// the pieces whose scores have the highest sum.
+// Unigram as Hugging Face's tokenizers run it, written for clarity: each word
+// is split alone, into the pieces whose scores have the highest sum.
 class UnigramReference : public ReferenceModel {
  public:
-  // Both must outlive the model.
+  // `vocab` and `added` must outlive the reference.
   UnigramReference(const Vocab& vocab, const AddedTokens& added);
 
   void AppendSegment(std::string_view text, Extent segment,
                      Pieces& out) const override;
 
  private:
-  // The characters [begin, end) of a word.
+  // A token that covers the characters [begin, end) of a word.
   struct Piece {
     int32_t id;
     size_t begin;

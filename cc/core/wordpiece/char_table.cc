@@ -37,7 +37,8 @@ CharTable::CharTable(const Vocab& vocab, const AddedTokens& added,
       tiles_[code] = tile::Of(tile::kDeleted);
       continue;
     }
-    // The first may be a bad byte, and the second depends on its neighbours.
+    // Two characters stay kComplex: U+FFFD may stand for an invalid byte, and
+    // the lower case of a capital sigma depends on its neighbours.
     if (code == utf8::kReplacement ||
         (options.lower_case && code == Normalizer::kCapitalSigma)) {
       continue;
@@ -74,7 +75,8 @@ int32_t CharTable::TileFor(std::span<const Char> normalized,
     return tile::Of(tile::kAlone, id != kNoId ? id : options.unk_id);
   }
 
-  // NFD may move a mark, and an ideograph's extent takes in no accent.
+  // A simple letter is neither a combining mark, which NFD may reorder, nor an
+  // ideograph, whose extent must not grow over a stripped accent.
   const auto is_simple_letter = [&](const Char& c) {
     const unicode::Properties& properties = PropertiesOf(c.code, options);
     return RoleOf(c.code, options) == WordRole::kLetter &&

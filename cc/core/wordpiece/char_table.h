@@ -15,24 +15,28 @@
 
 namespace bertprep {
 
-// A tile says what stands at one character's place. It is a kind and a value in
-// one plain integer, so that a vector of them is worked on as one is.
+// A tile describes one normalized character for WordPiece's passes. It packs a
+// kind and a value into one int32, so that SIMD code handles one in each lane.
 namespace tile {
 
-// The order matters: the passes test for ranges of kinds.
+// The passes compare kinds with < and >=, so the order matters.
 enum Kind : uint8_t {
-  // Inside a word.
-  kLetter,   // The value is its symbol.
-  kComplex,  // Needs the Normalizer itself, or may begin an added token.
-  kPiece,    // A piece begins here, and the value is its id.
-  kHard,     // A word begins here that only the general path can take.
-  // Between words.
-  kAlone,   // A word on its own, and the value is its id.
-  kRunEnd,  // NUL, which a window has between its runs and nowhere else.
+  // Kinds that occur inside a word:
+  kLetter,  // An ordinary character. The value is its trie symbol.
+  // A character that needs the full Normalizer, or may begin an added token.
+  kComplex,
+  // The first character of a matched piece. The value is the piece's id.
+  kPiece,
+  kHard,  // The first character of a word that needs the slow path.
+  // Kinds that separate words:
+  kAlone,   // A word by itself, such as punctuation. The value is its id.
+  kRunEnd,  // The NUL that a window has after each run, and nowhere else.
   kSpace,
-  // Gone once a text is decoded.
-  kLetters,  // Several, as Hangul gives: see `CharTable::Expansion`.
-  kAccent,   // Stripped, and taken into the extent of the letter before it.
+  // Kinds that occur only in the CharTable, and that decoding removes:
+  // Expands to several letters, as Hangul does. See `CharTable::Expansion`.
+  kLetters,
+  // A stripped accent, which extends the extent of the letter before it.
+  kAccent,
   kDeleted,
 };
 
@@ -49,9 +53,9 @@ constexpr int32_t ValueOf(int32_t tile) { return tile >> kKindBits; }
 
 }  // namespace tile
 
-// Normalizing, classifying and looking up a character, done ahead for the
-// Basic Multilingual Plane so that each costs one load. The table is filled by
-// running the Normalizer, and holds no rule of its own.
+// Maps each character of the Basic Multilingual Plane to its tile, so that one
+// load normalizes it, classifies it and finds its trie symbol. The table is
+// filled by running the Normalizer, and has no Unicode rule of its own.
 class CharTable {
  public:
   static constexpr char32_t kSize = unicode::kTableSize;
@@ -64,14 +68,15 @@ class CharTable {
     return tiles_[code < kSize ? code : unicode::kOutsideTable];
   }
 
-  // Whether the character ends the word before it, whatever that word is.
+  // Whether a word always ends before `code`: it is a space, or a word by
+  // itself.
   bool EndsWord(char32_t code) const {
     const tile::Kind kind = tile::KindOf((*this)[code]);
     return kind == tile::kSpace || kind == tile::kAlone;
   }
 
-  // The letters that a tile of kLetters stands for: no more than the character
-  // has bytes.
+  // Returns the letter tiles that a tile of kind kLetters expands to. They are
+  // never more than the character has UTF-8 bytes.
   std::span<const int32_t> Expansion(int32_t letters) const {
     const auto& [tiles, size] = expansions_[tile::ValueOf(letters)];
     return {tiles.data(), size};

@@ -7,25 +7,26 @@
 
 namespace bertprep::passes {
 
-// The places of the tiles from `first` on, which are of `kinds`, each marked if
-// a word starts there.
+// Loads the extents of the tiles from index `first` on, whose kinds are
+// `kinds`, and sets kStartsWord in each that begins a word.
 template <typename Lanes>
-Lanes::Ints MarkedPlaces(const Tiles& work, int32_t first,
-                         typename Lanes::Ints kinds) {
+Lanes::Ints ExtentsWithWordStarts(const Tiles& work, int32_t first,
+                                  typename Lanes::Ints kinds) {
   const auto before = Load<Lanes>(&work.tiles[first - 1]) & tile::kKindMask;
   const auto starts_word =
       (kinds >= int32_t{tile::kAlone}) | (before >= int32_t{tile::kAlone});
-  return Load<Lanes>(&work.tile_places[first]) |
-         (starts_word & Window::Place::kStartsWord);
+  return Load<Lanes>(&work.tile_extents[first]) |
+         (starts_word & Window::PackedExtent::kStartsWord);
 }
 
-// Picks the pieces out of the tiles, and tells each fresh miss which are its
-// own. A run's end is picked too, and leaves a gap.
+// WordPiece's last pass: copies the ids of the pieces from the tiles to the
+// window, and tells each uncached run which pieces are its own. The terminator
+// of each run is copied too, so one unused slot follows the run's pieces.
 template <typename Lanes>
 [[gnu::noinline]] void Collect(Tiles& work, Window& window) {
   using Ints = Lanes::Ints;
   const int32_t tile_count = work.tile_count;
-  const bool with_places = window.with_origins || work.has_hard_word;
+  const bool with_extents = window.with_origins || work.has_hard_word;
   int32_t count = window.piece_count;
   int32_t run_count = 0;
   for (int32_t i = 1; i < tile_count; i += Lanes::kCount) {
@@ -35,9 +36,9 @@ template <typename Lanes>
                                         (kinds <= int32_t{tile::kRunEnd}));
     const Ints pieces = Lanes::Compress(tiles, picked);
     Store<Lanes>(pieces >> tile::kKindBits, &window.piece_ids[count]);
-    if (with_places) {
-      StoreChosen<Lanes>(MarkedPlaces<Lanes>(work, i, kinds), picked,
-                         &window.piece_places[count]);
+    if (with_extents) {
+      StoreChosen<Lanes>(ExtentsWithWordStarts<Lanes>(work, i, kinds), picked,
+                         &window.piece_extents[count]);
     }
     const uint32_t ends = Lanes::Bits(pieces == tile::Of(tile::kRunEnd)) &
                           LiveBits<Lanes>(std::popcount(picked));

@@ -7,31 +7,34 @@
 
 namespace bertprep::passes {
 
-// Appends the tile of a character that is not simply kept or dropped, and
-// returns the new count.
+// Appends one character's tiles, and returns the new tile count. This is the
+// scalar fallback for a vector that has a character which expands to several
+// letters, or an accent which extends the previous letter's extent.
 template <typename Lanes>
-int32_t AppendTile(const CharTable& table, int32_t tile, int32_t place,
+int32_t AppendTile(const CharTable& table, int32_t tile, int32_t extent,
                    int32_t count, Tiles& work) {
-  using Place = Window::Place;
+  using PackedExtent = Window::PackedExtent;
   const tile::Kind kind = tile::KindOf(tile);
   if (kind == tile::kAccent) {
-    int32_t& before = work.tile_places[count - 1];
+    int32_t& before = work.tile_extents[count - 1];
     if (tile::KindOf(work.tiles[count - 1]) == tile::kLetter &&
-        Place::End(before) == Place::Begin(place)) {
-      before = Place::Of(Place::Begin(before), Place::End(place));
+        PackedExtent::End(before) == PackedExtent::Begin(extent)) {
+      before = PackedExtent::Of(PackedExtent::Begin(before),
+                                PackedExtent::End(extent));
     }
   } else if (kind != tile::kDeleted) {
     for (const int32_t each : kind == tile::kLetters
                                   ? table.Expansion(tile)
                                   : std::span<const int32_t>(&tile, 1)) {
       work.tiles[count] = each;
-      work.tile_places[count++] = place;
+      work.tile_extents[count++] = extent;
     }
   }
   return count;
 }
 
-// Turns the fresh text into tiles, with one load from the table a character.
+// WordPiece's first pass: decodes the uncached runs, and turns each character
+// into a tile (its normalized form and class) with one table lookup.
 template <typename Lanes>
 [[gnu::noinline]] void Decode(const WordPiece& model, const Window& window,
                               Tiles& work) {
@@ -47,36 +50,38 @@ template <typename Lanes>
     Store<Lanes>(codes * int32_t{sizeof *table}, &work.table_offsets[i]);
   }
 
-  // Without origins, an accent is simply dropped.
+  // An accent needs the scalar fallback only to update extents. Without
+  // offsets, the vector code drops it.
   const int32_t uneven = window.with_origins ? tile::kAccent : tile::kLetters;
   work.tiles[0] = tile::Of(tile::kSpace);
-  work.tile_places[0] = 0;
+  work.tile_extents[0] = 0;
   int32_t count = 1;
   for (int32_t i = 0; i < char_count; i += Lanes::kCount) {
     const Ints begins = Load<Lanes>(&work.char_starts[i]);
     const Ints ends = Load<Lanes>(&work.char_starts[i + 1]);
     const Ints tiles = Lanes::Gather(table, &work.table_offsets[i]);
-    const Ints places = ends << Window::Place::kEndShift | begins;
+    const Ints extents = ends << Window::PackedExtent::kEndShift | begins;
     const Ints kinds = tiles & tile::kKindMask;
     if (Lanes::Bits((kinds == int32_t{tile::kLetters}) | (kinds == uneven)) !=
         0) [[unlikely]] {
       for (int j = 0; j < std::min<int>(Lanes::kCount, char_count - i); ++j) {
         count =
-            AppendTile<Lanes>(model.chars, tiles[j], places[j], count, work);
+            AppendTile<Lanes>(model.chars, tiles[j], extents[j], count, work);
       }
       continue;
     }
     const uint32_t kept = Lanes::Bits(kinds < int32_t{tile::kLetters}) &
                           LiveBits<Lanes>(char_count - i);
     StoreChosen<Lanes>(tiles, kept, &work.tiles[count]);
-    StoreChosen<Lanes>(places, kept, &work.tile_places[count]);
+    StoreChosen<Lanes>(extents, kept, &work.tile_extents[count]);
     count += std::popcount(kept);
   }
   work.tile_count = count;
   std::fill_n(&work.tiles[count], Lanes::kCount, tile::Of(tile::kSpace));
 }
 
-// Marks the added tokens that begin with letters: see TokenHeads.
+// Finds the normalized added tokens that begin with letters. It hashes the
+// first few tiles at every position, and hands the candidates to TokenHeads.
 template <typename Lanes>
 [[gnu::noinline]] void MarkHeads(const TokenHeads& heads, Tiles& work) {
   using Unsigned = Lanes::Unsigned;

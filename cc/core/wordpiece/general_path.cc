@@ -12,6 +12,8 @@
 namespace bertprep {
 namespace {
 
+// Returns the UTF-8 of a normalized word, with invalid bytes copied from
+// `text`.
 std::string Spelling(std::string_view text, std::span<const Char> chars) {
   std::string spelling;
   for (const auto& [code, extent] : chars) {
@@ -34,14 +36,15 @@ size_t GeneralPath::AppendRange(std::string_view text, Extent range,
   return splitter_.position();
 }
 
-// The passes have split the run's other words.
+// Only the words marked kHardId are tokenized again. The run's other words keep
+// the pieces that the passes found.
 void GeneralPath::AppendHardRun(const Window::Excerpt& excerpt,
                                 Window::Cursor& cursor, Pieces& out) {
   const Window::Miss& miss = window_.misses[cursor.miss++];
   uint32_t read = 0;
   for (int32_t i = miss.first; i < miss.first + miss.count; ++i) {
-    const Origin origin = Window::Place::OriginOf(window_.piece_places[i],
-                                                  excerpt.shift() + miss.shift);
+    const Origin origin = Window::PackedExtent::OriginOf(
+        window_.piece_extents[i], excerpt.shift() + miss.shift);
     const bool is_hard = window_.piece_ids[i] == Tiles::kHardId;
     if (!is_hard && origin.extent.begin >= read) {
       out.Append(window_.piece_ids[i], origin);
@@ -52,7 +55,8 @@ void GeneralPath::AppendHardRun(const Window::Excerpt& excerpt,
                              origin.extent.end, out);
     }
   }
-  // An added token may have led into later runs. Each is taken to its end.
+  // An added token may have extended into later runs. Finish each such run
+  // here, and move the cursor past it.
   for (++cursor.run; cursor.run < excerpt.end_run; ++cursor.run) {
     const uint32_t begin = window_.starts[cursor.run] + excerpt.shift();
     if (begin >= read) break;
@@ -67,12 +71,15 @@ bool GeneralPath::AppendAlone(std::string_view run, Pieces& out) {
   if (run.size() >
       std::min<size_t>(SplitCache::kMaxRunSize, model_.max_short_word))
     return false;
-  if (std::ranges::all_of(run, IsAsciiLetterOrDigit)) {  // It is normalized.
+  // The scan has already normalized a run of ASCII letters and digits.
+  if (std::ranges::all_of(run, IsAsciiLetterOrDigit)) {
     if (added.ReachIn(run) == TokenFinder::Reach::kBeyond) return false;
     AppendAsciiWord(run, out);
     return true;
   }
-  // 0xFF may stand for a NUL, and a sigma looks past punctuation.
+  // The run needs its context if it has 0xFF (perhaps a NUL that the scan
+  // replaced), a capital sigma (whose lower case depends on letters beyond
+  // punctuation), or an added token that may extend past it.
   if (run.find('\xFF') != std::string_view::npos ||
       run.find("Σ") != std::string_view::npos ||
       added.ReachIn(Normalized(run, options_)) == TokenFinder::Reach::kBeyond) {
@@ -107,8 +114,8 @@ void GeneralPath::AppendAsciiWord(std::string_view word, Pieces& out) {
   split(pos, word.size());
 }
 
-// Reads from `pos` to `end` at least, and on while an added token may cross.
-// Returns how far.
+// Tokenizes from `pos` to at least `end`, and further while an added token may
+// span the boundary. Returns the offset at which it stopped.
 uint32_t GeneralPath::AppendStretches(const Window::Excerpt& excerpt,
                                       uint32_t pos, uint32_t end, Pieces& out) {
   while (pos < end) {
@@ -137,7 +144,8 @@ void GeneralPath::AppendWord(std::string_view text, const Word& word,
                              Pieces& out) {
   const size_t first = out.size();
   const size_t size = word.chars.size();
-  // Extents count the word's characters at first, and become bytes below.
+  // Extents are first written as character indexes in the word. The loop below
+  // converts them to byte offsets.
   if (word.too_long) {
     out.Append(options_.unk_id, {Extent::Of(0, size), true});
   } else {

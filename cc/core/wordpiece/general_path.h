@@ -11,9 +11,9 @@
 
 namespace bertprep {
 
-// Tokenizes word by word, with the reference's own WordSplitter and the trie.
-// It is slow, and takes whatever the passes cannot: words that need their
-// context, and options that the tables cannot express.
+// WordPiece's slow path, which tokenizes word by word with the reference's
+// WordSplitter and the trie. It takes what the SIMD passes cannot: words that
+// depend on their context, and options that the tables cannot express.
 class GeneralPath final : public SlowPath {
  public:
   GeneralPath(const WordPiece& model, const Window& window)
@@ -27,15 +27,16 @@ class GeneralPath final : public SlowPath {
   void AppendHardRun(const Window::Excerpt& excerpt, Window::Cursor& cursor,
                      Pieces& out) override;
 
-  // Appends the pieces of a short run, as the scan left it. Returns false if
-  // they may depend on the text around it.
+  // Appends the pieces of one short run, spelled as the scan left it. Returns
+  // false, and appends nothing, if they may depend on the surrounding text.
   bool AppendAlone(std::string_view run, Pieces& out);
 
  private:
   void AppendAsciiWord(std::string_view word, Pieces& out);
   uint32_t AppendStretches(const Window::Excerpt& excerpt, uint32_t pos,
                            uint32_t end, Pieces& out);
-  // Takes words from the splitter until `out` has `full_size` pieces.
+  // Tokenizes the words of `splitter_` until they end or `out` has `full_size`
+  // pieces.
   void AppendWords(std::string_view text, Pieces& out, size_t full_size);
   void AppendWord(std::string_view text, const Word& word, Pieces& out);
 

@@ -10,6 +10,8 @@
 
 namespace bertprep {
 
+// Returns the longest token at word[begin] that is within
+// `max_chars_per_token`. `word` must be followed by kNoSymbol.
 inline Trie::Match LongestPiece(const WordPiece& model, std::span<Symbol> word,
                                 size_t begin) {
   const size_t limit = model.vocab().options().max_chars_per_token;
@@ -22,10 +24,13 @@ inline Trie::Match LongestPiece(const WordPiece& model, std::span<Symbol> word,
   return match;
 }
 
-// WordPiece on the trie. Writes at most an id for each symbol of `word`, which
-// has room for a terminator behind it, and returns how many. It tells
-// `on_piece(i, begin, end)` which symbols piece i covers; a later call for the
-// same i overrides an earlier one.
+// Splits `word` by greedy longest match, writes the ids, and returns their
+// count, which is at most word.size(). `word` needs one writable slot after its
+// end.
+//
+// `on_piece(i, begin, end)` reports the symbols that piece i covers. If the
+// word turns out to be unknown, piece 0 is reported again, and that call
+// counts.
 template <typename OnPiece>
 size_t SplitWord(const WordPiece& model, std::span<Symbol> word, int32_t* ids,
                  OnPiece on_piece) {

@@ -8,13 +8,15 @@
 
 namespace bertprep {
 
-// What WordPiece's passes work on, beside the Window.
+// A thread's scratch arrays for WordPiece's passes. A tile is one normalized
+// character, packed as char_table.h describes.
 struct Tiles {
   template <size_t kSize = Window::kCapacity>
   using Ints = Window::Array<int32_t, kSize>;
 
-  // Among the window's `piece_ids`, stands for all the pieces of a hard word.
-  // The window then has `piece_places`, even without origins.
+  // A placeholder in the window's `piece_ids` for a word that needs the slow
+  // path. If there is one, `piece_extents` is filled even when offsets are not
+  // wanted, since the slow path must find the word.
   static constexpr int32_t kHardId = kNoId - 1;
 
   static Tiles& OfThisThread() {
@@ -22,22 +24,25 @@ struct Tiles {
     return *tiles;
   }
 
-  // Makes the place of tile `begin` take in those up to `end`.
+  // Extends the extent of tile `begin` to cover the tiles [begin, end).
   void Cover(int32_t begin, int32_t end) {
-    using Place = Window::Place;
-    tile_places[begin] = Place::Of(Place::Begin(tile_places[begin]),
-                                   Place::End(tile_places[end - 1]));
+    using PackedExtent = Window::PackedExtent;
+    tile_extents[begin] =
+        PackedExtent::Of(PackedExtent::Begin(tile_extents[begin]),
+                         PackedExtent::End(tile_extents[end - 1]));
   }
 
-  // From decoding, and changed by the walk: a space, and then a tile for each
-  // normalized character of the fresh text.
+  // The output of the decode pass. `tiles` has one space, and then a tile for
+  // each normalized character of the uncached runs. The walk pass writes the
+  // ids of pieces into it.
   Ints<Window::kMaxFresh> char_starts;
   Ints<Window::kMaxFresh> table_offsets;
   int32_t tile_count;
   Ints<Window::kMaxFresh> tiles;
-  Ints<Window::kMaxFresh> tile_places;
+  Ints<Window::kMaxFresh> tile_extents;
 
-  // The walk's own.
+  // Scratch for the walk pass: the trie searches in progress, and those that
+  // have just ended.
   Ints<> walk_nodes;
   Ints<> walk_bases;
   Ints<> walk_spans;
@@ -46,7 +51,8 @@ struct Tiles {
   Ints<> ended_spans;
   bool has_hard_word;
 
-  Ints<> fresh_ends;  // Where the pieces of each fresh run end.
+  // For each uncached run, the index in `piece_ids` after its last piece.
+  Ints<> fresh_ends;
 };
 
 }  // namespace bertprep

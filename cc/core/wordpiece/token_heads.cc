@@ -21,7 +21,9 @@ TokenHeads::TokenHeads(const AddedTokens& added, const Alphabet& alphabet) {
     uint32_t hash = 0;
     for (const char32_t letter : letters) {
       const Symbol symbol = alphabet.SymbolOf(letter);
-      if (symbol == kNoSymbol) head.id = kNoId;  // Other letters have its tile.
+      // All characters outside the alphabet share one tile, so only the slow
+      // path can confirm this match.
+      if (symbol == kNoSymbol) head.id = kNoId;
       head.tiles.push_back(
           tile::Of(tile::kLetter, static_cast<int32_t>(symbol)));
       Mix<uint32_t>(head.tiles.back(), hash);
@@ -33,7 +35,8 @@ TokenHeads::TokenHeads(const AddedTokens& added, const Alphabet& alphabet) {
   }
 }
 
-// Of the heads that begin there, one that is no token, or else the longest.
+// Among the heads that `tiles` begins with, returns one that needs the slow
+// path if there is any, else the longest, else null.
 const TokenHeads::Head* TokenHeads::Find(const int32_t* tiles) const {
   const Head* found = nullptr;
   uint32_t hash = 0;
@@ -67,7 +70,8 @@ void TokenHeads::Mark(std::span<const int32_t> candidates, Tiles& work) const {
   int32_t word_end = 0;
   bool is_hard = false;
   for (const auto& [at, head] : tokens) {
-    // A hard word stays whole, since another token may overlap this one there.
+    // Leave a word alone if it needs the slow path anyway, since another added
+    // token may overlap this one there.
     if (at >= word_end) {
       for (word_end = at; tile::KindOf(tiles[word_end - 1]) < tile::kAlone;)
         --word_end;

@@ -13,7 +13,8 @@
 
 namespace bertprep {
 
-// Finds the heads of added tokens among the tiles, by hashing.
+// Finds where normalized added tokens may begin in WordPiece's tiles, by
+// hashing. The head of a token is the letters that it begins with.
 class TokenHeads {
  public:
   static constexpr size_t kMaxShortSize = 4;
@@ -21,21 +22,24 @@ class TokenHeads {
 
   TokenHeads(const AddedTokens& added, const Alphabet& alphabet);
 
-  // Adds a tile to a hash, or a vector of tiles to as many hashes.
+  // Mixes one tile into a running hash. `Unsigned` is uint32_t, or a vector of
+  // them to update several hashes at once.
   template <typename Unsigned>
   [[gnu::always_inline]] static void Mix(const Unsigned& tile, Unsigned& hash) {
     hash = (hash ^ (hash >> 15) ^ tile) * 0x9E3779B1;
   }
 
-  // Every head has so many tiles, or more. It is 0 if there is no head.
+  // How many tiles the quick filter hashes. No head is shorter. It is 0 if
+  // there are no heads.
   size_t short_size() const { return short_size_; }
-  // A quick test: by the top kShortBits of the hash of so many tiles, whether
-  // a head may begin with them. Four bytes can be read at any.
+  // The quick filter. Indexed by the top kShortBits of the hash of short_size()
+  // tiles, it is 1 if a head may begin with them. It is padded for 4-byte
+  // gathers.
   const uint8_t* short_hashes() const { return short_hashes_.data(); }
 
-  // Takes the places that passed that test, in order. A token
-  // of letters becomes one tile that stands alone. Any other head makes its
-  // word hard.
+  // Checks the tile indexes that passed the quick filter, which must ascend. A
+  // token made only of letters is replaced by one kAlone tile with its id. Any
+  // other head sends its word to the slow path.
   void Mark(std::span<const int32_t> candidates, Tiles& work) const;
 
   size_t MemoryBytes() const;
@@ -45,7 +49,9 @@ class TokenHeads {
 
   struct Head {
     std::vector<int32_t> tiles;
-    int32_t id;  // kNoId if it needs the general path.
+    // The token's id if the head is all of it, or kNoId if it needs the slow
+    // path.
+    int32_t id;
   };
 
   const Head* Find(const int32_t* tiles) const;
@@ -53,7 +59,9 @@ class TokenHeads {
   size_t short_size_ = 0;
   size_t longest_ = 0;
   std::vector<uint8_t> short_hashes_;
-  std::vector<bool> whole_hashes_;  // Spares most look-ups in `heads_`.
+  // A bit filter on the hashes of whole heads, which avoids most lookups in
+  // `heads_`.
+  std::vector<bool> whole_hashes_;
   std::unordered_multimap<uint32_t, Head> heads_;
 };
 

@@ -7,13 +7,15 @@
 
 namespace bertprep::passes {
 
-// WordPiece on all the words among the tiles. One word's way down the trie is a
-// chain of cache misses and of branches that cannot be foreseen. So in each
-// round every word takes one step, and those that have ended are squeezed out.
+// WordPiece's greedy matching, on all the words among the tiles at once. One
+// word's descent of the trie is a chain of cache misses and unpredictable
+// branches. So in each round every word takes one step, and the searches that
+// have ended are compacted out.
 //
-// A walk looks for one piece. It has a node, that node's base, and a span: the
-// tile where the piece begins, and the one to try next. The id of a piece
-// replaces its first tile, and that tile's place grows to cover it.
+// A walk is the search for one piece. It has a trie node, that node's base, and
+// a span: the tile where the piece begins, and the tile to try next. The id of
+// a matched piece replaces its first tile, whose extent grows to cover the
+// piece.
 template <typename Lanes>
 class Walk {
  public:
@@ -33,7 +35,7 @@ class Walk {
 
  private:
   using Ints = Lanes::Ints;
-  using Place = Window::Place;
+  using PackedExtent = Window::PackedExtent;
 
   static constexpr int kBeginShift = 16;
   static constexpr int32_t kNextMask = (1 << kBeginShift) - 1;
@@ -43,7 +45,8 @@ class Walk {
     return tile::KindOf(work_.tiles[at]) < tile::kAlone;
   }
 
-  // Starts a walk at each word, and returns how many.
+  // Starts a trie search at each word, and returns how many. A word that is too
+  // long is marked for the slow path instead.
   [[gnu::noinline]] int32_t Start() {
     const int32_t tile_count = work_.tile_count;
     const auto longest = static_cast<int32_t>(model_.max_walked_word);
@@ -74,12 +77,13 @@ class Walk {
     return walks;
   }
 
-  // Moves `count` walks down by one letter, and returns how many could go. The
-  // others are listed as ended.
+  // Advances `count` trie searches by one letter, and returns how many
+  // succeeded. The others move to `ended_nodes` and `ended_spans`.
   [[gnu::noinline]] int32_t Step(int32_t count) {
     Tiles& work = work_;
     const Trie::Node* const trie = trie_.nodes;
-    // Idle lanes load too, so they must point somewhere.
+    // The unused lanes of the last vector gather too, so give them valid
+    // indexes.
     Store<Lanes>(Ints{}, &work.walk_bases[count]);
     Store<Lanes>(Ints{}, &work.walk_spans[count]);
     int32_t* const offsets = work.walk_offsets.data();
@@ -118,8 +122,9 @@ class Walk {
     return going;
   }
 
-  // Each ended walk takes the last token that it passed, and starts again
-  // behind it if its word goes on. Returns how many walks there are then.
+  // For each ended search, records the longest token that it passed, and starts
+  // a new search after that token if the word continues. Returns the new number
+  // of searches, of which `count` were still running.
   [[gnu::noinline]] int32_t TakePieces(int32_t count, int32_t ended_count) {
     Tiles& work = work_;
     const auto [trie, root] = trie_;
@@ -144,7 +149,8 @@ class Walk {
     return count;
   }
 
-  // No token fits at `failed`, so the word is unknown, unless it is hard.
+  // Handles a word in which no token matches at tile `failed`. The word becomes
+  // the unknown token, or goes to the slow path if it has a kComplex character.
   [[gnu::noinline]] void GiveUp(int32_t failed) {
     int32_t begin = failed;
     while (IsInWord(begin - 1)) --begin;
@@ -156,17 +162,19 @@ class Walk {
     Replace(begin, end, is_hard ? tile::kHard : tile::kPiece);
   }
 
-  // Makes a whole word one tile of `kind`: hard, or the unknown piece.
+  // Replaces the word [begin, end) with one tile: kHard for the slow path, or
+  // kPiece for the unknown token.
   void Replace(int32_t begin, int32_t end, tile::Kind kind) {
     int32_t* const tiles = work_.tiles.data();
-    int32_t* const places = work_.tile_places.data();
+    int32_t* const extents = work_.tile_extents.data();
     std::fill(tiles + begin, tiles + end, tile::Of(tile::kLetter));
     if (kind == tile::kHard) {
       work_.has_hard_word = true;
       tiles[begin] = tile::Of(kind, Tiles::kHardId);
-      // All between its neighbours, with whatever was dropped.
-      places[begin] =
-          Place::Of(Place::End(places[begin - 1]), Place::Begin(places[end]));
+      // The slow path must see all the bytes between the neighbouring tiles,
+      // including characters that decoding dropped.
+      extents[begin] = PackedExtent::Of(PackedExtent::End(extents[begin - 1]),
+                                        PackedExtent::Begin(extents[end]));
     } else {
       tiles[begin] = tile::Of(kind, model_.vocab().options().unk_id);
       work_.Cover(begin, end);

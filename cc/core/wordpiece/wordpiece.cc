@@ -13,7 +13,8 @@
 namespace bertprep {
 namespace {
 
-// Whether the scan would end a run at this byte.
+// Whether `c` is a byte at which the scan may end a run: ASCII from tab to '~',
+// other than a letter or digit.
 bool IsAsciiBreak(char c) {
   return c >= '\t' && c <= '~' && !IsAsciiLetterOrDigit(c);
 }
@@ -37,7 +38,7 @@ WordPiece::WordPiece(const Vocab& vocab, const AddedTokens& added)
       heads(added, alphabet) {
   const size_t longest = std::min({WordTable::kMaxWordSize, max_short_word,
                                    vocab.options().max_chars_per_token});
-  std::vector<WordTable::Entry> entries;
+  std::vector<WordTable::WholeWord> entries;
   entries.reserve(vocab.model_size());
   for (int32_t id = 0; id < vocab.model_size(); ++id) {
     const std::string_view token = vocab.token(id);
@@ -48,7 +49,8 @@ WordPiece::WordPiece(const Vocab& vocab, const AddedTokens& added)
   SetWords(WordTable(entries));
 }
 
-// Whether `token`, between spaces in any text, is one word and stays as it is.
+// Whether `token` may go in the word table: between spaces it is one word,
+// normalization leaves it unchanged, and no added token begins in it.
 bool WordPiece::StandsForItself(std::string_view token) const {
   const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
   if (added().ReachIn(token) != TokenFinder::Reach::kNone) return false;
@@ -81,7 +83,8 @@ bool WordPiece::Fits(std::string_view text) const {
       text.find('[') != std::string_view::npos) {
     return false;
   }
-  // Where a whole text is one word, it must be one run too.
+  // Without `split_words` the whole text is one word, so the passes can take it
+  // only if the scan leaves it as one run.
   return options.split_words || (text.size() == 1 && text[0] > ' ') ||
          std::ranges::none_of(text, IsAsciiBreak);
 }
@@ -91,7 +94,8 @@ bool WordPiece::MayCut(std::string_view text, size_t begin, size_t pos) const {
          NoTokenCrosses(text, begin, pos);
 }
 
-// Whether a MarkedText would end its stretch at `pos`, whatever came before.
+// Whether no normalized added token can span `pos`, whatever text precedes it.
+// MarkedText ends its search at the same positions.
 bool WordPiece::NoTokenCrosses(std::string_view text, size_t begin,
                                size_t pos) const {
   if (added().normalized.empty()) return true;
@@ -113,8 +117,9 @@ void WordPiece::SplitFresh(const Backend& backend, Window& window) const {
   backend.split_wordpiece(*this, window);
   if (added().normalized.empty() || !Tiles::OfThisThread().has_hard_word)
     return;
-  // An added token may make a common run hard. If no token can leave the run,
-  // it needs no context, and so is split here and remembered.
+  // An added token may send a common word to the slow path every time. If no
+  // token can extend past the run, the run needs no context, so it is split
+  // here and can be cached.
   FreshRuns runs(backend, window);
   GeneralPath general(*this, window);
   Pieces pieces{.with_origins = window.with_origins};

@@ -13,11 +13,12 @@
 
 namespace bertprep {
 
-// BERT's tokenizer. A run of ASCII is one word, and any other may be several.
-// The fresh runs go through decode.h, walk.h and collect.h.
+// BERT's tokenizer. A run of ASCII is always one word, but a run with other
+// characters may be several. Uncached runs go through the passes in decode.h,
+// walk.h and collect.h.
 class WordPiece final : public Model {
  public:
-  // The most letters that a word may have and still walk with the others.
+  // The longest word, in characters, that the SIMD passes split.
   static constexpr size_t kMaxShortWord = 256;
 
   WordPiece(const Vocab& vocab, const AddedTokens& added);
@@ -29,8 +30,11 @@ class WordPiece final : public Model {
   std::unique_ptr<SlowPath> NewSlowPath(Window& window) const override;
   size_t MemoryBytes() const override;
 
-  const size_t max_short_word;   // Up to this many letters pass every limit.
-  const size_t max_walked_word;  // And need no option of WordPiece.
+  // A word of up to this many characters is within every limit on word length.
+  const size_t max_short_word;
+  // The SIMD passes split words of up to this many characters. For longer ones,
+  // a length limit or `split_unknown_characters` may apply.
+  const size_t max_walked_word;
   const Alphabet alphabet;
   const Trie trie;
   const CharTable chars;

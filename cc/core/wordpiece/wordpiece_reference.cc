@@ -31,7 +31,8 @@ void WordPieceReference::AppendSegment(std::string_view text, Extent segment,
   }
 }
 
-// WordPiece: take the longest token that fits, and go on from where it ends.
+// Appends the longest token that matches, and repeats from where it ends.
+// Returns false if some part of the word matches no token.
 bool WordPieceReference::SplitWord(const Word& word, Pieces& out) const {
   const VocabOptions& options = vocab_.options();
   for (size_t begin = 0; begin < word.chars.size();) {

@@ -13,6 +13,8 @@
 
 namespace bertprep {
 
+// WordPiece as BERT defines it, written for clarity. The fast tokenizer must
+// give the same result.
 class WordPieceReference final : public ReferenceModel {
  public:
   // `vocab` and `added` must outlive the reference.
@@ -28,7 +30,8 @@ class WordPieceReference final : public ReferenceModel {
   const Vocab& vocab_;
   const AddedTokens& added_;
   std::unordered_map<std::string_view, int32_t> ids_;
-  size_t longest_token_ = 0;  // In bytes, so no token has more characters.
+  // The longest token's length in bytes, which bounds its length in characters.
+  size_t longest_token_ = 0;
 };
 
 }  // namespace bertprep
