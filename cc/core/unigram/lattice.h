@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "cc/core/unigram/ranked_trie.h"
+#include "cc/core/unigram/scored_trie.h"
 
 namespace bertprep {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cc/core/trie/alphabet.h"
-#include "cc/core/unigram/ranked_trie.h"
+#include "cc/core/unigram/scored_trie.h"
 #include "cc/core/unigram/spacing.h"
 
 namespace bertprep {

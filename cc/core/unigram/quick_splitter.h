@@ -7,7 +7,7 @@
 #include "cc/core/text/metaspace.h"
 #include "cc/core/unigram/letter_table.h"
 #include "cc/core/unigram/piece_table.h"
-#include "cc/core/unigram/ranked_trie.h"
+#include "cc/core/unigram/scored_trie.h"
 #include "cc/core/unigram/spacing.h"
 
 namespace bertprep {

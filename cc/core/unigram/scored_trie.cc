@@ -1,4 +1,4 @@
-#include "cc/core/unigram/ranked_trie.h"
+#include "cc/core/unigram/scored_trie.h"
 
 #include <algorithm>
 #include <span>

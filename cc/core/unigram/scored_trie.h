@@ -1,5 +1,5 @@
-#ifndef BERTPREP_CC_CORE_UNIGRAM_RANKED_TRIE_H_
-#define BERTPREP_CC_CORE_UNIGRAM_RANKED_TRIE_H_
+#ifndef BERTPREP_CC_CORE_UNIGRAM_SCORED_TRIE_H_
+#define BERTPREP_CC_CORE_UNIGRAM_SCORED_TRIE_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -92,4 +92,4 @@ class ScoredTrie {
 
 }  // namespace bertprep
 
-#endif  // BERTPREP_CC_CORE_UNIGRAM_RANKED_TRIE_H_
+#endif  // BERTPREP_CC_CORE_UNIGRAM_SCORED_TRIE_H_
