@@ -174,7 +174,10 @@ cc_test(
 [
     cc_binary(
         name = source[len("cc/tools/"):-len(".cc")],
-        srcs = [source],
+        srcs = [
+            source,
+            "cc/tools/fuzzing.h",
+        ],
         copts = COPTS,
         linkopts = ["-fsanitize=fuzzer"],
         tags = ["manual"],

@@ -10,21 +10,14 @@
 #include <vector>
 
 #include "cc/core/tokenizer/tokenizer_testing.h"
+#include "cc/tools/fuzzing.h"
 
 namespace bertprep {
 namespace {
 
-struct Subject {
-  explicit Subject(std::string_view serialized)
-      : compiled(serialized), reference(compiled.vocab) {}
-
-  CompiledVocab compiled;
-  ReferenceTokenizer reference;
-};
-
-const Subject& SubjectFor(uint8_t choice) {
-  static const auto subjects = [] {
-    std::deque<Subject> all;
+const FuzzedVocab& VocabFor(uint8_t choice) {
+  static const auto vocabs = [] {
+    std::deque<FuzzedVocab> all;
     Random random(1);
     for (const std::string_view options : kOptionSets) {
       all.emplace_back(RandomVocab(options, random));
@@ -32,14 +25,14 @@ const Subject& SubjectFor(uint8_t choice) {
     }
     return all;
   }();
-  return subjects[choice % subjects.size()];
+  return vocabs[choice % vocabs.size()];
 }
 
 // The first byte chooses the vocabulary, and the second how much of each text
 // to tokenize. The rest is the texts, separated by the byte 0x1E.
 void Fuzz(std::string_view input) {
   if (input.size() < 2) return;
-  const Subject& subject = SubjectFor(input[0]);
+  const FuzzedVocab& vocab = VocabFor(input[0]);
   const size_t amount = static_cast<uint8_t>(input[1]) / 2;
   std::vector<std::string> texts(1);
   for (const char byte : input.substr(2)) {
@@ -49,7 +42,7 @@ void Fuzz(std::string_view input) {
       texts.back() += byte;
     }
   }
-  const Expectation expectation(subject.compiled, subject.reference, texts);
+  const Expectation expectation(vocab.compiled, vocab.reference, texts);
   if (!expectation.DiffersOnBatch().empty()) std::abort();
   const std::string_view differs = input[1] % 2 == 0
                                        ? expectation.DiffersOnEach(amount)
