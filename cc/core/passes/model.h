@@ -114,6 +114,7 @@ class Model {
 
   virtual std::unique_ptr<SlowPath> NewSlowPath(Window& window) const = 0;
 
+  // The memory of the model's own tables, without that of `words()`.
   virtual size_t MemoryBytes() const = 0;
 
  protected:

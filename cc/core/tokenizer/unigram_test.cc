@@ -124,5 +124,21 @@ TEST(Unigram, EveryBackEndAgreesWithTheReference) {
   }
 }
 
+TEST(Unigram, WordTableCountsOnceInTheMemory) {
+  // The word table takes these 13-byte words only if the space before each is
+  // dropped. All the other tables are the same either way.
+  UnigramSketch sketch = SmallUnigram();
+  for (int i = 1000; i < 2000; ++i)
+    sketch.pieces.emplace_back("▁abababab-" + std::to_string(i), -1);
+  sketch.metaspace = "001";
+  const CompiledVocab without_words(sketch.Serialized());
+  sketch.metaspace = "101";
+  const CompiledVocab with_words(sketch.Serialized());
+  const size_t growth = with_words.model->words().MemoryBytes() -
+                        without_words.model->words().MemoryBytes();
+  ASSERT_GT(growth, 0);
+  EXPECT_EQ(with_words.MemoryBytes() - without_words.MemoryBytes(), growth);
+}
+
 }  // namespace
 }  // namespace bertprep

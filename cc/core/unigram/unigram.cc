@@ -64,8 +64,7 @@ bool Unigram::IsStartHard(std::string_view /*text*/, size_t /*pos*/,
 }
 
 size_t Unigram::MemoryBytes() const {
-  return steps().MemoryBytes() + words().MemoryBytes() + pieces_.MemoryBytes() +
-         quick_.MemoryBytes();
+  return steps().MemoryBytes() + pieces_.MemoryBytes() + quick_.MemoryBytes();
 }
 
 }  // namespace bertprep
