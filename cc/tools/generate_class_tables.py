@@ -6,7 +6,7 @@ The classes are those of GPT-2's pattern, as the tokenizers package runs it.
 import generate_unicode_tables as googles
 import tokenizers
 
-_SURROGATES = range(0xD800, 0xE000)  # The package cannot be given these.
+_SURROGATES = range(0xD800, 0xE000)  # The tokenizers package rejects surrogates.
 _MEMBERS = {"kLetter": "a", "kNumber": "1", "kSpace": "\t", "kOther": "!"}
 
 split = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False).pre_tokenize_str

@@ -9,8 +9,8 @@ import generate_unicode_tables as googles
 import tokenizers
 from tokenizers import normalizers
 
-_SURROGATES = range(0xD800, 0xE000)  # It cannot be given these.
-_LOWEST_MARK, _HIGHEST_MARK = "\u0334", "\u0345"  # By combining class.
+_SURROGATES = range(0xD800, 0xE000)  # The tokenizers package rejects surrogates.
+_LOWEST_MARK, _HIGHEST_MARK = "\u0334", "\u0345"  # The lowest and highest combining class.
 
 
 def bert_normalizer(step: str) -> normalizers.Normalizer:

@@ -12,9 +12,9 @@ import generate_unicode_tables as googles
 import tokenizers
 from tokenizers import normalizers
 
-_SURROGATES = range(0xD800, 0xE000)  # It cannot be given these.
+_SURROGATES = range(0xD800, 0xE000)  # The tokenizers package rejects surrogates.
 MARK, JOINER = "\N{COMBINING ACUTE ACCENT}", "\N{ZERO WIDTH JOINER}"
-LEAD, VOWEL, TAIL = "\u1100", "\u1161", "\u11a8"  # Of a Hangul syllable.
+LEAD, VOWEL, TAIL = "\u1100", "\u1161", "\u11a8"  # The three jamo of a Hangul syllable.
 CONSONANT, LINKER = "\N{DEVANAGARI LETTER KA}", "\N{DEVANAGARI SIGN VIRAMA}"
 PICTOGRAPH = "\N{COPYRIGHT SIGN}"
 
@@ -35,8 +35,8 @@ fold = normalizers.NFKD().normalize_str
 
 
 def joins(before: str, last: str) -> bool:
-    """Whether `last`, of three bytes at most, goes on with the grapheme that ends `before`."""
-    # A grapheme that `last` begins is one "x" with one mark, and four with three.
+    """Whether `last`, of three bytes at most, continues the last grapheme of `before`."""
+    # If `last` begins a grapheme, that maps to one "x" with one mark, and to four with three.
     return len(to_xs(before + last + MARK * 3)) - len(to_xs(before + last + MARK)) != 3
 
 

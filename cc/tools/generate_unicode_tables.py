@@ -44,7 +44,7 @@ def kind(char: str) -> str:
 
 
 def flags(char: str) -> str:
-    # Python does not expose these two properties, but its choice of sigma betrays them.
+    # Python does not expose Cased and Case_Ignorable, but how it lowers a sigma reveals them.
     cased = (char + SIGMA).lower().endswith(FINAL_SIGMA)
     case_ignorable = not cased and ("A" + char + SIGMA).lower().endswith(FINAL_SIGMA)
     decomposed = unicodedata.normalize("NFD", char)

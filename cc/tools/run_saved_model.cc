@@ -3,10 +3,10 @@
 //
 //   run_saved_model [--load LIBRARY]... MODEL SIGNATURE INPUT=TEXT...
 //
-// Given MODEL alone, it reads requests from its input. ASCII's record separator
-// ends each, and its unit separator divides the fields. It prints the
-// milliseconds of CPU time and the resident MiB at its start, after loading,
-// and after each request.
+// Given MODEL alone, the program reads requests from standard input. The byte
+// 0x1E ends a request, and 0x1F separates its fields. The program prints its
+// CPU time in milliseconds and its resident memory in MiB at its start, after
+// loading, and after each request.
 
 #include <unistd.h>
 
@@ -34,7 +34,8 @@ namespace {
 
 using Tensor = std::unique_ptr<TF_Tensor, decltype(&TF_DeleteTensor)>;
 
-// Except for tensors, what the program makes lives until it ends.
+// Only tensors are freed. TensorFlow's other objects live until the program
+// exits.
 TF_Status* Status() {
   static TF_Status* const status = TF_NewStatus();
   return status;
@@ -55,8 +56,8 @@ uint64_t TakeVarint(std::string_view& bytes) {
   }
 }
 
-// Every value of a length-delimited field of a protocol buffer. The messages
-// read here have no fields of fixed width.
+// Returns every value of a length-delimited field of a protocol buffer. The
+// messages read here have no fields of fixed width.
 std::vector<std::string_view> Fields(std::string_view message, int number) {
   constexpr uint64_t kDelimited = 2;
   std::vector<std::string_view> found;
@@ -96,7 +97,7 @@ TF_Output Find(TF_Graph* graph, std::string_view tensor_info) {
           std::stoi(name.substr(colon + 1))};
 }
 
-// The tensor views `texts`, which must outlive it.
+// Returns a string tensor that points into `texts`, which must outlive it.
 Tensor Batch(std::span<const std::string_view> texts) {
   const int64_t size = std::ssize(texts);
   Tensor tensor(
@@ -136,7 +137,8 @@ class Model {
         kSignatures);
   }
 
-  // `request` is a signature's name, and then each INPUT=TEXT.
+  // Runs one request: a signature's name, followed by INPUT=TEXT for each
+  // input.
   std::map<std::string_view, Tensor> Run(
       std::span<const std::string> request) const {
     const std::string_view signature = Named(signatures_, request.front());
@@ -171,7 +173,7 @@ class Model {
   }
 
  private:
-  // The field numbers of meta_graph.proto.
+  // The numbers below are field numbers in meta_graph.proto.
   static constexpr int kSignatures = 5;
   static constexpr int kInputs = 1;
   static constexpr int kOutputs = 2;
@@ -185,7 +187,7 @@ void PrintCosts(std::clock_t start) {
   const double time =
       static_cast<double>(std::clock() - start) * 1e3 / CLOCKS_PER_SEC;
   double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;  // The second field.
+  std::ifstream("/proc/self/statm") >> pages >> pages;  // Field 2: resident.
   std::cout << time << ' ' << pages * getpagesize() / (1 << 20) << '\n';
 }
 

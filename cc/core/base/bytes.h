@@ -29,8 +29,12 @@ inline void Prefetch(std::string_view text) {
   }
 }
 
+constexpr bool IsAsciiLetter(char c) {
+  return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 constexpr bool IsAsciiLetterOrDigit(char c) {
-  return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+  return (c >= '0' && c <= '9') || IsAsciiLetter(c);
 }
 
 // Returns `byte` repeated in all eight bytes of a word.

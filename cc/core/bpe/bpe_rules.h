@@ -48,7 +48,7 @@ class BpeRules {
 
   const Metaspace& metaspace() const { return metaspace_; }
 
-  // Return the id of the token for one byte or one character, or kNoId.
+  // These two return the id of the token for one byte or character, or kNoId.
   int32_t IdOfByte(uint8_t byte) const { return byte_ids_[byte]; }
   int32_t IdOfCharacter(char32_t code) const;
 

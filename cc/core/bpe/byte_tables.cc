@@ -44,8 +44,8 @@ ByteTables::ByteTables(const Vocab& vocab, const BpeRules& rules,
 }
 
 int32_t ByteTables::TraitsOf(char32_t code) const {
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  const auto plain = is_surrogate ? std::nullopt : steps_.PlainOf(code);
+  const auto plain =
+      unicode::IsSurrogate(code) ? std::nullopt : steps_.PlainOf(code);
   if (!plain || plain->code != code) return kHard;
   return static_cast<int32_t>(unicode::ClassOf(code)) |
          (code == ' ' ? kSpaceByte : 0) | (plain->leads != 0 ? kLeads : 0) |

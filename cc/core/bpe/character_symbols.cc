@@ -13,7 +13,7 @@ CharacterSymbols::CharacterSymbols(const Vocab& vocab, const BpeRules& rules,
   for (char32_t code = 0; code < unicode::kTableSize; ++code) {
     // U+FFFD may stand for an invalid byte, so it is left to the slow path.
     const bool is_character =
-        code != utf8::kReplacement && (code < 0xD800 || code > 0xDFFF);
+        code != utf8::kReplacement && !unicode::IsSurrogate(code);
     const auto plain = is_character ? steps.PlainOf(code) : std::nullopt;
     if (!plain) continue;
     const bool is_mark = plain->code == ' ' || plain->code == Metaspace::kMark;

@@ -38,10 +38,8 @@ bool MayCutAtSpace(char /*before*/, char after) {
 
 // Whether the byte-level scan may end a run between two normalized bytes.
 bool MayCutByPattern(char before, char after) {
-  const auto is_letter = [](char c) {
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-  };
-  if (utf8::IsContinuation(after) || (is_letter(before) && is_letter(after)))
+  if (utf8::IsContinuation(after) ||
+      (IsAsciiLetter(before) && IsAsciiLetter(after)))
     return false;
   if (before == ' ') return false;
   return IsHighByte(before) || IsHighByte(after) ||
@@ -72,7 +70,7 @@ class RawRunModel::RangePath final : public SlowPath {
                      Pieces& out) override {
     Extent range = excerpt.range;
     Edges edges = excerpt.edges;
-    const int32_t first_offset = excerpt.end_place -
+    const int32_t first_offset = excerpt.end_offset -
                                  static_cast<int32_t>(excerpt.size()) -
                                  int32_t{excerpt.has_prefix};
     // Extend the range back to a safe cut, removing the pieces of the runs that

@@ -161,7 +161,7 @@ template <typename Lanes>
 void HideNuls(Window& window) {
   std::replace(window.text.data(), &window.text[window.size], '\0', '\xFF');
   for (size_t i = 0; i < window.excerpt_count; ++i)
-    window.text[window.excerpts[i].end_place] = 0;
+    window.text[window.excerpts[i].end_offset] = 0;
 }
 
 // Lists the window's runs with `Cutter`. Returns false if the text has NULs of
@@ -198,7 +198,7 @@ template <typename Lanes, typename Cutter>
   std::fill_n(&window.starts[count], Lanes::kCount + 1, size);
 
   for (size_t i = 0; i < window.excerpt_count; ++i) {
-    const uint32_t end = window.excerpts[i].end_place;
+    const uint32_t end = window.excerpts[i].end_offset;
     const uint64_t earlier = (uint64_t{1} << end % kChunkSize) - 1;
     window.excerpts[i].end_run =
         runs_before[end / kChunkSize] +

@@ -55,7 +55,7 @@ struct Window {
     // Whether the first run needs the slow path, even if the word table has it.
     bool is_start_hard;
     // The offset in the window's text at which the excerpt ends.
-    int32_t end_place;
+    int32_t end_offset;
     // One past the index of the excerpt's last run. The scan sets it.
     int32_t end_run;
     // Receives the size of the output after the excerpt's last piece.
@@ -63,7 +63,7 @@ struct Window {
 
     size_t size() const { return range.end - range.begin; }
     // What to add to an offset in the window to get the offset in `text`.
-    uint32_t shift() const { return range.end - end_place; }
+    uint32_t shift() const { return range.end - end_offset; }
   };
 
   // Packs a piece's byte range in the window, and a flag for whether the piece
@@ -92,8 +92,7 @@ struct Window {
     int32_t first;  // The index of the run's first piece in `piece_ids`.
     // What to add to the extents of the run's pieces to get offsets in `text`.
     int32_t shift;
-    uint16_t
-        cache_index;  // The index of the cache entry that the run hashes to.
+    uint16_t cache_index;  // The cache entry that the run hashes to.
     // Whether the run needs the slow path, which sees the text around it.
     bool is_hard;
     // Whether the run's pieces depend on this context, and so must not be

@@ -92,9 +92,9 @@ class Steps {
   std::span<const Step> list() const { return steps_; }
   bool Has(Step::Kind kind) const;
 
-  // Normalize one character without context, to fill the fast paths' tables.
-  // They return nullopt if the character is deleted or always needs context,
-  // and PlainOf also if it expands.
+  // PlainOf and ExpansionOf normalize one character without context, to fill
+  // the fast paths' tables. They return nullopt if the character is deleted or
+  // always needs context, and PlainOf also if it expands.
   //
   // If no two neighbours in a text can affect each other, the normalized text
   // is the concatenation of these results, and each keeps its character's

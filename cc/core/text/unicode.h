@@ -18,6 +18,10 @@ inline constexpr char32_t kCodeCount = 0x110000;
 inline constexpr char32_t kTableSize = 0x10000;
 inline constexpr char32_t kOutsideTable = 0xD800;
 
+inline bool IsSurrogate(char32_t code) {
+  return code >= 0xD800 && code <= 0xDFFF;
+}
+
 // How BERT treats a character when it splits text into words.
 enum class Kind : uint8_t {
   kLetter,       // Part of a word. Any character of no other kind.
@@ -50,9 +54,9 @@ struct Properties {
   bool Has(Flag flag) const { return (flags & flag) != 0; }
 };
 
-// Return the properties of `code`, which must be below kCodeCount, by Unicode
-// 14 and by Hugging Face's tables.
+// Returns the properties of `code` in Unicode 14. It must be below kCodeCount.
 const Properties& PropertiesOf(char32_t code);
+// Returns the properties that Hugging Face's tokenizers give to `code`.
 const Properties& HuggingFacePropertiesOf(char32_t code);
 
 // Whether `code` matches \w. A `single_word` added token must not touch such a
@@ -67,9 +71,10 @@ inline bool IsWhiteSpace(char32_t code) {
          code == '\f' || code == U'\x85';
 }
 
-// Return `pos` moved over any adjacent white space: backward but not below
-// `floor`, or forward.
+// Returns the start of the white space that ends at `pos`, but at least
+// `floor`.
 size_t BeforeWhiteSpace(std::string_view text, size_t pos, size_t floor);
+// Returns the end of the white space that starts at `pos`.
 size_t AfterWhiteSpace(std::string_view text, size_t pos);
 
 // Appends the full decomposition of `code`, or `code` itself if it has none. It

@@ -201,10 +201,10 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
   excerpt.row_end = &row_end;
   if (marks_starts_ && edges.starts && size > 0) MarkStart(excerpt);
   const int32_t place = window_.size;
-  const int32_t end_place = excerpt.end_place =
+  const int32_t end_offset = excerpt.end_offset =
       place + static_cast<int32_t>(size);
-  window_.size = end_place + 1;
-  window_.text[end_place] = separator_;
+  window_.size = end_offset + 1;
+  window_.text[end_offset] = separator_;
   if (size > 0) std::memcpy(&window_.text[place], &text[range.begin], size);
   return excerpt;
 }

@@ -15,8 +15,6 @@ static_assert(std::max<size_t>(kMaxVocabTokens, unicode::kCodeCount) <=
                   INT32_MAX >> tile::kKindBits,
               "a tile keeps an id or a symbol beside its kind");
 
-bool IsSurrogate(char32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
-
 int32_t LetterTile(const Char& c, const Alphabet& alphabet) {
   return tile::Of(tile::kLetter,
                   static_cast<int32_t>(alphabet.SymbolOf(c.code)));
@@ -31,7 +29,7 @@ CharTable::CharTable(const Vocab& vocab, const AddedTokens& added,
   Normalizer normalizer(options);
   tiles_[0] = tile::Of(tile::kRunEnd);
   for (char32_t code = 1; code < kSize; ++code) {
-    if (IsSurrogate(code)) continue;
+    if (unicode::IsSurrogate(code)) continue;
     if (options.clean_text &&
         PropertiesOf(code, options).kind == unicode::Kind::kDeleted) {
       tiles_[code] = tile::Of(tile::kDeleted);

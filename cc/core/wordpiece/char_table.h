@@ -28,11 +28,14 @@ enum Kind : uint8_t {
   // The first character of a matched piece. The value is the piece's id.
   kPiece,
   kHard,  // The first character of a word that needs the slow path.
+
   // Kinds that separate words:
   kAlone,   // A word by itself, such as punctuation. The value is its id.
   kRunEnd,  // The NUL that a window has after each run, and nowhere else.
   kSpace,
+
   // Kinds that occur only in the CharTable, and that decoding removes:
+
   // Expands to several letters, as Hangul does. See `CharTable::Expansion`.
   kLetters,
   // A stripped accent, which extends the extent of the letter before it.
