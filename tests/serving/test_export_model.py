@@ -186,13 +186,13 @@ def test_a_long_question_is_cut_and_a_query_is_sent_once(tiny, tmp_path, portabl
     assert reply_of(server, question=["a"], context=["b", "b b"]) == [[5, 2], [6, 3]]
 
 
-def test_rows_that_an_earlier_trace_left_able_to_fail_are_named(tiny, tmp_path):
+def test_rows_that_an_earlier_trace_left_able_to_fail_are_refused(tiny, tmp_path):
     @tf.function
     def inner(text):
         return bp.bert_preprocess(tiny, (text, text), max_seq_length=1024, trim="only_first")
 
     inner.get_concrete_function(TEXTS)
-    with pytest.warns(UserWarning, match="traced before the export"):
+    with pytest.raises(ValueError, match="traced before the export"):
         exported(Module(lambda text: inner(text), TEXTS), tmp_path)
 
 

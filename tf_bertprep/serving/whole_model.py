@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_bertprep._base.messages import warn
 from tf_bertprep.ops import served
 from tf_bertprep.ops.segments import as_vector
 from tf_bertprep.serving import samples, warm_up
@@ -136,10 +135,10 @@ def _check_nodes(nodes: list[Any], portable: bool) -> None:
             "portable=False."
         )
     if any(served.MAY_FAIL in node.name for node in nodes):
-        warn(
-            "The model calls a tf.function that was traced before the export, and in which a text "
-            "must stay whole, so one long text fails its whole batch; export the model before you "
-            "call it, or use another trim."
+        raise ValueError(
+            "The model calls a tf.function that was traced before the export with trim="
+            "'only_first' or 'only_second', so one long text would fail a server's whole batch; "
+            "export the model before you call it, or use another trim."
         )
 
 
