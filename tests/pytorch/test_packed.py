@@ -251,6 +251,17 @@ def test_rows_that_do_not_suit_the_model_are_refused():
         bp.torch.PretrainingDataset([[5]], bp.Vocab.load(), model=roberta)
 
 
+def test_vocabulary_of_another_checkpoint_is_refused_though_it_is_smaller():
+    name = "answerdotai/ModernBERT-base"
+    sizes = {"hidden_size": 24, "intermediate_size": 4}
+    model = transformers.AutoModel.from_config(
+        transformers.AutoConfig.from_pretrained(name, **sizes)
+    )
+    with pytest.raises(ValueError, match=r"pads with the id 50283.*pad_token_id=1\."):
+        bp.torch.PretrainingDataset(np.array(["Tea"]), "FacebookAI/roberta-base", model=model)
+    bp.torch.PretrainingDataset(np.array(["Tea"]), name, model=model)
+
+
 @pytest.mark.parametrize(
     ("kind", "strategy"), [("albert", "sentence_order"), ("bert", "next_sentence")]
 )

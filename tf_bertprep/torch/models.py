@@ -40,6 +40,7 @@ def fit(model: Any, maker: Maker) -> dict[str, str]:
         return {}
     model, options = _unwrapped(model), maker.options
     _check_sizes(model, maker.vocab, options.max_seq_length)
+    _check_padding_id(model, maker.vocab)
     names = _label_names(model, options.strategy)
     if options.strategy == "packed":
         from tf_bertprep.torch.attention import keep_documents_apart
@@ -96,6 +97,21 @@ def _check_sizes(model: Any, vocab: Vocab, length: int) -> None:
         raise ValueError(
             f"max_seq_length={length} is more than the {positions} positions of {name}; use "
             f"{positions} or less, or a model with a larger max_position_embeddings."
+        )
+
+
+def _check_padding_id(model: Any, vocab: Vocab) -> None:
+    """Refuses another model's vocabulary that is small enough to pass the check of sizes.
+
+    Any special id is accepted, since some published configs give the id of `<s>` for padding.
+    """
+    checkpoint, pad_id = model.config.name_or_path, getattr(model.config, "pad_token_id", None)
+    special_ids = {vocab.pad_id, *vocab.description.table.special_ids.values()}
+    if checkpoint and pad_id is not None and pad_id not in special_ids:
+        raise ValueError(
+            f"{checkpoint} pads with the id {pad_id}, which is not a special token of this "
+            "vocabulary or token store; tokenize with the model's own vocabulary. To train it "
+            f"with another, load it with pad_token_id={vocab.pad_id}."
         )
 
 
