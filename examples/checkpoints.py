@@ -1,4 +1,7 @@
-"""Loads a model of transformers into Keras. Needs keras-hub and safetensors."""
+"""Loads a checkpoint of transformers into Keras, by its name on the hub or from its folder.
+
+It needs keras-hub and safetensors, and reads BERT, DistilBERT, RoBERTa and XLM-R.
+"""
 
 import json
 from pathlib import Path
@@ -22,11 +25,11 @@ HEADS = {
 def load(name: str) -> tuple[keras.Model, list[str]]:
     """Returns a fine-tuned model from rows to logits, and the names of its labels."""
     config, backbone = _json(name, "config.json"), _backbone(name)
-    is_by_text = config["architectures"][0].endswith("ForSequenceClassification")
+    classifies_texts = config["architectures"][0].endswith("ForSequenceClassification")
     states = backbone.output
     if isinstance(states, dict):  # BERT has a pooler, and DistilBERT and RoBERTa have none.
-        states = states["pooled_output" if is_by_text else "sequence_output"]
-    elif is_by_text:
+        states = states["pooled_output" if classifies_texts else "sequence_output"]
+    elif classifies_texts:
         states = states[:, 0]
     with _weights(name) as weights:
         keys = weights.keys()
@@ -46,7 +49,7 @@ def load_embedder(name: str) -> keras.Model:
     states = states["sequence_output"] if isinstance(states, dict) else states
     try:
         takes_first = _json(name, "1_Pooling/config.json")["pooling_mode_cls_token"]
-    except huggingface_hub.errors.EntryNotFoundError:
+    except (FileNotFoundError, huggingface_hub.errors.EntryNotFoundError):
         takes_first = False
     mask = keras.ops.cast(backbone.input["padding_mask"], states.dtype)
     pooled = states[:, 0] if takes_first else keras.ops.einsum("bt,btd->bd", mask, states)
@@ -54,7 +57,9 @@ def load_embedder(name: str) -> keras.Model:
 
 
 def _backbone(name: str) -> Any:
-    backbone = keras_hub.models.Backbone.from_preset(f"hf://{name}")
+    backbone = keras_hub.models.Backbone.from_preset(
+        name if Path(name).is_dir() else f"hf://{name}"
+    )
     if type(backbone) is keras_hub.models.RobertaBackbone:
         # keras-hub 0.32 leaves out RoBERTa's one segment embedding, which every token has.
         with _weights(name) as weights:
@@ -64,9 +69,14 @@ def _backbone(name: str) -> Any:
     return backbone
 
 
+def _path(name: str, file: str) -> Path:
+    is_folder = Path(name).is_dir()
+    return Path(name, file) if is_folder else Path(huggingface_hub.hf_hub_download(name, file))
+
+
 def _json(name: str, file: str) -> Any:
-    return json.loads(Path(huggingface_hub.hf_hub_download(name, file)).read_bytes())
+    return json.loads(_path(name, file).read_bytes())
 
 
 def _weights(name: str) -> Any:
-    return safetensors.safe_open(huggingface_hub.hf_hub_download(name, "model.safetensors"), "np")
+    return safetensors.safe_open(_path(name, "model.safetensors"), "np")

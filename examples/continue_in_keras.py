@@ -1,9 +1,9 @@
-"""Goes on with the pre-training of a BERT from the hub, masked-LM head and all, on your text.
+"""Continues the pre-training of a BERT from the hub on your text, with its own masked-LM head.
 
 python examples/continue_in_keras.py CORPUS -o adapted
 
 It needs keras-hub and safetensors, and also runs with KERAS_BACKEND=jax. Stop it at any time: the
-same command goes on from the last epoch.
+same command resumes from the last epoch.
 """
 
 from pathlib import Path
@@ -19,9 +19,9 @@ import tf_bertprep as bp
 
 
 def masked_lm(name: str) -> keras.Model:
-    """keras-hub loads only the encoder, and an untrained head would spoil it in the first steps."""
+    """Loads the head too, which keras-hub does not: a random head would damage the encoder."""
     backbone = keras_hub.models.Backbone.from_preset(f"hf://{name}")
-    backbone.pooled_dense.trainable = False  # Masked words teach it nothing.
+    backbone.pooled_dense.trainable = False  # The masked-LM loss gives it no gradient.
     model = keras_hub.models.BertMaskedLM(backbone, preprocessor=None)
     file = huggingface_hub.hf_hub_download(name, "model.safetensors")
     with safetensors.safe_open(file, "numpy") as weights:
@@ -54,7 +54,7 @@ def main(
     corpus: str, output: Path, name: str, length: int, batch_size: int, epochs: int, steps: int
 ) -> None:
     model = masked_lm(name)
-    # Keras's usual mean would count the empty slots of `mask_positions` too.
+    # Keras's default mean would also count the padding in `mask_positions`.
     loss = keras.losses.SparseCategoricalCrossentropy(True, reduction="mean_with_sample_weight")
     model.compile(optimizer=keras.optimizers.AdamW(2e-5), loss=loss, jit_compile=False)
 

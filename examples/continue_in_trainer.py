@@ -1,8 +1,8 @@
-"""Goes on with the pre-training of ModernBERT on your text, in packed rows under `Trainer`.
+"""Continues the pre-training of ModernBERT on your text, in packed rows under `Trainer`.
 
 python examples/continue_in_trainer.py CORPUS -o adapted
 
-For several GPUs, start it with torchrun. Stop it at any time: the same command goes on from the
+For several GPUs, start it with torchrun. Stop it at any time: the same command resumes from the
 last checkpoint.
 """
 

@@ -2,7 +2,7 @@
 
 python examples/modern_run.py CORPUS -o RUN
 
-Stop it at any time. The same command goes on from the last checkpoint.
+Stop it at any time. The same command resumes from the last checkpoint.
 """
 
 import itertools

@@ -3,7 +3,7 @@
 python examples/pretrain.py CORPUS -o pretrained
 
 It uses every device under TensorFlow, and also runs with KERAS_BACKEND=jax. Stop it at any time:
-the same command goes on from the last epoch.
+the same command resumes from the last epoch.
 """
 
 from pathlib import Path
@@ -33,9 +33,9 @@ def masked_lm(vocab_size: int, width: int, length: int, jit: bool) -> keras.Mode
         dropout=0,
         max_sequence_length=length,
     )
-    backbone.pooled_dense.trainable = False  # Masked words teach it nothing.
+    backbone.pooled_dense.trainable = False  # The masked-LM loss gives it no gradient.
     model = keras_hub.models.BertMaskedLM(backbone, preprocessor=None)
-    # Keras's usual mean would count the empty slots of `mask_positions` too.
+    # Keras's default mean would also count the padding in `mask_positions`.
     loss = keras.losses.SparseCategoricalCrossentropy(True, reduction="mean_with_sample_weight")
     model.compile(optimizer=keras.optimizers.AdamW(2e-3), loss=loss, jit_compile=jit)
     model.optimizer.build(model.trainable_variables)

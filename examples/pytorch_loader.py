@@ -1,4 +1,4 @@
-"""Feeds a corpus to PyTorch in worker processes, with no TensorFlow and no text left out.
+"""Feeds a corpus to PyTorch in worker processes, without TensorFlow.
 
 python examples/pytorch_loader.py [CORPUS]
 """
@@ -15,7 +15,7 @@ import tf_bertprep as bp
 @click.argument("corpus", default=str(Path(__file__).with_name("sample.txt")))
 def main(corpus: str) -> None:
     vocab = bp.Vocab.load("google-bert/bert-base-uncased")
-    # Batches are much cheaper to make here than in the loader, one example at a time.
+    # The dataset makes whole batches, which is much faster than collating single examples.
     dataset = bp.torch.PretrainingDataset(corpus, vocab, max_seq_length=32, batch_size=4, seed=1)
     loader = torch.utils.data.DataLoader(dataset, batch_size=None, num_workers=2)
     for epoch in range(2):

@@ -37,7 +37,7 @@ def preprocess(table: Any, pairs: dict[str, Any]) -> dict[str, tf.Tensor]:
     chooser = text.MaskValuesChooser(len(TOKENS), MASK, mask_token_rate=0.8)
     masked, positions, labels = text.mask_language_model(ids, selector, chooser)
 
-    # A model takes rectangles.
+    # Pad the ragged rows to dense tensors, which a model takes.
     word_ids, input_mask = text.pad_model_inputs(masked, BUDGET + 3)
     positions, weights = text.pad_model_inputs(positions, MAX_PREDICTIONS)
     return {

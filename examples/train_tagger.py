@@ -22,7 +22,7 @@ PLACES = ["Cádiz", "Oslo", "Lagos", "Zanzibar"]
 
 
 def labelled_words() -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-    """Made from patterns. Put your own words, and a tag for each, in its place."""
+    """Generates toy data from patterns. Replace it with your own words and a tag for each."""
     sentences = []
     for animal, place in itertools.product(ANIMALS, PLACES):
         sentences.append([("We", 0), ("saw", 0), (animal, 1), ("near", 0), (place, 2), (".", 0)])
