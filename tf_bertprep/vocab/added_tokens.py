@@ -28,7 +28,7 @@ class AddedToken(NamedTuple):
 
     @classmethod
     def of(cls, stated: Json, **defaults: bool) -> "AddedToken":
-        """Takes a string or an object, as Hugging Face's files have both."""
+        """Parses a token from Hugging Face's JSON, where it is a string or an object with flags."""
         given = defaults | (stated if isinstance(stated, dict) else {"content": stated})
         given.setdefault("normalized", not given.get("special", False))
         flags = (arguments.flag(name, given.get(name, False)) for name in Flags._fields)

@@ -7,16 +7,20 @@ from collections.abc import Sequence
 from tf_bertprep._base.messages import warn
 
 _MOST_OF_AN_ALPHABET, _HALF_AN_ALPHABET = 20, 13
-_LEAST_BULK = 1000  # In a smaller vocabulary, even one capital is taken as meant.
+# With fewer lower-case tokens than this, one capitalized token makes a vocabulary cased.
+_MIN_LOWER_CASE_TOKENS = 1000
 
 
 def _begins_with_capital(token: str) -> bool:
-    # Not `isupper`: Google's uncased vocabulary holds U+211D, a capital with no small form.
+    # `isupper` would be wrong: Google's uncased vocabulary has U+211D, a capital with no lower
+    # case.
     return token[:1] != token[:1].lower()
 
 
 def looks_uncased(tokens: Sequence[str]) -> bool:
-    """Judges by the bulk of the tokens, so that a few edited entries do not decide."""
+    """Guesses whether a vocabulary is uncased. A few capitalized tokens in a large one, such as a
+    user may add, do not change the answer.
+    """
     initials = collections.Counter(token[:1] for token in tokens)
     capitals = {first: count for first, count in initials.items() if _begins_with_capital(first)}
     if not capitals:
@@ -27,12 +31,16 @@ def looks_uncased(tokens: Sequence[str]) -> bool:
         len(letters & small.keys()) >= _MOST_OF_AN_ALPHABET
         and len(letters & capitals.keys()) < _HALF_AN_ALPHABET
     )
-    bulk = sum(small.values())
-    return spells_only_small_letters and bulk >= _LEAST_BULK and sum(capitals.values()) < bulk / 10
+    lower_case_count = sum(small.values())
+    return (
+        spells_only_small_letters
+        and lower_case_count >= _MIN_LOWER_CASE_TOKENS
+        and sum(capitals.values()) < lower_case_count / 10
+    )
 
 
 def warn_of_capitals(tokens: Sequence[str]) -> None:
-    """For a vocabulary that was inferred to be uncased."""
+    """Warns of a capitalized token in a vocabulary that was inferred to be uncased."""
     if any(map(_begins_with_capital, {token[:1] for token in tokens})):
         warn(
             f"The token {next(filter(_begins_with_capital, tokens))!r} can never match, since the "
@@ -47,9 +55,10 @@ def warn_of_mismatch(
     option: str = "lower_case",
     adding: str = "vocab.extend",
 ) -> None:
-    """Judges only a vocabulary that has most of the Latin alphabet, and so is no toy.
+    """Warns if `lower_case` contradicts the case of the tokens.
 
-    Lower-casing that keeps accents is meant, as sentence-transformers does it to cased models.
+    Toy vocabularies, which lack most of the Latin alphabet, are not judged. Nor is lower-casing
+    that keeps accents, since sentence-transformers does that to cased models on purpose.
     """
     letters = set(string.ascii_letters).intersection(tokens)
     capitals = sum(map(str.isupper, letters))

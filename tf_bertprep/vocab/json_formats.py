@@ -1,4 +1,4 @@
-"""The names of a checkpoint's files, and what its JSON files have in common."""
+"""The file names of a checkpoint, and helpers that read and write its JSON files."""
 
 import contextlib
 import gc
@@ -19,9 +19,10 @@ MODEL_FILE = "config.json"
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
-    """Unigram has a list for each token, and making them would start collection after collection.
+    """Pauses the garbage collector while a large JSON file is parsed.
 
-    With TensorFlow's objects to walk, those take longer than all the rest of loading XLM-R.
+    A Unigram vocabulary has a list for each token, and allocating them triggers many collections.
+    With TensorFlow's objects in memory, those take longer than the rest of loading XLM-R.
     """
     was_enabled = gc.isenabled()
     gc.disable()
@@ -33,7 +34,8 @@ def collector_paused() -> Iterator[None]:
 
 
 def read_object(path: str) -> dict[str, Json]:
-    text = file_system.read_text(path, 4 * _core.MAX_VOCAB_BYTES)  # JSON adds to each token.
+    # The size limit allows for JSON's syntax around each token.
+    text = file_system.read_text(path, 4 * _core.MAX_VOCAB_BYTES)
     try:
         with collector_paused():
             parsed = json.loads(text)
@@ -50,8 +52,8 @@ def render(value: Mapping[str, Json]) -> str:
 
 @contextlib.contextmanager
 def expecting_layout(path: str) -> Iterator[None]:
-    """Names the file in the errors of `msgspec.convert` and of the checks of arguments."""
+    """Turns a validation error or a `TypeError` into a `ValueError` that names the file."""
     try:
         yield
     except (TypeError, msgspec.ValidationError) as error:
-        raise ValueError(f"{path} is not laid out as such files are: {error}") from None
+        raise ValueError(f"{path} has an invalid layout: {error}") from None

@@ -9,7 +9,7 @@ from tf_bertprep.vocab.tokens import in_id_order
 
 @contextlib.contextmanager
 def eager(table: Any) -> Iterator[Any]:
-    """Gives the table, or a copy if it lives in a graph, to be used at once."""
+    """Yields a table that can be read eagerly: `table` itself, or a copy if it is in a graph."""
     import tensorflow as tf
 
     if not hasattr(table, "key_dtype"):
@@ -30,7 +30,7 @@ def eager(table: Any) -> Iterator[Any]:
 
 
 def tokens_of(table: Any) -> list[Any]:
-    """Returns the keys in the order of their ids."""
+    """Returns the table's keys, ordered by their ids."""
     import tensorflow as tf
 
     with eager(table) as readable:
@@ -47,7 +47,10 @@ def _is_filled_in_graph(table: Any) -> bool:
 
 
 def _copy(table: Any) -> Any:
-    """TensorFlow has no public way to a table's initializer, nor to what that was given."""
+    """Rebuilds a graph's lookup table eagerly, from its initializer's private attributes.
+
+    TensorFlow has no public API for a table's initializer or for that initializer's arguments.
+    """
     import tensorflow as tf
 
     def known(value: Any) -> Any:

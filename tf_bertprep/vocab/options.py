@@ -1,4 +1,4 @@
-"""The options of `Vocab` and `Vocab.load`, checked."""
+"""Validates the options of `Vocab` and `Vocab.load`."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ Rules = Literal["google", "huggingface"]
 
 ROLES = ("unk_token", "cls_token", "sep_token", "mask_token", "pad_token")
 _FLAGS = ("lower_case", "strip_accents", "split_cjk", "keep_special_tokens")
-# For these, None asks for the default.
+# The options for which None means the default.
 _OPTIONAL = ("lower_case", "strip_accents", "max_chars_per_word", "keep_special_tokens", "rules")
 
 
@@ -28,9 +28,11 @@ class TextOptions:
 
 @dataclasses.dataclass(frozen=True)
 class SpecialTokens:
-    """The token of each role, and which special tokens are found when a text spells them."""
+    """The token that fills each role, and which special tokens are recognized in input text."""
 
-    # None is the default of Hugging Face's rules: all of them, except the roles' in a corpus.
+    # True recognizes all special tokens in text, False none, and a tuple only those listed. None,
+    # the default under Hugging Face's rules, is like True, except that the five role tokens are
+    # plain text in a pre-training corpus.
     keep_special_tokens: bool | tuple[str, ...] | None = False
     unk_token: str = "[UNK]"
     cls_token: str = "[CLS]"
@@ -58,7 +60,7 @@ _OF_TEXT, _OF_SPECIAL_TOKENS = (
 
 
 def checked(given: Mapping[str, Unchecked]) -> dict[str, Any]:
-    """Returns the options that have a value."""
+    """Validates the options of `Vocab`, and drops those whose None means the default."""
     known = _OF_TEXT + _OF_SPECIAL_TOKENS
     if unknown := [name for name in given if name not in known]:
         raise TypeError(f"There is no option {unknown[0]!r}; a Vocab has {', '.join(known)}.")
@@ -66,7 +68,7 @@ def checked(given: Mapping[str, Unchecked]) -> dict[str, Any]:
 
 
 def divided(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Returns the fields of `TextOptions`, and those of `SpecialTokens`."""
+    """Splits options into the fields of `TextOptions` and the fields of `SpecialTokens`."""
     of_text = {name: value for name, value in options.items() if name in _OF_TEXT}
     return of_text, {name: value for name, value in options.items() if name not in of_text}
 

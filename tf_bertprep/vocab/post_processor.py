@@ -1,4 +1,4 @@
-"""A row's template, as the `post_processor` of a tokenizer.json states it."""
+"""Converts between a `Template` and the `post_processor` of a tokenizer.json."""
 
 import dataclasses
 import itertools
@@ -20,7 +20,7 @@ class _Named(msgspec.Struct):
 class _Piece(msgspec.Struct):
     SpecialToken: _Named | None = None
     Sequence: _Named | None = None
-    # Version 2.0 of the file has these instead, and gives a token by its id.
+    # Version 2.0 of tokenizer.json has these fields instead, and names a token by its id.
     ids: list[int] = []
     seq: str = ""
     type_id: int = 0
@@ -50,7 +50,9 @@ class StatedTemplate(NamedTuple):
 
 
 def read(processor: PostProcessor, token_of: Callable[[int], str]) -> StatedTemplate | None:
-    """Returns None for a template that is of no known kind."""
+    """Parses a post-processor into a template and its two special tokens, or returns None if
+    `Template` cannot express it.
+    """
     if processor.type == "Sequence":
         trimmers = [each for each in processor.processors if each.type == "ByteLevel"]
         others = [read(each, token_of) for each in processor.processors if each not in trimmers]

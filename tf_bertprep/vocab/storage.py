@@ -1,4 +1,7 @@
-"""Saves a vocabulary, or refuses if it would load as another. docs/formats.md defines the files."""
+"""Implements `Vocab.save`, which refuses to write files that would load as a different vocabulary.
+
+docs/formats.md defines the files.
+"""
 
 import os
 
@@ -11,7 +14,7 @@ from tf_bertprep.vocab.json_formats import CONFIG_FILE
 from tf_bertprep.vocab.models.wordpiece import CONFIG_KEYS, as_wordpiece
 from tf_bertprep.vocab.readers import classes, config_json, saved, sources
 
-# Keys of a config that is there already, which describe the tokenizer that is being replaced.
+# Keys that are dropped from an existing config, since they describe the tokenizer being replaced.
 _STALE_KEYS = {
     *config_json.LISTS,
     *config_json.OUR_OPTIONS,
@@ -33,7 +36,8 @@ def save(path: str, description: Description) -> None:
         files[CONFIG_FILE] = _config(os.path.join(path, CONFIG_FILE), description, own)
     texts = {k: v if isinstance(v, str) else json_formats.render(v) for k, v in files.items()}
     file_system.make_folder(path)
-    # The config goes first: tokens without it would load, with other options.
+    # The config is written first. If saving is interrupted, tokens with no config would load
+    # silently with the wrong options.
     for name in sorted(texts, key=lambda name: name != CONFIG_FILE):
         file_system.write_text(os.path.join(path, name), texts[name])
 
@@ -47,7 +51,7 @@ def _save_tokens_alone(path: str, description: Description) -> None:
     if reloaded.model.stored(reloaded.table) != model.stored(description.table):
         lost.append("its own added tokens and template")
     if reloaded.spec != description.spec:
-        lost.append("what its model states about rows")
+        lost.append("its checkpoint's input settings")
     if lost:
         raise ValueError(
             f"{path} would hold the tokens alone, and load without {', '.join(lost)}; "
@@ -58,7 +62,9 @@ def _save_tokens_alone(path: str, description: Description) -> None:
 
 
 def _config(path: str, description: Description, of_model: dict[str, Json]) -> dict[str, Json]:
-    """Returns a config with every option, which keeps the keys of the one at `path` that hold."""
+    """Returns the tokenizer_config.json to save. Keys of an existing config at `path` are kept if
+    they still apply.
+    """
     existing = json_formats.read_object(path) if file_system.exists(path) else {}
     table, spec, rules = description.table, description.spec, description.model.options.rules
     with json_formats.expecting_layout(path):
@@ -79,7 +85,7 @@ def _config(path: str, description: Description, of_model: dict[str, Json]) -> d
     names: dict[str, Json] = dict(table.special.by_role)
     if rules == "huggingface":
         config[saved.RULES_KEY] = rules
-        # transformers would add one that is missing.
+        # A role token that the vocabulary lacks is saved as null, or transformers would add it.
         names = {
             role: token if token in table.special_ids else None for role, token in names.items()
         }
@@ -90,7 +96,7 @@ def _config(path: str, description: Description, of_model: dict[str, Json]) -> d
     config |= names | {
         "keep_special_tokens": table.special.keep_special_tokens,
         "split_special_tokens": table.special.keep_special_tokens is False,
-        # With this key, transformers reads no older file that may lie beside it.
+        # This key stops transformers from reading older token files in the same folder.
         "added_tokens_decoder": {str(id_): each.stated() for id_, each in added.items()},
         "model_input_names": [
             "input_ids",

@@ -1,4 +1,7 @@
-"""A vocabulary as a pickle or a layer's config holds it. docs/formats.md defines both."""
+"""Converts a vocabulary to and from the plain data in a pickle or a Keras layer's config.
+
+docs/formats.md defines both.
+"""
 
 import dataclasses
 import json
@@ -66,6 +69,8 @@ def of_layer(config: Mapping[str, Any]) -> Description:
 
 
 def _digest(stored: Mapping[str, Any]) -> str:
-    """The tokens of BPE and Unigram are inside their tokenizer.json."""
+    """Returns the checksum of the stored tokens. It covers the stored tokenizer.json too, which
+    holds the tokens of BPE and Unigram.
+    """
     pipeline_text = stored["options"].get("traits", {}).get("other", "")
     return _core.digest((stored["tokens"] + pipeline_text).encode())

@@ -1,24 +1,27 @@
-"""How segments and special tokens make up a row."""
+"""The template that arranges text segments and special tokens into a row of model input."""
 
 import dataclasses
 
-TemplatePiece = tuple[str, int]  # A token, "$A" or "$B", and its segment id.
+# A special token or a segment's placeholder ("$A" or "$B"), with its segment id.
+TemplatePiece = tuple[str, int]
 
 
 @dataclasses.dataclass(frozen=True)
 class Template:
-    """The defaults are BERT's: `[CLS] A [SEP] B [SEP]`. The core's twin is `RowTemplate`."""
+    """A row's layout, by default BERT's `[CLS] A [SEP] B [SEP]`. Mirrors the core's
+    `RowTemplate`.
+    """
 
-    double_separator: bool = False  # Two separators stand between segments.
-    number_segments: bool = True  # Otherwise every segment id is 0.
-    trim_offsets: bool = False  # A token's offsets leave out the spaces at its ends.
+    double_separator: bool = False  # Whether two separators stand between segments.
+    number_segments: bool = True  # Whether segment ids count up. If false, all are 0.
+    trim_offsets: bool = False  # Whether a token's offsets exclude spaces at its ends.
 
     def special_count(self, segments: int) -> int:
-        """How many special tokens a row of so many segments has."""
+        """Returns the number of special tokens in a row with `segments` segments."""
         return 2 * segments if self.double_separator else segments + 1
 
     def pair(self, cls: str, sep: str) -> list[TemplatePiece]:
-        """Spells out the row of two segments. Its first three pieces are the row of one."""
+        """Returns the template for a pair of texts. Its first three pieces are that of one text."""
         second = int(self.number_segments)
         between = [(sep, 0)] * (1 + self.double_separator)
         return [(cls, 0), ("$A", 0), *between, ("$B", second), (sep, second)]

@@ -1,4 +1,6 @@
-"""vocab.txt: one token a line, and the id is the line's number from zero."""
+"""Reads and writes vocab.txt, which has one token a line. A token's id is its line number from
+0.
+"""
 
 import itertools
 import re
@@ -35,7 +37,7 @@ def parse(text: str, path: str) -> list[str]:
         if text.startswith(start):
             raise ValueError(f"{path} is {kind}.")
     check_count(text.count("\n") + 1)
-    # Not `splitlines` or a bare `strip`: real vocabularies hold U+2028.
+    # Real vocabularies have U+2028 as a token, which `splitlines` or a bare `strip` would lose.
     tokens = text.split("\n")
     if any(char in text for char in _BLANKS + "\0"):
         tokens = [token.strip(_BLANKS) for token in tokens]
@@ -45,7 +47,7 @@ def parse(text: str, path: str) -> list[str]:
 
 
 def render(tokens: Sequence[str]) -> str:
-    """Refuses tokens that `parse` would not give back."""
+    """Returns the text of a vocab.txt, or raises if a token would not survive reloading."""
     text = "\n".join(tokens) + "\n"
     reloaded = parse(text.removeprefix("\ufeff"), "The file to be saved")
     for index, (token, back) in enumerate(itertools.zip_longest(tokens, reloaded)):
@@ -67,7 +69,7 @@ def _refuse_faults(tokens: list[str], path: str) -> None:
 
 
 def _refuse_number_column(tokens: list[str], path: str) -> None:
-    # One token may well look like "1,000", so it takes most lines of a sample.
+    # A real token may look like "1,000", so the file is refused only if most sampled lines match.
     sample = range(0, len(tokens), len(tokens) // 100 + 1)
     found = [index for index in sample if _WITH_NUMBER.fullmatch(tokens[index][:200])]
     if len(found) > len(sample) / 2:

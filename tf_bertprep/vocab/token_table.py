@@ -1,4 +1,4 @@
-"""The part of a vocabulary that is the same for every kind of model."""
+"""A vocabulary's tokens, special tokens and template, which every kind of model shares."""
 
 import dataclasses
 import itertools
@@ -18,11 +18,12 @@ _BERTS_TOKENS = SpecialTokens()
 
 @dataclasses.dataclass(frozen=True)
 class TokenTable:
-    """The tokens in the order of their ids, and what each is for."""
+    """The tokens in id order, with their roles, the flags of added tokens, and the row template."""
 
     tokens: tuple[str, ...] = dataclasses.field(repr=False)
     special: SpecialTokens = _BERTS_TOKENS
-    # By id. A token that has a role is special, and needs an entry only for further flags.
+    # The flags of added tokens, by id. A role token such as [CLS] is special already, and needs an
+    # entry only if it has other flags.
     added: Mapping[int, Flags] = dataclasses.field(default_factory=dict)
     template: Template = BERTS
 
@@ -38,7 +39,9 @@ class TokenTable:
 
     @cached
     def ids(self) -> dict[str, int]:
-        """Made on demand: tokenizing needs none of it, and it is a fifth of the start-up."""
+        """Maps each token to its id. Lazy, since tokenizing does not need it and building it would
+        take a fifth of the start-up time.
+        """
         return ids_of(self.tokens)
 
     @cached
@@ -52,24 +55,24 @@ class TokenTable:
         return self.special_ids.get(getattr(self.special, role))
 
     def all_added(self) -> dict[int, AddedToken]:
-        """The added tokens as Hugging Face's files list them, with those that have a role."""
+        """Returns all added tokens by id, including the role tokens, as Hugging Face lists them."""
         flags = dict.fromkeys(self.special_ids.values(), SPECIAL) | dict(self.added)
         return {id_: AddedToken(self.tokens[id_], flags[id_]) for id_ in sorted(flags)}
 
     def stored(self) -> dict[str, Any]:
-        """The added tokens and the template as plain data, where they are not BERT's."""
+        """Returns the added tokens and the template as plain data, omitting BERT's defaults."""
         added = [[id_, *flags.names()] for id_, flags in sorted(self.added.items())]
         return self.template.stored() | ({"added": added} if added else {})
 
     def core_lines(self) -> Lines:
-        """The options of a serialized vocabulary that every model has."""
+        """Returns the option lines of a serialized vocabulary that are common to all models."""
         lines: Lines = {"keep_special_tokens": int(self.special.keeps_all)}
         for role, token in self.special.by_role.items():
             lines[role.replace("token", "id")] = self.special_ids.get(token, -1)
         if kept := self.special.kept_by_name:
             lines["kept_ids"] = " ".join(str(self.special_ids[token]) for token in kept)
         lines |= {name: int(value) for name, value in self.template.stored().items()}
-        # Each added token has a line of its own, so its id is part of the name.
+        # Option names must be unique, so each added token's line has the token's id in its name.
         return lines | {
             f"added {i}": " ".join(how.names()) for i, how in sorted(self.added.items())
         }

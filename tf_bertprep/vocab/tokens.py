@@ -1,4 +1,4 @@
-"""Checks on a list of tokens, wherever it came from."""
+"""Validates lists of tokens, whatever their source."""
 
 import itertools
 import os
@@ -16,7 +16,9 @@ def check_count(count: int) -> None:
 
 
 def check_added_token(typed: str, spelled: str) -> None:
-    """`spelled` is the token as the vocabulary will hold it."""
+    """Refuses an added token that is too long. `typed` is the token as the user gave it, and
+    `spelled` is its normalized form.
+    """
     if len(spelled.encode(errors="replace")) > _core.MAX_ADDED_TOKEN_BYTES:
         raise ValueError(
             f"The token {arguments.describe(typed)} is past the limit of "
@@ -25,7 +27,10 @@ def check_added_token(typed: str, spelled: str) -> None:
 
 
 def listed(tokens: Iterable[Any], remedy: str) -> tuple[str, ...]:
-    """Takes `str` or UTF-8 `bytes`, in a fixed order. `remedy` is for a lone string."""
+    """Converts an ordered collection of `str` or UTF-8 `bytes` to a tuple of tokens.
+
+    `remedy` ends the error message if `tokens` is a single string or a path.
+    """
     if isinstance(tokens, str | bytes | os.PathLike):
         raise TypeError(f"tokens={arguments.describe(tokens)} is not a list; {remedy}.")
     if isinstance(tokens, Set) and not isinstance(tokens, type({}.keys())):
@@ -40,7 +45,7 @@ def listed(tokens: Iterable[Any], remedy: str) -> tuple[str, ...]:
 
 
 def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str, ...]:
-    """For WordPiece, whose tokens each take a line of a file."""
+    """Validates WordPiece tokens, which must each fit on one line of a vocab.txt."""
     checked = listed(tokens, "wrap it in one" if may_be_empty else "use Vocab.load")
     if not (joined := "".join(checked)) and not may_be_empty:
         raise ValueError("The vocabulary is empty; it needs at least one token.")
@@ -54,7 +59,7 @@ def check_tokens(tokens: Iterable[Any], may_be_empty: bool = False) -> tuple[str
 
 
 def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
-    """Returns the tokens of `(token, id)` pairs as a list. An unused id gets a blank."""
+    """Orders `(token, id)` pairs into a list indexed by id, with "" for each unused id."""
     found: dict[int, Any] = {}
     for token, id_ in entries:
         if type(id_) is not int or id_ < 0 or found.setdefault(id_, token) != token:
@@ -68,7 +73,7 @@ def in_id_order(entries: Iterable[tuple[Any, Any]], where: str) -> list[Any]:
 
 
 def by_id(ids: Mapping[str, Any], where: str) -> list[str]:
-    """As `in_id_order`, and quick for a mapping that is in that order already."""
+    """Like `in_id_order` for a mapping, with a fast path if it is already ordered by id."""
     check_count(len(ids))
     values = list(ids.values())
     is_in_order = set(map(type, values)) == {int} and values == list(range(len(ids)))
@@ -76,7 +81,7 @@ def by_id(ids: Mapping[str, Any], where: str) -> list[str]:
 
 
 def ids_of(tokens: Sequence[str]) -> dict[str, int]:
-    """Of a repeated token, the last wins."""
+    """Maps each token to its index. A repeated token gets its last index."""
     return dict(zip(tokens, range(len(tokens)), strict=True))
 
 

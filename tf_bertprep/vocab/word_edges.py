@@ -1,6 +1,7 @@
-"""Where the words of BPE and Unigram begin, as the digests of release 0.3.0 have it.
+"""Works out from the spelling of BPE and Unigram tokens where words begin.
 
-Masking finds words by cc/core/rows/word_finder.h.
+The result is part of the digests that release 0.3.0 stored, so it must not change. Masking does not
+use it: see cc/core/rows/word_finder.h.
 """
 
 import unicodedata
@@ -14,13 +15,19 @@ _BYTES = {ord(char): byte for byte, char in CHARACTER_OF_BYTE.items()}
 
 
 def space_mark(tokens: Sequence[str]) -> str:
-    """Returns the commoner of the two usual marks for a space, or "" if neither begins a token."""
+    """Returns the character that stands for a space in these tokens: "Ġ" or "▁", whichever begins
+    more of them, or "" if neither begins any.
+    """
     counts = {mark: sum(token.startswith(mark) for token in tokens) for mark in "Ġ▁"}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else ""
 
 
 def of(tokens: Sequence[str]) -> str:
-    """Two digits for each token, or none if they have no `space_mark`."""
+    """Returns two digits for each token, or "" if the tokens have no `space_mark`.
+
+    The digits are bit masks of the character classes that the token can continue and that can
+    continue it. A first digit of 0 means that the token always starts a word.
+    """
     if not (mark := space_mark(tokens)):
         return ""
     if mark == "▁":
@@ -31,15 +38,19 @@ def of(tokens: Sequence[str]) -> str:
 
 
 def _of_bytes(token: bytes) -> str:
-    """GPT-2's words are runs of letters, of digits, or of other signs, after at most one space."""
+    """Returns the two digits for a byte-level token. In GPT-2's pattern, a word is an optional
+    space and then a run of letters, of digits or of other characters.
+    """
     if token in _CONTRACTIONS:
         return f"{_OTHER}0"
     if not token.strip():
         return f"0{_ANY if token == b' ' else 0}"
-    rest = token.lstrip(bytes(range(0x80, 0xC0)))  # Less the end of an earlier character.
+    # Skips UTF-8 continuation bytes, which end the previous token's character.
+    rest = token.lstrip(bytes(range(0x80, 0xC0)))
     text = rest.decode(errors="replace")
     first, last = (_kind(text[end]) if text else _AS_BEFORE for end in (0, -1))
-    # Of a character that is cut off, only U+2000 to U+2FFF and emoji are likely to be no letter.
+    # The token ends inside a character, so its class is guessed from the lead byte: Latin-1 signs,
+    # U+2000 to U+2FFF and emoji are punctuation, and the rest are letters.
     if text.endswith("\ufffd"):
         lead = rest.rstrip(bytes(range(0x80, 0xC0)))[-1]
         last = _OTHER if lead in (0xC2, 0xE2, 0xF0) else _LETTER

@@ -1,1 +1,1 @@
-"""The kinds of tokenizer that a `Vocab` can have inside."""
+"""The tokenization algorithms behind a `Vocab`. Each implements `TokenizerModel`."""

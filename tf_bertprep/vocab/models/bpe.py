@@ -15,11 +15,12 @@ from tf_bertprep.vocab.models import steps
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of, steps_of
 from tf_bertprep.vocab.token_table import TokenTable
 
-_MAX_MERGES = 2**20 - 1  # `BpeRules::kMaxMerges` of cc/core/bpe/bpe_rules.h.
+_MAX_MERGES = 2**20 - 1  # Must equal `BpeRules::kMaxMerges` in cc/core/bpe/bpe_rules.h.
 _UNSUPPORTED_OPTIONS = ("continuing_subword_prefix", "end_of_word_suffix", "ignore_merges")
 _BYTES_OF_UTF8 = [byte for byte in range(0xF5) if byte not in (0xC0, 0xC1)]
 
-Settings = tuple[Lines, dict[str, bytes]]  # Options and sections of a serialized vocabulary.
+# The option lines and the binary sections of a serialized vocabulary.
+Settings = tuple[Lines, dict[str, bytes]]
 
 
 class Bpe(PipelineModel):
@@ -36,11 +37,21 @@ class Bpe(PipelineModel):
         )
 
     @cached
+    def _core_settings(self) -> Settings:
+        settings = _settings(self.pipeline)
+        assert settings is not None  # `runs` has checked that the pipeline is supported.
+        return settings
+
+    @cached
+    def _merges(self) -> bytes:
+        return _merge_bytes(self.pipeline["model"]["merges"], self.pipeline["model"]["vocab"])
+
+    @cached
     def obstacle_to_graph(self) -> str | None:
-        model = self.pipeline["model"]
-        if "byte_level" not in (_settings(self.pipeline) or ({},))[0]:
+        lines, _ = self._core_settings
+        if "byte_level" not in lines:
             return "BPE on characters, such as mmBERT's"
-        merges = np.frombuffer(_merge_bytes(model["merges"], model["vocab"]), "<i4").reshape(-1, 3)
+        merges = np.frombuffer(self._merges, "<i4").reshape(-1, 3)
         ranks, last_made = np.arange(len(merges)), np.full(merges.max(initial=0) + 1, -1)
         np.maximum.at(last_made, merges[:, 2], ranks)
         if (last_made[merges[:, :2]] > ranks[:, None]).any():
@@ -48,19 +59,14 @@ class Bpe(PipelineModel):
         return None
 
     def serialized(self, table: TokenTable) -> Encoded:
-        model = self.pipeline["model"]
-        settings = _settings(self.pipeline)
-        assert settings is not None  # As `runs` has found.
-        own_lines, sections = settings
-        lines: Lines = {"model": "bpe", "model_size": max(model["vocab"].values()) + 1}
-        merges = _merge_bytes(model["merges"], model["vocab"])
-        return encoding.encode_sections(
-            table.tokens, lines | own_lines | table.core_lines(), {"merges": merges} | sections
-        )
+        own_lines, sections = self._core_settings
+        size = max(self.pipeline["model"]["vocab"].values()) + 1
+        lines: Lines = {"model": "bpe", "model_size": size} | own_lines | table.core_lines()
+        return encoding.encode_sections(table.tokens, lines, {"merges": self._merges} | sections)
 
 
 def _settings(pipeline: Pipeline) -> Settings | None:
-    """Returns None if the core does not run the pipeline."""
+    """Translates a BPE pipeline into the core's settings, or returns None if it is unsupported."""
     splitters = steps_of(pipeline.get("pre_tokenizer"), "pretokenizers")
     if [each["type"] for each in splitters] == ["ByteLevel"]:
         return _on_bytes(pipeline, splitters[0])
@@ -107,8 +113,9 @@ def _on_characters(pipeline: Pipeline) -> Settings | None:
 
 
 def _merge_bytes(merges: list[Json], ids: dict[str, int]) -> bytes:
-    """Gives each merge as the ids of its two tokens and of their join."""
-    is_spelled = bool(merges) and isinstance(merges[0], str)  # Older files have "a b".
+    """Packs each merge as three int32 ids: the left token, the right token and the merged token."""
+    # Older files write a merge as the string "a b", and not as a pair.
+    is_spelled = bool(merges) and isinstance(merges[0], str)
     pairs: Iterable[Json] = (each.split(" ") for each in merges) if is_spelled else merges
     tokens = itertools.chain.from_iterable((left, right, left + right) for left, right in pairs)
     try:

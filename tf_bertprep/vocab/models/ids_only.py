@@ -1,6 +1,6 @@
-"""The vocabulary of `Vocab.of_ids`: a size and the special ids, with no way to tokenize.
+"""The model behind `Vocab.of_ids`, which has a size and special ids but cannot tokenize.
 
-Its tokens are only names, such as "<17>" and "[MASK]", for `pieces` and `show`.
+Its tokens are placeholders, such as "<17>" and "[MASK]", for display by `pieces` and `show`.
 """
 
 import dataclasses
@@ -30,6 +30,7 @@ _ROLES = ("cls", "sep", "mask", "pad", "unk")
 class IdsOnly(TokenizerModel):
     algorithm: ClassVar[None] = None
     name: ClassVar[str] = "only ids"
+    has_tokens: ClassVar[bool] = False
     options: ClassVar[TextOptions] = TextOptions(lower_case=False, strip_accents=False)
 
     def with_options(self, options: Mapping[str, Any]) -> "IdsOnly":
@@ -64,7 +65,7 @@ class IdsOnly(TokenizerModel):
 
 
 def table_of(size: Unchecked, special_ids: Iterable[int] = (), **roles: Unchecked) -> TokenTable:
-    """Takes the arguments of `Vocab.of_ids`."""
+    """Builds a table of placeholder tokens from the arguments of `Vocab.of_ids`."""
     size = arguments.in_range("size", size, 1, _core.MAX_VOCAB_TOKENS)
     ids = {
         role: arguments.in_range(f"{role}_id", roles.get(f"{role}_id"), 0, size - 1)
@@ -72,7 +73,8 @@ def table_of(size: Unchecked, special_ids: Iterable[int] = (), **roles: Unchecke
         if role != "unk" or roles.get("unk_id") is not None
     }
     tokens = [f"<{id_}>" for id_ in range(size)]
-    for role, id_ in reversed(ids.items()):  # One id may have two roles.
+    # If two roles share an id, the earlier role in `_ROLES` names the token.
+    for role, id_ in reversed(ids.items()):
         tokens[id_] = f"[{role.upper()}]"
     if not isinstance(special_ids, Iterable):
         raise TypeError(f"special_ids={arguments.describe(special_ids)} is not a list; wrap it.")

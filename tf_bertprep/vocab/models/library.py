@@ -1,4 +1,7 @@
-"""A tokenizer.json that the core does not run. The `tokenizers` library serves its corpora."""
+"""The fallback for a tokenizer.json that the core cannot run.
+
+The `tokenizers` library then tokenizes corpora, and the core only packs and masks the ids.
+"""
 
 import functools
 import itertools
@@ -18,7 +21,8 @@ from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of
 from tf_bertprep.vocab.models.protocol import Decode, Encode
 from tf_bertprep.vocab.token_table import TokenTable
 
-_OUT_OF_REACH = "\U0010fffe"  # A noncharacter. No text spells a token that begins with it.
+# A Unicode noncharacter. Real text never matches a token with this prefix.
+_UNMATCHABLE_PREFIX = "\U0010fffe"
 
 
 class Library(PipelineModel):
@@ -37,13 +41,14 @@ class Library(PipelineModel):
         if mark := word_edges.space_mark(table.tokens):
             decoder = "byte_level" if mark == "Ġ" else "replace"
             lines |= {"spells_words": 1, "decoder": decoder, "decode_bytes": 1}
-        # The core reads the tokens only to find words, and each must fit on a line.
+        # The core uses these tokens only to find word boundaries, so a newline, which the
+        # serialized format cannot hold, may be replaced.
         return encoding.encode([token.replace("\n", "\t") for token in table.tokens], lines)
 
     def encoder(self, table: TokenTable) -> Encode:
         kept = table.special_ids if table.special.keeps_all else table.special.kept_by_name
         tokenizer = _compiled(self.text, frozenset(table.special_ids.keys() - kept))
-        # Where the library has offsets at all, it has a faster call without them.
+        # `encode_batch_fast` skips computing offsets, but not every release of `tokenizers` has it.
         run = getattr(tokenizer, "encode_batch_fast", tokenizer.encode_batch)
 
         def encode(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
@@ -70,10 +75,13 @@ class Library(PipelineModel):
 
 
 def until_first_ids(encode: Encode) -> Encode:
-    """Gives no text an id once a call has given some."""
+    """Wraps `encode` so that, once a call has produced ids, later calls return empty rows.
+
+    A check that a corpus has any text at all then avoids tokenizing the rest of it.
+    """
     has_found = False
 
-    def glance(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    def encode_until_found(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         nonlocal has_found
         if has_found:
             return np.zeros(0, np.int32), np.zeros(len(texts), np.int64)
@@ -81,24 +89,28 @@ def until_first_ids(encode: Encode) -> Encode:
         has_found = len(ids) > 0
         return ids, lengths
 
-    return glance
+    return encode_until_found
 
 
 @functools.lru_cache(4)
 def _compiled(pipeline: str, as_text: frozenset[str]) -> Any:
-    """The special tokens of `as_text` are split like any other text."""
+    """Builds a `tokenizers.Tokenizer` that splits the special tokens in `as_text` as plain text."""
     description = json.loads(pipeline) | {"padding": None, "truncation": None}
     if as_text:
-        _put_out_of_reach(description, as_text)
+        _make_unmatchable(description, as_text)
     tokenizer = extras.load("tokenizers").Tokenizer.from_str(json.dumps(description))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From 1.0 on.
+    # tokenizers 1.0 and later need a `compile` step.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
-def _put_out_of_reach(description: dict[str, Json], tokens: frozenset[str]) -> None:
-    """Renames them and keeps their ids. A Unigram model would find them among its own pieces."""
+def _make_unmatchable(description: dict[str, Json], tokens: frozenset[str]) -> None:
+    """Renames `tokens` in a tokenizer.json so that no text matches them, keeping their ids.
+
+    Removing them from the added tokens is not enough: Unigram also has them among its pieces.
+    """
 
     def renamed(token: str) -> str:
-        return _OUT_OF_REACH + token if token in tokens else token
+        return _UNMATCHABLE_PREFIX + token if token in tokens else token
 
     model, description["post_processor"] = description["model"], None
     for added in description.get("added_tokens") or ():

@@ -1,4 +1,4 @@
-"""What the models that a tokenizer.json describes have in common."""
+"""The base of the models that are defined by a tokenizer.json, and helpers to inspect one."""
 
 import dataclasses
 import json
@@ -29,11 +29,11 @@ _NO_WORD_LIMIT = 2**31 - 1
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PipelineModel(TokenizerModel):
-    """A subclass says which pipelines it `runs`, and serializes them."""
+    """A model defined by a tokenizer.json. Subclasses implement `runs` and `serialized`."""
 
-    # As transformers builds it from a checkpoint's files, with all of the added tokens.
+    # The tokenizer.json that transformers would build from the checkpoint, with all added tokens.
     pipeline: Pipeline = dataclasses.field(repr=False)
-    # Gives the digest of the checkpoint's own tokenizer.json, which is slow to compute.
+    # Returns the digest of the checkpoint's original tokenizer.json. It is lazy because it is slow.
     file_digest: Callable[[], str]
 
     @classmethod
@@ -87,7 +87,9 @@ class PipelineModel(TokenizerModel):
     def extended(
         self: Self, table: TokenTable, tokens: Sequence[str], are_special: bool
     ) -> tuple[TokenTable, Self]:
-        """As transformers' `add_tokens`, except that a token which is added already stays so."""
+        """Adds tokens as transformers' `add_tokens` does, but an added token keeps its flags unless
+        it is being made special.
+        """
         self.require_text("extend")
         ids, grown, added = dict(table.ids), list(table.tokens), dict(table.added)
         for token in tokens:
@@ -103,7 +105,9 @@ class PipelineModel(TokenizerModel):
         return table, dataclasses.replace(self, pipeline=with_added_tokens(self.pipeline, table))
 
     def stand_in_lines(self, table: TokenTable, digest: str) -> encoding.Lines:
-        """The options of a serialized vocabulary that has the special ids and no model."""
+        """Returns the option lines of a serialized vocabulary that cannot tokenize, and only tells
+        the core the special ids. `digest` identifies the real tokenizer.
+        """
         plain = dataclasses.replace(
             table,
             added={id_: SPECIAL for id_, flags in table.added.items() if flags.special},
@@ -123,21 +127,27 @@ def digest_of(pipeline: Pipeline) -> str:
 
 
 def kind_of(pipeline: Pipeline) -> str:
-    """Early files do not state their model's type."""
+    """Returns the model's type, such as "BPE". Early files omit it, so their keys decide."""
     model = pipeline["model"]
     by_keys = "BPE" if "merges" in model else "Unigram" if "unk_id" in model else "WordPiece"
     return str(model.get("type", by_keys))
 
 
 def prepend_scheme(metaspace: Mapping[str, Json]) -> str:
-    """Returns "always", "first" or "never". Older files say only `add_prefix_space`."""
+    """Returns when a Metaspace step prepends its mark: "always", "first" or "never".
+
+    Older files have only `add_prefix_space`.
+    """
     if metaspace.get("add_prefix_space") is False:
         return "never"
     return str(metaspace.get("prepend_scheme", "always"))
 
 
 def steps_of(stage: Json, key: str) -> list[dict[str, Json]]:
-    """Flattens a normalizer or a pre-tokenizer. `key` holds the steps of a `Sequence`."""
+    """Flattens a stage of a tokenizer.json, such as its normalizer, into a list of steps.
+
+    `key` is the field in which a `Sequence` of that stage lists its children.
+    """
     if stage is None:
         return []
     if stage["type"] != "Sequence":
@@ -146,7 +156,7 @@ def steps_of(stage: Json, key: str) -> list[dict[str, Json]]:
 
 
 def has_prefix_space(pipeline: Pipeline) -> bool:
-    """Whether byte-level BPE puts a space before a text."""
+    """Returns whether byte-level BPE prepends a space to each text."""
     steps = steps_of(pipeline.get("pre_tokenizer"), "pretokenizers")
     return any(step["type"] == "ByteLevel" and step.get("add_prefix_space") for step in steps)
 

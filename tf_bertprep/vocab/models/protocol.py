@@ -1,4 +1,4 @@
-"""All that the package knows of a vocabulary's model."""
+"""The interface through which the rest of the package uses a vocabulary's model."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol
@@ -12,44 +12,56 @@ from tf_bertprep.vocab.options import TextOptions, divided
 from tf_bertprep.vocab.token_table import TokenTable
 
 Algorithm = Literal["wordpiece", "bpe", "unigram"]
-# Takes texts. Returns their ids end to end, and how many each has.
+# Tokenizes texts. Returns all their ids concatenated, and the number of ids of each text.
 Encode = Callable[[Sequence[str]], tuple[NDArray[np.int32], NDArray[np.int64]]]
-# Takes rows of ids, and whether to leave special tokens out.
+# Decodes rows of ids to texts. The second argument says whether to skip special tokens.
 Decode = Callable[[list[list[int]], bool], list[str]]
-# By name. A JSON file is an object, and tokenizer_config.json has only the model's own keys.
+# The contents of the files to save, by file name. A dict is written as JSON. The entry for
+# tokenizer_config.json has only the model's keys, and `storage.save` adds the rest.
 SavedFiles = dict[str, str | dict[str, Json]]
 
 
 class TokenizerModel(Protocol):
-    """What turns text into the ids of a `TokenTable`. A model is immutable.
+    """An immutable algorithm that turns text into the ids of a `TokenTable`.
 
-    The methods that have a body give what holds for a model that the core runs.
+    The default method bodies are right for a model that the C++ core runs.
     """
 
     @property
     def algorithm(self) -> Algorithm | None:
-        """None if the core does not tokenize for this model."""
+        """The algorithm that the core runs for this model, or None if the core cannot tokenize."""
 
     @property
     def name(self) -> str:
-        """Completes "This vocabulary is ..." in a refusal."""
+        """The model's name in error messages, where it completes "This vocabulary is ..."."""
 
     @property
     def options(self) -> TextOptions: ...
 
     @property
+    def has_tokens(self) -> bool:
+        """Whether the tokens are a real tokenizer's, and not placeholders for ids."""
+        return True
+
+    @property
     def obstacle_to_graph(self) -> str | None:
-        """What stock ops cannot run exactly, if anything. It completes "no graph for ..."."""
+        """The feature that the portable graph of stock ops cannot reproduce exactly, or None.
+
+        In error messages it completes "no graph for ...".
+        """
         return None
 
     @property
     def is_portable(self) -> bool:
-        """Whether it has a graph of stock ops."""
+        """Whether the model can run as a graph of stock TensorFlow ops, with no custom kernel."""
         return self.algorithm is not None and self.obstacle_to_graph is None
 
     @property
     def runs_texts_together(self) -> bool:
-        """Whether the ids of two texts, end to end, spell them with no space between."""
+        """Whether concatenating the ids of two texts joins their words with no space between.
+
+        That is so for a model that encodes spaces but adds no prefix space, such as RoBERTa's.
+        """
         return False
 
     def serialized(self, table: TokenTable) -> Encoded: ...
@@ -57,17 +69,23 @@ class TokenizerModel(Protocol):
     def files(self, table: TokenTable) -> SavedFiles: ...
 
     def stored(self, table: TokenTable) -> tuple[tuple[str, ...], dict[str, Json]]:
-        """Returns the tokens and the traits that a pickle or a layer's config holds."""
+        """Returns the tokens and the model's settings as plain data, for a pickle or a Keras
+        config.
+        """
 
     def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
-        """For each id, whether its spelling says that it goes on with a word."""
+        """Returns, for each id, whether its token continues a word, as WordPiece's "##ing" does."""
 
     def extended(
         self, table: TokenTable, tokens: Sequence[str], are_special: bool
     ) -> tuple[TokenTable, "TokenizerModel"]: ...
 
     def with_options(self, options: Mapping[str, Any]) -> "TokenizerModel":
-        """Takes checked options of `Vocab`, and applies those that are about text."""
+        """Returns the model with the text options of `Vocab` applied. `options` are already
+        checked.
+
+        Only WordPiece has such options, so the default refuses any that would change the model.
+        """
         for name, value in divided(options)[0].items():
             if (name, value) != ("rules", self.options.rules):
                 raise TypeError(
@@ -76,29 +94,36 @@ class TokenizerModel(Protocol):
         return self
 
     def warn_of_oddities(self, table: TokenTable) -> None:
-        """Called once, when a user makes or loads the vocabulary."""
+        """Warns of likely mistakes in the tokens. Called once, when a user makes or loads a
+        `Vocab`.
+        """
         return
 
     def needs_role(self, role: str) -> bool:
-        """Whether rows cannot be made without that role's token. Only WordPiece gives `unk_id`."""
+        """Returns whether building rows needs the token of `role`, such as "cls_token".
+
+        Only WordPiece needs "unk_token"; other models name their own unknown token, or have none.
+        """
         return role != "unk_token"
 
     def encoder(self, table: TokenTable) -> Encode | None:
-        """What gives the ids of texts, if that is not the core's work."""
+        """Returns a Python function that tokenizes texts, or None if the core tokenizes them."""
         return None
 
     def decoder(self) -> Decode | None:
-        """What gives the text of ids, if that is not the core's work."""
+        """Returns a Python function that decodes ids, or None if the core decodes them."""
         return None
 
     def earlier_digest(self, table: TokenTable) -> str | None:
-        """The digest by which release 0.3.0's files know it, if that is not `serialized`'s."""
+        """Returns the digest that release 0.3.0 wrote into stores and states for this vocabulary,
+        or None if it equals the digest of `serialized`.
+        """
         return None
 
     def require_text(self, purpose: str) -> None:
-        """Refuses unless the core tokenizes for this model."""
+        """Raises an error that names `purpose` if the core cannot tokenize text for this model."""
         return
 
     def require_words(self, table: TokenTable, purpose: str) -> None:
-        """Refuses unless ids show where words begin."""
+        """Raises an error that names `purpose` if word boundaries cannot be told from the ids."""
         return

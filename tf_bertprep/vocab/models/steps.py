@@ -1,6 +1,6 @@
-"""Serializes the normalizer, the Metaspace and the decoder of a `tokenizer.json` for the core.
+"""Serializes the normalizer, Metaspace pre-tokenizer and decoder of a tokenizer.json for the core.
 
-Each function returns `None` for a description that the core does not run.
+Each function returns None if the core does not support the stage as it is configured.
 """
 
 import base64
@@ -16,13 +16,13 @@ MARK = "\N{LOWER ONE EIGHTH BLOCK}"
 JsonObject = Mapping[str, Any]
 """A normalizer, pre-tokenizer or decoder, as `tokenizer.json` describes it."""
 
-# The limits of `Steps` in cc/core/text/steps.h.
+# These must equal the limits of `Steps` in cc/core/text/steps.h.
 _MAX_STEPS = 16
 _MAX_TEXT = 64
 
 
 class StepKind(enum.IntEnum):
-    """`Step::Kind` of cc/core/text/steps.h."""
+    """The kinds of normalizer step. The values mirror `Step::Kind` in cc/core/text/steps.h."""
 
     NFC = 0
     NFD = 1
@@ -55,7 +55,7 @@ _STRIP_ONE_SPACE = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
 def sections(pipeline: JsonObject) -> dict[str, bytes] | None:
-    """Returns the sections of a model whose words begin with a mark."""
+    """Serializes the normalizer and pre-tokenizer of a model that marks spaces with Metaspace."""
     steps = normalizer_bytes(pipeline.get("normalizer"))
     metaspace = metaspace_bytes(pipeline.get("pre_tokenizer"))
     if steps is None or metaspace is None:
@@ -68,7 +68,7 @@ def sections(pipeline: JsonObject) -> dict[str, bytes] | None:
 
 
 def normalizer_bytes(normalizer: JsonObject | None) -> bytes | None:
-    """Returns the bytes that `Steps` reads."""
+    """Serializes a normalizer in the format that the core's `Steps` parses."""
     steps: list[bytes] = []
     for part in steps_of(normalizer, "normalizers"):
         if (more := _serialized(part)) is None:
@@ -78,7 +78,7 @@ def normalizer_bytes(normalizer: JsonObject | None) -> bytes | None:
 
 
 def metaspace_bytes(pre_tokenizer: JsonObject | None) -> bytes | None:
-    """Returns the bytes that `Metaspace::Parse` reads."""
+    """Serializes a pre-tokenizer in the format that the core's `Metaspace::Parse` reads."""
     parts = steps_of(pre_tokenizer, "pretokenizers")
     kinds = [part["type"] for part in parts]
     if kinds not in (["Metaspace"], ["WhitespaceSplit", "Metaspace"]):
@@ -91,7 +91,7 @@ def metaspace_bytes(pre_tokenizer: JsonObject | None) -> bytes | None:
 
 
 def decoder_lines(decoder: JsonObject | None) -> dict[str, int | str] | None:
-    """Returns the options for a decoder that turns marks into spaces."""
+    """Returns the core's option lines for a decoder that turns Metaspace's marks into spaces."""
     parts = steps_of(decoder, "decoders")
     if [part["type"] for part in parts] == ["Metaspace"] and parts[0]["replacement"] == MARK:
         return {"decoder": "replace" if prepend_scheme(parts[0]) == "never" else "metaspace"}
@@ -103,7 +103,11 @@ def decoder_lines(decoder: JsonObject | None) -> dict[str, int | str] | None:
 
 
 def _may_move_start(part: JsonObject) -> bool:
-    """Whether an unmarked text may begin past offset 0, where the scheme "first" adds no mark."""
+    """Returns whether a normalizer step can make a text start past offset 0 of the original.
+
+    With the prepend scheme "first", `tokenizers` adds no mark to such a text. The core does not
+    reproduce that.
+    """
     if part["type"] == "Replace":
         return part["content"] not in (" ", MARK)
     return part["type"] == "StripAccents" or bool(part.get("strip_left"))

@@ -12,7 +12,9 @@ from tf_bertprep.vocab.models import steps
 from tf_bertprep.vocab.models.pipeline import Pipeline, PipelineModel, kind_of
 from tf_bertprep.vocab.token_table import TokenTable
 
-_MAX_PORTABLE_PIECE = 64  # The graph holds a score for each length at each place.
+# The portable graph stores a score for every piece length at every character, so it bounds the
+# length.
+_MAX_PORTABLE_PIECE = 64
 
 
 class Unigram(PipelineModel):
@@ -33,7 +35,8 @@ class Unigram(PipelineModel):
         pieces, scores = zip(*model["vocab"], strict=True)
         if max(map(len, pieces)) > _MAX_PORTABLE_PIECE:
             return f"Unigram with a piece of more than {_MAX_PORTABLE_PIECE} characters"
-        # In these two, unknown pieces in a row may spell another piece, which then replaces them.
+        # In the next two cases, a run of unknown characters can spell a known piece. The reference
+        # then emits that piece, and the graph would not.
         if min(scores) > 0:
             return "Unigram whose scores are all above 0"
         if sum(pieces[model["unk_id"]] in piece for piece in pieces) > 1:
@@ -48,7 +51,7 @@ class Unigram(PipelineModel):
         model = self.pipeline["model"]
         sections = steps.sections(self.pipeline)
         decoder = steps.decoder_lines(self.pipeline["decoder"])
-        assert sections is not None  # As `runs` has found.
+        assert sections is not None  # `runs` has checked that both are supported.
         assert decoder is not None
         scores = np.fromiter(map(operator.itemgetter(1), model["vocab"]), "<f8")
         lines: Lines = {

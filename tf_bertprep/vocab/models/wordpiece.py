@@ -26,7 +26,7 @@ from tf_bertprep.vocab.tokens import (
 )
 
 HUGGINGFACES_WORD_LIMIT = 100
-# The keys of tokenizer_config.json, by the names of the options.
+# Maps each option of `Vocab` to its key in tokenizer_config.json.
 CONFIG_KEYS = {
     "lower_case": "do_lower_case",
     "strip_accents": "strip_accents",
@@ -37,12 +37,13 @@ CONFIG_KEYS = {
 
 @dataclasses.dataclass(frozen=True)
 class Traits:
-    """What WordPiece has beyond the options of `Vocab`. `VocabOptions` in the core has each."""
+    """WordPiece settings that are not options of `Vocab`. They mirror the core's `VocabOptions`."""
 
-    wordpiece_size: int | None = None  # Later tokens are only added ones.
+    # How many leading tokens are WordPiece pieces. The rest match only as added tokens.
+    wordpiece_size: int | None = None
     clean_text: bool = True
     strip_marks: bool = False
-    # These two take the options of TF Text's tokenizers to the portable graph.
+    # The tokenizers compatible with TF Text pass their options to the portable graph in these two.
     split_words: bool = True
     max_bytes_per_word: int | None = None
 
@@ -64,7 +65,10 @@ class WordPiece(TokenizerModel):
 
     @classmethod
     def of(cls, tokens: Sequence[str], stated: Mapping[str, Any], traits: Traits) -> "WordPiece":
-        """Gives each option that is not `stated` its default, and infers the case from `tokens`."""
+        """Builds the model from the `stated` options, with defaults for the others.
+
+        If `lower_case` is not stated, it is inferred from `tokens`.
+        """
         is_inferred = "lower_case" not in stated
         pieces = tokens[: traits.wordpiece_size]
         lowers = case.looks_uncased(pieces) if is_inferred else stated["lower_case"]
@@ -80,7 +84,8 @@ class WordPiece(TokenizerModel):
     def with_options(self, options: Mapping[str, Any]) -> "WordPiece":
         own, changes = self.options, divided(options)[0]
         if "lower_case" in changes and own.strip_accents == own.lower_case:
-            changes.setdefault("strip_accents", changes["lower_case"])  # It follows the case.
+            # `strip_accents` follows `lower_case` unless the two were set apart.
+            changes.setdefault("strip_accents", changes["lower_case"])
         is_inferred = self.is_case_inferred and "lower_case" not in changes
         return WordPiece(dataclasses.replace(own, **changes), self.traits, is_inferred)
 
@@ -88,7 +93,9 @@ class WordPiece(TokenizerModel):
         return WordPiece(self.options, dataclasses.replace(self.traits, **traits))
 
     def pieces(self, table: TokenTable) -> tuple[str, ...]:
-        """The tokens that words are split into."""
+        """Returns the tokens that WordPiece splits words into, without the trailing added
+        tokens.
+        """
         return table.tokens[: self.traits.wordpiece_size]
 
     def core_lines(self) -> Lines:
@@ -96,7 +103,7 @@ class WordPiece(TokenizerModel):
         return encoding.text_lines(self.options) | traits
 
     def normalizing_lines(self) -> Lines:
-        """The lines that decide what becomes of each character."""
+        """Returns the option lines that affect normalization and word splitting, without limits."""
         unused = ("max_chars_per_word", "max_bytes_per_word", "wordpiece_size")
         return {name: value for name, value in self.core_lines().items() if name not in unused}
 
@@ -122,7 +129,7 @@ class WordPiece(TokenizerModel):
             )
 
     def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
-        """As `Vocab::ContinuesWord` in the core."""
+        """Marks the "##" pieces. It must agree with `Vocab::ContinuesWord` in the core."""
         found = np.array([token.startswith("##") and token != "##" for token in table.tokens])
         found[len(self.pieces(table)) :] = found[list(table.special_ids.values())] = False
         return found
@@ -145,7 +152,8 @@ class WordPiece(TokenizerModel):
                 continue
             id_ = ids.setdefault(token, len(grown))
             grown += [token] * (id_ == len(grown))
-            # A whole word that WordPiece finds needs nothing, and would be found in other words.
+            # A single word that is already a piece is not made an added token, since it would then
+            # also match inside longer words.
             if are_special and token not in with_role:
                 added[id_] = SPECIAL
             elif not are_special and (id_ >= size or words > 1):
@@ -161,12 +169,14 @@ class WordPiece(TokenizerModel):
         return dataclasses.replace(table, tokens=tuple(grown), added=added), model
 
     def _normalized(self, tokens: Sequence[str]) -> list[str]:
-        encoding.encode(tokens, {})  # Refuses a lone surrogate.
+        encoding.encode(tokens, {})  # Called only to raise a clear error for a lone surrogate.
         lines = self.normalizing_lines() | {"split_cjk": 0}
         return _core.normalized(encoding.encode([" "], lines).data, tokens)
 
     def _word_counts(self, texts: Sequence[str]) -> list[int]:
-        """A vocabulary that knows no word gives one unknown piece for each."""
+        """Counts the words of each text, by tokenizing with a vocabulary that knows none of them:
+        each word then yields one unknown id.
+        """
         compiled = _core.CompiledVocab(encoding.encode([" "], self.normalizing_lines()).data)
         return list(np.diff(compiled.tokenize(texts, False, 1)["row_splits"]))
 
@@ -209,7 +219,11 @@ class WordPiece(TokenizerModel):
         return {"type": "Sequence", "normalizers": steps} if strips_marks else berts
 
     def _tokenizer_class(self, table: TokenTable) -> dict[str, Json]:
-        """A model's own class ignores tokenizer.json, so it is named only where it would agree."""
+        """Returns the `tokenizer_class` for the saved config, if one gives the same ids.
+
+        Classes such as `BertTokenizer` ignore most of tokenizer.json, so naming one is safe only if
+        this model has that class's settings.
+        """
         is_berts = self.traits.clean_text and not self.traits.strip_marks
         if is_berts and self.options.max_chars_per_word == HUGGINGFACES_WORD_LIMIT:
             if table.template == template.BERTS:
@@ -221,7 +235,7 @@ class WordPiece(TokenizerModel):
 
 
 def as_wordpiece(model: TokenizerModel, purpose: str, remedy: str = "") -> WordPiece:
-    """Refuses any other model, by name."""
+    """Returns `model` if it is WordPiece, and otherwise raises an error that names `purpose`."""
     if not isinstance(model, WordPiece):
         fault = f"{purpose} needs WordPiece, and this vocabulary is {model.name}"
         raise ValueError(f"{fault}; {remedy}." if remedy else f"{fault}.")

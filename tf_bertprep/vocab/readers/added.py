@@ -1,4 +1,4 @@
-"""A checkpoint's special and added tokens, gathered from its files as transformers gathers them."""
+"""Collects a checkpoint's special and added tokens from its files, exactly as transformers does."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,17 +16,17 @@ from tf_bertprep.vocab.tokens import ids_of, in_id_order
 
 SPECIAL_TOKENS_FILE = "special_tokens_map.json"
 _ADDED_TOKENS_FILE = "added_tokens.json"
-# The order in which transformers numbers the special tokens that the model lacks.
+# The order in which transformers assigns ids to special tokens that the vocabulary lacks.
 _ORDER = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
 
-# Takes something of the files that cannot be honoured, and warns or refuses.
+# A callback that warns or raises. It takes a description of a setting that is not supported.
 Report = Callable[[str], None]
 
 
 class Stated(NamedTuple):
-    named: dict[str, AddedToken]  # By key, as "mask_token".
-    listed: list[AddedToken]  # Special tokens with no key.
-    added: list[tuple[int, AddedToken]]  # Each with the id that its file gives it.
+    named: dict[str, AddedToken]  # Special tokens by their config key, such as "mask_token".
+    listed: list[AddedToken]  # Additional special tokens, which have no key of their own.
+    added: list[tuple[int, AddedToken]]  # Added tokens, with the ids that the files give them.
 
 
 def stated(
@@ -36,7 +36,7 @@ def stated(
     own: Mapping[int, AddedToken],
     control: Sequence[str] = (),
 ) -> Stated:
-    """Gathers the tokens that the files state.
+    """Collects the special and added tokens that a checkpoint's files declare.
 
     Args:
         defaults: Special tokens by key, for the keys that no file has.
@@ -45,7 +45,8 @@ def stated(
     """
     config = files.config
     named, listed = {**defaults, **config.named}, config.listed
-    if config.added is None:  # That key replaces the two older files.
+    # `added_tokens_decoder`, if present, supersedes the two older token files.
+    if config.added is None:
         older = Config.of(files.json(SPECIAL_TOKENS_FILE), files.path(SPECIAL_TOKENS_FILE))
         named, listed = named | older.named, listed + older.listed
     if tokenizer_class and tokenizer_class.mask_takes_space:
@@ -74,7 +75,7 @@ def stated(
 
 def _of_added_tokens_file(files: Files, special: set[str]) -> Iterator[tuple[int, AddedToken]]:
     ids = files.json(_ADDED_TOKENS_FILE)
-    in_id_order(ids.items(), files.path(_ADDED_TOKENS_FILE))  # Checks the ids.
+    in_id_order(ids.items(), files.path(_ADDED_TOKENS_FILE))  # Called only to validate the ids.
     for token, id_ in ids.items():
         yield id_, AddedToken(token, SPECIAL if token in special else ORDINARY)
 
@@ -82,9 +83,9 @@ def _of_added_tokens_file(files: Files, special: set[str]) -> Iterator[tuple[int
 def numbered(
     name: str, pieces: list[str], added: list[tuple[int, AddedToken]], special: Iterable[AddedToken]
 ) -> tuple[list[str], dict[int, Flags]]:
-    """Returns all tokens, and the flags of the added ones.
+    """Returns the full list of tokens, and the flags of the added tokens by id.
 
-    New tokens follow the model's `pieces` in order, whatever ids the files state.
+    As in transformers, new tokens get the ids after `pieces` in order, whatever the files say.
     """
     wanted = {each.content: each.flags for _, each in added}
     for content, flags in special:
@@ -104,14 +105,20 @@ def numbered(
 
 
 def misnumbered(pieces: list[str], tokens: list[str]) -> str | None:
-    """transformers numbers new tokens from the count of distinct pieces, and so may reuse an id."""
+    """Describes the added token whose id transformers would get wrong, or returns None.
+
+    transformers starts new ids at the number of distinct pieces, so it reuses an id if pieces are
+    repeated or missing.
+    """
     if len(tokens) > len(pieces) and (len(ids := ids_of(pieces)) < len(pieces) or "" in ids):
         return f"the added token {tokens[len(pieces)]!r} beside repeated or missing tokens"
     return None
 
 
-def drop_unfit(tokens: list[str], flags: dict[int, Flags], report: Report) -> None:
-    """Puts a placeholder for each added token that a WordPiece vocabulary cannot hold."""
+def replace_unsupported(tokens: list[str], flags: dict[int, Flags], report: Report) -> None:
+    """Reports each added token that is too long or has a line break, which WordPiece cannot hold,
+    and replaces it in `tokens` with a placeholder.
+    """
     for id_ in list(flags):
         is_long = len(tokens[id_].encode(errors="replace")) > _core.MAX_ADDED_TOKEN_BYTES
         if is_long or {"\n", "\r"} & set(tokens[id_]):

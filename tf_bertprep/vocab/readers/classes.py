@@ -1,6 +1,6 @@
-"""The classes of transformers 5, each of which builds its tokenizer from a config in its own way.
+"""Reproduces how each tokenizer class of transformers 5 builds its pipeline from a config.
 
-Such a class takes the tokens from tokenizer.json and leaves most of that file's steps unused.
+Such a class takes only the vocabulary from tokenizer.json, and ignores most of its other stages.
 """
 
 import dataclasses
@@ -16,27 +16,28 @@ from tf_bertprep.vocab.template import BERTS, ROBERTAS, Template
 
 
 class ModelData(NamedTuple):
-    """What a class takes from a tokenizer.json, or from the older files in its place."""
+    """The data that a tokenizer class takes from tokenizer.json or from the older files."""
 
     tokens: list[str]
-    vocab: Json  # As `model.vocab` of a tokenizer.json.
+    vocab: Json  # In the form of `model.vocab` in a tokenizer.json.
     merges: Json = None
-    character_map: str | None = None  # In base 64.
+    character_map: str | None = None  # SentencePiece's precompiled normalizer, in Base64.
     control: tuple[str, ...] = ()  # The tokens that a SentencePiece model marks as special.
 
 
 @dataclasses.dataclass(frozen=True)
 class TokenizerClass:
     name: str
-    kind: str  # As tokenizer.json names its model.
-    special_tokens: Mapping[str, str]  # By key of the config.
+    kind: str  # The model's type in tokenizer.json, such as "BPE".
+    special_tokens: Mapping[str, str]  # The default special tokens, by config key.
     template: Template
     gives_segments: bool = False
-    # Gives the stages before the template. WordPiece is built from its options instead.
+    # Builds the normalizer, pre-tokenizer, model and decoder. WordPiece classes do not use this.
     stages: Callable[[ModelData, Settings], Pipeline] = lambda pieces, settings: {}
     mask_takes_space: bool = False
     further_special_tokens: tuple[str, ...] = ()
-    ends: tuple[str, str] = ("cls_token", "sep_token")  # The keys of the template's tokens.
+    # The config keys of the tokens that begin and end a row.
+    ends: tuple[str, str] = ("cls_token", "sep_token")
 
 
 def _byte_level(pieces: ModelData, settings: Settings) -> Pipeline:
@@ -66,7 +67,7 @@ def _unigram(
     }
 
 
-def _between_spaces(
+def _whitespace_split_unigram(
     pieces: ModelData, settings: Settings, unk_id: int, first: list[Json]
 ) -> Pipeline:
     prepends = "never" if settings.add_prefix_space is False else "always"
@@ -88,11 +89,11 @@ def _id_of(token: str, pieces: ModelData, default: int) -> int:
 
 
 def _xlm_roberta(pieces: ModelData, settings: Settings) -> Pipeline:
-    return _between_spaces(pieces, settings, 3, [])
+    return _whitespace_split_unigram(pieces, settings, 3, [])
 
 
 def _camembert(pieces: ModelData, settings: Settings) -> Pipeline:
-    return _between_spaces(pieces, settings, _id_of("<unk>", pieces, 0), [])
+    return _whitespace_split_unigram(pieces, settings, _id_of("<unk>", pieces, 0), [])
 
 
 def _albert(pieces: ModelData, settings: Settings) -> Pipeline:
@@ -101,7 +102,7 @@ def _albert(pieces: ModelData, settings: Settings) -> Pipeline:
         steps += [{"type": "NFKD"}, {"type": "StripAccents"}]
     if settings.do_lower_case is not False:
         steps.append({"type": "Lowercase"})
-    return _between_spaces(pieces, settings, 1, steps)
+    return _whitespace_split_unigram(pieces, settings, 1, steps)
 
 
 def _deberta_v2(pieces: ModelData, settings: Settings) -> Pipeline:
@@ -157,7 +158,8 @@ ALBERT = TokenizerClass(
 )
 DEBERTA_V2 = TokenizerClass("DeBERTa 3", "Unigram", _BRACKETED, BERTS, True, _deberta_v2)
 
-# For each class, the names of transformers' classes without "Tokenizer", and its `model_type`s.
+# Each entry has a `TokenizerClass`, the transformers classes that it covers (without the suffix
+# "Tokenizer"), and the values of `model_type` that select it.
 _NAMES = [
     (
         BERT,
@@ -185,7 +187,8 @@ _BY_NAME = {
     for each, classes, model_types in _NAMES
     for name in [*(f"{name}Tokenizer" for name in classes.split()), *model_types.split()]
 }
-# With these names, tokenizer.json is taken as it is. For a `model_type`, whatever the class.
+# Class names and model types for which transformers loads tokenizer.json unchanged. Such a model
+# type overrides any class that the config names.
 _PLAIN = ("PreTrainedTokenizer", "TokenizersBackend", "modernbert", "xlm-roberta-xl")
 
 
@@ -194,12 +197,15 @@ def named(name: str | None) -> TokenizerClass | None:
 
 
 class Choice(NamedTuple):
-    tokenizer_class: TokenizerClass | None  # None takes tokenizer.json as it is.
-    unknown: str | None = None  # Names a class that cannot build the model, as "its ...".
+    tokenizer_class: TokenizerClass | None  # None means that tokenizer.json is used unchanged.
+    # For messages: describes a named class that is unknown or is for another kind of model.
+    unknown: str | None = None
 
 
 def chosen(files: Files, kind: str | None = None) -> Choice:
-    """Chooses as `AutoTokenizer` does, for a model of this kind."""
+    """Chooses the tokenizer class as `AutoTokenizer` does. If `kind` is given, such as "BPE", the
+    class must be for that kind of model.
+    """
     key = "tokenizer_class"
     name = files.config.settings.tokenizer_class or files.model.tokenizer_class
     if not name or files.model.model_type in _PLAIN:

@@ -1,4 +1,4 @@
-"""What a tokenizer_config.json states, checked and typed."""
+"""Parses and validates a tokenizer_config.json."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -14,8 +14,10 @@ from tf_bertprep.vocab.options import ROLES
 
 SIDES = ("padding_side", "truncation_side")
 LISTS = ("extra_special_tokens", "additional_special_tokens")
-OUR_OPTIONS = ("max_chars_per_word", "keep_special_tokens")  # transformers reads neither.
-# Keys that would change the rows, and the values with which they do not.
+# Keys that only this package reads; transformers ignores them.
+OUR_OPTIONS = ("max_chars_per_word", "keep_special_tokens")
+# Config keys that this package does not implement, each with the values that mean BERT's behaviour
+# and so are harmless.
 BERTS_VALUES: dict[str, tuple[Json, ...]] = {
     "never_split": (None, []),
     "do_basic_tokenize": (None, True),
@@ -26,7 +28,7 @@ BERTS_VALUES: dict[str, tuple[Json, ...]] = {
 
 
 class Settings(msgspec.Struct, frozen=True):
-    """The keys that are not tokens. None leaves one to the tokenizer's class."""
+    """The keys of tokenizer_config.json other than tokens. None means the class's default."""
 
     tokenizer_class: str | None = None
     model_max_length: float | None = None
@@ -48,13 +50,14 @@ class _TokenConfig(msgspec.Struct):
 
 @dataclasses.dataclass(frozen=True)
 class Config:
-    """Also reads special_tokens_map.json, which has the same keys."""
+    """A parsed tokenizer_config.json, or a special_tokens_map.json, which has the same keys."""
 
     path: str
     values: dict[str, Json]
     settings: Settings
-    options: dict[str, Any]  # Those of `Vocab` that it states, other than tokens.
-    named: dict[str, Json]  # By key, as "mask_token". None says that there is no such token.
+    options: dict[str, Any]  # The options of `Vocab` that the file sets, other than tokens.
+    # Special tokens by key, such as "mask_token". A value of None disables that token.
+    named: dict[str, Json]
     listed: list[AddedToken]
     added: dict[int, AddedToken] | None
 
@@ -84,7 +87,7 @@ class Config:
             )
 
     @property
-    def unlike_berts(self) -> list[str]:
+    def unsupported_keys(self) -> list[str]:
         return [key for key, berts in BERTS_VALUES.items() if self.values.get(key) not in berts]
 
 

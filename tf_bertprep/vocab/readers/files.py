@@ -1,4 +1,4 @@
-"""The files of one checkpoint, wherever they lie."""
+"""Finds and parses the files of one checkpoint, in a folder, on the hub or in memory."""
 
 import functools
 import json
@@ -16,11 +16,11 @@ from tf_bertprep.vocab.json_formats import CONFIG_FILE, MODEL_FILE, TOKENIZER_FI
 from tf_bertprep.vocab.readers.config_json import SIDES, Config
 from tf_bertprep.vocab.readers.tokenizer_json import TokenizerFile
 
-# Gives the path of one of a model's files, or None if the model has no such file.
+# Maps a file name to the file's path, or to None if the checkpoint has no such file.
 Finder = Callable[[str], str | None]
 Layout = TypeVar("Layout")
 
-# sentence-transformers takes the first of these that is there.
+# The names of sentence-transformers' config file. The first one that exists is used.
 SENTENCE_FILES = tuple(
     f"sentence_{name}_config.json"
     for name in ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
@@ -29,7 +29,7 @@ PROMPTS_FILE = "config_sentence_transformers.json"
 
 
 class ModelConfig(msgspec.Struct):
-    """What config.json says about the model's inputs."""
+    """The keys of config.json that affect the model's inputs."""
 
     model_type: str | None = None
     tokenizer_class: str | None = None
@@ -38,11 +38,11 @@ class ModelConfig(msgspec.Struct):
 
 
 class SentenceConfig(msgspec.Struct):
-    """What sentence-transformers does to the tokenizer that it loads."""
+    """The settings with which sentence-transformers overrides the tokenizer that it loads."""
 
     max_seq_length: float | None = None
     do_lower_case: bool | None = None
-    # Two releases' names for arguments that take the place of tokenizer_config.json's.
+    # Overrides for tokenizer_config.json. The key's name depends on the library's release.
     tokenizer_args: dict[str, Json] | None = None
     processor_kwargs: dict[str, Json] | None = None
 
@@ -73,11 +73,11 @@ class Files:
         )
 
     def path(self, name: str) -> str:
-        """Names a file in a message."""
+        """Returns the file's path for error messages, or the checkpoint's name if there is none."""
         return self.find(name) or self.name
 
     def json(self, name: str) -> dict[str, Json]:
-        """Is empty if there is no such file."""
+        """Returns the parsed JSON file, or an empty dict if the checkpoint has no such file."""
         if name not in self._contents and (path := self.find(name)):
             self._contents[name] = json_formats.read_object(path)
         return self._contents.get(name, {})
@@ -89,7 +89,7 @@ class Files:
 
     @cached
     def lines(self) -> list[str] | None:
-        """The tokens of vocab.txt."""
+        """The tokens of vocab.txt, or None if the checkpoint has no such file."""
         path = self.find(VOCAB_FILE)
         return self._lines or (text_format.read(path) if path else None)
 
@@ -115,9 +115,9 @@ class Files:
 
 
 def sparing(find: Finder) -> Finder:
-    """For the hub, where each request takes time.
+    """Wraps a finder for the hub, where each lookup is a slow request.
 
-    Seeks the rarer files of sentence-transformers only beside the list of modules that it needs.
+    The rarer files of sentence-transformers are looked up only if the model has a modules.json.
     """
     find = functools.cache(find)
     rare = (*SENTENCE_FILES[1:], PROMPTS_FILE)
@@ -133,7 +133,7 @@ def in_folder(folder: str, query: str = "") -> Finder:
 
 
 def of_tokenizer(tokenizer: Any) -> Files:
-    """Describes a tokenizer of transformers as it is now, with whatever was added or changed."""
+    """Captures the current state of a transformers tokenizer object as in-memory files."""
     kind = type(tokenizer).__name__
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise ValueError(f"A {kind} runs in Python, and has no tokenizer.json that describes it.")

@@ -1,4 +1,7 @@
-"""Reads WordPiece under Google's rules: BERT's own splitting, and a warning for anything else."""
+"""Reads a WordPiece checkpoint under Google's rules.
+
+Text is split as in the original BERT, with a warning for each setting that asks for anything else.
+"""
 
 import dataclasses
 from typing import Any
@@ -34,10 +37,11 @@ def read(files: Files) -> Description:
     roles = {role: found.named[role].content for role in ROLES if role in found.named}
     stated = roles | stated
     with_role = (SpecialTokens().by_role | {k: stated[k] for k in ROLES if k in stated}).values()
-    # A role's token that the vocabulary lacks stays missing, and one that it has takes no flags.
+    # Under Google's rules, a role token such as [MASK] is never added to the vocabulary and never
+    # takes flags. Only the other special tokens do.
     others = [each for each in found.named.values() if each.content not in with_role]
     tokens, flags = added.numbered(files.name, pieces, found.added, others + found.listed)
-    added.drop_unfit(tokens, flags, report)
+    added.replace_unsupported(tokens, flags, report)
     flags = {id_: each for id_, each in flags.items() if tokens[id_] not in with_role}
 
     source = tokenizer_class or (file and file.template)
@@ -46,7 +50,8 @@ def read(files: Files) -> Description:
     return Description.of_wordpiece(tokens, stated, flags, template, traits)
 
 
-_Sources = tuple[list[str], TokenizerFile | None, dict[str, Any]]  # The last has options.
+# The pieces, the tokenizer.json if it is usable, and the options of `Vocab`.
+_Sources = tuple[list[str], TokenizerFile | None, dict[str, Any]]
 
 
 def _by_tokenizer_json(files: Files, report: Report) -> _Sources:
@@ -58,7 +63,7 @@ def _by_tokenizer_json(files: Files, report: Report) -> _Sources:
         raise ValueError(
             f"{file.path} holds a {file.kind!r} model, and rules='google' are for WordPiece."
         )
-    if kind := file.wordpiece_settings().foreign_normalizer:
+    if kind := file.wordpiece_settings().unsupported_normalizer:
         raise ValueError(
             f"{file.path} uses the normalizer {kind!r}, which BERT does not; load its vocab.txt to "
             "use BERT's normalization."
@@ -68,9 +73,11 @@ def _by_tokenizer_json(files: Files, report: Report) -> _Sources:
 
 
 def _by_vocab_txt(files: Files, lines: list[str], report: Report) -> _Sources:
-    """A tokenizer.json beside it only fills in what the config does not state."""
+    """Takes the tokens from vocab.txt. A matching tokenizer.json only supplies the options that the
+    config omits.
+    """
     stated = files.config.options
-    files.json(TOKENIZER_FILE)  # A damaged file is an error.
+    files.json(TOKENIZER_FILE)  # Invalid JSON must raise here, and not become the warning below.
     try:
         if file := files.tokenizer:
             file.wordpiece_settings()
@@ -83,12 +90,13 @@ def _by_vocab_txt(files: Files, lines: list[str], report: Report) -> _Sources:
         report(f"{TOKENIZER_FILE}, which has other tokens than {VOCAB_FILE}")
         return lines, None, stated
     gaps = _options_of(file, report)
-    gaps.pop("max_chars_per_word", None)  # Hugging Face writes 100 where Google's limit is 200.
+    # Ignored, since Hugging Face always writes 100 and Google's limit is 200.
+    gaps.pop("max_chars_per_word", None)
     return lines, file, stated if "lower_case" in stated else gaps | stated
 
 
 def _options_of(file: TokenizerFile, report: Report) -> dict[str, Any]:
     settings = file.wordpiece_settings()
-    for what in settings.foreign + ["its clean_text of false"] * settings.turns_off_cleaning:
+    for what in settings.unsupported + ["its clean_text of false"] * settings.turns_off_cleaning:
         report(what)
     return settings.options

@@ -10,7 +10,12 @@ from tf_bertprep.vocab.json_formats import CONFIG_FILE, TOKENIZER_FILE
 
 
 class HubRepository:
-    """A file is absent if the hub says so. In offline mode, the cache is the model."""
+    """A context manager that finds the files of one model on the hub.
+
+    A file counts as absent only if the hub says so, and never because of a network error. In
+    offline mode, an uncached file counts as absent, and leaving the context raises if too little
+    was cached.
+    """
 
     def __init__(self, name: str, revision: str | None, subfolder: str | None) -> None:
         self._name, self._revision, self._subfolder = name, revision, subfolder or ""
@@ -21,7 +26,7 @@ class HubRepository:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
-        # Tokens alone do not say whether text is lower-cased.
+        # Without one of these files, the options are unknown, such as whether to lower-case.
         is_described = self._found & {CONFIG_FILE, TOKENIZER_FILE}
         if self._uncached and (isinstance(error, FileNotFoundError) or not (error or is_described)):
             reason = f"offline mode is on, and {self._uncached[0]} is not cached"
@@ -33,7 +38,8 @@ class HubRepository:
         try:
             path = huggingface_hub.hf_hub_download(*place, revision=self._revision)
         except errors.LocalEntryNotFoundError as error:
-            # A mirror answers with a bare 404; the cache remembers the hub's own.
+            # The file is absent if a mirror answered with a plain 404, or if the cache has recorded
+            # the hub's own 404.
             status = network.status_of(error)
             remembered = huggingface_hub.try_to_load_from_cache(*place, revision=self._revision)
             if status == 404 or remembered is not None:

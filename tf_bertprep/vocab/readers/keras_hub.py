@@ -17,15 +17,15 @@ from tf_bertprep.vocab.spec import CheckpointSpec
 
 _PREPROCESSOR_FILE = "preprocessor.json"
 _WORDPIECE_FILE = "assets/tokenizer/vocabulary.txt"
-# The other assets, by the names that transformers has for such files.
+# Maps transformers' name for each tokenizer file to its path in a preset.
 _ASSETS = {
     older_files.BPE_VOCAB_FILE: "assets/tokenizer/vocabulary.json",
     older_files.MERGES_FILE: "assets/tokenizer/merges.txt",
     older_files.SENTENCEPIECE_FILES[0]: "assets/tokenizer/vocabulary.spm",
 }
-# keras-hub's classes that transformers names otherwise.
+# Maps a keras-hub class to its name in transformers, where the two differ.
 _CLASSES = {"DebertaV3Tokenizer": "DebertaV2Tokenizer"}
-_WITH_SEGMENTS = ("Albert",)  # Of the backbones that are not WordPiece.
+_WITH_SEGMENTS = ("Albert",)  # The BPE and Unigram backbones that take `segment_ids`.
 
 _KEYS = {
     "lower_case": "lowercase",
@@ -42,7 +42,7 @@ class _Layer(msgspec.Struct):
 
 
 class _RowConfig(msgspec.Struct):
-    """What the configs of a backbone and a preprocessor say about rows."""
+    """The length and truncation settings in the config of a backbone or a preprocessor."""
 
     max_sequence_length: int | None = None
     sequence_length: int | None = None
@@ -50,7 +50,7 @@ class _RowConfig(msgspec.Struct):
 
 
 def read(files: Files, rules: Rules | None) -> Description | None:
-    """Returns None for a folder that is no preset."""
+    """Reads a keras-hub preset, or returns None if the folder is not one."""
     if stored.LAYER_FORMAT_KEY in (config := files.typed(_PREPROCESSOR_FILE, _Layer).config):
         return _of_our_layer(files, config).with_options(**options.checked({"rules": rules}))
     if path := files.find(_WORDPIECE_FILE):
@@ -60,7 +60,7 @@ def read(files: Files, rules: Rules | None) -> Description | None:
         takes_segments = not any(name.startswith("DistilBert") for name in names)
     elif any(map(files.find, _ASSETS.values())):
         tokenizer = files.typed(TOKENIZER_FILE, _Layer)
-        description = transformers.read(_as_transformers_has_it(files, tokenizer))
+        description = transformers.read(_as_transformers_files(files, tokenizer))
         description = description.with_options(**options.checked({"rules": rules}))
         takes_segments = tokenizer.class_name.startswith(_WITH_SEGMENTS)
     else:
@@ -80,7 +80,7 @@ def of_tokenizer(tokenizer: Any, rules: Rules | None) -> Description:
 
 
 def _of_our_layer(files: Files, config: dict[str, Any]) -> Description:
-    """A task that was saved with one of this package's layers has its vocabulary in that."""
+    """Reads the vocabulary from a preset whose preprocessor is one of this package's layers."""
     try:
         description = stored.of_layer(config)
         rows = {name: config[name] for name in ("max_seq_length", "trim")}
@@ -105,7 +105,7 @@ def _wordpiece_options(files: Files) -> dict[str, Any]:
     return {"strip_accents": False} | stated
 
 
-def _as_transformers_has_it(files: Files, tokenizer: _Layer) -> Files:
+def _as_transformers_files(files: Files, tokenizer: _Layer) -> Files:
     config: dict[str, Any] = {
         "tokenizer_class": _CLASSES.get(tokenizer.class_name, tokenizer.class_name),
         "add_prefix_space": tokenizer.config.get("add_prefix_space"),

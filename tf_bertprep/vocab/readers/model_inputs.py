@@ -1,4 +1,4 @@
-"""Reads what a checkpoint of transformers or sentence-transformers states about its rows."""
+"""Reads the `CheckpointSpec` of a transformers or sentence-transformers checkpoint."""
 
 import msgspec
 
@@ -8,7 +8,7 @@ from tf_bertprep.vocab.readers import classes
 from tf_bertprep.vocab.readers.files import PROMPTS_FILE, Files
 from tf_bertprep.vocab.spec import CheckpointSpec
 
-# These models number their positions from after the id of padding, as fairseq does.
+# Model types whose position ids start at the padding id plus one, as in fairseq.
 _AFTER_PADDING = (
     *("camembert", "data2vec-text", "ibert", "lilt", "longformer", "luke", "mpnet", "roberta"),
     *("roberta-prelayernorm", "xlm-roberta", "xlm-roberta-xl", "xmod"),
@@ -22,7 +22,10 @@ class _Prompts(msgspec.Struct):
 
 
 def read(files: Files, tokenizer: Description) -> CheckpointSpec:
-    """For a model whose type is not known here, the tokenizer's special ids give the positions."""
+    """Reads the checkpoint's maximum length, first position, use of segment ids and prompt.
+
+    For an unknown model type, the first position is inferred from the tokenizer's special ids.
+    """
     settings, model = files.config.settings, files.model
     is_distilled = str(settings.tokenizer_class).startswith("DistilBert")
     kind = model.model_type or ("distilbert" if is_distilled else None)
@@ -53,7 +56,8 @@ def _default_prompt(files: Files) -> str:
     stated = files.typed(PROMPTS_FILE, _Prompts)
     if (name := stated.default_prompt_name) is None:
         return ""
-    prompts = {"query": "", "document": ""} | (stated.prompts or {})  # That library's own two.
+    # sentence-transformers always defines these two prompts.
+    prompts = {"query": "", "document": ""} | (stated.prompts or {})
     if name not in prompts:
         raise ValueError(
             f"{files.path(PROMPTS_FILE)} has the default_prompt_name {name!r}, and no such prompt."
@@ -62,7 +66,7 @@ def _default_prompt(files: Files) -> str:
 
 
 def as_length(value: float | None) -> int | None:
-    """A placeholder, such as 1e30 or -1, is no length."""
+    """Converts a config's length to an int, or to None for a placeholder such as 1e30 or -1."""
     return int(value) if value and 0 < value <= _core.MAX_ROW_LENGTH else None
 
 

@@ -1,4 +1,7 @@
-"""The files that BPE and Unigram had before tokenizer.json. They do not say what model is meant."""
+"""Reads the formats older than tokenizer.json: vocab.json with merges.txt, and SentencePiece.
+
+These files do not say which model they belong to, so a config or their first tokens must.
+"""
 
 import base64
 from collections.abc import Mapping
@@ -16,14 +19,15 @@ BPE_VOCAB_FILE, MERGES_FILE = "vocab.json", "merges.txt"
 SENTENCEPIECE_FILES = ("spiece.model", "sentencepiece.bpe.model", "spm.model")
 NAMES = (BPE_VOCAB_FILE, MERGES_FILE, *SENTENCEPIECE_FILES)
 
-# Where no config names the class, the first tokens tell it.
+# The leading tokens that identify each tokenizer class when no config names it.
 _FIRST_TOKENS = [
     (classes.ROBERTA, ["<s>", "<pad>", "</s>", "<unk>"]),
     (classes.DEBERTA, ["[PAD]", "[CLS]", "[SEP]", "[UNK]"]),
     (classes.DEBERTA_V2, ["[PAD]", "[CLS]", "[SEP]", "[UNK]"]),
     (classes.ALBERT, ["<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]"]),
 ]
-# fairseq puts tokens of its own first: these, in place of so many of SentencePiece's.
+# fairseq replaces the first tokens of a SentencePiece model. Each entry has the new tokens with
+# their scores, and the number of tokens that they replace.
 _FAIRSEQS_STARTS = {
     classes.XLM_ROBERTA.name: (dict.fromkeys(["<s>", "<pad>", "</s>", "<unk>"], 0.0), 3),
     classes.CAMEMBERT.name: (
@@ -54,7 +58,7 @@ def _read_bpe(vocab_path: str, merges_path: str) -> ModelData:
 
 
 def _read_merges(path: str, ids: Mapping[str, int]) -> list[str]:
-    """A token of byte-level BPE has no space, so spaces around a line mean nothing."""
+    """Parses merges.txt. Byte-level tokens contain no spaces, so extra white space is ignored."""
     merges: list[str] = []
     lines = file_system.read_text(path, _core.MAX_VOCAB_BYTES).splitlines()
     for number, line in enumerate(lines, 1):

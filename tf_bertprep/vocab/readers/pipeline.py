@@ -1,4 +1,4 @@
-"""Describes a tokenizer.json that is not WordPiece, and chooses the model that runs it."""
+"""Builds the `Description` of a tokenizer.json that is not WordPiece, and chooses its model."""
 
 from collections.abc import Callable
 
@@ -13,13 +13,13 @@ from tf_bertprep.vocab.template import Template
 from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import in_id_order
 
-# The first that runs a pipeline takes it.
+# The first model that supports a pipeline is used. `Library` supports any.
 _MODELS: tuple[type[PipelineModel], ...] = (Bpe, Unigram, Library)
 
 
 def described(table: TokenTable, pipeline: Pipeline, file_digest: Callable[[], str]) -> Description:
     pipeline = with_added_tokens(pipeline, table)
-    if pipeline["model"].get("dropout"):  # It would make the ids random.
+    if pipeline["model"].get("dropout"):  # BPE dropout is turned off, since it makes ids random.
         pipeline["model"] = pipeline["model"] | {"dropout": None}
     model = next(each for each in _MODELS if each.runs(pipeline))
     return Description(table, model(pipeline, file_digest))
@@ -28,7 +28,7 @@ def described(table: TokenTable, pipeline: Pipeline, file_digest: Callable[[], s
 def as_stated(
     file: TokenizerFile, special: SpecialTokens, file_digest: Callable[[], str]
 ) -> Description:
-    """Takes the ids of the added tokens as the file states them."""
+    """Describes a stored tokenizer.json, keeping the ids that it gives its added tokens."""
     added = ((each.content, id_) for id_, each in file.added.items() if id_ >= len(file.tokens))
     later = in_id_order(added, file.path)[len(file.tokens) :]
     flags = {id_: each.flags for id_, each in file.added.items()}

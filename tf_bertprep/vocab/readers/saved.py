@@ -26,15 +26,17 @@ SEAL_KEY = "tf_bertprep_seal"
 
 
 class _Seal(msgspec.Struct):
-    """Shows what has become of a config since it was saved."""
+    """A fingerprint of a saved config, which shows whether another tool has rewritten it since."""
 
-    keys: str  # A tool that saves it again keeps our keys, but it adds and drops others.
+    # A digest of the config's keys. A tool that saves the config again keeps this package's keys,
+    # but adds or drops others.
+    keys: str
     model_max_length: Any
 
 
 class _OurKeys(msgspec.Struct, rename={"spec": SPEC_KEY, "seal": SEAL_KEY}):
     spec: CheckpointSpec = UNSTATED
-    seal: _Seal | None = None  # From version 4 on.
+    seal: _Seal | None = None  # Absent before version 4 of the format.
 
 
 def seal_of(config: Mapping[str, Json]) -> dict[str, Json]:
@@ -51,7 +53,8 @@ def is_ours(files: Files) -> bool:
     check_format(files.path(CONFIG_FILE), version := config[VERSION_KEY], FORMAT_VERSION)
     if seal := files.typed(CONFIG_FILE, _OurKeys).seal:
         return bool(seal.keys == seal_of(config)["keys"])
-    # For WordPiece, earlier versions have these two, and transformers 5 writes neither.
+    # Configs before version 4 have no seal. For WordPiece they came with `added_tokens_decoder`
+    # (from version 2) and a vocab.txt, and transformers 5 writes neither.
     if "do_lower_case" in config:
         has_added_tokens = version == 1 or "added_tokens_decoder" in config
         return has_added_tokens and bool(files.find(VOCAB_FILE))
@@ -66,20 +69,24 @@ def rules_of(files: Files) -> Rules:
 
 
 def options_of(files: Files) -> dict[str, Any]:
-    """The options under Hugging Face's rules that transformers' own keys cannot state."""
+    """Returns the saved options that transformers' own config keys cannot express."""
     config = files.config
     if (kept := config.options.get("keep_special_tokens")) is not None:
         return {"keep_special_tokens": kept}
-    # Version 2 had no way to leave it open, and kept them in a corpus too.
+    # Version 2 could not save None, and recognized special tokens in corpora too, which is True.
     is_kept = config.values[VERSION_KEY] == 2 and not config.settings.split_special_tokens
     return {"keep_special_tokens": True} if is_kept else {}
 
 
 def spec_of(files: Files, tokenizer: Description) -> CheckpointSpec:
-    """A changed length wins over the saved one, and so does a model that was saved beside it."""
+    """Returns the saved `CheckpointSpec`, unless the user has since edited `model_max_length` or
+    saved a model's config.json in the folder. Either of those takes precedence.
+    """
     ours, stated = files.typed(CONFIG_FILE, _OurKeys), files.config.settings.model_max_length
     saved, length = ours.spec, model_inputs.as_length(stated)
-    if not ours.seal:  # Where those versions saved no length, they kept another tool's unused.
+    # Before version 4, a config with no saved length could keep another tool's stale
+    # `model_max_length`, which must be ignored.
+    if not ours.seal:
         is_changed = saved.max_seq_length and length
     elif files.model.model_type:
         of_model = model_inputs.read(files, tokenizer)

@@ -1,4 +1,4 @@
-"""Reads SentencePiece's model file, a protocol buffer, with no library."""
+"""Parses SentencePiece's model file, a protocol buffer, without the protobuf library."""
 
 import dataclasses
 import enum
@@ -9,14 +9,14 @@ from typing import Literal
 Algorithm = Literal["unigram", "bpe", "word", "char"]
 
 _ALGORITHMS: dict[int, Algorithm] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
-_VARINT, _SIZED = 0, 2  # Wire types.
+_VARINT, _SIZED = 0, 2  # Protobuf wire types.
 _FIXED_SIZES = {1: 8, 5: 4}
 _PIECE_TAG, _TEXT_TAG, _SCORE_TAG = 0x0A, 0x0A, 0x15
 _unpack_score = struct.Struct("<f").unpack_from
 
 
 class PieceKind(enum.IntEnum):
-    """The `type` of a piece."""
+    """The values of a piece's `type` field in SentencePiece's model file."""
 
     NORMAL = 1
     UNKNOWN = 2
@@ -28,7 +28,7 @@ class PieceKind(enum.IntEnum):
 
 @dataclasses.dataclass(frozen=True)
 class SentencePieceModel:
-    """What a model file says about tokenizing. An id of -1 means no such piece."""
+    """The fields of a SentencePiece model that affect tokenization. An unused special id is -1."""
 
     pieces: list[str]
     scores: list[float]
@@ -60,7 +60,8 @@ def read_model(data: bytes, name: str) -> SentencePieceModel:
 
 def _model_of(data: bytes) -> SentencePieceModel:
     pieces: list[tuple[str, float, PieceKind]] = []
-    trainer_spec = normalizer_spec = b""  # A message that comes twice is merged, as these are.
+    # Protobuf merges repeated occurrences of a message, which concatenating their bytes does too.
+    trainer_spec = normalizer_spec = b""
     position = _read_plain_pieces(data, 0, pieces)
     while position < len(data):
         number, value, position = _field_at(data, position)
@@ -74,7 +75,8 @@ def _model_of(data: bytes) -> SentencePieceModel:
     kinds = [kind for _, _, kind in pieces]
     if PieceKind.UNKNOWN not in kinds:
         raise ValueError("it has no piece for unknown text")
-    if not normalizer_spec:  # It is written after the pieces, so a download was cut short.
+    # The normalizer follows the pieces, so its absence means a truncated file.
+    if not normalizer_spec:
         raise ValueError("it ends before its normalizer")
     trainer, normalizer = _Message(trainer_spec), _Message(normalizer_spec)
     if (algorithm := _ALGORITHMS.get(trainer.integer(3, 1))) is None:
@@ -100,9 +102,10 @@ def _model_of(data: bytes) -> SentencePieceModel:
 def _read_plain_pieces(
     data: bytes, position: int, pieces: list[tuple[str, float, PieceKind]]
 ) -> int:
-    """Reads pieces of only a short text and a score, and returns the position after them.
+    """Appends the consecutive pieces that have only a short text and a score to `pieces`, and
+    returns the position after them.
 
-    Nearly all of a file is such pieces, and this is several times as fast as `_Message`.
+    This is the fast path: it covers nearly all of a file, several times faster than `_Message`.
     """
     normal, last_start = PieceKind.NORMAL, len(data) - 4
     while position <= last_start:
@@ -118,7 +121,7 @@ def _read_plain_pieces(
 
 
 class _Message:
-    """The last value of each field of a message, by the field's number."""
+    """A parsed protobuf message, which keeps the last value of each field by field number."""
 
     def __init__(self, data: bytes) -> None:
         self._values = dict(_fields_of(data))
@@ -130,7 +133,7 @@ class _Message:
         value = self._values.get(number, default)
         if not isinstance(value, int):
             raise ValueError("it has bytes where a number belongs")
-        return (value + 2**31) % 2**32 - 2**31  # Every number in the file is an int32.
+        return (value + 2**31) % 2**32 - 2**31  # Every integer field in the file is an int32.
 
 
 def _piece_of(piece: _Message) -> tuple[str, float, PieceKind]:

@@ -1,7 +1,7 @@
-"""Finds a vocabulary's files, and chooses their reader.
+"""Implements `Vocab.load`: finds a vocabulary's files and chooses their reader.
 
-The tool that made a source decides its default rules and what is read about its rows. The rules
-decide how its tokens are read.
+The tool that wrote the files decides the default `rules` and which input settings are read. The
+rules, Google's or Hugging Face's, decide how the tokens are read.
 """
 
 import dataclasses
@@ -27,11 +27,17 @@ from tf_bertprep.vocab.readers import (
     saved,
     transformers,
 )
-from tf_bertprep.vocab.readers.files import SENTENCE_FILES, Files, in_folder, of_tokenizer, sparing
+from tf_bertprep.vocab.readers.files import (
+    SENTENCE_FILES,
+    Files,
+    in_folder,
+    of_tokenizer,
+    sparing,
+)
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _GOOGLES_RELEASE = re.compile(r"google-bert/.+|bert-(base|large)-[^/]+", re.IGNORECASE)
-# The usual name of a file with each suffix. A file with any other suffix is a vocab.txt.
+# Maps a file's suffix to the standard file that it is read as. Other suffixes mean vocab.txt.
 _USUAL_NAMES = {
     ".json": TOKENIZER_FILE,
     **dict.fromkeys((".model", ".spm"), older_files.SENTENCEPIECE_FILES[0]),
@@ -40,7 +46,7 @@ _TOKEN_FILES = {VOCAB_FILE, TOKENIZER_FILE, *older_files.NAMES}
 
 
 def is_tokenizer(source: Unchecked) -> bool:
-    """Whether it is a tokenizer object of transformers or keras-hub."""
+    """Returns whether `source` is a tokenizer object of transformers or keras-hub."""
     return hasattr(source, "save_to_preset") or hasattr(source, "special_tokens_map")
 
 
@@ -70,7 +76,8 @@ def read(
         if file_system.exists(path):
             return _of_file(path, rules)
     elif isinstance(source, str) and _HUB_NAME.fullmatch(path) and not _is_file_name(path):
-        from tf_bertprep.vocab.readers import hub  # Slow to import.
+        # Imported late, since huggingface_hub is slow to import.
+        from tf_bertprep.vocab.readers import hub
 
         with hub.HubRepository(path, revision, subfolder) as model:
             reader = _of_googles_release if _GOOGLES_RELEASE.fullmatch(path) else _of_checkpoint
@@ -79,14 +86,14 @@ def read(
 
 
 def is_token_file(path: str) -> bool:
-    """Whether it is a list of tokens, one on each line."""
+    """Returns whether `path` is a file that would be read as a vocab.txt."""
     is_file = file_system.exists(path) and not file_system.is_folder(path)
     return is_file and _usual_name(path) == VOCAB_FILE
 
 
 def with_lines(path: str, lines: list[str]) -> Description:
-    """Returns what `read` would, if the file at `path` had these tokens."""
-    return _of_token_file(_beside(path, lines), None)
+    """Returns what `read(path)` would give if that file held `lines`, without reading it."""
+    return _of_token_file(_files_beside(path, lines), None)
 
 
 def _is_file_name(path: str) -> bool:
@@ -100,8 +107,10 @@ def _usual_name(path: str) -> str:
     return _USUAL_NAMES.get(os.path.splitext(name)[1].lower(), VOCAB_FILE)
 
 
-def _beside(path: str, lines: list[str] | None = None) -> Files:
-    """A file of an unusual name stands alone."""
+def _files_beside(path: str, lines: list[str] | None = None) -> Files:
+    """Returns the checkpoint around the file at `path`. The other files in its folder count only if
+    it has a standard name, such as vocab.txt.
+    """
     (address, query), usual = file_system.split_query(path), _usual_name(path)
     folder, name = os.path.split(address)
     others = in_folder(folder, query) if name == usual else lambda _: None
@@ -109,7 +118,7 @@ def _beside(path: str, lines: list[str] | None = None) -> Files:
 
 
 def _of_file(path: str, rules: Rules | None) -> Description:
-    name, files = _usual_name(path), _beside(path)
+    name, files = _usual_name(path), _files_beside(path)
     if name == ids_only.FILE:
         return saved.read_ids(path)
     if name == VOCAB_FILE:
@@ -126,24 +135,26 @@ def _of_folder(path: str, rules: Rules | None) -> Description:
         return keras_hub.read(files, rules) or _of_checkpoint(files, rules)
     if files.find(ids_only.FILE):
         raise ValueError(f"{path} has both {ids_only.FILE} and {VOCAB_FILE}; name the one to read.")
-    # Google's own downloads have none of these.
+    # Google's original checkpoints have a vocab.txt and none of these files.
     has_config = any(map(files.find, (CONFIG_FILE, TOKENIZER_FILE, MODEL_FILE, *SENTENCE_FILES)))
     return (_of_checkpoint if has_config else _of_token_file)(files, rules)
 
 
 def _of_token_file(files: Files, rules: Rules | None) -> Description:
-    """A vocab.txt is Google's format, and states nothing about rows."""
+    """Reads a vocab.txt, under Google's rules by default, and ignores any maximum length nearby."""
     if saved.is_ours(files):
-        return _of_ours(files, rules)
-    files = _checked(files.without(SENTENCE_FILES))
+        return _of_saved_vocab(files, rules)
+    files = _report_unsupported_keys(files.without(SENTENCE_FILES))
     if rules == "huggingface":
         return transformers.read_beside_lines(files, files.lines or [])
     return google.read(files)
 
 
 def _of_googles_release(files: Files, rules: Rules | None) -> Description:
-    """Its config is Hugging Face's work, and is wrong about the case of the Chinese model."""
-    files = _checked(files.without(SENTENCE_FILES))
+    """Reads one of Google's BERT models from the hub. Under Google's rules the case is inferred
+    from the tokens, since Hugging Face's config is wrong about it for the Chinese model.
+    """
+    files = _report_unsupported_keys(files.without(SENTENCE_FILES))
     if rules == "huggingface":
         return transformers.read(files)
     description = google.read(files)
@@ -153,11 +164,13 @@ def _of_googles_release(files: Files, rules: Rules | None) -> Description:
 def _of_checkpoint(
     files: Files, rules: Rules | None, hidden: set[str] | None = None
 ) -> Description:
-    """`hidden` are the files of tokens that the user did not name."""
+    """Reads a Hugging Face checkpoint. `hidden` lists the token files to ignore, because the user
+    named a different one.
+    """
     is_ours, files = saved.is_ours(files), files.without(hidden or ())
     if is_ours:
-        return _of_ours(files, rules)
-    _checked(files, refuses_left=rules is None)
+        return _of_saved_vocab(files, rules)
+    _report_unsupported_keys(files, refuses_left=rules is None)
     description = google.read(files) if rules == "google" else transformers.read(files)
     text = description.model.options
     if files.sentence.do_lower_case and not text.lower_case:
@@ -165,9 +178,11 @@ def _of_checkpoint(
     return description.with_spec(model_inputs.read(files, description))
 
 
-def _of_ours(files: Files, rules: Rules | None) -> Description:
-    """Our config states all, so older files of another tool that lie beside it are not read."""
-    own = _checked(files.without({*SENTENCE_FILES, added.SPECIAL_TOKENS_FILE}))
+def _of_saved_vocab(files: Files, rules: Rules | None) -> Description:
+    """Reads what `Vocab.save` wrote. Its config is complete, so leftover files of other tools in
+    the folder are ignored.
+    """
+    own = _report_unsupported_keys(files.without({*SENTENCE_FILES, added.SPECIAL_TOKENS_FILE}))
     saved_rules = saved.rules_of(files)
     description = google.read(own) if (rules or saved_rules) == "google" else transformers.read(own)
     if saved_rules == description.model.options.rules == "huggingface":
@@ -183,9 +198,11 @@ def _of_tokenizer(tokenizer: Any, rules: Rules | None) -> Description:
     return description.with_spec(spec)
 
 
-def _checked(files: Files, refuses_left: bool = False) -> Files:
-    """Reports the keys of the config that would change the rows."""
-    for key in files.config.unlike_berts:
+def _report_unsupported_keys(files: Files, refuses_left: bool = False) -> Files:
+    """Warns of each config key that asks for behaviour that this package lacks. With
+    `refuses_left`, padding or truncation on the left is an error.
+    """
+    for key in files.config.unsupported_keys:
         if refuses_left and key in config_json.SIDES:
             raise ValueError(
                 f"{files.config.path} puts {key} on the left, and rows are cut and padded on the "

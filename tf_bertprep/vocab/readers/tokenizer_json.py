@@ -1,4 +1,4 @@
-"""What a tokenizer.json states, checked and typed."""
+"""Parses and validates a tokenizer.json."""
 
 import dataclasses
 from typing import Any
@@ -14,7 +14,7 @@ from tf_bertprep.vocab.options import ROLES
 from tf_bertprep.vocab.post_processor import PostProcessor, StatedTemplate
 from tf_bertprep.vocab.tokens import by_id, check_count, ids_of
 
-# `msgspec.convert` checks a file against these layouts, and its errors name the place.
+# `msgspec.convert` validates a file against these schemas, and its errors give the JSON path.
 
 
 class _Step(msgspec.Struct):
@@ -43,8 +43,8 @@ class _Padding(msgspec.Struct):
     pad_token: str
 
 
-class _Model(msgspec.Struct):
-    vocab: Any  # Checked apart, since its layout depends on the type.
+class _ModelSchema(msgspec.Struct):
+    vocab: Any  # Validated by `_tokens_of`, since its layout depends on `type`.
     type: str = ""
     merges: list[Any] | None = None
     unk_token: str | None = None
@@ -53,8 +53,8 @@ class _Model(msgspec.Struct):
     max_input_chars_per_word: Any = None
 
 
-class _Layout(msgspec.Struct):
-    model: _Model
+class _FileSchema(msgspec.Struct):
+    model: _ModelSchema
     added_tokens: list[_Added] | None = None
     normalizer: _Step | None = None
     pre_tokenizer: _Step | None = None
@@ -66,10 +66,11 @@ class _Layout(msgspec.Struct):
 
 @dataclasses.dataclass(frozen=True)
 class WordPieceSettings:
-    options: dict[str, Any]  # Of `Vocab`.
+    options: dict[str, Any]  # The options of `Vocab` that the file sets.
     traits: Traits
-    foreign_normalizer: str | None
-    foreign: list[str]  # All that the file asks for and WordPiece here cannot do, as "its ...".
+    unsupported_normalizer: str | None
+    # Describes each unsupported setting of the file, in the form "its ...", for messages.
+    unsupported: list[str]
     turns_off_cleaning: bool
 
 
@@ -78,10 +79,12 @@ class TokenizerFile:
     path: str
     pipeline: Pipeline = dataclasses.field(repr=False)
     kind: str
-    tokens: list[str] = dataclasses.field(repr=False)  # The model's, in the order of their ids.
+    # The model's tokens in id order, without added tokens beyond them.
+    tokens: list[str] = dataclasses.field(repr=False)
     added: dict[int, AddedToken]
     template: StatedTemplate | None
-    role_tokens: dict[str, str]  # As far as the file shows them.
+    # Maps a role, such as "cls_token", to its token, where the file shows it.
+    role_tokens: dict[str, str]
 
     @classmethod
     def of(cls, pipeline: Pipeline, path: str) -> "TokenizerFile":
@@ -90,7 +93,7 @@ class TokenizerFile:
                 f"{path} has no model; pass a vocab.txt, a tokenizer.json or their folder."
             )
         with json_formats.expecting_layout(path):
-            layout, kind = msgspec.convert(pipeline, _Layout), kind_of(pipeline)
+            layout, kind = msgspec.convert(pipeline, _FileSchema), kind_of(pipeline)
             tokens = _tokens_of(layout.model.vocab, kind, path)
             if kind == "BPE" and layout.model.merges is None:
                 raise TypeError("a 'BPE' model needs a list at `$.model.merges`")
@@ -112,7 +115,7 @@ class TokenizerFile:
         return cls(path, pipeline, kind, tokens, added, template or None, role_tokens)
 
     def has_tokens(self, tokens: list[str]) -> bool:
-        """Whether the lines of a vocab.txt begin with this model's tokens."""
+        """Returns whether `tokens`, the lines of a vocab.txt, begin with this file's tokens."""
         own = self.pipeline["model"]["vocab"]
         return bool(own in (ids_of(tokens[: len(own)]), ids_of(tokens)))
 
@@ -125,10 +128,12 @@ class TokenizerFile:
         settings = _of_normalizer(steps_of(self.pipeline.get("normalizer"), "normalizers"))
         with json_formats.expecting_layout(self.path):
             limit = options.checked({"max_chars_per_word": model.get("max_input_chars_per_word")})
-        foreign = settings.foreign + self._foreign_stages()
-        return dataclasses.replace(settings, options=settings.options | limit, foreign=foreign)
+        unsupported = settings.unsupported + self._unsupported_stages()
+        return dataclasses.replace(
+            settings, options=settings.options | limit, unsupported=unsupported
+        )
 
-    def _foreign_stages(self) -> list[str]:
+    def _unsupported_stages(self) -> list[str]:
         splitter, processor = (
             (self.pipeline.get(stage) or {}).get("type")
             for stage in ("pre_tokenizer", "post_processor")
@@ -153,8 +158,10 @@ def _tokens_of(vocab: Json, kind: str, path: str) -> list[str]:
         raise TypeError(f"in `$.model.vocab` of a 'Unigram' model: {error}") from None
 
 
-def _role_tokens(layout: _Layout, added: dict[int, AddedToken]) -> dict[str, str]:
-    """Where the file does not name the token of a role, its spelling tells."""
+def _role_tokens(layout: _FileSchema, added: dict[int, AddedToken]) -> dict[str, str]:
+    """Finds the token of each role. If the file names none, a special token spelled like "<mask>"
+    fills the role of that name.
+    """
     special = {each.content for each in added.values() if each.flags.special}
     found = {
         role: f"<{role[:-6]}>"
@@ -178,13 +185,13 @@ def _of_normalizer(steps: list[dict[str, Json]]) -> WordPieceSettings:
     strips_marks = {"NFD", "StripAccents"} <= set(kinds)
     known = {"BertNormalizer", "Lowercase", *(("NFD", "StripAccents") if strips_marks else ())}
     unknown = next((kind for kind in kinds if kind not in known), None)
-    foreign = [f"its normalizer, {unknown!r}"] if unknown else []
+    unsupported = [f"its normalizer, {unknown!r}"] if unknown else []
     if strips_marks and kinds.index("StripAccents") < kinds.index("NFD"):
-        foreign.append("its StripAccents before NFD")
+        unsupported.append("its StripAccents before NFD")
     return WordPieceSettings(
         {"lower_case": lowers, "strip_accents": strips or strips_marks, "split_cjk": splits_cjk},
         Traits(clean_text=cleans, strip_marks=strips_marks),
         unknown,
-        foreign,
+        unsupported,
         turns_off_cleaning="BertNormalizer" in kinds and not cleans,
     )

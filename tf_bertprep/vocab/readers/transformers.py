@@ -35,7 +35,9 @@ def read(files: Files) -> Description:
 
 
 def read_beside_lines(files: Files, lines: list[str]) -> Description:
-    """For a vocab.txt that the user named, whose tokens a tokenizer.json must then have too."""
+    """Reads a vocab.txt that the user named. A tokenizer.json beside it must have the same
+    tokens.
+    """
     if (file := files.tokenizer) and not (file.kind == "WordPiece" and file.has_tokens(lines)):
         _refuse(files, f"{TOKENIZER_FILE}, which has other tokens than {VOCAB_FILE}")
     return _of_wordpiece(files, lines, file)
@@ -67,7 +69,9 @@ def _table(
     tokenizer_class: TokenizerClass | None,
     control: Sequence[str] = (),
 ) -> TokenTable:
-    """Without a class, the special tokens and the template are those of tokenizer.json."""
+    """Builds the token table. The default special tokens and the template come from
+    `tokenizer_class`, or from tokenizer.json if there is no class.
+    """
     defaults = (
         tokenizer_class.special_tokens if tokenizer_class else file.role_tokens if file else {}
     )
@@ -102,7 +106,7 @@ def _of_wordpiece(files: Files, pieces: list[str], file: TokenizerFile | None) -
         is_dpr = str(files.config.settings.tokenizer_class).startswith("DPR")
         stated.setdefault("lower_case", not is_dpr)
     elif file and settings:
-        for what in settings.foreign:
+        for what in settings.unsupported:
             refuse(what)
         stated |= settings.options | {"unk_token": file.role_tokens.get("unk_token", "[UNK]")}
         traits = settings.traits
@@ -110,7 +114,7 @@ def _of_wordpiece(files: Files, pieces: list[str], file: TokenizerFile | None) -
     tokens, flags = list(table.tokens), dict(table.added)
     if fault := added.misnumbered(pieces, tokens):
         refuse(fault)
-    added.drop_unfit(tokens, flags, refuse)
+    added.replace_unsupported(tokens, flags, refuse)
     with_role = {stated[role] for role in ROLES}
     flags = {i: how for i, how in flags.items() if tokens[i] not in with_role or how != SPECIAL}
     if flags and len(tokens) > len(pieces):
@@ -119,12 +123,14 @@ def _of_wordpiece(files: Files, pieces: list[str], file: TokenizerFile | None) -
     if tokenizer_class and file and settings:
         used = vars(description.model.options) | vars(wordpiece.BERTS)
         unused = _differences(settings.options | vars(settings.traits), used)
-        _warn_of_unused(file, unused + settings.foreign)
+        _warn_of_unused(file, unused + settings.unsupported)
     return description
 
 
 def _of_pipeline(files: Files, file: TokenizerFile) -> Description:
-    """A class that is unknown here, or is made for another kind of model, has no say."""
+    """Reads a BPE or Unigram tokenizer.json. A known tokenizer class for that kind of model
+    rebuilds the pipeline; otherwise the file is used as it is.
+    """
     if tokenizer_class := classes.chosen(files, file.kind).tokenizer_class:
         model, steps = file.pipeline["model"], _normalizers(file.pipeline)
         maps = [step.get("precompiled_charsmap") for step in steps if step["type"] == "Precompiled"]
@@ -146,7 +152,7 @@ def _rebuilt(
     built |= tokenizer_class.stages(pieces, settings)
     built["post_processor"] = post_processor.written(table, has_prefix_space(built))
     if file:
-        _warn_of_unused(file, _differences(_choices(file.pipeline), _choices(built)))
+        _warn_of_unused(file, _differences(_switches(file.pipeline), _switches(built)))
     return _described(files, table, built, file)
 
 
@@ -154,8 +160,10 @@ def _normalizers(stages: Pipeline) -> list[dict[str, Any]]:
     return steps_of(stages.get("normalizer"), "normalizers")
 
 
-def _choices(stages: Pipeline) -> dict[str, bool]:
-    """What a pipeline does that a config can turn on or off."""
+def _switches(stages: Pipeline) -> dict[str, bool]:
+    """Returns the pipeline's value for each setting that tokenizer_config.json can turn on or
+    off.
+    """
     kinds = {step["type"] for step in _normalizers(stages)}
     return {
         "add_prefix_space": has_prefix_space(stages),
@@ -176,8 +184,8 @@ def _described(
 
 
 def _lower_cased_first(stages: Pipeline) -> Pipeline:
-    """As sentence-transformers does for its `do_lower_case`."""
-    if _choices(stages)["lower_case"]:
+    """Prepends a Lowercase step, as sentence-transformers does for `do_lower_case`."""
+    if _switches(stages)["lower_case"]:
         return stages
     steps = [{"type": "Lowercase"}, *_normalizers(stages)]
     return stages | {"normalizer": {"type": "Sequence", "normalizers": steps}}
