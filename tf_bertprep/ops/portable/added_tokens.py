@@ -1,4 +1,4 @@
-"""cc/core/text/token_finder.cc, on all the characters of a batch at once."""
+"""Finds added tokens in a whole batch at once. Mirrors cc/core/text/token_finder.cc."""
 
 import numpy as np
 import tensorflow as tf
@@ -7,18 +7,25 @@ from tf_bertprep.ops.portable import tables
 from tf_bertprep.ops.portable.chars import Chars
 from tf_bertprep.ops.portable.constants import Constant
 from tf_bertprep.ops.portable.trie import Alphabet, Trie
-from tf_bertprep.ops.portable.vectors import apart, places_of, put, ranges, search, with_end
+from tf_bertprep.ops.portable.vectors import (
+    non_overlapping,
+    places_of,
+    put,
+    ranges,
+    search,
+    with_end,
+)
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.added_tokens import SPECIAL, Flags
 
 
 class TokenFinder:
-    """Makes each token that it finds one character: `tables.FIRST_TOKEN` plus its id."""
+    """Replaces each added token in the text with one code: `tables.FIRST_TOKEN` plus its id."""
 
-    def __init__(self, vocab: Vocab, are_normalized: bool) -> None:
+    def __init__(self, vocab: Vocab, are_normalized: bool, gives_spaces_back: bool) -> None:
+        """With `gives_spaces_back`, text resumes at the next token, even within stripped spaces."""
         table = vocab.description.table
-        # WordPiece's `MarkedText` keeps the spaces that a normalized token has taken in.
-        self._gives_spaces_back = not (are_normalized and vocab.algorithm == "wordpiece")
+        self._gives_spaces_back = gives_spaces_back
         self._trims_offsets = table.template.trim_offsets
         self._keeps_first_space = vocab.compiled.model_options()["keeps_first_space"]
         texts, ids, is_passed_over = zip(*vocab.compiled.patterns(are_normalized), strict=True)
@@ -32,11 +39,17 @@ class TokenFinder:
         self._flags = dict(zip(Flags._fields, by_flag, strict=True))
 
     @classmethod
-    def of(cls, vocab: Vocab, are_normalized: bool) -> "TokenFinder | None":
-        return cls(vocab, are_normalized) if vocab.compiled.patterns(are_normalized) else None
+    def of(
+        cls, vocab: Vocab, are_normalized: bool, gives_spaces_back: bool = True
+    ) -> "TokenFinder | None":
+        """Returns a finder of the normalized tokens or of the others, or None if there are none."""
+        has_tokens = vocab.compiled.patterns(are_normalized)
+        return cls(vocab, are_normalized, gives_spaces_back) if has_tokens else None
 
     def mark(self, chars: Chars, sought: tf.Tensor, text_splits: tf.Tensor) -> Chars:
-        """`sought` has a code for each of `chars`, and `tables.END` for the last of each text."""
+        """Replaces the added tokens in `chars`. Matching is done on `sought`, which has a code for
+        each of `chars`, with `tables.END` at the end of each text.
+        """
         symbols = self._alphabet.symbols_of(sought)
         places = places_of(self._may_begin.at(symbols))
         lengths, patterns = self._trie.longest(symbols, places=places)
@@ -44,7 +57,9 @@ class TokenFinder:
 
         def marked() -> Chars:
             spans = tf.gather(tf.stack([places, places + lengths, patterns]), found, axis=1)
-            starts, ends, own = tf.unstack(tf.gather(spans, apart(spans[0], spans[1]), axis=1))
+            starts, ends, own = tf.unstack(
+                tf.gather(spans, non_overlapping(spans[0], spans[1]), axis=1)
+            )
             edges = tables.properties().edges.at(sought)
             return self._replace(chars, starts, ends, own, edges, text_splits)
 
@@ -65,13 +80,13 @@ class TokenFinder:
         kept = places_of(~(is_refused | tf.gather(self._is_passed_over, found)))
         starts, ends, found = (tf.gather(each, kept) for each in (starts, ends, found))
 
-        solid = tf.concat([[-1], places_of(edges != tables.WHITE_SPACE)], 0)
+        non_spaces = tf.concat([[-1], places_of(edges != tables.WHITE_SPACE)], 0)
 
         def after_spaces(places: tf.Tensor) -> tf.Tensor:
-            return tf.gather(solid, search(solid, places))
+            return tf.gather(non_spaces, search(non_spaces, places))
 
         def before_spaces(places: tf.Tensor) -> tf.Tensor:
-            return tf.gather(solid, search(solid, places) - 1) + 1
+            return tf.gather(non_spaces, search(non_spaces, places) - 1) + 1
 
         ends = tf.where(tf.gather(self._flags["rstrip"], found), after_spaces(ends), ends)
         floors = tf.minimum(tf.concat([[0], ends], 0)[:-1], ends - 1)
@@ -91,7 +106,8 @@ class TokenFinder:
             is_inside = trimmed >= text_begins
             return first, tf.where(is_inside, tf.maximum(trimmed, first), last)
 
-        # Reading goes on after a token, even among the spaces that the one before took in.
+        # Text after the next token's start is kept, even if this token's `rstrip` had consumed it
+        # as white space.
         limits = tf.minimum(ends, with_end(starts, edges)[1:]) if self._gives_spaces_back else ends
         firsts = tf.minimum(begins, starts)
         covered = ranges(firsts, tf.maximum(firsts, limits))[0]

@@ -1,4 +1,4 @@
-"""From texts to the pieces of WordPiece."""
+"""The WordPiece pipeline in stock ops: added tokens, normalization, words and pieces."""
 
 import functools
 
@@ -7,7 +7,7 @@ import tensorflow as tf
 from tf_bertprep.ops.portable import added_tokens, normalizer, tables, utf8
 from tf_bertprep.ops.portable.chars import Chars
 from tf_bertprep.ops.portable.long_words import LongWords
-from tf_bertprep.ops.portable.pieces import Pieces, Wanted
+from tf_bertprep.ops.portable.pieces import Pieces, TraceOptions
 from tf_bertprep.ops.portable.vectors import before, places_of, put, search, with_end
 from tf_bertprep.ops.portable.whole_words import WholeWords
 from tf_bertprep.ops.portable.wordpiece import WordPieceGraph
@@ -15,16 +15,18 @@ from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.models.wordpiece import WordPiece
 from tf_bertprep.vocab.tokens import ids_of
 
-# All up to the last of these characters, which no sigma looks past.
+# Matches a text up to its last space or basic Latin or Greek letter. Such a character settles
+# whether any earlier sigma is final.
 _UP_TO_A_STOP = r"^\C*[ A-Za-zΑ-ΡΤ-Ωα-ω]"
 
 
-class Bert:
+class BertReader:
     def __init__(self, vocab: Vocab, model: WordPiece) -> None:
         table, traits = vocab.description.table, model.traits
         self._is_googles = vocab.rules == "google"
         self._lowers_sigma = vocab.lower_case and self._is_googles
-        # Cleaning deletes U+FFFD. Otherwise a word with any bad bytes is one unknown token.
+        # Invalid UTF-8 becomes U+FFFD, which cleaning deletes. Without cleaning, it makes its word
+        # unknown.
         self._bad_code = utf8.REPLACEMENT if traits.clean_text else tables.NO_CHARACTER
         self._splits_words = traits.split_words
         self._table = tables.characters(**model.normalizing_lines())
@@ -32,10 +34,13 @@ class Bert:
         self._wordpiece = WordPieceGraph(model, ids, vocab.unk_id)
 
         has_any = vocab.keep_special_tokens or table.added
-        self._typed_tokens, self._normalized_tokens = finders = [
-            added_tokens.TokenFinder.of(vocab, each) if has_any else None for each in (False, True)
+        # As in the core's `MarkedText`, a normalized token keeps the spaces that it has stripped.
+        self._raw_tokens, self._normalized_tokens = finders = [
+            added_tokens.TokenFinder.of(vocab, each, not each) if has_any else None
+            for each in (False, True)
         ]
-        # An added token may lie across words, and a sigma looks past a full stop.
+        # These characters keep a text off the whole-word fast path, since their rules span words:
+        # an added token may contain a space, and the final-sigma rule looks past a full stop.
         barred = "".join(each.first_chars for each in finders if each)
         barred += barred.upper()
         if " " in barred:
@@ -47,16 +52,19 @@ class Bert:
             self._table,
             vocab.lower_case,
             barred,
-            # Any other may be normalized to a barred one.
+            # An unusual character might normalize to the start of a normalized added token.
             bars_all_but_plain=self._normalized_tokens is not None,
         )
-        # A cut can change the pieces of its word, and of an added token, which NFD may lengthen.
+        # How many trailing pieces can change when a text is truncated: those of one word, and those
+        # of one added token, which NFD may make four times as long.
         sought = [vocab.tokens[id_] for id_ in table.all_added()]
         margin = vocab.max_chars_per_word + 4 * max(map(len, sought), default=1)
         self.margin = min(margin, tf.int32.max)
-        self.long_words = LongWords(self._table, barred, margin)
+        self.long_words: LongWords | None = LongWords(self._table, barred, margin)
 
-    def read(self, texts: tf.Tensor, is_cut: tf.Tensor, wanted: Wanted) -> tuple[Pieces, tf.Tensor]:
+    def read(
+        self, texts: tf.Tensor, is_cut: tf.Tensor, wanted: TraceOptions
+    ) -> tuple[Pieces, tf.Tensor]:
         by_characters = functools.partial(self._take_characters, wanted=wanted)
         if self._splits_words and not wanted.offsets:
             pieces = self._whole_words.tokenize(texts, by_characters)
@@ -69,7 +77,7 @@ class Bert:
         tails = tf.strings.regex_replace(tf.where(is_cut, texts, ""), _UP_TO_A_STOP, "", False)
         return pieces, tf.where(tf.strings.regex_full_match(tails, r"\C*Σ\C*"), 0, sure_counts)
 
-    def _take_characters(self, texts: tf.Tensor, wanted: Wanted) -> Pieces:
+    def _take_characters(self, texts: tf.Tensor, wanted: TraceOptions) -> Pieces:
         decoded = utf8.decode(texts, self._bad_code)
         chars = self._normalize(decoded, wanted.offsets)
         is_letter = chars.roles == tables.LETTER
@@ -78,7 +86,7 @@ class Bert:
         codes = tf.gather(chars.codes, kept)
 
         places, ids = self._wordpiece.split(codes, starts_word)
-        if self._typed_tokens or self._normalized_tokens:
+        if self._raw_tokens or self._normalized_tokens:
             added_ids = tf.gather(codes, places) - tables.FIRST_TOKEN
             ids = tf.where(added_ids < 0, ids, added_ids)
         firsts = tf.gather(kept, places)
@@ -93,7 +101,9 @@ class Bert:
         return pieces._replace(offsets=tuple(tf.gather(offsets, each) for each in extents))
 
     def _normalize(self, decoded: utf8.Decoded, with_offsets: bool) -> Chars:
-        """With the space after each text, no rule needs to know where a text ends."""
+        """Marks added tokens and normalizes. The space appended to each text keeps texts apart, so
+        no rule needs the row splits.
+        """
         table, (codes, text_splits, _) = self._table, decoded
 
         def is_last(chars: Chars) -> tf.Tensor:
@@ -105,9 +115,9 @@ class Bert:
             normalizer.with_final_sigmas(codes, table.casing_of) if self._lowers_sigma else codes
         )
         chars = Chars.of(lowered, with_offsets)
-        if self._typed_tokens:
+        if self._raw_tokens:
             sought = tf.where(is_last(chars), tables.END, codes)
-            chars = self._typed_tokens.mark(chars, sought, text_splits)
+            chars = self._raw_tokens.mark(chars, sought, text_splits)
         chars = normalizer.normalize(chars, table, self._is_googles)
         if self._normalized_tokens:
             chars = normalizer.with_padded_ideographs(chars, table)

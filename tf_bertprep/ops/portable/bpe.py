@@ -1,4 +1,4 @@
-"""BPE on bytes, on all the words of a batch at once."""
+"""Byte-level BPE on all the words of a batch at once."""
 
 import collections
 
@@ -6,9 +6,11 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import utf8
+from tf_bertprep.ops.portable.chars import Chars
 from tf_bertprep.ops.portable.constants import Columns, Numbers
 from tf_bertprep.ops.portable.hashing import IntegerLookup, key_of
 from tf_bertprep.ops.portable.pieces import SubwordSplit
+from tf_bertprep.ops.portable.splitters import MarkedWords, by_pattern
 from tf_bertprep.ops.portable.vectors import (
     after,
     asserting,
@@ -22,30 +24,37 @@ from tf_bertprep.ops.portable.vectors import (
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.byte_alphabet import CHARACTER_OF_BYTE
 
-_NEVER = 2**30  # As a rank.
-# The rounds may visit so many symbols in all, and so many more for each byte.
+_NEVER = 2**30  # The rank of a pair that never merges.
+# The work limit: the merge rounds may visit `_MOST_VISITS` symbols, plus `_MOST_VISITS_A_BYTE` for
+# each input byte.
 _MOST_VISITS, _MOST_VISITS_A_BYTE = 2**26, 16
 
-Merges = dict[tuple[int, int], tuple[int, int]]  # By pair and in order: the rank and the result.
+# Maps a pair of ids to its merge's rank and result, in order of rank.
+Merges = dict[tuple[int, int], tuple[int, int]]
 
 
 class BpeGraph:
-    """Each round makes every merge that the reference is sure to make, wherever it is.
+    """BPE in parallel rounds. Each round makes all the merges that sequential BPE is certain to
+    make.
 
-    Two neighbours have the rank of their merge, and a threat: the lowest rank of any merge that
-    could ever cross between them. Where there is no threat, a word falls into fragments. A pair is
-    sure if its rank is the lowest in its fragment, or is below the threats on both its sides.
+    Each adjacent pair has the rank of its merge and a "threat": the lowest rank of any merge that
+    could ever join tokens across that boundary. Boundaries with no threat cut a word into
+    independent fragments. A pair is certain to merge if its rank is the lowest in its fragment, or
+    is below the threats on both its sides.
     """
 
     def __init__(self, vocab: Vocab) -> None:
-        self._separator = size = vocab.compiled.model_options()["model_size"]
+        options = vocab.compiled.model_options()
+        self._separator = size = options["model_size"]
+        self._adds_space = bool(options["prefix_space"])
         ids = {token: id_ for id_, token in enumerate(vocab.tokens[:size])}
         of_bytes = [ids.get(CHARACTER_OF_BYTE[byte], size) for byte in range(utf8.SEPARATOR)]
         self._byte_ids = Numbers(np.array([*of_bytes, size]))
 
         triples = np.frombuffer(vocab.compiled.section("merges"), "<i4").reshape(-1, 3).tolist()
         merges = {(left, right): (rank, id_) for rank, (left, right, id_) in enumerate(triples)}
-        merges = dict(sorted(merges.items(), key=lambda each: each[1]))  # A later one counts.
+        # If a pair is listed twice, its later rank has replaced the earlier.
+        merges = dict(sorted(merges.items(), key=lambda each: each[1]))
         rows = {
             key_of(*pair): (threat, *merges.get(pair, (_NEVER, 0)))
             for pair, threat in _threats(merges).items()
@@ -55,14 +64,17 @@ class BpeGraph:
         spellings = vocab.compiled.token_bytes()
         self.reach = _reach(merges, spellings)
         self.whole_words = _whole_words(vocab, spellings[:size])
-        # For the offsets of a model that trims them.
-        self.spaces = Columns(
+        # Each token's number of leading and trailing spaces, for trimming offsets.
+        self.spaces: Columns | None = Columns(
             np.array([len(each) - len(each.lstrip(b" ")) for each in spellings]),
             np.array([len(each) - len(each.rstrip(b" ")) for each in spellings]),
         )
 
+    def words_of(self, chars: Chars, are_words: bool) -> MarkedWords:
+        return by_pattern(chars, self._adds_space or are_words)
+
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
-        del has_cuts  # Any piece is firm, further than `reach` from a cut.
+        del has_cuts  # In BPE, every boundary further than `reach` from a truncation is final.
         data, owners, _ = utf8.encode(codes, is_separated=after(starts_word))
         ids, places = self._merged(self._byte_ids.at(data))
         is_separator = ids == self._separator
@@ -76,7 +88,9 @@ class BpeGraph:
         )
 
     def _merged(self, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the tokens that the bytes' ids become, and the byte at which each begins."""
+        """Merges byte ids until no merge applies. Returns the token ids and each token's first
+        byte.
+        """
 
         def with_pairs(ids: tf.Tensor, *rest: tf.Tensor) -> tuple[tf.Tensor, ...]:
             return *self._pairs.look_up(key_of(ids, after(ids))), ids, *rest
@@ -112,20 +126,22 @@ class BpeGraph:
 
 
 def _sure_pairs(threats: tf.Tensor, ranks: tf.Tensor) -> tf.Tensor:
-    """Returns the left symbol of each pair to merge."""
+    """Returns the index of the left symbol of each pair that this round can safely merge."""
     fragments = run_numbers(threats == _NEVER)
     lowest = tf.math.unsorted_segment_min(ranks, fragments, tf.size(ranks) + 1)
     bounds = tf.minimum(before(threats), after(threats))
     bounds = tf.maximum(bounds, tf.minimum(tf.gather(lowest, fragments) + 1, _NEVER))
     lefts = places_of(ranks < bounds)
-    # In a run such as "aaaaa" the pairs overlap, and every other one is merged.
+    # In a run such as "aaaaa" the chosen pairs overlap, so only every second one is merged.
     numbers = tf.range(tf.size(lefts))
     runs = lefts - numbers
     return tf.gather(lefts, places_of(tf.bitwise.bitwise_and(numbers - search(runs, runs), 1) == 0))
 
 
 def _threats(merges: Merges) -> dict[tuple[int, int], int]:
-    """For two tokens, the first merge of one that grew out of each, away from the other."""
+    """Returns, for each pair of tokens, the lowest rank of a merge that joins a token ending in the
+    first to a token beginning with the second.
+    """
     firsts: dict[int, set[int]] = {}
     lasts: dict[int, set[int]] = {}
     threats: dict[tuple[int, int], int] = {}
@@ -139,7 +155,11 @@ def _threats(merges: Merges) -> dict[tuple[int, int], int]:
 
 
 def _reach(merges: Merges, spellings: list[bytes]) -> int:
-    """The most bytes before a cut whose pieces it may change. Each rank moves that back once."""
+    """Returns how many bytes back a truncation can change BPE's pieces.
+
+    A change spreads left by one token at a time, each through a merge of a higher rank, so this is
+    the longest such chain of merges.
+    """
     by_next_byte: dict[int, int] = collections.defaultdict(int)
     for pair in merges:
         left, right = (spellings[id_] for id_ in pair)
@@ -148,7 +168,10 @@ def _reach(merges: Merges, spellings: list[bytes]) -> int:
 
 
 def _whole_words(vocab: Vocab, spellings: list[bytes]) -> dict[str, int]:
-    """A token that the core gives for any text is also what BPE makes of its own bytes."""
+    """Returns the tokens that BPE gives for their own spelling as a word.
+
+    If the core emits a token for any text, BPE also makes that token of its bytes alone.
+    """
     texts = [start + each for each in spellings for start in (b"", b"\n")]
     given = set(vocab.compiled.tokenize(texts, False, 1)["ids"].tolist())
     given -= set(vocab.description.table.all_added())

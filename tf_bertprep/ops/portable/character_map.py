@@ -1,4 +1,4 @@
-"""SentencePiece's character map, which Hugging Face applies to each short grapheme as a whole."""
+"""SentencePiece's precompiled character map, applied to whole graphemes as Hugging Face does."""
 
 import functools
 from collections.abc import Mapping
@@ -15,13 +15,15 @@ from tf_bertprep.ops.portable.replacements import DELETED, UNTOUCHED, Replacemen
 from tf_bertprep.ops.portable.tables import Grapheme
 from tf_bertprep.ops.portable.vectors import before, last_before, places_of, put, ranges, with_end
 
-_MAX_GRAPHEME_BYTES = 5  # So it has three characters at most.
+# Hugging Face maps a grapheme as a whole only up to this size, which holds at most three characters
+# that can join.
+_MAX_GRAPHEME_BYTES = 5
 _ZERO_WIDTH_JOINER = 0x200D
 
 
 class CharacterMap:
     def __init__(self, by_key: Mapping[str, str]) -> None:
-        """No key is the start of another."""
+        """`by_key` maps character sequences to replacements. No key may be a prefix of another."""
         self._replacements = Replacements(by_key)
         longer = {
             key_of(*map(ord, key.ljust(3, "\0"))): [kind]
@@ -37,7 +39,7 @@ class CharacterMap:
         first, second, third = (tf.gather(codes, firsts + index) for index in range(3))
         thirds = tf.stack([tf.zeros_like(third), tf.where(ends - firsts > 2, third, 0)])
         [of_longer] = self._longer_keys.look_up(key_of(first, second, thirds))
-        # The key that a grapheme begins with replaces all of it.
+        # If a grapheme starts with a key, that key's replacement replaces the whole grapheme.
         found = tf.maximum(tf.gather(kinds, firsts), tf.reduce_max(of_longer, 0))
         mapped = places_of(found != UNTOUCHED)
         firsts, ends, found = (tf.gather(each, mapped) for each in (firsts, ends, found))
@@ -45,14 +47,16 @@ class CharacterMap:
         kinds = put(put(kinds, firsts, found), others, tf.fill(tf.shape(others), DELETED))
 
         parts = self._replacements.parts_of(codes, kinds)
-        # The parts of a replacement take the places of the grapheme's characters in turn.
+        # The replacement's characters take the offsets of the grapheme's characters, in order.
         lasts = put(tf.range(tf.size(codes)), firsts, ends - 1)
         owners = tf.minimum(parts.owners + parts.ranks(), tf.gather(lasts, parts.owners))
         return chars.rewritten(parts.codes, owners)
 
 
 def _short_graphemes(codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns the bounds of those that have several characters, and are mapped as one."""
+    """Returns the start and end of each grapheme that has several characters and is short enough to
+    be mapped as a whole.
+    """
     bounds = with_end(places_of(~_joins_previous(codes)), codes)
     sizes = tf.gather(tf.pad(tf.cumsum(utf8.sizes_of(codes)), [[1, 0]]), bounds)
     firsts, ends = bounds[:-1], bounds[1:]
@@ -62,14 +66,16 @@ def _short_graphemes(codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 @functools.cache
 def _joining_kinds() -> Constant:
-    """For each two kinds, whether the core joins such characters with no more context."""
+    """Returns a table, by pair of grapheme kinds, of whether two such characters join with no other
+    context.
+    """
     kinds = tables.properties().grapheme_kinds.values()
     samples = [chr((kinds == kind).argmax()) for kind in Grapheme]
     return Constant(np.array([_core.joins_grapheme(a, b) for a in samples for b in samples]))
 
 
 def _joins_previous(codes: tf.Tensor) -> tf.Tensor:
-    """`GraphemeBreaker` of cc/core/text/step_properties.cc."""
+    """Returns whether each character continues a grapheme. Mirrors the core's `GraphemeBreaker`."""
     kinds, previous = tables.properties().grapheme_kinds.at(codes), before(codes)
 
     def follows(kind: Grapheme, is_passed: tf.Tensor) -> tf.Tensor:

@@ -1,4 +1,4 @@
-"""The characters of a batch, end to end, on their way from texts to words."""
+"""The characters of a batch as flat vectors, as they pass through normalization."""
 
 from typing import Any, NamedTuple
 
@@ -7,9 +7,10 @@ import tensorflow as tf
 
 class Chars(NamedTuple):
     codes: tf.Tensor
-    sources: tf.Tensor  # The index of the character that each came from. It never falls.
-    extents: tuple[tf.Tensor, ...]  # Its start and end as such indexes, if offsets are wanted.
-    roles: Any = ()  # In a word, once WordPiece's normalizer has given them.
+    sources: tf.Tensor  # Each character's index in the original text of the batch. Non-decreasing.
+    # Each character's start and end in the original characters. Empty unless offsets are wanted.
+    extents: tuple[tf.Tensor, ...]
+    roles: Any = ()  # Each character's `WordRole`, once WordPiece's normalizer has set it.
 
     @classmethod
     def of(cls, codes: tf.Tensor, with_offsets: bool) -> "Chars":
@@ -20,5 +21,7 @@ class Chars(NamedTuple):
         return Chars(*tf.nest.map_structure(lambda vector: tf.gather(vector, places), self))
 
     def rewritten(self, codes: tf.Tensor, owners: tf.Tensor) -> "Chars":
-        """Returns new characters, each of which takes the place of its owner among these."""
+        """Returns the characters `codes`, each with the source and extent of the character that
+        `owners` points to.
+        """
         return self._replace(codes=()).gather(owners)._replace(codes=codes)

@@ -1,4 +1,4 @@
-"""Arrays as the portable graph holds them."""
+"""Constant lookup tables for the portable graph, stored compactly."""
 
 import functools
 from typing import Any
@@ -17,7 +17,9 @@ def require_eager() -> None:
 
 
 class Constant:
-    """Functions capture it, so a SavedModel stores it once however many of them read it."""
+    """An array that functions capture as an eager tensor, so that a SavedModel stores it only
+    once.
+    """
 
     def __init__(self, values: NDArray[Any]) -> None:
         self.values = values
@@ -36,7 +38,7 @@ class Constant:
 
 
 class Numbers(Constant):
-    """Is stored in the narrowest type that holds it, and read as int32."""
+    """An integer table that is stored in the narrowest dtype that fits, and read as int32."""
 
     def __init__(self, values: NDArray[Any]) -> None:
         narrow = (values.astype(dtype) for dtype in (np.uint8, np.int16, np.int32))
@@ -47,7 +49,9 @@ class Numbers(Constant):
 
 
 class Columns(Numbers):
-    """Several numbers for each index, since gathering a row costs no more than a number does."""
+    """A table with several integers for each index. One gather of a row is as cheap as a gather of
+    one number.
+    """
 
     def __init__(self, *columns: NDArray[np.int32]) -> None:
         super().__init__(np.stack(columns, 1))
@@ -57,9 +61,9 @@ class Columns(Numbers):
 
 
 class ByCode:
-    """A number for each code point. Pages that are alike are stored once.
+    """A two-level table from code points to integers, in which equal pages are stored once.
 
-    The last of the values also stands for every code after it.
+    Codes past the end of `values` get its last value.
     """
 
     def __init__(self, values: NDArray[np.int32]) -> None:
@@ -69,7 +73,7 @@ class ByCode:
             pages.setdefault(page.tobytes(), len(pages)) for page in padded.reshape(-1, _PAGE_SIZE)
         ]
         self._last_code = len(values) - 1
-        # From a code to its place in `_pages`.
+        # For each page, the offset that turns a code into its index in `_pages`.
         self._shifts = Numbers((np.array(numbers) - np.arange(len(numbers))) * _PAGE_SIZE)
         self._pages = Numbers(np.frombuffer(b"".join(pages), np.int32))
 

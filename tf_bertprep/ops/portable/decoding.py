@@ -1,4 +1,4 @@
-"""BertprepDetokenize in stock ops."""
+"""The op BertprepDetokenize, built from stock ops."""
 
 import functools
 import re
@@ -24,7 +24,8 @@ from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import Encoded
 from tf_bertprep.vocab.models.steps import MARK
 
-_BYTE_LEVEL, _METASPACE, _REPLACE, _REPLACE_STRIP = range(4)  # `Decoder` of cc/core/vocab/vocab.h.
+# Mirrors `Decoder` in cc/core/vocab/vocab.h.
+_BYTE_LEVEL, _METASPACE, _REPLACE, _REPLACE_STRIP = range(4)
 _FALLBACK = re.compile("<0x[0-9A-Fa-f]{2}>")
 _REPLACEMENT = chr(utf8.REPLACEMENT)
 
@@ -42,7 +43,9 @@ def detokenize(
     unknown_token: str,
     skip_special_tokens: bool = False,
 ) -> tf.Tensor:
-    """Only WordPiece has an `unknown_token`, which stands for any id past the end."""
+    """Joins each row of ids into a text. For WordPiece only, `unknown_token` may be set, and then
+    stands for any id past the vocabulary's end.
+    """
     count = len(vocab) + bool(unknown_token)
     ids = tf.minimum(narrowed(ids), len(vocab)) if unknown_token else narrowed(ids)
     advice = f"An id is not in this vocabulary of {len(vocab)} tokens."
@@ -66,14 +69,16 @@ def detokenize(
 
 
 class _Joiner:
-    """`Joiner` of cc/core/vocab/detokenize.cc, for BPE and Unigram."""
+    """Decodes BPE and Unigram ids. Mirrors `Joiner` in cc/core/vocab/detokenize.cc."""
 
     def __init__(self, vocab: Vocab) -> None:
         options, spellings = vocab.compiled.model_options(), vocab.compiled.token_bytes()
         self._decoder, self._size = options["decoder"], len(vocab)
-        if self._decoder == _METASPACE:  # A row's first token has a spelling of its own.
+        # A row's first token drops its marks, so each token gets a second spelling.
+        if self._decoder == _METASPACE:
             spellings += [token.replace(MARK, "").encode() for token in vocab.tokens]
-        # One string and its bounds, since TensorFlow copies a tensor's strings one by one.
+        # The spellings are one string with offsets, since TensorFlow copies a tensor's strings one
+        # at a time.
         self._joined = Constant(np.array([b"".join(spellings)], object))
         self._bounds = Constant(np.cumsum([0, *map(len, spellings)], dtype=np.int32))
         is_byte = np.array([bool(_FALLBACK.fullmatch(token)) for token in vocab.tokens])
@@ -93,11 +98,11 @@ class _Joiner:
         texts = tf.strings.unsorted_segment_join(pieces, owners, row_count)
         if self._decoder == _REPLACE_STRIP:
             return tf.strings.regex_replace(texts, "^ ", "", replace_global=False)
-        return _mended(texts) if self._decoder == _BYTE_LEVEL else texts
+        return _with_bad_bytes_replaced(texts) if self._decoder == _BYTE_LEVEL else texts
 
 
 def _is_in_bad_run(pieces: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
-    """Whether the pieces of each one's run are not UTF-8 together."""
+    """Returns, for each piece, whether the pieces of its run concatenate to invalid UTF-8."""
     count = tf.size(pieces)
     decoded = utf8.decode(
         tf.strings.unsorted_segment_join(pieces, runs, count), tables.NO_CHARACTER
@@ -108,13 +113,15 @@ def _is_in_bad_run(pieces: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
 
 @functools.cache
 def _begins_character() -> Constant:
-    """By two bytes, whether they are the start of a longer character."""
+    """Returns a table, by pair of bytes, of whether they are a valid but incomplete UTF-8
+    sequence.
+    """
     pairs = (bytes(divmod(pair, 256)).decode(errors="replace") for pair in range(256**2))
     return Constant(np.array([each == _REPLACEMENT for each in pairs]))
 
 
-def _mended(texts: tf.Tensor) -> tf.Tensor:
-    """Puts U+FFFD for each character that is cut short, and for each other bad byte."""
+def _with_bad_bytes_replaced(texts: tf.Tensor) -> tf.Tensor:
+    """Replaces each truncated UTF-8 sequence, and each other invalid byte, with one U+FFFD."""
     decoded = utf8.decode_by_bytes(texts)
     bad = places_of(decoded.codes == tables.NO_CHARACTER)
 
@@ -127,7 +134,8 @@ def _mended(texts: tf.Tensor) -> tf.Tensor:
         own, last, earlier = (tf.gather(tf.roll(data, each, 0), places) for each in range(3))
         is_second = _begins_character().at(last * 256 + own)
         is_third = _begins_character().at(earlier * 256 + last) & (own // 64 == 2)
-        # The stretch after each bad byte, and that at the start of each text, is kept.
+        # The text is rebuilt from its valid stretches, which begin at a text's start or after a bad
+        # byte.
         starts = tf.concat([begins, places + 1], 0)
         order = tf.math.top_k(-starts, tf.size(starts)).indices
         has_mark = tf.concat([tf.zeros_like(begins, tf.bool), ~(is_second | is_third)], 0)

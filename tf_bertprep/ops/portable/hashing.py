@@ -1,4 +1,4 @@
-"""Hash tables without a resource: a perfect hash, and then a comparison."""
+"""Lookup tables that need no TensorFlow resource: a perfect hash, then a comparison of the key."""
 
 import functools
 from collections.abc import Collection, Mapping, Sequence
@@ -12,24 +12,31 @@ from tf_bertprep.ops.portable.constants import Columns, Constant, Numbers, requi
 
 _HASH_RANGE = 2**63 - 1
 _MOST_TRIES = 1000
-_SHORT, _SIZES = 16, 32  # An entry ends with its id times `_SIZES`, plus its size.
+# `ShortTokenLookup` holds tokens of up to `_SHORT` bytes, and packs each id and byte length as `id
+# * _SIZES + length`.
+_SHORT, _SIZES = 16, 32
 
 
 class PerfectHash:
-    """Gives each of some distinct keys, none negative, a slot of its own.
+    """A perfect hash of distinct, non-negative keys, by the hash-and-displace method.
 
-    Each bucket has a salt that sends its keys to free slots. The fullest buckets choose first.
+    Keys are grouped into buckets. Largest bucket first, each gets a random salt that sends its keys
+    to free slots.
     """
 
     def __init__(self, keys: NDArray[np.int64]) -> None:
-        self.owners = np.full(_prime_from(len(keys) * 5 // 4 + 8), -1)  # Each slot's key, or -1.
+        # The index of the key in each slot, or -1 if the slot is empty.
+        self.owners = np.full(_prime_from(len(keys) * 5 // 4 + 8), -1)
         salts = np.zeros(_prime_from(len(keys) // 2), np.int64)
-        while not self._place(keys, salts):  # Regular keys may crowd into one bucket.
+        # Regularly spaced keys can overfill one bucket, so another bucket count is tried.
+        while not self._place(keys, salts):
             salts = np.zeros(_prime_from(len(salts) + 1), np.int64)
         self._salts = Constant(salts)
 
     def _place(self, keys: NDArray[np.int64], salts: NDArray[np.int64]) -> bool:
-        """Fills `salts` and `owners`, or returns False."""
+        """Tries to find a salt for every bucket, filling `salts` and `owners`. Returns whether it
+        did.
+        """
         self.owners[:] = -1
         buckets, random = keys % len(salts), np.random.default_rng(0)
         sizes = np.bincount(buckets)[buckets]
@@ -54,7 +61,9 @@ class PerfectHash:
 
 
 def _prime_from(number: int) -> int:
-    """With a prime number of slots, keys that differ in a few bits alone still spread."""
+    """Returns the least prime that is at least `number` and 3. A prime table size spreads keys that
+    differ in only a few bits.
+    """
     number = max(number, 3)
     while not (number % np.arange(2, int(number**0.5) + 1)).all():
         number += 1
@@ -62,17 +71,19 @@ def _prime_from(number: int) -> int:
 
 
 def key_of(*numbers: Any) -> Any:
-    """Packs two ids, or up to three code points, as one key. They are integers or tensors."""
+    """Packs two ids, or up to three code points, into one int64 key. Takes integers or tensors."""
     bits = 63 // len(numbers)
     wide = (tf.cast(each, tf.int64) if tf.is_tensor(each) else each for each in numbers)
     return functools.reduce(lambda key, each: key * 2**bits + each, wide)
 
 
 class IntegerLookup:
-    """Finds a row of int32 values by an int64 key."""
+    """A constant map from int64 keys to rows of int32 values."""
 
     def __init__(self, rows: Mapping[int, Sequence[int]], absent: Sequence[int]) -> None:
-        """No key may be negative. `absent` is the row of every other key."""
+        """The keys of `rows` must not be negative. Looking up any other key gives the row
+        `absent`.
+        """
         keys = np.fromiter(rows, np.int64, len(rows))
         self._hash = PerfectHash(keys)
         self._keys = Constant(np.append(keys, -1)[self._hash.owners])
@@ -80,7 +91,7 @@ class IntegerLookup:
         self._empty_slot = int(self._hash.owners.argmin())
 
     def look_up(self, keys: tf.Tensor) -> list[tf.Tensor]:
-        """Returns a tensor for each column, in the shape of `keys`."""
+        """Returns the values for `keys`, as one tensor of the same shape for each column."""
         slots = self._hash.slots_of(keys)
         return self._rows.at(tf.where(self._keys.at(slots) == keys, slots, self._empty_slot))
 
@@ -93,15 +104,16 @@ class TokenLookup:
         self._ids = Numbers(np.array([*ids.values(), -1])[self._hash.owners])
 
     def look_up(self, texts: tf.Tensor) -> tf.Tensor:
-        """Returns the id of each string, or -1."""
+        """Returns each string's token id, or -1 if it is not a token."""
         slots = self._hash.slots_of(tf.strings.to_hash_bucket_fast(texts, _HASH_RANGE))
         return tf.where(self._tokens.at(slots) == texts, self._ids.at(slots), -1)
 
 
 class ShortTokenLookup:
-    """Finds only the tokens of up to 16 bytes, which it holds as numbers.
+    """A map from tokens of up to 16 bytes to ids, which stores the tokens as int32 values.
 
-    TensorFlow copies a graph many times before it first runs it, and copies strings one by one.
+    A string table would slow loading: TensorFlow copies a graph many times before its first run,
+    and copies strings one at a time.
     """
 
     def __init__(self, ids: Mapping[str, int]) -> None:
@@ -114,7 +126,7 @@ class ShortTokenLookup:
         self._entries = Constant(entries[self._hash.owners])
 
     def look_up(self, texts: tf.Tensor) -> tf.Tensor:
-        """Returns the id of each string, or -1."""
+        """Returns each string's token id, or -1 if it is not a token of at most 16 bytes."""
         slots = self._hash.slots_of(tf.strings.to_hash_bucket_fast(texts, _HASH_RANGE))
         *stored, last = tf.unstack(self._entries.at(slots), axis=1)
         spelled = tf.raw_ops.DecodePaddedRaw(

@@ -1,4 +1,7 @@
-"""Leaves out the middle of a word that is far over WordPiece's limit, before it is decoded."""
+"""Drops the middle of a very long word before decoding, to bound time and memory.
+
+Such a word is over WordPiece's limit, so it is one unknown token either way.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -7,24 +10,26 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import tables, utf8
-from tf_bertprep.ops.portable.pieces import Pieces, Wanted
+from tf_bertprep.ops.portable.pieces import Pieces, TraceOptions
 from tf_bertprep.ops.portable.vectors import after, before, count_up_to, owners_of, ranges
 
 _LEAST_BLOCK = 2**12
-_LEAST_BLOCKS = 8  # In the longest text, for a search to be worth its while.
+_LEAST_BLOCKS = 8  # The search runs only if the longest text has more blocks than this.
 
 
 class _Blocks(NamedTuple):
-    splits: tf.Tensor  # By text.
+    splits: tf.Tensor  # Row splits that group the blocks by text.
     kept_sizes: tf.Tensor
     dropped_sizes: tf.Tensor
 
 
 class LongWords:
-    """Cuts texts into blocks. A block of letters between two others changes no piece."""
+    """Cuts texts into blocks, and drops each all-letter block that lies between two others."""
 
     def __init__(self, table: tables.Characters, barred: Iterable[str], margin: int) -> None:
-        """No added token begins but with a `barred` character. A block has `margin` or more."""
+        """`barred` must include the first character of every added token. Each block has more than
+        `margin` characters, so a shortened word is still over the limit.
+        """
         self._block_size = max(_LEAST_BLOCK, 4 * (margin + 1))
         is_letter = table.only_letters(barred).astype(np.int8)
         bounds = np.flatnonzero(np.diff(is_letter, prepend=0, append=0)).reshape(-1, 2)
@@ -32,7 +37,7 @@ class LongWords:
         self._letters = f"[{members}]*"
 
     def tokenize(
-        self, tokenize: Callable[[tf.Tensor], Pieces], texts: tf.Tensor, wanted: Wanted
+        self, tokenize: Callable[[tf.Tensor], Pieces], texts: tf.Tensor, wanted: TraceOptions
     ) -> Pieces:
         if self._block_size > tf.int32.max // _LEAST_BLOCKS:
             return tokenize(texts)
@@ -53,7 +58,7 @@ class LongWords:
         self, texts: tf.Tensor, lengths: tf.Tensor, unit: str
     ) -> tuple[tf.Tensor, _Blocks]:
         joined = tf.strings.reduce_join(texts)
-        # The last block of a text takes the rest, so that none is short.
+        # A text's last block absorbs the remainder, so that no block is short.
         numbers, owners, splits = ranges(0, tf.maximum(1, lengths // self._block_size))
         begins = tf.gather(tf.cumsum(lengths, exclusive=True), owners) + numbers * self._block_size
         heads = tf.raw_ops.DecodePaddedRaw(
@@ -73,7 +78,7 @@ class LongWords:
 
 
 def _restored(pieces: Pieces, blocks: _Blocks) -> tuple[tf.Tensor, ...]:
-    """Returns the offsets in the whole texts."""
+    """Maps offsets in the shortened texts back to offsets in the original texts."""
     kept, dropped = (tf.cumsum(each, exclusive=True) for each in blocks[1:])
     firsts = tf.gather(blocks.splits, owners_of(pieces.text_splits, pieces.ids))
 

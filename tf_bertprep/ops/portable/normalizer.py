@@ -1,4 +1,4 @@
-"""cc/core/text/normalizer.cc, on all the characters of a batch at once."""
+"""WordPiece's normalizer on a whole batch at once. Mirrors cc/core/text/normalizer.cc."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,10 @@ CAPITAL_SIGMA, _FINAL_SIGMA = map(ord, "Σς")
 
 
 def with_final_sigmas(codes: tf.Tensor, casing_of: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
-    """Lowers each capital sigma that ends a word. Each text must have a space at one end."""
+    """Replaces each word-final capital sigma with a final sigma, as `str.lower` does.
+
+    Each text must begin or end with a space, so that no word spans two texts.
+    """
     is_sigma = codes == CAPITAL_SIGMA
 
     def lowered() -> tf.Tensor:
@@ -36,11 +39,13 @@ def normalize(chars: Chars, table: tables.Characters, is_googles: bool) -> Chars
         return chars
     if not is_googles:
         return _strip_as_huggingface(chars, classes)
-    return _strip_accents(_widened(chars, parts, table) if chars.extents else chars, classes)
+    return _strip_accents(
+        _with_accents_in_offsets(chars, parts, table) if chars.extents else chars, classes
+    )
 
 
 def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
-    """Puts a space on each side of them, as normalized tokens have it."""
+    """Puts a space on both sides of each CJK ideograph, as normalized added tokens have."""
     parts, _ = table.part_ranges.at(table.kinds.at(chars.codes))
     is_padded = table.is_padded.at(parts)
     places, owners, _ = ranges(-is_padded, is_padded + 1)
@@ -53,7 +58,9 @@ def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
 
 def _strip_as_huggingface(chars: Chars, classes: tf.Tensor) -> Chars:
     def ordered() -> Chars:
-        """Offsets stay in their order when marks move: each first part takes the next."""
+        """Reorders marks canonically. As in Hugging Face, offsets do not move with the marks: each
+        part that begins a character takes the next offset in order.
+        """
         order = canonical_order(classes, run_numbers(classes == 0))
         is_first = chars.sources != tf.concat([[-1], chars.sources[:-1]], 0)
         owners = tf.gather(places_of(is_first), run_numbers(tf.gather(is_first, order)) - 1)
@@ -70,7 +77,7 @@ def _strip_accents(chars: Chars, all_classes: tf.Tensor) -> Chars:
     stripped, classes = chars.gather(kept), tf.gather(all_classes, kept)
 
     def ordered() -> Chars:
-        """NFD's canonical order, for the few marks that are not accents."""
+        """Applies NFD's canonical ordering to the few combining marks that are not stripped."""
         starters = all_classes == 0
         runs = tf.gather(run_numbers(starters), kept)
         order = canonical_order(classes, runs)
@@ -86,8 +93,8 @@ def _strip_accents(chars: Chars, all_classes: tf.Tensor) -> Chars:
     return tf.cond(may_move, ordered, lambda: stripped)  # type: ignore[no-any-return]
 
 
-def _widened(chars: Chars, parts: tf.Tensor, table: tables.Characters) -> Chars:
-    """A letter's offsets take in the accents that touch it."""
+def _with_accents_in_offsets(chars: Chars, parts: tf.Tensor, table: tables.Characters) -> Chars:
+    """Extends each letter's end offset over the accents that directly follow it."""
     begins, ends = chars.extents
     runs = run_numbers((table.joins_previous.at(parts) == 0) | (begins > before(ends)))
     widened = tf.gather(tf.math.segment_max(ends, runs), runs)
@@ -98,11 +105,11 @@ def _widened(chars: Chars, parts: tf.Tensor, table: tables.Characters) -> Chars:
 def _shared_extents(
     chars: Chars, order: tf.Tensor, groups: tf.Tensor, run_limits: tf.Tensor
 ) -> tuple[tf.Tensor, ...]:
-    """The marks of a group in which any has moved share their offsets."""
+    """Returns offsets in which all the marks of a reordered group span that whole group."""
     begins, ends = chars.extents
     has_moved = tf.cast(order != tf.range(tf.size(order)), tf.int32)
     is_shared = tf.gather(tf.math.segment_max(has_moved, groups), groups) > 0
     first = tf.gather(tf.math.segment_min(begins, groups), groups)
-    # Only the last mark takes in an accent from beyond the run.
+    # An accent beyond this run of marks counts only towards the last mark's offsets.
     last = tf.minimum(tf.gather(tf.math.segment_max(ends, groups), groups), run_limits)
     return tf.where(is_shared, first, begins), tf.where(is_shared, tf.maximum(last, ends), ends)

@@ -1,4 +1,4 @@
-"""What the portable tokenizer gives."""
+"""The inputs and results of the portable tokenizer."""
 
 from typing import NamedTuple
 
@@ -11,28 +11,31 @@ class Pieces(NamedTuple):
     ids: tf.Tensor
     text_splits: tf.Tensor
     starts_word: tf.Tensor
-    offsets: tuple[tf.Tensor, ...] = ()  # The starts and the ends, if they were asked for.
+    # Each token's start and end, or empty if offsets were not requested.
+    offsets: tuple[tf.Tensor, ...] = ()
 
     def word_splits(self) -> tf.Tensor:
         return with_end(places_of(self.starts_word), self.ids)
 
 
-class Wanted(NamedTuple):
-    """What a caller asks for. Each combination has a trace of its own."""
+class TraceOptions(NamedTuple):
+    """The options of a call to the portable tokenizer. Each combination is traced separately."""
 
     offsets: bool = False
-    characters: bool = False  # Offsets count these, and not bytes.
-    of_words: bool = False  # The texts are words that were split apart.
+    characters: bool = False  # Whether offsets count characters instead of bytes.
+    of_words: bool = False  # Whether the input is already split into words.
 
 
 class SubwordSplit(NamedTuple):
-    """The pieces that BPE or Unigram makes of some words."""
+    """The subword pieces that BPE or Unigram makes of a flat list of words."""
 
     ids: tf.Tensor
-    firsts: tf.Tensor  # The first and the last character of each.
+    firsts: tf.Tensor  # The index of each piece's first character; `lasts` has that of its last.
     lasts: tf.Tensor
     starts_word: tf.Tensor
-    is_firm: tf.Tensor  # The pieces before it stay, whatever comes past the model's reach.
+    # Whether the boundary before this piece is final: text further on than the model's `reach`
+    # cannot change the pieces before it.
+    is_firm: tf.Tensor
 
     @classmethod
     def empty(cls) -> "SubwordSplit":

@@ -1,17 +1,16 @@
-"""From texts to the pieces of BPE or Unigram: all that the two have in common."""
+"""The stages that BPE and Unigram share: added tokens, normalization, word lookup and offsets."""
 
 from typing import Protocol
 
 import tensorflow as tf
 
-from tf_bertprep.ops.portable import splitters, tables, utf8
+from tf_bertprep.ops.portable import tables, utf8
 from tf_bertprep.ops.portable.added_tokens import TokenFinder
-from tf_bertprep.ops.portable.bpe import BpeGraph
 from tf_bertprep.ops.portable.chars import Chars
-from tf_bertprep.ops.portable.pieces import Pieces, SubwordSplit, Wanted
+from tf_bertprep.ops.portable.constants import Columns
+from tf_bertprep.ops.portable.pieces import Pieces, SubwordSplit, TraceOptions
 from tf_bertprep.ops.portable.splitters import MarkedWords
 from tf_bertprep.ops.portable.steps import Steps
-from tf_bertprep.ops.portable.unigram import UnigramGraph
 from tf_bertprep.ops.portable.vectors import (
     owners_of,
     places_of,
@@ -22,42 +21,53 @@ from tf_bertprep.ops.portable.vectors import (
 from tf_bertprep.ops.portable.word_table import WordTable
 from tf_bertprep.vocab import Vocab
 
-# How far a cut character, GPT-2's pattern and the edges of two added tokens look, in characters.
+# The characters of lookahead needed by a truncated UTF-8 sequence, GPT-2's pattern and the edges of
+# two added tokens.
 _LOOK_AHEAD = 9
 
 
 class SubwordGraph(Protocol):
-    whole_words: dict[str, int]  # Words that are one token.
-    reach: int  # A cut may change the pieces of so many characters before it, firm or not.
+    whole_words: dict[str, int]  # Maps each word that is known to be a single token to its id.
+    # Truncating a text can change the pieces this many characters back, even at a firm boundary.
+    reach: int
+
+    spaces: Columns | None  # Each token's leading and trailing spaces, if offsets can omit them.
+
+    def words_of(self, chars: Chars, are_words: bool) -> MarkedWords:
+        """Splits normalized text into words. `are_words` says that the caller split it already."""
 
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
-        """Takes the characters of some words, end to end. `is_firm` matters only if `has_cuts`."""
+        """Splits words, given as concatenated characters, into pieces. The result's `is_firm` is
+        needed only if `has_cuts`, which says that some text was truncated.
+        """
 
 
-class Pipeline:
-    def __init__(self, vocab: Vocab) -> None:
+class PipelineReader:
+    long_words = None  # Only WordPiece has a limit on a word's length.
+
+    def __init__(self, vocab: Vocab, model: SubwordGraph) -> None:
         table, options = vocab.description.table, vocab.compiled.model_options()
         self._options, self._trims = options, table.template.trim_offsets
-        self._model: SubwordGraph = (
-            BpeGraph(vocab) if vocab.algorithm == "bpe" else UnigramGraph(vocab)
-        )
+        self._model = model
         self._word_table = WordTable(self._model.whole_words)
-        self._typed_tokens, self._normalized_tokens = (
+        self._raw_tokens, self._normalized_tokens = (
             TokenFinder.of(vocab, are_normalized) for are_normalized in (False, True)
         )
         sought = [[text for text, *_ in vocab.compiled.patterns(each)] for each in (False, True)]
         self._steps = Steps(vocab.compiled.section("steps"), [*sought[0], *sought[1]])
         self.margin = _LOOK_AHEAD + sum(max(map(len, each), default=0) for each in sought)
 
-    def read(self, texts: tf.Tensor, is_cut: tf.Tensor, wanted: Wanted) -> tuple[Pieces, tf.Tensor]:
+    def read(
+        self, texts: tf.Tensor, is_cut: tf.Tensor, wanted: TraceOptions
+    ) -> tuple[Pieces, tf.Tensor]:
         decoded = utf8.decode_by_bytes(texts)
         ends = decoded.text_splits[1:] - 1
         codes = put(decoded.codes, ends, tf.fill(tf.shape(ends), tables.END))
         given = Chars.of(codes, wanted.offsets)
         chars = self._steps.unless_plain(lambda: self._normalize(given, decoded), given)
-        words = self._words_of(chars, wanted)
+        words = self._model.words_of(chars, wanted.of_words)
         has_cuts = tf.reduce_any(is_cut)
-        found = _Found(self._model, self._word_table, words, has_cuts)
+        found = _TokenizedWords(self._model, self._word_table, words, has_cuts)
         pieces = found.pieces
         if wanted.offsets:
             offsets = decoded.in_characters(texts) if wanted.characters else decoded.offsets
@@ -74,30 +84,23 @@ class Pipeline:
         )
 
     def _normalize(self, chars: Chars, decoded: utf8.Decoded) -> Chars:
-        if self._typed_tokens:
-            chars = self._typed_tokens.mark(chars, chars.codes, decoded.text_splits)
+        if self._raw_tokens:
+            chars = self._raw_tokens.mark(chars, chars.codes, decoded.text_splits)
         is_bad = chars.codes == tables.NO_CHARACTER
         chars = self._steps(chars._replace(codes=tf.where(is_bad, utf8.REPLACEMENT, chars.codes)))
         if self._normalized_tokens:
             chars = self._normalized_tokens.mark(chars, chars.codes, decoded.text_splits)
         return chars
 
-    def _words_of(self, chars: Chars, wanted: Wanted) -> MarkedWords:
-        options = self._options
-        if isinstance(self._model, BpeGraph):
-            return splitters.by_pattern(chars, bool(options["prefix_space"]) or wanted.of_words)
-        drops, splits = bool(options["drops_white_space"]), bool(options["splits_at_marks"])
-        return splitters.by_marks(chars, drops, options["mark_prefix"], splits)
-
     def _extents(
-        self, found: "_Found", words: MarkedWords, decoded: utf8.Decoded
+        self, found: "_TokenizedWords", words: MarkedWords, decoded: utf8.Decoded
     ) -> tuple[tf.Tensor, tf.Tensor]:
         firsts = found.firsts()
         begins = tf.gather(words.chars.extents[0], firsts)
         ends = tf.gather(words.chars.extents[1], found.lasts())
-        if not (self._trims and isinstance(self._model, BpeGraph)):
+        if not self._trims or self._model.spaces is None:
             return begins, ends
-        # As `BpeRules::ExtentOf` does. An added token was trimmed when it was found.
+        # Trims spaces from offsets, as `BpeRules::ExtentOf` does. Added tokens are trimmed already.
         is_own = tf.cast(tf.gather(words.chars.codes, firsts) < tables.FIRST_TOKEN, tf.int32)
         leading, trailing = (each * is_own for each in self._model.spaces.at(found.pieces.ids))
         keeps_one = tf.zeros_like(leading, tf.bool)
@@ -109,14 +112,16 @@ class Pipeline:
         return begins, tf.maximum(ends - trailing, begins)
 
     def _horizons(self, codes: tf.Tensor, text_splits: tf.Tensor) -> tf.Tensor:
-        """Returns, for each text, a character before which no later text changes any word."""
-        solid = places_of(self._steps.is_solid(codes))
-        numbers = tf.maximum(0, search(solid, text_splits[1:]) - self.margin + 1)
-        return tf.maximum(text_splits[:-1], tf.gather(tf.pad(solid, [[1, 0]]), numbers))
+        """Returns each truncated text's horizon: the character index before which the dropped text
+        cannot change normalization or word boundaries.
+        """
+        barriers = places_of(self._steps.is_barrier(codes))
+        numbers = tf.maximum(0, search(barriers, text_splits[1:]) - self.margin + 1)
+        return tf.maximum(text_splits[:-1], tf.gather(tf.pad(barriers, [[1, 0]]), numbers))
 
 
-class _Found:
-    """The pieces of all words: from the table, or else from the model."""
+class _TokenizedWords:
+    """The pieces of all the words of a batch, from the whole-word table or else from the model."""
 
     def __init__(
         self, model: SubwordGraph, table: WordTable, words: MarkedWords, has_cuts: tf.Tensor
@@ -140,7 +145,7 @@ class _Found:
             return model.split(tf.gather(codes, self._missed_chars), starts_word, has_cuts)
 
         self._split: SubwordSplit = tf.cond(tf.size(missed) > 0, split, SubwordSplit.empty)
-        # Each word has a range of picks: into the words' own ids, and then the model's pieces.
+        # Each word selects a range of indexes into the table's ids followed by the model's pieces.
         count = tf.size(ids)
         own, is_end = tf.range(count), added == tables.END - tables.FIRST_TOKEN
         others = with_end(places_of(self._split.starts_word), self._split.ids) + count
@@ -163,7 +168,7 @@ class _Found:
         return self._merged(self._ends - 1, tf.gather(self._missed_chars, self._split.lasts))
 
     def count_before(self, horizons: tf.Tensor, reach: int) -> tf.Tensor:
-        """Returns how many pieces of each text no character past its horizon can change."""
+        """Returns how many leading pieces of each text are final, whatever follows its horizon."""
         ids, splits, starts_word, _ = self.pieces
         owners = owners_of(splits, ids)
         room = tf.gather(horizons, owners) - self.firsts()

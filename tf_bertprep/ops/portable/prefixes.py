@@ -1,4 +1,4 @@
-"""Reads only as much of each text as its row needs."""
+"""Tokenizes only a prefix of each long text, enough to fill its row."""
 
 from collections.abc import Callable
 
@@ -7,22 +7,23 @@ import tensorflow as tf
 from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import owners_of, places_of
 
-BYTES_A_PIECE = 8  # More than most text needs.
+BYTES_A_PIECE = 8  # A generous estimate of bytes per token, which sizes the first prefix.
 _GROWTH = 4
 
-# Takes texts, and which are cut short. Returns pieces, and how many of each text's are sure.
+# Takes texts and flags that say which were truncated. Returns the pieces, and how many of each
+# text's pieces are final, which means that the dropped text could not change them.
 Read = Callable[[tf.Tensor, tf.Tensor], tuple[Pieces, tf.Tensor]]
-# The same for the starts of so many bytes.
+# Like `Read`, but takes the number of leading bytes to read of each row.
 _ReadStarts = Callable[[tf.Tensor], tuple[Pieces, tf.Tensor]]
 
 
 def read_enough(
     read: Read, texts: tf.Tensor, word_splits: tf.Tensor | None, count: tf.Tensor, margin: int
 ) -> Pieces:
-    """Reads ever longer starts of the texts, until each has ended or has `count` sure pieces.
+    """Tokenizes growing prefixes of the texts, until each is complete or has `count` final pieces.
 
-    With `word_splits`, the texts are words, and each row of them is read as one text. `margin` is
-    about how many pieces before a cut are not sure.
+    With `word_splits`, the texts are words, and each row of words counts as one text. `margin`
+    estimates how many pieces before a truncation are not final.
     """
     lengths, read_starts = (
         _of_texts(read, texts) if word_splits is None else _of_words(read, texts, word_splits)
@@ -55,7 +56,10 @@ def _of_texts(read: Read, texts: tf.Tensor) -> tuple[tf.Tensor, _ReadStarts]:
 
 
 def _of_words(read: Read, words: tf.Tensor, splits: tf.Tensor) -> tuple[tf.Tensor, _ReadStarts]:
-    """Counts a byte after each word. The words that are not read get no pieces."""
+    """Returns the row lengths and the prefix reader for rows of words.
+
+    A row's length counts one separator byte after each word. Words past the prefix get no pieces.
+    """
     owners = owners_of(splits, words)
     positions = tf.pad(tf.cumsum(tf.strings.length(words) + 1), [[1, 0]])
     bounds = tf.gather(positions, splits)

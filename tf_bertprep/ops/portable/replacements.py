@@ -1,4 +1,4 @@
-"""A table of what characters become."""
+"""A table that replaces each character with zero or more characters."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,19 +16,24 @@ UNTOUCHED, DELETED = 0, 1
 
 class Parts(NamedTuple):
     codes: tf.Tensor
-    owners: tf.Tensor  # The character that each is a part of.
+    # For each output character, the index of the input character that it replaces.
+    owners: tf.Tensor
     splits: tf.Tensor
 
     def ranks(self) -> tf.Tensor:
-        """Returns how many parts of the same character precede each."""
+        """Returns each output character's position within its replacement."""
         return tf.range(tf.size(self.owners)) - tf.gather(self.splits, self.owners)
 
 
 class Replacements:
-    """Keys whose replacements lie equally far from their first characters share a kind."""
+    """Replacements stored as differences from the key's first code point. Keys with equal
+    differences, such as most capital letters, share one entry, called a kind.
+    """
 
     def __init__(self, by_key: Mapping[str, str]) -> None:
-        """A key of several characters has a kind too, which the caller must find."""
+        """Keys of several characters are listed only in `kind_of`, so the caller must match
+        them.
+        """
         kinds: dict[tuple[int, ...], int] = {(): DELETED}
         self.kind_of = {
             key: kinds.setdefault(tuple(ord(char) - ord(key[0]) for char in to), len(kinds) + 1)

@@ -13,16 +13,19 @@ from tf_bertprep.vocab import Vocab
 CLS, SEP, FIRST_PIECE = range(3)
 
 
-class Places(NamedTuple):
-    """Where each token of each row comes from."""
+class RowLayout(NamedTuple):
+    """Says which token goes at each position of each padded row."""
 
-    picks: tf.Tensor  # End to end. Into the values of [CLS] and [SEP], and then of the pieces.
+    # For all rows, concatenated: indexes into the values of [CLS], [SEP] and then the pieces.
+    picks: tf.Tensor
     row_splits: tf.Tensor
-    ends: list[tf.Tensor]  # A column for each segment: the position after its separator.
+    ends: list[tf.Tensor]  # For each segment, a column with the position just after its separator.
     width: TensorLike
 
     def gather(self, special: list[int | None], of_pieces: tf.Tensor, padding: int) -> tf.Tensor:
-        """Returns the rows of a value that each piece has."""
+        """Builds padded rows from a value for each piece, the values of [CLS] and [SEP], and
+        `padding`.
+        """
         return tf.raw_ops.RaggedTensorToTensor(
             shape=tf.stack([-1, self.width]),
             values=tf.gather(tf.concat([special, of_pieces], 0), self.picks),
@@ -47,13 +50,14 @@ class Places(NamedTuple):
 
 def lay_out(
     vocab: Vocab, starts: tf.Tensor, sizes: tf.Tensor, width: TensorLike, has_prefix: bool = False
-) -> Places:
-    """Takes, as [rows, segments], each segment's first piece and how many it keeps.
+) -> RowLayout:
+    """Lays out rows. `starts` and `sizes` are `[rows, segments]`: each segment's first piece, and
+    how many pieces it keeps.
 
-    With `has_prefix`, a first column has the same for the prefix of the first segment.
+    With `has_prefix`, an extra first column describes the prefix of the first segment.
     """
     count = sizes.shape[1] - has_prefix
-    # A row is made of ranges of picks: one for each special token, and one for each segment.
+    # A row is a concatenation of index ranges: one for each special token and each segment.
     firsts, segments, separators = [CLS, *[FIRST_PIECE] * has_prefix], [1] * has_prefix, []
     for number in range(count):
         segments.append(len(firsts))
@@ -71,24 +75,25 @@ def lay_out(
         Tsplits=tf.int32,
     )
     ends = [tf.reduce_sum(lengths[:, : each + 1], 1, keepdims=True) for each in separators]
-    return Places(picks, splits[:: len(firsts)], ends, width)
+    return RowLayout(picks, splits[:: len(firsts)], ends, width)
 
 
-def shares(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:
-    """cc/core/rows/trim.cc, for each row of `lengths`."""
+def trimmed_lengths(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:
+    """Returns how many tokens each segment keeps within `budget`. Mirrors cc/core/rows/trim.cc."""
     count = lengths.shape[1]
     if trim in ("only_first", "only_second"):
         cut = int(trim == "only_second")
         return tf.where(
             np.arange(count) == cut,
-            tf.minimum(lengths, room_beside_whole(lengths, budget, cut)[:, None]),
+            tf.minimum(lengths, room_for_segment(lengths, budget, cut)[:, None]),
             lengths,
         )
     if count == 1:
         return tf.minimum(lengths, budget)
     if trim == "waterfall":
         return tf.maximum(0, tf.minimum(lengths, budget - tf.cumsum(lengths, 1, exclusive=True)))
-    # All are cut to one level: the most that the longest k can have beside the others, for any k.
+    # Water-filling: all segments are capped at one level. It is the maximum, over k, of what the k
+    # longest can each have if the others stay whole.
     shorter = tf.cumsum(tf.math.top_k(lengths, count).values, 1, exclusive=True, reverse=True)
     level = tf.reduce_max((budget - shorter) // tf.range(1, count + 1), 1, keepdims=True)
     kept = tf.minimum(lengths, level)
@@ -102,8 +107,10 @@ def shares(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Tensor:
     return kept + tf.where(turn <= spare, is_cut, 0)
 
 
-def room_beside_whole(lengths: tf.Tensor, budget: TensorLike, cut: int) -> tf.Tensor:
-    """Returns what the other segments leave of each row for segment `cut`."""
+def room_for_segment(lengths: tf.Tensor, budget: TensorLike, cut: int) -> tf.Tensor:
+    """Returns each row's budget for segment `cut` when the others stay whole, and fails if there is
+    none.
+    """
     room = budget - tf.reduce_sum(lengths, 1) + lengths[:, cut]
     advice = (
         f"has no room for its text {cut + 1} beside what must stay whole; use a larger "

@@ -1,4 +1,7 @@
-"""Splits normalized characters into words. An added token or a text's end is a word of its own."""
+"""Splits normalized text into words for BPE and Unigram.
+
+An added token, or the end of a text, is a word of its own.
+"""
 
 import functools
 import itertools
@@ -13,17 +16,20 @@ from tf_bertprep.ops.portable.constants import ByCode, Constant, Numbers
 from tf_bertprep.ops.portable.vectors import after, before
 from tf_bertprep.vocab.models.steps import MARK
 
-_ALWAYS, _FIRST, _NEVER = range(3)  # `Metaspace::Prefix` of cc/core/text/metaspace.h.
-# `CharacterClass` of cc/core/text/character_class.h, and an added token or a text's end.
+# When to prepend a mark. Mirrors `Metaspace::Prefix` in cc/core/text/metaspace.h.
+_ALWAYS, _FIRST, _NEVER = range(3)
+# Mirrors `CharacterClass` in cc/core/text/character_class.h. `_TOKEN` is an added token or a text's
+# end.
 _OTHER, _LETTER, _NUMBER, _SPACE, _TOKEN = range(5)
 _CONTRACTIONS = ["s", "t", "m", "d", "re", "ve", "ll"]
-_NAMED = " 'stmdrvel"  # The characters that GPT-2's pattern names.
+_NAMED = " 'stmdrvel"  # The literal characters in GPT-2's pattern.
 
 
 class MarkedWords(NamedTuple):
     chars: Chars
     starts_word: tf.Tensor
-    is_prefix: tf.Tensor | None  # Whether each was put before a text or a word, if any was.
+    # Marks the spaces or marks that were inserted before a text or word. None if none can be.
+    is_prefix: tf.Tensor | None
 
 
 def _with_prefixes(
@@ -38,7 +44,7 @@ def _with_prefixes(
 
 
 def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bool) -> MarkedWords:
-    """`MetaspaceSplitter` of cc/core/text/metaspace.h."""
+    """Splits as Metaspace does. Mirrors `MetaspaceSplitter` in cc/core/text/metaspace.h."""
     codes = chars.codes
     is_token = is_break = codes >= tables.FIRST_TOKEN
     if drops_white_space:
@@ -61,7 +67,9 @@ def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bo
 
 
 def by_pattern(chars: Chars, adds_space: bool) -> MarkedWords:
-    """`PatternSplitter` of cc/core/bpe/pattern.h, as tables on every three characters."""
+    """Splits by GPT-2's pattern, with a table on each three consecutive characters. Mirrors
+    `PatternSplitter` in cc/core/bpe/pattern.h.
+    """
     is_prefix = None
     if adds_space:
         is_token = chars.codes >= tables.FIRST_TOKEN
@@ -71,7 +79,8 @@ def by_pattern(chars: Chars, adds_space: bool) -> MarkedWords:
     kinds = pattern.kinds.at(chars.codes)
     triples = (before(kinds) * pattern.kind_count + kinds) * pattern.kind_count + after(kinds)
     starts_word = pattern.starts_word.at(triples)
-    # A contraction joins the apostrophe before it, if that starts a word, and ends that word.
+    # A contraction such as 's or 'll is one word with its apostrophe, provided that the apostrophe
+    # starts a word.
     sizes = tf.where(before(starts_word), pattern.contraction_sizes.at(triples), 0)
     starts_word = (starts_word & (sizes == 0)) | before((sizes == 1) | before(sizes == 2))
     return MarkedWords(chars, starts_word, is_prefix)
@@ -80,7 +89,7 @@ def by_pattern(chars: Chars, adds_space: bool) -> MarkedWords:
 class _Pattern(NamedTuple):
     kinds: ByCode
     kind_count: int
-    # By the kinds of the previous character, this one and the next.
+    # These two are indexed by the kinds of the previous, the current and the next character.
     starts_word: Constant
     contraction_sizes: Numbers
 
@@ -98,7 +107,7 @@ def _pattern() -> _Pattern:
     ):
         if _TOKEN in (its_class, own):
             starts_word.append(True)
-        elif own == _SPACE:  # The last of a run is left for the word after it.
+        elif own == _SPACE:  # The last space of a run is split off, to begin the following word.
             starts_word.append(its_class != _SPACE or next_class not in (_SPACE, _TOKEN))
         else:
             starts_word.append(its_class != own and previous != " ")

@@ -1,6 +1,7 @@
-"""The normalizer of BPE and Unigram: cc/core/text/step_stage.cc, on a whole batch at once.
+"""The normalizer of BPE and Unigram on a whole batch. Mirrors cc/core/text/step_stage.cc.
 
-A typed added token and the end of a text are characters that no step changes or looks past.
+An added token that was matched before normalization, or the end of a text, is a single code that no
+step changes or looks past.
 """
 
 import functools
@@ -18,27 +19,33 @@ from tf_bertprep.ops.portable.replacements import Replacements
 from tf_bertprep.ops.portable.unicode_forms import UnicodeForm
 from tf_bertprep.ops.portable.vectors import (
     after,
-    apart,
     before,
     last_before,
+    non_overlapping,
     places_of,
     ranges,
 )
 from tf_bertprep.vocab.models.steps import StepKind
 
-# Two neighbours are in contact if the low half of the first's number shares a bit with the high
-# half of the second's. The lowest four bits are the `Contact` of cc/core/text/steps.cc.
+# Each character has a 32-bit contact mask. Two neighbours may interact if the first's low half
+# shares a bit with the second's high half. The lowest four bits are `Contact` of
+# cc/core/text/steps.cc.
 _HALF, _CORE_BITS = 16, 4
-_NEEDS_CONTEXT, _CHANGES = 1 << 4, 1 << 5  # These are in contact with whatever follows.
+# Every character has these two bits in its high half, so they signal whatever follows.
+_NEEDS_CONTEXT, _CHANGES = 1 << 4, 1 << 5
 _BY_STEPS = _CHANGES - 1
-_TOKEN_BITS = range(6, 15)  # The pair may begin an added token.
-_VISIBLE = 1 << 15  # The steps make more of it than white space.
+# Bits that mark a pair of characters as the possible start of an added token.
+_TOKEN_BITS = range(6, 15)
+_VISIBLE = 1 << 15  # The character normalizes to something other than white space.
 
 _AT_EDGES = {StepKind.STRIP_LEFT, StepKind.STRIP_RIGHT, StepKind.PREPEND}
 
 
 class Steps:
-    """Most text needs no step, and most of the rest needs only a table of characters."""
+    """Runs a tokenizer.json's normalizer, with two fast paths.
+
+    Most batches need no step at all, and most others need only a replacement table by character.
+    """
 
     def __init__(self, serialized: bytes, added_tokens: Sequence[str]) -> None:
         listed = _core.step_list(serialized)
@@ -55,7 +62,8 @@ class Steps:
             leads[ord(char)] |= _CHANGES
             is_visible[ord(char)] = not is_white[list(map(ord, to))].all()
         leads[tables.NO_CHARACTER], is_visible[tables.NO_CHARACTER] = _NEEDS_CONTEXT, False
-        # Contacts show only the first two characters of a pattern.
+        # Contacts cover only two characters, so with a longer pattern no character is surely
+        # visible.
         if all(len(pattern) <= 2 for _, pattern, _, _ in listed):
             leads[is_visible] |= _VISIBLE
         for token in added_tokens:
@@ -66,7 +74,7 @@ class Steps:
         self._contacts = ByCode(np.append(leads | follows << _HALF, 0) | everyone)
 
     def unless_plain(self, normalize: Callable[[], Chars], chars: Chars) -> Chars:
-        """Returns `chars` if no step changes them and no added token may be among them."""
+        """Calls `normalize`, unless no step could change `chars` and they hold no added token."""
         if self._acts_at_edges:
             return normalize()
         has_any = tf.reduce_max(_with_next(self._contacts.at(chars.codes))) > 0
@@ -83,8 +91,10 @@ class Steps:
             tf.reduce_max(contacts) > 0, one_by_one, lambda: self._replacements(chars)
         )
 
-    def is_solid(self, codes: tf.Tensor) -> tf.Tensor:
-        """Whether each character surely stays visible. No step looks past such a one."""
+    def is_barrier(self, codes: tf.Tensor) -> tf.Tensor:
+        """Returns which characters are barriers: they normalize to visible text whatever their
+        neighbours are, so no step looks past them.
+        """
         numbers = self._contacts.at(codes)
         touches = tf.bitwise.bitwise_and(_with_next(numbers), _BY_STEPS) > 0
         touches |= after(tf.bitwise.bitwise_and(numbers, _NEEDS_CONTEXT) > 0)
@@ -133,7 +143,7 @@ def _replace(chars: Chars, pattern: str, content: str) -> Chars:
     starts = places_of(chars.codes == ord(pattern[0]))
     for index, char in enumerate(pattern[1:], 1):
         starts = tf.gather(starts, places_of(tf.gather(chars.codes, starts + index) == ord(char)))
-    starts = tf.gather(starts, apart(starts, starts + len(pattern)))
+    starts = tf.gather(starts, non_overlapping(starts, starts + len(pattern)))
     ranks, owners, _ = ranges(0, tf.fill(tf.shape(starts), len(pattern)))
     ranks = tf.math.unsorted_segment_max(ranks, tf.gather(starts, owners) + ranks, count)
     return with_content(chars, content, ranks == len(pattern) - 1, ranks < 0)
@@ -150,7 +160,9 @@ def _replace_runs(chars: Chars, of_any_space: bool, content: str) -> Chars:
 
 
 def with_content(chars: Chars, content: str, has_content: tf.Tensor, is_kept: tf.Tensor) -> Chars:
-    """Puts `content` before some characters, with their extents, and drops those not kept."""
+    """Inserts `content` before each character in `has_content`, with that character's offsets, and
+    drops the characters that are not in `is_kept`.
+    """
     starts = tf.where(has_content, 0, len(content))
     indexes, owners, _ = ranges(starts, len(content) + tf.cast(is_kept, tf.int32))
     added = tf.gather([*map(ord, content), 0], indexes)

@@ -1,4 +1,4 @@
-"""What the portable graph knows of each character. The core fills it in."""
+"""Unicode property tables for the portable graph, exported by the core so that the two agree."""
 
 import dataclasses
 import enum
@@ -13,19 +13,21 @@ from tf_bertprep import _core
 from tf_bertprep.ops.portable.constants import ByCode, Columns, Numbers
 from tf_bertprep.vocab.encoding import encode
 
-# A part's role: the core's WordRole, or an accent to strip.
+# The roles of a normalized character: the core's `WordRole`, plus an accent to strip.
 LETTER, SPACE, ALONE, ACCENT = range(4)
-# What a character is to a capital sigma that looks for letters beside it.
+# Case classes for Unicode's final-sigma rule, which skips case-ignorable characters.
 UNCASED, CASED, IGNORED = range(3)
-# What a character is at the edge of an added token, if anything.
+# The classes of characters next to an added token, for its `single_word` and strip flags.
 IN_WORD, WHITE_SPACE = 1, 2
-FIRST_TOKEN = 0x110000  # A code from here on is an added token.
-END = FIRST_TOKEN + _core.MAX_VOCAB_TOKENS  # Stands after each text.
-NO_CHARACTER = 0xD800  # Stands for a byte that is not UTF-8, and is in no token.
+# A matched added token is encoded as this plus its id, past the end of Unicode.
+FIRST_TOKEN = 0x110000
+END = FIRST_TOKEN + _core.MAX_VOCAB_TOKENS  # The code that marks the end of each text.
+# The code for an invalid UTF-8 byte. It is a surrogate, so no token contains it.
+NO_CHARACTER = 0xD800
 
 
 class Grapheme(enum.IntEnum):
-    """`GraphemeKind` of cc/core/text/step_properties.h."""
+    """Grapheme-break classes. They mirror `GraphemeKind` in cc/core/text/step_properties.h."""
 
     OTHER, CONTROL, PREFIX, PICTOGRAPH, CONSONANT = range(5)
     LEAD, VOWEL, TAIL, OPEN_SYLLABLE, CLOSED_SYLLABLE = range(5, 10)
@@ -34,12 +36,16 @@ class Grapheme(enum.IntEnum):
 
 @dataclasses.dataclass(frozen=True)
 class Properties:
-    """What holds for any vocabulary. Each table also has a value for added tokens and `END`."""
+    """Character properties that do not depend on the vocabulary.
+
+    Each `ByCode` table also covers the codes of added tokens and `END`.
+    """
 
     edges: ByCode
     combining_classes: ByCode
     grapheme_kinds: ByCode
-    pattern_classes: NDArray[np.int32]  # Of characters alone.
+    # Each code point's class in GPT-2's pattern. Unlike the others, it covers only Unicode.
+    pattern_classes: NDArray[np.int32]
 
 
 @functools.cache
@@ -60,20 +66,28 @@ def is_white_space(codes: tf.Tensor) -> tf.Tensor:
 
 @dataclasses.dataclass(frozen=True)
 class Characters:
-    """For WordPiece. Characters that behave alike share a kind, which becomes a range of parts."""
+    """WordPiece's normalization as tables.
+
+    Characters that normalize alike share a kind. Each kind expands to a range of parts, which are
+    the characters of its normalized form.
+    """
 
     kinds: ByCode
-    # By kind.
+    # Indexed by kind:
     casing: Numbers
-    part_ranges: Columns  # The first, and the one after the last.
-    # By part.
-    parts: Columns  # The shift from the character's code to its own, its role and combining class.
-    takes_accents: Numbers  # Into its offsets.
-    joins_previous: Numbers  # It is an accent that may be taken so.
-    is_padded: Numbers  # With spaces, where added tokens are sought.
+    part_ranges: Columns  # The kind's first part, and one past its last.
+    # Indexed by part:
+    # The part's code minus the original character's, its role, and its combining class.
+    parts: Columns
+    # Whether the part's offsets extend over the stripped accents that follow it.
+    takes_accents: Numbers
+    # Whether the part is an accent that the previous part's offsets may cover.
+    joins_previous: Numbers
+    # Whether the part is a CJK ideograph, which has spaces around it when added tokens are matched.
+    is_padded: Numbers
 
     def role_of(self, char: str) -> int | None:
-        """None unless normalizing leaves the character as it is and where it is."""
+        """Returns the role of `char`, or None if normalization could change or reorder it."""
         first, end = self.part_ranges.values[self.kinds[ord(char)]].tolist()
         if end != first + 1 or ord(char) == NO_CHARACTER:
             return None
@@ -81,7 +95,9 @@ class Characters:
         return None if shift or combining_class else int(role)
 
     def only_letters(self, barred: Iterable[str]) -> NDArray[np.bool_]:
-        """By code, whether it only lengthens a word: it is not `barred`, and becomes none such."""
+        """Returns, for each code point, whether it can only extend a word: it normalizes to
+        letters, and neither it nor any of its parts is in `barred`.
+        """
         kinds = self.kinds.values()[:FIRST_TOKEN]
         codes, (firsts, ends) = np.arange(FIRST_TOKEN), self.part_ranges.values[kinds].T
         is_barred = np.isin(codes, [*map(ord, barred), *range(0xD800, 0xE000)])
@@ -104,11 +120,12 @@ class Characters:
 
 @functools.cache
 def characters(**options: int | str) -> Characters:
-    """Takes those lines of a serialized vocabulary that decide its normalization."""
+    """Builds the tables for a vocabulary's `normalizing_lines`."""
     forms = _core.character_forms(encode(["a"], options).data)
     kinds = forms.pop("kinds")
     return Characters(
-        kinds=ByCode(np.append(kinds, kinds[ord("!")])),  # An added token is a word on its own.
+        # Added tokens get the kind of "!", so that each is a word of its own.
+        kinds=ByCode(np.append(kinds, kinds[ord("!")])),
         part_ranges=Columns(forms.pop("first_parts"), forms.pop("end_parts")),
         parts=Columns(forms.pop("shifts"), forms.pop("roles"), forms.pop("combining_classes")),
         **{name: Numbers(values) for name, values in forms.items()},

@@ -1,4 +1,4 @@
-"""BertprepTokenize in stock ops."""
+"""The op BertprepTokenize, built from stock ops."""
 
 import functools
 import types
@@ -9,9 +9,11 @@ from typing import Any
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import prefixes
-from tf_bertprep.ops.portable.bert import Bert
-from tf_bertprep.ops.portable.pieces import Pieces, Wanted
-from tf_bertprep.ops.portable.pipeline import Pipeline
+from tf_bertprep.ops.portable.bert import BertReader
+from tf_bertprep.ops.portable.bpe import BpeGraph
+from tf_bertprep.ops.portable.pieces import Pieces, TraceOptions
+from tf_bertprep.ops.portable.pipeline import PipelineReader
+from tf_bertprep.ops.portable.unigram import UnigramGraph
 from tf_bertprep.ops.portable.vectors import search
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.encoding import Encoded
@@ -40,21 +42,24 @@ def tokenize(
     limit: int | None = None,
     word_splits: tf.Tensor | None = None,
 ) -> Pieces:
-    """With a `limit`, only so many pieces of each text are sure to be there, and to be right.
+    """Tokenizes `text` in stock ops. With a `limit`, only the first `limit` pieces of each text are
+    guaranteed to be present and correct.
 
-    With `word_splits`, the texts are words that were split apart, and `limit` is for each row.
+    With `word_splits`, the texts are pre-split words, and `limit` applies to each row of words.
     """
     require_portable(vocab)
     if vocab.encoded not in _tokenizers:
         _tokenizers[vocab.encoded] = _Tokenizer(vocab)
-    wanted = Wanted(with_offsets, with_offsets and counts_characters, word_splits is not None)
+    wanted = TraceOptions(with_offsets, with_offsets and counts_characters, word_splits is not None)
     count = tf.constant(min(limit or tf.int32.max, tf.int32.max))
     splits = [] if word_splits is None else [word_splits]
     return _tokenizers[vocab.encoded].trace(wanted)(tf.reshape(text, [-1]), count, *splits)
 
 
 def as_kernel(vocab: Vocab, text: tf.Tensor, with_offsets: bool, with_words: bool) -> Any:
-    """Gives the outputs of BertprepTokenize. With words, its `row_splits` divides words."""
+    """Returns the same outputs as BertprepTokenize. With `with_words`, `row_splits` indexes words,
+    and `word_splits` indexes tokens.
+    """
     pieces = tokenize(vocab, text, with_offsets)
     positions = {"row_splits": pieces.text_splits}
     if with_words:
@@ -67,21 +72,33 @@ def as_kernel(vocab: Vocab, text: tf.Tensor, with_offsets: bool, with_words: boo
     )
 
 
+def _reader_of(vocab: Vocab) -> BertReader | PipelineReader:
+    """Chooses the graph for the vocabulary's algorithm."""
+    if isinstance(vocab.model, WordPiece):
+        return BertReader(vocab, vocab.model)
+    return PipelineReader(
+        vocab, BpeGraph(vocab) if vocab.algorithm == "bpe" else UnigramGraph(vocab)
+    )
+
+
 class _Tokenizer:
     def __init__(self, vocab: Vocab) -> None:
-        model = vocab.model
-        self._reader = Bert(vocab, model) if isinstance(model, WordPiece) else Pipeline(vocab)
-        self._traces: dict[Wanted, Callable[..., Pieces]] = {}
+        self._reader = _reader_of(vocab)
+        self._traces: dict[TraceOptions, Callable[..., Pieces]] = {}
 
-    def trace(self, wanted: Wanted) -> Callable[..., Pieces]:
-        """All callers who want the same share one trace."""
+    def trace(self, wanted: TraceOptions) -> Callable[..., Pieces]:
+        """Returns the traced function for these options, which all callers share."""
         if wanted not in self._traces:
             specs = [_TEXTS, _COUNT, *[_SPLITS] * wanted.of_words]
             self._traces[wanted] = _traced(functools.partial(self._tokenize, wanted), *specs)
         return self._traces[wanted]
 
     def _tokenize(
-        self, wanted: Wanted, texts: tf.Tensor, count: tf.Tensor, splits: tf.Tensor | None = None
+        self,
+        wanted: TraceOptions,
+        texts: tf.Tensor,
+        count: tf.Tensor,
+        splits: tf.Tensor | None = None,
     ) -> Pieces:
         reader = self._reader
         read = _traced(functools.partial(reader.read, wanted=wanted), _TEXTS, _FLAGS)
@@ -89,21 +106,24 @@ class _Tokenizer:
         def read_enough(texts: tf.Tensor) -> Pieces:
             return prefixes.read_enough(read, texts, splits, count, reader.margin)
 
-        if isinstance(reader, Bert):
+        if reader.long_words:
             return reader.long_words.tokenize(read_enough, texts, wanted)
         return read_enough(texts)
 
 
 def _traced(body: Callable[..., Any], *specs: tf.TensorSpec) -> Callable[..., Any]:
-    """A model has `body` once, however many functions call it."""
-    # Traced for that executor, conditions and loops stay calls of functions under every one.
-    # Otherwise each op of a branch that is not taken would still cost its turn.
+    """Traces `body` once as a function, so that a SavedModel has one copy however often it is
+    called.
+    """
+    # Tracing for the single-threaded executor keeps conditions and loops as function calls under
+    # any executor. Lowered to Switch and Merge, every op of an untaken branch would cost time.
     with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
         function = tf.function(lambda *tensors: body(*tensors), autograph=False)
         concrete = function.get_concrete_function(*specs)
 
     def call(*tensors: tf.Tensor) -> Any:
-        # To run on it would block a thread of the pool, which may be the only one.
+        # The call uses the default executor. The single-threaded one would block a thread of the
+        # inter-op pool, which may be the only one.
         with tf.experimental.function_executor_type(""):
             return concrete(*tensors)
 

@@ -1,4 +1,4 @@
-"""The longest token that begins at each character of a batch."""
+"""A trie in stock ops, which finds the longest token at every position of a batch at once."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,14 +10,19 @@ from tf_bertprep.ops.portable.constants import ByCode, Columns
 from tf_bertprep.ops.portable.hashing import IntegerLookup
 from tf_bertprep.ops.portable.vectors import after, in_slices, places_of
 
-_FIRST_ROOT, _INNER_ROOT = 1, 2  # The node 0 is none.
-_MOST_IN_A_STEP = 4  # Each is one more lookup, also where the first has failed.
+# The root nodes for tokens at a word's start and inside a word. Node 0 means no node.
+_FIRST_ROOT, _INNER_ROOT = 1, 2
+# The most characters that one edge consumes. Each adds a lookup to every step, hit or miss.
+_MOST_IN_A_STEP = 4
 _PLACES_AT_ONCE = 2**17
 _KEY_BITS = 63
 
 
 class Alphabet:
-    """Numbers the characters of some tokens from 2. Any other is 1, and 0 is left for padding."""
+    """Maps the characters that occur in some tokens to dense symbols from 2 up.
+
+    Every other character is symbol 1, and 0 is reserved for padding.
+    """
 
     def __init__(self, tokens: Iterable[str]) -> None:
         chars = sorted(set("".join(tokens)))
@@ -33,16 +38,20 @@ class Alphabet:
 
 
 class Trie:
-    """Steps by several characters, since a round of ops costs more than a few hundred lookups.
+    """A trie whose edges consume several characters, since each loop iteration costs more than
+    hundreds of lookups.
 
-    An edge's key has its node and up to `_step` symbols. Its row has the token that it ends, and
-    its child. Tokens are numbered from 1 by their length, so the highest number is the longest.
+    An edge's key packs its parent node and up to `_step` symbols. Its value is the token that ends
+    there and the child node. Tokens are numbered from 1 in order of length, so the highest number
+    found is the longest match.
     """
 
     def __init__(
         self, alphabet: Alphabet, values: Mapping[str, int], inner: Mapping[str, int] | None = None
     ) -> None:
-        """Takes each token's value. With `inner`, those tokens are sought inside words instead."""
+        """`values` maps each token to its value. If `inner` is given, its tokens match inside a
+        word, and those of `values` only at a word's start.
+        """
         roots = {_FIRST_ROOT: values, _INNER_ROOT: inner or {}}
         tokens = [(text, root) for root, texts in roots.items() for text in texts if text]
         tokens.sort(key=lambda token: len(token[0]))
@@ -79,16 +88,18 @@ class Trie:
         starts_word: tf.Tensor | None = None,
         places: tf.Tensor | None = None,
     ) -> list[tf.Tensor]:
-        """Returns the length and the value of the token at each place. The length 0 is none.
+        """Returns the length and value of the longest token at each position, or at each of
+        `places`. A length of 0 means no match.
 
-        No token reaches into another word. Without words, the last symbol must be in no token.
+        Matches do not cross the boundaries in `starts_word`. Without those, the last symbol must be
+        in no token, so that every walk stops.
         """
         windows = inner_windows = self._windows(symbols, starts_word)
-        roots = _wide(_FIRST_ROOT * self._node_weight)
+        roots = _int64(_FIRST_ROOT * self._node_weight)
         if starts_word is not None:
-            inner_windows = tf.pad(tf.where(starts_word, _wide(0), windows), [[0, 1]])
+            inner_windows = tf.pad(tf.where(starts_word, _int64(0), windows), [[0, 1]])
             if self._has_inner:
-                roots = tf.where(starts_word, roots, _wide(_INNER_ROOT * self._node_weight))
+                roots = tf.where(starts_word, roots, _int64(_INNER_ROOT * self._node_weight))
         keys = roots + windows
 
         def walk_slice(begin: tf.Tensor, end: tf.Tensor) -> tf.Tensor:
@@ -99,16 +110,20 @@ class Trie:
         return self._tokens.at(in_slices(walk_slice, count, _PLACES_AT_ONCE))
 
     def _walk(self, keys: tf.Tensor, places: tf.Tensor, windows: tf.Tensor) -> tf.Tensor:
-        """Takes the first key at each of `places`, and returns the number of the longest token."""
-        # Keeps the node and one symbol, two symbols, and so on.
+        """Walks the trie from each of `places`, given the key of its first edge, and returns the
+        number of the longest token found.
+        """
+        # Masks that cut a key down to its node and its first 1, 2, ... symbols.
         masks = [
             [-self._node_weight | (1 << count * self._symbol_bits) - 1]
             for count in range(1, self._step + 1)
         ]
 
         def step(walks: tf.Tensor, keys: tf.Tensor, depth: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            """Returns the walks that go on, their keys, and the best token of each given one."""
-            tokens, nodes = self._edges.look_up(tf.bitwise.bitwise_and(keys, _wide(masks)))
+            """Advances each walk by one edge. Returns the walks that continue, their next keys, and
+            the longest token that each input walk found on this edge.
+            """
+            tokens, nodes = self._edges.look_up(tf.bitwise.bitwise_and(keys, _int64(masks)))
             nodes = nodes[-1]
             going = places_of(nodes)
             walks = tf.gather(walks, going)
@@ -133,15 +148,17 @@ class Trie:
         )[-1]
 
     def _windows(self, symbols: tf.Tensor, starts_word: tf.Tensor | None) -> tf.Tensor:
-        """Returns the symbols of a step from each place, as one number, with 0 past its word."""
-        symbols, weights = tf.cast(symbols, tf.int64), _wide(1 << self._symbol_bits)
+        """Packs the `_step` symbols from each position into one int64, with 0 past the word's
+        end.
+        """
+        symbols, weights = tf.cast(symbols, tf.int64), _int64(1 << self._symbol_bits)
         if starts_word is not None:
-            weights = tf.where(starts_word, _wide(0), weights)
+            weights = tf.where(starts_word, _int64(0), weights)
         windows = symbols
         for _ in range(self._step - 1):
             windows = symbols + after(windows * weights)
         return windows
 
 
-def _wide(values: object) -> tf.Tensor:
+def _int64(values: object) -> tf.Tensor:
     return tf.constant(values, tf.int64)

@@ -1,4 +1,4 @@
-"""NFC, NFD, NFKC and NFKD, as cc/core/text/step_stage.cc gives them."""
+"""NFC, NFD, NFKC and NFKD in stock ops, with the results of cc/core/text/step_stage.cc."""
 
 import functools
 from collections.abc import Mapping
@@ -22,13 +22,18 @@ from tf_bertprep.ops.portable.vectors import (
 
 
 def canonical_order(classes: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
-    """Returns the order that sorts each run by combining class."""
+    """Returns the permutation that stably sorts the marks of each run by combining class."""
     keys = tf.cast(runs, tf.float64) * 256 + tf.cast(classes, tf.float64)
-    return tf.math.top_k(-keys, tf.size(keys)).indices  # Equal keys keep their order.
+    # `top_k` is stable, as canonical order requires.
+    return tf.math.top_k(-keys, tf.size(keys)).indices
 
 
 class UnicodeForm:
-    """Extents go by position: a part stands for a count of the given characters, often none."""
+    """One Unicode normalization form.
+
+    As in Hugging Face, offsets are assigned by position: each output character consumes a count of
+    input characters, which is 0 for the later parts of a decomposition.
+    """
 
     def __init__(self, decompositions: Mapping[str, str], composes: bool) -> None:
         self._decompositions, self._composes = Replacements(decompositions), composes
@@ -57,9 +62,11 @@ def _compositions() -> IntegerLookup:
 def _compose_once(
     codes: tf.Tensor, counts: tf.Tensor, classes: tf.Tensor
 ) -> tuple[tf.Tensor, tuple[tf.Tensor, ...]]:
-    """Joins each starter with the first part that it can. No starter takes more than three."""
+    """Composes each starter with the first following character that it can take. No starter takes
+    more than three, so few rounds are needed.
+    """
     starters = last_before(tf.range(tf.size(codes)), classes == 0, tf.size(codes) - 1)
-    # Any added token is in no pair, and neither is the code that it is lowered to.
+    # All added tokens are clamped to one code, which fits in a key and composes with nothing.
     plain = tf.minimum(codes, tables.FIRST_TOKEN)
     [joined] = _compositions().look_up(key_of(tf.gather(plain, starters), plain))
     previous = before(classes)

@@ -6,27 +6,47 @@ import numpy as np
 import tensorflow as tf
 
 from tf_bertprep.ops.portable import utf8, viterbi
-from tf_bertprep.ops.portable.constants import Constant, Numbers
+from tf_bertprep.ops.portable.chars import Chars
+from tf_bertprep.ops.portable.constants import Columns, Constant, Numbers
 from tf_bertprep.ops.portable.pieces import SubwordSplit
+from tf_bertprep.ops.portable.splitters import MarkedWords, by_marks
 from tf_bertprep.ops.portable.trie import Alphabet, Trie
-from tf_bertprep.ops.portable.vectors import after, before, follow, places_of, ranges, with_end
+from tf_bertprep.ops.portable.vectors import (
+    after,
+    before,
+    follow_links,
+    places_of,
+    ranges,
+    with_end,
+)
 from tf_bertprep.vocab import Vocab
 from tf_bertprep.vocab.models.steps import MARK
 
-_UNKNOWN_PENALTY = 10  # As in cc/core/unigram/scores.cc.
-_LIST_SIZES = 2**6  # A suffix is shorter than a piece, which has so many characters at most.
-_MOST_WHOLE_WORDS = 2**16  # A server copies each table many times before it is ready.
+# An unknown character scores this far below the worst piece, as in cc/core/unigram/scores.cc.
+_UNKNOWN_PENALTY = 10
+# A list is packed as `start * _LIST_SIZES + size`. Its size, a proper suffix's length, is below the
+# limit of 64 characters for a piece.
+_LIST_SIZES = 2**6
+# The whole-word table is capped, since a server copies each table many times while it loads.
+_MOST_WHOLE_WORDS = 2**16
 
 
 class UnigramGraph:
-    """The pieces that end at a place are the suffixes of the longest, which a trie finds."""
+    """Builds Unigram's lattice and finds its best path.
+
+    A trie of reversed pieces finds the longest piece that ends at each character. All the other
+    pieces that end there are its suffixes, which are listed in advance.
+    """
+
+    spaces: Columns | None = None
 
     def __init__(self, vocab: Vocab) -> None:
-        options = vocab.compiled.model_options()
+        self._options = options = vocab.compiled.model_options()
         self._unk_id = options["model_unk_id"]
         ids = _reachable_ids(vocab, options["model_size"])
         scores = np.frombuffer(vocab.compiled.section("scores"), "<f8")
-        self._unknown_letter = len(scores)  # The id after that is no piece at all.
+        # The id for an unknown character. The next id means no piece, and scores minus infinity.
+        self._unknown_letter = len(scores)
         scores = np.append(scores, scores.min() - _UNKNOWN_PENALTY)
         self._most_exact = viterbi.exact_length(scores)
         scores = np.append(scores, -np.inf)
@@ -45,6 +65,12 @@ class UnigramGraph:
         words = sorted(_whole_words(vocab, ids).items(), key=lambda word: -scores[word[1]])
         self.whole_words = dict(words[:_MOST_WHOLE_WORDS])
 
+    def words_of(self, chars: Chars, are_words: bool) -> MarkedWords:
+        del are_words  # Metaspace treats a pre-split word like any other text.
+        options = self._options
+        drops, splits = bool(options["drops_white_space"]), bool(options["splits_at_marks"])
+        return by_marks(chars, drops, options["mark_prefix"], splits)
+
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
         symbols, ends_word = self._alphabet.symbols_of(codes), after(starts_word)
         found = self._trie.longest(tf.reverse(symbols, [0]), tf.reverse(ends_word, [0]))
@@ -56,7 +82,7 @@ class UnigramGraph:
         width = tf.reduce_max(own_ranks) + 1
 
         def ids_at(places: tf.Tensor, ranks: tf.Tensor) -> tf.Tensor:
-            """Returns the pieces that end with `places`, and have `ranks` more characters."""
+            """Returns the ids of the pieces of `ranks + 1` characters that end at `places`."""
             own_ids, own_ranks, starts, sizes = tf.unstack(tf.gather(by_place, places, axis=1), 4)
             shorter = self._suffixes.at(starts + tf.minimum(ranks, sizes))
             return tf.where(ranks == own_ranks, own_ids, shorter)
@@ -69,12 +95,12 @@ class UnigramGraph:
         count = tf.size(codes)
         previous = tf.range(count) - lengths
         nexts = tf.where(tf.gather(starts_word, previous + 1), count, previous)
-        reached, _ = follow(places_of(ends_word), tf.concat([nexts, [count]], 0), count)
+        reached, _ = follow_links(places_of(ends_word), tf.concat([nexts, [count]], 0), count)
         lasts = places_of(tf.math.unsorted_segment_sum(tf.ones_like(reached), reached, count))
         ids = ids_at(lasts, tf.gather(lengths, lasts) - 1)
         firsts = tf.gather(previous, lasts) + 1
 
-        # Unknown pieces in a row are one.
+        # Consecutive unknown pieces of a word are fused into one.
         is_unknown = (ids == self._unknown_letter) | (ids == self._unk_id)
         starts_word, follows_unknown = tf.gather(starts_word, firsts), before(is_unknown)
         kept = places_of(starts_word | ~(is_unknown & follows_unknown))
@@ -93,10 +119,11 @@ class UnigramGraph:
 
 
 def _suffix_lists(ids: Mapping[str, int], unknown_letter: int) -> tuple[Numbers, Numbers]:
-    """Returns lists end to end, and by id, the start and size of one list as one number.
+    """Lists each piece's proper suffixes. Returns the concatenated lists, and each id's packed
+    start and size.
 
-    A list has the id of each proper suffix by its length, and then no piece, for any longer length.
-    The pieces whose longest such suffix is the same share a list.
+    A list has the id of the suffix of each length, and ends with "no piece" for all greater
+    lengths. Pieces with the same longest proper suffix in the vocabulary share a list.
     """
     no_piece = unknown_letter + 1
     entries, lists = [unknown_letter, no_piece], {"": 1}
@@ -113,7 +140,10 @@ def _suffix_lists(ids: Mapping[str, int], unknown_letter: int) -> tuple[Numbers,
 
 
 def _is_on_every_path(starts: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    """Takes where each character's last piece starts. Tells the places that no such piece spans."""
+    """Returns which of `places` are a boundary in the best path to every later character.
+
+    `starts` has, for each character, where the last piece of the best path to it begins.
+    """
     counts = tf.math.unsorted_segment_sum(tf.ones_like(starts), starts, tf.size(starts))
     return tf.gather(tf.cumsum(counts, exclusive=True), places) == places
 
@@ -121,7 +151,7 @@ def _is_on_every_path(starts: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
 def _with_bytes(
     split: SubwordSplit, falls_back: tf.Tensor, codes: tf.Tensor, byte_ids: Numbers
 ) -> SubwordSplit:
-    """Puts the tokens of its bytes for each piece that `falls_back`."""
+    """Replaces each piece in `falls_back` with the byte tokens of its UTF-8 encoding."""
     data, _, splits = utf8.encode(codes)
     begins = tf.gather(splits, split.firsts)
     ends = tf.where(falls_back, tf.gather(splits, split.lasts + 1), begins + 1)
@@ -138,7 +168,9 @@ def _with_bytes(
 
 
 def _reachable_ids(vocab: Vocab, model_size: int) -> dict[str, int]:
-    """A special token that is split like any other text is no piece either."""
+    """Returns the id of each piece that text can match, which excludes the special tokens that are
+    treated as plain text.
+    """
     table = vocab.description.table
     ids = {piece: id_ for id_, piece in enumerate(table.tokens[:model_size]) if piece}
     for id_, added in table.all_added().items():
@@ -151,7 +183,7 @@ def _reachable_ids(vocab: Vocab, model_size: int) -> dict[str, int]:
 
 
 def _whole_words(vocab: Vocab, ids: Mapping[str, int]) -> dict[str, int]:
-    """Returns the pieces with a mark that the core finds to be their own best path."""
+    """Returns the word-initial pieces that the core tokenizes as just themselves."""
     added = vocab.description.table.all_added()
     unknown = vocab.compiled.model_options()["model_unk_id"]
     pieces = [piece for piece in ids if piece.startswith(MARK)]

@@ -1,4 +1,4 @@
-"""UTF-8 as the core reads and writes it."""
+"""UTF-8 decoding and encoding in stock ops, with the same results as the core."""
 
 from typing import NamedTuple
 
@@ -10,21 +10,24 @@ from tf_bertprep.ops.portable.tables import NO_CHARACTER
 from tf_bertprep.ops.portable.vectors import after, count_up_to, owners_of, ranges
 
 REPLACEMENT = 0xFFFD
-SEPARATOR = 256  # Among bytes.
+SEPARATOR = 256  # A value outside the range of bytes, which separates words in a byte vector.
 _FIRST_OF_SIZE = [0, 0x80, 0x800, 0x10000]
-_LEADS = [(0x7F, 0), (0x1F, 0xC0), (0x0F, 0xE0), (0x07, 0xF0)]  # A mask, and the bits beside it.
+# By sequence length: the lead byte's payload mask and its marker bits.
+_LEADS = [(0x7F, 0), (0x1F, 0xC0), (0x0F, 0xE0), (0x07, 0xF0)]
 _ROWS_OF_A_SIZE = 5
 
 
 class Decoded(NamedTuple):
-    """The characters of some texts, with a space after each text."""
+    """The code points of a batch of texts, with a space appended to each text."""
 
     codes: tf.Tensor
     text_splits: tf.Tensor
-    offsets: tf.Tensor  # In the bytes of each character's own text.
+    offsets: tf.Tensor  # Each character's byte offset in its own text.
 
     def in_characters(self, texts: tf.Tensor) -> tf.Tensor:
-        """Returns the offsets as the core counts characters: the bytes that continue none."""
+        """Converts `offsets` to characters. Like the core, it counts every byte that is not a UTF-8
+        continuation byte.
+        """
         joined = tf.strings.reduce_join(tf.concat([texts, [""]], 0), separator=" ")
         begins_one = tf.io.decode_raw(joined, tf.int8) >= -64
         counts = tf.cumsum(tf.cast(begins_one, tf.int32), exclusive=True)
@@ -34,30 +37,30 @@ class Decoded(NamedTuple):
 
 
 def decode(texts: tf.Tensor, bad_code: int) -> Decoded:
-    """`bad_code` stands for a byte that is not UTF-8, or for a few of them."""
+    """Decodes texts, with `bad_code` for each invalid sequence, which may be several bytes long."""
     splits, codes, offsets = tf.raw_ops.UnicodeDecodeWithOffsets(
         input=tf.add(texts, " "), input_encoding="UTF-8", replacement_char=bad_code
     )
-    # Asked for int32 splits, TensorFlow 2.16 aborts.
+    # TensorFlow 2.16 aborts if this op is asked for int32 splits, so they are cast afterwards.
     return Decoded(codes, tf.cast(splits, tf.int32), tf.cast(offsets, tf.int32))
 
 
 def decode_by_bytes(texts: tf.Tensor) -> Decoded:
-    """Gives `NO_CHARACTER` for each bad byte, however the decoder groups them."""
+    """Decodes texts, with exactly one `NO_CHARACTER` for each invalid byte."""
     decoded = decode(texts, NO_CHARACTER)
     is_bad = decoded.codes == NO_CHARACTER
 
-    def apart() -> Decoded:
+    def one_code_a_byte() -> Decoded:
         ends = tf.where(is_bad, after(decoded.offsets), decoded.offsets + 1)
         offsets, owners, splits = ranges(decoded.offsets, ends)
         codes = tf.gather(decoded.codes, owners)
         return Decoded(codes, tf.gather(splits, decoded.text_splits), offsets)
 
-    return tf.cond(tf.reduce_any(is_bad), apart, lambda: decoded)  # type: ignore[no-any-return]
+    return tf.cond(tf.reduce_any(is_bad), one_code_a_byte, lambda: decoded)  # type: ignore[no-any-return]
 
 
 def parts(text: tf.Tensor, begins: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
-    """Returns stretches of the bytes of one string."""
+    """Returns the byte ranges `[begins, ends)` of the scalar string `text`."""
     return tf.raw_ops.Substr(input=text, pos=begins, len=ends - begins)
 
 
@@ -66,7 +69,9 @@ def sizes_of(codes: tf.Tensor) -> tf.Tensor:
 
 
 def _byte_rules() -> Columns:
-    """For each size of character, the shift, mask and high bits of each byte, then a separator."""
+    """Builds the table that `encode` uses. For each sequence length and byte position it has a
+    shift, a mask and marker bits; the rows past a sequence's end yield `SEPARATOR`.
+    """
     rows = np.tile(np.array([0, 0, SEPARATOR], np.int32), (len(_LEADS) + 1, _ROWS_OF_A_SIZE, 1))
     for size, lead in enumerate(_LEADS, 1):
         for index in range(size):
@@ -78,9 +83,10 @@ _BYTE_RULES = _byte_rules()
 
 
 def encode(codes: tf.Tensor, is_separated: tf.Tensor | None = None) -> tuple[tf.Tensor, ...]:
-    """Returns the bytes, the character that each is from, and their splits by character.
+    """Encodes code points as UTF-8. Returns the bytes, the index of each byte's character, and the
+    row splits by character.
 
-    A `SEPARATOR` follows each character that `is_separated`.
+    A `SEPARATOR` is inserted after each character at which `is_separated` is true.
     """
     counts = sizes_of(codes)
     firsts = counts * _ROWS_OF_A_SIZE

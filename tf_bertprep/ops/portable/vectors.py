@@ -1,4 +1,4 @@
-"""Steps on int32 vectors, in fewer ops than TensorFlow's general functions take."""
+"""Helpers for int32 vectors, which use fewer ops than TensorFlow's general functions do."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,9 +9,10 @@ from tf_bertprep._base.types import TensorLike
 
 
 def narrowed(values: TensorLike) -> tf.Tensor:
-    """Returns integers as int32, with the nearest for any that does not fit.
+    """Casts integers to int32, clamping values that are out of range.
 
-    The graph never orders int64 values: a TensorFlow built without SSE4.2 gets that wrong.
+    The clamp is done in float64, because TensorFlow built without SSE4.2 orders int64 values
+    wrongly.
     """
     return tf.cast(
         tf.clip_by_value(tf.cast(values, tf.float64), tf.int32.min, tf.int32.max), tf.int32
@@ -19,18 +20,20 @@ def narrowed(values: TensorLike) -> tf.Tensor:
 
 
 def count_up_to(rising: TensorLike, values: tf.Tensor) -> tf.Tensor:
-    """Returns how many of `rising` are at most each value. TFLite has no LowerBound."""
+    """Returns, for each value, how many elements of the sorted vector `rising` are at most that
+    value. It uses UpperBound, since TFLite has no LowerBound.
+    """
     rows = (tf.reshape(vector, [1, -1]) for vector in (rising, values))
     return tf.reshape(tf.raw_ops.UpperBound(sorted_inputs=next(rows), values=next(rows)), [-1])
 
 
 def search(rising: TensorLike, values: tf.Tensor) -> tf.Tensor:
-    """Returns how many of `rising` are below each value."""
+    """Returns, for each value, how many elements of the sorted vector `rising` are below it."""
     return count_up_to(rising, values - 1)
 
 
 def owners_of(splits: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-    """Returns the row that each of `values` is in."""
+    """Converts row splits to row ids: returns the row index of each element of `values`."""
     ends, count = splits[1:], tf.size(values)
     return tf.cumsum(tf.math.unsorted_segment_sum(tf.ones_like(ends), ends, count + 1)[:-1])
 
@@ -40,7 +43,9 @@ def places_of(flags: tf.Tensor) -> tf.Tensor:
 
 
 def ranges(starts: TensorLike, limits: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Returns ranges end to end: the numbers, the range that each is from, and the splits."""
+    """Concatenates the ranges `[start, limit)`. Returns their values, the index of each value's
+    range, and the row splits.
+    """
     splits, values = tf.raw_ops.RaggedRange(
         starts=starts, limits=limits, deltas=1, Tsplits=tf.int32
     )
@@ -52,13 +57,14 @@ def run_numbers(starts_run: tf.Tensor) -> tf.Tensor:
 
 
 def with_end(starts: tf.Tensor, of_vector: tf.Tensor) -> tf.Tensor:
-    """Returns `starts` as splits of a vector."""
+    """Turns the start indexes of rows into row splits, by appending the size of `of_vector`."""
     return tf.concat([starts, tf.shape(of_vector)], 0)
 
 
 def before(vector: tf.Tensor) -> tf.Tensor:
-    """Returns the value before each. That before the first is the last."""
-    return tf.concat([vector[-1:], vector[:-1]], 0)  # Quicker than tf.roll, which starts threads.
+    """Returns each element's predecessor. The first element gets the last, as in a rotation."""
+    # Faster than `tf.roll`, which dispatches to threads.
+    return tf.concat([vector[-1:], vector[:-1]], 0)
 
 
 def after(vector: tf.Tensor) -> tf.Tensor:
@@ -66,7 +72,9 @@ def after(vector: tf.Tensor) -> tf.Tensor:
 
 
 def last_before(values: tf.Tensor, is_seen: tf.Tensor, otherwise: TensorLike) -> tf.Tensor:
-    """Returns, for each place, the last value before it that `is_seen`."""
+    """Returns, for each index, the nearest earlier value at which `is_seen` is true, or `otherwise`
+    if there is none.
+    """
     seen = tf.concat([[otherwise], tf.gather(values, places_of(is_seen))], 0)
     return tf.gather(seen, tf.cumsum(tf.cast(is_seen, tf.int32), exclusive=True))
 
@@ -79,10 +87,13 @@ def places_without(places: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
     return places_of(tf.math.unsorted_segment_max(places, places, count) < 0)
 
 
-def follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns each place below `count` on the ways from `firsts`, and the end that it leads to.
+def follow_links(
+    firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Follows the links `nexts` from each of `firsts` until they reach an index of `count` or more.
 
-    Each round doubles the length of a jump, so a word of 100 pieces takes seven.
+    Returns every index visited, and the terminal index of its path. Pointer jumping doubles the
+    stride in each round, so a path of 100 links takes seven rounds.
     """
 
     def double(reached: tf.Tensor, landed: tf.Tensor, jumps: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -90,7 +101,8 @@ def follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.Te
         jumps = tf.gather(jumps, jumps)
         return reached, tf.gather(jumps, reached), jumps
 
-    # A round of a loop costs more than these two do, and they are enough for most English.
+    # Two rounds are unrolled, since they cover most English words and cost less than one iteration
+    # of `tf.while_loop`.
     state = double(*double(firsts, tf.gather(nexts, firsts), nexts))
     reached, ends, _ = tf.while_loop(
         lambda _, landed, __: tf.reduce_any(landed < count),
@@ -101,8 +113,10 @@ def follow(firsts: tf.Tensor, nexts: tf.Tensor, count: tf.Tensor) -> tuple[tf.Te
     return reached, ends
 
 
-def apart(starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
-    """Of spans in order, returns the first, then the first after its end, and so on."""
+def non_overlapping(starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
+    """Greedily selects non-overlapping spans from the left, and returns their indexes. The spans
+    must be sorted by start.
+    """
     count = tf.size(starts)
     kept, _ = tf.while_loop(
         lambda kept, _: kept[-1] < count,
@@ -116,7 +130,9 @@ def apart(starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
 def until_done(
     step: Callable[..., tuple[tf.Tensor, tuple[tf.Tensor, ...]]], vectors: tuple[tf.Tensor, ...]
 ) -> tuple[tf.Tensor, ...]:
-    """`step` takes the vectors, and returns whether to go on and their new values."""
+    """Runs a do-while loop. `step` takes the vectors, and returns a flag to continue and the new
+    vectors.
+    """
     shapes = tf.TensorShape([]), (tf.TensorShape([None]),) * len(vectors)
     start = tf.constant(True), tuple(vectors)
     return tuple(tf.while_loop(lambda goes, _: goes, lambda _, each: step(*each), start, shapes)[1])
@@ -125,7 +141,9 @@ def until_done(
 def in_slices(
     function: Callable[[tf.Tensor, tf.Tensor], tf.Tensor], count: tf.Tensor, size: int
 ) -> tf.Tensor:
-    """Joins the vectors of `function(begin, end)` for slices of `count` items, to bound memory."""
+    """Calls `function(begin, end)` on `count` items, `size` at a time to bound memory, and
+    concatenates the results.
+    """
 
     def take(begin: tf.Tensor, done: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         end = tf.minimum(begin + size, count)
@@ -136,12 +154,14 @@ def in_slices(
 
 
 def asserting(condition: tf.Tensor, *message: TensorLike) -> Any:
-    """A context whose ops run only if `condition` holds."""
+    """Returns a context whose ops run after an assertion of `condition`."""
     return tf.control_dependencies([tf.raw_ops.Assert(condition=condition, data=list(message))])
 
 
 def checked(values: tf.Tensor, is_fine: tf.Tensor, advice: str) -> tf.Tensor:
-    """Returns `values`, or fails with the number of the first row that is not fine."""
+    """Returns `values`, after asserting `is_fine` for every row. The error names the first bad
+    row.
+    """
     first = tf.argmin(tf.concat([tf.cast(is_fine, tf.int32), [0]], 0))
     with asserting(
         tf.reduce_all(is_fine), tf.strings.join(["row", tf.as_string(first), advice], " ")

@@ -1,4 +1,4 @@
-"""The best path through the pieces of each word, with the reference's own sums in float64."""
+"""Viterbi search over the pieces of each word, with float64 sums equal to the reference's."""
 
 from collections.abc import Callable
 
@@ -8,20 +8,21 @@ from numpy.typing import NDArray
 
 from tf_bertprep.ops.portable.vectors import asserting, in_slices, places_of, with_end
 
-MAX_WORD_LENGTH = 2**18  # Where sums are not exact, and each character waits for the one before.
+# The longest word allowed when sums of scores round, since the search must then be sequential.
+MAX_WORD_LENGTH = 2**18
 _STEPS_AT_ONCE = 6
 _LANES_AT_ONCE = 2**12
 _SHORT_WORD = 128
-_STEP_COST = 2**13  # In additions.
+_STEP_COST = 2**13  # The overhead of one loop step, measured in additions.
 _EXACT_BITS = 53
 
-# Takes places of any shape [..., lanes]. Returns [..., lengths, lanes]: the score of the piece of
-# 1, 2, ... characters that ends with each place, or minus infinity.
+# Looks up the lattice. Takes positions of shape `[..., lanes]`, and returns `[..., lengths,
+# lanes]`: the scores of the pieces of 1, 2, ... characters that end there, or minus infinity.
 Scores = Callable[[tf.Tensor], tf.Tensor]
 
 
 def exact_length(scores: NDArray[np.float64]) -> int:
-    """Returns how many of the scores can be added in any order without rounding."""
+    """Returns how many scores can be summed in float64, in any order, with no rounding."""
     fractions, exponents = np.frexp(scores[scores != 0])
     digits = np.ldexp(np.abs(fractions), _EXACT_BITS).astype(np.int64)
     unit = np.ldexp((digits & -digits).astype(np.float64), exponents - _EXACT_BITS).min(initial=1)
@@ -31,10 +32,10 @@ def exact_length(scores: NDArray[np.float64]) -> int:
 def best_lengths(
     scores: Scores, longest_piece: tf.Tensor, starts_word: tf.Tensor, most_exact: int
 ) -> tf.Tensor:
-    """Returns the length of the last piece on the best path to the end of each character.
+    """Returns, for each character, the length of the last piece on the best path that ends there.
 
-    Each word is a lane, and all lanes take a step together. If a word is long and no sum is
-    rounded, the lanes are chunks of equal size instead, whose first windows are found beforehand.
+    Each word is a lane, and all lanes advance together. If a word is long and sums are exact, the
+    lanes are equal chunks instead, whose initial states `_chunks` computes.
     """
     count = tf.size(starts_word)
     bounds = with_end(places_of(starts_word), starts_word)
@@ -66,14 +67,16 @@ def best_lengths(
 
 
 def _step(window: tf.Tensor, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """`window` has the best sums up to the last few places, the latest first."""
+    """Advances Viterbi by one character. `window` holds the best path scores at the last few
+    positions, most recent first.
+    """
     sums = window + scores
     best = tf.reduce_max(sums, 0, keepdims=True)
     return tf.concat([best, window[:-1]], 0), sums, best
 
 
 def _walk(scores: Scores, bounds: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
-    """Returns `best_lengths` for the lanes between `bounds`, whose first windows are given."""
+    """Computes `best_lengths` for the lanes between `bounds`, starting from their `window`."""
     lengths = tf.range(1, tf.shape(window)[0] + 1)[:, None]
     first, last = bounds[0], bounds[-1] - 1
 
@@ -90,7 +93,7 @@ def _walk(scores: Scores, bounds: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
             window, sums, best = _step(window, each)
             all_sums.append(sums)
             all_best.append(best)
-        # Of two paths with the same sum, that with the longer last piece wins.
+        # A tie goes to the path with the longer last piece, as in the reference.
         is_best = tf.cast(tf.stack(all_sums) == tf.stack(all_best), tf.int32)
         pairs = [tf.where(places < ends, places - first, -1), tf.reduce_max(is_best * lengths, 1)]
         found = found.write(turn, tf.reshape(tf.stack(pairs, 2), [-1, 2]))
@@ -112,16 +115,17 @@ def _walk(scores: Scores, bounds: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
 
 
 def _chunks(scores: Scores, width: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Returns the bounds of chunks, and the window with which each begins.
+    """Cuts the text into chunks, and returns their bounds and the initial window of each.
 
-    A chunk acts on a window as a matrix does, with max for addition and addition for product. No
-    piece crosses from one word into the next, so the sums of earlier words do no harm.
+    A chunk transforms a window like a matrix in the (max, +) semiring, so a parallel prefix product
+    gives all the windows. No piece spans two words, so earlier words only add a constant.
     """
     size = tf.cast(tf.sqrt(tf.cast(count, tf.float64)), tf.int32) // 2 + 1
     begins = tf.range(0, count, size)
     is_own = tf.range(width)[:, None, None] == tf.range(width)[:, None]
     identity = tf.where(is_own, tf.constant(0.0, tf.float64), -np.inf)
-    any_matrices = tf.TensorShape([None] * 3)  # From each place of the window to each, by chunk.
+    # Indexed by output position in the window, input position and chunk.
+    any_matrices = tf.TensorShape([None] * 3)
 
     def take_step(index: tf.Tensor, matrices: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         return index + 1, _step(matrices, scores(tf.minimum(begins + index, count - 1))[:, None])[0]

@@ -1,4 +1,7 @@
-"""The short way: most words are a token once ASCII is lowered, and need no other rule."""
+"""WordPiece's fast path: split on ASCII spaces and punctuation, and look whole words up.
+
+Most words are a single token after ASCII lower-casing, and so never need to be decoded.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -10,9 +13,10 @@ from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import places_of, search
 
 _SPACES = " \t\n\r"
-# ASCII, and the dashes and quotation marks that typeset English adds to it.
+# The characters that the fast path knows: ASCII, and typographic dashes and quotation marks.
 _PLAIN = [*_SPACES, *map(chr, range(0x21, 0x7F)), *map(chr, range(0x2010, 0x2028))]
-_STAND_IN = "\x01"  # Is the one word of a text that cannot be divided.
+# Replaces a text that must take the slow path, so that it becomes one word that misses.
+_STAND_IN = "\x01"
 
 
 class WholeWords:
@@ -24,7 +28,9 @@ class WholeWords:
         barred: str,
         bars_all_but_plain: bool,
     ) -> None:
-        """A text with a `barred` character is not divided, since some rule looks across words."""
+        """A text with a `barred` character takes the slow path whole, since a rule for that
+        character spans words.
+        """
         self._lower_case = lower_case
         roles = {char: table.role_of(char) for char in {*_PLAIN, *"".join(ids)} - {_STAND_IN}}
         letters = {char for char, role in roles.items() if role == tables.LETTER}
@@ -42,11 +48,14 @@ class WholeWords:
             self._barred = f"[^{_members(plain - set(barred))}]"
 
     def tokenize(self, texts: tf.Tensor, by_characters: Callable[[tf.Tensor], Pieces]) -> Pieces:
-        """Gives `by_characters` only the words that are no token as they stand."""
+        """Tokenizes by whole-word lookup, and passes only the words that miss to
+        `by_characters`.
+        """
         lowered = tf.strings.lower(texts) if self._lower_case else texts
         spaced = tf.strings.regex_replace(lowered, self._alone, r" \0 ")
         if self._barred:
-            # A search for one character is far quicker than a match of the whole text.
+            # Deleting the first barred character and comparing is much faster than a full regex
+            # match.
             is_divisible = tf.strings.regex_replace(texts, self._barred, "", False) == texts
             spaced = tf.where(is_divisible, spaced, _STAND_IN)
         places, words, _ = tf.raw_ops.StringSplit(input=spaced, delimiter=_SPACES)
@@ -69,7 +78,7 @@ class WholeWords:
 
 
 def _merged(ids: tf.Tensor, text_splits: tf.Tensor, missed: tf.Tensor, others: Pieces) -> Pieces:
-    """Puts the pieces of each missed word in its place among `ids`."""
+    """Splices `others`, the pieces of the `missed` words, into `ids` at those words' positions."""
     count = tf.size(ids)
     own = tf.range(count)
 

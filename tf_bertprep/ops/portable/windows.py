@@ -1,4 +1,4 @@
-"""cc/core/rows/windows.cc in stock ops."""
+"""Truncation, sliding windows and offsets in stock ops. Mirrors cc/core/rows/windows.cc."""
 
 import itertools
 from typing import Any
@@ -26,7 +26,7 @@ from tf_bertprep.ops.segments import TensorSegment
 def windows(
     segments: list[TensorSegment], job: FineTuningJob, options: Windowing
 ) -> dict[str, tf.Tensor]:
-    """Returns the outputs of the kernel, as int32."""
+    """Returns the same outputs as the windows kernel, but as int32."""
     vocab, trimming = job.recipe.vocab, job.recipe.trimming
     count, length, trim = len(segments), trimming.max_seq_length, trimming.trim
     budget = length - vocab.template.special_count(count)
@@ -54,10 +54,10 @@ def windows(
     outputs = {}
     if options.stride is None:
         kept = _with_queries_cut(lengths, budget, int(trim == "only_second"), 0, job.query_cut)
-        sizes = rows.shares(kept, budget, trim)
+        sizes = rows.trimmed_lengths(kept, budget, trim)
         has_lost = sizes < lengths
     else:
-        # What a window shares with the one before it.
+        # How many tokens a window repeats from the previous one: the stride, and any prefix.
         shared = (prefixes if repeats_prefix else tf.zeros_like(lengths[:, 0])) + options.stride
         kept = _with_queries_cut(lengths, budget, cut, shared, job.query_cut)
         examples, skipped, sizes, kept = _windows(kept, budget, cut, shared, options)
@@ -84,7 +84,7 @@ def windows(
     outputs |= places.inputs(vocab, pieces.ids)
 
     if has_places:
-        for name, values in _places(pieces, firsts, prefixes, options).items():
+        for name, values in _extras(pieces, firsts, prefixes, options).items():
             if name == "offsets":
                 outputs[name] = tf.stack([places.gather([0, 0], each, 0) for each in values], 2)
             else:
@@ -93,7 +93,9 @@ def windows(
 
 
 def _with_prefix(segment: TensorSegment, prefix: str) -> TensorSegment:
-    """cc/core/rows/prefixed_texts.cc."""
+    """Prepends `prefix` to each text, or as an extra first word. Mirrors
+    cc/core/rows/prefixed_texts.cc.
+    """
     if segment.word_splits is None:
         return TensorSegment(tf.strings.join([prefix, segment.texts]))
     words = tf.RaggedTensor.from_row_splits(*segment, validate=False)
@@ -106,7 +108,7 @@ def _size_of(text: str, options: Windowing) -> int:
 
 
 def _prefix_counts(pieces: Pieces, first_texts: tf.Tensor, options: Windowing) -> tf.Tensor:
-    """Returns how many pieces of each example are the prefix's."""
+    """Returns how many leading pieces of each example come from the prefix."""
     begins, ends = (tf.gather(pieces.text_splits, first_texts + each) for each in (0, 1))
     if options.is_split_into_words:
         return ends - begins
@@ -115,14 +117,14 @@ def _prefix_counts(pieces: Pieces, first_texts: tf.Tensor, options: Windowing) -
     return tf.gather(early_before, ends) - tf.gather(early_before, begins)
 
 
-def _places(
+def _extras(
     pieces: Pieces, firsts: tf.Tensor, prefixes: tf.Tensor | None, options: Windowing
 ) -> dict[str, Any]:
-    """Returns the extras that were asked for, with a value for each piece."""
+    """Returns the requested offsets, word ids and sequence ids, with one value for each piece."""
     found: dict[str, Any] = {"offsets": pieces.offsets} if "offsets" in options.extras else {}
     if prefixes is None and not {"word_ids", "sequence_ids"} & set(options.extras):
         return found
-    # The pieces lie segment by segment, and within each, example by example.
+    # The pieces are ordered by segment, and then by example.
     example_count, first_texts = tf.shape(firsts)[0], tf.reshape(tf.transpose(firsts), [-1])
     first_pieces, numbers = (
         tf.gather(pieces.text_splits, first_texts),
@@ -130,7 +132,8 @@ def _places(
     )
     owners = count_up_to(first_pieces, numbers) - 1
     segments = owners // tf.maximum(1, example_count)
-    if prefixes is not None:  # Its pieces, and its text among split words, are not the user's.
+    # The prefix's pieces, and its extra word, do not count towards word ids.
+    if prefixes is not None:
         later = [[0, tf.size(first_texts) - example_count]]
         first_pieces += tf.pad(prefixes, later)
         first_texts += tf.pad(tf.ones_like(prefixes), later)
@@ -159,7 +162,9 @@ def _places(
 
 
 def _example_splits(segments: list[TensorSegment]) -> list[tf.Tensor]:
-    """Returns each segment's splits by example, among the texts of all the segments."""
+    """Returns, for each segment, row splits by example into the concatenated texts of all
+    segments.
+    """
     bases = itertools.accumulate((tf.size(each.texts) for each in segments[:-1]), initial=0)
     return [
         base
@@ -178,7 +183,9 @@ def _word_splits(segments: list[TensorSegment]) -> tf.Tensor:
 
 
 def _ranges(segments: list[TensorSegment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    """Returns, as [examples, segments], the first text, the first piece and the pieces' count."""
+    """Returns three `[examples, segments]` tensors: the first text, the first piece and the number
+    of pieces.
+    """
     splits = _example_splits(segments)
     if len(segments) == 1 and segments[0].word_splits is None:
         texts, pieces = splits[0][:, None], text_splits[:, None]
@@ -208,11 +215,12 @@ def _with_queries_cut(
 def _windows(
     lengths: tf.Tensor, budget: int, cut: int, shared: tf.Tensor, options: Windowing
 ) -> tuple[tf.Tensor, ...]:
-    """Returns each row's example and the pieces that its segments skip and keep.
+    """Cuts segment `cut` of each example into overlapping windows, one for each output row.
 
-    Last come the `lengths`, without what lies beyond `max_windows`.
+    Returns each row's example index, the pieces that each of its segments skips and keeps, and
+    `lengths` without the pieces beyond `max_windows`.
     """
-    room, stride = rows.room_beside_whole(lengths, budget, cut), options.stride
+    room, stride = rows.room_for_segment(lengths, budget, cut), options.stride
     excess = tf.maximum(0, lengths[:, cut] - room)
     advice = (
         f"has so little room in each window that stride={stride} would never move on; use a "

@@ -1,4 +1,4 @@
-"""The short way of BPE and Unigram: most words are one token."""
+"""The fast path of BPE and Unigram: a lookup table of the words that are a single token."""
 
 from collections.abc import Mapping
 
@@ -9,23 +9,26 @@ from tf_bertprep.ops.portable.constants import Constant, Numbers
 from tf_bertprep.ops.portable.hashing import PerfectHash
 from tf_bertprep.ops.portable.trie import Alphabet
 
-_WIDTH = 16  # A longer word is cut to this, and so has no padding, which all that are stored have.
-_EXACT_BITS = 53  # Of a sum in float64, in whatever order it is added.
+# Words are padded or truncated to this width. Stored words are shorter, so a truncated word never
+# matches.
+_WIDTH = 16
+_EXACT_BITS = 53  # Integer sums below 2**53 are exact in float64, in any order of addition.
 
 
 class WordTable:
-    """Holds each word as a row of symbols. Its hash is the row's product with random weights."""
+    """Stores each word as a padded row of symbols, hashed by a dot product with random weights."""
 
     def __init__(self, ids: Mapping[str, int]) -> None:
         ids = {word: id_ for word, id_ in ids.items() if len(word) < _WIDTH}
         self._alphabet = Alphabet(ids)
-        rows = np.zeros((len(ids) + 1, _WIDTH), np.int64)  # The last is for empty slots.
+        rows = np.zeros((len(ids) + 1, _WIDTH), np.int64)  # The extra last row fills empty slots.
         is_letter = np.arange(_WIDTH) < np.array([*map(len, ids), 0])[:, None]
         rows[is_letter] = list(map(self._alphabet.symbols.__getitem__, "".join(ids)))
         most = 2**_EXACT_BITS // (_WIDTH * self._alphabet.size)
         weights = np.random.default_rng(0).integers(most, size=_WIDTH)
         self._weights = weights[:, None].astype(np.float64)
-        # Of words that share a hash, all but one take the long way.
+        # If words share a hash, only one is stored. The others go through the model, with the same
+        # result.
         hashes, kept = np.unique(rows[:-1] @ weights, return_index=True)
         self._hash = PerfectHash(hashes)
         owners = np.append(kept, -1)[self._hash.owners]

@@ -47,7 +47,7 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
 
     def _tokenize(self, text: TextLike, **attributes: Any) -> list[RaggedLike]:
         if self._portable:
-            ids, *offsets = tokenizing.run_either(self._portable, text, True, **attributes)
+            ids, *offsets = tokenizing.run_kernel_or_graph(self._portable, text, True, **attributes)
             return [tf.ragged.map_flat_values(self._as_out_type, ids), *offsets]
         as_text = self._dtype == tf.string or self._table is not None
         pieces, *offsets = tokenizing.run(

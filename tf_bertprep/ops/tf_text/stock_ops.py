@@ -16,7 +16,7 @@ def trim_mask(
     row_splits = [tf.cast(each, tf.int32) for each in row_splits]
     lengths = tf.stack([each[1:] - each[:-1] for each in row_splits], 1)
     budgets = tf.maximum(0, narrowed(tf.reshape(budget, [-1, 1])))
-    kept = tf.unstack(rows.shares(lengths, budgets, strategy), axis=1)
+    kept = tf.unstack(rows.trimmed_lengths(lengths, budgets, strategy), axis=1)
     flags = []
     for splits, counts in zip(row_splits, kept, strict=True):
         items = tf.range(splits[-1])
