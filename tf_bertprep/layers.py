@@ -26,7 +26,7 @@ __all__ = ["BertPreprocessor", "ByLength", "MaskedLMPreprocessor"]
 
 @dataclasses.dataclass(frozen=True)
 class _Settings:
-    """Hides a dict from Keras, which would wrap it to look for weights."""
+    """Wraps a dict of settings, since Keras would track a plain dict attribute as layer state."""
 
     values: dict[str, Any]
 
@@ -46,7 +46,11 @@ class _MaskedLMKeywords(PretrainingKeywordsButLength, _KerasKeywords, total=Fals
 
 
 class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
-    """`_settings` has the keywords of the layer's function, as its config holds them."""
+    """The base of the preprocessing layers.
+
+    `_settings` holds the keyword arguments of the wrapped function, exactly as the config saves
+    them.
+    """
 
     def __init__(
         self,
@@ -57,8 +61,9 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
     ) -> None:
         names = record.names()
         super().__init__(**{k: v for k, v in keywords.items() if k not in names})
-        self.supports_jit = False  # XLA has no strings.
-        # Keras would make them tensors of its back end, which may have no strings either.
+        self.supports_jit = False  # XLA cannot compile string ops.
+        # Keras would otherwise convert the inputs to back-end tensors, and JAX and PyTorch have no
+        # strings.
         self._convert_input_args = False
         self._allow_non_tensor_positional_args = True
         self.built = True
@@ -68,14 +73,17 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self._set_options(record(**{k: v for k, v in keywords.items() if k in names}))
 
     def _set_options(self, options: FineTuning | Pretraining) -> None:
-        """Checks them. The config states every default that a later release could change."""
+        """Validates and applies `options`. Resolved defaults are written into the config, so that a
+        saved layer behaves the same if a later release changes them.
+        """
         recipe = self._recipe(options, 2 if options.trim == "only_second" else 1)
         masks = {k: v for k, v in recipe.mask_options.items() if hasattr(options, k)}
         masks = {k: v for k, v in masks.items() if v is not None}
         stated = {"text_keys": options.text_keys, "layout": options.layout, **vars(recipe.trimming)}
         stated["padding"] = options.padding or "max_length"
         if isinstance(options, FineTuning) and options.has_default_buckets(self._vocab):
-            # Those depend on the input. The length is then that of the stored vocabulary.
+            # Default padding depends on whether the input is a batch, so it stays unresolved. The
+            # length then comes from the stored vocabulary.
             stated |= {"padding": None, "max_seq_length": None}
         self._options, self._length = options, recipe.trimming.max_seq_length
         self._settings.values.update(options.given() | stated | masks)
@@ -99,7 +107,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         length = arguments.integer("max_seq_length", length)
         self._set_options(dataclasses.replace(self._options, max_seq_length=length))
 
-    sequence_length = max_seq_length  # As keras-hub names it.
+    sequence_length = max_seq_length  # An alias, since keras-hub's tasks use this name.
 
     def _output_spec(self, inputs: FeaturesLike, text_b: TextLike) -> ModelInputs:
         split = Features.of(_segments(inputs), text_b, self._settings.values["text_keys"])
@@ -126,12 +134,14 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         }
         return recipe.layout.arrange(
             specs,
-            self._like(split.passed_through),
+            self._fresh_specs(split.passed_through),
             lambda mask: keras.KerasTensor(mask.shape, "bool"),
         )
 
-    def _like(self, passed_through: Any) -> Any:
-        """Returns new symbolic tensors, since Keras lets no layer give out its own input."""
+    def _fresh_specs(self, passed_through: Any) -> Any:
+        """Copies the symbolic tensors of pass-through features, since a Keras layer may not return
+        its own input.
+        """
         import tensorflow as tf
 
         def copy(x: Any) -> Any:
@@ -150,7 +160,8 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
 
         settings = self._settings.values | options
         outputs = function(self.vocab, _segments(inputs), *others, **settings)
-        # Inside `Dataset.map` they stay TensorFlow's, and so does whatever passes through.
+        # Outputs are converted to the Keras back end only in eager calls, and not inside
+        # `Dataset.map`. Pass-through features are never converted.
         if keras.backend.backend() == "tensorflow" or not tf.executing_eagerly():
             return outputs
         given = set(map(id, tf.nest.flatten([inputs, others])))
@@ -173,7 +184,9 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
 
 
 def _segments(inputs: FeaturesLike) -> Any:
-    """In Keras a list of tensors is several inputs. A list of strings is a batch."""
+    """Converts a list of tensors, which in Keras means several inputs, to a tuple of segments. A
+    list of strings stays a batch.
+    """
     is_several = isinstance(inputs, list) and any(
         hasattr(each, "shape") and not isinstance(each, str | bytes) for each in inputs
     )
@@ -182,10 +195,11 @@ def _segments(inputs: FeaturesLike) -> Any:
 
 @keras.saving.register_keras_serializable("tf_bertprep")
 class BertPreprocessor(_Preprocessor):
-    """`bert_preprocess` as a layer: a text, a tuple of texts or a dict in, model inputs out.
+    """Runs `bert_preprocess` as a Keras layer, from a text, a tuple of texts or a dict to model
+    inputs.
 
-    With `portable`, an exported model has stock TensorFlow ops only, so any server runs it. That
-    is the default, except for the few tokenizers that have only the kernels, such as mmBERT's.
+    With `portable`, an exported model has only stock TensorFlow ops, so any server can run it. That
+    is the default, except for the few tokenizers that need the custom kernels, such as mmBERT's.
 
     >>> text = keras.Input(shape=(), dtype="string")
     >>> layer = BertPreprocessor(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "tea"], 4)
@@ -216,7 +230,7 @@ class BertPreprocessor(_Preprocessor):
         self, inputs: FeaturesLike, labels: Labels = None, sample_weight: Labels = None
     ) -> ModelInputs:
         rows, label_type = self._output_spec(inputs, None), self._settings.values.get("label_type")
-        labels, sample_weight = self._like(labels), self._like(sample_weight)
+        labels, sample_weight = self._fresh_specs(labels), self._fresh_specs(sample_weight)
         if labels is not None and label_type:
             ids = rows[layouts.with_keys(rows).keys["ids"]]
             if label_type == "span":
@@ -236,10 +250,11 @@ class BertPreprocessor(_Preprocessor):
 
 @keras.saving.register_keras_serializable("tf_bertprep")
 class MaskedLMPreprocessor(_Preprocessor):
-    """`bert_pretrain_preprocess` as a layer. It masks on every call, and uses the kernels.
+    """Runs `bert_pretrain_preprocess` as a Keras layer. It masks on every call, with the custom
+    kernels.
 
-    With a `seed`, the n-th call has the masks of the epoch n, so each call's are new. To fix them,
-    give `epoch` to the layer or to the call.
+    With a `seed`, the n-th call gives the masks of epoch n, so every call has new masks. To get the
+    same masks each time, pass `epoch` to the layer or to the call.
 
     >>> layer = MaskedLMPreprocessor(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "tea"], 4)
     >>> layer(["tea"])["masked_lm_ids"].numpy().tolist()
@@ -275,7 +290,9 @@ class MaskedLMPreprocessor(_Preprocessor):
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
-        """Before format 4, typed special tokens were kept by default, and a seed fixed masks."""
+        """Loads a layer. Configs before format 4 keep their behaviour: special tokens in the text
+        are recognized by default, and a seed gives the same masks on every call.
+        """
         if isinstance(config["vocab"], Mapping) and config.get(LAYER_FORMAT_KEY, 1) < 4:
             stored = Vocab.of_description(of_layer(config))
             stated = stored.description.with_options(keep_special_tokens=stored.keep_special_tokens)
@@ -297,7 +314,7 @@ class MaskedLMPreprocessor(_Preprocessor):
 
 @keras.saving.register_keras_serializable("tf_bertprep")
 class ByLength(keras.layers.Layer):  # type: ignore[misc]
-    """`by_length` as a layer: it gives `model(rows)`, without the work on most of the padding.
+    """Runs `by_length` as a Keras layer: it returns `model(rows)`, and skips most of the padding.
 
     `model` is a Keras model or layer that takes a dict of rows of any width. XLA cannot compile
     this layer, since the number of groups depends on the rows.
@@ -340,7 +357,9 @@ class ByLength(keras.layers.Layer):  # type: ignore[misc]
         return keras.tree.map_structure(fresh, outputs)
 
     def call(self, rows: ModelInputs, training: bool | None = None) -> Any:
-        """Keras hands `training` on to the model by itself."""
+        """`training` is unused here, since Keras propagates it to the inner model through its call
+        context.
+        """
         if keras.backend.backend() == "tensorflow":
             from tf_bertprep.ops import grouping
 
@@ -363,7 +382,7 @@ class ByLength(keras.layers.Layer):  # type: ignore[misc]
 
 
 class _Spans(keras.layers.Layer):  # type: ignore[misc]
-    """What a function of `ops.spans` is in a model of symbolic tensors."""
+    """The base of the layers that stand for the functions of `ops.spans` in a functional model."""
 
     def __init__(self, settings: dict[str, Any], **layer_options: Any) -> None:
         super().__init__(**layer_options, autocast=False)
@@ -376,7 +395,11 @@ class _Spans(keras.layers.Layer):  # type: ignore[misc]
 
 @keras.saving.register_keras_serializable("tf_bertprep", "BestAnswers")
 class _BestAnswers(_Spans):
-    """A saved model knows a layer's outputs by their places, so an older layer has no new one."""
+    """`best_answers` as a layer.
+
+    A saved model refers to a layer's outputs by position, so a layer saved without
+    `gives_no_answer_score` must not gain that output.
+    """
 
     def __init__(
         self, max_answer_length: int, gives_no_answer_score: bool = False, **layer_options: Any
@@ -419,7 +442,10 @@ class _TaggedSpans(_Spans):
 
 @functools.cache
 def _for_keras_hubs_tasks() -> Any:
-    """A task takes labels from its preprocessor only if that is of keras-hub's own class."""
+    """Returns a subclass of `MaskedLMPreprocessor` that is also a keras-hub `Preprocessor`.
+
+    A keras-hub task takes labels from its preprocessor only if that is such an instance.
+    """
     import keras_hub
 
     class ForTasks(MaskedLMPreprocessor, keras_hub.models.Preprocessor):  # type: ignore[misc]
@@ -430,7 +456,8 @@ def _for_keras_hubs_tasks() -> Any:
                 raise ValueError("Masking makes the labels and weights; pass only the texts.")
             return super().__call__(*inputs, **options)
 
-    # It is saved as the plain layer, and the plain layer is what loads.
+    # Both classes are registered under one name, the plain layer last. So the subclass is saved as
+    # the plain layer, which loads without keras-hub.
     ForTasks.__name__, ForTasks.__qualname__ = (MaskedLMPreprocessor.__name__,) * 2
     for each in (ForTasks, MaskedLMPreprocessor):
         keras.saving.register_keras_serializable("tf_bertprep")(each)

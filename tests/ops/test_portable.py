@@ -126,7 +126,7 @@ def test_whole_words_have_the_same_ids_beside_any_others(uncased):
     for vocab in (uncased, added, typed, short):
         for each in (texts, ["un"]):
             ours, kernels = (
-                tokenizing.run_either(vocab, each, portable, with_words=True)
+                tokenizing.run_kernel_or_graph(vocab, each, portable, with_words=True)
                 for portable in (True, False)
             )
             assert as_lists(ours) == as_lists(kernels)

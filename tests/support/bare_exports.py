@@ -27,7 +27,7 @@ def save(vocab, texts, folder):
     arrays = {"bytes": np.frombuffer(b"".join(texts), np.uint8), "sizes": list(map(len, texts))}
     expected = _results(
         texts,
-        lambda some: tokenizing.run_either(
+        lambda some: tokenizing.run_kernel_or_graph(
             vocab, some, portable=False, with_offsets=True, with_words=True
         ),
         lambda some: bp.bert_preprocess(vocab, some, max_seq_length=_LENGTH),

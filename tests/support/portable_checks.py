@@ -18,7 +18,7 @@ def assert_same(vocab, texts):
     texts = as_bytes(texts)
     for with_offsets in (True, False):
         ours, kernels = (
-            tokenizing.run_either(
+            tokenizing.run_kernel_or_graph(
                 vocab, tf.constant(texts), portable, with_offsets=with_offsets, with_words=True
             )
             for portable in (True, False)

@@ -1,1 +1,1 @@
-"""What every part needs: checks of arguments, messages, extras and the file system."""
+"""Utilities for the whole package: argument checks, messages, optional imports and file access."""

@@ -32,7 +32,9 @@ class _DefaultStr(str, _Default):
 
 
 def default(value: int | str) -> Any:
-    """Marks a default in a signature, so that leaving an argument out can be told from it."""
+    """Wraps a parameter's default value, so that `is_default` can tell an omitted argument from the
+    same value passed explicitly.
+    """
     return {bool: _DefaultFlag, int: _DefaultInt, str: _DefaultStr}[type(value)](value)
 
 
@@ -40,13 +42,14 @@ def is_default(value: object) -> bool:
     return isinstance(value, _Default)
 
 
-# A user's name is no secret in `abfs://container@account`, and is a token in a web address.
+# Matches a URL's credentials. A bare user name is removed only from http(s) URLs, where it is often
+# a token; in `abfs://container@account` it is part of the address.
 _USER = re.compile(r"(?<=://)[^\s/:]*:[^\s/]*@|(?:(?<=http://)|(?<=https://))[^\s/]*@")
 _QUERY = re.compile(r"(https?://[^\s?]*|://[^\s?]*(?=\?\w+=))\?\S*?(?=[,.:;)\]'\"]*(?:\s|$))")
 
 
 def without_secrets(text: str) -> str:
-    """Drops the password and the query of each URL in it."""
+    """Removes the credentials and the query string from each URL in `text`."""
     return _QUERY.sub(r"\1", _USER.sub("", text)) if "://" in text else text
 
 
@@ -61,7 +64,10 @@ def describe(value: object) -> str:
 
 
 def as_python(values: Unchecked, keeps_arrays: bool = False) -> Unchecked:
-    """Returns a column, ragged rows or an array of any library as lists, and all else as it is."""
+    """Converts an Arrow or pandas column, a ragged tensor or an array to Python lists.
+
+    Other values are returned unchanged, and so are NumPy arrays if `keeps_arrays`.
+    """
     for name in ("to_pylist", "to_list") if keeps_arrays else ("to_pylist", "to_list", "tolist"):
         if hasattr(values, name):
             return getattr(values, name)()
@@ -94,7 +100,7 @@ def flag(name: str, value: Unchecked) -> bool:
 
 
 def string(name: str, value: Unchecked) -> str:
-    """Returns a str, given one or its UTF-8."""
+    """Validates a text argument, and decodes it if it is UTF-8 bytes."""
     if isinstance(value, bytes):
         try:
             return value.decode()
@@ -106,7 +112,7 @@ def string(name: str, value: Unchecked) -> str:
 
 
 def rate(name: str, value: Unchecked) -> float:
-    """Returns the share as it was written: a float32 of 0.15 gives 0.15."""
+    """Validates a number from 0 to 1, and keeps its decimal value: a float32 of 0.15 gives 0.15."""
     value = _unboxed(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name}={describe(value)} is not a number; pass a float from 0 to 1.")

@@ -7,7 +7,10 @@ Value = TypeVar("Value")
 
 
 class cached(Generic[Value]):  # noqa: N801
-    """Before Python 3.12, `functools.cached_property` holds a lock that a child can inherit."""
+    """Like `functools.cached_property`, but with no lock.
+
+    Before Python 3.12 that has one, and a child that is forked while it is held would deadlock.
+    """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute = compute

@@ -1,7 +1,7 @@
-"""The base of the frozen dataclasses that stand behind the public signatures.
+"""The base of the frozen dataclasses that hold and validate the options of public functions.
 
-Type checkers cannot read a signature that `keywords` has made, so a record that public functions
-take has a `TypedDict` of the same fields beside it. A test holds the two together.
+Type checkers cannot see the signature that `keywords` generates, so each such dataclass has a
+`TypedDict` with the same fields. A test keeps the two in step.
 """
 
 import dataclasses
@@ -23,8 +23,10 @@ def option(
     optional: bool = False,
     about: str = "",
 ) -> Any:
-    """Declares a field. `check` takes its name and any value but the default, and returns the
-    plain Python value. `about` names the group of options that it belongs to.
+    """Declares an option as a dataclass field.
+
+    `check(name, value)` validates any value but the default, and returns it as a plain Python
+    value. `optional` also lets None pass. `about` names the option's group, for `names` and `of`.
     """
     metadata = {"check": check, "optional": optional, "about": about}
     return dataclasses.field(default=default, metadata=metadata)
@@ -32,7 +34,7 @@ def option(
 
 @dataclasses.dataclass(frozen=True)
 class CheckedOptions:
-    """Options that have been checked, under the names that the public signatures give them."""
+    """A set of validated options, with the same names as in the public signatures."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -42,32 +44,37 @@ class CheckedOptions:
 
     @classmethod
     def names(cls, *about: str) -> list[str]:
-        """Of the options in these groups, or of all."""
+        """Returns the names of the options in the groups `about`, or of all if no group is
+        given.
+        """
         return [
             f.name for f in dataclasses.fields(cls) if not about or f.metadata["about"] in about
         ]
 
     @classmethod
     def of(cls: type[Options], given: Mapping[str, Unchecked], *about: str) -> Options:
-        """Takes a call's keywords, and refuses any that is not in these groups."""
+        """Builds the options from a call's keywords, and refuses any outside the groups `about`."""
         _refuse_unknown(given, cls.names(*about))
         return cls(**given)
 
     def only(self, part: type[Options]) -> Options:
-        """Returns those of the options that the record `part` has."""
+        """Returns an instance of `part`, a class with a subset of these fields, with their
+        values.
+        """
         return part(**{name: getattr(self, name) for name in part.names()})
 
     def given(self) -> dict[str, Any]:
-        """The options that are not at their defaults."""
+        """Returns the options that differ from their defaults."""
         return {
             name: value for name, value in vars(self).items() if value != getattr(type(self), name)
         }
 
     @classmethod
     def keywords(cls, *about: str, others: str = "") -> Callable[[Function], Function]:
-        """Decorates a function that takes these options as `**options`, so `help` shows each.
+        """Decorates a function that takes these options as `**options`, so that `help` lists each.
 
-        It refuses any other keyword, unless `others` names what it calls those.
+        Unknown keywords are refused, unless `others` gives a name under which the signature shows
+        them.
         """
 
         def decorate(function: Function) -> Function:
@@ -111,7 +118,9 @@ def _taking_only(names: set[str], function: Function) -> Function:
 
 
 def cached_check(check: Callable[..., Result]) -> Callable[..., Result]:
-    """Checks a set of options once, since that costs more than a short text does."""
+    """Caches `check` by its arguments, since validating options costs more than tokenizing a short
+    text.
+    """
     cached = functools.lru_cache(8, typed=True)(check)
 
     def checked(*values: Unchecked, **options: Unchecked) -> Result:

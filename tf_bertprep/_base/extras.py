@@ -1,4 +1,4 @@
-"""Imports the packages that only some users install."""
+"""Imports optional dependencies, with advice on installing a missing one."""
 
 import importlib
 from typing import Any
@@ -10,7 +10,7 @@ def load(module: str) -> Any:
     except ModuleNotFoundError as error:
         package = module.partition(".")[0]
         if (error.name or "").partition(".")[0] != package:
-            raise  # The package is there, and something that it imports is not.
+            raise  # The package is installed, but one of its own dependencies is missing.
         name = package.replace("_", "-")
         raise ModuleNotFoundError(
             f"This needs {name}; run `pip install {name}`.", name=package

@@ -1,4 +1,4 @@
-"""Warnings and refusals that several parts of the package give alike."""
+"""Helpers for warnings and error messages."""
 
 import contextlib
 import os
@@ -9,26 +9,32 @@ from collections.abc import Iterator
 
 from tf_bertprep._base import arguments
 
-# The package's folder, and the module whose frames `presenting_errors` puts between ours.
+# The stack frames that `warn` skips: this package's, and those of `contextlib`, which wraps calls
+# under `presenting_errors`.
 _OWN_FRAMES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def presentable(text: str) -> str:
-    """Drops the passwords and queries of URLs, and spells out what a terminal would act on."""
+    """Makes text safe to print: removes secrets from URLs, and escapes terminal control
+    characters.
+    """
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], arguments.without_secrets(text))
 
 
 @contextlib.contextmanager
 def presenting_errors() -> Iterator[None]:
-    """Makes the message of any error presentable. Every public call that takes paths uses it."""
+    """Applies `presentable` to any error raised inside. Every public call that takes paths uses
+    it.
+    """
     try:
         yield
     except Exception as error:
         error.args = tuple(presentable(each) if type(each) is str else each for each in error.args)
         if isinstance(error, OSError) and isinstance(error.filename, str):
             error.filename = arguments.without_secrets(error.filename)
-        # A client's own error may hold a URL anywhere, so it cannot be cleaned, only left out.
+        # A library's exception may hold a URL in any attribute, so a cause that leaks one is
+        # dropped.
         if _shows_secrets(error.__cause__ or error.__context__):
             error.__cause__ = error.__context__ = None
         if _shows_secrets(error):
@@ -44,7 +50,7 @@ def _shows_secrets(error: BaseException | None) -> bool:
 
 
 def warn(message: str) -> None:
-    """Warns at the line that called into this package."""
+    """Issues a warning that points at the user's line, the first frame outside this package."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_OWN_FRAMES):
         frame, level = frame.f_back, level + 1
@@ -52,7 +58,7 @@ def warn(message: str) -> None:
 
 
 def check_format(subject: str, version: object, known: int) -> None:
-    """This release reads every version up to `known`."""
+    """Refuses a stored format version that is not between 1 and `known`."""
     if version not in range(1, known + 1):
         raise ValueError(
             f"{subject} has format {arguments.describe(version)} and this release reads format "

@@ -1,1 +1,1 @@
-"""Wrappers over the TensorFlow kernels, TF Text's names among them."""
+"""Python wrappers of the TensorFlow ops, including those with TF Text's names."""

@@ -1,4 +1,4 @@
-"""The functions of `_rows.arrays`, in stock ops."""
+"""The TensorFlow implementation of `_rows.arrays.Functions`, in stock ops."""
 
 import tensorflow as tf
 

@@ -1,4 +1,4 @@
-"""The texts and labels of a call for fine-tuning, as tensors."""
+"""The texts and labels of one `bert_preprocess` call, as tensors."""
 
 import tensorflow as tf
 
@@ -16,7 +16,9 @@ from tf_bertprep.ops.segments import TensorSegment, Texts, as_vector
 
 
 class TensorExamples:
-    """`fine_tuning.Examples` describes the methods. Only rows that are not portable use kernels."""
+    """Implements `fine_tuning.ExampleBatch` for TensorFlow, with stock ops only if
+    `is_portable`.
+    """
 
     xp = TENSORFLOW
 
@@ -39,7 +41,8 @@ class TensorExamples:
         for name, shape in shapes.items():
             output = tf.cast(outputs[name], recipe.layout.dtype)
             if windowing.stride is None and not batch:
-                # The first text's shape has a batch only if the rows have.
+                # Drops the batch axis for a single text. If the rank is unknown, the first text's
+                # shape decides at run time.
                 leading = tf.shape(self._texts[0])[:1] if batch is None else tf.zeros([0], tf.int32)
                 output = tf.reshape(output, tf.concat([leading, tf.shape(output)[1:]], 0))
             results[name] = tensors.shaped(output, shape)
@@ -65,7 +68,8 @@ class TensorExamples:
         labels = labels.with_row_splits_dtype(tf.int64)
         with asserting(tf.equal(labels.nrows(), words.nrows()), f"labels {not_lists}"):
             sizes = tf.identity(labels.row_lengths())
-        # Words may be padded with "", and dense labels with anything.
+        # Words may be padded with "", and dense labels with any value, so a row needs labels only
+        # up to its last real word.
         owners = words.value_rowids()
         numbers = tf.range(tf.size(owners, tf.int64)) - tf.gather(words.row_splits, owners) + 1
         needed = tf.math.unsorted_segment_max(
@@ -111,7 +115,7 @@ def _count(examples: tf.Tensor) -> tf.Tensor:
 
 
 def row_arguments(recipe: Recipe) -> dict[str, object]:
-    """Returns what every op that makes rows of texts takes."""
+    """Returns the arguments that are common to all the ops that build rows from texts."""
     vocab = tensors.vocab_arguments(recipe.vocab.encoded)
     return {"T": recipe.layout.dtype, **vars(recipe.trimming), **vocab}
 

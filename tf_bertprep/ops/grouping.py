@@ -1,4 +1,4 @@
-"""A model's calls on rows of like length. All of it is stock ops."""
+"""Implements `by_length` in stock ops: runs a model on groups of rows of similar length."""
 
 import sys
 from typing import Any
@@ -31,10 +31,11 @@ _NOT_BY_ROW = "by_length needs a value for each row on the first axis of each in
 
 @tensors.plain_python
 def by_length(model: Model, rows: ModelInputs, *, max_tokens: int | None = None) -> Any:
-    """Returns `model(rows)`, without the work on most of the padding.
+    """Returns `model(rows)`, and skips the work on most of the padding.
 
-    It groups the rows as `padding="bucket"` would, and calls the model on each group, cut to its
-    longest row. Gradients pass through it. Keras's symbolic tensors work too, with a Keras model.
+    The rows are grouped as `padding="bucket"` would group them, and the model is called on each
+    group, cut to the group's longest row. Gradients flow through the call. With a Keras model,
+    symbolic tensors work too.
 
     Args:
         model: Takes a dict like `rows` of any width, and ignores padding. It returns a tensor, or
@@ -80,14 +81,14 @@ def _in_graph(model: Model, rows: dict[Any, Any], max_tokens: int) -> Any:
 
     with _asserting_count(tf.nest.flatten(taken), count):
         order, starts, widths = grouping.groups_of(TENSORFLOW, tf.identity(mask), max_tokens)
-    # A batch without rows is one group, so that its outputs have their shapes.
+    # An empty batch still runs one group, so that its outputs have the right shapes.
     group_count = tf.maximum(1, tf.size(starts))
     splits, widths = with_end(with_end(starts, order), order), tf.concat([widths, [full]], 0)
 
     def call(group: dict[Any, Any]) -> Any:
         return grouping.map_leaves(_as_dense, tensors.call_override(model, group))
 
-    # The model is traced before the loop, which must know its outputs.
+    # The model is traced first, since the loop needs the structure and dtypes of its outputs.
     traced = tf.function(call, autograph=False).get_concrete_function(
         {k: tf.nest.map_structure(lambda x, k=k: spec(k, x), v) for k, v in taken.items()}
     )
@@ -105,7 +106,7 @@ def _in_graph(model: Model, rows: dict[Any, Any], max_tokens: int) -> Any:
         return index + 1, [x.write(index, each) for x, each in zip(parts, padded, strict=True)]
 
     parts = [tf.TensorArray(each.dtype, group_count, infer_shape=False) for each in wanted]
-    # Groups take turns, or `max_tokens` would not bound the memory.
+    # Groups run one at a time, or `max_tokens` would not bound the memory.
     _, parts = tf.while_loop(lambda i, _: i < group_count, step, (0, parts), parallel_iterations=1)
     places, joined = tf.math.invert_permutation(order), iter(parts)
 
@@ -123,7 +124,9 @@ def _asserting_count(values: list[tf.Tensor], count: tf.Tensor) -> Any:
 
 
 def _padded(values: tf.Tensor, width: tf.Tensor, full: tf.Tensor) -> tf.Tensor:
-    """Pads each later axis that has no static size, and turns out to have the group's width."""
+    """Pads a group's output back to the full width, along each dynamic axis whose size equals the
+    group's width.
+    """
     is_free = [False, *(size is None for size in values.shape[1:])]
     if not any(is_free):
         return tf.identity(values)

@@ -1,4 +1,4 @@
-"""Ragged tensors as the flat values and row splits that the kernels take."""
+"""Converts between ragged tensors and the flat values and row splits that the kernels take."""
 
 import functools
 from collections.abc import Sequence, ValuesView
@@ -13,7 +13,9 @@ ID_DTYPES = (tf.int32, tf.int64)
 
 
 def convert(name: str, value: RaggedLike, min_rank: int = 2) -> RaggedLike:
-    """Returns a dense or ragged tensor whose rank is known."""
+    """Converts `value` to a dense or ragged tensor, whose rank must be known and at least
+    `min_rank`.
+    """
     if isinstance(value, tf.compat.v1.ragged.RaggedTensorValue):
         value = tf.RaggedTensor.from_nested_row_splits(value.flat_values, value.nested_row_splits)
     if isinstance(value, list | tuple) and not any(map(tf.is_tensor, tf.nest.flatten(value))):
@@ -28,7 +30,7 @@ def convert(name: str, value: RaggedLike, min_rank: int = 2) -> RaggedLike:
 
 
 def partitioned(value: RaggedLike, axis: int) -> tf.RaggedTensor:
-    """Returns `value` with row splits for every axis up to `axis`."""
+    """Returns `value` as a ragged tensor with row splits for every axis up to `axis`."""
     if not isinstance(value, tf.RaggedTensor):
         return tf.RaggedTensor.from_tensor(value, ragged_rank=axis)
     if value.ragged_rank >= axis:
@@ -62,9 +64,9 @@ def positive_axis(axis: int, value: RaggedLike) -> int:
 
 
 def splits_between(value: tf.RaggedTensor, outer: int = 0, inner: int | None = None) -> tf.Tensor:
-    """Returns the int64 splits that group the elements of axis `inner` by those of `outer`.
+    """Returns the int64 row splits that group the elements of axis `inner` by those of `outer`.
 
-    `inner` is by default the flat values. The result is empty if the two are one axis.
+    `inner` defaults to the flat values. The result is empty if both are the same axis.
     """
     levels = [tf.cast(splits, tf.int64) for splits in value.nested_row_splits[outer:inner]]
     if not levels:
@@ -73,12 +75,12 @@ def splits_between(value: tf.RaggedTensor, outer: int = 0, inner: int | None = N
 
 
 def items_at(value: tf.RaggedTensor, axis: int) -> RaggedLike:
-    """Returns the elements of `axis` from all rows, end to end."""
+    """Returns the elements of `axis`, with all the outer axes flattened away."""
     return value if axis == 0 else items_at(value.values, axis - 1)
 
 
 def with_items(value: tf.RaggedTensor, axis: int, items: RaggedLike) -> tf.RaggedTensor:
-    """Returns `value` with other elements at `axis`: the inverse of `items_at`."""
+    """Returns `value` with its elements at `axis` replaced by `items`. It inverts `items_at`."""
     return items if axis == 0 else value.with_values(with_items(value.values, axis - 1, items))
 
 
@@ -95,7 +97,9 @@ def item_indexes(items: RaggedLike) -> tf.Tensor:
 def from_kernel(
     values: RaggedLike, row_splits: tf.Tensor, like: tf.RaggedTensor
 ) -> tf.RaggedTensor:
-    """Returns `values` in rows, given a kernel's splits for as many rows as `like` has."""
+    """Builds a ragged tensor from a kernel's output, with the row count and splits dtype of
+    `like`.
+    """
     row_splits = tf.cast(tensors.shaped(row_splits, like.row_splits.shape), like.row_splits.dtype)
     if isinstance(values, tf.RaggedTensor):
         values = values.with_row_splits_dtype(row_splits.dtype)

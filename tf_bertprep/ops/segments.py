@@ -1,4 +1,4 @@
-"""Texts in tensors, as the op for fine-tuning and the portable graph take them."""
+"""Converts the text arguments of `bert_preprocess` to the flat tensors that the ops take."""
 
 import functools
 from collections.abc import Mapping
@@ -11,16 +11,20 @@ from tf_bertprep._rows.features import batch_shape
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.portable.vectors import asserting
 
-Batch = tuple[int | None, ...] | None  # `()`, `(size,)`, or None if the rank is unknown.
+# The batch shape: `()` for one example, `(size,)`, or None if the rank is unknown.
+Batch = tuple[int | None, ...] | None
 
 
 class TensorSegment(NamedTuple):
-    texts: tf.Tensor  # A vector.
-    word_splits: tf.Tensor | None = None  # If the texts are words.
+    texts: tf.Tensor  # A string vector, with one element for each example or for each word.
+    # Row splits that group words by example, or None if the texts are not split into words.
+    word_splits: tf.Tensor | None = None
 
 
 class Texts(NamedTuple):
-    """Those of one call, in whichever of the two forms they were given."""
+    """The texts of one call: in `dense` if they are raw, or in `words` if they are split into
+    words.
+    """
 
     dense: list[tf.Tensor]
     words: list[TensorSegment]
@@ -35,7 +39,9 @@ class Texts(NamedTuple):
 
 
 def dense_texts(named: Mapping[str, TextLike]) -> tuple[list[tf.Tensor], Batch]:
-    """One text beside a batch is repeated, and so is a batch of one."""
+    """Converts texts to tensors, and broadcasts a scalar or a batch of one to the others' batch
+    size.
+    """
     texts = {name: tensors.as_text(name, text) for name, text in named.items()}
     for name, text in texts.items():
         if isinstance(text, tf.RaggedTensor):
@@ -48,7 +54,7 @@ def dense_texts(named: Mapping[str, TextLike]) -> tuple[list[tf.Tensor], Batch]:
     if not batch or len(texts) == 1:
         return list(texts.values()), batch
     sizes = {name: _size(text) for name, text in texts.items() if text.shape.rank}
-    count = _longest(list(sizes.values()))
+    count = _broadcast_size(list(sizes.values()))
 
     def repeated(name: str, text: tf.Tensor) -> tf.Tensor:
         if name not in sizes:
@@ -60,16 +66,17 @@ def dense_texts(named: Mapping[str, TextLike]) -> tuple[list[tf.Tensor], Batch]:
 
 
 def _size(batch: TextLike) -> TensorLike:
-    """An int, if it is known."""
+    """Returns the batch size: an int if it is static, and otherwise a tensor."""
     if batch.shape[0] is not None:
         return batch.shape[0]
     if isinstance(batch, tf.RaggedTensor):
         return batch.nrows(tf.int32)
-    return tf.concat([tf.shape(batch), [1]], 0)[0]  # A server may feed a scalar.
+    # A server may feed a scalar despite the signature, which counts as a batch of one.
+    return tf.concat([tf.shape(batch), [1]], 0)[0]
 
 
-def _longest(sizes: list[TensorLike]) -> TensorLike:
-    """The size of a batch in which those of one are repeated."""
+def _broadcast_size(sizes: list[TensorLike]) -> TensorLike:
+    """Returns the batch size that `sizes` broadcast to."""
     if known := [size for size in sizes if isinstance(size, int) and size != 1]:
         return known[0]
     unknown = [size for size in sizes if not isinstance(size, int)]
@@ -77,16 +84,18 @@ def _longest(sizes: list[TensorLike]) -> TensorLike:
 
 
 def _times(size: TensorLike, count: TensorLike) -> TensorLike | None:
-    """How often a batch is repeated, or None if it surely is not."""
+    """Returns how many times to tile a batch of `size` to reach `count`, or None if it statically
+    needs no tiling.
+    """
     if size is count or (isinstance(size, int) and size != 1):
         return None
     return count if isinstance(size, int) else tf.where(tf.equal(size, 1), count, 1)
 
 
 def as_vector(text: tf.Tensor) -> tf.Tensor:
-    """Takes a scalar, [batch] or [batch, 1], whichever it turns out to be."""
+    """Reshapes a scalar, `[batch]` or `[batch, 1]` to a vector, whichever it is at run time."""
     # A server feeds any shape, whatever the signature says. Grappler trusts the signature, and
-    # would drop a plain reshape or a product of the shape.
+    # would optimize away a plain reshape or a product of the shape.
     fits = tf.equal(tf.size(text), tf.concat([tf.shape(text), [1]], 0)[0])
     with asserting(fits, "Each text must be a scalar, [batch] or [batch, 1]."):
         return tf.reshape(text, [1, -1])[0]
@@ -97,7 +106,7 @@ def _word_segments(named: Mapping[str, TextLike]) -> tuple[list[TensorSegment], 
     batch = batch_shape({name: each.shape[:-1].as_list() for name, each in words.items()})
     batches = {name: each[None] if each.shape.rank == 1 else each for name, each in words.items()}
     sizes = list(map(_size, batches.values()))
-    count = _longest(sizes)
+    count = _broadcast_size(sizes)
 
     def segment(each: TextLike, size: TensorLike) -> TensorSegment:
         if isinstance(each, tf.RaggedTensor):

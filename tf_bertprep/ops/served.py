@@ -1,4 +1,7 @@
-"""Rows in a signature. A server joins requests, so no text there may fail the batch it is in."""
+"""Tells `bert_preprocess` that it is being traced for a serving signature.
+
+A server batches requests, so a text that is too long is then truncated and never fails its batch.
+"""
 
 import contextlib
 import contextvars
@@ -12,17 +15,20 @@ from tf_bertprep._base.types import Unchecked
 from tf_bertprep._rows.fine_tuning import FineTuningJob, fine_tuning_job
 from tf_bertprep.vocab import Vocab
 
-# The name scope of rows that a long text can fail, by which an export finds an earlier trace.
+# The name scope of ops that can fail on a long text. An export looks for it, to detect a function
+# that was traced before the export.
 MAY_FAIL = "text_must_stay_whole"
 
 
 @dataclasses.dataclass
 class Signature:
-    """What holds for the calls of `bert_preprocess` in one trace, and what they were."""
+    """The state of one signature's trace: a setting for `bert_preprocess`, and a record of its
+    calls.
+    """
 
-    has_full_width: bool = False  # The default padding is then "max_length".
+    has_full_width: bool = False  # If true, padding defaults to "max_length".
     has_default_buckets: bool = False
-    window_length: int = 0  # The longest `max_seq_length` of a call with a stride.
+    window_length: int = 0  # The largest `max_seq_length` among the calls that have a stride.
 
 
 _signature: contextvars.ContextVar[Signature | None] = contextvars.ContextVar(
@@ -42,7 +48,10 @@ def tracing(signature: Signature) -> Iterator[None]:
 def job_of(
     vocab: Vocab, segment_count: int, is_batch: bool, options: Mapping[str, Unchecked]
 ) -> FineTuningJob:
-    """A lone text has the full width by default, since a dataset may batch its row afterwards."""
+    """Builds the job for a call of `bert_preprocess`, and records it in the signature being traced.
+
+    A single text is padded to the full width by default, since a dataset may batch its row later.
+    """
     signature = _signature.get()
     if options.get("padding") is None and (
         not is_batch or (signature and signature.has_full_width)

@@ -1,4 +1,4 @@
-"""A model's outputs for rows, as spans of the texts. All of it is stock ops."""
+"""Turns a model's token-level outputs into spans of the original texts, in stock ops."""
 
 import sys
 from collections.abc import Sequence
@@ -22,12 +22,13 @@ def best_answers(
 ) -> dict[str, tf.Tensor]:
     """Returns the `start`, `end` and `score` of each example's best answer in its last text.
 
-    The score is the probability of the start times that of the end, each among the window's text
-    and its `[CLS]`. `no_answer_score` is the same product for `[CLS]`, in the window where that is
-    lowest. An example without text has the score 0. Keras's symbolic tensors work too.
+    The score is the probability of the start times that of the end, each from a softmax over the
+    window's text and its `[CLS]`. `no_answer_score` is the same product for `[CLS]`, in the window
+    where it is lowest. An example with no text has the score 0. Symbolic Keras tensors work too.
 
     Args:
-        rows: What `bert_preprocess` gave, with `extras=["offsets"]`. Places are in their unit.
+        rows: The output of `bert_preprocess`, with `extras=["offsets"]`. The results are in
+            the unit of those offsets.
         start_logits, end_logits: A number for each token of the rows.
         max_answer_length: The most tokens in an answer.
 
@@ -49,17 +50,18 @@ def best_answers(
 def tagged_spans(
     rows: ModelInputs, tags: TensorLike, tag_names: Sequence[str]
 ) -> dict[str, tf.Tensor]:
-    """Returns the `starts`, `ends` and `types` of the spans in each example's last text.
+    """Returns the `starts`, `ends` and `types` of the tagged spans in each example's last text.
 
-    Each is `[batch, most spans]`, padded with 0, 0 and "". A word has the tag of its first piece,
-    in the window where that has the most text on both sides. Keras's symbolic tensors work too.
+    Each is `[batch, most spans]`, padded with 0, 0 and "". A word takes the tag of its first piece,
+    from the window in which that piece has the most context on both sides. Symbolic Keras tensors
+    work too.
 
     Args:
-        rows: What `bert_preprocess` gave for raw text, with `extras=["offsets", "word_ids"]`.
-            Places are in the unit of those offsets.
+        rows: The output of `bert_preprocess` for raw text, with `extras=["offsets", "word_ids"]`.
+            The results are in the unit of those offsets.
         tags: For each token of the rows, the number of its tag, or a score for every tag.
         tag_names: "O", and a mark of BIO, BIOES or BILOU before a type, as in "B-LOC". A tag that
-            has no open span of its type to go on with begins one.
+            cannot continue an open span of its type begins a new one.
 
     >>> import tf_bertprep as bp
     >>> vocab = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "in", "os", "##lo"]
@@ -80,6 +82,6 @@ def _is_symbolic(value: object) -> bool:
 
 
 def _in_keras(layer: str, *inputs: Any, **options: Any) -> dict[str, Any]:
-    """`layers` registers these as soon as Keras is imported."""
+    """Applies one of this package's layers, which are registered as soon as Keras is imported."""
     kind = sys.modules["keras"].saving.get_registered_object(f"tf_bertprep>{layer}")
     return dict(kind(**options)(*inputs))

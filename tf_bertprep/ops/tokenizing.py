@@ -1,4 +1,4 @@
-"""Text to ids, and back."""
+"""The TensorFlow functions that tokenize text and decode ids."""
 
 import functools
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def tokenize(vocab: VocabLike, text: TextLike, *, portable: bool = False) -> tf.
     >>> tokenize(["[UNK]", "ta", "##cos", "!"], ["Tacos!", "Tea"]).to_list()
     [[1, 2, 3], [0]]
     """
-    return run_either(as_vocab(vocab), text, arguments.flag("portable", portable))[0]
+    return run_kernel_or_graph(as_vocab(vocab), text, arguments.flag("portable", portable))[0]
 
 
 @tensors.plain_python
@@ -39,16 +39,16 @@ def tokenize_with_offsets(
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]:
     """Returns the ids of `tokenize`, and where each piece starts and ends.
 
-    Offsets are int64 and count bytes of the untouched text. A piece takes in the accents
-    stripped from its letters, and an unknown token spans its whole word. Pieces cut from one
-    character, as a Hangul syllable may be, each span that character. Hugging Face's rules give
-    the offsets of transformers.
+    Offsets are int64 and count bytes of the original text. A piece includes the accents that were
+    stripped from its letters, and an unknown token spans its whole word. If one character gives
+    several pieces, as a Hangul syllable may, each spans that character. Under Hugging Face's rules,
+    the offsets are those of transformers.
 
     >>> ids, starts, ends = tokenize_with_offsets(["[UNK]", "cafe", "##s"], ["Cafés"])
     >>> starts.to_list(), ends.to_list()
     ([[0, 5]], [[5, 6]])
     """
-    ids, starts, ends = run_either(
+    ids, starts, ends = run_kernel_or_graph(
         as_vocab(vocab), text, arguments.flag("portable", portable), with_offsets=True
     )
     return ids, starts, ends
@@ -67,7 +67,7 @@ def detokenize(
     Args:
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
         ids: A dense or ragged tensor of integers, or lists. The label -100 is left out.
-        skip_special_tokens: Whether those are left out too.
+        skip_special_tokens: Whether special tokens are left out too.
         portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
 
     >>> detokenize(["[UNK]", "ta", "##cos", "!"], [[1, 2, 3], [0]]).numpy().tolist()
@@ -87,7 +87,8 @@ def detokenize(
         flat = tf.cast(flat, tf.int64)
         is_kept = tf.not_equal(flat, IGNORED_LABEL)
         if known.unk_id < 0:
-            # The ops spell that token, which the vocabulary lacks, for any id past the end.
+            # The vocabulary lacks an unknown token, so its id is -1. That is mapped past the last
+            # id, which the ops decode as `unknown_token`.
             advice = f"An id is not in this vocabulary of {len(known)} tokens."
             with asserting(tf.reduce_all(narrowed(flat) < len(known)), advice):
                 is_unknown = tf.equal(flat, known.unk_id)
@@ -107,7 +108,9 @@ def detokenize(
 def map_rows(
     join: Callable[[tf.Tensor, tf.Tensor], tf.Tensor], name: str, ids: RaggedLike
 ) -> RaggedLike:
-    """`join` takes flat ids and row splits, and returns the text of each row of the last axis."""
+    """Decodes the last axis of `ids` with `join`, which maps flat ids and row splits to one text a
+    row.
+    """
     ids = ragged.convert(name, ids, min_rank=1)
     if not ids.dtype.is_integer and ids.shape.num_elements() != 0:
         raise TypeError(f"{name} has dtype {ids.dtype.name}; pass integers.")
@@ -120,8 +123,10 @@ def map_rows(
     return ragged.with_items(ids, ids.ragged_rank - 1, tensors.shaped(texts, rows.shape[:1]))
 
 
-def run_either(vocab: Vocab, text: TextLike, portable: bool, **wanted: bool) -> list[RaggedLike]:
-    """As `run`, on the kernel or in the portable graph."""
+def run_kernel_or_graph(
+    vocab: Vocab, text: TextLike, portable: bool, **wanted: bool
+) -> list[RaggedLike]:
+    """Like `run`, but uses the portable graph instead of the kernel if `portable`."""
     vocab.model.require_text("Tokenizing")
     if not portable:
         return run(vocab.encoded, text, **wanted)
@@ -129,7 +134,9 @@ def run_either(vocab: Vocab, text: TextLike, portable: bool, **wanted: bool) -> 
 
 
 def run(vocab: Encoded, text: TextLike, **attributes: Any) -> list[RaggedLike]:
-    """Runs BertprepTokenize. Returns the ids or pieces, then any offsets, all in one shape."""
+    """Runs BertprepTokenize. Returns the ids or pieces, then any offsets, all of the same ragged
+    shape.
+    """
     op = functools.partial(kernels().bertprep_tokenize, **tensors.vocab_arguments(vocab))
     return _run_flat(op, text, **attributes)
 
@@ -160,7 +167,9 @@ def _run_flat(
 def map_texts(
     function: Callable[[tf.Tensor], list[tf.RaggedTensor]], text: TextLike
 ) -> list[RaggedLike]:
-    """Gives the outer shape of `text` to results that have a row for each of its strings."""
+    """Applies `function`, which gives one row for each string, and restores the outer shape of
+    `text`.
+    """
     if isinstance(text, tf.RaggedTensor):
         dtype = text.row_splits.dtype
         return [

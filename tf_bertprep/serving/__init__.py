@@ -1,1 +1,1 @@
-"""SavedModels for servers."""
+"""Exports SavedModels for TF Serving and similar servers."""

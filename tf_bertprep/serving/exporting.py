@@ -1,4 +1,4 @@
-"""`export` and `export_model`."""
+"""The public functions `export` and `export_model`."""
 
 import contextlib
 import os
@@ -69,9 +69,9 @@ def export_model(
 ) -> None:
     """Writes a model that takes raw text as a SavedModel that is ready for a server.
 
-    Each input and output is a dense tensor with one row for each example. A text that must stay
-    whole is cut where it would fail its batch. Where an output would be as wide as the rows, the
-    default padding is "max_length".
+    Each input and output must be a dense tensor with one row for each example. A server batches the
+    requests of several clients, so a text that is too long to stay whole is truncated, and does not
+    fail the batch. If an output has a value for each token, padding defaults to "max_length".
 
     Args:
         model: A Keras model, or a `tf.Module`. Its call becomes the signature `serving_default`,

@@ -15,14 +15,18 @@ from tf_bertprep.vocab import Vocab
 
 
 def _callable_object(traced: Any) -> tf.Module:
-    """Can have attributes of its own, and be wrapped in a `hub.KerasLayer`."""
+    """Wraps a function in a module, so that it can have attributes and be given to
+    `hub.KerasLayer`.
+    """
     module = tf.Module()
     module.__call__ = traced
     return module
 
 
 def _of_texts(body: Callable[[tf.Tensor], Any], spec: tf.TensorSpec = TEXTS) -> tf.Module:
-    """Takes `training`, as any reusable SavedModel may, and ignores it."""
+    """Makes a callable module of `body`. It accepts and ignores `training`, as TF Hub's reusable
+    SavedModel interface allows.
+    """
 
     def call(text: tf.Tensor, training: TensorLike = False) -> Any:
         return body(text)
@@ -35,11 +39,13 @@ def build(preprocessing: Preprocessing) -> tf.Module:
     are_words = preprocessing.options.is_split_into_words
 
     def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
-        return tokenizing.run_either(vocab, text, portable, with_words=True)[0]
+        return tokenizing.run_kernel_or_graph(vocab, text, portable, with_words=True)[0]
 
     def tokenize_with_offsets(text: tf.Tensor) -> tuple[tf.RaggedTensor, ...]:
         return tuple(
-            tokenizing.run_either(vocab, text, portable, with_words=True, with_offsets=True)
+            tokenizing.run_kernel_or_graph(
+                vocab, text, portable, with_words=True, with_offsets=True
+            )
         )
 
     model = _of_texts(
@@ -68,7 +74,9 @@ def _special_tokens(vocab: Vocab) -> Any:
 
 
 def _packer(preprocessing: Preprocessing) -> Any:
-    """Takes segments by words or flat: one or two of either kind, or up to four of one kind."""
+    """Builds `bert_pack_inputs`. It is traced for one or two segments of rank 2 (tokens) or rank 3
+    (words and tokens) in any mix, and for up to four segments of the same rank.
+    """
     recipe = preprocessing.recipe(2)
 
     def pack_flat(ids: list[tf.Tensor], splits: list[tf.Tensor], length: tf.Tensor) -> Any:
@@ -79,13 +87,14 @@ def _packer(preprocessing: Preprocessing) -> Any:
         )
         budget = length - recipe.vocab.template.special_count(count)
         with asserting(budget >= 0, "seq_length leaves no room for [CLS] and each [SEP]"):
-            sizes = rows.shares(
+            sizes = rows.trimmed_lengths(
                 bounds[1:] - bounds[:-1], budget, preprocessing.trimming_for(count).trim
             )
         places = rows.lay_out(recipe.vocab, bounds[:-1], sizes, length)
         return recipe.layout.arrange(places.inputs(recipe.vocab, tf.concat(ids, 0)), {})
 
-    # The traces for one number of segments share it, so that a model loads quickly.
+    # All the traces with the same number of segments call this one function, which keeps loading
+    # fast.
     shared = function(pack_flat)
 
     def pack(

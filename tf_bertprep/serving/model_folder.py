@@ -1,4 +1,4 @@
-"""The folder of an export: never half a model, and never over another's files."""
+"""Writes an export's folder safely: never a partial model, and never over unrelated files."""
 
 import contextlib
 import json
@@ -21,7 +21,9 @@ class ModelFolder:
         self._path = file_system.absolute(path).rstrip("/") or "/"
 
     def check_replaceable(self) -> None:
-        """Refuses unless every file here is as an export wrote it. Its warm-up may be any."""
+        """Raises unless the folder is new, empty or an unmodified export. The warm-up file may have
+        been replaced.
+        """
         if not file_system.exists(self._path):
             return
         if not file_system.is_folder(self._path):
@@ -45,7 +47,7 @@ class ModelFolder:
         return {}
 
     def write(self, source: Path, portable: bool) -> None:
-        """Copies the model in the folder `source`, to which it first adds the marker."""
+        """Adds the marker file of checksums to the model in `source`, and copies the model here."""
         files = (file for file in source.rglob("*") if file.is_file())
         contents = {str(file.relative_to(source)): file for file in files}
         digests = {name: file_system.sha256(str(file)) for name, file in contents.items()}
@@ -58,7 +60,8 @@ class ModelFolder:
             for name in stale.intersection(file_system.tree(self._path)):
                 file_system.remove(os.path.join(self._path, name))
             return
-        # Hidden, and not a number, so that a server watching the parent takes it for no version.
+        # The staging folder is hidden and not numeric, so that TF Serving does not take it for a
+        # new version of the model.
         parent, name = os.path.split(os.path.realpath(self._path))
         file_system.make_folder(parent)
         staged = os.path.join(parent, f".{name}.{uuid.uuid4().hex}")
@@ -70,7 +73,9 @@ class ModelFolder:
 
 
 def _write_files(folder: str, contents: Mapping[str, Path]) -> None:
-    """Writes all before it moves any into place. The graph, which is the model, moves last."""
+    """Writes every file under a temporary name, and then renames them. saved_model.pb is renamed
+    last, since its presence makes the folder a model.
+    """
     with contextlib.ExitStack() as moves:
         for name in sorted(contents, key=lambda name: name != _GRAPH):
             path = os.path.join(folder, name)

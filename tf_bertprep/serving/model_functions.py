@@ -1,4 +1,4 @@
-"""What a user's model offers to serve: its functions, and the inputs of each."""
+"""Finds the functions of a user's model that become signatures, and their inputs."""
 
 import inspect
 import sys
@@ -14,18 +14,21 @@ DEFAULT = "serving_default"
 
 
 class ModelFunction(NamedTuple):
-    call: Callable[..., Any]  # Takes the inputs by position.
-    inputs: dict[str, tf.TensorSpec | None]  # None where the model does not say.
+    call: Callable[..., Any]  # Takes the inputs positionally, in the order of `inputs`.
+    # Each input's spec, or None if the model does not declare it.
+    inputs: dict[str, tf.TensorSpec | None]
 
     def traced_anew(self) -> Callable[..., Any]:
-        """A `tf.function` of texts may hold a trace that was not made for a server."""
+        """Returns `call` without its cached traces if it takes text, since a trace from before the
+        export lacks the rules for serving.
+        """
         takes_text = any(spec is None or spec.dtype == tf.string for spec in self.inputs.values())
         body = getattr(self.call, "python_function", None)
         return tf.function(body) if body and takes_text else self.call
 
 
 def functions_of(model: Any) -> dict[str, ModelFunction]:
-    """By the names of their signatures."""
+    """Returns the model's functions, by signature name."""
     keras = sys.modules.get("keras")
     if keras and isinstance(model, keras.Layer):
         return _of_keras(keras, model)
@@ -60,7 +63,7 @@ def _of_keras(keras: Any, model: Any) -> dict[str, ModelFunction]:
     hub = sys.modules.get("keras_hub")
     if hub and isinstance(model, hub.models.Task) and model.preprocessor is not None:
         return _of_task(model)
-    if not getattr(model, "inputs", None):  # A subclass.
+    if not getattr(model, "inputs", None):  # A subclassed model has no symbolic inputs.
         return {DEFAULT: ModelFunction(model, _parameters(model.call))}
     structure = model.inputs[0] if isinstance(model, keras.Sequential) else model.input
 
@@ -72,7 +75,9 @@ def _of_keras(keras: Any, model: Any) -> dict[str, ModelFunction]:
 
 
 def _of_task(task: Any) -> dict[str, ModelFunction]:
-    """A task of keras-hub takes rows, and runs its preprocessor only in `fit` and `predict`."""
+    """Builds the signatures of a keras-hub task. Calling a task skips its preprocessor, which runs
+    only in `fit` and `predict`, so it is applied here.
+    """
     layer = task.preprocessor
     if not isinstance(layer, sys.modules["tf_bertprep.layers"].BertPreprocessor):
         raise TypeError(
@@ -96,7 +101,9 @@ def _of_task(task: Any) -> dict[str, ModelFunction]:
 
 
 def _parameters(function: Any) -> dict[str, tf.TensorSpec | None]:
-    """Without an input signature, the inputs are the parameters that have no default."""
+    """Returns a function's inputs: those of its `input_signature`, or else its parameters that have
+    no default.
+    """
     parameters = inspect.signature(function).parameters.values()
     if specs := getattr(function, "input_signature", None):
         named = zip(parameters, specs, strict=False)
@@ -109,7 +116,9 @@ def _parameters(function: Any) -> dict[str, tf.TensorSpec | None]:
 
 
 def _batched(name: str, spec: Any) -> tf.TensorSpec:
-    """Takes one of TensorFlow's specs, or a symbolic tensor of Keras."""
+    """Converts a TensorFlow spec or a symbolic Keras tensor to a `TensorSpec`, and refuses one that
+    is not dense with an open batch axis.
+    """
     is_dense = isinstance(spec, tf.TensorSpec) or (
         hasattr(spec, "sparse") and not spec.sparse and not getattr(spec, "ragged", False)
     )

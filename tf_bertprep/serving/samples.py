@@ -1,4 +1,4 @@
-"""Batches of inputs, on which a model is checked and a server warms it up."""
+"""Builds the sample batches with which an export is checked and a server warms up."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,12 +12,15 @@ from tf_bertprep.serving.model_functions import DEFAULT, ModelFunction
 Batch = dict[str, tf.Tensor]
 Specs = Mapping[str, tf.TensorSpec]
 
-MAX_REQUESTS = 32  # For each signature. A server refuses a warm-up file of over 1,000.
+# The most warm-up requests for each signature. TF Serving refuses a file with over 1,000 in all.
+MAX_REQUESTS = 32
 _TEXTS = tf.TensorSpec([None], tf.string)
 
 
 def by_name(sample: Any, functions: Mapping[str, ModelFunction]) -> dict[str, Any]:
-    """Takes a dict, the default signature's inputs by position, or its only input."""
+    """Returns the user's `sample` as a dict by input name. It may be a dict already, the default
+    signature's inputs in order, or that signature's only input.
+    """
     if sample is None:
         return {}
     if isinstance(sample, Mapping):
@@ -36,13 +39,15 @@ def by_name(sample: Any, functions: Mapping[str, ModelFunction]) -> dict[str, An
 
 
 def specs_of(function: ModelFunction, sample: Mapping[str, Any]) -> dict[str, tf.TensorSpec]:
-    """An input that the model does not describe is like its sample, or else a batch of texts."""
+    """Returns each input's spec. An undeclared input takes that of its sample, or else is a batch
+    of texts.
+    """
 
     def of_sample(name: str) -> tf.TensorSpec:
         if name not in sample:
             return _TEXTS
         values = _converted(name, sample[name], None)
-        # NumPy's floats are seldom meant, and Python's give float32.
+        # NumPy defaults to float64, but models nearly always take float32.
         dtype = tf.float32 if values.dtype == tf.float64 else values.dtype
         return tf.TensorSpec([None, *values.shape[1:]], dtype)
 
@@ -53,8 +58,10 @@ def is_text(spec: tf.TensorSpec) -> bool:
     return bool(spec.dtype == tf.string and spec.shape.as_list() in ([None], [None, 1]))
 
 
-def own(specs: Specs, texts: Sequence[str]) -> Batch:
-    """An example for each text, with zeros for numbers, and a size of 1 on an open axis."""
+def default_batch(specs: Specs, texts: Sequence[str]) -> Batch:
+    """Builds a default batch with one example for each of `texts`. Numeric inputs are zeros, and
+    other axes of unknown size have size 1.
+    """
 
     def filled(spec: tf.TensorSpec) -> tf.Tensor:
         shape = [len(texts), *(1 if size is None else size for size in spec.shape[1:])]
@@ -65,9 +72,11 @@ def own(specs: Specs, texts: Sequence[str]) -> Batch:
     return {name: filled(spec) for name, spec in specs.items()}
 
 
-def given(specs: Specs, sample: Mapping[str, Any]) -> Batch:
-    """A batch of one is repeated beside a longer one, and so is ours for an input left out."""
-    batch = own(specs, warm_up.TEXTS[:1])
+def sample_batch(specs: Specs, sample: Mapping[str, Any]) -> Batch:
+    """Builds a batch from the user's sample. An input with one example is repeated to match the
+    others, and an omitted input gets a default.
+    """
+    batch = default_batch(specs, warm_up.TEXTS[:1])
     for name, spec in specs.items():
         if name in sample:
             values = _converted(name, sample[name], spec.dtype)
@@ -86,7 +95,7 @@ def given(specs: Specs, sample: Mapping[str, Any]) -> Batch:
 
 
 def requests_of(batch: Batch) -> list[warm_up.Request]:
-    """Each has one example, so that no limit on a batch's size refuses it."""
+    """Splits a batch into requests of one example, so that no `max_batch_size` can reject them."""
     count = min(MAX_REQUESTS, *map(len, batch.values()))
     return [{name: values[i : i + 1] for name, values in batch.items()} for i in range(count)]
 

@@ -1,7 +1,7 @@
-"""The signatures of `export`. A server joins requests along the first axis, and splits the reply.
+"""Builds the signatures of `export`.
 
-So each input is one string for each example, each output has one row for each, and no text can
-fail the batch that it is in.
+A server concatenates requests along the first axis and splits the reply. So each input has one
+string for each example, each output has one row for each example, and no text may fail its batch.
 """
 
 import dataclasses
@@ -24,7 +24,8 @@ from tf_bertprep.serving import tf_examples, warm_up
 from tf_bertprep.vocab import Vocab
 
 TEXTS = tf.TensorSpec([None], tf.string)
-# Every reply in a batch is padded to its most windows, and a gRPC client takes 4 MiB by default.
+# The default cap on windows for each example. Every reply in a batch is padded to the most windows,
+# and a gRPC client accepts 4 MiB by default.
 MAX_WINDOWS = 16
 
 
@@ -40,11 +41,13 @@ class Preprocessing:
 
     @property
     def text_keys(self) -> Sequence[str]:
-        """The features of the signature `examples`."""
+        """The names of the `tf.Example` features that the signature `examples` reads."""
         return self.options.text_keys or ["text"]
 
     def trimming_for(self, count: int) -> Trimming:
-        """A lone text is cut in any case."""
+        """Returns the trimming for `count` segments. A single text is always truncated, whatever
+        `trim` is.
+        """
         trimming = self.options.trimming(self.vocab)
         return Trimming(trimming.max_seq_length) if count == 1 else trimming
 
@@ -61,7 +64,7 @@ class Preprocessing:
         segments, options = list(texts), self.options
         if options.is_split_into_words:
             segments = [tf.strings.split(as_vector(each), " ") for each in texts]
-        elif not self.portable:  # The plain kernel would give a scalar's row no batch.
+        elif not self.portable:  # Given a scalar, the kernel would return a row with no batch axis.
             segments = [as_vector(each) for each in texts]
         with served.tracing(served.Signature()):
             if options.stride is None:
@@ -97,7 +100,9 @@ def build(preprocessing: Preprocessing) -> dict[str, Any]:
 
 
 def share_tensors(folder: Path) -> None:
-    """Makes `sentences` name the tensors of the default, so that a server prepares them once."""
+    """Points the signature `sentences` at the default signature's tensors, so that a server
+    optimizes that subgraph only once.
+    """
     graph_file = folder / "saved_model.pb"
     saved = saved_model_pb2.SavedModel.FromString(graph_file.read_bytes())
     described = saved.meta_graphs[0].signature_def
@@ -106,7 +111,7 @@ def share_tensors(folder: Path) -> None:
     for name, output in default.outputs.items():
         alias.outputs[name].CopyFrom(output)
     graph_file.write_bytes(saved.SerializeToString(deterministic=True))
-    # That file is optional, and describes the graph as it was.
+    # The optional fingerprint no longer matches the edited graph.
     (folder / "fingerprint.pb").unlink(missing_ok=True)
 
 
@@ -126,7 +131,7 @@ def warm_up_requests(text_keys: Sequence[str]) -> dict[str, list[warm_up.Request
 
 
 def _by_example(rows: dict[str, tf.Tensor], recipe: Recipe) -> dict[str, tf.Tensor]:
-    """Puts windows on a second axis. Those that an example lacks are all padding."""
+    """Groups windows by example, as `[examples, windows, ...]`. Missing windows are all padding."""
     examples = tf.cast(rows.pop("example_index"), tf.int32)
     splits = search(examples, tf.range(TENSORFLOW.highest(examples, -1) + 2))
     outputs = {

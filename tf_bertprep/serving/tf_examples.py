@@ -10,25 +10,25 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-MAX_FIELDS = 4096  # Bounds the loop over the features of an example.
+MAX_FIELDS = 4096  # The most fields read from one example, which bounds the parsing loop.
 
-# The tags of the length-delimited fields 1 and 2. In example.proto and feature.proto, field 1 is
-# an Example's features, each entry of those, an entry's key, a Feature's list of bytes, and each
-# value of that list. Field 2 is an entry's Feature.
+# The protobuf tags of the length-delimited fields 1 and 2. Field 1 is `Example.features`, each map
+# entry in it, an entry's key, `Feature.bytes_list`, and each value in that list. Field 2 is an
+# entry's `Feature`.
 _FIRST, _SECOND = 0x0A, 0x12
-_SIZE_BYTES = 4  # A varint of so many holds the size of a field of up to 256 MiB.
+_SIZE_BYTES = 4  # The most bytes in a length varint, enough for a field of 256 MiB.
 
 
 class _Field(NamedTuple):
-    tag: tf.Tensor  # 0 unless a length-delimited field lies whole within its message.
-    start: tf.Tensor  # Of its content.
+    tag: tf.Tensor  # The field's tag, or 0 if it is not length-delimited or overruns its message.
+    start: tf.Tensor  # The offset of the field's payload, after its header.
     end: tf.Tensor
 
 
 def texts_of(examples: tf.Tensor, keys: Sequence[str]) -> tuple[list[tf.Tensor], tf.Tensor]:
-    """Returns each key's texts, and whether each example has exactly one text for every key.
+    """Returns the texts for each key, and whether each example is valid.
 
-    All the texts of any other example are empty.
+    A valid example has exactly one text for every key. All the texts of an invalid one are empty.
     """
     sizes = tf.strings.length(examples)
     ends = tf.cumsum(sizes)
@@ -53,7 +53,7 @@ def texts_of(examples: tf.Tensor, keys: Sequence[str]) -> tuple[list[tf.Tensor],
         spelled = np.frombuffer(key.encode(), np.uint8)
         is_named = tf.equal(names.tag, _FIRST) & tf.equal(names.end - names.start, len(spelled))
         is_named &= tf.reduce_all(tf.equal(_bytes_at(data, names.start, len(spelled)), spelled), 2)
-        # Of several entries with one key, protobuf keeps the last.
+        # If a key is repeated, the last entry wins, as in protobuf.
         later = tf.cumsum(tf.cast(is_named, tf.int32), 1, exclusive=True, reverse=True)
         is_chosen = is_named & tf.equal(later, 0) & is_one_text
         is_valid &= tf.reduce_any(is_chosen, 1)
@@ -67,7 +67,9 @@ def texts_of(examples: tf.Tensor, keys: Sequence[str]) -> tuple[list[tf.Tensor],
 
 
 def _entries(data: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor) -> tuple[_Field, tf.Tensor]:
-    """Returns the entries, as [examples, steps] with empty ones between, and which are whole."""
+    """Walks all the examples in step. Returns their feature-map entries as `[examples, steps]`,
+    with an empty entry for each step that found none, and whether each example parsed to its end.
+    """
 
     def step(count: tf.Tensor, places: tf.Tensor, inner_ends: tf.Tensor, found: Any) -> Any:
         is_inside = places < inner_ends
@@ -75,7 +77,7 @@ def _entries(data: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor) -> tuple[_Fiel
         is_first = tf.equal(field.tag, _FIRST)
         enters = is_first & ~is_inside
         found = found.write(count, tf.where(is_first & is_inside, tf.stack(field), 0))
-        # A damaged example stops one past its end.
+        # A damaged example is parked one past its end, which marks it invalid.
         stops = tf.where(tf.equal(places, ends), ends, ends + 1)
         places = tf.where(field.tag > 0, tf.where(enters, field.start, field.end), stops)
         return count + 1, places, tf.where(enters, field.end, inner_ends), found
@@ -90,7 +92,9 @@ def _entries(data: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor) -> tuple[_Fiel
 
 
 def _field(data: tf.Tensor, places: tf.Tensor, limits: tf.Tensor) -> _Field:
-    """Reads the header at each place. A field that is not whole is empty."""
+    """Parses the header of a length-delimited field at each of `places`. A field that is malformed
+    or passes its limit gets the tag 0 and no payload.
+    """
     header = tf.cast(_bytes_at(data, places, 1 + _SIZE_BYTES), tf.int32)
     tags, digits = header[..., 0], header[..., 1:]
     is_last = digits < 0x80

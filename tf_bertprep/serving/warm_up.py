@@ -1,4 +1,4 @@
-"""The requests that TF Serving runs before it lets a model answer."""
+"""Writes the warm-up requests that TF Serving runs before it serves a model."""
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -9,24 +9,25 @@ from tf_bertprep._base.types import TensorLike
 
 FILE = "assets.extra/tf_serving_warmup_requests"
 
-# A branch of a graph is set up when it is first taken. Between them, these take every branch of
-# the portable graph: whole words, pieces, a sigma, marks to reorder, added tokens and a long text.
+# TensorFlow initializes a branch the first time that it runs. Together these texts take every
+# branch of the portable graph: whole words, pieces, a sigma, marks to reorder, added tokens and a
+# long text.
 TEXTS = [
     "the",
     "Naïvely, ΟΔΟΣ \U0001d16d\U0001d165 [SEP] <mask> </s> 中 🙂",
     "a" + " " * 2**14 + "text",
 ]
 
-Request = Mapping[str, TensorLike]  # A batch of one example for each input.
+Request = Mapping[str, TensorLike]  # Maps each input's name to a batch of one example.
 
 
 def requests_of(inputs: Collection[str]) -> list[Request]:
-    """Each has one example, so that no limit on a batch's size refuses it."""
+    """Returns a request for each of `TEXTS`, so that no `max_batch_size` can reject them."""
     return [{name: [text.encode()] for name in inputs} for text in TEXTS]
 
 
 def write(folder: Path, requests: Mapping[str, list[Request]]) -> None:
-    """Takes the requests of each signature. The file is TFRecords of `PredictionLog`."""
+    """Writes the requests of each signature into the model, as TFRecords of `PredictionLog`."""
     path = folder / FILE
     path.parent.mkdir(exist_ok=True)
     with tf.io.TFRecordWriter(str(path)) as writer:
@@ -36,7 +37,9 @@ def write(folder: Path, requests: Mapping[str, list[Request]]) -> None:
 
 
 def _prediction_log(signature: str, request: Request) -> bytes:
-    """The field numbers are those of prediction_log.proto, predict.proto and model.proto."""
+    """Serializes a `PredictionLog` without TF Serving's package. The field numbers are from
+    prediction_log.proto, predict.proto and model.proto.
+    """
     model_spec = _field(3, signature.encode())
     inputs = (
         _field(1, name.encode()) + _field(2, tf.make_tensor_proto(values).SerializeToString())
@@ -47,7 +50,7 @@ def _prediction_log(signature: str, request: Request) -> bytes:
 
 
 def _field(number: int, data: bytes) -> bytes:
-    """A length-delimited field of a protocol buffer."""
+    """Serializes one length-delimited protobuf field."""
     return bytes([*_varint(number << 3 | 2), *_varint(len(data))]) + data
 
 

@@ -1,4 +1,4 @@
-"""The signatures of a user's model, and the checks that a server needs."""
+"""Traces the signatures of a user's model, and checks that a server can run and batch them."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ from tf_bertprep.serving import samples, warm_up
 from tf_bertprep.serving.model_functions import DEFAULT, ModelFunction
 
 _ROWS = "bert_preprocess or BertPreprocessor"
-# The call that makes each kernel, where it also takes `portable`.
+# For error messages: the public call behind each custom op that has a portable form.
 _CALLS = {
     "BertprepPreprocess": _ROWS,
     "BertprepWindows": _ROWS,
@@ -23,11 +23,13 @@ _CALLS = {
     "BertprepCombine": "combine_segments or concatenate_segments",
     "BertprepPad": "pad_model_inputs",
 }
-_LONG_TEXT_WORDS = 600  # Several windows of most rows that an earlier trace may hold.
+# Long enough to need several windows at the usual lengths, for a model traced before the export,
+# whose window length is unknown.
+_LONG_TEXT_WORDS = 600
 
 
 class Checked(NamedTuple):
-    signature: Any  # A concrete function.
+    signature: Any  # The traced concrete function.
     requests: list[warm_up.Request]
 
 
@@ -44,22 +46,25 @@ def checked(
     _check_nodes(list(_nodes_of(signature.graph.as_graph_def())), portable)
 
     long_text = "a " * max(_LONG_TEXT_WORDS, rows.window_length + 1)
-    ours = samples.own(inputs, [*warm_up.TEXTS, long_text])
+    ours = samples.default_batch(inputs, [*warm_up.TEXTS, long_text])
     is_given = any(key in sample for key in inputs)
-    batch = samples.given(inputs, sample) if is_given else ours
-    requests = samples.requests_of(batch if is_given else samples.own(inputs, warm_up.TEXTS))
+    batch = samples.sample_batch(inputs, sample) if is_given else ours
+    requests = samples.requests_of(
+        batch if is_given else samples.default_batch(inputs, warm_up.TEXTS)
+    )
     try:
         alone = _run(name, signature, requests[0])
         _run(name, signature, batch if len(requests) > 1 else _twice(batch))
     except tf.errors.OpError as error:
-        remedy = "mend either" if is_given else "pass real inputs as sample="
-        whose = "sample" if is_given else "our own sample of texts and zeros"
+        remedy = "fix the model or the sample" if is_given else "pass real inputs as sample="
+        whose = "sample" if is_given else "the default sample of texts and zeros"
         raise ValueError(f"{name} fails on {whose}; {remedy}. {error.message}") from error
     if is_given and rows.window_length:
         _check_windows(name, signature, ours)
 
     if rows.has_default_buckets and _count_open_axes(signature):
-        # An output may be as wide as the rows, and a server that splits batches needs one width.
+        # A server that splits batches needs outputs of one fixed shape. So if bucketing changes an
+        # output's width, the trace with full-width padding is used.
         full = _traced(function, specs, inputs, served.Signature(has_full_width=True))
         shapes = [[each.shape for each in x.values()] for x in (alone, full(**requests[0]))]
         if shapes[0] != shapes[1] or _count_open_axes(full) < _count_open_axes(signature):
@@ -68,7 +73,9 @@ def checked(
 
 
 def root_of(model: Any, signatures: Mapping[str, Any]) -> tf.Module:
-    """Returns what to save. The model itself would bring its optimizer and its other functions."""
+    """Returns a module with only the signatures and their variables and resources. Saving the model
+    itself would also save its optimizer and its other functions.
+    """
     root = tf.Module()
     root.weights = list({id(v): v for f in signatures.values() for v in f.variables}.values())
     kinds = tf.saved_model.experimental.TrackableResource, tf.saved_model.Asset
@@ -83,7 +90,9 @@ def root_of(model: Any, signatures: Mapping[str, Any]) -> tf.Module:
 def _traced(
     function: ModelFunction, specs: samples.Specs, inputs: samples.Specs, rows: served.Signature
 ) -> Any:
-    """The function takes `specs`, and the signature `inputs`, where all texts are vectors."""
+    """Traces `function`, whose own inputs are `specs`, as a signature with `inputs`. The two differ
+    in that every text input of a signature is a vector.
+    """
     call = function.traced_anew()
 
     def shaped(values: tf.Tensor, spec: tf.TensorSpec) -> tf.Tensor:
@@ -99,7 +108,9 @@ def _traced(
 
 
 def _named(outputs: Any) -> dict[str, tf.Tensor]:
-    """Unnamed outputs get the names that `tf.saved_model.save` gives them."""
+    """Returns the outputs as a flat dict. Unnamed ones become `output_0` and so on, as in
+    `tf.saved_model.save`.
+    """
     if hasattr(outputs, "_asdict"):
         outputs = outputs._asdict()
     if not isinstance(outputs, Mapping):
@@ -114,7 +125,7 @@ def _named(outputs: Any) -> dict[str, tf.Tensor]:
 
 
 def _callable(signature: Any) -> Any:
-    """Lets Python call the loaded model with lists, by position."""
+    """Wraps a signature so that the loaded model can be called positionally, with Python lists."""
     specs = [tf.TensorSpec(x.shape, x.dtype) for x in signature.structured_input_signature[0]]
     return tf.function(lambda *values: signature(*values), input_signature=specs, autograph=False)
 
@@ -159,7 +170,9 @@ def _twice(batch: samples.Batch) -> samples.Batch:
 
 
 def _check_windows(name: str, signature: Any, ours: samples.Batch) -> None:
-    """A user's sample may have no text of several windows. Ours has, if the model takes it."""
+    """Checks the output shapes on a text of several windows, which the user's sample may lack. The
+    check is skipped if the model cannot run the default batch.
+    """
     with contextlib.suppress(tf.errors.OpError):
         _run(name, signature, ours)
 

@@ -1,7 +1,8 @@
-"""Sets a model of transformers up so that each document of a packed row attends to itself alone.
+"""Sets up a transformers model so that each document of a packed row attends only to itself.
 
-A hook on the encoder finds the documents from `position_ids`, and hands them to an attention
-function. Before the first batch on each device and in each precision, it proves the result.
+A forward hook on the encoder finds the documents from `position_ids`, and passes them to a custom
+attention function. Before the first batch on each device and in each precision, `proof` checks that
+the documents are really isolated.
 """
 
 import dataclasses
@@ -31,7 +32,7 @@ def _attention(
     return found.attend(heads).contiguous(), None
 
 
-# On import, so that a model that is unpickled in another process finds them.
+# Registered on import, so that a model that is unpickled in another process finds its attention.
 _ORDINARY = transformers.AttentionInterface()["sdpa"]
 transformers.AttentionInterface.register(_IMPLEMENTATION, _attention)
 transformers.AttentionMaskInterface.register(
@@ -41,25 +42,28 @@ transformers.AttentionMaskInterface.register(
 
 @dataclasses.dataclass(frozen=True)
 class _Route:
-    """How the documents reach a model's layers."""
+    """How document boundaries are passed to a model's attention layers."""
 
-    by_function: bool = True  # Otherwise as scores to add, for layers that take no function.
+    # Whether the custom attention function is used. If not, an additive mask is passed, for models
+    # that do not support `AttentionInterface`.
+    by_function: bool = True
     fuses: bool = False
 
     def inputs(self, is_first: Tensor, dtype: "torch.dtype", is_masked: bool) -> Inputs:
         found = PackedDocuments.of(is_first, is_masked=is_masked, fuses=self.fuses)
         if self.by_function:
-            # transformers makes no mask of its own if it is given one with four axes.
+            # A four-dimensional placeholder stops transformers from building a mask of its own.
             return {"attention_mask": torch.ones_like(is_first)[:, None, None], _KEYWORD: found}
         hidden = torch.tensor(torch.finfo(dtype).min, dtype=dtype, device=is_first.device)
         return {"attention_mask": ~found.square_mask() * hidden}
 
 
-class _Hook:
+class _PackingHook:
     def __init__(self, name: str, first_position: int, length: int, is_flat: bool) -> None:
         self.name, self.first_position, self.length = name, first_position, length
         self.has_wide_rows = is_flat or length > MAX_MASKED_WIDTH
-        self.routes: dict[tuple[Any, ...], _Route] = {}  # Those that are proved, by setting.
+        # The verified route for each `_setting`: device, precision and attention implementation.
+        self.routes: dict[tuple[Any, ...], _Route] = {}
 
     @torch.compiler.disable  # type: ignore[untyped-decorator]
     def __call__(self, encoder: Any, values: tuple[Any, ...], inputs: Inputs) -> Any:
@@ -75,7 +79,9 @@ class _Hook:
         return (), named | route.inputs(is_first, weight.dtype, is_masked)
 
     def _first_tokens(self, positions: Tensor | None, mask: Any) -> Tensor | None:
-        """Marks where documents and padding begin. Returns None for an ordinary batch."""
+        """Marks the first token of each document and of the padding, or returns None if the
+        positions are not those of packed rows.
+        """
         if positions is None or positions.ndim != 2:
             return None
         if mask is None:
@@ -123,11 +129,13 @@ class _Hook:
 
 
 def keep_documents_apart(model: Any, first_position: int, length: int, is_flat: bool) -> None:
-    """Sets up a `PreTrainedModel` for rows of this length, or leaves it as it was and raises."""
+    """Hooks a `PreTrainedModel` for packed rows of `length` tokens. If its documents cannot be
+    isolated, this raises and leaves the model unchanged.
+    """
     encoder, name = model.base_model, type(model).__name__
-    hook = _Hook(name, first_position, length, is_flat)
+    hook = _PackingHook(name, first_position, length, is_flat)
     earlier = _hooks(encoder)
-    if earlier:  # For another dataset, whose rows the model must still take.
+    if earlier:  # The model is already set up for another dataset, whose rows it must still accept.
         [hook] = earlier
         if hook.first_position != first_position:
             raise hook.refusal(f"positions begin at {hook.first_position}, not {first_position}")
@@ -136,7 +144,8 @@ def keep_documents_apart(model: Any, first_position: int, length: int, is_flat: 
         hook.routes.clear()
     handle = None if earlier else encoder.register_forward_pre_hook(hook, with_kwargs=True)
     weight = encoder.get_input_embeddings().weight
-    if weight.is_meta or not weight.numel():  # The weights come later, and so does the proof.
+    # The weights are not loaded or are sharded away, so the check waits for the first batch.
+    if weight.is_meta or not weight.numel():
         return
     try:
         if "position_ids" in _parameter_names(model):
@@ -155,12 +164,12 @@ def is_set_up(model: Any) -> bool:
     return any(map(_hooks, model.modules()))
 
 
-def _hooks(module: Any) -> list[_Hook]:
-    return [each for each in module._forward_pre_hooks.values() if isinstance(each, _Hook)]
+def _hooks(module: Any) -> list[_PackingHook]:
+    return [each for each in module._forward_pre_hooks.values() if isinstance(each, _PackingHook)]
 
 
 def _setting(encoder: Any) -> tuple[Any, ...]:
-    """All that decides which kernels a forward pass runs."""
+    """Returns everything that decides which kernels a forward pass runs, as a cache key."""
     weight = encoder.get_input_embeddings().weight
     precision = weight.dtype, documents.compute_dtype(weight)
     return weight.device, *precision, encoder.config._attn_implementation

@@ -1,7 +1,7 @@
-"""Finds the `Trainer` and the loaders that are drawing from a dataset or a collator.
+"""Inspects the call stack for the `Trainer` and the loaders that are reading a dataset or collator.
 
-None of them tells a dataset that it resumes, divides the batches or starts workers, so the call
-stack has to.
+They never tell a dataset that they resume, shard its batches or start workers, so the stack is the
+only source.
 """
 
 import inspect
@@ -16,28 +16,30 @@ _ACCELERATE = "accelerate.data_loader"
 
 
 def trainer() -> Any:
-    """The `Trainer` whose `train` is running, or None."""
+    """Returns the `Trainer` whose `train` is on the call stack, or None."""
     found = _nearest("transformers.trainer", "Trainer")
     return found if found is not None and found.is_in_train else None
 
 
 def prepared_loader() -> Any:
-    """The loader that came from `Accelerator.prepare`, or None."""
+    """Returns the calling loader if it came from `Accelerator.prepare`, or None."""
     return _nearest(_ACCELERATE, "DataLoaderAdapter")
 
 
 def loader_iterator() -> Any:
-    """The iterator of a `DataLoader` or of torchdata's, or None."""
+    """Returns the calling iterator of a `DataLoader` or `StatefulDataLoader`, or None."""
     return _nearest("torch.utils.data.dataloader", "_BaseDataLoaderIter")
 
 
 def is_dispatching(prepared: Any) -> bool:
-    """Whether the first rank reads for all. Otherwise each picks its rows out of the stream."""
+    """Returns whether rank 0 reads and sends every rank's batches. Otherwise each rank reads the
+    whole stream and keeps its own rows.
+    """
     return isinstance(prepared, sys.modules[_ACCELERATE].DataLoaderDispatcher)
 
 
 def ranks_served(prepared: Any) -> int:
-    """Among how many ranks a prepared loader divides what its dataset yields."""
+    """Returns the number of ranks among which a prepared loader divides its dataset."""
     if is_dispatching(prepared):
         return int(prepared.state.num_processes)
     is_divided = isinstance(prepared.dataset, sys.modules[_ACCELERATE].IterableDatasetShard)
@@ -45,7 +47,7 @@ def ranks_served(prepared: Any) -> int:
 
 
 def _nearest(module: str, class_name: str) -> Any:
-    """The innermost caller that is a method of this class."""
+    """Returns the `self` of the innermost calling method of the given class, or None."""
     if (kind := getattr(sys.modules.get(module), class_name, None)) is None:
         return None
     frame = inspect.currentframe()
@@ -57,7 +59,10 @@ def _nearest(module: str, class_name: str) -> Any:
 
 
 class Observer:
-    """Keeps what it finds out about its callers, for a loader's workers, which cannot look."""
+    """An object that caches what it learns from the call stack.
+
+    A loader's worker processes cannot see the main process's stack, so they use the cached copy.
+    """
 
     def __init__(self) -> None:
         _observers.add(self)
@@ -71,7 +76,9 @@ class Observer:
         _observers.add(self)
 
     def refresh(self) -> None:
-        """Also runs before each fork and pickling, either of which may start a worker."""
+        """Inspects the stack again, in the main process only. It also runs before every fork and
+        pickling, since either may start a worker.
+        """
         if torch.utils.data.get_worker_info() is None:
             self._observe()
 

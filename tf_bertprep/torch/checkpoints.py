@@ -1,7 +1,7 @@
-"""Keeps a dataset's place in the checkpoints of the `Trainer` that draws from it.
+"""Saves a dataset's position in `Trainer`'s checkpoints, and restores it.
 
-`Trainer` itself resumes by skipping so many batches from the start of the first pass, whatever has
-changed. Here the place is part of its state, and decides what is skipped.
+`Trainer` normally resumes by skipping batches from the start of the first epoch, even if the batch
+size has changed. Here the saved position decides what is skipped.
 """
 
 from typing import Any
@@ -13,21 +13,23 @@ from tf_bertprep._base.messages import check_format, warn
 from tf_bertprep.torch import callers
 from tf_bertprep.torch.trainer_place import Drawing, TrainerPlace, refusal
 
-_KEY = "tf_bertprep"  # Among the `stateful_callbacks` of trainer_state.json.
+_KEY = "tf_bertprep"  # The position's key under `stateful_callbacks` in trainer_state.json.
 _FORMAT_VERSION = 1
 
 
 def place_dataset(trainer: Any, loader: Any) -> None:
-    """Is called before each iteration. The first call of a run reads the checkpoint's place."""
-    counter = trainer.pop_callback(_Counter)
+    """Moves the training dataset to the current position, before each iteration of `loader`. The
+    first call of a run reads that position from the checkpoint.
+    """
+    counter = trainer.pop_callback(_PlaceCallback)
     if counter is None or counter.state is not trainer.state:
-        counter = _Counter(trainer, loader)
+        counter = _PlaceCallback(trainer, loader)
     trainer.add_callback(counter)
     counter.loader = loader
     loader.skip_batches = trainer.train_dataset.go_to(counter.place)
 
 
-class _Counter(transformers.TrainerCallback):  # type: ignore[misc]
+class _PlaceCallback(transformers.TrainerCallback):  # type: ignore[misc]
     def __init__(self, trainer: Any, loader: Any) -> None:
         self.state, self.loader = trainer.state, loader
         self._drawing = _drawing(trainer.args, loader)
@@ -40,7 +42,9 @@ class _Counter(transformers.TrainerCallback):  # type: ignore[misc]
             self._guess(trainer.args)
 
     def _guess(self, args: Any) -> None:
-        """A checkpoint of release 0.3.0 or earlier tells only its step and its batch size."""
+        """Estimates the position for a checkpoint of release 0.3.0 or earlier, which has only its
+        step and batch size.
+        """
         if (size := self.state.train_batch_size) not in (None, args.train_batch_size):
             raise refusal(f"a batch size of {size}, not {args.train_batch_size}")
         warn(

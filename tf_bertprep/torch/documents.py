@@ -1,4 +1,4 @@
-"""The documents of a batch of packed rows, and three ways to attend within each of them."""
+"""Attention within each document of packed rows: by a square mask, in padded groups, or fused."""
 
 import dataclasses
 from collections.abc import Callable
@@ -6,43 +6,52 @@ from typing import NamedTuple
 
 from tf_bertprep.torch.tensors import Tensor, torch
 
-# Rows up to this width get a square mask. Wider rows are taken apart into their documents.
+# Rows up to this width use a square mask. Wider rows are split into their documents, to avoid the
+# quadratic cost.
 MAX_MASKED_WIDTH = 512
 
 
 class Heads(NamedTuple):
-    """One layer's input to attention. The tensors are `[batch, heads, width, head_size]`."""
+    """The inputs of one attention layer. The tensors are `[batch, heads, width, head_size]`."""
 
     query: Tensor
     key: Tensor
     value: Tensor
     scale: float | None = None
     dropout: float = 0.0
-    window: int | None = None  # A token sees the tokens that are less than this far from it.
+    # For sliding-window attention: a token sees only tokens less than this far away.
+    window: int | None = None
 
 
 class PaddedGroup(NamedTuple):
-    """Documents of like length, as the rows of a padded batch."""
+    """Documents of similar length, laid out as the rows of one padded batch."""
 
-    places: Tensor  # Of their tokens in the flattened batch.
+    places: Tensor  # `[documents, length]` indexes of the tokens in the flattened batch.
     is_token: Tensor
 
 
 @dataclasses.dataclass(frozen=True)
 class PackedDocuments:
-    """Is worked out once for a batch, and serves every layer. Padding counts as a document."""
+    """The document boundaries of one batch, computed once for all layers.
 
-    numbers: Tensor  # Of each token's document, as `[batch, width]`.
-    splits: Tensor  # Where each document begins in the flattened batch, and where the last ends.
+    A row's padding counts as one more document.
+    """
+
+    numbers: Tensor  # Each token's document number within its row, as `[batch, width]`.
+    splits: Tensor  # Document offsets in the flattened batch, as FlashAttention's `cu_seqlens`.
     longest: int
-    groups: tuple[PaddedGroup, ...]  # Empty if a square mask serves.
-    order: Tensor | None  # Takes the groups' rows, end to end, back to the batch's order.
-    fuses: bool  # Whether the layers that have no dropout use `attend_fused`.
+    groups: tuple[PaddedGroup, ...]  # Empty if a square mask is used instead.
+    # Indexes that restore the batch's token order from the concatenated groups.
+    order: Tensor | None
+    fuses: bool  # Whether attention without dropout uses `attend_fused`.
 
     @classmethod
     def of(cls, is_first: Tensor, *, is_masked: bool, fuses: bool = False) -> "PackedDocuments":
-        """`is_first` marks the first token of each document, as `[batch, width]`."""
-        starts = is_first.flatten().nonzero()[:, 0].cpu()  # The one wait for the device.
+        """Builds the boundaries from `is_first`, a `[batch, width]` mask of each document's first
+        token.
+        """
+        # The only synchronization with the device.
+        starts = is_first.flatten().nonzero()[:, 0].cpu()
         splits = torch.cat([starts, starts.new_tensor([is_first.numel()])])
         groups, order = ((), None) if is_masked else _grouped(splits, is_first.device)
         longest = int(splits.diff().max())
@@ -50,20 +59,22 @@ class PackedDocuments:
         return cls(is_first.cumsum(1), splits, longest, groups, order, fuses)
 
     def square_mask(self) -> Tensor:
-        """Whether one token may see another, as `[batch, 1, width, width]`."""
+        """Returns which tokens may attend to each other, as `[batch, 1, width, width]`."""
         return self.numbers[:, None, :, None] == self.numbers[:, None, None, :]
 
     def attend(self, heads: Heads) -> Tensor:
-        """Returns `[batch, width, heads, head_size]`."""
+        """Runs attention within each document, and returns `[batch, width, heads, head_size]`."""
         if self.fuses and not heads.dropout:
             return attend_fused(self, heads)
         if self.groups:
             return _attend_by_groups(self, heads)
-        return _attend_under(self.square_mask(), heads)
+        return _attend_with_mask(self.square_mask(), heads)
 
 
 def _grouped(splits: Tensor, device: "torch.device") -> tuple[tuple[PaddedGroup, ...], Tensor]:
-    """No document of a group is twice as long as another, so a group's padding is bounded."""
+    """Groups documents by their length's power of two, so that padding less than doubles a
+    group.
+    """
     starts, lengths = splits[:-1], splits.diff()
     octaves, groups, taken = lengths.double().log2().ceil(), [], 0
     order = torch.empty(int(splits[-1]), dtype=torch.int64)
@@ -78,11 +89,11 @@ def _grouped(splits: Tensor, device: "torch.device") -> tuple[tuple[PaddedGroup,
     return tuple(groups), order.to(device)
 
 
-def _attend_under(mask: Tensor, heads: Heads) -> Tensor:
+def _attend_with_mask(mask: Tensor, heads: Heads) -> Tensor:
     if heads.window is not None:
         columns = torch.arange(heads.query.shape[2], device=mask.device)
         distances = (columns[:, None] - columns).abs()
-        # Padding that is far from its document must still see something.
+        # Every position attends to itself, since padding with nothing in its window would give NaN.
         mask = mask & (distances < heads.window) | (distances == 0)
     return torch.nn.functional.scaled_dot_product_attention(
         *heads[:3], mask, heads.dropout, scale=heads.scale, enable_gqa=_shares_keys(heads)
@@ -95,13 +106,14 @@ def _attend_by_groups(documents: PackedDocuments, heads: Heads) -> Tensor:
     for places, is_token in documents.groups:
         query, key, value = (each[places].transpose(1, 2) for each in tokens)
         own = heads._replace(query=query, key=key, value=value)
-        outputs.append(_attend_under(is_token[:, None, None], own).flatten(0, 1))
+        outputs.append(_attend_with_mask(is_token[:, None, None], own).flatten(0, 1))
     return torch.cat(outputs)[documents.order].unflatten(0, documents.numbers.shape)
 
 
 def attend_fused(documents: PackedDocuments, heads: Heads) -> Tensor:
-    """FlashAttention over the documents, with no mask. It needs half precision."""
-    dtype = compute_dtype(heads.value)  # Rotary positions may have widened the other two.
+    """Runs variable-length FlashAttention over the documents. It needs half precision."""
+    # Rotary embeddings may have promoted the query and the key to float32.
+    dtype = compute_dtype(heads.value)
     query, key, value = (_by_token(each).to(dtype) for each in heads[:3])
     reach = -1 if heads.window is None else heads.window - 1
     bounds = documents.splits, documents.splits, documents.longest, documents.longest
@@ -110,7 +122,9 @@ def attend_fused(documents: PackedDocuments, heads: Heads) -> Tensor:
 
 
 def may_fuse(weight: Tensor) -> bool:
-    """Whether PyTorch may have a kernel for a model with this weight. The proof decides."""
+    """Returns whether the fused kernel is worth trying for a model with this weight: on CUDA, in
+    half precision. `proof` then decides.
+    """
     return bool(weight.is_cuda and compute_dtype(weight).itemsize == 2)
 
 

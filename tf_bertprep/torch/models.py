@@ -1,4 +1,4 @@
-"""What a model of transformers needs of its batches."""
+"""Checks a transformers model against a dataset's options, and prepares it for the batches."""
 
 import inspect
 import sys
@@ -18,7 +18,9 @@ _PAIR_STRATEGIES = {_PAIR_LABEL: "next_sentence", "sentence_order_label": "sente
 
 
 def require_model(model: Any, options: Options) -> None:
-    """Refuses packed rows for a model that would not keep their documents apart."""
+    """Refuses packed rows for transformers without `model`, since its attention must be set up for
+    them, and refuses `model` with any other layout.
+    """
     is_for_transformers = options.layout.startswith("huggingface")
     if model is None and is_for_transformers and options.strategy == "packed":
         raise ValueError(
@@ -34,7 +36,7 @@ def require_model(model: Any, options: Options) -> None:
 def fit(model: Any, maker: Maker) -> dict[str, str]:
     """Checks the rows against the model, and sets it up for packed rows.
 
-    Returns the keys of a batch that the model knows by another name.
+    Returns a map from the batch's keys to the model's names for them, where those differ.
     """
     if model is None:
         return {}
@@ -51,7 +53,9 @@ def fit(model: Any, maker: Maker) -> dict[str, str]:
 
 
 def follow(model: Any, maker: Maker) -> None:
-    """For the model that `Trainer` has, which `model_init` may have made after the dataset."""
+    """Sets up `Trainer`'s current model for packed rows, since `model_init` may have created it
+    after the dataset.
+    """
     if maker.options.strategy == "packed" and maker.options.layout.startswith("huggingface"):
         from tf_bertprep.torch.attention import is_set_up
 
@@ -64,7 +68,9 @@ def renamed(batch: ModelInputs, names: Mapping[str, str]) -> ModelInputs:
 
 
 def _unwrapped(model: Any) -> Any:
-    """The `PreTrainedModel` in a wrapper, such as DDP's, a compiler's or a `LightningModule`."""
+    """Returns the one `PreTrainedModel` inside a wrapper such as DDP, `torch.compile` or a
+    `LightningModule`.
+    """
     transformers, found = sys.modules.get("transformers"), []
     waiting = [model] if transformers and isinstance(model, torch.nn.Module) else []
     while transformers and waiting:
@@ -90,7 +96,8 @@ def _check_sizes(model: Any, vocab: Vocab, length: int) -> None:
         )
     positions = getattr(config, "max_position_embeddings", None) or length
     for path, module in model.named_modules():
-        # RoBERTa's kind keeps a position for padding, and counts tokens from the next.
+        # RoBERTa-style models number positions from the padding index plus one, so fewer are
+        # usable.
         if path.endswith("position_embeddings") and getattr(module, "padding_idx", None):
             positions = module.num_embeddings - module.padding_idx - 1
     if length > positions:

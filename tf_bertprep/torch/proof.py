@@ -1,6 +1,6 @@
-"""Checks that packed documents get the states that they get alone, on the model's own device.
+"""Checks on the model's own device that a packed document gets the same hidden states as alone.
 
-Each check returns what is wrong as a clause for a message, or None.
+Each check returns None, or a clause for an error message that says what is wrong.
 """
 
 import contextlib
@@ -13,13 +13,16 @@ from tf_bertprep.torch.documents import Heads, PackedDocuments
 from tf_bertprep.torch.tensors import Tensor, torch
 
 _MIN_ROW = 48
-# A change of its neighbour leaves a document's arithmetic as it was, in any precision.
+# The most that a document's states may change with its neighbour's tokens. Its own arithmetic is
+# the same, so this holds in any precision.
 _MAX_LEAK = 1e-4
 
 
 @contextlib.contextmanager
 def evaluating(model: Any) -> Iterator[None]:
-    """Turns dropout and gradients off, and leaves no trace in a training step that is under way."""
+    """Turns off dropout and gradients temporarily, without disturbing a training step in
+    progress.
+    """
     modes = {module: module.training for module in model.modules()}
     try:
         with torch.no_grad():
@@ -28,15 +31,19 @@ def evaluating(model: Any) -> Iterator[None]:
     finally:
         for module, is_training in modes.items():
             module.training = is_training
-        torch.clear_autocast_cache()  # It now holds copies of the weights that have no gradient.
+        # Autocast has cached copies of the weights without gradients, which training must not
+        # reuse.
+        torch.clear_autocast_cache()
 
 
 def fault_of_model(
     encoder: Any, set_apart: Callable[[Tensor], dict[str, Any]], first_position: int, length: int
 ) -> str | None:
-    """Runs a row of two documents. `set_apart` gives the inputs that are to keep them apart."""
+    """Checks that two documents in one row are isolated. `set_apart` maps the mask of first tokens
+    to the extra model inputs that should isolate them.
+    """
     weight, config = encoder.get_input_embeddings().weight, encoder.config
-    # The second document is longer than a sliding window, if rows can be.
+    # Long enough for the second document to exceed the sliding window, if the row length allows.
     length = min(length, _MIN_ROW + 3 * (getattr(config, "sliding_window", None) or 0))
     cut = max(1, length // 4)
     columns = torch.arange(length, device=weight.device)[None]
@@ -61,7 +68,7 @@ def fault_of_model(
             return _failure(error)
     if not leaks.max() <= _MAX_LEAK:
         return "one document's states depend on the other's tokens"
-    # The median, since in half precision a few tokens of a deep model differ by far more.
+    # The median is compared, since in half precision a few tokens of a deep model are far off.
     if not (worst := max(each.median() for each in errors.tensor_split([cut]))) <= _tolerance(
         weight
     ):
@@ -73,9 +80,10 @@ def fault_of_model(
 
 
 def fault_of_kernel(weight: Tensor) -> str | None:
-    """Holds the fused kernel and its gradients to masked attention in float32.
+    """Compares the fused kernel's outputs and gradients with masked attention in float32.
 
-    An untrained model attends almost evenly, so half precision could hide a wrong window in it.
+    Checking the model is not enough: an untrained one attends almost uniformly, so rounding in half
+    precision could hide a wrong window.
     """
     generator, dtype = torch.Generator().manual_seed(0), documents.compute_dtype(weight)
     is_first = torch.arange(_MIN_ROW, device=weight.device)[None] % 37 == 0
@@ -102,20 +110,26 @@ def fault_of_kernel(weight: Tensor) -> str | None:
 
 
 def _random_ids(config: Any, length: int) -> Tensor:
-    """Two rows. They have no padding, from which some models work out their positions."""
+    """Returns two random rows of ids. They avoid the padding id, from which some models derive
+    positions.
+    """
     generator = torch.Generator().manual_seed(0)
     ids = torch.randint(config.vocab_size - 1, (2, 1, length), generator=generator, device="cpu")
     return ids + (ids >= (getattr(config, "pad_token_id", None) or 0))
 
 
 def _errors(found: Tensor, expected: Tensor) -> Tensor:
-    """The relative error of each vector."""
+    """Returns the relative L2 error of each vector along the last axis."""
     found, expected = found.detach().cpu().double(), expected.detach().cpu().double()
     return (found - expected).norm(dim=-1) / expected.norm(dim=-1).clamp(min=1e-30)
 
 
 def _tolerance(weight: Tensor) -> float:
-    """Half the digits of a matrix product. They are measured, since TF32 has float32's dtype."""
+    """Returns the relative error to allow: about the square root of a matrix product's rounding
+    error.
+
+    That error is measured, since the dtype does not show whether TF32 is in use.
+    """
     matrix = torch.randn(64, 64, generator=torch.Generator().manual_seed(0), device="cpu")
     rounded = matrix.to(weight.device, weight.dtype)
     error = _errors(rounded @ rounded, matrix.double() @ matrix.double()).mean()

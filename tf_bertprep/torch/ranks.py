@@ -1,6 +1,6 @@
-"""How ranks divide a dataset: all read one stream of global batches, and each masks its own rows.
+"""Divides a dataset among ranks: all read the same global batches, and each masks its own rows.
 
-A batch is the same on all ranks until then, so they have the same state and end together.
+So all ranks have the same state and finish together, with no communication.
 """
 
 import os
@@ -18,10 +18,13 @@ from tf_bertprep.torch.tensors import torch
 
 
 class Ranks(callers.Observer):
-    """Is consulted as an iteration begins, since Lightning starts its ranks after the dataset."""
+    """Tracks this process's rank and world size. They are read when iteration begins, since
+    Lightning starts its ranks after the dataset is made.
+    """
 
     own: Part = WHOLE
-    _of_accelerate: int | None = None  # How many a prepared loader serves, if one is drawing.
+    # The number of ranks that accelerate's loader serves, or None if no such loader is reading.
+    _of_accelerate: int | None = None
 
     def _observe(self) -> None:
         if torch.distributed.is_available() and torch.distributed.is_initialized():
@@ -34,12 +37,14 @@ class Ranks(callers.Observer):
         self._of_accelerate = None if prepared is None else callers.ranks_served(prepared)
 
     def part(self, options: Options) -> Part:
-        """Returns the rank and the number of ranks if the dataset is to divide, or else (0, 1)."""
+        """Returns (rank, world size) if the dataset must divide itself, or (0, 1) if `shard` or
+        accelerate does that.
+        """
         self.refresh()
         return self.own if options.shard is None and self._of_accelerate is None else WHOLE
 
     def check(self, options: Options) -> None:
-        """Refuses options under which text would be lost, or a rank would be left waiting."""
+        """Refuses options that would lose text, or leave one rank waiting for the others."""
         ranks = self.part(options)[1]
         if options.part[1] > 1 and (self._of_accelerate or 1) > 1:
             raise ValueError(
@@ -61,8 +66,11 @@ def own_rows(piece: Slice, part: Part) -> Slice:
 
 
 def ending_together(engine: Engine, slices: Iterator[Slice], ranks: int) -> Iterator[Slice]:
-    """A last batch that has no row for some rank becomes part of the batch before it."""
-    held: list[Slice] = []  # Until it is known whether the stream's last whole batch is in it.
+    """Merges a last batch with fewer rows than ranks into the previous one, so that every rank gets
+    the same number of batches.
+    """
+    # Slices are held back until it is known that they do not have the last full batch.
+    held: list[Slice] = []
     try:
         for piece in slices:
             if not piece.after.has_ended:
@@ -70,7 +78,7 @@ def ending_together(engine: Engine, slices: Iterator[Slice], ranks: int) -> Iter
                 held = []
             held.append(piece)
     except Exception:
-        yield from held  # The batches before a fault still come.
+        yield from held  # The batches before an error are still delivered.
         raise
     total, size = held[-1].after.done, engine.batch_rows
     if not 0 < (odd := total % size) < ranks:
@@ -82,7 +90,7 @@ def ending_together(engine: Engine, slices: Iterator[Slice], ranks: int) -> Iter
         before, batches = piece.before, len(piece.chosen.numbers) // size
         chosen = piece.chosen.at(slice(batches * size))
         if batches and engine.advanced(before, batches - 1).position + size + odd == total:
-            # They are read again, since they may have been another worker's.
+            # The leftover rows are read again, since they may have been dealt to another worker.
             rest = engine.mixture(replace(before, skip=total - odd - before.done)).take(odd)
             chosen = Chosen.joined([chosen, rest])
         count, rates = len(chosen.numbers), piece.rates

@@ -1,4 +1,4 @@
-"""PyTorch itself, and what this package needs of it."""
+"""Imports PyTorch, and has small helpers for workers and tensors."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 else:
     torch = extras.load("torch")
 
-Tensor: TypeAlias = Any  # PyTorch is optional, so its types are not checked.
+Tensor: TypeAlias = Any  # PyTorch is optional, so type checking treats tensors as `Any`.
 
 MAX_WORKERS = 256
 

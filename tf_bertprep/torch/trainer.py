@@ -1,4 +1,4 @@
-"""`trainer_inputs`."""
+"""Builds the datasets and the collator for transformers' `Trainer`."""
 
 import collections
 import dataclasses
@@ -22,8 +22,8 @@ from tf_bertprep.torch.loader_batches import LoaderBatches
 from tf_bertprep.torch.trainer_place import Drawing, TrainerPlace
 from tf_bertprep.vocab import Vocab, VocabLike
 
-# An example that is not masked yet. `Trainer` leaves it alone, since it is no dict, and a rank
-# passes over the examples of the others at almost no cost.
+# A reference to an example that is not masked yet: its engine, slice and row. `Trainer` passes it
+# through since it is not a dict, and skipping other ranks' examples costs almost nothing.
 Handle = tuple[Engine, Slice, int]
 
 _FROM_ARGS = {
@@ -44,8 +44,8 @@ def trainer_inputs(
 ) -> dict[str, Any]:
     """Returns the datasets and the collator for `Trainer(model, args, **trainer_inputs(...))`.
 
-    The stream is endless, so that a run resumes exactly at any step. Schedules count optimizer
-    steps, and checkpoints have the tokenizer.
+    The training stream is endless, so that a run can resume exactly at any step. Schedules count
+    optimizer steps, and each checkpoint includes the tokenizer.
 
     Args:
         corpus, vocab: As in `pretraining_dataset`.
@@ -84,7 +84,7 @@ def trainer_inputs(
     collator = _Collator(engine.maker.given_vocab, models.fit(model, engine.maker))
     inputs = {"train_dataset": _Handles(engine), "data_collator": collator}
     if given.split == "train":
-        # A loader takes one batch at a time from a worker: for all ranks, or for each in turn.
+        # A worker's batch must cover all ranks, unless accelerate dispatches or splits the batches.
         ranks = 1 if config.split_batches or config.dispatch_batches else args.world_size
         validation = dataclasses.replace(
             given,
@@ -99,7 +99,9 @@ def trainer_inputs(
 
 
 def _by_source(engine: Engine) -> dict[str, "_Handles"]:
-    """`Trainer` puts each name into its metrics, as in `eval_wiki_loss`."""
+    """Returns an evaluation set for each source of a mixture. `Trainer` uses the keys in its
+    metrics, as in `eval_wiki_loss`.
+    """
     paths = [presentable(each.name).rstrip("/") for each in engine.components]
     names = [os.path.basename(path).partition(".")[0] or "source" for path in paths]
     counts, sets = collections.Counter(names), {}
@@ -131,7 +133,9 @@ class _Handles(LoaderBatches):
         self._follow_trainer()
 
     def first_place(self, drawing: Drawing) -> TrainerPlace:
-        """The batch size, the ranks and the workers may change, unless they decide the order."""
+        """Returns the position at the start of a run. It records the batch size, ranks and workers
+        only if they affect the order of rows; otherwise they may change on resume.
+        """
         self._use(self._engine.with_batches(drawing.batch_rows, drawing.batches_a_step))
         made_with = drawing.stored() if drawing.workers > 1 and not self._takes_turns else {}
         if not self._engine.has_fixed_weights:
@@ -139,13 +143,16 @@ class _Handles(LoaderBatches):
         return TrainerPlace.first(self._engine, self._seed, **made_with)
 
     def go_to(self, place: TrainerPlace) -> int:
-        """The stream passes over the earlier rows by itself, and masks none of them."""
+        """Sets the position, and returns how many batches the loader must skip. That is 0, since
+        the stream skips earlier rows itself, without masking them.
+        """
         self._place = place
         return 0
 
     def _workers_part(self, state: State) -> State:
         if place := self._place:
-            # The position gives the step of a schedule, though earlier steps had another size.
+            # Schedules derive the step from the position, so it is set from the step count. That
+            # stays right if earlier steps had another batch size.
             position = place.steps * self._engine.step_rows(state)
             state = replace(state, done=position - place.rows, skip=place.rows)
         return super()._workers_part(state)

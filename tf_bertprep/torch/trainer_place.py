@@ -1,4 +1,4 @@
-"""The place of a `Trainer` in its dataset. docs/formats.md defines how it is stored."""
+"""A `Trainer`'s position in its training dataset. docs/formats.md defines how it is stored."""
 
 from typing import Any, NamedTuple
 
@@ -13,26 +13,27 @@ _SHOWN_BY_NAME = {"corpus": "another corpus or other weights", "vocab": "another
 
 
 class Drawing(NamedTuple):
-    """How `Trainer`'s loaders draw from a dataset."""
+    """How `Trainer`'s loader reads batches from a dataset."""
 
-    batch_rows: int  # What is taken from one worker at a time: for all ranks, or for one.
-    batches_a_step: int  # Of those.
-    accumulated: int  # The batches that each rank has in a step.
+    batch_rows: int  # The rows taken from one worker at a time, which serve all ranks or just one.
+    batches_a_step: int  # How many batches of `batch_rows` make one optimizer step.
+    accumulated: int  # Each rank's batches in one step: `gradient_accumulation_steps`.
     workers: int
 
     def stored(self) -> dict[str, Any]:
-        """All that decides which rows are behind a rank's n-th batch."""
+        """Returns the settings that decide which rows are in a rank's n-th batch."""
         in_turn = self.batches_a_step // self.accumulated
         return {"batch_size": self.batch_rows, "ranks": in_turn, "workers": self.workers}
 
 
 class TrainerPlace(msgspec.Struct, frozen=True):
-    made_with: dict[str, Any]  # All that must stay, for the counts to mean the same place.
+    # The settings that must be the same on resume, for the counts below to mean the same position.
+    made_with: dict[str, Any]
     seed: int
-    steps: Count = 0  # Of the whole run.
+    steps: Count = 0  # Optimizer steps in the whole run.
     iteration: Count = 0
-    batches: Count = 0  # Of each rank, in this iteration.
-    rows: Count = 0  # Of all ranks, in this iteration.
+    batches: Count = 0  # The batches that each rank has taken in this iteration.
+    rows: Count = 0  # The rows that all ranks together have taken in this iteration.
 
     @classmethod
     def first(cls, engine: Engine, seed: int, **made_with: Any) -> "TrainerPlace":
@@ -49,7 +50,7 @@ class TrainerPlace(msgspec.Struct, frozen=True):
         return replace(later, batches=self.batches + steps * drawing.accumulated, rows=rows)
 
     def resumed(self, saved: "TrainerPlace") -> "TrainerPlace":
-        """Returns the saved place, if it is one in the same stream as this one."""
+        """Returns `saved`, after checking that it was made with the same data and options."""
         for name in {**self.made_with, **saved.made_with}:
             if (then := saved.made_with.get(name)) != (now := self.made_with.get(name)):
                 raise refusal(_SHOWN_BY_NAME.get(name, f"{name}={then!r}, not {now!r}"))
