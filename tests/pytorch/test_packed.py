@@ -127,6 +127,15 @@ def test_wide_rows_and_flat_batches_are_exact(kind):
         assert_trains_as_alone(model, plain, batch, model(**each).loss)
 
 
+def test_one_row_of_positions_serves_a_whole_batch_of_wide_rows():
+    width = documents.MAX_MASKED_WIDTH + 8
+    model, plain = without_dropout("modernbert", max_position_embeddings=width)
+    packed(model, "modernbert", length=width)
+    ids = torch.randint(5, 99, (2, width), generator=torch.Generator().manual_seed(0))
+    inputs = {"input_ids": ids, "position_ids": torch.arange(width)[None]}
+    torch.testing.assert_close(model(**inputs).logits, plain(**inputs).logits, atol=1e-4, rtol=1e-4)
+
+
 def test_no_tensor_grows_as_the_square_of_a_row_of_short_documents():
     class Largest(TorchDispatchMode):
         size = 0

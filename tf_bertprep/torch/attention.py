@@ -68,7 +68,7 @@ class _PackingHook:
     @torch.compiler.disable  # type: ignore[untyped-decorator]
     def __call__(self, encoder: Any, values: tuple[Any, ...], inputs: Inputs) -> Any:
         named = dict(zip(_parameter_names(encoder), values, strict=False)) | inputs
-        is_first = self._first_tokens(named.get("position_ids"), named.get("attention_mask"))
+        is_first = self._first_tokens(_positions_by_row(named), named.get("attention_mask"))
         if is_first is None:
             return None
         weight = encoder.get_input_embeddings().weight
@@ -162,6 +162,15 @@ def keep_documents_apart(model: Any, first_position: int, length: int, is_flat: 
 
 def is_set_up(model: Any) -> bool:
     return any(map(_hooks, model.modules()))
+
+
+def _positions_by_row(inputs: Inputs) -> Tensor | None:
+    """Returns `position_ids` with a row for each example. Models broadcast a single row of them."""
+    positions, tokens = inputs.get("position_ids"), inputs.get("input_ids")
+    tokens = inputs.get("inputs_embeds") if tokens is None else tokens
+    if positions is None or tokens is None or positions.ndim != 2 or len(positions) != 1:
+        return positions
+    return positions.expand(len(tokens), -1)
 
 
 def _hooks(module: Any) -> list[_PackingHook]:
