@@ -1,1 +1,1 @@
-"""How texts become rows, for TensorFlow and NumPy alike."""
+"""The logic that turns texts into rows of model input, shared by TensorFlow and NumPy."""

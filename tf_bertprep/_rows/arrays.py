@@ -1,4 +1,4 @@
-"""The functions on arrays that a step may use, so that it serves NumPy and TensorFlow alike."""
+"""A small array API, so that one implementation of a step serves both NumPy and TensorFlow."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,14 +12,16 @@ Function = Callable[..., Array]
 
 
 class Functions(NamedTuple):
-    """Those without arguments in a comment are NumPy's, with its positional arguments."""
+    """One framework's array functions. A field has the signature that its comment gives, or else
+    that of NumPy's function of the same name, with positional arguments.
+    """
 
     arange: Function
     argmax: Function
-    argsort: Function  # (vector), stable.
+    argsort: Function  # (vector): a stable sort.
     asarray: Function
     cumsum: Function
-    equal: Function  # In a TF1 graph, `==` asks whether two tensors are one object.
+    equal: Function  # Used instead of `==`, which in a TF1 graph compares tensors by identity.
     exp: Function
     flatnonzero: Function
     max: Function
@@ -30,20 +32,24 @@ class Functions(NamedTuple):
     searchsorted: Function
     stack: Function
     sum: Function
-    take: Function  # Along the first axis, unless `axis=` names another.
+    take: Function  # Gathers along the first axis, unless `axis=` names another.
     where: Function
-    cast: Function  # (values, the name of a dtype): a copy.
+    cast: Function  # (values, dtype name): a copy with that dtype.
     is_floating: Callable[[Array], bool]
-    size: Function  # (values, axis)
-    highest: Function  # (values, floor): a scalar, which is `floor` if there are no values.
-    by_row: Function  # (matrix, columns): each row's value in its own column.
-    log_sum_exp: Function  # (matrix): a column.
-    extended: Function  # (matrix, count, fill): with so many more columns.
-    numbered: Function  # (keys, which first come in rising order): how many differ, and ranks.
-    owners_min: Function  # (values, owners, count): the least value of each owner.
+    size: Function  # (values, axis): the size of that axis.
+    highest: Function  # (values, floor): the maximum of all the values and `floor`, as a scalar.
+    by_row: Function  # (matrix, columns): `matrix[i, columns[i]]` for each row i.
+    log_sum_exp: Function  # (matrix): the log-sum-exp of each row, as a column.
+    extended: Function  # (matrix, count, fill): the matrix with `count` more columns of `fill`.
+    # (keys): the number of distinct keys, and each key's rank among them. The keys must first
+    # appear in increasing order.
+    numbered: Function
+    owners_min: Function  # (values, segment ids, count): the minimum of each segment.
     owners_max: Function
-    padded: Function  # (values, row splits): rows, padded with 0 or "".
-    checked: Function  # (values, is_fine, advice): refuses the first row that is not fine.
+    padded: Function  # (values, row splits): a matrix whose rows are padded with 0 or "".
+    # (values, is_fine, advice): `values`, or an error that names the first row where `is_fine` is
+    # false.
+    checked: Function
 
 
 def _log_sum_exp(matrix: NDArray[Any]) -> Array:
@@ -113,5 +119,5 @@ NUMPY = Functions(
 
 
 def may_be_equal(shape: Any, other: Any) -> bool:
-    """TensorFlow's shapes may be partly unknown."""
+    """Returns whether two shapes are compatible. TensorFlow's shapes may be partly unknown."""
     return bool(shape == other if isinstance(shape, tuple) else shape.is_compatible_with(other))

@@ -1,4 +1,4 @@
-"""`by_length`: how rows are grouped, and the loop over groups for arrays that have values."""
+"""The shared part of `by_length`: grouping rows by length, and the eager loop over the groups."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,24 +13,24 @@ from tf_bertprep._rows.windowing import BUCKETS
 
 Model = Callable[[dict[Any, Any]], Any]
 
-_BESIDE_IDS = ("offsets", "word_ids", "sequence_ids", "special_tokens_mask")
+_EXTRA_TOKEN_KEYS = ("offsets", "word_ids", "sequence_ids", "special_tokens_mask")
 _MOST_TOKENS = 2**31 - 1
 
 
 class Slicing(NamedTuple):
-    """What the loop does to a framework's arrays, with NumPy's positional arguments."""
+    """The array functions that the eager loop needs from a framework, with NumPy's signatures."""
 
     asarray: Function
     to_numpy: Function
-    take: Function  # Along the first axis.
+    take: Function  # Gathers along the first axis.
     pad: Function
-    concatenate: Function  # Along the first axis.
+    concatenate: Function  # Concatenates along the first axis.
 
 
 class Groups(NamedTuple):
-    order: Array  # The numbers of the rows, group by group.
-    starts: Array  # Of each group in `order`.
-    widths: Array  # Of each group.
+    order: Array  # The row indexes, sorted by length, so that each group is contiguous.
+    starts: Array  # Where each group begins in `order`.
+    widths: Array  # The length of each group's longest row.
 
 
 def checked_max_tokens(max_tokens: int | None) -> int:
@@ -51,10 +51,12 @@ def mask_key(rows: ModelInputs) -> str:
 
 
 def keys_by_token(rows: Mapping[Any, Array]) -> set[str]:
-    """Returns the keys that are cut to a group's width. They are known by name, not by shape."""
+    """Returns the keys with a value for each token, which are cut to a group's width. They are
+    recognized by name, since a shape can match by chance.
+    """
     layout = layouts.with_keys(rows)
     names = ("ids", "mask", "segment_ids", "position_ids", "document_ids")
-    keys = {*(layout.keys[name] for name in names if name in layout.keys), *_BESIDE_IDS}
+    keys = {*(layout.keys[name] for name in names if name in layout.keys), *_EXTRA_TOKEN_KEYS}
     if layout.dense_labels and "labels" in rows:
         shapes = (getattr(rows[key], "shape", ()) for key in ("labels", layout.keys["mask"]))
         keys |= {"labels"} if may_be_equal(*shapes) else set()
@@ -62,19 +64,24 @@ def keys_by_token(rows: Mapping[Any, Array]) -> set[str]:
 
 
 def named_inputs(model: Model) -> Mapping[str, Any]:
-    """The symbolic inputs of a Keras model that takes a dict; empty for any other model."""
+    """Returns the symbolic inputs of a Keras model that takes a dict, or {} for any other model."""
     inputs = getattr(model, "input", None) if hasattr(model, "inputs") else None
     return inputs if isinstance(inputs, Mapping) else {}
 
 
 def taken_by(model: Model, rows: ModelInputs) -> dict[Any, Any]:
-    """A Keras model that names its inputs gets no others, such as the offsets."""
+    """Returns the entries of `rows` that the model takes. A Keras model with named inputs would
+    reject others, such as the offsets.
+    """
     names = named_inputs(model) or rows
     return {key: values for key, values in rows.items() if key in names}
 
 
 def groups_of(xp: Functions, mask: Array, max_tokens: int) -> Groups:
-    """A group is rows of one bucket, and as wide as its longest. A row ends at its last token."""
+    """Groups rows by length bucket, with at most `max_tokens` positions in a group.
+
+    A row's length runs to its last unmasked token.
+    """
     lengths = xp.max(xp.where(xp.cast(mask, "bool"), xp.arange(xp.size(mask, 1)) + 1, 1), 1)
     order = xp.argsort(lengths)
     lengths, ladder = xp.take(lengths, order), np.array([*BUCKETS, _MOST_TOKENS], np.int32)
@@ -107,7 +114,8 @@ def run(xp: Slicing, model: Model, rows: ModelInputs, max_tokens: int) -> Any:
     widths = widths.tolist() or [full]
     parts = list(map(call, np.split(order, starts[1:]), widths))
     if len(set(widths)) == 1 and widths[0] < full and widths[0] in _sizes_in(parts[0]):
-        # Only a second width tells an axis of tokens from one of as many classes.
+        # An output axis of the group's width may be tokens, or by chance as many classes. One more
+        # call at another width tells which.
         widths.append(BUCKETS[0] if widths[0] > BUCKETS[0] else widths[0] + 1)
         parts.append(call(order[:1], widths[-1]))
     places = np.argsort(order)
@@ -134,7 +142,9 @@ def _sizes_in(outputs: Any) -> set[int]:
 
 
 def _joined(xp: Slicing, parts: Sequence[Array], widths: list[int], full: int) -> Array:
-    """Pads each axis that is as long as every group is wide."""
+    """Concatenates the groups' outputs. An axis whose size equals the width in every group is first
+    padded to the `full` width.
+    """
     sizes = [list(each) for each in zip(*(part.shape[1:] for part in parts), strict=True)]
     if any(each != widths and len(set(each)) > 1 for each in sizes):
         raise ValueError(
@@ -150,7 +160,10 @@ def _joined(xp: Slicing, parts: Sequence[Array], widths: list[int], full: int) -
 
 
 def map_leaves(function: Callable[..., Any], first: Any, *others: Any) -> Any:
-    """Dicts and tuples are structure, and so is a list of arrays. Any other list is an array."""
+    """Maps `function` over the arrays of nested dicts, tuples and lists of arrays.
+
+    A list of plain numbers counts as one array.
+    """
     if isinstance(first, Mapping):
         return {k: map_leaves(function, v, *(x[k] for x in others)) for k, v in first.items()}
     if isinstance(first, tuple) or (isinstance(first, list) and _are_arrays(first)):

@@ -1,4 +1,4 @@
-"""Picks the texts out of `features`, for TensorFlow and NumPy alike."""
+"""Separates the texts in a `features` argument from the values that pass through."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,11 +8,12 @@ import numpy as np
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import FeaturesLike, Labels, ModelInputs, TextLike, Unchecked
 
-_MOST_SEGMENTS = 4  # More bare texts than these in a tuple are a batch by mistake.
+# A tuple of more plain strings than this is taken for a batch that was passed by mistake.
+_MOST_SEGMENTS = 4
 
 
 class Features(NamedTuple):
-    texts: dict[str, TextLike]  # Each segment, under the name that messages call it by.
+    texts: dict[str, TextLike]  # Each segment's texts, keyed by its name in error messages.
     passed_through: dict[Any, Any]
 
     @classmethod
@@ -62,9 +63,10 @@ def _split_mapping(features: Mapping[Any, Any], text_keys: Sequence[str] | None)
 
 
 def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None, ...]:
-    """Returns `()` or `(batch,)`, given each segment's shape. None is a size not yet known.
+    """Returns the batch shape, `()` or `(batch,)`, given each segment's shape. None is an unknown
+    size.
 
-    One text, alone or in a batch of one, may stand beside a longer batch.
+    A scalar or a batch of one broadcasts against a longer batch.
     """
     found: tuple[int | None, ...] = ()
     for name, shape in shapes.items():
@@ -87,7 +89,9 @@ def batch_shape(shapes: Mapping[str, Sequence[int | None]]) -> tuple[int | None,
 
 
 def refuse_unzipped(features: FeaturesLike, labels: Labels) -> None:
-    """`zip(*batch)` gives tuples, and a tuple of texts is the segments of one row."""
+    """Refuses a tuple that is probably a batch, as `zip(*batch)` gives. A tuple means the segments
+    of one row.
+    """
     if not isinstance(features, tuple) or not all(isinstance(x, str | bytes) for x in features):
         return
     has_labels = isinstance(labels, list | tuple) or getattr(labels, "ndim", None) == 1
@@ -99,7 +103,7 @@ def refuse_unzipped(features: FeaturesLike, labels: Labels) -> None:
 
 
 def with_labels(inputs: ModelInputs, labels: Labels, sample_weight: Labels) -> ModelInputs:
-    """Returns what Keras's `fit` takes."""
+    """Returns `x`, `(x, y)` or `(x, y, sample_weight)`, as Keras's `fit` takes them."""
     if labels is not None and _holds_text(labels):
         raise TypeError(
             "labels are strings. For a pair of texts, pass a dict with text_a and text_b, or "

@@ -1,4 +1,4 @@
-"""`bert_preprocess`: its options, and the steps that TensorFlow and NumPy share."""
+"""The options of `bert_preprocess`, and its steps that TensorFlow and NumPy share."""
 
 import dataclasses
 import functools
@@ -21,7 +21,9 @@ from tf_bertprep.vocab import Vocab
 
 @dataclasses.dataclass(frozen=True)
 class PreprocessOptions(Windowing):
-    """What rows are like, with or without labels. `bert_preprocess` describes each."""
+    """The options of `bert_preprocess` other than those for labels. Its docstring describes
+    them.
+    """
 
     max_seq_length: int | None = option(None, arguments.integer)
     trim: Trim | None = option(None, arguments.string)
@@ -29,7 +31,7 @@ class PreprocessOptions(Windowing):
     text_keys: Sequence[str] | None = option(None, checked_keys)
 
     def trimming(self, vocab: Vocab) -> Trimming:
-        """Takes what is not given from the vocabulary's checkpoint."""
+        """Returns the length and the trimming strategy, which default to the checkpoint's."""
         length = vocab.max_seq_length or Trimming.max_seq_length
         return Trimming(
             length if self.max_seq_length is None else self.max_seq_length,
@@ -37,14 +39,21 @@ class PreprocessOptions(Windowing):
         )
 
     def has_default_buckets(self, vocab: Vocab) -> bool:
-        """A model's length is only its limit. One that the user gave, or Google's, is a width."""
+        """Returns whether padding defaults to "bucket". It does if the length comes from the
+        checkpoint, and so is only a limit. A length from the user, or Google's default, is a fixed
+        width.
+        """
         return self.padding is None and self.max_seq_length is None and bool(vocab.max_seq_length)
 
     def with_full_width_by_default(self) -> "PreprocessOptions":
         return dataclasses.replace(self, padding=self.padding or "max_length")
 
     def windowing(self, vocab: Vocab) -> Windowing:
-        """In the result, a `prefix` of None is no prefix, and a `padding` of None the length."""
+        """Returns the windowing options with the checkpoint's defaults applied.
+
+        In the result, a `prefix` of None means no prefix, and a `padding` of None means
+        "max_length".
+        """
         padding = "bucket" if self.has_default_buckets(vocab) else self.padding
         prefix = vocab.spec.prompt if self.prefix is None else self.prefix
         return dataclasses.replace(self.only(Windowing), padding=padding, prefix=prefix or None)
@@ -62,7 +71,7 @@ class RowKeywords(_RowKeywordsButLength, total=False):
 
 @dataclasses.dataclass(frozen=True)
 class FineTuning(PreprocessOptions):
-    """The options of `bert_preprocess`, which describes each."""
+    """All the options of `bert_preprocess`. Its docstring describes them."""
 
     label_type: LabelType = option(
         "example", functools.partial(arguments.choice, choices=get_args(LabelType))
@@ -83,7 +92,7 @@ class FineTuning(PreprocessOptions):
 
 
 class FineTuningKeywordsButLength(_RowKeywordsButLength, total=False):
-    """A layer takes its length by position too."""
+    """The keywords of a layer, which declares `max_seq_length` itself as a positional parameter."""
 
     label_type: LabelType
 
@@ -93,28 +102,37 @@ class FineTuningKeywords(FineTuningKeywordsButLength, RowKeywords, total=False):
 
 
 class ExampleBatch(Protocol):
-    """The texts of one call, and what only their framework can do with them."""
+    """The texts of one call, with the operations that differ between TensorFlow and NumPy."""
 
     @property
     def xp(self) -> Functions: ...
 
     def rows(self, windowing: Windowing) -> dict[str, Array]:
-        """Returns the outputs under the core's names."""
+        """Tokenizes the texts into rows. The outputs have the core's names, such as "ids" and
+        "mask".
+        """
 
     def spans(self, labels: Labels, examples: Array) -> Array:
-        """Returns integers, as [examples, 2]. `examples` has the example of each row."""
+        """Validates span labels, and returns them as integers of shape `[examples, 2]`. `examples`
+        has each row's example index.
+        """
 
     def word_labels(self, labels: Labels, examples: Array) -> tuple[Array, Array]:
-        """Returns the labels end to end, and one more; and where those of each example begin."""
+        """Validates word labels. Returns them concatenated, with one spare element at the end, and
+        the index at which each example's labels begin.
+        """
 
     def take(self, examples: Array, values: Labels) -> Labels:
-        """Repeats the values of each example for its rows."""
+        """Gathers per-example `values` by `examples`, so that each window has its example's
+        value.
+        """
 
 
 class FineTuningJob:
-    """All that does not depend on the texts, checked.
+    """The validated plan of a `bert_preprocess` call: everything that does not depend on the texts.
 
-    With `never_fails`, any text that stands beside the one to cut is cut where it would be refused.
+    With `never_fails`, as in serving, a text that should stay whole is truncated if it would
+    otherwise make the call fail.
     """
 
     def __init__(
@@ -133,15 +151,19 @@ class FineTuningJob:
             self.query_cut = self._cut_that_never_fails()
         if options.label_type != "example":
             self._labelling = Labelling(options.label_type, self.recipe, self.windowing)
-        self.native = self.for_core(self.windowing)  # That checks it for the portable graph too.
+        # Built even for the portable graph, since the core validates the options.
+        self.native = self.for_core(self.windowing)
 
     def _cut_that_never_fails(self) -> QueryCut | None:
-        """Leaves each window more room than the stride, whatever stands beside it."""
+        """Returns a limit on the unwindowed texts that always leaves a window more room than the
+        stride.
+        """
         recipe, stride, prefix = self.recipe, self.windowing.stride, self.windowing.prefix
         length, count = recipe.trimming.max_seq_length, recipe.segment_count
         spare = length - recipe.vocab.template.special_count(count) - (stride or 0) - 1
         if prefix and stride is not None and (count == 1 or recipe.trimming.trim == "only_first"):
-            # Joined to the text, the prefix's last word may fall into a piece for each byte.
+            # Joined to the text, the prefix's last word may split into as many pieces as it has
+            # bytes.
             pieces = recipe.vocab.compiled.tokenize([prefix], False, 1)["ids"]
             spare -= len(pieces) + len(prefix.rpartition(" ")[2].encode())
         cut, most = self.windowing.query_cut(length, count), spare // max(1, count - 1)
@@ -205,7 +227,7 @@ def fine_tuning_job(
 def _labels_of_rows(
     labelling: Labelling, given: ExampleBatch, rows: Rows, labels: Labels
 ) -> tuple[Array, Array | None]:
-    """Returns the labels, and for words their weights."""
+    """Returns the labels for each row, and for word labels their weights too."""
     xp, is_lone_row = given.xp, rows["ids"].ndim == 1
     if is_lone_row:
         rows = {name: each[None] for name, each in rows.items()}
@@ -219,7 +241,7 @@ def _labels_of_rows(
 
 
 def _repeated(values: Labels, take: Callable[[Labels], Labels]) -> Labels:
-    """Calls `take` on each value of labels, weights or passed-through features."""
+    """Maps `take` over a nested structure of labels, weights or pass-through features."""
     if isinstance(values, Mapping):
         return {key: _repeated(each, take) for key, each in values.items()}
     if isinstance(values, tuple) and all(len(getattr(each, "shape", ())) for each in values):
@@ -228,7 +250,7 @@ def _repeated(values: Labels, take: Callable[[Labels], Labels]) -> Labels:
 
 
 def _weighted(xp: Functions, weights: Array, sample_weight: Labels) -> Array:
-    """Multiplies the weights of each row's tokens by its example's."""
+    """Multiplies each row's token weights by its example's `sample_weight`."""
     if sample_weight is None:
         return weights
     by_row = xp.cast(sample_weight, "float32")

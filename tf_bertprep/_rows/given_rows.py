@@ -1,4 +1,4 @@
-"""Picks the ids out of what `mask` is given, for TensorFlow and NumPy alike."""
+"""Extracts the ids and their companions from the rows given to `mask`, for TensorFlow and NumPy."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -15,16 +15,19 @@ from tf_bertprep._rows.layouts import Layout, LayoutName
 from tf_bertprep._rows.masking import Masking
 from tf_bertprep.vocab import Vocab
 
-# Takes a name for messages, rows, what to pad them with, and a width or None for the longest.
+# Pads rows. Takes a name for messages, the rows, the fill value, and a width, or None for that of
+# the longest row.
 Pad = Callable[[str, RowsLike, int, int | None], Array]
 
-# The core's word ids for a token that is never masked, and for one whose "##" is to decide.
+# Two special word ids of the core: a token that is never masked, and a token whose word is found
+# from its spelling, such as "##".
 _NO_WORD, _WORD_BY_MARK = np.int64(-1), np.int64(2**63 - 1)
 
 
 @dataclasses.dataclass(frozen=True)
 class GivenRows:
-    arrays: dict[str, Array]  # Padded int64: "ids", and maybe "mask", "segment_ids", "word_ids".
+    # Padded int64 arrays: "ids", and optionally "mask", "segment_ids" and "word_ids".
+    arrays: dict[str, Array]
     layout: Layout
     passed_through: dict[Any, Any]
     is_dict: bool
@@ -41,7 +44,9 @@ class GivenRows:
         *,
         pad: Pad,
     ) -> "GivenRows":
-        """By default the result has the layout of a dict, and "tf" for plain ids."""
+        """Pads the given rows. Unless `layout` is given, the output keeps a dict's own layout, and
+        plain ids get "tf".
+        """
         if width is not None:
             width = arguments.in_range("max_seq_length", width, 1, _core.MAX_ROW_LENGTH)
         if not isinstance(rows, Mapping):
@@ -73,7 +78,9 @@ class GivenRows:
         return cls(arrays, layouts.of_rows(layout, vocab.spec) if layout else own, rest, True)
 
     def arrange(self, xp: Functions, outputs: Mapping[str, Array]) -> ModelInputs:
-        """A dict keeps its own segment ids, and one without them is for a model without them."""
+        """Arranges the masked outputs in the layout. Given segment ids are kept, and a dict that
+        had none gets none, since its model does not take them.
+        """
         outputs = dict(outputs)
         if "segment_ids" in self.arrays:
             outputs["segment_ids"] = xp.cast(self.arrays["segment_ids"], self.layout.dtype)

@@ -1,4 +1,4 @@
-"""Labels of words and spans as labels of rows, for TensorFlow and NumPy alike."""
+"""Converts word labels and character spans to labels for rows, for TensorFlow and NumPy."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ SPANS_SHAPE = "label_type='span' takes an integer start and end for each example
 
 _BACKWARD = "has a span that ends before its start; give [start, end), not a length."
 _NEGATIVE = "has a span that starts before its text; for no answer, give [-1, -1] or [0, 0]."
-_FAR = 2**31 - 1
+_INT32_MAX = 2**31 - 1
 _NEEDED: dict[str, tuple[Extra, ...]] = {
     "word": ("word_ids", "sequence_ids"),
     "span": ("offsets", "sequence_ids", "truncated"),
@@ -26,7 +26,7 @@ _NEEDED: dict[str, tuple[Extra, ...]] = {
 
 
 class Labelling:
-    """For the label types "word" and "span". Labels belong to the last text."""
+    """Aligns labels of the types "word" and "span" with tokens. Labels refer to the last text."""
 
     def __init__(self, label_type: LabelType, recipe: Recipe, asked: Windowing) -> None:
         self.label_type = label_type
@@ -35,14 +35,14 @@ class Labelling:
         self._is_windowed = is_windowed and asked.stride is not None
         self._ignored = IGNORED_LABEL if recipe.layout.dense_labels else 0
         self._dtype = recipe.layout.dtype
-        # These options give all that was asked for, and what the labels are made from.
+        # The caller's options, plus the extras that the labels are computed from.
         self.options = dataclasses.replace(
             asked,
             extras=[*asked.extras, *_NEEDED[label_type]],
             offset_unit="char" if label_type == "span" else asked.offset_unit,
         )
         self._unasked = set(self.options.extras) - set(asked.extras)
-        # Then the offsets of the inputs must be made apart.
+        # Spans need character offsets, so offsets in another unit take a second tokenization.
         self.changes_unit = "offsets" in asked.extras and (
             asked.offset_unit != self.options.offset_unit
         )
@@ -50,30 +50,34 @@ class Labelling:
     def of_words(
         self, xp: Functions, rows: Rows, labels: Array, firsts: Array
     ) -> tuple[Array, Array]:
-        """Returns labels and weights. `firsts` has the place in `labels` of each row's word 0.
+        """Returns each token's label and weight. Only a word's first piece has a label.
 
-        `labels` has one more at its end, which is never used.
+        `firsts` has the index in `labels` of each row's word 0. `labels` ends with a spare element,
+        so that the index of an example with no words is valid.
         """
         words = xp.where(xp.equal(rows["sequence_ids"], self._last), rows["word_ids"], -1)
         is_first = (words >= 0) & ~xp.equal(words, xp.roll(words, 1, 1))
         if self._is_windowed:
-            # A window begins inside a word if the one before has more of it than the two share.
+            # A window starts inside a word if the previous window has more pieces of that word than
+            # the overlap does. Its first piece then gets no label.
             rank = xp.cumsum(xp.cast(words >= 0, "int32"), 1)
             is_opening = xp.equal(rank, 1)
             opening = xp.max(xp.where(is_opening, words, -1), 1)[:, None]
             shared = xp.sum(xp.cast(xp.equal(words, opening) & (rank <= self._stride), "int32"), 1)
             earlier = xp.sum(xp.cast(xp.equal(xp.roll(words, 1, 0), opening), "int32"), 1)
-            is_inside = _follows_its_own(xp, rows) & (earlier > shared)
+            is_inside = _continues_example(xp, rows) & (earlier > shared)
             is_first &= ~(is_inside[:, None] & is_opening)
         places = xp.cast(firsts, "int64")[:, None] + xp.cast(words, "int64") * xp.cast(
             is_first, "int64"
         )
         found = xp.cast(xp.take(labels, places), self._dtype)
-        counts = is_first & (found >= 0)  # A negative label, such as -100, is none.
+        counts = is_first & (found >= 0)  # A negative label, such as -100, gets the weight 0.
         return xp.where(counts, found, self._ignored), xp.cast(counts, "float32")
 
     def of_spans(self, xp: Functions, rows: Rows, spans: Array, examples: Array) -> Array:
-        """Returns the first and last token of its example's span in each row."""
+        """Returns the positions of the span's first and last token in each row, or `[0, 0]` if the
+        row does not hold the whole span.
+        """
         spans = xp.cast(spans, "int64")
         spans = xp.checked(spans, spans[:, 0] <= spans[:, 1], _BACKWARD)
         is_none = xp.equal(spans[:, 0], -1) & xp.equal(spans[:, 1], -1)
@@ -84,12 +88,12 @@ class Labelling:
         is_text = xp.equal(rows["sequence_ids"], self._last)
         is_inside = is_text & (ends > start) & (starts < end) & (start < end)
         low, high = (
-            xp.min(xp.where(is_inside, starts, _FAR), 1),
+            xp.min(xp.where(is_inside, starts, _INT32_MAX), 1),
             xp.max(xp.where(is_inside, ends, 0), 1),
         )
         is_cut_short = (rows["truncated"] > 0) & (xp.max(xp.where(is_text, ends, 0), 1) < end[:, 0])
         if self._is_windowed:
-            follows = _follows_its_own(xp, rows)
+            follows = _continues_example(xp, rows)
             has_next = xp.roll(follows, -1, 0)
             lacks_part = (follows & (xp.roll(low, 1, 0) < low)) | (
                 has_next & (xp.roll(high, -1, 0) > high)
@@ -99,7 +103,7 @@ class Labelling:
         else:
             lacks_part = is_cut_short
         positions = xp.cumsum(rows["mask"], 1) - 1
-        first = xp.min(xp.where(is_inside, positions, _FAR), 1)
+        first = xp.min(xp.where(is_inside, positions, _INT32_MAX), 1)
         last = xp.max(xp.where(is_inside, positions, 0), 1)
         has_all = (last > 0) & ~lacks_part
         return xp.cast(xp.where(has_all[:, None], xp.stack([first, last], 1), 0), self._dtype)
@@ -108,8 +112,8 @@ class Labelling:
         return {name: each for name, each in outputs.items() if name not in self._unasked}
 
 
-def _follows_its_own(xp: Functions, rows: Rows) -> Array:
-    """Whether the row before each is a window of the same example."""
+def _continues_example(xp: Functions, rows: Rows) -> Array:
+    """Returns, for each row, whether the previous row is a window of the same example."""
     examples = rows["example_index"]
     is_after_the_first = xp.cumsum(examples * 0 + 1, 0) > 1
     return is_after_the_first & xp.equal(xp.roll(examples, 1, 0), examples)

@@ -1,4 +1,4 @@
-"""The texts and labels of a call for fine-tuning, as NumPy arrays."""
+"""The texts and labels of one `bert_preprocess` call, as NumPy arrays."""
 
 from typing import Any, NamedTuple, cast
 
@@ -15,7 +15,7 @@ from tf_bertprep._rows.windowing import Windowing
 
 
 class NativeExamples(NamedTuple):
-    """`fine_tuning.Examples` describes the methods."""
+    """Implements `fine_tuning.ExampleBatch` for NumPy, by calling the core directly."""
 
     job: FineTuningJob
     segments: list[NativeSegment]
@@ -49,7 +49,7 @@ class NativeExamples(NamedTuple):
         self, labels: Labels, examples: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         labels, text = self._listed(labels), self.segments[-1]
-        # Words are never Arrow's.
+        # Pre-split words are always a list, never `ArrowTexts`.
         all_words, splits = cast(list[Any], text.texts), text.word_splits
         if len(labels) != len(splits) - 1 or not all(np.ndim(each) == 1 for each in labels):
             raise ValueError(

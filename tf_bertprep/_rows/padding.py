@@ -1,4 +1,4 @@
-"""Rows of integers of any kind, as one NumPy array."""
+"""Pads rows of integers, from lists or any array library, into one NumPy array."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from tf_bertprep._base.types import RowsLike
 
 
 def padded(name: str, rows: RowsLike, fill: int, width: int | None) -> NDArray[np.int64]:
-    """Takes one row or a batch. Without a `width`, rows are as wide as the longest."""
+    """Pads one row or a batch with `fill`, to `width` or else to the longest row."""
     rows = arguments.as_python(rows, keeps_arrays=True)
     if isinstance(rows, list | tuple) and rows and hasattr(rows[0], "__len__"):
         parts = [_integers(name, row, fill, max_rank=1) for row in rows]
@@ -41,10 +41,10 @@ def padded(name: str, rows: RowsLike, fill: int, width: int | None) -> NDArray[n
 
 
 def _integers(name: str, rows: RowsLike, fill: int, max_rank: int) -> NDArray[np.int64]:
-    if fill < 0 and isinstance(rows, list):  # transformers' word ids have None.
+    if fill < 0 and isinstance(rows, list):  # transformers' word ids have None for special tokens.
         rows = [fill if value is None else value for value in rows]
     array: NDArray[Any] = np.asarray(rows)
-    if fill < 0 and array.dtype.kind == "f":  # In an array, their None has become NaN.
+    if fill < 0 and array.dtype.kind == "f":  # In a float array, those None values have become NaN.
         numbers = np.nan_to_num(array, nan=fill)
         array = numbers.astype(np.int64) if (numbers % 1 == 0).all() else array
     if array.dtype == object and array.ndim == 1 and max_rank == 2:

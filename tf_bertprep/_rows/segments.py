@@ -1,4 +1,6 @@
-"""Texts in the containers of Python, NumPy and Arrow, as the core takes them."""
+"""Converts texts from Python, NumPy, pandas and Arrow containers to the form that the core
+takes.
+"""
 
 import itertools
 from collections.abc import Mapping
@@ -13,15 +15,18 @@ from tf_bertprep._rows.features import batch_shape
 
 
 class NativeSegment(NamedTuple):
-    name: str  # For messages.
+    name: str  # The argument's name, for error messages.
     texts: "list[Any] | _core.ArrowTexts"
-    word_splits: list[int]  # Empty unless the texts are words.
+    # Row splits that group words by example. Empty unless the texts are split into words.
+    word_splits: list[int]
 
 
 def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[NativeSegment], bool]:
-    """Also returns whether they are a batch. One text beside a batch is repeated."""
+    """Returns the segments, and whether they are a batch. A single text is repeated to match a
+    batch.
+    """
     if not are_words and all(type(text) is str for text in named.values()):
-        # One example: its shapes need no checks, which would take longer than its row does.
+        # A fast path for one example, whose shape checks would take longer than tokenizing it.
         return [NativeSegment(name, [text], []) for name, text in named.items()], False
     examples = {
         name: (_words if are_words else _texts)(name, texts) for name, texts in named.items()
@@ -35,7 +40,7 @@ def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Na
 
 
 def _listed(given: TextLike, items: Any) -> list[Any]:
-    """A view of Arrow's memory cannot be repeated."""
+    """Returns the texts as a list, which can be repeated, unlike a view of Arrow's memory."""
     return items if isinstance(items, list) else list(np.asarray(given, object))
 
 
@@ -49,14 +54,17 @@ def segment(name: str, examples: Any, are_words: bool) -> NativeSegment:
 
 
 def from_arrow(texts: TextLike) -> _core.ArrowTexts | None:
-    """None unless they are one column of text that already lies in Arrow's memory."""
+    """Returns a zero-copy view of `texts`, or None unless they are one text column in Arrow's
+    memory.
+    """
     if not (hasattr(texts, "__arrow_c_array__") or hasattr(texts, "__arrow_c_stream__")):
         return None
-    # pandas has the interface for any column, and would convert one of objects.
+    # pandas offers the Arrow interface for every column, but would copy one that is not stored so.
     is_pandas, dtype = hasattr(texts, "iloc"), getattr(texts, "dtype", None)
     if hasattr(texts, "columns") or (is_pandas and getattr(dtype, "storage", None) != "pyarrow"):
         return None
-    if hasattr(getattr(texts, "type", None), "index_type"):  # Dictionary-encoded.
+    # A dictionary-encoded column is decoded first.
+    if hasattr(getattr(texts, "type", None), "index_type"):
         texts = texts.cast(texts.type.value_type)
     arrow = _core.ArrowTexts(texts)
     return arrow if arrow.are_texts else None
@@ -66,8 +74,10 @@ def _texts(name: str, texts: TextLike) -> tuple[tuple[int, ...], Any]:
     if (arrow := from_arrow(texts)) is not None:
         return (len(arrow),), arrow
     if isinstance(texts, list) and texts and isinstance(texts[0], str | bytes):
-        return (len(texts),), texts  # NumPy would look at every item to find the same.
-    # As objects, since NumPy's own strings are padded to the longest and lose trailing NULs.
+        # Skips `np.asarray`, which would scan every item only to find this shape.
+        return (len(texts),), texts
+    # The dtype is object, since NumPy's own strings are padded to the longest and lose trailing
+    # NULs.
     array = np.asarray(texts, dtype=object)
     return array.shape, array.ravel().tolist()
 

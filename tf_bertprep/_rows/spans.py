@@ -1,4 +1,6 @@
-"""A model's outputs for rows, as spans of the texts, for TensorFlow and NumPy alike."""
+"""Turns a model's token-level outputs into spans of the original texts, for TensorFlow and
+NumPy.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,16 +12,18 @@ from tf_bertprep._base.types import Array, ModelInputs, TensorLike
 from tf_bertprep._rows import layouts
 from tf_bertprep._rows.arrays import Functions, may_be_equal
 
-# The tags of BIO, BIOES and BILOU, by whether they may go on with a span and whether they end it.
-_GOING_ON, _ENDING = ("I-", "E-", "L-"), ("E-", "L-", "S-", "U-")
-_MARKS = ("B-", *_GOING_ON, *_ENDING)
+# The tag prefixes of BIO, BIOES and BILOU that may continue a span, and those that end one.
+_CONTINUING, _ENDING = ("I-", "E-", "L-"), ("E-", "L-", "S-", "U-")
+_MARKS = ("B-", *_CONTINUING, *_ENDING)
 
 
 class _SpanRows(NamedTuple):
-    """The arrays have an axis of rows, even for a lone row."""
+    """The offsets and example indexes of some rows. Arrays have a batch axis, even for a single
+    row.
+    """
 
     xp: Functions
-    is_text: Array  # Of each token: whether it is of the last text.
+    is_text: Array  # Whether each token belongs to the last text.
     starts: Array
     ends: Array
     examples: Array
@@ -34,7 +38,8 @@ class _SpanRows(NamedTuple):
         if not is_batch:
             offsets, mask = offsets[None], mask[None]
         starts, ends = offsets[..., 0], offsets[..., 1]
-        # Only special tokens, a prefix and padding end at 0. One separator follows the last text.
+        # Only special tokens, a prefix and padding have an end offset of 0. The last text's tokens
+        # are those with exactly one such token, the separator, after them.
         is_special = xp.cast(mask & xp.equal(ends, 0), "int32")
         separators_after = xp.sum(is_special, 1)[:, None] - xp.cumsum(is_special, 1)
         examples = xp.cast(rows.get("example_index", xp.arange(xp.size(mask, 0))), "int32")
@@ -69,7 +74,9 @@ def best_answers(
     width = xp.size(text.is_text, 1)
 
     def log_probabilities(name: str, logits: TensorLike) -> tuple[Array, Array]:
-        """Those of the text's tokens, and that of each row's [CLS]."""
+        """Returns the log-softmax over each row's text and [CLS]: for the text's tokens, and for
+        [CLS].
+        """
         logits = xp.cast(text.by_token(name, logits), "float32")
         counted = xp.where(text.is_text | (xp.arange(width) < 1), logits, -np.inf)
         counted = counted - xp.log_sum_exp(counted)
@@ -85,7 +92,7 @@ def best_answers(
     lasts = firsts + xp.argmax(xp.by_row(bands, firsts), 1)
     scores = xp.max(by_start, 1)
 
-    best = _first_best(xp, scores, text.examples, text.example_count)
+    best = _segment_argmax(xp, scores, text.examples, text.example_count)
     return text.results(
         start=xp.take(xp.by_row(text.starts, firsts), best),
         end=xp.take(xp.by_row(text.ends, lasts), best),
@@ -127,9 +134,10 @@ def tagged_spans(
     tags = xp.checked(tags, xp.sum(is_unknown, 1) < 1, advice)
     words = _words(text, text.by_token("word_ids", rows["word_ids"]), tags)
 
-    types = sorted({name[2:] for name in names} | {""})  # "O" has the type "", which is 0.
+    # The tag "O" has the type "", which sorts first and so is number 0.
+    types = sorted({name[2:] for name in names} | {""})
     own_types = xp.take([types.index(name[2:]) for name in names], words.tags)
-    may_go_on = xp.take([name.startswith(_GOING_ON) for name in names], words.tags)
+    may_go_on = xp.take([name.startswith(_CONTINUING) for name in names], words.tags)
     is_end = xp.take([name.startswith(_ENDING) for name in names], words.tags)
     is_open = xp.equal(own_types, xp.roll(own_types, 1, 0)) & ~xp.roll(is_end, 1, 0)
     goes_on = may_go_on & is_open & ~words.is_first
@@ -143,23 +151,24 @@ def tagged_spans(
     )
 
 
-class _Words(NamedTuple):
-    """The words of all the examples, in order."""
+class _TaggedWords(NamedTuple):
+    """One entry for each word of all the examples, in order."""
 
     examples: Array
-    is_first: Array  # Of its example.
+    is_first: Array  # Whether the word is its example's first.
     starts: Array
     ends: Array
     tags: Array
 
 
-def _words(text: _SpanRows, word_ids: Array, tags: Array) -> _Words:
-    """Joins the windows of each example."""
+def _words(text: _SpanRows, word_ids: Array, tags: Array) -> _TaggedWords:
+    """Merges each example's windows into one list of words, with a tag for each."""
     xp = text.xp
     flags = xp.cast(text.is_text, "int32")
     before = xp.cumsum(flags, 1)
     context = xp.minimum(before, xp.sum(flags, 1)[:, None] - before + 1)
-    # One character gives at most two words, so a third cannot begin a whole text.
+    # Detects rows made from pre-split words. In raw text, one character yields at most two words,
+    # so word 2 cannot start at offset 0.
     is_split = xp.cast(text.is_text & (word_ids >= 2) & xp.equal(text.starts, 0), "int32")
     advice = "is of split words, whose offsets lie inside each word; make the rows of raw text."
     numbers = xp.checked(xp.cast(word_ids, "int32"), xp.sum(is_split, 1) < 1, advice)
@@ -174,9 +183,9 @@ def _words(text: _SpanRows, word_ids: Array, tags: Array) -> _Words:
     count, owners = xp.numbered(xp.cast(examples, "int64") * 2**32 + xp.cast(numbers, "int64"))
     word_starts = xp.owners_min(starts, owners, count)
     is_first_piece = opens_word & xp.equal(starts, xp.take(word_starts, owners))
-    chosen = _first_best(xp, xp.where(is_first_piece, context, 0), owners, count)
+    chosen = _segment_argmax(xp, xp.where(is_first_piece, context, 0), owners, count)
     examples = xp.take(examples, chosen)
-    return _Words(
+    return _TaggedWords(
         examples,
         ~xp.equal(examples, xp.roll(examples, 1, 0)) | (xp.arange(count) < 1),
         word_starts,
@@ -185,10 +194,11 @@ def _words(text: _SpanRows, word_ids: Array, tags: Array) -> _Words:
     )
 
 
-def _first_best(xp: Functions, scores: Array, owners: Array, count: Array) -> Array:
-    """Returns, for each owner, the place of its highest score."""
+def _segment_argmax(xp: Functions, scores: Array, owners: Array, count: Array) -> Array:
+    """A segmented argmax: returns, for each owner, the index of its first highest score."""
     is_beaten = scores < xp.take(xp.owners_max(scores, owners, count), owners)
-    # In TensorFlow the highest of no finite scores is the lowest finite number, which beats all.
+    # If all of an owner's scores are -inf, TensorFlow's segment maximum is the lowest finite number
+    # and beats them all. So beaten indexes are ranked last, and not excluded.
     size = xp.size(scores, 0)
     ranks = xp.arange(size) + size * xp.cast(is_beaten, "int32")
     return xp.owners_min(ranks, owners, count) % xp.highest(size, 1)

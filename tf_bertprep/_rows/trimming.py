@@ -1,4 +1,4 @@
-"""How texts are cut to fit a row."""
+"""The options for truncating texts to fit a row."""
 
 import dataclasses
 from typing import Literal
@@ -13,7 +13,7 @@ Trim = Literal[
 
 @dataclasses.dataclass(frozen=True)
 class Trimming(CheckedOptions):
-    """`bert_pretrain_preprocess` describes each option."""
+    """The row length and the truncation strategy. `bert_pretrain_preprocess` describes both."""
 
     max_seq_length: int = option(128, arguments.integer)
     trim: Trim = option("round_robin", arguments.string)

@@ -1,4 +1,4 @@
-"""How wide rows are, and what else a row for fine-tuning may have."""
+"""The options for the width of rows, sliding windows and extra outputs."""
 
 import dataclasses
 import functools
@@ -18,7 +18,8 @@ Extra = Literal["offsets", "word_ids", "sequence_ids", "truncated"]
 OffsetUnit = Literal["byte", "char"]
 
 EXTRAS: tuple[Extra, ...] = get_args(Extra)
-# 8, 16, 24, 32, 48, 64, 96 and so on: twelve widths up to 512, and all multiples of 8.
+# The widths of `padding="bucket"`: 8, 16, 24, 32, 48, 64, 96 and so on. All are multiples of 8, and
+# there are twelve up to 512.
 BUCKETS = (8, *(n << k for k in range(3, _core.MAX_ROW_LENGTH.bit_length() - 1) for n in (2, 3)))
 
 _length = functools.partial(arguments.in_range, highest=_core.MAX_ROW_LENGTH)
@@ -38,21 +39,26 @@ def _check_prefix(name: str, value: Unchecked) -> str:
 
 
 class QueryCut(NamedTuple):
-    """How much is kept of each text that stands in every window, or that would stay whole."""
+    """The token limit for each text that is not windowed or truncated, such as a question."""
 
     length: int
-    only_to_fit: bool  # It is cut only where it would otherwise be refused.
+    # If true, the limit applies only to an example that would otherwise be refused.
+    only_to_fit: bool
 
 
 class Widths(NamedTuple):
-    """A batch takes the first bucket that holds its longest row, or else that row's length."""
+    """The rule for a batch's width: the smallest bucket that holds its longest row, or with no
+    buckets that row's length.
+    """
 
-    buckets: tuple[int, ...]  # If there are any, the last is the length of a row.
-    step: int  # The width is then rounded up to a multiple of this.
-    fixed: int | None  # The only width, if there is just one.
+    buckets: tuple[int, ...]  # Increasing widths, which end with `max_seq_length`. May be empty.
+    step: int  # The width is finally rounded up to a multiple of this.
+    fixed: int | None  # The width, if it is the same for every batch.
 
     def of(self, xp: Functions, longest: Array) -> Array:
-        """`Windows::Width` in the core. `longest` is a positive int32."""
+        """Returns the width for a batch whose longest row is `longest`, a positive int32. Mirrors
+        the core's `Windows::Width`.
+        """
         if self.fixed:
             return self.fixed
         if self.buckets:
@@ -63,7 +69,7 @@ class Widths(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Width(CheckedOptions):
-    """`bert_pretrain_preprocess` describes each option."""
+    """The padding options. `bert_pretrain_preprocess` describes them."""
 
     padding: Padding | None = option(
         None, functools.partial(arguments.choice, choices=get_args(Padding))
@@ -71,7 +77,9 @@ class Width(CheckedOptions):
     pad_to_multiple_of: int | None = option(None, functools.partial(_length, lowest=1))
 
     def widths(self, max_seq_length: int) -> Widths:
-        """Takes None for "max_length". `PreprocessOptions.windowing` says where it is "bucket"."""
+        """Returns the rule for a batch's width. A `padding` of None means "max_length" here, since
+        `PreprocessOptions.windowing` has already applied any other default.
+        """
         multiple = self.pad_to_multiple_of or 1
         if max_seq_length % multiple:
             raise ValueError(
@@ -93,7 +101,7 @@ class WidthKeywords(TypedDict, total=False):
 
 @dataclasses.dataclass(frozen=True)
 class Windowing(Width):
-    """`bert_preprocess` describes each option."""
+    """The options for windows and extra outputs. `bert_preprocess` describes them."""
 
     stride: int | None = option(None, functools.partial(_length, lowest=0))
     is_split_into_words: bool = option(False, arguments.flag)
@@ -130,12 +138,14 @@ class Windowing(Width):
 
     @property
     def outputs(self) -> list[str]:
-        """By the core's names for them."""
+        """The core's names for the outputs that these options produce."""
         windows = [] if self.stride is None else ["example_index"]
         return ["ids", "mask", "segment_ids", *self.extras, *windows]
 
     def shapes(self, batch: Sequence[int | None] | None, max_seq_length: int) -> dict[str, Any]:
-        """Of each output, by the core's name for it. None is not known yet."""
+        """Returns each output's static shape, by the core's name for it. None is an unknown size or
+        rank.
+        """
         rows = batch if self.stride is None else (None,)
         width = self.widths(max_seq_length).fixed
         tails: dict[str, Any] = {"offsets": (width, 2), "truncated": (), "example_index": ()}

@@ -26,7 +26,7 @@ class _Commands(click.Group):
                 with presenting_errors():
                     return super().invoke(ctx)
             except BrokenPipeError:
-                raise  # Click ends quietly on this one.
+                raise  # Click itself exits quietly on a broken pipe.
             except (OSError, ValueError, ModuleNotFoundError) as error:
                 message = str(error).removesuffix(ADVICE_ON_TEXTS)
                 raise click.ClickException(printable(message)) from error
@@ -39,4 +39,4 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 @click.group(cls=_Commands, commands=[tokenize, show, stats, prepare, export, learn_vocab])
 @click.version_option(__version__, prog_name="tf-bertprep")
 def main() -> None:
-    """BERT preprocessing, with exactly Google's ids."""
+    """Preprocess text for BERT-like encoders, with exactly the reference tokenizers' ids."""

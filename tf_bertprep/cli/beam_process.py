@@ -1,4 +1,6 @@
-"""Runs a job on Apache Beam, in a process whose workers end when this one does."""
+"""Runs a `prepare` job on Apache Beam in a child process, whose workers end when the command
+does.
+"""
 
 import logging
 import multiprocessing
@@ -37,10 +39,11 @@ def run(job: Job, done: list[Shard], units: list[Unit], beam_options: Sequence[s
 def _run(
     parent: Connection, job: Job, done: list[Shard], units: list[Unit], options: Sequence[str]
 ) -> None:
-    os.setsid()  # Beam's workers join this group, which Ctrl-C does not reach.
+    os.setsid()  # Beam's workers join this new process group, which Ctrl-C does not reach.
 
     def end_with_the_parent() -> None:
-        parent.poll(None)  # It never writes, so this returns when it closes the pipe or dies.
+        # The parent never writes, so this returns only when it closes the pipe or dies.
+        parent.poll(None)
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=end_with_the_parent).start()
@@ -50,14 +53,16 @@ def _run(
 
         from tf_bertprep.corpus.beam import write_units
 
-        # It would log the traceback of an error that the command tells in one line.
+        # Beam would log a traceback for an error that the command reports in one line.
         logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
         settings = beam.options.pipeline_options.PipelineOptions(list(options))
         name = settings.view_as(beam.options.pipeline_options.StandardOptions).runner
-        # Beam's default runner downloads a program, and older releases lack this one's name.
+        # FnApiRunner is the default here, since Beam's own downloads a binary. It is passed as an
+        # object, since older releases do not know its name.
         pipeline = beam.Pipeline(FnApiRunner() if name in (None, "FnApiRunner") else None, settings)
         write_units(pipeline, job, done, units)
         pipeline.run().wait_until_finish()
         parent.send(None)
-    except BaseException as error:  # It may hold a worker's whole traceback.
+    # Only the last line is sent, since the message may hold a worker's traceback.
+    except BaseException as error:
         parent.send(str(error).strip().rpartition("\n")[2] or repr(error))

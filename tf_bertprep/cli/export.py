@@ -1,4 +1,4 @@
-"""`tf-bertprep export`."""
+"""The command `tf-bertprep export`."""
 
 import importlib.util
 import os
@@ -15,7 +15,11 @@ from tf_bertprep.cli.terminal import printable
 
 @click.command()
 @click.option(
-    "-o", "--output", metavar="DIR", required=True, help="A new or empty folder, or an export."
+    "-o",
+    "--output",
+    metavar="DIR",
+    required=True,
+    help="A new or empty folder, or an earlier export to replace.",
 )
 @vocab_flag
 @click.option(
@@ -25,22 +29,24 @@ from tf_bertprep.cli.terminal import printable
 @click.option(
     "--trim",
     type=click.Choice(get_args(Trim)),
-    help="How a pair is cut. By default as the model's own tool does.",
+    help="How a pair is truncated. By default, as the model's own tokenizer does it.",
 )
 @click.option(
     "--padding",
     type=click.Choice(get_args(Padding)),
     default="max_length",
     show_default=True,
-    help="How wide rows are.",
+    help="The width that rows are padded to.",
 )
-@click.option("--pad-to-multiple-of", type=int, help="Round the width of rows up.")
+@click.option("--pad-to-multiple-of", type=int, help="Round that width up to a multiple.")
 @click.option(
-    "--stride", type=int, help="Go on with a long text in rows that share so many pieces."
+    "--stride", type=int, help="Split a long text into windows that overlap by this many tokens."
 )
-@click.option("--max-query-length", type=int, help="With --stride, cut the other text to this.")
 @click.option(
-    "--max-windows", type=int, help="With --stride, the most rows of a text. By default 16."
+    "--max-query-length", type=int, help="With --stride, truncate the other text to this length."
+)
+@click.option(
+    "--max-windows", type=int, help="With --stride, the most windows for a text. By default 16."
 )
 @click.option(
     "--text-keys",
@@ -49,16 +55,22 @@ from tf_bertprep.cli.terminal import printable
     help="A feature of the signature `examples`, by default `text`. It may be repeated.",
 )
 @click.option(
-    "--prefix", help="A text to put before the first. By default the model's default prompt."
+    "--prefix", help="Text to put before the first segment. By default the model's own prompt."
 )
-@click.option("--is-split-into-words", is_flag=True, help="Take words with spaces between them.")
+@click.option(
+    "--is-split-into-words", is_flag=True, help="Take pre-split words, separated by spaces."
+)
 @click.option(
     "--extras",
     type=click.Choice(EXTRAS),
     multiple=True,
-    help="A further output. It may be repeated.",
+    help="An extra output. It may be repeated.",
 )
-@click.option("--offset-unit", type=click.Choice(get_args(OffsetUnit)), help="By default, bytes.")
+@click.option(
+    "--offset-unit",
+    type=click.Choice(get_args(OffsetUnit)),
+    help="The unit of offsets. By default, bytes.",
+)
 @click.option(
     "--layout",
     type=click.Choice(["tf", "google", "keras_hub", "huggingface"]),
@@ -67,7 +79,7 @@ from tf_bertprep.cli.terminal import printable
     help="The outputs' names and types.",
 )
 def export(output: str, source: str, custom_ops: bool, **options: Any) -> None:
-    """Write a SavedModel that turns text into BERT's inputs."""
+    """Write a SavedModel that turns text into an encoder's inputs."""
     vocab = vocab_for((), source)
     _start_tensorflow()
     from tf_bertprep.serving import exporting
@@ -78,13 +90,13 @@ def export(output: str, source: str, custom_ops: bool, **options: Any) -> None:
 
 
 def _start_tensorflow() -> None:
-    """Imports it without its log lines, and without claiming a GPU."""
+    """Imports TensorFlow with its log lines silenced, and without claiming a GPU."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if "tensorflow" in sys.modules:
         return
     if importlib.util.find_spec("tensorflow") is None:
         raise ModuleNotFoundError("export needs TensorFlow; run `pip install tensorflow`.")
-    # Some lines are written before the log level is read, so only the descriptor stops them.
+    # Some lines are written before the log level is read, so standard error itself is redirected.
     kept = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:

@@ -28,7 +28,7 @@ _rules_flag = click.option(
     type=click.Choice(get_args(Rules)),
     expose_value=False,
     callback=lambda context, _, value: context.meta.update(rules=value),
-    help="Whose ids to give. By default those of the model's own tool.",
+    help="Whose rules to follow. By default, those of the model's own tokenizer.",
 )
 
 
@@ -66,7 +66,7 @@ def weighted(corpus: Sequence[Any], weights: Sequence[float] | None) -> list[Any
 
 
 def vocab_for(corpus: Sequence[str], source: str) -> Vocab:
-    """A token store brings its own, unless --vocab is given."""
+    """Loads the vocabulary named by --vocab. Without that flag, a token store's own is used."""
     context = click.get_current_context()
     stores = [] if is_given("source") else store_lists.find(corpus[:1])
     return Vocab.load(stores[0] if stores else source, rules=context.meta["rules"])
@@ -76,7 +76,9 @@ corpus_argument = click.argument("corpus", metavar="CORPUS...", nargs=-1, requir
 weights_flag = click.option(
     "--weights", metavar="W1,W2,...", callback=_numbers, help="Mix the sources, with a weight each."
 )
-temperature_flag = _option("temperature", "Weigh token stores by their tokens to this power.")
+temperature_flag = _option(
+    "temperature", "Weight each token store by its token count to this power."
+)
 text_field_flag = click.option(
     "--text-field",
     multiple=True,
@@ -88,11 +90,12 @@ text_field_flag = click.option(
 )
 config_flag = _option("config", "Which of the configs in a dataset's card to read.")
 split_flag = _option(
-    "split", "A split that the files name, or `all`; or else `train` or `validation`, by a hash."
+    "split",
+    "A split that the files name, or `all`. Otherwise `train` or `validation`, chosen by a hash.",
 )
 format_flag = _option(
     "corpus_format",
-    "The files' format. By default their names tell.",
+    "The files' format. By default it follows from their names.",
     type=click.Choice(get_args(CorpusFormat)),
 )
 on_bad_flag = _option(
@@ -104,7 +107,7 @@ on_bad_flag = _option(
 _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
     corpus_argument,
     vocab_flag,
-    _option("strategy", "What an example is.", type=click.Choice(STRATEGIES)),
+    _option("strategy", "How text is cut into examples.", type=click.Choice(STRATEGIES)),
     _option("max_seq_length", "The length of a row, special tokens included."),
     _option(
         "documents",
@@ -112,7 +115,10 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
         type=click.Choice(get_args(DocumentEnd)),
     ),
     text_field_flag,
-    _option("split_sentences", "Cut lines into sentences. On for records and --documents line."),
+    _option(
+        "split_sentences",
+        "Split lines into sentences. On by default for records and --documents line.",
+    ),
     _option("short_seq_rate", "The share of documents whose pairs aim at a shorter length."),
     click.option(
         "--seed",
@@ -121,12 +127,16 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
         show_default=True,
         help="Decides order, pairs and masks.",
     ),
-    _option("shuffle", "Or keep the order of the text."),
+    _option("shuffle", "Shuffle the examples, or keep the order of the text."),
     _option("epochs", "How many passes, each with its own pairs and masks."),
     _option("first_epoch", "The number of the first pass."),
     _option("shard", "Take one of COUNT disjoint parts.", type=(int, int), metavar="INDEX COUNT"),
     _option("verify", "Read compressed files to their end before starting."),
-    _option("max_predictions", "By default the length times --mask-rate, rounded up.", type=int),
+    _option(
+        "max_predictions",
+        "The most masked tokens in a row. By default the length times --mask-rate, rounded up.",
+        type=int,
+    ),
     _option("mask_rate", "The share of a row to predict."),
     _option(
         "mask_token_rate",
@@ -143,7 +153,7 @@ _CORPUS_FLAGS: list[Callable[[Command], Command]] = [
         metavar="W1,W2,...",
         callback=_numbers,
     ),
-    _option("segmented", "Take spaces and punctuation alone for the ends of whole words."),
+    _option("segmented", "With --whole-word, end words only at spaces and punctuation."),
     _option("first_position", "Where packed position ids start. By default the model's.", type=int),
     format_flag,
     on_bad_flag,

@@ -1,4 +1,4 @@
-"""`tf-bertprep learn-vocab`."""
+"""The command `tf-bertprep learn-vocab`."""
 
 import contextlib
 import dataclasses
@@ -27,7 +27,9 @@ from tf_bertprep.vocab.json_formats import TOKENIZER_FILE, VOCAB_FILE
 
 @dataclasses.dataclass(frozen=True)
 class _Path:
-    """Cannot be taken for a text. `pathlib` would spoil a URL."""
+    """Marks a string as a path, so the learner cannot take it for text. `pathlib` would corrupt a
+    URL.
+    """
 
     path: str
 
@@ -38,12 +40,12 @@ class _Path:
 @click.command("learn-vocab")
 @corpus_argument
 @click.option("-o", "--output", metavar="DIR", required=True, help="A folder with no vocabulary.")
-@click.option("--size", default=30522, show_default=True, help="How many entries.")
+@click.option("--size", default=30522, show_default=True, help="The number of tokens.")
 @click.option("--cased", is_flag=True, help="Keep capitals.")
 @click.option(
     "--strip-accents", is_flag=True, help="Remove accents, as Google's uncased models do."
 )
-@click.option("--base", metavar="V", help="A vocabulary whose ids and options stay, to fill up.")
+@click.option("--base", metavar="V", help="A vocabulary to extend. Its ids and options are kept.")
 @weights_flag
 @text_field_flag
 @format_flag
@@ -80,7 +82,10 @@ def learn_vocab(
 
 @contextlib.contextmanager
 def _claimed(folder: str) -> Iterator[None]:
-    """Refuses before the work, and keeps a vocabulary that some model may depend on."""
+    """Creates the output folder before the slow work, and removes it if it stays empty.
+
+    An existing vocabulary is never overwritten, since a model may depend on it.
+    """
     if folder.lower().endswith((".txt", ".json")) or (
         file_system.exists(folder) and not file_system.is_folder(folder)
     ):

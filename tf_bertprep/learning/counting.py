@@ -1,4 +1,6 @@
-"""Counts words exactly in bounded memory, so that the order of the texts cannot matter."""
+"""Counts words exactly, spilling to disk to bound memory, so the order of the texts never
+matters.
+"""
 
 import contextlib
 import functools
@@ -9,13 +11,17 @@ from typing import IO
 from tf_bertprep import _core
 from tf_bertprep._base.threads import usable_cores
 
-MAX_TABLE_BYTES = 2**28  # Past this, counts wait in temporary files.
-MAX_LEARNED_BYTES = 2**24  # Of the commonest distinct words, end to end.
+# When the table of counts grows past this, it is spilled to temporary files.
+MAX_TABLE_BYTES = 2**28
+# The total size of the most frequent distinct words, which are all that the learner sees.
+MAX_LEARNED_BYTES = 2**24
 _PARTS = 128
 
 
 def count_words(batches: Iterable[Sequence[str | bytes]], vocab: bytes) -> _core.WordCounts:
-    """Returns the commonest words, normalized as the serialized `vocab` would."""
+    """Returns the counts of the most frequent words, normalized by the serialized `vocab`'s
+    rules.
+    """
     counts = _core.WordCounts(vocab)
     with contextlib.ExitStack() as files:
         parts: list[IO[bytes]] = []
@@ -25,10 +31,10 @@ def count_words(batches: Iterable[Sequence[str | bytes]], vocab: bytes) -> _core
                 parts = parts or [
                     files.enter_context(tempfile.TemporaryFile()) for _ in range(_PARTS)
                 ]
-                _set_aside(counts, parts)
+                _spill(counts, parts)
         if parts:
-            _set_aside(counts, parts)
-        # No word is in two parts, so the counts of each are final once it is read.
+            _spill(counts, parts)
+        # Words are partitioned by hash, so a word's count is final once its part is read.
         for part in parts:
             part.seek(0)
             for lines in iter(functools.partial(part.readlines, 2**20), []):
@@ -39,6 +45,6 @@ def count_words(batches: Iterable[Sequence[str | bytes]], vocab: bytes) -> _core
     return counts
 
 
-def _set_aside(counts: _core.WordCounts, parts: Sequence[IO[bytes]]) -> None:
+def _spill(counts: _core.WordCounts, parts: Sequence[IO[bytes]]) -> None:
     for part, lines in zip(parts, counts.take_lines(len(parts)), strict=True):
         part.write(lines)

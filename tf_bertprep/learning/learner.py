@@ -1,4 +1,4 @@
-"""`learn_vocab`."""
+"""The public function `learn_vocab`."""
 
 import collections
 import dataclasses
@@ -42,20 +42,20 @@ def learn_vocab(
     config: str | None = None,
     **options: Any,
 ) -> Vocab:
-    """Returns the vocabulary that spells `corpus` in the fewest tokens that it can find.
+    """Learns a WordPiece vocabulary that spells `corpus` in as few tokens as it can.
 
-    The result depends on how often each word occurs, and not on the order of files or texts.
+    The result depends only on how often each word occurs, and not on the order of files or texts.
 
     Args:
         corpus: What `pretraining_dataset` takes, or any iterable of texts. A list is taken for
             paths if every item looks like one. Weights give each source its share of the words.
         size: How many entries, reserved ones included. A small corpus gives fewer, and a warning.
         lower_case: True by default. Accents stay, unless `strip_accents=True` is given too.
-        reserved_tokens: The first entries. They are never masked, or drawn in place of a mask.
+        reserved_tokens: The first entries. They are never masked, or used as random tokens.
         text_field, corpus_format, on_bad, config: As in `pretraining_dataset`.
-        split: Which of a folder's splits to learn from. No hash holds out any of its documents.
-        base: A vocabulary whose ids and options stay. New pieces fill it up to `size`.
-        progress: Whether to show it on standard error. By default, in a terminal or notebook.
+        split: Which of a folder's splits to learn from. All of its documents are used.
+        base: A vocabulary to extend up to `size`. Its ids and options are kept.
+        progress: Whether to show a progress bar. By default, only in a terminal or notebook.
         **options: The other options of `Vocab`.
 
     >>> vocab = learn_vocab(["Tea, tea and tea.", "A date."], 14, reserved_tokens=["[UNK]"])
@@ -79,7 +79,8 @@ def learn_vocab(
             raise TypeError(f"base= brings its own options and tokens, so drop {min(options)}=.")
         start = as_vocab(base).description
         reserved = list(start.table.tokens)
-    # transformers can number added tokens only after WordPiece's, so they join those.
+    # The base's added tokens become ordinary pieces too, since transformers allows ids outside
+    # WordPiece only after all of its pieces.
     model = as_wordpiece(start.model, "learn_vocab").with_traits(wordpiece_size=None)
     normalization = start.for_corpus.encoded.data
     check_count(size := arguments.integer("size", size))
@@ -87,7 +88,7 @@ def learn_vocab(
         raise ValueError(
             f"size={size} leaves no room beside {len(reserved)} reserved tokens; use a larger size."
         )
-    # Reading the files verifies them.
+    # `verify` is off, since counting reads every file to its end anyway.
     reading = corpus_options.Options(
         text_field=text_field,
         corpus_format=corpus_format,
@@ -117,7 +118,7 @@ def learn_vocab(
         task = bar.add_task("Choosing pieces", total=None)
         reserved += _missing_ascii(reserved, size, model.options.lower_case)
         learner = _core.VocabLearner(counts, reserved, size, base is not None)
-        del counts  # The rounds need the memory.
+        del counts  # Frees memory for the learner's rounds.
         for _ in bar.track(range(learner.rounds_left), task_id=task):
             learner.run_round()
 
@@ -135,12 +136,14 @@ def _checked_reserved(tokens: Iterable[str]) -> list[str]:
     for token, count in collections.Counter(reserved).items():
         if count > 1 or not token or token != token.strip():
             fault = "twice" if count > 1 else "which is blank or has spaces around it"
-            raise ValueError(f"reserved_tokens has {arguments.describe(token)}, {fault}; mend it.")
+            raise ValueError(f"reserved_tokens has {arguments.describe(token)}, {fault}; fix it.")
     return reserved
 
 
 def _of_reserved(reserved: list[str], options: dict[str, Any]) -> Description:
-    """Returns a vocabulary that cuts text into the same words as the learned one will."""
+    """Returns a vocabulary of only the reserved tokens, which splits words as the learned one
+    will.
+    """
     start = Description.of_wordpiece(reserved or ["a"], options | {"keep_special_tokens": False})
     with_role = start.table.special.by_role
     for role, token in with_role.items():
@@ -151,7 +154,9 @@ def _of_reserved(reserved: list[str], options: dict[str, Any]) -> Description:
 
 
 def _missing_ascii(reserved: list[str], size: int, lower_case: bool) -> list[str]:
-    """A model meets punctuation and digits that its corpus happened to lack."""
+    """Returns the ASCII tokens to add, since a model will meet characters that its corpus
+    lacked.
+    """
     if size < _LEAST_SIZE_WITH_ASCII:
         return []
     letters = string.digits + (string.ascii_lowercase if lower_case else string.ascii_letters)

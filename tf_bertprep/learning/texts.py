@@ -1,4 +1,6 @@
-"""Any corpus as a stream of texts. Only words matter here, so documents are not kept apart."""
+"""Reads any corpus as a stream of texts. Document boundaries are ignored, since only words
+count.
+"""
 
 import itertools
 import os
@@ -19,21 +21,23 @@ from tf_bertprep.corpus.sources.source import Corpus
 Text = str | bytes
 
 _BATCH_SIZE = 2**23
-_TEXT_OVERHEAD = 16  # So that a batch of empty texts is bounded too.
+# Each text counts as this many extra bytes, so that a batch of empty texts is bounded too.
+_TEXT_OVERHEAD = 16
 _FEW_TEXTS = 100
 _PATH = re.compile(r"[^\s/*]*[/*]\S*")
 
 
 class WeightedTexts(NamedTuple):
     texts: Iterable[Text]
-    size: int | None = None  # In bytes, roughly.
-    may_be_paths: bool = False  # A few strings, taken for texts.
+    size: int | None = None  # The approximate size in bytes, for the progress bar.
+    # A short list of strings was read as texts, though the user may have meant paths.
+    may_be_paths: bool = False
     weight: float = 1.0
 
 
 def read(corpus: CorpusLike, options: Options) -> list[WeightedTexts]:
     if not open_corpus.as_mixture(corpus):
-        return [_one(corpus, options)]
+        return [_read_source(corpus, options)]
     sources = []
     for found, _, weight in open_corpus.weighted(corpus, options):
         if callable(weight):
@@ -42,10 +46,12 @@ def read(corpus: CorpusLike, options: Options) -> list[WeightedTexts]:
     return sources
 
 
-def _one(corpus: CorpusLike, options: Options) -> WeightedTexts:
-    """Unlike a dataset, the learner takes a list of texts, and an iterator that runs once."""
+def _read_source(corpus: CorpusLike, options: Options) -> WeightedTexts:
+    """Reads a corpus that is not a mixture. Unlike a dataset, the learner also accepts a plain list
+    of texts or a one-shot iterator.
+    """
     if hasattr(corpus, "numpy"):
-        return _given(np.ravel(np.asarray(corpus.numpy(), object)), options)
+        return _from_iterable(np.ravel(np.asarray(corpus.numpy(), object)), options)
     is_one_thing = isinstance(corpus, str | bytes | Mapping) or not isinstance(corpus, Iterable)
     is_table = open_corpus.is_table(corpus) or hasattr(corpus, "column_names")
     if is_one_thing or is_table or hasattr(corpus, "as_numpy_iterator"):
@@ -54,9 +60,9 @@ def _one(corpus: CorpusLike, options: Options) -> WeightedTexts:
         first = list(itertools.islice(items := iter(corpus), _FEW_TEXTS))
         if first and all(map(_exists, first)):
             return _from_the_engine([*first, *items], options)
-        return _given(itertools.chain(first, items), options, len(first) < _FEW_TEXTS)
+        return _from_iterable(itertools.chain(first, items), options, len(first) < _FEW_TEXTS)
     if not corpus or not all(map(_looks_like_path, corpus)):
-        return _given(corpus, options, may_be_paths=len(corpus) < _FEW_TEXTS)
+        return _from_iterable(corpus, options, may_be_paths=len(corpus) < _FEW_TEXTS)
     return _from_the_engine(corpus, options)
 
 
@@ -111,7 +117,9 @@ def _of_corpus(found: Corpus) -> WeightedTexts:
     return WeightedTexts(texts(), found.size)
 
 
-def _given(items: Iterable[object], options: Options, may_be_paths: bool = False) -> WeightedTexts:
+def _from_iterable(
+    items: Iterable[object], options: Options, may_be_paths: bool = False
+) -> WeightedTexts:
     for name in ("corpus_format", "split", "config"):
         if value := getattr(options, name):
             raise ValueError(f"{name}={value!r} is for files only; drop it.")

@@ -1,4 +1,4 @@
-"""The learner under TF Text's name."""
+"""TF Text's `bert_vocab_from_dataset`, implemented with `learn_vocab`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,7 +16,8 @@ def bert_vocab_from_dataset(
 ) -> list[str]:
     """Returns the tokens that `learn_vocab` chooses, given the arguments of TF Text's tutorial.
 
-    Of `bert_tokenizer_params` it takes `lower_case`. `learn_params` tune another algorithm.
+    Only `lower_case` may be set in `bert_tokenizer_params`. Any `learn_params` are refused, since
+    they tune TF Text's different algorithm.
 
     >>> len(bert_vocab_from_dataset(["Tea, tea and tea."], 12, ["[UNK]"], {"lower_case": True}))
     12

@@ -1,4 +1,6 @@
-"""Gives each source of a mixture its share of the words that are learned from."""
+"""Scales the word counts of a mixture's sources, so that each has the share that its weight
+gives.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -6,8 +8,9 @@ from tf_bertprep import _core
 from tf_bertprep.learning.counting import MAX_LEARNED_BYTES
 from tf_bertprep.learning.texts import WeightedTexts
 
-_MAX_WORDS = 2**50  # So that no sum of counts in the learner overflows.
-_LEAST_WEIGHT = 64  # Of an occurrence, so that rounding changes a share by little.
+_MAX_WORDS = 2**50  # The cap on the total scaled count, so that no sum in the learner overflows.
+# Counts are scaled up by at least this, so that rounding them barely changes the shares.
+_LEAST_WEIGHT = 64
 
 
 def mixed(
@@ -15,7 +18,9 @@ def mixed(
     counted: Callable[[WeightedTexts], _core.WordCounts],
     vocab: bytes,
 ) -> tuple[_core.WordCounts, int]:
-    """Also returns how many words were too long to count."""
+    """Returns the weighted word counts of all the sources, and how many words were too long to
+    count.
+    """
     if len(sources) == 1:
         counts = counted(sources[0])
         return counts, counts.too_long_count

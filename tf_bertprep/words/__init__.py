@@ -1,4 +1,6 @@
-"""Keras's word-level `Tokenizer`, which Keras 3 dropped, with its results, in graphs too."""
+"""Keras's word-level `Tokenizer`, which Keras 3 dropped. It gives the same results, in graphs
+too.
+"""
 
 from tf_bertprep.words.padding import pad_sequences
 from tf_bertprep.words.tokenizer import Tokenizer, tokenizer_from_json

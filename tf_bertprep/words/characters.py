@@ -1,7 +1,7 @@
 """Python's `str.lower` and `list(text)` in stock ops.
 
-Both cut the bytes of the text. TensorFlow's own encoder would replace noncharacters, and its
-lower-casing follows another version of Unicode.
+Both slice the text's bytes, since TensorFlow's encoder would replace noncharacters. Its
+lower-casing is not used beyond ASCII, since it follows another version of Unicode.
 """
 
 import functools
@@ -17,21 +17,28 @@ from tf_bertprep.ops.portable.vectors import places_of, search, with_end
 
 
 class _Casing(NamedTuple):
-    capitals: NDArray[np.int32]  # Rising. Those that lower-casing changes, and the final sigma.
+    # The sorted code points that lower-casing changes, and the final sigma.
+    capitals: NDArray[np.int32]
     small_forms: list[str]
-    run_starts: NDArray[np.int32]  # Of the runs of characters that are alike to a sigma.
+    # The first code point of each run that has one case class for the final-sigma rule.
+    run_starts: NDArray[np.int32]
     run_casing: NDArray[np.int32]
 
 
 @functools.cache
 def _casing() -> _Casing:
-    """Asks this Python, so that a graph agrees with `texts_to_sequences`."""
+    """Builds the case tables from the running Python, so that graphs agree with
+    `texts_to_sequences`.
+    """
     codes = np.arange(sys.maxunicode + 1, dtype="<u4")
 
     def lowered(pattern: str) -> NDArray[np.uint32]:
-        """Returns a row for each code: the lower case of `pattern` with it in place of "?"."""
+        """Returns, for each code point, `pattern` in lower case with that code point in place of
+        "?".
+        """
         rows = np.tile(np.frombuffer(f"{pattern} ".encode("utf-32-le"), "<u4"), (len(codes), 1))
-        rows[:, pattern.index("?")] = np.where(codes == ord("İ"), ord("I"), codes)  # It gives two.
+        # "İ" lower-cases to two characters, which would shift the rows.
+        rows[:, pattern.index("?")] = np.where(codes == ord("İ"), ord("I"), codes)
         text = rows.tobytes().decode("utf-32-le", "surrogatepass").lower()
         return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").reshape(rows.shape)
 
@@ -49,13 +56,13 @@ def _casing() -> _Casing:
 
 
 class _Decoded(NamedTuple):
-    joined: tf.Tensor  # All the texts as one string.
+    joined: tf.Tensor  # All the texts, concatenated into one string.
     codes: tf.Tensor
-    bounds: tf.Tensor  # Of each character in `joined`, and its end.
+    bounds: tf.Tensor  # Each character's byte offset in `joined`, and then the total size.
     row_splits: tf.Tensor
 
     def cut(self, begins: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
-        """Returns the strings between those characters."""
+        """Returns the substrings from character index `begins` to `ends`."""
         first, last = tf.gather(self.bounds, begins), tf.gather(self.bounds, ends)
         return tf.strings.substr(self.joined, first, last - first)
 
@@ -79,7 +86,7 @@ def split(texts: tf.Tensor) -> tf.RaggedTensor:
 
 
 def lower(texts: tf.Tensor) -> tf.Tensor:
-    texts = tf.strings.lower(texts)  # ASCII only, and quick.
+    texts = tf.strings.lower(texts)  # A fast pass that handles only ASCII.
     others = places_of(~tf.strings.regex_full_match(texts, r"[\x00-\x7f]*"))
     lowered = _lower_any(tf.gather(texts, others))
     return tf.tensor_scatter_nd_update(texts, others[:, None], lowered)
@@ -87,7 +94,8 @@ def lower(texts: tf.Tensor) -> tf.Tensor:
 
 def _lower_any(texts: tf.Tensor) -> tf.Tensor:
     casing = _casing()
-    # A space before each text keeps a sigma from seeing another text, and is cut out below.
+    # A space before each text stops the final-sigma rule from seeing the previous text. It is
+    # removed below.
     decoded = _decode(tf.strings.join([" ", texts]))
     codes = normalizer.with_final_sigmas(
         decoded.codes,

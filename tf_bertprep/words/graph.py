@@ -13,7 +13,7 @@ from tf_bertprep.words import characters
 
 
 class WordSettings(Protocol):
-    """What is used here of a `Tokenizer`."""
+    """The attributes of a `Tokenizer` that the graph reads."""
 
     num_words: int | None
     filters: str
@@ -24,7 +24,7 @@ class WordSettings(Protocol):
 
 
 _LAST_SPACE = 0x3000
-# Outside the tokenizers, so that they pickle as plain data.
+# Cached tables are kept outside the tokenizers, so that those pickle as plain data.
 _lookups: weakref.WeakKeyDictionary[WordSettings, tuple[Any, TokenLookup]] = (
     weakref.WeakKeyDictionary()
 )
@@ -54,11 +54,11 @@ def tokenize(tokenizer: WordSettings, text: TextLike, unknown_id: int | None) ->
 
 
 def _split(texts: tf.Tensor, filters: Iterable[str], separator: str | None) -> tf.RaggedTensor:
-    """Some of the words may be empty."""
+    """Splits texts at `separator` and at the characters of `filters`. Some words may be empty."""
     if separator == "":
         raise ValueError("split='' separates nothing; name a separator, or use char_level=True.")
     texts = _replace(texts, filters, separator or "")
-    if separator is None:  # As in `str.split`.
+    if separator is None:  # None splits at any white space, as in `str.split`.
         separator = " "
         texts = _replace(texts, filter(str.isspace, map(chr, range(_LAST_SPACE + 1))), separator)
     return tf.strings.split(texts, separator)
@@ -71,7 +71,9 @@ def _replace(texts: tf.Tensor, each_of: Iterable[str], replacement: str) -> tf.T
 
 
 def _lookup_of(tokenizer: WordSettings) -> TokenLookup:
-    """Made again whenever the words have changed, by fitting or by hand."""
+    """Returns the cached lookup table, which is rebuilt whenever the tokenizer's words have
+    changed.
+    """
     made_from, lookup = _lookups.get(tokenizer, (None, None))
     if lookup is None or made_from != (tokenizer.num_words, tokenizer.word_index):
         ids = {

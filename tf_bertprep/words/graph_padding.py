@@ -1,4 +1,4 @@
-"""`pad_sequences` in stock ops."""
+"""The implementation of `pad_sequences` for tensors, in stock ops."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from tf_bertprep.ops.portable.vectors import narrowed
 def pad(
     rows: RaggedLike, maxlen: TensorLike, dtype: Any, padding: str, truncating: str, value: Any
 ) -> Any:
-    """Pads the last ragged axis, or a dense tensor's second."""
+    """Pads the innermost ragged axis, or the second axis of a dense tensor."""
     rows = ragged.convert("sequences", rows, min_rank=1)
     arguments = maxlen, dtype, padding, truncating, value
     if rows.shape.rank == 1:

@@ -1,4 +1,4 @@
-"""Keras's JSON for a tokenizer, in which each table is a string of JSON itself."""
+"""Reads and writes Keras's JSON for a tokenizer, in which each table is itself a JSON string."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import check_format
 from tf_bertprep._base.types import Json
 
-_FORMAT_VERSION = 1  # Never written, since this version is Keras's own.
+_FORMAT_VERSION = 1  # Version 1 is Keras's own format, so no version is written yet.
 _NOTHING = type(None)
 _ARGUMENTS: dict[str, Any] = {
     "num_words": int | float | _NOTHING,
@@ -27,7 +27,7 @@ def config_of(tokenizer: Any) -> dict[str, Json]:
 
 
 def parse(text: str | bytes) -> tuple[dict[str, Json], dict[str, dict[Any, Any]]]:
-    """Returns a tokenizer's arguments and its tables."""
+    """Parses a tokenizer's JSON into its constructor arguments and its tables."""
     if not isinstance(text, str | bytes):
         raise TypeError(f"json_string={arguments.describe(text)} is not text; pass a file's text.")
     document = _object_in(text.removeprefix("\ufeff") if isinstance(text, str) else text, "it")
@@ -39,7 +39,7 @@ def parse(text: str | bytes) -> tuple[dict[str, Json], dict[str, dict[Any, Any]]
         if name not in _ARGUMENTS or not isinstance(value, _ARGUMENTS[name]):
             raise _refusal(f"it has {arguments.describe(name)}: {arguments.describe(value)}")
 
-    # JSON has made a string of a token such as `oov_token=True`.
+    # JSON keys are strings, so the key of a non-string token such as `oov_token=True` is restored.
     if not isinstance(token := config.get("oov_token"), str | _NOTHING):
         ids = [id_ for id_, word in tables["index_word"].items() if word == token]
         words = {word: id_ for word, id_ in tables["word_index"].items() if id_ not in ids}

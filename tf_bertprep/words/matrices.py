@@ -1,4 +1,4 @@
-"""Sequences of ids as bags of words."""
+"""Turns sequences of ids into bag-of-words matrices."""
 
 import collections
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Mode = Literal["binary", "count", "freq", "tfidf"]
-# Takes an id, how often a sequence has it, and the length of that sequence.
+# Computes a matrix cell from an id, its count in a sequence, and that sequence's length.
 Weighting = Callable[[int, int, int], float]
 
 

@@ -1,4 +1,4 @@
-"""`pad_sequences`."""
+"""Keras's `pad_sequences`, extended to tensors."""
 
 import sys
 from typing import Any, Literal
@@ -14,7 +14,7 @@ def pad_sequences(
     truncating: Literal["pre", "post"] = "pre",
     value: Any = 0.0,
 ) -> Any:
-    """Makes rows equally long: lists into an array, as Keras does, and tensors into a tensor.
+    """Pads rows to one length. Lists give a NumPy array, as in Keras, and tensors give a tensor.
 
     Args:
         sequences: Lists, or a ragged or dense tensor. A vector is one row, and of several ragged

@@ -1,4 +1,4 @@
-"""The word-level Tokenizer."""
+"""Keras's word-level `Tokenizer`, and `tokenizer_from_json`."""
 
 import collections
 import functools
@@ -18,10 +18,10 @@ Text = str | list[str]
 
 
 class Tokenizer:
-    """Numbers words from 1, commonest first, and of those that tie, first seen first.
+    """Numbers words from 1 by decreasing frequency. Words that tie keep their order of appearance.
 
-    It is `keras.preprocessing.text.Tokenizer`, and `tokenize` besides. The attributes are plain,
-    and may be edited.
+    This replaces `keras.preprocessing.text.Tokenizer`, and adds `tokenize` for graphs. Its
+    attributes are plain Python values, which may be edited.
 
     Args:
         num_words: If given, only ids below it are used. `word_index` still has every word.
@@ -65,8 +65,10 @@ class Tokenizer:
         self.index_word: dict[int, Any] = {}
 
     def fit_on_texts(self, texts: Iterable[Text]) -> None:
-        """Counts more texts, each a string or a list of words, and numbers all words anew."""
-        # Kept apart until the end, so that a bad text changes nothing.
+        """Adds the word counts of `texts`, each a string or a list of words, and renumbers all
+        words.
+        """
+        # New counts are merged only at the end, so that a bad text leaves the tokenizer unchanged.
         counts: collections.Counter[Any] = collections.Counter()
         documents: collections.Counter[Any] = collections.Counter()
         text_count = 0
@@ -85,23 +87,27 @@ class Tokenizer:
         self.index_docs.update({self.word_index[word]: n for word, n in self.word_docs.items()})
 
     def fit_on_sequences(self, sequences: Iterable[Iterable[int]]) -> None:
-        """Counts documents of ids, for `sequences_to_matrix` with "tfidf"."""
+        """Adds the document frequencies of ids, which `sequences_to_matrix` needs for "tfidf"."""
         id_sets = [set(map(int, ids)) for ids in sequences]
         _add_to(self.index_docs, collections.Counter(id_ for ids in id_sets for id_ in ids))
         self.document_count += len(id_sets)
 
     def texts_to_sequences(self, texts: Iterable[Text]) -> list[list[int]]:
+        """Returns the word ids of each text, which is a string or a list of words."""
         return list(self.texts_to_sequences_generator(texts))
 
     def texts_to_sequences_generator(self, texts: Iterable[Text]) -> Iterator[list[int]]:
+        """Yields the results of `texts_to_sequences` one text at a time."""
         unknown, limit = self._unknown_id(), self.num_words or np.inf
         for words in self._words_of(texts):
             yield list(self._replace_unknown(map(self.word_index.get, words), limit, unknown))
 
     def sequences_to_texts(self, sequences: Iterable[Iterable[int]]) -> list[str]:
+        """Returns the words of each sequence of ids, joined by spaces."""
         return list(self.sequences_to_texts_generator(sequences))
 
     def sequences_to_texts_generator(self, sequences: Iterable[Iterable[int]]) -> Iterator[str]:
+        """Yields the results of `sequences_to_texts` one sequence at a time."""
         unknown, limit = self._unknown_id(), self.num_words or np.inf
         for ids in map(_as_list, sequences):
             known = (id_ if id_ in self.index_word else None for id_ in ids)
@@ -111,6 +117,7 @@ class Tokenizer:
     def texts_to_matrix(
         self, texts: Iterable[Text], mode: matrices.Mode = "binary"
     ) -> NDArray[np.float64]:
+        """Returns the result of `sequences_to_matrix` for the ids of `texts`."""
         return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
 
     def sequences_to_matrix(
@@ -129,7 +136,7 @@ class Tokenizer:
     def tokenize(self, text: TextLike) -> Any:
         """Returns the ids of `texts_to_sequences` as an int32 RaggedTensor, `[..., (words)]`.
 
-        It uses stock TensorFlow ops only, so it runs in `Dataset.map` and on any server. A graph
+        It uses only stock TensorFlow ops, so it runs in `Dataset.map` and on any server. A graph
         keeps the words that the tokenizer had when it was traced.
         """
         if self.analyzer is not None and not self.char_level:
@@ -145,12 +152,13 @@ class Tokenizer:
         return graph.tokenize(self, text, self._unknown_id())
 
     def get_config(self) -> dict[str, Any]:
+        """Returns the arguments and the word tables as a dict, as Keras does."""
         if self.analyzer is not None:
             warn("The analyzer is not saved; set `tokenizer.analyzer` again after loading.")
         return json_format.config_of(self)
 
     def to_json(self, **options: Any) -> str:
-        """Returns JSON that Keras reads too. `options` are those of `json.dumps`."""
+        """Returns the tokenizer as JSON that Keras can read too. `options` go to `json.dumps`."""
         document = {"class_name": type(self).__name__, "config": self.get_config()}
         return json.dumps(document, **options)
 
@@ -198,7 +206,7 @@ class Tokenizer:
 
 
 def tokenizer_from_json(json_string: str | bytes) -> Tokenizer:
-    """Reads what `to_json` wrote, here or in Keras. The result can be fitted further.
+    """Loads a tokenizer from the `to_json` of this package or of Keras. It can be fitted further.
 
     >>> tokenizer_from_json(Tokenizer(num_words=9).to_json()).num_words
     9

@@ -1,1 +1,1 @@
-"""The BERT ops of TensorFlow Text, under its names."""
+"""Replacements for TensorFlow Text's BERT ops, with the same names and arguments."""

@@ -10,7 +10,7 @@ from tf_bertprep.ops.tf_text.splitters import TokenizerWithOffsets
 
 
 class BasicTokenizer(TokenizerWithOffsets):
-    """Normalizes text and cuts it into words, as `BertTokenizer` does: `[batch, (words)]`.
+    """Normalizes text and splits it into words, as `BertTokenizer` does, giving `[batch, (words)]`.
 
     >>> BasicTokenizer(lower_case=True).tokenize(["Tacos, olé"]).to_list()
     [[b'tacos', b',', b'ole']]
@@ -24,7 +24,8 @@ class BasicTokenizer(TokenizerWithOffsets):
         preserve_unused_token: bool = False,
     ) -> None:
         super().__init__()
-        builder = Builder(["\ufffd"])  # No word is this, so each stands for itself.
+        # A vocabulary that matches no word, so every word is unknown and is output as its own text.
+        builder = Builder(["\ufffd"])
         builder.set_case("lower_case", lower_case)
         builder.set_normalization_form(normalization_form)
         builder.set_flags(
@@ -38,7 +39,7 @@ class BasicTokenizer(TokenizerWithOffsets):
 
     @tensors.plain_python
     def tokenize_with_offsets(self, text_input: TextLike) -> WithOffsets:
-        """Offsets count bytes of the untouched input."""
+        """Returns the words, and where each starts and ends in bytes of the original input."""
         words, starts, ends = tokenizing.run(
             self._lexicon.encoded, as_batch(text_input), with_pieces=True, with_offsets=True
         )

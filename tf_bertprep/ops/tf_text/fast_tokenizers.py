@@ -41,10 +41,10 @@ def _refuse_buffers(**buffers: Any) -> None:
 
 
 class FastWordpieceTokenizer(_FastTokenizer):
-    """Cuts normalized text at spaces and punctuation, and into pieces: `[..., (pieces)]`.
+    """Splits normalized text at spaces and punctuation, and then into pieces: `[..., (pieces)]`.
 
-    With `no_pretokenization`, each string is one word. `detokenize` always works, whatever
-    `support_detokenization` says.
+    With `no_pretokenization`, each string is taken as one word. `detokenize` always works, whatever
+    the value of `support_detokenization`.
 
     >>> FastWordpieceTokenizer(["[UNK]", "ta", "##cos", "!"]).tokenize(["tacos!"]).to_list()
     [[1, 2, 3]]
@@ -83,7 +83,7 @@ class FastWordpieceTokenizer(_FastTokenizer):
 
 
 class FastBertTokenizer(_FastTokenizer):
-    """`FastWordpieceTokenizer` after BERT's normalization: `[..., (pieces)]`.
+    """Applies BERT's normalization and then `FastWordpieceTokenizer`, giving `[..., (pieces)]`.
 
     >>> tokenizer = FastBertTokenizer(["[UNK]", "ta", "##cos"], lower_case_nfd_strip_accents=True)
     >>> tokenizer.tokenize(["Tacos"]).to_list()
@@ -121,7 +121,7 @@ class FastBertTokenizer(_FastTokenizer):
             portable,
         )
 
-    # TF Text names the argument of these two differently from class to class.
+    # These two overrides only rename the argument, which TF Text calls `text_input` in this class.
 
     @tensors.plain_python
     def tokenize(self, text_input: TextLike) -> tf.RaggedTensor:

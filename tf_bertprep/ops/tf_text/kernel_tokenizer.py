@@ -1,4 +1,4 @@
-"""What TF Text's four WordPiece tokenizers share."""
+"""The base class of TF Text's four WordPiece tokenizers."""
 
 import functools
 from collections.abc import Sequence
@@ -27,7 +27,8 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
         self._dtype = tf.as_dtype(token_out_type)
         if self._dtype not in (*ragged.ID_DTYPES, tf.string):
             raise ValueError(f"token_out_type={self._dtype.name}; use int32, int64 or string.")
-        # With no unknown token, an unknown word's id is whatever a table makes of its text.
+        # With no unknown token, an unknown word is looked up as text, and so gets the table's
+        # default or out-of-vocabulary id.
         self._table = None
         if self._dtype != tf.string and not lexicon.unknown_token:
             self._table = lexicon.table if lexicon.table is not None else _table_of(lexicon)
@@ -35,13 +36,14 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
     @tensors.plain_python
     def tokenize(self, input: TextLike) -> tf.RaggedTensor:
         """Returns the pieces of each string, as `token_out_type`."""
-        if not hasattr(self.tokenize_with_offsets, "is_plain_python"):  # A user's override.
+        # As in TF Text, a subclass's `tokenize_with_offsets` also governs `tokenize`.
+        if not hasattr(self.tokenize_with_offsets, "is_plain_python"):
             return tensors.call_override(self.tokenize_with_offsets, input)[0]
         return self._tokenize(input)[0]
 
     @tensors.plain_python
     def tokenize_with_offsets(self, input: TextLike) -> WithOffsets:
-        """Returns the pieces, and where each starts and ends in bytes of the untouched input."""
+        """Returns the pieces, and where each starts and ends in bytes of the original input."""
         pieces, starts, ends = self._tokenize(input, with_offsets=True)
         return pieces, starts, ends
 
@@ -65,7 +67,9 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
         return [pieces, *offsets]
 
     def _as_out_type(self, ids: tf.Tensor) -> tf.Tensor:
-        """An id of -1 is an unknown token that the vocabulary lacks."""
+        """Converts the portable graph's ids to `token_out_type`. An id of -1 stands for an unknown
+        token that is not in the vocabulary.
+        """
         lexicon = self._lexicon
         if self._dtype == tf.string:
             return decoding.spell([lexicon.unknown_token, *lexicon.tokens], ids + 1)
@@ -74,7 +78,7 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
         )
 
     def _join(self, ids: RaggedLike, unknown_token: str) -> RaggedLike:
-        """Returns the text of each row along the last axis."""
+        """Decodes the ids along the last axis into one text for each row."""
         if self._portable:
             op = functools.partial(decoding.detokenize, self._portable)
         else:
@@ -83,13 +87,13 @@ class KernelTokenizer(TokenizerWithOffsets, Detokenizer):
             )
 
         def join(flat: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
-            flat = _outside_holes(flat, self._lexicon.holes) if self._lexicon.holes else flat
+            flat = _asserting_assigned(flat, self._lexicon.holes) if self._lexicon.holes else flat
             return op(ids=flat, row_splits=splits, unknown_token=unknown_token)
 
         return tokenizing.map_rows(join, "token_ids", ids)
 
 
-def _outside_holes(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:
+def _asserting_assigned(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:
     narrow, rising = tf.maximum(-1, narrowed(ids)), tf.constant(holes, tf.int32)
     in_holes = ids[count_up_to(rising, narrow) > search(rising, narrow)]
     with asserting(tf.size(in_holes) < 1, "The table has no token for the ids", in_holes):
@@ -97,7 +101,9 @@ def _outside_holes(ids: tf.Tensor, holes: Sequence[int]) -> tf.Tensor:
 
 
 def as_batch(text: TextLike) -> Any:
-    """As in TF Text, a scalar is a batch of one, and an unknown rank is a batch."""
+    """Converts text to a tensor, and flattens a scalar or an unknown rank to a vector, as TF Text
+    does.
+    """
     text = tensors.as_text("text_input", text)
     return text if text.shape.rank else tf.reshape(text, [-1])
 

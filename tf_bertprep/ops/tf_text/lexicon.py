@@ -41,20 +41,25 @@ DEFAULT_UNKNOWN: Any = arguments.default("[UNK]")
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Not a tf.Module, whose tracking would wrap every token."""
+    """A built vocabulary and its options. It is not a `tf.Module`, which would wrap every token to
+    track it.
+    """
 
     encoded: Encoded
     tokens: tuple[str, ...] = dataclasses.field(repr=False)
-    table: Any  # The caller's, if the tokens came from one.
-    unknown_token: str  # Empty for none: an unknown word then stands for itself.
-    unknown_ids: tuple[int, int]  # Of that token alone, and behind the suffix indicator.
+    table: Any  # The caller's `tf.lookup` table, or None if the tokens did not come from one.
+    unknown_token: str  # If this is empty, an unknown word is output as its own text.
+    # The ids of the unknown token, without and with the suffix indicator.
+    unknown_ids: tuple[int, int]
     has_unknown_token: bool
-    options: Mapping[str, Any]  # As the core names them.
+    options: Mapping[str, Any]  # The tokenizer's options, under the core's names.
     source: Vocab | None
-    holes: tuple[int, ...]  # The ids below a table's highest that it gives to no token.
+    holes: tuple[int, ...]  # The ids below the table's highest that belong to no token.
 
     def for_stock_ops(self) -> Vocab:
-        """Returns the same tokenizer as the portable graph takes it."""
+        """Returns an equivalent `Vocab` for the portable graph, or refuses options that it
+        lacks.
+        """
         options = self.options
         rare = {name for key, name in _NOT_PORTABLE.items() if options.get(key)}
         rare |= {"suffix_indicator"} if options["suffix_indicator"] != "##" else set()
@@ -63,7 +68,8 @@ class Lexicon:
             raise ValueError(
                 f"{min(rare)} has no form in stock ops; drop it, or drop portable=True."
             )
-        # Without a `Vocab`, only the unknown token has a role. No token holds a line break.
+        # Without a `Vocab`, only the unknown token is special. The other roles get "\n", which no
+        # token can be.
         bare = TokenTable(self.tokens, SpecialTokens(False, **dict.fromkeys(ROLES, "\n")))
         table = self.source.description.table if self.source else bare
         model = _wordpiece_of(self.source) if self.source else WordPiece(TextOptions(False, False))
@@ -79,11 +85,14 @@ class Lexicon:
 
 
 class Builder:
-    """Gathers options. They start as TF Text's defaults, or as a `Vocab`'s own settings."""
+    """Collects a tokenizer's options into a `Lexicon`. They default to TF Text's, or to a `Vocab`'s
+    own.
+    """
 
     def __init__(self, source: Unchecked) -> None:
-        source = _plain(source)
-        # TF Text reads no settings for a file. What it cannot read at all brings its own.
+        source = _unwrapped(source)
+        # A plain token file gets TF Text's defaults. Any source that TF Text could not read, such
+        # as a hub name, is loaded with its own settings.
         if sources.is_tokenizer(source) or (
             isinstance(source, str) and not sources.is_token_file(source)
         ):
@@ -132,7 +141,7 @@ class Builder:
         if arguments.is_default(limit) and self._vocab is not None:
             return
         self.options[name] = check_limit(
-            name, _known(name, limit) if tf.is_tensor(limit) else limit
+            name, _static_value(name, limit) if tf.is_tensor(limit) else limit
         )
 
     def build(self, suffix_indicator: Unchecked, unknown_token: Unchecked) -> Lexicon:
@@ -162,7 +171,9 @@ class Builder:
         return tuple(sorted(blanks - {self._look_up("")}))
 
     def _look_up(self, token: str) -> int:
-        """Returns the id that TF Text's table gives: for a file, one bucket follows the tokens."""
+        """Returns the id that TF Text's table would give. For a file, a missing token gets the one
+        out-of-vocabulary bucket after the last id.
+        """
         if self._table is None:
             return self._ids.get(token, len(self._tokens))
         with lookup_tables.eager(self._table) as table:
@@ -170,21 +181,24 @@ class Builder:
 
 
 def _wordpiece_of(vocab: Vocab) -> WordPiece:
-    vocab.model.require_text("A tokenizer")  # Otherwise the remedy below would be none.
+    # Checked first, since the advice to use `bp.tokenize` is wrong if that fails too.
+    vocab.model.require_text("A tokenizer")
     return as_wordpiece(vocab.model, "A tokenizer of TF Text's names", "use bp.tokenize")
 
 
-def _plain(source: Unchecked) -> Any:
-    """Takes a path or tokens out of a tensor, and makes any path a str."""
+def _unwrapped(source: Unchecked) -> Any:
+    """Unwraps a vocabulary given as an asset or a constant tensor, and converts any path to a
+    str.
+    """
     if isinstance(source, tf.saved_model.Asset):
         source = source.asset_path
     if tf.is_tensor(source):
-        source = _known("The vocabulary", source)
+        source = _static_value("The vocabulary", source)
     is_path = isinstance(source, str | bytes | os.PathLike)
     return os.path.expanduser(os.fsdecode(source)) if is_path else source
 
 
-def _known(name: str, tensor: TensorLike) -> Any:
+def _static_value(name: str, tensor: TensorLike) -> Any:
     if (value := tf.get_static_value(tensor)) is None:
         raise ValueError(f"{name} is a tensor not known yet; pass a Python value.")
     return np.asarray(value, object).tolist()

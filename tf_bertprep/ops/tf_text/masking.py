@@ -1,4 +1,4 @@
-"""TF Text's masking for a language model."""
+"""TF Text's `mask_language_model` and `MaskValuesChooser`."""
 
 import tensorflow as tf
 
@@ -11,7 +11,7 @@ from tf_bertprep.ops.tf_text.selectors import Items, ItemSelector
 
 
 class MaskValuesChooser:
-    """Chooses what stands in for each selected id: the mask token, a random id, or itself.
+    """Chooses the replacement for each selected id: the mask token, a random id, or the same id.
 
     Args:
         vocab_size: Random ids are drawn from 0 up to this.
@@ -84,10 +84,10 @@ def mask_language_model(
     mask_values_chooser: MaskValuesChooser,
     axis: int = 1,
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor, tf.RaggedTensor]:
-    """Returns the masked ids, the positions that were selected, and the ids that stood there.
+    """Returns the masked ids, the selected positions, and the original ids at those positions.
 
-    Each is `[batch, (pieces)]`. On `[batch, (words), (pieces)]`, axis 1 masks whole words and
-    axis -1 masks pieces.
+    Each is `[batch, (pieces)]`. For input of shape `[batch, (words), (pieces)]`, axis 1 masks whole
+    words and axis -1 masks single pieces.
 
     >>> from tf_bertprep import FirstNItemSelector
     >>> selector, chooser = FirstNItemSelector(1, [101]), MaskValuesChooser(30522, 103, 1.0, 0.0)
@@ -110,7 +110,8 @@ def mask_language_model(
     labels = ragged.from_kernel(ragged.vector(found.selected_ids), found.selected_splits, ids)
 
     if type(mask_values_chooser).get_mask_values is MaskValuesChooser.get_mask_values:
-        # Seeded by the few selected ids alone, short rows would all be treated alike.
+        # The whole row seeds the draw. With only its few selected ids, many rows would get the same
+        # one.
         values = mask_values_chooser._replace(labels, whole_rows=ids)
     else:
         values = tensors.call_override(mask_values_chooser.get_mask_values, labels)
@@ -120,7 +121,7 @@ def mask_language_model(
         tf.cast(values.flat_values, ids.dtype),
     )
     if ids.ragged_rank == 1:
-        masked = ids.with_values(masked)  # It keeps a length that all the rows have.
+        masked = ids.with_values(masked)  # `with_values` preserves a uniform row length.
     else:
         masked = ragged.from_kernel(masked, ragged.splits_between(ids), like=ids)
     return (
@@ -140,5 +141,5 @@ def _as_ids(name: str, value: RaggedLike) -> tf.RaggedTensor:
 def _as_float64(rate: TensorLike) -> tf.Tensor:
     if not tf.is_tensor(rate):
         return tf.constant(rate, tf.float64)
-    # In float32, 0.8 and 0.2 add up to more than 1.
+    # Rounded to 7 decimals, since the float32 values of 0.8 and 0.2 sum to more than 1.
     return tf.round(tf.cast(rate, tf.float64) * 1e7) / 1e7

@@ -21,9 +21,10 @@ def combine_segments(
     *,
     portable: bool = False,
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-    """Returns rows of `start a end b end`, and the index of the segment that each id is in.
+    """Joins segments into rows of `start a end b end`. Returns the ids, and each id's segment
+    index.
 
-    `portable`, here and in the other steps, uses stock TensorFlow ops only.
+    With `portable`, it uses only stock TensorFlow ops.
 
     >>> ids, segment_ids = combine_segments([[[7, 8]], [[9]]], 101, 102)
     >>> ids.to_list(), segment_ids.to_list()
@@ -39,7 +40,7 @@ def combine_segments(
 def concatenate_segments(
     segments: Sequence[RaggedLike], *, portable: bool = False
 ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-    """As `combine_segments`, with no ids added.
+    """Joins segments as `combine_segments` does, but adds no special ids.
 
     >>> ids, segment_ids = concatenate_segments([[[7, 8]], [[9]]])
     >>> ids.to_list(), segment_ids.to_list()
@@ -72,7 +73,8 @@ def _combine(
     if first.shape.rank == 2:
         items, segment_ids, splits = run([segment.values for segment in segments], special)
     else:
-        # The items are themselves ragged: combine their indexes, then gather.
+        # The items are ragged themselves, so their indexes are combined, and the items gathered
+        # afterwards.
         parts = [segment.values.with_row_splits_dtype(tf.int64) for segment in segments]
         parts += [
             ragged.fully_ragged("id", tf.reshape(id_, [1] * parts[0].shape.rank)) for id_ in special
@@ -96,9 +98,11 @@ def pad_model_inputs(
     *,
     portable: bool = False,
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Cuts or pads each row to `max_seq_length`, and marks with 1 what is not padding.
+    """Truncates or pads each row to `max_seq_length`. Returns the rows, and a mask that is 0 on
+    padding.
 
-    Axes after the first are merged, and a vector is one row. A length of -1 is the longest row's.
+    Axes after the first are merged, and a vector is one row. A length of -1 pads to the longest
+    row.
 
     >>> padded, mask = pad_model_inputs(tf.ragged.constant([[7], [7, 8, 9]]), 2)
     >>> padded.numpy().tolist(), mask.numpy().tolist()

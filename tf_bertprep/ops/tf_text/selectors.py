@@ -16,7 +16,7 @@ _NO_LIMIT = 2**63 - 1
 
 
 class Items:
-    """A batch's items along one axis, as the selection kernels take them."""
+    """A batch's items along one axis, flattened for the selection kernels."""
 
     def __init__(self, input_ids: RaggedLike, axis: int) -> None:
         self.ids = ragged.fully_ragged("input_ids", input_ids)
@@ -32,7 +32,9 @@ class Items:
         return ragged.with_items(self.ids, self.axis, ragged.vector(flags))
 
     def flags(self, name: str, mask: RaggedLike) -> tf.Tensor:
-        """Returns the flat values of a mask that a user's subclass may have made."""
+        """Returns the flat values of `mask`, after checking its shape, since a user's subclass may
+        have made it.
+        """
         mask = ragged.fully_ragged(name, mask)
         message = f"{name} must have the shape of the ids, up to axis {self.axis}."
         if mask.ragged_rank != self.axis:
@@ -48,7 +50,9 @@ class Items:
             return tf.identity(mask.flat_values)
 
     def select(self, selectable: RaggedLike, **choice: Any) -> tf.RaggedTensor:
-        """Runs BertprepSelect. What `choice` leaves out takes every item, in order."""
+        """Runs BertprepSelect with the inputs in `choice`. The defaults select every item, in
+        order.
+        """
         everything = {
             "priorities": tf.zeros([0], tf.int64),
             "max_items": _NO_LIMIT,
@@ -64,7 +68,9 @@ class Items:
 
 
 def _as_integers(values: tf.Tensor) -> tf.Tensor:
-    """Returns integers that are equal where `values` are, since selecting only compares."""
+    """Maps values of any dtype to integers. Selection only tests for equality, so hashes will
+    do.
+    """
     if values.dtype == tf.string:
         return tf.strings.to_hash_bucket_fast(values, _NO_LIMIT)
     if values.dtype.is_floating:
@@ -73,7 +79,9 @@ def _as_integers(values: tf.Tensor) -> tf.Tensor:
 
 
 class ItemSelector:
-    """Selects every item that is not empty and holds none of `unselectable_ids`."""
+    """The base of the selectors. It selects every non-empty item that has none of
+    `unselectable_ids`.
+    """
 
     def __init__(self, unselectable_ids: TensorLike = None) -> None:
         if unselectable_ids is None:
@@ -115,9 +123,9 @@ class RandomItemSelector(ItemSelector):
     """Selects `ceil(selectable * selection_rate)` items of each row at random.
 
     Args:
-        max_selections_per_batch: The most ids selected in one row. A word that would pass it is
+        max_selections_per_batch: The most ids selected in one row. A word that would exceed it is
             skipped.
-        selection_rate: The share of the selectable items: one, or one for each row.
+        selection_rate: The share of the selectable items: a scalar, or one for each row.
         unselectable_ids: An item that holds one of these is never selected.
         shuffle_fn: Orders one row's candidates, in the place of the built-in draw. It is slow.
         seed: None gives a new selection on every call. With a seed, a row's selection depends on
@@ -141,7 +149,7 @@ class RandomItemSelector(ItemSelector):
     ) -> None:
         super().__init__(unselectable_ids)
         if shuffle_fn is not None and (seed is not None or tf.is_tensor(epoch) or epoch != 0):
-            raise ValueError("seed and epoch cannot govern a shuffle_fn; pass those or it.")
+            raise ValueError("seed and epoch do not affect a shuffle_fn; pass one or the other.")
         self._max_selections_per_batch = tensors.checked_limit(
             "max_selections_per_batch", max_selections_per_batch
         )
@@ -183,14 +191,17 @@ class RandomItemSelector(ItemSelector):
         )
 
     def _shuffled_order(self, items: Items, selectable: RaggedLike) -> tf.Tensor:
-        """Returns each item's place in the order that `shuffle_fn` puts its row in."""
+        """Returns each item's priority, which is its position in the order that `shuffle_fn`
+        gives.
+        """
         flags = items.flags("selectable", selectable)
         candidates = tf.cast(tf.where(flags)[:, 0], tf.int32)
         splits = tf.searchsorted(candidates, tf.cast(items.row_splits, tf.int32))
         are_words = items.axis < items.ids.ragged_rank
 
         def shuffle_row(row: tf.Tensor) -> tf.Tensor:
-            # As in TF Text, it is given the flat positions of pieces, but the numbers of words.
+            # As in TF Text, `shuffle_fn` gets flat positions when it shuffles pieces, but indexes
+            # within the row when it shuffles words.
             if are_words:
                 return tf.gather(row, self.shuffle_fn(ragged.item_indexes(row)))
             return self.shuffle_fn(row)
@@ -208,7 +219,7 @@ class _EndItemSelector(ItemSelector):
     _FROM_BACK = False
 
     def __init__(self, num_to_select: TensorLike, unselectable_ids: TensorLike = None) -> None:
-        """Takes how many items to select: one number, or one for each row."""
+        """`num_to_select` is how many items to select: a scalar, or one number for each row."""
         super().__init__(unselectable_ids)
         self._num_to_select = tensors.checked_limit("num_to_select", num_to_select)
 

@@ -8,7 +8,7 @@ from tf_bertprep._base.types import RaggedLike, TextLike
 
 
 class Splitter(tf.Module):  # type: ignore[misc]
-    """Cuts strings into parts. A subclass defines `split`."""
+    """The base of classes that split strings into parts. A subclass defines `split`."""
 
     @abc.abstractmethod
     def split(self, input: TextLike) -> RaggedLike:
@@ -29,7 +29,9 @@ class Tokenizer(Splitter):
 
 
 class SplitterWithOffsets(Splitter):
-    """A splitter that says where its parts are. A subclass defines `split_with_offsets` too."""
+    """A splitter that also gives its parts' offsets. A subclass also defines
+    `split_with_offsets`.
+    """
 
     @abc.abstractmethod
     def split_with_offsets(self, input: TextLike) -> tuple[RaggedLike, RaggedLike, RaggedLike]:
@@ -50,9 +52,9 @@ class TokenizerWithOffsets(Tokenizer, SplitterWithOffsets):
 
 
 class Detokenizer(tf.Module):  # type: ignore[misc]
-    """Joins tokens again. A subclass defines `detokenize`."""
+    """The base of classes that join tokens into strings. A subclass defines `detokenize`."""
 
     @abc.abstractmethod
     def detokenize(self, input: RaggedLike) -> RaggedLike:
-        """Returns the strings that the tokens along the last axis make."""
+        """Joins the tokens along the last axis into strings."""
         raise NotImplementedError

@@ -1,4 +1,6 @@
-"""The step kernels in stock ops, for `portable=True`. Each takes and gives what its kernel does."""
+"""Trimming, combining and padding for `portable=True`, with the same signatures as their
+kernels.
+"""
 
 from typing import Any
 
@@ -12,7 +14,7 @@ from tf_bertprep.ops.portable.vectors import narrowed, owners_of
 def trim_mask(
     sizes: Any, row_splits: list[tf.Tensor], budget: tf.Tensor, strategy: Any
 ) -> list[tf.Tensor]:
-    del sizes  # The splits end at them.
+    del sizes  # Unused, since the row splits end at these sizes.
     row_splits = [tf.cast(each, tf.int32) for each in row_splits]
     lengths = tf.stack([each[1:] - each[:-1] for each in row_splits], 1)
     budgets = tf.maximum(0, narrowed(tf.reshape(budget, [-1, 1])))

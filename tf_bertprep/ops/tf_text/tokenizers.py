@@ -47,7 +47,7 @@ class _TableTokenizer(KernelTokenizer):
 
 
 class WordpieceTokenizer(_TableTokenizer):
-    """Cuts words, already split and normalized, into pieces: `[..., (pieces)]`.
+    """Splits words that are already normalized into WordPiece pieces, giving `[..., (pieces)]`.
 
     Args:
         vocab_lookup_table: A `tf.lookup` table, a path, a list of tokens or a `Vocab`.
@@ -99,10 +99,10 @@ class WordpieceTokenizer(_TableTokenizer):
 
 
 class BertTokenizer(_TableTokenizer):
-    """Normalizes text and cuts it into words and pieces: `[batch, (words), (pieces)]`.
+    """Normalizes text and splits it into words and pieces, giving `[batch, (words), (pieces)]`.
 
-    A `Vocab` brings its own case, unknown token and word limit, unless they are given here.
-    The arguments are those of `WordpieceTokenizer`, and:
+    A `Vocab` supplies its own case, unknown token and word limit, unless they are given here. The
+    class takes the arguments of `WordpieceTokenizer`, and those below.
 
     Args:
         lower_case: Whether to lower-case and strip accents.

@@ -15,7 +15,7 @@ from tf_bertprep.ops.tf_text import stock_ops
 
 
 class Trimmer(abc.ABC):
-    """Drops items from segments. A subclass says which, in `generate_mask`."""
+    """The base of classes that drop items from segments. A subclass defines `generate_mask`."""
 
     @tensors.plain_python
     def trim(self, segments: Sequence[RaggedLike]) -> list[tf.RaggedTensor]:
@@ -40,9 +40,11 @@ class _BudgetTrimmer(Trimmer):
     def __init__(
         self, max_seq_length: TensorLike, axis: int = -1, *, portable: bool = False
     ) -> None:
-        """Takes the budget that a row's segments share, and the axis whose items count.
+        """Takes the number of items that a row's segments share, and the axis on which they are
+        counted.
 
-        The budget is one number, or one for each row. `portable` uses stock ops only.
+        `max_seq_length` is a scalar, or one number for each row. With `portable`, only stock
+        TensorFlow ops are used.
         """
         self._max_seq_length = tensors.checked_limit("max_seq_length", max_seq_length)
         self._axis = axis
@@ -97,7 +99,7 @@ def _keep_items(segment: tf.RaggedTensor, axis: int, flags: tf.Tensor) -> tf.Rag
 
 
 class RoundRobinTrimmer(_BudgetTrimmer):
-    """Deals the budget to the segments one item at a time, first segment first.
+    """Shares the budget among the segments one item at a time, starting with the first segment.
 
     >>> a, b = RoundRobinTrimmer(3).trim([tf.ragged.constant([[1, 2, 3]])] * 2)
     >>> a.to_list(), b.to_list()
@@ -108,7 +110,7 @@ class RoundRobinTrimmer(_BudgetTrimmer):
 
 
 class WaterfallTrimmer(_BudgetTrimmer):
-    """Gives each segment all it needs before the next gets any.
+    """Gives each segment all the budget that it needs before the next one gets any.
 
     >>> a, b = WaterfallTrimmer(3).trim([tf.ragged.constant([[1, 2, 3]])] * 2)
     >>> a.to_list(), b.to_list()
@@ -119,7 +121,7 @@ class WaterfallTrimmer(_BudgetTrimmer):
 
 
 class ShrinkLongestTrimmer(_BudgetTrimmer):
-    """Drops items from the longest segment, and from the first of equals.
+    """Repeatedly drops the last item of the longest segment. If several tie, the first loses it.
 
     >>> a, b = ShrinkLongestTrimmer(3).trim([tf.ragged.constant([[1, 2, 3]])] * 2)
     >>> a.to_list(), b.to_list()
