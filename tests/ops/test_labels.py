@@ -4,6 +4,7 @@ import functools
 
 import keras
 import numpy as np
+import pyarrow as pa
 import pytest
 import tensorflow as tf
 from helpers import as_lists
@@ -127,3 +128,17 @@ def test_a_span_cannot_start_before_its_text(preprocess):
     for span in ([-1, 5], [-3, -1]):
         with pytest.raises(ERRORS, match="row 2 has a span that starts before its text"):
             preprocess(pair, [[0, 1], [0, 1], span], **options)
+
+
+@pytest.mark.parametrize("text", ["é a ", "é a ".encode()])
+def test_a_span_cannot_end_after_its_text(preprocess, text):
+    pair, options = ("a b c d e", [text] * 2), {"label_type": "span", "max_seq_length": 12}
+    assert preprocess(pair, [[2, 3], [2, 4]], **options)[1] == [[8, 8], [8, 8]]
+    for span in ([2, 5], [7, 9]):
+        with pytest.raises(ERRORS, match="row 1 has a span that ends after its last text"):
+            preprocess(pair, [[2, 3], span], **options)
+
+
+def test_a_span_cannot_end_after_a_text_of_an_arrow_column(tiny):
+    with pytest.raises(ValueError, match="row 1 has a span that ends after its last text"):
+        bp.numpy.bert_preprocess(tiny, pa.array(["é a", "é"]), [[2, 3], [0, 2]], label_type="span")

@@ -11,7 +11,7 @@ from tf_bertprep._base.checked_options import cached_check, option
 from tf_bertprep._base.types import Array, Labels, ModelInputs, Unchecked
 from tf_bertprep._rows.arrays import Functions
 from tf_bertprep._rows.features import checked_keys, with_labels
-from tf_bertprep._rows.labels import Labelling, LabelType, Rows
+from tf_bertprep._rows.labels import Labelling, LabelType, Rows, checked_spans
 from tf_bertprep._rows.layouts import LayoutName
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.trimming import Trim, Trimming
@@ -116,6 +116,9 @@ class ExampleBatch(Protocol):
         """Validates span labels, and returns them as integers of shape `[examples, 2]`. `examples`
         has each row's example index.
         """
+
+    def last_text_lengths(self) -> Array:
+        """Returns the length of each example's last text, in characters as the core counts them."""
 
     def word_labels(self, labels: Labels, examples: Array) -> tuple[Array, Array]:
         """Validates word labels. Returns them concatenated, with one spare element at the end, and
@@ -233,7 +236,8 @@ def _labels_of_rows(
         rows = {name: each[None] for name, each in rows.items()}
     examples = rows.get("example_index", xp.arange(xp.size(rows["ids"], 0)))
     if labelling.label_type == "span":
-        positions = labelling.of_spans(xp, rows, given.spans(labels, examples), examples)
+        spans = checked_spans(xp, given.spans(labels, examples), given.last_text_lengths())
+        positions = labelling.of_spans(xp, rows, spans, examples)
         return positions[0] if is_lone_row else positions, None
     flat, firsts = given.word_labels(labels, examples)
     labels, weights = labelling.of_words(xp, rows, flat, xp.take(firsts, examples))

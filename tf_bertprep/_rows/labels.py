@@ -18,6 +18,7 @@ SPANS_SHAPE = "label_type='span' takes an integer start and end for each example
 
 _BACKWARD = "has a span that ends before its start; give [start, end), not a length."
 _NEGATIVE = "has a span that starts before its text; for no answer, give [-1, -1] or [0, 0]."
+_PAST_END = "has a span that ends after its last text; count characters of that text, not bytes."
 _INT32_MAX = 2**31 - 1
 _NEEDED: dict[str, tuple[Extra, ...]] = {
     "word": ("word_ids", "sequence_ids"),
@@ -78,10 +79,6 @@ class Labelling:
         """Returns the positions of the span's first and last token in each row, or `[0, 0]` if the
         row does not hold the whole span.
         """
-        spans = xp.cast(spans, "int64")
-        spans = xp.checked(spans, spans[:, 0] <= spans[:, 1], _BACKWARD)
-        is_none = xp.equal(spans[:, 0], -1) & xp.equal(spans[:, 1], -1)
-        spans = xp.checked(spans, (spans[:, 0] >= 0) | is_none, _NEGATIVE)
         spans = xp.cast(xp.take(spans, examples), self._dtype)
         start, end = spans[:, :1], spans[:, 1:]
         starts, ends = rows["offsets"][..., 0], rows["offsets"][..., 1]
@@ -110,6 +107,15 @@ class Labelling:
 
     def asked_of(self, outputs: Rows) -> dict[str, Any]:
         return {name: each for name, each in outputs.items() if name not in self._unasked}
+
+
+def checked_spans(xp: Functions, spans: Array, text_lengths: Array) -> Array:
+    """Returns `spans`, and refuses any that is neither within its text nor `[-1, -1]`."""
+    spans = xp.cast(spans, "int64")
+    spans = xp.checked(spans, spans[:, 0] <= spans[:, 1], _BACKWARD)
+    is_none = xp.equal(spans[:, 0], -1) & xp.equal(spans[:, 1], -1)
+    spans = xp.checked(spans, (spans[:, 0] >= 0) | is_none, _NEGATIVE)
+    return xp.checked(spans, spans[:, 1] <= xp.cast(text_lengths, "int64"), _PAST_END)
 
 
 def _continues_example(xp: Functions, rows: Rows) -> Array:

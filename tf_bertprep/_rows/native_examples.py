@@ -45,6 +45,9 @@ class NativeExamples(NamedTuple):
             )
         return spans
 
+    def last_text_lengths(self) -> NDArray[np.int64]:
+        return self.segments[-1].character_counts()
+
     def word_labels(
         self, labels: Labels, examples: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[Any]]:

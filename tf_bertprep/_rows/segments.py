@@ -3,15 +3,26 @@ takes.
 """
 
 import itertools
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.types import TextLike
 from tf_bertprep._rows.features import batch_shape
+
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+class _ArrowColumn(_core.ArrowTexts):
+    """The core's view of an Arrow column, with that column, for the rare uses of it in Python."""
+
+    def __init__(self, source: TextLike) -> None:
+        super().__init__(source)
+        self.source = source
 
 
 class NativeSegment(NamedTuple):
@@ -19,6 +30,16 @@ class NativeSegment(NamedTuple):
     texts: "list[Any] | _core.ArrowTexts"
     # Row splits that group words by example. Empty unless the texts are split into words.
     word_splits: list[int]
+
+    def character_counts(self) -> NDArray[np.int64]:
+        """Returns each text's length. In bytes, a character is any byte but a continuation byte."""
+        texts = self.texts
+        listed = np.asarray(texts.source, object) if isinstance(texts, _ArrowColumn) else texts
+        counts = (
+            len(text if isinstance(text, str) else bytes(text).translate(None, _CONTINUATION_BYTES))
+            for text in cast(Iterable[Any], listed)
+        )
+        return np.fromiter(counts, np.int64, len(texts))
 
 
 def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[NativeSegment], bool]:
@@ -66,7 +87,7 @@ def from_arrow(texts: TextLike) -> _core.ArrowTexts | None:
     # A dictionary-encoded column is decoded first.
     if hasattr(getattr(texts, "type", None), "index_type"):
         texts = texts.cast(texts.type.value_type)
-    arrow = _core.ArrowTexts(texts)
+    arrow = _ArrowColumn(texts)
     return arrow if arrow.are_texts else None
 
 

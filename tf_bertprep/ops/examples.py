@@ -57,6 +57,9 @@ class TensorExamples:
         with asserting(tf.reduce_all(fits), rules.SPANS_SHAPE):
             return tf.identity(spans)
 
+    def last_text_lengths(self) -> tf.Tensor:
+        return tf.strings.length(as_vector(self._texts[-1]), unit="UTF8_CHAR")
+
     def word_labels(self, labels: Labels, examples: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         labels = self._as_batch(labels, is_ragged=bool(self._batch))
         words = tf.RaggedTensor.from_row_splits(*self._words[-1], validate=False)

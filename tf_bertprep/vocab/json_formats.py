@@ -56,4 +56,4 @@ def expecting_layout(path: str) -> Iterator[None]:
     try:
         yield
     except (TypeError, msgspec.ValidationError) as error:
-        raise ValueError(f"{path} has an invalid layout: {error}") from None
+        raise ValueError(f"{path} is not laid out as expected: {error}") from None
