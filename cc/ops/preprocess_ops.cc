@@ -21,7 +21,8 @@
 namespace bertprep::ops {
 namespace {
 
-// The texts of each segment: all scalars, or each [batch] or [batch, 1].
+// An op's text inputs, one for each segment. They must all be scalars, or all
+// have the shape [batch] or [batch, 1].
 class Segments {
  public:
   Segments(const Context& context, int first_input) {
@@ -68,8 +69,9 @@ ModelInputs<T> AllocateInputs(const Context& context, const Shape& shape) {
           context.Output<T>(2, shape)};
 }
 
-// With `segmented`, the ids carry kJoinsWord, and are only for a BertprepMask
-// that has that attribute too.
+// Tokenizes, trims and pads texts. With the attribute `segmented`, the ids
+// carry the flag kJoinsWord, and may be given only to a BertprepMask that has
+// the same attribute.
 class PreprocessKernel {
  public:
   explicit PreprocessKernel(const Attrs& attrs)
@@ -104,7 +106,8 @@ MaskOptions ReadMaskOptions(const Attrs& attrs, int64_t max_predictions,
   return options;
 }
 
-// The attributes, inputs 1 and 2, and outputs 3 to 5 of an op that masks.
+// What the masking ops share: their attributes, inputs 1 and 2 (the seed and
+// the epoch), and outputs 3 to 5 (positions, labels and weights).
 struct Masking {
   explicit Masking(const Attrs& attrs)
       : Masking(attrs, attrs.Int("max_predictions"),
@@ -151,8 +154,8 @@ class PretrainPreprocessKernel {
   Masking masking_;
 };
 
-// Makes rows of what BertprepStoreExamples gives. The last two outputs are
-// empty if `first_position` is -1.
+// Pads and masks the examples that BertprepStoreExamples outputs. The outputs
+// `position_ids` and `document_ids` are empty if `first_position` is -1.
 class ExampleRowsKernel {
  public:
   explicit ExampleRowsKernel(const Attrs& attrs)
@@ -200,7 +203,8 @@ class ExampleRowsKernel {
   Masking masking_;
 };
 
-// A rate as it was written: a float of 0.15 gives the double 0.15.
+// Reads a rate as the decimal that the user wrote: the float 0.15f gives the
+// double 0.15, and not 0.15000000596.
 double ReadRate(const Tensor& rate) {
   if (rate.Holds<double>()) return rate.Scalar<double>();
   std::array<char, 32> digits = {};
@@ -210,8 +214,9 @@ double ReadRate(const Tensor& rate) {
   return ParseDecimal(rate.name(), {begin, written.ptr});
 }
 
-// The rate and the width are known only as it runs. A `max_predictions` of -1
-// is the rate's share of the width, and -2 is all of the width.
+// Masks rows of ids. The rate and the width of the rows are known only at run
+// time, so `max_predictions` may be -1 for ceil(rate * width), or -2 for the
+// whole width.
 class MaskKernel {
  public:
   explicit MaskKernel(const Attrs& attrs)

@@ -11,8 +11,9 @@
 namespace bertprep::ops {
 namespace {
 
-// Draws a replacement for each id. The second ragged input holds the rows that
-// a seed is mixed with: those that the ids were selected from, where known.
+// Replaces each id with the mask token or a random id, or keeps it. Each row's
+// random key mixes the seed with that row of `context_ids`: the ids that these
+// were selected from, if those are known.
 class ReplaceKernel {
  public:
   explicit ReplaceKernel(const Attrs& attrs) : seed_(attrs) {}
@@ -35,7 +36,8 @@ class ReplaceKernel {
       const RaggedList<T> inputs(context, 2);
       T* out = context.VectorOutput<T>(0, inputs.values[0].size()).data();
       for (size_t row = 0; row < inputs.rows(); ++row) {
-        // A new key, or a selector with the same seed would draw alike.
+        // Derive a new key, so that the draws differ from those of a selector
+        // with the same seed.
         Random random(seed.ForRow(row, inputs.Row(1, row)).Next());
         const auto any_id = [&] { return random.Below(vocab_size); };
         for (const T id : inputs.Row(0, row)) {

@@ -7,8 +7,9 @@
 #include "cc/ops/runtime/context.h"
 #include "cc/ops/runtime/registry.h"
 
-// The two stateful ops. tf.random will not do in their place: once any code has
-// called set_seed, it repeats on every pass over a dataset.
+// The only two stateful ops. tf.random cannot replace them, because once any
+// code has called set_seed, it repeats its numbers on every pass over a
+// dataset.
 
 namespace bertprep::ops {
 namespace {
@@ -30,15 +31,17 @@ const bool kFreshSeed = Register<FreshSeedKernel>({
     .is_stateful = true,
 });
 
-// Gives 0, then 1 and so on. The count belongs to the process and not to the
-// kernel, since tf.data makes new kernels for each pass.
+// Outputs 0, 1, 2 and so on, for the counter of a given name. The counters
+// belong to the process and not to the kernel, since tf.data makes new kernels
+// for each pass over a dataset.
 class CallNumberKernel {
  public:
   explicit CallNumberKernel(const Attrs& attrs)
       : counter_(attrs.String("counter")) {}
 
   void Compute(const Context& context) const {
-    // Never destroyed, since a dataset's threads may outlive main().
+    // The counters are never destroyed, since a dataset's threads may outlive
+    // main().
     static auto* const counts = new Counts;
     const std::scoped_lock lock(counts->mutex);
     context.Output<int64_t>(0, {}).front() = counts->by_name[counter_]++;

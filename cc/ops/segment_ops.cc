@@ -1,4 +1,4 @@
-// The steps that shape rows: trim, combine and pad.
+// The single-step ops that shape rows: trim, combine and pad.
 
 #include <algorithm>
 #include <cstdint>
@@ -16,7 +16,8 @@
 namespace bertprep::ops {
 namespace {
 
-// Shares each row's budget among N segments. The budgets are input 2 N.
+// Divides each row's length limit among N segments. The limits are the op's
+// input number 2N, after the segments' values and row splits.
 class Budgets {
  public:
   explicit Budgets(const Attrs& attrs)
@@ -25,7 +26,7 @@ class Budgets {
 
   int count() const { return count_; }
 
-  // Returns the row splits of each segment once it is trimmed.
+  // Returns the row splits that each segment has after trimming.
   std::vector<std::vector<int64_t>> Share(
       const Context& context, std::span<const RowSplits> splits) const {
     const size_t rows = splits.front().rows();
@@ -47,7 +48,8 @@ class Budgets {
   TrimStrategy strategy_;
 };
 
-// Keeps the front of each segment's rows.
+// Trims N ragged segments to a shared length limit, keeping the start of each
+// row.
 class TrimKernel {
  public:
   explicit TrimKernel(const Attrs& attrs) : budgets_(attrs) {}
@@ -73,7 +75,8 @@ class TrimKernel {
   Budgets budgets_;
 };
 
-// Flags the items that trimming keeps, given how many each segment has.
+// Outputs, for each segment, a mask of the items that trimming would keep. It
+// needs only the segments' sizes and row splits, and not their values.
 class TrimMaskKernel {
  public:
   explicit TrimMaskKernel(const Attrs& attrs) : budgets_(attrs) {}
@@ -100,7 +103,8 @@ class TrimMaskKernel {
   Budgets budgets_;
 };
 
-// Joins each row's segments. `start` and `separator` may be empty.
+// Concatenates each row's segments, with `start` before them and `separator`
+// after each. Either may be empty.
 class CombineKernel {
  public:
   explicit CombineKernel(const Attrs& attrs)
@@ -135,7 +139,7 @@ class CombineKernel {
   int count_;
 };
 
-// Cuts or pads each row to one length.
+// Truncates or pads each ragged row to one length, and outputs the mask too.
 class PadKernel {
  public:
   explicit PadKernel(const Attrs& /*attrs*/) {}

@@ -1,5 +1,6 @@
-// The steps that choose items. Their first three inputs are a batch's flat ids,
-// the item splits that group ids into items, and the row splits of the items.
+// The single-step ops that choose items (pieces or words) to mask. Their first
+// three inputs are a batch's flat ids, the splits that group ids into items,
+// and the splits that group items into rows.
 
 #include <algorithm>
 #include <cstdint>
@@ -24,7 +25,8 @@ struct Batch {
         items(context.Input(1, "item_splits"), ids.size()),
         rows(context.Input(2, "row_splits"), items.count()) {}
 
-  // An input with a value for each item.
+  // Returns the values of `tensor`, and refuses it unless it has one for each
+  // item.
   template <typename Value>
   std::span<const Value> PerItem(const Tensor& tensor) const {
     const auto values = tensor.Vector<Value>();
@@ -60,7 +62,8 @@ class SelectableKernel {
     const auto given = context.Input(3, "unselectable_ids").Vector<int64_t>();
     std::vector<int64_t> barred(given.begin(), given.end());
     std::ranges::sort(barred);
-    // Special ids lie together, so the range alone clears most others.
+    // Special ids are usually close together, so a range check rules out most
+    // ids before the binary search.
     const int64_t lowest = barred.empty() ? 0 : barred.front();
     const int64_t highest = barred.empty() ? 0 : barred.back();
     const auto is_barred = [=, &barred](int64_t id) {
@@ -82,9 +85,9 @@ class SelectableKernel {
   }
 };
 
-// Flags `ceil(rate * selectable)` items of each row, but at most `max_items`,
-// with at most `max_ids` ids among them. They are drawn at random, or else
-// taken by rising `priorities`, which may be empty for first to last.
+// Selects `ceil(rate * selectable)` items of each row, but at most `max_items`,
+// with at most `max_ids` ids in total. The items are drawn at random, or else
+// taken by ascending `priorities`, or from first to last if those are empty.
 class SelectKernel {
  public:
   explicit SelectKernel(const Attrs& attrs)
@@ -143,7 +146,8 @@ class SelectKernel {
     }
   }
 
-  // Here an Item's `begin` is its index among the batch's items.
+  // Returns the selectable items of `row`. Here an Item's `begin` is its index
+  // among the batch's items, and not an offset in the row.
   template <typename T>
   static std::span<Item> Candidates(const Batch<T>& batch, size_t row,
                                     std::span<const bool> selectable,
@@ -162,8 +166,8 @@ class SelectKernel {
   SeedInput seed_;
 };
 
-// Lists the ids of the selected items, and where each stands in its row and in
-// the batch.
+// Outputs the ids of the selected items, with the position of each in its row
+// and its index in the flat batch.
 class LocateKernel {
  public:
   explicit LocateKernel(const Attrs& /*attrs*/) {}

@@ -14,11 +14,15 @@
 namespace bertprep::ops {
 namespace {
 
-// Each segment is a vector of texts, with splits if they are words and an empty
-// vector if not. Rows are as wide as the first of `buckets` that holds them, or
-// else as the longest, rounded up to a multiple of `width_step`. A `stride`,
-// `max_windows` or `max_query_length` of -1 is none. An extra not asked for is
-// empty. `truncated` is a list, so that older graphs lack it.
+// Makes rows for fine-tuning, optionally with sliding windows and offsets.
+//
+// - Each segment is a vector of texts. Its `word_splits` are row splits if the
+//   texts are words, and are otherwise empty.
+// - The width is the first of `buckets` that fits every row, or else the
+//   longest row rounded up to a multiple of `width_step`.
+// - -1 disables `stride`, `max_windows` or `max_query_length`.
+// - An optional output that was not requested is empty. `truncated` is a list
+//   of zero or one tensors, so that graphs saved without it still load.
 class WindowsKernel {
  public:
   explicit WindowsKernel(const Attrs& attrs)

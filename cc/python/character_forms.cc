@@ -20,7 +20,8 @@ namespace {
 namespace py = pybind11;
 using unicode::Kind;
 
-// As tf_bertprep/ops/portable/tables.py numbers them.
+// The role of a stripped accent. These numbers must match those in
+// tf_bertprep/ops/portable/tables.py.
 constexpr int32_t kAccentRole = 3;
 enum Casing : uint8_t { kUncased, kCased, kIgnored };
 
@@ -42,7 +43,8 @@ struct Form {
   auto operator<=>(const Form&) const = default;
 };
 
-// `normalizer` must decompose what `options` would strip, and strip nothing.
+// Returns the normalized form of one character. `normalizer` must keep accents,
+// but decompose if `options` strip them, so that the form can list them.
 Form FormOf(char32_t code, Normalizer& normalizer,
             const VocabOptions& options) {
   const unicode::Properties& source = PropertiesOf(code, options);

@@ -7,8 +7,8 @@
 
 namespace bertprep::python {
 
-// What the Normalizer makes of each character alone, as the int32 arrays of
-// `Characters` in tf_bertprep/ops/portable/tables.py.
+// Returns the normalized form of every character, without context, as the int32
+// arrays of `Characters` in tf_bertprep/ops/portable/tables.py.
 pybind11::dict CharacterForms(const VocabOptions& options);
 
 }  // namespace bertprep::python

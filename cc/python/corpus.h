@@ -5,7 +5,8 @@
 
 namespace bertprep::python {
 
-// Adds the stages that tf_bertprep/corpus is built on. They trust its arrays.
+// Defines the bindings that tf_bertprep/corpus reads a corpus with. They are
+// private, and do not validate the arrays that it passes.
 void DefineCorpus(pybind11::module_& module);
 
 }  // namespace bertprep::python

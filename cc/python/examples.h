@@ -5,7 +5,8 @@
 
 namespace bertprep::python {
 
-// Adds what takes documents to rows: token stores, packing, and TFRecords.
+// Defines the bindings that turn documents into rows: token stores, packing and
+// TFRecords.
 void DefineExamples(pybind11::module_& module);
 
 }  // namespace bertprep::python

@@ -28,7 +28,7 @@ namespace {
 namespace py = pybind11;
 using py::literals::operator""_a;
 
-// By the characters that they replace.
+// Maps a string of characters to the string that replaces it.
 using Replacements = std::map<std::u32string, std::u32string>;
 
 bool IsScalarValue(char32_t code) { return code < 0xD800 || code > 0xDFFF; }
@@ -42,7 +42,8 @@ py::array_t<int32_t> ByCode(const Property& property) {
   return values;
 }
 
-// Python would drop a U+FEFF that begins a std::u32string.
+// Strings go to Python as UTF-8, because converting a std::u32string would drop
+// a leading U+FEFF as a byte order mark.
 std::string Utf8Of(std::u32string_view codes) {
   std::string bytes;
   for (const char32_t code : codes) utf8::Append(code, bytes);
@@ -79,7 +80,8 @@ bool JoinsGrapheme(const std::string& before, char32_t code) {
   return !breaker.Begins(code);
 }
 
-// Every pair that NFC joins, found by composing each start of a decomposition.
+// Returns every pair of characters that NFC composes, with the result. The
+// first of a pair is always a decomposable character or the base of one.
 py::dict Compositions() {
   std::set<char32_t> starts;
   std::vector<char32_t> seconds;
@@ -102,7 +104,8 @@ py::dict Compositions() {
   return AsDict(pairs);
 }
 
-// The shortest keys, of those that may be a character or a short grapheme.
+// Returns the entries of `map` that a lookup can reach: keys that may be one
+// character or a short grapheme, and have no other key as a prefix.
 py::dict MapKeys(const CharacterMap& map) {
   std::vector<char32_t> all;
   std::vector<char32_t> marks;
@@ -131,8 +134,8 @@ py::dict MapKeys(const CharacterMap& map) {
   return keys;
 }
 
-// What a step makes of each character that it changes. A Unicode form only
-// decomposes here.
+// Returns the replacement of each character that `step` changes. For a Unicode
+// normal form this is only the decomposition; the graph composes separately.
 py::dict ReplacementsOf(const Step& step) {
   if (step.kind == Step::Kind::kCharacterMap) return MapKeys(step.map);
   Replacements replacements;

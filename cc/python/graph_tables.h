@@ -7,8 +7,8 @@
 
 namespace bertprep::python {
 
-// What the portable graph asks of the core, to fill its tables.
-// tf_bertprep/_core.pyi describes each function.
+// Defines the bindings with which the portable graph fills its tables from the
+// core. tf_bertprep/_core.pyi describes each function.
 void DefineGraphTables(pybind11::module_& module,
                        pybind11::class_<CompiledVocab>& vocab);
 

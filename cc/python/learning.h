@@ -5,7 +5,7 @@
 
 namespace bertprep::python {
 
-// Adds the classes that `learn_vocab` is made of.
+// Defines the classes that `learn_vocab` uses: WordCounts and VocabLearner.
 void DefineLearning(pybind11::module_& module);
 
 }  // namespace bertprep::python

@@ -7,7 +7,8 @@
 
 namespace bertprep::python {
 
-// Adds the options of rows, and the methods of `vocab` that make rows.
+// Defines the option classes for rows, and the methods of `vocab` that make
+// rows.
 void DefineRows(pybind11::module_& module,
                 pybind11::class_<CompiledVocab>& vocab);
 

@@ -5,7 +5,7 @@
 
 namespace bertprep::python {
 
-// Adds what reads the documents of a corpus out of TFRecords.
+// Defines the bindings that read a corpus's documents from TFRecords.
 void DefineTfRecords(pybind11::module_& module);
 
 }  // namespace bertprep::python

@@ -1,26 +1,29 @@
 #ifndef BERTPREP_CC_CORE_PASSES_LANES_H_
 #define BERTPREP_CC_CORE_PASSES_LANES_H_
 
-// Each pass is written once, as a template on a back end's `Lanes`. Arithmetic,
-// comparisons and `?:` work lane by lane on the compiler's own vector types. A
-// comparison gives flags: lanes of all ones or all zeros. `Lanes` has the rest:
+// The SIMD interface of the tokenizer's passes. Each pass is written once, as a
+// template on a back end's `Lanes` type. Arithmetic, comparisons and `?:` use
+// the compiler's vector extensions, in which a comparison gives flags: lanes of
+// all ones or all zeros. `Lanes` supplies the other operations:
 //
 //   kCount                   How many 32-bit lanes a vector has.
-//   Ints, Unsigned           That vector, as int32_t and uint32_t.
-//   Bytes, Octets            The same, as int8_t and uint8_t.
-//   Bits(flags)              A bit for each lane of Ints or Bytes, from bit 0.
-//   Numbers(bits)            The numbers of the lanes that `bits` names.
-//   Compress(ints, bits)     Those lanes, moved to the front.
-//   Gather(base, offsets)    For each of kCount offsets in memory, the four
-//                            bytes at `base + offset`.
+//   Ints, Unsigned           The vector types of int32_t and uint32_t.
+//   Bytes, Octets            The vector types of int8_t and uint8_t.
+//   Bits(flags)              One bit for each lane of Ints or Bytes (movemask).
+//   Numbers(bits)            The indexes of the set bits, as a vector.
+//   Compress(ints, bits)     The lanes whose bits are set, moved to the front.
+//   Gather(base, offsets)    Loads four bytes at `base + offsets[i]` into each
+//                            lane i.
 //   GatherQuads(base, offsets, parts)
-//                            The same for sixteen bytes, in four vectors.
+//                            Loads sixteen bytes at `base + offsets[i]` into
+//                            lane i of the four vectors `parts`.
 //
 // A back end compiles the passes for instructions that the processor may lack.
-// The linker keeps one copy of an inline function, so none that other files
-// share may be compiled that way. Hence a back end includes shared_code.h
-// before it turns its instructions on, the passes include nothing else, and all
-// that they define depends on `Lanes`, which is private to the back end's file.
+// The linker keeps only one copy of an inline function, so a function that
+// other files share must never be compiled for those instructions. Three rules
+// ensure that. A back end includes shared_code.h before it enables its
+// instructions. The passes include no other shared header. And everything that
+// they define depends on `Lanes`, which is private to the back end's file.
 
 #include <algorithm>
 #include <array>

@@ -7,9 +7,9 @@
 
 namespace bertprep {
 
-// Writes `start`, then each segment followed by `separator`, to `out`, and
-// beside each value the index of its segment. `start` and `separator` may be
-// empty. The outputs must have room; returns how much of them was written.
+// Writes `start`, and then each segment followed by `separator`, to `out`, and
+// the segment index of each value to `segment_ids`. `start` and `separator` may
+// be empty. The outputs must be large enough. Returns the length written.
 template <typename In, typename Out>
 size_t Combine(std::span<const std::span<const In>> segments,
                std::span<const In> start, std::span<const In> separator,

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_ROWS_PACKED_ROWS_H_
 #define BERTPREP_CC_CORE_ROWS_PACKED_ROWS_H_
 
-// What a model needs to keep apart the documents of a packed row.
+// The position ids and document ids that keep a packed row's documents apart.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,9 +12,10 @@
 
 namespace bertprep {
 
-// Numbers each document of each row from 1, and its positions from
-// `first_position`. Padding gets zeros. A document begins with its row, and at
-// each [CLS] after the [SEP] of another. Masking changes neither of those.
+// Numbers the documents of each row from 1, and each document's positions from
+// `first_position`. Padding gets zeros. A document begins at the start of a
+// row, and at each [CLS] that follows a [SEP]. Masking never changes those
+// tokens, so `rows` may be masked already.
 template <typename T>
 void NumberDocuments(const VocabOptions& special, const ModelInputs<T>& rows,
                      size_t width, T first_position, std::span<T> position_ids,

@@ -10,18 +10,20 @@
 
 namespace bertprep {
 
-// Refuses a prefix past the limit, since every example gets a copy of it.
+// Refuses a prefix longer than 16 KiB, since every example gets a copy of it.
 void CheckPrefix(std::string_view prefix);
 
-// The part of a prefix whose pieces are its own. Spaces at its end go with the
-// text's first word.
+// Returns `prefix` without its trailing spaces, which are tokenized as part of
+// the text's first word.
 std::string_view OwnPart(std::string_view prefix);
 
-// A batch as the tokenizer is to read it. `prefix` is joined to the text of the
-// first segment, or is a word before that segment's split words.
+// A batch of texts with a prompt, such as "query: ", put before each example.
+// `prefix` is concatenated to the text of the first segment, or becomes that
+// segment's first word if it is given as split words.
 class PrefixedTexts {
  public:
-  // `given` has a segment or more. It and `prefix` must outlive this.
+  // `given` must have at least one segment. It and `prefix` must outlive this
+  // object.
   PrefixedTexts(TextBatch given, std::string_view prefix);
 
   TextBatch segments() const { return changed_.empty() ? given_ : changed_; }

@@ -1,7 +1,8 @@
 #ifndef BERTPREP_CC_CORE_ROWS_PREPROCESS_H_
 #define BERTPREP_CC_CORE_ROWS_PREPROCESS_H_
 
-// The whole job on a batch, as the TensorFlow op and the NumPy module run it.
+// Tokenizes, trims, pads and masks a whole batch. The TensorFlow ops and the
+// NumPy module both call these functions.
 
 #include <cstddef>
 #include <cstdint>
@@ -20,13 +21,13 @@ struct MaskingJob {
   MaskOptions options;
   Seed seed;
   Predictions<T> out;
-  // A rate for each row, in place of the options' own.
+  // If not empty, a mask rate for each row, which overrides that of `options`.
   std::span<const double> rates = {};
-  // A seed for each row, in place of `seed`.
+  // If not empty, a seed for each row, which overrides `seed`.
   std::span<const Seed> seeds = {};
 };
 
-// Fills `out`, and `masking->out` if given, with a row for each row of
+// Fills `out`, and `masking->out` if given, with one row for each example of
 // `segments`. T is int32_t or int64_t.
 template <typename T>
 void Preprocess(const CompiledVocab& compiled, TextBatch segments,
@@ -34,26 +35,30 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 const std::optional<MaskingJob<T>>& masking,
                 size_t threads = 1);
 
-// The same for examples that are already ids. Each `segment_count` rows of the
-// valid `splits` are an example. Refuses a foreign id, and an example too long.
+// As `Preprocess`, for examples that are already tokenized. `splits` must be
+// valid row splits of `ids`, and each `segment_count` of its rows are one
+// example. Refuses an id outside the vocabulary, and an example that is too
+// long.
 template <typename T>
 void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 std::span<const int64_t> splits, size_t segment_count,
                 int64_t max_seq_length, ModelInputs<T> out,
                 const MaskingJob<T>& masking);
 
-// Padded rows that have their special tokens, end to end.
+// `count` rows of `width` ids each, already padded and with special tokens.
 struct GivenRows {
   size_t count;
   size_t width;
   std::span<const int64_t> ids;
-  // Zero at padding. Without it, padding is the [PAD] at either end of a row.
+  // The attention mask, which is 0 at padding. If it is empty, the [PAD] tokens
+  // at either end of a row are taken as padding.
   std::span<const int64_t> mask;
-  std::span<const int64_t> word_ids;  // May be empty; see RowMasker.
+  // Each token's word number, for whole-word masking. It may be empty.
+  std::span<const int64_t> word_ids;
 };
 
-// Masks them as `Preprocess` would. A segment ends after each [SEP]. Refuses a
-// foreign id, and padding between tokens.
+// Masks `rows` as `Preprocess` would. A segment ends after each [SEP]. Refuses
+// an id outside the vocabulary, and padding between tokens.
 template <typename T>
 void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
               const MaskingJob<T>& masking, size_t threads = 1);

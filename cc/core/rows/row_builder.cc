@@ -13,7 +13,8 @@ bool CutsOnlyOne(TrimStrategy trim) {
   return trim == TrimStrategy::kOnlyFirst || trim == TrimStrategy::kOnlySecond;
 }
 
-// Only an odd piece needs to know which text is the longer.
+// Whether trimming must know which text is longer, even if both overflow. For a
+// pair with an even budget it need not, since each then gets half.
 bool ComparesLengths(const RowBuilder::Options& options, size_t segment_count) {
   return options.trim == TrimStrategy::kLongestFirst && segment_count > 1 &&
          (segment_count > 2 || options.budget % 2 != 0);
@@ -103,8 +104,9 @@ std::span<const std::span<const int32_t>> RowBuilder::Build(size_t row) {
   return kept_;
 }
 
-// Reads of each text only the share that it is sure to keep. A text that ends
-// early frees budget for the others.
+// Tokenizes only as much of each text as its share of the budget. A text that
+// ends early frees budget for the others, so the shares are then computed
+// again.
 void RowBuilder::ReadShares() {
   for (bool has_ended = true; has_ended;) {
     ShareBudget(/*has_read_enough=*/false);
@@ -116,6 +118,7 @@ void RowBuilder::ReadShares() {
   }
 }
 
+// Reads ever more of each text, until all but one have ended.
 void RowBuilder::ReadUntilOneIsLongest() {
   for (size_t count = options_.budget + 1;; count *= 4) {
     size_t long_ones = 0;
@@ -127,7 +130,8 @@ void RowBuilder::ReadUntilOneIsLongest() {
   }
 }
 
-// Reads `count` pieces of the segment that may be `cut`.
+// Reads `count` pieces of segment `cut`, and all of the other segments, which
+// may not be trimmed. Refuses the row if those leave `cut` no room.
 void RowBuilder::ReadBesideWhole(size_t cut, size_t count, size_t row) {
   const size_t too_many =
       std::min<size_t>(options_.budget + 1, options_.most_pieces);
@@ -143,8 +147,8 @@ void RowBuilder::ReadBesideWhole(size_t cut, size_t count, size_t row) {
   }
 }
 
-// Until enough is read, takes a text that has not ended to be long enough for
-// any share.
+// Divides the budget among the segments. Unless `has_read_enough`, a text that
+// is not fully read is assumed to be long enough for any share.
 void RowBuilder::ShareBudget(bool has_read_enough) {
   int64_t total = 0;
   for (size_t i = 0; i < shares_.size(); ++i) {

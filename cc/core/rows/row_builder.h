@@ -17,13 +17,17 @@ namespace bertprep {
 struct RowOptions {
   int64_t max_seq_length = 128;
   TrimStrategy trim = TrimStrategy::kRoundRobin;
-  bool is_segmented = false;  // Ids get kJoinsWord, which masking clears.
+  // Whether the text is already split into words by spaces, as segmented
+  // Chinese is. Ids then carry the flag kJoinsWord until masking clears it.
+  bool is_segmented = false;
 
-  // Refuses a length that cannot hold a row of so many segments.
+  // Refuses a `max_seq_length` that is over the limit, or too short for the
+  // special tokens of `segment_count` segments.
   void Check(size_t segment_count, const RowTemplate& row_template = {}) const;
 };
 
-// One row of `max_seq_length` values each, or several rows end to end.
+// The output buffers for one row of `max_seq_length` values, or for several
+// rows end to end.
 template <typename T>
 struct ModelInputs {
   std::span<T> ids;
@@ -31,7 +35,7 @@ struct ModelInputs {
   std::span<T> segment_ids;
 };
 
-// Refuses a vocabulary without the tokens that a row needs.
+// Refuses a vocabulary that lacks [UNK], [CLS] or [SEP].
 void CheckRowTokens(const VocabOptions& special);
 
 // Fills `row` with `[CLS] a [SEP] b [SEP]`, which must fit, and padding.
@@ -50,26 +54,28 @@ size_t WriteRow(std::span<const std::span<const int32_t>> segments,
   return length;
 }
 
-// The number of examples. Refuses segments that disagree, and a batch without
-// any.
+// Returns the batch size. Refuses segments of different batch sizes, and a
+// batch with no segments.
 size_t CommonSize(TextBatch segments);
 
-// The segment that goes on in further rows.
+// Returns the index of the segment that overflows into further rows when a long
+// example is split into sliding windows.
 inline size_t WindowedSegment(TrimStrategy trim, size_t segment_count) {
   return trim == TrimStrategy::kOnlyFirst ? 0 : segment_count - 1;
 }
 
-// Turns texts into segments that fit a row. Not for two threads.
+// Tokenizes the texts of each example and trims them to fit a row, reading
+// little more text than it keeps. It is not thread-safe.
 class RowBuilder {
  public:
   struct Options {
     TrimStrategy trim;
-    int64_t budget;  // The room in a row beside its special tokens.
-    // Keeps `most_pieces` of each segment, and refuses unless the windowed
-    // segment has some room.
+    int64_t budget;  // The row's length without its special tokens.
+    // For sliding windows: keep up to `most_pieces` of each segment instead of
+    // trimming, and refuse a row that leaves the windowed segment no room.
     bool has_windows = false;
     bool with_origins = false;
-    // Whether byte-level BPE finds a space before each split word.
+    // Whether byte-level BPE adds a space before each word of pre-split input.
     bool spaces_words = true;
     size_t most_pieces = Tokenizer::kNoLimit;
   };
@@ -77,11 +83,11 @@ class RowBuilder {
   RowBuilder(const CompiledVocab& compiled, TextBatch texts, Part rows,
              const Options& options);
 
-  // Returns the leading ids that each segment keeps, valid until the next call.
-  // Call it for each of `rows` in order.
+  // Returns the ids that each segment of `row` keeps, valid until the next
+  // call. Call it for each of the constructor's `rows`, in order.
   std::span<const std::span<const int32_t>> Build(size_t row);
 
-  // Of the last row. It has the pieces that were kept, and may have more.
+  // A segment of the row last built. It has the kept pieces, and perhaps more.
   const SegmentStart& segment(size_t index) const {
     return reader_.starts()[index];
   }

@@ -13,7 +13,7 @@
 namespace bertprep {
 namespace {
 
-// Tokenizes all of every text, and trims afterwards.
+// The reference result: tokenizes every text in full, and trims afterwards.
 std::vector<std::vector<int32_t>> PlainRow(const ReferenceTokenizer& reference,
                                            TextBatch segments, size_t row,
                                            const RowBuilder::Options& options) {
@@ -30,8 +30,8 @@ std::vector<std::vector<int32_t>> PlainRow(const ReferenceTokenizer& reference,
   return ids;
 }
 
-// The texts have from one to hundreds of bytes for each piece, so the guesses
-// of how much to read are often wrong.
+// The texts have from one to hundreds of bytes for each piece, so the builder's
+// estimates of how much to read are often wrong.
 TEST(RowBuilderTest, KeepsWhatTrimmingWholeTextsWould) {
   constexpr size_t kRows = 150;
   Random random(5);

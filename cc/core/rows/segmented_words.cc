@@ -11,7 +11,8 @@ void AppendSegmented(const Vocab& vocab, std::string_view text,
   size_t word_end = kUnlimited;
   for (size_t i = 0; i < ids.size(); ++i) {
     auto [begin, end] = origins[i].extent;
-    // Some models count the space before a word as a part of its first piece.
+    // Skip leading white space, which some models include in the extent of a
+    // word's first piece.
     while (begin < end && unicode::IsWhiteSpace(utf8::Decode(text, begin).code))
       begin += utf8::Decode(text, begin).size;
     const bool is_of_word =

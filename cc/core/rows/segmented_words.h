@@ -11,9 +11,9 @@
 
 namespace bertprep {
 
-// In segmented text only spaces and punctuation end words. Appends `ids`, the
-// pieces of such a `text`, with kJoinsWord set in each that goes on with a
-// word.
+// Appends `ids`, the pieces of a `text` that is already segmented into words by
+// spaces and punctuation. Sets kJoinsWord in each id that continues the
+// previous piece's word, for whole-word masking.
 void AppendSegmented(const Vocab& vocab, std::string_view text,
                      std::span<const int32_t> ids,
                      std::span<const Origin> origins, Buffer<int32_t>& out);

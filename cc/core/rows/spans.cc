@@ -36,7 +36,8 @@ std::span<Item> SpanChooser::Choose(std::span<const Item> items, size_t size,
   is_crowded_ = false;
   spans_.clear();
   while (room_ > 0) {
-    // The length is drawn once, or long spans would lose to short ones.
+    // Draw the length once for all attempts to place the span. Drawing again
+    // after a failure would favour short spans.
     const size_t length = DrawLength(random);
     if (!PlaceApart(length, random) && !PlaceAnywhere(length, random)) break;
   }
@@ -48,6 +49,8 @@ size_t SpanChooser::DrawLength(Random& random) const {
   return 1 + (std::ranges::upper_bound(sums_, draw) - sums_.begin());
 }
 
+// Tries a few random positions for a span of `length` items that touches no
+// chosen span. Returns false if none works.
 bool SpanChooser::PlaceApart(size_t length, Random& random) {
   constexpr int kTries = 32;
   const auto is_taken_beside = [&](size_t joint, size_t item) {
@@ -73,7 +76,8 @@ bool SpanChooser::PlaceApart(size_t length, Random& random) {
   return false;
 }
 
-// Grows a span from any item that fits, as far as it can go.
+// The fallback for a crowded row: grows a span of up to `length` items from any
+// free item that fits the budget. Returns false if there is no such item.
 bool SpanChooser::PlaceAnywhere(size_t length, Random& random) {
   if (!std::exchange(is_crowded_, true)) {
     untried_.resize(items_.size());
@@ -99,7 +103,7 @@ bool SpanChooser::PlaceAnywhere(size_t length, Random& random) {
   return false;
 }
 
-// Whether there is such an item, and it begins where the one before it ends.
+// Whether `item` exists, and directly follows the previous item in the row.
 bool SpanChooser::IsJoined(size_t item) const {
   return item > 0 && item < items_.size() &&
          items_[item - 1].begin + items_[item - 1].size == items_[item].begin;

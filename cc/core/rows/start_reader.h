@@ -15,13 +15,14 @@
 
 namespace bertprep {
 
-// The texts of one segment of a row: one, or each of its words.
+// The input of one segment of one example: a single text, or its split words.
 using Words = std::span<const std::string_view>;
 
-// One segment of every example.
+// The texts of one segment, such as the first of a pair, for a whole batch.
 struct SegmentTexts {
   std::vector<std::string_view> texts;
-  // If there are any, `texts` are words, and these valid splits divide them.
+  // If not empty, `texts` are words, and these valid row splits group them into
+  // examples.
   std::span<const int64_t> word_splits = {};
 
   size_t size() const {
@@ -37,11 +38,13 @@ struct SegmentTexts {
 
 using TextBatch = std::span<const SegmentTexts>;
 
-// The leading pieces of one segment of a row.
+// The pieces tokenized so far from the start of one segment of a row.
 struct SegmentStart {
   const Pieces* pieces = nullptr;
-  std::span<const int64_t> splits;  // Of `pieces`, by the texts that were read.
-  bool is_whole = false;            // The segment has no pieces but these.
+  // The offsets in `pieces` at which each text that was read begins, and the
+  // end.
+  std::span<const int64_t> splits;
+  bool is_whole = false;  // Whether these are all of the segment's pieces.
 
   size_t size() const { return splits.back() - splits.front(); }
   std::span<const int32_t> ids() const {
@@ -52,40 +55,44 @@ struct SegmentStart {
   }
 };
 
-// Tokenizes the starts of many rows at once, since the Tokenizer is fast on
-// batches. It guesses from the texts' sizes how much of each a row will keep,
-// and the caller asks for more where that was too little. Not for two threads.
+// Tokenizes the prefixes of many rows' texts at once, since the Tokenizer is
+// fastest on batches. It estimates from the texts' sizes how much of each a row
+// will keep, and the caller asks for more where that was too little. It is not
+// thread-safe.
 class StartReader {
  public:
-  // What the caller is likely to need of a row.
+  // How many pieces the caller is likely to need from a row.
   struct Need {
-    int64_t pieces;     // Of all its segments, or of each.
-    TrimStrategy trim;  // How they share those, if they do.
+    // The count for all segments together if `is_shared`, and otherwise for
+    // each.
+    int64_t pieces;
+    TrimStrategy trim;  // How the segments divide `pieces`, if `is_shared`.
     bool is_shared;
   };
 
-  // See Tokenizer::TakeTextsAsWords for `are_words`.
+  // `are_words` has the effect of Tokenizer::TakeTextsAsWords.
   StartReader(const CompiledVocab& compiled, TextBatch texts, Part rows,
               Need need, bool with_origins, bool are_words);
 
-  // Moves to `row`, which is the first of `rows` or follows the last call's.
+  // Advances to `row`. Call it for each of the constructor's `rows`, in order.
   void MoveTo(size_t row);
 
-  // One for each segment of that row.
+  // The pieces read so far for each segment of the current row.
   std::span<const SegmentStart> starts() const { return starts_; }
 
-  // Makes a segment of that row whole, or gives it at least `count` pieces.
+  // Reads more of a segment of the current row, until it has at least `count`
+  // pieces or has ended.
   void Extend(size_t segment, size_t count);
 
  private:
-  // A segment of a row, among the texts of the batch.
+  // The range of `batch_` that holds the texts of one segment of one row.
   struct Slice {
     size_t first;
     size_t count;
     bool has_last_text;
   };
 
-  // Holds a segment that was read again.
+  // The pieces of a segment that `Extend` had to tokenize again.
   struct Reread {
     Pieces pieces;
     std::vector<int64_t> splits;
@@ -98,14 +105,16 @@ class StartReader {
   const size_t end_row_;
   const Need need_;
   Tokenizer tokenizer_;
-  double bytes_a_piece_ = 5.2;  // As in English, until the texts show theirs.
+  // An estimate of bytes per piece. It starts at English's, and then follows
+  // the texts.
+  double bytes_a_piece_ = 5.2;
 
   size_t row_ = 0;
   std::vector<SegmentStart> starts_;
   std::vector<Reread> rereads_;
   std::vector<int64_t> shares_;
 
-  // The batch.
+  // The batch of text prefixes that was last tokenized, and its pieces.
   std::vector<Slice> slices_;
   size_t next_slice_ = 0;
   std::vector<std::string_view> batch_;

@@ -18,8 +18,8 @@ void TrimWaterfall(int64_t budget, std::span<int64_t> lengths) {
   }
 }
 
-// Cuts every segment to the highest level that the budget covers, then gives
-// what is left to the cut ones, an item each, in the order of `lengths`.
+// Cuts every segment to the highest common length that the budget allows. The
+// rest of the budget goes to the cut segments, one item each, in order.
 void TrimToLevel(int64_t budget, std::ranges::range auto lengths) {
   int64_t level = 0;
   while (true) {

@@ -7,17 +7,23 @@
 
 namespace bertprep {
 
+// How the segments of a row share its length when they do not all fit.
 enum class TrimStrategy : uint8_t {
-  kRoundRobin,     // Deals one item at a time, first segment first.
-  kWaterfall,      // Fills each segment before the next gets any.
-  kShrinkLongest,  // Cuts from the longest; of equals, from the first.
-  // These three are transformers'.
-  kLongestFirst,  // As the last, but an odd item goes to what was longer.
-  kOnlyFirst,     // The others stay whole, even if they pass the budget.
+  // Gives each segment one item in turn, starting with the first.
+  kRoundRobin,
+  kWaterfall,  // Fills each segment before the next gets any.
+  // Removes items from the longest segment, and on a tie from the first.
+  kShrinkLongest,
+  // The remaining strategies are those of transformers.
+  // Like kShrinkLongest, but a leftover item goes to the segment that was
+  // longer.
+  kLongestFirst,
+  // Trims only that segment. The others stay whole, even over the budget.
+  kOnlyFirst,
   kOnlySecond,
 };
 
-// From "round_robin" and the like.
+// Parses a name such as "round_robin", and refuses an unknown one.
 TrimStrategy ParseTrimStrategy(std::string_view name);
 
 // Shares `budget`, which is not negative, among segments of these `lengths`.

@@ -12,7 +12,9 @@
 namespace bertprep {
 namespace {
 
-// Kinds of word, as bits. `VocabOptions::word_edges` has the same numbers.
+// The kinds of word in GPT-2's pattern, as bits. `VocabOptions::word_edges`
+// uses the same numbers. kAsBefore means that a token leaves the state
+// unchanged.
 enum WordKinds : uint8_t {
   kNoWord = 0,
   kLetters = 1,
@@ -22,11 +24,13 @@ enum WordKinds : uint8_t {
   kAsBefore = 8,
 };
 
+// How one token connects to the tokens before and after it.
 struct WordEdges {
-  uint8_t joins;   // The kinds of word that a token goes on with.
-  uint8_t leaves;  // Those that may go on after it.
+  uint8_t joins;   // The kinds of word that the token can continue.
+  uint8_t leaves;  // The kinds of word that the next token can continue.
 
-  // `open` is what the row's tokens so far have left.
+  // Returns whether the token continues the current word. `open` holds the
+  // previous token's `leaves`, and is updated.
   bool Continues(uint8_t& open) const {
     return (joins & std::exchange(open, leaves == kAsBefore ? open : leaves)) !=
            0;
@@ -49,14 +53,15 @@ WordKinds KindOfCharacter(char32_t code) {
   }
 }
 
-// Where the last character of `text` begins. `text` must not be empty.
+// Returns the offset of the last character of `text`, which must not be empty.
 size_t LastCharacter(std::string_view text) {
   size_t pos = text.size() - 1;
   while (pos > 0 && utf8::IsContinuation(text[pos])) --pos;
   return pos;
 }
 
-// By GPT-2's pattern, as far as one token's bytes show it.
+// Infers a byte-level token's edges from GPT-2's pattern, as far as its own
+// bytes allow.
 WordEdges EdgesOfBytes(std::string_view token) {
   constexpr std::string_view kContractions[] = {"'s", "'t",  "'re", "'ve",
                                                 "'m", "'ll", "'d"};
@@ -67,7 +72,8 @@ WordEdges EdgesOfBytes(std::string_view token) {
   };
   if (std::ranges::all_of(token, is_space))
     return {kNoWord, token == " " ? kAnyWord : kNoWord};
-  // The bytes before `rest` end a character that an earlier token began.
+  // Skip continuation bytes, which finish a character that an earlier token
+  // began.
   const std::string_view rest(
       std::ranges::find_if_not(token, utf8::IsContinuation), token.end());
   if (rest.empty()) return {kAnyWord, kAsBefore};
@@ -76,8 +82,9 @@ WordEdges EdgesOfBytes(std::string_view token) {
   const char32_t last_code = utf8::Decode(rest, last).code;
   WordKinds leaves = KindOfCharacter(last_code);
   if (last_code == utf8::kReplacement) {
-    // A character is cut off. These bytes begin Latin-1's signs, U+2000 to
-    // U+2FFF and emoji, and the others mostly begin letters.
+    // The token ends inside a character, so guess its kind from the lead byte.
+    // C2, E2 and F0 begin Latin-1's symbols, U+2000 to U+2FFF and emoji. The
+    // others mostly begin letters.
     const char lead = rest[last];
     leaves =
         lead == '\xC2' || lead == '\xE2' || lead == '\xF0' ? kSigns : kLetters;
@@ -157,7 +164,8 @@ void WordFinder::DivideUnspacedScripts() {
   const std::string_view text = text_;
   for (size_t i = 1; i < begins_.size(); ++i) {
     const size_t pos = begins_[i];
-    // A space goes with what follows it in any script.
+    // A token after a space keeps its flag, since in any script a space belongs
+    // to the word that follows it.
     if (pos == 0 || pos == text.size() || text[pos - 1] == ' ' ||
         utf8::IsContinuation(text[pos])) {
       continue;

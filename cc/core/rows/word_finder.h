@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_ROWS_WORD_FINDER_H_
 #define BERTPREP_CC_CORE_ROWS_WORD_FINDER_H_
 
-// The words that `whole_word` masks, told from a row's ids alone. They fix
-// seeded masks, so they may not change.
+// Finds the word boundaries for whole-word masking from a row's ids alone.
+// Seeded masks depend on them, so the rules must not change.
 
 #include <cstddef>
 #include <cstdint>
@@ -14,19 +14,21 @@
 
 namespace bertprep {
 
-// Whether the ids of a vocabulary show where its words begin.
+// Whether word boundaries can be recovered from this vocabulary's ids.
 bool ShowsWords(const VocabOptions& options);
 
-// A word of WordPiece goes on through pieces with "##". One of byte-level BPE
-// is a run of letters, of digits or of other signs, and one of the other models
-// lies between spaces. For all but WordPiece, a script that is written without
-// spaces has a word for each token, except that no word begins inside a
-// character or with a combining mark. Not for two threads.
+// Finds which ids of a row continue a word. In WordPiece those are the pieces
+// with "##". In byte-level BPE a word is a run of letters, of digits or of
+// other symbols, and in the other models it lies between spaces.
+//
+// Except in WordPiece, each token of a script written without spaces is its own
+// word, unless it begins inside a character or with a combining mark. The class
+// is not thread-safe.
 class WordFinder {
  public:
   explicit WordFinder(const Vocab& vocab) : vocab_(vocab) {}
 
-  // Returns, for each of a row's ids, 1 if it goes on with the word before it.
+  // Returns 1 for each id that continues the word before it, and otherwise 0.
   // The result is valid until the next call. T is int32_t or int64_t.
   template <typename T>
   std::span<const uint8_t> Continuations(std::span<const T> ids);
@@ -38,8 +40,8 @@ class WordFinder {
 
   const Vocab& vocab_;
   std::vector<uint8_t> continues_;
-  std::string text_;            // What the row's tokens spell.
-  std::vector<size_t> begins_;  // Of each token there.
+  std::string text_;            // The decoded text of the row's tokens.
+  std::vector<size_t> begins_;  // The offset of each token in `text_`.
 };
 
 }  // namespace bertprep

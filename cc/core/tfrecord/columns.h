@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_TFRECORD_COLUMNS_H_
 #define BERTPREP_CC_CORE_TFRECORD_COLUMNS_H_
 
-// A batch -> TFRecords of tf.train.Example.
+// Serializes a batch as TFRecords of tf.train.Example.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +15,7 @@
 
 namespace bertprep {
 
-// One feature of every example, in rows of equal width.
+// One feature's values for all examples, as a row-major matrix.
 struct Column {
   std::string_view name;
   std::variant<std::span<const float>, std::span<const int32_t>,

@@ -28,7 +28,8 @@ uint64_t TakeVarint(std::string_view& rest) {
   return value.value_or(0);
 }
 
-// Every field of an example is delimited by its length.
+// Removes a field from `rest` and returns its content. Every field that
+// EncodeTfRecords writes has a one-byte tag and a length.
 std::string_view TakeField(std::string_view& rest) {
   Take(rest, 1);
   return Take(rest, TakeVarint(rest));

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_TFRECORD_DECODING_H_
 #define BERTPREP_CC_CORE_TFRECORD_DECODING_H_
 
-// A shard that EncodeTfRecords wrote -> its batch.
+// Parses a shard that EncodeTfRecords wrote back into a batch.
 
 #include <cstddef>
 #include <cstdint>
@@ -11,14 +11,15 @@
 
 namespace bertprep {
 
-// Room for one feature of every example, in rows of equal width.
+// The output buffer for one feature of all examples, as a row-major matrix.
 struct EmptyColumn {
   std::string_view name;
   std::variant<std::span<float>, std::span<int32_t>, std::span<int64_t>> values;
 };
 
-// Refuses bytes that are not `rows` examples with just these features, in this
-// order and of these widths. It leaves the checksums to the shard's own.
+// Fills `columns` from `records`. Refuses anything but `rows` examples with
+// exactly these features, in this order and of these widths. The records' CRCs
+// are not verified, since the shard has a checksum of its own.
 void DecodeTfRecords(std::string_view records, size_t rows,
                      std::span<const EmptyColumn> columns);
 

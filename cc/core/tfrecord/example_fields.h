@@ -1,19 +1,19 @@
 #ifndef BERTPREP_CC_CORE_TFRECORD_EXAMPLE_FIELDS_H_
 #define BERTPREP_CC_CORE_TFRECORD_EXAMPLE_FIELDS_H_
 
-// The numbers of the fields in TensorFlow's example.proto and feature.proto.
+// The field numbers in TensorFlow's example.proto and feature.proto.
 
 #include <cstdint>
 
 namespace bertprep {
 
-constexpr int kFeatures = 1;  // Of an Example.
-constexpr int kEntry = 1;     // Of its Features, which are a map.
+constexpr int kFeatures = 1;  // The field Example.features.
+constexpr int kEntry = 1;     // The field Features.feature, which is a map.
 constexpr int kEntryKey = 1;
 constexpr int kEntryValue = 2;
 constexpr int kListValues = 1;
 
-// Of a Feature, which has one of these lists or none.
+// The field numbers of the list in a Feature, which has at most one of them.
 enum ListKind : uint8_t { kNoList, kBytesList, kFloatList, kInt64List };
 
 }  // namespace bertprep

@@ -17,7 +17,8 @@ char* WriteVarint(uint64_t value, char* out) {
   return out;
 }
 
-// For a value below 2^21, with no branch on its size. Writes four bytes.
+// Writes the varint of a value below 2^21 without branching, and returns its
+// end. It always stores four bytes.
 char* WriteShortVarint(uint32_t value, char* out) {
   const auto has_second = static_cast<uint32_t>(value >= 1 << 7);
   const auto has_third = static_cast<uint32_t>(value >= 1 << 14);
@@ -28,7 +29,8 @@ char* WriteShortVarint(uint32_t value, char* out) {
   return out + 1 + has_second + has_third;
 }
 
-// The bytes of a length-delimited field whose content has `size`.
+// Returns the encoded size of a length-delimited field with `size` bytes of
+// content, including its tag and length.
 size_t FieldSize(size_t size) {
   return 1 + (std::bit_width(size | 1) + 6) / 7 + size;
 }
@@ -52,7 +54,8 @@ void ExampleProto::Add(std::string_view name, std::span<const T> values) {
   char* end = begin;
   uint64_t bits = 0;
   for (const int64_t value : values) bits |= value;
-  if (bits < 1 << 7) {  // As masks and segment ids are.
+  // Each value is a one-byte varint, as in attention masks and segment ids.
+  if (bits < 1 << 7) {
     end = std::ranges::copy(values, begin).out;
   } else if (bits < 1 << 21) {
     for (const T value : values) end = WriteShortVarint(value, end);

@@ -13,15 +13,16 @@
 
 namespace bertprep {
 
-// Builds one example after another. Not for two threads.
+// Builds serialized examples one at a time. It is not thread-safe.
 class ExampleProto {
  public:
-  // T is int32_t or int64_t.
+  // Adds a feature to the current example. T is int32_t or int64_t.
   template <typename T>
   void Add(std::string_view name, std::span<const T> values);
   void Add(std::string_view name, std::span<const float> values);
 
-  // Returns the features added since the last call, valid until the next.
+  // Returns the serialized example of the features added since the last call.
+  // The result is valid until the next call.
   std::string_view Finish();
 
  private:

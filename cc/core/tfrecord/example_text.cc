@@ -22,7 +22,8 @@ void RequireExample(bool is_well_formed) {
   }
 }
 
-// Calls `body(name, feature)` for each. Returns false if the bytes are damaged.
+// Calls `body(name, feature)` for each feature of a serialized Example. Returns
+// false if the bytes are malformed.
 template <typename Body>
 bool ForEachFeature(std::string_view example, Body body) {
   const auto read_entry = [&](std::string_view entry) {
@@ -41,7 +42,8 @@ bool ForEachFeature(std::string_view example, Body body) {
   });
 }
 
-// Of several features with that name, the last counts, as in protobuf's maps.
+// Returns the feature called `name`, or refuses the example if it has none. If
+// the name repeats, the last counts, as in protobuf's maps.
 std::string_view FindFeature(std::string_view example, std::string_view name) {
   std::optional<std::string_view> found;
   RequireExample(ForEachFeature(example, [&](auto own_name, auto feature) {
@@ -57,7 +59,8 @@ std::string_view FindFeature(std::string_view example, std::string_view name) {
          "]; name the one that holds text with text_field=.");
 }
 
-// Returns nothing if the feature is damaged, or has lists of several kinds.
+// Returns which list a feature has, or nullopt if it is malformed or has lists
+// of several kinds.
 std::optional<ListKind> KindOf(std::string_view feature) {
   ListKind kind = kNoList;
   const bool is_whole = wire::ForEachField(feature, [&](wire::Field list) {
@@ -77,7 +80,8 @@ bool AppendStrings(std::string_view list, std::string& text) {
   });
 }
 
-// The integers may be packed into one field, or have a field each.
+// Appends the values of an Int64List as int32 bytes. Protobuf allows them to be
+// packed in one field, or to have a field each.
 bool AppendIds(std::string_view list, std::string_view name, std::string& ids) {
   return wire::ForEachField(list, [&](wire::Field field) {
     while (field.number == kListValues && !field.bytes.empty()) {

@@ -27,7 +27,7 @@ void AppendChecked(std::string_view bytes, Buffer<char>& out) {
   out.Extend(MaskedChecksum(bytes));
 }
 
-// Whether the first `size` bytes are followed by their checksum.
+// Whether the first `size` of `bytes` are followed by their masked CRC-32C.
 bool IsChecked(std::string_view bytes, size_t size) {
   if (bytes.size() < size) return false;
   const auto checksum = MaskedChecksum(bytes.substr(0, size));

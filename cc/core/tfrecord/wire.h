@@ -13,9 +13,10 @@ namespace bertprep::wire {
 
 struct Field {
   uint64_t number;
-  std::string_view bytes;  // Of its value, without the tag or a length.
+  // The encoded value, without the tag or a length prefix.
+  std::string_view bytes;
   bool is_delimited;
-  bool is_fixed;  // It has 4 or 8 bytes.
+  bool is_fixed;  // Whether the wire type is fixed32 or fixed64.
 };
 
 inline std::optional<uint64_t> TakeVarint(std::string_view& rest) {
@@ -54,7 +55,8 @@ inline std::optional<Field> TakeField(std::string_view& rest) {
   return Field{*tag >> 3, bytes, type == kDelimited, is_fixed};
 }
 
-// Returns false if the message is damaged, or as soon as `body` does.
+// Calls `body` on each field of `message`. Returns false if the message is
+// malformed, or as soon as `body` returns false.
 template <typename Body>
 bool ForEachField(std::string_view message, Body body) {
   while (!message.empty()) {
@@ -64,7 +66,8 @@ bool ForEachField(std::string_view message, Body body) {
   return true;
 }
 
-// The same for the fields of one number, which are messages or strings.
+// Calls `body` on the content of each field numbered `number`, which must be a
+// message or a string. Returns false as ForEachField does.
 template <typename Body>
 bool ForEachMessage(std::string_view message, uint64_t number, Body body) {
   return ForEachField(message, [&](Field field) {

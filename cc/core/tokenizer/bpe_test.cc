@@ -13,8 +13,8 @@
 namespace bertprep {
 namespace {
 
-// The pieces of `text` by the reference, to which every back end is held too. A
-// bar stands before each word, and a comma between the pieces of one.
+// Returns the reference's pieces of `text`, with "|" before each word and ","
+// between its pieces. It also checks that every back end agrees.
 std::string BpePieces(const BpeSketch& sketch, const std::string& text) {
   const CompiledVocab compiled(sketch.Serialized());
   const ReferenceTokenizer reference(compiled.vocab);
@@ -69,8 +69,8 @@ TEST(Bpe, UnknownCharactersAreFusedOnlyIfTheModelSaysSo) {
   EXPECT_EQ(BpePieces(sketch, "xy z"), "| ,<unk>| ,<unk>");
 }
 
-// Each pair merges before the one to its left, so the word's length decides
-// whether its first character stays alone.
+// Each pair merges before the pair to its left, so the parity of the word's
+// length decides whether its first character stays unmerged.
 TEST(Bpe, EndOfALongWordMayChangeItsStart) {
   BpeSketch sketch = BpeSketch::OnCharacters(/*has_fallback=*/false);
   std::vector<std::string> letters(Bpe::kChunkSize + 101);
@@ -152,7 +152,8 @@ TEST(BpeAgreement, OnRandomVocabulariesAndTexts) {
   }
 }
 
-// Each fills one of the arrays as far as any text can, or makes a long word.
+// Each text fills one of the window's arrays as far as any can, or is a word
+// near a length limit.
 TEST(BpeAgreement, OnFullWindows) {
   std::vector<std::string> texts(2 * Window::kMaxExcerpts, "z");
   for (const std::string_view part :
@@ -172,7 +173,7 @@ TEST(BpeAgreement, OnFullWindows) {
   }
 }
 
-// The cache keeps such ids in another form.
+// The split cache stores ids above 16 bits in a different layout.
 TEST(BpeAgreement, OnIdsBeyondSixteenBits) {
   BpeSketch sketch = BpeSketch::OnBytes();
   for (int i = 0; i < 1 << 16; ++i) sketch.IdOf("unused " + std::to_string(i));

@@ -19,7 +19,8 @@
 
 namespace bertprep {
 
-// Tokens are given as the text that they stand for, with "▁" on characters.
+// Builds a serialized BPE vocabulary. Tokens are given as the text that they
+// stand for, except that BPE on characters spells a space as "▁".
 class BpeSketch {
  public:
   static BpeSketch OnBytes() {
@@ -60,7 +61,8 @@ class BpeSketch {
     merges_.append(reinterpret_cast<const char*>(ids.data()), sizeof ids);
   }
 
-  // After the last merge.
+  // Adds an added token. Call it after the last AddMerge, since it takes the
+  // next free id.
   void AddToken(std::string_view text, std::string_view flags) {
     options.append("added " + std::to_string(ids_.size() + added_count_++))
         .append(flags) += '\n';
@@ -104,7 +106,8 @@ inline constexpr std::string_view kBpeOthers[] = {
     "aaaaaaaaaaaaaaaaaaaaaaa", "al al al al al "};
 // clang-format on
 
-// Its merges come in no order, so a merge may make a pair of an earlier rank.
+// Adds merges in a partly shuffled order, so that a merge may create a pair of
+// a lower rank than its own.
 inline void AddRandomMerges(bool byte_level, Random& random,
                             BpeSketch& sketch) {
   std::vector<std::string> parts;

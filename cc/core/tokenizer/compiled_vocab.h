@@ -11,8 +11,8 @@
 
 namespace bertprep {
 
-// A vocabulary with its model's lookup structures. It is never stored, so it is
-// free to change between releases, and never modified, so threads share it.
+// A vocabulary with its model's lookup structures. It is never serialized, so
+// its layout may change between releases. It is immutable, so threads share it.
 struct CompiledVocab {
   explicit CompiledVocab(std::string_view serialized);
   CompiledVocab(const CompiledVocab&) = delete;

@@ -9,9 +9,11 @@ namespace bertprep {
 
 std::optional<Excerpts::Excerpt> Excerpts::Next(size_t size, size_t reach) {
   const size_t begin = pos_;
-  // Doubling keeps the search linear where the model finds no place to cut.
+  // If the model finds no safe cut within `size` bytes, double `size`, which
+  // keeps the search linear.
   for (;; size *= 2) {
-    // A token may begin among the spaces that the last one took in.
+    // Search even if the range is empty: a token may begin inside the white
+    // space that the previous token stripped.
     const size_t horizon = std::max(begin, std::min(reach, begin + size));
     if (const auto token = model_.added().typed.Next(text_, cursor_, horizon)) {
       pos_ = token->end;
@@ -31,7 +33,8 @@ std::optional<Excerpts::Excerpt> Excerpts::Next(size_t size, size_t reach) {
   }
 }
 
-// The last place before `horizon` where an excerpt may end, or else `pos_`.
+// Returns the last offset before `horizon` at which the model allows a cut, or
+// `pos_` if there is none.
 size_t Excerpts::LastEnd(size_t horizon) const {
   size_t end = horizon - 1;
   while (end > pos_ && !model_.MayCut(text_, pos_, end)) --end;

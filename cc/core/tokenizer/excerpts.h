@@ -11,14 +11,16 @@
 
 namespace bertprep {
 
-// Divides a text into excerpts. One ends at a typed token, with the text, or
-// where the model may cut.
+// Divides a text into excerpts, which can be tokenized independently. An
+// excerpt ends at an added token in the raw text, at the end of the text, or
+// where `Model::MayCut` allows.
 class Excerpts {
  public:
   struct Excerpt {
     Extent range;
     Edges edges;
-    TypedToken typed = {};  // The one that follows it, if one does.
+    // The raw added token that directly follows the range, if there is one.
+    TypedToken typed = {};
   };
 
   Excerpts(const Model& model, std::string_view text)
@@ -26,11 +28,12 @@ class Excerpts {
 
   std::string_view text() const { return text_; }
 
-  // How much of the text the excerpts so far have taken.
+  // The offset up to which the text has been divided.
   size_t position() const { return pos_; }
 
-  // The next excerpt that ends by `reach`, if there is one. It has `size` bytes
-  // at most, unless none can end so soon. `size` must not be zero.
+  // Returns the next excerpt that ends at or before the offset `reach`, if
+  // there is one. It has at most `size` bytes, unless there is no safe cut that
+  // early. `size` must not be zero.
   std::optional<Excerpt> Next(size_t size, size_t reach);
 
  private:
@@ -39,7 +42,8 @@ class Excerpts {
   const Model& model_;
   const std::string_view text_;
   size_t pos_ = 0;
-  bool starts_segment_ = true;  // At `pos_`.
+  // Whether `pos_` is the start of the text or directly follows an added token.
+  bool starts_segment_ = true;
   TokenFinder::Cursor cursor_;
 };
 

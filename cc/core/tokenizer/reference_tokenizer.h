@@ -13,8 +13,9 @@
 
 namespace bertprep {
 
-// The slow, plain twin of Tokenizer, which defines the result. It finds the
-// typed tokens, and gives the text between them to the model's reference.
+// The slow, simple counterpart of Tokenizer, which defines the correct result.
+// It finds the added tokens in the raw text, and gives the text between them to
+// the model's reference implementation.
 class ReferenceTokenizer {
  public:
   // `vocab` must outlive the tokenizer.
@@ -24,7 +25,8 @@ class ReferenceTokenizer {
   // Appends the pieces of `text` to `out`.
   void Tokenize(std::string_view text, Pieces& out) const;
 
-  // As `Tokenizer::TokenizeBatch`.
+  // Appends the pieces of every text. Those of text i run from row_splits[i] to
+  // row_splits[i + 1].
   void TokenizeBatch(std::span<const std::string_view> texts, Pieces& out,
                      std::span<int64_t> row_splits) const;
 

@@ -17,17 +17,18 @@
 
 namespace bertprep {
 
-// Gives what ReferenceTokenizer gives, quickly. It lays texts end to end in a
-// Window, and each step of the work is one pass over all of them: see
-// backends/passes.h. So give it many texts at once.
+// The fast tokenizer, which must agree with ReferenceTokenizer. It lays texts
+// end to end in a Window, and does each step as one SIMD pass over all of them
+// (see backends/passes.h), so it is fastest on many texts at once.
 //
-// A Tokenizer is cheap to make, and belongs to the thread that made it.
-// Every function refuses a text of more than kMaxTextBytes.
+// A Tokenizer is cheap to construct, and only the thread that made it may use
+// it. Every function refuses a text of more than kMaxTextBytes.
 class Tokenizer {
  public:
   static constexpr size_t kNoLimit = kMaxTextBytes * 32;
 
-  // Enough pieces for most text of so many bytes, so that they seldom move.
+  // Estimates how many pieces to reserve for `bytes` bytes of text, so that the
+  // output seldom has to grow.
   static size_t LikelyCount(size_t bytes) {
     return std::min(bytes, kMaxTextBytes) / 4 + Window::kSlack;
   }
@@ -36,8 +37,8 @@ class Tokenizer {
   explicit Tokenizer(const CompiledVocab& compiled,
                      const Backend& backend = ActiveBackend());
 
-  // Says that the texts are words which were split apart. Byte-level BPE then
-  // takes each as if a space stood before it.
+  // Declares that the texts are pre-split words. Byte-level BPE then tokenizes
+  // each as if a space preceded it.
   void TakeTextsAsWords() { adds_prefix_ = options_.byte_level; }
 
   // Appends the pieces of every text. Those of text i are from row_splits[i] to
@@ -45,18 +46,19 @@ class Tokenizer {
   void TokenizeBatch(std::span<const std::string_view> texts, Pieces& out,
                      std::span<int64_t> row_splits);
 
-  // The same for the first pieces of each text: those that lie in about its
-  // first reaches[i] bytes, or fewer. On return, reaches[i] is how many bytes
-  // they stand for, which is the text's size if they are all of its pieces.
+  // As TokenizeBatch, but only for a prefix of each text, of at most about
+  // reaches[i] bytes. On return, reaches[i] is the length of the prefix that
+  // was tokenized. It equals the text's size if all of the text was.
   void TokenizeStarts(std::span<const std::string_view> texts,
                       std::span<size_t> reaches, Pieces& out,
                       std::span<int64_t> row_splits);
 
   // Appends the first `limit` pieces of `text` to `out`, and stops reading soon
-  // after them. Returns how far it has read.
+  // after them. Returns the offset up to which it has read.
   size_t Tokenize(std::string_view text, Pieces& out, size_t limit = kNoLimit);
 
-  // Whether every text with this `start` has the same first `limit` pieces.
+  // Whether all texts that begin with `start` have the same first `limit`
+  // pieces.
   bool Decides(std::string_view start, size_t limit);
 
  private:
@@ -84,11 +86,15 @@ class Tokenizer {
   const std::unique_ptr<SlowPath> slow_;
   const char separator_;
   bool adds_prefix_;
-  bool marks_starts_ = false;  // In this call.
-  // Most texts have no typed token. So short ones are added unsearched, and a
-  // whole window is searched at once, until one is found.
+  // Whether, in the current call, a segment's start may need a prefix space or
+  // the slow path.
+  bool marks_starts_ = false;
+  // Whether a raw added token has been seen. Most texts have none, so until
+  // then short texts are not searched one by one: the whole window is searched
+  // at once.
   bool meets_typed_tokens_ = false;
-  Model::Fit fit_ = Model::Fit::kAll;  // In this call.
+  // Which texts the SIMD passes can take in the current call.
+  Model::Fit fit_ = Model::Fit::kAll;
 };
 
 }  // namespace bertprep

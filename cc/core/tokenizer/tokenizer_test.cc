@@ -23,7 +23,8 @@ std::string Repeated(std::string_view part, size_t bytes) {
   return text;
 }
 
-// Every back end, by each of the tokenizer's three functions.
+// Checks TokenizeBatch, TokenizeStarts and Tokenize against the reference, on
+// every back end.
 void ExpectAgreement(const CompiledVocab& compiled,
                      const std::vector<std::string>& texts, size_t reach,
                      size_t limit) {
@@ -142,7 +143,7 @@ TEST(AgreementTest, OnTextsLongerThanAWindow) {
   }
 }
 
-// Each fills one of the window's arrays as far as any text can.
+// Each text fills one of the window's arrays as far as any text can.
 TEST(AgreementTest, OnFullWindows) {
   std::vector<std::string> texts(2 * Window::kMaxExcerpts);
   for (const std::string_view part :
@@ -158,7 +159,8 @@ TEST(AgreementTest, OnFullWindows) {
 TEST(AgreementTest, OnEveryByteInEveryPlaceOfAChunk) {
   std::vector<std::string> texts;
   for (int byte = 0; byte < 256; ++byte) {
-    // Five bytes and a chunk's 64 have no common factor.
+    // 5 and 64 are coprime, so the repeats put the byte at every offset of a
+    // chunk.
     const std::string part = {'a', static_cast<char>(byte), 'A', 'b', ' '};
     texts.push_back(Repeated(part, part.size() * Window::kChunkSize));
   }
@@ -182,7 +184,8 @@ TEST(AgreementTest, OnEveryFormOfBadUtf8) {
   ExpectAgreementOnBatch("clean_text 0\n", texts);
 }
 
-// The passes treat all characters beyond the table alike, so a sample will do.
+// The passes treat all characters beyond the Basic Multilingual Plane alike, so
+// a sample of those suffices.
 TEST(AgreementTest, OnEveryTabledCharacterAndSomeOthers) {
   std::vector<std::string> texts;
   for (char32_t code = 0; code < unicode::kCodeCount;

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_TESTING_H_
 #define BERTPREP_CC_CORE_TOKENIZER_TOKENIZER_TESTING_H_
 
-// What the tokenizer's tests and fuzz targets share.
+// Helpers for the tokenizer's tests and fuzzers.
 
 #include <algorithm>
 #include <cstddef>
@@ -59,7 +59,8 @@ std::string_view Pick(const List& list, Random& random) {
   return list[random.Below(std::size(list))];
 }
 
-// Few distinct parts in one text make the rare neighbours common.
+// Builds a text from only a few distinct strings, so that rare combinations of
+// neighbours occur often.
 inline std::string RandomText(Random& random, size_t max_parts = 50) {
   std::vector<std::string_view> parts(random.Below(8) + 1);
   for (std::string_view& part : parts) {
@@ -102,8 +103,9 @@ inline std::string RandomVocab(std::string_view options, Random& random,
   return vocab;
 }
 
-// Texts, and what the reference makes of them. Each check runs on every back
-// end, with origins and without, and gives the name of one that differs.
+// Some texts, and the reference's pieces for them. Each `Differs` method runs
+// every back end, with offsets and without. It returns the name of a back end
+// that disagrees, or an empty string.
 class Expectation {
  public:
   Expectation(const CompiledVocab& compiled,
@@ -111,7 +113,8 @@ class Expectation {
               std::span<const std::string> texts)
       : compiled_(compiled), splits_(texts.size() + 1) {
     for (const std::string& text : texts) {
-      // Exactly sized, so that a sanitizer sees any read past the end.
+      // Copy to a buffer of exactly this size, so that a sanitizer catches any
+      // read past the end.
       const auto& copy = copies_.emplace_back(text.begin(), text.end());
       texts_.emplace_back(copy.data(), copy.size());
     }
@@ -127,7 +130,8 @@ class Expectation {
     });
   }
 
-  // Each start must be the text's first pieces, and all if it says so.
+  // Checks TokenizeStarts: each result must be a prefix of the text's pieces,
+  // and all of them if it reports that the whole text was read.
   std::string_view DiffersOnStarts(size_t reach) const {
     return Differs([&](Tokenizer& tokenizer, Pieces& out) {
       std::vector<int64_t> splits(splits_.size());
@@ -164,7 +168,8 @@ class Expectation {
   std::string_view Differs(Agrees agrees) const {
     for (const Backend& backend : AvailableBackends()) {
       Tokenizer tokenizer(compiled_, backend);
-      // In this order, the second reads what the first put into the cache.
+      // The run with offsets comes first, so that the one without reuses its
+      // cache entries.
       for (const bool with_origins : {true, false}) {
         Pieces out{.with_origins = with_origins};
         if (!agrees(tokenizer, out)) return backend.name;

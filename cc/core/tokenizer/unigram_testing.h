@@ -17,7 +17,7 @@
 namespace bertprep {
 
 struct UnigramSketch {
-  // The first is the unknown piece.
+  // Each piece and its score. The first must be the unknown piece.
   std::vector<std::pair<std::string, double>> pieces = {{"<unk>", 0}};
   std::vector<std::string> added = {};
   std::string options = {};
@@ -62,7 +62,8 @@ inline constexpr std::string_view kUnigramOthers[] = {
     "ab ab ab ab ab "};
 // clang-format on
 
-// Those of XLM-R, ALBERT and DeBERTa 3, or any few.
+// Returns serialized normalization steps: those of a real model such as XLM-R,
+// ALBERT or DeBERTa 3, or a few at random.
 inline std::string RandomSteps(Random& random) {
   using enum Step::Kind;
   const std::string map = SampleMapStep();
@@ -97,7 +98,8 @@ inline std::string RandomSteps(Random& random) {
   return steps;
 }
 
-// Its scores have few values, so that paths often tie.
+// Returns a random serialized Unigram vocabulary. Its scores take few distinct
+// values, so that paths often tie.
 inline std::string RandomUnigram(Random& random) {
   constexpr std::string_view kMetaspaces[] = {
       "101", "101", "101", "001", "001", "001", "121", "011", "021", "000"};

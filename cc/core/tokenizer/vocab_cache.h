@@ -12,20 +12,22 @@
 
 namespace bertprep {
 
-// The vocabularies used most recently, compiled. Safe to share among threads.
+// A thread-safe cache of compiled vocabularies, which evicts the least recently
+// used.
 class VocabCache {
  public:
-  // A serialized vocabulary that stays as it is while `owner` lives.
+  // A serialized vocabulary whose `bytes` stay valid and unchanged while
+  // `owner` lives.
   struct Source {
     std::string_view bytes;
     std::shared_ptr<const void> owner;
   };
 
-  // The newest entry stays even if it alone passes `max_bytes`.
+  // The newest entry is kept even if it alone exceeds `max_bytes`.
   explicit VocabCache(size_t max_bytes) : max_bytes_(max_bytes) {}
 
-  // Refuses bytes that are not a vocabulary with that digest, if one is given.
-  // The result stays valid after its eviction.
+  // Returns the compiled form of `source`, which stays valid after eviction.
+  // Refuses bytes that are no vocabulary, or do not match a nonempty `digest`.
   std::shared_ptr<const CompiledVocab> Get(std::string_view digest,
                                            const Source& source);
 
@@ -33,8 +35,9 @@ class VocabCache {
   struct Entry {
     std::string digest;
     std::shared_ptr<const CompiledVocab> compiled;
-    // Held so that its address proves its bytes: a graph's constant is then
-    // compared once, and not on every call.
+    // Keeping the source alive means that an equal address implies equal bytes.
+    // A graph's constant is therefore compared only once, and not on every
+    // call.
     Source last_seen;
 
     size_t MemoryBytes() const {
@@ -47,7 +50,8 @@ class VocabCache {
   void Insert(Entry entry);
 
   const size_t max_bytes_;
-  // Threads that miss together compile once, and do not hold up those that hit.
+  // Held while compiling, so that threads which miss together compile only
+  // once. It is separate so that it does not block the threads that hit.
   std::mutex compile_mutex_;
   std::mutex entries_mutex_;
   std::list<Entry> entries_;  // Most recently used first.

@@ -56,7 +56,8 @@ TEST(VocabCacheTest, ThreadsThatMissTogetherShareOneVocabulary) {
   for (const auto& result : results) EXPECT_EQ(result, results.front());
 }
 
-// The threads tokenize with what others evict. Run it under ThreadSanitizer.
+// Each thread tokenizes with vocabularies that other threads are evicting.
+// ThreadSanitizer would report any race.
 TEST(VocabCacheTest, EvictionLeavesVocabulariesInUseWhole) {
   VocabCache cache(CompiledVocab(WithToken("a")).MemoryBytes() * 5 / 2);
   std::vector<std::jthread> threads;

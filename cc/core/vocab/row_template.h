@@ -8,14 +8,16 @@ namespace bertprep {
 
 inline constexpr int32_t kNoId = -1;
 
-// How a model's rows are laid out: [CLS], and each segment with its [SEP].
+// The layout of a model's rows: [CLS], and then each segment followed by [SEP].
 struct RowTemplate {
   int32_t cls_id = kNoId;
   int32_t sep_id = kNoId;
-  bool double_separator = false;  // Two [SEP] stand between segments.
-  bool number_segments = true;    // Otherwise every segment id is 0.
+  // Whether two [SEP] separate segments, as in RoBERTa.
+  bool double_separator = false;
+  // Whether segment ids count from 0 up. If not, they are all 0.
+  bool number_segments = true;
 
-  // How many special tokens a row of so many segments has.
+  // Returns how many special tokens a row of `segments` segments has.
   size_t SpecialCount(size_t segments) const {
     return double_separator ? 2 * segments : segments + 1;
   }

@@ -8,7 +8,8 @@
 namespace bertprep {
 namespace {
 
-// A printable byte of Latin-1 is itself. The others follow U+00FF, in order.
+// GPT-2's byte alphabet. A byte that is printable in Latin-1 maps to itself,
+// and the other bytes map in order to U+0100 and up.
 constexpr auto kCharacterOfByte = [] {
   std::array<char32_t, 256> characters = {};
   for (char32_t byte = 0, next = 256; byte < 256; ++byte) {

@@ -1,7 +1,8 @@
 #ifndef BERTPREP_CC_CORE_VOCAB_SPELLING_H_
 #define BERTPREP_CC_CORE_VOCAB_SPELLING_H_
 
-// How the tokens of BPE and Unigram spell the bytes that they stand for.
+// Converts between the tokens of BPE and Unigram and the bytes that they stand
+// for.
 
 #include <cstdint>
 #include <optional>
@@ -14,20 +15,22 @@ namespace bertprep {
 
 inline constexpr std::string_view kSpaceMark = "▁";
 
-// The printable character that GPT-2's alphabet has for a byte.
+// Returns the printable character that represents `byte` in GPT-2's alphabet.
 char32_t CharacterOfByte(uint8_t byte);
 
-// Appends the bytes that `token` spells in that alphabet. Appends nothing and
-// returns false if it has any other character.
+// Appends the bytes that `token` represents in GPT-2's byte alphabet. Returns
+// false, and appends nothing, if it has a character outside that alphabet.
 bool AppendAlphabetBytes(std::string_view token, std::string& bytes);
 
-// The byte of a token such as "<0x0A>".
+// Returns the byte that a token such as "<0x0A>" stands for, or nullopt for any
+// other token.
 std::optional<uint8_t> FallbackByte(std::string_view token);
 
-// The token that a model falls back to for a byte.
+// Returns the byte fallback token for `byte`, such as "<0x0A>".
 std::string FallbackToken(uint8_t byte);
 
-// Appends the bytes that a token of BPE or Unigram stands for. A space is ' '.
+// Appends the bytes that a token of BPE or Unigram stands for, with ' ' in
+// place of "▁" or "Ġ".
 void AppendTokenBytes(const Vocab& vocab, int32_t id, std::string& bytes);
 
 }  // namespace bertprep

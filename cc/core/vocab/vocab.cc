@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::string_view kMagic = "bertprep-vocab ";
 constexpr std::string_view kSectionLine = "section ";
-constexpr char kTokenEnd = '\xFF';  // In version 2. UTF-8 never has this byte.
+// Ends each token in format 2. Valid UTF-8 never contains this byte.
+constexpr char kTokenEnd = '\xFF';
 constexpr std::string_view kDamaged = "the serialized vocabulary is damaged: ";
 
 // Removes the first line from `rest` and returns it without its LF.
@@ -45,7 +46,7 @@ void Parse(std::string_view text, bool& value) {
 
 void Parse(std::string_view text, std::string& value) { value = text; }
 
-// `names` are those of the enumeration's values, in order.
+// Parses an enumerator by its name. `names` lists them in order of value.
 template <typename Enum>
 void ParseName(std::string_view text, std::span<const std::string_view> names,
                Enum& value) {
@@ -79,7 +80,7 @@ void Parse(std::string_view text, std::vector<int32_t>& ids) {
   std::ranges::sort(ids);
 }
 
-// An id, and the names of its flags.
+// Parses one added token: its id, followed by the names of its flags.
 void Parse(std::string_view text, std::vector<AddedToken>& tokens) {
   AddedToken& token = tokens.emplace_back();
   Parse(TakeWord(text), token.id);
@@ -234,7 +235,8 @@ void Vocab::AddSection(std::string_view line) {
   Parse(line, section.size);
 }
 
-// The sections lie end to end from `pos` on.
+// Sets the offset of each section. They lie end to end from `pos` to the end of
+// the serialized vocabulary.
 void Vocab::PlaceSections(size_t pos) {
   for (Section& section : sections_) {
     if (section.size > serialized_.size() - pos)
@@ -252,7 +254,7 @@ std::string_view Vocab::section(std::string_view name) const {
   return std::string_view(serialized_).substr(found->begin, found->size);
 }
 
-// `tokens` is a part of `serialized_`.
+// Records where each token starts. `tokens` must point into `serialized_`.
 void Vocab::IndexTokens(std::string_view tokens, char terminator) {
   const size_t count = std::ranges::count(tokens, terminator);
   if (count == 0 || count > kMaxVocabTokens) {
@@ -290,7 +292,8 @@ void Vocab::AssignRoles() {
   }
 
   for (int32_t id = 0; id < size(); ++id) {
-    // By spelling, since a special token may stand on two lines.
+    // Compare texts and not ids, since a vocabulary may list a special token
+    // twice.
     const auto spelled_alike = [&](int32_t other) {
       return token(other) == token(id);
     };

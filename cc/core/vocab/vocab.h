@@ -13,28 +13,33 @@
 namespace bertprep {
 
 inline constexpr size_t kUnlimited = SIZE_MAX;
-// Set in the id of a piece that goes on with a word although it has no "##", as
-// an ideograph of segmented text does. Rows never show it.
+// A flag in the id of a piece that continues a word although it has no "##", as
+// an ideograph in segmented text does. It is cleared before ids are output.
 inline constexpr int32_t kJoinsWord = 1 << 30;
 
-// A token that is matched whole. The flags are those of Hugging Face's class.
+// A token that is matched whole, before words are split. The flags are those of
+// Hugging Face's AddedToken.
 struct AddedToken {
   int32_t id;
   bool special = false;
-  bool normalized = false;   // It is sought in the normalized text.
-  bool single_word = false;  // No letter, digit or "_" may touch it.
-  bool lstrip = false;       // It takes in the spaces before it.
-  bool rstrip = false;
+  // Whether it is matched in the normalized text instead of the raw text.
+  bool normalized = false;
+  // Whether it matches only where no letter, digit or "_" is adjacent.
+  bool single_word = false;
+  bool lstrip = false;  // Whether it absorbs the white space before it.
+  bool rstrip = false;  // Whether it absorbs the white space after it.
 };
 
 enum class ModelKind : uint8_t { kWordPiece, kBpe, kUnigram };
 
-// How the tokens of BPE or Unigram are joined into text again.
+// How the tokens of BPE or Unigram are decoded to text.
 enum class Decoder : uint8_t {
-  kByteLevel,     // Each character of a token stands for a byte.
-  kMetaspace,     // "▁" is a space, and is dropped from the first token.
-  kReplace,       // "▁" is a space.
-  kReplaceStrip,  // The same, and the text loses one leading space.
+  kByteLevel,  // Each character of a token stands for a byte.
+  // "▁" becomes a space, except in the first token, where it is dropped.
+  kMetaspace,
+  kReplace,  // "▁" becomes a space.
+  // "▁" becomes a space, and one leading space is stripped from the text.
+  kReplaceStrip,
 };
 
 struct VocabOptions : RowTemplate {
@@ -42,59 +47,78 @@ struct VocabOptions : RowTemplate {
   bool strip_accents = false;
   bool split_cjk = true;
   bool keep_special_tokens = false;
-  std::vector<int32_t> kept_ids = {};  // Special tokens that are kept even so.
+  // Special tokens that are matched whole even without `keep_special_tokens`.
+  std::vector<int32_t> kept_ids = {};
   size_t max_chars_per_word = 200;
   int32_t unk_id = kNoId;
   int32_t mask_id = kNoId;
   int32_t pad_id = kNoId;
-  // It stands for another tokenizer's ids, and its tokens are only names.
+  // Whether the vocabulary only describes the ids of an external tokenizer, and
+  // cannot tokenize text itself.
   bool ids_only = false;
-  // They are that tokenizer's own, which `decoder` reads, and so show words.
+  // With `ids_only`: whether the tokens are spelled as in the external
+  // tokenizer, so that `decoder` can recover word boundaries from them.
   bool spells_words = false;
-  // Or, in graphs of release 0.3.0, two digits a token show them: the kinds of
-  // word that it goes on with, and those that may go on after it, as bits.
+  // Graphs of release 0.3.0 give word boundaries in this form instead. Each
+  // token has two digits, which are bit masks of the kinds of word that it
+  // continues and that may continue after it.
   std::string word_edges = {};
-  std::string tokenizer_digest = {};  // It tells such tokenizers apart.
+  // With `ids_only`: a hash that identifies the external tokenizer.
+  std::string tokenizer_digest = {};
 
-  // These come from a checkpoint's files.
+  // The next group of options is read from a checkpoint's files.
   bool huggingface_rules = false;
-  bool clean_text = true;    // Otherwise control characters are letters.
-  bool strip_marks = false;  // Every kind of mark counts as an accent.
+  // Whether control characters are deleted. If not, they count as letters.
+  bool clean_text = true;
+  // Whether `strip_accents` removes all categories of mark, and not only Mn.
+  bool strip_marks = false;
   std::vector<AddedToken> added = {};
-  size_t model_size = kUnlimited;  // Later tokens are only added ones.
-  // Offsets leave out the spaces at the ends of added and byte-level tokens.
+  // How many leading tokens belong to the model. The rest are added tokens.
+  size_t model_size = kUnlimited;
+  // Whether offsets exclude the outer spaces of added and byte-level tokens.
   bool trim_offsets = false;
 
-  // These serve BPE and Unigram, and need version 2.
+  // The next group of options is for BPE and Unigram, and needs format 2.
   ModelKind model = ModelKind::kWordPiece;
-  bool byte_level = false;    // BPE on bytes, with GPT-2's pattern.
-  bool prefix_space = false;  // Its texts begin with a space, typed or not.
-  bool keeps_first_space = false;  // One space that begins a text is untrimmed.
-  bool byte_fallback = false;  // An unknown character becomes "<0xNN>" tokens.
-  bool fuse_unknown = false;   // Unknown characters in a row are one piece.
+  // Whether BPE works on bytes, with GPT-2's regular expression.
+  bool byte_level = false;
+  // Whether a space is inserted before a text that does not begin with one.
+  bool prefix_space = false;
+  // Whether `trim_offsets` keeps a single space at the start of a text.
+  bool keeps_first_space = false;
+  // Whether an unknown character becomes the "<0xNN>" tokens of its bytes.
+  bool byte_fallback = false;
+  // Whether consecutive unknown characters become one piece.
+  bool fuse_unknown = false;
   int32_t model_unk_id = kNoId;
   Decoder decoder = Decoder::kReplace;
-  bool decode_bytes = false;  // "<0xNN>" is decoded as that byte.
+  bool decode_bytes = false;  // Whether "<0xNN>" is decoded as that byte.
 
-  // The rest serve TF Text's tokenizers. The defaults are Google's.
+  // The remaining options are for TF Text's tokenizers. The defaults give the
+  // behaviour of Google's BERT.
   std::string suffix_indicator = "##";
-  bool split_words = true;             // Otherwise a whole text is one word.
-  bool keep_whitespace = false;        // A run of spaces is a word.
-  bool preserve_unused_token = false;  // "[unused7]" is a word.
-  // An unmatched character is unknown alone; its id is kNoId inside a word.
+  bool split_words = true;       // If false, a whole text is one word.
+  bool keep_whitespace = false;  // Whether a run of white space is a word.
+  // Whether a token such as "[unused7]" is kept as one word.
+  bool preserve_unused_token = false;
+  // Whether a character that no token matches becomes one unknown piece,
+  // instead of making its whole word unknown. Inside a word, that piece has the
+  // id kNoId.
   bool split_unknown_characters = false;
-  bool decompose = false;  // NFD; with `fold`, NFKD.
+  bool decompose = false;  // Whether to apply NFD, or NFKD with `fold`.
   bool fold = false;
-  bool compose = false;  // With `decompose`, NFC or NFKC.
+  // With `decompose`, whether to compose again, giving NFC or NFKC.
+  bool compose = false;
   size_t max_bytes_per_word = kUnlimited;
   size_t max_chars_per_token = kUnlimited;
 };
 
-// The description of a tokenizer: its tokens and options, with no lookup
-// structure. docs/formats.md defines the serialized form.
+// A parsed vocabulary: its tokens and options, without lookup structures.
+// docs/formats.md defines the serialized form.
 class Vocab {
  public:
-  // WordPiece is still written in version 1, since digests rest on its bytes.
+  // WordPiece is still written in format 1, since stored digests depend on
+  // those bytes.
   static constexpr int kNewestFormat = 2;
 
   // Refuses bytes that are damaged, too large or of a newer format.
@@ -104,22 +128,24 @@ class Vocab {
   const VocabOptions& options() const { return options_; }
   const RowTemplate& row_template() const { return options_; }
 
-  // The bytes of a section of version 2, or none. They are not aligned.
+  // Returns the unaligned bytes of a named section of format 2, which are empty
+  // if there is no such section.
   std::string_view section(std::string_view name) const;
 
   int32_t size() const { return static_cast<int32_t>(roles_.size()); }
 
-  // These three need an id from 0 to size() - 1.
+  // `token`, `IsSpecial` and `ContinuesWord` need an id from 0 to size() - 1.
   std::string_view token(int32_t id) const {
     return {&serialized_[starts_[id]], starts_[id + 1] - starts_[id] - 1};
   }
   bool IsSpecial(int32_t id) const {
-    // Special tokens come early, so most ids need no load from a cold table.
+    // Special tokens usually have low ids, so the first test avoids a cache
+    // miss in `roles_` for most ids.
     return id <= last_special_id_ && roles_[id] == Role::kSpecial;
   }
   bool ContinuesWord(int32_t id) const { return roles_[id] == Role::kSuffix; }
 
-  // The ids that are not special, in order.
+  // How many ids are not special. `OrdinaryId` lists them in ascending order.
   size_t ordinary_count() const {
     return roles_.size() - ordinary_before_.size();
   }
@@ -127,12 +153,13 @@ class Vocab {
 
   size_t MemoryBytes() const;
 
-  // The model knows the ids below this.
+  // How many ids belong to the model. Higher ids are added tokens only.
   int32_t model_size() const {
     return static_cast<int32_t>(std::min(options_.model_size, roles_.size()));
   }
 
-  // The added tokens, and those of the five special ones that are not.
+  // Returns all tokens that are matched whole: the added tokens, and [UNK],
+  // [CLS], [SEP], [MASK] and [PAD] if those are not among them.
   std::vector<AddedToken> whole_tokens() const;
 
  private:
@@ -152,16 +179,18 @@ class Vocab {
   std::string serialized_;
   VocabOptions options_;
   std::vector<Section> sections_;
-  std::vector<uint32_t> starts_;  // Of each token, and one past the last.
+  // The offset of each token in `serialized_`, and one more after the last.
+  std::vector<uint32_t> starts_;
   std::vector<Role> roles_;
   int32_t last_special_id_ = kNoId;
-  // For each special id in order, how many ordinary ids come before it.
+  // For each special id in ascending order, how many ordinary ids are below it.
   std::vector<size_t> ordinary_before_;
-  std::vector<int32_t> special_ids_;  // Of the five.
+  // The ids of [UNK], [CLS], [SEP], [MASK] and [PAD], of those that exist.
+  std::vector<int32_t> special_ids_;
 };
 
-// Sixteen hex digits that name a serialized vocabulary. It detects damage; it
-// is no defence against forgery.
+// Returns a hash of a serialized vocabulary as sixteen hex digits. It detects
+// accidental damage, but is not cryptographic.
 std::string Digest(std::string_view serialized);
 
 }  // namespace bertprep

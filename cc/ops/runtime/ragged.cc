@@ -10,7 +10,8 @@ namespace bertprep::ops {
 
 RowSplits::RowSplits(const Tensor& tensor, size_t value_count)
     : splits_(tensor.Vector<int64_t>()) {
-  CheckedOutputSize(value_count, 1);  // So that an index fits in 32 bits.
+  // Refuse more than 2^31 values, so that an index fits in 32 bits.
+  CheckedOutputSize(value_count, 1);
   if (splits_.empty() || splits_.front() != 0 ||
       std::cmp_not_equal(splits_.back(), value_count) ||
       !std::ranges::is_sorted(splits_)) {

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_OPS_RUNTIME_RAGGED_H_
 #define BERTPREP_CC_OPS_RUNTIME_RAGGED_H_
 
-// Checked views of the inputs that describe ragged rows.
+// Validated views of the op inputs that describe ragged tensors.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +15,8 @@ namespace bertprep::ops {
 // Row i holds the values from splits[i] up to splits[i + 1].
 class RowSplits {
  public:
-  // Refuses splits that do not rise from 0 to `value_count`.
+  // Refuses splits that do not start at 0, end at `value_count` and never
+  // decrease.
   RowSplits(const Tensor& tensor, size_t value_count);
 
   std::span<const int64_t> span() const { return splits_; }
@@ -28,22 +29,23 @@ class RowSplits {
     return values.subspan(begin(row), size(row));
   }
 
-  // Refuses any other number of rows.
+  // Refuses the splits unless they have `expected` rows.
   void CheckRows(size_t expected) const;
 
  private:
   std::span<const int64_t> splits_;
 };
 
-// The values of each item along an axis: given as row splits, or as an empty
-// vector if each value is an item.
+// Groups values into items, such as pieces into words. The input is row splits,
+// or an empty vector if each value is an item by itself.
 class ItemSplits {
  public:
   ItemSplits(const Tensor& tensor, size_t value_count);
 
   size_t count() const { return count_; }
   bool are_single_values() const { return splits_.empty(); }
-  // `item` may be `count()`.
+  // Returns the index of an item's first value. `item` may be `count()`, which
+  // gives the end.
   size_t begin(size_t item) const {
     return splits_.empty() ? item : splits_[item];
   }
@@ -54,7 +56,8 @@ class ItemSplits {
   size_t count_;
 };
 
-// A limit for each row, given as one number for all or as one for each.
+// A limit for each row of a batch, given as one number for all rows or as one
+// for each.
 class RowLimits {
  public:
   // A limit below zero counts as zero.
@@ -66,7 +69,8 @@ class RowLimits {
   std::span<const int64_t> limits_;
 };
 
-// N inputs of values followed by N of row splits, all with as many rows.
+// N ragged tensors with equally many rows, read from an op's first 2N inputs:
+// all the values, and then all the row splits.
 template <typename T>
 struct RaggedList {
   RaggedList(const Context& context, int count) {

@@ -15,7 +15,8 @@ bool Register(const OpSpec& spec, const KernelCallbacks& callbacks) noexcept {
       TF_OpDefinitionBuilderAddOutput(op, output);
     }
     for (const char* attr : spec.attrs) TF_OpDefinitionBuilderAddAttr(op, attr);
-    // TensorFlow 2.16 ignores the flag, and makes the op stateful for either.
+    // Call this only for a stateful op: TensorFlow 2.16 ignores the argument,
+    // and makes the op stateful even for false.
     if (spec.is_stateful) TF_OpDefinitionBuilderSetIsStateful(op, true);
     TF_OpDefinitionBuilderSetShapeInferenceFunction(
         op, TF_ShapeInferenceContextSetUnknownShape);
@@ -29,7 +30,7 @@ bool Register(const OpSpec& spec, const KernelCallbacks& callbacks) noexcept {
         status.get());
     status.Check();
   });
-  // A static initializer has no caller to tell.
+  // This runs in a static initializer, which can only report failure on stderr.
   if (!registered) {
     std::fprintf(stderr, "tf_bertprep could not register %s: %s\n", spec.name,
                  TF_Message(status.get()));

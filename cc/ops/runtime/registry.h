@@ -30,9 +30,10 @@ struct KernelCallbacks {
 
 bool Register(const OpSpec& spec, const KernelCallbacks& callbacks) noexcept;
 
-// Registers an op and its CPU kernel; call it from a static initializer.
-// `Kernel` is made from `Attrs` and has `Compute(const Context&) const`, which
-// many threads may run at once. Both may throw: no exception gets past here.
+// Registers an op and its CPU kernel. Call it from a static initializer.
+// `Kernel` is constructed from `Attrs` and has `Compute(const Context&) const`,
+// which many threads may run at once. An exception from either becomes the op's
+// error status.
 template <typename Kernel>
 bool Register(const OpSpec& spec) noexcept {
   const auto create = [](TF_OpKernelConstruction* construction) -> void* {

@@ -8,7 +8,7 @@
 
 namespace bertprep::ops {
 
-// How randomness enters an op: the inputs `seed` and `epoch`, side by side, and
+// Reads an op's random seed from the consecutive inputs `seed` and `epoch`, and
 // the attribute `seed_is_fresh`.
 class SeedInput {
  public:

@@ -22,7 +22,8 @@ class Status {
     }
   }
 
-  // Runs `body`. If it throws, records why and returns false.
+  // Runs `body`. If it throws, stores the error in this status and returns
+  // false.
   template <typename Body>
   bool Try(Body body) const noexcept {
     try {

@@ -1,9 +1,9 @@
 #ifndef BERTPREP_CC_OPS_RUNTIME_TF_C_API_H_
 #define BERTPREP_CC_OPS_RUNTIME_TF_C_API_H_
 
-// The part of TensorFlow's stable C API that the kernels use. Declaring it here
-// spares the build TensorFlow itself; tests/test_c_api.py checks it against the
-// installed headers.
+// The part of TensorFlow's stable C API that the kernels use. It is declared
+// here so that the build does not need TensorFlow. tests/ops/test_c_api.py
+// checks it against the installed headers.
 
 #include <cstddef>
 #include <cstdint>

@@ -9,7 +9,8 @@ namespace bertprep::ops {
 std::shared_ptr<const CompiledVocab> VocabInput::Get(
     const Context& context) const {
   constexpr size_t kCacheBytes = size_t{128} << 20;
-  // Never destroyed, since tf.data's threads may still run kernels at exit.
+  // The cache is never destroyed, since tf.data's threads may still be running
+  // kernels at exit.
   static VocabCache& cache = *new VocabCache(kCacheBytes);
   const auto tensor = std::make_shared<Tensor>(context.Input(0, "vocab"));
   return cache.Get(digest_, {tensor->String(), tensor});

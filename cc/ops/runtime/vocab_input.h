@@ -9,15 +9,16 @@
 
 namespace bertprep::ops {
 
-// How a vocabulary enters an op: serialized, as its first input, and named by
-// the attribute `vocab_digest`.
+// Reads an op's vocabulary, which is serialized in its first input and
+// identified by the attribute `vocab_digest`.
 class VocabInput {
  public:
   explicit VocabInput(const Attrs& attrs)
       : digest_(attrs.String("vocab_digest")) {}
 
-  // From the process's cache. A kernel must not keep the result: eager kernels
-  // are never freed, and the cache would have no bound.
+  // Returns the compiled vocabulary from the process's cache. A kernel must not
+  // keep it between calls: eager kernels are never freed, so memory would grow
+  // without bound.
   std::shared_ptr<const CompiledVocab> Get(const Context& context) const;
 
  private:
