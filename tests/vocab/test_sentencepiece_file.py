@@ -10,7 +10,6 @@ from sentencepiece import sentencepiece_model_pb2
 
 from tf_bertprep.vocab.readers.sentencepiece import read_model
 
-IDS = ["unk_id", "bos_id", "eos_id", "pad_id"]
 LINES = ["the tide went out", "crabs walk on the wet sand", "für die Möwen", "潮が引いた"]
 
 
@@ -50,10 +49,6 @@ def test_model_is_read_as_protobuf_reads_it(options):
     ]
     assert model.algorithm == options.get("model_type", "unigram")
     assert model.character_map == proto.normalizer_spec.precompiled_charsmap != b""
-    for name in [*IDS, "byte_fallback", "treat_whitespace_as_suffix"]:
-        assert getattr(model, name) == getattr(proto.trainer_spec, name)
-    for name in ["add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces"]:
-        assert getattr(model, name) == getattr(proto.normalizer_spec, name)
 
 
 def test_file_that_is_cut_short_anywhere_is_refused(small_file):

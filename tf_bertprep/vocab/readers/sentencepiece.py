@@ -28,22 +28,13 @@ class PieceKind(enum.IntEnum):
 
 @dataclasses.dataclass(frozen=True)
 class SentencePieceModel:
-    """The fields of a SentencePiece model that affect tokenization. An unused special id is -1."""
+    """The fields of a SentencePiece model that transformers uses. It ignores the others."""
 
     pieces: list[str]
     scores: list[float]
     kinds: list[PieceKind]
     algorithm: Algorithm
     character_map: bytes
-    unk_id: int
-    bos_id: int
-    eos_id: int
-    pad_id: int
-    byte_fallback: bool
-    add_dummy_prefix: bool
-    remove_extra_whitespaces: bool
-    escape_whitespaces: bool
-    treat_whitespace_as_suffix: bool
 
 
 def read_model(data: bytes, name: str) -> SentencePieceModel:
@@ -87,15 +78,6 @@ def _model_of(data: bytes) -> SentencePieceModel:
         kinds=kinds,
         algorithm=algorithm,
         character_map=normalizer.blob(2),
-        unk_id=trainer.integer(40, 0),
-        bos_id=trainer.integer(41, 1),
-        eos_id=trainer.integer(42, 2),
-        pad_id=trainer.integer(43, -1),
-        byte_fallback=bool(trainer.integer(35, 0)),
-        add_dummy_prefix=bool(normalizer.integer(3, 1)),
-        remove_extra_whitespaces=bool(normalizer.integer(4, 1)),
-        escape_whitespaces=bool(normalizer.integer(5, 1)),
-        treat_whitespace_as_suffix=bool(trainer.integer(24, 0)),
     )
 
 
