@@ -183,6 +183,9 @@ def test_normalizer_of_tokenizer_json_is_used(tmp_path):
         (tokenizer_json(vocab=[]), "not laid out"),
         (tokenizer_json(max_input_chars_per_word="many"), "t.json.*not an integer"),
         ('{"a": 0}', "has no model"),
+        (tokenizer_json({"type": "Strip", "strip_left": True}), "t.json.*`strip_right`"),
+        (tokenizer_json({"type": "Prepend", "prepend": 7}), r"t.json.*normalizer\.prepend"),
+        (tokenizer_json({"type": "Replace", "pattern": "a", "content": ""}), "t.json.*`object`"),
     ],
 )
 def test_tokenizer_json_that_is_not_berts_is_refused(tmp_path, content, message):

@@ -121,7 +121,7 @@ def _serialized(part: JsonObject) -> list[bytes] | None:
         sides = {StepKind.STRIP_LEFT: part["strip_left"], StepKind.STRIP_RIGHT: part["strip_right"]}
         return [_step(side) for side, is_stripped in sides.items() if is_stripped]
     if kind == "Precompiled":
-        character_map = _character_map(part["precompiled_charsmap"] or "")
+        character_map = _character_map(part.get("precompiled_charsmap") or "")
         return [_step(StepKind.CHARACTER_MAP, character_map)] if character_map else []
     if kind == "Prepend":
         return _step_with_texts(StepKind.PREPEND, part["prepend"])

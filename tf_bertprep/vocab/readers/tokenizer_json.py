@@ -1,7 +1,7 @@
 """Parses and validates a tokenizer.json."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,6 +13,14 @@ from tf_bertprep.vocab.models.wordpiece import Traits
 from tf_bertprep.vocab.options import ROLES
 from tf_bertprep.vocab.post_processor import PostProcessor, StatedTemplate
 from tf_bertprep.vocab.tokens import by_id, check_count, ids_of
+
+# By a step's type, the fields that have no default and that `models.steps` reads.
+_REQUIRED_FIELDS = {
+    "Metaspace": ("replacement",),
+    "Prepend": ("prepend",),
+    "Replace": ("pattern", "content"),
+    "Strip": ("strip_left", "strip_right"),
+}
 
 # `msgspec.convert` validates a file against these schemas, and its errors give the JSON path.
 
@@ -27,11 +35,27 @@ class _Step(msgspec.Struct):
     handle_chinese_chars: bool = True
     clean_text: bool = True
     add_prefix_space: bool = True
+    prepend_scheme: Literal["always", "first", "never"] = "always"
+    content: str | None = None
+    pattern: Any = None
+    prepend: str | None = None
+    replacement: str | None = None
+    strip_left: bool | None = None
+    strip_right: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.type == "Strip" and self.content is not None:
+            return  # The decoder of this name has other fields than the normalizer.
+        for name in _REQUIRED_FIELDS.get(self.type, ()):
+            if getattr(self, name) is None:
+                raise ValueError(f"a {self.type!r} step needs the field `{name}`")
+        if self.type == "Replace":
+            msgspec.convert(self.pattern, dict[str, str])
 
 
 class _Added(msgspec.Struct):
     content: str
-    id: int | None = None
+    id: int | msgspec.UnsetType = msgspec.UNSET
     special: bool = False
     normalized: bool = False
     single_word: bool = False
