@@ -42,9 +42,9 @@ def by_length(model: Model, rows: ModelInputs, *, max_tokens: int | None = None)
             a dict, list or tuple of them, with a value for each row. An axis with a value for
             each token is padded with zeros to the width of `rows`. A Keras model that names its
             inputs gets only those.
-        rows: What `bert_preprocess` gave, in any layout. Keys that passed through it are divided
-            among the groups, and never cut.
-        max_tokens: The most positions in a group, padding included. A wider row goes alone.
+        rows: The output of `bert_preprocess`, in any layout. Features that passed through it are
+            divided among the groups, but never cut.
+        max_tokens: The most positions in a group, padding included. A wider row runs alone.
 
     >>> import tf_bertprep as bp
     >>> rows = bp.bert_preprocess(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], ["tea " * 20, "tea"])

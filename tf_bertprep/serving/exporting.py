@@ -37,12 +37,13 @@ def export(
 
     Args:
         vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table.
-        path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
-        portable: Stock TensorFlow ops only, so that any server runs it. False uses the kernels,
-            which are faster and must be loaded or linked in. BPE on characters needs them.
+        path: A folder that is new, empty, or an unmodified export. A failure leaves it unchanged.
+        portable: Whether to use only stock TensorFlow ops, so that any server can run the model.
+            False uses the custom kernels, which are faster but must be loaded or linked into the
+            server. BPE on characters, such as mmBERT's, needs them.
         **options: As in `bert_preprocess`, but the default padding is always "max_length". The
             signatures take split words as one string with spaces between them. They put windows on
-            a second axis, at most 16 unless `max_windows` is given, and then give `truncated`.
+            a second axis, at most `max_windows` or else 16, and with windows give `truncated`.
             `text_keys` names the features of the signature `examples`, by default "text".
 
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -77,11 +78,11 @@ def export_model(
         model: A Keras model, or a `tf.Module`. Its call becomes the signature `serving_default`,
             and any `tf.function` of a module that has an `input_signature` becomes another. A task
             of keras-hub with a `BertPreprocessor` takes `text`, and has the signature `pair` too.
-        path: A folder that is new, empty, or an untouched export. A failure leaves it as it was.
+        path: A folder that is new, empty, or an unmodified export. A failure leaves it unchanged.
         portable: Whether to refuse a model with this package's kernels, which a stock server lacks.
-        sample: Real inputs, for the check of the model and a server's warm-up, which takes the
-            first 32 examples. It is a batch, or one for each input in a tuple or a dict. By default
-            there are a few texts, and zeros for numbers.
+        sample: Real inputs on which to check the model. The first 32 examples also become the
+            server's warm-up requests. It is a batch, or a tuple or dict with a batch for each
+            input. The default is a few texts, with zeros for numeric inputs.
 
     >>> import tf_bertprep as bp
     >>> class Counter(tf.Module):

@@ -49,13 +49,13 @@ def trainer_inputs(
 
     Args:
         corpus, vocab: As in `pretraining_dataset`.
-        args: The `TrainingArguments`, which give the seed, the batch size and `max_steps`. Unless
-            they say otherwise, each rank is set to read for itself.
+        args: The `TrainingArguments`, which give the seed, the batch size and `max_steps`. If they
+            leave `dispatch_batches` unset, it is set to False, so that each rank reads for itself.
         model: As in `PretrainingDataset`. Packed rows need it.
         validation_rate: The share of the documents that is held out as the `eval_dataset`, which
             for a mixture is a dict with a set for each source. For a folder with its own
             validation files, pass `split="train"` instead.
-        **options: Those of `pretraining_dataset` that are not about batches.
+        **options: The options of `pretraining_dataset`, except those for batches.
     """
     if name := min(_FROM_ARGS.keys() & options.keys(), default=None):
         raise TypeError(f"trainer_inputs takes no {name}=, since {_FROM_ARGS[name]}; drop it.")

@@ -77,7 +77,8 @@ class Characters:
     casing: Numbers
     part_ranges: Columns  # The kind's first part, and one past its last.
     # Indexed by part:
-    # The part's code minus the original character's, its role, and its combining class.
+    # Three columns: the part's code as a difference from the original's, its role, and its
+    # combining class.
     parts: Columns
     # Whether the part's offsets extend over the stripped accents that follow it.
     takes_accents: Numbers

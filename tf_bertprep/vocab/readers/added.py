@@ -39,7 +39,7 @@ def stated(
     """Collects the special and added tokens that a checkpoint's files declare.
 
     Args:
-        defaults: Special tokens by key, for the keys that no file has.
+        defaults: The special tokens to use, by key, where no file names one.
         own: The added tokens of tokenizer.json.
         control: The special tokens of a SentencePiece model.
     """

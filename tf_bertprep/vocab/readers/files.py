@@ -48,12 +48,12 @@ class SentenceConfig(msgspec.Struct):
 
 
 class Files:
-    """Finds and parses each file once.
+    """The files of one checkpoint. Each is found and parsed at most once.
 
     Args:
-        name: What the user named, for messages.
-        find: Gives the path of a file.
-        contents, lines: JSON files by name, and the tokens of vocab.txt, if they are in memory.
+        name: The source as the user gave it, for messages.
+        find: Maps a file's name to its path, or to None.
+        contents, lines: Files that are already in memory: JSON by name, and vocab.txt's tokens.
     """
 
     def __init__(
