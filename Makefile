@@ -4,6 +4,7 @@ SHELL := bash
 PYTHON ?= python3
 BAZEL ?= .ci/bazel
 CLANG ?= clang++-16
+OLDEST_GCC ?= g++-11
 CORPUS ?= ../shared/corpora/english.txt.gz
 FUZZ_SECONDS ?= 10
 GOOGLETEST_DIR ?= /usr/src/googletest
@@ -13,7 +14,8 @@ VENV := $(CURDIR)/.venv
 INSTALL := install --quiet --disable-pip-version-check --no-compile
 PIP := $(VENV)/bin/python -m pip $(INSTALL)
 GTEST := $(GOOGLETEST_DIR)/googletest
-TEST_FLAGS := -std=c++20 -Wall -Werror -pthread -I. -isystem $(GTEST) -isystem $(GTEST)/include
+STRICT_FLAGS := -std=c++20 -Wall -Werror
+TEST_FLAGS := $(STRICT_FLAGS) -pthread -I. -isystem $(GTEST) -isystem $(GTEST)/include
 CC_FILES := $(shell find cc -name '*.cc' -o -name '*.h')
 CORE_FILES := $(wildcard cc/core/*/*)
 LIST_UNITS := $(PYTHON) cc/tools/units.py
@@ -35,7 +37,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow sanitized test-cc test-sanitized test-serving test-threads test-aarch64 \
   test-install test-versions test-all-versions test-torch test-real-model test-macos fuzz lint bench \
-  tables wheel proof lint-each-file test-exhaustive test-runtimes release-check
+  tables wheel proof lint-each-file test-exhaustive test-runtimes test-oldest-gcc release-check
 
 demo: .venv/.package
 	TF_CPP_MIN_LOG_LEVEL=3 python examples/demo.py
@@ -104,14 +106,20 @@ build/$1/core_test:
 endef
 $(foreach kind,threads aarch64,$(eval $(call build_rules,$(kind))))
 
-# Compiles all that the package has, and runs none of it.
+# Runs the compiler command $1 on each unit of the package.
+compile_package = set -e; includes=$$(python -m pybind11 --includes); \
+  for unit in $(foreach each,$(filter-out tests cc/tools/%,$(UNITS)),'$(call unit,$(each))'); do \
+    $1 -I. $$includes $$unit; \
+  done
+
+test-oldest-gcc: .venv/.dev
+	@$(call compile_package,$(OLDEST_GCC) $(STRICT_FLAGS) -fvisibility=hidden -fsyntax-only)
+
+# Compiles the package, and runs none of it.
 test-macos: .venv/.dev .venv/apart/zig
 	@mkdir -p build/macos
-	@set -e; includes=$$(python -m pybind11 --includes); \
-	for unit in $(foreach each,$(filter-out tests cc/tools/%,$(UNITS)),'$(call unit,$(each))'); do \
-	  .venv/apart/zig/ziglang/zig c++ -target aarch64-macos.12.0 -std=c++20 -O0 -g0 -Wall -Werror \
-	    -Wno-nullability-completeness -I. $$includes -c $$unit -o build/macos/last.o; \
-	done
+	@$(call compile_package,.venv/apart/zig/ziglang/zig c++ -target aarch64-macos.12.0 \
+	  $(STRICT_FLAGS) -O0 -g0 -Wno-nullability-completeness -c -o build/macos/last.o)
 
 # The wheel is built from the sdist, so this checks both. `test-versions` builds in isolation.
 test-install: .venv/.dev

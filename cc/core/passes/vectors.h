@@ -52,19 +52,23 @@ Lanes::Ints LaneNumbers() {
 // Returns the minimum of the vector's lanes.
 template <typename Lanes, typename Vector>
 int32_t Least(Vector all) {
+  // Compilers turn these lists into shuffles. g++ 11 has no builtin for them.
   if constexpr (sizeof all == 64) {
-    const auto low = __builtin_shufflevector(all, all, 0, 1, 2, 3, 4, 5, 6, 7);
-    const auto high =
-        __builtin_shufflevector(all, all, 8, 9, 10, 11, 12, 13, 14, 15);
+    using Half [[gnu::vector_size(32)]] = int32_t;
+    const Half low = {all[0], all[1], all[2], all[3],
+                      all[4], all[5], all[6], all[7]};
+    const Half high = {all[8],  all[9],  all[10], all[11],
+                       all[12], all[13], all[14], all[15]};
     return Least<Lanes>(low < high ? low : high);
   } else if constexpr (sizeof all == 32) {
-    const auto low = __builtin_shufflevector(all, all, 0, 1, 2, 3);
-    const auto high = __builtin_shufflevector(all, all, 4, 5, 6, 7);
+    using Half [[gnu::vector_size(16)]] = int32_t;
+    const Half low = {all[0], all[1], all[2], all[3]};
+    const Half high = {all[4], all[5], all[6], all[7]};
     return Least<Lanes>(low < high ? low : high);
   } else {
-    Vector other = __builtin_shufflevector(all, all, 2, 3, 0, 1);
+    Vector other = {all[2], all[3], all[0], all[1]};
     all = all < other ? all : other;
-    other = __builtin_shufflevector(all, all, 1, 0, 3, 2);
+    other = Vector{all[1], all[0], all[3], all[2]};
     return (all < other ? all : other)[0];
   }
 }
