@@ -53,6 +53,7 @@ CORE = {
     ],
     "store": ["packing"],
     "tfrecord": ["base"],
+    "formats": ["base"],
     "learning": ["text"],
 }
 

@@ -14,11 +14,11 @@
 #include <utility>
 #include <vector>
 
+#include "cc/core/formats/placed_texts.h"
 #include "cc/core/reading/block_cut.h"
 #include "cc/core/reading/deck.h"
 #include "cc/core/reading/document_reader.h"
 #include "cc/python/outputs.h"
-#include "cc/python/texts.h"
 #include "cc/python/unlocked.h"
 
 namespace bertprep::python {
@@ -70,28 +70,27 @@ OtherTokenizer Calling(const py::object& encode) {
 TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
                         ReadOptions options, TextCheck& check,
                         const py::object& encode) {
-  std::vector<Block> blocks;
-  std::vector<Texts> owners;
+  // Each run's texts, and a block that has what they have in common.
+  std::vector<std::pair<PlacedTexts, Block>> texts;
   for (const py::handle run : runs) {
-    const auto file = run.attr("file").cast<int64_t>();
-    const auto name = run.attr("name").cast<std::string_view>();
-    const bool are_records = run.attr("are_records").cast<bool>();
-    const auto offsets = run.attr("offsets").cast<std::vector<int64_t>>();
-    const py::tuple objects(run.attr("texts"));
-    const auto texts = owners.emplace_back(objects, "texts").Utf8();
-    for (size_t i = 0; i < texts.size(); ++i) {
-      const py::handle text = PyTuple_GET_ITEM(objects.ptr(), i);
-      const bool holds_ids =
-          !PyBytes_CheckExact(text.ptr()) && py::hasattr(text, "holds_ids");
-      blocks.push_back(
-          {texts[i], file, offsets.at(i), name, are_records, holds_ids});
-    }
+    texts.emplace_back(run.attr("texts").cast<PlacedTexts>(),
+                       Block{"", run.attr("file").cast<int64_t>(), 0,
+                             run.attr("name").cast<std::string_view>(),
+                             run.attr("are_records").cast<bool>()});
   }
   std::optional<Unlocked> unlocked;
   if (encode.is_none()) {
     unlocked.emplace();
   } else {
     options.other = Calling(encode);
+  }
+  std::vector<Block> blocks;
+  for (const auto& [run, common] : texts) {
+    for (size_t i = 0; i < run.size(); ++i) {
+      const PlacedText text = run[i];
+      blocks.push_back({text.bytes, common.file, text.place, common.file_name,
+                        common.is_record, text.holds_ids});
+    }
   }
   return ReadDocuments(compiled, blocks, options, check);
 }

@@ -14,6 +14,7 @@
 #include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/python/corpus.h"
 #include "cc/python/examples.h"
+#include "cc/python/formats.h"
 #include "cc/python/graph_tables.h"
 #include "cc/python/learning.h"
 #include "cc/python/lists.h"
@@ -47,6 +48,7 @@ PYBIND11_MODULE(_core, module) {
   });
   DefineCorpus(module);
   DefineExamples(module);
+  DefineFormats(module);
   DefineLearning(module);
   DefineTfRecords(module);
 

@@ -3,13 +3,18 @@
 #include <pybind11/stl.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
+#include "cc/core/formats/placed_texts.h"
 #include "cc/core/tfrecord/example_text.h"
 #include "cc/core/tfrecord/tfrecord.h"
+#include "cc/python/unlocked.h"
 
 namespace bertprep::python {
 namespace {
@@ -23,27 +28,28 @@ py::object AsBytes(ExampleText::Document document, const py::type& ids_type) {
 }
 
 // Returns the documents of the whole records that `data` begins with, how many
-// bytes those take, and what damage follows them, if any. A broken example
-// gives a str in place of its document, which says what is wrong.
-py::tuple ReadTfRecords(std::string_view data,
-                        const std::vector<std::string>& features,
-                        size_t max_size, const py::type& ids_type) {
+// bytes those take, and what damage follows them, if any.
+std::tuple<PlacedTexts, size_t, std::string> ReadTfRecords(
+    std::string_view data, int64_t number,
+    const std::vector<std::string>& features, size_t max_size) {
+  const Unlocked unlocked;
   ExampleText reader(features);
-  py::list documents;
+  PlacedTexts::Builder documents;
   std::string_view rest = data;
   std::string damage;
   try {
-    while (const auto record = TakeTfRecord(rest, max_size)) {
+    for (; const auto record = TakeTfRecord(rest, max_size); ++number) {
       try {
-        documents.append(AsBytes(reader.Read(*record), ids_type));
+        const auto [bytes, holds_ids] = reader.Read(*record);
+        documents.Add({number, bytes, holds_ids});
       } catch (const std::invalid_argument& fault) {
-        documents.append(fault.what());
+        documents.End(number, /*holds_ids=*/false, fault.what());
       }
     }
   } catch (const std::invalid_argument& fault) {
     damage = fault.what();
   }
-  return py::make_tuple(documents, data.size() - rest.size(), damage);
+  return {std::move(documents).Finish(), data.size() - rest.size(), damage};
 }
 
 }  // namespace

@@ -17,8 +17,13 @@ from click.testing import CliRunner
 from corpora import PACKERS, by_document
 
 import tf_bertprep as bp
+from tf_bertprep._base import file_system
 from tf_bertprep.cli import main
-from tf_bertprep.corpus.formats import json_array, records
+from tf_bertprep.corpus import groups
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.formats.file import describe
+from tf_bertprep.corpus.options import Options
+from tf_bertprep.corpus.sources import readers
 
 DOCUMENTS = [[[5, 6], [7]], [[8, 9]], [[10], [11]]]
 BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
@@ -29,6 +34,13 @@ WET = "WARC/1.0\r\nWARC-Type: conversion\r\nContent-Length: 5\r\n\r\nw7 w8\r\n\r
 def written(tmp_path, name, content):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return tmp_path / name
+
+
+def runs_of(path, **options):
+    """Returns the texts of a file in the runs that its parser yields."""
+    options = Options(**options)
+    [file] = describe({str(path): file_system.entry(str(path))}, options)
+    return [run for _, read in readers.streams_of(file, options) for run in read()]
 
 
 def words(corpus, vocab, **options):
@@ -266,7 +278,7 @@ def test_json_array_gives_what_json_lines_does_wherever_a_read_ends(tmp_path, un
     expected = words(written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows))), uncased)
     assert expected[0] == 'tea " e0 "'
     for size in range(1, 80):
-        monkeypatch.setattr(json_array, "BLOCK_BYTES", size)
+        monkeypatch.setattr(groups, "BLOCK_BYTES", size)
         assert words(written(tmp_path, "c.json", json.dumps(rows, indent=1)), uncased) == expected
 
 
@@ -281,26 +293,18 @@ def test_json_array_gives_what_json_lines_does_wherever_a_read_ends(tmp_path, un
 )
 def test_record_past_the_limit_gets_the_limits_message(tmp_path, monkeypatch, name, content):
     assert len(corpora.flat(by_document(written(tmp_path, name, content)))) == 400
-    for module in (records, json_array):
-        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(ValueError, match="longer than the limit"):
         by_document(tmp_path / name)
 
 
 @pytest.mark.filterwarnings("ignore:Skipped")
 @pytest.mark.parametrize("separator", ",\t")
-def test_quotes_that_join_every_row_to_the_next_are_parsed_twice_at_most(
-    tmp_path, monkeypatch, separator
-):
-    sizes, reader = [], csv.reader
-
-    def counting(texts, **settings):
-        return reader((sizes.append(len(text)) or text for text in texts), **settings)
-
-    monkeypatch.setattr(csv, "reader", counting)
-    content = ("id,text\n1,w5\n" + '2","w6\n' * 2000 + '3"x,w7\n').replace(",", separator)
-    assert by_document(written(tmp_path, "c.csv", content), on_bad="skip")[0] == [5]
-    assert sum(sizes) < 2 * 2.1 * len(content)  # The first look reads the file too.
+def test_quotes_that_join_every_row_to_the_next_take_linear_time(tmp_path, separator):
+    """If each row ran on to the stray quote at the end, this would take hours."""
+    content = ("id,text\n1,w5\n" + '2","w6\n' * 300_000 + '3"x,w7\n').replace(",", separator)
+    runs = runs_of(written(tmp_path, "c.csv", content), on_bad="skip")
+    assert sum(map(len, runs)) == 300_002
 
 
 def test_damaged_parquet_page_is_refused(tmp_path):

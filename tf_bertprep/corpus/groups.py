@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from tf_bertprep import _core
 from tf_bertprep._base.threads import read_ahead
 
 BLOCK_BYTES = 2**18
@@ -25,11 +26,17 @@ class Blocks(NamedTuple):
     file: int
     name: bytes  # For messages.
     are_records: bool
-    offsets: Sequence[int]  # In bytes. Those of records only have to rise.
-    texts: Sequence[bytes]
+    texts: _core.PlacedTexts
+    locate: Callable[[int], str]  # Turns the place of a text into words, for a message.
 
     def sliced(self, which: slice) -> "Blocks":
-        return self._replace(offsets=self.offsets[which], texts=self.texts[which])
+        return Blocks(self.file, self.name, self.are_records, self.texts[which], self.locate)
+
+    def first_fault(self) -> str | None:
+        """Returns the place of the first broken record, and what is wrong with it."""
+        return next(
+            (f"{self.locate(place)}: {fault}" for place, fault in self.texts.faults()), None
+        )
 
 
 class GroupKey(NamedTuple):
@@ -56,14 +63,12 @@ def gathered(runs: Iterable[Blocks], size: int) -> Iterator[list[Blocks]]:
     held: list[Blocks] = []
     room = size
     for run in runs:
-        while (its_size := sum(map(len, run.texts)) + _RECORD_OVERHEAD * len(run.texts)) >= room:
-            ends = itertools.accumulate(len(text) + _RECORD_OVERHEAD for text in run.texts)
-            count = next(count for count, end in enumerate(ends, 1) if end >= room)
+        while (count := run.texts.count_to_reach(room, _RECORD_OVERHEAD)) <= len(run.texts):
             yield [*held, run.sliced(slice(count))]
             held, room, run = [], size, run.sliced(slice(count, None))
         if run.texts:
             held.append(run)
-            room -= its_size
+            room -= run.texts.byte_count + _RECORD_OVERHEAD * len(run.texts)
     if held:
         yield held
 

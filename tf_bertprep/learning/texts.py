@@ -14,7 +14,7 @@ from tf_bertprep._base import arguments
 from tf_bertprep._base.types import CorpusLike
 from tf_bertprep.corpus import open as open_corpus
 from tf_bertprep.corpus.formats import names
-from tf_bertprep.corpus.formats.records import Ids, Skips
+from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.sources.source import Corpus
 
@@ -106,9 +106,9 @@ def _of_corpus(found: Corpus) -> WeightedTexts:
         for group in found.in_order():
             check = found.options.text_check()
             for run in group.data:
-                for offset, text in zip(run.offsets, run.texts, strict=True):
-                    if isinstance(text, Ids):
-                        raise ValueError(f"{found.name} holds ids; pass the text that they are of.")
+                if any(run.texts.hold_ids()):
+                    raise ValueError(f"{found.name} holds ids; pass the text that they are of.")
+                for offset, text in zip(run.texts.places(), run.texts, strict=True):
                     (check.record if run.are_records else check.file)(run.name, offset, text)
                 yield from run.texts
             skips.add(group.data, check)

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO
 
 from tf_bertprep import _core
@@ -28,6 +28,8 @@ _TINY_FILE_BYTES = 2**12
 _USUAL_RATIO = 4  # Of unpacked to packed text.
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_BYTES = range(100, 200)
+_PLACE_UNITS = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
+_PLACE_UNITS |= {"tfrecord": "record", "wet": "record"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,8 +45,22 @@ class CorpusFile:
     # Of a tiny packed file, which costs more to open again than to hold.
     content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
 
-    def blocks(self, offsets: Sequence[int], texts: Sequence[bytes]) -> Blocks:
-        return Blocks(self.number, os.fsencode(self.path), self.format != "text", offsets, texts)
+    def blocks(self, texts: _core.PlacedTexts) -> Blocks:
+        name = os.fsencode(self.path)
+        return Blocks(self.number, name, self.format != "text", texts, self.locate)
+
+    def place_name(self, place: int) -> str:
+        """Says in words where a text lies, and reads nothing."""
+        return f"{self.path}, {_PLACE_UNITS.get(self.format, 'line')} {place}"
+
+    def locate(self, place: int) -> str:
+        """As `place_name`, but reads JSON Lines up to the place, to give the number of the line."""
+        if self.format != "jsonl":
+            return self.place_name(place)
+        with open_unpacked(self) as data:
+            sizes = (min(2**20, place - done) for done in range(0, place, 2**20))
+            line = 1 + sum(data.read(size).count(b"\n") for size in sizes)
+        return f"{self.path}, line {line}"
 
     def check_unchanged(self) -> None:
         _, size, time = file_system.entry(self.path) or (None, None, 0)

@@ -1,17 +1,19 @@
 """Takes the texts out of one JSON array, with little more than one item in memory."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
 from typing import IO
 
-from tf_bertprep.corpus.formats import lines, records
-from tf_bertprep.corpus.formats.file import CorpusFile
-from tf_bertprep.corpus.formats.records import MAX_RECORD_BYTES
-from tf_bertprep.corpus.groups import BLOCK_BYTES
+from tf_bertprep import _core
+from tf_bertprep.corpus import groups
+from tf_bertprep.corpus.formats import records
+from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
 from tf_bertprep.corpus.options import Options
 
 _SPACE = re.compile(r"[ \t\r\n]*")
+_BAD_BYTE = re.compile("[\udc80-\udcff]")  # As "surrogateescape" decodes it.
 _LONGEST_WORD = 16  # Of JSON's literals and escapes, which the end of a read may cut in two.
 _decode = json.JSONDecoder().raw_decode
 
@@ -22,10 +24,10 @@ class _Input:
 
     def _read_more(self) -> bool:
         """The reads double inside a long item, so that parsing it again takes linear time."""
-        size = len(self._held) - self._pos
-        if size > MAX_RECORD_BYTES:
+        size, limit = len(self._held) - self._pos, records.MAX_RECORD_BYTES
+        if size > limit:
             raise OverflowError
-        if more := self._text.read(min(max(BLOCK_BYTES, size), MAX_RECORD_BYTES + 1 - size)):
+        if more := self._text.read(min(max(groups.BLOCK_BYTES, size), limit + 1 - size)):
             self._held, self._pos = self._held[self._pos :] + more, 0
         return bool(more)
 
@@ -79,7 +81,8 @@ def _items(source: _Input) -> Iterator[tuple[object, str]]:
 
 def _numbered(file: CorpusFile) -> Iterator[tuple[int, tuple[object, str]]]:
     count = 0
-    with lines.open_text(file) as text:
+    with open_unpacked(file) as data:
+        text = io.TextIOWrapper(data, "utf-8-sig", "surrogateescape", newline="")
         try:
             for count, item in enumerate(_items(_Input(text)), 1):
                 yield count, item
@@ -92,13 +95,15 @@ def _numbered(file: CorpusFile) -> Iterator[tuple[int, tuple[object, str]]]:
             ) from None
 
 
-def read(file: CorpusFile, options: Options) -> Iterator[tuple[int, bytes]]:
-    for number, (value, spelling) in _numbered(file):
-        try:
-            text = records.text_of(value, options.text_fields)
-            fault = records.NOT_UTF8 if lines.has_bad_bytes(spelling) else ""
-        except ValueError as error:
-            text, fault = b"", str(error)
-        if fault:
-            text = records.broken(options, f"{file.path}, item {number}: {fault}", text)
-        yield number, text
+def _text(value: object, spelling: str, options: Options) -> bytes:
+    try:
+        text = records.text_of(value, options.text_fields)
+    except ValueError as error:
+        return records.Broken(str(error))
+    has_bad_bytes = not spelling.isascii() and _BAD_BYTE.search(spelling)
+    return records.Broken(records.NOT_UTF8, text) if has_bad_bytes else text
+
+
+def read(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts]:
+    texts = ((number, _text(*item, options)) for number, item in _numbered(file))
+    return records.in_runs(texts, options)

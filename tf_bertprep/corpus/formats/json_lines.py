@@ -1,83 +1,66 @@
-"""Takes the texts out of JSON Lines."""
+"""Takes the texts out of JSON Lines. The core parses them, and `json` words the faults."""
 
-import codecs
 import functools
-import io
-import itertools
 import json
-from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from typing import IO
 
-import msgspec
-
+from tf_bertprep import _core
 from tf_bertprep._base import arguments
+from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
-from tf_bertprep.corpus.formats.records import MAX_RECORD_BYTES, Records
-from tf_bertprep.corpus.groups import BLOCK_BYTES
 from tf_bertprep.corpus.options import Field, Options
 
 
-def read(file: CorpusFile, options: Options) -> Iterator[Records]:
+def read(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts]:
     with open_unpacked(file) as data:
         offset = 0
-        while lines := _lines(data, BLOCK_BYTES):
+        while lines := _lines(data, groups.BLOCK_BYTES, offset, file):
             size = sum(map(len, lines))
             yield _parsed(lines, offset, file, options)
             offset += size
 
 
-def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, options: Options) -> Records:
+def read_span(
+    data: IO[bytes], begin: int, end: int, file: CorpusFile, options: Options
+) -> _core.PlacedTexts:
     """Returns the records that start from byte `begin` up to `end`."""
     data.seek(max(0, begin - 1))
     if begin > 0:
-        if (line_break := data.read(end - begin).find(b"\n")) < 0:
-            return [], []
-        begin = data.seek(begin + line_break)
-    return _parsed(_lines(data, end - begin), begin, file, options)
+        if not (earlier := data.readline(end - begin)).endswith(b"\n"):
+            return _core.PlacedTexts([])
+        begin += len(earlier) - 1
+    return _parsed(_lines(data, end - begin, begin, file), begin, file, options)
 
 
-def _lines(data: IO[bytes], size: int) -> list[bytes]:
-    """Returns those that start in the next `size` bytes."""
-    lines = io.BytesIO(data.read(size)).readlines()
-    if lines and not lines[-1].endswith(b"\n"):
-        lines[-1] += data.readline(MAX_RECORD_BYTES)
-    return lines
+def _lines(data: IO[bytes], size: int, offset: int, file: CorpusFile) -> list[records.Buffer]:
+    """Returns the lines that start in the next `size` bytes, in pieces that are not copied."""
+    if not (block := data.read(size)):
+        return []
+    whole = block.rfind(b"\n") + 1
+    if last := block[whole:]:
+        last += data.readline(records.MAX_RECORD_BYTES)
+    if len(last) > records.MAX_RECORD_BYTES:
+        raise ValueError(f"{file.locate(offset + whole)}: {records.TOO_LONG}")
+    return [memoryview(block)[:whole], last]
 
 
-@functools.cache
-def _decoder(fields: Sequence[Field]) -> Callable[[bytes], Any]:
-    """Takes some strings out of an object, and builds none of the other fields."""
-    names = {"text" + "_" * index: str(field) for index, field in enumerate(fields)}
-    shape = msgspec.defstruct("Record", [(name, str) for name in names], rename=names, gc=False)
-    return msgspec.json.Decoder(shape).decode
-
-
-def _parsed(lines: list[bytes], offset: int, file: CorpusFile, options: Options) -> Records:
-    """Empties `lines`, so that a huge one is not held longer than it must be."""
-    offsets = list(itertools.accumulate(map(len, lines), initial=offset))[:-1]
-    for end in (0, -1) if lines else ():  # Only these can be longer than a block.
-        if len(lines[end]) > MAX_RECORD_BYTES:
-            raise ValueError(_fault(file, offsets[end], records.TOO_LONG))
-    try:
-        decoded = list(map(_decoder(options.text_fields), lines))
-    except (ValueError, RecursionError, msgspec.MsgspecError):
-        # A blank line, a null, ids, a dotted path, JSON that only Python writes, or a fault.
-        kept = [each for each in zip(offsets, lines, strict=True) if _is_record(each[1])]
-        return [at for at, _ in kept], [_text(line, at, file, options) for at, line in kept]
+def _parsed(
+    lines: list[records.Buffer], offset: int, file: CorpusFile, options: Options
+) -> _core.PlacedTexts:
+    """Empties `lines`, so that a huge line is freed before its text is tokenized."""
+    fields = list(map(str, options.text_fields))
+    texts = _core.read_json_lines(
+        lines, offset, fields, functools.partial(_declined, file, options)
+    )
     lines.clear()
-    if len(options.text_fields) > 1:
-        each_fields = map(msgspec.structs.astuple, decoded)
-        return offsets, ["\n".join(filter(None, fields)).encode() for fields in each_fields]
-    return offsets, [record.text.encode() for record in decoded]
+    return texts
 
 
-def _is_record(line: bytes) -> bool:
-    return bool(line.removeprefix(codecs.BOM_UTF8).strip())
-
-
-def _text(line: bytes, offset: int, file: CorpusFile, options: Options) -> bytes:
-    rest = b""
+def _declined(file: CorpusFile, options: Options, line: bytes, offset: int) -> bytes:
+    """Takes a line that the core declined. Nearly always it is broken."""
+    rest, is_cut_off = b"", False
     try:
         try:
             return _text_in(line.decode("utf-8-sig"), options.text_fields)
@@ -87,11 +70,14 @@ def _text(line: bytes, offset: int, file: CorpusFile, options: Options) -> bytes
                 rest = _text_in(line.decode("utf-8-sig", "ignore"), options.text_fields)
     except (json.JSONDecodeError, RecursionError) as error:
         fault = f"not JSON Lines ({_cause(error, line)}); each line must be one object, in UTF-8."
-        if not line.endswith(b"\n"):  # Never skipped, since the rest of the file may be missing.
-            raise ValueError(_fault(file, offset, f"{fault} Is the file cut off?")) from None
+        if is_cut_off := not line.endswith(b"\n"):
+            fault += " Is the file cut off?"
     except ValueError as error:
         fault = str(error)
-    return records.broken(options, functools.partial(_fault, file, offset, fault), rest)
+    # A file that is cut off is never skipped, since much more of it may be missing.
+    if is_cut_off or options.on_bad == "error":
+        raise ValueError(f"{file.locate(offset)}: {fault}")
+    return records.Broken(fault, rest)
 
 
 def _text_in(line: str, fields: Sequence[Field]) -> bytes:
@@ -106,10 +92,3 @@ def _cause(error: Exception, line: bytes) -> str:
     if line.strip() in (b"[", b"{"):
         return "it is spread over several lines"
     return str(getattr(error, "msg", "Too deeply nested")).removesuffix(" at")
-
-
-def _fault(file: CorpusFile, offset: int, fault: str) -> str:
-    with open_unpacked(file) as data:
-        sizes = (min(2**20, offset - done) for done in range(0, offset, 2**20))
-        line = 1 + sum(data.read(size).count(b"\n") for size in sizes)
-    return f"{file.path}, line {line}: {fault}"

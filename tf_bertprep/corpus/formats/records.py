@@ -1,9 +1,8 @@
 """What the formats of records share: finding the text, and what to do with a broken one."""
 
 import dataclasses
-import functools
 import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,21 +12,27 @@ from tf_bertprep import _core
 from tf_bertprep._base import arguments
 from tf_bertprep._base.messages import warn
 from tf_bertprep._base.types import Unchecked
-from tf_bertprep.corpus.groups import BLOCK_BYTES, Blocks
+from tf_bertprep.corpus import groups
+from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import Field, Options
 
 MAX_RECORD_BYTES = 2**28
 TOO_LONG = f"longer than the limit of {MAX_RECORD_BYTES} bytes; split the document."
 NOT_UTF8 = "not UTF-8; save the file as UTF-8."
+IDS_NOT_JOINED = "a field holds ids, which cannot be joined; name only one in text_field."
 
-# Some records of one file: their places, which rise, and their texts in UTF-8.
-Records = tuple[Sequence[int], Sequence[bytes]]
+Buffer = bytes | memoryview
 
 
-class Skipped(bytes):
-    """Stands for a broken record, and holds what is left of its text."""
+class Broken(bytes):
+    """Stands for a broken record, and holds what could be read of its text."""
 
-    message: Callable[[], str]
+    fault: str  # What is wrong, without the place. The bindings look for this name.
+
+    def __new__(cls, fault: str, rest: bytes = b"") -> "Broken":
+        broken = super().__new__(cls, rest)
+        broken.fault = fault
+        return broken
 
 
 @dataclasses.dataclass
@@ -39,12 +44,10 @@ class Skips:
 
     def add(self, blocks: Sequence[Blocks], check: _core.TextCheck) -> None:
         """Takes some text, and the check that it has been through."""
-        broken = [text for run in blocks for text in run.texts if isinstance(text, Skipped)]
-        self.count += len(broken) + check.skipped_count
+        self.count += sum(len(run.texts.faults()) for run in blocks) + check.skipped_count
         if not self.first:
-            self.first = (
-                broken[0].message() if broken else check.first_skipped.decode(errors="replace")
-            )
+            first = next(filter(None, map(Blocks.first_fault, blocks)), None)
+            self.first = first or check.first_skipped.decode(errors="replace")
 
     def merge(self, later: "Skips") -> None:
         self.count, self.first = self.count + later.count, self.first or later.first
@@ -77,14 +80,11 @@ def ids_of(values: Unchecked, field: str) -> NDArray[np.int32]:
     return ids
 
 
-def broken(options: Options, message: str | Callable[[], str], rest: bytes = b"") -> Skipped:
-    """Refuses a record, or marks it. `message` may be lazy, since finding a line takes a pass."""
-    told = functools.partial(str, message) if isinstance(message, str) else message
-    if options.on_bad == "error":
-        raise ValueError(told()) from None
-    skipped = Skipped(rest)
-    skipped.message = told
-    return skipped
+def checked(run: Blocks, options: Options) -> Blocks:
+    """Refuses the first broken record, unless such records are to be skipped."""
+    if options.on_bad == "error" and (fault := run.first_fault()):
+        raise ValueError(fault)
+    return run
 
 
 def path_to(field: Field, names: Iterable[Any]) -> list[Any]:
@@ -115,7 +115,7 @@ def joined(texts: Sequence[bytes]) -> bytes:
     if len(texts) == 1:
         return texts[0]
     if any(isinstance(text, Ids) and text for text in texts):
-        raise ValueError("a field holds ids, which cannot be joined; name only one in text_field.")
+        raise ValueError(IDS_NOT_JOINED)
     return b"\n".join(filter(None, texts))
 
 
@@ -152,27 +152,13 @@ def _text_at(value: object, field: str) -> bytes:
     )
 
 
-def texts_of(
-    values: Iterable[object], first: int, place: str, options: Options
-) -> Iterator[tuple[int, bytes]]:
-    """Numbers the values from `first`. `place` precedes the number in a message."""
-    fields = options.text_fields
-    for number, value in enumerate(values, first):
-        try:
-            text = text_of(value, fields)
-        except ValueError as error:
-            text = broken(options, f"{place} {number}: {error}")
-        yield number, text
-
-
-def in_runs(records: Iterable[tuple[int, bytes]]) -> Iterator[Records]:
-    places: list[int] = []
-    texts: list[bytes] = []
-    size = 0
+def in_runs(records: Iterable[tuple[int, bytes]], options: Options) -> Iterator[_core.PlacedTexts]:
+    """Does for a parser in Python what `ReadRecords` does in the core."""
+    run, size = [], 0
     for place, text in records:
-        places.append(place)
-        texts.append(text)
-        if (size := size + len(text) + 1) >= BLOCK_BYTES:
-            yield places, texts
-            places, texts, size = [], [], 0
-    yield places, texts
+        run.append((place, text))
+        size += len(text) + 1
+        if size >= groups.BLOCK_BYTES or (options.on_bad == "error" and isinstance(text, Broken)):
+            yield _core.PlacedTexts(run)
+            run, size = [], 0
+    yield _core.PlacedTexts(run)

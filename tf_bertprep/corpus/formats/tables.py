@@ -1,54 +1,36 @@
-"""Takes the texts out of CSV and TSV: finds the header and the columns, and checks each row."""
+"""Works out the layout of a CSV or TSV file from its first lines. The core parses the rows."""
 
-import contextlib
-import csv
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
-from tf_bertprep.corpus.formats import lines, records, table_rows
-from tf_bertprep.corpus.formats.file import CorpusFile
+from tf_bertprep import _core
+from tf_bertprep.corpus.formats import lines, records
+from tf_bertprep.corpus.formats.file import OPENING_BYTES, CorpusFile, opening
 from tf_bertprep.corpus.options import Field, Options
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _MAX_TITLE_LINES = 8
-_MAX_HEADER_CHARS = 2**20
+_MAX_HEADER_BYTES = 2**20
+_IN_QUOTES = '[^"]*(?:""[^"]*)*'
+_QUOTED_TSV_CELL = re.compile(rf'(?<![^\t\r\n])"{_IN_QUOTES}(?:"(?![^\t\r\n])|\Z)'.encode())
 
 
-def read(file: CorpusFile, options: Options) -> Iterator[tuple[int, bytes]]:
-    rest = itertools.dropwhile(lambda line: not line[1].strip(), lines.of(file))
-    if not (start := list(itertools.islice(rest, _MAX_TITLE_LINES + 1))):
-        return
-    first_lines = [line[:_MAX_HEADER_CHARS] for _, line in start]
-    columns = [field for field in options.text_fields if isinstance(field, int)]
-    with table_rows.allowing_long_fields():
+def read(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts]:
+    with lines.opened(file) as source:
+        start = (line[:_MAX_HEADER_BYTES] for line in source.peek(_MAX_TITLE_LINES + 1))
+        first_lines = [line.decode(errors="surrogateescape").rstrip("\r\n") for line in start]
+        if not first_lines:
+            return
+        columns = [field for field in options.text_fields if isinstance(field, int)]
         if has_header := not columns:
             titles, separator, columns = _header(first_lines, file, options.text_fields)
         else:
             titles, separator = 0, _separator(first_lines, file)
-        rows = table_rows.of(itertools.chain(start[titles:], rest), separator, file, titles)
-        first = next(rows, table_rows.Row(start[0][0], [], ""))
-        length = width = len(first.cells)
-        while has_header and width and not first.cells[width - 1].strip():
-            width -= 1
-        if max(columns) >= width:
-            raise ValueError(
-                f"{file.path}, line {first.number}: {width} columns, so none has the number "
-                f"{max(columns)}; count from 0, and check the quotes of that line."
-            )
-        # Empty cells past the header's may come from a separator in a text, unless that is last.
-        length = records.MAX_RECORD_BYTES if max(columns) == width - 1 else length
-        for number, cells, line in rows if has_header else itertools.chain([first], rows):
-            place = f"{file.path}, line {number}"
-            if width <= len(cells) <= length and not "".join(cells[width:]).strip():
-                text = "\n".join(filter(None, (cells[column] for column in columns)))
-                yield number, lines.encoded(text, place, options)
-                continue
-            if 0 < len(cells) < width and not line.endswith(("\r", "\n")):
-                raise ValueError(f"{place}: the row is cut off.")
-            fault = f"{len(cells)} columns, and the first row has {width}"
-            remedy = "put a text with separators in quotes, and double its own."
-            message = f"{place}: {fault if cells else 'a stray quote'}; {remedy}"
-            yield number, records.broken(options, message)
+        source.skip(titles)
+        is_quoted = _shows_quoting(file, titles) if separator == "\t" else True
+        reader = _core.TableReader(source, separator, is_quoted, has_header, columns)
+        yield from lines.runs(source, reader, options)
 
 
 def _header(
@@ -71,22 +53,42 @@ def _header(
         except ValueError as error:
             faults.append((index, -len(names), str(error)))
     raise ValueError(
-        f"{file.path}, line 1: {min(faults)[2]} If the table has no header, give text_field the "
-        "number of the column, from 0."
+        f"line 1: {min(faults)[2]} If the table has no header, give text_field the number of the "
+        "column, from 0."
     )
 
 
+def _cells(line: str, separator: str) -> list[str]:
+    """Splits one line, and tolerates stray quotes. `csv` would refuse a long cell."""
+    cell = f'[{separator}] *(?:"({_IN_QUOTES})"?)?([^{separator}]*)'
+    found = re.findall(cell, separator + line)
+    return [(quoted.replace('""', '"') + rest).strip() for quoted, rest in found]
+
+
 def _separator(first_lines: Sequence[str], file: CorpusFile) -> str:
-    """Without a header, a CSV file's is the first that divides its first rows alike."""
+    """For a file with no header: the first separator that gives its first rows equal widths."""
     for separator in _SEPARATORS["csv"] if file.format == "csv" else "":
-        *widths, last = map(len, filter(None, csv.reader(first_lines, delimiter=separator)))
-        if min(widths, default=last) == max(widths, default=last) > 1:
+        unquoted = re.sub(f'(?<![^{separator}\n])"{_IN_QUOTES}"?', "_", "\n".join(first_lines))
+        counts = [row.count(separator) for row in unquoted.split("\n") if row]
+        whole = set(counts[:-1] or counts)  # The last row may go on past these lines.
+        if len(whole) == 1 and whole != {0}:
             return separator
     return _SEPARATORS[file.format][0]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    with contextlib.suppress(csv.Error):
-        reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
-        return [cell.strip() for cell in next(reader, [])]
-    return []
+def _shows_quoting(file: CorpusFile, titles: int) -> bool | None:
+    """Whether the start of a TSV file can be read only with quotes, or only without.
+
+    Returns None if it can be read both ways.
+    """
+    first_lines = opening(file).splitlines()[titles:]
+    text = b"\n".join(first_lines)
+    if b'"' in _QUOTED_TSV_CELL.sub(b"", text):
+        return False
+    cells = _QUOTED_TSV_CELL.findall(text)
+    whole_lines = first_lines[: -1 if file.size > OPENING_BYTES else None]
+    tabs = {line.count(b"\t") for line in whole_lines if line.strip()}
+    has_escapes = any(b'""' in cell[1:-1] for cell in cells)
+    # With one column, lines that are wrongly joined hold nothing but text, so little is at stake.
+    is_sure = has_escapes or (len(cells) > 1 if tabs == {0} else len(tabs) > 1)
+    return True if cells and is_sure else None

@@ -7,7 +7,6 @@ from typing import IO
 from tf_bertprep import _core
 from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked, opening
-from tf_bertprep.corpus.formats.records import Records
 from tf_bertprep.corpus.options import DocumentEnd
 
 _TELLING_BYTES = 2**20
@@ -19,7 +18,9 @@ def lacks_blank_lines(file: CorpusFile) -> bool:
     return _core.next_document_end(opening(file, _TELLING_BYTES), 0, False, False) is None
 
 
-def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, block_bytes: int) -> Records:
+def read_span(
+    data: IO[bytes], begin: int, end: int, file: CorpusFile, block_bytes: int
+) -> _core.PlacedTexts:
     """Cuts at a document's end if one is near, and otherwise inside the document."""
     stop = min(end + _core.CUT_WINDOW_BYTES, file.size)
     data.seek(begin)
@@ -28,12 +29,12 @@ def read_span(data: IO[bytes], begin: int, end: int, file: CorpusFile, block_byt
         _core.next_cut(text, pos, stop == file.size, block_bytes) for pos in (0, end - begin)
     )
     first = first if begin else 0
-    return [begin + first], [text[first:last]]
+    return _block(begin + first, memoryview(text)[first:last])
 
 
 def read_documents(
     data: IO[bytes], begin: int, end: int, file: CorpusFile, ends: DocumentEnd
-) -> Records:
+) -> _core.PlacedTexts:
     """Returns whole documents: from the first that ends after `begin` to the first after `end`."""
     data.seek(begin)
     size = end - begin
@@ -45,20 +46,23 @@ def read_documents(
     has_text = _core.has_visible_text
     # Inside a long document both cuts are at its end, so there is no need to find that.
     if begin and cut(0) is None and (has_text(text[size:]) or not has_text(text[:size])):
-        return [begin], [b""]
+        return _block(begin)
     while (last := cut(size)) is None:
         _check_size(len(text), file, begin)
         if not (more := data.read(len(text))):
             raise EOFError  # The file has shrunk, and whoever opened it says so.
         text += more
     first = (cut(0) or 0) if begin else 0
-    return [begin + first], [text[first:last]]
+    return _block(begin + first, memoryview(text)[first:last])
 
 
-def stream(file: CorpusFile, size: int, whole_at: DocumentEnd | None) -> Iterator[Records]:
+def stream(
+    file: CorpusFile, size: int, whole_at: DocumentEnd | None
+) -> Iterator[_core.PlacedTexts]:
     """Yields a block for each `size` bytes. With `whole_at`, no document is cut."""
     with open_unpacked(file) as data:
-        offset, held = 0, [data.read((file.size - 1) % size + 1)]
+        offset = 0
+        held: list[records.Buffer] = [data.read((file.size - 1) % size + 1)]
         for ahead in itertools.chain(iter(lambda: data.read(size), b""), [b""]):
             is_last = len(ahead) < size
             if not whole_at:
@@ -68,11 +72,15 @@ def stream(file: CorpusFile, size: int, whole_at: DocumentEnd | None) -> Iterato
             if cut is None:
                 _check_size(size * len(held), file, offset)
                 held.append(ahead)
-                yield [offset], [b""]
+                yield _block(offset)
             else:
-                text = b"".join([*held, ahead[:cut]])
-                yield [offset], [text]
-                offset, held = offset + len(text), [ahead[cut:]]
+                block = _block(offset, *held, memoryview(ahead)[:cut])
+                offset, held = offset + block.byte_count, [memoryview(ahead)[cut:]]
+                yield block
+
+
+def _block(offset: int, *pieces: records.Buffer) -> _core.PlacedTexts:
+    return _core.PlacedTexts.concatenated(offset, list(pieces))
 
 
 def _check_size(size: int, file: CorpusFile, offset: int) -> None:

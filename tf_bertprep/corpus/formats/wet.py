@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from typing import IO
 
+from tf_bertprep import _core
 from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
 from tf_bertprep.corpus.options import Options
@@ -13,17 +14,20 @@ _MAX_HEADER_BYTES = 2**20
 _CUT_OFF = "the file is cut off; fetch it again."
 
 
-def read(file: CorpusFile, options: Options) -> Iterator[tuple[int, bytes]]:
+def read(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts]:
+    return records.in_runs(_pages(file), options)
+
+
+def _pages(file: CorpusFile) -> Iterator[tuple[int, bytes]]:
     with open_unpacked(file) as data:
         starts = filter(bytes.strip, iter(lambda: data.readline(_MAX_HEADER_BYTES), b""))
         for number, start in zip(itertools.count(1), starts):
-            place = f"{file.path}, record {number}"
-            kind, text = _record(start, data, place)
+            kind, text = _record(start, data, file.locate(number))
             if kind == b"conversion":
                 yield number, text
             elif kind != b"warcinfo":
-                fault = f"{place}: its WARC-Type is not `conversion`; pass the crawl's WET files."
-                yield number, records.broken(options, fault)
+                fault = "its WARC-Type is not `conversion`; pass the crawl's WET files."
+                yield number, records.Broken(fault)
 
 
 def _record(start: bytes, data: IO[bytes], place: str) -> tuple[bytes | None, bytes]:

@@ -14,7 +14,7 @@ from tf_bertprep._base.messages import presentable
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import open as open_corpus
 from tf_bertprep.corpus.examples import Maker, PackedExamples
-from tf_bertprep.corpus.formats.records import Ids, Skips
+from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
 from tf_bertprep.corpus.sources.source import Corpus, Pass, Survey
@@ -134,7 +134,10 @@ class _Text:
             for file in np.flatnonzero(sums).tolist():
                 self.sources[owners.get(file, name)][what] += int(sums[file])
         self._lengths += np.bincount(np.frexp(np.diff(read.sentence_splits) - 1)[1], minlength=64)
-        texts = [text for run in blocks for text in run.texts if text and not isinstance(text, Ids)]
+        marked = (
+            pair for run in blocks for pair in zip(run.texts, run.texts.hold_ids(), strict=True)
+        )
+        texts = [text for text, holds_ids in marked if text and not holds_ids]
         if texts and by_document["unknown"].any():
             self._count_unknown_words(vocab, texts)
 

@@ -24,8 +24,6 @@ from tf_bertprep.corpus.sources.readers import as_streams, in_spans, together
 from tf_bertprep.corpus.sources.source import DocumentGroup, Survey
 from tf_bertprep.corpus.sources.text import TextCorpus
 
-_PLACES = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
-_PLACES |= {"tfrecord": "record", "wet": "record"}
 _RECORD_STREAMS = (False, True)  # Among the kinds of files.
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
@@ -112,14 +110,13 @@ class FileCorpus(TextCorpus):
         return sum(group.size for group in columnar.row_groups(file, self.options.text_fields)[1])
 
     def _describe(self, file: int, offset: int) -> str:
-        found = self._numbered[file]
-        return f"{found.path}, {_PLACES.get(found.format, 'line')} {offset}"
+        return self._numbered[file].place_name(offset)
 
     def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
         documents = super().documents(group, maker, skips)
         if self._for_store and self.options.documents == "file":
             files, texts = self._numbered, (run for run in group.data if not run.are_records)
-            for cut in {run.file for run in texts if len(run.texts[0]) < files[run.file].size}:
+            for cut in {run.file for run in texts if run.texts.byte_count < files[run.file].size}:
                 documents.hashes[documents.files == cut] = _core.document_hash(opening(files[cut]))
         return documents
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from tf_bertprep import _core
 from tf_bertprep.corpus import groups, parts
 from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.groups import Blocks
@@ -174,7 +175,7 @@ def _grouped(numbered: Iterator[tuple[int, bytes]]) -> Iterator[list[Blocks]]:
         group += some
         size += sum(len(text) for _, text in some)
         if size >= groups.GROUP_BYTES or len(group) == _GROUP_DOCUMENTS:
-            yield [as_blocks(group)]
+            yield [as_blocks(_core.PlacedTexts(group))]
             group, size = [], 0
     if group:
-        yield [as_blocks(group)]
+        yield [as_blocks(_core.PlacedTexts(group))]

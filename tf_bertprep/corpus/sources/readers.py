@@ -12,26 +12,28 @@ from tf_bertprep.corpus.formats import (
     columnar,
     json_array,
     json_lines,
+    lines,
     records,
     tables,
     text,
     tfrecord,
     wet,
-    wikiextractor,
 )
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
-from tf_bertprep.corpus.formats.records import Records
 from tf_bertprep.corpus.groups import Blocks, Reader, batched, gathered, side_by_side
 from tf_bertprep.corpus.options import DocumentEnd, Options
 from tf_bertprep.corpus.parts import WHOLE, Deck, Part
 
 _MIN_STREAM_BLOCK_BYTES = 2**12  # A stream's block is also the window for its cut.
 _PARSERS = {
+    "jsonl": json_lines.read,
     "json": json_array.read,
     "csv": tables.read,
     "tsv": tables.read,
+    "arrow": columnar.read_arrow,
+    "tfrecord": tfrecord.read,
     "wet": wet.read,
-    "wikiextractor": wikiextractor.read,
+    "wikiextractor": lines.read_wikiextractor,
 }
 
 
@@ -52,11 +54,11 @@ def in_spans(
         shuffle=options.shuffle,
     )
 
-    def read(data: IO[bytes], file: CorpusFile, begin: int, end: int) -> Records:
+    def read(data: IO[bytes], file: CorpusFile, begin: int, end: int) -> _core.PlacedTexts:
         if file.format != "text":
             return json_lines.read_span(data, begin, end, file, options)
         if (begin, end) == (0, file.size):
-            return [0], [data.read(end)]
+            return _core.PlacedTexts.concatenated(0, [data.read(end)])
         if whole_at:
             return text.read_documents(data, begin, end, file, whole_at)
         return text.read_span(data, begin, end, file, block_bytes)
@@ -66,7 +68,7 @@ def in_spans(
         for index, spans in itertools.groupby(sorted(deck.deal(unit, key)), lambda span: span[0]):
             with open_unpacked(file := files[index]) as unpacked:
                 data = io.BytesIO(unpacked.read()) if file.compression else unpacked
-                group += (file.blocks(*read(data, file, *span[1:])) for span in spans)
+                group += (file.blocks(read(data, file, *span[1:])) for span in spans)
         yield group
 
     return Reader(deck.hand_count, of_unit)
@@ -77,7 +79,7 @@ def as_streams(
 ) -> Reader:
     """For what is read from its start: a file, or a row group of Parquet. A unit holds a few."""
     is_text = files[0].format == "text"
-    streams = [(file, *each) for file in files for each in _of(file, options)]
+    streams = [(file, *each) for file in files for each in streams_of(file, options)]
     sizes = [size for _, size, _ in streams]
     own = parts.of_streams(sizes, options.part)
     shared = [sizes[stream] for stream, share in own if share != WHOLE]
@@ -89,15 +91,16 @@ def as_streams(
 
     def of_text(stream: int, share: Part) -> Iterator[list[Blocks]]:
         blocks = text.stream(files[stream], block_bytes, whole_at)
-        for number, (offsets, texts) in enumerate(blocks, 1):
-            if texts[0] and parts.until_own(stream, number, share) == 0:
-                yield [files[stream].blocks(offsets, texts)]
+        for number, block in enumerate(blocks, 1):
+            if block.byte_count and parts.until_own(stream, number, share) == 0:
+                yield [files[stream].blocks(block)]
 
     def of_records(stream: int, share: Part) -> Iterator[Blocks]:
         (file, _, read), count = streams[stream], 0
-        for offsets, texts in read():
+        for texts in read():
+            run = records.checked(file.blocks(texts), options)
             kept = slice(parts.until_own(stream, count, share), None, share[1])
-            yield file.blocks(offsets[kept], texts[kept])
+            yield run if share == WHOLE else run.sliced(kept)
             count += len(texts)
 
     def of_unit(unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
@@ -114,22 +117,14 @@ def as_streams(
     return Reader(deck.hand_count, of_unit, [(file.number, size) for file, size, _ in streams])
 
 
-def _of(file: CorpusFile, options: Options) -> list[tuple[int, Callable[[], Iterator[Records]]]]:
+def streams_of(
+    file: CorpusFile, options: Options
+) -> list[tuple[int, Callable[[], Iterator[_core.PlacedTexts]]]]:
     """Returns the size of each of its streams, and how to read any records of that."""
     if file.format != "parquet":
-        return [(file.size, functools.partial(_records, file, options))]
+        return [(file.size, lambda: _PARSERS[file.format](file, options))]
     path, found = columnar.row_groups(file, options.text_fields)
     return [(g.size, functools.partial(columnar.read_row_group, file, path, g)) for g in found]
-
-
-def _records(file: CorpusFile, options: Options) -> Iterator[Records]:
-    if file.format == "arrow":
-        return columnar.read_arrow(file, options.text_fields)
-    if file.format == "jsonl":
-        return json_lines.read(file, options)
-    if file.format == "tfrecord":
-        return tfrecord.read(file, options)
-    return records.in_runs(_PARSERS[file.format](file, options))
 
 
 def together(readers: Sequence[Reader]) -> Reader:

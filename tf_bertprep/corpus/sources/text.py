@@ -81,7 +81,7 @@ class TextCorpus(Corpus):
         if is_repeated and is_small and self.unit_count(Pass.of(self.options)) == 1:
             readers, _ = self._plan(Pass.of(self.options))
             found = list(itertools.islice(readers[0].groups(0, [0]), 2))
-            if len(found) == 1 and sum(len(t) for r in found[0] for t in r.texts) <= _HELD_BYTES:
+            if len(found) == 1 and sum(run.texts.byte_count for run in found[0]) <= _HELD_BYTES:
                 return Survey(spares, HeldText(found[0], maker, self.options, spares, self._locate))
         return Survey(spares)
 

@@ -1,0 +1,44 @@
+#ifndef BERTPREP_CC_CORE_FORMATS_TABLE_READER_H_
+#define BERTPREP_CC_CORE_FORMATS_TABLE_READER_H_
+
+// The rows of CSV or TSV -> the text of each, placed at its line number.
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "cc/core/formats/line_reader.h"
+#include "cc/core/formats/placed_texts.h"
+#include "cc/core/formats/table_rows.h"
+
+namespace bertprep {
+
+struct TableLayout {
+  char separator;
+  std::optional<bool> is_quoted;  // See TableRowReader.
+  bool has_header;
+  std::vector<size_t> columns;  // Of the text. There is one at least.
+};
+
+// A row is broken if it has a stray quote, or another width than the first.
+class TableReader {
+ public:
+  TableReader(LineReader& lines, TableLayout layout);
+
+  // Adds the text of the next row. Returns false at the file's end.
+  bool ReadRecord(PlacedTexts::Builder& out);
+
+ private:
+  void ReadFirstRow();
+
+  LineReader& lines_;
+  TableLayout layout_;
+  TableRowReader rows_;
+  TableRow row_;
+  size_t width_ = 0;      // Without any empty cells at the header's end.
+  size_t max_width_ = 0;  // Cells past `width_` must be blank.
+};
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_FORMATS_TABLE_READER_H_
