@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
+#include "cc/core/base/buffer.h"
+#include "cc/core/base/pages.h"
 #include "cc/core/text/pieces.h"
+#include "cc/core/tokenizer/offsets.h"
 #include "cc/core/tokenizer/tokenizer.h"
 #include "cc/core/vocab/detokenize.h"
 #include "cc/ops/runtime/context.h"
@@ -42,19 +46,20 @@ class TokenizeKernel {
     const Vocab& vocab = compiled->vocab;
     const auto texts = context.Input(1, "text").Strings();
     const auto splits = context.VectorOutput<int64_t>(1, texts.size() + 1);
-    Pieces pieces{.with_origins = with_offsets_ || with_words_ ||
-                                  with_pieces_ ||
+    Pieces pieces{.with_origins = with_words_ || with_pieces_ ||
                                   vocab.options().split_unknown_characters,
                   .with_unknown_texts = with_pieces_ && unknown_token_.empty()};
-    Tokenizer(*compiled).TokenizeBatch(texts, pieces, splits);
-
-    const size_t offset_count = with_offsets_ ? pieces.size() : 0;
-    const auto starts = context.VectorOutput<int64_t>(2, offset_count);
-    const auto ends = context.VectorOutput<int64_t>(3, offset_count);
-    for (size_t i = 0; i < offset_count; ++i) {
-      starts[i] = pieces.origins.span()[i].extent.begin;
-      ends[i] = pieces.origins.span()[i].extent.end;
+    Offsets offsets;
+    Tokenizer tokenizer(*compiled);
+    if (with_offsets_ && !pieces.with_origins && !RenamesUnknown()) {
+      TokenizeInBatches(tokenizer, texts, pieces.ids, offsets, splits);
+    } else {
+      pieces.with_origins |= with_offsets_;
+      tokenizer.TokenizeBatch(texts, pieces, splits);
+      if (with_offsets_) offsets.Append(pieces.origins.span(), std::identity());
     }
+    Output(context, 2, std::move(offsets.starts));
+    Output(context, 3, std::move(offsets.ends));
     Spell(
         vocab, pieces,
         context.VectorOutput<TF_TString>(5, with_pieces_ ? pieces.size() : 0));
@@ -64,9 +69,8 @@ class TokenizeKernel {
       context.VectorOutput<int64_t>(4, 0);
     }
     context.WithIntegerTypeOf(0, [&]<typename T>() {
-      if (std::is_same_v<T, int32_t> && !RenamesUnknown() &&
-          pieces.size() >= kLargeCount) {
-        context.AdoptAsOutput(0, std::move(pieces.ids));
+      if (std::is_same_v<T, int32_t> && !RenamesUnknown()) {
+        Output(context, 0, std::move(pieces.ids));
       } else {
         WriteIds(pieces, context.VectorOutput<T>(0, pieces.size()));
       }
@@ -74,8 +78,47 @@ class TokenizeKernel {
   }
 
  private:
-  // From so many ids on, a copy would need fresh pages, which are slow.
-  static constexpr size_t kLargeCount = 1 << 16;
+  // Keeps no origins, which for a large tensor would not fit in the cache.
+  static void TokenizeInBatches(Tokenizer& tokenizer,
+                                std::span<const std::string_view> texts,
+                                Buffer<int32_t>& ids, Offsets& offsets,
+                                std::span<int64_t> splits) {
+    size_t total_bytes = 0;
+    for (const std::string_view text : texts) total_bytes += text.size();
+    const size_t likely = Tokenizer::LikelyCount(total_bytes);
+    PreferHugePages(ids.Room(likely), likely * sizeof(int32_t));
+    offsets.Reserve(likely);
+    splits[0] = 0;
+    Pieces batch{.with_origins = true};
+    while (!texts.empty()) {
+      size_t count = 0;
+      for (size_t bytes = 0;
+           count < texts.size() && bytes < Offsets::kBatchBytes; ++count) {
+        bytes += texts[count].size() + 1;
+      }
+      batch.Truncate(0);
+      tokenizer.TokenizeBatch(texts.first(count), batch,
+                              splits.first(count + 1));
+      for (int64_t& split : splits.first(count + 1))
+        split += static_cast<int64_t>(ids.size());
+      ids.Extend(batch.ids.span());
+      offsets.Append(batch.origins.span(), std::identity());
+      texts = texts.subspan(count);
+      splits = splits.subspan(count);
+    }
+  }
+
+  // A large output is not copied, since a copy would fault in fresh pages. A
+  // small one is, so that it does not hold on to the buffer's spare room.
+  template <typename T>
+  static void Output(const Context& context, int index, Buffer<T> values) {
+    constexpr size_t kLargeBytes = 1 << 16;
+    if (values.span().size_bytes() >= kLargeBytes) {
+      context.AdoptAsOutput(index, std::move(values));
+    } else {
+      values.CopyTo(context.VectorOutput<T>(index, values.size()));
+    }
+  }
 
   bool RenamesUnknown() const {
     return unknown_id_ != kNoId || unknown_suffix_id_ != kNoId;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <functional>
 #include <string>
 
 #include "cc/core/base/limits.h"
@@ -23,7 +24,7 @@ char32_t Encodable(char32_t code) {
 }
 
 // The UTF-8 of a character below U+10000. A table spares the branch on its
-// size, which goes wrong at every space between words of another script.
+// size, which is mispredicted at every space between words of another script.
 struct Encoding {
   std::array<char, 3> bytes;
   uint8_t size;
@@ -37,7 +38,7 @@ const auto kEncodings = [] {
   return encodings;
 }();
 
-// It may write three bytes past the end that it returns.
+// Returns the end of the UTF-8, and may write three bytes past that end.
 template <typename Code>
 char* EncodeAs(const void* data, size_t size, char* out) {
   for (const char32_t code : std::span(static_cast<const Code*>(data), size)) {
@@ -72,7 +73,7 @@ Texts::Texts(const py::handle& texts, std::string_view name)
   const std::span<PyObject*> all(PySequence_Fast_ITEMS(objects.ptr()),
                                  objects.size());
   for (size_t i = 0; i < all.size(); ++i) {
-    // This loop holds the GIL, so no thread can help it wait for memory.
+    // This loop holds the GIL, so its cache misses would stall every thread.
     const auto* const ahead = reinterpret_cast<const PyASCIIObject*>(
         all[std::min(i + kObjectsAhead, all.size() - 1)]);
     __builtin_prefetch(ahead);
@@ -156,7 +157,7 @@ void Texts::Utf8(size_t first, std::span<std::string_view> views,
     }
     views[i] = Encoded(items[i], scratch);
   }
-  // Only now has the buffer stopped moving.
+  // `scratch` may have moved as it grew, so point the views at it again.
   std::string_view rest(scratch.span().data(), scratch.size());
   for (size_t i = 0; !rest.empty(); ++i) {
     if (items[i].code_bytes == 0) continue;
@@ -178,20 +179,13 @@ std::vector<std::string_view> Texts::Utf8(size_t threads) {
 
 void Texts::AppendOffsets(size_t index, std::string_view utf8,
                           std::span<const Origin> origins,
-                          utf8::CharacterCounter& counter,
-                          Buffer<int64_t>& starts,
-                          Buffer<int64_t>& ends) const {
-  const bool counts = are_arrow_strings_ || items_[index].code_bytes != 0;
-  int64_t* const start = starts.Room(origins.size());
-  int64_t* const end = ends.Room(origins.size());
-  if (counts) counter.Start(utf8);
-  for (size_t i = 0; i < origins.size(); ++i) {
-    const Extent bytes = origins[i].extent;
-    start[i] = counts ? counter.Before(bytes.begin) : bytes.begin;
-    end[i] = counts ? counter.Before(bytes.end) : bytes.end;
+                          utf8::CharacterCounter& counter, Offsets& out) const {
+  if (!are_arrow_strings_ && items_[index].code_bytes == 0) {
+    out.Append(origins, std::identity());
+    return;
   }
-  starts.Commit(origins.size());
-  ends.Commit(origins.size());
+  counter.Start(utf8);
+  out.Append(origins, [&](uint32_t byte) { return counter.Before(byte); });
 }
 
 }  // namespace bertprep::python

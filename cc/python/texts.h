@@ -14,6 +14,7 @@
 #include "cc/core/base/utf8.h"
 #include "cc/core/text/pieces.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
+#include "cc/core/tokenizer/offsets.h"
 
 namespace bertprep::python {
 
@@ -31,30 +32,30 @@ class Texts {
 
   size_t bytes_count() const { return bytes_count_; }  // The rest are `str`.
 
-  // Spares the encoding of what cannot change the first `pieces` of a text with
-  // `prefix` before it.
+  // Cuts off the part of each long `str` that cannot change its first `pieces`
+  // tokens, given the `prefix` before it, so that this part is never encoded.
   void Shorten(const CompiledVocab& compiled, size_t pieces,
                std::string_view prefix);
 
-  // The characters or bytes of some texts. Refuses a text that is too long.
+  // The total length of the part's texts, as Python counts it. Refuses a text
+  // that is too long.
   size_t Length(Part part) const;
 
-  // How many of the part's first texts make up about `length`: one at least.
+  // How many of the part's first texts fit in `length`: one at least.
   size_t CountWithin(Part part, size_t length) const;
 
-  // The texts from `first` on as UTF-8, one for each of `views`. Those that are
-  // not ASCII or bytes lie in `scratch`.
+  // Fills `views` with the UTF-8 of the texts from `first` on. A `str` that is
+  // not ASCII is encoded into `scratch`.
   void Utf8(size_t first, std::span<std::string_view> views,
             Buffer<char>& scratch) const;
-  // Every text, valid until the next call.
+  // The UTF-8 of every text. The views are valid until the next call.
   std::vector<std::string_view> Utf8(size_t threads = 1);
 
   // Appends the origins of the pieces of text `index`, whose UTF-8 is `utf8`,
   // in the units that Python indexes it by: characters or bytes.
   void AppendOffsets(size_t index, std::string_view utf8,
                      std::span<const Origin> origins,
-                     utf8::CharacterCounter& counter, Buffer<int64_t>& starts,
-                     Buffer<int64_t>& ends) const;
+                     utf8::CharacterCounter& counter, Offsets& out) const;
 
  private:
   struct Item {
@@ -65,7 +66,8 @@ class Texts {
 
   static std::string_view Encoded(const Item& item, Buffer<char>& scratch);
 
-  pybind11::object owner_;  // Another thread may change the caller's list.
+  // Keeps the texts alive, since another thread may change the caller's list.
+  pybind11::object owner_;
   std::vector<Item> items_;
   std::vector<Buffer<char>> encoded_;
   size_t bytes_count_ = 0;

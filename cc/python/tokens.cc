@@ -1,17 +1,16 @@
 #include "cc/python/tokens.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "cc/core/base/pages.h"
 #include "cc/core/base/threads.h"
+#include "cc/core/tokenizer/offsets.h"
 #include "cc/core/tokenizer/reference_tokenizer.h"
 #include "cc/core/tokenizer/tokenizer.h"
-#include "cc/core/vocab/detokenize.h"
 #include "cc/python/arrow_texts.h"
 #include "cc/python/outputs.h"
 #include "cc/python/texts.h"
@@ -24,29 +23,25 @@ namespace py = pybind11;
 
 struct Tokens {
   Pieces pieces;
-  Buffer<int64_t> starts;
-  Buffer<int64_t> ends;
+  Offsets offsets;
 };
 
-// The UTF-8 and the origins of so many characters stay in the cache.
-constexpr size_t kBatchLength = size_t{4} * Window::kCapacity;
-
-// Writes where each row ends among the part's tokens.
+// Tokenizes one thread's texts. `row_ends` gets where each row ends, counted
+// from the first token of the part.
 template <typename AnyTokenizer>
 Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
                     bool offsets, std::span<int64_t> row_ends) {
   Tokens out;
   const size_t likely = Tokenizer::LikelyCount(texts.Length(part));
-  out.pieces.ids.Room(likely);
-  out.starts.Room(offsets ? likely : 0);
-  out.ends.Room(offsets ? likely : 0);
+  PreferHugePages(out.pieces.ids.Room(likely), likely * sizeof(int32_t));
+  if (offsets) out.offsets.Reserve(likely);
   Buffer<char> scratch;
   std::vector<std::string_view> batch;
   std::vector<int64_t> splits;
   utf8::CharacterCounter counter;
   Pieces placed{.with_origins = true};
   for (; part.begin < part.end; part.begin += batch.size()) {
-    batch.resize(texts.CountWithin(part, kBatchLength));
+    batch.resize(texts.CountWithin(part, Offsets::kBatchBytes));
     splits.resize(batch.size() + 1);
     texts.Utf8(part.begin, batch, scratch);
     placed.Truncate(0);
@@ -58,13 +53,14 @@ Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
       texts.AppendOffsets(
           part.begin + i, batch[i],
           placed.origins.span().first(splits[i + 1]).subspan(splits[i]),
-          counter, out.starts, out.ends);
+          counter, out.offsets);
     }
     out.pieces.ids.Extend(placed.ids.span());
   }
   return out;
 }
 
+// Copies the tokens of all parts into one set of arrays.
 void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
           std::span<int64_t> row_ends, Outputs& outputs) {
   std::vector<size_t> firsts = {0};
@@ -84,8 +80,8 @@ void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
     for (size_t i = part.begin; i < part.end; ++i) row_ends[i] += first;
     tokens.pieces.ids.CopyTo(ids.subspan(first));
     if (!offsets) return;
-    tokens.starts.CopyTo(starts.subspan(first));
-    tokens.ends.CopyTo(ends.subspan(first));
+    tokens.offsets.starts.CopyTo(starts.subspan(first));
+    tokens.offsets.ends.CopyTo(ends.subspan(first));
   });
 }
 
@@ -111,31 +107,10 @@ py::dict TokenizeWith(MakeTokenizer make, const py::handle& sequence,
   }
   outputs.Adopt("ids", std::move(parts[0].pieces.ids));
   if (offsets) {
-    outputs.Adopt("starts", std::move(parts[0].starts));
-    outputs.Adopt("ends", std::move(parts[0].ends));
+    outputs.Adopt("starts", std::move(parts[0].offsets.starts));
+    outputs.Adopt("ends", std::move(parts[0].offsets.ends));
   }
   return outputs.arrays();
-}
-
-using Int64s = py::array_t<int64_t, py::array::c_style>;
-
-py::list DetokenizeRows(const CompiledVocab& compiled, const Int64s& ids,
-                        const Int64s& row_splits, bool skip_special_tokens) {
-  const std::span<const int64_t> all(ids.data(), ids.size());
-  const std::span<const int64_t> splits(row_splits.data(), row_splits.size());
-  if (splits.empty() || splits.front() != 0 ||
-      splits.back() != std::ssize(all) || !std::ranges::is_sorted(splits)) {
-    Refuse("row_splits must rise from 0 to the number of ids, ", all.size(),
-           ".");
-  }
-  py::list texts(splits.size() - 1);
-  std::string text;
-  for (size_t row = 0; row + 1 < splits.size(); ++row) {
-    Detokenize(compiled.vocab, all.first(splits[row + 1]).subspan(splits[row]),
-               {.skip_special_tokens = skip_special_tokens}, text);
-    texts[row] = py::str(text);
-  }
-  return texts;
 }
 
 }  // namespace
@@ -151,7 +126,6 @@ void DefineTokens(py::module_& module, py::class_<CompiledVocab>& vocab) {
               return TokenizeWith([&] { return Tokenizer(compiled); }, texts,
                                   offsets, threads);
             });
-  vocab.def("detokenize", DetokenizeRows);
   vocab.def("tokenize_by_reference", [](const CompiledVocab& compiled,
                                         const py::handle& texts, bool offsets) {
     return TokenizeWith([&] { return ReferenceTokenizer(compiled.vocab); },

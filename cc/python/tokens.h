@@ -7,7 +7,7 @@
 
 namespace bertprep::python {
 
-// Texts to the fields of `numpy.Tokens`.
+// Adds the methods that tokenize texts into the fields of `numpy.Tokens`.
 void DefineTokens(pybind11::module_& module,
                   pybind11::class_<CompiledVocab>& vocab);
 

@@ -123,3 +123,15 @@ def test_ids_that_are_handed_over_without_a_copy_outlive_later_calls():
     first = bp.tokenize(vocab, ["tea hot " * 50_000])
     bp.tokenize(vocab, ["hot " * 100_000])
     assert first.flat_values.numpy().tolist() == [1, 2] * 50_000
+
+
+def test_offsets_of_a_large_column_are_those_of_each_text():
+    """The column is tokenized in many batches, and outgrows the room that is reserved for it."""
+    vocab, count = bp.Vocab(["[UNK]", "a", "!"]), 30000
+    texts = ["a!a !", "", "!"] * count
+    in_numpy = bp.numpy.tokenize(vocab, texts, offsets=True)
+    ids, starts, ends = bp.tokenize_with_offsets(vocab, texts)
+    assert as_lists(ids.row_lengths()) == [4, 0, 1] * count
+    assert as_lists(ids.values) == in_numpy.ids.tolist() == [1, 2, 1, 2, 2] * count
+    assert as_lists(starts.values) == in_numpy.starts.tolist() == [0, 1, 2, 4, 0] * count
+    assert as_lists(ends.values) == in_numpy.ends.tolist() == [1, 2, 3, 5, 1] * count

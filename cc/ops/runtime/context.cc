@@ -113,19 +113,24 @@ Tensor Context::Input(int index, std::string_view name) const {
   return tensor;
 }
 
-void Context::AdoptAsOutput(int index, Buffer<int32_t> values) const {
+template <typename T>
+void Context::AdoptAsOutput(int index, Buffer<T> values) const {
   const auto size = static_cast<int64_t>(CheckedOutputSize(values.size(), 1));
-  auto* const owned = new Buffer<int32_t>(std::move(values));
+  auto* const owned = new Buffer<T>(std::move(values));
   const auto release = [](void*, size_t, void* owner) {
-    delete static_cast<Buffer<int32_t>*>(owner);
+    delete static_cast<Buffer<T>*>(owner);
   };
   const std::unique_ptr<TF_Tensor, decltype(&TF_DeleteTensor)> tensor(
-      TF_NewTensor(TF_INT32, &size, 1, owned->span().data(),
-                   owned->span().size_bytes(), release, owned),
+      TF_NewTensor(sizeof(T) == 4 ? TF_INT32 : TF_INT64, &size, 1,
+                   owned->span().data(), owned->span().size_bytes(), release,
+                   owned),
       TF_DeleteTensor);
   TF_SetOutput(context_, index, tensor.get(), status_.get());
   status_.Check();
 }
+
+template void Context::AdoptAsOutput(int, Buffer<int32_t>) const;
+template void Context::AdoptAsOutput(int, Buffer<int64_t>) const;
 
 Tensor Context::Allocate(int index, TF_DataType type, size_t value_bytes,
                          const Shape& shape) const {

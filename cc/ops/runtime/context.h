@@ -159,7 +159,9 @@ class Context {
   }
 
   // Makes a vector of `values` without a copy, and without touching new pages.
-  void AdoptAsOutput(int index, Buffer<int32_t> values) const;
+  // T is int32_t or int64_t.
+  template <typename T>
+  void AdoptAsOutput(int index, Buffer<T> values) const;
 
   // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.
   template <typename Body>
