@@ -86,6 +86,14 @@ class ArrowTexts:
 
 Texts: TypeAlias = Iterable[str | bytes] | ArrowTexts
 
+class TokenPrinter:
+    def __init__(self, describe: Callable[[int], tuple[str, str, int]], /) -> None:
+        """`describe` gives the text of an id's token, the text of the id, and their width."""
+
+    def json_lines(self, ids: NDArray[Any], lengths: NDArray[Any], /) -> str: ...
+    def columns(self, ids: NDArray[Any], lengths: NDArray[Any], line_width: int, /) -> str:
+        """Puts tokens over their ids, and a blank line between rows, also across calls."""
+
 class CompiledVocab:
     def __init__(self, serialized: bytes, /) -> None: ...
     @property
@@ -97,9 +105,13 @@ class CompiledVocab:
     def section(self, name: str, /) -> bytes: ...
     def token_bytes(self) -> list[bytes]: ...
     def tokenize(self, texts: Texts, offsets: bool, threads: int, /) -> dict[str, NDArray[Any]]: ...
-    def detokenize(
-        self, ids: NDArray[Any], row_splits: NDArray[Any], skip_special_tokens: bool, /
-    ) -> list[str]: ...
+    def new_decoder(self) -> Callable[[object, bool], str | list[str] | None]:
+        """Returns a function of ids and `skip_special_tokens` that gives their text.
+
+        It takes a row or a batch of rows, as lists, tuples or arrays, and leaves out -100. It
+        returns None for any other input, and for an id that is not in the vocabulary.
+        """
+
     def tokenize_by_reference(self, texts: Texts, offsets: bool, /) -> dict[str, NDArray[Any]]: ...
     def preprocess_int32(
         self,

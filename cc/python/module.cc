@@ -13,6 +13,7 @@
 #include "cc/core/rows/mask.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
 #include "cc/python/corpus.h"
+#include "cc/python/decoding.h"
 #include "cc/python/examples.h"
 #include "cc/python/formats.h"
 #include "cc/python/graph_tables.h"
@@ -20,6 +21,7 @@
 #include "cc/python/lists.h"
 #include "cc/python/rows.h"
 #include "cc/python/tf_records.h"
+#include "cc/python/token_printer.h"
 #include "cc/python/tokens.h"
 
 namespace bertprep::python {
@@ -50,12 +52,14 @@ PYBIND11_MODULE(_core, module) {
   DefineExamples(module);
   DefineFormats(module);
   DefineLearning(module);
+  DefineTokenPrinter(module);
   DefineTfRecords(module);
 
   py::class_<CompiledVocab> vocab(module, "CompiledVocab");
   vocab.def(py::init<std::string_view>())
       .def_property_readonly("memory_bytes", &CompiledVocab::MemoryBytes);
   DefineTokens(module, vocab);
+  DefineDecoding(vocab);
   DefineRows(module, vocab);
   DefineGraphTables(module, vocab);
 }

@@ -1,9 +1,13 @@
+import importlib
 import json
 
 import pytest
 from click.testing import CliRunner
 
 from tf_bertprep.cli import main
+
+# `cli.tokenize` is the command, which hides its module.
+command = importlib.import_module("tf_bertprep.cli.tokenize")
 
 
 def run(*arguments, **options):
@@ -53,3 +57,21 @@ def test_warning_is_a_plain_message(tmp_path):
     result = run("a b", "--vocab", tmp_path / "v.txt")
     assert result.stdout == "a  [UNK]\n0  -1\n"
     assert result.stderr.startswith("Warning: The vocabulary has no '[UNK]'")
+
+
+@pytest.mark.parametrize("read_bytes", [1, 3, 2**16])
+def test_output_does_not_depend_on_how_input_arrives(monkeypatch, read_bytes):
+    monkeypatch.setattr(command, "_READ_BYTES", read_bytes)
+    assert run(input="北 a\r\n\nb c a\r", env={"COLUMNS": "10"}).stdout.split("\n") == [
+        *["北    a", "1781  1037", ""],
+        *["", "", ""],
+        *["b     c", "1038  1039", "a", "1037", ""],
+    ]
+
+
+def test_line_past_the_limit_is_refused_after_the_lines_before_it(monkeypatch):
+    monkeypatch.setattr(command, "_READ_BYTES", 4)
+    monkeypatch.setattr(command, "_MAX_LINE_BYTES", 6)
+    result = run("--json", input="a    \nb     \n")
+    assert (result.exit_code, result.stdout) == (1, '{"tokens": ["a"], "ids": [1037]}\n')
+    assert "limit of 6 bytes" in result.stderr

@@ -48,3 +48,11 @@ def test_live_tokenizer_is_a_vocabulary_with_what_was_changed_in_it(model):
     rows = bp.numpy.bert_preprocess(tokenizer, pair, layout="huggingface")
     assert {key: each.tolist() for key, each in rows.items()} == tokenizer(*pair, truncation=True)
     assert len(bp.Vocab.load(tokenizer)) == len(tokenizer)
+
+
+@pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "dslim/bert-base-NER"])
+def test_a_models_name_and_its_tokenizer_give_equal_vocabularies(name):
+    vocab, tokenizer = bp.Vocab.load(name), transformers.AutoTokenizer.from_pretrained(name)
+    assert bp.Vocab.load(tokenizer) == vocab
+    tokenizer.model_max_length = 64
+    assert bp.Vocab.load(tokenizer) != vocab

@@ -1,15 +1,22 @@
 """`tf-bertprep tokenize`."""
 
-import json
+import io
 import os
+import shutil
 from collections.abc import Iterator
+from json.encoder import encode_basestring_ascii
+from typing import cast
 
 import click
+from rich.cells import cell_len
 
+from tf_bertprep import _core
 from tf_bertprep.cli.flags import vocab_flag, vocab_for
-from tf_bertprep.cli.terminal import stacked
+from tf_bertprep.cli.terminal import printable
 
 _MAX_LINE_BYTES = 2**24
+_READ_BYTES = 2**16
+_COLUMN_GAP = 2
 
 
 @click.command()
@@ -22,23 +29,47 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
     Without TEXT, each line of standard input is a text.
     """
     vocab = vocab_for((), source)
-    lines = map(os.fsencode, texts) if texts else _input_lines()
-    for number, line in enumerate(lines):
-        ids = vocab.description.ids_of(line)
-        tokens = vocab.pieces(ids)
+    # The last item spells the id -1, which unknown words get if they have no token.
+    tokens, cells = (*vocab.tokens, *vocab.pieces([vocab.unk_id])), _json if as_json else _column
+    printer = _core.TokenPrinter(lambda id_: cells(tokens[id_], str(id_)))
+    for lines in [list(map(os.fsencode, texts))] if texts else _input_batches():
+        ids, lengths = vocab.description.ids_of(lines)
         if as_json:
-            click.echo(json.dumps({"tokens": tokens, "ids": ids}))
+            output = printer.json_lines(ids, lengths)
         else:
-            gap = [""] if number else []
-            click.echo("\n".join([*gap, *stacked(tokens, [str(id_) for id_ in ids])]))
+            # The gap after a line's last column is not printed, so it may pass the edge.
+            output = printer.columns(ids, lengths, shutil.get_terminal_size().columns + _COLUMN_GAP)
+        # The cells have no escape codes, and `color` spares click a search for them.
+        click.echo(output, nl=False, color=True)
 
 
-def _input_lines() -> Iterator[bytes]:
-    stream = click.open_file("-", "rb")
-    while line := stream.readline(_MAX_LINE_BYTES + 1):
-        if len(line) > _MAX_LINE_BYTES:
+def _json(token: str, number: str) -> tuple[str, str, int]:
+    return encode_basestring_ascii(token), number, 0
+
+
+def _column(token: str, number: str) -> tuple[str, str, int]:
+    """Returns the token and its id, padded to one width on a terminal, and that width."""
+    token = printable(token)
+    token_width = len(token) if token.isascii() else cell_len(token)
+    width = max(token_width, len(number)) + _COLUMN_GAP
+    return token + " " * (width - token_width), number.ljust(width), width
+
+
+def _input_batches() -> Iterator[list[bytes]]:
+    """Yields the whole lines that have arrived so far, and never waits for more than one."""
+    stream = cast(io.BufferedReader, click.open_file("-", "rb"))
+    unfinished = bytearray()
+    while block := stream.read1(_READ_BYTES):
+        first_line, line_feed, _ = block.partition(b"\n")
+        if len(unfinished) + len(first_line) + len(line_feed) > _MAX_LINE_BYTES:
             raise ValueError(
                 f"A line of standard input is longer than the limit of {_MAX_LINE_BYTES} bytes; "
                 "break it into lines."
             )
-        yield line.removesuffix(b"\n").removesuffix(b"\r")
+        unfinished += block
+        if line_feed:
+            *lines, rest = bytes(unfinished).replace(b"\r\n", b"\n").split(b"\n")
+            unfinished[:] = rest
+            yield lines
+    if unfinished:
+        yield [bytes(unfinished).removesuffix(b"\r")]

@@ -1,7 +1,8 @@
 """A whole vocabulary as a record: what every reader returns, and what a `Vocab` holds."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from tf_bertprep._base.types import Unchecked
 from tf_bertprep.vocab import options, template
 from tf_bertprep.vocab.added_tokens import Flags
 from tf_bertprep.vocab.encoding import Encoded
-from tf_bertprep.vocab.id_rows import IdRows
 from tf_bertprep.vocab.models import wordpiece
 from tf_bertprep.vocab.models.protocol import Encode, TokenizerModel
 from tf_bertprep.vocab.models.wordpiece import Traits, WordPiece
@@ -52,7 +52,7 @@ class Description:
         return cls(table, WordPiece.of(checked, of_text, traits))
 
     def with_options(self, **changes: Any) -> "Description":
-        """Takes checked options of `Vocab`."""
+        """`changes` are options of `Vocab` that have been checked."""
         model, of_special = self.model.with_options(changes), options.divided(changes)[1]
         table = self.table.with_special(**of_special) if of_special else self.table
         return Description(table, model, self.spec)
@@ -83,7 +83,7 @@ class Description:
 
     @property
     def for_corpus(self) -> "Description":
-        """Leaves a typed token that has a role as text, unless the user chose to keep it."""
+        """Treats "[SEP]" and the like in a text as plain text, unless the user chose otherwise."""
         is_chosen = self.table.special.keep_special_tokens is not None
         return self if is_chosen else self._with_role_tokens_as_text
 
@@ -101,47 +101,62 @@ class Description:
     def encoder(self) -> Encode | None:
         return self.model.encoder(self.table)
 
-    def ids_of(self, text: bytes) -> list[int]:
-        """Tokenizes one text, by the core or by the model's own library."""
+    def ids_of(self, texts: list[bytes]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Returns the ids end to end, and their count for each text, for any kind of model."""
         if encode := self.encoder:
-            return list(encode([text.decode(errors="replace")])[0].tolist())
+            return encode([text.decode(errors="replace") for text in texts])
         self.model.require_text("Tokenizing")
-        return list(self.compiled.tokenize([text], False, 1)["ids"].tolist())
+        tokens = self.compiled.tokenize(texts, False, 1)
+        return tokens["ids"], np.diff(tokens["row_splits"])
 
-    def decode(self, rows: IdRows, skips_special_tokens: bool) -> list[str]:
-        rows, size = rows.without(_IGNORED_LABEL), len(self.table.tokens)
+    @cached
+    def decode_plain(self) -> Callable[[Any, bool], Any]:
+        """Decodes valid rows in lists or arrays with the core, and returns None for all else."""
+        return (lambda *_: None) if self.model.decoder() else self.compiled.new_decoder()
+
+    def decode(self, rows: list[list[int]], skips_special_tokens: bool) -> list[str]:
+        """`rows` must not be empty."""
+        texts: list[str] | None = self.decode_plain(rows, skips_special_tokens)
+        if texts is not None:
+            return texts
+        rows = [[id_ for id_ in row if id_ != _IGNORED_LABEL] for row in rows]
+        size = len(self.table.tokens)
         lacks_unk = (
             self.model.needs_role("unk_token") and self.table.id_of_role("unk_token") is None
         )
-        if len(wrong := rows.ids[(rows.ids < -lacks_unk) | (rows.ids >= size)]):
-            raise IndexError(f"The id {wrong[0]} is not in this vocabulary of {size} tokens.")
-        if lacks_unk and -1 in rows.ids:  # Unknown words then have that id, which needs a token.
-            tokens = (*self.table.tokens, self.table.special.unk_token)
-            whole = Description(dataclasses.replace(self.table, tokens=tokens), self.model)
-            return whole.decode(rows._replace(ids=rows.ids % (size + 1)), skips_special_tokens)
+        for id_ in itertools.chain.from_iterable(rows):
+            if not -lacks_unk <= id_ < size:
+                raise IndexError(f"The id {id_} is not in this vocabulary of {size} tokens.")
         if decode := self.model.decoder():
-            return decode(rows.to_lists(), skips_special_tokens)
-        return self.compiled.detokenize(*rows, skips_special_tokens)
+            return decode(rows, skips_special_tokens)
+        # The core refused only the id -1, which unknown words get if they have no token.
+        rows = [[id_ % (size + 1) for id_ in row] for row in rows]
+        return self._with_unk_token.decode(rows, skips_special_tokens)
+
+    @cached
+    def _with_unk_token(self) -> "Description":
+        tokens = (*self.table.tokens, self.table.special.unk_token)
+        return Description(dataclasses.replace(self.table, tokens=tokens), self.model)
 
     def spelled(self, ids: list[int]) -> Iterator[tuple[int, str]]:
-        """Divides a row for a reader. Yields how many ids each part has, and its text.
+        """Divides a row into parts for display. Yields each part's count of ids and its text.
 
         A part is one token, with the space before it, or the tokens that spell one character.
         """
-        if self.model.algorithm == "wordpiece":  # Its own marks say more than its decoding would.
+        if self.model.algorithm == "wordpiece":  # Tokens with "##" show more than text does.
             yield from ((1, f" {self.table.tokens[id_]}") for id_ in ids)
             return
-        # A decoder drops the space before the first token, so the row's first stands before each.
-        [first], start = self.decode(IdRows.of([ids[:1]]), False), 0
+        # Decoding drops a row's leading space, so each part is decoded after the row's first id.
+        [first], start = self.decode([ids[:1]], False), 0
         while start < len(ids):
             ends = range(start + 1, min(start + _MAX_TOKENS_A_PART, len(ids)) + 1)
-            texts = self.decode(IdRows.of([ids[:1] + ids[start:end] for end in ends]), False)
+            texts = self.decode([ids[:1] + ids[start:end] for end in ends], False)
             count = next((n for n, text in enumerate(texts, 1) if "\ufffd" not in text), 1)
             yield count, texts[count - 1].removeprefix(first)
             start += count
 
     def unknown_words(self, texts: list[bytes]) -> list[bytes]:
-        """The text of each unknown token. Only the core can tell it, since it takes offsets."""
+        """The source text of each unknown token. Empty without the core, which gives offsets."""
         if self.model.algorithm is None:
             return []
         tokens = self.compiled.tokenize(texts, True, 1)

@@ -9,7 +9,7 @@ from tf_bertprep.vocab.options import TextOptions
 
 Lines = dict[str, int | str]  # The options of a serialized vocabulary, by name.
 
-# Stores and states know a vocabulary by a digest of its bytes, so this order never changes.
+# Token stores and saved states hold a digest of these bytes, so this order must never change.
 _ORDER_OF_VERSION_1 = (
     *("lower_case", "strip_accents", "split_cjk", "keep_special_tokens", "max_chars_per_word"),
     *("unk_id", "cls_id", "sep_id", "mask_id", "pad_id", "kept_ids", "huggingface_rules"),

@@ -1,34 +1,9 @@
-"""Takes one row of ids or a batch of rows, from any container."""
+"""Converts one row of ids, or a batch of rows, from any container to lists."""
 
-import itertools
 from collections.abc import Iterable
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from tf_bertprep._base import arguments
-
-
-class IdRows(NamedTuple):
-    ids: NDArray[np.int64]  # Of all rows, end to end.
-    row_splits: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, rows: list[list[Any]]) -> "IdRows":
-        flat = list(itertools.chain.from_iterable(rows))
-        if not set(map(type, flat)) <= {int} or (flat and max(max(flat), -min(flat)) >= 2**63):
-            flat = [
-                arguments.integer(f"ids[{i}]", id_) for row in rows for i, id_ in enumerate(row)
-            ]
-        return cls(np.array(flat, np.int64), np.cumsum([0, *map(len, rows)], dtype=np.int64))
-
-    def without(self, id_: int) -> "IdRows":
-        is_kept = self.ids != id_
-        return IdRows(self.ids[is_kept], np.concatenate([[0], is_kept.cumsum()])[self.row_splits])
-
-    def to_lists(self) -> list[list[int]]:
-        return [row.tolist() for row in np.split(self.ids, self.row_splits[1:-1])]
 
 
 def as_list(ids: Any) -> list[Any]:
@@ -49,3 +24,10 @@ def is_batch(items: list[Any]) -> bool:
     first = items[0] if items else None
     is_scalar = isinstance(first, str | bytes) or getattr(first, "ndim", None) == 0
     return isinstance(first, Iterable) and not is_scalar
+
+
+def as_ints(row: list[Any]) -> list[int]:
+    """Refuses an item that is not an integer."""
+    if set(map(type, row)) <= {int}:
+        return row
+    return [arguments.integer(f"ids[{i}]", id_) for i, id_ in enumerate(row)]

@@ -1,5 +1,6 @@
 """The Vocab class."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, SupportsIndex
@@ -10,7 +11,6 @@ from tf_bertprep.vocab import id_rows, storage, stored
 from tf_bertprep.vocab import options as vocab_options
 from tf_bertprep.vocab.description import Description
 from tf_bertprep.vocab.encoding import Encoded
-from tf_bertprep.vocab.id_rows import IdRows
 from tf_bertprep.vocab.models import ids_only
 from tf_bertprep.vocab.models.protocol import Algorithm, TokenizerModel
 from tf_bertprep.vocab.options import Rules
@@ -252,14 +252,19 @@ class Vocab:
 
         A batch of rows gives a list of texts. The label -100 is left out.
         """
+        # Valid lists and arrays need no checks in Python, which would take longer than decoding.
+        if (texts := self._description.decode_plain(ids, skip_special_tokens)) is not None:
+            return texts
         skips = arguments.flag("skip_special_tokens", skip_special_tokens)
         items = id_rows.as_list(ids)
         if not id_rows.is_batch(items):
-            return self._description.decode(IdRows.of([items]), skips)[0]
+            return self._description.decode([id_rows.as_ints(items)], skips)[0]
+        if (texts := self._description.decode_plain(items, skips)) is not None:
+            return texts
         rows = list(map(id_rows.as_list, items))
         if any(map(id_rows.is_batch, rows)):
             return [self.decode(each, skip_special_tokens=skips) for each in rows]
-        return self._description.decode(IdRows.of(rows), skips)
+        return self._description.decode(list(map(id_rows.as_ints, rows)), skips)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -271,11 +276,14 @@ class Vocab:
         return isinstance(other, Vocab) and self._identity() == other._identity()
 
     def _identity(self) -> tuple[bytes, bool, CheckpointSpec]:
-        is_open = self._description.table.special.keep_special_tokens is None
-        return self.encoded.data, is_open, self.spec
+        """All that decides rows. A first position counts the same whether stated or implied."""
+        description = self._description
+        has_default_matching = description.table.special.keep_special_tokens is None
+        spec = dataclasses.replace(self.spec, first_position=description.first_position)
+        return self.encoded.data, has_default_matching, spec
 
     def __hash__(self) -> int:
-        return hash(self.encoded.data)
+        return hash(self._description.encoded.data)
 
     def __repr__(self) -> str:
         return f"<Vocab of {len(self)} tokens, {self.model.name}, lower_case={self.lower_case}>"
@@ -320,12 +328,12 @@ class Vocab:
 
     @property
     def for_corpus(self) -> "Vocab":
-        """Leaves a typed token that has a role as text, unless the user chose to keep it."""
+        """Treats "[SEP]" and the like in a text as plain text, unless the user chose otherwise."""
         own = self._description.for_corpus
         return self if own is self._description else Vocab.of_description(own)
 
     def require_words(self, purpose: str) -> None:
-        """Refuses unless ids show where words begin."""
+        """Raises unless the ids alone show where words begin."""
         self.model.require_words(self._description.table, purpose)
 
     def require_tokens(self, purpose: str, *roles: str) -> None:

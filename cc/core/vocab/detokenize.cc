@@ -1,6 +1,7 @@
 #include "cc/core/vocab/detokenize.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/utf8.h"
@@ -8,6 +9,10 @@
 
 namespace bertprep {
 namespace {
+
+bool IsUtf8(std::string_view text) {
+  return utf8::ValidSize(text) == text.size();
+}
 
 // How many bytes at the start of `bad` could begin a character: one at least.
 size_t CutCharacterSize(std::string_view bad) {
@@ -20,9 +25,9 @@ size_t CutCharacterSize(std::string_view bad) {
   return size;
 }
 
-// Puts U+FFFD for each character that is cut short, and each other bad byte.
+// Replaces each truncated character, and each other invalid byte, by U+FFFD.
 void MendUtf8(std::string& text) {
-  if (utf8::ValidSize(text) == text.size()) return;
+  if (IsUtf8(text)) return;
   std::string mended;
   for (std::string_view rest = text; !rest.empty();) {
     const size_t valid = utf8::ValidSize(rest);
@@ -33,6 +38,22 @@ void MendUtf8(std::string& text) {
     rest.remove_prefix(CutCharacterSize(rest));
   }
   text = mended;
+}
+
+void StripLeadingSpace(const VocabOptions& options, std::string& text) {
+  if (options.decoder == Decoder::kReplaceStrip && text.starts_with(' '))
+    text.erase(0, 1);
+}
+
+// Appends a token that is not the first of its row.
+void AppendLaterToken(const Vocab& vocab, int32_t id, std::string& text) {
+  if (vocab.options().model != ModelKind::kWordPiece) {
+    AppendTokenBytes(vocab, id, text);
+  } else if (vocab.ContinuesWord(id)) {
+    text += vocab.token(id).substr(vocab.options().suffix_indicator.size());
+  } else {
+    (text += ' ') += vocab.token(id);
+  }
 }
 
 // Joins the tokens of one row, one at a time.
@@ -46,10 +67,10 @@ class Joiner {
   void Add(int32_t id) {
     if (options_.model != ModelKind::kWordPiece) {
       AddBytes(id);
-    } else if (!is_first_ && vocab_.ContinuesWord(id)) {
-      text_ += vocab_.token(id).substr(options_.suffix_indicator.size());
-    } else {
+    } else if (is_first_ || !vocab_.ContinuesWord(id)) {
       AddWord(vocab_.token(id));
+    } else {
+      AppendLaterToken(vocab_, id, text_);
     }
     is_first_ = false;
   }
@@ -65,8 +86,7 @@ class Joiner {
   void Finish() {
     EndFallback();
     if (options_.decoder == Decoder::kByteLevel) MendUtf8(text_);
-    if (options_.decoder == Decoder::kReplaceStrip && text_.starts_with(' '))
-      text_.erase(0, 1);
+    StripLeadingSpace(options_, text_);
   }
 
  private:
@@ -93,9 +113,7 @@ class Joiner {
   void EndFallback() {
     if (!options_.decode_bytes) return;
     const size_t count = text_.size() - fallback_begin_;
-    if (utf8::ValidSize(std::string_view(text_).substr(fallback_begin_)) ==
-        count)
-      return;
+    if (IsUtf8(std::string_view(text_).substr(fallback_begin_))) return;
     text_.resize(fallback_begin_);
     for (size_t i = 0; i < count; ++i) utf8::Append(utf8::kReplacement, text_);
   }
@@ -131,5 +149,67 @@ template void Detokenize(const Vocab&, std::span<const int32_t>,
                          const DetokenizeOptions&, std::string&);
 template void Detokenize(const Vocab&, std::span<const int64_t>,
                          const DetokenizeOptions&, std::string&);
+
+DecodingTable::DecodingTable(const Vocab& vocab) : vocab_(vocab) {
+  entries_.reserve(vocab.size());
+  std::string text;
+  for (int32_t id = 0; id < vocab.size(); ++id) {
+    text.clear();
+    AppendLaterToken(vocab, id, text);
+    Entry& entry = entries_.emplace_back();
+    entry.is_special = vocab.IsSpecial(id);
+    entry.is_fragment = !IsUtf8(text);
+    entry.is_long = text.size() > entry.bytes.size();
+    entry.is_fallback_byte =
+        vocab.options().decode_bytes && FallbackByte(vocab.token(id));
+    if (!entry.is_long) entry.size = text.copy(entry.bytes.data(), text.size());
+  }
+}
+
+void DecodingTable::Detokenize(std::span<const int32_t> ids,
+                               bool skip_special_tokens,
+                               std::string& text) const {
+  const Entry* const entries = entries_.data();
+  const auto is_skipped = [=](int32_t id) {
+    return skip_special_tokens && entries[id].is_special;
+  };
+  while (!ids.empty() && is_skipped(ids[0])) ids = ids.subspan(1);
+  // This loop also starts all the loads that miss the cache, so they overlap.
+  size_t most_bytes = sizeof(Entry);
+  bool has_fragment = false;
+  bool has_fallback_byte = false;
+  for (const int32_t id : ids) {
+    most_bytes += entries[id].size;
+    has_fragment |= entries[id].is_fragment;
+    has_fallback_byte |= entries[id].is_fallback_byte;
+  }
+  if (has_fallback_byte || ids.empty()) {
+    bertprep::Detokenize(vocab_, ids, {skip_special_tokens}, text);
+    return;
+  }
+
+  Joiner(vocab_, text).Add(ids[0]);
+  size_t size = text.size();
+  text.resize(size + most_bytes);
+  char* out = text.data();
+  std::string long_text;
+  for (const int32_t id : ids.subspan(1)) {
+    if (is_skipped(id)) continue;
+    const Entry entry = entries[id];
+    if (entry.is_long) [[unlikely]] {
+      long_text.clear();
+      AppendLaterToken(vocab_, id, long_text);
+      text.resize(text.size() + long_text.size());
+      out = text.data();
+      size += long_text.copy(out + size, long_text.size());
+    } else {
+      std::memcpy(out + size, &entry, sizeof entry);
+      size += entry.size;
+    }
+  }
+  text.resize(size);
+  if (has_fragment) MendUtf8(text);
+  StripLeadingSpace(vocab_.options(), text);
+}
 
 }  // namespace bertprep

@@ -1,12 +1,14 @@
 #ifndef BERTPREP_CC_CORE_VOCAB_DETOKENIZE_H_
 #define BERTPREP_CC_CORE_VOCAB_DETOKENIZE_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cc/core/vocab/vocab.h"
 
@@ -18,13 +20,40 @@ struct DetokenizeOptions {
   std::optional<std::string_view> unknown = {};
 };
 
-// Makes `text` the text of `ids`, which is valid UTF-8 if `unknown` is.
+// Sets `text` to the text of `ids`. It is valid UTF-8 if `unknown` is.
 // WordPiece joins suffixes to their words, and puts spaces between words. BPE
 // and Unigram decode as Hugging Face's tokenizers do, where bytes that make no
 // character give U+FFFD. T is int32_t or int64_t.
 template <typename T>
 void Detokenize(const Vocab& vocab, std::span<const T> ids,
                 const DetokenizeOptions& options, std::string& text);
+
+// Gives what Detokenize gives, several times faster, by copying each token's
+// text from a table. Making the table takes a pass over the vocabulary.
+class DecodingTable {
+ public:
+  // `vocab` must outlive the table.
+  explicit DecodingTable(const Vocab& vocab);
+
+  // Every id must be in the vocabulary.
+  void Detokenize(std::span<const int32_t> ids, bool skip_special_tokens,
+                  std::string& text) const;
+
+ private:
+  // A token's text, for any place in a row but the first. Most texts fit in
+  // `bytes`, so that a token costs one cache miss and one copy of fixed size.
+  struct alignas(16) Entry {
+    std::array<char, 14> bytes;
+    uint8_t size;
+    bool is_special : 1;
+    bool is_fragment : 1;       // Alone, it is not valid UTF-8.
+    bool is_long : 1;           // It does not fit, and `size` is 0.
+    bool is_fallback_byte : 1;  // Its text depends on its neighbours.
+  };
+
+  const Vocab& vocab_;
+  std::vector<Entry> entries_;
+};
 
 }  // namespace bertprep
 
