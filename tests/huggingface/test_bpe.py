@@ -3,7 +3,6 @@
 import functools
 import json
 import random
-import unicodedata
 
 import pytest
 import strategies
@@ -97,11 +96,7 @@ def test_every_code_point(model):
 @pytest.mark.parametrize("model", [ROBERTA, MODERN_BERT])
 @pytest.mark.parametrize("step", [16, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_corpora(corpus, model, step):
-    for name in ["english", "wide_english", "multilingual"]:
-        lines = corpus(name)[::step]
-        hub_pair(model).assert_same(lines)
-    hub_pair(model).assert_same(["\n".join(lines[i : i + 200]) for i in range(0, len(lines), 200)])
-    hub_pair(model).assert_same([unicodedata.normalize("NFD", line) for line in lines[::4]])
+    hub_pair(model).assert_same_on_corpora(corpus, step)
 
 
 @pytest.mark.parametrize("model", [ROBERTA, MODERN_BERT])

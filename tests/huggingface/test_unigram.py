@@ -4,7 +4,6 @@ import base64
 import functools
 import json
 import random
-import unicodedata
 
 import numpy as np
 import pytest
@@ -99,11 +98,7 @@ def test_every_code_point(model):
 @pytest.mark.parametrize("model", [XLM_R, ALBERT])
 @pytest.mark.parametrize("step", [16, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_corpora(corpus, model, step):
-    for name in ["english", "wide_english", "multilingual"]:
-        lines = corpus(name)[::step]
-        hub_pair(model).assert_same(lines)
-    hub_pair(model).assert_same(["\n".join(lines[i : i + 200]) for i in range(0, len(lines), 200)])
-    hub_pair(model).assert_same([unicodedata.normalize("NFD", line) for line in lines[::4]])
+    hub_pair(model).assert_same_on_corpora(corpus, step)
 
 
 @pytest.mark.parametrize("model", [XLM_R, ALBERT])

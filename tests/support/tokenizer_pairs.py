@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import unicodedata
 
 import code_points
 import transformers
@@ -47,6 +48,14 @@ class Pair:
         sound = list(map(self.has_sound_offsets, texts))
         columns = texts, rows, expected["offset_mapping"]
         assert_rows_equal(*(list(itertools.compress(column, sound)) for column in columns))
+
+    def assert_same_on_corpora(self, corpus, step):
+        """On one line in each `step`. The last corpus is also read as documents, and in NFD."""
+        for name in ["english", "wide_english", "multilingual"]:
+            lines = corpus(name)[::step]
+            self.assert_same(lines)
+        self.assert_same(["\n".join(lines[i : i + 200]) for i in range(0, len(lines), 200)])
+        self.assert_same([unicodedata.normalize("NFD", line) for line in lines[::4]])
 
     def assert_same_words_and_text(self, texts):
         options = {"max_length": 256, "truncation": True, "padding": "max_length"}
