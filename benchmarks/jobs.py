@@ -9,12 +9,14 @@ from typing import Any
 from benchmarks import (
     corpus,
     costs,
+    decoding,
     drop_in,
     encoders,
     hostile,
     inputs,
     learning,
     mixtures,
+    offsets,
     pipelines,
     portable,
     portable_hostile,
@@ -24,6 +26,7 @@ from benchmarks import (
     steps,
     stores,
     threads,
+    tokenize_command,
     tokenizing,
 )
 from benchmarks.inputs import Model
@@ -98,6 +101,11 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "many languages": multilingual_path,
     }
 
+    with_models = {
+        name: (path, inputs.MULTILINGUAL if path == multilingual_path else inputs.UNCASED)
+        for name, path in corpora.items()
+    }
+
     def encoder(name: str, contestants: Mapping[str, Any]) -> Job:
         measure = functools.partial(
             encoders.on_lines_and_documents, model=encoders.MODELS[name], corpora=corpora
@@ -121,6 +129,12 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             cores=2,
         ),
         "offsets": Job("With offsets", "MB/s", tokenizing.OFFSET_CONTESTANTS, on_each_corpus),
+        "offsets-columns": Job(
+            "With offsets",
+            "times ids alone",
+            offsets.CONTESTANTS,
+            functools.partial(offsets.speeds_to_ids, corpora=with_models),
+        ),
         "multilingual": tokenize("Many languages", multilingual, multi),
         "scripts": tokenize("Multilingual vocabulary", multilingual, multi, tokenizing.by_script),
         "scripts-uncased": tokenize(
@@ -150,6 +164,27 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             drop_in.CONTESTANTS,
             lambda make: drop_in.sentences_per_second(make(uncased), english()),
             needs_torch=True,
+        ),
+        "drop-in-word": Job(
+            "AutoTokenizer on one word",
+            "µs",
+            {name: drop_in.CONTESTANTS[name] for name in ("tf_bertprep", "transformers")},
+            drop_in.small_call_microseconds,
+            lower_is_better=True,
+            needs_torch=True,
+        ),
+        "decode": Job(
+            "Decoding",
+            "million ids/s",
+            decoding.CONTESTANTS,
+            lambda make: decoding.million_ids_per_second(make, wide()),
+            needs_torch=True,
+        ),
+        "tokenize-command": Job(
+            "tf-bertprep tokenize",
+            "MB/s",
+            {"tf_bertprep": with_models},
+            tokenize_command.megabytes_per_second,
         ),
         "pipeline": pipeline("Pre-training inputs, length 128", pipelines.CONTESTANTS, 128),
         "pipeline-512": pipeline("Pre-training inputs, length 512", pipelines.CONTESTANTS, 512),

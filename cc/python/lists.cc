@@ -1,5 +1,7 @@
 #include "cc/python/lists.h"
 
+#include <array>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -15,33 +17,42 @@ PyObject* Checked(PyObject* object) {
   return object;
 }
 
+// Making and freeing an int for each id would take longer than tokenizing does,
+// so each small int is made once and kept. The GIL guards the table.
 PyObject* NewNumber(int64_t value) {
-  return value < 0 ? Py_NewRef(Py_None) : Checked(PyLong_FromLongLong(value));
+  static std::array<PyObject*, 1 << 16> kept = {};
+  if (value < 0) return Py_NewRef(Py_None);
+  if (value >= std::ssize(kept)) return Checked(PyLong_FromLongLong(value));
+  PyObject*& number = kept[value];
+  if (number == nullptr) number = Checked(PyLong_FromLongLong(value));
+  return Py_NewRef(number);
 }
 
 PyObject* NewPair(int64_t first, int64_t second) {
   py::tuple pair(2);
   PyTuple_SET_ITEM(pair.ptr(), 0, NewNumber(first));
   PyTuple_SET_ITEM(pair.ptr(), 1, NewNumber(second));
-  PyObject_GC_UnTrack(
-      pair.ptr());  // As the collector would, on its first visit.
+  // A tuple of ints is in no cycle, so the garbage collector can ignore it.
+  PyObject_GC_UnTrack(pair.ptr());
   return pair.release().ptr();
 }
 
-template <size_t kStep>
-py::list NewRow(std::span<const int64_t> values) {
-  py::list row(values.size() / kStep);
-  PyObject* item = nullptr;
-  for (size_t i = 0, last = kStep - 1; i < values.size();
-       i += kStep, last += kStep) {
-    if (i > 0 && values[i] == values[i - kStep] &&
-        values[last] == values[last - kStep]) {
-      Py_INCREF(item);
-    } else {
-      item =
-          kStep == 1 ? NewNumber(values[i]) : NewPair(values[i], values[last]);
-    }
-    PyList_SET_ITEM(row.ptr(), i / kStep, item);
+py::list RowOfNumbers(std::span<const int64_t> values) {
+  py::list row(values.size());
+  PyObject** const items = PySequence_Fast_ITEMS(row.ptr());
+  for (size_t i = 0; i < values.size(); ++i) items[i] = NewNumber(values[i]);
+  return row;
+}
+
+// Rows are mostly padding, so equal neighbours share one tuple.
+py::list RowOfPairs(std::span<const int64_t> values) {
+  py::list row(values.size() / 2);
+  PyObject** const items = PySequence_Fast_ITEMS(row.ptr());
+  for (size_t i = 0; i < values.size(); i += 2) {
+    const bool repeats =
+        i > 0 && values[i] == values[i - 2] && values[i + 1] == values[i - 1];
+    items[i / 2] = repeats ? Py_NewRef(items[i / 2 - 1])
+                           : NewPair(values[i], values[i + 1]);
   }
   return row;
 }
@@ -54,7 +65,8 @@ py::list AsLists(const Array<int64_t>& values, const Array<int64_t>& lengths) {
   py::list rows;
   for (const size_t length : View(lengths)) {
     if (length > rest.size() / step) Refuse("the rows pass the last value.");
-    rows.append((step == 1 ? NewRow<1> : NewRow<2>)(rest.first(length * step)));
+    rows.append(
+        (step == 1 ? RowOfNumbers : RowOfPairs)(rest.first(length * step)));
     rest = rest.subspan(length * step);
   }
   return rows;

@@ -10,8 +10,7 @@
 namespace bertprep::python {
 
 // Returns a list for each row of `values`, whose rows have these `lengths`. A
-// negative value is None, and with a second axis of two, each is a tuple.
-// Rows are mostly padding, so equal neighbours share one object.
+// negative value gives None. If `values` has two columns, each item is a tuple.
 pybind11::list AsLists(const Array<int64_t>& values,
                        const Array<int64_t>& lengths);
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 
-Outputs = dict[str, NDArray[Any]]  # Of the core, with the rows end to end.
+Outputs = dict[str, NDArray[Any]]  # The core's outputs, with the rows end to end.
 
 
 class Encodings(Sequence["Encoding"]):
@@ -43,13 +43,13 @@ class Encodings(Sequence["Encoding"]):
         return Encoding(self, rows) if isinstance(rows, int) else [self[row] for row in rows]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """With only its own tokens, since a loader's workers send every batch."""
+        """Pickles only the tokens that occur, since a DataLoader's workers send every batch."""
         tokens = {id_: self.spell(id_) for id_ in set(self.outputs["ids"].tolist())}
         return Encodings, (self.outputs.copy, len(self), self.n_sequences, tokens.__getitem__)
 
 
 def _column(name: str) -> Any:
-    """Gives a new list each time, since callers change theirs."""
+    """A property that returns a new list each time, since callers may change the list."""
     return property(lambda self: self._batch.lists(name)[self._row].copy())
 
 

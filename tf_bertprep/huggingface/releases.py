@@ -4,10 +4,14 @@ import dataclasses
 import inspect
 from typing import Any
 
-from tf_bertprep.huggingface.calls import Call
+from tf_bertprep.huggingface.calls import CallOptions
 
 _MAJOR_VERSION = "5"
-_USED_METHODS = ("_encode_plus", "_eventual_warn_about_too_long_sequence")
+_USED_METHODS = (
+    "_encode_plus",
+    "set_truncation_and_padding",
+    "_eventual_warn_about_too_long_sequence",
+)
 
 
 def is_known(transformers: Any) -> bool:
@@ -16,5 +20,6 @@ def is_known(transformers: Any) -> bool:
         return False
     if not all(hasattr(plain, name) for name in _USED_METHODS):
         return False
-    ours = [field.name for field in dataclasses.fields(Call)]
-    return list(inspect.signature(plain._encode_plus).parameters) == ["self", *ours, "kwargs"]
+    ours = [field.name for field in dataclasses.fields(CallOptions)]
+    theirs = list(inspect.signature(plain._encode_plus).parameters)
+    return theirs == ["self", "text", "text_pair", *ours, "kwargs"]

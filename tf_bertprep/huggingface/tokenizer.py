@@ -2,16 +2,16 @@
 
 import functools
 import os
-import weakref
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from tf_bertprep._base import extras
 from tf_bertprep._base.messages import warn
-from tf_bertprep.huggingface import releases
-from tf_bertprep.huggingface.calls import Call
-from tf_bertprep.vocab import Vocab, case
+from tf_bertprep.huggingface import changes, live_vocab, releases
+from tf_bertprep.huggingface.calls import call_options
+from tf_bertprep.huggingface.live_vocab import UnsupportedError
 from tf_bertprep.vocab.readers import files
-from tf_bertprep.vocab.readers import transformers as reader
 
 if TYPE_CHECKING:
     import transformers
@@ -19,10 +19,6 @@ else:
     transformers = extras.load("transformers")
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
-_KEPT_STATES = 4
-
-# Outside the tokenizers, so that their pickles and `datasets`' fingerprints stay as they were.
-_vocabs: weakref.WeakKeyDictionary[Any, dict[Any, Vocab | None]] = weakref.WeakKeyDictionary()
 
 
 class AutoTokenizer:
@@ -42,34 +38,37 @@ class AutoTokenizer:
         kind: type = type(tokenizer)
         try:
             _check_rows_are_plain(kind)
+            subclass = _with_own_rows(kind)
             _lower_case_as_sentence_transformers_does(tokenizer, options)
-            vocab = _vocab_of(tokenizer, tokenizer.split_special_tokens)
-        except _NotOursError as reason:
+            live_vocab.start_following(tokenizer)
+        except UnsupportedError as reason:
             warn(f"{tokenizer.name_or_path} gets transformers' own, slower tokenizer: {reason}")
             return tokenizer
-        _vocabs[tokenizer] = {_state(tokenizer, None): vocab}
-        tokenizer.__class__ = _with_own_rows(kind)
+        tokenizer.__class__ = subclass
         return tokenizer
-
-
-class _NotOursError(ValueError):
-    """Says why only transformers can make a tokenizer's rows."""
 
 
 def _check_rows_are_plain(kind: type) -> None:
     if not releases.is_known(transformers):
-        raise _NotOursError(
+        raise UnsupportedError(
             f"transformers {transformers.__version__} makes rows in a way that this package does "
             "not know; upgrade tf_bertprep."
         )
     plain, methods = transformers.TokenizersBackend, ("__call__", "_encode_plus")
     if any(getattr(kind, name) is not getattr(plain, name) for name in methods):
-        raise _NotOursError(f"a {kind.__name__} makes its rows in its own way.")
+        raise UnsupportedError(f"a {kind.__name__} makes its rows in its own way.")
 
 
 @functools.cache
 def _with_own_rows(kind: type) -> type:
-    """It keeps the class's name, which `save_pretrained` writes."""
+    """The subclass keeps the name of `kind`, since `save_pretrained` writes that name."""
+    try:
+        changes.watch()
+    except TypeError:
+        raise UnsupportedError(
+            "this release of tokenizers does not let changes to a tokenizer be noticed; upgrade "
+            "tf_bertprep."
+        ) from None
     return type(kind.__name__, (_OwnRows, kind), {"_plain_class": kind})
 
 
@@ -77,25 +76,8 @@ def _restored(kind: type) -> Any:
     return object.__new__(_with_own_rows(kind))
 
 
-def _state(tokenizer: Any, splits_special: bool | None) -> tuple[Any, ...]:
-    """All that a user may change."""
-    backend = tokenizer._tokenizer
-    steps = backend.normalizer, backend.pre_tokenizer, backend.post_processor
-    try:
-        described = [None if step is None else step.__getstate__() for step in steps]
-    except Exception as error:  # tokenizers raises no narrower kind.
-        raise ValueError("A step that is written in Python cannot be described.") from error
-    return (
-        *described,
-        repr(backend.get_added_tokens_decoder()),
-        *(getattr(backend.model, name, None) for name in ("max_input_chars_per_word", "dropout")),
-        str(tokenizer._special_tokens_map["pad_token"]),
-        tokenizer.split_special_tokens if splits_special is None else splits_special,
-    )
-
-
 def _lower_case_as_sentence_transformers_does(tokenizer: Any, options: dict[str, Any]) -> None:
-    """That library changes the tokenizer that it loads, so one swapped in must be changed too."""
+    """sentence-transformers adds this step to its own tokenizer, and ours may replace that one."""
     source, place = tokenizer.name_or_path, {k: options[k] for k in _HUB_OPTIONS if k in options}
     if os.path.isfile(source):
         return
@@ -113,34 +95,8 @@ def _lower_case_as_sentence_transformers_does(tokenizer: Any, options: dict[str,
         backend.normalizer = normalizers.Sequence([normalizers.Lowercase(), *own])
 
 
-def _vocab_of(tokenizer: Any, splits_special: bool) -> Vocab:
-    """From the tokenizer as it is now, and so with whatever arguments it was loaded with."""
-    try:
-        description = reader.read(files.of_tokenizer(tokenizer))
-        description.model.require_text("The drop-in")
-    except ValueError as error:
-        raise _NotOursError(str(error).partition(";")[0] + ".") from None
-    backend, roles = tokenizer._tokenizer, description.table.special
-    if getattr(backend.model, "dropout", None):
-        raise _NotOursError("its BPE has dropout.")
-    # There, transformers finds a special token among Unigram's pieces although it is to be split.
-    if splits_special and type(backend.model).__name__ == "Unigram":
-        raise _NotOursError("Unigram with split_special_tokens is not run here.")
-    special = {each.content for each in backend.get_added_tokens_decoder().values() if each.special}
-    # The core would find a typed mask token even where transformers has not added it.
-    mask = roles.mask_token if roles.mask_token in special else roles.sep_token
-    description = description.with_options(keep_special_tokens=not splits_special, mask_token=mask)
-    table, text = description.table, description.model.options
-    if not (backend.post_processor and special >= table.special_ids.keys()):
-        raise _NotOursError("its template has tokens that are not special.")
-    if hasattr(backend.model, "max_input_chars_per_word"):
-        names = "do_lower_case", "add_tokens"
-        case.warn_of_mismatch(table.tokens, text.lower_case, text.strip_accents, *names)
-    return Vocab.of_description(description)
-
-
 class _OwnRows:
-    """Takes over the one method that makes rows. A call that it cannot make goes on to that."""
+    """Replaces transformers' `_encode_plus`, and falls back to it for what the core cannot do."""
 
     _plain_class: Any
 
@@ -149,45 +105,50 @@ class _OwnRows:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._plain_class,), vars(self)
 
-    def _own_vocab(self: Any, splits_special: bool | None) -> Vocab | None:
-        state, by_state = _state(self, splits_special), _vocabs.setdefault(self, {})
-        if state not in by_state:
-            if len(by_state) >= _KEPT_STATES:
-                by_state.clear()
-            try:
-                by_state[state] = _vocab_of(self, state[-1])
-            except ValueError:
-                by_state[state] = None
-        return by_state[state]
-
     def tokenize(
-        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
+        self: Any,
+        text: str,
+        pair: str | None = None,
+        add_special_tokens: bool = False,
+        **options: Any,
     ) -> Any:
-        """Only transformers spells an added token with the spaces that it took in."""
-        return self._plain_class._encode_plus(
-            self, text, pair, add_special_tokens, **options
-        ).tokens()
+        """Uses the backend, which alone spells a token as it was matched, with its spaces."""
+        if options or pair is not None or type(text) is not str:
+            encode = self._plain_class._encode_plus
+            return encode(self, text, pair, add_special_tokens, **options).tokens()
+        backend = self._tokenizer
+        self.set_truncation_and_padding("do_not_pad", "do_not_truncate", None, 0, None, None)
+        if backend.encode_special_tokens != self.split_special_tokens:
+            backend.encode_special_tokens = self.split_special_tokens
+        return backend.encode(text, add_special_tokens=add_special_tokens).tokens
 
-    def _encode_plus(self: Any, *arguments: Any, **options: Any) -> Any:
+    def _encode_plus(
+        self: Any, text: Any, text_pair: Any = None, *more: Any, **options: Any
+    ) -> Any:
+        encoded = None
         try:
-            call = Call(*arguments, **options)
+            call = call_options(*more, **options)
             sides = call.padding_side or self.padding_side, self.truncation_side
-            vocab = self._own_vocab(call.split_special_tokens)
-            is_ours = sides == ("right", "right") and not self.pad_token_type_id
-            encoded = call.encode(vocab) if vocab and is_ours else None
+            is_plain = sides == ("right", "right") and not self.pad_token_type_id
+            if (
+                is_plain
+                and (vocab := live_vocab.current(self, call.split_special_tokens)) is not None
+            ):
+                texts, is_batch = call.segments(text, text_pair)
+                encoded = call.encode(vocab, texts)
         except (TypeError, ValueError):
-            encoded = None
+            pass  # transformers makes the call, or raises its own error.
         if encoded is None:
-            return self._plain_class._encode_plus(self, *arguments, **options)
+            return self._plain_class._encode_plus(self, text, text_pair, *more, **options)
 
-        outputs, encodings = encoded
-        if call.max_length is None:
-            longest = range(outputs["lengths"].max())
-            self._eventual_warn_about_too_long_sequence(longest, None, call.verbose)
-        columns = call.columns(outputs, self.model_input_names)
-        if call.return_tensors == "pt" and not isinstance(columns["input_ids"], list):
-            as_tensor = extras.load("torch").as_tensor
-            columns = {key: as_tensor(values) for key, values in columns.items()}
-        return transformers.BatchEncoding(
-            columns, encodings, call.return_tensors, n_sequences=encodings.n_sequences
-        )
+        outputs, encodings, lengths = encoded
+        if call.max_length is None and max(lengths) > self.model_max_length:
+            self._eventual_warn_about_too_long_sequence(range(max(lengths)), None, call.verbose)
+        columns = call.columns(outputs, lengths, is_batch, self.model_input_names)
+        tensor_type = call.return_tensors
+        if tensor_type == "pt" and not isinstance(columns["input_ids"], list):
+            torch, tensor_type = extras.load("torch"), None
+            columns = {key: torch.from_numpy(np.asarray(each)) for key, each in columns.items()}
+        batch = transformers.BatchEncoding(None, encodings, None, False, encodings.n_sequences)
+        batch.data = columns  # The constructor would copy them one by one, in Python.
+        return batch.convert_to_tensors(tensor_type)
