@@ -39,7 +39,7 @@ from tf_bertprep._rows.masking import Masking, MaskingKeywords
 from tf_bertprep._rows.native_examples import NativeExamples
 from tf_bertprep._rows.padding import padded
 from tf_bertprep._rows.pretraining import Pretraining, PretrainingKeywords, pretraining_job
-from tf_bertprep._rows.segments import from_arrow, segments_of
+from tf_bertprep._rows.segments import NativeSegment, from_arrow, segments_of
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.iterator import Batches
 from tf_bertprep.corpus.options import Options
@@ -63,7 +63,7 @@ __all__ = [
 class Tokens:
     """Rows of ids, end to end: row `i` is `ids[row_splits[i]:row_splits[i + 1]]`.
 
-    `starts` and `ends` run beside `ids` if offsets were asked for.
+    With `offsets=True`, `starts` and `ends` have a value for each id.
     """
 
     row_splits: NDArray[np.int64]
@@ -119,7 +119,7 @@ def _batch_of(texts: TextLike) -> "_core.Texts":
     if (arrow := from_arrow(texts)) is not None:
         return arrow
     batch: Any = texts
-    if hasattr(batch, "columns"):  # A table, which would give its columns' names.
+    if hasattr(batch, "columns"):  # Iterating over a DataFrame would give the columns' names.
         if (batch := np.asarray(batch, object)).shape[1] != 1:
             raise ValueError(f"texts is a table of {batch.shape[1]} columns; pass one of them.")
         batch = batch.ravel()
@@ -149,12 +149,18 @@ def bert_preprocess(
     >>> bert_preprocess(vocab, ("tea", "time"), max_seq_length=6)["input_word_ids"].tolist()
     [2, 4, 3, 5, 3, 0]
     """
-    split = Features.of(features, None, options.get("text_keys"))
-    refuse_unzipped(features, labels)
-    job = fine_tuning_job(as_vocab(vocab), len(split.texts), **options)
-    segments, is_batch = segments_of(split.texts, job.windowing.is_split_into_words)
+    passed_through: dict[Any, Any]
+    if type(features) is str and options.keys().isdisjoint(("text_keys", "is_split_into_words")):
+        # A lone text needs no checks of its shape, which would take longer than making its row.
+        segments, is_batch, passed_through = [NativeSegment("features", [features], [])], False, {}
+        job = fine_tuning_job(as_vocab(vocab), 1, **options)
+    else:
+        texts, passed_through = Features.of(features, None, options.get("text_keys"))
+        refuse_unzipped(features, labels)
+        job = fine_tuning_job(as_vocab(vocab), len(texts), **options)
+        segments, is_batch = segments_of(texts, job.windowing.is_split_into_words)
     examples = NativeExamples(job, segments, is_batch, thread_count("threads", threads))
-    return job.run(examples, split.passed_through, labels, sample_weight)
+    return job.run(examples, passed_through, labels, sample_weight)
 
 
 @Pretraining.keywords()
@@ -185,7 +191,7 @@ def bert_pretrain_preprocess(
     outputs = run(
         {each.name: each.texts for each in segments},
         recipe.native_rows,
-        *_this_call(job.options, recipe.mask_options, seed, epoch),
+        *_masking_arguments(job.options, recipe.mask_options, seed, epoch),
         thread_count("threads", threads),
     )
     outputs = outputs if is_batch else {name: output[0] for name, output in outputs.items()}
@@ -220,7 +226,7 @@ def mask(
         np.atleast_2d(ids),
         given.arrays.get("mask", nothing),
         given.arrays.get("word_ids", nothing),
-        *_this_call(masking, settings, seed, epoch),
+        *_masking_arguments(masking, settings, seed, epoch),
         thread_count("threads", threads),
     )
     outputs = outputs if ids.ndim == 2 else {name: output[0] for name, output in outputs.items()}
@@ -318,7 +324,7 @@ def load_shards(
     return Batches(Engine.of_shards(folder, layout, options), thread_count("threads", threads))
 
 
-def _this_call(
+def _masking_arguments(
     masking: Masking, options: dict[str, Any], seed: int | None, epoch: int
 ) -> tuple[_core.MaskOptions, int | None, int]:
     options = {**options, "mask_rate": masking.rate_at()}

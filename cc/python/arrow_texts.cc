@@ -6,7 +6,7 @@
 
 namespace bertprep::python {
 
-// Arrow's C data interface fixes the layout of this and the next three.
+// Arrow's C data interface fixes the layouts of the four structs in this file.
 struct ArrowArray {
   int64_t length;
   int64_t null_count;
@@ -44,7 +44,8 @@ struct ArrowStream {
   void* state;
 };
 
-// A `string_view` item. Up to twelve bytes of text stand in the last three.
+// An item of type `string_view`. A text of up to twelve bytes is stored inline,
+// in place of the last three fields.
 struct TextView {
   uint32_t size;
   uint32_t prefix;

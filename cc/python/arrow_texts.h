@@ -20,7 +20,7 @@ class ArrowTexts {
  public:
   explicit ArrowTexts(const pybind11::handle& source);
 
-  // Otherwise they are of another type, and none has been read.
+  // False for a column of any other type, whose chunks are then not read.
   bool are_texts() const { return offset_bytes_ != 0 || are_views_; }
   bool are_binary() const { return are_binary_; }
   size_t size() const { return size_; }

@@ -31,7 +31,8 @@ Seed SeedOf(std::optional<int64_t> seed, int64_t epoch) {
   return {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed};
 }
 
-// "longest_first" may need the whole length of both texts.
+// Drops text that trimming would drop. "longest_first" compares the whole
+// lengths of two texts, so those are left alone.
 void ShortenForRow(Texts& texts, const CompiledVocab& compiled,
                    const RowOptions& options, size_t segment_count,
                    std::string_view prefix = {}) {
@@ -93,8 +94,8 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
   return outputs.arrays();
 }
 
-// All that a call for windows needs but the texts. A row is padded to the
-// `width`, if there is one, and otherwise as Windows::Width says.
+// The options of WindowsAs. Rows are padded to `width` if it is given, and
+// otherwise to Windows::Width.
 struct WindowsCall {
   WindowOptions options;
   std::optional<size_t> width;

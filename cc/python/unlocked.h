@@ -6,7 +6,7 @@
 
 namespace bertprep::python {
 
-// Lets other Python threads run while it lives.
+// Releases the GIL for its lifetime.
 class Unlocked {
  public:
   Unlocked() : state_(PyEval_SaveThread()) {}

@@ -84,7 +84,8 @@ size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
     reach = std::min(text.size(), 2 * reach + kBytesAPiece * (limit + 4));
     AddExcerpts(excerpts, reach, out, row_end);
     Flush(out);
-    // No excerpt ends in sight, and the slow path can stop without one.
+    // The text has no place to cut nearby. Only the slow path can stop early
+    // without one.
     if (excerpts.position() + kMaxExcerptSize < reach) [[unlikely]] {
       out.Truncate(full_size - limit);
       return TokenizeSlowly(text, out, limit);
@@ -101,7 +102,7 @@ bool Tokenizer::Decides(std::string_view start, size_t limit) {
          Normalizer::StopsSigma(start.substr(read));
 }
 
-// The window may still hold what an exception left there.
+// Resets the window, in which an exception may have left excerpts.
 void Tokenizer::Begin(const Pieces& out) {
   window_.size = 0;
   window_.excerpt_count = 0;
@@ -209,7 +210,8 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
   return excerpt;
 }
 
-// For an excerpt that starts a segment, and is not in the window yet.
+// Prepares an excerpt that starts a segment, before it is copied to the window:
+// notes whether its first run needs the slow path, and adds any prefix space.
 void Tokenizer::MarkStart(Window::Excerpt& excerpt) {
   const size_t begin = excerpt.range.begin;
   excerpt.is_start_hard =
@@ -223,6 +225,7 @@ bool Tokenizer::HasRoomFor(size_t size) const {
          window_.excerpt_count < Window::kMaxExcerpts;
 }
 
+// Empties the window and adds its texts again, now searching for added tokens.
 void Tokenizer::AddAgainWithSearch(Pieces& out) {
   meets_typed_tokens_ = true;
   const std::vector excerpts(window_.excerpts.data(),

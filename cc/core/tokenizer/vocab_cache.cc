@@ -13,7 +13,7 @@ std::shared_ptr<const CompiledVocab> VocabCache::Get(std::string_view digest,
   const std::scoped_lock lock(compile_mutex_);
   if (auto compiled = Find(digest, source)) return compiled;
 
-  // Parsing comes first, since it can say what is wrong.
+  // Parse before checking the digest, since a parse error says what is wrong.
   auto compiled = std::make_shared<const CompiledVocab>(source.bytes);
   if (const std::string actual = Digest(source.bytes);
       !digest.empty() && actual != digest) {
