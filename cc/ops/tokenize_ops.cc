@@ -1,4 +1,4 @@
-// Text to pieces, and back.
+// The ops that tokenize text, and that decode ids to text.
 
 #include <algorithm>
 #include <cstdint>
@@ -23,13 +23,14 @@
 namespace bertprep::ops {
 namespace {
 
-// Tokenizes every text of a tensor of any shape, one ragged row for each. An
-// output that no `with_` attribute asks for is empty.
+// Tokenizes a string tensor of any shape, with one ragged row for each text. An
+// output is empty unless its `with_` attribute is set. With words, `row_splits`
+// groups words into rows and `word_splits` groups pieces into words.
 //
-// With words, `row_splits` divides words and `word_splits` divides pieces.
-// A piece that the vocabulary cannot name gets `unknown_id` and is spelled
-// `unknown_token`, or as its own text if that is empty. Inside a word it gets
-// `unknown_suffix_id` and the suffix indicator.
+// If the vocabulary has no unknown token, an unknown piece gets `unknown_id`,
+// and is spelled `unknown_token`, or as its own text if that is empty. An
+// unknown piece inside a word gets `unknown_suffix_id` and the suffix
+// indicator.
 class TokenizeKernel {
  public:
   explicit TokenizeKernel(const Attrs& attrs)
@@ -78,7 +79,8 @@ class TokenizeKernel {
   }
 
  private:
-  // Keeps no origins, which for a large tensor would not fit in the cache.
+  // Tokenizes in small batches and converts each batch's origins to offsets at
+  // once, since the origins of a large tensor would not fit in the CPU's cache.
   static void TokenizeInBatches(Tokenizer& tokenizer,
                                 std::span<const std::string_view> texts,
                                 Buffer<int32_t>& ids, Offsets& offsets,
@@ -153,7 +155,8 @@ class TokenizeKernel {
     }
   }
 
-  // Writes the word splits, and makes `splits` count words.
+  // Writes the output `word_splits`, and converts `splits` from indexes of
+  // pieces to indexes of words.
   static void GroupWords(const Context& context,
                          std::span<const Origin> origins,
                          std::span<int64_t> splits) {

@@ -14,18 +14,19 @@ namespace bertprep::python {
 
 struct ArrowArray;
 
-// The chunks of an object with `__arrow_c_array__` or `__arrow_c_stream__`. It
-// holds their memory, and copies none of it.
+// A zero-copy view of the strings in a Python object that has
+// `__arrow_c_array__` or `__arrow_c_stream__`. It keeps their memory alive.
 class ArrowTexts {
  public:
   explicit ArrowTexts(const pybind11::handle& source);
 
-  // False for a column of any other type, whose chunks are then not read.
+  // Whether the column holds strings or bytes. If not, its chunks are not read.
   bool are_texts() const { return offset_bytes_ != 0 || are_views_; }
   bool are_binary() const { return are_binary_; }
   size_t size() const { return size_; }
 
-  // Refuses a null. `name` is for the message.
+  // Returns a view of each text, and refuses a null. `name` is the argument's
+  // name for the error message.
   std::vector<std::string_view> Views(std::string_view name) const;
 
  private:

@@ -31,8 +31,8 @@ Seed SeedOf(std::optional<int64_t> seed, int64_t epoch) {
   return {seed ? *seed : FreshSeed(), epoch, /*is_fresh=*/!seed};
 }
 
-// Drops text that trimming would drop. "longest_first" compares the whole
-// lengths of two texts, so those are left alone.
+// Cuts off text that trimming would drop, before it is encoded. With
+// "longest_first", a pair's texts stay whole, since their lengths are compared.
 void ShortenForRow(Texts& texts, const CompiledVocab& compiled,
                    const RowOptions& options, size_t segment_count,
                    std::string_view prefix = {}) {
@@ -41,7 +41,8 @@ void ShortenForRow(Texts& texts, const CompiledVocab& compiled,
   }
 }
 
-// Returns the outputs of the fused op, under its names.
+// Tokenizes and masks a batch, and returns the arrays by the names of the fused
+// op's outputs.
 template <typename T>
 py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
                       RowOptions options, const MaskOptions& masking,
@@ -73,7 +74,8 @@ py::dict PreprocessAs(const CompiledVocab& compiled, const py::dict& named,
   return outputs.arrays();
 }
 
-// `mask` and `word_ids` are empty, or as large as `ids`, which has two axes.
+// Masks the matrix `ids`. `mask` and `word_ids` must be empty or of the same
+// size.
 template <typename T>
 py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
                 const Array<int64_t>& mask, const Array<int64_t>& word_ids,
@@ -101,11 +103,14 @@ struct WindowsCall {
   std::optional<size_t> width;
   std::vector<int64_t> buckets;
   size_t width_step;
-  bool has_offset_unit;  // Otherwise the texts' type decides.
+  // Whether the caller chose the unit of offsets. If not, `str` gets characters
+  // and `bytes` gets bytes.
+  bool has_offset_unit;
 };
 
-// Takes each segment's name, texts, and splits if they are words. Returns the
-// outputs of the op with their rows end to end, and the rows' `lengths`.
+// Makes rows for fine-tuning. `given` has each segment's name, its texts, and
+// their row splits if they are words. Returns the op's outputs as flat arrays,
+// and the rows' `lengths`.
 template <typename T>
 py::dict WindowsAs(const CompiledVocab& compiled,
                    const std::vector<std::tuple<std::string, py::object,

@@ -25,12 +25,14 @@ namespace bertprep::python {
 // each text cached inside its `str`.
 class Texts {
  public:
-  // Needs the GIL, as does the destructor. `name` is for messages.
+  // The constructor and the destructor need the GIL. `name` is the argument's
+  // name for error messages.
   Texts(const pybind11::handle& texts, std::string_view name);
 
   size_t size() const { return items_.size(); }
 
-  size_t bytes_count() const { return bytes_count_; }  // The rest are `str`.
+  // How many of the texts are `bytes` and not `str`.
+  size_t bytes_count() const { return bytes_count_; }
 
   // Cuts off the part of each long `str` that cannot change its first `pieces`
   // tokens, given the `prefix` before it, so that this part is never encoded.
@@ -41,7 +43,8 @@ class Texts {
   // that is too long.
   size_t Length(Part part) const;
 
-  // How many of the part's first texts fit in `length`: one at least.
+  // Returns how many of the part's first texts total at most `length`, and at
+  // least 1.
   size_t CountWithin(Part part, size_t length) const;
 
   // Fills `views` with the UTF-8 of the texts from `first` on. A `str` that is
@@ -61,7 +64,9 @@ class Texts {
   struct Item {
     const void* data;
     size_t size;
-    int code_bytes;  // 1, 2 or 4 for a `str` to encode; 0 if it is bytes.
+    // The bytes for each character of a `str` that needs encoding (1, 2 or 4),
+    // or 0 if `data` can be used as it is.
+    int code_bytes;
   };
 
   static std::string_view Encoded(const Item& item, Buffer<char>& scratch);

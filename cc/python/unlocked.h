@@ -13,8 +13,9 @@ class Unlocked {
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
 
-  // At exit, Python ends a daemon thread here by unwinding it, which would
-  // abort the process. So the thread waits for the exit instead.
+  // Takes the GIL back. During interpreter shutdown, Python kills a daemon
+  // thread here by unwinding its stack, which would abort the process. So the
+  // thread sleeps until the process exits instead.
   ~Unlocked() {
     try {
       PyEval_RestoreThread(state_);

@@ -8,7 +8,8 @@
 namespace bertprep {
 namespace {
 
-// `marked` has a bar at each cut.
+// Checks the sentence boundaries of `marked`, which has "|" at each expected
+// one.
 void ExpectCuts(std::string_view marked) {
   std::string paragraph(marked);
   std::erase(paragraph, '|');

@@ -17,7 +17,8 @@ constexpr std::string_view kHole("\0\0\0\0", 4);
 
 struct TextFault {
   size_t pos;
-  std::string_view remedy;  // What is wrong, and what to do.
+  // The error message: what is wrong, and what to do.
+  std::string_view remedy;
 };
 
 std::optional<TextFault> FindSignature(std::string_view start) {
@@ -41,7 +42,8 @@ std::optional<TextFault> FindSignature(std::string_view start) {
   return std::nullopt;
 }
 
-// A sign that a file is not plain text, though it may be valid UTF-8.
+// Detects from its `start` that a file is not plain text, even if it is valid
+// UTF-8. It may be compressed, binary, JSON or markup.
 std::optional<TextFault> FindOtherFormat(std::string_view start,
                                          bool allows_markup) {
   if (const auto fault = FindSignature(start)) return fault;
@@ -76,7 +78,8 @@ std::optional<TextFault> FindOtherFormat(std::string_view start,
   return std::nullopt;
 }
 
-// `place_of(pos)` says where a byte of `text` lies.
+// Reports each run of invalid UTF-8 in `text` to `check`. `place_of(pos)`
+// describes the location of a byte for the message.
 template <typename PlaceOf>
 void CheckBytes(std::string_view text, TextCheck& check, PlaceOf place_of) {
   for (size_t pos = utf8::ValidSize(text); pos < text.size();) {

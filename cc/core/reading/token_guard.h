@@ -9,8 +9,8 @@
 
 namespace bertprep {
 
-// Keeps a sentence from ending inside an added token such as "Ft. Worth". With
-// a vocabulary that has no such token, it does no work.
+// Keeps the sentence splitter from cutting inside an added token such as "Ft.
+// Worth". It does no work if the vocabulary has no such token.
 class TokenGuard {
  public:
   // `compiled` must outlive the guard.
@@ -18,15 +18,15 @@ class TokenGuard {
 
   void StartLine(std::string_view line);
 
-  // Whether a token of the line has bytes on both sides of `pos`, which must
-  // rise from call to call.
+  // Whether a token of the current line spans the offset `pos`. `pos` must
+  // increase from call to call.
   bool Forbids(size_t pos);
 
  private:
   const CompiledVocab& compiled_;
   const bool is_needed_;
   Pieces pieces_ = {.with_origins = true};
-  size_t passed_ = 0;  // How many of the pieces end before the last `pos`.
+  size_t passed_ = 0;  // How many of `pieces_` end before the latest `pos`.
 };
 
 }  // namespace bertprep

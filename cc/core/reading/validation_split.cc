@@ -11,10 +11,12 @@
 namespace bertprep {
 namespace {
 
-// Enough to get past an opening that many documents share.
+// A document's split depends on a hash of this many leading bytes, which is
+// enough to get past boilerplate that many documents begin with.
 constexpr size_t kHashedBytes = 1024;
 
-// Where the first visible character from `pos` on begins.
+// Returns the first offset from `pos` on that is not white space or a control
+// character.
 size_t SkipInvisible(std::string_view text, size_t pos) {
   while (pos < text.size()) {
     const utf8::Decoded decoded = utf8::Decode(text, pos);

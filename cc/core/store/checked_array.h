@@ -1,8 +1,9 @@
 #ifndef BERTPREP_CC_CORE_STORE_CHECKED_ARRAY_H_
 #define BERTPREP_CC_CORE_STORE_CHECKED_ARRAY_H_
 
-// An array in a mapped file, of which each chunk is checked when it is first
-// read. So damage is never read as data, and opening a store reads none of it.
+// An array in a memory-mapped file. Each chunk's checksum is verified when the
+// chunk is first read, so damage is never read as data, and opening a store
+// does not read it all.
 
 #include <algorithm>
 #include <atomic>
@@ -23,7 +24,8 @@ namespace bertprep {
 
 inline constexpr size_t kChunkBytes = size_t{1} << 14;
 
-// The checksum of each chunk; the last may be short.
+// Returns the CRC-32C of each kChunkBytes of `bytes`. The last chunk may be
+// shorter.
 inline std::vector<uint32_t> ChunkChecksums(std::string_view bytes) {
   std::vector<uint32_t> checksums;
   for (size_t pos = 0; pos < bytes.size(); pos += kChunkBytes) {
@@ -33,16 +35,18 @@ inline std::vector<uint32_t> ChunkChecksums(std::string_view bytes) {
 }
 
 struct StoredArray {
-  std::string name;  // For messages.
+  std::string name;  // The array's name in error messages.
   std::string_view bytes;
   std::span<const uint32_t> checksums;
 };
 
-// Any number of threads may read it.
+// A read-only view of a StoredArray that verifies chunks on first use. It is
+// thread-safe.
 template <typename T>
 class CheckedArray {
  public:
-  // With a `last`, the values are splits, which must rise from 0 to it.
+  // If `last` is given, the values are row splits, which must increase strictly
+  // from 0 to `last`.
   explicit CheckedArray(StoredArray stored,
                         std::optional<size_t> last = std::nullopt)
       : stored_(std::move(stored)),
@@ -68,7 +72,8 @@ class CheckedArray {
     return values_.subspan(begin, end - begin);
   }
 
-  // For a search, whose result must then be confirmed by `Read`.
+  // The values without verification, for a search. Confirm its result with
+  // `Read`.
   std::span<const T> unchecked() const { return values_; }
 
   [[noreturn]] void RefuseAt(size_t index) const {
@@ -85,7 +90,8 @@ class CheckedArray {
         stored_.checksums[chunk]) {
       RefuseAt(begin);
     }
-    // One value more, so that the splits rise from chunk to chunk too.
+    // Include the next chunk's first value, to check the order across chunks
+    // too.
     const auto splits =
         values_.subspan(begin, std::min(kChunkSize + 1, size() - begin));
     if (last_ && (std::ranges::adjacent_find(splits, std::greater_equal()) !=

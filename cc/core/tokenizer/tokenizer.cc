@@ -13,11 +13,12 @@
 namespace bertprep {
 namespace {
 
-// A separator follows each excerpt, and a space may come before it.
+// Two bytes of the window are kept for an excerpt's prefix space and separator.
 constexpr size_t kMaxExcerptSize = Window::kCapacity - 2;
 constexpr size_t kTextsAhead = 4;
 
-// The first place from `pos` on that is not white space.
+// Returns the offset of the first whole character from `pos` on that is not
+// white space.
 size_t SkipWhiteSpace(std::string_view text, size_t pos) {
   while (pos < text.size() && utf8::IsContinuation(text[pos])) ++pos;
   return unicode::AfterWhiteSpace(text, pos);
@@ -73,7 +74,8 @@ void Tokenizer::TokenizeStarts(std::span<const std::string_view> texts,
 }
 
 size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
-  constexpr size_t kBytesAPiece = 6;  // A little more than English needs.
+  // The bytes to read for each wanted piece: a little more than English needs.
+  constexpr size_t kBytesAPiece = 6;
   CheckTextSize(text.size());
   Begin(out);
   if (!FitsThePasses(text)) return TokenizeSlowly(text, out, limit);
@@ -84,7 +86,7 @@ size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
     reach = std::min(text.size(), 2 * reach + kBytesAPiece * (limit + 4));
     AddExcerpts(excerpts, reach, out, row_end);
     Flush(out);
-    // The text has no place to cut nearby. Only the slow path can stop early
+    // The text has no safe cut nearby, and only the slow path can stop early
     // without one.
     if (excerpts.position() + kMaxExcerptSize < reach) [[unlikely]] {
       out.Truncate(full_size - limit);
@@ -117,7 +119,8 @@ void Tokenizer::Begin(const Pieces& out) {
 
 // NOLINTBEGIN(misc-no-recursion): a Flush adds its texts again only once.
 
-// Returns how many bytes it has taken. `row_end` is set by the next Flush.
+// Adds up to `reach` bytes of `text` to the window, and returns how many it
+// took. The next Flush sets `row_end`.
 size_t Tokenizer::AddText(std::string_view text, size_t reach, Pieces& out,
                           int64_t& row_end) {
   if (!FitsThePasses(text)) [[unlikely]] {
@@ -143,12 +146,13 @@ size_t Tokenizer::AddText(std::string_view text, size_t reach, Pieces& out,
 
 size_t Tokenizer::TokenizeSlowly(std::string_view text, Pieces& out,
                                  size_t limit) {
-  constexpr size_t kBytesAPiece = 16;  // More than most text needs.
+  // The bytes to search for each wanted piece: more than most text needs.
+  constexpr size_t kBytesAPiece = 16;
   const size_t full_size = out.size() + limit;
   const TokenFinder& typed = model_.added().typed;
   TokenFinder::Cursor cursor;
-  // Typed tokens are sought only as far as the pieces are likely to reach, and
-  // past the spaces that one may take in.
+  // Search for raw added tokens only as far as `limit` pieces are likely to
+  // reach, plus any white space that a token may strip.
   size_t reach = typed.empty() ? text.size() : kBytesAPiece * limit;
   size_t read = 0;
   for (size_t pos = 0; out.size() < full_size;) {
@@ -163,7 +167,8 @@ size_t Tokenizer::TokenizeSlowly(std::string_view text, Pieces& out,
       read = pos = token->end;
     } else if (read < horizon || horizon == text.size()) {
       break;
-    } else {  // The horizon may have cut a word.
+      // The horizon may have cut a word, so retry with a farther one.
+    } else {
       out.Truncate(size_before);
       reach *= 4;
     }

@@ -11,7 +11,8 @@
 namespace bertprep {
 namespace {
 
-// The pieces of `text` by the reference, to which every back end is held too.
+// Returns the reference's pieces of `text`, separated by spaces. It also checks
+// that every back end agrees.
 std::string UnigramPieces(const UnigramSketch& sketch,
                           const std::string& text) {
   const CompiledVocab compiled(sketch.Serialized());
@@ -53,7 +54,8 @@ TEST(Unigram, UnknownCharactersAreFusedWithinAWord) {
 TEST(Unigram, UnknownTextFallsBackOnlyIfAllItsBytesHaveTokens) {
   UnigramSketch sketch = SmallUnigram();
   sketch.AddBytePieces();
-  sketch.pieces.resize(sketch.pieces.size() - 16);  // From 0xF0 on.
+  // Remove the byte tokens from 0xF0 on, one of which an emoji needs.
+  sketch.pieces.resize(sketch.pieces.size() - 16);
   EXPECT_EQ(UnigramPieces(sketch, "éax😀"), "▁ <0xC3> <0xA9> a <unk>");
 }
 

@@ -14,7 +14,8 @@ bool IsUtf8(std::string_view text) {
   return utf8::ValidSize(text) == text.size();
 }
 
-// How many bytes at the start of `bad` could begin a character: one at least.
+// Returns how many bytes at the start of `bad` are a valid but incomplete
+// character, and at least 1.
 size_t CutCharacterSize(std::string_view bad) {
   size_t size = 1;
   for (; size < std::min<size_t>(bad.size(), 3); ++size) {
@@ -109,7 +110,8 @@ class Joiner {
     fallback_begin_ = text_.size();
   }
 
-  // If the last "<0xNN>" tokens are not UTF-8 together, each gives U+FFFD.
+  // Ends a run of "<0xNN>" tokens. If their bytes are not valid UTF-8 together,
+  // each becomes U+FFFD.
   void EndFallback() {
     if (!options_.decode_bytes) return;
     const size_t count = text_.size() - fallback_begin_;
@@ -122,7 +124,8 @@ class Joiner {
   const VocabOptions& options_;
   std::string& text_;
   bool is_first_ = true;
-  size_t fallback_begin_ = 0;  // The text from here on is of "<0xNN>" tokens.
+  // The offset in `text_` at which the current run of "<0xNN>" tokens begins.
+  size_t fallback_begin_ = 0;
 };
 
 }  // namespace

@@ -16,13 +16,13 @@ namespace bertprep {
 
 struct DetokenizeOptions {
   bool skip_special_tokens = false;
-  // Spells an id past the vocabulary. Without it, such an id is refused.
+  // The text for an id beyond the vocabulary. If unset, such an id is refused.
   std::optional<std::string_view> unknown = {};
 };
 
-// Sets `text` to the text of `ids`. It is valid UTF-8 if `unknown` is.
+// Decodes `ids` into `text`, which is valid UTF-8 if `options.unknown` is.
 // WordPiece joins suffixes to their words, and puts spaces between words. BPE
-// and Unigram decode as Hugging Face's tokenizers do, where bytes that make no
+// and Unigram decode as Hugging Face's tokenizers do, so bytes that form no
 // character give U+FFFD. T is int32_t or int64_t.
 template <typename T>
 void Detokenize(const Vocab& vocab, std::span<const T> ids,
@@ -46,9 +46,11 @@ class DecodingTable {
     std::array<char, 14> bytes;
     uint8_t size;
     bool is_special : 1;
-    bool is_fragment : 1;       // Alone, it is not valid UTF-8.
-    bool is_long : 1;           // It does not fit, and `size` is 0.
-    bool is_fallback_byte : 1;  // Its text depends on its neighbours.
+    bool is_fragment : 1;  // Whether the text is not valid UTF-8 by itself.
+    // Whether the text does not fit in `bytes`, in which case `size` is 0.
+    bool is_long : 1;
+    // Whether this is a "<0xNN>" token, whose text depends on its neighbours.
+    bool is_fallback_byte : 1;
   };
 
   const Vocab& vocab_;
