@@ -167,8 +167,8 @@ size_t Tokenizer::TokenizeSlowly(std::string_view text, Pieces& out,
       read = pos = token->end;
     } else if (read < horizon || horizon == text.size()) {
       break;
-      // The horizon may have cut a word, so retry with a farther one.
     } else {
+      // The horizon may have cut a word, so retry with a farther one.
       out.Truncate(size_before);
       reach *= 4;
     }
