@@ -17,7 +17,7 @@ from tf_bertprep._rows.fine_tuning import FineTuning, FineTuningJob, FineTuningK
 from tf_bertprep._rows.pretraining import Pretraining, PretrainingJob, PretrainingKeywordsButLength
 from tf_bertprep._rows.recipe import Recipe
 from tf_bertprep._rows.windowing import Width, Windowing
-from tf_bertprep.layers.settings import KerasKeywords, Settings
+from tf_bertprep.layers.settings import KerasKeywords, LayerSettings
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 from tf_bertprep.vocab.stored import LAYER_FORMAT_KEY, LAYER_FORMAT_VERSION, for_layer, of_layer
 
@@ -54,7 +54,7 @@ class _Preprocessor(keras.layers.Layer):  # type: ignore[misc]
         self.built = True
         self._vocab = as_vocab(vocab)
         self._vocab.model.require_text("A layer")
-        self._settings = Settings(own_settings)
+        self._settings = LayerSettings(own_settings)
         self._set_options(record(**{k: v for k, v in keywords.items() if k in names}))
 
     def _set_options(self, options: FineTuning | Pretraining) -> None:

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings:
+class LayerSettings:
     """Wraps a dict of settings, since Keras would track a plain dict attribute as layer state."""
 
     values: dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 
 from tf_bertprep._base.types import ModelInputs, TensorLike
-from tf_bertprep.layers.settings import Settings
+from tf_bertprep.layers.settings import LayerSettings
 
 
 class _Spans(keras.layers.Layer):  # type: ignore[misc]
@@ -15,7 +15,7 @@ class _Spans(keras.layers.Layer):  # type: ignore[misc]
     def __init__(self, settings: dict[str, Any], **layer_options: Any) -> None:
         super().__init__(**layer_options, autocast=False)
         self.supports_jit = False
-        self._settings = Settings(settings)
+        self._settings = LayerSettings(settings)
 
     def get_config(self) -> dict[str, Any]:
         return {**keras.layers.Layer.get_config(self), **self._settings.values}
