@@ -142,3 +142,27 @@ def test_show_prints_the_text_of_tokens_that_spell_it_otherwise(model, tmp_path)
     plain, masked = (CliRunner().invoke(main, [*command, f"--mask-rate={rate}"]) for rate in (0, 1))
     assert text in plain.stdout
     assert all(f"→{word}" in masked.stdout for word in (text[0], "tide"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        (
+            ["--validation-rate", 0.5],
+            "--validation-rate 0.5 does nothing alone; pass --split 'train'",
+        ),
+        (["--split", "dev2"], "--split 'dev2' is unknown"),
+    ],
+)
+def test_advice_names_flags_and_not_keywords(run, flags, advice):
+    assert advice in run("stats", "a b", *flags).stderr
+
+
+def test_advice_about_named_splits_names_the_flag_and_keeps_paths(tmp_path):
+    (folder := tmp_path / "split='x'").mkdir()
+    for name in ("train.txt", "test.txt", "v.txt"):
+        (tmp_path if name == "v.txt" else folder).joinpath(name).write_text("\n".join(TOKENS))
+    arguments = ["stats", str(folder), "--vocab", str(tmp_path / "v.txt")]
+    shown = CliRunner().invoke(main, arguments).stderr
+    assert "or --split 'all' to read every one" in shown
+    assert str(folder) in shown

@@ -7,6 +7,7 @@ import click
 
 from tf_bertprep import __version__
 from tf_bertprep._base.messages import presenting_errors
+from tf_bertprep.cli import advice
 from tf_bertprep.cli.export import export
 from tf_bertprep.cli.learn_vocab import learn_vocab
 from tf_bertprep.cli.prepare import prepare
@@ -20,20 +21,23 @@ from tf_bertprep.corpus.open import ADVICE_ON_TEXTS
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Shows warnings and bad input as plain messages, without source lines or a traceback."""
+
+        def plain(message: object) -> str:
+            command = self.commands.get(ctx.invoked_subcommand or "")
+            return printable(advice.with_flags(str(message).removesuffix(ADVICE_ON_TEXTS), command))
+
+        def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+            click.echo(f"Warning: {plain(message)}", err=True)
+
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = show_warning
             try:
                 with presenting_errors():
                     return super().invoke(ctx)
             except BrokenPipeError:
                 raise  # Click itself exits quietly on a broken pipe.
             except (OSError, ValueError, ModuleNotFoundError) as error:
-                message = str(error).removesuffix(ADVICE_ON_TEXTS)
-                raise click.ClickException(printable(message)) from error
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {printable(str(message))}", err=True)
+                raise click.ClickException(plain(error)) from error
 
 
 @click.group(cls=_Commands, commands=[tokenize, show, stats, prepare, export, learn_vocab])

@@ -1,8 +1,30 @@
-"""Warns of results that are valid, but probably not what was meant."""
+"""What the commands advise: warnings of doubtful results, and remedies that name flags."""
 
+import re
 import warnings
 
+import click
+
 _HIGH_UNKNOWN_RATE = 0.02
+# An option as Python spells it in a message, such as `split='all'`, `shard=(0, 8)` or `epochs=`.
+_KEYWORD = re.compile(
+    r"(?<![^\s(])(\w+)=(True|False|'[\w.-]*'|\(\d+, \d+\)|[\d.]*\d|)(?=[\s,;.)]|$)"
+)
+
+
+def with_flags(message: str, command: click.Command | None) -> str:
+    """Rewrites each of the command's options in a message of the library as its flag."""
+    options = {each.name: each for each in command.params} if command else {}
+
+    def as_flag(match: re.Match[str]) -> str:
+        option, value = options.get(match[1]), match[2]
+        if not isinstance(option, click.Option):
+            return match[0]
+        if option.secondary_opts and value in ("True", "False"):
+            return (option.opts if value == "True" else option.secondary_opts)[-1]
+        return f"{option.opts[-1]} {value.strip('()').replace(',', '')}".rstrip()
+
+    return _KEYWORD.sub(as_flag, message)
 
 
 def warn_of_losses(tokens: int, unknown: int) -> None:
