@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import multiprocessing
 import os
 import pickle
 import re
@@ -116,6 +117,33 @@ def test_state_of_one_process_is_not_taken_by_several_workers(corpus):
     assert [listed(loader), listed(loader)] == [listed(batches), listed(dataset)]
     with pytest.raises(RuntimeError, match=r"workers have the place.*StatefulDataLoader"):
         restored.state_dict()
+
+
+def test_late_worker_of_a_refused_loader_takes_no_iteration_from_the_next(corpus):
+    dataset, restored, may_start = make(corpus), make(corpus), multiprocessing.Event()
+    next(batches := iter(dataset))
+    restored.load_state_dict(dataset.state_dict())
+
+    def delay(worker):
+        if worker == 1:
+            may_start.wait()
+
+    refused = iter(DataLoader(restored, batch_size=None, num_workers=2, worker_init_fn=delay))
+    with pytest.raises(ValueError, match="workers=1, not 2"):
+        next(refused)
+    assert listed(restored) == listed(batches)
+    may_start.set()
+    with pytest.raises(ValueError, match="workers=1, not 2"):
+        next(refused)
+    assert listed(restored) == listed(dataset)
+
+
+def test_workers_finish_a_pass_over_one_group_before_they_repeat_any_of_it(tmp_path):
+    dataset = make(corpora.write(tmp_path / "c.txt", DOCUMENTS), epochs=None, mask_rate=0)
+    count = sum(map(len, DOCUMENTS))
+    loader = DataLoader(dataset, batch_size=None, num_workers=2)
+    first_pass = corpora.flat(listed(itertools.islice(loader, count // 16)))
+    assert len(set(map(tuple, first_pass))) == count
 
 
 @pytest.mark.parametrize("workers", [0, 2])

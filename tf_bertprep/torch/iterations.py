@@ -49,13 +49,14 @@ class Iterations(callers.Observer):
     next, has_ended, uses = _Value(0), _Value(1), _Value(2)
     epoch = _Value(3)  # The last that was set, or -1.
     epochs_before = _Value(4)  # Those of an earlier run that the caller does not count.
+    took_turns = _Value(5)  # Whether each worker of the last iteration read the whole stream.
 
     def __init__(self, source_count: int) -> None:
         super().__init__()
         self._launch = 0
         self._slot = 0  # Of this worker's record of its iteration.
         self._share(
-            values=np.array([0, 0, 0, -1, 0]),
+            values=np.array([0, 0, 0, -1, 0, 0]),
             records=np.zeros((MAX_WORKERS, _KEPT * _RECORD.itemsize // 8), np.int64),
             seen=np.zeros((MAX_WORKERS, source_count, 3), np.int64),
         )
@@ -86,8 +87,9 @@ class Iterations(callers.Observer):
         """Each worker's tally of each source. A process without workers has the first row."""
         return self.shared("seen")
 
-    def begin(self) -> Iteration:
-        # Before the records, which are written first.
+    def join(self) -> Iteration:
+        """Returns the iteration that this worker's loader is in, and records it for the others."""
+        # Read before the records, since another worker writes its record before it counts on.
         found = Iteration(self.next, self.has_ended, self.uses)
         if (info := torch.utils.data.get_worker_info()) is not None:
             records, launch = self._records(), self._launch ^ (info.seed - info.id)
@@ -99,8 +101,10 @@ class Iterations(callers.Observer):
             self._slot = int(np.argmin(np.where(own["turn"] > 0, own["number"], -1)))
             own[self._slot] = launch, 0, *found, 0
             own["turn"][self._slot] = turn  # Last, since this makes the record count.
-        self.next = max(self.next, found.number + 1)
         return found
+
+    def begin(self, iteration: Iteration) -> None:
+        self.next = max(self.next, iteration.number + 1)
 
     def note_use(self, iteration: Iteration) -> None:
         self.uses = max(self.uses, iteration.uses + 1)

@@ -47,7 +47,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
             tallies[tensors.worker()[0]] = super()._seen()
         # Workers that take turns each count the whole stream, and all begin the same passes.
         total = tallies.max(0)
-        if not self._takes_turns:
+        if not self._takes_turns and not self._shared.took_turns:
             total[:, :2] = tallies[..., :2].sum(0)
         return list(map(tuple, total.tolist()))
 
@@ -65,6 +65,8 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         return self._engine.batches(self._engine.rows(piece.chosen, piece.rates))
 
     def _slices(self, state: State) -> Iterator[Slice]:
+        self._shared.took_turns = state.turns > 1
+
         def counted(piece: Slice) -> Slice:
             self._shared.seen[tensors.worker()[0]] = [place.seen for place in piece.after.places]
             return piece
@@ -74,11 +76,17 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
     def _begin_iteration(self) -> int:
         if self._bookmark and not self._loaded and torch.utils.data.get_worker_info() is None:
             self._seen()  # Of its last slice, only the batches that were drawn count.
-        if (loaded := self._loaded) and loaded.iteration == self._shared.next:
-            self._check_workers(loaded)
+        loaded = self._loaded
+        if loaded and loaded.iteration == self._shared.next:
             self._go_on_after(loaded)
+        # A worker joins before it refuses a state. Otherwise a later worker of the same loader
+        # would find no record, and take the number of another loader's iteration.
+        begun = self._shared.join()
+        if loaded and loaded.iteration == begun.number:
+            self._check_workers(loaded)
             self._shared.seen[tensors.worker()[0]] = [place.seen for place in loaded.places]
-        self._iteration = begun = self._shared.begin()
+        self._shared.begin(begun)
+        self._iteration = begun
         self._iterations, self._has_ended = begun.number + 1, bool(begun.is_after_end)
         return begun.number
 

@@ -3,8 +3,10 @@
 import bisect
 import itertools
 
+from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.parts import Part
+from tf_bertprep.corpus.sources.source import Corpus, Pass
 from tf_bertprep.corpus.state import State, replace
 
 
@@ -33,7 +35,7 @@ def start(engine: Engine, state: State, worker: Part, takes_turns: bool) -> Stat
         return state
     for each in engine.components:
         each.source.check_workers_agree()
-    if takes_turns:
+    if takes_turns or _has_too_few_groups(engine, count):
         return replace(engine.advanced(state, index), turns=count)
     steps, state = state.position // engine.round_rows(state), replace(state, skip=0)
     done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)
@@ -42,6 +44,17 @@ def start(engine: Engine, state: State, worker: Part, takes_turns: bool) -> Stat
     # A loader asks its first worker first, so that one stands in for whose turn it is.
     own = (turn + index) % count
     return engine.advanced(replace(state, share=(own, count)), done[own])
+
+
+def _has_too_few_groups(engine: Engine, workers: int) -> bool:
+    """Whether some worker would have no group of a pass. It would begin the next pass at once, and
+    repeat text that the others have not finished.
+    """
+    source, options = engine.components[0].source, engine.options
+    if options.epochs == 1 or not isinstance(source, Corpus) or source.size is None:
+        return False
+    is_small = source.size <= (workers - 1) * groups.GROUP_BYTES * options.part[1]
+    return is_small and source.unit_count(Pass.of(options)) < workers
 
 
 def _after(engine: Engine, state: State, steps: int, count: int) -> tuple[list[int], int]:
