@@ -57,7 +57,7 @@ class StoreExamplesKernel {
         store, cut_, number,
         shuffle_ ? std::optional(Key::Of(pass)) : std::nullopt);
     const PackedGroup packed(group, options_, shuffle_, key);
-    const Examples& examples = packed.examples();
+    const auto& examples = packed.examples();
     std::vector<int32_t> ids;
     std::vector<int64_t> splits = {0};
     ids.reserve(examples.id_count());

@@ -18,6 +18,7 @@
 #include "cc/core/reading/block_cut.h"
 #include "cc/core/reading/deck.h"
 #include "cc/core/reading/document_reader.h"
+#include "cc/core/reading/source_turns.h"
 #include "cc/python/outputs.h"
 #include "cc/python/unlocked.h"
 
@@ -48,6 +49,24 @@ py::tuple DealHand(const Array<int64_t>& starts, const Array<int64_t>& sizes,
   return py::make_tuple(FieldOf(spans, &ItemSpan::item),
                         FieldOf(spans, &ItemSpan::begin),
                         FieldOf(spans, &ItemSpan::end));
+}
+
+template <typename T>
+Array<T> ArrayOf(const std::vector<T>& values) {
+  return Array<T>(std::ssize(values), values.data());
+}
+
+py::tuple TurnsOfSources(size_t run_size, const Array<double>& weights,
+                         const Array<int64_t>& limits,
+                         const Array<double>& dues,
+                         const std::vector<double>& taken) {
+  const SourceTurns turns = [&] {
+    const Unlocked unlocked;
+    return DealTurns({run_size, View(weights), View(limits), View(dues)},
+                     taken);
+  }();
+  return py::make_tuple(ArrayOf(turns.sources), ArrayOf(turns.numbers),
+                        ArrayOf(turns.counts), ArrayOf(turns.taken));
 }
 
 // `encode` is as `Encode` in tf_bertprep/vocab/models/protocol.py.
@@ -100,6 +119,7 @@ void DefineReading(py::module_& module) {
   module.def("deal", DealHand, "starts"_a, "sizes"_a, "hand"_a, "key"_a,
              "block_size"_a, "part_index"_a, "part_count"_a, "block_count"_a,
              "hand_count"_a, "shuffle"_a);
+  module.def("deal_turns", TurnsOfSources);
   module.def("next_cut", NextCut);
   module.def("next_document_end", NextDocumentEnd);
   module.def("has_visible_text", HasVisibleText);

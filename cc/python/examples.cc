@@ -33,15 +33,18 @@ namespace py = pybind11;
 using py::literals::operator""_a;
 using Numbers = std::vector<int64_t>;
 
-// `spares` has the fields of `Spares` in corpus/sources/survey.py.
+// `spares` has the fields of `Spares` in corpus/sources/source.py.
 TextGroup MakeTextGroup(const TokenizedDocuments& read,
                         const py::tuple& spares) {
+  const DocumentsView spare_documents = {
+      View(spares[0].cast<Array<int32_t>>()),
+      View(spares[1].cast<Array<int64_t>>()),
+      View(spares[2].cast<Array<int64_t>>())};
+  const auto second_start = spares[3].cast<std::pair<int64_t, int64_t>>();
+  const Unlocked unlocked;
   return TextGroup(
       {read.pieces.ids.span(), read.sentence_splits, read.document_splits},
-      {View(spares[0].cast<Array<int32_t>>()),
-       View(spares[1].cast<Array<int64_t>>()),
-       View(spares[2].cast<Array<int64_t>>())},
-      Kinship::Of(read.starts, spares[3].cast<std::pair<int64_t, int64_t>>()));
+      spare_documents, Kinship::Of(read.starts, second_start));
 }
 
 struct GatheredExamples {
@@ -126,7 +129,11 @@ py::bytes FirstIds(const PackedGroup& packed, size_t count, int32_t sep_id,
 Array<int64_t> IdCounts(const PackedGroup& packed, size_t further) {
   const size_t size = packed.examples().size() + 1;
   Array<int64_t> counts(static_cast<py::ssize_t>(size));
-  packed.CountIds(further, {counts.mutable_data(), size});
+  const std::span out(counts.mutable_data(), size);
+  {
+    const Unlocked unlocked;
+    packed.CountIds(further, out);
+  }
   return counts;
 }
 
@@ -154,13 +161,15 @@ std::vector<AnyColumn> ColumnsOf(const py::dict& batch) {
   return columns;
 }
 
-py::bytes EncodeBatch(const py::dict& batch, size_t rows) {
+py::object EncodeBatch(const py::dict& batch, size_t rows) {
   const auto columns = ColumnsOf<Column>(batch);
-  const Buffer<char> records = [&] {
+  Buffer<char> records = [&] {
     const Unlocked unlocked;
     return EncodeTfRecords(columns, rows);
   }();
-  return {records.span().data(), records.size()};
+  Outputs outputs;
+  outputs.Adopt("records", std::move(records));
+  return outputs.arrays()["records"];
 }
 
 void DecodeBatch(std::string_view records, const py::dict& batch, size_t rows) {
@@ -170,13 +179,19 @@ void DecodeBatch(std::string_view records, const py::dict& batch, size_t rows) {
 }
 
 void DefineGroups(py::module_& module) {
-  py::class_<Group>(module, "Group").def("__len__", &Group::size);
-  py::class_<TextGroup, Group>(module, "TextGroup")
+  py::class_<TokenizedGroup>(module, "TokenizedGroup")
+      .def("__len__", &TokenizedGroup::size);
+  py::class_<TextGroup, TokenizedGroup>(module, "TextGroup")
       .def(py::init(&MakeTextGroup), py::keep_alive<1, 2>(),
            py::keep_alive<1, 3>());
 
   module.attr("CHUNK_BYTES") = kChunkBytes;
-  module.def("chunk_checksums", ChunkChecksums);
+  module.def("chunk_checksums", [](const Array<uint8_t>& bytes) {
+    const std::span<const uint8_t> view = View(bytes);
+    const Unlocked unlocked;
+    return ChunkChecksums(
+        {reinterpret_cast<const char*>(view.data()), view.size()});
+  });
   py::class_<StoreCut>(module, "StoreCut")
       .def(py::init<size_t, size_t, size_t, bool>());
   py::class_<MappedStore>(module, "TokenStore")
@@ -214,7 +229,7 @@ void DefineGroups(py::module_& module) {
           WhileUnlocked())
       .def("check_unchanged", &MappedStore::CheckUnchanged)
       .def("check_ids_unchanged", &MappedStore::CheckIdsUnchanged);
-  py::class_<StoreGroup, Group>(module, "StoreGroup")
+  py::class_<StoreGroup, TokenizedGroup>(module, "StoreGroup")
       .def(py::init([](const MappedStore& mapped, StoreCut cut, size_t number,
                        const std::optional<Numbers>& key) {
              const Unlocked unlocked;
@@ -237,7 +252,7 @@ void DefineExamples(py::module_& module) {
            "max_seq_length"_a, "short_seq_rate"_a, "separates_blocks"_a = false)
       .def_readonly("segment_count", &PackOptions::segment_count);
   py::class_<PackedGroup>(module, "PackedGroup")
-      .def(py::init([](const Group& group, const PackOptions& options,
+      .def(py::init([](const TokenizedGroup& group, const PackOptions& options,
                        bool shuffle, const Numbers& key) {
              const Unlocked unlocked;
              return PackedGroup(group, options, shuffle, Key::Of(key));

@@ -56,7 +56,7 @@ void PadAndMaskAll(std::span<const int32_t> ids,
           ids.size() + rows * (segment_count + 1));
 }
 
-void Pack(const Documents& documents, std::span<const uint8_t> settings) {
+void Pack(const DocumentsView& documents, std::span<const uint8_t> settings) {
   constexpr std::string_view kStrategies[] = {
       "next_sentence", "full_sentences", "doc_sentences", "blocks",
       "lines",         "sentence_order", "packed"};

@@ -273,3 +273,39 @@ def test_seen_counts_prepared_shards(small, tmp_path):
     bp.prepare(small, corpora.vocab(), tmp_path, max_seq_length=16, layout="tf")
     dataset = bp.numpy.load_shards(tmp_path, batch_size=9)
     assert counted(itertools.islice(dataset, 3), 2**20)[:1] == tallies(dataset)
+
+
+def scheduled(weights, **options):
+    """The last source is so small that it is repeated inside a slice."""
+    sources = words(0, 100), words(100, 60), words(160, 3)
+    return lines(list(zip(sources, weights, strict=True)), batch_size=4, epochs=3, **options)
+
+
+SCHEDULE = lambda step: 1 + step % 3, lambda step: 2.0, lambda step: step / 50
+
+
+def test_scheduled_weights_choose_the_source_that_is_due_first():
+    due, expected = [0.0] * 3, []
+    for step in range(50):
+        weights, taken = [each(step) for each in SCHEDULE], [0] * 3
+        for _ in range(4):
+            times = [
+                (d + 0.5 + n) / w if w else 1e9 for d, n, w in zip(due, taken, weights, strict=True)
+            ]
+            expected.append(source := times.index(min(times)))
+            taken[source] += 1
+        due = [d + n - w / sum(weights) * 4 for d, n, w in zip(due, taken, weights, strict=True)]
+    assert [(id_ >= 100) + (id_ >= 160) for id_ in ids(scheduled(SCHEDULE), 50)] == expected
+
+
+def test_state_after_any_batch_of_a_schedule_needs_no_earlier_weights():
+    dataset, found, states = scheduled(SCHEDULE), [], []
+    for batch in dataset:
+        found += ids([batch])
+        states.append(state_of(dataset))
+    for step in range(1, len(states), 13):
+        resumed = scheduled(
+            [lambda at, w=w, step=step: w(at) if at >= step else 7 for w in SCHEDULE]
+        )
+        resumed.load_state_dict(states[step - 1])
+        assert ids(resumed) == found[4 * step :]

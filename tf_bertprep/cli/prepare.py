@@ -73,7 +73,8 @@ def prepare(
         beam_process.run(job, done, units, beam_options)
         manifest = job.folder.manifest()
     else:
-        manifest = job.finish([*done, *_written(job, units, thread_count(workers), console)])
+        threads = thread_count(workers)
+        manifest = job.finish([*done, *_written(job, units, threads, console)], threads)
 
     totals = manifest["totals"]
     items, shards = _items_of(job), f"{len(manifest.get('shards', ())):,} shard(s)"

@@ -5,22 +5,17 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tf_bertprep._base.threads import Pool
 from tf_bertprep.corpus import parts, seeds
-from tf_bertprep.corpus.examples import Examples, Maker
+from tf_bertprep.corpus.draws import Stretch
+from tf_bertprep.corpus.examples import Maker, ShuffledExamples
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import GroupKey
-from tf_bertprep.corpus.sources.source import ExampleSource, Group, HeldText, Pass
+from tf_bertprep.corpus.sources.source import ExampleSource, HeldText, Pass, RawGroup
 from tf_bertprep.corpus.state import Place, State
 from tf_bertprep.corpus.weights import Component
 
-# Examples that were taken from one group: the source's number, the first example, how many, the
-# group's token ends, and whether they begin a pass over the source.
-Stretch = tuple[int, int, int, NDArray[np.int64], bool]
-_Made = tuple[GroupKey, Examples, Skips]
+_Made = tuple[GroupKey, ShuffledExamples, Skips]
 
 
 class OtherTextError(ValueError):
@@ -43,7 +38,7 @@ class Cursor:
 
     def _begin(self, place: Place) -> None:
         self._place, self._row, self._size, self._is_begun = place, place.row, 0, place.is_begun
-        self._examples: Examples | None = None
+        self._examples: ShuffledExamples | None = None
         start, options = self._start, self._maker.options
         seed = seeds.of_repeat(start.seed, place.repeat)
         epoch = self._epoch - place.lag
@@ -81,7 +76,7 @@ class Cursor:
             del made
         return self._size - self._row
 
-    def take(self, count: int, groups: list[Examples], stretches: list[Stretch]) -> None:
+    def take(self, count: int, groups: list[ShuffledExamples], stretches: list[Stretch]) -> None:
         """Adds the next examples to the two lists, with an item in each for each group."""
         self.taken += count
         while count:
@@ -97,7 +92,7 @@ class Cursor:
                 self._seen,
             )
             groups.append(examples)
-            stretches.append((self._number, row, size, ends, begins))
+            stretches.append(Stretch(self._number, self._place, row, size, ends, begins))
             tokens += ends.item(row + size) - ends.item(row)
             self._seen = rows + size, tokens, passes + begins
             self._row, self._is_begun, count = row + size, True, count - size
@@ -117,7 +112,7 @@ class Cursor:
             "use fewer shards, or another strategy."
         )
 
-    def _enter(self, key: GroupKey, examples: Examples, skips: Skips) -> None:
+    def _enter(self, key: GroupKey, examples: ShuffledExamples, skips: Skips) -> None:
         length, repeat, _, unit, group, _, mark, lag, _, _ = self._place
         if (key.unit, key.number) != (unit, group):
             self._row = 0
@@ -134,11 +129,11 @@ class Cursor:
 
 def _own_units(
     source: ExampleSource[Any], pass_: Pass, at: Place, share: parts.Part
-) -> Iterator[Iterator[Group[Any]]]:
+) -> Iterator[Iterator[RawGroup[Any]]]:
     """Yields a worker's groups of each unit, from that place to the end of the pass."""
     count, first = source.unit_count(pass_), (at.unit, at.group)
 
-    def own_groups(unit: int) -> Iterator[Group[Any]]:
+    def own_groups(unit: int) -> Iterator[RawGroup[Any]]:
         for group in source.groups(pass_, unit):
             if parts.has_group(share, group.key, count) and (unit, group.number) >= first:
                 yield group
@@ -148,7 +143,7 @@ def _own_units(
             yield own_groups(unit)
 
 
-def _made(component: Component, maker: Maker, group: Group[Any]) -> _Made:
+def _made(component: Component, maker: Maker, group: RawGroup[Any]) -> _Made:
     skips = Skips()
     return group.key, component.source.examples(group, maker, component.survey, skips), skips
 

@@ -14,9 +14,10 @@ from tf_bertprep._base.messages import presenting_errors, warn
 from tf_bertprep._base.types import CorpusLike, ModelInputs
 from tf_bertprep._rows.layouts import LayoutName, flattened
 from tf_bertprep.corpus import open as open_corpus
+from tf_bertprep.corpus.draws import Draws
 from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates
 from tf_bertprep.corpus.formats.records import Skips
-from tf_bertprep.corpus.mixture import Draws, Mixture
+from tf_bertprep.corpus.mixture import Mixture
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.parts import WHOLE, Part
 from tf_bertprep.corpus.sources.shards import Shards
@@ -28,6 +29,7 @@ from tf_bertprep.vocab import VocabLike, as_vocab
 _SLICE_VALUES = 2**16  # Of one output, so that a slice stays in the processor's cache.
 _SCALE_FOR_THREADS = 8  # Handing a slice to a thread takes as long as masking a hundred rows.
 _MAX_SLICE_VALUES = 2**21
+_MAX_PASSED_VALUES = 2**23
 _SLICE_ROWS_A_SOURCE = 16  # Each source that a slice draws on costs as much as a few rows.
 _SLICE_ROWS_TO_MIX = 1024  # Dealing a slice out among sources costs as much as a hundred.
 
@@ -129,7 +131,9 @@ class Engine:
         return replace(state, skip=state.skip + batches * self.round_rows(state) * state.turns)
 
     def mixture(self, state: State, threads: int = 1) -> Mixture:
-        return Mixture(self.components, self.maker, state, self.step_rows(state), threads)
+        return Mixture(
+            self.components, self.maker, state, self.step_rows(state), threads, self.batches_a_step
+        )
 
     @presenting_errors()
     def settled(self, state: State, threads: int = 1) -> Mixture:
@@ -143,12 +147,20 @@ class Engine:
 
     def slices(self, mixture: Mixture, scale: int = 1) -> Iterator[Slice]:
         """Yields all that is left of a settled mixture. `scale` makes the slices larger."""
-        size, wanted = self.batch_rows, self.batch_rows * self._batches_a_slice(scale)
+        size, turns = self.batch_rows, mixture.state().turns
+        batches = self._batches_a_slice(mixture.state(), scale)
         with presenting_errors():
             try:
                 mixture.has_more()  # Reads the first groups, so that the first state has marks.
                 stream, before = self._own_stream(mixture), mixture.state()
                 while True:
+                    wanted = size * batches
+                    if (
+                        not self.has_fixed_weights
+                    ):  # An error in them waits until its step is drawn.
+                        wanted = size * max(
+                            1, -(-mixture.rounds_with_weights(batches * turns) // turns)
+                        )
                     chosen, after = stream.take(wanted), stream.state()
                     if (count := len(chosen.numbers)) < wanted:
                         after = replace(after, skip=0, has_ended=True)
@@ -186,13 +198,15 @@ class Engine:
         of_rank: ExampleStream = RankStream(stream, rank, ranks) if ranks > 1 else stream
         return WorkerStream(of_rank, self.batch_rows, state.turns) if state.turns > 1 else of_rank
 
-    def _batches_a_slice(self, scale: int) -> int:
-        if not self.has_fixed_weights:  # A state then never rests on weights that are gone.
-            return 1
+    def _batches_a_slice(self, state: State, scale: int) -> int:
         length, count = self.options.max_seq_length, len(self.components)
         wanted = _SLICE_ROWS_A_SOURCE * count + _SLICE_ROWS_TO_MIX * (count > 1)
-        for_sources = min(wanted, _MAX_SLICE_VALUES // length)
-        return max(1, max(scale * _SLICE_VALUES // length, for_sources) // self.batch_rows)
+        rows = max(scale * _SLICE_VALUES // length, min(wanted, _MAX_SLICE_VALUES // length))
+        # A slice holds every group that it passes over for the other ranks and workers.
+        most = _MAX_PASSED_VALUES // (length * self.round_rows(state) * state.turns)
+        if self.ranks(state)[1] > 1 and not self.has_fixed_weights:
+            return 1  # A rank starts inside a round, so the mixture has no state between rounds.
+        return max(1, min(rows // self.batch_rows, most))
 
     def _with_rates(self, piece: Slice) -> Iterator[Slice]:
         """A step that the schedule fails on ends the slice, so its error waits to be drawn."""

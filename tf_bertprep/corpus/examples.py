@@ -30,7 +30,7 @@ _NO_RATES = np.zeros(0)
 
 
 @dataclasses.dataclass
-class Examples:
+class ShuffledExamples:
     """One group's examples, after shuffling."""
 
     mark: int  # A checksum of the first ones, above 0. It detects a changed corpus on resume.
@@ -42,7 +42,7 @@ class Examples:
 
 
 @dataclasses.dataclass
-class PackedExamples(Examples):
+class PackedExamples(ShuffledExamples):
     packed: _core.PackedGroup
     key: GroupKey
     locate: Locate
@@ -57,14 +57,14 @@ class Chosen(NamedTuple):
     numbers: NDArray[np.int64]
 
     @classmethod
-    def of(cls, examples: Examples, first: int, count: int) -> "Chosen":
+    def of(cls, examples: ShuffledExamples, first: int, count: int) -> "Chosen":
         return cls([examples], np.zeros(count, np.int64), np.arange(first, first + count))
 
     @classmethod
     def joined(cls, runs: Sequence["Chosen"]) -> "Chosen":
         if len(runs) == 1:
             return runs[0]
-        groups: list[Examples] = []
+        groups: list[ShuffledExamples] = []
         owners = [np.zeros(0, np.int64)]
         for run in runs:
             owners.append(run.owners + len(groups))
@@ -153,7 +153,7 @@ class Maker:
 
     def pack(
         self,
-        group: _core.Group,
+        group: _core.TokenizedGroup,
         key: GroupKey,
         locate: Locate = str,
         store: _core.TokenStore | None = None,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tf_bertprep._base.messages import presentable
 from tf_bertprep._base.types import Json, ModelInputs
 from tf_bertprep.corpus import saved_state, seeds
+from tf_bertprep.corpus.draws import Draws
 from tf_bertprep.corpus.engine import Engine, Slice
-from tf_bertprep.corpus.mixture import Draws
 from tf_bertprep.corpus.state import State, Tally, replace
 
 
@@ -44,9 +44,15 @@ class Batches:
 
     def state_dict(self) -> dict[str, Json]:
         """Returns the place after the last batch that was drawn, as plain data."""
-        state, batches, _ = self._bookmark or _Bookmark(self._first_state(self._iterations))
-        self._made_with = self._made_with or saved_state.made_with(self._engine)
-        return saved_state.saved(self._made_with, self._seed, self._engine.advanced(state, batches))
+        engine = self._engine
+        state, batches, ahead = self._bookmark or _Bookmark(self._first_state(self._iterations))
+        place = engine.advanced(state, batches)
+        if batches and ahead and ahead[0].checkpoints:
+            # To skip examples on resume would take weights that may be gone by then.
+            exact = ahead[0].state_at(self._end_of_batch(state, batches))
+            place = replace(exact, skip=place.position - exact.done)
+        self._made_with = self._made_with or saved_state.made_with(engine)
+        return saved_state.saved(self._made_with, self._seed, place)
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
         """Makes the next iteration go on from there.
@@ -77,10 +83,13 @@ class Batches:
         first = engine.start(self._seed, batches=engine.options.start_step)
         state, batches, ahead = self._bookmark or _Bookmark(first)
         if ahead:
-            last = engine.advanced(state, batches - 1)
-            return ahead[0].seen_before(last.position + engine.round_rows(last), ahead[1])
+            return ahead[0].seen_before(self._end_of_batch(state, batches), ahead[1])
         (mixture := engine.mixture(state)).settle()
         return [place.seen for place in mixture.state().places]
+
+    def _end_of_batch(self, state: State, batches: int) -> int:
+        """The position after so many batches, before any that other workers take next."""
+        return self._engine.advanced(state, batches - 1).position + self._engine.round_rows(state)
 
     def _next_pass(self) -> Iterator[ModelInputs]:
         self._end_iteration()

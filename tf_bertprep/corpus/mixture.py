@@ -6,32 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tf_bertprep import _core
 from tf_bertprep._base.threads import Pool
 from tf_bertprep.corpus import weights
-from tf_bertprep.corpus.cursor import Cursor, Stretch
-from tf_bertprep.corpus.examples import Chosen, Examples, Maker
-from tf_bertprep.corpus.state import State, Tally, replace
+from tf_bertprep.corpus.cursor import Cursor
+from tf_bertprep.corpus.draws import Checkpoint, Draws, Stretch
+from tf_bertprep.corpus.examples import Chosen, Maker, ShuffledExamples
+from tf_bertprep.corpus.state import State, replace
 from tf_bertprep.corpus.weights import Component
 
 _MAX_RUN = 2**16  # Of the examples that are chosen at once.
 
 
-class Draws(NamedTuple):
-    """Which sources the examples of one `take` came from. It holds none of their text."""
+class _Turns(NamedTuple):
+    """See `SourceTurns` in cc/core/reading/source_turns.h."""
 
-    stretches: list[Stretch]
-    owners: NDArray[np.int64]  # The stretch of each example.
-
-    def seen_before(self, position: int, after: State) -> list[Tally]:
-        """Returns the tallies as they were at that position. `after` is the state after all."""
-        seen = [place.seen for place in after.places]
-        later = np.bincount(self.owners[len(self.owners) - max(0, after.done - position) :])
-        for stretch, count in zip(self.stretches, later.tolist(), strict=False):
-            source, first, size, token_ends, begins_pass = stretch
-            examples, tokens, passes = seen[source]
-            tokens -= int(token_ends[first + size] - token_ends[first + size - count])
-            seen[source] = examples - count, tokens, passes - (begins_pass and count == size)
-        return seen
+    sources: NDArray[np.int64]
+    numbers: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    taken: NDArray[np.float64]
 
 
 class Mixture:
@@ -47,13 +40,16 @@ class Mixture:
         state: State,
         step_rows: int,
         threads: int = 1,
+        batches_a_step: int = 1,
     ) -> None:
+        self._round_rows = step_rows // batches_a_step  # They give each rank one batch.
         self._components, self._options, self._step_rows = components, maker.options, step_rows
         self._start, self._epoch = state, state.epoch
         self._done, self._skip = state.done, state.skip
         self._repeats_sources = not maker.options.is_held_out
         self._is_scheduled = any(callable(each.weight) for each in components)
-        self._weights = np.zeros(0) if self._is_scheduled else weights.at_step(components, 0)
+        self._table = weights.WeightTable(components)
+        self._weights = np.zeros(0) if self._is_scheduled else self._table.at(0)
         self._outlooks: dict[int, weights.Outlook] = {}
         self.pool = Pool(threads)
         # The sources divide the threads by their weights, which bounds the groups in memory.
@@ -65,7 +61,7 @@ class Mixture:
         ]
         self._in_use = [i for i, each in enumerate(components) if each.weight != 0]
         self._unfinished, self._empty_passes = self._in_use, 0
-        self.last_draws = Draws([], np.zeros(0, np.int64))
+        self.last_draws = Draws([], np.zeros(0, np.int64), [])
 
     @property
     def is_in_first_pass(self) -> bool:
@@ -75,11 +71,24 @@ class Mixture:
         self.settle()
         end, runs = self._done + count, []
         log: list[Stretch] = []
+        checkpoints: list[Checkpoint] = []
         while self._done < end and self.has_more():
-            runs.append(self._run(end - self._done, log))
+            if self._is_scheduled:
+                chosen, taken = self._scheduled_runs(end - self._done, self._round_rows, log)
+                checkpoints.append(Checkpoint(self.state(), self._round_rows, taken))
+            else:
+                chosen = self._run(end - self._done, log)
+            runs.append(chosen)
         chosen = Chosen.joined(runs)
-        self.last_draws = Draws(log, chosen.owners)
+        self.last_draws = Draws(log, chosen.owners, checkpoints)
         return chosen
+
+    def rounds_with_weights(self, count: int) -> int:
+        """Returns how many of the next `count` rounds come before a step whose weights fail."""
+        position, step = self._done + self._skip, self._done // self._step_rows
+        last_step = (position + count * self._round_rows - 1) // self._step_rows
+        end = (step + len(self._table.ahead(step, last_step + 1 - step))) * self._step_rows
+        return min(count, (end - position) // self._round_rows)
 
     def skip(self, count: int) -> None:
         self._skip += count
@@ -94,14 +103,17 @@ class Mixture:
         """Reads and packs what is to be skipped. Returns how many examples there were."""
         first, end, self._skip = self._done, self._done + self._skip, min(0, self._skip)
         while self._done < end and self.has_more():
-            self._run(end - self._done, [])
+            if self._is_scheduled:
+                self._scheduled_runs(end - self._done, self._step_rows, [])
+            else:
+                self._run(end - self._done, [])
         return self._done - first
 
     def has_more(self) -> bool:
         """Reads each source's next group, and begins the next pass if this one has ended."""
         step = self._done // self._step_rows
         if self._is_scheduled:
-            self._weights = weights.at_step(self._components, step)
+            self._weights = self._table.at(step)
         while self._epoch < self._start.end_epoch:
             unfinished = [i for i in self._unfinished if self.cursors[i].is_in_first_pass]
             self._unfinished = unfinished
@@ -126,52 +138,95 @@ class Mixture:
         return self._outlooks[source]
 
     def _run(self, most: int, log: list[Stretch]) -> Chosen:
-        """Takes up to `most` examples, all of one pass, and adds their stretches to the log."""
-        self._empty_passes, most = 0, min(most, _MAX_RUN)
-        turns = self._turns(most) if len(self.cursors) > 1 else None
-        counts = (
-            [min(most, self.cursors[0].ready())] if turns is None else np.bincount(turns).tolist()
-        )
-        groups: list[Examples] = []
+        """Takes up to `most` examples with the present weights, as far as the pass surely goes."""
+        most = min(most, _MAX_RUN)
+        if len(self.cursors) == 1:
+            groups, (stretch,) = self._draw([min(most, self.cursors[0].ready())], log)
+            return Chosen.of(groups[0], stretch.first, stretch.size)
+        ready = self._ready()
+        weights = self._weights if self._repeats_sources else self._weights * (ready > 0)
+        sources, numbers, _, _ = self._turns(weights[None], most, np.zeros((1, len(ready))))
+        lasts = np.flatnonzero(numbers == ready[sources] - 1)  # Each is the last of its group.
+        if len(lasts) and not self._repeats_sources:
+            most = lasts[0] + 1
+        elif 0 < len(lasts) == np.count_nonzero(ready * weights):
+            most = lasts[-1] + 1
+        return self._draw_in_turn(sources[:most], numbers[:most], log)
+
+    def _scheduled_runs(
+        self, most: int, run_rows: int, log: list[Stretch]
+    ) -> tuple[Chosen, NDArray[np.float64]]:
+        """Takes up to `most` examples under a schedule, in runs of `run_rows` or one shorter run.
+
+        Also returns `Place.taken` after each whole run. After each step, a source's share of that
+        step is taken off it, so that it carries over only how far it is from its due.
+        """
+        step, into_step = divmod(self._done, self._step_rows)
+        count = min(most, _MAX_RUN) // run_rows if self._done % run_rows == 0 else 0
+        if count > 1 and self._repeats_sources:
+            starts = into_step + run_rows * np.arange(count)
+            table = self._table.ahead(step, int(starts[-1]) // self._step_rows + 1)
+            starts = starts[starts < len(table) * self._step_rows]
+            weights, ends_step = (
+                table[starts // self._step_rows],
+                (starts + run_rows) % self._step_rows == 0,
+            )
+            dues = weights / weights.sum(1, keepdims=True) * self._step_rows * ends_step[:, None]
+            sources, numbers, counts, taken = self._turns(weights, run_rows, dues)
+            # The pass goes on while a source that is drawn on has more of its first pass at hand.
+            goes_on = ((counts < self._ready()) & (weights > 0)).any(1)
+            if sure := int(np.logical_and.accumulate(goes_on).sum()):
+                rows = slice(sure * run_rows)
+                chosen = self._draw_in_turn(sources[rows], numbers[rows], log)
+                for cursor, own in zip(self.cursors, taken[sure - 1].tolist(), strict=True):
+                    cursor.taken = own
+                return chosen, taken[:sure]
+        chosen = self._run(min(most, run_rows - self._done % run_rows), log)
+        if self._done % self._step_rows == 0:
+            for cursor, share in zip(
+                self.cursors, self._weights / self._weights.sum(), strict=True
+            ):
+                cursor.taken -= float(share) * self._step_rows
+        return chosen, np.zeros((0, len(self.cursors)))
+
+    def _ready(self) -> NDArray[np.int64]:
+        """How many examples of its first pass each source can give without reading."""
+        ready = np.zeros(len(self.cursors), np.int64)
+        ready[self._unfinished] = [self.cursors[i].ready() for i in self._unfinished]
+        return ready
+
+    def _turns(
+        self, weights: NDArray[np.float64], run_rows: int, dues: NDArray[np.float64]
+    ) -> _Turns:
+        """`weights` and `dues` have a row for each run."""
+        # No source is a whole example ahead of its share or behind it, so none can have more.
+        shares = weights / weights.sum(1, keepdims=True)
+        limits = (shares * (run_rows + len(self.cursors)) + 3).astype(np.int64) * (weights > 0)
+        taken = [cursor.taken for cursor in self.cursors]
+        sources, numbers, counts, after = _core.deal_turns(run_rows, weights, limits, dues, taken)
+        return _Turns(sources, numbers, counts.reshape(weights.shape), after.reshape(weights.shape))
+
+    def _draw(
+        self, counts: list[int], log: list[Stretch]
+    ) -> tuple[list[ShuffledExamples], list[Stretch]]:
+        """Takes so many examples of each source, and adds their stretches to the log."""
+        groups: list[ShuffledExamples] = []
         stretches: list[Stretch] = []
         for cursor, count in zip(self.cursors, counts, strict=False):
             cursor.take(count, groups, stretches)
         log += stretches
-        _, firsts, sizes, *_ = zip(*stretches, strict=True)
-        self._done += sum(counts)
-        if self._is_scheduled and self._done % self._step_rows == 0:
-            self._forget_a_step()
-        if turns is None:
-            return Chosen.of(groups[0], firsts[0], sizes[0])
+        self._empty_passes, self._done = 0, self._done + sum(counts)
+        return groups, stretches
+
+    def _draw_in_turn(
+        self, sources: NDArray[np.int64], numbers: NDArray[np.int64], log: list[Stretch]
+    ) -> Chosen:
+        counts = np.bincount(sources)
+        groups, stretches = self._draw(counts.tolist(), log)
+        firsts, sizes = np.array([(each.first, each.size) for each in stretches]).T
         owners = np.repeat(np.arange(len(sizes)), sizes)
-        by_source = Chosen(groups, owners, _counting_up(np.array(firsts), np.array(sizes)))
-        return by_source.at(np.argsort(np.argsort(turns, kind="stable")))
-
-    def _forget_a_step(self) -> None:
-        """Under a schedule, a source carries over only how far it is from its due."""
-        for cursor, share in zip(self.cursors, self._weights / self._weights.sum(), strict=True):
-            cursor.taken -= float(share) * self._step_rows
-
-    def _turns(self, count: int) -> NDArray[np.int64]:
-        """Returns the source of each next example, as far as the pass surely goes."""
-        if self._is_scheduled:
-            count = min(count, self._step_rows - self._done % self._step_rows)
-        ready = np.zeros(len(self.cursors), np.int64)
-        ready[self._unfinished] = [self.cursors[i].ready() for i in self._unfinished]
-        weights = self._weights if self._repeats_sources else self._weights * (ready > 0)
-        taken = np.array([cursor.taken for cursor in self.cursors], float)
-        # No source is a whole example ahead of its share or behind it, so none can have more.
-        most = (weights / weights.sum() * (count + len(ready)) + 3).astype(np.int64) * (weights > 0)
-        sources = np.repeat(np.arange(len(ready)), most)
-        numbers = _counting_up(np.zeros_like(most), most)
-        times = (taken[sources] + 0.5 + numbers) / weights[sources]
-        order = np.argsort(times, kind="stable")[:count]
-        turns = sources[order]
-        lasts = np.flatnonzero(numbers[order] == ready[turns] - 1)
-        if not self._repeats_sources and len(lasts):
-            return turns[: lasts[0] + 1]
-        may_end = 0 < len(lasts) == np.count_nonzero(ready * weights)
-        return turns[: lasts[-1] + 1] if may_end else turns
+        by_source = Chosen(groups, owners, _counting_up(firsts, sizes))
+        return by_source.at((counts.cumsum() - counts)[sources] + numbers)
 
 
 def _counting_up(firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -12,10 +12,10 @@ from tf_bertprep._base.messages import check_format, presentable, presenting_err
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import earlier_formats, stored_vocab
 from tf_bertprep.corpus.engine import Engine
-from tf_bertprep.corpus.examples import Examples
+from tf_bertprep.corpus.examples import ShuffledExamples
 from tf_bertprep.corpus.mixture import Mixture
 from tf_bertprep.corpus.options import DECISIVE, Options
-from tf_bertprep.corpus.sources.source import ExampleSource, Group, Pass
+from tf_bertprep.corpus.sources.source import ExampleSource, Pass, RawGroup
 from tf_bertprep.corpus.state import Count, Place, Positive, State, replace
 from tf_bertprep.corpus.weights import Component, Weight
 from tf_bertprep.vocab import Vocab
@@ -203,11 +203,11 @@ class _DroppedSource(ExampleSource[None]):
     def unit_count(self, pass_: Pass) -> int:
         return self._place.unit + 1
 
-    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[None]]:
-        yield Group(pass_, unit, self._place.group, None)
+    def groups(self, pass_: Pass, unit: int) -> Iterator[RawGroup[None]]:
+        yield RawGroup(pass_, unit, self._place.group, None)
 
-    def examples(self, *_: Any) -> Examples:
-        return Examples(self._place.mark, np.broadcast_to(np.int64(0), 2**58))
+    def examples(self, *_: Any) -> ShuffledExamples:
+        return ShuffledExamples(self._place.mark, np.broadcast_to(np.int64(0), 2**58))
 
     def fingerprint(self) -> str:
         return ""

@@ -27,17 +27,43 @@ class Component(NamedTuple):
     survey: Survey = Survey()
 
 
-def at_step(components: Sequence[Component], step: int) -> NDArray[np.float64]:
+def at_step(components: Sequence[Component], step: int) -> list[float]:
     weights = [each.weight(step) if callable(each.weight) else each.weight for each in components]
     if not all(map(is_valid, weights)) or not any(weights):
         raise ValueError(
             f"The weights at step {step} are {weights}; none may be below 0, or all be 0."
         )
-    return np.array(weights, float)
+    return weights
 
 
 def is_valid(weight: Any) -> bool:
-    return isinstance(weight, numbers.Real) and 0 <= float(weight) < math.inf
+    # The check against `Real` is slow, so the usual types come first.
+    return isinstance(weight, (float, int, numbers.Real)) and 0 <= float(weight) < math.inf
+
+
+class WeightTable:
+    """The weights of the next steps. Each step's are computed once, if steps are asked in order."""
+
+    def __init__(self, components: Sequence[Component]) -> None:
+        self._components, self._first_step = components, 0
+        self._rows = np.zeros((0, len(components)))
+
+    def at(self, step: int) -> NDArray[np.float64]:
+        rows = self.ahead(step, 1)
+        return rows[0] if len(rows) else np.array(at_step(self._components, step), float)
+
+    def ahead(self, step: int, count: int) -> NDArray[np.float64]:
+        """Returns a row for each of so many steps, or for those before the first that fails."""
+        self._rows, self._first_step = self._rows[step - self._first_step :], step
+        if len(self._rows) < count:
+            found: list[list[float]] = []
+            with contextlib.suppress(Exception):  # `at` raises it when that step is drawn.
+                steps = range(step + len(self._rows), step + count)
+                found.extend(at_step(self._components, each) for each in steps)
+            self._rows = np.append(
+                self._rows, np.reshape(np.array(found, float), (-1, len(self._components))), 0
+            )
+        return self._rows[:count]
 
 
 class Outlook:

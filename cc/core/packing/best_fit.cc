@@ -12,7 +12,7 @@
 namespace bertprep {
 namespace {
 
-// Returns the example of each run, by the first run that is in it.
+// Assigns each run to an example, which is known by the index of its first run.
 std::vector<size_t> Fit(std::span<const Run> runs, size_t budget) {
   std::vector<size_t> by_size = Order(runs.size(), nullptr);
   std::ranges::stable_sort(by_size, std::greater(),
@@ -40,9 +40,10 @@ std::vector<size_t> Fit(std::span<const Run> runs, size_t budget) {
 
 }  // namespace
 
-Examples PackBestFit(const Group& group, std::span<const size_t> order,
-                     size_t budget) {
-  const Examples parts = PackSentences(group, order, budget, /*goes_on=*/false);
+ExampleRuns PackBestFit(const TokenizedGroup& group,
+                        std::span<const size_t> order, size_t budget) {
+  const ExampleRuns parts =
+      PackSentences(group, order, budget, /*goes_on=*/false);
   std::vector<Run> runs(parts.size());
   for (size_t i = 0; i < runs.size(); ++i) runs[i] = parts.Segment(i, 0)[0];
 
@@ -50,7 +51,7 @@ Examples PackBestFit(const Group& group, std::span<const size_t> order,
   std::vector<size_t> sorted = Order(runs.size(), nullptr);
   std::ranges::stable_sort(sorted, {},
                            [&](size_t run) { return example_of[run]; });
-  Examples examples(1);
+  ExampleRuns examples(1);
   examples.kept_count = parts.kept_count;
   for (size_t i = 0; i < sorted.size(); ++i) {
     examples.Append(runs[sorted[i]]);

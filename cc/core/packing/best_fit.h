@@ -9,13 +9,13 @@
 
 namespace bertprep {
 
-// Whole documents with [SEP] [CLS] between them, in examples of at most
-// `budget` ids: the longest goes first, each into the fullest example that has
-// room for it. Only a document that is longer than an example is cut, between
-// sentences where it can be. Within an example, and among the first documents
-// of the examples, `order` holds.
-Examples PackBestFit(const Group& group, std::span<const size_t> order,
-                     size_t budget);
+// Packs whole documents, with [SEP] [CLS] between them, into examples of at
+// most `budget` ids: the longest goes first, each into the fullest example that
+// has room for it. Only a document that is longer than an example is cut,
+// between sentences where it can be. Within an example, and among the first
+// documents of the examples, documents keep the given `order`.
+ExampleRuns PackBestFit(const TokenizedGroup& group,
+                        std::span<const size_t> order, size_t budget);
 
 }  // namespace bertprep
 

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_PACKING_DOCUMENTS_H_
 #define BERTPREP_CC_CORE_PACKING_DOCUMENTS_H_
 
-// What packing works on. It sees the lengths of sentences and never their ids,
-// so an example that is passed over costs no copy and no page of a store.
+// The input of packing. Packing sees the lengths of sentences and never their
+// ids, so a skipped example costs no copy and reads no page of a store's ids.
 
 #include <algorithm>
 #include <cstddef>
@@ -13,7 +13,7 @@
 
 namespace bertprep {
 
-// Ids that lie side by side, by their place.
+// Consecutive ids, given by the position of the first.
 struct Run {
   int64_t begin;
   size_t size;
@@ -23,7 +23,7 @@ struct Run {
   Run After(size_t count) const { return {First(count).end(), size - count}; }
 };
 
-// One document, which has at least one sentence. None is empty.
+// One document, which has at least one sentence. No sentence is empty.
 class Sentences {
  public:
   // Sentence i lies from `base + splits[i]` up to `base + splits[i + 1]`.
@@ -46,20 +46,21 @@ class Sentences {
 };
 
 // Documents that are packed and shuffled together.
-class Group {
+class TokenizedGroup {
  public:
-  virtual ~Group() = default;
+  virtual ~TokenizedGroup() = default;
 
   virtual size_t size() const = 0;
   virtual Sentences operator[](size_t index) const = 0;
 
-  // Any document of the corpus but that of `index`. Refuses if there is none.
+  // Draws a random document other than document `index`, for next-sentence
+  // prediction. Refuses if there is none.
   virtual Sentences DrawPartner(size_t index, Random& random) const = 0;
 
   // `run` is from a document or a partner.
   virtual void CopyIds(Run run, int32_t* out) const = 0;
 
-  // Where the ids of such a run lie, for fetching them ahead.
+  // Returns the memory that holds a run's ids, for prefetching.
   virtual std::span<const std::byte> BytesOf(Run run) const = 0;
 };
 

@@ -9,14 +9,15 @@
 
 namespace bertprep {
 
-// What stands between two documents of an example has these places.
+// These runs stand for the special tokens between two documents of an example.
 inline constexpr Run kSep = {-2, 1};
 inline constexpr Run kSepAndCls = {-2, 2};
 
-// Examples of one or two segments, without [CLS] and closing [SEP].
-class Examples {
+// Examples of one or two segments, as runs of a group's ids. They have no
+// opening [CLS] and no closing [SEP].
+class ExampleRuns {
  public:
-  explicit Examples(size_t segment_count) : segment_count_(segment_count) {}
+  explicit ExampleRuns(size_t segment_count) : segment_count_(segment_count) {}
 
   size_t size() const { return (segment_ends_.size() - 1) / segment_count_; }
   size_t segment_count() const { return segment_count_; }
@@ -50,14 +51,15 @@ class Examples {
 
   // For each pair: whether its second segment does not follow its first.
   std::vector<bool> labels;
-  size_t kept_count = 0;  // The documents' ids that are used in their own turn.
+  // How many of the documents' ids are used, not counting random partners.
+  size_t kept_count = 0;
 
  private:
   size_t segment_count_;
   size_t id_count_ = 0;
   std::vector<Run> runs_;
   std::vector<size_t> segment_ends_ = {0};
-  std::vector<size_t> id_ends_ = {0};  // Of the segments.
+  std::vector<size_t> id_ends_ = {0};  // Ids up to each segment's end.
 };
 
 }  // namespace bertprep

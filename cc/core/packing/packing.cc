@@ -52,7 +52,7 @@ class Filler {
     if (std::exchange(used_, 0) > 0) examples_.EndSegment();
   }
 
-  Examples Finish() && {
+  ExampleRuns Finish() && {
     EndExample();
     return std::move(examples_);
   }
@@ -60,7 +60,7 @@ class Filler {
  private:
   const size_t budget_;
   size_t used_ = 0;
-  Examples examples_{1};
+  ExampleRuns examples_{1};
 };
 
 }  // namespace
@@ -85,8 +85,9 @@ PackOptions::PackOptions(std::string_view strategy_name, int64_t max_seq_length,
   budget = max_seq_length - special_count;
 }
 
-Examples PackSentences(const Group& group, std::span<const size_t> order,
-                       size_t budget, bool goes_on) {
+ExampleRuns PackSentences(const TokenizedGroup& group,
+                          std::span<const size_t> order, size_t budget,
+                          bool goes_on) {
   Filler filler(budget);
   for (const size_t index : order) {
     const Sentences document = group[index];
@@ -102,8 +103,9 @@ Examples PackSentences(const Group& group, std::span<const size_t> order,
   return std::move(filler).Finish();
 }
 
-Examples PackContiguous(const Group& group, std::span<const size_t> order,
-                        size_t budget, bool separates) {
+ExampleRuns PackContiguous(const TokenizedGroup& group,
+                           std::span<const size_t> order, size_t budget,
+                           bool separates) {
   Filler filler(budget);
   for (const size_t index : order) {
     const Sentences document = group[index];
@@ -113,8 +115,8 @@ Examples PackContiguous(const Group& group, std::span<const size_t> order,
   return std::move(filler).Finish();
 }
 
-Examples PackLines(const Group& group, std::span<const size_t> order,
-                   size_t budget) {
+ExampleRuns PackLines(const TokenizedGroup& group,
+                      std::span<const size_t> order, size_t budget) {
   Filler filler(budget);
   for (const size_t index : order) {
     const Sentences document = group[index];

@@ -1,9 +1,9 @@
 #ifndef BERTPREP_CC_CORE_PACKING_PACKING_H_
 #define BERTPREP_CC_CORE_PACKING_PACKING_H_
 
-// Documents -> examples of one segment. Each function takes the documents in
-// the given `order`, and makes no example of more than `budget` ids, which is
-// at least one.
+// Packs documents into examples of one segment. Each function takes the
+// documents in the given `order`, and makes no example of more than `budget`
+// ids, which is at least one.
 
 #include <cstddef>
 #include <cstdint>
@@ -32,25 +32,27 @@ struct PackOptions {
 
   Strategy strategy;
   size_t segment_count;
-  size_t budget = 0;  // What the special tokens leave of a row.
+  size_t budget = 0;  // A row's length less its special tokens.
   double short_seq_rate;
   // For kContiguous, where nothing in a document's ids shows that it begins.
   bool separates_blocks;
 };
 
-// Whole sentences; one that is longer than an example is cut, and loses
-// nothing. An example that `goes_on` into the next document has a [SEP] there.
-Examples PackSentences(const Group& group, std::span<const size_t> order,
-                       size_t budget, bool goes_on);
+// Packs whole sentences. One that is longer than an example continues in the
+// next. An example that `goes_on` into the next document has a [SEP] there.
+ExampleRuns PackSentences(const TokenizedGroup& group,
+                          std::span<const size_t> order, size_t budget,
+                          bool goes_on);
 
 // Every example but the last is full. With `separates`, a [SEP] stands between
 // two documents of an example.
-Examples PackContiguous(const Group& group, std::span<const size_t> order,
-                        size_t budget, bool separates);
+ExampleRuns PackContiguous(const TokenizedGroup& group,
+                           std::span<const size_t> order, size_t budget,
+                           bool separates);
 
-// The start of each sentence.
-Examples PackLines(const Group& group, std::span<const size_t> order,
-                   size_t budget);
+// One example for each sentence, which is truncated if it is too long.
+ExampleRuns PackLines(const TokenizedGroup& group,
+                      std::span<const size_t> order, size_t budget);
 
 }  // namespace bertprep
 

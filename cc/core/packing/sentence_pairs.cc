@@ -23,7 +23,8 @@ size_t EndOfSpan(const Sentences& document, size_t begin, size_t target) {
 
 // Drops ids until `size` are left, each from the front or back by a coin toss.
 Run CutAtRandom(Run ids, size_t size, Random& random) {
-  // More are shared evenly, so that an endless partner costs little each time.
+  // Further ids are dropped equally from both ends, so that a very long partner
+  // takes little time.
   constexpr size_t kMaxTosses = 4096;
   const size_t excess = ids.size - size;
   size_t tosses = std::min(excess, kMaxTosses);
@@ -36,7 +37,8 @@ Run CutAtRandom(Run ids, size_t size, Random& random) {
 
 class PairMaker {
  public:
-  PairMaker(const Group& group, const PackOptions& options, Random& random)
+  PairMaker(const TokenizedGroup& group, const PackOptions& options,
+            Random& random)
       : group_(group), options_(options), random_(random) {}
 
   void AddWithPartners(size_t index) {
@@ -70,14 +72,14 @@ class PairMaker {
         continue;
       }
       for (end = begin + 2; fits(begin, end + 1, target);) ++end;
-      // The last sentence is left a neighbour.
+      // Leaves a sentence for the document's last one to be paired with.
       if (end + 1 == document.size() && end > begin + 2) --end;
       const size_t split = begin + 1 + random_.Below(end - begin - 1);
       AddOrSwap(document.Ids(begin, split), document.Ids(split, end));
     }
   }
 
-  Examples Finish() && { return std::move(examples_); }
+  ExampleRuns Finish() && { return std::move(examples_); }
 
  private:
   size_t DrawTarget() {
@@ -93,7 +95,8 @@ class PairMaker {
   }
 
   void AddTrimmed(Run first, Run second, bool is_random) {
-    // Cutting the longer side, the second of equals, comes to the same lengths.
+    // This gives the lengths of Google's rule, which cuts the longer side, and
+    // the second if they are equal.
     std::array lengths = {static_cast<int64_t>(first.size),
                           static_cast<int64_t>(second.size)};
     Trim(TrimStrategy::kRoundRobin, static_cast<int64_t>(options_.budget),
@@ -104,7 +107,7 @@ class PairMaker {
     examples_.kept_count += first.size + (is_random ? 0 : second.size);
   }
 
-  // A long one is first cut into the fewest equal parts that fit.
+  // A long sentence is first cut into the fewest equal parts that fit.
   void AddLoneSentence(Run rest) {
     const size_t budget = options_.budget;
     for (size_t parts = (rest.size + budget - 1) / budget; parts > 0; --parts) {
@@ -131,23 +134,25 @@ class PairMaker {
     examples_.labels.push_back(label);
   }
 
-  const Group& group_;
+  const TokenizedGroup& group_;
   const PackOptions& options_;
   Random& random_;
-  Examples examples_{2};
+  ExampleRuns examples_{2};
 };
 
 }  // namespace
 
-Examples PackPairs(const Group& group, std::span<const size_t> order,
-                   const PackOptions& options, Random& random) {
+ExampleRuns PackPairs(const TokenizedGroup& group,
+                      std::span<const size_t> order, const PackOptions& options,
+                      Random& random) {
   PairMaker maker(group, options, random);
   for (const size_t index : order) maker.AddWithPartners(index);
   return std::move(maker).Finish();
 }
 
-Examples PackOrderedPairs(const Group& group, std::span<const size_t> order,
-                          const PackOptions& options, Random& random) {
+ExampleRuns PackOrderedPairs(const TokenizedGroup& group,
+                             std::span<const size_t> order,
+                             const PackOptions& options, Random& random) {
   PairMaker maker(group, options, random);
   for (const size_t index : order) maker.AddInOrder(index);
   return std::move(maker).Finish();

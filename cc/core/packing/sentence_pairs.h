@@ -16,15 +16,17 @@ namespace bertprep {
 
 // BERT's pairs for next-sentence prediction, distributed as those of Google's
 // create_pretraining_data.py are. The label marks a random partner.
-Examples PackPairs(const Group& group, std::span<const size_t> order,
-                   const PackOptions& options, Random& random);
+ExampleRuns PackPairs(const TokenizedGroup& group,
+                      std::span<const size_t> order, const PackOptions& options,
+                      Random& random);
 
 // ALBERT's pairs: two stretches of a document that follow each other, swapped
 // half the time, which the label marks. They meet between sentences, or inside
 // one that has no neighbour to share a row with. Nothing is trimmed, and only a
 // lone id is left out.
-Examples PackOrderedPairs(const Group& group, std::span<const size_t> order,
-                          const PackOptions& options, Random& random);
+ExampleRuns PackOrderedPairs(const TokenizedGroup& group,
+                             std::span<const size_t> order,
+                             const PackOptions& options, Random& random);
 
 }  // namespace bertprep
 

@@ -10,8 +10,8 @@
 namespace bertprep {
 namespace {
 
-Examples Pack(const Group& group, std::span<const size_t> order,
-              const PackOptions& options, Random& random) {
+ExampleRuns Pack(const TokenizedGroup& group, std::span<const size_t> order,
+                 const PackOptions& options, Random& random) {
   switch (options.strategy) {
     case Strategy::kNextSentence:
       return PackPairs(group, order, options, random);
@@ -34,8 +34,8 @@ Examples Pack(const Group& group, std::span<const size_t> order,
 
 }  // namespace
 
-PackedGroup::PackedGroup(const Group& group, const PackOptions& options,
-                         bool shuffle, Key key)
+PackedGroup::PackedGroup(const TokenizedGroup& group,
+                         const PackOptions& options, bool shuffle, Key key)
     : group_(group) {
   Random random(key.value());
   Random* const shuffler = shuffle ? &random : nullptr;

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_PACKING_STRATEGIES_H_
 #define BERTPREP_CC_CORE_PACKING_STRATEGIES_H_
 
-// A group of documents -> its examples, in their final order:
+// Packs a group of documents into examples, and shuffles them:
 //
 //   const PackedGroup packed(group, options, shuffle, key);
 //   packed.Append(number, {sep_id, cls_id}, ids, splits);
@@ -21,18 +21,18 @@ class PackedGroup {
  public:
   // Packs as `options.strategy` says. With `shuffle`, the documents are
   // shuffled before and the examples after. `group` must outlive this.
-  PackedGroup(const Group& group, const PackOptions& options, bool shuffle,
-              Key key);
+  PackedGroup(const TokenizedGroup& group, const PackOptions& options,
+              bool shuffle, Key key);
 
-  const Examples& examples() const { return examples_; }
+  const ExampleRuns& examples() const { return examples_; }
 
   // Appends an example's ids, and the end of each of its segments. Returns the
   // label of a pair. Refuses a number past the last example.
   bool Append(size_t number, std::array<int32_t, 2> sep_and_cls,
               std::vector<int32_t>& ids, std::vector<int64_t>& splits) const;
 
-  // Asks for an example's ids, which a shuffle leaves too scattered for the
-  // processor to foresee.
+  // Prefetches an example's ids, which a shuffle leaves too scattered for the
+  // processor to predict.
   void Prefetch(size_t number) const;
 
   // Writes how many ids the examples before each one hold, and then all of
@@ -45,8 +45,8 @@ class PackedGroup {
   }
 
  private:
-  const Group& group_;
-  Examples examples_{1};
+  const TokenizedGroup& group_;
+  ExampleRuns examples_{1};
   std::vector<size_t> order_;
 };
 

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int64_t kSpareBase = int64_t{1} << 62;  // Past every other id.
 
-std::span<const int64_t> SplitsOf(const Documents& documents, size_t index) {
+std::span<const int64_t> SplitsOf(const DocumentsView& documents,
+                                  size_t index) {
   const auto& [ids, sentences, splits] = documents;
   return sentences.first(splits[index + 1] + 1).subspan(splits[index]);
 }

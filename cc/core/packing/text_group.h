@@ -16,10 +16,10 @@
 namespace bertprep {
 
 // A view of documents of sentences of ids. The splits must rise.
-struct Documents {
+struct DocumentsView {
   std::span<const int32_t> ids;
-  std::span<const int64_t> sentence_splits;  // Of the ids.
-  std::span<const int64_t> document_splits;  // Of the sentences.
+  std::span<const int64_t> sentence_splits;  // Offsets into the ids.
+  std::span<const int64_t> document_splits;  // Numbers of sentences.
 };
 
 // Makes sure that a random partner is from another document.
@@ -28,17 +28,18 @@ struct Kinship {
   static Kinship Of(std::span<const TokenizedDocuments::Start> starts,
                     std::pair<int64_t, int64_t> second_spare);
 
-  // For each document, a number that never falls. Documents with the same one
+  // For each document, a family number, in rising order. Documents of a family
   // may be parts of a single longer document, so they are never paired.
   std::vector<int64_t> families;
-  // If all are one family, document i is paired with spare spare_choices[i].
+  // If all are one family, document i is paired with one of the corpus's first
+  // two documents (the spares), which is number `spare_choices[i]`.
   std::vector<int64_t> spare_choices;
 };
 
-class TextGroup final : public Group {
+class TextGroup final : public TokenizedGroup {
  public:
   // Only random partners need `spares` and `kinship`.
-  explicit TextGroup(Documents documents, Documents spares = {},
+  explicit TextGroup(DocumentsView documents, DocumentsView spares = {},
                      Kinship kinship = {})
       : documents_(documents), spares_(spares), kinship_(std::move(kinship)) {}
 
@@ -51,8 +52,8 @@ class TextGroup final : public Group {
  private:
   std::span<const int32_t> IdsOf(Run run) const;
 
-  Documents documents_;
-  Documents spares_;
+  DocumentsView documents_;
+  DocumentsView spares_;
   Kinship kinship_;
 };
 

@@ -47,7 +47,7 @@ size_t FindCut(std::string_view window, bool ends_file, size_t document_reach) {
   if (const auto end = EndOfDocument(window.substr(0, document_reach))) {
     return *end;
   }
-  // A file's end is a document's too.
+  // The end of a file also ends a document.
   if (ends_file && window.size() < document_reach) return window.size();
   if (const size_t end = EndOfText(window, 0); end != kNone) return end;
   if (ends_file) return window.size();

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_READING_BLOCK_CUT_H_
 #define BERTPREP_CC_CORE_READING_BLOCK_CUT_H_
 
-// A file is read in blocks, by workers that never meet. The readers of two
-// neighbouring blocks agree on their border by looking at the same window.
+// A file is read in blocks, by workers that do not communicate. The readers of
+// two neighbouring blocks agree on their border by looking at the same window.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +13,8 @@ namespace bertprep {
 
 inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
 
-// Where in `window` one block ends and the next begins. In order of choice:
+// Returns where in `window` one block ends and the next begins. In order of
+// choice:
 //
 //   1. before a blank line, if one is among the first `document_reach` bytes;
 //   2. at the first line's end, or the window's if it `ends_file`;
@@ -25,13 +26,14 @@ inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
 // `document_reach` or more never moves the cut back.
 size_t FindCut(std::string_view window, bool ends_file, size_t document_reach);
 
-// The cut of the window that begins at `pos` in `text`, as a place in `text`.
-// Refuses a `pos` outside it.
+// Returns the cut of the window that begins at `pos` in `text`, as an offset in
+// `text`. Refuses a `pos` outside it.
 size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
                size_t document_reach);
 
-// The end of the first document that has text from `pos` on, as a
-// ValidationSplit sees documents. There is none if more text is needed to tell.
+// Returns the end of the first document that has text from `pos` on, as a
+// ValidationSplit sees documents. Returns nothing if more text is needed to
+// tell.
 std::optional<size_t> NextDocumentEnd(std::string_view text, size_t pos,
                                       bool text_ends_file, bool is_one_line);
 

@@ -1,8 +1,9 @@
 #ifndef BERTPREP_CC_CORE_READING_DECK_H_
 #define BERTPREP_CC_CORE_READING_DECK_H_
 
-// Shares out a corpus among parts and units of work, anew for each pass. It
-// keeps no table of blocks, so any worker can find any unit's part at once.
+// Assigns the blocks of a corpus to parts (what `shard=` selects) and to units
+// of work, anew for each pass. No table of blocks is kept, so any worker can
+// compute the blocks of any unit directly.
 
 #include <cstdint>
 #include <optional>
@@ -14,14 +15,15 @@
 namespace bertprep {
 
 // Items, such as files, are laid along a line that is cut into equal blocks. A
-// part has every count-th block, and deals them out in hands.
+// part has every count-th block, and deals them out like cards: a hand is the
+// blocks of one unit of work.
 struct Deck {
-  std::span<const int64_t> starts;  // Of each item on the line, rising.
+  std::span<const int64_t> starts;  // Each item's offset on the line, rising.
   std::span<const int64_t> sizes;
   int64_t block_size;
   int64_t part_index;
   int64_t part_count;
-  int64_t block_count;  // Of the part.
+  int64_t block_count;  // How many blocks the part has.
   int64_t hand_count;
 };
 
@@ -31,9 +33,9 @@ struct ItemSpan {
   int64_t end;
 };
 
-// What lies in the blocks of one hand. With a `key`, the blocks are shuffled
-// first. Hands differ by one block at most, so that none has little to mix.
-// Refuses numbers out of range.
+// Returns the spans of items that lie in one hand's blocks. With a `key`, the
+// blocks are shuffled first. Hands differ by one block at most, so that each
+// has enough text to shuffle. Refuses numbers out of range.
 std::vector<ItemSpan> Deal(const Deck& deck, int64_t hand,
                            std::optional<Key> key);
 

@@ -106,7 +106,8 @@ class Reader {
     });
   }
 
-  // Takes the documents as the split sees them, which no vocabulary changes.
+  // Divides the block into documents as ValidationSplit does, by the text
+  // alone, so that their hashes are the same for any vocabulary.
   void ReadHashedText(const Block& block) {
     const bool is_one_line = options_.document_end == DocumentEnd::kLine;
     for (size_t pos = 0; pos < block.text.size();) {
@@ -122,7 +123,7 @@ class Reader {
     }
   }
 
-  // Tokenizes the text that is waiting, which must last until this call.
+  // Tokenizes the waiting text, whose bytes must stay valid until this call.
   void Flush() {
     if (waiting_.empty()) return;
     const std::span<const int64_t> splits = sentences_.Tokenize(out_.pieces);
@@ -153,7 +154,7 @@ class Reader {
     std::string_view text;
     TokenizedDocuments::Start start;
     Ending ending;  // Whether it ends its document.
-    std::optional<uint32_t> hash = std::nullopt;  // If it is known.
+    std::optional<uint32_t> hash = std::nullopt;  // The document's, if known.
     size_t end_sentence = 0;
   };
 
@@ -191,7 +192,7 @@ class Reader {
     }
   }
 
-  // It has the sentences that were added since the last.
+  // `text` gets the sentences that were added since the previous call.
   void Add(const Waiting& text) {
     waiting_.emplace_back(text).end_sentence = sentences_.size();
     if (std::max(waiting_.size(), sentences_.size()) >= kBatchSize &&
@@ -229,7 +230,7 @@ class Reader {
   SentenceBatch sentences_;
   TokenGuard guard_;
 
-  // Of the document that has not ended.
+  // These describe the document that is still open.
   TokenizedDocuments::Start start_ = {};
   std::string_view document_;
 };
@@ -296,7 +297,7 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
       blocks = blocks.subspan(1);
       continue;
     }
-    reader.Flush();  // What is waiting may lie in `scratch`.
+    reader.Flush();  // The waiting text may lie in `scratch`.
     const Block joined = TakeJoined(blocks, scratch);
     check.File(joined.file_name, joined.offset, joined.text);
     if ((options.split || options.hashes_documents) &&

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_READING_DOCUMENT_READER_H_
 #define BERTPREP_CC_CORE_READING_DOCUMENT_READER_H_
 
-// Blocks of a corpus -> documents of tokenized sentences.
+// Tokenizes the blocks of a corpus, and finds their documents and sentences.
 
 #include <cstdint>
 #include <functional>
@@ -19,7 +19,7 @@ namespace bertprep {
 
 enum class DocumentEnd : uint8_t { kBlankLine, kLine, kFile };
 
-// From "blank_line", "line" or "file".
+// Parses "blank_line", "line" or "file".
 DocumentEnd ParseDocumentEnd(std::string_view name);
 
 // A stretch of a text file, or one whole record. With a split or with hashes,
@@ -29,7 +29,7 @@ struct Block {
   int64_t file;
   int64_t offset;              // In bytes. A record's only has to rise.
   std::string_view file_name;  // For messages.
-  bool is_record = false;      // It is one document.
+  bool is_record = false;      // A record is one document.
   bool holds_ids = false;  // A record whose bytes are int32 ids, and no text.
 };
 
@@ -46,13 +46,13 @@ struct ReadOptions {
   bool split_records = false;
   // Leaves out the rest of a line that began before the block.
   bool skip_line_tails = false;
-  // With DocumentEnd::kFile it judges records alone, since only the caller has
-  // the start of each text file.
+  // With DocumentEnd::kFile the split is applied only to records, since only
+  // the caller has the start of each text file.
   std::optional<ValidationSplit> split = std::nullopt;
-  bool hashes_documents = false;  // For a store, which is split later.
+  bool hashes_documents = false;  // A store needs them to be split later.
   // Only spaces and punctuation end words, so ids may get kJoinsWord.
   bool is_segmented = false;
-  OtherTokenizer other = nullptr;  // In place of the core's.
+  OtherTokenizer other = nullptr;  // Replaces the core's tokenizer.
 };
 
 // No sentence or document is empty.
@@ -64,13 +64,13 @@ struct TokenizedDocuments {
   };
 
   Pieces pieces;
-  std::vector<int64_t> sentence_splits = {0};  // Of the pieces.
-  std::vector<int64_t> document_splits = {0};  // Of the sentences.
+  std::vector<int64_t> sentence_splits = {0};  // Offsets into the pieces.
+  std::vector<int64_t> document_splits = {0};  // Numbers of sentences.
   std::vector<Start> starts;
-  std::vector<uint32_t> hashes;  // If they were asked for.
+  std::vector<uint32_t> hashes;  // Empty without `hashes_documents`.
 };
 
-// Reads the blocks in the order of their places, joining those that touch. A
+// Reads the blocks in order of file and offset, joining those that touch. A
 // line without tokens is blank. Every block must pass `check`. A record of
 // ids is one sentence, less its padding, first [CLS] and last [SEP].
 TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,

@@ -11,8 +11,8 @@
 namespace bertprep {
 namespace {
 
-// Whether a text that is cut before spaces has the same ids in parts. It has
-// not if the model puts a space before each text, and keeps the line breaks.
+// Whether cutting a text before spaces leaves its ids unchanged. The ids do
+// change if the model puts a space before each text and keeps line breaks.
 bool MayCutBeforeSpaces(const CompiledVocab& compiled) {
   return std::ranges::all_of(
       std::array<std::string_view, 4>{"a. B", "a.  B", "a.\nB", "a.\tB"},
@@ -92,7 +92,7 @@ void SentenceBatch::EndRecord(std::string_view record) {
 std::span<const int64_t> SentenceBatch::Tokenize(Pieces& out) {
   splits_.resize(size() + 1);
   splits_[0] = static_cast<int64_t>(out.size());
-  if (texts_.empty()) return splits_;  // The vocabulary may have ids alone.
+  if (texts_.empty()) return splits_;  // A vocabulary may have no tokenizer.
   if (minds_spaces_) Clean();
   if (options_.other) {
     options_.other(texts_, out.ids, std::span(splits_).subspan(1));
@@ -113,7 +113,7 @@ void SentenceBatch::Clean() {
     std::string_view& text = texts_[i];
     const bool is_of_file = !traits_[i].is_of_record;
     if (is_of_file && text.starts_with(kBom)) text.remove_prefix(kBom.size());
-    // This spares most lines of a file with CRLF their copy.
+    // Dropping the CR here avoids copying most lines of a file with CRLF.
     if (is_of_file && text.starts_with("\r\n")) text.remove_prefix(1);
     if ((is_of_file && text.find('\r') != std::string_view::npos) ||
         (check_.skipped_count > 0 && utf8::ValidSize(text) < text.size())) {

@@ -16,7 +16,8 @@
 
 namespace bertprep {
 
-// Sentences that wait to be tokenized together. Their text must last so long.
+// Sentences that wait to be tokenized together. Their bytes must stay valid
+// until then.
 //
 // Spaces matter to any model but WordPiece. For those, a sentence has the
 // spaces before it, and the ids of a document are those of its whole text: of a
@@ -40,7 +41,8 @@ class SentenceBatch {
   // that is among the first `settled`.
   void Add(std::string_view text, size_t settled);
 
-  // Gives the last sentence the spaces that end a record, and closes that.
+  // Gives the last sentence the spaces that end a record, and ends its
+  // document.
   void EndRecord(std::string_view record);
 
   // Appends the ids to `out`, and empties the batch. Returns where each
@@ -61,11 +63,11 @@ class SentenceBatch {
   const ReadOptions& options_;
   const TextCheck& check_;
   const bool minds_spaces_;
-  const bool keeps_spaces_;  // Where lines are examples, each is a text alone.
+  const bool keeps_spaces_;  // False if each line is an example of its own.
   const bool joins_;  // A document is tokenized whole, and divided by offsets.
 
   std::vector<std::string_view> texts_;
-  std::vector<Traits> traits_;  // Beside them, if `minds_spaces_`.
+  std::vector<Traits> traits_;  // One for each sentence, if `minds_spaces_`.
   std::deque<std::string> copies_;
   std::vector<int64_t> splits_;
 
@@ -73,7 +75,7 @@ class SentenceBatch {
   bool is_record_ = false;
   bool has_open_document_ = false;
 
-  // What is tokenized with origins, and the first sentence of each.
+  // The texts that are tokenized with offsets, and the first sentence of each.
   std::vector<std::string_view> wholes_;
   std::vector<size_t> firsts_;
   std::vector<int64_t> whole_splits_;

@@ -17,7 +17,8 @@ bool IsWeakStop(char32_t code) {
   return code == '.' || code == '!' || code == '?' || code == U'…';
 }
 
-// Of Armenian, Arabic, Indic scripts, Myanmar, Ethiopic, Khmer and CJK.
+// The full stops of Armenian, Arabic, Indic scripts, Myanmar, Ethiopic, Khmer
+// and CJK.
 bool IsStrongStop(char32_t code) {
   constexpr std::u32string_view kStops = U"։؟۔।॥။።፧។。！？｡";
   return code >= kStops.front() && std::ranges::binary_search(kStops, code);
@@ -52,7 +53,7 @@ size_t SkipWhile(std::string_view text, size_t pos, Predicate is_skipped) {
 
 bool IsStop(char32_t code) { return IsWeakStop(code) || IsStrongStop(code); }
 
-// Passes eight bytes at a time while they are ASCII and hold no stop.
+// Skips eight bytes at a time while they are ASCII and hold no stop.
 size_t FindStop(std::string_view text, size_t pos) {
   while (pos < text.size()) {
     if (pos + 8 <= text.size()) {

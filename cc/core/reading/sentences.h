@@ -12,7 +12,8 @@ class SentenceSplitter {
  public:
   explicit SentenceSplitter(std::string_view paragraph);
 
-  // Empty at the end. The sentences together are the whole paragraph.
+  // Returns an empty view at the end. The sentences together are the whole
+  // paragraph.
   std::string_view Next();
 
  private:
@@ -20,7 +21,7 @@ class SentenceSplitter {
   bool CanStartSentence(size_t pos) const;
 
   std::string_view rest_;
-  // In lower-cased text, a small letter says nothing about where it stands.
+  // In lower-cased text, a sentence may begin with a small letter.
   bool has_capitals_ = false;
 };
 

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_READING_TEXT_CHECK_H_
 #define BERTPREP_CC_CORE_READING_TEXT_CHECK_H_
 
-// The tokenizer drops what it cannot read. A corpus must not lose text that
-// way without a word, so it is checked first.
+// The tokenizer drops what it cannot read. A corpus must not lose text
+// silently, so its text is checked first.
 
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +35,7 @@ struct TextCheck {
   bool allows_markup = false;
 
   size_t skipped_count = 0;
-  std::string first_skipped = {};  // Its place, and what was wrong.
+  std::string first_skipped = {};  // Where it was, and what was wrong.
 };
 
 }  // namespace bertprep

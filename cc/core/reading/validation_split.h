@@ -2,7 +2,7 @@
 #define BERTPREP_CC_CORE_READING_VALIDATION_SPLIT_H_
 
 // Divides documents between training and validation by their text alone. Users'
-// validation sets rest on this, so nothing that it computes may change.
+// validation sets depend on this, so nothing that it computes may change.
 
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +21,7 @@ uint32_t DocumentHash(std::span<const int32_t> ids);
 bool HasVisibleText(std::string_view text);
 
 struct ValidationSplit {
-  bool keeps_validation;  // Otherwise it keeps the rest.
+  bool keeps_validation;  // If false, it keeps the training documents.
   double validation_rate;
 
   bool IsValidation(uint32_t hash) const {

@@ -18,7 +18,7 @@
 
 namespace bertprep {
 
-// As the store's manifest has them.
+// The totals in the store's manifest.
 struct StoreTotals {
   size_t tokens;
   size_t sentences;
@@ -72,7 +72,7 @@ class MappedStore {
   void CheckUnchanged() const;
   void CheckIdsUnchanged() const { arrays_.front().CheckUnchanged(); }
 
-  // Tells this store from any other.
+  // A checksum of the whole store, which identifies it.
   uint32_t Fingerprint() const { return fingerprint_; }
 
  private:

@@ -8,8 +8,8 @@
 
 namespace bertprep {
 
-// The handler walks the list of these at any time, so one is reused and never
-// freed.
+// The signal handler may walk the list of records at any time, so a record is
+// reused and never freed.
 struct Mapping::Record {
   std::atomic<bool> is_taken = true;
   std::atomic<void*> start = nullptr;
@@ -47,10 +47,11 @@ void OnBusError(int number, siginfo_t* info, void* /*context*/) {
     constexpr int kZeros = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
     if (mmap(start, each->size, PROT_READ, kZeros, -1, 0) == start) return;
   }
-  // The earlier handler gets one turn, since it may hand the signal back.
+  // The earlier handler is called only once, since it may chain back to this.
   sigaction(number, &earlier_action, nullptr);
   earlier_action = {};
-  // A fault comes again by itself, and a signal that was sent does not.
+  // A fault recurs when the handler returns, but a signal that was sent must be
+  // raised again.
   if (info->si_code <= 0) std::raise(number);
 }
 

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_STORE_MAPPING_H_
 #define BERTPREP_CC_CORE_STORE_MAPPING_H_
 
-// A file in memory that the process survives losing.
+// A memory-mapped file that may be truncated without killing the process.
 //
 // Reading a mapped page past the end of a file that was cut short raises
 // SIGBUS. A handler answers that by turning the whole mapping into zeros, so

@@ -165,15 +165,28 @@ size_t TokenStore::KeptDocument(size_t index) const {
 }
 
 size_t TokenStore::DocumentAt(int64_t place) const {
+  return DocumentsAt({&place, 1}).front();
+}
+
+// The binary searches advance side by side, so that their cache misses overlap.
+std::vector<size_t> TokenStore::DocumentsAt(
+    std::span<const int64_t> places) const {
   const auto sentences = sentence_splits_.unchecked();
   const auto documents = document_splits_.unchecked();
-  const size_t found = Search(hashes_.size() - 1, [&](size_t document) {
-    const auto end = static_cast<size_t>(documents[document + 1]);
-    return end < sentences.size() && sentences[end] <= place;
-  });
+  std::vector<size_t> found(places.size());
+  for (size_t count = hashes_.size(); count > 1; count -= count / 2) {
+    const size_t half = count / 2;
+    for (size_t i = 0; i < places.size(); ++i) {
+      const size_t first =
+          std::min<size_t>(documents[found[i] + half], sentences.size() - 1);
+      found[i] += half * static_cast<size_t>(sentences[first] <= places[i]);
+    }
+  }
   // The search has compared both ends, so they are right if they pass a check.
-  for (const int64_t end : document_splits_.Read(found, found + 2)) {
-    sentence_splits_.Read(end, end + 1);
+  for (const size_t document : found) {
+    for (const int64_t end : document_splits_.Read(document, document + 2)) {
+      sentence_splits_.Read(end, end + 1);
+    }
   }
   return found;
 }
@@ -192,17 +205,23 @@ StoreGroup::StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
   const size_t groups = store.GroupCount(cut);
   if (number >= groups) Refuse("the store has no group ", number, ".");
   const size_t count = store.CellCount(cut);
-  std::vector<size_t> cells;
+  std::vector<size_t> numbers;
   for (size_t i = ShareStart(count, number, groups);
        i < ShareStart(count, number + 1, groups); ++i) {
-    cells.push_back(key ? Permuted(i, count, *key) : i);
+    numbers.push_back(key ? Permuted(i, count, *key) : i);
   }
-  std::ranges::sort(cells);
-  for (const size_t cell : cells) AddCell(store.CellOf(cut, cell));
+  std::ranges::sort(numbers);
+  std::vector<TokenStore::Cell> cells;
+  std::vector<int64_t> starts;
+  for (const size_t cell : numbers) {
+    starts.push_back(cells.emplace_back(store.CellOf(cut, cell)).starts.begin);
+  }
+  const std::vector<size_t> documents = store.DocumentsAt(starts);
+  for (size_t i = 0; i < cells.size(); ++i) AddCell(cells[i], documents[i]);
 }
 
-void StoreGroup::AddCell(TokenStore::Cell cell) {
-  for (size_t document = store_.DocumentAt(cell.starts.begin);
+void StoreGroup::AddCell(TokenStore::Cell cell, size_t first_document) {
+  for (size_t document = first_document;
        document < store_.hashes_.size() &&
        store_.sentence_splits_[store_.document_splits_[document]] <
            cell.starts.end;
@@ -233,6 +252,10 @@ void StoreGroup::AddPassages(size_t document, TokenStore::Cell cell) {
 
 void StoreGroup::AddPassage(size_t document, IdRange starts) {
   const std::span<const int64_t> all = store_.SplitsOf(document);
+  if (starts.begin <= all.front() && all.back() <= starts.end) {
+    passages_.push_back({document, all});  // Most documents are not cut.
+    return;
+  }
   const auto from = std::lower_bound(all.begin(), all.end() - 1, starts.begin);
   const auto to = std::lower_bound(from, all.end() - 1, starts.end);
   if (from == to) return;

@@ -28,7 +28,7 @@
 namespace bertprep {
 
 struct StoreArrays {
-  bool has_wide_ids;  // Of four bytes, and not of two.
+  bool has_wide_ids;  // An id has four bytes, and not two.
   StoredArray ids;
   StoredArray sentence_splits;
   StoredArray document_splits;
@@ -43,7 +43,7 @@ struct StoreArrays {
 // are of like size whatever the lengths of the documents.
 //
 // Without it, as in the states and jobs of format 2, a part has every
-// `part_count`-th cell. So it is in a store too small to cut a document of.
+// `part_count`-th cell. The same holds if the store is too small for stripes.
 struct StoreCut {
   size_t max_seq_length;
   size_t part_index = 0;
@@ -51,18 +51,18 @@ struct StoreCut {
   bool in_stripes = false;
 };
 
-// The places from `begin` up to `end` among a store's ids.
+// The positions from `begin` up to `end` among a store's ids.
 struct IdRange {
   int64_t begin;
   int64_t end;
 };
 
-// Whatever reads it refuses damage. Any number of threads may.
+// Every read refuses damaged data. Any number of threads may read at once.
 class TokenStore {
  public:
   TokenStore(StoreArrays arrays, std::optional<ValidationSplit> split);
 
-  // Of the split, if there is one.
+  // Counts only the documents that the split keeps, if there is a split.
   size_t document_count() const;
   size_t GroupCount(StoreCut cut) const;
 
@@ -76,15 +76,16 @@ class TokenStore {
   using Ids = std::variant<CheckedArray<uint16_t>, CheckedArray<int32_t>>;
 
   struct Cell {
-    IdRange starts;  // It has the passages that begin here,
-    IdRange stripe;  // of documents that are clipped to this.
+    IdRange starts;  // The cell has the passages that begin in this range.
+    IdRange stripe;  // Its documents are clipped to this range.
   };
 
   size_t id_count() const;
-  size_t StripeCount(StoreCut cut) const;  // Of a part, or 0 without stripes.
+  size_t StripeCount(StoreCut cut) const;  // A part's; 0 without stripes.
   size_t CellIds(StoreCut cut) const;      // Without stripes.
-  size_t CellCount(StoreCut cut) const;    // Of the part.
+  size_t CellCount(StoreCut cut) const;    // A part's.
   Cell CellOf(StoreCut cut, size_t number) const;
+  std::vector<size_t> DocumentsAt(std::span<const int64_t> places) const;
   int64_t BorderNear(int64_t place, int64_t reach) const;
   bool Keeps(size_t document) const;
   size_t KeptDocument(size_t index) const;
@@ -95,12 +96,12 @@ class TokenStore {
   CheckedArray<int64_t> document_splits_;
   CheckedArray<uint32_t> hashes_;
   std::optional<ValidationSplit> split_;
-  std::vector<size_t> validation_;  // Its documents, if there is a split.
+  std::vector<size_t> validation_;  // The validation documents, with a split.
 };
 
 // A long document is cut between sentences into passages, which belong to cells
 // as documents do. Those that fall in one group side by side stay joined.
-class StoreGroup final : public Group {
+class StoreGroup final : public TokenizedGroup {
  public:
   // `key` names the pass. Without one, the cells are in order.
   StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
@@ -114,7 +115,8 @@ class StoreGroup final : public Group {
   void CopyIds(Run run, int32_t* out) const override;
   std::span<const std::byte> BytesOf(Run run) const override;
 
-  // For counting. A start's offset is the number of its document.
+  // Copies the group's ids, for statistics. A start's offset is the number of
+  // its document.
   TokenizedDocuments Copy() const;
 
  private:
@@ -123,7 +125,7 @@ class StoreGroup final : public Group {
     std::span<const int64_t> splits;
   };
 
-  void AddCell(TokenStore::Cell cell);
+  void AddCell(TokenStore::Cell cell, size_t first_document);
   void AddPassages(size_t document, TokenStore::Cell cell);
   void AddPassage(size_t document, IdRange starts);
 

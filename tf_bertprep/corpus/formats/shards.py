@@ -21,7 +21,7 @@ Fill = Callable[[Batch, int], None]  # Puts the rows that were read into a batch
 def _write_tfrecord(file: RawIOBase, batches: Iterable[Batch]) -> None:
     for batch in batches:
         rows = len(next(iter(batch.values())))
-        file.write(_core.encode_tf_records(batch, rows))
+        file.write(_core.encode_tf_records(batch, rows).data)
 
 
 def _write_parquet(file: RawIOBase, batches: Iterable[Batch]) -> None:

@@ -15,6 +15,7 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 
 from tf_bertprep._base import file_system
+from tf_bertprep._base.threads import Pool
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.manifest import SHARD_PREFIX, Shard
@@ -22,6 +23,7 @@ from tf_bertprep.corpus.manifest import SHARD_PREFIX, Shard
 Unit = tuple[int, int]  # An epoch, and the number of a unit of work in it.
 
 _COUNTS = ("examples", "tokens", "unknown_tokens", "kept_tokens", "bytes")
+_SLOW_TO_REMOVE_BYTES = 2**20
 _IN_USE = "is being filled by another run of `prepare`; wait for that to end, or stop it."
 
 
@@ -152,11 +154,13 @@ class ShardFolder:
         """Whether the job that was begun has ended, so that a step which comes again is idle."""
         return self.is_finished and not file_system.exists(self.file(manifest.JOB_FILE))
 
-    def finish(self, job: Mapping[str, Json], shards: Iterable[Shard]) -> dict[str, Json]:
+    def finish(
+        self, job: Mapping[str, Json], shards: Iterable[Shard], pool: Pool
+    ) -> dict[str, Json]:
         """Writes the manifest, and returns it."""
         if not self.is_closed:
             shards = sorted({shard.name: shard for shard in shards}.values(), key=lambda s: s.name)
-            described = {**job, **self._contents(job, shards)}
+            described = {**job, **self._contents(job, shards, pool)}
             if skipping := [shard for shard in shards if shard.skipped]:
                 described["skipped"] = {
                     "count": sum(shard.skipped for shard in skipping),
@@ -164,14 +168,19 @@ class ShardFolder:
                     "empty_groups": [shard.as_json() for shard in skipping if not shard.examples],
                 }
             self._write(self.file(manifest.FILE), described)
-        self.close()
+        self.close(pool)
         return self.manifest()
 
-    def close(self) -> None:
+    def close(self, pool: Pool) -> None:
         file_system.remove(self.file(manifest.JOB_FILE))
+        entries = file_system.entries(self.scratch)
+        large = [name for name in entries if (entries[name].size or 0) > _SLOW_TO_REMOVE_BYTES]
+        list(pool.map(file_system.remove, map(self._scratch_file, large), pool.threads))
         file_system.remove(self.scratch)
 
-    def _contents(self, job: Mapping[str, Json], shards: list[Shard]) -> dict[str, Json]:
+    def _contents(
+        self, job: Mapping[str, Json], shards: list[Shard], pool: Pool
+    ) -> dict[str, Json]:
         listed = [shard.as_json() for shard in shards if shard.examples]
         totals = {name: sum(shard[name] for shard in listed) for name in _COUNTS}
         return {"totals": totals, "shards": listed}

@@ -1,5 +1,6 @@
 """A job of writing a corpus's examples as shards."""
 
+import contextlib
 import io
 import itertools
 import os
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import warn
+from tf_bertprep._base.threads import Pool
 from tf_bertprep._base.types import CorpusLike, Json, Unchecked
 from tf_bertprep.corpus import manifest, stored_vocab
 from tf_bertprep.corpus import open as open_corpus
@@ -146,9 +148,10 @@ class Job:
         write = shards.named(self.format).write
         return Contents(examples.count, examples.packed.kept_count, lambda to: write(to, batches))
 
-    def finish(self, written: list[Shard]) -> dict[str, Json]:
+    def finish(self, written: list[Shard], threads: int = 1) -> dict[str, Json]:
         """Returns the manifest."""
-        return self.folder.finish(self._description, written)
+        with contextlib.closing(Pool(threads)) as pool:
+            return self.folder.finish(self._description, written, pool)
 
 
 def warn_of_skips(described: dict[str, Json]) -> None:

@@ -52,7 +52,7 @@ def prepare(
     job = new_job(corpus, vocab, output, format=format, seed=seed, layout=layout, **options)
     with job.folder.alone():
         done, units = job.begin()
-        manifest = job.finish([*done, *worker.write(job, units, threads)])
+        manifest = job.finish([*done, *worker.write(job, units, threads)], threads)
     warn_of_skips(manifest)
     return manifest
 

@@ -1,10 +1,13 @@
 """The folder of a token store: groups in the scratch folder, and at the end the joined arrays."""
 
+import concurrent.futures
 import contextlib
 import dataclasses
+import functools
+import hashlib
 import io
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -12,16 +15,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base import file_system
+from tf_bertprep._base.threads import Pool
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.manifest import CHECKSUMS, Shard
 from tf_bertprep.corpus.prepare.folder import ShardFolder, Unit
 
+_GROUPS_READ_AHEAD = 2
+
 
 class StoredGroup(NamedTuple):
-    """The documents of one group. The cheap fields come first, so that they can be read alone."""
+    """The documents of one group. The small fields come first, so that they can be read alone."""
 
-    ends: NDArray[np.bool_]  # Whether the first began before it, and the last may go on.
+    ends: NDArray[np.bool_]  # Whether the first and the last document may go beyond the group.
     document_splits: NDArray[np.int64]
     document_hashes: NDArray[np.uint32]
     sentence_splits: NDArray[np.int64]
@@ -29,12 +35,14 @@ class StoredGroup(NamedTuple):
 
     def write(self, file: io.RawIOBase) -> None:
         for array in self:
-            np.save(file, array)
+            # `np.save` would copy the values, with the GIL held.
+            file.write(_header(array.dtype.str, len(array)))
+            file.write(array.view(np.uint8).data)
 
 
 @dataclasses.dataclass(frozen=True)
 class StoreFolder(ShardFolder):
-    """Its shards are groups, and their `examples` are documents."""
+    """Here a `Shard` stands for a stored group, and its `examples` count documents."""
 
     kind = manifest.STORE
 
@@ -42,7 +50,7 @@ class StoreFolder(ShardFolder):
         return self._scratch_file(name)
 
     def is_whole(self) -> bool:
-        """Reads every file of a finished store."""
+        """Whether the store is finished and undamaged. This reads all of its files."""
         if not self.is_finished:
             return False
         files = {self.file(k): v["sha256"] for k, v in self.manifest()["files"].items()}
@@ -59,32 +67,47 @@ class StoreFolder(ShardFolder):
         file_system.remove(self.file(manifest.FILE))
         return done
 
-    def _contents(self, job: Mapping[str, Json], shards: list[Shard]) -> dict[str, Json]:
+    def _contents(
+        self, job: Mapping[str, Json], shards: list[Shard], pool: Pool
+    ) -> dict[str, Json]:
         totals = {"documents": 0, "sentences": 0}
         for name in ("tokens", "unknown_tokens"):
             totals[name] = sum(getattr(shard, name) for shard in shards)
-        for goes_on, (splits,) in self._groups(shards, fields=1):
-            totals["documents"] += len(splits) - 1 - goes_on
-            totals["sentences"] += int(splits[-1])
-        files = self._join(shards, manifest.arrays_of({**job, "totals": totals}))
-        totals["bytes"] = sum(file["bytes"] for file in files.values())
-        return {"totals": totals, "files": files}
-
-    def _groups(
-        self, shards: list[Shard], fields: int
-    ) -> Iterator[tuple[bool, list[NDArray[Any]]]]:
-        """Yields whether each group goes on with the last document, and its first fields."""
+        groups: list[tuple[Shard, int]] = []  # Each with 1 if it continues the last document.
         is_open = False
         for shard in shards:
             if not shard.examples:
                 is_open = False
                 continue
-            with file_system.open_binary(self.shard_file(shard.name)) as file:
-                ends, *arrays = (np.lib.format.read_array(file) for _ in range(1 + fields))
-            yield bool(is_open and ends[0]), arrays
-            is_open = ends[1]
+            ends, document_splits = self._arrays(shard, 2)
+            goes_on, is_open = int(is_open and ends[0]), ends[1]
+            groups.append((shard, goes_on))
+            totals["documents"] += len(document_splits) - 1 - goes_on
+            totals["sentences"] += int(document_splits[-1])
+        files = self._join(groups, manifest.arrays_of({**job, "totals": totals}), pool)
+        totals["bytes"] = sum(file["bytes"] for file in files.values())
+        return {"totals": totals, "files": files}
 
-    def _join(self, shards: list[Shard], arrays: dict[str, tuple[str, int]]) -> dict[str, Json]:
+    def _arrays(self, shard: Shard, count: int) -> list[NDArray[Any]]:
+        """Reads the first `count` fields of a `StoredGroup`."""
+        with file_system.open_binary(self.shard_file(shard.name)) as file:
+            return [np.lib.format.read_array(file) for _ in range(count)]
+
+    def _join(
+        self, groups: list[tuple[Shard, int]], arrays: dict[str, tuple[str, int]], pool: Pool
+    ) -> dict[str, Json]:
+        """The SHA-256 of the ids is serial, and cannot begin until their header is known. So this
+        thread does nothing else, and the pool's threads read and write beside it.
+        """
+
+        def read(group: tuple[Shard, int]) -> tuple[StoredGroup, int]:
+            return StoredGroup(*self._arrays(group[0], len(StoredGroup._fields))), group[1]
+
+        def add_splits(group: StoredGroup, goes_on: int, tokens: int, sentences: int) -> None:
+            sentence_splits.add(group.sentence_splits[:-1] + tokens)
+            document_splits.add(group.document_splits[goes_on:-1] + sentences)
+            hashes.add(group.document_hashes[goes_on:])
+
         with contextlib.ExitStack() as stack:
 
             def opened(name: str, dtype: str, size: int) -> _ArrayFile:
@@ -94,12 +117,15 @@ class StoreFolder(ShardFolder):
             files = {name: opened(name, *array) for name, array in arrays.items()}
             ids, sentence_splits, document_splits, hashes = files.values()
             tokens = sentences = 0
-            for goes_on, fields in self._groups(shards, len(StoredGroup._fields) - 1):
-                group = StoredGroup(np.zeros(0, bool), *fields)
-                ids.add(group.ids)
-                sentence_splits.add(group.sentence_splits[:-1] + tokens)
-                document_splits.add(group.document_splits[int(goes_on) : -1] + sentences)
-                hashes.add(group.document_hashes[int(goes_on) :])
+            for group, goes_on in pool.map(read, groups, _GROUPS_READ_AHEAD):
+                data = ids.bytes_of(group.ids)
+                tasks = [
+                    pool.submit(functools.partial(ids.write, data)),
+                    pool.submit(functools.partial(add_splits, group, goes_on, tokens, sentences)),
+                ]
+                ids.digest.update(data.data)
+                for task in concurrent.futures.wait(tasks).done:
+                    task.result()
                 tokens += len(group.ids)
                 sentences += len(group.sentence_splits) - 1
             sentence_splits.add([tokens])
@@ -107,27 +133,46 @@ class StoreFolder(ShardFolder):
             checksums = list(itertools.chain(*(file.checksums() for file in files.values())))
             files[CHECKSUMS] = opened(CHECKSUMS, "<u4", len(checksums))
             files[CHECKSUMS].add(checksums)
-            return {name: file.hashing.receipt() for name, file in files.items()}
+            return {name: file.receipt() for name, file in files.items()}
+
+
+def _header(dtype: str, size: int) -> bytes:
+    """The start of a `.npy` file of so many values."""
+    header = io.BytesIO()
+    described = {"descr": dtype, "fortran_order": False, "shape": (size,)}
+    np.lib.format.write_array_header_1_0(header, described)
+    return header.getvalue()
 
 
 class _ArrayFile:
-    """Writes a `.npy` file a stretch at a time."""
+    """Writes a `.npy` file in parts, with its SHA-256 and the CRC of each chunk of its values."""
 
     def __init__(self, file: IO[bytes], dtype: str, size: int) -> None:
-        self.hashing = file_system.Hashing(file)
-        header = {"descr": dtype, "fortran_order": False, "shape": (size,)}
-        np.lib.format.write_array_header_1_0(self.hashing, header)
-        self._dtype = dtype
+        file.write(header := _header(dtype, size))
+        self._file, self._dtype, self.digest = file, dtype, hashlib.sha256(header)
         self._checksums: list[int] = []
-        self._rest = b""
+        self._open_chunk = np.zeros(0, np.uint8)
+
+    def bytes_of(self, values: ArrayLike) -> NDArray[np.uint8]:
+        return np.ascontiguousarray(values, self._dtype).view(np.uint8)
 
     def add(self, values: ArrayLike) -> None:
-        data = np.asarray(values, self._dtype).tobytes()
-        self.hashing.write(data)
-        data = self._rest + data
-        whole = len(data) // _core.CHUNK_BYTES
-        self._checksums += _core.chunk_checksums(data)[:whole]
-        self._rest = data[whole * _core.CHUNK_BYTES :]
+        self.write(data := self.bytes_of(values))
+        self.digest.update(data.data)
+
+    def write(self, data: NDArray[np.uint8]) -> None:
+        """Leaves `digest` to the caller."""
+        self._file.write(data.data)
+        room = _core.CHUNK_BYTES - len(self._open_chunk)
+        self._open_chunk = np.append(self._open_chunk, data[:room])
+        if len(data) >= room:
+            end = len(data) - (len(data) - room) % _core.CHUNK_BYTES
+            self._checksums += _core.chunk_checksums(self._open_chunk)
+            self._checksums += _core.chunk_checksums(data[room:end])
+            self._open_chunk = data[end:]
 
     def checksums(self) -> Iterable[int]:
-        return self._checksums + _core.chunk_checksums(self._rest)
+        return self._checksums + _core.chunk_checksums(self._open_chunk)
+
+    def receipt(self) -> dict[str, Json]:
+        return {"bytes": self._file.tell(), "sha256": self.digest.hexdigest()}

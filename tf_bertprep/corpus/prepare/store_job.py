@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from tf_bertprep import _core
+from tf_bertprep._base.threads import Pool
 from tf_bertprep._base.types import Json, Unchecked
 from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.examples import Maker
@@ -43,7 +44,7 @@ class StoreJob(Job):
     def begin(self) -> tuple[list[Shard], list[Unit]]:
         if not self.folder.is_whole():
             return super().begin()
-        self.folder.close()
+        self.folder.close(Pool(1))
         self._save_vocab()
         return [], []
 

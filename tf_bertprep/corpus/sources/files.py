@@ -11,6 +11,7 @@ from tf_bertprep._base import file_system
 from tf_bertprep._base.arguments import without_secrets
 from tf_bertprep._base.cached import cached
 from tf_bertprep._base.messages import warn
+from tf_bertprep._base.threads import default_count
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.examples import Maker
@@ -191,7 +192,7 @@ class FileCorpus(TextCorpus):
     def for_job(self, listed: list[Json], for_store: bool) -> "FileCorpus":
         """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
         planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
-        with ThreadPoolExecutor() as pool:
+        with ThreadPoolExecutor(max(8, default_count())) as pool:
             sums = list(pool.map(file_system.sha256, (file.path for file in self.described)))
         files = []
         for file, sha256 in zip(self.described, sums, strict=True):

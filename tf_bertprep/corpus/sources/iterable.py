@@ -11,7 +11,7 @@ from tf_bertprep.corpus import groups, parts
 from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import Field, Options
-from tf_bertprep.corpus.sources.source import DocumentGroup, Group, Pass
+from tf_bertprep.corpus.sources.source import DocumentGroup, Pass, RawGroup
 from tf_bertprep.corpus.sources.table import NAME, as_blocks, digest, texts_of, unused_options
 from tf_bertprep.corpus.sources.text import TextCorpus
 
@@ -71,7 +71,7 @@ class IterableCorpus(TextCorpus):
 
     def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
         for number, blocks in enumerate(_grouped(self._numbered(pass_))):
-            yield Group(pass_, unit, number, blocks)
+            yield RawGroup(pass_, unit, number, blocks)
 
     def _numbered(self, pass_: Pass) -> Iterator[tuple[int, bytes]]:
         numbered, part = texts_of(self._read(pass_.is_look), 1, self.options), pass_.part

@@ -15,19 +15,19 @@ from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._rows.layouts import IGNORED_LABEL, LayoutName
 from tf_bertprep.corpus import manifest, parts
-from tf_bertprep.corpus.examples import Chosen, Examples, Maker, Outputs, Rates
+from tf_bertprep.corpus.examples import Chosen, Maker, Outputs, Rates, ShuffledExamples
 from tf_bertprep.corpus.formats import shards
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.manifest import Shard
 from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.sources.source import ExampleSource, Group, Pass, Survey
+from tf_bertprep.corpus.sources.source import ExampleSource, Pass, RawGroup, Survey
 from tf_bertprep.vocab import Vocab
 
 _GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a stretch at a time.
 
 
 @dataclasses.dataclass
-class _Rows(Examples):
+class _Rows(ShuffledExamples):
     outputs: Outputs
     places: NDArray[np.int64]  # Of this part's rows, in their new order.
 
@@ -81,7 +81,7 @@ class Shards(ExampleSource[_Decode]):
     def unit_count(self, pass_: Pass) -> int:
         return len(self.stretches)
 
-    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[_Decode]]:
+    def groups(self, pass_: Pass, unit: int) -> Iterator[RawGroup[_Decode]]:
         index = int(_order(len(self.stretches), pass_, -1)[unit])
         (shard, own), size = self.stretches[index], self.group_rows
         for number, fill in enumerate(self._read(shard)):
@@ -89,7 +89,7 @@ class Shards(ExampleSource[_Decode]):
             if kept := range(max(rows.start, own.start), min(rows.stop, own.stop)):
                 places = _order(len(kept), pass_, unit + (number << 32)) + kept.start - rows.start
                 decode = functools.partial(self._decoded, fill, len(rows), places, 1 + index)
-                yield Group(pass_, unit, number, decode)
+                yield RawGroup(pass_, unit, number, decode)
 
     def _decoded(self, fill: shards.Fill, count: int, own: NDArray[np.int64], mark: int) -> _Rows:
         outputs = self._written.zeros(count)
@@ -97,7 +97,9 @@ class Shards(ExampleSource[_Decode]):
         ends = np.append(0, np.count_nonzero(outputs["mask"], 1)[own].cumsum())
         return _Rows(mark, ends, _relabelled(outputs, self._written, self.maker), own)
 
-    def examples(self, group: Group[_Decode], maker: Maker, survey: Survey, skips: Skips) -> _Rows:
+    def examples(
+        self, group: RawGroup[_Decode], maker: Maker, survey: Survey, skips: Skips
+    ) -> _Rows:
         return group.data()
 
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:

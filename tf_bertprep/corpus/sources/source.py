@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from tf_bertprep import _core
 from tf_bertprep._base.types import Json
-from tf_bertprep.corpus.examples import Chosen, Examples, Maker, Outputs, PackedExamples, Rates
+from tf_bertprep.corpus.examples import (
+    Chosen,
+    Maker,
+    Outputs,
+    PackedExamples,
+    Rates,
+    ShuffledExamples,
+)
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
@@ -37,7 +44,7 @@ class Pass(NamedTuple):
 
 
 @dataclasses.dataclass
-class Group(Generic[Data]):
+class RawGroup(Generic[Data]):
     pass_: Pass
     unit: int
     number: int  # In its unit.
@@ -48,7 +55,7 @@ class Group(Generic[Data]):
         self.key = GroupKey(pass_.seed, pass_.epoch, pass_.part[0], self.unit, self.number)
 
 
-DocumentGroup = Group[list[Blocks]]  # A store's has no blocks.
+DocumentGroup = RawGroup[list[Blocks]]  # A store's has no blocks.
 
 
 class Spares(NamedTuple):
@@ -99,10 +106,12 @@ class ExampleSource(abc.ABC, Generic[Data]):
     def unit_count(self, pass_: Pass) -> int: ...
 
     @abc.abstractmethod
-    def groups(self, pass_: Pass, unit: int) -> Iterator[Group[Data]]: ...
+    def groups(self, pass_: Pass, unit: int) -> Iterator[RawGroup[Data]]: ...
 
     @abc.abstractmethod
-    def examples(self, group: Group[Data], maker: Maker, survey: Survey, skips: Skips) -> Examples:
+    def examples(
+        self, group: RawGroup[Data], maker: Maker, survey: Survey, skips: Skips
+    ) -> ShuffledExamples:
         """May be called on another thread, and only once for a group."""
 
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
@@ -115,7 +124,7 @@ class ExampleSource(abc.ABC, Generic[Data]):
     def check_workers_agree(self) -> None:
         """Refuses if this process would see other documents than the first one did."""
 
-    def whole_pass(self, pass_: Pass) -> Iterator[Group[Data]]:
+    def whole_pass(self, pass_: Pass) -> Iterator[RawGroup[Data]]:
         for unit in range(self.unit_count(pass_)):
             yield from self.groups(pass_, unit)
 

@@ -17,7 +17,7 @@ from tf_bertprep.corpus.formats import names
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.options import READING, Options
 from tf_bertprep.corpus.sources import checks
-from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Group, Pass, Survey
+from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Pass, RawGroup, Survey
 
 _CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
 
@@ -92,7 +92,7 @@ class Store(Corpus):
         return self.native.group_count(_cut(pass_))
 
     def groups(self, pass_: Pass, unit: int) -> Iterator[DocumentGroup]:
-        yield Group(pass_, unit, 0, [])
+        yield RawGroup(pass_, unit, 0, [])
 
     def _read(self, group: DocumentGroup) -> _core.StoreGroup:
         order = group.key[:3] if group.pass_.shuffle else None

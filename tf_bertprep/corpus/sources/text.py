@@ -15,7 +15,14 @@ from tf_bertprep.corpus.groups import Reader
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.parts import Deck, Part
 from tf_bertprep.corpus.sources import checks
-from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Group, HeldText, Pass, Survey
+from tf_bertprep.corpus.sources.source import (
+    Corpus,
+    DocumentGroup,
+    HeldText,
+    Pass,
+    RawGroup,
+    Survey,
+)
 
 _HELD_BYTES = 2**17
 
@@ -47,7 +54,7 @@ class TextCorpus(Corpus):
         (readers, deck), key = self._plan(pass_), (pass_.seed, pass_.epoch, pass_.part[0])
         [(reader, own_unit, _)] = deck.deal(unit, [*key, -1])
         for number, blocks in enumerate(readers[reader].groups(own_unit, key)):
-            yield Group(pass_, unit, number, blocks)
+            yield RawGroup(pass_, unit, number, blocks)
 
     def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
         return maker.read(group.data, self.options, skips)
