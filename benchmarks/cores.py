@@ -74,7 +74,7 @@ def _cases(
                 yield "a store", _drawing_from_store, corpus
 
 
-def serial_shares(target: Target, model: Model, text: bytes, in_one_file: bool) -> dict[str, float]:
+def _shares(target: Target, model: Model, text: bytes, in_one_file: bool) -> dict[str, float]:
     vocab, found = bp.Vocab.load(model.name), {}
     sources = ["text", "zstd"] if in_one_file else list(_SUFFIXES)
     for name, own, corpus in _cases(target, text, 1 if in_one_file else _FILES, sources):
@@ -83,6 +83,10 @@ def serial_shares(target: Target, model: Model, text: bytes, in_one_file: bool) 
         found[f"{name}: holds the GIL or is serial"] = shares.serial
         found[f"{name}: projected time on {_CORES} cores"] = shares.on_cores
     return found
+
+
+shares_of_many_files = functools.partial(_shares, in_one_file=False)
+shares_of_one_file = functools.partial(_shares, in_one_file=True)
 
 
 def gains(target: Target, model: Model, text: bytes) -> dict[str, float]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import (
+    cores,
     corpus,
     costs,
     decoding,
@@ -82,6 +83,14 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             return run(uncased, inputs.read_text(english_path))
 
         return Job(title, unit, contestants, measure, **settings)
+
+    def on_targets(title: str, unit: str, measure: Any, **settings: Any) -> Job:
+        def on_wide_english(target: cores.Target) -> Any:
+            return measure(target, uncased, inputs.read_text(wide_path))
+
+        return Job(
+            title, unit, cores.TARGETS, on_wide_english, **{"lower_is_better": True} | settings
+        )
 
     def learn(title: str, lines: Callable[[], list[str]]) -> Job:
         def measure(make: Any) -> dict[str, float]:
@@ -203,6 +212,16 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "mixtures": on_files(
             "A mixture", "times one source", {"tf_bertprep": mixtures.speeds_to_one_source}
         ),
+        "serial-share": on_targets(
+            "From 64 files", "% of the CPU time", cores.shares_of_many_files
+        ),
+        "serial-share-one-file": on_targets(
+            "From one file", "% of the CPU time", cores.shares_of_one_file
+        ),
+        "all-cores": on_targets(
+            "With every core", "times one core", cores.gains, lower_is_better=False, cores=1024
+        ),
+        "threads-memory": on_targets("Peak memory of the process", "MiB", cores.peak_memory),
         "corpus-memory": on_files(
             "Peak memory of the process",
             "MiB",
@@ -219,6 +238,14 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
             needs_torch=True,
         ),
         "store-ranks": on_files("From a store", "examples/s", {"tf_bertprep": stores.on_ranks}),
+        "store-elastic": on_files(
+            "With elastic=True", "examples/s", {"tf_bertprep": stores.elastic}
+        ),
+        "store-schedule": on_files(
+            "Two stores in batches of 8",
+            "examples/s",
+            {"tf_bertprep": stores.with_scheduled_weights},
+        ),
         "store-graph": on_files("From a store", "examples/s", {"tf_bertprep": stores.in_tf_data}),
         "store-masking": on_files(
             "Stored ids to masked batches",

@@ -47,14 +47,14 @@ def test_prepared_files_do_not_depend_on_the_threads(corpus, tmp_path, format):
     assert written(5) == written(1)
 
 
-def test_generator_of_the_user_is_read_on_the_calling_thread():
+def test_iterable_of_the_user_is_read_on_the_calling_thread():
     """sqlite3 refuses any other thread."""
     database = sqlite3.connect(":memory:")
 
-    def texts():
-        for (text,) in database.execute("select 'w5 w6' union all select 'w7'"):
-            yield text
+    class Texts:
+        def __iter__(self):
+            return (text for (text,) in database.execute("select 'w5 w6' union all select 'w7'"))
 
-    dataset = corpora.dataset(texts(), bp.numpy, threads=3, strategy="lines", mask_rate=0)
+    dataset = corpora.dataset(Texts(), bp.numpy, threads=3, strategy="lines", mask_rate=0)
     assert sorted(corpora.rows(dataset)) == [[5, 6], [7]]
     database.close()

@@ -72,7 +72,7 @@ def _describe(example: Mapping[str, Any], strategy: str) -> str:
 
 
 def _render(example: Mapping[str, Any], vocab: Vocab) -> Text:
-    """Shows the text as it was, with the stand-in of each predicted part before it."""
+    """Shows the original text. Before each predicted part stands what the model sees there."""
     given, chosen = example["ids"][example["mask"] > 0], example["weights"] > 0
     original, is_predicted = given.copy(), np.zeros(len(given), bool)
     original[example["positions"][chosen]] = example["labels"][chosen]

@@ -1,4 +1,4 @@
-"""Goes through one source of a mixture, and round again for as long as it is drawn on."""
+"""Reads one source of a mixture, and starts it again whenever it runs out."""
 
 import functools
 import itertools
@@ -32,7 +32,7 @@ class Cursor:
         place = start.places[number]
         self._part = parts.WHOLE if start.is_elastic else maker.options.part
         self._pool, self._ahead = Pool(1) if component.source.is_small else pool, ahead
-        self._epoch, self.skips = start.epoch, Skips()  # Those of the first pass.
+        self._epoch, self.skips = start.epoch, Skips()  # Skips count in the first pass only.
         self.taken, self._seen = place.taken, place.seen
         self._begin(place)
 
@@ -67,9 +67,9 @@ class Cursor:
         return self._place.repeat == 0 and self.ready() > 0
 
     def ready(self) -> int:
-        """Returns how many examples can be taken without reading. None can at the end of a pass."""
+        """Returns how many examples the current group has left, or 0 at the end of a pass."""
         while self._row >= self._size:
-            self._examples = None  # Its memory is needed for the next.
+            self._examples = None  # Frees the group before the next is made.
             if (made := next(self._made, None)) is None:
                 return 0
             self._enter(*made)
@@ -77,7 +77,7 @@ class Cursor:
         return self._size - self._row
 
     def take(self, count: int, groups: list[ShuffledExamples], stretches: list[Stretch]) -> None:
-        """Adds the next examples to the two lists, with an item in each for each group."""
+        """Takes the next examples. Appends their groups, and the stretch of each, to the lists."""
         self.taken += count
         while count:
             if not self.ready():
@@ -102,7 +102,7 @@ class Cursor:
         if keeps_place:
             self._place = self._place._replace(lag=self._place.lag + 1)
             return
-        if not self._is_begun and self._start.share != parts.WHOLE:  # Other workers had its groups.
+        if not self._is_begun and self._start.share != parts.WHOLE:  # Other workers had this pass.
             self._seen = *self._seen[:2], self._seen[2] + 1
         self._begin(Place(self._maker.options.max_seq_length))
 

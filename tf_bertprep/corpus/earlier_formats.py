@@ -52,7 +52,7 @@ def may_have_other_files(source: ExampleSource[Any], version: int) -> bool:
 
 
 def with_corrected_ids(engine: Engine, state: State, length: int) -> State:
-    """Takes a state of BPE or Unigram from version 2, some of whose examples have changed since.
+    """Upgrades a version 2 state of BPE or Unigram, some of whose examples have changed since.
 
     A group that no longer has its checksum begins again. Workers that took turns have no group in
     common, so they begin the pass again.
@@ -75,7 +75,10 @@ def with_corrected_ids(engine: Engine, state: State, length: int) -> State:
 
 
 def must_begin_again(engine: Engine, version: int) -> bool:
-    """Of a state's pass. In version 1, the ranks also took turns in each store of a mixture."""
+    """Whether a state of that version must restart its pass, since its order has changed.
+
+    In version 1, the ranks also took turns in each store of a mixture.
+    """
     sources = [each.source for each in engine.components]
     is_divided_mixture = len(sources) > 1 and engine.options.part[1] > 1
     return any(
@@ -108,7 +111,7 @@ def at_the_start_of_its_pass(state: State, round_rows: int) -> State:
 
 
 def _place_of_version_1(engine: Engine, saved: Mapping[str, Json], takes_turns: bool) -> Json:
-    """Returns it as version 2 has it. The parts of a store took turns in its examples."""
+    """Converts the place to version 2. In version 1, parts took turns in a store's examples."""
     seed, epoch, end_epoch, done, *numbers = saved["position"]
     made, stored, skip = saved["made_with"], list(batched(numbers, 7)), saved["rows"]
     (rank, ranks), worker = made["shard"], (saved["worker"], saved["workers"])

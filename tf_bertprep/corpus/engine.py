@@ -1,4 +1,4 @@
-"""Some sources and their options, ready to give batches from any state, for any framework."""
+"""The engine, which gives a corpus's batches from any state, for any framework."""
 
 import contextlib
 import dataclasses
@@ -26,16 +26,16 @@ from tf_bertprep.corpus.streams import ExampleStream, RankStream, WorkerStream
 from tf_bertprep.corpus.weights import Component
 from tf_bertprep.vocab import VocabLike, as_vocab
 
-_SLICE_VALUES = 2**16  # Of one output, so that a slice stays in the processor's cache.
+_SLICE_VALUES = 2**16  # In each output of a slice, so that it fits the processor's cache.
 _SCALE_FOR_THREADS = 8  # Handing a slice to a thread takes as long as masking a hundred rows.
 _MAX_SLICE_VALUES = 2**21
-_MAX_PASSED_VALUES = 2**23
-_SLICE_ROWS_A_SOURCE = 16  # Each source that a slice draws on costs as much as a few rows.
-_SLICE_ROWS_TO_MIX = 1024  # Dealing a slice out among sources costs as much as a hundred.
+_MAX_PASSED_VALUES = 2**23  # In a slice's rows and those that it skips for other ranks and workers.
+_SLICE_ROWS_A_SOURCE = 16  # Each source of a slice takes as long as masking a few rows.
+_SLICE_ROWS_TO_MIX = 1024  # Interleaving sources takes as long as masking a hundred rows.
 
 
 class Slice(NamedTuple):
-    """The examples of some batches, which are masked together."""
+    """The examples of consecutive batches, which are masked in one call."""
 
     chosen: Chosen
     rates: Rates
@@ -48,7 +48,7 @@ class Slice(NamedTuple):
 class Engine:
     components: Sequence[Component]
     maker: Maker
-    options: Options  # The maker's.
+    options: Options  # The same as `maker.options`.
     seed: int
     repeats_itself: bool = False  # Whether every iteration gives the same batches.
     batches_a_step: int = 1
@@ -127,7 +127,7 @@ class Engine:
         return self.advanced(State(seed, first, end, places, is_elastic=options.elastic), batches)
 
     def advanced(self, state: State, batches: int) -> State:
-        """Returns the state so many of its reader's batches later, and reads nothing."""
+        """Returns the state after so many more batches of its rank and worker. Reads nothing."""
         return replace(state, skip=state.skip + batches * self.round_rows(state) * state.turns)
 
     def mixture(self, state: State, threads: int = 1) -> Mixture:
@@ -137,7 +137,7 @@ class Engine:
 
     @presenting_errors()
     def settled(self, state: State, threads: int = 1) -> Mixture:
-        """Returns the mixture, read as far as the state's next batch."""
+        """Returns a settled mixture: one that has been read up to the state's next batch."""
         mixture = self.mixture(state, threads)
         is_short = state.skip - mixture.settle() >= self.batch_rows
         is_start = state.done == 0 and state.skip == self.start(0, 0, self.options.start_step).skip
@@ -209,7 +209,7 @@ class Engine:
         return max(1, min(rows // self.batch_rows, most))
 
     def _with_rates(self, piece: Slice) -> Iterator[Slice]:
-        """A step that the schedule fails on ends the slice, so its error waits to be drawn."""
+        """Adds each row's mask rate. If the schedule fails, the earlier batches come first."""
         if self.options.has_fixed_rate:
             yield piece
             return
@@ -231,7 +231,7 @@ class Engine:
         yield piece._replace(rates=np.repeat(rates, size)[:count])
 
     def rows(self, chosen: Chosen, rates: Rates) -> Outputs:
-        """Sources that are mixed all make their rows in the same way."""
+        """Masks the examples. All sources of a mixture do that alike, so the first one serves."""
         return self.components[0].source.rows(chosen, self.maker, rates)
 
     def arrange(self, outputs: Outputs) -> ModelInputs:
@@ -251,7 +251,7 @@ class Engine:
         warn(f"start_step={self.options.start_step} is past the last batch; raise epochs.")
 
     def warn_of_new_schedule(self) -> None:
-        """For an iteration that is not the first."""
+        """Call this when an iteration other than the first begins."""
         if self.is_scheduled and not self.repeats_itself:
             warn(
                 "The schedule starts from its first step again, since this is a new iteration; for "
@@ -259,7 +259,7 @@ class Engine:
             )
 
     def _warn_of_skips(self, mixture: Mixture) -> None:
-        """Warns once, when the first pass has ended or is given up."""
+        """Warns once, when the first pass has ended or is abandoned."""
         if "skips" not in self._warned_of and any(each.skips.count for each in mixture.cursors):
             self._warned_of.add("skips")
             skips = Skips()

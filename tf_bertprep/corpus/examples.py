@@ -22,10 +22,10 @@ from tf_bertprep.vocab.template import BERTS
 
 Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
-Locate = Callable[[int], str]  # Names the document at a place among a group's ids.
+Locate = Callable[[int], str]  # Names the document at an offset in a group's ids.
 
 _MARKED_EXAMPLES = 8
-_MASKED_VALUES = 2**17  # Of one output, at once. That is also a row group of a Parquet shard.
+_MASKED_VALUES = 2**17  # In each output of one call, and so in a row group of a Parquet shard.
 _NO_RATES = np.zeros(0)
 
 
@@ -33,7 +33,7 @@ _NO_RATES = np.zeros(0)
 class ShuffledExamples:
     """One group's examples, after shuffling."""
 
-    mark: int  # A checksum of the first ones, above 0. It detects a changed corpus on resume.
+    mark: int  # A checksum of the first examples, never 0. Detects a changed corpus on resume.
     token_ends: NDArray[np.int64]  # How many tokens precede each example, and then how many in all.
 
     @property
@@ -46,11 +46,11 @@ class PackedExamples(ShuffledExamples):
     packed: _core.PackedGroup
     key: GroupKey
     locate: Locate
-    store: _core.TokenStore | None = None  # Where their ids lie, unless in memory.
+    store: _core.TokenStore | None = None  # The store that holds the ids, if any.
 
 
 class Chosen(NamedTuple):
-    """Examples that are not rows yet. The r-th is number `numbers[r]` of `groups[owners[r]]`."""
+    """Examples to be masked. Example r is number `numbers[r]` of `groups[owners[r]]`."""
 
     groups: Sequence[Any]
     owners: NDArray[np.int64]
@@ -79,8 +79,8 @@ class Chosen(NamedTuple):
 class Maker:
     """Makes examples and rows as the options say, with the defaults of the vocabulary's model.
 
-    `for_store` gives documents their hashes. `wrap` takes the place of a library's tokenizer in
-    each group, and gets that tokenizer to call.
+    `for_store` makes `read` hash each document. If the vocabulary runs on the `tokenizers` library,
+    `wrap` is called for each group with that tokenizer, and returns the function to use instead.
     """
 
     def __init__(
@@ -125,9 +125,9 @@ class Maker:
         return Maker(self.given_vocab, dataclasses.replace(self.given_options, **options))
 
     def glancing(self) -> "Maker":
-        """Returns one whose `read` checks all of the text, but may give only its first ids.
+        """Returns a maker whose `read` checks all of the text, but may give only its first ids.
 
-        A tokenizer that is not the core's takes seconds over a whole group.
+        That saves time with the `tokenizers` library, which takes seconds for a whole group.
         """
         return Maker(self.given_vocab, self.given_options, self.for_store, until_first_ids)
 
@@ -165,7 +165,7 @@ class Maker:
         )
 
     def mask(self, chosen: Chosen, rates: Rates) -> Outputs:
-        """The masks are those of `bert_pretrain_preprocess`."""
+        """Pads and masks the examples, with the same masks as `bert_pretrain_preprocess`."""
         is_int32 = self.recipe.layout.dtype == "int32"
         try:
             return (_core.example_rows_int32 if is_int32 else _core.example_rows_int64)(
@@ -189,7 +189,7 @@ class Maker:
             yield self.mask(Chosen.of(examples, first, min(size, examples.count - first)), None)
 
     def zeros(self, count: int) -> Outputs:
-        """Returns so many rows of each output."""
+        """Returns `count` rows of zeros for each output."""
         shapes: dict[str, tuple[int, ...]] = {k: (count, w) for k, w in self.recipe.widths.items()}
         if self.segment_count == 2:
             shapes["pair_labels"] = (count,)

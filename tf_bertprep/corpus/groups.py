@@ -1,4 +1,4 @@
-"""What every reader gives: groups of blocks. A group is tokenized, packed and shuffled whole.
+"""Groups of blocks, which every reader yields. A group is tokenized, packed and shuffled whole.
 
 These sizes fix every seeded result, so they may not change.
 """
@@ -14,8 +14,8 @@ from tf_bertprep._base.threads import read_ahead
 BLOCK_BYTES = 2**18
 GROUP_BLOCKS = 32
 GROUP_BYTES = GROUP_BLOCKS * BLOCK_BYTES
-MIXED_STREAMS = 4  # How many files that cannot be entered midway are read side by side.
-_RECORD_OVERHEAD = 64  # So that a group of empty records is bounded too.
+MIXED_STREAMS = 4  # How many files that allow no seeking are interleaved.
+_RECORD_OVERHEAD = 64  # Bytes counted for each record, so that empty ones fill a group too.
 
 Item = TypeVar("Item")
 
@@ -46,7 +46,7 @@ class GroupKey(NamedTuple):
     epoch: int
     part: int
     unit: int
-    number: int  # Of the group, in its unit.
+    number: int  # The group's number in its unit.
 
 
 class Reader(NamedTuple):
@@ -55,7 +55,7 @@ class Reader(NamedTuple):
     unit_count: int
     # Takes a unit, and a key that names the pass and so decides what each unit holds.
     groups: Callable[[int, Sequence[int]], Iterator[list[Blocks]]]
-    streams: Sequence[tuple[int, int]] = ()  # Any that it has: a file's number, and a size.
+    streams: Sequence[tuple[int, int]] = ()  # The file number and size of each stream.
 
 
 def gathered(runs: Iterable[Blocks], size: int) -> Iterator[list[Blocks]]:

@@ -16,7 +16,7 @@ class _Bookmark(NamedTuple):
     """How far an iteration has come."""
 
     state: State
-    batches: int = 0  # Since that state.
+    batches: int = 0  # Batches drawn since that state.
     ahead: tuple[Draws, State] | None = None  # What the current slice took, and the state after it.
 
 
@@ -33,13 +33,13 @@ class Batches:
     def __iter__(self) -> Iterator[ModelInputs]:
         iteration = self._begin_iteration()
         state, self._loaded = self._loaded, None
-        # A worker's copy stays loaded after another copy has gone on, but the number shows that.
+        # A loader's worker may inherit a loaded state that an earlier iteration has used up.
         if state is None or state.iteration != iteration:
             state = self._first_state(iteration)
             if iteration > 0:
                 self._engine.warn_of_new_schedule()
         self._bookmark = _Bookmark(state)
-        # Lazily, since a loader that knows of the end drops this iterator for a new one.
+        # The next pass begins lazily, since a loader may drop this iterator for a new one.
         return self._next_pass() if state.has_ended and state.workers == 1 else self._batches(state)
 
     def state_dict(self) -> dict[str, Json]:
@@ -137,11 +137,11 @@ class Batches:
             raise saved_state.refusal(f"workers={state.workers}, not {count}")
 
     def _seen_earlier(self) -> Sequence[Tally]:
-        """Of the iterations before a new one."""
+        """Returns the tallies that a new iteration starts from."""
         return self._seen()
 
     def _first_state(self, iteration: int, epochs_on: int | None = None) -> State:
-        """`start_step` holds until an iteration has ended, so that a look does not spend it.
+        """`start_step` applies until an iteration has ended, so that peeking does not use it up.
 
         With `epochs_on`, the epoch and not the seed tells this iteration from the others.
         """

@@ -1,4 +1,4 @@
-"""What a folder that `prepare` fills is made of. docs/formats.md defines it."""
+"""The files and the manifest of a folder that `prepare` fills. docs/formats.md defines them."""
 
 import dataclasses
 import json
@@ -33,7 +33,7 @@ def _shape(name: str, **fields: Any) -> type:
     return msgspec.defstruct(name, list(fields.items()))
 
 
-# What is read of a job's description, and of each kind of manifest.
+# The fields that are read from a job's description, and from each kind of manifest.
 _JOB = {
     "options": dict,
     "vocab": _shape("Vocab", size=_Count, digest=str),
@@ -60,13 +60,13 @@ _SHAPES = {
 
 @dataclasses.dataclass(frozen=True)
 class Shard:
-    """What became of one group. Without examples, it has no file."""
+    """The record of one group's output. A group without examples has no file."""
 
     name: str
     epoch: int
     unit: int
     examples: int
-    tokens: int  # Of the text that it was made from.
+    tokens: int  # In the text that the shard was made from.
     unknown_tokens: int
     kept_tokens: int
     bytes: int = 0
@@ -95,12 +95,12 @@ def kind_of(folder: str) -> str | None:
 
 
 def is_claimed(folder: str, names: Container[str]) -> bool:
-    """Whether `prepare` has begun to fill it, given the names in it."""
+    """Whether `prepare` has begun to fill the folder. `names` are the folder's entries."""
     return SCRATCH in names or (FILE in names and kind_of(folder) is not None)
 
 
 def finished(folder: str, kind: str) -> dict[str, Json]:
-    """Returns the manifest, for reading what it lists."""
+    """Returns the manifest of a folder, and refuses one that is unfinished."""
     if kind_of(folder) is None and file_system.exists(os.path.join(folder, CHECKSUMS)):
         raise ValueError(f"{folder} is a token store whose {FILE} is missing or damaged; {_REMEDY}")
     if kind_of(folder) != kind:
@@ -111,7 +111,7 @@ def finished(folder: str, kind: str) -> dict[str, Json]:
 
 
 def checked(path: str, record: dict[str, Json], kind: str) -> dict[str, Json]:
-    """Takes a manifest, or the description of an unfinished job."""
+    """Validates a manifest, or the description of an unfinished job, and returns it."""
     check_format(os.path.dirname(path), record.get(kind), VERSIONS[kind])
     try:
         msgspec.convert(record, _SHAPES[None if path.endswith(JOB_FILE) else kind])
@@ -129,7 +129,7 @@ def read(path: str) -> dict[str, Json]:
 
 
 def shards_in(folder: str, records: Iterable[Json]) -> list[Shard]:
-    """Takes manifests or receipts."""
+    """Returns the shards that some manifests or receipts list."""
     try:
         shards = [
             msgspec.convert(shard, Shard)

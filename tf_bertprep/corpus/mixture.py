@@ -1,4 +1,4 @@
-"""The stream of examples of some passes, from one source or from several by their weights."""
+"""The stream of examples from one source, or from several by their weights, over all passes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from tf_bertprep.corpus.examples import Chosen, Maker, ShuffledExamples
 from tf_bertprep.corpus.state import State, replace
 from tf_bertprep.corpus.weights import Component
 
-_MAX_RUN = 2**16  # Of the examples that are chosen at once.
+_MAX_RUN = 2**16  # The most examples whose sources are chosen at once.
 
 
 class _Turns(NamedTuple):
@@ -124,7 +124,7 @@ class Mixture:
             self._epoch, self._unfinished = self._epoch + 1, self._in_use
             for i, cursor in enumerate(self.cursors):
                 cursor.next_epoch(keeps_place=i in unfinished or self._components[i].weight == 0)
-            # A worker's share of a small source may be empty, but not in so many passes running.
+            # A worker may get nothing of a small source in some passes, but not this many in a row.
             self._empty_passes += 1
             if self._empty_passes > self._start.share[1] + 1:
                 if self._options.epochs is None:

@@ -1,4 +1,4 @@
-"""From an argument to its sources, by its type alone."""
+"""Opens the `corpus` argument as sources. Its type alone decides how it is read."""
 
 import dataclasses
 import errno
@@ -58,7 +58,7 @@ class Source:
 
 
 def listed(corpus: CorpusLike) -> CorpusLike:
-    """Returns an iterator of paths, as `Path.glob` gives, as a list, and all else as it is."""
+    """Turns an iterator of paths, such as `Path.glob` gives, into a list. All else is unchanged."""
     if not isinstance(corpus, Iterator) or hasattr(corpus, "as_numpy_iterator"):
         return corpus
     first = list(itertools.islice(corpus, 1))
@@ -66,7 +66,7 @@ def listed(corpus: CorpusLike) -> CorpusLike:
 
 
 def as_mixture(corpus: CorpusLike) -> list[Source] | None:
-    """Returns None if it is one corpus, with no weight."""
+    """Returns the sources of a mixture, or None for a single corpus without a weight."""
     if isinstance(corpus, Source):
         return [corpus]
     if isinstance(corpus, Mapping):
@@ -91,7 +91,7 @@ def _is_weighted(item: object) -> bool:
 
 class Opened(NamedTuple):
     corpus: Corpus
-    name: str  # As the caller knows it.
+    name: str  # The path or name that the user gave.
     weight: Weight
 
 
@@ -134,7 +134,7 @@ def surveyed(corpus: CorpusLike, maker: Maker) -> list[Component]:
                 f"elastic=True needs token stores, and {source.name} is none; write one with "
                 "bp.prepare(..., format='tokens')."
             )
-        # A held-out set has each example once, whatever a schedule says, of the sources with any.
+        # A held-out set ignores any schedule, and gives every example of its sources once.
         own_weight = 1.0 if options.is_held_out and callable(weight) else weight
         try:
             components.append(
@@ -147,7 +147,7 @@ def surveyed(corpus: CorpusLike, maker: Maker) -> list[Component]:
 
 
 def _paths(source: Source) -> list[str]:
-    """Returns none unless the source is a path or a list of them."""
+    """Returns the source's paths, or an empty list if it is not given by paths."""
     given = source._corpus
     listed = given if isinstance(given, list | tuple | set | frozenset) else [given]
     if not all(isinstance(each, str | os.PathLike) and os.fspath(each) for each in listed):
@@ -188,7 +188,7 @@ def _refuse_unused(names: Iterable[str], corpus: str) -> None:
 
 
 def own_vocab(corpus: CorpusLike) -> Vocab:
-    """That of the first token store. Each store then checks that it has the same."""
+    """Returns the first token store's vocabulary. The other stores are checked against it."""
     folders = []
     for source in as_mixture(corpus) or [Source(corpus)]:
         if not (stores := _stores(source)):
@@ -202,7 +202,7 @@ def own_vocab(corpus: CorpusLike) -> Vocab:
 
 
 def is_table(corpus: CorpusLike) -> bool:
-    """Whether it is a table or a column, of packages that may not be installed."""
+    """Whether the corpus is a table or a column. This imports none of their packages."""
     if isinstance(corpus, list | tuple):
         return any(map(records.are_ids, corpus))
     can_be_sliced = hasattr(corpus, "__len__") and hasattr(corpus, "__getitem__")

@@ -35,10 +35,10 @@ TextField = Field | Sequence[Field]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 _MAX_EPOCHS = 2**31
 
-# What an option is about. Those of masking have the group "masking".
+# The groups of options. The masking options are inherited, and have the group "masking".
 READING, CHECKING, PART, EXAMPLES, BATCHES = "reading", "checking", "part", "examples", "batches"
 MIXING = "mixing"
-# These decide the examples, and so are what a job or a state records.
+# These groups decide the examples, so a job and a saved state record them.
 DECISIVE = (READING, PART, EXAMPLES, "masking")
 
 
@@ -83,7 +83,7 @@ def _one_of(literal: object) -> Callable[[str, Unchecked], str]:
 
 @dataclasses.dataclass(frozen=True)
 class Options(TextMasking):
-    """Those of masking, and these. `pretraining_dataset` describes each."""
+    """Every option of a corpus, masking included. `pretraining_dataset` describes each."""
 
     documents: DocumentEnd | None = option(None, _one_of(DocumentEnd), about=READING)
     text_field: TextField = option("text", _check_fields, about=READING)
@@ -157,7 +157,7 @@ class Options(TextMasking):
 
     @property
     def hashed_split(self) -> str | None:
-        """The side to take of a source that names no splits of its own."""
+        """The side of the split by hash, which is used if a source has no named splits."""
         if self.split not in (None, split_names.ALL, *split_names.HASHED):
             raise ValueError(
                 f"split={self.split!r} is unknown to a source that names no splits; use 'train' "
@@ -166,7 +166,7 @@ class Options(TextMasking):
         return None if self.split == split_names.ALL else self.split
 
     def require_documents_apart(self) -> None:
-        """For a dataset that cannot set up a model's attention."""
+        """Refuses packed rows whose documents a model of transformers would not keep apart."""
         if self.strategy == "packed" and self.layout == "huggingface":
             raise ValueError(
                 "With strategy='packed' and layout='huggingface', a model's attention would mix "

@@ -1,4 +1,4 @@
-"""Whose a piece of a corpus is: which part's, which unit's, and which worker's.
+"""Assigns text to parts, to units of work and to a loader's workers.
 
 A part is what `shard=(index, count)` selects, and its text depends on the corpus alone. A seed only
 deals a part's own text out to units, anew for each pass.
@@ -48,7 +48,7 @@ class Deck:
 
 
 def block_bytes(total_bytes: int, part_count: int) -> int:
-    """A power of two, and smaller than usual if a small corpus is to be divided."""
+    """Returns the block size: a power of two, and smaller if a small corpus is to be divided."""
     if part_count == 1:
         return groups.BLOCK_BYTES
     fair = max(1, total_bytes // (_MIN_BLOCKS_A_PART * part_count))
@@ -83,22 +83,22 @@ def are_even_in_turn(sizes: Sequence[int], count: int) -> bool:
 
 
 def until_own(stream: int, number: int, share: Part) -> int:
-    """How far it is from a stream's block or record of that number to one of the share's."""
+    """How many of a stream's blocks or records, from `number` on, precede the share's next."""
     return (share[0] - stream - number) % share[1]
 
 
 def of_text(texts: Iterable[bytes], count: int) -> Iterator[int]:
-    """For documents in no fixed order, which each rank may see in its own."""
+    """Assigns documents to parts by their text, since each rank may see them in another order."""
     return (zlib.crc32(text) % count for text in texts)
 
 
 def of_examples(total: int, part: Part) -> range:
-    """For prepared shards: one stretch each, so that parts differ by at most one example."""
+    """Returns a part's range of prepared examples. Parts differ by one example at most."""
     return range(total * part[0] // part[1], total * (part[0] + 1) // part[1])
 
 
 def has_unit(worker: Part, epoch: int, unit: int, unit_count: int) -> bool:
-    """With too few units to go round, every worker reads all and keeps some groups of each."""
+    """With fewer units than workers, every worker reads all and keeps some groups of each."""
     return unit_count < worker[1] or (epoch + unit) % worker[1] == worker[0]
 
 

@@ -24,7 +24,7 @@ _FORMAT_VERSION = 3
 _VERSION_KEY = "tf_bertprep_state"
 _CHANGING = "changing"
 _OF_SHARDS = " (only a token store with elastic=True can change that)"
-# These change no example, so they may differ after any kind of resuming.
+# These options change no example, so they may differ after any kind of resuming.
 COSMETIC = frozenset({"layout", "seed", *Options.names("masking")} - {"segmented"})
 
 
@@ -37,11 +37,11 @@ class _Earlier(msgspec.Struct):
     max_seq_length: Positive
     batch_size: Positive | None
     batches_a_step: Positive = 1
-    names: list[int] | None = None  # A hash of each source's. They came with version 3.
+    names: list[int] | None = None  # A hash of each source's name, since version 3.
 
 
 def identity(engine: Engine) -> dict[str, Json]:
-    """All that decides the batches, except the seed."""
+    """Returns all that decides the batches, except the seed."""
     options = engine.options
     recorded = options.recorded(*DECISIVE) | {"shard": list(options.part)}
     del recorded["seed"]
@@ -77,7 +77,10 @@ def refusal(difference: str) -> ValueError:
 
 @presenting_errors()
 def resumed(engine: Engine, saved: Mapping[str, Json], takes_turns: bool) -> State:
-    """`takes_turns` says how a loader's workers divide the engine's work."""
+    """Checks a saved state against the engine, and returns the state to go on from.
+
+    `takes_turns` says how a loader's workers divide the engine's work.
+    """
     if not isinstance(saved, Mapping) or _VERSION_KEY not in saved:
         raise ValueError(f"state={arguments.describe(saved)} is not from `state_dict`.")
     check_format("The state", version := saved[_VERSION_KEY], _FORMAT_VERSION)
@@ -169,7 +172,7 @@ def _under_new_options(
             f"other sources, weights, length or batch size, by {state.workers} workers that have "
             "no place in common. A loader without workers can change those"
         )
-    if has_new_mix or has_new_length:  # What is to be skipped is counted as it was then.
+    if has_new_mix or has_new_length:  # Skips with the old weights and length first.
         now = dict(zip(matches, components, strict=True))
         then = [
             now.get(number) or Component(_DroppedSource(place), "")
@@ -185,7 +188,7 @@ def _under_new_options(
     places = [Place(length) if match is None else state.places[match] for match in matches]
     if has_new_mix:
         places = [place._replace(taken=0) for place in places]
-    if has_new_length:  # The examples of a group are others now, so it is begun again.
+    if has_new_length:  # The new length gives other examples, so each group begins again.
         places = [place._replace(row=0, mark=0) for place in places]
     if has_new_steps:
         step = state.position // step_rows

@@ -7,11 +7,11 @@ _WORD = 2**32 - 1
 
 
 def of_iteration(seed: int, iteration: int) -> int:
-    """`seed` itself for the first. A graph gets the same from tf.data's random dataset."""
+    """Returns an iteration's seed, as tf.data's random dataset gives it. The first is `seed`."""
     return seed ^ _draw(0) ^ _draw(iteration)
 
 
-@functools.lru_cache(256)  # The many small sources of a mixture ask for the same ones.
+@functools.lru_cache(256)  # The many small sources of a mixture ask for the same seeds.
 def of_repeat(seed: int, repeat: int) -> int:
     digest = hashlib.sha256(f"{seed} {repeat}".encode()).digest()
     return int.from_bytes(digest[:8], "little", signed=True) if repeat else seed

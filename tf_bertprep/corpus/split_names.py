@@ -21,7 +21,7 @@ _WORD = re.compile(
 
 
 def roles_in(name: str | None) -> set[str]:
-    """Returns those of "train", "validation", "test" and "holdout" that a word in it stands for."""
+    """Returns which of "train", "validation", "test" and "holdout" the name's words mean."""
     return {str(word.lastgroup) for word in _WORD.finditer(name or "")}
 
 

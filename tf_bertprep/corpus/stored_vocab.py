@@ -16,7 +16,7 @@ _EARLIER_DEFAULTS: list[dict[str, Any]] = [
 
 
 def record_of(vocab: Vocab) -> dict[str, Json]:
-    """What a manifest holds of it."""
+    """Returns the fields by which a manifest identifies the vocabulary."""
     return {"size": len(vocab), "digest": vocab.for_corpus.encoded.digest}
 
 
@@ -24,14 +24,17 @@ def of_folder(folder: str) -> Vocab | None:
     """The vocabulary that `prepare` saved there, unless its files are missing or damaged."""
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # They were given when the folder was written.
+            warnings.simplefilter("ignore")  # The user saw them when writing the folder.
             return Vocab.load(folder)
     except (OSError, ValueError):
         return None
 
 
 def is_folders_own(vocab: Vocab, folder: str, digest: str) -> bool:
-    """`digest` is the manifest's. For BPE and Unigram, release 0.3.0 had other digests."""
+    """Whether the folder was written with this vocabulary.
+
+    `digest` is the manifest's. For BPE and Unigram, release 0.3.0 had other digests.
+    """
     if record_of(vocab)["digest"] == digest:
         return True
     own = of_folder(folder)
@@ -39,9 +42,9 @@ def is_folders_own(vocab: Vocab, folder: str, digest: str) -> bool:
 
 
 def option_that_gives(digest: str, vocab: Vocab) -> str | None:
-    """Spells the option of `Vocab.load` with which the vocabulary would have this digest."""
+    """Returns the `Vocab.load` option, as text, that would give the vocabulary this digest."""
     for option in _EARLIER_DEFAULTS:
-        with contextlib.suppress(TypeError):  # Its model has no such option.
+        with contextlib.suppress(TypeError):  # This kind of tokenizer has no such option.
             if vocab.description.with_options(**option).has_digest(digest):
                 return "".join(f"{name}={value!r}" for name, value in option.items())
     return None

@@ -13,7 +13,7 @@ from tf_bertprep.corpus.sources.source import ExampleSource, Survey
 
 Weight = float | Callable[[int], float]
 
-# Whether a weight of 0 rises again is asked of the next steps, and of later ones about 1% apart.
+# To see whether a weight of 0 rises again, the next steps are tried, and later ones 1% apart.
 _NEXT_STEPS = 1024
 _LATER_STEPS = np.geomspace(_NEXT_STEPS, 2**32, 1500).astype(np.int64).tolist()
 
@@ -22,7 +22,7 @@ class Component(NamedTuple):
     """One opened source of a mixture."""
 
     source: ExampleSource[Any]
-    name: str  # As the caller knows it.
+    name: str  # The path or name that the user gave.
     weight: Weight = 1.0
     survey: Survey = Survey()
 
@@ -67,7 +67,7 @@ class WeightTable:
 
 
 class Outlook:
-    """Whether a schedule is above 0 at some later step. It ends where it raises an error."""
+    """Tells whether a schedule is above 0 at a later step. An error counts as its end."""
 
     def __init__(self, schedule: Callable[[int], float]) -> None:
         self._schedule = schedule

@@ -15,7 +15,7 @@ from tf_bertprep.torch.loader_batches import LoaderBatches
 from tf_bertprep.torch.trainer_place import Drawing, TrainerPlace
 from tf_bertprep.vocab import VocabLike
 
-_BATCHES_OF_A_LOOK = 8  # Of each worker. A loader reads ahead of even a look at one batch.
+_BATCHES_OF_A_LOOK = 8  # A loader prefetches this many from a worker, even for a peek at one.
 _ENDLESS_EPOCHS = 2**20  # Keeps the iterations of an endless dataset apart.
 
 
@@ -90,7 +90,7 @@ class PretrainingDataset(LoaderBatches):
         return part != earlier
 
     def _agree_on_seed(self) -> None:
-        """Ranks that each pick their rows out of the whole stream must all see the same one."""
+        """Ranks that each pick their rows out of the whole stream must all have the same seed."""
         if self._ranks.own[1] > 1 and self._given.shard is None and not self._has_seed:
             self._seed = 0
 
@@ -129,7 +129,7 @@ class PretrainingDataset(LoaderBatches):
             yield engine.arrange({name: each[rows] for name, each in outputs.items()})
 
     def _epochs_on(self) -> int | None:
-        """Ranks must stay in one pass, even if only one of them has had a look at the batches."""
+        """Ranks must stay in one pass, even if only one of them has peeked at the batches."""
         if self._part[1] > 1 and self._shared.epoch < 0:
             return self._iteration.uses * (self._given.epochs or _ENDLESS_EPOCHS)
         return super()._epochs_on()

@@ -15,7 +15,7 @@ from tf_bertprep.torch.tensors import MAX_WORKERS, torch
 class Iteration(NamedTuple):
     number: int
     is_after_end: int  # Whether an earlier iteration has run to its end.
-    uses: int  # How many earlier iterations were more than a look at the first batches.
+    uses: int  # How many earlier iterations went beyond a peek at the first batches.
 
 
 _KEPT = 4  # How many iterations of one dataset may be under way at once.
@@ -26,7 +26,7 @@ _launches: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 
 
 class _Value:
-    """An attribute that lies in the shared memory."""
+    """An integer attribute that is kept in shared memory."""
 
     def __init__(self, index: int) -> None:
         self._index = index
@@ -39,22 +39,22 @@ class _Value:
 
 
 class Iterations(callers.Observer):
-    """Lies in shared memory, since workers have copies of the dataset.
+    """A dataset's counters, in shared memory since each worker has a copy of the dataset.
 
-    A worker may start late or never, so none can count for itself. The workers of one iteration
+    A worker may start late or never, so it cannot count iterations itself. The workers of one iteration
     share a launch, and whichever comes first takes the next number under it. Each writes only its
     own records, so no lock is needed.
     """
 
     next, has_ended, uses = _Value(0), _Value(1), _Value(2)
-    epoch = _Value(3)  # The last that was set, or -1.
-    epochs_before = _Value(4)  # Those of an earlier run that the caller does not count.
+    epoch = _Value(3)  # The last epoch given to `set_epoch`, or -1.
+    epochs_before = _Value(4)  # Epochs before a resume that the caller does not count.
     took_turns = _Value(5)  # Whether each worker of the last iteration read the whole stream.
 
     def __init__(self, source_count: int) -> None:
         super().__init__()
         self._launch = 0
-        self._slot = 0  # Of this worker's record of its iteration.
+        self._slot = 0  # The index of this worker's record of the current iteration.
         self._share(
             values=np.array([0, 0, 0, -1, 0, 0]),
             records=np.zeros((MAX_WORKERS, _KEPT * _RECORD.itemsize // 8), np.int64),
@@ -100,7 +100,7 @@ class Iterations(callers.Observer):
                 found = Iteration(*(int(record[name]) for name in Iteration._fields))
             self._slot = int(np.argmin(np.where(own["turn"] > 0, own["number"], -1)))
             own[self._slot] = launch, 0, *found, 0
-            own["turn"][self._slot] = turn  # Last, since this makes the record count.
+            own["turn"][self._slot] = turn  # Written last, since it marks the record as valid.
         return found
 
     def begin(self, iteration: Iteration) -> None:

@@ -1,4 +1,4 @@
-"""What the datasets for PyTorch share."""
+"""The base class of the datasets for PyTorch."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         self._shared, self._iteration = Iterations(len(engine.components)), Iteration(0, 0, 0)
 
     def _use(self, engine: Engine) -> None:
-        """Takes an engine with other batches of the same sources."""
+        """Switches to an engine that cuts the same sources into other batches."""
         self._engine, self._made_with = engine, {}
 
     @property
@@ -75,7 +75,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
 
     def _begin_iteration(self) -> int:
         if self._bookmark and not self._loaded and torch.utils.data.get_worker_info() is None:
-            self._seen()  # Of its last slice, only the batches that were drawn count.
+            self._seen()  # Corrects the shared tally to the batches that were really drawn.
         loaded = self._loaded
         if loaded and loaded.iteration == self._shared.next:
             self._go_on_after(loaded)
@@ -91,7 +91,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         return begun.number
 
     def _go_on_after(self, state: State) -> None:
-        """After a resume, accelerate counts the epochs that it sets from 0 again."""
+        """Notes the epochs before the state, since accelerate counts from 0 after a resume."""
         options, shared = self._engine.options, self._shared
         if shared.epoch >= 0 and options.epochs:
             saved = (state.end_epoch - options.first_epoch) // options.epochs - 1

@@ -13,10 +13,13 @@ from tf_bertprep.corpus.state import State, replace
 def take_turns(engine: Engine) -> bool:
     """Whether each worker reads everything, and gives every n-th batch or example of it.
 
-    A mixture's shares hold only for the whole stream. Single examples cost far more to hand over
-    than to read, and a worker that ended early would leave the loader a short batch in mid-pass, of
-    which accelerate drops the odd example. A rate that changes needs each batch's true step. And a
-    store costs little to pass over, so its order can ignore the workers.
+    Otherwise the workers divide the groups. They take turns in these cases:
+
+    - A mixture, since its weights hold only for the whole stream.
+    - Single examples, which cost far more to send than to read. Also, a worker that ended early
+      would leave the loader a short batch in mid-pass, of which accelerate drops examples.
+    - A store, since skipping is cheap there, and the order then does not depend on the workers.
+    - A mask rate that changes, since it needs each batch's true step.
     """
     first, *others = engine.components
     options = engine.options
@@ -41,7 +44,7 @@ def start(engine: Engine, state: State, worker: Part, takes_turns: bool) -> Stat
     done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)
     if index == 0 and sum(done) < steps:
         engine.warn_of_overshoot()
-    # A loader asks its first worker first, so that one stands in for whose turn it is.
+    # A loader asks worker 0 first, so that worker takes the share whose batch is next.
     own = (turn + index) % count
     return engine.advanced(replace(state, share=(own, count)), done[own])
 

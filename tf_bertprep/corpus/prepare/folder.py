@@ -1,7 +1,7 @@
 """The folder that a job fills. Until the manifest is written, a hidden folder holds its receipts.
 
-The steps are in such an order that the next run can follow a kill after any of them, and each can
-be run twice.
+The steps are ordered so that a new run can resume after a kill at any point, and each step can be
+run twice.
 """
 
 import collections
@@ -83,12 +83,12 @@ class ShardFolder:
                 except BlockingIOError:
                     raise ValueError(f"{self.path} {_IN_USE}") from None
                 except OSError:
-                    pass  # It has no locks.
+                    pass  # The file system has no locks.
             yield
 
     @contextlib.contextmanager
     def blaming_other_runs(self) -> Iterator[None]:
-        """A file of the job's own vanishes when another run tidies the folder."""
+        """Explains a missing file of the job, which another run deletes when it cleans up."""
         try:
             yield
         except FileNotFoundError as error:
@@ -97,7 +97,7 @@ class ShardFolder:
             raise ValueError(f"{self.path} was deleted, or {_IN_USE}") from error
 
     def claim(self, job: Mapping[str, Json]) -> None:
-        """Of two jobs that start at once, each leaves its name before it looks for the other's."""
+        """Writes this job's claim and then looks for others, so two jobs cannot both succeed."""
         self._recorded()  # Refuses damage before anything is written.
         known_by = [job["options"], job["vocab"], [each["sha256"] for each in job["corpus"]]]
         own = f"{hashlib.sha256(json.dumps(known_by).encode()).hexdigest()[:16]}.claim"
@@ -151,7 +151,7 @@ class ShardFolder:
 
     @property
     def is_closed(self) -> bool:
-        """Whether the job that was begun has ended, so that a step which comes again is idle."""
+        """Whether the job has ended, so that a step which is retried has nothing to do."""
         return self.is_finished and not file_system.exists(self.file(manifest.JOB_FILE))
 
     def finish(

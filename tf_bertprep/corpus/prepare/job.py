@@ -29,7 +29,7 @@ _MAX_UNITS = 2**22
 
 
 class Contents(NamedTuple):
-    """What one group gives its shard."""
+    """The counts of one group's shard, and the function that writes it."""
 
     examples: int
     kept_tokens: int
@@ -37,7 +37,7 @@ class Contents(NamedTuple):
 
 
 class Job:
-    """All that a worker needs. It can be pickled, and so sent to another machine."""
+    """All that a worker needs to write shards. It can be pickled, for another machine."""
 
     _folder_type = ShardFolder
 
@@ -67,7 +67,7 @@ class Job:
         self.corpus = found.for_job(earlier.get("corpus", []), self.maker.for_store)
         self.survey = self.corpus.survey(self.maker)
         version = manifest.VERSIONS[self.folder.kind]
-        # A part of a store stays the one that the job began with, since other jobs have the rest.
+        # A resumed job divides a store as it did at first, since other jobs have the other parts.
         is_part_of_store = self.corpus.is_random_access and options.part[1] > 1
         in_stripes = not is_part_of_store or earlier.get("version", version) == version
         self._pass = Pass.of(self.maker.options)._replace(in_stripes=in_stripes)
@@ -102,13 +102,13 @@ class Job:
         return options.recorded(*DECISIVE) | {"max_predictions": count}
 
     def _vocab_record(self, earlier: dict[str, Json]) -> dict[str, Json]:
-        """A job that goes on keeps the digest that it began with, since its claim rests on that."""
+        """A resumed job keeps the digest that it began with, since its claim is a hash of that."""
         vocab, folder = self.maker.given_vocab, self.folder.path
         goes_on = earlier and stored_vocab.is_folders_own(vocab, folder, earlier.get("digest", ""))
         return earlier if goes_on else stored_vocab.record_of(vocab)
 
     def _save_vocab(self) -> None:
-        """Files that are there stay, since the manifest's digest may rest on their spelling."""
+        """Keeps intact vocabulary files, since the manifest's digest may depend on their bytes."""
         own, vocab = stored_vocab.of_folder(self.folder.path), self.maker.given_vocab
         names = vocab.model.files(vocab.description.table) if own else ()
         is_whole = all(file_system.exists(self.folder.file(name)) for name in names)
@@ -125,7 +125,7 @@ class Job:
         return self.corpus.groups(self._pass._replace(epoch=unit[0]), unit[1])
 
     def claim(self) -> None:
-        """Makes the folder this job's. Another may have taken it since this one looked."""
+        """Claims the folder. Another job may have claimed it since this one was constructed."""
         earlier = self.folder.earlier_job()
         self._compare_with(earlier)
         self.folder.claim(self._description)
@@ -149,7 +149,7 @@ class Job:
         return Contents(examples.count, examples.packed.kept_count, lambda to: write(to, batches))
 
     def finish(self, written: list[Shard], threads: int = 1) -> dict[str, Json]:
-        """Returns the manifest."""
+        """Writes the manifest, and returns it."""
         with contextlib.closing(Pool(threads)) as pool:
             return self.folder.finish(self._description, written, pool)
 

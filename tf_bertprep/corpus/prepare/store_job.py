@@ -19,7 +19,7 @@ from tf_bertprep.vocab import VocabLike, as_vocab
 
 
 class StoreJob(Job):
-    """Reads the groups in order, and writes each to a file. Those are joined at the end."""
+    """Reads the groups in order, and writes each to a file. The files are joined at the end."""
 
     folder: StoreFolder
     _folder_type = StoreFolder
@@ -52,7 +52,7 @@ class StoreJob(Job):
         if not (count := len(documents.hashes)):
             return Contents(0, 0, lambda _: None)
         options, last = self.corpus.options, group.data[-1]
-        # Only a document that is a file is cut. With a shard, the rest of it may be another's.
+        # Only a document that is a file is cut. With `shard=`, another job may have its rest.
         may_go_on = options.documents == "file" and options.part[1] == 1 and not last.are_records
         stored = StoredGroup(
             np.array([documents.is_continued[0], may_go_on and documents.files[-1] == last.file]),

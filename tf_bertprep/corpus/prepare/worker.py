@@ -43,7 +43,7 @@ def write(
                 for shard in its_shards:
                     shards.append(shard)
                     yield shard
-                # A receipt waits for the disk, for longer than many threads take over a unit.
+                # Syncing a receipt can take longer than many threads need for a unit.
                 receipts.append(pool.submit(functools.partial(job.folder.record, unit, shards)))
                 while receipts and receipts[0].done():
                     receipts.popleft().result()
@@ -74,14 +74,14 @@ def _write_group(job: Job, on_tokens: Callable[[int], object], group: DocumentGr
         hashing = file_system.Hashing(file)
         contents.write(hashing)
         shard = dataclasses.replace(shard, **hashing.receipt())
-        folder.vouch_for(shard)  # Before the file appears, so that none is ever without one.
+        folder.vouch_for(shard)  # Before the file appears, so that every shard has a receipt.
     return shard
 
 
 def _read(
     job: Job, group: DocumentGroup, skips: Skips, on_tokens: Callable[[int], object]
 ) -> _core.Documents:
-    """A library's tokenizer takes seconds over a group, so its tokens are told as they come."""
+    """The `tokenizers` library takes seconds for a group, so it reports progress as it goes."""
     maker = job.maker
     if not (encode := maker.vocab.description.encoder):
         documents = job.corpus.documents(group, maker, skips)

@@ -11,7 +11,7 @@ from tf_bertprep.corpus.examples import Outputs
 class Sample(NamedTuple):
     examples: list[Outputs]  # Under the core's names.
     origins: list[str]  # Where the first document of each begins.
-    # Of these examples and some hundred more.
+    # Counted over these examples and a few hundred more.
     tokens: int
     unknown_tokens: int
 

@@ -99,9 +99,9 @@ def _makers(
     for corpus in corpora if options.strategy == "lines" else ():
         corpus.survey(Maker(vocab, options))
     for name in STRATEGIES:
-        # Pairs of one document, or in too short a row. Any other fault has come up by now.
+        # Pairs fail on a single document or too short a row. Other errors were raised above.
         with contextlib.suppress(ValueError):
-            if name == "next_sentence":  # Only this one needs spares.
+            if name == "next_sentence":  # Only this strategy needs spare documents.
                 surveys = [corpus.survey(maker(name)) for corpus in corpora]
             makers[name] = maker(name)
     return reader, makers, surveys
@@ -118,7 +118,7 @@ class _Text:
     def add(
         self, blocks: list[Blocks], read: _core.Documents, found_by: Mapping[str, str], name: str
     ) -> None:
-        """`found_by` gives each file's argument, and `name` is that of all else."""
+        """`found_by` gives each file's argument, and `name` names any other source."""
         vocab, ids = self._vocab, read.ids & ~_JOINS_WORD
         starts = read.sentence_splits[read.document_splits]
         continues_word = vocab.description.continues_word

@@ -13,12 +13,12 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.sources.source import Corpus, Spares
 
-JUDGED_STRATEGIES = ("next_sentence", "lines")  # Those that `warn_of_poor_examples` may fault.
+JUDGED_STRATEGIES = ("next_sentence", "lines")  # `warn_of_poor_examples` checks these.
 
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
 _HIGH_RANDOM_SHARE = 0.9
-_USELESS_RANDOM_SHARE = 0.99  # The label then teaches nothing.
+_USELESS_RANDOM_SHARE = 0.99  # Above this, the label teaches the model nothing.
 _LOW_KEPT_SHARE = 0.95
 _HAN = "[\u4e00-\u9fff]"
 
@@ -28,7 +28,7 @@ class NoDocumentsError(ValueError):
 
 
 def spares_of(corpus: Corpus, maker: Maker) -> Spares:
-    """Reads as far as the first document, or for random partners the second."""
+    """Checks that the corpus has a document. For random partners, returns its first two."""
     skips, wanted = Skips(), documents_needed(maker)
     is_judged = maker.options.strategy in JUDGED_STRATEGIES
     reader = maker if is_judged else maker.glancing()
@@ -86,7 +86,7 @@ def check_part(corpus: Corpus, maker: Maker, is_repeated: bool) -> None:
 
 
 def warn_of_poor_examples(packed: _core.PackedGroup, id_count: int, maker: Maker) -> None:
-    """Takes those of the first group."""
+    """Judges the corpus by `packed`, the examples of its first group."""
     if not len(packed):
         return
     random_share, kept_share = packed.label_count / len(packed), packed.kept_count / id_count

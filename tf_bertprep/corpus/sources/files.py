@@ -1,4 +1,4 @@
-"""A corpus of files, and which reader takes each."""
+"""A corpus of files, and the choice of a reader for each kind of file."""
 
 import dataclasses
 import hashlib
@@ -25,11 +25,11 @@ from tf_bertprep.corpus.sources.readers import as_streams, in_spans, together
 from tf_bertprep.corpus.sources.source import DocumentGroup, Survey
 from tf_bertprep.corpus.sources.text import TextCorpus
 
-_RECORD_STREAMS = (False, True)  # Among the kinds of files.
+_RECORD_STREAMS = (False, True)  # The key in `_kinds` of records that are read as streams.
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
-_HIGH_RATIO = 8  # Of unpacked to packed text.
-_WELL_MIXED_STREAMS = 16  # In one group.
+_HIGH_RATIO = 8  # A high ratio of decompressed to compressed size.
+_WELL_MIXED_STREAMS = 16  # A group with so many streams is mixed well enough.
 
 
 class FileCorpus(TextCorpus):
@@ -62,7 +62,7 @@ class FileCorpus(TextCorpus):
 
     @property
     def whole_at(self) -> DocumentEnd | None:
-        """A document's hash decides its side, so a split and a store must see each one whole."""
+        """What ends a document, if none may be cut: a split and a store hash whole documents."""
         is_hashed = self.options.split or self._for_store
         return self.options.document_end if is_hashed and self.options.documents != "file" else None
 
@@ -74,7 +74,7 @@ class FileCorpus(TextCorpus):
             if file.size > 0 or file.format in ("parquet", "arrow"):
                 is_sequential = bool(file.compression) or file.format not in ("text", "jsonl")
                 kinds.setdefault((file.format == "text", is_sequential), []).append(file)
-        numbers = itertools.count()  # Kind after kind.
+        numbers = itertools.count()  # The files of one kind get consecutive numbers.
         return {
             kind: [dataclasses.replace(file, number=next(numbers)) for file in files]
             for kind, files in kinds.items()
@@ -91,7 +91,7 @@ class FileCorpus(TextCorpus):
         for ((is_text, is_sequential), files), size in zip(self._kinds.items(), sizes, strict=True):
             share = size / max(1, sum(sizes)) if options.shuffle and len(sizes) > 1 else 1
             blocks = max(1, round(groups.GROUP_BLOCKS * share))
-            # Text that cannot be entered midway goes all one way, so that it keeps its order.
+            # All compressed text goes to the same kind of reader, so that it keeps its order.
             read = as_streams if is_sequential and (has_streams or not is_text) else in_spans
             if options.shuffle and is_sequential and not is_text and self.holds_records:
                 in_order = dataclasses.replace(options, shuffle=False)
@@ -145,7 +145,7 @@ class FileCorpus(TextCorpus):
 
     @cached
     def _long_streams(self) -> list[tuple[int, CorpusFile]]:
-        """The sizes and files of those too long for a group to mix, if they fill two groups."""
+        """The size and file of each stream too long for a group to mix, if they fill two groups."""
         readers = self.readers_by_kind(dataclasses.replace(self.options, shuffle=False, shard=None))
         long = []
         for number, size in (stream for reader in readers for stream in reader.streams):
@@ -175,7 +175,7 @@ class FileCorpus(TextCorpus):
             )
 
     def fingerprint(self) -> str:
-        """Of the names, the sizes and a sample of the bytes, wherever they lie."""
+        """Hashes the relative names, the sizes and a sample of the bytes, so files may move."""
         paths = [file.path for file in self.described]
         sizes = [(file.stored_size, file.size) for file in self.described]
         digest = hashlib.sha256(ascii((names.relative(paths), sizes)).encode())
@@ -190,7 +190,7 @@ class FileCorpus(TextCorpus):
         return {f.path: self.found.sources[f.path] for f in self.described}, self.found.left_out
 
     def for_job(self, listed: list[Json], for_store: bool) -> "FileCorpus":
-        """Reads every file for its checksum. Sizes that were verified then outrank guesses."""
+        """Reads every file for its checksum. Unverified files keep an earlier run's sizes."""
         planned = {each.get("sha256"): each.get("planned_bytes") for each in listed}
         with ThreadPoolExecutor(max(8, default_count())) as pool:
             sums = list(pool.map(file_system.sha256, (file.path for file in self.described)))

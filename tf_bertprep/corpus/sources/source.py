@@ -1,4 +1,4 @@
-"""What every source gives: numbered units of work, each of one group or more."""
+"""The interface of a source: numbered units of work, each of one group or more."""
 
 import abc
 import dataclasses
@@ -32,11 +32,11 @@ class Pass(NamedTuple):
 
     seed: int
     epoch: int
-    length: int  # Of the rows that a store's groups are sized for.
+    length: int  # The row length that a store's groups are sized for.
     part: Part
     shuffle: bool
     in_stripes: bool = True  # How parts divide a store: see cc/core/store/token_store.h.
-    is_look: bool = False  # A look leaves documents that come only once for the first true pass.
+    is_look: bool = False  # If set, a one-shot iterable keeps what is read for the first pass.
 
     @classmethod
     def of(cls, options: Options, epoch: int = 0) -> "Pass":
@@ -45,17 +45,19 @@ class Pass(NamedTuple):
 
 @dataclasses.dataclass
 class RawGroup(Generic[Data]):
+    """A group as it has been read, before it is tokenized or decoded."""
+
     pass_: Pass
     unit: int
-    number: int  # In its unit.
-    data: Data  # What has been read for it.
+    number: int  # The group's number in its unit.
+    data: Data
 
     def __post_init__(self) -> None:
         pass_ = self.pass_
         self.key = GroupKey(pass_.seed, pass_.epoch, pass_.part[0], self.unit, self.number)
 
 
-DocumentGroup = RawGroup[list[Blocks]]  # A store's has no blocks.
+DocumentGroup = RawGroup[list[Blocks]]  # A store's groups have no blocks.
 
 
 class Spares(NamedTuple):
@@ -98,9 +100,9 @@ class ExampleSource(abc.ABC, Generic[Data]):
     """No call changes a source: what a unit holds is a pure function of the pass and its number."""
 
     name: str  # For messages.
-    is_random_access = False  # Then passing over examples costs little, and parts can take turns.
-    reads_on_any_thread = False  # Then a pool's threads call `groups`, for several units at once.
-    is_small = False  # Then making a group takes less time than starting a thread.
+    is_random_access = False  # If so, skipping examples is cheap, and ranks can take turns.
+    reads_on_any_thread = False  # If so, a pool's threads call `groups`, for several units at once.
+    is_small = False  # If so, making a group takes less time than starting a thread.
 
     @abc.abstractmethod
     def unit_count(self, pass_: Pass) -> int: ...
@@ -119,7 +121,7 @@ class ExampleSource(abc.ABC, Generic[Data]):
 
     @abc.abstractmethod
     def fingerprint(self) -> str:
-        """A quick hash, by which a saved state knows it."""
+        """Returns a quick hash, by which a saved state recognizes the source."""
 
     def check_workers_agree(self) -> None:
         """Refuses if this process would see other documents than the first one did."""
@@ -138,13 +140,13 @@ class Corpus(ExampleSource[list[Blocks]]):
 
     @abc.abstractmethod
     def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:
-        """For counting and storing."""
+        """Returns the group's tokenized documents, for statistics and for a store."""
 
     @abc.abstractmethod
     def packed(
         self, group: DocumentGroup, maker: Maker, survey: Survey, read: _core.Documents
     ) -> PackedExamples:
-        """Takes what `documents` gave."""
+        """Packs the group. `read` is what `documents` returned for it."""
 
     @abc.abstractmethod
     def survey(self, maker: Maker, is_repeated: bool = False) -> Survey:
@@ -156,7 +158,7 @@ class Corpus(ExampleSource[list[Blocks]]):
 
     @abc.abstractmethod
     def listing(self) -> list[Json]:
-        """What a job records of it, to know it by."""
+        """Returns the records by which a job recognizes the corpus."""
 
     def files(self) -> tuple[dict[str, str], dict[str, str]]:
         """Returns the argument that found each file, and why each other one is left out."""

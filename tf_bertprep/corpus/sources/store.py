@@ -23,7 +23,7 @@ _CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
 
 
 class Store(Corpus):
-    """A unit is a group."""
+    """A token store. Each unit of work is one group."""
 
     is_random_access = reads_on_any_thread = True
 
@@ -34,10 +34,10 @@ class Store(Corpus):
         self._digest, stored = described["vocab"]["digest"], described["options"]
         self.written_split: str | None = stored.get("split")
         self._checksum: str = described["files"][manifest.CHECKSUMS]["sha256"]
-        # As the core and the op name them.
+        # The keys are the names that the core and the op use.
         self.totals = {k: described["totals"][k] for k in ("tokens", "sentences", "documents")}
         self.totals["has_wide_ids"] = manifest.id_type(described["vocab"]["size"]) == "<i4"
-        # Sentences were then cut by default, which the strategy "lines" never does to a text.
+        # If the job cut lines into sentences by default, the strategy "lines" cannot work.
         self._lost_its_lines = _cuts_sentences_by_default(described)
         stored = stored | ({"split_sentences": True} if self._lost_its_lines else {})
         for name in Options.names(READING):

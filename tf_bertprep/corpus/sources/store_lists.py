@@ -13,7 +13,7 @@ from tf_bertprep.corpus.split_names import is_held_out
 
 
 def is_store(path: str) -> bool:
-    """One that has lost its manifest counts, so that opening it can say so."""
+    """A store that has lost its manifest counts too, so that opening it reports the damage."""
     if file_system.is_url(path):
         return False
     folder = file_system.absolute(path)
@@ -22,9 +22,9 @@ def is_store(path: str) -> bool:
 
 
 def find(paths: Sequence[str]) -> list[str]:
-    """Returns the stores that the paths mean, or none if they mean anything else too."""
+    """Returns the stores at these paths, or an empty list if the paths hold anything else."""
     stores = []
-    with contextlib.suppress(OSError):  # Whoever reads them as text says what is wrong.
+    with contextlib.suppress(OSError):  # Opening the paths as text reports the error.
         for found in (each for path in paths for each in _below(path, frozenset())):
             if found is None:
                 return []
@@ -59,7 +59,7 @@ def shares(paths: Sequence[str], options: Options) -> list[tuple[str, Store, flo
 
 
 def _below(path: str, above: frozenset[str]) -> Iterator[str | None]:
-    """Yields None for anything but a store, a hidden file or a README."""
+    """Yields each store below the path, and None for other files, except hidden and READMEs."""
     local = os.path.expanduser(path).removeprefix("file://")
     is_other = file_system.is_url(path) or os.path.isfile(local) or "**" in path
     if is_store(path):

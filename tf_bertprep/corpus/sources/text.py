@@ -1,4 +1,4 @@
-"""What files, tables and iterables share: their text is tokenized as it is read."""
+"""The base class of files, tables and iterables, whose text is tokenized as it is read."""
 
 import dataclasses
 import functools
@@ -36,7 +36,7 @@ class TextCorpus(Corpus):
         return vars(self) | {"_plans": {}}
 
     def _readers(self, options: Options) -> Sequence[Reader]:
-        """Returns those that have work for the part of these options."""
+        """Returns the readers that have work for the part of these options."""
         raise NotImplementedError
 
     def _plan(self, pass_: Pass) -> tuple[Sequence[Reader], Deck]:
@@ -69,7 +69,7 @@ class TextCorpus(Corpus):
         self, group: DocumentGroup, maker: Maker, survey: Survey, skips: Skips
     ) -> PackedExamples:
         read = self.documents(group, maker, skips)
-        group.data.clear()  # Or the readers would hold its text while they read the next.
+        group.data.clear()  # Otherwise the reader holds this text while it reads the next group.
         return self.packed(group, maker, survey, read)
 
     def _locate(self, documents: _core.Documents, place: int) -> str:
