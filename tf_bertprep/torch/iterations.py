@@ -41,7 +41,7 @@ class _Value:
 class Iterations(callers.Observer):
     """A dataset's counters, in shared memory since each worker has a copy of the dataset.
 
-    A worker may start late or never, so it cannot count iterations itself. The workers of one iteration
+    A worker may start late or never, so it cannot keep its own count. The workers of one iteration
     share a launch, and whichever comes first takes the next number under it. Each writes only its
     own records, so no lock is needed.
     """
