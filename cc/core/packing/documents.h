@@ -57,7 +57,8 @@ class TokenizedGroup {
   // prediction. Refuses if there is none.
   virtual Sentences DrawPartner(size_t index, Random& random) const = 0;
 
-  // `run` is from a document or a partner.
+  // Copies the ids of `run` to `out`. The run must come from one of the group's
+  // documents, or from DrawPartner.
   virtual void CopyIds(Run run, int32_t* out) const = 0;
 
   // Returns the memory that holds a run's ids, for prefetching.

@@ -34,7 +34,7 @@ class ExampleRuns {
         .subspan(segment_ends_[segment]);
   }
 
-  // Adds to the open segment.
+  // Adds `run` to the segment that is being built.
   void Append(Run run) {
     id_count_ += run.size;
     if (runs_.size() > segment_ends_.back() && run.begin > 0 &&

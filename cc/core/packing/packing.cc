@@ -23,7 +23,7 @@ Strategy ParseStrategy(std::string_view name) {
          R"("sentence_order" or "packed".)");
 }
 
-// Fills one example after another.
+// Fills single-segment examples of up to `budget` ids, one after another.
 class Filler {
  public:
   explicit Filler(size_t budget) : budget_(budget) {}
@@ -31,7 +31,8 @@ class Filler {
   bool is_empty() const { return used_ == 0; }
   size_t room() const { return budget_ - used_; }
 
-  // What does not fit spills into further examples.
+  // Adds text to the current example. What does not fit starts further
+  // examples.
   void AddText(Run ids) {
     examples_.kept_count += ids.size;
     while (ids.size > 0) {
@@ -42,7 +43,7 @@ class Filler {
     }
   }
 
-  // `ids` must fit.
+  // Adds `ids` to the current example, which must have room for them.
   void Add(Run ids) {
     examples_.Append(ids);
     used_ += ids.size;

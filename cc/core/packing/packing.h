@@ -26,7 +26,7 @@ enum class Strategy : uint8_t {
 };
 
 struct PackOptions {
-  // Refuses an unknown name, and a length without room for text.
+  // Refuses an unknown strategy, and a length that leaves no room for text.
   PackOptions(std::string_view strategy_name, int64_t max_seq_length,
               double short_seq_rate, bool separates_blocks = false);
 
@@ -34,7 +34,8 @@ struct PackOptions {
   size_t segment_count;
   size_t budget = 0;  // A row's length less its special tokens.
   double short_seq_rate;
-  // For kContiguous, where nothing in a document's ids shows that it begins.
+  // For kContiguous: whether to put a [SEP] between documents, whose boundaries
+  // would otherwise be invisible.
   bool separates_blocks;
 };
 
@@ -44,8 +45,9 @@ ExampleRuns PackSentences(const TokenizedGroup& group,
                           std::span<const size_t> order, size_t budget,
                           bool goes_on);
 
-// Every example but the last is full. With `separates`, a [SEP] stands between
-// two documents of an example.
+// Concatenates the documents and cuts them into full examples; only the last
+// may be short. With `separates`, a [SEP] stands between two documents in an
+// example.
 ExampleRuns PackContiguous(const TokenizedGroup& group,
                            std::span<const size_t> order, size_t budget,
                            bool separates);

@@ -11,8 +11,8 @@
 namespace bertprep {
 namespace {
 
-// The end of the fewest sentences from `begin` on that reach `target` ids: at
-// least one, and at most the rest of the document.
+// Takes sentences from `begin` until they have `target` ids or the document
+// ends, and returns the index after the last. It takes at least one.
 size_t EndOfSpan(const Sentences& document, size_t begin, size_t target) {
   size_t end = begin + 1;
   while (end < document.size() && document.Ids(begin, end).size < target) {
@@ -51,7 +51,8 @@ class PairMaker {
       if (split == end || random_.Fraction() < 0.5) {
         const size_t wanted = target - std::min(target, first.size);
         AddTrimmed(first, RandomSpan(index, wanted), /*is_random=*/true);
-        begin = split;  // The unused sentences are put back.
+        // Reuse the sentences after the split in the next example.
+        begin = split;
       } else {
         AddTrimmed(first, document.Ids(split, end), /*is_random=*/false);
         begin = end;

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_PACKING_SENTENCE_PAIRS_H_
 #define BERTPREP_CC_CORE_PACKING_SENTENCE_PAIRS_H_
 
-// Examples of two segments. The order of the random draws fixes every seeded
-// result, so it may not change.
+// Packs examples of two segments. Seeded results depend on the order of the
+// random draws, so it must not change.
 
 #include <cstddef>
 #include <span>
@@ -14,16 +14,18 @@
 
 namespace bertprep {
 
-// BERT's pairs for next-sentence prediction, distributed as those of Google's
-// create_pretraining_data.py are. The label marks a random partner.
+// Makes BERT's pairs for next-sentence prediction, with the same distribution
+// as Google's create_pretraining_data.py. The label is true if the second
+// segment is from a random document.
 ExampleRuns PackPairs(const TokenizedGroup& group,
                       std::span<const size_t> order, const PackOptions& options,
                       Random& random);
 
-// ALBERT's pairs: two stretches of a document that follow each other, swapped
-// half the time, which the label marks. They meet between sentences, or inside
-// one that has no neighbour to share a row with. Nothing is trimmed, and only a
-// lone id is left out.
+// Makes ALBERT's pairs for sentence-order prediction: two consecutive spans of
+// a document, swapped half the time. The label is true if they are swapped.
+//
+// The spans meet between sentences, or inside a sentence that cannot share a
+// row with the next one. Nothing is trimmed, and only a lone id is dropped.
 ExampleRuns PackOrderedPairs(const TokenizedGroup& group,
                              std::span<const size_t> order,
                              const PackOptions& options, Random& random);

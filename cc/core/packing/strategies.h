@@ -19,8 +19,8 @@ namespace bertprep {
 
 class PackedGroup {
  public:
-  // Packs as `options.strategy` says. With `shuffle`, the documents are
-  // shuffled before and the examples after. `group` must outlive this.
+  // Packs by `options.strategy`. With `shuffle`, the documents are shuffled
+  // before packing and the examples after it. `group` must outlive this object.
   PackedGroup(const TokenizedGroup& group, const PackOptions& options,
               bool shuffle, Key key);
 
@@ -35,11 +35,11 @@ class PackedGroup {
   // processor to predict.
   void Prefetch(size_t number) const;
 
-  // Writes how many ids the examples before each one hold, and then all of
-  // them, counting `further` for each example's special tokens.
+  // Writes the cumulative token counts of the examples, starting with 0. Each
+  // example counts `further` more tokens, for its special tokens.
   void CountIds(size_t further, std::span<int64_t> counts) const;
 
-  // Where an example begins among the group's ids.
+  // Returns the position of an example's first id among the group's ids.
   int64_t PlaceOf(size_t number) const {
     return examples_.Segment(order_.at(number), 0).front().begin;
   }

@@ -7,7 +7,8 @@
 namespace bertprep {
 namespace {
 
-constexpr int64_t kSpareBase = int64_t{1} << 62;  // Past every other id.
+// Added to positions in the spare documents, to tell them from the group's own.
+constexpr int64_t kSpareBase = int64_t{1} << 62;
 
 std::span<const int64_t> SplitsOf(const DocumentsView& documents,
                                   size_t index) {

@@ -1,8 +1,9 @@
 #ifndef BERTPREP_CC_CORE_PACKING_TEXT_GROUP_H_
 #define BERTPREP_CC_CORE_PACKING_TEXT_GROUP_H_
 
-// A group that has just been tokenized. Random partners come from the group
-// itself, since the rest of the corpus is not at hand.
+// A group of documents that has just been tokenized from text. Next-sentence
+// prediction draws its random segments from the same group, since the rest of
+// the corpus is not in memory.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,14 +16,16 @@
 
 namespace bertprep {
 
-// A view of documents of sentences of ids. The splits must rise.
+// A view of ids grouped into sentences, and sentences into documents. Both
+// arrays of splits must be increasing.
 struct DocumentsView {
   std::span<const int32_t> ids;
   std::span<const int64_t> sentence_splits;  // Offsets into the ids.
   std::span<const int64_t> document_splits;  // Numbers of sentences.
 };
 
-// Makes sure that a random partner is from another document.
+// Tells which documents of a group are certain to be unrelated, so that a
+// "random" second segment never comes from the first segment's own document.
 struct Kinship {
   // `second_spare` is the file and offset of the corpus's second document.
   static Kinship Of(std::span<const TokenizedDocuments::Start> starts,
@@ -38,7 +41,8 @@ struct Kinship {
 
 class TextGroup final : public TokenizedGroup {
  public:
-  // Only random partners need `spares` and `kinship`.
+  // `spares` and `kinship` are needed only by DrawPartner, for next-sentence
+  // prediction.
   explicit TextGroup(DocumentsView documents, DocumentsView spares = {},
                      Kinship kinship = {})
       : documents_(documents), spares_(spares), kinship_(std::move(kinship)) {}

@@ -148,12 +148,12 @@ class Reader {
  private:
   enum class Ending : uint8_t { kNever, kIfBlank, kAlways };
 
-  // A line or a record. Only its tokens show whether it is blank, so it waits
-  // until there is a batch for the tokenizer.
+  // A line or record that is queued for the tokenizer's next batch. Whether it
+  // is blank, and so ends a document, is known only after it is tokenized.
   struct Waiting {
     std::string_view text;
     TokenizedDocuments::Start start;
-    Ending ending;  // Whether it ends its document.
+    Ending ending;  // When this text ends its document.
     std::optional<uint32_t> hash = std::nullopt;  // The document's, if known.
     size_t end_sentence = 0;
   };
@@ -240,8 +240,8 @@ bool Touch(const Block& first, const Block& second) {
          std::cmp_equal(second.offset - first.offset, first.text.size());
 }
 
-// Removes the first block and those that follow it without a gap, and returns
-// them as one. Its text may lie in `scratch`.
+// Removes the first block and any that follow it contiguously in the same file,
+// and returns them as one block. The result's text may point into `scratch`.
 Block TakeJoined(std::span<Block>& blocks, std::string& scratch) {
   size_t count = 1;
   while (count < blocks.size() && Touch(blocks[count - 1], blocks[count])) {

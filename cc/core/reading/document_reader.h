@@ -22,19 +22,22 @@ enum class DocumentEnd : uint8_t { kBlankLine, kLine, kFile };
 // Parses "blank_line", "line" or "file".
 DocumentEnd ParseDocumentEnd(std::string_view name);
 
-// A stretch of a text file, or one whole record. With a split or with hashes,
-// no document may be cut, unless it is a file.
+// A byte range of a text file, or one whole record. If a validation split or
+// document hashes are wanted, a block must hold whole documents, unless each
+// file is one document.
 struct Block {
   std::string_view text;
   int64_t file;
-  int64_t offset;              // In bytes. A record's only has to rise.
-  std::string_view file_name;  // For messages.
+  // The byte offset in the file. For records, any increasing number will do.
+  int64_t offset;
+  std::string_view file_name;  // The file's name in error messages.
   bool is_record = false;      // A record is one document.
-  bool holds_ids = false;  // A record whose bytes are int32 ids, and no text.
+  // Whether this record's bytes are int32 ids instead of text.
+  bool holds_ids = false;
 };
 
-// Appends the ids of `texts`, which are UTF-8, and sets `ends[i]` to their
-// count after text i.
+// An external tokenizer. It appends the ids of the UTF-8 `texts` to `ids`, and
+// sets `ends[i]` to the size of `ids` after text i.
 using OtherTokenizer =
     std::function<void(std::span<const std::string_view> texts,
                        Buffer<int32_t>& ids, std::span<int64_t> ends)>;
@@ -44,18 +47,20 @@ struct ReadOptions {
   // Whether the lines of text files, and of records, are cut into sentences.
   bool split_text = false;
   bool split_records = false;
-  // Leaves out the rest of a line that began before the block.
+  // Whether to skip the rest of a line that began before the block.
   bool skip_line_tails = false;
   // With DocumentEnd::kFile the split is applied only to records, since only
   // the caller has the start of each text file.
   std::optional<ValidationSplit> split = std::nullopt;
   bool hashes_documents = false;  // A store needs them to be split later.
-  // Only spaces and punctuation end words, so ids may get kJoinsWord.
+  // Whether the text is pre-segmented, so that only spaces and punctuation end
+  // words. Ids may then carry the flag kJoinsWord.
   bool is_segmented = false;
   OtherTokenizer other = nullptr;  // Replaces the core's tokenizer.
 };
 
-// No sentence or document is empty.
+// Ids grouped into sentences, and sentences into documents. None of either is
+// empty.
 struct TokenizedDocuments {
   struct Start {
     int64_t file;
@@ -70,9 +75,9 @@ struct TokenizedDocuments {
   std::vector<uint32_t> hashes;  // Empty without `hashes_documents`.
 };
 
-// Reads the blocks in order of file and offset, joining those that touch. A
-// line without tokens is blank. Every block must pass `check`. A record of
-// ids is one sentence, less its padding, first [CLS] and last [SEP].
+// Tokenizes the blocks in order of file and offset, joining contiguous ones. A
+// line without tokens counts as blank. Every block must pass `check`. A record
+// of ids becomes one sentence, without its padding, first [CLS] and last [SEP].
 TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
                                  std::span<Block> blocks,
                                  const ReadOptions& options, TextCheck& check);

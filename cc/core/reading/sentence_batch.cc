@@ -27,7 +27,7 @@ bool MayCutBeforeSpaces(const CompiledVocab& compiled) {
       });
 }
 
-// Leaves out bytes that are not UTF-8, and the CR of a CRLF if `drops_cr`.
+// Copies `text` without its invalid UTF-8, and with LF for CRLF if `drops_cr`.
 std::string CleanCopy(std::string_view text, bool drops_cr) {
   std::string clean;
   for (size_t pos = 0; pos < text.size();) {
@@ -73,7 +73,8 @@ void SentenceBatch::Add(std::string_view text, size_t settled) {
   constexpr std::string_view kSpaces = " \t\r\n";
   const char* const begin = text_end_ != nullptr ? text_end_ : text.data();
   text_end_ = text.data() + text.find_last_not_of(kSpaces) + 1;
-  // A cut without a space, as after a Chinese stop, could change the ids.
+  // Join this sentence to the previous one if no space separates them, as after
+  // a Chinese full stop, since a cut there could change the ids.
   if (kSpaces.find(*begin) == std::string_view::npos && size() > settled) {
     texts_.back() = {texts_.back().data(), text_end_};
     return;

@@ -16,15 +16,16 @@
 
 namespace bertprep {
 
-// Sentences that wait to be tokenized together. Their bytes must stay valid
+// Collects sentences to tokenize them as one batch. Their bytes must stay valid
 // until then.
 //
-// Spaces matter to any model but WordPiece. For those, a sentence has the
-// spaces before it, and the ids of a document are those of its whole text: of a
-// record as it is, and of a file without a BOM and with LF for CRLF.
+// White space affects the ids of every model but WordPiece. For those models, a
+// sentence includes the white space before it, so that a document gets the same
+// ids as its whole text would. A record's text is taken as it is, and a file's
+// without a BOM and with LF for CRLF.
 class SentenceBatch {
  public:
-  // Bytes that `check` has skipped are left out.
+  // Invalid bytes that `check` has skipped are removed before tokenizing.
   SentenceBatch(const CompiledVocab& compiled, const ReadOptions& options,
                 const TextCheck& check);
 
@@ -33,26 +34,27 @@ class SentenceBatch {
   // Whether tokenizing now would change the ids of the open document.
   bool must_wait() const { return joins_ && has_open_document_; }
 
-  // The next sentence begins a document, and has the spaces from `begin` on. If
-  // that is null, it has none.
+  // Starts a new document. Its first sentence includes the white space from
+  // `begin` on, or none if `begin` is null.
   void StartDocument(const char* begin, bool is_record);
 
-  // Adds a sentence of the open document. It may join the one before it, unless
-  // that is among the first `settled`.
+  // Adds a sentence to the current document. It may be merged into the previous
+  // sentence, unless that is one of the first `settled` in the batch.
   void Add(std::string_view text, size_t settled);
 
   // Gives the last sentence the spaces that end a record, and ends its
   // document.
   void EndRecord(std::string_view record);
 
-  // Appends the ids to `out`, and empties the batch. Returns where each
-  // sentence's begin there, and where the last one's end.
+  // Appends the batch's ids to `out`, and empties the batch. Returns the offset
+  // in `out` of each sentence, and of the end of the last.
   std::span<const int64_t> Tokenize(Pieces& out);
 
  private:
   struct Traits {
     bool is_of_record;
-    bool goes_on;  // It begins where the sentence before it ends.
+    // Whether the sentence directly continues the previous one's document.
+    bool goes_on;
   };
 
   void Clean();
@@ -64,7 +66,9 @@ class SentenceBatch {
   const TextCheck& check_;
   const bool minds_spaces_;
   const bool keeps_spaces_;  // False if each line is an example of its own.
-  const bool joins_;  // A document is tokenized whole, and divided by offsets.
+  // Whether each document must be tokenized whole, and then divided into
+  // sentences by its offsets.
+  const bool joins_;
 
   std::vector<std::string_view> texts_;
   std::vector<Traits> traits_;  // One for each sentence, if `minds_spaces_`.

@@ -12,7 +12,8 @@
 namespace bertprep {
 namespace {
 
-// These end a sentence only before a space, as "3.14" and "a.com" show.
+// Whether `code` ends a sentence only when a space follows it, unlike the "."
+// in "3.14" or "a.com".
 bool IsWeakStop(char32_t code) {
   return code == '.' || code == '!' || code == '?' || code == U'…';
 }
@@ -59,7 +60,8 @@ size_t FindStop(std::string_view text, size_t pos) {
     if (pos + 8 <= text.size()) {
       const uint64_t bytes = Load64(&text[pos]);
       uint64_t flags = bytes;
-      // The first byte that equals `stop` borrows, and so sets its top bit.
+      // A byte equal to `stop` becomes 0, and subtracting 1 then sets its top
+      // bit.
       for (const char stop : {'.', '!', '?'}) {
         flags |= (bytes ^ InEveryByte(stop)) - InEveryByte(1);
       }
@@ -88,7 +90,8 @@ bool EndsWithAbbreviation(std::string_view text) {
     begin -= size;
   }
   if (letters == 1) {
-    // Not the end of "don't" or "1990s".
+    // A single letter is an initial, unless it ends a word such as "don't" or
+    // "1990s".
     return begin == 0 || std::string_view(" .(").find(text[begin - 1]) !=
                              std::string_view::npos;
   }

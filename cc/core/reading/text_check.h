@@ -14,24 +14,26 @@
 namespace bertprep {
 
 struct TextCheck {
-  // Refuses a stretch of a text file that is not UTF-8, that has a run of NULs,
-  // or that begins the file and shows it to be other than lines of plain text.
+  // Checks a block of a text file. It refuses invalid UTF-8, a run of NULs, and
+  // a file whose start shows that it is not plain text.
   void File(std::string_view file_name, int64_t offset, std::string_view text);
 
   // Refuses a whole document that is not UTF-8.
   void Record(std::string_view file_name, int64_t number,
               std::string_view text);
 
-  // Refuses a fault, or counts it if bad bytes are skipped.
+  // Refuses bad input with the string that `message()` returns, or only counts
+  // it if `skips_bad_bytes`.
   template <typename Message>
   void Fault(Message message) {
     if (!skips_bad_bytes) RefuseWith(message());
     if (skipped_count++ == 0) first_skipped = message();
   }
 
-  // Counts each run of bytes that are not UTF-8, and does not refuse it.
+  // Whether invalid UTF-8 is counted and skipped instead of refused.
   bool skips_bad_bytes = false;
-  // Takes a file for plain text even if it looks like JSON or like tags.
+  // Whether a file is accepted as plain text even if it looks like JSON or
+  // markup.
   bool allows_markup = false;
 
   size_t skipped_count = 0;

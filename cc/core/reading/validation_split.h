@@ -11,8 +11,8 @@
 
 namespace bertprep {
 
-// A hash of the first KiB of `document` that is visible: spaces, control
-// characters and bytes that are not UTF-8 do not count.
+// Hashes the first KiB of visible text in `document`. White space, control
+// characters and invalid UTF-8 are ignored.
 uint32_t DocumentHash(std::string_view document);
 
 // A hash of the first ids of a document that comes without its text.
@@ -32,9 +32,9 @@ struct ValidationSplit {
   }
 };
 
-// The size of the first document of `text`, with any blank lines before it and
-// without the line break after it. It ends at a blank line, or if `is_one_line`
-// with its line. Unlike the tokens of a line, this depends on no vocabulary.
+// Returns the size of the first document of `text`, with any blank lines before
+// it and without the line break after it. The document ends at a blank line, or
+// after one line if `is_one_line`. The result does not depend on a vocabulary.
 size_t FirstDocumentSize(std::string_view text, bool is_one_line);
 
 }  // namespace bertprep

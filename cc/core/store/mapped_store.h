@@ -26,7 +26,8 @@ struct StoreTotals {
   bool has_wide_ids;
 };
 
-// The values of a .npy file, which are its last bytes.
+// The values of a memory-mapped .npy file. They are taken from the end of the
+// file, so its header is not parsed.
 class MappedArray {
  public:
   MappedArray(std::string path, size_t count, size_t value_bytes);
@@ -47,8 +48,9 @@ class MappedStore {
   MappedStore(const std::string& folder, StoreTotals totals,
               std::optional<ValidationSplit> split);
 
-  // Returns `read(store)`. Refuses if a file has changed by its end,
-  // which also explains any fault that `read` has found.
+  // Returns `read(store)`, but refuses if any of the store's files has changed
+  // by then. That error replaces any from `read`, since the change would be its
+  // cause.
   template <typename Read>
   auto With(Read read) const {
     Mapping::Guard();
@@ -67,8 +69,9 @@ class MappedStore {
     }
   }
 
-  // For a group that outlives `With`: after it is packed, and after each time
-  // that its ids are copied.
+  // These two refuse if the store's files, or only its file of ids, have
+  // changed. For a group that outlives `With`, call the first after packing and
+  // the second after each copy of ids.
   void CheckUnchanged() const;
   void CheckIdsUnchanged() const { arrays_.front().CheckUnchanged(); }
 
@@ -76,7 +79,8 @@ class MappedStore {
   uint32_t Fingerprint() const { return fingerprint_; }
 
  private:
-  std::vector<MappedArray> arrays_;  // From the ids to the checksums.
+  // The store's files, with the ids first and the checksums last.
+  std::vector<MappedArray> arrays_;
   TokenStore store_;
   uint32_t fingerprint_;
 };

@@ -11,26 +11,32 @@ namespace bertprep {
 namespace {
 
 constexpr size_t kCellIds = size_t{1} << 10;
-constexpr size_t kMinCellsAPart = 16;  // So that parts come out nearly equal.
-// Each is the larger of a number of ids and a number of rows. The last example
-// of a passage or a group is short, and these keep that padding small.
+// Cells shrink until each part of a store has this many, so that the parts are
+// nearly equal.
+constexpr size_t kMinCellsAPart = 16;
+// The size of a passage, and of a group, is the larger of a number of ids and a
+// number of rows. The last example of each is padded, and these minimums keep
+// that waste small.
 constexpr size_t kPassageIds = size_t{1} << 14;
 constexpr size_t kPassageRows = 64;
 constexpr size_t kGroupIds = size_t{1} << 21;
 constexpr size_t kGroupRows = 1024;
-// A part has 16 stripes or more, unless they would be shorter than the least.
+// Each part gets at least kStripesAPart stripes, unless they would then be
+// shorter than kMinStripeIds.
 constexpr size_t kMinStripeIds = size_t{1} << 11;
 constexpr size_t kMaxStripeIds = size_t{1} << 18;
 constexpr size_t kStripesAPart = 16;
 constexpr size_t kMinStripedPartIds = 128;
-// A border moves by up to an eighth of a stripe to meet a document.
+// A stripe's border may move by an eighth of a stripe to reach a document's
+// end.
 constexpr size_t kReachesAStripe = 8;
 constexpr size_t kMaxParts = size_t{1} << 31;
 constexpr size_t kMaxGroupCells = size_t{1} << 20;
 
 size_t DivideUp(size_t count, size_t size) { return (count + size - 1) / size; }
 
-// Where the `index`-th of so many equal shares of `total` begins.
+// Divides `total` into `shares` equal ranges, and returns where range `index`
+// begins.
 size_t ShareStart(size_t total, size_t index, size_t shares) {
   return static_cast<size_t>(__uint128_t{total} * index / shares);
 }
@@ -79,7 +85,8 @@ size_t TokenStore::GroupCount(StoreCut cut) const {
   }
   if (document_count() == 0) return 0;
   const size_t ids = std::max(kGroupIds, kGroupRows * cut.max_seq_length);
-  // A small split takes more cells to fill a group.
+  // If the split keeps only a fraction of the documents, a group needs
+  // proportionally more cells.
   const size_t cells = ids / kCellIds * (hashes_.size() / document_count());
   return DivideUp(CellCount(cut), std::min(cells, kMaxGroupCells));
 }
@@ -119,7 +126,8 @@ size_t TokenStore::CellCount(StoreCut cut) const {
   return DivideUp(all - std::min(all, cut.part_index), cut.part_count);
 }
 
-// `number` counts the part's own cells.
+// Returns cell `number` of the part that `cut` selects, counting only that
+// part's cells.
 TokenStore::Cell TokenStore::CellOf(StoreCut cut, size_t number) const {
   const size_t stripes = StripeCount(cut);
   if (stripes == 0) {
@@ -182,7 +190,8 @@ std::vector<size_t> TokenStore::DocumentsAt(
       found[i] += half * static_cast<size_t>(sentences[first] <= places[i]);
     }
   }
-  // The search has compared both ends, so they are right if they pass a check.
+  // The search read unverified data. Its result depends only on the document's
+  // two ends, so verify the checksums of those.
   for (const size_t document : found) {
     for (const int64_t end : document_splits_.Read(document, document + 2)) {
       sentence_splits_.Read(end, end + 1);
@@ -230,8 +239,9 @@ void StoreGroup::AddCell(TokenStore::Cell cell, size_t first_document) {
   }
 }
 
-// A passage has the sentences that begin in its stretch of the document. The
-// last stretch takes the rest, so that none is short.
+// Adds the passages of `document` that begin in `cell`. A document is divided
+// every `passage_ids_` ids, and a passage has the sentences that begin in its
+// range. The last range takes the remainder too, so that no passage is short.
 void StoreGroup::AddPassages(size_t document, TokenStore::Cell cell) {
   const auto ends = store_.document_splits_.Read(document, document + 2);
   const int64_t first =

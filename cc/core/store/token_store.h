@@ -66,7 +66,8 @@ class TokenStore {
   size_t document_count() const;
   size_t GroupCount(StoreCut cut) const;
 
-  // The document that holds the id at `place`.
+  // Returns the index of the document that contains position `place` of the
+  // ids.
   size_t DocumentAt(int64_t place) const;
 
   void CheckAll() const;
@@ -81,9 +82,12 @@ class TokenStore {
   };
 
   size_t id_count() const;
-  size_t StripeCount(StoreCut cut) const;  // A part's; 0 without stripes.
-  size_t CellIds(StoreCut cut) const;      // Without stripes.
-  size_t CellCount(StoreCut cut) const;    // A part's.
+  // How many stripes each part has, or 0 if stripes are not used.
+  size_t StripeCount(StoreCut cut) const;
+  // How many ids a cell has when stripes are not used.
+  size_t CellIds(StoreCut cut) const;
+  // How many cells the selected part has.
+  size_t CellCount(StoreCut cut) const;
   Cell CellOf(StoreCut cut, size_t number) const;
   std::vector<size_t> DocumentsAt(std::span<const int64_t> places) const;
   int64_t BorderNear(int64_t place, int64_t reach) const;
@@ -99,11 +103,13 @@ class TokenStore {
   std::vector<size_t> validation_;  // The validation documents, with a split.
 };
 
-// A long document is cut between sentences into passages, which belong to cells
-// as documents do. Those that fall in one group side by side stay joined.
+// One group of a token store, ready to pack. A long document is cut between
+// sentences into passages, and each belongs to the cell in which it begins.
+// Adjacent passages that fall in the same group stay joined.
 class StoreGroup final : public TokenizedGroup {
  public:
-  // `key` names the pass. Without one, the cells are in order.
+  // Selects group `number`. `key` seeds the permutation of cells for this pass;
+  // without one, the cells are taken in order.
   StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
              std::optional<Key> key);
 
