@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import statistics
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from benchmarks import inputs, tokenizing
 from benchmarks.tokenizing import Tokenizer
 
 _SIZES = {"batches of 1,024": tokenizing.BATCH_SIZE, "a whole column": None}
-_RUNS = 3
+_RUNS = 5
 
 Contestant = Callable[[Any, bool, int | None], Tokenizer]
 
@@ -47,7 +46,11 @@ CONTESTANTS: dict[str, Contestant] = {
 
 
 def speeds_to_ids(make: Contestant, corpora: Mapping[str, tuple[Path, str]]) -> dict[str, float]:
-    """Takes each corpus with its model. Runs with and without offsets take turns."""
+    """Takes each corpus with its model. Compares the best runs with and without offsets.
+
+    A virtual machine may hand free memory back to its host, and a run that is the first to use that
+    memory again is several times slower.
+    """
     import tf_bertprep as bp
 
     figures = {}
@@ -59,5 +62,6 @@ def speeds_to_ids(make: Contestant, corpora: Mapping[str, tuple[Path, str]]) -> 
                 [tokenizing.megabytes_per_second(each, lines) for each in pair]
                 for _ in range(_RUNS)
             ]
-            figures[f"{name}, {case}"] = statistics.median(both / ids for both, ids in runs)
+            with_offsets, alone = map(max, zip(*runs, strict=True))
+            figures[f"{name}, {case}"] = with_offsets / alone
     return figures

@@ -90,8 +90,8 @@ class TokenPrinter:
     def __init__(self, describe: Callable[[int], tuple[str, str, int]], /) -> None:
         """`describe` gives the text of an id's token, the text of the id, and their width."""
 
-    def json_lines(self, ids: NDArray[Any], lengths: NDArray[Any], /) -> str: ...
-    def columns(self, ids: NDArray[Any], lengths: NDArray[Any], line_width: int, /) -> str:
+    def json_lines(self, ids: NDArray[Any], lengths: NDArray[Any], /) -> bytes: ...
+    def columns(self, ids: NDArray[Any], lengths: NDArray[Any], line_width: int, /) -> bytes:
         """Puts tokens over their ids, and a blank line between rows, also across calls."""
 
 class CompiledVocab:

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
-#include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "cc/core/base/buffer.h"
 #include "cc/core/base/error.h"
 #include "cc/python/outputs.h"
 
@@ -23,53 +25,81 @@ class TokenPrinter {
   explicit TokenPrinter(py::function describe)
       : describe_(std::move(describe)) {}
 
-  std::string JsonLines(const Array<int32_t>& ids,
-                        const Array<int64_t>& lengths) {
-    std::string out;
+  py::bytes JsonLines(const Array<int32_t>& ids,
+                      const Array<int64_t>& lengths) {
+    output_.Truncate(0);
     for (const auto row : DescribedRows(ids, lengths)) {
-      out += R"({"tokens": [)";
-      AppendJsonItems(row, &Cells::token, out);
-      out += R"(], "ids": [)";
-      AppendJsonItems(row, &Cells::id, out);
-      out += "]}\n";
+      Append(R"({"tokens": [)");
+      AppendJsonItems(row, &Cells::token);
+      Append(R"(], "ids": [)");
+      AppendJsonItems(row, &Cells::id);
+      Append("]}\n");
     }
-    return out;
+    return {output_.span().data(), output_.size()};
   }
 
-  std::string Columns(const Array<int32_t>& ids, const Array<int64_t>& lengths,
-                      size_t line_width) {
-    std::string out;
+  py::bytes Columns(const Array<int32_t>& ids, const Array<int64_t>& lengths,
+                    size_t line_width) {
+    output_.Truncate(0);
     for (auto row : DescribedRows(ids, lengths)) {
-      if (std::exchange(has_printed_, true)) out += '\n';
+      if (std::exchange(has_printed_, true)) output_.Append('\n');
       do {
         const auto line = row.first(CountWithin(row, line_width));
-        AppendLine(line, &Cells::token, out);
-        AppendLine(line, &Cells::id, out);
+        AppendLine(line, &Cells::token);
+        AppendLine(line, &Cells::id);
         row = row.subspan(line.size());
       } while (!row.empty());
     }
-    return out;
+    return {output_.span().data(), output_.size()};
   }
 
  private:
   using Row = std::span<const int32_t>;
 
-  struct Cells {
-    std::string token;
-    std::string id;  // Empty until the id has been described.
-    size_t width = 0;
+  // Append copies this many bytes at a time, and `texts_` has as many to spare.
+  static constexpr size_t kCopyBytes = 16;
+
+  struct Text {  // A part of `texts_`.
+    uint32_t begin;
+    uint32_t size;
   };
+
+  struct Cells {
+    Text token;
+    Text id;  // Empty until the id has been described.
+    uint32_t width;
+  };
+
+  Text Keep(std::string_view text) {
+    const Text kept = {static_cast<uint32_t>(texts_.size()),
+                       static_cast<uint32_t>(text.size())};
+    texts_.Room(text.size() + kCopyBytes);
+    texts_.Extend(text);
+    return kept;
+  }
+
+  void Append(std::string_view text) { output_.Extend(text); }
+
+  void Append(Text text) {
+    char* const to = output_.Room(text.size + kCopyBytes);
+    const char* const from = texts_.span().data() + text.begin;
+    for (size_t i = 0; i < text.size; i += kCopyBytes)
+      std::memcpy(to + i, from + i, kCopyBytes);
+    output_.Commit(text.size);
+  }
 
   std::vector<Row> DescribedRows(const Array<int32_t>& ids,
                                  const Array<int64_t>& lengths) {
     Row rest = View(ids);
     for (const int32_t id : rest) {
       const size_t index = IndexOf(id);
-      if (index < cells_.size() && !cells_[index].id.empty()) continue;
-      auto [token, number, width] =
-          describe_(id).cast<std::tuple<std::string, std::string, size_t>>();
+      if (index < cells_.size() && cells_[index].id.size > 0) continue;
+      const py::object described = describe_(id);
+      const auto [token, number, width] =
+          described
+              .cast<std::tuple<std::string_view, std::string_view, uint32_t>>();
       if (index >= cells_.size()) cells_.resize(index + 1);
-      cells_[index] = {std::move(token), std::move(number), width};
+      cells_[index] = {Keep(token), Keep(number), width};
     }
     std::vector<Row> rows;
     for (const size_t length : View(lengths)) {
@@ -93,22 +123,24 @@ class TokenPrinter {
     return count;
   }
 
-  void AppendJsonItems(Row row, std::string Cells::* cell,
-                       std::string& out) const {
+  void AppendJsonItems(Row row, Text Cells::* cell) {
     for (size_t i = 0; i < row.size(); ++i) {
-      if (i > 0) out += ", ";
-      out += cells_[IndexOf(row[i])].*cell;
+      if (i > 0) Append(", ");
+      Append(cells_[IndexOf(row[i])].*cell);
     }
   }
 
-  void AppendLine(Row row, std::string Cells::* cell, std::string& out) const {
-    for (const int32_t id : row) out += cells_[IndexOf(id)].*cell;
-    while (out.ends_with(' ')) out.pop_back();
-    out += '\n';
+  void AppendLine(Row row, Text Cells::* cell) {
+    for (const int32_t id : row) Append(cells_[IndexOf(id)].*cell);
+    while (output_.size() > 0 && output_.span().back() == ' ')
+      output_.Truncate(output_.size() - 1);
+    output_.Append('\n');
   }
 
   py::function describe_;
   std::vector<Cells> cells_;
+  Buffer<char> texts_;
+  Buffer<char> output_;
   bool has_printed_ = false;
 };
 

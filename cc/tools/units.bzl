@@ -7,7 +7,7 @@ both Starlark and Python.
 
 # The bindings that do work for each text. The others are slow to compile and gain nothing from
 # optimization, so they are a unit apart.
-_HOT_BINDINGS = ["arrow_texts.cc", "decoding.cc", "lists.cc", "texts.cc"]
+_HOT_BINDINGS = ["arrow_texts.cc", "decoding.cc", "lists.cc", "texts.cc", "token_printer.cc"]
 COLD_BINDINGS_UNIT = "cc/python/cold"
 
 def _unit_of(source):

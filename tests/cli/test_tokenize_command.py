@@ -75,3 +75,7 @@ def test_line_past_the_limit_is_refused_after_the_lines_before_it(monkeypatch):
     result = run("--json", input="a    \nb     \n")
     assert (result.exit_code, result.stdout) == (1, '{"tokens": ["a"], "ids": [1037]}\n')
     assert "limit of 6 bytes" in result.stderr
+
+
+def test_output_is_in_the_terminals_encoding():
+    assert CliRunner("latin-1").invoke(main, ["tokenize", "£"]).stdout_bytes == b"\xa3\n1069\n"

@@ -124,6 +124,10 @@ def cached_check(check: Callable[..., Result]) -> Callable[..., Result]:
     cached = functools.lru_cache(8, typed=True)(check)
 
     def checked(*values: Unchecked, **options: Unchecked) -> Result:
+        try:
+            return cached(*values, **options)
+        except TypeError:
+            pass  # An argument is unhashable, or else `check` raises the same error below.
         options = {k: tuple(v) if type(v) is list else v for k, v in options.items()}
         try:
             hash((values, *options.values()))

@@ -92,7 +92,9 @@ def refuse_unzipped(features: FeaturesLike, labels: Labels) -> None:
     """Refuses a tuple that is probably a batch, as `zip(*batch)` gives. A tuple means the segments
     of one row.
     """
-    if not isinstance(features, tuple) or not all(isinstance(x, str | bytes) for x in features):
+    if not isinstance(features, tuple) or (labels is None and len(features) <= _MOST_SEGMENTS):
+        return
+    if not all(isinstance(x, str | bytes) for x in features):
         return
     has_labels = isinstance(labels, list | tuple) or getattr(labels, "ndim", None) == 1
     if len(features) > _MOST_SEGMENTS or (has_labels and len(labels) == len(features) > 1):

@@ -30,7 +30,7 @@ class NativeExamples(NamedTuple):
         options = job.native if windowing is job.windowing else job.for_core(windowing)
         flat = run(self.segments, options, self.threads)
         lengths = flat["lengths"]
-        width = lengths[0] if len(lengths) else job.widths.of(NUMPY, np.int32(1))
+        width = lengths.item(0) if len(lengths) else job.widths.of(NUMPY, np.int32(1))
         has_rows = self.is_batch or windowing.stride is not None
         shape = (len(lengths), width) if has_rows else (width,)
         shapes = {"offsets": (*shape, 2), "example_index": shape[:1], "truncated": shape[:-1]}

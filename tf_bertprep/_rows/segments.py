@@ -49,6 +49,10 @@ def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Na
     if not are_words and all(type(text) is str for text in named.values()):
         # A fast path for one example, whose shape checks would take longer than tokenizing it.
         return [NativeSegment(name, [text], []) for name, text in named.items()], False
+    if not are_words and len(named) == 1:
+        [(name, texts)] = named.items()
+        if type(texts) is list and texts and type(texts[0]) is str:  # Its shape is surely right.
+            return [NativeSegment(name, texts, [])], True
     examples = {
         name: (_words if are_words else _texts)(name, texts) for name, texts in named.items()
     }

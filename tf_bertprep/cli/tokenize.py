@@ -3,16 +3,16 @@
 import io
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from json.encoder import encode_basestring_ascii
 from typing import cast
 
 import click
-from rich.cells import cell_len
 
 from tf_bertprep import _core
 from tf_bertprep.cli.flags import vocab_flag, vocab_for
-from tf_bertprep.cli.terminal import printable
+from tf_bertprep.cli.terminal import printable, width_of
 
 _MAX_LINE_BYTES = 2**24
 _READ_BYTES = 2**16
@@ -32,6 +32,7 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
     # The last item spells the id -1, which unknown words get if they have no token.
     tokens, cells = (*vocab.tokens, *vocab.pieces([vocab.unk_id])), _json if as_json else _column
     printer = _core.TokenPrinter(lambda id_: cells(tokens[id_], str(id_)))
+    takes_utf8 = str(sys.stdout.encoding).lower() == "utf-8"
     for lines in [list(map(os.fsencode, texts))] if texts else _input_batches():
         ids, lengths = vocab.description.ids_of(lines)
         if as_json:
@@ -39,8 +40,7 @@ def tokenize(texts: tuple[str, ...], source: str, as_json: bool) -> None:
         else:
             # The gap after a line's last column is not printed, so it may pass the edge.
             output = printer.columns(ids, lengths, shutil.get_terminal_size().columns + _COLUMN_GAP)
-        # The cells have no escape codes, and `color` spares click a search for them.
-        click.echo(output, nl=False, color=True)
+        click.echo(output if takes_utf8 else output.decode(), nl=False)
 
 
 def _json(token: str, number: str) -> tuple[str, str, int]:
@@ -50,7 +50,7 @@ def _json(token: str, number: str) -> tuple[str, str, int]:
 def _column(token: str, number: str) -> tuple[str, str, int]:
     """Returns the token and its id, padded to one width on a terminal, and that width."""
     token = printable(token)
-    token_width = len(token) if token.isascii() else cell_len(token)
+    token_width = width_of(token)
     width = max(token_width, len(number)) + _COLUMN_GAP
     return token + " " * (width - token_width), number.ljust(width), width
 

@@ -153,13 +153,13 @@ template void Detokenize(const Vocab&, std::span<const int32_t>,
 template void Detokenize(const Vocab&, std::span<const int64_t>,
                          const DetokenizeOptions&, std::string&);
 
-DecodingTable::DecodingTable(const Vocab& vocab) : vocab_(vocab) {
-  entries_.reserve(vocab.size());
+DecodingTable::DecodingTable(const Vocab& vocab)
+    : vocab_(vocab), entries_(vocab.size()) {
   std::string text;
   for (int32_t id = 0; id < vocab.size(); ++id) {
     text.clear();
     AppendLaterToken(vocab, id, text);
-    Entry& entry = entries_.emplace_back();
+    Entry& entry = entries_[id];
     entry.is_special = vocab.IsSpecial(id);
     entry.is_fragment = !IsUtf8(text);
     entry.is_long = text.size() > entry.bytes.size();

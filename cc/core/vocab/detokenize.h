@@ -8,8 +8,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "cc/core/base/zeroed_array.h"
 #include "cc/core/vocab/vocab.h"
 
 namespace bertprep {
@@ -54,7 +54,7 @@ class DecodingTable {
   };
 
   const Vocab& vocab_;
-  std::vector<Entry> entries_;
+  ZeroedArray<Entry> entries_;
 };
 
 }  // namespace bertprep
