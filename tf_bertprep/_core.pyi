@@ -172,6 +172,7 @@ def example_rows_int32(
     masking: MaskOptions,
     rates: NDArray[Any],
     first_position: int | None,
+    recycler: ArrayRecycler | None,
     /,
 ) -> dict[str, NDArray[Any]]: ...
 
@@ -275,6 +276,8 @@ class Documents:
         encode: object,
         /,
     ) -> None: ...
+
+class ArrayRecycler: ...
 
 class TokenizedGroup:
     def __len__(self) -> int: ...

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -159,8 +160,18 @@ void DefineReading(py::module_& module) {
            "is_segmented"_a);
 }
 
+// Returning a group's memory to the system is too slow to hold the GIL for.
+struct DeleteUnlocked {
+  void operator()(TokenizedDocuments* documents) const {
+    const Unlocked unlocked;
+    delete documents;
+  }
+};
+
 void DefineDocuments(py::module_& module) {
-  py::class_<TokenizedDocuments> documents(module, "Documents");
+  py::class_<TokenizedDocuments,
+             std::unique_ptr<TokenizedDocuments, DeleteUnlocked>>
+      documents(module, "Documents");
   // An array that looks into the documents, and keeps them alive.
   const auto define_view = [&](const char* name, auto values_of) {
     documents.def_property_readonly(name, [=](const py::object& self) {

@@ -23,6 +23,7 @@
 #include "cc/core/store/mapped_store.h"
 #include "cc/core/tfrecord/columns.h"
 #include "cc/core/tfrecord/decoding.h"
+#include "cc/python/array_recycler.h"
 #include "cc/python/outputs.h"
 #include "cc/python/unlocked.h"
 
@@ -87,9 +88,9 @@ py::dict ExampleRows(const CompiledVocab& compiled,
                      const Array<int64_t>& examples, size_t segment_count,
                      int64_t length, const MaskOptions& masking,
                      const Array<double>& rates,
-                     std::optional<T> first_position) {
+                     std::optional<T> first_position, ArrayRecycler* recycler) {
   const size_t rows = owners.size();
-  Outputs outputs;
+  Outputs outputs(recycler);
   const ModelInputs<T> inputs = outputs.Inputs<T>(rows, length);
   const Predictions<T> predicted = outputs.Predicted<T>(rows, length, masking);
   std::span<T> position_ids;
@@ -274,6 +275,9 @@ void DefineExamples(py::module_& module) {
       .def("first_ids", FirstIds)
       .def("id_counts", IdCounts)
       .def("place_of", &PackedGroup::PlaceOf);
+  py::class_<ArrayRecycler, std::shared_ptr<ArrayRecycler>>(module,
+                                                            "ArrayRecycler")
+      .def(py::init());
   module.def("example_rows_int32", ExampleRows<int32_t>);
   module.def("example_rows_int64", ExampleRows<int64_t>);
   module.def("order", [](size_t count, const Numbers& key) {

@@ -13,6 +13,7 @@
 #include "cc/core/base/limits.h"
 #include "cc/core/rows/row_builder.h"
 #include "cc/core/rows/row_masker.h"
+#include "cc/python/array_recycler.h"
 
 namespace bertprep::python {
 
@@ -27,6 +28,9 @@ std::span<const T> View(const Array<T>& array) {
 // Makes named arrays with the GIL held, to be filled without it.
 class Outputs {
  public:
+  // Matrices come from the `recycler`, if there is one.
+  explicit Outputs(ArrayRecycler* recycler = nullptr) : recycler_(recycler) {}
+
   template <typename T>
   std::span<T> Vector(const char* name, size_t size) {
     return Add(name,
@@ -61,6 +65,8 @@ class Outputs {
   template <typename T>
   std::span<T> Matrix(const char* name, size_t rows, size_t width) {
     CheckedOutputSize(rows, width);
+    if (recycler_ != nullptr)
+      return Add(name, recycler_->Matrix<T>(rows, width));
     return Add(name, pybind11::array_t<T>({rows, width}));
   }
 
@@ -71,6 +77,7 @@ class Outputs {
     return {array.mutable_data(), static_cast<size_t>(array.size())};
   }
 
+  ArrayRecycler* recycler_;
   pybind11::dict arrays_;
 };
 

@@ -1,6 +1,7 @@
 """Any number of threads gives the same batches, states and files."""
 
 import gzip
+import itertools
 import sqlite3
 import threading
 
@@ -27,10 +28,13 @@ def corpus(request, tmp_path, tiny_blocks, monkeypatch):
     return folder
 
 
-def test_batches_and_their_tallies_do_not_depend_on_the_threads(corpus):
+def test_batches_tallies_and_states_do_not_depend_on_the_threads(corpus):
     def drawn(threads):
         dataset = corpora.dataset(corpus, bp.numpy, threads=threads, batch_size=8, epochs=2)
-        return [(batch["input_word_ids"].tolist(), dataset.seen()) for batch in dataset]
+        return [
+            (batch["input_word_ids"].tolist(), dataset.seen(), dataset.state_dict())
+            for batch in dataset
+        ]
 
     before = threading.active_count()
     assert drawn(5) == drawn(1)
@@ -58,3 +62,13 @@ def test_iterable_of_the_user_is_read_on_the_calling_thread():
     dataset = corpora.dataset(Texts(), bp.numpy, threads=3, strategy="lines", mask_rate=0)
     assert sorted(corpora.rows(dataset)) == [[5, 6], [7]]
     database.close()
+
+
+def test_batch_that_is_kept_is_not_overwritten_by_later_ones(corpus):
+    dataset = corpora.dataset(corpus, bp.numpy, threads=2, batch_size=8, epochs=12)
+    kept = [
+        (b["input_word_ids"], b["input_word_ids"].tolist())
+        for b in itertools.islice(dataset, 0, None, 9)
+    ]
+    assert len(kept) > 3
+    assert all(ids.tolist() == then for ids, then in kept)

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import os
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -44,6 +45,7 @@ class Pool:
     def __init__(self, threads: int) -> None:
         self.threads, self._process = threads, os.getpid()
         self._executor = ThreadPoolExecutor(threads)
+        self._is_finalizing = sys.is_finalizing  # At exit, this module's names may be gone.
 
     def submit(self, task: Callable[[], Result]) -> Future[Result]:
         if self.threads == 1:
@@ -62,7 +64,7 @@ class Pool:
 
     def close(self) -> None:
         """Drops the tasks that have not begun, and waits for the others."""
-        if not self.is_forked:
+        if not self._is_finalizing() and not self.is_forked:
             # The garbage collector may call this on one of the pool's own threads.
             self._executor.shutdown(wait=not hasattr(_this_thread, "pool"), cancel_futures=True)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import os
 import secrets
 from collections.abc import Generator, Iterator, Sequence
@@ -28,6 +29,7 @@ from tf_bertprep.vocab import VocabLike, as_vocab
 
 _SLICE_VALUES = 2**16  # In each output of a slice, so that it fits the processor's cache.
 _SCALE_FOR_THREADS = 8  # Handing a slice to a thread takes as long as masking a hundred rows.
+_SCALE_FOR_BATCHES = 16  # This keeps the time with the GIL held to a few percent, even on a store.
 _MAX_SLICE_VALUES = 2**21
 _MAX_PASSED_VALUES = 2**23  # In a slice's rows and those that it skips for other ranks and workers.
 _SLICE_ROWS_A_SOURCE = 16  # Each source of a slice takes as long as masking a few rows.
@@ -185,8 +187,27 @@ class Engine:
         pool = mixture.pool
         if pool.threads > 1:
             scale = max(scale, _SCALE_FOR_THREADS)
+        mask = dataclasses.replace(self, maker=self.maker.recycling())._with_rows
         with contextlib.closing(pool):
-            yield from pool.map(self._with_rows, self.slices(mixture, scale), pool.threads, lead=0)
+            yield from pool.map(mask, self.slices(mixture, scale), pool.threads, lead=0)
+
+    def slices_with_batches(
+        self, mixture: Mixture
+    ) -> Iterator[tuple[Slice, Iterator[ModelInputs]]]:
+        """The slices, and so the states between them, are the same for any number of threads."""
+        if mixture.pool.threads > 1:
+            masked = self.masked(mixture, _SCALE_FOR_BATCHES)
+            return itertools.starmap(lambda piece, rows: (piece, self.batches(rows)), masked)
+        slices = self.slices(mixture, _SCALE_FOR_BATCHES)
+        return map(lambda piece: (piece, self._masking_as_drawn(piece)), slices)
+
+    def _masking_as_drawn(self, piece: Slice) -> Iterator[ModelInputs]:
+        """Masks a large slice in parts that fit the processor's cache."""
+        size = self.batch_rows * self._batches_a_slice(piece.before, scale=1)
+        for first in range(0, len(piece.chosen.numbers), size):
+            part = slice(first, first + size)
+            rates = None if piece.rates is None else piece.rates[part]
+            yield from self.batches(self.rows(piece.chosen.at(part), rates))
 
     def _with_rows(self, piece: Slice) -> tuple[Slice, Outputs]:
         is_empty = not len(piece.chosen.numbers)

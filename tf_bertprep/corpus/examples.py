@@ -117,12 +117,19 @@ class Maker:
         )
         self._ends = [-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id)]
         self._masking = _core.MaskOptions(**self.recipe.mask_options)
+        self._recycler: _core.ArrayRecycler | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Maker, (self.given_vocab, self.given_options, self.for_store)
 
     def changed(self, **options: Any) -> "Maker":
         return Maker(self.given_vocab, dataclasses.replace(self.given_options, **options))
+
+    def recycling(self) -> "Maker":
+        """Returns a copy that reuses the memory of dropped rows, for as long as the copy lives."""
+        maker = object.__new__(Maker)
+        vars(maker).update(vars(self), _recycler=_core.ArrayRecycler())
+        return maker
 
     def glancing(self) -> "Maker":
         """Returns a maker whose `read` checks all of the text, but may give only its first ids.
@@ -178,15 +185,16 @@ class Maker:
                 self._masking,
                 _NO_RATES if rates is None else rates,
                 self.first_position,
+                self._recycler,
             )
         finally:
             for store in {each.store for each in chosen.groups if each.store}:
                 store.check_ids_unchanged()
 
     def all_rows(self, examples: PackedExamples) -> Iterator[Outputs]:
-        size = max(1, _MASKED_VALUES // self.options.max_seq_length)
+        size, maker = max(1, _MASKED_VALUES // self.options.max_seq_length), self.recycling()
         for first in range(0, examples.count, size):
-            yield self.mask(Chosen.of(examples, first, min(size, examples.count - first)), None)
+            yield maker.mask(Chosen.of(examples, first, min(size, examples.count - first)), None)
 
     def zeros(self, count: int) -> Outputs:
         """Returns `count` rows of zeros for each output."""

@@ -1,6 +1,5 @@
 """Batches as an iterable that can save its place."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -118,9 +117,7 @@ class Batches:
         return False
 
     def _slices_with_batches(self, state: State) -> Iterator[tuple[Slice, Iterator[ModelInputs]]]:
-        engine = self._engine
-        masked = engine.masked(engine.settled(state, self._threads))
-        return itertools.starmap(lambda piece, rows: (piece, engine.batches(rows)), masked)
+        return self._engine.slices_with_batches(self._engine.settled(state, self._threads))
 
     def _begin_iteration(self) -> int:
         self._iterations += 1
