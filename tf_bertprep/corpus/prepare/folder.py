@@ -23,7 +23,6 @@ from tf_bertprep.corpus.manifest import SHARD_PREFIX, Shard
 Unit = tuple[int, int]  # An epoch, and the number of a unit of work in it.
 
 _COUNTS = ("examples", "tokens", "unknown_tokens", "kept_tokens", "bytes")
-_SLOW_TO_REMOVE_BYTES = 2**20
 _IN_USE = "is being filled by another run of `prepare`; wait for that to end, or stop it."
 
 
@@ -173,9 +172,9 @@ class ShardFolder:
 
     def close(self, pool: Pool) -> None:
         file_system.remove(self.file(manifest.JOB_FILE))
-        entries = file_system.entries(self.scratch)
-        large = [name for name in entries if (entries[name].size or 0) > _SLOW_TO_REMOVE_BYTES]
-        list(pool.map(file_system.remove, map(self._scratch_file, large), pool.threads))
+        paths = list(map(self._scratch_file, file_system.entries(self.scratch)))
+        shares = (paths[first :: pool.threads] for first in range(pool.threads))
+        list(pool.map(lambda share: list(map(file_system.remove, share)), shares, pool.threads))
         file_system.remove(self.scratch)
 
     def _contents(

@@ -126,7 +126,8 @@ def _openings(groups: Iterable[_core.Documents]) -> Iterator[Spares]:
         for i, (start, is_continued) in enumerate(zip(starts, group.is_continued, strict=True)):
             if not is_continued or start[0] != last_file:
                 splits = sentences[documents[i] : documents[i + 1] + 1]
-                own = np.unique(np.minimum(splits - splits[0], _MAX_SPARE_IDS))
+                own = splits - splits[0]
+                own = np.minimum(own[: own.searchsorted(_MAX_SPARE_IDS) + 1], _MAX_SPARE_IDS)
                 ids = group.ids[splits[0] :][: own[-1]]
                 yield Spares(ids, own, np.array([0, len(own) - 1]), start)
             last_file = start[0]
