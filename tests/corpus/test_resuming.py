@@ -18,6 +18,7 @@ import pytest
 from processes import run_python
 
 import tf_bertprep as bp
+from tf_bertprep.corpus import manifest
 
 PROGRAM = [sys.executable, "-c", "from tf_bertprep.cli import main; main()", "prepare"]
 TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "w", *(f"##{i}" for i in range(10))]
@@ -192,3 +193,32 @@ def test_kills_at_random_moments_and_a_full_disk_change_no_byte(tmp_path, large,
 
 if __name__ == "__main__":
     disturbed(sys.argv[2:], Path(sys.argv[-1]), int(sys.argv[1]))
+
+
+def test_job_of_an_earlier_release_that_read_other_files_is_written_again(
+    tmp_path, documents, monkeypatch
+):
+    """Release 0.3.0 read a folder's config.json as records, as a list of its files does today."""
+    (folder := tmp_path / "corpus").mkdir()
+    files = [corpora.write(folder / "a.jsonl", documents[:9]), folder / "config.json"]
+    files[1].write_text('{"text": "w1"}\n')
+    prepare_until(1, files, tmp_path / "out", monkeypatch, epochs=3)
+    job = json.loads((path := tmp_path / "out" / manifest.JOB_FILE).read_text())
+    path.write_text(json.dumps(job | {manifest.SHARDS: 2}))
+    with pytest.warns(UserWarning, match="written again whole"):
+        prepare(folder, tmp_path / "out", epochs=3)
+    prepare(folder, tmp_path / "fresh", epochs=3)
+    assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
+
+
+def test_split_all_continues_what_began_with_no_split(tmp_path, small, monkeypatch):
+    prepare_until(1, small, tmp_path / "out", monkeypatch, epochs=3)
+    prepare(small, tmp_path / "out", epochs=3, split="all")
+    prepare(small, tmp_path / "whole", epochs=3)
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+    first = bp.numpy.pretraining_dataset(small, TOKENS, batch_size=1, seed=1)
+    next(batches := iter(first))
+    second = bp.numpy.pretraining_dataset(small, TOKENS, batch_size=1, seed=1, split="all")
+    second.load_state_dict(first.state_dict())
+    np.testing.assert_equal(next(iter(second)), next(batches))

@@ -176,7 +176,9 @@ class Options(TextMasking):
 
     def recorded(self, *about: str) -> dict[str, Json]:
         """The options of these groups, as a manifest or a state holds them."""
-        values = vars(self) | {"documents": self.document_end}
+        # "all" only chooses the files, and those are recorded and compared by themselves.
+        split = None if self.split == split_names.ALL else self.split
+        values = vars(self) | {"documents": self.document_end, "split": split}
         plain = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
         # A job's claim is a hash of them, so they keep the names and order of release 0.3.0.
         names = sorted(self.names(*about), key=lambda name: name == "segmented")

@@ -26,6 +26,12 @@ _COUNTS = ("examples", "tokens", "unknown_tokens", "kept_tokens", "bytes")
 _IN_USE = "is being filled by another run of `prepare`; wait for that to end, or stop it."
 
 
+def _claim_name(job: Mapping[str, Json]) -> str:
+    checksums = [each.get("sha256") for each in job.get("corpus", [])]
+    known_by = json.dumps([job.get("options"), job.get("vocab"), checksums])
+    return f"{hashlib.sha256(known_by.encode()).hexdigest()[:16]}.claim"
+
+
 @dataclasses.dataclass(frozen=True)
 class ShardFolder:
     path: str
@@ -95,13 +101,17 @@ class ShardFolder:
                 raise
             raise ValueError(f"{self.path} was deleted, or {_IN_USE}") from error
 
-    def claim(self, job: Mapping[str, Json]) -> None:
-        """Writes this job's claim and then looks for others, so two jobs cannot both succeed."""
+    def claim(self, job: Mapping[str, Json], replaced: Mapping[str, Json] | None = None) -> None:
+        """Writes this job's claim and then looks for others, so two jobs cannot both succeed.
+
+        `replaced` is an earlier job whose shards this one writes again. Its claim is taken over.
+        """
         self._recorded()  # Refuses damage before anything is written.
-        known_by = [job["options"], job["vocab"], [each["sha256"] for each in job["corpus"]]]
-        own = f"{hashlib.sha256(json.dumps(known_by).encode()).hexdigest()[:16]}.claim"
+        own = _claim_name(job)
         file_system.make_folder(self.scratch)
         file_system.write_text(self._scratch_file(own), "")
+        if replaced and _claim_name(replaced) != own:
+            file_system.remove(self._scratch_file(_claim_name(replaced)))
         if any(
             name.endswith(".claim") and name != own for name in file_system.entries(self.scratch)
         ):

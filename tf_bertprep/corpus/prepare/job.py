@@ -127,8 +127,8 @@ class Job:
     def claim(self) -> None:
         """Claims the folder. Another job may have claimed it since this one was constructed."""
         earlier = self.folder.earlier_job()
-        self._compare_with(earlier)
-        self.folder.claim(self._description)
+        is_replaced = self._compare_with(earlier) is not None
+        self.folder.claim(self._description, replaced=earlier if is_replaced else None)
         if not earlier:
             self._compare_with(self.folder.earlier_job())
 
