@@ -149,7 +149,8 @@ test-all-versions: test-install
 	  $(foreach python,3.10 3.11 3.12 3.13 3.14,$(python):tensorflow==2.22.*)
 
 test-torch: .venv/.package .venv/apart/torch/.created
-	PYTHONPATH=$(CURDIR) .venv/apart/torch/bin/python -m pytest tests/huggingface tests/pytorch
+	PYTHONPATH=$(CURDIR) .venv/apart/torch/bin/python -m pytest tests/huggingface tests/pytorch \
+	  tf_bertprep/torch
 
 test-real-model: .venv/.dev .venv/apart/real-model
 	PYTHONPATH=.venv/apart/real-model python tests/proof/real_model.py $(CORPUS)
