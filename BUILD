@@ -54,6 +54,7 @@ CORE = {
     "store": ["packing"],
     "tfrecord": ["base"],
     "formats": ["base"],
+    "shards": ["tfrecord"],
     "learning": ["text"],
 }
 

@@ -22,7 +22,6 @@
 #include "cc/core/rows/preprocess.h"
 #include "cc/core/store/mapped_store.h"
 #include "cc/core/tfrecord/columns.h"
-#include "cc/core/tfrecord/decoding.h"
 #include "cc/python/array_recycler.h"
 #include "cc/python/outputs.h"
 #include "cc/python/unlocked.h"
@@ -138,21 +137,18 @@ Array<int64_t> IdCounts(const PackedGroup& packed, size_t further) {
   return counts;
 }
 
-template <typename T, typename AnyColumn>
-bool TakeValues(const py::handle& array, AnyColumn& column) {
+template <typename T>
+bool TakeValues(const py::handle& array, Column& column) {
   if (!py::isinstance<Array<T>>(array)) return false;
-  // Only an EmptyColumn is written to, and its array is a new one.
-  const std::span<const T> values = View(array.cast<Array<T>>());
-  column.values = std::span<T>(const_cast<T*>(values.data()), values.size());
+  column.values = View(array.cast<Array<T>>());
   return true;
 }
 
-template <typename AnyColumn>
-std::vector<AnyColumn> ColumnsOf(const py::dict& batch) {
-  std::vector<AnyColumn> columns;
+std::vector<Column> ColumnsOf(const py::dict& batch) {
+  std::vector<Column> columns;
   for (const auto [name, array] : batch) {
-    AnyColumn& column = columns.emplace_back();
-    column.name = name.template cast<std::string_view>();
+    Column& column = columns.emplace_back();
+    column.name = name.cast<std::string_view>();
     if (!TakeValues<float>(array, column) &&
         !TakeValues<int32_t>(array, column) &&
         !TakeValues<int64_t>(array, column)) {
@@ -163,7 +159,7 @@ std::vector<AnyColumn> ColumnsOf(const py::dict& batch) {
 }
 
 py::object EncodeBatch(const py::dict& batch, size_t rows) {
-  const auto columns = ColumnsOf<Column>(batch);
+  const auto columns = ColumnsOf(batch);
   Buffer<char> records = [&] {
     const Unlocked unlocked;
     return EncodeTfRecords(columns, rows);
@@ -171,12 +167,6 @@ py::object EncodeBatch(const py::dict& batch, size_t rows) {
   Outputs outputs;
   outputs.Adopt("records", std::move(records));
   return outputs.arrays()["records"];
-}
-
-void DecodeBatch(std::string_view records, const py::dict& batch, size_t rows) {
-  const auto columns = ColumnsOf<EmptyColumn>(batch);
-  const Unlocked unlocked;
-  DecodeTfRecords(records, rows, columns);
 }
 
 void DefineGroups(py::module_& module) {
@@ -286,7 +276,6 @@ void DefineExamples(py::module_& module) {
     return Array<size_t>(std::ssize(order), order.data());
   });
   module.def("encode_tf_records", EncodeBatch);
-  module.def("decode_tf_records", DecodeBatch);
 }
 
 }  // namespace bertprep::python

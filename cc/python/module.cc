@@ -20,6 +20,7 @@
 #include "cc/python/learning.h"
 #include "cc/python/lists.h"
 #include "cc/python/rows.h"
+#include "cc/python/shards.h"
 #include "cc/python/tf_records.h"
 #include "cc/python/token_printer.h"
 #include "cc/python/tokens.h"
@@ -52,6 +53,7 @@ PYBIND11_MODULE(_core, module) {
   DefineExamples(module);
   DefineFormats(module);
   DefineLearning(module);
+  DefineShards(module);
   DefineTokenPrinter(module);
   DefineTfRecords(module);
 

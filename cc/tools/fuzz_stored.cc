@@ -1,6 +1,5 @@
-// Fuzzes the readers of what `prepare` writes. A damaged token store with valid
-// checksums must be refused or packed, and TFRecords must be refused or give
-// back their values.
+// Fuzzes the reader of token stores. A damaged store with valid checksums must
+// be refused or packed.
 
 #include <array>
 #include <cstddef>
@@ -16,8 +15,6 @@
 
 #include "cc/core/packing/strategies.h"
 #include "cc/core/store/token_store.h"
-#include "cc/core/tfrecord/columns.h"
-#include "cc/core/tfrecord/decoding.h"
 
 namespace bertprep {
 namespace {
@@ -83,32 +80,10 @@ void FuzzStore(Bytes settings, Bytes steps) {
   Require(split || settings[5] != 0 || count == ids.size());
 }
 
-void FuzzRecords(Bytes settings, Bytes bytes) {
-  std::vector<int64_t> values;
-  for (const uint8_t byte : bytes) {
-    values.push_back(static_cast<int64_t>(uint64_t{byte} << settings[1] % 64));
-  }
-  const size_t rows = values.size() % 2 == 0 ? 2 : 1;
-  const Buffer<char> encoded = EncodeTfRecords(
-      std::array{Column{"ids", std::span<const int64_t>(values)}}, rows);
-  std::vector<char> records(encoded.span().begin(), encoded.span().end());
-  std::vector<int64_t> read(values.size());
-  const auto decode = [&] {
-    DecodeTfRecords({records.data(), records.size()}, rows,
-                    std::array{EmptyColumn{"ids", std::span(read)}});
-  };
-  decode();
-  Require(read == values);
-  if (settings[2] % 2 == 0) records = {bytes.begin(), bytes.end()};
-  records[settings[3] % records.size()] = static_cast<char>(settings[4]);
-  decode();
-}
-
 void Fuzz(Bytes input) {
   if (input.size() <= kSettingBytes) return;
   try {
-    (input[0] % 2 == 0 ? FuzzStore : FuzzRecords)(input,
-                                                  input.subspan(kSettingBytes));
+    FuzzStore(input, input.subspan(kSettingBytes));
   } catch (const std::invalid_argument&) {
     return;
   }

@@ -1,7 +1,7 @@
 """Writes batches of examples to one file, and reads them back."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from io import RawIOBase
 from typing import IO, Any, Literal, NamedTuple
 
@@ -11,11 +11,20 @@ from numpy.typing import NDArray
 from tf_bertprep import _core
 from tf_bertprep._base import extras
 from tf_bertprep._rows.layouts import LayoutName
-from tf_bertprep.corpus.groups import batched
 
 FormatName = Literal["tfrecord", "parquet", "tokens"]
 Batch = Mapping[str, NDArray[Any]]
-Fill = Callable[[Batch, int], None]  # Puts the rows that were read into a batch of so many.
+
+_READ_BYTES = 2**22
+# pyarrow's defaults, which are all that the core decodes.
+_PARQUET_SETTINGS = {"compression": "snappy", "data_page_version": "1.0", "use_dictionary": True}
+
+
+class Stretch(NamedTuple):
+    """Some consecutive rows of a shard, whose bytes have been read."""
+
+    decode: Callable[[], _core.ShardRows]  # May be called on another thread.
+    first: int = 0  # The decoded rows before this one belong to an earlier stretch.
 
 
 def _write_tfrecord(file: RawIOBase, batches: Iterable[Batch]) -> None:
@@ -36,39 +45,62 @@ def _write_parquet(file: RawIOBase, batches: Iterable[Batch]) -> None:
 
     tables = (arrow.table({k: column(v) for k, v in batch.items()}) for batch in batches)
     first = next(tables)
-    with parquet.ParquetWriter(file, first.schema, write_statistics=False) as writer:
+    with parquet.ParquetWriter(
+        file, first.schema, write_statistics=False, **_PARQUET_SETTINGS
+    ) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
 
 
-def _read_tfrecord(file: IO[bytes], size: int) -> Iterator[Fill]:
-    def records() -> Iterator[bytes]:
-        while header := file.read(12):  # A length, and the checksums around the data.
-            yield header + file.read(int.from_bytes(header[:8], "little") + 4)
+def _read_tfrecord(file: IO[bytes], stretches: Sequence[range], empty: Batch) -> Iterator[Stretch]:
+    held = b""
+    for rows in stretches:
+        size = None
+        if rows is stretches[-1]:
+            held += file.read()
+        else:
+            while (size := _core.size_of_tf_records(held, len(rows))) is None and (
+                more := file.read(max(_READ_BYTES, len(held)))
+            ):
+                held += more
+        data, held = (held, b"") if size is None else (held[:size], held[size:])
+        yield Stretch(functools.partial(_core.ShardRows.of_tf_records, data, empty, len(rows)))
 
-    for some in batched(records(), size) if size else [[file.read()]]:
-        yield functools.partial(_core.decode_tf_records, b"".join(some))
+
+class _RowGroup(NamedTuple):
+    rows: range
+    chunks: list[tuple[int, int]]  # The offset and the size of each column's bytes.
 
 
-def _read_parquet(file: IO[bytes], size: int) -> Iterator[Fill]:
-    def fill(table: Any, batch: Batch, _: int) -> None:
-        for name, values in batch.items():
-            chunks = getattr(table[name], "chunks", [table[name]])
-            flat = [(chunk.flatten() if values.ndim > 1 else chunk).to_numpy() for chunk in chunks]
-            np.concatenate(flat, out=values.reshape(-1))
+def _row_groups(file: IO[bytes]) -> Iterator[_RowGroup]:
+    footer, first = extras.load("pyarrow.parquet").read_metadata(file), 0
+    for group in map(footer.row_group, range(footer.num_row_groups)):
+        chunks = [
+            (chunk.dictionary_page_offset or chunk.data_page_offset, chunk.total_compressed_size)
+            for chunk in map(group.column, range(group.num_columns))
+        ]
+        yield _RowGroup(range(first, first := first + group.num_rows), chunks)
 
-    source = extras.load("pyarrow.parquet").ParquetFile(file, pre_buffer=False)
-    tables = (
-        source.iter_batches(size, use_threads=False) if size else [source.read(use_threads=False)]
-    )
-    return (functools.partial(fill, table) for table in tables)
+
+def _read_parquet(file: IO[bytes], stretches: Sequence[range], empty: Batch) -> Iterator[Stretch]:
+    row_groups = list(_row_groups(file))
+    for rows in stretches:
+        own = [g for g in row_groups if g.rows.start < rows.stop and rows.start < g.rows.stop]
+        # A shard that is in memory is not copied if all of it is read.
+        is_whole = len(stretches) == 1 or not own
+        begin = file.seek(0 if is_whole else own[0].chunks[0][0])
+        data = file.read(-1 if is_whole else sum(own[-1].chunks[-1]) - begin)
+        places = [(len(g.rows), [(at - begin, size) for at, size in g.chunks]) for g in own]
+        decode = functools.partial(_core.ShardRows.of_parquet, data, places, empty)
+        yield Stretch(decode, rows.start - own[0].rows.start if own else 0)
 
 
 class ShardFormat(NamedTuple):
     default_layout: LayoutName
     write: Callable[[RawIOBase, Iterable[Batch]], None]
-    read: Callable[[IO[bytes], int], Iterator[Fill]]  # So many rows at a time, or with 0 all.
+    # Takes ranges that cover the file's rows in order, and a batch that shows its columns.
+    read: Callable[[IO[bytes], Sequence[range], Batch], Iterator[Stretch]]
 
 
 def named(name: FormatName) -> ShardFormat:

@@ -6,7 +6,7 @@ import hashlib
 import io
 import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ _GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a st
 
 @dataclasses.dataclass
 class _Rows(ShuffledExamples):
-    outputs: Outputs
+    held: _core.ShardRows
     places: NDArray[np.int64]  # Of this part's rows, in their new order.
 
 
@@ -37,6 +37,8 @@ _Decode = Callable[[], _Rows]
 
 class Shards(ExampleSource[_Decode]):
     """A unit is this part's stretch of one shard."""
+
+    reads_on_any_thread = True
 
     def __init__(self, folder: str, layout: LayoutName | None, given: Options) -> None:
         """`given` has the options of `load_shards`."""
@@ -56,6 +58,10 @@ class Shards(ExampleSource[_Decode]):
             seed=given.seed,
             batch_size=given.batch_size,
         )
+        empty = self._written.zeros(0)
+        # The core's name for each stored column, in the order of the file.
+        self._names: dict[str, str] = self._written.arrange({name: name for name in empty})
+        self._empty = {stored: empty[name] for stored, name in self._names.items()}
         self.group_rows = max(1, _GROUP_VALUES // written.max_seq_length)
         listed, entries = manifest.shards_in(folder, [described]), file_system.entries(folder)
         starts = list(itertools.accumulate((shard.examples for shard in listed), initial=0))
@@ -69,10 +75,13 @@ class Shards(ExampleSource[_Decode]):
             if shard.name not in entries or entries[shard.name].size != shard.bytes:
                 raise self._damage(shard)
 
+    def _path_of(self, shard: Shard) -> str:
+        return os.path.join(self.name, shard.name)
+
     def _damage(self, shard: Shard) -> ValueError:
         return ValueError(
-            f"{os.path.join(self.name, shard.name)} is missing, cut or damaged; run the command "
-            "that wrote it again."
+            f"{self._path_of(shard)} is missing, cut or damaged; run the command that wrote it "
+            "again."
         )
 
     def fingerprint(self) -> str:
@@ -84,18 +93,25 @@ class Shards(ExampleSource[_Decode]):
     def groups(self, pass_: Pass, unit: int) -> Iterator[RawGroup[_Decode]]:
         index = int(_order(len(self.stretches), pass_, -1)[unit])
         (shard, own), size = self.stretches[index], self.group_rows
-        for number, fill in enumerate(self._read(shard)):
-            rows = range(shard.examples)[number * size : (number + 1) * size]
+        every_row = range(shard.examples)
+        stretches = [every_row[first : first + size] for first in every_row[::size]]
+        for number, (decode, first) in enumerate(self._read(shard, stretches)):
+            rows = stretches[number]
             if kept := range(max(rows.start, own.start), min(rows.stop, own.stop)):
-                places = _order(len(kept), pass_, unit + (number << 32)) + kept.start - rows.start
-                decode = functools.partial(self._decoded, fill, len(rows), places, 1 + index)
-                yield RawGroup(pass_, unit, number, decode)
+                order = _order(len(kept), pass_, unit + (number << 32))
+                places = order + (first + kept.start - rows.start)
+                data = functools.partial(self._decoded, decode, places, index)
+                yield RawGroup(pass_, unit, number, data)
 
-    def _decoded(self, fill: shards.Fill, count: int, own: NDArray[np.int64], mark: int) -> _Rows:
-        outputs = self._written.zeros(count)
-        fill(self._written.arrange(outputs), count)
-        ends = np.append(0, np.count_nonzero(outputs["mask"], 1)[own].cumsum())
-        return _Rows(mark, ends, _relabelled(outputs, self._written, self.maker), own)
+    def _decoded(
+        self, decode: Callable[[], _core.ShardRows], places: NDArray[np.int64], index: int
+    ) -> _Rows:
+        try:
+            held = decode()
+            lengths = held.row_sums(list(self._names.values()).index("mask"), places)
+        except ValueError as error:
+            raise ValueError(f"{self._path_of(self.stretches[index][0])}: {error}") from None
+        return _Rows(1 + index, np.append(0, lengths.cumsum()), held, places)
 
     def examples(
         self, group: RawGroup[_Decode], maker: Maker, survey: Survey, skips: Skips
@@ -105,21 +121,24 @@ class Shards(ExampleSource[_Decode]):
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
         """Shards are never mixed, so the rows of each group are side by side."""
         groups, owners, numbers = chosen
-        places = [(each, each.places[numbers[owners == i]]) for i, each in enumerate(groups)]
-        found = {k: [each.outputs[k][at] for each, at in places] for k in groups[0].outputs}
-        return {k: v[0] if len(v) == 1 else np.concatenate(v) for k, v in found.items()}
+        stored = _core.gather_shard_rows(
+            [(each.held, each.places[numbers[owners == i]]) for i, each in enumerate(groups)]
+        )
+        outputs = {self._names[name]: values for name, values in stored.items()}
+        return _relabelled(outputs, self._written, self.maker)
 
-    def _read(self, shard: Shard) -> Iterator[shards.Fill]:
-        path, is_large = os.path.join(self.name, shard.name), shard.examples > self.group_rows
-        with file_system.open_binary(path) as file:
-            data = file if is_large else io.BytesIO(file.read())
-            digest = hashlib.sha256()
-            for piece in file_system.pieces_of(data):
+    def _read(self, shard: Shard, stretches: Sequence[range]) -> Iterator[shards.Stretch]:
+        """Checks the whole file first. One that is too large to hold is read twice."""
+        with file_system.open_binary(self._path_of(shard)) as file:
+            is_large, digest = len(stretches) > 1, hashlib.sha256()
+            content = b"" if is_large else file.read()
+            for piece in file_system.pieces_of(file) if is_large else [content]:
                 digest.update(piece)
             if digest.hexdigest() != shard.sha256:
                 raise self._damage(shard)
+            data = file if is_large else io.BytesIO(content)
             data.seek(0)
-            yield from self._format.read(data, self.group_rows if is_large else 0)
+            yield from self._format.read(data, stretches, self._empty)
 
 
 def _order(count: int, pass_: Pass, key: int) -> NDArray[np.int64]:
@@ -128,12 +147,14 @@ def _order(count: int, pass_: Pass, key: int) -> NDArray[np.int64]:
 
 
 def _relabelled(outputs: Outputs, written: Maker, wanted: Maker) -> Outputs:
-    """Gives them the types of another layout, and its kind of labels."""
+    """Converts outputs to another layout's types and kind of labels. Those not stored are 0."""
     was_dense, is_dense = (maker.recipe.layout.dense_labels for maker in (written, wanted))
-    result = wanted.zeros(len(outputs["ids"]))
-    for name, values in outputs.items():
-        if name != "labels" or was_dense == is_dense:
-            result[name] = values.astype(result[name].dtype, copy=False)
+    result = {
+        name: outputs[name].astype(empty.dtype, copy=False)
+        if name in outputs and (name != "labels" or was_dense == is_dense)
+        else np.zeros((len(outputs["ids"]), *empty.shape[1:]), empty.dtype)
+        for name, empty in wanted.zeros(0).items()
+    }
     if was_dense and not is_dense:
         rows, positions = np.nonzero(outputs["labels"] != IGNORED_LABEL)
         chosen = rows, np.arange(len(rows)) - np.searchsorted(rows, rows)

@@ -1,0 +1,35 @@
+#ifndef BERTPREP_CC_CORE_SHARDS_PARQUET_PAGES_H_
+#define BERTPREP_CC_CORE_SHARDS_PARQUET_PAGES_H_
+
+// Unpacks the pages of one Parquet column chunk, as pyarrow writes them for
+// `prepare`: version 1, compressed with Snappy, and with no nulls.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "cc/core/base/buffer.h"
+
+namespace bertprep {
+
+inline constexpr size_t kSnappyPadding = 16;
+
+// Returns `size` bytes, and kSnappyPadding more may be read past their end.
+Buffer<char> DecompressSnappy(std::string_view compressed, size_t size);
+
+struct ParquetPage {
+  enum class Kind : uint8_t { kDictionary, kPlainValues, kIndexes };
+
+  Kind kind;
+  size_t count;             // Of values.
+  Buffer<char> bytes;       // The whole page.
+  std::string_view values;  // The part of `bytes` that follows the levels.
+};
+
+// Removes the first page from `chunk`. It passes over the repetition levels of
+// a list and the definition levels, since all rows have the same width.
+ParquetPage TakeParquetPage(std::string_view& chunk, bool is_list);
+
+}  // namespace bertprep
+
+#endif  // BERTPREP_CC_CORE_SHARDS_PARQUET_PAGES_H_

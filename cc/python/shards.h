@@ -1,0 +1,13 @@
+#ifndef BERTPREP_CC_PYTHON_SHARDS_H_
+#define BERTPREP_CC_PYTHON_SHARDS_H_
+
+#include <pybind11/pybind11.h>
+
+namespace bertprep::python {
+
+// Adds what reads examples back from the shards that `prepare` wrote.
+void DefineShards(pybind11::module_& module);
+
+}  // namespace bertprep::python
+
+#endif  // BERTPREP_CC_PYTHON_SHARDS_H_
