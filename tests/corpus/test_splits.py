@@ -262,8 +262,9 @@ def test_card_tells_the_splits_to_a_glob_and_to_a_list(tmp_path):
 def test_card_that_leaves_a_doubt_is_refused_with_the_remedy(tmp_path, configs, options, message):
     tree(tmp_path, ["a.jsonl", "b.jsonl"])
     write_card(tmp_path, *configs)
-    with pytest.raises((ValueError, FileNotFoundError), match=message):
+    with pytest.raises((ValueError, FileNotFoundError), match=message) as refusal:
         ids(tmp_path, **options)
+    assert "for texts" not in str(refusal.value)
 
 
 def test_every_door_takes_a_config_and_a_split(tmp_path):

@@ -22,6 +22,7 @@ from tf_bertprep.corpus.sources import store_lists
 from tf_bertprep.corpus.sources.checks import NoDocumentsError
 from tf_bertprep.corpus.sources.files import FileCorpus
 from tf_bertprep.corpus.sources.iterable import IterableCorpus, TensorFlowCorpus
+from tf_bertprep.corpus.sources.listing import NoMatchError
 from tf_bertprep.corpus.sources.source import Corpus
 from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.corpus.sources.table import Table
@@ -245,6 +246,6 @@ def _files(given: Sequence[object], options: Options) -> Corpus:
             return Store(file_system.absolute(paths[0]), options)
         return FileCorpus.of(paths, options)
     except OSError as error:
-        if not isinstance(error, FileNotFoundError) and error.errno != errno.ENAMETOOLONG:
+        if not isinstance(error, NoMatchError) and error.errno != errno.ENAMETOOLONG:
             raise
         raise FileNotFoundError(presentable(str(error))[:500] + ADVICE_ON_TEXTS) from None

@@ -19,12 +19,12 @@ from tf_bertprep.corpus.sources.listing import Listing
 @dataclasses.dataclass
 class Found:
     entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
-    sources: dict[str, str] = dataclasses.field(default_factory=dict)  # What found each file.
-    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # And why.
+    sources: dict[str, str] = dataclasses.field(default_factory=dict)  # Each file's argument.
+    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # The reason for each path.
     is_split_by_name: bool = False  # The files are those of the split, so no hash divides them.
     uses_config: bool = False
-    follows_a_tools_list: bool = False  # Files of data are left out, by their names or a list.
-    rules_changed: bool = False  # Release 0.3.0 may have read some that are left out now.
+    follows_a_tools_list: bool = False  # A split's name or a tool's list left out some data.
+    rules_changed: bool = False  # Release 0.3.0 may have read files that are left out now.
 
 
 def find(given: Sequence[str], options: Options) -> Found:
@@ -39,7 +39,9 @@ def find(given: Sequence[str], options: Options) -> Found:
         if paths:
             by_name[is_by_name] = paths[0]
     if not chosen:
-        raise FileNotFoundError(f"{given[0]} has none of the files that its card gives.")
+        raise FileNotFoundError(
+            f"{given[0]} has none of the files that its card gives; download them."
+        )
     if len(by_name) > 1:
         raise ValueError(
             f"{by_name[True]} is of a split by name, and {by_name[False]} is not; give their "
@@ -66,7 +68,8 @@ class _Call:
         self._matched = self._paths.union(*(each.left_out for each in listings))
         self._series = named_splits.shard_names(self._paths, options.split)
         self._folders = {k: v for each in listings for k, v in each.folders.items()}
-        self._branches = collections.defaultdict(set)  # Of the arguments' own paths.
+        # For each folder, the names in it that the arguments' own paths go through.
+        self._branches = collections.defaultdict(set)
         for each in listings:
             for folder, step in _steps(each.path):
                 self._branches[folder].add(step)
@@ -76,12 +79,12 @@ class _Call:
         self._card_above = functools.cache(self._find_card)
 
     def _find_card(self, folder: str) -> Card | None:
-        """The outermost card speaks for all below it."""
+        """Returns the outermost card above the folder, which governs every file below it."""
         outer = self._card_above(folder.rpartition("/")[0]) if "/" in folder else None
         return outer or cards.of(folder, self._folders.get(folder, ()))
 
     def datasets(self) -> Iterator[tuple[Splits, bool]]:
-        """Yields the splits of each, and whether the arguments themselves ask for its files.
+        """Yields each dataset's splits, and whether the arguments themselves ask for its files.
 
         A dataset is a folder with a card, or an argument with several splits. The remaining
         arguments make one together.
@@ -113,7 +116,7 @@ class _Call:
                 yield card_path, own
 
     def _by_cards(self, each: Listing) -> Iterator[tuple[str, Splits]]:
-        """A card that no argument takes in still tells the splits of the files that it lists."""
+        """A card gives the splits of the files that it lists, even if no argument matches it."""
         plain: list[str] = []
         described: dict[str, tuple[Card, list[str]]] = {}
         for path in each.entries:
@@ -147,10 +150,11 @@ class _Call:
         return splits
 
     def _by_name(self, paths: list[str], each: Listing) -> Splits:
-        """A step of the argument itself counts only if it tells the argument from the others.
+        """Divides files into splits by the names in their paths.
 
-        A lone argument's name also counts as the split that is asked for, unless names below it
-        give splits, or a hash can make that split, whose two sides must never overlap.
+        A name in the argument itself counts only if it tells the argument from the others. A lone
+        argument's last name also counts if it is the split that was asked for, unless names below
+        it give splits, or a hash can make that split, whose two sides must never overlap.
         """
         *above, (folder, last) = _steps(each.path)
         below = {path: list(filter(None, path[len(each.path) :].split("/"))) for path in paths}

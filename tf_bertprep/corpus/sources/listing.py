@@ -1,4 +1,4 @@
-"""The files that one argument means: a file, a folder or a glob, less those of housekeeping."""
+"""The files that one argument means: a file, a folder or a glob, without READMEs and the like."""
 
 import collections
 import dataclasses
@@ -16,7 +16,8 @@ from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.sources import cards, table_logs
 
 _WILDCARD = re.compile(r"[*?[]")
-_ASIDE = re.compile(
+# Names that are never data.
+_NOT_DATA = re.compile(
     r"(?is)\..*|.*~|(readme|licen[cs]e)(\.md|\.rst|\.txt)?|_SUCCESS|_temporary"
     r"|(config|dataset_infos?|dataset_dict)\.json"
 )
@@ -26,14 +27,23 @@ _HOUSEKEEPING = "hidden, temporary, a README, a licence or a tool's own file"
 _PREPARED = "the output of `prepare`"
 
 
+class NoMatchError(FileNotFoundError):
+    """An argument names no file or folder at all, so it may be a text that was taken for a path."""
+
+
+def _no_match(source: str) -> NoMatchError:
+    return NoMatchError(f"No file matches {source!r}; check the path.")
+
+
 @dataclasses.dataclass
 class Listing:
-    source: str  # The argument.
+    source: str  # The argument, as it was given.
     path: str  # Of the file, the folder, or the folder where the glob begins.
     pattern: str = ""
     entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
-    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # And why.
-    doubtful: dict[str, str] = dataclasses.field(default_factory=dict)  # To its file or folder.
+    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # The reason for each path.
+    # For each file that may be data after all, the path whose name put it in doubt.
+    doubtful: dict[str, str] = dataclasses.field(default_factory=dict)
     folders: dict[str, set[str]] = dataclasses.field(default_factory=dict)  # All names in each.
 
     @property
@@ -56,14 +66,14 @@ def of(source: str) -> Listing:
 
 
 def _of_glob(source: str, path: str) -> Listing:
-    """A folder that exists is taken by its name, so brackets in the working folder's are text."""
+    """Brackets in the name of a folder that exists, such as the working one, are no wildcard."""
     for wildcard in _WILDCARD.finditer(file_system.split_query(path)[0]):
         start, end = path.rfind("/", 0, wildcard.start()), path.find("/", wildcard.start())
         if end < 0 or file_system.is_url(path) or not os.path.isdir(path[:end]):
             if file_system.is_folder(path[: start + 1]):
                 return Listing(source, path[:start] or "/", path[start:].strip("/"))
             break
-    raise FileNotFoundError(f"No file matches {source!r}; check the path.")
+    raise _no_match(source)
 
 
 def _fill(listing: Listing) -> None:
@@ -73,13 +83,13 @@ def _fill(listing: Listing) -> None:
 
     @functools.cache
     def is_among(kind: re.Pattern[str], name: str) -> bool:
-        """A pattern such as `.*` asks for those that it matches."""
+        """A glob such as `.*` asks for such names itself, and then they are kept."""
         is_asked_for = (kind.fullmatch(each) and fnmatch.fnmatch(name, each) for each in asked)
         return bool(kind.fullmatch(name)) and not any(is_asked_for)
 
     def may_hold_matches(folder: str) -> bool:
         steps = folder.split("/")
-        return not is_among(_ASIDE, steps[-1]) and all(map(fnmatch.fnmatchcase, steps, fixed))
+        return not is_among(_NOT_DATA, steps[-1]) and all(map(fnmatch.fnmatchcase, steps, fixed))
 
     tree = file_system.tree(root, may_hold_matches)
     folders = listing.folders = collections.defaultdict(set)
@@ -97,9 +107,9 @@ def _fill(listing: Listing) -> None:
         for path, step in zip((root + prefix for prefix in prefixes), steps, strict=True):
             folder = path.rpartition("/")[0]
             reason = unlisted(folder).get(step)
-            if not reason and (is_among(_ASIDE, step) or is_among(_DOUBTFUL, step)):
+            if not reason and (is_among(_NOT_DATA, step) or is_among(_DOUBTFUL, step)):
                 reason = _HOUSEKEEPING
-                if not any(is_among(_ASIDE, each) for each in steps):
+                if not any(is_among(_NOT_DATA, each) for each in steps):
                     listing.doubtful[root + name] = path
             if reason:
                 listing.left_out[folder if reason == _PREPARED else path] = reason
@@ -119,13 +129,15 @@ def _unlisted(folder: str, inside: Collection[str]) -> dict[str, str]:
         return {}
     listed = cards.saved_files(folder)
     if lost := listed.difference(inside):
-        raise FileNotFoundError(f"{folder} lacks {min(lost)}, which its state.json lists.")
+        raise FileNotFoundError(
+            f"{folder} lacks {min(lost)}, which its state.json lists; copy the dataset again."
+        )
     return {name: "not listed in state.json" for name in inside if name not in listed}
 
 
 def _refuse_nothing(listing: Listing) -> None:
     if not listing.left_out:
-        raise FileNotFoundError(f"No file matches {listing.source!r}; check the path.")
+        raise _no_match(listing.source)
     path, reason = next(iter(listing.left_out.items()))
     if reason == _PREPARED and manifest.kind_of(path) == manifest.STORE:
         raise ValueError(

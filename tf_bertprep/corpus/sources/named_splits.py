@@ -1,4 +1,4 @@
-"""The splits that the names of files give, and the choice of one."""
+"""Divides files into splits by their names, and chooses the split to read."""
 
 import collections
 import os
@@ -34,7 +34,7 @@ def shard_names(paths: Iterable[str], wanted: str | None) -> set[tuple[str, str]
 def by_name(
     steps: Mapping[str, Sequence[str]], series: set[tuple[str, str]], options: Options
 ) -> Splits:
-    """Takes the files of one argument, each with those steps of its path that may name a split."""
+    """`steps` has, for each file of one argument, the names in its path that may be a split's."""
     splits: Splits = {}
     # For each split, a file from each place that names it: a folder, and a way of naming.
     places: dict[str, dict[tuple[str, ...], str]] = collections.defaultdict(dict)
@@ -51,7 +51,7 @@ def by_name(
         if split:
             places[split].setdefault((way, *own[:first]), path)
     if None in splits and list(places) == ["train"]:
-        # A word in the names of some files is chance, unless `datasets` would take those alone.
+        # "train" in only some names is chance, unless `datasets` would read just those files.
         has_shards = any(way == "shards" for way, *_ in places["train"])
         is_exact = any("train" in "/".join(steps[path]) for path in splits["train"])
         if not has_shards and not (is_exact and options.split):
@@ -68,7 +68,7 @@ def by_name(
 
 
 def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[str], bool]:
-    """Returns the files to read, and whether they are the split with no hash to divide them.
+    """Returns the files to read, and whether they are the whole split, so no hash divides them.
 
     `is_asked_for` says that the arguments themselves name the files, or their split.
     """
@@ -78,7 +78,7 @@ def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[s
     if wanted == split_names.ALL:
         return every_file, True
     if not present:
-        raise FileNotFoundError(f"The folder names the split {named[0]!r}, and lacks files of it.")
+        raise _incomplete(named[0])
     if None in splits:
         if len(named) > 1 or any(map(is_held_out, named)):
             raise _refusal(splits, _OTHERWISE)
@@ -98,7 +98,7 @@ def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[s
         unknown = f"none is {wanted!r}, so " if wanted else ""
         raise _refusal(splits, f"{unknown}pass {choices}, or split='all' to read every one.")
     if not splits[chosen]:
-        raise FileNotFoundError(f"The folder names the split {chosen!r}, and lacks files of it.")
+        raise _incomplete(chosen)
     if not is_hashed and options.validation_rate != Options.validation_rate:
         raise _refusal(splits, "it has its own validation files, so drop validation_rate=.")
     held_out = {path for split in named if is_held_out(split) for path in splits[split]}
@@ -107,6 +107,13 @@ def choose(splits: Splits, options: Options, is_asked_for: bool) -> tuple[list[s
             f"{min(shared)} is both for {chosen} and held out; mend the folder's card."
         )
     return splits[chosen], not is_hashed
+
+
+def _incomplete(split: str) -> FileNotFoundError:
+    return FileNotFoundError(
+        f"The folder names the split {split!r}, and lacks files of it; download them, or mend the "
+        "dataset's card."
+    )
 
 
 def _refusal(splits: Splits, remedy: str) -> ValueError:
