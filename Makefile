@@ -68,7 +68,7 @@ test-sanitized test-serving: export ASAN_OPTIONS := detect_leaks=0
 
 test-sanitized: sanitized
 	.ci/check_sanitized tests/ops/test_raw_ops.py tests/test_numpy.py \
-	  tests/corpus/test_formats.py
+	  $(patsubst %,tests/corpus/test_%.py,formats json tables arrow text_fields compression load_shards)
 
 test-serving: sanitized
 	.ci/check_serving

@@ -1,53 +1,22 @@
-"""Each format and compression, whole and broken."""
+"""What holds for every format of corpus, whole and broken."""
 
-import csv
 import gzip
-import io
 import json
+import pickle
 import random
 import re
-from pathlib import Path
 
 import corpora
-import pandas
-import pyarrow.parquet
 import pytest
-import tensorflow as tf
-from click.testing import CliRunner
 from corpora import PACKERS, by_document
+from corpus_files import BY_DOCUMENT, DOCUMENTS, runs_of, words, written
 
 import tf_bertprep as bp
-from tf_bertprep._base import file_system
-from tf_bertprep.cli import main
-from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.formats import records
-from tf_bertprep.corpus.formats.file import describe
-from tf_bertprep.corpus.options import Options
-from tf_bertprep.corpus.sources import readers
 
-DOCUMENTS = [[[5, 6], [7]], [[8, 9]], [[10], [11]]]
-BY_DOCUMENT = [[5, 6, 7], [8, 9], [10, 11]]
 WIKI = '<doc id="1" url="u" title="Crab">\nCrab\n\nCrabs &amp; hide.\n\n</doc>\n'
 WET = "WARC/1.0\r\nWARC-Type: conversion\r\nContent-Length: 5\r\n\r\nw7 w8\r\n\r\n"
-
-
-def written(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return tmp_path / name
-
-
-def runs_of(path, **options):
-    """Returns the texts of a file in the runs that its parser yields."""
-    options = Options(**options)
-    [file] = describe({str(path): file_system.entry(str(path))}, options)
-    return [run for _, read in readers.streams_of(file, options) for run in read()]
-
-
-def words(corpus, vocab, **options):
-    batches = bp.numpy.pretraining_dataset(
-        corpus, vocab, strategy="doc_sentences", shuffle=False, mask_rate=0, **options
-    )
-    return [vocab.decode(row) for row in corpora.rows(batches)]
+RECORD_SUFFIXES = [".jsonl", ".json", ".csv", ".tsv", ".wiki", ".parquet", ".tfrecord", ".wet"]
 
 
 @pytest.mark.parametrize("packing", ["", *PACKERS])
@@ -66,29 +35,6 @@ def test_every_format_in_every_compression_gives_the_same_examples(
     )
 
 
-@pytest.mark.parametrize("packing", PACKERS)
-def test_several_frames_are_read_and_a_cut_or_damaged_one_is_never_skipped(tmp_path, packing):
-    frames = [PACKERS[packing](b'{"text": "w%d"}\n' % i) for i in (5, 6)]
-    path = written(tmp_path, f"c.jsonl{packing}", b"".join(frames))
-    assert by_document(path) == [[5], [6]]
-    for tail, fault in [(frames[1][:-3], "cut off"), (b"\1" + frames[1][1:], "damaged")]:
-        path.write_bytes(frames[0] + tail)
-        with pytest.raises(ValueError, match=f"{path.name}.*{fault}"):
-            by_document(path, on_bad="skip")
-
-
-def test_padding_between_frames_of_xz(tmp_path):
-    frames = [PACKERS[".xz"](b"w%d\n\n" % i) + bytes(4) for i in (5, 6)]
-    assert by_document(written(tmp_path, "c.txt.xz", b"".join(frames))) == [[5], [6]]
-
-
-@pytest.mark.parametrize("packing", PACKERS)
-def test_packed_file_under_a_plain_name_is_named_as_such(tmp_path, packing):
-    pack = corpora.bz2.compress if packing == ".bz2" else PACKERS[packing]
-    with pytest.raises(ValueError, match=f"ends in {packing.removesuffix('d')}"):
-        by_document(written(tmp_path, "c.txt", pack(b"w5")), on_bad="skip")
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -104,24 +50,6 @@ def test_packed_file_under_a_plain_name_is_named_as_such(tmp_path, packing):
 )  # fmt: skip
 def test_records_as_people_save_them(tmp_path, name, content):
     assert by_document(written(tmp_path, name, content)) == BY_DOCUMENT
-
-
-def test_quote_in_a_tsv_that_quotes_nothing_is_text(tmp_path, uncased):
-    path = written(tmp_path, "c.tsv", 'id\ttext\n1\t"Hi," he said\n2\t"Go\n3\tTea\n')
-    assert words(path, uncased) == ['" hi , " he said', '" go', "tea"]
-    path = written(tmp_path, "c.tsv", 'text\tid\n"Go.\t1\nTea.\t2\nNow."\t3\nA "b"\t4\n')
-    assert words(path, uncased) == ['" go .', "tea .", 'now . "', 'a " b "']
-
-
-def test_tsv_that_quotes_keeps_its_tabs_and_line_breaks(tmp_path):
-    path = written(tmp_path, "c.tsv", 'id\ttext\n1\t"w5\nw6\tw7"\n2\t"w8\nw9"\n')
-    assert by_document(path) == BY_DOCUMENT[:2]
-
-
-def test_a_table_leaves_the_limit_of_the_csv_module_alone(tmp_path):
-    before, text = csv.field_size_limit(), "w5" + " " * 200_000
-    assert by_document(written(tmp_path, "c.csv", f"text\n{text}\n")) == [[5]]
-    assert csv.field_size_limit() == before == 2**17
 
 
 @pytest.mark.parametrize(
@@ -206,82 +134,6 @@ def test_wikiextractor_tree(tmp_path, uncased):
     assert words(tmp_path / "tags", uncased, corpus_format="text")[0].startswith("< doc")
 
 
-def test_what_datasets_saves_is_read_and_not_cut_short(tmp_path):
-    import datasets
-
-    saved = datasets.Dataset.from_dict({"text": list(map(corpora.spelled, DOCUMENTS))})
-    datasets.DatasetDict(train=saved).save_to_disk(tmp_path)
-    datasets.load_from_disk(tmp_path).map(lambda row: row | {"n": 1})  # It leaves a cache file.
-    assert by_document(tmp_path) == BY_DOCUMENT
-    [path] = tmp_path.glob("train/data-*.arrow")
-    path.write_bytes(path.read_bytes()[:-8])
-    with pytest.raises(ValueError, match="cut off"):
-        by_document(tmp_path)
-
-
-def test_dotted_path_and_nulls(tmp_path):
-    rows = [{"a": {"b": "w5"}}, {"a": None}, {"a": {"b": None}}, {"a": {"b": "w6"}}]
-    table = pyarrow.Table.from_pylist(rows)
-    pyarrow.parquet.write_table(table, tmp_path / "c.parquet")
-    lines = written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows)))
-    dotted_name = written(tmp_path, "d.jsonl", '{"a.b": "w5"}\n{"a.b": "w6", "a": {"b": "w7"}}')
-    for corpus in [table, table.to_pandas(), tmp_path / "c.parquet", lines, dotted_name]:
-        assert by_document(corpus, text_field="a.b") == [[5], [6]]
-        with pytest.raises(ValueError, match="no field"):
-            by_document(corpus, text_field="x.b")
-
-
-def test_several_fields_are_joined_by_line_breaks(tmp_path):
-    rows = [{"n": 1, "a": "w5", "b": "w6"}, {"n": 2, "a": None, "b": "w7"}]
-    table = pyarrow.Table.from_pylist(rows)
-    pyarrow.parquet.write_table(table, tmp_path / "c.parquet")
-    examples = [corpora.example(a=[(r["a"] or "").encode()], b=[r["b"].encode()]) for r in rows]
-    for corpus in [
-        *(table, table.to_pandas(), tmp_path / "c.parquet"),
-        written(tmp_path, "c.json", json.dumps(rows)),
-        written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows))),
-        written(tmp_path, "d.jsonl", '{"a": "w5", "b": "w6"}\n{"a": "", "b": "w7"}'),
-        written(tmp_path, "c.csv", "n,a,b\n1,w5,w6\n2,,w7\n"),
-        written(tmp_path, "c.tfrecord", corpora.as_tfrecords(examples)),
-        tf.data.Dataset.from_tensor_slices({"n": [1, 2], "a": ["w5", ""], "b": ["w6", "w7"]}),
-    ]:
-        assert by_document(corpus, text_field=["b", "a"]) == [[6, 5], [7]]
-        options = {"text_field": ["b", "a"], "strategy": "lines", "shuffle": False}
-        assert corpora.unmasked_rows(corpus, **options) == [[6], [5], [7]]
-
-
-def test_a_number_is_a_column_of_a_table_with_no_header(tmp_path):
-    cola = written(tmp_path, "c.tsv", "gj04\t1\t\tw5 w6\ngj04\t0\t*\tw7\n")
-    frame = pandas.read_table(cola, header=None)
-    frame.to_csv(tmp_path / "c.csv", sep=";", header=False, index=False)
-    for corpus in (cola, tmp_path / "c.csv", frame, pyarrow.Table.from_pandas(frame)):
-        assert by_document(corpus, text_field=3) == [[5, 6], [7]]
-    with pytest.raises(ValueError, match=r"no field 'text'.*no header.*number"):
-        by_document(cola)
-    with pytest.raises(ValueError, match="4 columns, so none has the number 4"):
-        by_document(cola, text_field=4)
-    with pytest.raises(TypeError, match="names no field"):
-        by_document(cola, text_field=[3, "text"])
-    for flags, documents in [(["3"], 2), (["1", "--text-field", "3"], 2)]:
-        shown = CliRunner().invoke(main, ["stats", str(cola), "--json", "--text-field", *flags])
-        assert json.loads(shown.stdout)["documents"] == documents
-
-
-def test_text_field_is_refused_for_texts_that_have_no_fields():
-    for corpus in (pandas.Series(["w5"]), tf.data.Dataset.from_tensor_slices(["w5"])):
-        with pytest.raises(ValueError, match="text_field= is for records"):
-            by_document(corpus, text_field="query")
-
-
-def test_json_array_gives_what_json_lines_does_wherever_a_read_ends(tmp_path, uncased, monkeypatch):
-    rows = [{"n": [-1.5e-9, float("nan"), None], "text": f'Tea \ud83d "é{i}"'} for i in range(9)]
-    expected = words(written(tmp_path, "c.jsonl", "\n".join(map(json.dumps, rows))), uncased)
-    assert expected[0] == 'tea " e0 "'
-    for size in range(1, 80):
-        monkeypatch.setattr(groups, "BLOCK_BYTES", size)
-        assert words(written(tmp_path, "c.json", json.dumps(rows, indent=1)), uncased) == expected
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -296,37 +148,6 @@ def test_record_past_the_limit_gets_the_limits_message(tmp_path, monkeypatch, na
     monkeypatch.setattr(records, "MAX_RECORD_BYTES", 1000)
     with pytest.raises(ValueError, match="longer than the limit"):
         by_document(tmp_path / name)
-
-
-@pytest.mark.filterwarnings("ignore:Skipped")
-@pytest.mark.parametrize("separator", ",\t")
-def test_quotes_that_join_every_row_to_the_next_take_linear_time(tmp_path, separator):
-    """If each row ran on to the stray quote at the end, this would take hours."""
-    content = ("id,text\n1,w5\n" + '2","w6\n' * 300_000 + '3"x,w7\n').replace(",", separator)
-    runs = runs_of(written(tmp_path, "c.csv", content), on_bad="skip")
-    assert sum(map(len, runs)) == 300_002
-
-
-def test_damaged_parquet_page_is_refused(tmp_path):
-    path = tmp_path / "c.parquet"
-    settings = {"compression": "none", "write_page_checksum": True, "write_statistics": False}
-    pyarrow.parquet.write_table(pyarrow.table({"text": ["w5 w6"]}), path, **settings)
-    path.write_bytes(path.read_bytes().replace(b"w6", b"w7"))
-    with pytest.raises(ValueError, match=r"c\.parquet.*CRC"):
-        by_document(path, on_bad="skip")
-
-
-def test_parquet_footer_is_parsed_once(tmp_path, monkeypatch):
-    path, footers = tmp_path / "c.parquet", []
-    pyarrow.parquet.write_table(pyarrow.table({"text": ["w5"] * 50}), path, row_group_size=1)
-    open_file = pyarrow.parquet.ParquetFile.__init__
-
-    def counting(self, source, metadata=None, **settings):
-        footers.extend([source] * (metadata is None))
-        open_file(self, source, metadata=metadata, **settings)
-
-    monkeypatch.setattr(pyarrow.parquet.ParquetFile, "__init__", counting)
-    assert (len(by_document(path, epochs=2)), len(footers)) == (100, 1)
 
 
 @pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
@@ -397,25 +218,23 @@ def test_spoiled_records_are_read_or_refused_by_name(tmp_path, tiny, corpus_form
         assert "spoiled" in outcome, data
 
 
-@pytest.mark.parametrize("name", ["c.arrows", "c.arrow", "c.arrow.zst", "c.arrows.gz", "c.parquet"])
-def test_arrow_in_every_form_with_a_dictionary_of_strings(tmp_path, name):
-    texts = [corpora.spelled(document, spaces=100_000) for document in DOCUMENTS]
-    table, sink = pyarrow.table({"text": pyarrow.array(texts).dictionary_encode()}), io.BytesIO()
-    if name.endswith("parquet"):
-        pyarrow.parquet.write_table(table, sink)
-    else:
-        start = pyarrow.ipc.new_stream if "arrows" in name else pyarrow.ipc.new_file
-        with start(sink, table.schema) as writer:
-            writer.write_table(table)
-    path = written(tmp_path, name, PACKERS.get(Path(name).suffix, bytes)(sink.getvalue()))
-    assert by_document(path) == by_document(table) == BY_DOCUMENT
-    assert bp.numpy.tokenize(corpora.vocab(), table["text"]).to_list() == BY_DOCUMENT
+@pytest.mark.parametrize("suffix", RECORD_SUFFIXES)
+def test_tiny_blocks_reach_the_reader_of_every_format(request, tmp_path, documents, suffix):
+    path = corpora.write(tmp_path / f"c{suffix}", documents[:50])
+    named = {"corpus_format": "wikiextractor"} if suffix == ".wiki" else {}
+    [whole] = filter(None, runs_of(path, **named))
+    request.getfixturevalue("tiny_blocks")
+    runs = runs_of(path, **named)
+    assert len(runs) > 10
+    assert corpora.flat(runs) == list(whole)
 
 
-@pytest.mark.parametrize("api", [bp.numpy, bp], ids=["numpy", "tf"])
-@pytest.mark.usefixtures("streamed", "tiny_blocks")
-def test_gzip_with_an_empty_member_or_zeros_at_its_end(tmp_path, documents, api):
-    text = corpora.spelled(documents[0] * 50).encode()
-    members = [gzip.compress(part) for part in (text, b"", b"\n" + text, b"")]
-    path = written(tmp_path, "c.txt.gz", b"".join(members) + bytes(9))
-    assert corpora.flat(by_document(path, api=api)) == corpora.flat(documents[0]) * 100
+def test_texts_keep_their_places_and_marks_when_sliced_or_pickled():
+    given = [b"tea", records.Ids(bytes(4)), b"", records.Broken("a fault", b"rest"), b"milk"]
+    texts = pickle.loads(pickle.dumps(bp._core.PlacedTexts(list(enumerate(given, 10)))))
+    for which in (slice(None), slice(1, 4), slice(1, None, 2), slice(9, None)):
+        some, places = texts[which], list(range(10, 15)[which])
+        assert (list(some), some.places()) == (given[which], places)
+        assert some.byte_count == len(b"".join(given[which]))
+        assert some.hold_ids() == [place == 11 for place in places]
+        assert some.faults() == [(13, "a fault")] * (13 in places)

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <initializer_list>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -157,14 +156,14 @@ class Scanner {
   }
 
   bool TakeWord() {
+    constexpr std::array<std::string_view, 6> kWords = {
+        "null", "true", "false", "NaN", "Infinity", "-Infinity"};
     const std::string_view rest(pos_, end_);
-    for (const std::string_view word :
-         {"null", "true", "false", "NaN", "Infinity", "-Infinity"}) {
-      if (!rest.starts_with(word)) continue;
+    return std::ranges::any_of(kWords, [&](std::string_view word) {
+      if (!rest.starts_with(word)) return false;
       pos_ += word.size();
       return true;
-    }
-    return false;
+    });
   }
 
   bool TakeDigits() {
