@@ -12,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf_bertprep import _core
-from tf_bertprep._base import extras, network
+from tf_bertprep._base import extras, file_system, network
 from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.formats import records
 from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
 from tf_bertprep.corpus.options import Field, Options
 
-Paths = list[list[str]]  # To each field of the text, through any structs.
+Paths = list[list[str]]  # For each text field, the names that lead to it through any structs.
 
-_MAX_BATCH_ROWS = 1024  # A dictionary can hide how long the texts are.
-_END = b"\xff" * 4 + bytes(4)
+_MAX_BATCH_ROWS = 1024  # Bounds memory, since dictionary encoding hides how long the texts are.
+_END = b"\xff" * 4 + bytes(4)  # Of an Arrow stream.
 _ID_LISTS = re.compile(r"(large_|fixed_size_)?list<\w+: u?int\d+( not null)?>(\[\d+\])?")
 
 
@@ -37,7 +37,11 @@ def _opened(file: CorpusFile) -> Iterator[IO[bytes]]:
     arrow = extras.load("pyarrow")
     with open_unpacked(file) as data:
         try:
-            yield data
+            if file.format == "parquet" and not file_system.is_url(file.path):
+                with arrow.OSFile(file.path) as native:  # A Python file would need the GIL.
+                    yield native
+            else:
+                yield data
         except network.FAILURES:
             raise
         except (arrow.ArrowException, OSError) as error:
@@ -184,7 +188,7 @@ def read_arrow(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts
 
 
 class _Stream(io.RawIOBase):
-    """Remembers its last bytes, since pyarrow takes a missing end mark for an end."""
+    """Remembers the last bytes read, since pyarrow accepts a stream that lacks its end mark."""
 
     def __init__(self, data: IO[bytes], start: bytes) -> None:
         self._data, self._start, self.last = data, io.BytesIO(start), b""

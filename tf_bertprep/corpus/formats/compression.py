@@ -1,4 +1,4 @@
-"""Unpacks a file, and refuses one that is cut off or damaged anywhere."""
+"""Decompresses a file, and refuses one that is cut off or damaged anywhere."""
 
 import bz2
 import contextlib
@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
+import numpy as np
 from zlib_ng import gzip_ng, zlib_ng  # Over twice as fast as the standard library's.
 
 from tf_bertprep._base import network
@@ -22,7 +23,7 @@ _READ_BYTES = 2**17
 _DECOMPRESSORS: dict[Compression, Callable[[], Any]] = {
     "bzip2": bz2.BZ2Decompressor,
     "xz": lzma.LZMADecompressor,
-    # Large dumps are packed with `--long=31`.
+    # Large dumps are compressed with `--long=31`.
     "zstd": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
 }
 
@@ -50,7 +51,8 @@ class _Frames(io.RawIOBase):
             elif self._frame.needs_input and not (packed := self._stored.read(_READ_BYTES)):
                 raise EOFError
             if data := self._frame.decompress(packed, len(buffer)):
-                buffer[: len(data)] = data
+                # NumPy copies without the GIL.
+                np.frombuffer(buffer, np.uint8)[: len(data)] = np.frombuffer(data, np.uint8)
                 return len(data)
 
 
@@ -74,7 +76,7 @@ def unpacking(stored: IO[bytes], compression: Compression, path: str) -> Iterato
 
 
 def unpacked_quickly(packed: bytes, compression: Compression | None, limit: int) -> bytes | None:
-    """Takes one sound frame of at most `limit` bytes. Anything else is for `unpacking`."""
+    """Decompresses one whole frame of at most `limit` bytes. Returns None for anything else."""
     make = _DECOMPRESSORS.get(compression or "gzip")
     frame = make() if make else zlib_ng.decompressobj(wbits=31)
     with contextlib.suppress(OSError, zlib_ng.error, lzma.LZMAError, zstd.ZstdError):

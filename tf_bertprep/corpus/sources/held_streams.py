@@ -1,6 +1,7 @@
 """Shuffles records that can only be read from their file's start, by holding them in memory."""
 
 import functools
+import threading
 from collections.abc import Iterator, Sequence
 
 from tf_bertprep.corpus import groups
@@ -12,11 +13,14 @@ MAX_GROUPS = 8  # That is 64 MiB, unpacked.
 
 
 def dealt(in_order: Reader, files: Sequence[CorpusFile], size: int, group_blocks: int) -> Reader:
-    """Takes the unshuffled reader of a part, and that part's size, roughly. A unit is a group.
+    """Returns a shuffled reader, each of whose units is one group.
 
+    `in_order` is the unshuffled reader of a part of the corpus, and `size` its rough size.
     `group_blocks` is the share of a group that these files have.
     """
     count = max(1, -(-size // (group_blocks * groups.BLOCK_BYTES)))
+
+    lock = threading.Lock()  # Threads read several units at once, and the first loads the files.
 
     def streamed() -> Iterator[list[Blocks]]:
         for unit in range(in_order.unit_count):
@@ -33,7 +37,9 @@ def dealt(in_order: Reader, files: Sequence[CorpusFile], size: int, group_blocks
         return runs
 
     def of_unit(unit: int, key: Sequence[int]) -> Iterator[list[Blocks]]:
-        if (runs := held()) is None:
+        with lock:
+            runs = held()
+        if runs is None:
             yield from streamed() if unit == 0 else ()
             return
         deck = Deck([len(runs)], hand_size=max(1, -(-len(runs) // count)), shuffle=True)

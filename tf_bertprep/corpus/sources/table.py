@@ -1,4 +1,4 @@
-"""A column of texts that can be sliced: of pandas, polars, Arrow, `datasets` or NumPy."""
+"""A corpus that is a column that can be sliced: of pandas, polars, Arrow, `datasets` or NumPy."""
 
 import contextlib
 import hashlib
@@ -44,7 +44,7 @@ def digest(values: Iterable[object]) -> str:
 
 
 def unused_options(sample: Sequence[object], options: Options) -> frozenset[str]:
-    """Those about reading that mean nothing to documents such as these."""
+    """Returns the reading options that have no effect on documents like those in `sample`."""
     by_number = isinstance(options.text_fields[0], int)
     has_fields = any(
         records.is_record(each) or (by_number and isinstance(each, list | tuple)) for each in sample
@@ -90,6 +90,7 @@ class Table(TextCorpus):
         # A number counts among all columns, so it means nothing once some are selected.
         is_named = isinstance(fields[0], str)
         self._arrow = _in_arrow(table, text_columns, fields) if is_named else None
+        self.reads_on_any_thread = self._arrow is not None  # Arrow's data is immutable.
         self._rows = len(next(iter(self._columns.values())))
         step = max(1, self._rows // _SAMPLED_ROWS)
         self._sample = [self._values(row, row + 1)[0] for row in range(0, self._rows, step)]
