@@ -13,6 +13,7 @@ from benchmarks import (
     decoding,
     drop_in,
     encoders,
+    formats,
     hostile,
     inputs,
     learning,
@@ -209,6 +210,11 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
         "dataset": on_files("pretraining_dataset", "times plain text", corpus.DATASET_CONTESTANTS),
         "tfrecords": on_files("From TFRecords", "times JSON Lines", corpus.TFRECORD_CONTESTANTS),
+        "formats": on_files("Formats of corpus", "times plain JSON Lines", formats.CONTESTANTS),
+        "formats-torch": on_files(
+            "Ids as tensors", "times plain JSON Lines", formats.TORCH_CONTESTANTS, needs_torch=True
+        ),
+        "shards": on_files("load_shards", "times text", formats.SHARD_CONTESTANTS),
         "mixtures": on_files(
             "A mixture", "times one source", {"tf_bertprep": mixtures.speeds_to_one_source}
         ),
