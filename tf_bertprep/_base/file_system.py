@@ -1,4 +1,4 @@
-"""Local files and URLs behind one face, which is fsspec's."""
+"""One interface, built on fsspec, for local files and URLs."""
 
 import contextlib
 import functools
@@ -27,14 +27,14 @@ _PACKAGES = {
     "gcs": "gcsfs",
 }
 _PACKAGES |= dict.fromkeys(("http", "https"), "aiohttp")
-# What each kind of store calls the thing that changes whenever a file does.
+# The key under which each file system reports a file's version.
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "created")
 
 
 class Entry(NamedTuple):
     kind: str  # "file", "directory" or "other".
     size: int | None
-    version: int  # The last change in nanoseconds, or a hash of what stands for that.
+    version: int  # The modification time in nanoseconds, or a hash of the ETag or the like.
 
     @classmethod
     def of(cls, info: Mapping[str, Any]) -> "Entry":
@@ -222,7 +222,7 @@ def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes
             yield file
             if not is_url(path):
                 file.flush()
-                os.fsync(file)  # Or a power cut could leave the name without the bytes.
+                os.fsync(file)  # Otherwise a power cut could leave an empty file under the name.
         rename(partial, path)
     except BaseException as error:
         remove(partial)

@@ -12,7 +12,7 @@ from tf_bertprep._base.arguments import without_secrets
 
 Result = TypeVar("Result")
 
-# What `patiently` raises. Whoever takes an OSError for damage must let these through.
+# What `patiently` raises. Code that reports an OSError as a damaged file must let these through.
 FAILURES = (ConnectionError, PermissionError)
 PAUSES = (0.5, 2.0, 8.0, 30.0)  # In seconds, before each further try.
 _MAX_PAUSE = 600  # The longest that a server may ask for with Retry-After.
@@ -151,7 +151,7 @@ class PatientFile(io.RawIOBase):
         return len(data)
 
     def _fetch(self, size: int) -> None:
-        """Keeps the bytes just before, since a reader of lines goes back to the first whole one."""
+        """Also keeps the bytes that were fetched last, as readers of blocks seek back."""
         ahead = min(max(_MIN_READ_AHEAD, (self._place - self._run_start) // 8), _MAX_READ_AHEAD)
         data = self._with_file(lambda file: file.read(size + ahead))
         goes_on = self._place == self._held_start + len(self._held)
@@ -164,7 +164,7 @@ class PatientFile(io.RawIOBase):
             if file.tell() != self._place:
                 file.seek(self._place)
             result = call(file)
-            self._file = file  # Only one that has not failed is used again.
+            self._file = file  # A file whose call has failed is never used again.
             return result
 
         return patiently(self._url, attempt)

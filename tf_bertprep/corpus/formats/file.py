@@ -1,4 +1,4 @@
-"""One file of a corpus: what it is, and its bytes."""
+"""Describes one file of a corpus, and opens it."""
 
 import codecs
 import contextlib
@@ -20,12 +20,12 @@ from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.options import CorpusFormat, Options
 
 OPENING_BYTES = 2**16
-# A packed file this small is measured whatever `verify` says.
+# A compressed file this small is decompressed to find its size, even with verify=False.
 _SMALL_FILE_BYTES = 2**18
-# So much packed text is read anew for each group, to shuffle it as a whole.
+# Up to so much compressed text is decompressed again for each group, so that all of it is shuffled.
 _MAX_REREAD_BYTES = 2**24
 _TINY_FILE_BYTES = 2**12
-_USUAL_RATIO = 4  # Of unpacked to packed text.
+_USUAL_RATIO = 4  # Of decompressed to compressed text.
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_BYTES = range(100, 200)
 _PLACE_UNITS = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
@@ -39,10 +39,10 @@ class CorpusFile:
     compression: Compression | None
     stored_size: int
     modified_ns: int
-    size: int  # Unpacked. The plan rests on it, though for a large packed file it may be a guess.
+    size: int  # Decompressed; a guess for a large compressed file. It decides the units of work.
     sha256: str | None = None  # Only `prepare` reads a file for this.
     number: int = 0  # In its corpus.
-    # Of a tiny packed file, which costs more to open again than to hold.
+    # The text of a tiny compressed file, which costs more to open again than to hold.
     content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
 
     def blocks(self, texts: _core.PlacedTexts) -> Blocks:
@@ -64,7 +64,7 @@ class CorpusFile:
 
     def check_unchanged(self) -> None:
         _, size, time = file_system.entry(self.path) or (None, None, 0)
-        # Another machine's copy has another time.
+        # A copy on another machine has another modification time, so its checksum decides.
         if size != self.stored_size or (
             time != self.modified_ns
             and not (self.sha256 and self.sha256 == _sha256_at(self.path, time))
@@ -114,7 +114,7 @@ def _is_large_and_compressed(file: CorpusFile) -> bool:
 
 
 def has_text_streams(files: Iterable[CorpusFile]) -> bool:
-    """Whether too much text cannot be entered midway for it to be read in spans."""
+    """Whether there is too much compressed text to decompress it again for each group."""
     return sum(file.size for file in files if _is_sequential(file)) > _MAX_REREAD_BYTES
 
 
@@ -136,7 +136,7 @@ def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> Corp
             f"{path} has the suffix of a format with tags, which would be trained on; save its "
             "text alone, or pass corpus_format='text' to read it as it is."
         )
-    # The name .parquet.gz speaks of the compression inside.
+    # The suffix of a .parquet.gz file names the compression of its pages.
     compression = None if format_ == "parquet" else name.compression
     kind, stored_size, modified_ns = entry
     if kind != "file":
@@ -184,7 +184,7 @@ def _measured(file: CorpusFile) -> CorpusFile:
 
 
 def _guessed_size(file: CorpusFile) -> int:
-    """Of a packed file. A gzip file ends with the size of its last member, modulo 2^32."""
+    """A gzip file ends with the decompressed size of its last member, modulo 2^32."""
     if file.compression != "gzip":
         return _USUAL_RATIO * file.stored_size
     with file_system.open_binary(file.path) as packed:
@@ -196,14 +196,14 @@ def _guessed_size(file: CorpusFile) -> int:
 
 
 def opening(file: CorpusFile, size: int = OPENING_BYTES) -> bytes:
-    """Returns the first bytes, less any BOM and white space."""
+    """Returns the first bytes, without any BOM or leading white space."""
     with open_unpacked(file) as data:
         return data.read(size).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 @contextlib.contextmanager
 def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
-    """Refuses at the end if the file has changed, which also explains any other fault in it."""
+    """On exit it checks that the file is unchanged, since a change would explain any error."""
     if file.content is not None:
         file.check_unchanged()
         yield io.BytesIO(file.content)

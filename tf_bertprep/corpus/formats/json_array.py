@@ -18,7 +18,7 @@ _LONGEST_WORD = 16  # Of JSON's literals and escapes, which the end of a read ma
 _decode = json.JSONDecoder().raw_decode
 
 
-class _Input:
+class _JsonStream:
     def __init__(self, text: IO[str]) -> None:
         self._text, self._held, self._pos = text, "", 0
 
@@ -66,7 +66,7 @@ def _parsed(text: str, pos: int) -> tuple[object, int, str]:
         return None, end, error.msg.removesuffix(" at")
 
 
-def _items(source: _Input) -> Iterator[tuple[object, str]]:
+def _items(source: _JsonStream) -> Iterator[tuple[object, str]]:
     if not source.next_char():
         return
     if not source.takes("["):
@@ -84,7 +84,7 @@ def _numbered(file: CorpusFile) -> Iterator[tuple[int, tuple[object, str]]]:
     with open_unpacked(file) as data:
         text = io.TextIOWrapper(data, "utf-8-sig", "surrogateescape", newline="")
         try:
-            for count, item in enumerate(_items(_Input(text)), 1):
+            for count, item in enumerate(_items(_JsonStream(text)), 1):
                 yield count, item
         except OverflowError:
             raise ValueError(f"{file.path}, item {count + 1}: {records.TOO_LONG}") from None

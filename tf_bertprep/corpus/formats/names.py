@@ -1,4 +1,4 @@
-"""What a file's name says of it."""
+"""Tells a file's format and compression from its name."""
 
 import os
 import re
@@ -41,7 +41,7 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
 
 
 class Name(NamedTuple):
-    stem: str  # The path less its suffix, and less that of any compression.
+    stem: str  # The path without its suffix, and without that of any compression.
     suffix: str
     compression: Compression | None
     format: CorpusFormat | None
@@ -63,7 +63,7 @@ def _split_suffix(path: str) -> tuple[str, str]:
 
 
 def relative(paths: list[str]) -> list[str]:
-    """Returns the paths less the folder that holds them all."""
+    """Returns the paths relative to the folder that holds them all."""
     paths = [file_system.split_query(path)[0] for path in paths]
     start = os.path.commonprefix(paths).rfind("/") + 1  # noqa: RUF071
     return [path[start:] for path in paths]

@@ -50,7 +50,7 @@ def read_documents(
     while (last := cut(size)) is None:
         _check_size(len(text), file, begin)
         if not (more := data.read(len(text))):
-            raise EOFError  # The file has shrunk, and whoever opened it says so.
+            raise EOFError  # The file has shrunk, which `open_unpacked` then reports.
         text += more
     first = (cut(0) or 0) if begin else 0
     return _block(begin + first, memoryview(text)[first:last])

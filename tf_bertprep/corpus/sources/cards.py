@@ -1,4 +1,4 @@
-"""What a folder says of itself: in a dataset card, in `dataset_dict.json`, or in a cache's info."""
+"""Reads a folder's splits from a dataset card, `dataset_dict.json` or `dataset_info.json`."""
 
 import glob
 import os
@@ -54,7 +54,7 @@ class _Config(msgspec.Struct):
 
 class Card(NamedTuple):
     path: str
-    configs: Mapping[str, Splits]  # Of patterns. A folder that has no configs has one named "".
+    configs: Mapping[str, Splits]  # With glob patterns. Without configs, the one name is "".
     default: str | None
     unknown_settings: Mapping[str, Collection[str]] = {}  # Of each config.
 
@@ -67,7 +67,7 @@ class Card(NamedTuple):
         return {split: self._matching(own, paths) for split, own in self._patterns(config).items()}
 
     def incomplete_splits(self, config: str | None, paths: Collection[str]) -> list[str | None]:
-        """Returns those with a file that the card names in full, and that is not among these."""
+        """Returns the splits for which the card names a file that is not among `paths`."""
         folder = os.path.dirname(self.path)
         return [
             split
@@ -76,7 +76,7 @@ class Card(NamedTuple):
         ]
 
     def config_with(self, paths: Sequence[str], source: str) -> str | None:
-        """Returns one that has all of these files, or None if no config has any."""
+        """Returns a config that has all of these files, or None if no config has any of them."""
         patterns = {name: list(chain(*splits.values())) for name, splits in self.configs.items()}
         if not self._matching(list(chain(*patterns.values())), paths):
             return None
@@ -114,7 +114,7 @@ class Card(NamedTuple):
 
 
 def of(folder: str, inside: Collection[str]) -> Card | None:
-    """Takes a folder, and the names in it."""
+    """Returns the folder's card, if it has one. `inside` has the names in the folder."""
     if "dataset_dict.json" in inside:
         names = _split_names(path := f"{folder}/dataset_dict.json")
         return Card(path, {"": {name: [f"{glob.escape(name)}/*"] for name in names}}, "")
@@ -192,5 +192,5 @@ def _patterns_of(config: _Config) -> Splits:
         patterns[:] = (
             posixpath.normpath(posixpath.join(config.data_dir or "", p)) for p in patterns
         )
-        list(map(glob_translate, patterns))  # It refuses a pattern such as `a**`.
+        list(map(glob_translate, patterns))  # Refuses a malformed pattern, such as `a**`.
     return splits

@@ -1,4 +1,4 @@
-"""Texts or records that come in their own order, and can be iterated again."""
+"""A corpus that is an iterable of texts or records, such as a streaming dataset."""
 
 import copy
 import itertools
@@ -15,7 +15,8 @@ from tf_bertprep.corpus.sources.source import DocumentGroup, Pass, RawGroup
 from tf_bertprep.corpus.sources.table import NAME, as_blocks, digest, texts_of, unused_options
 from tf_bertprep.corpus.sources.text import TextCorpus
 
-# These two fix seeded results: a group's size is checked after so many documents, up to so many.
+# A group's size is checked every 16 documents, and it has 4096 at most.
+# Seeded results depend on both.
 _CHECKED_DOCUMENTS = 16
 _GROUP_DOCUMENTS = 4096
 _BATCH_SIZE = 256
@@ -27,17 +28,20 @@ class IterableCorpus(TextCorpus):
     def __init__(self, documents: Any, options: Options) -> None:
         super().__init__(NAME.lower(), options)
         self._given, self._process = documents, os.getpid()
-        # What a first look takes is kept for the first pass, in case the documents come only once.
+        # The documents that the first checks consume are kept for the first pass, in case the
+        # iterable gives them only once.
         self._first_look: Iterator[object] | None = itertools.tee(self._start(), 1)[0]
         self._sample = list(itertools.islice(self._read(), _CHECKED_DOCUMENTS))
         self.unused_options = unused_options(self._sample, options)
         if not self._may_look_twice:
             return
-        # It is dropped if it is needless, since an open iterator can be disturbed.
+        # If a second iterator starts over, the first is dropped, since other code may disturb an
+        # iterator that stays open.
         second = self._start()
         if digest(probe := list(itertools.islice(second, 1))) == digest(self._sample[:1]):
             self._first_look = None
-        elif probe:  # Shuffled documents bring it again. Those that come only once do not.
+        elif probe:
+            # A shuffled iterable gives the probed document again, but a one-shot iterable does not.
             self._first_look = itertools.tee(_ending_with(probe[0], self._read(), second), 1)[0]
 
     def __getstate__(self) -> dict[str, Any]:

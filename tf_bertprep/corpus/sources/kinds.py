@@ -23,7 +23,7 @@ def _kind_of(path: str) -> str:
 def data_among(
     paths: Sequence[str], listing: Listing, corpus_format: CorpusFormat | None
 ) -> list[str]:
-    """Returns the files less a few scripts and the like beside records."""
+    """Returns the files to read. A few scripts or pictures beside files of records are left out."""
     _refuse_copies(paths)
     kinds = {path: _kind_of(path) for path in paths if listing.entries[path].size != 0}
     records = [path for path, kind in kinds.items() if kind in names.RECORD_FORMATS]

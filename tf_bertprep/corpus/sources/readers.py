@@ -1,4 +1,4 @@
-"""The readers of files: in spans or as streams, of text or of records."""
+"""Divides files into units of work: spans where a file allows seeking, and otherwise streams."""
 
 import functools
 import io
@@ -40,9 +40,10 @@ _PARSERS = {
 def in_spans(
     files: Sequence[CorpusFile], options: Options, group_blocks: int, whole_at: DocumentEnd | None
 ) -> Reader:
-    """For text or JSON Lines that can be entered anywhere, or is small. A unit is a group.
+    """Reads text or JSON Lines that allows seeking, or is small. Each unit is one group.
 
-    `group_blocks` is their share of a group. With `whole_at`, no document of a text file is cut.
+    These files get `group_blocks` of a group's blocks.
+    With `whole_at`, no document of a text file is cut.
     """
     sizes = [file.size for file in files]
     block_bytes = parts.block_bytes(sum(sizes), options.part[1])
@@ -77,7 +78,7 @@ def in_spans(
 def as_streams(
     files: Sequence[CorpusFile], options: Options, group_blocks: int, whole_at: DocumentEnd | None
 ) -> Reader:
-    """For what is read from its start: a file, or a row group of Parquet. A unit holds a few."""
+    """A stream is read from its start: a file, or a Parquet row group. A unit has a few streams."""
     is_text = files[0].format == "text"
     streams = [(file, *each) for file in files for each in streams_of(file, options)]
     sizes = [size for _, size, _ in streams]
@@ -109,7 +110,7 @@ def as_streams(
         width = groups.MIXED_STREAMS if options.shuffle else 1
         runs = itertools.chain.from_iterable(side_by_side(read, width))
         for group in batched(runs, group_blocks) if is_text else gathered(runs, group_bytes):
-            # A stream stays open, and nothing may be made of what it read after a change.
+            # The file stays open between groups, so a change must be caught before each is used.
             for number in {run.file for run in group}:
                 files[number - files[0].number].check_unchanged()
             yield group
@@ -120,7 +121,7 @@ def as_streams(
 def streams_of(
     file: CorpusFile, options: Options
 ) -> list[tuple[int, Callable[[], Iterator[_core.PlacedTexts]]]]:
-    """Returns the size of each of its streams, and how to read any records of that."""
+    """Returns the size of each stream in the file, and a function that reads its records."""
     if file.format != "parquet":
         return [(file.size, lambda: _PARSERS[file.format](file, options))]
     path, found = columnar.row_groups(file, options.text_fields)
@@ -128,8 +129,8 @@ def streams_of(
 
 
 def together(readers: Sequence[Reader]) -> Reader:
-    """Each gives its share of every group, for as long as it has any."""
-    # A long stream lies in one unit, and the other readers must keep it company there.
+    """Joins readers, so that each gives a share of every group until it runs out."""
+    # A long stream lies in one unit, so the other readers' text must be put in that unit too.
     long = [r for r in readers if sum(size for _, size in r.streams) > groups.GROUP_BYTES]
     count = min(r.unit_count for r in long) if long else max(r.unit_count for r in readers)
 

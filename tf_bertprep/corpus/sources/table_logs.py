@@ -1,4 +1,4 @@
-"""Refuses the folders of a table whose log alone says which of its files are current."""
+"""Refuses tables such as Delta Lake's, in which only a log says which files are current."""
 
 import contextlib
 import os
