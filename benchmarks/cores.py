@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 import tf_bertprep as bp
 from benchmarks import cpu_samples
@@ -78,7 +79,9 @@ def _shares(target: Target, model: Model, text: bytes, in_one_file: bool) -> dic
     vocab, found = bp.Vocab.load(model.name), {}
     sources = ["text", "zstd"] if in_one_file else list(_SUFFIXES)
     for name, own, corpus in _cases(target, text, 1 if in_one_file else _FILES, sources):
-        shares = cpu_samples.shares(own(corpus, vocab, _CORES), _CORES)
+        # The checks of a corpus start a thread for each core that they see.
+        with mock.patch("os.sched_getaffinity", lambda _: range(_CORES)):
+            shares = cpu_samples.shares(own(corpus, vocab, _CORES), _CORES)
         found[f"{name}: holds the GIL"] = shares.with_gil
         found[f"{name}: holds the GIL or is serial"] = shares.serial
         found[f"{name}: projected time on {_CORES} cores"] = shares.on_cores

@@ -47,7 +47,8 @@ def read_object(path: str) -> dict[str, Json]:
 
 
 def render(value: Mapping[str, Json]) -> str:
-    return json.dumps(value, indent=2) + "\n"
+    # The same text as with `indent=2`, which would switch to the slow encoder in pure Python.
+    return msgspec.json.format(json.dumps(value), indent=2) + "\n"
 
 
 @contextlib.contextmanager

@@ -222,6 +222,8 @@ StoreGroup::StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
   std::ranges::sort(numbers);
   std::vector<TokenStore::Cell> cells;
   std::vector<int64_t> starts;
+  cells.reserve(numbers.size());
+  starts.reserve(numbers.size());
   for (const size_t cell : numbers) {
     starts.push_back(cells.emplace_back(store.CellOf(cut, cell)).starts.begin);
   }
