@@ -16,12 +16,17 @@ class Probe {
   [[gnu::noinline]] void Run() {
     const int32_t count = window_.run_count;
     int32_t miss_count = 0;
-    for (int32_t first = 0; first < count; first += kBlockSize) {
+    if (count > 0) Prepare(0, blocks_[0]);
+    for (int32_t first = 0, turn = 0; first < count; first += kBlockSize) {
+      // The next block's slots are fetched while this one's are compared.
+      const Block& block = blocks_[turn];
+      turn ^= 1;
+      if (first + kBlockSize < count)
+        Prepare(first + kBlockSize, blocks_[turn]);
       const int32_t size = std::min(kBlockSize, count - first);
-      HashRuns(first, size);
-      FindSlots(size);
-      miss_count += ListBits<Lanes>(~CompareSlots(first, size) & LowBits(size),
-                                    first, &window_.missed_runs[miss_count]);
+      miss_count +=
+          ListBits<Lanes>(~CompareSlots(first, size, block) & LowBits(size),
+                          first, &window_.missed_runs[miss_count]);
     }
     window_.miss_count = miss_count;
     window_.missed_runs[miss_count] = count;
@@ -33,10 +38,28 @@ class Probe {
   using Bytes = Lanes::Bytes;
 
   static constexpr int32_t kBlockSize = 64;
-  using Block = std::array<int32_t, kBlockSize>;
+  using Column = std::array<int32_t, kBlockSize>;
+
+  struct alignas(64) Block {
+    // The first 16 bytes of each run, padded with NUL, as four 32-bit columns.
+    std::array<Column, 4> keys;
+    Column groups;
+    Column slots;
+  };
+
+  // Finds the slots of the block of runs from `first`, and prefetches them.
+  void Prepare(int32_t first, Block& block) {
+    const int32_t size = std::min(kBlockSize, window_.run_count - first);
+    HashRuns(first, size, block);
+    FindSlots(size, block);
+    const auto* const slots = reinterpret_cast<const char*>(table_.slots);
+#pragma GCC unroll 8
+    for (int32_t i = 0; i < size; ++i)
+      __builtin_prefetch(slots + block.slots[i]);
+  }
 
   // Loads the zero-padded key of each of `size` runs, and hashes it.
-  void HashRuns(int32_t first, int32_t size) {
+  void HashRuns(int32_t first, int32_t size, Block& block) {
     const WordTable::View table = table_;
     const char* const text = window_.text.data();
     const int32_t* const starts = &window_.starts[first];
@@ -53,36 +76,36 @@ class Probe {
         const auto byte_indexes =
             Bytes(Ints{} + 0x03020100 + 0x04040404 * part);
         keys[part] = Unsigned(parts[part] & Ints(byte_indexes < sizes));
-        Store<Lanes>(keys[part], &keys_[part][i]);
+        Store<Lanes>(keys[part], &block.keys[part][i]);
       }
       Unsigned hashes;
       WordTable::Hash(keys, hashes);
-      Store<Lanes>(hashes >> table.group_bits_dropped, &groups_[i]);
-      Store<Lanes>(hashes & table.slot_mask, &slots_[i]);
+      Store<Lanes>(hashes >> table.group_bits_dropped, &block.groups[i]);
+      Store<Lanes>(hashes & table.slot_mask, &block.slots[i]);
     }
   }
 
-  // Applies each group's displacement to `slots_`, and converts the slots to
+  // Applies each group's displacement to the slots, and converts them to
   // byte offsets for the gather.
-  void FindSlots(int32_t size) {
+  void FindSlots(int32_t size, Block& block) {
     const uint8_t* const all_shifts = table_.shifts;
     for (int32_t i = 0; i < size; i += Lanes::kCount) {
-      const Ints shifts = Lanes::Gather(all_shifts, &groups_[i]) & 0xFF;
-      Store<Lanes>(
-          (Load<Lanes>(&slots_[i]) ^ shifts) * int32_t{sizeof(WordTable::Slot)},
-          &slots_[i]);
+      const Ints shifts = Lanes::Gather(all_shifts, &block.groups[i]) & 0xFF;
+      Store<Lanes>((Load<Lanes>(&block.slots[i]) ^ shifts) *
+                       int32_t{sizeof(WordTable::Slot)},
+                   &block.slots[i]);
     }
   }
 
   // Writes the id in each run's slot to the window, and returns a bit mask of
   // the runs that really match their slot's word.
-  uint64_t CompareSlots(int32_t first, int32_t size) {
+  uint64_t CompareSlots(int32_t first, int32_t size, const Block& block) {
     const WordTable::Slot* const all_slots = table_.slots;
     int32_t* const ids = &window_.ids[first];
     uint64_t found = 0;
     for (int32_t i = 0; i < size; i += Lanes::kCount) {
       Ints parts[4];
-      Lanes::GatherQuads(all_slots, &slots_[i], parts);
+      Lanes::GatherQuads(all_slots, &block.slots[i], parts);
       Store<Lanes>(Unsigned(parts[3]) >> WordTable::kIdShift, ids + i);
       // Clear the slot's id. A run longer than kMaxWordSize has nonzero bytes
       // there, so it cannot match.
@@ -90,17 +113,14 @@ class Probe {
       Ints differences = {};
 #pragma GCC unroll 4
       for (int part = 0; part < 4; ++part) {
-        differences |= parts[part] ^ Load<Lanes>(&keys_[part][i]);
+        differences |= parts[part] ^ Load<Lanes>(&block.keys[part][i]);
       }
       found |= uint64_t{Lanes::Bits(differences == 0)} << i;
     }
     return found;
   }
 
-  // The first 16 bytes of each run, padded with NUL, as four 32-bit columns.
-  alignas(64) std::array<Block, 4> keys_;
-  Block groups_;
-  Block slots_;
+  std::array<Block, 2> blocks_;
   const WordTable::View table_;
   Window& window_;
 };

@@ -100,6 +100,7 @@ class Walk {
       Store<Lanes>(children, &work.walk_bases[i]);
       Store<Lanes>(children * int32_t{sizeof *trie}, offsets + i);
     }
+    PrefetchSubtrees(offsets, count);
     int32_t going = 0;
     for (int32_t i = 0; i < count; i += Lanes::kCount) {
       const Ints nodes = Load<Lanes>(&work.walk_nodes[i]);
@@ -120,6 +121,24 @@ class Walk {
       going += std::popcount(fits);
     }
     return going;
+  }
+
+  // The trie is laid out depth first, so the nodes of a search's next steps
+  // tend to lie just after the one that it is about to load.
+  [[gnu::always_inline]] void PrefetchSubtrees(const int32_t* offsets,
+                                               int32_t count) const {
+    constexpr uintptr_t kLineBytes = 64;
+    constexpr uintptr_t kLines = 4;
+    // An integer, since the last lines may lie past the end of the trie.
+    const auto trie = reinterpret_cast<uintptr_t>(trie_.nodes);
+    for (int32_t i = 0; i < count; ++i) {
+#pragma GCC unroll 4
+      for (uintptr_t line = 0; line < kLines; ++line) {
+        const uintptr_t address = trie + offsets[i] + line * kLineBytes;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced.
+        __builtin_prefetch(reinterpret_cast<const void*>(address));
+      }
+    }
   }
 
   // For each ended search, records the longest token that it passed, and starts
