@@ -7,6 +7,7 @@ import keras
 import pytest
 import tensorflow as tf
 from helpers import as_lists
+from hub_models import ROBERTA
 
 import tf_bertprep as bp
 
@@ -18,6 +19,8 @@ DOORS = {
     "portable": functools.partial(bp.bert_preprocess, portable=True),
 }
 CLS, SEP, A, B, C, D, E = 2, 3, 5, 6, 7, 8, 9
+
+roberta = functools.cache(functools.partial(bp.Vocab.load, ROBERTA))
 
 
 @pytest.fixture(params=DOORS)
@@ -134,3 +137,12 @@ def test_no_question_can_fail_an_export_that_has_a_prefix_and_windows(tiny, tmp_
     assert as_lists(reply["input_word_ids"]) == [
         [[CLS, E, E, E, E, *text, SEP, D, D, D, SEP] for text in ([A, B], [B, C])]
     ]
+
+
+@pytest.mark.parametrize("door", DOORS)
+def test_an_empty_text_gets_no_piece_of_its_prefix(door, untraced):
+    """RoBERTa makes a piece of the prefix's last space, unless a word follows that takes it in."""
+    options = {"prefix": "query: ", "max_seq_length": 6, "extras": EXTRAS}
+    rows = as_lists(DOORS[door](roberta(), ["", "tea"], layout="tf", **options))
+    assert rows["input_mask"] == [[1, 1, 1, 1, 1, 0]] * 2
+    assert rows["word_ids"] == rows["sequence_ids"] == [[-1] * 6, [-1, -1, -1, 0, -1, -1]]

@@ -33,8 +33,8 @@ int64_t RoomFor(size_t cut, std::span<const int64_t> sizes, size_t budget) {
          std::reduce(sizes.begin(), sizes.end());
 }
 
-// How many pieces of a segment tell what its rows keep, and whether that is
-// all.
+// How many pieces of a segment must be read to know what its rows keep, and
+// whether any text is lost.
 size_t MostPieces(const WindowOptions& options, size_t segment_count,
                   int64_t budget) {
   const bool needs_all =
@@ -52,7 +52,7 @@ Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
                  const WindowOptions& options, size_t threads)
     : special_(compiled.vocab.options()),
       options_(options),
-      with_places_(options.with_offsets || options.with_word_ids),
+      with_locations_(options.with_offsets || options.with_word_ids),
       segment_count_(segments.size()),
       special_count_(options.with_special_tokens
                          ? special_.SpecialCount(segment_count_)
@@ -79,19 +79,20 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   utf8::CharacterCounter counter;
   const int64_t budget =
       options_.rows.max_seq_length - static_cast<int64_t>(special_count_);
-  // Then the builder keeps all, unless it must refuse the budget itself.
+  // If Cut does the trimming, the builder keeps everything. A negative budget
+  // is left for the builder to refuse.
   const bool cuts_here =
       (options_.query_cut || options_.max_windows || options_.with_truncated) &&
       budget >= 0;
   constexpr int64_t kNoBudget = int64_t{1} << 40;
-  // Otherwise the prefix's pieces may pass for the text's.
+  // Only extras and windows need to tell the prefix's pieces from the text's.
   const bool finds_prefix =
       !options_.prefix.empty() &&
-      (with_places_ || options_.with_sequence_ids || options_.stride);
+      (with_locations_ || options_.with_sequence_ids || options_.stride);
   RowBuilder builder(
       compiled, read, part,
       {options_.rows.trim, cuts_here ? kNoBudget : budget,
-       cuts_here || options_.stride, with_places_ || finds_prefix,
+       cuts_here || options_.stride, with_locations_ || finds_prefix,
        options_.spaces_words, MostPieces(options_, segment_count_, budget)});
   std::vector<Range> ranges(segment_count_);
   for (size_t example = part.begin; example < part.end; ++example) {
@@ -100,13 +101,14 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
         finds_prefix && !kept[0].empty()
             ? std::min(kept[0].size(),
                        PrefixCount(builder.segment(0),
-                                   !given[0].word_splits.empty()))
+                                   !given[0].word_splits.empty() ||
+                                       given[0][example].front().empty()))
             : 0;
     for (size_t i = 0; i < segment_count_; ++i) {
       ranges[i] = {out.ids.size(), kept[i].size()};
       out.ids.Extend(kept[i]);
-      if (!with_places_) continue;
-      AddPlaces(
+      if (!with_locations_) continue;
+      AddLocations(
           builder.segment(i), i == 0 ? prefix_count : 0, kept[i].size(),
           {given[i][example], read[i][example], !given[i].word_splits.empty()},
           counter, out);
@@ -120,10 +122,11 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   return out;
 }
 
-// A piece that reaches into the text is the text's.
-size_t Windows::PrefixCount(const SegmentStart& segment, bool is_split) const {
+// A piece that reaches past the prefix's own part belongs to the text. The
+// prefix `is_alone` before split words and before an empty text.
+size_t Windows::PrefixCount(const SegmentStart& segment, bool is_alone) const {
   const std::span<const Origin> origins = segment.origins(0);
-  if (is_split) return origins.size();
+  if (is_alone) return origins.size();
   const size_t size = OwnPart(options_.prefix).size();
   const auto is_past = [&](const Origin& each) {
     return each.extent.end > size;
@@ -131,11 +134,11 @@ size_t Windows::PrefixCount(const SegmentStart& segment, bool is_split) const {
   return std::ranges::find_if(origins, is_past) - origins.begin();
 }
 
-void Windows::AddPlaces(const SegmentStart& segment, size_t prefix_count,
-                        size_t count, const Texts& texts,
-                        utf8::CharacterCounter& counter, Rows& out) const {
-  Place* const places = out.places.Room(count);
-  std::fill_n(places, prefix_count, Place{0, 0, -1});
+void Windows::AddLocations(const SegmentStart& segment, size_t prefix_count,
+                           size_t count, const Texts& texts,
+                           utf8::CharacterCounter& counter, Rows& out) const {
+  TextLocation* const locations = out.locations.Room(count);
+  std::fill_n(locations, prefix_count, TextLocation{0, 0, -1});
   // Before split words the prefix is a text of its own.
   const size_t first_text = texts.read.size() - texts.given.size();
   int32_t word = -1;
@@ -153,14 +156,14 @@ void Windows::AddPlaces(const SegmentStart& segment, size_t prefix_count,
     for (const auto [extent, starts_word] : origins) {
       word = texts.is_split ? static_cast<int32_t>(text)
                             : word + (starts_word || word < 0 ? 1 : 0);
-      places[i++] = {counter.Before(in_given(extent.begin)),
-                     counter.Before(in_given(extent.end)), word};
+      locations[i++] = {counter.Before(in_given(extent.begin)),
+                        counter.Before(in_given(extent.end)), word};
     }
   }
-  out.places.Commit(count);
+  out.locations.Commit(count);
 }
 
-// Shortens whole segments to what their rows keep, and says whether any was.
+// Shortens the segments to what their rows keep. Returns whether any lost text.
 bool Windows::Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
                   size_t budget) const {
   const TrimStrategy trim = options_.rows.trim;
@@ -275,7 +278,7 @@ void Windows::Write(size_t width, ModelInputs<T> inputs,
 template <typename T>
 void Windows::WriteRows(const Rows& rows, size_t first, size_t width,
                         ModelInputs<T> inputs, Extras<T> extras) const {
-  const std::span<const Place> places = rows.places.span();
+  const std::span<const TextLocation> locations = rows.locations.span();
   const size_t start = options_.with_special_tokens ? 1 : 0;
   const size_t between = start * (special_.double_separator ? 2 : 1);
   std::vector<std::span<const int32_t>> segments(segment_count_);
@@ -289,10 +292,11 @@ void Windows::WriteRows(const Rows& rows, size_t first, size_t width,
       for (size_t piece = begin; piece < begin + size; ++piece, ++out) {
         if (!extras.sequence_ids.empty())
           extras.sequence_ids[out] = static_cast<T>(i);
-        if (!extras.word_ids.empty()) extras.word_ids[out] = places[piece].word;
+        if (!extras.word_ids.empty())
+          extras.word_ids[out] = locations[piece].word;
         if (extras.offsets.empty()) continue;
-        extras.offsets[2 * out] = static_cast<T>(places[piece].begin);
-        extras.offsets[2 * out + 1] = static_cast<T>(places[piece].end);
+        extras.offsets[2 * out] = static_cast<T>(locations[piece].begin);
+        extras.offsets[2 * out + 1] = static_cast<T>(locations[piece].end);
       }
     }
     if (prefix.size > 0) {

@@ -24,23 +24,25 @@
 
 namespace bertprep {
 
-// How much is kept of each segment that stands in every window, or that
-// would stay whole under kOnlyFirst or kOnlySecond.
+// A limit on each segment that would otherwise stay whole: one that is repeated
+// in every window, or that kOnlyFirst or kOnlySecond does not trim.
 struct QueryCut {
   size_t length;
-  bool only_to_fit;  // It is cut only where it would otherwise be refused.
+  // Applies only to an example that would otherwise be refused.
+  bool only_to_fit;
 };
 
 struct WindowOptions {
   RowOptions rows;
-  // One segment goes on in more rows, which share so many pieces: the first
-  // under kOnlyFirst, and otherwise the last. The others stay whole.
+  // If set, one segment is spread over several rows, which overlap by so many
+  // pieces. That is the first segment under kOnlyFirst, and otherwise the last.
+  // The other segments are repeated in each row.
   std::optional<size_t> stride = std::nullopt;
   // With a stride: an example's text beyond so many rows is lost.
   std::optional<size_t> max_windows = std::nullopt;
   std::optional<QueryCut> query_cut = std::nullopt;
-  // It is tokenized together with the first segment, and begins every window of
-  // that. Its pieces have no offsets, word id or sequence id.
+  // The prefix is tokenized together with the first segment, and begins every
+  // window of that segment. Its pieces have no offsets, word id or sequence id.
   std::string prefix = {};
   // Whether a model that keeps spaces finds one before each split word.
   bool spaces_words = true;
@@ -52,8 +54,8 @@ struct WindowOptions {
   bool with_truncated = false;
 };
 
-// Beside the ids; empty unless the options ask for it. Where there is no text
-// they have -1, and the offsets, of which each token has two, have zeros.
+// Optional outputs for each token, which are empty unless the options ask for
+// them. Special tokens and padding have -1, or zeros for their two offsets.
 template <typename T>
 struct Extras {
   std::span<T> offsets;
@@ -71,10 +73,10 @@ class Windows {
   Windows(const CompiledVocab& compiled, TextBatch segments,
           const WindowOptions& options, size_t threads = 1);
 
-  // For each row.
+  // The example index and the unpadded length of each row.
   std::span<const int64_t> examples() const { return examples_; }
   std::span<const int64_t> lengths() const { return lengths_; }
-  // If it was asked for: 1 where the row's example has lost text.
+  // With `with_truncated`: 1 for each row whose example has lost text.
   std::span<const int64_t> truncated() const { return truncated_; }
 
   // The first of `buckets` that holds the longest row, or else that row's
@@ -87,7 +89,7 @@ class Windows {
   void Write(size_t width, ModelInputs<T> inputs, Extras<T> extras) const;
 
  private:
-  struct Place {
+  struct TextLocation {
     uint32_t begin;
     uint32_t end;
     int32_t word;
@@ -98,10 +100,10 @@ class Windows {
     size_t size;
   };
 
-  // Those of one part of the examples.
+  // The rows of one thread's part of the examples.
   struct Rows {
     Buffer<int32_t> ids;
-    Buffer<Place> places;         // Beside the ids, if `with_places_`.
+    Buffer<TextLocation> locations;  // Beside the ids, if `with_locations_`.
     std::vector<Range> ranges;    // Of the ids, for each segment of each row.
     std::vector<Range> prefixes;  // For each row, if the options have one.
     std::vector<int64_t> examples;
@@ -112,16 +114,16 @@ class Windows {
   // One segment of an example.
   struct Texts {
     Words given;
-    Words read;  // With what PrefixedTexts has put before them.
+    Words read;  // The given texts with the prefix before them.
     bool is_split;
   };
 
   Rows Read(const CompiledVocab& compiled, TextBatch given, TextBatch read,
             Part part) const;
-  size_t PrefixCount(const SegmentStart& segment, bool is_split) const;
-  void AddPlaces(const SegmentStart& segment, size_t prefix_count, size_t count,
-                 const Texts& texts, utf8::CharacterCounter& counter,
-                 Rows& out) const;
+  size_t PrefixCount(const SegmentStart& segment, bool is_alone) const;
+  void AddLocations(const SegmentStart& segment, size_t prefix_count,
+                    size_t count, const Texts& texts,
+                    utf8::CharacterCounter& counter, Rows& out) const;
   bool Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
            size_t budget) const;
   void CutQueries(std::span<int64_t> sizes, size_t cut, int64_t repeated,
@@ -134,7 +136,7 @@ class Windows {
 
   const VocabOptions& special_;
   const WindowOptions options_;
-  const bool with_places_;
+  const bool with_locations_;
   const size_t segment_count_;
   const size_t special_count_;
   const Division division_;

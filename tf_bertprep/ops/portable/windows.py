@@ -30,6 +30,7 @@ def windows(
     vocab, trimming = job.recipe.vocab, job.recipe.trimming
     count, length, trim = len(segments), trimming.max_seq_length, trimming.trim
     budget = length - vocab.template.special_count(count)
+    unprefixed = segments[0].texts
     if options.prefix:
         segments = [_with_prefix(segments[0], options.prefix), *segments[1:]]
     cut = 0 if trim == "only_first" else count - 1
@@ -49,7 +50,9 @@ def windows(
         word_splits=_word_splits(segments) if options.is_split_into_words else None,
     )
     firsts, starts, lengths = _ranges(segments, pieces.text_splits)
-    prefixes: Any = _prefix_counts(pieces, firsts[:, 0], options) if finds_prefix else None
+    prefixes: Any = None
+    if finds_prefix:
+        prefixes = _prefix_counts(pieces, firsts[:, 0], unprefixed, options)
 
     outputs = {}
     if options.stride is None:
@@ -107,14 +110,18 @@ def _size_of(text: str, options: Windowing) -> int:
     return len(text if options.offset_unit == "char" else text.encode())
 
 
-def _prefix_counts(pieces: Pieces, first_texts: tf.Tensor, options: Windowing) -> tf.Tensor:
+def _prefix_counts(
+    pieces: Pieces, first_texts: tf.Tensor, unprefixed: tf.Tensor, options: Windowing
+) -> tf.Tensor:
     """Returns how many leading pieces of each example come from the prefix."""
     begins, ends = (tf.gather(pieces.text_splits, first_texts + each) for each in (0, 1))
     if options.is_split_into_words:
         return ends - begins
     is_early = pieces.offsets[1] <= _size_of((options.prefix or "").rstrip(" "), options)
     early_before = tf.pad(tf.cumsum(tf.cast(is_early, tf.int32)), [[1, 0]])
-    return tf.gather(early_before, ends) - tf.gather(early_before, begins)
+    early = tf.gather(early_before, ends) - tf.gather(early_before, begins)
+    # The prefix's last spaces go with the text's first word, and an empty text has none.
+    return tf.where(tf.equal(unprefixed, ""), ends - begins, early)
 
 
 def _extras(
