@@ -69,7 +69,8 @@ class StoreExamplesKernel {
     context.CopyToOutput<int64_t>(1, splits);
   }
 
-  // Mapped at the first call, since a graph is also built where it never runs.
+  // Maps the store on the first call, since a graph may be built on a machine
+  // that never runs it.
   const MappedStore& Store() const {
     const std::scoped_lock lock(mutex_);
     if (!store_) {

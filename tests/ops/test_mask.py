@@ -227,3 +227,16 @@ def test_vocabulary_of_ids_refuses_text(tmp_path):
             call()
     with pytest.raises(ValueError, match="mask_id=9"):
         bp.Vocab.of_ids(9, cls_id=0, sep_id=1, mask_id=9, pad_id=3)
+
+
+@pytest.mark.parametrize("length", [5, 31, 32, 33, 64, 100])
+def test_special_tokens_anywhere_in_the_vocabulary_are_neither_masked_nor_drawn(length):
+    tokens = [f"w{i}" for i in range(40)]
+    special = {0: "[PAD]", 3: "[UNK]", 9: "[CLS]", 30: "[SEP]", 38: "[MASK]"}
+    vocab = [special.get(i, token) for i, token in enumerate(tokens)]
+    rows = np.random.default_rng(length).integers(1, 40, (200, length))
+    options = {"mask_rate": 1, "mask_token_rate": 0, "random_token_rate": 1, "seed": 1}
+    masked = bp.numpy.mask(vocab, rows, layout="huggingface", **options)
+    is_ordinary = ~np.isin(rows, list(special))
+    np.testing.assert_array_equal(masked["labels"], np.where(is_ordinary, rows, -100))
+    assert set(masked["input_ids"][is_ordinary]) == set(range(40)) - set(special)

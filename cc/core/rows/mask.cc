@@ -44,7 +44,8 @@ std::span<Item> TakeItems(std::span<Item> items, size_t max_items,
 
 size_t PredictionCount(size_t length, double rate, size_t max_predictions) {
   if (rate == 0) return 0;
-  const double rounded = std::nearbyint(static_cast<double>(length) * rate);
+  // Not std::nearbyint, which is a slow call into the library.
+  const double rounded = std::rint(static_cast<double>(length) * rate);
   return std::min(static_cast<size_t>(std::max(rounded, 1.0)), max_predictions);
 }
 

@@ -4,6 +4,8 @@
 // Choosing what to mask and what to put there. The order of the random draws
 // fixes every seeded result, so it may not change.
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,7 +15,7 @@
 
 namespace bertprep {
 
-// What is masked whole or not at all: a piece, or the pieces of a word.
+// The unit of masking: one piece, or all the pieces of a word.
 struct Item {
   uint32_t begin;
   uint32_t size;
@@ -25,7 +27,7 @@ struct Item {
 std::span<Item> ChooseItems(std::span<Item> items, size_t max_items,
                             size_t max_size, Random& random);
 
-// The same, but taking the items in the order given.
+// As ChooseItems, but takes the items in the order given.
 std::span<Item> TakeItems(std::span<Item> items, size_t max_items,
                           size_t max_size);
 
@@ -56,13 +58,16 @@ struct ReplacementRates {
   // Refuses rates that are impossible alone or together.
   void Check() const;
 
-  // What stands in for `id` after a `draw` from [0, 1): `mask_id`, `any_id()`,
-  // or `id` itself.
+  // Returns the replacement for `id`, given a `draw` from [0, 1): `mask_id`,
+  // `any_id()`, or `id` itself.
   template <typename T, typename AnyId>
   T Replace(T id, T mask_id, AnyId any_id, double draw) const {
-    if (draw < mask_token_rate) return mask_id;
-    return draw < mask_token_rate + random_token_rate ? static_cast<T>(any_id())
-                                                      : id;
+    // A branch on a random draw is often mispredicted, so only the rare case
+    // that needs another draw has one.
+    const bool is_masked = draw < mask_token_rate;
+    const bool is_replaced = draw < mask_token_rate + random_token_rate;
+    if (is_replaced > is_masked) return static_cast<T>(any_id());
+    return id ^ ((id ^ mask_id) & -T{is_masked});
   }
 };
 
@@ -70,25 +75,56 @@ struct ReplacementRates {
 struct Seed {
   int64_t seed = 0;
   int64_t epoch = 0;
-  // A seed drawn anew for each call: rows are told apart by their place, so
-  // that equal rows get different masks. Otherwise by their ids alone.
+  // True if the seed is drawn anew for each call. A row's random numbers then
+  // depend on its index, so equal rows get different masks. Otherwise they
+  // depend on the row's ids alone.
   bool is_fresh = false;
 
   template <typename T>
   Random ForRow(size_t row, std::span<const T> ids) const {
-    Key key = Key().With(seed).With(epoch);
-    if (is_fresh) return Random(key.With(row).value());
-    key = key.With(ids.size());
-    // Two ids at a time, of 32 bits each whatever T is.
-    for (size_t i = 0; i < ids.size(); i += 2) {
-      const uint64_t second = i + 1 < ids.size() ? ids[i + 1] : 0;
-      key = key.With(second << 32 | static_cast<uint32_t>(ids[i]));
+    return Random(KeysForRows<T, 1>({this}, row, {ids}).front().value());
+  }
+
+  // The keys of ForRow for the rows from `first_row` on, each with its own
+  // seed. Hashing a row is one long chain of multiplications, so several rows
+  // overlap well.
+  template <typename T, size_t kRows>
+  static std::array<Key, kRows> KeysForRows(
+      std::array<const Seed*, kRows> seeds, size_t first_row,
+      std::array<std::span<const T>, kRows> rows) {
+    std::array<Key, kRows> keys;
+    size_t shortest = SIZE_MAX;
+    for (size_t r = 0; r < kRows; ++r) {
+      const Seed& each = *seeds[r];
+      keys[r] = Key()
+                    .With(each.seed)
+                    .With(each.epoch)
+                    .With(each.is_fresh ? first_row + r : rows[r].size());
+      if (each.is_fresh) rows[r] = {};
+      shortest = std::min(shortest, rows[r].size());
     }
-    return Random(key.value());
+    const size_t shared = shortest - shortest % 2;
+    for (size_t i = 0; i < shared; i += 2) {
+      for (size_t r = 0; r < kRows; ++r)
+        keys[r] = keys[r].With(Pair(rows[r][i], rows[r][i + 1]));
+    }
+    for (size_t r = 0; r < kRows; ++r) {
+      const std::span<const T> ids = rows[r];
+      for (size_t i = shared; i < ids.size(); i += 2)
+        keys[r] =
+            keys[r].With(Pair(ids[i], i + 1 < ids.size() ? ids[i + 1] : 0));
+    }
+    return keys;
+  }
+
+ private:
+  // Ids count with 32 bits each, whatever their type.
+  static uint64_t Pair(uint64_t first, uint64_t second) {
+    return second << 32 | static_cast<uint32_t>(first);
   }
 };
 
-// 64 bits from the operating system.
+// Returns 64 random bits from the operating system.
 int64_t FreshSeed();
 
 }  // namespace bertprep

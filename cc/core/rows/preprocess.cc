@@ -1,6 +1,7 @@
 #include "cc/core/rows/preprocess.h"
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -26,7 +27,7 @@ void CheckIds(const Vocab& vocab, std::span<const Id> ids, Id flags = 0) {
   const auto is_too_high = [=](Id id) {
     return static_cast<Unsigned>(id & ~flags) >= size;
   };
-  Unsigned has_any = 0;  // A loop with no way out is vectorized.
+  Unsigned has_any = 0;  // No early exit, so the loop is vectorized.
   for (const Id id : ids) has_any |= static_cast<Unsigned>(is_too_high(id));
   if (has_any != 0) {
     Refuse("the id ", *std::ranges::find_if(ids, is_too_high) & ~flags,
@@ -34,11 +35,16 @@ void CheckIds(const Vocab& vocab, std::span<const Id> ids, Id flags = 0) {
   }
 }
 
+template <typename T>
+const Seed& SeedOf(const MaskingJob<T>& job, size_t row) {
+  return job.seeds.empty() ? job.seed : job.seeds[row];
+}
+
 // Masks the `length` ids that begin at `begin` in a row of `matrix`.
 template <typename T>
 void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
              size_t row, size_t width, size_t begin, size_t length,
-             std::span<const int64_t> word_ids = {}) {
+             std::span<const int64_t> word_ids, Random random) {
   const MaskOptions& options = job.options;
   const std::span<T> ids = matrix.subspan(row * width + begin, length);
   const auto positions = RowOf(job.out.positions, row, options.max_predictions);
@@ -48,10 +54,9 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
     std::ranges::fill(labels.first(begin), MaskOptions::kIgnoredLabel);
     labels = labels.subspan(begin);
   }
-  const Seed& seed = job.seeds.empty() ? job.seed : job.seeds[row];
   masker.Mask<T>(ids, word_ids,
-                 job.rates.empty() ? options.mask_rate : job.rates[row],
-                 seed.ForRow<T>(row, ids), {positions, labels, weights});
+                 job.rates.empty() ? options.mask_rate : job.rates[row], random,
+                 {positions, labels, weights});
   for (size_t i = 0; begin > 0 && i < weights.size() && weights[i] > 0; ++i) {
     positions[i] += begin;
   }
@@ -79,25 +84,40 @@ void WriteRows(const Vocab& vocab, Part rows, int64_t width,
                SegmentsOf segments_of, ModelInputs<T> out,
                const std::optional<MaskingJob<T>>& masking) {
   CheckRowTokens(vocab.options());
-  std::optional<RowMasker> masker;
-  if (masking) masker.emplace(vocab, masking->options);
-  std::vector<int64_t> word_ids;
+  const auto write = [&](size_t row) {
+    const std::span<T> ids = RowOf(out.ids, row, width);
+    return ids.first(WriteRow<T>(segments_of(row), vocab.options(),
+                                 {ids, RowOf(out.mask, row, width),
+                                  RowOf(out.segment_ids, row, width)}));
+  };
+  if (!masking) {
+    for (size_t row = rows.begin; row < rows.end; ++row) write(row);
+    return;
+  }
 
-  for (size_t row = rows.begin; row < rows.end; ++row) {
-    const size_t length =
-        WriteRow<T>(segments_of(row), vocab.options(),
-                    {RowOf(out.ids, row, width), RowOf(out.mask, row, width),
-                     RowOf(out.segment_ids, row, width)});
-    if (masking && masker) {
-      if (masking->options.is_segmented) {
-        TakeWords(RowOf(out.ids, row, width).first(length), word_ids);
-      }
-      MaskRow<T>(*masker, *masking, out.ids, row, width, 0, length, word_ids);
+  constexpr size_t kGroup = 4;  // So many rows are hashed together.
+  RowMasker masker(vocab, masking->options);
+  std::array<std::vector<int64_t>, kGroup> word_ids;
+  for (size_t first = rows.begin; first < rows.end; first += kGroup) {
+    const size_t count = std::min(kGroup, rows.end - first);
+    std::array<const Seed*, kGroup> seeds;
+    seeds.fill(&masking->seed);
+    std::array<std::span<const T>, kGroup> tokens;
+    for (size_t i = 0; i < count; ++i) {
+      const std::span<T> ids = write(first + i);
+      if (masking->options.is_segmented) TakeWords(ids, word_ids[i]);
+      seeds[i] = &SeedOf(*masking, first + i);
+      tokens[i] = ids;
+    }
+    const auto keys = Seed::KeysForRows(seeds, first, tokens);
+    for (size_t i = 0; i < count; ++i) {
+      MaskRow<T>(masker, *masking, out.ids, first + i, width, 0,
+                 tokens[i].size(), word_ids[i], Random(keys[i].value()));
     }
   }
 }
 
-// Where the tokens of a row begin and end.
+// Returns the range of a row that is not padding.
 std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
                                    const VocabOptions& special) {
   const int32_t pad_id = special.pad_id;
@@ -107,14 +127,15 @@ std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
   size_t begin = 0;
   size_t end = values.size();
   while (end > 0 && values[end - 1] == padding) --end;
-  // Without a [PAD], the 0 that stands in for it may be [CLS] too.
+  // A vocabulary without [PAD] pads with 0, which may also be the id of [CLS].
   if (!has_mask && pad_id == kNoId) return {begin, end};
   while (begin < end && values[begin] == padding) ++begin;
   if (has_mask && std::ranges::count(values.first(end).subspan(begin), 0) > 0) {
     Refuse("the mask of row ", row, " has a 0 between its tokens; put the ",
            "padding at the row's ends.");
   }
-  // Where one id also pads, the first of them beside the text is the token.
+  // If [CLS] or [SEP] is also the padding id, the one next to the text is a
+  // token.
   if (!has_mask && begin < end) {
     if (pad_id == special.cls_id && begin > 0) --begin;
     if (pad_id == special.sep_id && end < values.size()) ++end;
@@ -223,7 +244,9 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
         word_ids = word_ids.subspan(first, length);
       }
       MaskRow<T>(masker, masking, out.ids, row, rows.width, begin, length,
-                 word_ids);
+                 word_ids,
+                 SeedOf(masking, row)
+                     .template ForRow<T>(row, out.ids.subspan(first, length)));
     }
   });
 }

@@ -1,7 +1,8 @@
 #include "cc/core/rows/row_masker.h"
 
 #include <algorithm>
-#include <bit>
+#include <numeric>
+#include <utility>
 
 #include "cc/core/base/error.h"
 #include "cc/core/base/limits.h"
@@ -22,6 +23,7 @@ void MaskOptions::Check() const {
 RowMasker::RowMasker(const Vocab& vocab, const MaskOptions& options)
     : vocab_(vocab),
       options_(options),
+      ordinary_(vocab),
       spans_(options.span_lengths),
       words_(vocab) {
   options.Check();
@@ -31,40 +33,68 @@ template <typename T>
 void RowMasker::Mask(std::span<T> ids, std::span<const int64_t> word_ids,
                      double rate, Random random, Predictions<T> out) {
   const T mask_id = vocab_.options().mask_id;
-  if (mask_id == kNoId && rate > 0 &&
-      options_.replacement.mask_token_rate > 0) {
+  const ReplacementRates rates = options_.replacement;
+  if (mask_id == kNoId && rate > 0 && rates.mask_token_rate > 0) {
     Refuse("masking needs a vocabulary with [MASK].");
   }
-  const std::span<Item> chosen = Choose<T>(
-      ids, word_ids,
-      PredictionCount(ids.size(), rate, options_.max_predictions), random);
+  const size_t wanted =
+      PredictionCount(ids.size(), rate, options_.max_predictions);
+  const bool is_dense = options_.dense_labels;
+  std::ranges::fill(out.labels, is_dense ? MaskOptions::kIgnoredLabel : 0);
+  std::ranges::fill(out.positions, 0);
 
-  std::ranges::fill(out.labels,
-                    options_.dense_labels ? MaskOptions::kIgnoredLabel : 0);
-  const auto any_id = [&] {
-    return vocab_.OrdinaryId(random.Below(vocab_.ordinary_count()));
-  };
+  const size_t id_count = vocab_.ordinary_count();
+  const auto any_id = [&] { return ordinary_.At(random.Below(id_count)); };
   size_t count = 0;
-  const auto predict = [&](uint32_t position, double draw) {
+  const auto predict = [&](size_t position, double draw) {
     T& id = ids[position];
-    out.positions[count] = position;
-    out.labels[options_.dense_labels ? position : count] = id;
-    id = options_.replacement.Replace<T>(id, mask_id, any_id, draw);
+    out.labels[is_dense ? position : count] = id;
+    id = rates.Replace<T>(id, mask_id, any_id, draw);
     ++count;
   };
   if (options_.span_lengths.empty()) {
-    for (const uint32_t position : SortedPositions(chosen, ids.size())) {
-      predict(position, random.Fraction());
+    chosen_.Reserve(ids.size());
+    if (!options_.whole_word && word_ids.empty()) {
+      ChoosePieces<T>(ids, wanted, random);
+    } else {
+      for (const Item item : Choose<T>(ids, word_ids, wanted, random)) {
+        for (uint32_t i = 0; i < item.size; ++i) chosen_.Add(item.begin + i);
+      }
     }
+    for (const T position : out.positions.first(chosen_.MoveTo(out.positions)))
+      predict(position, random.Fraction());
   } else {
-    std::ranges::sort(chosen, {}, &Item::begin);
-    for (const auto [begin, size] : chosen) {
+    const std::span<Item> spans = Choose<T>(ids, word_ids, wanted, random);
+    std::ranges::sort(spans, {}, &Item::begin);
+    for (const auto [begin, size] : spans) {
       const double draw = random.Fraction();
-      for (uint32_t i = 0; i < size; ++i) predict(begin + i, draw);
+      for (uint32_t i = begin; i < begin + size; ++i) {
+        out.positions[count] = i;
+        predict(i, draw);
+      }
     }
   }
-  Pad<T>(count, 0, out.positions);
   MarkPresent(count, out.weights);
+}
+
+// The usual case, where every item is one piece. Makes the draws of
+// ChooseItems, and adds the result to `chosen_`.
+template <typename T>
+void RowMasker::ChoosePieces(std::span<const T> ids, size_t count,
+                             Random& random) {
+  if (pieces_.size() < ids.size()) pieces_.resize(ids.size());
+  uint32_t* const pieces = pieces_.data();
+  size_t size = 0;
+  ordinary_.ForEachRun(ids, [&](size_t begin, size_t end) {
+    std::iota(pieces + size, pieces + size + (end - begin),
+              static_cast<uint32_t>(begin));
+    size += end - begin;
+  });
+  Random local = random;  // A copy stays in a register.
+  for (size_t i = 0, end = std::min(count, size); i < end; ++i) {
+    chosen_.Add(std::exchange(pieces[i + local.Below(size - i)], pieces[i]));
+  }
+  random = local;
 }
 
 template <typename T>
@@ -76,7 +106,8 @@ std::span<Item> RowMasker::Choose(std::span<const T> ids,
                                      ? ChooseItems(items, count, count, random)
                                      : spans_.Choose(items, count, random);
   if (!chosen.empty() || count == 0) return chosen;
-  // Every word is longer than the row's share, and no mask would be no loss.
+  // Every word is longer than the row's budget. Mask one anyway, since a row
+  // with no prediction adds nothing to the loss.
   return ChooseItems(FindItems(ids, word_ids), 1, options_.max_predictions,
                      random);
 }
@@ -88,53 +119,36 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
   Item* const items = items_.data();
   const bool whole_word = options_.whole_word;
   const bool has_words = !word_ids.empty();
-  size_t count = 0;
-  if (!whole_word && !has_words) {
-    const auto is_special = [&](T id) {
-      return vocab_.IsSpecial(static_cast<int32_t>(id));
-    };
-    // A search with no stores, and stores with no test, are each a fast loop.
-    for (uint32_t i = 0; i < ids.size(); ++i) {
-      const uint32_t end =
-          std::find_if(ids.begin() + i, ids.end(), is_special) - ids.begin();
-      for (; i < end; ++i) items[count++] = {i, 1};
-    }
-    return {items, count};
-  }
   const std::span<const uint8_t> continues =
       whole_word ? words_.Continuations(ids) : std::span<const uint8_t>();
-  for (uint32_t i = 0; i < ids.size(); ++i) {
-    const auto id = static_cast<int32_t>(ids[i]);
-    if (vocab_.IsSpecial(id) || (has_words && word_ids[i] < 0)) continue;
-    if (whole_word && count > 0 &&
-        items[count - 1].begin + items[count - 1].size == i &&
-        (has_words && word_ids[i] != kWordByMark
-             ? word_ids[i] == word_ids[i - 1] || word_ids[i] == kWordJoined
-             : continues[i] != 0)) {
-      ++items[count - 1].size;
-    } else {
-      items[count++] = {i, 1};
+  size_t count = 0;
+  ordinary_.ForEachRun(ids, [&](uint32_t begin, uint32_t end) {
+    if (!has_words) {
+      // Word boundaries are unpredictable, so this loop has no branch on them.
+      uint32_t word_begin = begin;
+      items[count] = {begin, 1};
+      for (uint32_t i = begin + 1; i < end; ++i) {
+        const bool starts = !whole_word || continues[i] == 0;
+        count += starts;
+        word_begin = starts ? i : word_begin;
+        items[count] = {word_begin, i + 1 - word_begin};
+      }
+      ++count;
+      return;
     }
-  }
+    for (uint32_t i = begin; i < end; ++i) {
+      if (word_ids[i] < 0) continue;
+      if (whole_word && i > begin && word_ids[i - 1] >= 0 &&
+          (word_ids[i] == kWordByMark ? continues[i] != 0
+                                      : word_ids[i] == word_ids[i - 1] ||
+                                            word_ids[i] == kWordJoined)) {
+        ++items[count - 1].size;
+      } else {
+        items[count++] = {i, 1};
+      }
+    }
+  });
   return {items, count};
-}
-
-// Sorts by way of a bit for each position, with no comparison to mispredict.
-std::span<const uint32_t> RowMasker::SortedPositions(
-    std::span<const Item> items, size_t length) {
-  chosen_bits_.assign(length / 64 + 1, 0);
-  for (const Item& item : items) {
-    for (uint32_t i = item.begin; i < item.begin + item.size; ++i) {
-      chosen_bits_[i / 64] |= uint64_t{1} << i % 64;
-    }
-  }
-  positions_.clear();
-  for (size_t i = 0; i < chosen_bits_.size(); ++i) {
-    for (uint64_t bits = chosen_bits_[i]; bits != 0; bits &= bits - 1) {
-      positions_.push_back(i * 64 + std::countr_zero(bits));
-    }
-  }
-  return positions_;
 }
 
 template void RowMasker::Mask(std::span<int32_t>, std::span<const int64_t>,

@@ -8,19 +8,21 @@
 
 #include "cc/core/base/random.h"
 #include "cc/core/rows/mask.h"
+#include "cc/core/rows/ordinary_ids.h"
+#include "cc/core/rows/position_set.h"
 #include "cc/core/rows/spans.h"
 #include "cc/core/rows/word_finder.h"
 #include "cc/core/vocab/vocab.h"
 
 namespace bertprep {
 
-// A word id for a token whose word the WordFinder is to tell.
+// As a token's word id: the WordFinder decides whether the token starts a word.
 inline constexpr int64_t kWordByMark = INT64_MAX;
-// A word id for a token that goes on with the word before it in any case.
+// As a token's word id: the token always continues the previous word.
 inline constexpr int64_t kWordJoined = INT64_MAX - 1;
 
 struct MaskOptions {
-  // The label that losses skip, where labels stand beside the ids.
+  // With dense labels, the label of a position that the loss ignores.
   static constexpr int kIgnoredLabel = -100;
 
   int64_t max_predictions = 20;
@@ -29,7 +31,7 @@ struct MaskOptions {
   bool whole_word = false;
   // A label for every position of the row, and not one for each prediction.
   bool dense_labels = false;
-  // The weights of spans of 1, 2, ... items. Without any, items go one by one.
+  // The weights of spans of 1, 2, ... items. If empty, single items are masked.
   std::vector<double> span_lengths = {};
   bool is_segmented = false;  // Ids may carry kJoinsWord.
 
@@ -40,8 +42,8 @@ struct MaskOptions {
   }
 };
 
-// One row of `max_predictions` values each, or several rows end to end.
-// A row of labels has `LabelWidth` values.
+// Outputs for one row, or for several rows end to end. A row has
+// `max_predictions` positions and weights, and `LabelWidth` labels.
 template <typename T>
 struct Predictions {
   std::span<T> positions;
@@ -49,7 +51,7 @@ struct Predictions {
   std::span<float> weights;
 };
 
-// Masks rows for BERT's masked language model. Not for two threads.
+// Masks rows for BERT's masked language model. Not thread-safe.
 class RowMasker {
  public:
   // Refuses bad options.
@@ -65,22 +67,23 @@ class RowMasker {
 
  private:
   template <typename T>
+  void ChoosePieces(std::span<const T> ids, size_t count, Random& random);
+  template <typename T>
   std::span<Item> Choose(std::span<const T> ids,
                          std::span<const int64_t> word_ids, size_t count,
                          Random& random);
   template <typename T>
   std::span<Item> FindItems(std::span<const T> ids,
                             std::span<const int64_t> word_ids);
-  std::span<const uint32_t> SortedPositions(std::span<const Item> items,
-                                            size_t length);
 
   const Vocab& vocab_;
   const MaskOptions options_;
+  const OrdinaryIds ordinary_;
   SpanChooser spans_;
   WordFinder words_;
   std::vector<Item> items_;
-  std::vector<uint64_t> chosen_bits_;
-  std::vector<uint32_t> positions_;
+  std::vector<uint32_t> pieces_;
+  PositionSet chosen_;
 };
 
 }  // namespace bertprep

@@ -6,12 +6,14 @@
 namespace bertprep {
 namespace {
 
-// Enough for a few windows, and few enough that the pieces stay in the cache.
-constexpr size_t kBatchBytes = size_t{4} * Window::kCapacity;
-// Reading a segment again costs more than reading many bytes in vain.
+// Enough to fill several windows, and small enough for the CPU's cache.
+constexpr size_t kBatchBytes = size_t{8} * Window::kCapacity;
+// Read more than the estimate: tokenizing a segment again costs more than many
+// spare bytes.
 constexpr double kMargin = 1.2;
 constexpr int64_t kSparePieces = 8;
-// Text without pieces must not make the next rows be read to their ends.
+// Caps the estimate, or text with no pieces would make later rows be read
+// whole.
 constexpr double kMaxBytesAPiece = 32;
 
 }  // namespace
@@ -78,8 +80,9 @@ void StartReader::ReadBatch() {
                kMaxBytesAPiece);
 }
 
-// Shares `bytes` among the segments as their pieces will be shared. Returns how
-// many it has added to the batch, with a space for each text.
+// Adds a row to the batch, sharing `bytes` among its segments as trimming will
+// share the pieces. Returns the bytes added, counting a separator for each
+// text.
 size_t StartReader::AddRow(size_t row, int64_t bytes) {
   int64_t total = 0;
   for (size_t i = 0; i < texts_.size(); ++i) {

@@ -23,7 +23,7 @@ namespace bertprep::ops {
 
 using Shape = std::vector<int64_t>;
 
-// As Python prints a list.
+// Formats a shape as Python prints a list.
 std::string ToString(const Shape& shape);
 
 template <typename T>
@@ -124,7 +124,7 @@ class Attrs {
   // A float attribute has 32 bits, too few to round as Python does. So a rate
   // is a string attribute that holds its decimal digits.
   double Decimal(const char* name) const;
-  std::vector<double> Decimals(const char* name) const;  // With spaces between.
+  std::vector<double> Decimals(const char* name) const;  // Separated by spaces.
 
  private:
   TF_OpKernelConstruction* construction_;
