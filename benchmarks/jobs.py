@@ -27,6 +27,7 @@ from benchmarks import (
     served,
     steps,
     stores,
+    tf_data,
     threads,
     tokenize_command,
     tokenizing,
@@ -209,6 +210,13 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         ),
         "prepare": on_files("Shards of sentence pairs", "MB/s", corpus.PREPARE_CONTESTANTS),
         "dataset": on_files("pretraining_dataset", "times plain text", corpus.DATASET_CONTESTANTS),
+        "tf-data": on_files("tf.data on one core", "examples/s", tf_data.CONTESTANTS),
+        "tf-data-cores": on_files(
+            "tf.data on two cores",
+            "examples/s",
+            {"tf_bertprep": tf_data.rate_on_all_cores},
+            cores=2,
+        ),
         "tfrecords": on_files("From TFRecords", "times JSON Lines", corpus.TFRECORD_CONTESTANTS),
         "formats": on_files("Formats of corpus", "times plain JSON Lines", formats.CONTESTANTS),
         "formats-torch": on_files(

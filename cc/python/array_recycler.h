@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <utility>
@@ -21,14 +22,18 @@ class ArrayRecycler : public std::enable_shared_from_this<ArrayRecycler> {
   // The values are not initialized. The array may outlive the recycler.
   template <typename T>
   pybind11::array_t<T> Matrix(size_t rows, size_t width) {
-    const size_t size = rows * width * sizeof(T);
+    const size_t size = rows * width * sizeof(T) + kAlignment;
     auto loan = std::make_unique<Loan>(Loan{Take(size), weak_from_this()});
-    auto* const values = reinterpret_cast<T*>(loan->memory.span().data());
+    std::byte* const memory = loan->memory.span().data();
+    auto* const values = reinterpret_cast<T*>(
+        memory + -reinterpret_cast<uintptr_t>(memory) % kAlignment);
     const pybind11::capsule owner(loan.release(), TakeBack);
     return pybind11::array_t<T>({rows, width}, values, owner);
   }
 
  private:
+  // TensorFlow copies an array unless it has this alignment.
+  static constexpr size_t kAlignment = 64;
   static constexpr size_t kMaxIdleBytes = size_t{1} << 28;
 
   struct Loan {
@@ -42,7 +47,7 @@ class ArrayRecycler : public std::enable_shared_from_this<ArrayRecycler> {
       return std::move(idle.mapped());
     }
     Buffer<std::byte> memory;
-    memory.Room(size + 1);  // NumPy needs an address even for no values.
+    memory.Room(size);
     memory.Commit(size);
     return memory;
   }

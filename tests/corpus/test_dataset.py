@@ -2,6 +2,8 @@
 
 import hashlib
 import itertools
+import os
+import threading
 
 import corpora
 import numpy as np
@@ -10,6 +12,7 @@ import tensorflow as tf
 from processes import run_after_tensorflow
 
 import tf_bertprep as bp
+from tf_bertprep.corpus.engine import Engine
 
 SUFFIXES = [".txt", ".txt.gz", ".jsonl", ".jsonl.gz", ".parquet"]
 
@@ -179,3 +182,28 @@ def test_dataset_can_be_made_while_tracing(small):
 def test_bad_option_is_refused_before_any_file_is_read(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         corpora.tf_dataset("absent.txt", **options)
+
+
+def test_python_loop_and_graph_draw_from_the_same_iterator(small):
+    expected = list(corpora.dataset(small, batch_size=4))
+    dataset = corpora.tf_dataset(small, batch_size=4)
+    iterator, draw = iter(dataset), tf.function(lambda each: next(each), autograph=False)
+    drawn = [next(iterator), draw(iterator), iterator.get_next(), *iterator]
+    assert list(drawn[0]) == list(dataset.element_spec)
+    corpora.assert_same_batches(drawn, expected)
+    assert next(iterator, None) is None
+
+
+@pytest.mark.parametrize(("cores", "uses_threads"), [(1, False), (3, True)])
+def test_dataset_works_on_the_cores_that_the_process_has(small, monkeypatch, cores, uses_threads):
+    expected, names = list(corpora.dataset(small)), set()
+    rows = Engine.rows
+
+    def noted_rows(*arguments):
+        names.add(threading.current_thread().name)
+        return rows(*arguments)
+
+    monkeypatch.setattr(Engine, "rows", noted_rows)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
+    corpora.assert_same_batches(list(corpora.tf_dataset(small)), expected)
+    assert {name.startswith("ThreadPoolExecutor") for name in names} == {uses_threads}

@@ -213,14 +213,19 @@ def test_state_is_refused_if_the_documents_come_in_another_order(steps):
         list(batches)
 
 
-@pytest.mark.parametrize("suffix", [".txt", ".jsonl"])
-def test_checkpoint_of_another_corpus_is_refused(halves, tmp_path, suffix):
+@pytest.mark.parametrize(("suffix", "drawn"), [(".txt", 0), (".txt", 1), (".jsonl", 1)])
+def test_checkpoint_of_another_corpus_is_refused(halves, tmp_path, suffix, drawn):
     first, second = (iter(corpora.tf_dataset(p, batch_size=4)) for p in halves(suffix, suffix)[0])
     gc.collect()  # The iterators alone must keep the engine alive.
-    next(first)
-    tf.train.Checkpoint(second).restore(tf.train.Checkpoint(first).save(tmp_path / "saved"))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="another corpus"):
+    list(itertools.islice(first, drawn))
+    path = tf.train.Checkpoint(first).save(tmp_path / "saved")
+
+    def resume():
+        tf.train.Checkpoint(second).restore(path)
         next(second)
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="another corpus"):
+        resume()
 
 
 def test_script_that_stops_midway_through_records_exits(large):

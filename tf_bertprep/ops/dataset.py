@@ -1,9 +1,10 @@
-"""`pretraining_dataset` and `load_shards`."""
+"""`pretraining_dataset` and `load_shards` for tf.data."""
 
 import dataclasses
 import hashlib
 import json
 import os
+from collections.abc import Callable
 
 import tensorflow as tf
 
@@ -15,6 +16,7 @@ from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.ops import step_variable, store_rows, tensors
 from tf_bertprep.ops.engine_rows import EngineRows
+from tf_bertprep.ops.quick_iteration import quickly_iterable
 from tf_bertprep.vocab import VocabLike
 
 
@@ -29,7 +31,8 @@ def pretraining_dataset(
 ) -> tf.data.Dataset:
     """Streams a corpus of any size as shuffled, masked batches for pre-training.
 
-    Each pass has a new order, new pairs and new masks, and so has each new iteration.
+    Each pass has a new order, new pairs and new masks, and so has each new iteration. The work is
+    shared among the cores that the process may use, up to eight.
 
     Args:
         corpus: A file, a folder, a glob, a URL or a list of those; a token store; a table, a
@@ -152,50 +155,63 @@ def _dataset(
     slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
     if engine.maker.recipe.layout.for_keras:
         slices = slices.map(_with_integer_mask)
+    # Prefetching slices and not batches saves a switch of threads for each batch.
+    slices = slices.prefetch(1)
     if options.batch_size is None:
         dataset = slices.unbatch()
     else:
         dataset = slices.rebatch(options.batch_size, options.drop_remainder)
     if engine.maker.recipe.layout.is_flat:
-        dataset = dataset.map(
-            tensors.plain_python(lambda batch: flattened(batch, tf.experimental.numpy))
-        )
-    dataset = _refusing_other_checkpoints(dataset.prefetch(tf.data.AUTOTUNE), engine)
+        flatten = tensors.plain_python(lambda batch: flattened(batch, tf.experimental.numpy))
+        dataset = dataset.map(flatten).prefetch(tf.data.AUTOTUNE)
+    is_endless_schedule = options.epochs is None and engine.is_scheduled
+    ticks = rows.ticks_noting_training if rows and is_endless_schedule else lambda: _repeated(0)
+    # Draws a zero before each batch, for its side effects. Unlike `map`, this calls no function.
+    choices = _refusing_other_checkpoints(ticks, engine)
+    dataset = tf.data.Dataset.choose_from_datasets([dataset], choices)
     if options.epochs is None:
-        if rows and engine.is_scheduled:
-            dataset = rows.noting_training(dataset)
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
     elif rows and options.start_step:
         dataset = rows.noting_the_end(dataset)
     tuning = tf.data.Options()
     tuning.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
-    tuning.experimental_optimization.inject_prefetch = False  # It would come after those two.
-    return dataset.with_options(tuning)
+    # Reading ahead at the end would make EngineRows note batches that no caller has drawn.
+    tuning.experimental_optimization.inject_prefetch = False
+    return quickly_iterable(dataset.with_options(tuning))
 
 
 @tensors.plain_python
 def _with_integer_mask(inputs: dict[str, tf.Tensor], *targets: tf.Tensor) -> ModelInputs:
-    """Backbones declare it so, and under a strategy `fit` averages a batch, which bool fails."""
+    """KerasHub's backbones declare an int32 mask. Under a distribution strategy `fit` also
+    averages each batch, which fails for bool.
+    """
     return inputs | {"padding_mask": tf.cast(inputs["padding_mask"], tf.int32)}, *targets
 
 
-def _refusing_other_checkpoints(dataset: tf.data.Dataset, engine: Engine) -> tf.data.Dataset:
-    """A checkpoint brings back the mark of the corpus that it was saved on."""
+def _refusing_other_checkpoints(
+    ticks: Callable[[], tf.data.Dataset], engine: Engine
+) -> tf.data.Dataset:
+    """Returns `ticks()` behind a fingerprint of the corpus and options, which checkpoints save.
+
+    `flat_map` calls its function again when a checkpoint is restored, with the saved fingerprint.
+    """
     with tf.init_scope():
         identity = saved_state.identity(engine)
     decisive = {k: v for k, v in identity.items() if k not in saved_state.COSMETIC | {"epochs"}}
-    mark = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
+    fingerprint = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
     advice = (
         "The checkpoint is of another corpus, vocabulary or options; make the dataset as it was."
     )
 
-    def check(saved: tf.Tensor, batch: ModelInputs) -> tuple[tf.Tensor, ModelInputs]:
-        check = tf.raw_ops.Assert(condition=tf.equal(saved, mark), data=[advice])
+    def check(saved: tf.Tensor) -> tf.data.Dataset:
+        check = tf.raw_ops.Assert(condition=tf.equal(saved, fingerprint), data=[advice])
         with tf.control_dependencies([check]):
-            return tf.identity(saved), batch
+            return ticks()
 
-    return dataset.scan(tf.constant(mark), check)
+    # As the state of a scan, the fingerprint is in a checkpoint even before the first batch.
+    saved = _repeated(0).scan(tf.constant(fingerprint), lambda state, _: (state, state))
+    return saved.flat_map(check)
 
 
 def _repeated(seed: tf.Tensor | int) -> tf.data.Dataset:
@@ -219,7 +235,7 @@ def _iteration_seeds(seed: int) -> tf.data.Dataset:
 
 
 def _draws() -> tf.data.Dataset:
-    """As `Dataset.random`, new for each iteration, but deaf to `tf.random.set_seed`."""
+    """As `Dataset.random`, new for each iteration, but not affected by `tf.random.set_seed`."""
     variant = tf.raw_ops.RandomDatasetV2(
         seed=1,
         seed2=1,

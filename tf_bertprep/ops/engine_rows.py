@@ -1,4 +1,7 @@
-"""The corpus engine as a dataset. Its op takes a state and gives the next, so checkpoints work."""
+"""The corpus engine as a tf.data dataset.
+
+Its op takes the engine's state and returns the next one, so a checkpoint of the iterator has it.
+"""
 
 import atexit
 import collections
@@ -12,29 +15,39 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
-from tf_bertprep._base.threads import usable_cores
+from tf_bertprep._base.threads import default_count
 from tf_bertprep.corpus.engine import Engine, Slice
+from tf_bertprep.corpus.examples import Outputs
 from tf_bertprep.corpus.mixture import Mixture
 from tf_bertprep.corpus.state import State, replace
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.step_variable import StepFinder
 
-_SLICE_SCALE = 2  # A call into Python costs about a twentieth of what a plain slice does.
-_MAX_THREADS = 2  # Each group in flight takes tens of MiB.
+_SLICE_SCALE = 8  # Larger slices than NumPy's, to amortize each call from TensorFlow to Python.
+_MAX_THREADS = 8  # Each takes tens of MiB, and one iterator cannot draw what more would make.
 _MAX_OPEN_ITERATORS = 4
-_QUIET_SECONDS = 0.05
-_BATCHES_OF_A_LOOK = 8  # Keras draws a few before it trains, and tf.distribute reads ahead.
+_POLL_SECONDS = 0.05
+_BATCHES_OF_A_PEEK = 8  # Keras draws a few before it trains, and tf.distribute reads ahead.
 _STATE_OR_SEED = msgspec.json.Decoder(State | int)
 
 
 class EngineRows:
-    """Makes "the rows after this state" a pure function, and cheap if the last call ended there."""
+    """Gives the slice that follows a state, as a pure function of that state.
+
+    The engine's iterators stay open between calls, so going on from the last state reads nothing
+    twice.
+    """
 
     def __init__(self, engine: Engine, starts_at_steps: bool = False) -> None:
         self._engine, self._nothing = engine, engine.maker.zeros(0)
         self._lock = threading.Lock()
-        self._open: collections.deque[tuple[bytes, Iterator[Slice]]] = collections.deque(
-            maxlen=_MAX_OPEN_ITERATORS
+        self._threads, self._scale = min(_MAX_THREADS, default_count()), _SLICE_SCALE
+        if not (engine.options.has_fixed_rate or callable(engine.options.mask_rate)):
+            # A variable is read when a slice is made, so working far ahead would delay its changes.
+            self._threads = self._scale = 1
+        # Each open iterator, after the encoded state that it goes on from.
+        self._open: collections.deque[tuple[bytes, Iterator[tuple[Slice, Outputs]]]] = (
+            collections.deque(maxlen=_MAX_OPEN_ITERATORS)
         )
         self._calls, self._is_closed, self._has_ended = 0, False, False
         self._has_trained = engine.options.epochs is not None
@@ -45,12 +58,12 @@ class EngineRows:
 
     def _open_first_iteration(self) -> None:
         engine = self._engine
-        # Here and not in an op, which Ctrl-C cannot stop.
+        # Skipping to start_step may take long, and Ctrl-C could not interrupt it inside an op.
         start = engine.start(engine.seed, batches=engine.options.start_step)
-        mixture = engine.settled(start, min(_MAX_THREADS, usable_cores()))
-        # The first iteration goes on with this reading. In a second one, a dataset that shuffles
-        # itself has other text at that place, which is no fault.
-        self._open.append((b"%d" % engine.seed, engine.slices(mixture, _SLICE_SCALE)))
+        mixture = engine.settled(start, self._threads)
+        # The first iteration continues this mixture. Any later one drops the checksums, since a
+        # source that shuffles itself then has other text at the same place, and rightly so.
+        self._open.append((b"%d" % engine.seed, engine.masked(mixture, self._scale)))
         places = tuple(place._replace(mark=0) for place in mixture.state().places)
         self._resumed = replace(mixture.state(), places=places)
 
@@ -73,12 +86,12 @@ class EngineRows:
             all_slices = tf.data.Dataset.counter().scan(tf.strings.as_string(seed), step)
             return all_slices.take_while(lambda outputs: tf.size(outputs["ids"]) > 0)
 
-        # One element, so that the tf.data service could not give the same examples to two workers.
+        # The source has one element, so the tf.data service cannot give two workers the same rows.
         source = tf.data.Dataset.zip((tf.data.Dataset.range(1), seeds))
         return source.flat_map(iteration).map(self._engine.maker.arrange)
 
     def noting_the_end(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
-        """`start_step` holds until a caller has come to the end. Reading ahead does not count."""
+        """Notes when a caller reaches the end, after which `start_step` no longer applies."""
 
         def note(_: int) -> np.int64:
             self._has_ended = True
@@ -94,29 +107,28 @@ class EngineRows:
 
         return dataset.concatenate(tf.data.Dataset.range(1).flat_map(tensors.plain_python(nothing)))
 
-    def noting_training(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
-        """A new iteration after a mere look at an endless schedule loses none of it."""
+    def ticks_noting_training(self) -> tf.data.Dataset:
+        """Returns endless zeros to draw in step with the batches, to tell training from a peek.
 
-        def note(_: int) -> bool:
+        Only after training does a new iteration warn that the schedule starts again.
+        """
+
+        def note(number: np.int64) -> np.int64:
             self._has_trained = True
-            return True
+            return number
 
-        def keeps(number: tf.Tensor, _: Any) -> tf.Tensor:
-            def noted() -> tf.Tensor:
-                return tensors.shaped(
-                    tf.numpy_function(note, [number], tf.bool, stateful=False), []
-                )
+        def noted(number: tf.Tensor) -> tf.Tensor:
+            return tensors.shaped(tf.numpy_function(note, [number], tf.int64, stateful=False), [])
 
-            return tf.cond(tf.equal(number, _BATCHES_OF_A_LOOK), noted, lambda: tf.constant(True))
-
-        numbered = dataset.enumerate().filter(tensors.plain_python(keeps))
-        return numbered.map(tensors.plain_python(lambda _, batch: batch))
+        tick = tf.data.Dataset.from_tensors(tf.constant(0, tf.int64))
+        peek = tick.repeat(_BATCHES_OF_A_PEEK)
+        return peek.concatenate(tick.map(tensors.plain_python(noted))).concatenate(tick.repeat())
 
     def _mixture(self, stored: bytes) -> Mixture:
-        return self._engine.settled(self._state(stored), min(_MAX_THREADS, usable_cores()))
+        return self._engine.settled(self._state(stored), self._threads)
 
     def _state(self, stored: bytes) -> State:
-        """At the start of an iteration there is only its seed, or its step."""
+        """Decodes a state, which at the start of an iteration is only a seed or a first step."""
         engine, found = self._engine, _STATE_OR_SEED.decode(stored)
         if isinstance(found, State):
             return found
@@ -136,14 +148,12 @@ class EngineRows:
             if found := next((each for each in self._open if each[0] == stored), None):
                 self._open.remove(found)
         try:
-            slices = found[1] if found else self._engine.slices(self._mixture(stored), _SLICE_SCALE)
-            piece = next(slices)
+            slices = found[1] if found else self._engine.masked(self._mixture(stored), self._scale)
+            piece, outputs = next(slices)
             after = msgspec.json.encode(piece.after)
             if not piece.after.has_ended:
                 with self._lock:
                     self._open.append((after, slices))
-            chosen, rates, *_ = piece
-            outputs = self._engine.rows(chosen, rates) if len(chosen.numbers) else self._nothing
             return [after, *(outputs[name] for name in self._nothing)]
         finally:
             with self._lock:
@@ -154,7 +164,7 @@ class EngineRows:
         while self._calls or self._open:
             with self._lock:
                 self._open.clear()
-            time.sleep(_QUIET_SECONDS)
+            time.sleep(_POLL_SECONDS)
 
 
 _all_rows: weakref.WeakSet[EngineRows] = weakref.WeakSet()
@@ -164,7 +174,7 @@ _all_rows: weakref.WeakSet[EngineRows] = weakref.WeakSet()
 def _end_the_datasets() -> None:
     """Ends every dataset, and waits for the threads that read ahead to notice.
 
-    One that called into Python any later would never return, and its iterator would wait for it.
+    A thread that called into Python during its shutdown would hang, and so would the iterator.
     """
     for rows in list(_all_rows):
         rows.close()
