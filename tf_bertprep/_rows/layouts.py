@@ -20,11 +20,11 @@ IGNORED_LABEL = -100
 @dataclasses.dataclass(frozen=True)
 class Layout:
     dtype: Literal["int32", "int64"]
-    keys: Mapping[str, str]  # For each of the core's outputs that the model takes.
+    keys: Mapping[str, str]  # From the core's name of each output to the model's.
     pair_label_key: str = "next_sentence_labels"
     dense_labels: bool = False
-    for_keras: bool = False  # The mask is bool, and labels and weights stand beside the dict.
-    is_flat: bool = False  # A batch is then `flattened`.
+    for_keras: bool = False  # A bool mask, and a batch of (inputs, labels, weights).
+    is_flat: bool = False  # Whether `flattened` joins each batch into one row.
 
     @cached
     def _all_keys(self) -> list[tuple[str, str]]:
@@ -88,7 +88,7 @@ _LAYOUTS["huggingface_flat"] = dataclasses.replace(_LAYOUTS["huggingface"], is_f
 def of_rows(
     layout: LayoutName, spec: CheckpointSpec = UNSTATED, are_packed: bool = False
 ) -> Layout:
-    """Has only the keys that the model takes. Refuses a layout that does not suit the rows."""
+    """Returns the layout with only the keys that the model takes. Refuses an unsuitable one."""
     found = _LAYOUTS[arguments.choice("layout", layout, _LAYOUTS)]
     if found.is_flat and not are_packed:
         raise ValueError(
@@ -108,7 +108,7 @@ def of_rows(
 
 
 def with_keys(inputs: Collection[Any]) -> Layout:
-    """Tells the layout of a dict of model inputs."""
+    """Infers the layout of a dict of model inputs."""
     for name in ("tf", "keras_hub", "google", "huggingface"):
         ids, *others = (_LAYOUTS[name].keys[each] for each in ("ids", "mask", "segment_ids"))
         if ids in inputs and (name != "google" or any(key in inputs for key in others)):
@@ -120,7 +120,7 @@ def with_keys(inputs: Collection[Any]) -> Layout:
 
 
 def flattened(batch: Mapping[str, Array], numpy: Any) -> ModelInputs:
-    """Makes packed rows one row with no padding. `numpy` is NumPy, or TensorFlow's likeness."""
+    """Joins packed rows into one with no padding. `numpy` is NumPy or `tf.experimental.numpy`."""
     present = batch["attention_mask"] > 0
     row = {key: batch[key][present][None] for key in ("input_ids", "labels", "position_ids")}
     positions = row["position_ids"][0]

@@ -1,4 +1,4 @@
-"""How rows are masked."""
+"""The options for masking, with their checks and defaults."""
 
 import dataclasses
 import math
@@ -51,7 +51,7 @@ class Masking(CheckedOptions):
     span_lengths: Sequence[float] | None = option(None, _check_weights, about="masking")
 
     def __post_init__(self) -> None:
-        """A rate that is not given yields to the other."""
+        """Gives a missing replacement rate its default, or less if the other leaves less."""
         super().__post_init__()
         for name, usual, other in (
             ("mask_token_rate", 0.8, "random_token_rate"),
@@ -66,7 +66,7 @@ class Masking(CheckedOptions):
         return isinstance(self.mask_rate, float)
 
     def rate_at(self, step: int | None = None) -> float:
-        """Reads a tensor's value now. Only a dataset has a `step`."""
+        """Returns the rate as a number, reading a tensor now. Only a dataset has a `step`."""
         if step is None or not callable(self.mask_rate):
             name, rate = "mask_rate", self.rate_without_steps()
         else:
@@ -89,14 +89,14 @@ class Masking(CheckedOptions):
             )
 
     def prediction_count(self, max_seq_length: int) -> int:
-        """`max_predictions`, or its default. The rate counts as written: 0.15 is 3/20."""
+        """Returns `max_predictions` or its default, taking a rate of 0.15 as exactly 3/20."""
         if self.max_predictions is not None:
             return self.max_predictions
         rate = Fraction(str(self.mask_rate)) if self.has_fixed_rate else 1
         return math.ceil(max_seq_length * rate)
 
     def has_no_limit(self, layout: Layout, max_seq_length: int | None) -> bool:
-        """Whether a short row may have its one long word masked, since nothing limits the count."""
+        """Whether no output width limits the predictions, so even a long word can be masked."""
         is_open = max_seq_length is None and self.max_predictions is None
         return is_open and self.whole_word and layout.dense_labels
 
@@ -105,7 +105,7 @@ class Masking(CheckedOptions):
     ) -> dict[str, Any]:
         """Checks the options together, and returns them as the core and the ops name them.
 
-        A rate that may change is 0 there, and reaches the core by another way.
+        A `mask_rate` that may change is given as 0, and the caller passes its value separately.
         """
         if not (self.has_fixed_rate or layout.dense_labels or self.max_predictions is not None):
             raise ValueError(
@@ -136,7 +136,7 @@ class MaskingKeywords(TypedDict, total=False):
 
 @dataclasses.dataclass(frozen=True)
 class TextMasking(Masking):
-    """How rows are masked whose text is still at hand."""
+    """Adds the option that needs the text, and so is not for rows of ids."""
 
     segmented: bool = option(False, arguments.flag, about="masking")
 

@@ -26,7 +26,7 @@ class Pretraining(Width, TextMasking, Trimming):
 
 
 class PretrainingKeywordsButLength(WidthKeywords, TextMaskingKeywords, total=False):
-    """A layer takes its length by position too."""
+    """Leaves out `max_seq_length`, which a Keras layer also takes as a positional argument."""
 
     trim: Trim
     text_keys: Sequence[str] | None
@@ -38,11 +38,11 @@ class PretrainingKeywords(PretrainingKeywordsButLength, total=False):
 
 
 class PretrainingJob:
-    """All that does not depend on the texts, checked."""
+    """The checked options of a call, which do not depend on its texts and so can be cached."""
 
     def __init__(self, vocab: Vocab, segment_count: int, options: Pretraining) -> None:
         self.options = options
-        # As in a corpus, a "[MASK]" in the text is text. As a token it would have no label.
+        # As in a corpus, a "[MASK]" in the text is text. A real mask token would have no label.
         self.recipe = Recipe(
             vocab.for_corpus, segment_count, options.layout, options.only(Trimming), options
         )
@@ -52,7 +52,7 @@ class PretrainingJob:
     def arrange(
         self, xp: Functions, outputs: dict[str, Array], passed_through: Mapping[Any, Any]
     ) -> ModelInputs:
-        """Takes the core's outputs, which are as wide as `max_seq_length`."""
+        """Cuts the core's outputs from `max_seq_length` to the padding's width, and names them."""
         if not self._widths.fixed:
             longest = xp.cast(xp.highest(xp.sum(outputs["mask"], -1), 1), "int32")
             width, dtype = self._widths.of(xp, longest), self.recipe.layout.dtype

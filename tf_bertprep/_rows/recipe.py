@@ -1,6 +1,6 @@
-"""All that one preprocessing call needs, checked, for TensorFlow and NumPy alike.
+"""The checked vocabulary, layout and options of one preprocessing call, in any framework.
 
-The ranges of the options are the core's to check, so that each rule is written once.
+The core checks the ranges of the options, so that each rule is written once.
 """
 
 from typing import Any
@@ -34,7 +34,7 @@ class Recipe:
         )
         vocab.require_tokens("Building model inputs", "unk_token", "cls_token", "sep_token")
         length = trimming.max_seq_length
-        # Of a row of each output, by the core's name for it.
+        # The width of each output, by the core's name for it.
         self.widths = {"ids": length, "mask": length, "segment_ids": length}
         self.as_wide_as_rows = list(self.widths)
         self.mask_options: dict[str, Any] = {}  # As the core and the ops take them.

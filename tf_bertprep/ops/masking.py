@@ -14,7 +14,7 @@ from tf_bertprep.ops.arrays import TENSORFLOW
 from tf_bertprep.ops.library import kernels
 from tf_bertprep.vocab import Vocab, VocabLike, as_vocab
 
-# The op's `max_predictions`, where it depends on a width that is not known yet.
+# Special values of the op's `max_predictions`, for rows whose width is known only at run time.
 _SHARE_OF_WIDTH, _WHOLE_WIDTH = -1, -2
 
 

@@ -43,11 +43,11 @@ def bert_preprocess(
         padding: By default "bucket" where the length is the checkpoint's. It is "max_length" for
             any other length, and for a lone text, whose row a dataset may batch afterwards.
         portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
-        stride: A text too long for its row goes on in more rows, which share so many pieces. It is
-            the first text under `trim="only_first"`, and otherwise the last. The others are in
+        stride: Spreads a long text over several rows, which overlap by so many pieces. That is the
+            first text under `trim="only_first"`, and otherwise the last. The other texts are in
             every row, cut to half of it if they leave too little room. `example_index` gives each
             row's example. Labels and other keys are repeated to match.
-        max_query_length: With `stride`, the most pieces that each of those others keeps.
+        max_query_length: With `stride`, the most pieces that each repeated text keeps.
         max_windows: With `stride`, the most rows of an example. Text beyond them is lost.
         prefix: A text such as "query: ", which is tokenized together with the first text, and
             begins every window of it. Offsets and word ids still index the text itself. By default
@@ -157,7 +157,7 @@ def _masked_rows(
             **row_arguments(recipe),
         )
         return dict(outputs._asdict())
-    # The fused op's rate is an attribute.
+    # The fused op takes its rate as an attribute, so a tensor rate needs two ops.
     rows = kernels().bertprep_preprocess(
         texts=texts, segmented=masking.segmented, **row_arguments(recipe)
     )

@@ -25,7 +25,7 @@ _NO_VARIABLE = (
 
 
 def reader(start_step: Any) -> ReadStep | None:
-    """Returns None unless it is a variable of TensorFlow or of Keras."""
+    """Returns a function that reads a TensorFlow or Keras variable, or None for other values."""
     keras = sys.modules.get("keras")
     is_of_keras = isinstance(start_step, getattr(keras, "Variable", ()))
     if not (is_of_keras or isinstance(start_step, tf.Variable)):
@@ -48,10 +48,11 @@ def reader(start_step: Any) -> ReadStep | None:
 
 
 def first_steps(read_step: ReadStep) -> tf.data.Dataset:
-    """Has one element, the step, which is read while the iterator is made.
+    """Returns a dataset of one element: the step, which is read when the iterator is created.
 
-    The first batch would be too late: in a graph, an optimizer counts a step while that step's
-    batch is still being drawn. Only `load` calls a function so early, under any strategy.
+    Reading at the first batch would be too late: in a graph, an optimizer counts a step while that
+    step's batch is still being drawn. Only `Dataset.load` calls a function this early under every
+    distribution strategy.
     """
 
     def read(_: tf.data.Dataset) -> tf.data.Dataset:
@@ -70,10 +71,10 @@ def _saved_zero() -> str:
 
 
 class _RememberingAssign:
-    """Stands in for a variable's `assign` under JAX.
+    """Wraps a Keras variable's `assign` under JAX, and remembers the last value.
 
-    There `fit` empties all variables just before it draws an epoch's first batch, and reading one
-    then gives its initial value.
+    Under JAX, `fit` empties all variables just before it draws an epoch's first batch, and reading
+    one then gives its initial value.
     """
 
     def __init__(self, variable: Any) -> None:
@@ -94,7 +95,7 @@ class StepFinder:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._first_steps = [0]  # Of each iteration that has been reached.
+        self._first_steps = [0]  # The first step of each iteration found so far.
 
     def state_at(self, step: int) -> State:
         engine, size = self._engine, self._engine.batch_rows

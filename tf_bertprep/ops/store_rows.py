@@ -11,15 +11,15 @@ from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
 
-_SLICE_VALUES = 2**17  # Of one output.
+_SLICE_VALUES = 2**17  # The number of values in one output of a slice.
 _PARALLEL_CALLS = 2  # Fixed, and not tuned to the cores, since each group in flight takes memory.
 
-# A group's ids, the splits of its segments, and its labels.
+# One group's ids, the splits of its segments, and its labels.
 Packed = tuple[tf.Tensor, tf.Tensor, tf.Tensor]
 
 
 def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
-    """Returns the examples in batches of no particular size. `seeds` repeats an iteration's."""
+    """Returns the examples in batches of no particular size. `seeds` repeats one seed."""
     store, options, maker = _only_store(engine), engine.options, engine.maker
     count = store.unit_count(Pass.of(options))
     size, segments = max(1, _SLICE_VALUES // options.max_seq_length), maker.segment_count
@@ -74,7 +74,7 @@ def slices(engine: Engine, seeds: tf.data.Dataset) -> tf.data.Dataset:
             outputs["pair_labels"] = tf.cast(labels[first : first + size], layout.dtype)
         return maker.arrange(outputs)
 
-    # The service divides a dataset's first stage among its workers, so that lists the groups.
+    # The first stage lists the groups, since the tf.data service shards that stage among workers.
     steps = tf.data.Dataset.range(2**62 if options.epochs is None else options.epochs * count)
     groups = tf.data.Dataset.zip((steps, seeds)).map(
         tensors.plain_python(pack), _PARALLEL_CALLS, deterministic=True

@@ -19,7 +19,7 @@ _eager_vocabs: weakref.WeakKeyDictionary[Encoded, tf.Tensor] = weakref.WeakKeyDi
 
 
 def plain_python(function: Function) -> Function:
-    """Keeps AutoGraph out. Nothing here branches on a tensor, and rewriting takes seconds."""
+    """Disables AutoGraph for a function that never branches on a tensor. It would take seconds."""
     wrapper = tf.autograph.experimental.do_not_convert(function)
     wrapper.is_plain_python = True
     return cast(Function, wrapper)
@@ -29,7 +29,7 @@ def call_override(method: Callable[..., Any], *values: Any) -> Any:
     """Calls a method that a user may have written, and that may need AutoGraph."""
     if tf.executing_eagerly() or hasattr(method, "is_plain_python"):
         return method(*values)
-    # The one way to convert in place: a nested tf.function would hide the tensors that it makes.
+    # Converts within the current graph, since a nested tf.function would hide its tensors.
     autograph = tf.__internal__.autograph
     context = autograph.control_status_ctx()
     enabled = type(context)(type(context.status).ENABLED)
@@ -39,11 +39,11 @@ def call_override(method: Callable[..., Any], *values: Any) -> Any:
 def vocab_arguments(vocab: Encoded) -> dict[str, Any]:
     """Returns the input and the attribute by which a vocabulary enters an op."""
     if not tf.executing_eagerly():
-        # A constant and not a capture, so that the graph is whole wherever it is sent.
+        # A constant and not a capture, so that a serialized graph is self-contained.
         return {"vocab": tf.constant(vocab.data, name="vocab"), "vocab_digest": vocab.digest}
     if (tensor := _eager_vocabs.get(vocab)) is None:
         tensor = _eager_vocabs[vocab] = tf.constant(vocab.data)
-    # No digest: nothing was stored, and TensorFlow would keep a kernel for each one for good.
+    # An eager call needs no digest, and TensorFlow would cache a kernel for each digest forever.
     return {"vocab": tensor, "vocab_digest": ""}
 
 
@@ -92,7 +92,7 @@ def as_int64(value: Unchecked) -> tf.Tensor:
 
 
 def checked_limit(name: str, value: Unchecked, minimum: int = 0) -> TensorLike:
-    """Checks an integer or a list of them. A tensor is the kernel's to check."""
+    """Checks an integer or a list of them. The kernel checks a tensor."""
     for limit in [] if tf.is_tensor(value) else np.ravel(np.asarray(value, object)):
         # TF Text takes a float, such as `20 * 0.15`.
         whole = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
@@ -102,7 +102,7 @@ def checked_limit(name: str, value: Unchecked, minimum: int = 0) -> TensorLike:
 
 
 def checked_rate(name: str, value: Unchecked) -> TensorLike:
-    """Checks a share. A tensor is the kernel's to check."""
+    """Checks a number from 0 to 1. The kernel checks a tensor's value."""
     if value is None:
         raise ValueError(f"{name}=None is not a share; use a number from 0 to 1.")
     if tf.is_tensor(value) and value.dtype not in (tf.float32, tf.float64):
@@ -150,7 +150,7 @@ def decimal(rate: float) -> str:
 
 
 def masking_attributes(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Takes what `Masking.for_core` gives."""
+    """Converts the result of `Masking.for_core` to the attributes of an op."""
     attributes = {k: decimal(v) if k.endswith("rate") else v for k, v in options.items()}
     return attributes | {"span_lengths": " ".join(map(decimal, options["span_lengths"] or ()))}
 
