@@ -42,8 +42,8 @@ size_t MostPieces(const WindowOptions& options, size_t segment_count,
                      : options.rows.trim == TrimStrategy::kLongestFirst &&
                            segment_count > 1;
   if (needs_all || budget < 0) return Tokenizer::kNoLimit;
-  return std::min(Tokenizer::kNoLimit,
-                  budget * options.max_windows.value_or(1) + 1);
+  return std::min<size_t>(Tokenizer::kNoLimit,
+                          budget * options.max_windows.value_or(1) + 1);
 }
 
 }  // namespace
