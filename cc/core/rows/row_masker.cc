@@ -9,6 +9,47 @@
 #include "cc/core/rows/combine.h"
 
 namespace bertprep {
+namespace {
+
+// Writes the items of a run of positions that is not empty, and returns their
+// count. If `continues` is empty, each piece is an item.
+size_t WriteItems(uint32_t begin, uint32_t end,
+                  std::span<const uint8_t> continues, Item* items) {
+  size_t last = 0;
+  uint32_t word_begin = begin;
+  items[0] = {begin, 1};
+  // Word boundaries are unpredictable, so this loop has no branch on them.
+  for (uint32_t i = begin + 1; i < end; ++i) {
+    const bool starts = continues.empty() || continues[i] == 0;
+    last += static_cast<size_t>(starts);
+    word_begin = starts ? i : word_begin;
+    items[last] = {word_begin, i + 1 - word_begin};
+  }
+  return last + 1;
+}
+
+// As WriteItems, for a row that comes with word ids.
+size_t WriteGivenItems(uint32_t begin, uint32_t end,
+                       std::span<const uint8_t> continues,
+                       std::span<const int64_t> word_ids, Item* items) {
+  const auto continues_word = [&](uint32_t i) {
+    if (continues.empty() || i == begin || word_ids[i - 1] < 0) return false;
+    if (word_ids[i] == kWordByMark) return continues[i] != 0;
+    return word_ids[i] == word_ids[i - 1] || word_ids[i] == kWordJoined;
+  };
+  size_t count = 0;
+  for (uint32_t i = begin; i < end; ++i) {
+    if (word_ids[i] < 0) continue;
+    if (continues_word(i)) {
+      ++items[count - 1].size;
+    } else {
+      items[count++] = {i, 1};
+    }
+  }
+  return count;
+}
+
+}  // namespace
 
 void MaskOptions::Check() const {
   CheckRate("mask_rate", mask_rate);
@@ -117,36 +158,14 @@ std::span<Item> RowMasker::FindItems(std::span<const T> ids,
                                      std::span<const int64_t> word_ids) {
   if (items_.size() < ids.size()) items_.resize(ids.size());
   Item* const items = items_.data();
-  const bool whole_word = options_.whole_word;
-  const bool has_words = !word_ids.empty();
-  const std::span<const uint8_t> continues =
-      whole_word ? words_.Continuations(ids) : std::span<const uint8_t>();
+  const std::span<const uint8_t> continues = options_.whole_word
+                                                 ? words_.Continuations(ids)
+                                                 : std::span<const uint8_t>();
   size_t count = 0;
   ordinary_.ForEachRun(ids, [&](uint32_t begin, uint32_t end) {
-    if (!has_words) {
-      // Word boundaries are unpredictable, so this loop has no branch on them.
-      uint32_t word_begin = begin;
-      items[count] = {begin, 1};
-      for (uint32_t i = begin + 1; i < end; ++i) {
-        const bool starts = !whole_word || continues[i] == 0;
-        count += starts;
-        word_begin = starts ? i : word_begin;
-        items[count] = {word_begin, i + 1 - word_begin};
-      }
-      ++count;
-      return;
-    }
-    for (uint32_t i = begin; i < end; ++i) {
-      if (word_ids[i] < 0) continue;
-      if (whole_word && i > begin && word_ids[i - 1] >= 0 &&
-          (word_ids[i] == kWordByMark ? continues[i] != 0
-                                      : word_ids[i] == word_ids[i - 1] ||
-                                            word_ids[i] == kWordJoined)) {
-        ++items[count - 1].size;
-      } else {
-        items[count++] = {i, 1};
-      }
-    }
+    count += word_ids.empty() ? WriteItems(begin, end, continues, items + count)
+                              : WriteGivenItems(begin, end, continues, word_ids,
+                                                items + count);
   });
   return {items, count};
 }

@@ -46,6 +46,12 @@ size_t MostPieces(const WindowOptions& options, size_t segment_count,
                           budget * options.max_windows.value_or(1) + 1);
 }
 
+// Whether the first text that is read of an example holds only the prefix. That
+// is so before split words, and before an empty text.
+bool IsPrefixAlone(const SegmentTexts& given, size_t example) {
+  return !given.word_splits.empty() || given[example].front().empty();
+}
+
 }  // namespace
 
 Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
@@ -101,8 +107,7 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
         finds_prefix && !kept[0].empty()
             ? std::min(kept[0].size(),
                        PrefixCount(builder.segment(0),
-                                   !given[0].word_splits.empty() ||
-                                       given[0][example].front().empty()))
+                                   IsPrefixAlone(given[0], example)))
             : 0;
     for (size_t i = 0; i < segment_count_; ++i) {
       ranges[i] = {out.ids.size(), kept[i].size()};
@@ -122,8 +127,8 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   return out;
 }
 
-// A piece that reaches past the prefix's own part belongs to the text. The
-// prefix `is_alone` before split words and before an empty text.
+// A piece that reaches past the prefix's own part belongs to the text, if
+// there is any.
 size_t Windows::PrefixCount(const SegmentStart& segment, bool is_alone) const {
   const std::span<const Origin> origins = segment.origins(0);
   if (is_alone) return origins.size();
