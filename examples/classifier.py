@@ -22,8 +22,10 @@ def main(name: str, output: str) -> None:
     logits = bp.by_length(model, rows)
     bp.export_model(keras.Model(text, {"scores": keras.ops.softmax(logits)}), output)
 
-    scores = tf.saved_model.load(output)(["A naïve but wonderful film."])["scores"].numpy()[0]
-    click.echo(f"{labels[scores.argmax()]} {scores.max():.4f}")
+    review = "A naïve but wonderful film."
+    scores = tf.saved_model.load(output)([review])["scores"].numpy()[0]
+    click.echo(f"Saved to {output}. Its classes, in order: {', '.join(labels)}")
+    click.echo(f"{review!r} is {labels[scores.argmax()]}, with probability {scores.max():.4f}")
 
 
 if __name__ == "__main__":

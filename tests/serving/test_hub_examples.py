@@ -55,7 +55,7 @@ def answers(tmp_path, monkeypatch):
 
 def test_classifier(answers):
     printed, ours, theirs = answers("classifier", None, TEXTS)
-    assert "POSITIVE" in printed
+    assert "is POSITIVE" in printed
     np.testing.assert_allclose(ours["scores"], theirs, atol=1e-3)
 
 
