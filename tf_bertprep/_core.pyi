@@ -244,7 +244,7 @@ class ShardRows:
     def row_sums(self, column: int, rows: NDArray[Any], /) -> NDArray[Any]: ...
 
 def gather_shard_rows(
-    shards_and_rows: Sequence[tuple[ShardRows, NDArray[Any]]], /
+    shards_and_rows: Sequence[tuple[ShardRows, NDArray[Any]]], recycler: ArrayRecycler | None, /
 ) -> dict[str, NDArray[Any]]: ...
 
 class FileLines:

@@ -18,6 +18,7 @@
 #include "cc/core/shards/shard_bytes.h"
 #include "cc/core/shards/shard_column.h"
 #include "cc/core/shards/tfrecord_rows.h"
+#include "cc/python/array_recycler.h"
 #include "cc/python/outputs.h"
 #include "cc/python/unlocked.h"
 
@@ -95,7 +96,8 @@ ValuesOut NewOutput(const ShardColumn::Shape& column, size_t rows,
 
 // Returns a batch of the given rows of one shard after another.
 py::dict GatherShardRows(
-    const std::vector<std::pair<const ShardRows*, Array<int64_t>>>& parts) {
+    const std::vector<std::pair<const ShardRows*, Array<int64_t>>>& parts,
+    ArrayRecycler* recycler) {
   using Type = ShardColumn::Type;
   size_t count = 0;
   for (const auto& [shard, rows] : parts) {
@@ -103,7 +105,7 @@ py::dict GatherShardRows(
     count += rows.size();
   }
   const std::span<const ShardColumn> columns = parts.at(0).first->columns;
-  Outputs outputs;
+  Outputs outputs(recycler);
   std::vector<ValuesOut> rooms;
   for (const ShardColumn& each : columns) {
     const ShardColumn::Shape& column = each.shape();

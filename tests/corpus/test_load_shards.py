@@ -111,6 +111,6 @@ def test_any_values_are_read_back_in_any_order(monkeypatch, format_, count):
         stretches = [range(25), range(25, 90)]
         for number, (decode, first) in enumerate(shard_format.read(file, stretches, parts[0])):
             order = rng.permutation(len(rows := stretches[number]))
-            read = bp._core.gather_shard_rows([(decode(), first + order)])
+            read = bp._core.gather_shard_rows([(decode(), first + order)], None)
             assert as_lists(read) == as_lists({k: v[rows][order] for k, v in batch.items()})
         assert rows is stretches[-1]

@@ -117,7 +117,7 @@ class Maker:
         )
         self._ends = [-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id)]
         self._masking = _core.MaskOptions(**self.recipe.mask_options)
-        self._recycler: _core.ArrayRecycler | None = None
+        self.recycler: _core.ArrayRecycler | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Maker, (self.given_vocab, self.given_options, self.for_store)
@@ -128,7 +128,7 @@ class Maker:
     def recycling(self) -> "Maker":
         """Returns a copy that reuses the memory of dropped rows, for as long as the copy lives."""
         maker = object.__new__(Maker)
-        vars(maker).update(vars(self), _recycler=_core.ArrayRecycler())
+        vars(maker).update(vars(self), recycler=_core.ArrayRecycler())
         return maker
 
     def glancing(self) -> "Maker":
@@ -185,7 +185,7 @@ class Maker:
                 self._masking,
                 _NO_RATES if rates is None else rates,
                 self.first_position,
-                self._recycler,
+                self.recycler,
             )
         finally:
             for store in {each.store for each in chosen.groups if each.store}:

@@ -121,9 +121,8 @@ class Shards(ExampleSource[_Decode]):
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
         """Shards are never mixed, so the rows of each group are side by side."""
         groups, owners, numbers = chosen
-        stored = _core.gather_shard_rows(
-            [(each.held, each.places[numbers[owners == i]]) for i, each in enumerate(groups)]
-        )
+        wanted = [(each.held, each.places[numbers[owners == i]]) for i, each in enumerate(groups)]
+        stored = _core.gather_shard_rows(wanted, maker.recycler)
         outputs = {self._names[name]: values for name, values in stored.items()}
         return _relabelled(outputs, self._written, self.maker)
 
