@@ -1,5 +1,6 @@
 #include "cc/python/lists.h"
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <span>
@@ -40,7 +41,14 @@ PyObject* NewPair(int64_t first, int64_t second) {
 py::list RowOfNumbers(std::span<const int64_t> values) {
   py::list row(values.size());
   PyObject** const items = PySequence_Fast_ITEMS(row.ptr());
-  for (size_t i = 0; i < values.size(); ++i) items[i] = NewNumber(values[i]);
+  // A row ends in a run of one value, such as padding, which is looked up once.
+  size_t run = values.size();
+  while (run > 0 && values[run - 1] == values.back()) --run;
+  for (size_t i = 0; i < run; ++i) items[i] = NewNumber(values[i]);
+  if (run == values.size()) return row;
+  PyObject* const last = NewNumber(values.back());
+  std::fill(items + run, items + values.size(), last);
+  for (size_t i = run + 1; i < values.size(); ++i) Py_INCREF(last);
   return row;
 }
 

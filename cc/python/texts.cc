@@ -1,10 +1,12 @@
 #include "cc/python/texts.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <functional>
 #include <string>
 
+#include "cc/core/base/bytes.h"
 #include "cc/core/base/limits.h"
 #include "cc/core/base/utf8.h"
 #include "cc/core/tokenizer/tokenizer.h"
@@ -51,6 +53,16 @@ char* EncodeAs(const void* data, size_t size, char* out) {
     }
   }
   return out;
+}
+
+// Reads whole words, the last of which overlaps the one before it. A loop over
+// the remaining bytes would be mispredicted for every text.
+bool IsAscii(std::string_view text) {
+  if (text.size() < 8)
+    return std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; });
+  uint64_t bits = Load64(&text[text.size() - 8]);
+  for (size_t i = 0; i + 8 < text.size(); i += 8) bits |= Load64(&text[i]);
+  return (bits & InEveryByte(0x80)) == 0;
 }
 
 }  // namespace
@@ -180,7 +192,7 @@ std::vector<std::string_view> Texts::Utf8(size_t threads) {
 void Texts::AppendOffsets(size_t index, std::string_view utf8,
                           std::span<const Origin> origins,
                           utf8::CharacterCounter& counter, Offsets& out) const {
-  if (!are_arrow_strings_ && items_[index].code_bytes == 0) {
+  if (are_arrow_strings_ ? IsAscii(utf8) : items_[index].code_bytes == 0) {
     out.Append(origins, std::identity());
     return;
   }

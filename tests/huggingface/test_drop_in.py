@@ -1,5 +1,6 @@
 """The calls of our AutoTokenizer for WordPiece, beside transformers' own."""
 
+import inspect
 import itertools
 import pickle
 import random
@@ -87,6 +88,21 @@ def test_lookups_of_an_encoding_survive_pickling():
     assert ours.word_to_chars(0, 0) == theirs.word_to_chars(0, 0)
     for name in ("ids", "tokens", "offsets", "type_ids", "attention_mask", "special_tokens_mask"):
         assert getattr(ours[-1], name) == getattr(theirs[-1], name)
+
+
+@pytest.mark.filterwarnings("ignore:`max_length` is ignored")
+@pytest.mark.parametrize("texts", [TEXT, [TEXT, "a"], [("a", TEXT)], None, 5])
+def test_calls_with_only_the_common_options(texts):
+    choices = {
+        "padding": [True, "max_length", "no such"],
+        "truncation": [True, False],
+        "max_length": [8],
+        "return_tensors": ["pt", "np"],
+    }
+    for values in itertools.product(*([None, *each] for each in choices.values())):
+        options = {name: x for name, x in zip(choices, values, strict=True) if x is not None}
+        assert outcome(our(UNCASED), texts, **options) == outcome(their(UNCASED), texts, **options)
+    assert inspect.signature(our(UNCASED)) == inspect.signature(their(UNCASED))
 
 
 def test_tokenize_is_not_cut_or_padded_by_an_earlier_call():

@@ -32,6 +32,7 @@ _caches: weakref.WeakKeyDictionary[Any, _Cache] = weakref.WeakKeyDictionary()
 def start_following(tokenizer: Any) -> None:
     """Reads a tokenizer's first vocabulary, or raises UnsupportedError."""
     vocab = _read(tokenizer, tokenizer.split_special_tokens)
+    _ = vocab.compiled  # Now, so that the first call is quick and forked workers share the tables.
     state = *_backend_state(tokenizer._tokenizer), *_settings(tokenizer, None)
     _caches[tokenizer._tokenizer] = _Cache(by_state={state: vocab})
 

@@ -9,6 +9,7 @@ from tf_bertprep.huggingface.calls import CallOptions
 _MAJOR_VERSION = "5"
 _USED_METHODS = (
     "_encode_plus",
+    "_get_padding_truncation_strategies",
     "set_truncation_and_padding",
     "_eventual_warn_about_too_long_sequence",
 )

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ else:
     transformers = extras.load("transformers")
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
+_COMMON_OPTIONS = frozenset({"padding", "truncation", "max_length", "return_tensors"})
 
 
 class AutoTokenizer:
@@ -69,7 +71,32 @@ def _with_own_rows(kind: type) -> type:
             "this release of tokenizers does not let changes to a tokenizer be noticed; upgrade "
             "tf_bertprep."
         ) from None
-    return type(kind.__name__, (_OwnRows, kind), {"_plain_class": kind})
+    members: dict[str, Any] = {"_plain_class": kind}
+    # A translation model's `__call__` also switches languages.
+    if not hasattr(kind, "_switch_to_input_mode"):
+        members["__call__"] = _short_cut(kind.__call__)
+    return type(kind.__name__, (_OwnRows, kind), members)
+
+
+def _short_cut(plain_call: Callable[..., Any]) -> Callable[..., Any]:
+    """transformers' `__call__` spends a tenth of a batch's time on passing its defaults along."""
+
+    @functools.wraps(plain_call)
+    def call(self: Any, *texts: Any, **options: Any) -> Any:
+        if len(texts) != 1 or texts[0] is None or not _COMMON_OPTIONS.issuperset(options):
+            return plain_call(self, *texts, **options)
+        tensor_type = options.pop("return_tensors", None)
+        padding, truncation, max_length, _ = self._get_padding_truncation_strategies(**options)
+        return self._encode_plus(
+            texts[0], None, True, padding, truncation, max_length, return_tensors=tensor_type
+        )
+
+    return call
+
+
+@functools.cache
+def _torch() -> Any:
+    return extras.load("torch")
 
 
 def _restored(kind: type) -> Any:
@@ -101,6 +128,16 @@ class _OwnRows:
     _plain_class: Any
 
     from_pretrained = staticmethod(AutoTokenizer.from_pretrained)
+
+    # transformers reads these in every padded call, and would reach its `__getattr__` only after
+    # a failed lookup, which doubles the cost.
+    @property
+    def pad_token(self: Any) -> Any:
+        return self.__getattr__("pad_token")
+
+    @property
+    def pad_token_id(self: Any) -> Any:
+        return self.__getattr__("pad_token_id")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._plain_class,), vars(self)
@@ -147,8 +184,8 @@ class _OwnRows:
         columns = call.columns(outputs, lengths, is_batch, self.model_input_names)
         tensor_type = call.return_tensors
         if tensor_type == "pt" and not isinstance(columns["input_ids"], list):
-            torch, tensor_type = extras.load("torch"), None
-            columns = {key: torch.from_numpy(np.asarray(each)) for key, each in columns.items()}
+            from_numpy, tensor_type = _torch().from_numpy, None
+            columns = {key: from_numpy(np.asarray(each)) for key, each in columns.items()}
         batch = transformers.BatchEncoding(None, encodings, None, False, encodings.n_sequences)
         batch.data = columns  # The constructor would copy them one by one, in Python.
         return batch.convert_to_tensors(tensor_type)
