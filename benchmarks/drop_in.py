@@ -1,6 +1,7 @@
 """Our AutoTokenizer beside its peers, on padded batches of 32 sentences and on one word."""
 
 import functools
+import gc
 import importlib
 import time
 import timeit
@@ -32,6 +33,8 @@ CONTESTANTS: dict[str, Callable[[Model], Any]] = {
 
 def sentences_per_second(tokenizer: Any, lines: list[str]) -> dict[str, float]:
     importlib.import_module("torch")
+    # One full collection of all that the imports made would take longer than a whole case.
+    gc.freeze()
     unseen = iter(batches(lines, 32))
 
     def speed(with_words: bool = False, **options: Any) -> float:
