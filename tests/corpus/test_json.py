@@ -79,6 +79,14 @@ def all_keys(value):
         yield from (key, *all_keys(inner))
 
 
+def test_spans_of_any_size_take_each_line_once(tmp_path, monkeypatch):
+    lines = [f'{{"text": "w{i}"}}' + " " * (i % 3) for i in range(5, 12)]
+    path = written(tmp_path, "c.jsonl", "\n".join(lines))
+    for size in range(1, 40):
+        monkeypatch.setattr(groups, "BLOCK_BYTES", size)
+        assert by_document(path) == [[i] for i in range(5, 12)]
+
+
 def test_sound_lines_that_the_core_declines_are_still_read(tmp_path):
     lines = ['{"STRASSE": "w5"}', '{"straße": "w6", "n": ' + "[" * 300 + "]" * 300 + "}"]
     path = written(tmp_path, "c.jsonl", "\n".join(lines))

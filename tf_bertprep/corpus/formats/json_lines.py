@@ -16,7 +16,8 @@ from tf_bertprep.corpus.options import Field, Options
 def read(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts]:
     with open_unpacked(file) as data:
         offset = 0
-        while lines := _lines(data, groups.BLOCK_BYTES, offset, file):
+        while block := data.read(groups.BLOCK_BYTES):
+            lines = _lines(block, 0, data, offset, file)
             size = sum(map(len, lines))
             yield _parsed(lines, offset, file, options)
             offset += size
@@ -26,24 +27,29 @@ def read_span(
     data: IO[bytes], begin: int, end: int, file: CorpusFile, options: Options
 ) -> _core.PlacedTexts:
     """Returns the records that start from byte `begin` up to `end`."""
-    data.seek(max(0, begin - 1))
-    if begin > 0:
-        if not (earlier := data.readline(end - begin)).endswith(b"\n"):
-            return _core.PlacedTexts([])
-        begin += len(earlier) - 1
-    return _parsed(_lines(data, end - begin, begin, file), begin, file, options)
+    # The byte before the span shows whether a line starts at `begin`. One read takes both, since
+    # for a remote file each read may be a request.
+    offset = data.seek(max(0, begin - 1))
+    block = data.read(end - offset)
+    first = block.find(b"\n") + 1 if begin > 0 else 0
+    if begin > 0 and first == 0:
+        return _core.PlacedTexts([])
+    return _parsed(_lines(block, first, data, offset, file), offset + first, file, options)
 
 
-def _lines(data: IO[bytes], size: int, offset: int, file: CorpusFile) -> list[records.Buffer]:
-    """Returns the lines that start in the next `size` bytes, in pieces that are not copied."""
-    if not (block := data.read(size)):
-        return []
+def _lines(
+    block: bytes, first: int, data: IO[bytes], offset: int, file: CorpusFile
+) -> list[records.Buffer]:
+    """Returns the lines of `block[first:]` in two pieces, and reads the rest of the last line.
+
+    `block` was just read from `data`, at `offset`.
+    """
     whole = block.rfind(b"\n") + 1
     if last := block[whole:]:
         last += data.readline(records.MAX_RECORD_BYTES)
     if len(last) > records.MAX_RECORD_BYTES:
         raise ValueError(f"{file.locate(offset + whole)}: {records.TOO_LONG}")
-    return [memoryview(block)[:whole], last]
+    return [memoryview(block)[first:whole], last]
 
 
 def _parsed(
