@@ -71,7 +71,7 @@ def _cases(
     for name in sources:
         with _corpus(text, _SUFFIXES[name], files) as corpus:
             yield name, target, corpus
-            if target is _drawing and name == "text":
+            if target is _drawing and name == "text" and files > 1:
                 yield "a store", _drawing_from_store, corpus
 
 
