@@ -80,7 +80,7 @@ def _shares(target: Target, model: Model, text: bytes, in_one_file: bool) -> dic
     sources = ["text", "zstd"] if in_one_file else list(_SUFFIXES)
     for name, own, corpus in _cases(target, text, 1 if in_one_file else _FILES, sources):
         # The checks of a corpus start a thread for each core that they see.
-        with mock.patch("os.sched_getaffinity", lambda _: range(_CORES)):
+        with mock.patch("os.sched_getaffinity", return_value=range(_CORES)):
             shares = cpu_samples.shares(own(corpus, vocab, _CORES), _CORES)
         found[f"{name}: holds the GIL"] = shares.with_gil
         found[f"{name}: holds the GIL or is serial"] = shares.serial

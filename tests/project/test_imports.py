@@ -17,7 +17,7 @@ ROWS = [
     ["corpus.formats"],
     ["corpus.examples"],
     ["corpus.sources"],
-    ["corpus.weights", "corpus.streams"],
+    ["corpus.weights", "corpus.streams", "corpus.draws"],
     ["corpus.cursor"],
     ["corpus.mixture", "corpus.open"],
     ["corpus.engine"],

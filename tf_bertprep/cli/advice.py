@@ -9,7 +9,8 @@ _HIGH_UNKNOWN_RATE = 0.02
 # An option as Python spells it in a message, such as `split='all'`, `shard=(0, 8)` or `epochs=`.
 # A message that compares a value with a manifest's, as in `seed=4, not 5`, keeps that spelling.
 _KEYWORD = re.compile(
-    r"(?<![^\s(])(\w+)=(True|False|'[\w.-]*'|\(\d+, \d+\)|[\d.]*\d|)(?=[\s,;)]|\.(?!\d)|$)(?!, not )"
+    r"(?<![^\s(])(\w+)=(True|False|'[\w.-]*'|\(\d+, \d+\)|[\d.]*\d|)"
+    r"(?=[\s,;)]|\.(?!\d)|$)(?!, not )"
 )
 
 

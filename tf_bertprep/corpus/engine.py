@@ -199,7 +199,8 @@ class Engine:
             masked = self.masked(mixture, _SCALE_FOR_BATCHES)
             return itertools.starmap(lambda piece, rows: (piece, self.batches(rows)), masked)
         slices = self.slices(mixture, _SCALE_FOR_BATCHES)
-        return map(lambda piece: (piece, self._masking_as_drawn(piece)), slices)
+        # Unlike a generator expression, `map` does not hold a slice while the next is made.
+        return map(lambda piece: (piece, self._masking_as_drawn(piece)), slices)  # noqa: C417
 
     def _masking_as_drawn(self, piece: Slice) -> Iterator[ModelInputs]:
         """Masks a large slice in parts that fit the processor's cache."""
