@@ -179,7 +179,8 @@ def test_learning_skips_too(tmp_path):
 @pytest.mark.usefixtures("tiny_blocks")
 def test_file_that_changes_during_a_pass_is_named(tmp_path, documents, suffix, change):
     path = corpora.write(tmp_path / f"c{suffix}", documents)
-    batches = iter(corpora.dataset(path, on_bad="skip", strategy="lines", max_seq_length=128))
+    # Long rows make a slice short, so most of the file is still unread after the first batch.
+    batches = iter(corpora.dataset(path, on_bad="skip", strategy="lines", max_seq_length=2048))
     next(batches)
     data = path.read_bytes()
     path.write_bytes(
