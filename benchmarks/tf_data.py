@@ -31,7 +31,10 @@ def _bare(dataset: Any) -> Any:
 
     options = tf.data.Options()
     options.experimental_optimization.inject_prefetch = False
-    return tf.data.Dataset.from_tensors(next(iter(dataset))).repeat().with_options(options)
+    options.experimental_optimization.map_parallelization = False
+    element = next(iter(dataset))
+    # tf.data does not run a function that only returns what it has captured.
+    return tf.data.Dataset.range(2**62).map(lambda _: element).with_options(options)
 
 
 def _rate(draw: Draw, elements: int, batch_size: int | None, clock: Callable[[], float]) -> float:

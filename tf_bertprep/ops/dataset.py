@@ -15,7 +15,7 @@ from tf_bertprep.corpus import saved_state
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.ops import step_variable, store_rows, tensors
-from tf_bertprep.ops.engine_rows import EngineRows
+from tf_bertprep.ops.engine_rows import EngineRows, endless_zeros
 from tf_bertprep.ops.quick_iteration import quickly_iterable
 from tf_bertprep.vocab import VocabLike
 
@@ -165,7 +165,7 @@ def _dataset(
         flatten = tensors.plain_python(lambda batch: flattened(batch, tf.experimental.numpy))
         dataset = dataset.map(flatten).prefetch(tf.data.AUTOTUNE)
     is_endless_schedule = options.epochs is None and engine.is_scheduled
-    ticks = rows.ticks_noting_training if rows and is_endless_schedule else lambda: _repeated(0)
+    ticks = rows.ticks_noting_training if rows and is_endless_schedule else endless_zeros
     # Draws a zero before each batch, for its side effects. Unlike `map`, this calls no function.
     choices = _refusing_other_checkpoints(ticks, engine)
     dataset = tf.data.Dataset.choose_from_datasets([dataset], choices)

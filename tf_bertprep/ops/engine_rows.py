@@ -31,6 +31,11 @@ _BATCHES_OF_A_PEEK = 8  # Keras draws a few before it trains, and tf.distribute 
 _STATE_OR_SEED = msgspec.json.Decoder(State | int)
 
 
+def endless_zeros() -> tf.data.Dataset:
+    """Repeats many zeros at a time, since `repeat` makes a new iterator for each repetition."""
+    return tf.data.Dataset.from_tensor_slices(np.zeros(256, np.int64)).repeat()
+
+
 class EngineRows:
     """Gives the slice that follows a state, as a pure function of that state.
 
@@ -120,9 +125,9 @@ class EngineRows:
         def noted(number: tf.Tensor) -> tf.Tensor:
             return tensors.shaped(tf.numpy_function(note, [number], tf.int64, stateful=False), [])
 
-        tick = tf.data.Dataset.from_tensors(tf.constant(0, tf.int64))
-        peek = tick.repeat(_BATCHES_OF_A_PEEK)
-        return peek.concatenate(tick.map(tensors.plain_python(noted))).concatenate(tick.repeat())
+        zeros = endless_zeros()
+        noted_zero = zeros.take(1).map(tensors.plain_python(noted))
+        return zeros.take(_BATCHES_OF_A_PEEK).concatenate(noted_zero).concatenate(zeros)
 
     def _mixture(self, stored: bytes) -> Mixture:
         return self._engine.settled(self._state(stored), self._threads)
