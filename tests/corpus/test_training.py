@@ -304,6 +304,7 @@ def test_a_look_at_an_endless_schedule_is_no_restart(small):
     dataset = corpora.dataset(
         small, bp, mask_rate=lambda _: 0.2, epochs=None, batch_size=1, max_predictions=3
     )
+    gc.collect()  # The dataset must keep its Python callbacks alive.
     next(iter(dataset))
     assert len(list(dataset.take(20))) == 20
     with pytest.warns(UserWarning, match="starts from its first step again"):

@@ -169,6 +169,8 @@ def _dataset(
     # Draws a zero before each batch, for its side effects. Unlike `map`, this calls no function.
     choices = _refusing_other_checkpoints(ticks, engine)
     dataset = tf.data.Dataset.choose_from_datasets([dataset], choices)
+    # TensorFlow keeps only the graph of `choices`, and would free the Python callback in it.
+    dataset.kept_alive = choices
     if options.epochs is None:
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
