@@ -271,6 +271,16 @@ def test_vocabulary_of_another_checkpoint_is_refused_though_it_is_smaller():
     bp.torch.PretrainingDataset(np.array(["Tea"]), name, model=model)
 
 
+def test_smaller_vocabulary_with_the_same_special_ids_is_refused():
+    sizes = {"hidden_size": 12, "intermediate_size": 4, "num_hidden_layers": 1}
+    config = transformers.AutoConfig.from_pretrained("google-bert/bert-base-uncased", **sizes)
+    model, cased = transformers.AutoModel.from_config(config), "google-bert/bert-base-cased"
+    with pytest.raises(ValueError, match=r"30522 tokens.*resize_token_embeddings\(28996\)"):
+        bp.torch.PretrainingDataset(np.array(["Tea"]), cased, model=model)
+    model.resize_token_embeddings(28996)
+    bp.torch.PretrainingDataset(np.array(["Tea"]), cased, model=model)
+
+
 @pytest.mark.parametrize(
     ("kind", "strategy"), [("albert", "sentence_order"), ("bert", "next_sentence")]
 )

@@ -13,6 +13,7 @@ from tf_bertprep.corpus.options import Options
 from tf_bertprep.torch.tensors import torch
 from tf_bertprep.vocab import Vocab
 
+_MAX_SPARE_EMBEDDINGS = 1024  # Some checkpoints round their size up, or reserve ids.
 _PAIR_LABEL = "next_sentence_label"
 _PAIR_STRATEGIES = {_PAIR_LABEL: "next_sentence", "sentence_order_label": "sentence_order"}
 
@@ -42,7 +43,8 @@ def fit(model: Any, maker: Maker) -> dict[str, str]:
         return {}
     model, options = _unwrapped(model), maker.options
     _check_sizes(model, maker.vocab, options.max_seq_length)
-    _check_padding_id(model, maker.vocab)
+    if model.config.name_or_path:
+        _check_is_checkpoints_vocab(model.config, maker.vocab)
     names = _label_names(model, options.strategy)
     if options.strategy == "packed":
         from tf_bertprep.torch.attention import keep_documents_apart
@@ -107,18 +109,24 @@ def _check_sizes(model: Any, vocab: Vocab, length: int) -> None:
         )
 
 
-def _check_padding_id(model: Any, vocab: Vocab) -> None:
+def _check_is_checkpoints_vocab(config: Any, vocab: Vocab) -> None:
     """Refuses another model's vocabulary that is small enough to pass the check of sizes.
 
     Any special id is accepted, since some published configs give the id of `<s>` for padding.
     """
-    checkpoint, pad_id = model.config.name_or_path, getattr(model.config, "pad_token_id", None)
+    checkpoint, pad_id = config.name_or_path, getattr(config, "pad_token_id", None)
     special_ids = {vocab.pad_id, *vocab.description.table.special_ids.values()}
-    if checkpoint and pad_id is not None and pad_id not in special_ids:
+    if pad_id is not None and pad_id not in special_ids:
         raise ValueError(
             f"{checkpoint} pads with the id {pad_id}, which is not a special token of this "
             "vocabulary or token store; tokenize with the model's own vocabulary. To train it "
             f"with another, load it with pad_token_id={vocab.pad_id}."
+        )
+    if config.vocab_size - len(vocab) >= _MAX_SPARE_EMBEDDINGS:
+        raise ValueError(
+            f"{checkpoint} has {config.vocab_size} tokens, and this vocabulary or token store only "
+            f"{len(vocab)}; tokenize with the model's own vocabulary. To train it with another, "
+            f"call model.resize_token_embeddings({len(vocab)})."
         )
 
 
