@@ -157,12 +157,10 @@ class Engine:
                 stream, before = self._own_stream(mixture), mixture.state()
                 while True:
                     wanted = size * batches
-                    if (
-                        not self.has_fixed_weights
-                    ):  # An error in them waits until its step is drawn.
-                        wanted = size * max(
-                            1, -(-mixture.rounds_with_weights(batches * turns) // turns)
-                        )
+                    if not self.has_fixed_weights:
+                        # If a weight function fails, the batches before that step come first.
+                        rounds = mixture.rounds_with_weights(batches * turns)
+                        wanted = size * max(1, -(-rounds // turns))
                     chosen, after = stream.take(wanted), stream.state()
                     if (count := len(chosen.numbers)) < wanted:
                         after = replace(after, skip=0, has_ended=True)

@@ -98,7 +98,7 @@ def _read(tokenizer: Any, splits_special: bool) -> Vocab:
         description = reader.read(files.of_tokenizer(tokenizer))
         description.model.require_text("The drop-in")
     except ValueError as error:
-        raise UnsupportedError(str(error).partition(";")[0] + ".") from None
+        raise UnsupportedError(str(error).partition(";")[0].removesuffix(".") + ".") from None
     backend, roles = tokenizer._tokenizer, description.table.special
     if getattr(backend.model, "dropout", None):
         raise UnsupportedError("its BPE has dropout.")
