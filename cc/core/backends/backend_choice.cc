@@ -15,8 +15,8 @@ bool RunsAvx2() {
          __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
 }
 
-// VBMI2 is not used, but it marks the processors (Ice Lake, Zen 4 and later)
-// that run 512-bit vectors without lowering their clock.
+// VBMI2 is not used, but it identifies the processors (Ice Lake, Zen 4 and
+// later) that run 512-bit vectors without lowering their clock.
 [[maybe_unused]] bool RunsAvx512() {
   return RunsAvx2() && __builtin_cpu_supports("avx512f") &&
          __builtin_cpu_supports("avx512bw") &&

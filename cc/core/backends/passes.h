@@ -16,9 +16,10 @@
 
 namespace bertprep::passes {
 
-// Cuts the window into runs, and looks them up in the word table and then the
-// cache. Each pass loops over the whole window with almost no branches, and
-// leaves the next pass only the runs that it could not resolve.
+// Cuts the window's text into runs (roughly words), and looks them up in the
+// word table and then the cache. Each pass loops over the whole window with
+// almost no branches, and leaves the next pass only the runs that it could not
+// resolve.
 template <typename Lanes>
 void SettleKnown(const Model& model, Window& window) {
   Scan<Lanes>(model.rules(), window);
@@ -35,9 +36,9 @@ void SplitWordPiece(const WordPiece& model, Window& window) {
   Collect<Lanes>(tiles, window);
 }
 
-// Runs BPE on the uncached runs. For byte-level BPE it creates the initial
-// symbols too. For BPE on characters the caller has filled `symbols`, with
-// complete extents.
+// Applies BPE to the uncached words (`runs`). For byte-level BPE it creates the
+// initial symbols too. For BPE on characters the caller has filled `symbols`,
+// with complete extents.
 template <typename Lanes>
 void SplitBpe(const Bpe& model, FreshRuns& runs, Symbols& symbols) {
   const ByteTables* const bytes = model.byte_tables();

@@ -37,7 +37,7 @@ constexpr bool IsAsciiLetterOrDigit(char c) {
   return (c >= '0' && c <= '9') || IsAsciiLetter(c);
 }
 
-// Returns `byte` repeated in all eight bytes of a word.
+// Returns `byte` repeated in all eight bytes of a uint64_t.
 constexpr uint64_t InEveryByte(uint8_t byte) {
   return 0x0101010101010101ULL * byte;
 }

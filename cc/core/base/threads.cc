@@ -18,9 +18,10 @@ constexpr size_t kUsualPartSize = 64;
 
 // One call of Division::Run, which pool threads may join.
 struct Job {
-  // Processes parts, and returns when none is left to start.
+  // Processes ranges of the batch's items (parts), and returns when none is
+  // left to start.
   const std::function<void()>& work;
-  // How many more pool threads may join this job.
+  // How many more pool threads are allowed to join this job.
   size_t vacancies;
   // How many pool threads are working on this job now.
   size_t helpers = 0;
@@ -101,8 +102,8 @@ void Division::Run(const std::function<void(Part)>& body) const {
         body({i, count_ * i / size_, count_ * (i + 1) / size_});
       } catch (...) {
         errors[i] = std::current_exception();
-        // Start no more parts. Every lower part has started already, and will
-        // finish.
+        // Start no more parts. Every part with a lower index has started
+        // already, and will finish.
         next = size_;
       }
     }

@@ -15,16 +15,18 @@ struct Part {
 };
 
 // A parallel for-loop over a batch of `count` items. A single thread gets the
-// batch as one part. Several threads get many small parts, to balance the load.
+// batch as one range of items (a Part). Several threads get many small parts,
+// to balance the load.
 class Division {
  public:
   Division(size_t count, size_t threads, size_t max_parts_a_thread = 32);
 
-  // The number of parts.
+  // Returns how many ranges of items (parts) the batch is divided into.
   size_t size() const { return size_; }
 
-  // Calls `body` on every part, on the calling thread and the process's thread
-  // pool. If any calls throw, rethrows the exception of the lowest part.
+  // Calls `body` on every range of items (part), using the calling thread and
+  // the process's thread pool. If any calls throw, rethrows the exception of
+  // the part with the lowest index.
   void Run(const std::function<void(Part)>& body) const;
 
  private:

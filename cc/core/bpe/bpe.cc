@@ -25,8 +25,9 @@ RunRules RulesForBpe(const Vocab& vocab) {
       .cache_bits = 15};
 }
 
-// Calls `take` for each character, and `end_stretch` before each added token
-// and at the end. Stops early if `merger` is full or has failed.
+// Calls `take` for each character, and calls `end_stretch` to end the ordinary
+// text before each added token and at the end. Stops early if `merger` is full
+// or has failed.
 template <typename Take, typename EndStretch>
 void ForEachChar(MarkedChars& chars, WordMerger& merger, Take take,
                  EndStretch end_stretch) {
@@ -145,8 +146,9 @@ bool Bpe::MayCutPlainText(std::string_view text, size_t begin,
 }
 
 void Bpe::SplitQuickly(FreshRuns& runs) const {
-  // Leave all runs unsettled if their pieces might not fit in the window. Each
-  // byte gives at most one piece, and each run adds a "▁" and a terminator.
+  // Split none of the words (runs) here if their pieces might not fit in the
+  // window. Each byte gives at most one piece, and each run adds a "▁" and a
+  // terminator.
   if (std::ssize(runs.text()) + runs.size() > runs.room()) return;
   Symbols& symbols = Symbols::OfThisThread();
   symbols.hard_count = 0;

@@ -15,9 +15,9 @@
 namespace bertprep {
 
 // Byte-pair encoding, either on bytes with GPT-2's regular expression, or on
-// characters with "▁" for spaces. Uncached runs become initial symbols in
-// byte_symbols.h or character_symbols.h, and rounds.h merges them all together.
-// word_merger.h is the slow path.
+// characters with "▁" for spaces. Uncached runs (roughly words) become initial
+// symbols in byte_symbols.h or character_symbols.h, and rounds.h merges them
+// all together. word_merger.h is the slow path.
 class Bpe final : public RawRunModel {
  public:
   // The slow path merges a long word in chunks of this many symbols.
@@ -51,8 +51,9 @@ class Bpe final : public RawRunModel {
 
   const BpeRules bpe_;
   const MergeTable merges_;
-  // At most one of these two is set. Neither is if normalization may act across
-  // the scan's cuts, and all text then takes the slow path.
+  // At most one of these two is set. Neither is set if normalization might act
+  // across a position at which the scan cuts the text, and all text then takes
+  // the slow path.
   std::optional<ByteTables> bytes_;
   std::optional<CharacterSymbols> characters_;
 };

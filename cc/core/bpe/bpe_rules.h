@@ -42,7 +42,7 @@ class BpeRules {
   explicit BpeRules(const Vocab& vocab);
 
   // Merges are indexed by rank, and a lower rank is applied first. If a pair is
-  // listed twice, the later entry counts.
+  // listed twice, the later entry's rank is used.
   size_t merge_count() const { return merges_.size() / sizeof(Merge); }
   Merge merge(size_t rank) const;
 

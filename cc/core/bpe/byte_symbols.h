@@ -9,7 +9,8 @@
 namespace bertprep::passes {
 
 // The first pass of byte-level BPE: makes an initial symbol of each byte of the
-// uncached runs, and marks the word boundaries of GPT-2's regular expression.
+// uncached runs (roughly words), and marks the word boundaries of GPT-2's
+// regular expression.
 template <typename Lanes>
 class ByteSymbols {
  public:
@@ -85,7 +86,8 @@ class ByteSymbols {
   }
 
   // Computes the exact traits of character i, which is outside the table or may
-  // be changed by normalization. If it needs the slow path, records that.
+  // be changed by normalization. If the character needs the slow path, adds its
+  // offset to `hard_offsets`.
   [[gnu::noinline]] void RecheckCharacter(int32_t i) {
     const std::string_view before(text_, char_starts_[i]);
     const std::string_view bytes(text_ + char_starts_[i],
@@ -95,8 +97,8 @@ class ByteSymbols {
       symbols_.hard_offsets[symbols_.hard_count++] = char_starts_[i];
   }
 
-  // Lists the characters, other than the first of a run, at which a change of
-  // character class starts a word. Returns how many.
+  // Lists the characters, other than the first after each of the scan's cuts,
+  // at which a change of character class starts a word. Returns how many.
   [[gnu::noinline]] int32_t ListWordStarts(int32_t char_count) {
     constexpr auto kSpace =
         static_cast<int32_t>(unicode::CharacterClass::kSpace);

@@ -13,9 +13,9 @@
 
 namespace bertprep {
 
-// Lookup tables for the SIMD passes of byte-level BPE. The normalizer may have
-// only NFC and lower-casing, and the passes take only text that it leaves
-// unchanged.
+// Lookup tables for the SIMD passes of byte-level BPE. The normalizer must have
+// no steps but NFC and lower-casing, and the passes take only text that the
+// normalizer leaves unchanged.
 class ByteTables {
  public:
   // A character's traits are its unicode::CharacterClass in the low two bits,
@@ -25,8 +25,8 @@ class ByteTables {
   static constexpr int32_t kSpaceByte = 1 << 3;  // The character is ' '.
   // The character is invalid, or normalization may change it.
   static constexpr int32_t kHard = 1 << 4;
-  // NFC may reorder a character that has kLeads with a next one that has
-  // kFollows.
+  // NFC might swap two adjacent characters only if the first has the flag
+  // kLeads and the second has kFollows.
   static constexpr int32_t kLeads = 1 << 5;
   static constexpr int32_t kFollows = kLeads << 1;
 
@@ -35,8 +35,8 @@ class ByteTables {
              const Steps& steps);
 
   // Returns the traits of the character `bytes` when it follows the text
-  // `before`. They are kHard unless `bytes` is one valid character that
-  // normalization leaves unchanged there.
+  // `before`. The result is kHard, which asks for the slow path, unless `bytes`
+  // is one valid character that normalization leaves unchanged there.
   int32_t TraitsAfter(std::string_view before, std::string_view bytes) const;
 
   size_t MemoryBytes() const;

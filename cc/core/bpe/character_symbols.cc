@@ -51,9 +51,9 @@ void CharacterSymbols::Fill(const FreshRuns& runs, const MergeTable& table,
   }
 }
 
-// Appends the initial symbols of `run`, which is at `offset` in the window's
-// fresh text. Returns false if it needs the full normalizer or has an unknown
-// character.
+// Appends the initial symbols of the word `run`, which is at `offset` in the
+// window's uncached text (`fresh_text`). Returns false if the word needs the
+// full normalizer or has an unknown character.
 bool CharacterSymbols::AppendRun(std::string_view run, int32_t offset,
                                  Symbols& symbols) const {
   using PackedExtent = Window::PackedExtent;

@@ -16,8 +16,8 @@
 namespace bertprep {
 
 // The first pass of BPE on characters: makes an initial symbol of each
-// character of the uncached runs, or of each of its bytes if it falls back to
-// bytes. The Metaspace must start a word at every "▁".
+// character of the uncached words (runs), or of each of its bytes if it falls
+// back to bytes. The Metaspace must start a word at every "▁".
 class CharacterSymbols {
  public:
   // `rules` must outlive this object.
@@ -30,15 +30,16 @@ class CharacterSymbols {
   size_t MemoryBytes() const { return std::span(char_tokens_).size_bytes(); }
 
  private:
-  // In place of an id: the character needs the slow path, or falls back to
-  // bytes.
+  // Special values of an id: the character needs the slow path (kHard), or
+  // becomes the tokens of its bytes (kAsBytes).
   static constexpr int32_t kHard = -2;
   static constexpr int32_t kAsBytes = -1;
 
   // The token id of a character after normalization.
   struct CharToken {
     int32_t id = kHard;
-    // `leads` and `follows` are the neighbour masks of Steps::Plain.
+    // `leads` and `follows` are bit masks of how the character might interact
+    // with the next and the previous one in normalization. See Steps::Plain.
     uint8_t leads = 0;
     uint8_t follows = 0;
   };

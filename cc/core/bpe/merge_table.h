@@ -57,8 +57,9 @@ class MergeTable {
   }
 
   // Returns false if no merge can ever cross the boundary between two adjacent
-  // tokens, because no merge rule has the same characters on the two sides of
-  // its seam. The word can then be cut there, and each side merged alone.
+  // tokens, because no merge rule joins a token that ends as `left` does to one
+  // that begins as `right` does. The word can then be cut there, and each side
+  // merged alone.
   bool MayJoin(int32_t left, int32_t right) const {
     return joins_[JoinOf(left, right)];
   }

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_BPE_PATTERN_H_
 #define BERTPREP_CC_CORE_BPE_PATTERN_H_
 
-// GPT-2's word-splitting regular expression, restated as a rule on the few
+// GPT-2's word-splitting regular expression, restated as a test of the few
 // characters around each position. bpe_reference.cc has the expression itself.
 
 #include <utility>

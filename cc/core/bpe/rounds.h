@@ -18,8 +18,8 @@ class Rounds {
   Rounds(const MergeTable& table, Symbols& symbols)
       : table_(table.view()), symbols_(symbols) {}
 
-  // Merges until no fragment has a pair left. `are_bytes` says that symbol i is
-  // byte i of the fresh text.
+  // Merges until no adjacent pair of symbols can be merged. `are_bytes` says
+  // that symbol i is byte i of the uncached words' text (`fresh_text`).
   void Run(bool are_bytes) {
     for (int32_t count = Start(are_bytes); count > 0;) {
       FindLeastKeys(count);
@@ -32,8 +32,9 @@ class Rounds {
   using Ints = Lanes::Ints;
   using Fragment = Symbols::Fragment;
 
-  // Lists the fragments that have two or more symbols, and returns how many.
-  // One that is longer than kMaxFragment is left to the slow path.
+  // Lists the fragments (parts of words that no merge can cross out of) that
+  // have two or more symbols, and returns how many. One that is longer than
+  // kMaxFragment is left to the slow path.
   [[gnu::noinline]] int32_t Start(bool are_bytes) {
     int32_t* const keys = symbols_.keys.data();
     int32_t* const begins = symbols_.scratch_a.data();
@@ -72,8 +73,8 @@ class Rounds {
     return count;
   }
 
-  // Finds the next merge of each active fragment: its lowest rank, and the
-  // leftmost on a tie.
+  // Finds the next merge of each unfinished fragment of a word: the pair of
+  // lowest rank, and the leftmost on a tie.
   [[gnu::noinline]] void FindLeastKeys(int32_t count) {
     constexpr int32_t kUsualSize = 16;
     const int32_t* const keys = &symbols_.keys[1];
@@ -97,8 +98,8 @@ class Rounds {
     }
   }
 
-  // Keeps only the fragments that still have a pair to merge, and returns how
-  // many.
+  // Keeps only the fragments of words that still have a pair to merge, and
+  // returns how many.
   int32_t DropEnded(int32_t count) {
     int32_t kept = 0;
     for (int32_t i = 0; i < count; i += Lanes::kCount) {
@@ -113,8 +114,8 @@ class Rounds {
     return kept;
   }
 
-  // Applies the best merge of each fragment. Lists the adjacent pairs that this
-  // creates in `new_pairs`, and returns how many.
+  // Applies the lowest-ranked merge in each fragment of a word. Lists the
+  // adjacent pairs that this creates in `new_pairs`, and returns how many.
   [[gnu::noinline]] int32_t MergeOnePairEach(int32_t count) {
     Symbols& symbols = symbols_;
     const int32_t* const merged = table_.merged;
@@ -172,9 +173,9 @@ void CoverMergedSymbols(Symbols& symbols) {
   }
 }
 
-// Copies the surviving symbols to the window as pieces, with a kRunEnd after
-// those of each run, and returns how many it wrote. `symbols.run_ends` receives
-// the index of each kRunEnd.
+// Copies the surviving symbols to the window as pieces, with the terminator
+// kRunEnd after those of each word (run), and returns how many it wrote.
+// `symbols.run_ends` receives the index of each kRunEnd.
 template <typename Lanes>
 [[gnu::noinline]] int32_t CollectSymbols(Symbols& symbols, FreshRuns& runs) {
   int32_t* const ids = runs.ids();

@@ -11,21 +11,21 @@
 namespace bertprep {
 
 // A thread's scratch arrays for BPE's passes: the symbols (tokens being merged)
-// of all the uncached runs, end to end.
+// of all the uncached runs (roughly words), end to end.
 struct Symbols {
-  // There may be more symbols than bytes, since BPE on characters may put a "▁"
-  // before each run.
+  // There may be more symbols than bytes, since BPE on characters might put a
+  // "▁" before each word (run).
   static constexpr size_t kCapacity = Window::kMaxPieces;
   using Ints = Window::Array<int32_t, kCapacity>;
 
   // Values of `ids` that are not tokens: a symbol that was merged into its left
-  // neighbour, and the terminator of a run.
+  // neighbour, and the terminator of a word (run).
   static constexpr int32_t kMergedAway = -1;
   static constexpr int32_t kRunEnd = -2;
 
   // A key describes two adjacent symbols, and has the rank of their merge in
   // its high bits. The low bits first hold the flags below. During merging they
-  // hold the pair's position in its fragment, so the least key is the leftmost
+  // hold the pair's position in its Fragment, so the least key is the leftmost
   // best merge.
   static constexpr int kPositionBits = 6;
   static constexpr int32_t kMaxFragment = 1 << kPositionBits;
@@ -64,12 +64,13 @@ struct Symbols {
   Ints keys;
   Ints extents;  // The PackedExtent of each symbol, if offsets are wanted.
 
-  // Offsets in the fresh text whose runs the passes cannot split, and so leave
-  // to the slow path.
+  // Offsets in the uncached text (`fresh_text`). The passes cannot split the
+  // word (run) that contains such an offset, and leave it to the slow path.
   int32_t hard_count;
   Window::Array<int32_t, 2 * kCapacity> hard_offsets;
 
-  // For each run, the index of its terminator among the collected pieces.
+  // For each word (run), the index of its terminator among the collected
+  // pieces.
   Window::Array<int32_t> run_ends;
 
   // General scratch arrays, which each pass uses for its own purpose.

@@ -48,8 +48,8 @@ void WordMerger::EndWord() {
   starts_word_ = true;
 }
 
-// Merges the first `size` symbols, which are a complete fragment, and emits
-// their pieces.
+// Merges the first `size` symbols, which can merge with no later symbol, and
+// emits their pieces.
 void WordMerger::EndFragment(size_t size) {
   Merge(size);
   failed_ |= !KeepsOverlap();

@@ -74,7 +74,8 @@ class WordMerger {
   bool is_full_ = false;
   bool failed_ = false;
 
-  // The initial symbols of the current fragment.
+  // The initial symbols of the current fragment: the part of the word since the
+  // last point that no merge can cross.
   std::vector<BpeSymbol> symbols_;
   // How many leading `symbols_` form the last piece emitted from the previous
   // chunk.

@@ -23,15 +23,17 @@ struct Backend {
   // Cuts the window's text into runs (roughly words), and looks each up in the
   // word table and then in the cache.
   void (*settle_known)(const Model& model, Window& window);
-  // Stores in the cache the pieces of the runs that the model has just split.
+  // Stores in the cache the pieces of the runs (roughly words) that the model
+  // has just split.
   void (*remember)(Window& window);
   // Appends the pieces of all the window's text to `out`, in order. It calls
-  // `slow` for the runs that the passes could not tokenize.
+  // `slow` on each run (roughly a word) that the SIMD passes could not
+  // tokenize.
   void (*merge)(const Model& model, Window& window, SlowPath& slow,
                 Pieces& out);
 
-  // The models' own passes, which split the fresh runs: those found neither in
-  // the word table nor in the cache.
+  // The models' own passes, which split the fresh runs: the words found neither
+  // in the word table nor in the cache.
   void (*split_wordpiece)(const WordPiece& model, Window& window);
   void (*split_bpe)(const Bpe& model, FreshRuns& runs, Symbols& symbols);
 };

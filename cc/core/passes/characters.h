@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_PASSES_CHARACTERS_H_
 #define BERTPREP_CC_CORE_PASSES_CHARACTERS_H_
 
-// Vectorized UTF-8 decoding of the window's uncached runs (`fresh_text`), for
-// the passes of WordPiece and BPE.
+// Vectorized UTF-8 decoding of the window's uncached words (the runs in
+// `fresh_text`), for the passes of WordPiece and BPE.
 
 #include "cc/core/passes/vectors.h"
 
@@ -10,8 +10,8 @@ namespace bertprep::passes {
 
 // Writes the offset of each character of `window.fresh_text` to `char_starts`,
 // and returns their count. A stray continuation byte joins the character before
-// it and makes that invalid, except after ASCII: the NUL that ends a run must
-// stay a character of its own.
+// it and makes that invalid, except after ASCII: the NUL that ends each word
+// (run) must stay a character of its own.
 template <typename Lanes>
 int32_t FindCharacters(const Window& window, int32_t* char_starts) {
   using Bytes = Lanes::Bytes;

@@ -6,8 +6,9 @@
 namespace bertprep::passes {
 
 // The tokenizer's last pass, which writes a window's pieces in text order. It
-// interleaves the ids found in the word table with the pieces of all other
-// runs, and calls the slow path for each run that is still unsplit (hard).
+// interleaves the ids found in the word table with the pieces of all other runs
+// (roughly words), and calls the slow path on each run that has no pieces yet
+// (a hard run).
 template <typename Lanes, bool kOrigins>
 class Merger {
  public:
@@ -39,8 +40,9 @@ class Merger {
   using Excerpt = Window::Excerpt;
   using PackedExtent = Window::PackedExtent;
 
-  // Replaces each run's end offset in `window.ends` with its PackedExtent,
-  // which is the extent of the piece if the run is a single piece.
+  // Replaces the end offset of each run (roughly a word) in `window.ends` with
+  // its PackedExtent, which is the extent of the piece if the run is a single
+  // piece.
   void PackRunExtents() {
     Window& window = window_;
     for (int32_t i = 0; i < window.run_count; i += Lanes::kCount) {
@@ -54,8 +56,9 @@ class Merger {
     }
   }
 
-  // Appends pieces from `cursor_` up to the next run that needs the slow path.
-  // Returns true if it reached the end of the excerpt instead.
+  // Appends pieces from `cursor_` up to the next run (roughly a word) that
+  // needs the slow path. Returns true if it reached the end of the excerpt
+  // instead.
   bool AppendUntilHard(const Excerpt& excerpt) {
     Window& window = window_;
     int32_t* const first =
@@ -85,8 +88,9 @@ class Merger {
     return run == end_run;
   }
 
-  // Copies the extents of a miss's pieces to `to`, converted to offsets in the
-  // window's text, and returns the end of the copy.
+  // Copies the extents of the pieces of `miss`, a word that the word table
+  // lacks, to `to`. Converts them to offsets in the window's text, and returns
+  // the end of the copy.
   int32_t* CopyExtents(const Window::Miss miss, int32_t* to) const {
     const uint32_t shift = miss.shift * PackedExtent::Of(1, 1);
     int32_t done = 0;

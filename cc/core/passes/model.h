@@ -4,7 +4,7 @@
 // The interface between the shared passes and one kind of tokenizer (WordPiece,
 // BPE or Unigram). The passes cut text into runs, which are roughly words, and
 // find most of them in the word table or the cache. A model says where to cut,
-// splits the remaining (fresh) runs, and supplies a slow path.
+// splits the runs found in neither (the fresh runs), and supplies a slow path.
 
 #include <atomic>
 #include <cstddef>
@@ -21,15 +21,15 @@
 
 namespace bertprep {
 
-// Where the scan cuts text into runs. The first two rules drop ASCII's space,
-// tab, LF and CR, and the other two keep every byte.
+// Where the scan cuts text into runs (roughly words). The first two choices
+// drop ASCII's space, tab, LF and CR, and the other two keep every byte.
 enum class Cuts : uint8_t {
   // Cuts at ASCII white space, and around each ASCII punctuation mark.
   kAroundMarks,
   kBetweenSpaces,  // Cuts at ASCII white space only.
   kBeforeSpaces,   // Cuts before each ' ' that does not follow white space.
-  // Cuts where GPT-2's regular expression is certain to, but never inside white
-  // space.
+  // Cuts where GPT-2's regular expression is certain to cut, but never inside
+  // white space.
   kByteLevel,
 };
 
@@ -37,36 +37,39 @@ enum class Cuts : uint8_t {
 struct RunRules {
   Cuts cuts;
   bool folds_case = false;  // The scan lower-cases ASCII.
-  // Whether the extent of a run found in the word table excludes a leading
+  // Whether the extent of a word found in the word table excludes a leading
   // space, as RoBERTa's `trim_offsets` asks.
   bool trims_space = false;
-  // Whether `Model::IsStartHard` can ever return true.
+  // Whether the first word of a text, or the word after an added token, can
+  // ever need the slow path because of its position. See `Model::IsStartHard`.
   bool has_hard_starts = false;
   // The split cache has 2^cache_bits entries for this model.
   int cache_bits = 13;
 
   bool DropsSpaces() const { return cuts <= Cuts::kBetweenSpaces; }
-  // The byte that is put between two texts in a window, so that no run spans
-  // both.
+  // The byte that is put between two texts in a window, so that the scan cuts
+  // between them.
   char separator() const { return DropsSpaces() ? ' ' : '\0'; }
 };
 
 // The exact, scalar tokenizer for whatever the SIMD passes cannot handle. Each
-// Tokenizer has its own, so it may keep scratch state.
+// Tokenizer has its own, so an implementation is free to keep scratch state.
 class SlowPath {
  public:
   virtual ~SlowPath() = default;
 
   // Appends the pieces of `range`, and returns the offset up to which it has
   // read. `range` must contain no added token that is matched in raw text, and
-  // each of its ends must be an end of the text, touch such a token, or pass
-  // `Model::MayCut`. It may stop once `out` has `full_size` pieces.
+  // each of its ends must be an end of the text, touch such a token, or be a
+  // position at which `Model::MayCut` is true. The function is allowed to stop
+  // once `out` has `full_size` pieces.
   virtual size_t AppendRange(std::string_view text, Extent range, Edges edges,
                              Pieces& out, size_t full_size) = 0;
 
-  // Appends the pieces of the run at `cursor`, which the passes could not
-  // split, and advances `cursor`. For context it may consume later runs of the
-  // excerpt too, and replace the pieces of earlier ones.
+  // Appends the pieces of the run (roughly a word) at `cursor`, which the
+  // passes could not split, and advances `cursor`. If the run depends on its
+  // context, the function is allowed to consume later runs of the excerpt too,
+  // and replace the pieces of earlier ones.
   virtual void AppendHardRun(const Window::Excerpt& excerpt,
                              Window::Cursor& cursor, Pieces& out) = 0;
 };
@@ -87,29 +90,32 @@ class Model {
   const AddedTokens& added() const { return added_; }
   const RunRules& rules() const { return rules_; }
   const WordTable& words() const { return words_; }
-  // An id that is unique among the process's models. It tags cache entries.
+  // An id that is unique among the process's models. It identifies the model's
+  // entries in the SplitCache.
   uint64_t serial() const { return serial_; }
 
   // Which texts the passes can tokenize, given the outputs that `out` asks for.
   virtual Fit FitFor(const Pieces& out) const = 0;
-  // Whether the passes can tokenize `text`. Called only if `FitFor` is kSome.
+  // Whether the passes can tokenize `text`. Called only if `FitFor` says that
+  // they can tokenize some texts but not all.
   virtual bool Fits(std::string_view /*text*/) const { return true; }
 
   // Whether tokenizing text[begin, pos) and the text from `pos` on separately
   // gives the same pieces as tokenizing them together. The caller ensures that
-  // no raw added token lies between `begin` and `pos`.
+  // no added token that is matched in raw text lies between `begin` and `pos`.
   virtual bool MayCut(std::string_view text, size_t begin,
                       size_t pos) const = 0;
 
-  // Whether the first run of the segment that starts at `pos` needs the slow
-  // path, because it is tokenized differently from the same bytes in mid-text.
+  // Whether the first run (roughly a word) at `pos`, which starts the text or
+  // follows an added token, needs the slow path, because it is tokenized
+  // differently from the same bytes in mid-text.
   virtual bool IsStartHard(std::string_view /*text*/, size_t /*pos*/,
                            bool /*with_origins*/) const {
     return false;
   }
 
-  // Gives each of the window's uncached runs its pieces, or marks it as needing
-  // the slow path.
+  // Gives each of the window's uncached runs (roughly words) its pieces, or
+  // flags the run as needing the slow path.
   virtual void SplitFresh(const Backend& backend, Window& window) const = 0;
 
   virtual std::unique_ptr<SlowPath> NewSlowPath(Window& window) const = 0;

@@ -5,8 +5,9 @@
 
 namespace bertprep::passes {
 
-// The pass that looks every run up in the word table, and lists the misses.
-// Each step is its own loop over 64 runs, so that their cache misses overlap.
+// The pass that looks every run (roughly a word) up in the word table, and
+// lists the runs that the table lacks. Each step is its own loop over 64 runs,
+// so that their CPU cache misses overlap.
 template <typename Lanes>
 class Probe {
  public:
@@ -18,7 +19,8 @@ class Probe {
     int32_t miss_count = 0;
     if (count > 0) Prepare(0, blocks_[0]);
     for (int32_t first = 0, turn = 0; first < count; first += kBlockSize) {
-      // The next block's slots are fetched while this one's are compared.
+      // Prefetch the hash table's slots for the next 64 runs while these 64 are
+      // compared with theirs.
       const Block& block = blocks_[turn];
       turn ^= 1;
       if (first + kBlockSize < count)
@@ -41,13 +43,15 @@ class Probe {
   using Column = std::array<int32_t, kBlockSize>;
 
   struct alignas(64) Block {
-    // The first 16 bytes of each run, padded with NUL, as four 32-bit columns.
+    // The first 16 bytes of each candidate word (run), padded with NUL, as four
+    // 32-bit columns.
     std::array<Column, 4> keys;
     Column groups;
     Column slots;
   };
 
-  // Finds the slots of the block of runs from `first`, and prefetches them.
+  // Finds and prefetches the hash table's slot for each of up to 64 candidate
+  // words (runs), starting at index `first`.
   void Prepare(int32_t first, Block& block) {
     const int32_t size = std::min(kBlockSize, window_.run_count - first);
     HashRuns(first, size, block);
@@ -58,7 +62,8 @@ class Probe {
       __builtin_prefetch(slots + block.slots[i]);
   }
 
-  // Loads the zero-padded key of each of `size` runs, and hashes it.
+  // Loads the zero-padded first 16 bytes of each of `size` candidate words
+  // (runs), and hashes them.
   void HashRuns(int32_t first, int32_t size, Block& block) {
     const WordTable::View table = table_;
     const char* const text = window_.text.data();
@@ -85,8 +90,9 @@ class Probe {
     }
   }
 
-  // Applies each group's displacement to the slots, and converts them to
-  // byte offsets for the gather.
+  // Computes each word's final slot in the hash table, by applying the
+  // displacement of its hash group (see WordTable). Stores the slot as a byte
+  // offset, ready to be gathered.
   void FindSlots(int32_t size, Block& block) {
     const uint8_t* const all_shifts = table_.shifts;
     for (int32_t i = 0; i < size; i += Lanes::kCount) {
@@ -97,8 +103,9 @@ class Probe {
     }
   }
 
-  // Writes the id in each run's slot to the window, and returns a bit mask of
-  // the runs that really match their slot's word.
+  // Compares each candidate word (run) with the word in the hash table's slot
+  // for it, and returns a bit mask of those that are equal. Writes each slot's
+  // token id to `window_.ids`, whether or not the words are equal.
   uint64_t CompareSlots(int32_t first, int32_t size, const Block& block) {
     const WordTable::Slot* const all_slots = table_.slots;
     int32_t* const ids = &window_.ids[first];

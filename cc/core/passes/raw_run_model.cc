@@ -30,13 +30,14 @@ size_t PairAt(const char* bytes) {
 
 bool IsHighByte(char byte) { return (byte & 0x80) != 0; }
 
-// Whether a scan that cuts at spaces may end a run between two normalized
-// bytes. Normalization may have turned the space into "▁".
+// Whether a scan that cuts at spaces might end a word (run) between two
+// normalized bytes. Normalization may have turned the space into "▁".
 bool MayCutAtSpace(char /*before*/, char after) {
   return static_cast<uint8_t>(after) <= ' ' || after == kSpaceMark.front();
 }
 
-// Whether the byte-level scan may end a run between two normalized bytes.
+// Whether the byte-level scan might end a word (run) between two normalized
+// bytes.
 bool MayCutByPattern(char before, char after) {
   if (utf8::IsContinuation(after) ||
       (IsAsciiLetter(before) && IsAsciiLetter(after)))
@@ -49,8 +50,9 @@ bool MayCutByPattern(char before, char after) {
 
 }  // namespace
 
-// The slow path of BPE and Unigram. It normalizes and splits the text between
-// the nearest safe cuts on the two sides of a run.
+// The slow path of BPE and Unigram. It normalizes and splits the text around a
+// word (run), as far on each side as the nearest cut that leaves the tokens
+// unchanged.
 class RawRunModel::RangePath final : public SlowPath {
  public:
   RangePath(const RawRunModel& model, const Window& window)
@@ -73,8 +75,8 @@ class RawRunModel::RangePath final : public SlowPath {
     const int32_t first_offset = excerpt.end_offset -
                                  static_cast<int32_t>(excerpt.size()) -
                                  int32_t{excerpt.has_prefix};
-    // Extend the range back to a safe cut, removing the pieces of the runs that
-    // it takes in.
+    // Extend the range back to a cut that leaves the tokens unchanged, removing
+    // from `out` the pieces of the runs that the range takes in.
     for (auto [run, miss] = cursor;
          run > 0 && window_.starts[run - 1] >= first_offset; --run) {
       if (MayCutAfter(excerpt, run - 1)) {
@@ -85,7 +87,7 @@ class RawRunModel::RangePath final : public SlowPath {
       const bool is_miss = miss > 0 && window_.missed_runs[miss - 1] == run - 1;
       out.Truncate(out.size() - (is_miss ? window_.misses[--miss].count : 1));
     }
-    // Extend the range forward to a safe cut.
+    // Extend the range forward to such a cut too.
     while (++cursor.run < excerpt.end_run) {
       if (MayCutAfter(excerpt, cursor.run - 1)) {
         range.end = EndOf(excerpt, cursor.run - 1);
@@ -134,8 +136,8 @@ void RawRunModel::NoteToken(const TokenFinder::Pattern& pattern) {
     if (text.size() == 1 || other == text[1] || other == 0)
       begins_token_[BytePair(text[0], other)] = 1;
     if (token.single_word) joined_by_token_.set(BytePair(other, text[0]));
-    // A cut right after a token is unsafe: the token may strip the spaces after
-    // it, or the text after it may get a prefix space.
+    // A cut right after an added token might change the result: the token may
+    // strip the spaces after it, or the text after it may get a prefix space.
     if (token.rstrip || other != ' ')
       joined_by_token_.set(BytePair(text.back(), other));
   }
@@ -228,8 +230,8 @@ void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
   }
 }
 
-// Calls `SplitQuickly`, and then unsettles each run in which an added token may
-// begin.
+// Calls `SplitQuickly`, and then discards the pieces of each word (run) in
+// which an added token might begin.
 void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   for (int32_t i = 0; i < runs.size(); ++i) runs.Unsettle(i);
   SplitQuickly(runs);
@@ -270,9 +272,9 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   }
 }
 
-// For a run that ends with the start of an added token, such as "<" or "[":
-// whether the text that follows it in this window rules the token out. Only
-// ASCII can do so, since other bytes may still change under normalization.
+// Given that word (run) i ends with the start of an added token, such as "<" or
+// "[", returns whether the following text in this window rules the token out.
+// Only ASCII can do so, since other bytes may still change under normalization.
 bool RawRunModel::BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const {
   if (rules().DropsSpaces()) return false;
   const TokenFinder& finder = added().normalized;
@@ -283,7 +285,8 @@ bool RawRunModel::BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const {
          !finder.OccursIn(text, size);
 }
 
-// How far the added tokens that may begin in `run` extend. `is_unchanged` says
+// Returns whether no added token begins in the word `run`, all that do end
+// inside it, or one might depend on the text beyond it. `is_unchanged` says
 // that the run is its own normalized form.
 Reach RawRunModel::ReachIn(std::string_view run, bool is_unchanged,
                            StepNormalizer& normalizer) const {
@@ -298,8 +301,9 @@ Reach RawRunModel::ReachIn(std::string_view run, bool is_unchanged,
   return finder.ReachIn(bytes, may_cut);
 }
 
-// The edges to assume when `run` is normalized alone. If the scan cuts only at
-// spaces, a run with no leading space is treated as the start of a text.
+// Returns which ends of the word `run` count as ends of a text when it is
+// normalized alone. If the scan cuts only at spaces, a run with no leading
+// space is treated as the start of a text.
 Edges RawRunModel::EdgesOf(std::string_view run) const {
   return {.starts = rules().cuts != Cuts::kByteLevel && run.front() != ' '};
 }
@@ -315,8 +319,8 @@ void RawRunModel::SplitAlone(int32_t i, FreshRuns& runs, MarkedChars& chars,
 
 void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
                                 const Backend& backend) {
-  // Split the candidates as the fresh runs of a scratch window, so that the
-  // table agrees with the model by construction.
+  // Split the candidates as the uncached words (fresh runs) of a scratch
+  // window, so that the table agrees with the model by construction.
   using PackedExtent = Window::PackedExtent;
   const auto window = std::make_unique<Window>();
   window->with_origins = true;

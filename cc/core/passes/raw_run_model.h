@@ -18,21 +18,22 @@
 
 namespace bertprep {
 
-// The base class of BPE and Unigram. For them the scan runs neither the
-// normalizer nor the pre-tokenizer: it cuts only where those are certain to, so
-// that a run can be tokenized alone from its raw bytes. An uncached run is then
-// handled in one of three ways:
+// The base class of BPE and Unigram. For these models the scan applies neither
+// the normalizer nor the pre-tokenizer: it cuts only where those are certain to
+// cut, so that a run (roughly a word) can be tokenized alone from its raw
+// bytes. An uncached run is then handled in one of three ways:
 //
 // - `SplitQuickly` splits it together with the others, and it is cached.
 // - It goes through the normalizer and `Append` alone, and is cached too.
 // - It depends on its context, as when an added token may extend past it. The
-//   slow path then takes the text between the nearest safe cuts around it.
+//   slow path then takes the text between the nearest cuts around it that leave
+//   the tokens unchanged.
 class RawRunModel : public Model {
  public:
   const Steps& steps() const { return steps_; }
 
   // The slow, exact algorithm: appends the pieces of `chars`, which may have
-  // any length. It may stop once `out` has `full_size` pieces.
+  // any length. It is allowed to stop once `out` has `full_size` pieces.
   virtual void Append(MarkedChars& chars, Pieces& out,
                       size_t full_size) const = 0;
 
@@ -44,21 +45,21 @@ class RawRunModel : public Model {
  protected:
   RawRunModel(const Vocab& vocab, const AddedTokens& added, RunRules rules);
 
-  // Splits those of `runs` that the model's fast tables cover, ignoring added
-  // tokens. The other runs stay unsettled.
+  // Splits into pieces those uncached words (`runs`) that the model's fast
+  // tables cover, ignoring added tokens. The other runs get no pieces.
   virtual void SplitQuickly(FreshRuns& runs) const = 0;
 
   // Whether normalization leaves unchanged both ASCII (after the scan's
-  // lower-casing) and every run that `SplitQuickly` splits. Added tokens can
-  // then be sought in a run's raw bytes.
+  // lower-casing) and every word (run) that `SplitQuickly` splits. Added tokens
+  // can then be sought in a run's raw bytes.
   virtual bool SettlesOnlyUnchangedRuns() const { return steps_.empty(); }
 
-  // Whether a run that `SplitQuickly` left unsplit may affect the tokenization
-  // of the runs beside it, or be affected by them.
+  // Whether a word (run) that `SplitQuickly` left unsplit might affect the
+  // tokenization of the runs beside it, or be affected by them.
   virtual bool NeedsContext(std::string_view /*run*/) const { return false; }
 
-  // Answers `MayCut` as if the vocabulary had no added tokens. `pos` must be
-  // the start of a character.
+  // Whether cutting `text` at `pos` leaves its pieces unchanged, as `MayCut`
+  // asks, but ignoring added tokens. `pos` must be the start of a character.
   virtual bool MayCutPlainText(std::string_view text, size_t begin,
                                size_t pos) const = 0;
 
@@ -74,7 +75,7 @@ class RawRunModel : public Model {
                                size_t pos) const;
 
   // Fills the word table with those `candidates` that tokenize to one piece.
-  // The commonest should come first. Call it at the end of the constructor.
+  // The commonest should come first. Call this at the end of the constructor.
   void FillWordTable(std::span<const std::string_view> candidates,
                      const Backend& backend);
 
@@ -91,8 +92,8 @@ class RawRunModel : public Model {
                   Pieces& pieces) const;
 
   const Steps steps_;
-  // Indexed by a pair of normalized bytes: whether an added token may begin
-  // with the pair. A NUL as the second byte stands for the end of a run.
+  // Indexed by a pair of normalized bytes: whether an added token might begin
+  // with the pair. A NUL as the second byte stands for the end of a word (run).
   std::array<uint8_t, 1 << 16> begins_token_ = {};
   // Indexed by a pair of normalized bytes: whether cutting the text between
   // them may change how an added token matches.

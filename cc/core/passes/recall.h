@@ -6,8 +6,8 @@
 namespace bertprep::passes {
 
 // Copies pieces between the window and a cache entry, a whole vector at a time.
-// It therefore reads and writes up to 15 pieces, however few the run has.
-// `kWide` means that ids need more than 16 bits.
+// It therefore reads and writes up to 15 pieces, however few the cached word
+// has. `kWide` means that ids need more than 16 bits.
 template <typename Lanes, bool kWide>
 struct CachedPieces {
   static constexpr int32_t kSlots = SplitCache::kSlots;
@@ -23,8 +23,9 @@ struct CachedPieces {
                    static_cast<uint32_t*>(to) + i);
   }
 
-  // Unpacks 16-bit values, and applies `expand` to them. Slot i holds piece i
-  // in its low half and piece kSlots + i in its high half.
+  // Unpacks 16-bit values, and applies `expand` to them. The 32-bit element i
+  // of `slots` holds piece i in its low half and piece kSlots + i in its high
+  // half.
   template <typename Expand>
   static void ReadHalves(const void* slots, int32_t* to, Expand expand) {
 #pragma GCC unroll 4
@@ -39,7 +40,8 @@ struct CachedPieces {
     }
   }
 
-  // The inverse of ReadHalves.
+  // Applies `shrink` to the values, and packs them in 16 bits each, as
+  // ReadHalves expects them.
   template <typename Shrink>
   static void WriteHalves(const int32_t* from, void* slots, Shrink shrink) {
 #pragma GCC unroll 2
@@ -62,7 +64,7 @@ struct CachedPieces {
   }
 
   // Writes an entry's ids. The vector store overwrites the entry's `stamp`, so
-  // set that afterwards.
+  // set `stamp` afterwards.
   static void WriteIds(const int32_t* ids, SplitCache::Entry& entry) {
     if (kWide) {
       Copy(ids, &entry);
@@ -71,8 +73,8 @@ struct CachedPieces {
     }
   }
 
-  // Reads an entry's extents, and adds `first`, the offset at which the run
-  // begins.
+  // Reads an entry's extents, and adds `first`, the offset at which the word
+  // (run) begins.
   static void ReadExtents(const SplitCache::Extents& from, int32_t first,
                           int32_t* extents) {
     const uint32_t shift = Window::PackedExtent::Of(first, first);
@@ -91,9 +93,10 @@ struct CachedPieces {
   }
 };
 
-// The pass that looks up in the cache each run that the word table lacks. A hit
-// gets its pieces, and a miss is appended to `fresh_text`. To avoid a branch,
-// both are written for every run, and only one is committed.
+// The pass that looks up in the cache each run (roughly a word) that the word
+// table lacks. A cached run gets its pieces, and any other is appended to
+// `fresh_text`. To avoid a branch, both are written for every run, and only one
+// is committed.
 template <typename Lanes, bool kWide, bool kOrigins>
 [[gnu::noinline]] void RecallAs(Window& window) {
   using Cached = CachedPieces<Lanes, kWide>;
@@ -175,8 +178,8 @@ template <typename Lanes, bool kWide>
     const Window::Miss miss = window.misses[i];
     const int32_t start = window.starts[window.missed_runs[i]];
     // Caching at most two pieces for each byte keeps the pieces that a window
-    // recalls within its arrays. A run that does not fit goes to the spare
-    // entry.
+    // reads from the cache within the window's arrays. A run that does not fit
+    // is written to the spare entry, which no lookup reads.
     const auto fits =
         static_cast<uint32_t>(miss.size <= SplitCache::kMaxRunSize) &
         static_cast<uint32_t>(miss.count <=
@@ -195,8 +198,8 @@ template <typename Lanes, bool kWide>
   }
 }
 
-// Stores the pieces of the window's newly split runs in the cache, except those
-// of runs that are too long or depend on their context.
+// Stores the pieces of the window's newly split runs (roughly words) in the
+// cache, except those of runs that are too long or depend on their context.
 template <typename Lanes>
 void Remember(Window& window) {
   (window.cache.view().is_wide ? RememberAs<Lanes, true>

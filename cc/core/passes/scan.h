@@ -5,8 +5,9 @@
 
 namespace bertprep::passes {
 
-// Flags the bytes from kFirst to kLast. It shifts that range to the lowest
-// signed values, where one comparison finds it.
+// Returns all ones in each byte whose value is from kFirst to kLast, and zero
+// in the others. It shifts that range to the lowest signed values, where one
+// comparison finds it.
 template <typename Lanes, char kFirst, char kLast>
 Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
   using Octets = Lanes::Octets;
@@ -15,11 +16,12 @@ Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
   return shifted < static_cast<int8_t>(kLast - kFirst - 0x7F);
 }
 
-// The runs in a 64-byte chunk of text. Bit i of each mask describes byte i.
+// Where the runs (roughly words) lie in a 64-byte chunk of text. Bit i of each
+// mask describes byte i.
 template <typename Lanes>
 struct ChunkRuns {
   uint64_t starts;
-  uint64_t gaps;  // Bytes that belong to no run.
+  uint64_t gaps;  // The separators, which belong to no run.
 };
 
 // Shifts the bit masks of successive chunks left by kDistance, carrying bits
@@ -36,9 +38,10 @@ class CarryShift {
   uint64_t last_ = 0;
 };
 
-// Finds runs by the rules Cuts::kAroundMarks and kBetweenSpaces. It rewrites
-// the text: each ASCII white space becomes a NUL, and each NUL 0xFF. Bytes that
-// are not ASCII count as letters.
+// Cuts text into runs (roughly words) at ASCII white space, and with
+// `kMarksStandAlone` around each ASCII punctuation mark too. It rewrites the
+// text: each ASCII white space becomes a NUL, and each NUL 0xFF. Bytes that are
+// not ASCII count as letters.
 template <typename Lanes, bool kMarksStandAlone>
 class SpaceDropper {
  public:
@@ -71,8 +74,10 @@ class SpaceDropper {
   CarryShift<Lanes> after_letter_;
 };
 
-// Finds runs by the rules Cuts::kByteLevel and kBeforeSpaces. White space stays
-// in the run that it precedes, since how it is split depends on what follows.
+// Cuts text into runs (roughly words) before spaces, and with `kByteLevel` at
+// the other certain boundaries of GPT-2's regular expression too. White space
+// stays in the run that it precedes, since how it is split depends on what
+// follows.
 template <typename Lanes, bool kByteLevel>
 class SpaceKeeper {
  public:
@@ -164,8 +169,9 @@ void HideNuls(Window& window) {
     window.text[window.excerpts[i].end_offset] = 0;
 }
 
-// Lists the window's runs with `Cutter`. Returns false if the text has NULs of
-// its own that look like separators; call HideNuls and scan again.
+// Records where each of the window's runs (roughly words) starts, as `Cutter`
+// finds them. Returns false if the text has NULs of its own that look like
+// separators; call HideNuls and scan again.
 template <typename Lanes, typename Cutter>
 [[gnu::noinline]] bool ScanWith(const RunRules& rules, Window& window) {
   constexpr int32_t kChunkSize = Window::kChunkSize;
@@ -208,7 +214,7 @@ template <typename Lanes, typename Cutter>
 }
 
 // The first pass: cuts the window's text into runs (roughly words), and sets
-// each excerpt's `end_run`.
+// each excerpt's `end_run`, the index after its last run.
 template <typename Lanes>
 void Scan(const RunRules& rules, Window& window) {
   constexpr std::array kByCuts = {ScanWith<Lanes, SpaceDropper<Lanes, true>>,

@@ -11,23 +11,24 @@
 
 namespace bertprep {
 
-// A per-thread, direct-mapped cache of the pieces of runs that the WordTable
-// lacks. Such runs are few, but they recur, and splitting one costs as much as
-// looking up ten others.
+// A per-thread, direct-mapped cache of the pieces of the runs (roughly words)
+// that the WordTable lacks. Such runs are few, but they recur, and splitting
+// one costs as much as looking up ten others.
 class SplitCache {
  public:
   static constexpr int32_t kMaxRunSize = 32;
   // The cache has at most 2^kMaxBits entries.
   static constexpr int kMaxBits = 16;
-  // The 32-bit slots of an entry. Each holds one id, or two if ids fit 16 bits.
+  // How many 32-bit elements an entry has for ids. Each holds one id, or two if
+  // ids fit 16 bits.
   static constexpr int32_t kSlots = 7;
 
-  // The bytes of a run, padded with NUL to kMaxRunSize.
+  // The cache's key: the bytes of a word (run), padded with NUL to kMaxRunSize.
   class RunKey {
    public:
     RunKey() = default;
-    // Keeps the first `size` bytes at `run`, up to kMaxRunSize. That many bytes
-    // must be readable, whatever `size` is.
+    // Keeps the first `size` bytes at `run`, up to kMaxRunSize. kMaxRunSize
+    // bytes must be readable, whatever `size` is.
     RunKey(const char* run, int32_t size) {
       constexpr Half kByteIndexes = {0, 1, 2,  3,  4,  5,  6,  7,
                                      8, 9, 10, 11, 12, 13, 14, 15};
@@ -64,29 +65,29 @@ class SplitCache {
   static constexpr uint32_t kHasExtents = 0x80;
   static constexpr int kOwnerShift = 8;
 
-  // One cached run and its ids, in a single 64-byte cache line.
+  // One cached word (run) and its ids, in a single 64-byte cache line.
   struct alignas(64) Entry {
     std::array<uint32_t, kSlots> ids;
     uint32_t stamp;
     RunKey key;
   };
 
-  // The extents of an entry's pieces within its run, in 16 bits each. The low
-  // byte has the begin offset and a starts-word flag, and the high byte the
-  // end.
+  // The extents of an entry's pieces within its word (run), in 16 bits each.
+  // The low byte has the begin offset and a starts-word flag, and the high byte
+  // the end.
   struct alignas(32) Extents : std::array<uint32_t, kSlots + 1> {};
 
   // The cache as one model uses it, by value for the hot loops.
   struct View {
-    // 2^bits entries, and a spare one that absorbs the writes of uncacheable
-    // runs.
+    // 2^bits entries, and a spare one that absorbs the writes of words that
+    // must not be cached.
     Entry* entries;
     // Parallel to `entries`, and touched only when offsets are wanted.
     Extents* extents;
     int bits;
     // Whether the model's ids need more than 16 bits.
     bool is_wide;
-    // The model's id, already shifted to its position in a stamp.
+    // The model's id, already shifted to its position in an entry's `stamp`.
     uint32_t owner;
 
     uint32_t spare() const { return 1 << bits; }

@@ -15,7 +15,7 @@ constexpr size_t kSlotsAGroup = 4;
 
 bool IsFree(const WordTable::Slot& slot) { return slot.parts[0] == 0; }
 
-// Whether two slots hold the same word, ignoring their ids.
+// Whether two slots of the hash table hold the same word, ignoring their ids.
 bool HoldSameWord(WordTable::Slot a, WordTable::Slot b) {
   a.parts[3] <<= 32 - WordTable::kIdShift;
   b.parts[3] <<= 32 - WordTable::kIdShift;
@@ -60,8 +60,8 @@ WordTable::WordTable(std::span<const WholeWord> entries) {
   for (const std::span<const HashedSlot> group : groups) InsertGroup(group);
 }
 
-// Chooses the displacement that puts most of a group's words in free slots, and
-// stores those words.
+// Chooses the displacement that puts most of a hash group's words in free slots
+// of the table, and stores those words.
 void WordTable::InsertGroup(std::span<const HashedSlot> group) {
   const auto slot_of = [&](const HashedSlot& word, size_t shift) -> Slot& {
     return slots_[(word.hash & (slots_.size() - 1)) ^ shift];

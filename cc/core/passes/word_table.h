@@ -15,18 +15,18 @@ namespace bertprep {
 // A hash table from short words that are a single token to their ids. It covers
 // about 95% of English words, which then skip the model.
 //
-// A word has exactly one possible slot, so a lookup needs no branch: its hash
-// picks a small group, and the group's displacement (`shift`) moves all the
-// group's words to free slots. The rare word that finds no free slot is left
-// out, so a miss does not prove that a word is no token.
+// A word has exactly one possible slot in the table, so a lookup needs no
+// branch: its hash picks a small group, and the group's displacement (`shift`)
+// moves all the group's words to free slots. The rare word that finds no free
+// slot is left out, so a failed lookup does not prove that a word is no token.
 class WordTable {
  public:
   static constexpr size_t kMaxWordSize = 13;
   static constexpr int kIdShift = 8;
   static_assert(kMaxVocabTokens <= size_t{1} << (32 - kIdShift));
 
-  // Thirteen bytes of word, padded with NUL, and three bytes of id. A slot of
-  // zeros is free, since no word is empty.
+  // One entry of the hash table: thirteen bytes of word, padded with NUL, and
+  // three bytes of id. A slot of zeros is free, since no word is empty.
   struct alignas(16) Slot {
     std::array<uint32_t, 4> parts = {};
   };

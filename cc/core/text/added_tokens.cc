@@ -30,7 +30,7 @@ std::u32string HeadOf(std::string_view token, const VocabOptions& options) {
   return head;
 }
 
-// Whether WordPiece's scan ends a run at this byte.
+// Whether WordPiece's scan ends a word (run) at this byte.
 bool EndsRun(char byte) {
   return (byte & 0x80) == 0 && !IsAsciiLetterOrDigit(byte);
 }
@@ -143,7 +143,7 @@ void AddedTokens::Note(const TokenFinder::Pattern& pattern,
     }
   }
   // Without `clean_text`, other white space is not turned into ' ' and may end
-  // in any byte, so no byte is safe to stop after.
+  // in any byte, so a token might continue across a space after any byte.
   if ((token.single_word && unicode::IsWhiteSpace(first)) ||
       (token.rstrip && !options.clean_text))
     goes_on_after_.set();

@@ -67,20 +67,22 @@ class AddedTokens {
 
   // The members up to `LooksBack` let WordPiece's fast path skip the search for
   // `normalized` tokens. A token can begin in a word only if the word contains
-  // one of the `heads`, or a character for which `MayConcern` is true. A head
-  // is the letters that a token begins with, if there are two or more.
+  // one of the `heads`, or a character that might otherwise begin or affect a
+  // token (`MayConcern`). A head is the letters that a token begins with, if
+  // there are two or more.
   struct Head {
     std::u32string letters;
-    // The token's id if `letters` are all of it and it has no matching flags,
-    // such as `lstrip`. Otherwise kNoId.
+    // The token's id if `letters` are the whole token and it has no matching
+    // flags, such as `lstrip`. Otherwise kNoId.
     int32_t id;
   };
   const std::vector<Head>& heads() const { return heads_; }
-  // Whether the normalized character `code` may begin a token that has no head,
-  // or may affect whether a `single_word` token matches.
+  // Whether the normalized character `code` might begin a token that has no
+  // head (two or more leading letters), or might affect whether a `single_word`
+  // token matches.
   bool MayConcern(char32_t code, WordRole role) const;
 
-  // Whether `normalized` tokens may begin in `word`, and whether they may
+  // Whether `normalized` tokens might begin in `word`, and whether they might
   // extend past it. `word` must be normalized.
   TokenFinder::Reach ReachIn(std::string_view word) const;
 
@@ -90,7 +92,7 @@ class AddedTokens {
     return !goes_on_after_[static_cast<uint8_t>(last_byte)];
   }
 
-  // Whether a token's match, or its offsets if `with_origins`, may depend on
+  // Whether a token's match, or its offsets if `with_origins`, might depend on
   // the text before the word in which the token begins.
   bool LooksBack(bool with_origins) const {
     return looks_back_ || (with_origins && strips_left_);
@@ -109,9 +111,10 @@ class AddedTokens {
   void Note(const TokenFinder::Pattern& pattern, const VocabOptions& options);
 
   std::vector<Head> heads_;
-  // The first characters of the tokens that have no head, sorted.
+  // The first characters of the tokens that do not begin with two or more
+  // letters, sorted.
   std::vector<char32_t> first_codes_;
-  // The bytes after which a token may continue across a space.
+  // The bytes after which a token might continue across a space.
   std::bitset<256> goes_on_after_;
   bool looks_back_ = false;
   bool strips_left_ = false;

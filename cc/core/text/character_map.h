@@ -33,7 +33,7 @@ class CharacterMap {
   // bounds checks.
   explicit CharacterMap(std::string_view serialized);
 
-  // Looks up `text`. Do not call it on a default-constructed map.
+  // Looks up `text`. Do not call this on a default-constructed map.
   Match Find(std::string_view text) const;
 
   // The length of the longest replacement, in characters.

@@ -59,7 +59,7 @@ std::span<const Char> MarkedChars::Next() {
 
 void MarkedChars::Read() {
   // Reading at least as much as is buffered doubles the buffer each time, which
-  // keeps the work on a long run of white space linear.
+  // keeps the work on a long sequence of white space linear.
   const std::span<const Char> chars = normalizer_.Next(
       std::max(StepNormalizer::kPartBytes, held_.bytes.size()));
   has_read_all_ = chars.empty();

@@ -18,8 +18,8 @@ namespace bertprep {
 
 // Streams the normalized characters of a text for BPE or Unigram. Each
 // normalized added token is replaced by one pseudo-character, whose code is
-// MarkedText::kFirstToken plus its id. Only the text that a token may still
-// begin in, or strip, is buffered.
+// MarkedText::kFirstToken plus its id. Text is buffered only while a token
+// might still begin in it, or strip it as white space.
 class MarkedChars {
  public:
   MarkedChars(const Steps& steps, const AddedTokens& added,
@@ -48,8 +48,8 @@ class MarkedChars {
   Edges edges() const { return edges_; }
   bool starts_text() const { return edges_.starts && range_.begin == 0; }
 
-  // Asks byte-level BPE to insert a space at the start of the segment and after
-  // each added token (`add_prefix_space`).
+  // Asks byte-level BPE to insert a space at the start of a text and after each
+  // added token (`add_prefix_space`).
   bool adds_prefix = false;
 
  private:

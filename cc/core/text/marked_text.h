@@ -16,8 +16,8 @@ namespace bertprep {
 
 // Streams the normalized characters of a text for WordPiece. Each normalized
 // added token is replaced by one pseudo-character, whose code is kFirstToken
-// plus its id. The text is searched one stretch at a time, and a stretch ends
-// before a space that no token can span.
+// plus its id. The text is searched one section (stretch) at a time, and each
+// section ends before a space that no token can span.
 class MarkedText {
  public:
   static constexpr char32_t kFirstToken = unicode::kCodeCount;

@@ -15,8 +15,8 @@ namespace bertprep {
 struct Metaspace {
   static constexpr char32_t kMark = U'▁';
 
-  // Hugging Face's `prepend_scheme`: which stretches of text get a "▁" in front
-  // if they lack one. Added tokens separate stretches, and so does white space
+  // Hugging Face's `prepend_scheme`: which sections of text get a "▁" in front
+  // if they lack one. Added tokens separate sections, and so does white space
   // if it is dropped.
   enum class Prefix : uint8_t { kAlways, kFirst, kNever };
 
@@ -34,8 +34,9 @@ class MetaspaceSplitter {
  public:
   explicit MetaspaceSplitter(const Metaspace& rules) : rules_(rules) {}
 
-  // Begins a stretch of text that may get a "▁" in front. Call it before a
-  // text's first character, and after each added token.
+  // Begins a section of text, which gets a "▁" in front if `prepend_scheme`
+  // says so. Call this before a text's first character, and after each added
+  // token.
   void StartStretch(bool starts_text) {
     is_at_start_ = true;
     starts_text_ = starts_text;

@@ -89,7 +89,7 @@ std::span<const Char> Normalizer::TakeCluster(std::string_view text,
 }
 
 // The fast path for the commonest cluster: a printable ASCII character that no
-// mark follows. Returns false, with nothing done, for any other.
+// combining mark follows. Returns false, with nothing done, for any other.
 bool Normalizer::TakeLoneAscii(std::string_view text, Extent& range) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
   const uint32_t next = range.begin + 1;
@@ -105,9 +105,9 @@ bool Normalizer::TakeLoneAscii(std::string_view text, Extent& range) {
 }
 
 // Whether a character belongs to the current cluster. To bound memory, a huge
-// run of marks is cut once its word is far over the length limit, and so is
-// unknown anyway. Under Google's rules a stripped accent uses no memory, so
-// accents are never cut off.
+// sequence of combining marks is cut once its word is far over the length
+// limit, and so is unknown anyway. Under Google's rules a stripped accent uses
+// no memory, so accents are never cut off.
 bool Normalizer::JoinsCluster(const unicode::Properties& properties) const {
   // Composition never shrinks a cluster by this factor.
   constexpr size_t kMargin = 32;
@@ -161,8 +161,8 @@ void Normalizer::AddPart(Char c, bool widens_letter) {
   if (ends_marks) first_mark_ = cluster_.size();
 }
 
-// Sorts the trailing marks by combining class, as NFD does. If any moves, all
-// share one extent, so that offsets never decrease.
+// Sorts the trailing combining marks by combining class, as NFD does. If any
+// moves, all share one extent, so that offsets never decrease.
 void Normalizer::OrderMarks() {
   const auto marks = std::span(cluster_).subspan(first_mark_);
   if (std::ranges::is_sorted(marks, {}, CombiningClass)) return;
@@ -215,9 +215,9 @@ void Normalizer::AddAsHuggingFace(Char c) {
   }
 }
 
-// Sorts the marks, strips accents and fills `cluster_`. As in Hugging Face,
-// extents do not move with the marks: each code point that began a character
-// takes the next original extent.
+// Sorts the combining marks, strips accents and fills `cluster_`. As in Hugging
+// Face, extents do not move with the marks: each code point that began a
+// character takes the next original extent.
 void Normalizer::FinishAsHuggingFace() {
   const auto class_of = [this](DecomposedCode part) {
     return PropertiesOf(part.code, options_).combining_class;

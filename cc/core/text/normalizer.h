@@ -33,14 +33,14 @@ inline bool IsAccent(char32_t code, const VocabOptions& options) {
 
 // Deletes control characters, lower-cases and strips accents, as Google's
 // BasicTokenizer or Hugging Face's BertNormalizer does. It works on one cluster
-// (a character and the marks that attach to it) at a time, so its memory does
-// not grow with the text.
+// (a character and the combining marks that attach to it) at a time, so its
+// memory does not grow with the text.
 class Normalizer {
  public:
   static constexpr char32_t kCapitalSigma = 0x3A3;
 
   // Whether `text` has a character that decides if a capital sigma before it is
-  // word-final, so that text after `text` cannot change its lower case.
+  // word-final, so that text after `text` cannot change the sigma's lower case.
   static bool StopsSigma(std::string_view text);
 
   explicit Normalizer(const VocabOptions& options) : options_(options) {}
@@ -57,7 +57,7 @@ class Normalizer {
   // One code point of a character's decomposition.
   struct DecomposedCode {
     char32_t code;
-    // Whether it is the first code point of that decomposition.
+    // Whether `code` is the first code point of that decomposition.
     bool is_first;
   };
 
@@ -73,7 +73,8 @@ class Normalizer {
 
   const VocabOptions& options_;
   std::vector<Char> cluster_;
-  // The index in `cluster_` of the trailing marks that are not yet sorted.
+  // The index in `cluster_` of the first of the trailing combining marks that
+  // are not yet sorted.
   size_t first_mark_ = 0;
   std::u32string parts_;
   // Under Hugging Face's rules, the cluster's code points are collected here,

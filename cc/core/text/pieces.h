@@ -32,8 +32,9 @@ struct Origin {
 };
 
 // Whether each end of a range is a real boundary: an end of the text, or the
-// side of a raw added token. Normalizers strip and prepend only there, and not
-// where a long text was merely cut for processing.
+// side of an added token that was matched in the raw text. Normalizers strip
+// and prepend only there, and not where a long text was merely cut for
+// processing.
 struct Edges {
   bool starts = true;
   bool ends = true;

@@ -25,8 +25,9 @@ enum class GraphemeKind : uint8_t {
   // The kinds from here on join the grapheme before them, unless that is a
   // control character.
   kSpacingMark,
-  kMark,  // A mark that an emoji sequence continues across.
-  // A mark that both an emoji sequence and an Indic conjunct continue across.
+  kMark,  // A combining mark that an emoji sequence continues across.
+  // A combining mark that both an emoji sequence and an Indic conjunct continue
+  // across.
   kConjunctMark,
   // A conjunct mark, such as a virama, that also joins two consonants.
   kLinker,
@@ -36,7 +37,7 @@ struct StepProperties {
   GraphemeKind grapheme_kind;
   // Whether NFKD decomposes the character differently from NFD.
   bool folds;
-  // Whether NFC may compose the character with an earlier one.
+  // Whether NFC might compose the character with an earlier one.
   bool composes_back;
 
   bool JoinsGrapheme() const {
@@ -65,9 +66,10 @@ class GraphemeBreaker {
 
   char32_t last_code_ = 0;
   GraphemeKind last_kind_ = GraphemeKind::kControl;
-  // The kind of the character that the latest marks are attached to.
+  // The kind of the character that the latest combining marks are attached to.
   GraphemeKind base_ = GraphemeKind::kOther;
-  // Whether a kLinker is among the marks since `base_`.
+  // Whether a mark that joins consonants, such as a virama, has followed the
+  // last base character.
   bool has_linker_ = false;
 };
 

@@ -99,9 +99,10 @@ void StepStage::TakeForForm(Char c, std::vector<Char>& out) {
   }
 }
 
-// Whether `starter` may compose with the buffered code points. No character
-// composes with more than two following starters, so a long sequence of
-// composable starters need not be buffered whole.
+// Whether `starter`, a code point of combining class 0, might compose with the
+// buffered code points. No character composes with more than two following
+// starters, so a long sequence of composable starters need not be buffered
+// whole.
 bool StepStage::MayComposeWithParts(char32_t starter) const {
   const auto composes_back = [](char32_t code) {
     return unicode::StepPropertiesOf(code).composes_back;
@@ -178,8 +179,8 @@ void StepStage::TakeForReplace(Char c, std::vector<Char>& out) {
   }
 }
 
-// Consumes `c` for a step that replaces runs of white space. Only the length
-// and the last character of a run are kept.
+// Consumes `c` for a step that replaces consecutive white space. Only the count
+// of those characters and the last of them are kept.
 void StepStage::TakeForRun(Char c, bool is_in_run, std::vector<Char>& out) {
   if (is_in_run) {
     held_.assign(1, c);

@@ -13,8 +13,8 @@
 
 namespace bertprep {
 
-// Runs one normalization step on a stream of characters. It buffers those that
-// later characters may still change.
+// Runs one normalization step on a stream of characters. It buffers the
+// characters that later ones might still change.
 //
 // Extents follow Hugging Face, which assigns them by position. When n
 // characters become m, output i takes the extent of input i, or of the last
@@ -60,8 +60,9 @@ class StepStage {
   const Step* step_;
   Edges edges_;
   std::vector<Char> held_;
-  // For a step that replaces white space, the length of the current run of it.
-  // For a character map, the bytes in the current grapheme.
+  // For a step that replaces white space, how many consecutive white space
+  // characters have just been read. For a character map, the bytes in the
+  // current grapheme.
   size_t count_ = 0;
   unicode::GraphemeBreaker graphemes_;
   std::u32string codes_;

@@ -23,7 +23,8 @@ constexpr size_t kLongestDecomposition = 4;
 // may affect each other's normalization.
 enum Contact : uint8_t {
   // The pair may be a grapheme that is short enough for the character map to
-  // look up whole, because its base or its mark has at most two bytes.
+  // look up whole, because its base character (kShortBase) or its combining
+  // mark (kShortMark) has at most two bytes.
   kShortBase = 1 << 0,
   kShortMark = 1 << 1,
   kMarkOrder = 1 << 2,  // Canonical ordering may swap the two marks.

@@ -38,8 +38,8 @@ struct Step {
   std::u32string pattern = {};
   std::u32string content = {};
   CharacterMap map = {};
-  // Whether the next step strips accents, so that the order of marks is
-  // irrelevant.
+  // Whether the next step strips accents, so that the order of combining marks
+  // is irrelevant.
   bool loses_marks = false;
 
   // Whether kReplaceWhiteSpace replaces `code` even if no other white space is
@@ -58,15 +58,15 @@ struct Step {
 class Steps {
  public:
   static constexpr size_t kMaxCount = 16;
-  // The most characters that all the steps together may turn one character
-  // into.
+  // The most characters that all the steps together are allowed to turn one
+  // character into.
   static constexpr size_t kMaxGrowth = 4096;
 
   // The normalized form of a "plain" character: one that the steps turn into
   // exactly one character.
   struct Plain {
     char32_t code;
-    // Bit masks of the ways in which the character may interact with the next
+    // Bit masks of the ways in which the character might interact with the next
     // one (`leads`) and the previous one (`follows`). Two neighbours can affect
     // each other only if `first.leads & second.follows` is nonzero.
     uint8_t leads = 0;
@@ -98,8 +98,8 @@ class Steps {
   //
   // If no two neighbours in a text can affect each other, the normalized text
   // is the concatenation of these results, and each keeps its character's
-  // extent. Only kPrepend, kStripLeft and kStripRight must still be applied at
-  // its ends.
+  // extent. Only the steps that prepend text or strip white space must still be
+  // applied, at the text's ends.
   std::optional<Plain> PlainOf(char32_t code) const;
   std::optional<Expansion> ExpansionOf(char32_t code) const;
 

@@ -32,7 +32,7 @@ inline std::string StepBytes(
 }
 
 // Serializes a CharacterMap of `keys`. For simplicity, each trie node gets a
-// block of 256 units to itself.
+// block of 256 elements of the double array to itself.
 inline std::string MapBytes(
     std::initializer_list<std::pair<std::string_view, std::string_view>> keys) {
   constexpr uint32_t kBlock = 256;

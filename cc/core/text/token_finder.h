@@ -55,12 +55,12 @@ class TokenFinder {
   // `horizon`. Flags such as `single_word` are ignored.
   bool OccursIn(std::string_view text, size_t horizon = SIZE_MAX) const;
 
-  // A predicate for whether the scan may cut the text between two bytes.
+  // A predicate for whether the scan might cut the text between two bytes.
   using MayCutBetween = bool (*)(char before, char after);
 
-  // How far the tokens that may begin in a word extend. kBeyond means that one
-  // may continue past the word's end, or has a flag that makes it depend on the
-  // surrounding text.
+  // How far the tokens that might begin in a word extend. kBeyond means that
+  // one might continue past the word's end, or has a flag that makes it depend
+  // on the surrounding text.
   enum class Reach : uint8_t { kNone, kInside, kBeyond };
   Reach ReachIn(std::string_view word, MayCutBetween may_cut) const;
 

@@ -41,7 +41,7 @@ enum Flag : uint8_t {
   // Must be normalized together with the preceding character.
   kAttaches = 1 << 5,
   // The last two flags are set only in Hugging Face's properties.
-  kMark = 1 << 6,    // Is a mark of any category (Mn, Mc or Me).
+  kMark = 1 << 6,    // Is a combining mark of any category (Mn, Mc or Me).
   kInWord = 1 << 7,  // Is matched by the regular expression \w.
 };
 
@@ -54,7 +54,8 @@ struct Properties {
   bool Has(Flag flag) const { return (flags & flag) != 0; }
 };
 
-// Returns the properties of `code` in Unicode 14. It must be below kCodeCount.
+// Returns the properties of `code` in Unicode 14. `code` must be below
+// kCodeCount.
 const Properties& PropertiesOf(char32_t code);
 // Returns the properties that Hugging Face's tokenizers give to `code`.
 const Properties& HuggingFacePropertiesOf(char32_t code);

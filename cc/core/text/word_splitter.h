@@ -18,7 +18,8 @@ namespace bertprep {
 // A normalized word, or an added token.
 struct Word {
   Extent extent = {};
-  // The id if this is an added token, in which case `chars` is empty.
+  // The token's id if this word is an added token, in which case `chars` is
+  // empty.
   int32_t added_id = kNoId;
   bool too_long = false;
   std::vector<Char> chars;

@@ -61,8 +61,8 @@ class BpeSketch {
     merges_.append(reinterpret_cast<const char*>(ids.data()), sizeof ids);
   }
 
-  // Adds an added token. Call it after the last AddMerge, since it takes the
-  // next free id.
+  // Adds an added token. Call this after the last AddMerge, since the token
+  // takes the next free id.
   void AddToken(std::string_view text, std::string_view flags) {
     options.append("added " + std::to_string(ids_.size() + added_count_++))
         .append(flags) += '\n';

@@ -9,8 +9,9 @@ namespace bertprep {
 
 std::optional<Excerpts::Excerpt> Excerpts::Next(size_t size, size_t reach) {
   const size_t begin = pos_;
-  // If the model finds no safe cut within `size` bytes, double `size`, which
-  // keeps the search linear.
+  // Look within the next `size` bytes for an added token, or for a cut that
+  // leaves the tokens unchanged. If there is neither, retry with `size`
+  // doubled, so that the total time is linear in the excerpt's length.
   for (;; size *= 2) {
     // Search even if the range is empty: a token may begin inside the white
     // space that the previous token stripped.
@@ -33,8 +34,8 @@ std::optional<Excerpts::Excerpt> Excerpts::Next(size_t size, size_t reach) {
   }
 }
 
-// Returns the last offset before `horizon` at which the model allows a cut, or
-// `pos_` if there is none.
+// Returns the last offset before `horizon` at which a cut leaves the tokens
+// unchanged, or `pos_` if there is none.
 size_t Excerpts::LastEnd(size_t horizon) const {
   size_t end = horizon - 1;
   while (end > pos_ && !model_.MayCut(text_, pos_, end)) --end;

@@ -12,14 +12,15 @@
 namespace bertprep {
 
 // Divides a text into excerpts, which can be tokenized independently. An
-// excerpt ends at an added token in the raw text, at the end of the text, or
-// where `Model::MayCut` allows.
+// excerpt ends at an added token in the raw text, at the end of the text, or at
+// a cut that leaves the tokens unchanged (`Model::MayCut`).
 class Excerpts {
  public:
   struct Excerpt {
     Extent range;
     Edges edges;
-    // The raw added token that directly follows the range, if there is one.
+    // The added token, matched in the raw text, that directly follows the
+    // range, if there is one.
     TypedToken typed = {};
   };
 
@@ -32,8 +33,8 @@ class Excerpts {
   size_t position() const { return pos_; }
 
   // Returns the next excerpt that ends at or before the offset `reach`, if
-  // there is one. It has at most `size` bytes, unless there is no safe cut that
-  // early. `size` must not be zero.
+  // there is one. The excerpt has at most `size` bytes, unless every cut that
+  // early might change the tokens. `size` must not be zero.
   std::optional<Excerpt> Next(size_t size, size_t reach);
 
  private:

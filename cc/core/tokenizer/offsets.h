@@ -16,7 +16,8 @@ namespace bertprep {
 // The start and end of each piece, as the two int64 arrays that callers get.
 //
 // Origins take three times the memory of ids. So callers tokenize about
-// kBatchBytes of text at a time, and append the origins while they are cached.
+// kBatchBytes of text at a time, and append the origins while those are still
+// in the CPU's cache.
 class Offsets {
  public:
   static constexpr size_t kBatchBytes = size_t{4} * Window::kCapacity;
@@ -32,7 +33,8 @@ class Offsets {
     }
   }
 
-  // `convert` turns an offset in bytes into the caller's unit.
+  // `convert` turns an offset in bytes into the offset that the caller wants,
+  // such as one in characters.
   template <typename Convert>
   void Append(std::span<const Origin> origins, Convert convert) {
     Reserve(origins.size());

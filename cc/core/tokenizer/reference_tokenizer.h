@@ -25,7 +25,7 @@ class ReferenceTokenizer {
   // Appends the pieces of `text` to `out`.
   void Tokenize(std::string_view text, Pieces& out) const;
 
-  // Appends the pieces of every text. Those of text i run from row_splits[i] to
+  // Appends the pieces of every text. Those of text i are from row_splits[i] to
   // row_splits[i + 1].
   void TokenizeBatch(std::span<const std::string_view> texts, Pieces& out,
                      std::span<int64_t> row_splits) const;

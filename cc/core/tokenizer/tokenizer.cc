@@ -86,8 +86,8 @@ size_t Tokenizer::Tokenize(std::string_view text, Pieces& out, size_t limit) {
     reach = std::min(text.size(), 2 * reach + kBytesAPiece * (limit + 4));
     AddExcerpts(excerpts, reach, out, row_end);
     Flush(out);
-    // The text has no safe cut nearby, and only the slow path can stop early
-    // without one.
+    // No cut nearby is certain to leave the tokens unchanged, and only the slow
+    // path can stop early without such a cut.
     if (excerpts.position() + kMaxExcerptSize < reach) [[unlikely]] {
       out.Truncate(full_size - limit);
       return TokenizeSlowly(text, out, limit);
@@ -151,8 +151,8 @@ size_t Tokenizer::TokenizeSlowly(std::string_view text, Pieces& out,
   const size_t full_size = out.size() + limit;
   const TokenFinder& typed = model_.added().typed;
   TokenFinder::Cursor cursor;
-  // Search for raw added tokens only as far as `limit` pieces are likely to
-  // reach, plus any white space that a token may strip.
+  // Search the raw text for added tokens only as far as `limit` pieces are
+  // likely to reach, plus any white space that a token may strip.
   size_t reach = typed.empty() ? text.size() : kBytesAPiece * limit;
   size_t read = 0;
   for (size_t pos = 0; out.size() < full_size;) {
@@ -168,7 +168,8 @@ size_t Tokenizer::TokenizeSlowly(std::string_view text, Pieces& out,
     } else if (read < horizon || horizon == text.size()) {
       break;
     } else {
-      // The horizon may have cut a word, so retry with a farther one.
+      // The range's end (`horizon`) might have cut a word in two, so retry with
+      // a longer range.
       out.Truncate(size_before);
       reach *= 4;
     }
@@ -215,8 +216,9 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
   return excerpt;
 }
 
-// Prepares an excerpt that starts a segment, before it is copied to the window:
-// notes whether its first run needs the slow path, and adds any prefix space.
+// Prepares an excerpt that starts a text or follows an added token, before it
+// is copied to the window: notes whether its first word (run) needs the slow
+// path, and adds any prefix space.
 void Tokenizer::MarkStart(Window::Excerpt& excerpt) {
   const size_t begin = excerpt.range.begin;
   excerpt.is_start_hard =

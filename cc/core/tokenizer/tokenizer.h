@@ -21,8 +21,8 @@ namespace bertprep {
 // end to end in a Window, and does each step as one SIMD pass over all of them
 // (see backends/passes.h), so it is fastest on many texts at once.
 //
-// A Tokenizer is cheap to construct, and only the thread that made it may use
-// it. Every function refuses a text of more than kMaxTextBytes.
+// A Tokenizer is cheap to construct, and must be used only by the thread that
+// made it. Every function refuses a text of more than kMaxTextBytes.
 class Tokenizer {
  public:
   static constexpr size_t kNoLimit = kMaxTextBytes * 32;
@@ -86,12 +86,12 @@ class Tokenizer {
   const std::unique_ptr<SlowPath> slow_;
   const char separator_;
   bool adds_prefix_;
-  // Whether, in the current call, a segment's start may need a prefix space or
-  // the slow path.
+  // Whether, in the current call, the start of a text, or the text after an
+  // added token, might need a prefix space or the slow path.
   bool marks_starts_ = false;
-  // Whether a raw added token has been seen. Most texts have none, so until
-  // then short texts are not searched one by one: the whole window is searched
-  // at once.
+  // Whether an added token has been found in the raw text of any input. Most
+  // texts have none, so until then short texts are not searched one by one: the
+  // whole window is searched at once.
   bool meets_typed_tokens_ = false;
   // Which texts the SIMD passes can take in the current call.
   Model::Fit fit_ = Model::Fit::kAll;

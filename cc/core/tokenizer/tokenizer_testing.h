@@ -168,8 +168,8 @@ class Expectation {
   std::string_view Differs(Agrees agrees) const {
     for (const Backend& backend : AvailableBackends()) {
       Tokenizer tokenizer(compiled_, backend);
-      // The run with offsets comes first, so that the one without reuses its
-      // cache entries.
+      // Tokenize with offsets first, so that the call without offsets reuses
+      // those cache entries.
       for (const bool with_origins : {true, false}) {
         Pieces out{.with_origins = with_origins};
         if (!agrees(tokenizer, out)) return backend.name;

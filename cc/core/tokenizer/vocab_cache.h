@@ -50,8 +50,9 @@ class VocabCache {
   void Insert(Entry entry);
 
   const size_t max_bytes_;
-  // Held while compiling, so that threads which miss together compile only
-  // once. It is separate so that it does not block the threads that hit.
+  // Held while compiling, so that threads which all lack the same vocabulary
+  // compile it only once. It is separate from `entries_mutex_`, so as not to
+  // block the threads whose vocabulary is cached.
   std::mutex compile_mutex_;
   std::mutex entries_mutex_;
   std::list<Entry> entries_;  // Most recently used first.

@@ -128,8 +128,8 @@ class Builder {
     }
     if (labels_.empty()) return;
 
-    // The root has base 0, so its children take the first slots, which are
-    // reserved for them.
+    // The root has base 0, so its children take the first elements of the
+    // array, which are reserved for them.
     const uint32_t base = node == 0 ? 0 : FindBase();
     SetBase(node, base, labels_.back());
     for (Subtree& child : std::span(pending_).subspan(first_child)) {
@@ -138,10 +138,10 @@ class Builder {
     }
   }
 
-  // Returns the first base at which all of `labels_` land on free slots. For
-  // several children, the search skips most holes that earlier searches could
-  // not use, which keeps building linear. Single children fill those holes
-  // later.
+  // Returns the first base at which all of `labels_` land on unused elements of
+  // the array (holes). For several children, the search skips most holes that
+  // earlier searches could not use, which keeps building linear. Single
+  // children fill those holes later.
   size_t FindBase() {
     constexpr size_t kHolesRetried = 16;
     if (labels_.size() == 1) return FirstFree() - labels_.front();

@@ -13,8 +13,9 @@
 namespace bertprep {
 
 // A double-array trie of a vocabulary's tokens. A node's child for a symbol is
-// at index `base + symbol`, provided that the node there names it as `parent`.
-// One step consumes one character, whatever its length in bytes.
+// at index `base + symbol`, provided that the `parent` stored there is the
+// first node's index. One step consumes one character, whatever its length in
+// bytes.
 class Trie {
  public:
   // A token that matches, and its length in characters.
@@ -27,7 +28,8 @@ class Trie {
 
   struct Node {
     uint32_t base = 0;
-    uint32_t parent = UINT32_MAX;  // UINT32_MAX marks an unused slot.
+    // UINT32_MAX if this element of the array is unused.
+    uint32_t parent = UINT32_MAX;
     // `id` is the longest token on the path from the root to this node, and
     // `steps_past` is how many characters ago it ended, capped at kFar.
     uint32_t steps_past : 9 = kFar;

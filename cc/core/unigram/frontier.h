@@ -12,8 +12,9 @@
 namespace bertprep {
 
 // Viterbi's algorithm on a word, one character at a time. It keeps only the
-// paths that may still win: one for each piece that may be partly read, and one
-// that ends exactly at the last character.
+// paths that might still be the start of the word's best path: one for each
+// piece that might be partly read, and one that ends exactly at the last
+// character.
 //
 // Each path has a label, which the paths that extend it inherit. PathFinder
 // uses labels to learn which of the current paths wins in the end.
@@ -32,18 +33,19 @@ class Frontier {
   void StartWord() { paths_.assign(1, {}); }
 
   // Advances by one character. Returns the last piece of the best path that
-  // ends after it: an id, or `~code` if that piece is an unknown character.
+  // ends with that character: an id, or `~code` if that piece is an unknown
+  // character.
   int32_t Take(char32_t code);
 
   // The live paths, by descending `length`. The last has no partly read piece.
   std::span<const Path> paths() const { return paths_; }
 
-  // Relabels each path whose label is `winner` with its own index, and marks
-  // all other paths as lost.
+  // Relabels each path whose label is `winner` with its own index, and gives
+  // all other paths the label kLost, since they cannot be best.
   void LabelPaths(uint16_t winner);
 
-  // Returns the label that all paths not marked as lost share, or nullopt if
-  // they differ.
+  // Returns the label that all paths share, ignoring those known not to be best
+  // (kLost), or nullopt if they differ.
   std::optional<uint16_t> SoleLabel() const;
 
  private:

@@ -17,8 +17,9 @@ std::span<const Lattice::Piece> Lattice::BestPath(const ScoredTrie& trie,
   return TraceBack(size);
 }
 
-// Records each letter as a piece of length 1, known or not, and starts a walker
-// at each that may begin a longer piece. Returns the number of walkers.
+// Records each letter as a piece of length 1, known or not, and starts a trie
+// search (walker) at each that might begin a longer piece. Returns the number
+// of walkers.
 [[gnu::noinline]] int32_t Lattice::StartWalkers(const ScoredTrie& trie,
                                                 int32_t size) {
   const ScoredTrie::Node* const nodes = trie.nodes();
@@ -36,8 +37,9 @@ std::span<const Lattice::Piece> Lattice::BestPath(const ScoredTrie& trie,
   return static_cast<int32_t>(walker - walkers_[1].data());
 }
 
-// Advances each walker over the letter `depth` after its start, and returns how
-// many can continue. The steps are independent, so their cache misses overlap.
+// Advances each trie search (walker) over the letter that lies `depth` letters
+// after its start, and returns how many can continue. The steps are
+// independent, so their cache misses overlap.
 [[gnu::noinline]] int32_t Lattice::Step(const ScoredTrie& trie, int32_t depth,
                                         int32_t count) {
   const ScoredTrie::Node* const nodes = trie.nodes();
@@ -63,8 +65,8 @@ std::span<const Lattice::Piece> Lattice::BestPath(const ScoredTrie& trie,
   return static_cast<int32_t>(kept - first_kept);
 }
 
-// Writes to `listed` the cell index of each piece that starts at a letter in
-// [begin, end), in order of start. Returns the end of the list.
+// Writes to `listed` the index in `cells_` of each piece that starts at a
+// letter in [begin, end), in order of start. Returns the end of the list.
 [[gnu::noinline]] uint16_t* Lattice::ListCells(int32_t begin, int32_t end,
                                                uint16_t* listed) const {
   using Cells [[gnu::vector_size(16)]] = uint16_t;
@@ -84,8 +86,8 @@ std::span<const Lattice::Piece> Lattice::BestPath(const ScoredTrie& trie,
 }
 
 // Viterbi's forward pass. Each relaxation depends on the one before it, so the
-// words are divided into a few shares whose relaxations are interleaved to hide
-// that latency. Each share's scores start from 0.
+// words are divided into a few groups (shares) whose relaxations are
+// interleaved to hide that latency. Each share's scores start from 0.
 [[gnu::noinline]] void Lattice::Relax(int32_t size) {
   std::fill_n(best_.begin(), size + 1, INT64_MIN);
   std::array<std::span<const uint16_t>, kShares> shares;

@@ -29,12 +29,12 @@ class Lattice {
   Letter* letters() { return letters_.data(); }
 
   // Returns the best path through the first `size` letters, where `size` is at
-  // most trie.max_letters(). Returns an empty path if a piece may be longer
+  // most trie.max_letters(). Returns an empty path if a piece might be longer
   // than ScoredPiece::kMaxLetters.
   std::span<const Piece> BestPath(const ScoredTrie& trie, int32_t size);
 
  private:
-  // How many walkers ahead the trie's nodes are prefetched.
+  // How many trie searches (walkers) ahead the trie's nodes are prefetched.
   static constexpr int32_t kAhead = 16;
   // How many independent groups of words `Relax` interleaves.
   static constexpr int32_t kShares = 4;
@@ -59,7 +59,7 @@ class Lattice {
   std::span<const Piece> TraceBack(int32_t size);
 
   std::array<Letter, kCapacity + 1> letters_;
-  // Double buffer: the walkers at even and at odd depths of the trie.
+  // Double buffer: the trie searches at even and at odd depths of the trie.
   std::array<Walkers, 2> walkers_;
   // The ScoredPiece of the k-th piece that begins at letter i is at `k *
   // kCapacity + i`.

@@ -20,8 +20,9 @@ namespace bertprep {
 class LetterTable {
  public:
   // A bit that is set in the `leads` of every letter, and in the `follows` of
-  // each character that does not normalize to exactly one letter. The usual
-  // test `previous.leads & next.follows` then catches those characters too.
+  // each character that does not normalize to exactly one letter. The test of
+  // whether two neighbours interact in normalization, `previous.leads &
+  // next.follows`, then catches those characters too.
   static constexpr uint8_t kUnusual = 1 << Steps::kPlainBits;
 
   // `spacing` and `alphabet` must outlive the table.
@@ -34,14 +35,15 @@ class LetterTable {
   // The "▁" that begins a word. Its `bit` is 0, so no piece extends into it.
   Letter mark() const { return mark_; }
 
-  // Writes the letters that `code` normalizes to, after a letter with the mask
-  // `leads`, and returns their count. Returns 0 if they depend on context or do
-  // not fit in `room`.
+  // Writes to `room` the letters that `code` normalizes to, and returns their
+  // count. `leads` is the previous letter's mask of interactions (see
+  // Steps::Plain). Returns 0 if they depend on context or do not fit in `room`.
   size_t Expand(char32_t code, uint8_t leads, std::span<Letter> room) const;
 
-  // If `code` normalizes to one space, as U+00A0 may, returns the "▁" that
-  // replaces it. Returns nullopt otherwise, or if it may interact with a
-  // previous letter whose mask is `leads`.
+  // If `code` normalizes to one space, as U+00A0 does in some models, returns
+  // the "▁" that replaces it. Returns nullopt otherwise, or if `code` might
+  // interact in normalization with the previous letter, whose mask of
+  // interactions is `leads`.
   std::optional<Letter> MarkFor(char32_t code, uint8_t leads) const;
 
   size_t MemoryBytes() const { return std::span(letters_).size_bytes(); }

@@ -72,7 +72,8 @@ void PathFinder::FindWinner(MarkedChars& chars) {
   EmitSharedPrefix();
 }
 
-// Emits the leading pieces that all paths which may still win have in common.
+// Emits the leading pieces that all paths which might still be the best have in
+// common.
 void PathFinder::EmitSharedPrefix() {
   std::optional<size_t> shared;
   for (const Frontier::Path& path : frontier_.paths()) {

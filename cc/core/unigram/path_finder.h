@@ -15,15 +15,15 @@
 namespace bertprep {
 
 // Unigram's slow path: splits words of any length in bounded memory. It emits
-// the first pieces of a long word as soon as every path that may still win
-// shares them.
+// the first pieces of a long word as soon as every path that might still be the
+// best shares them.
 class PathFinder {
  public:
   PathFinder(const PieceTable& pieces, const Metaspace& metaspace, Pieces& out)
       : pieces_(pieces), out_(out), splitter_(metaspace), frontier_(pieces) {}
 
-  // Appends the pieces of `chars`, and may stop once `out` has `full_size`
-  // pieces.
+  // Appends the pieces of `chars`, and is allowed to stop once `out` has
+  // `full_size` pieces.
   void Append(MarkedChars& chars, size_t full_size);
 
  private:
@@ -47,7 +47,8 @@ class PathFinder {
   Pieces& out_;
   MetaspaceSplitter splitter_;
   Frontier frontier_;
-  // The label of the paths that may still win. All others are known to lose.
+  // The label of the paths that might still be the best. No path with another
+  // label can be.
   uint16_t winner_ = 0;
   // Viterbi's back pointers: for each buffered character, the last piece of the
   // best path that ends after it. It is an id, or `~code` for an unknown

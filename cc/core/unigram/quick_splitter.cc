@@ -15,7 +15,8 @@
 
 namespace bertprep {
 
-// A thread's scratch arrays for the runs that are split together.
+// A thread's scratch arrays for the runs (roughly words) that are split
+// together.
 struct QuickSplitter::Scratch {
   struct Run {
     int32_t index;
@@ -33,8 +34,8 @@ struct QuickSplitter::Scratch {
   std::array<int32_t, Lattice::kCapacity> extents;
 };
 
-// Collects the letters of runs in the lattice, and splits them all whenever it
-// is nearly full.
+// Collects the letters of runs (roughly words) in the lattice, and splits them
+// all whenever the lattice is nearly full.
 template <bool kOrigins>
 class QuickSplitter::Batch {
  public:
@@ -62,7 +63,7 @@ class QuickSplitter::Batch {
  private:
   using PackedExtent = Window::PackedExtent;
 
-  // The state of reading one run into the lattice.
+  // The state of reading one run (roughly a word) into the lattice.
   struct Cursor {
     size_t pos;
     // The index in the lattice after the run's last letter so far.
@@ -72,8 +73,9 @@ class QuickSplitter::Batch {
     size_t word_pos = pos;
   };
 
-  // Appends the letters of `run` after the lattice's first `size_`, and returns
-  // the new end. Returns `size_` if the run needs the slow path.
+  // Appends the letters of the word `run` to the `size_` letters in the
+  // lattice, and returns the new end. Returns `size_` if the run needs the slow
+  // path.
   int32_t Read(std::string_view run) {
     const LetterTable& table = splitter_.letters_;
     const int32_t capacity = capacity_;
@@ -103,7 +105,7 @@ class QuickSplitter::Batch {
   }
 
   // Reads a character that normalizes to several letters, or to a space between
-  // two words. Returns nullopt if the run needs the slow path.
+  // two words. Returns nullopt if `run` needs the slow path.
   [[gnu::noinline]] std::optional<Cursor> ReadUnusual(std::string_view run,
                                                       Cursor at) {
     const LetterTable& table = splitter_.letters_;
@@ -159,9 +161,9 @@ class QuickSplitter::Batch {
     run_count_ = 0;
   }
 
-  // Copies the run's pieces, which start at `piece` and at letter `begin`, to
-  // the window, fusing consecutive unknown letters. Returns the next run's
-  // first piece.
+  // Copies the pieces of one word (run), which start at `piece` and at letter
+  // `begin`, to the window, fusing consecutive unknown letters. Returns the
+  // next run's first piece.
   const Lattice::Piece* SettleRun(Scratch::Run run, int32_t begin,
                                   const Lattice::Piece* piece) {
     const int32_t unknown_id = splitter_.pieces_.unknown_id;

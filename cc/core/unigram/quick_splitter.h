@@ -12,9 +12,9 @@
 
 namespace bertprep {
 
-// Unigram's fast path: splits many uncached runs together in one Lattice. It
-// leaves a run unsettled if its characters affect each other's normalization,
-// or if it falls back to bytes.
+// Unigram's fast path: splits many uncached runs (roughly words) together in
+// one Lattice. It leaves a run to the slow path if the run's characters affect
+// each other's normalization, or if one needs byte fallback tokens.
 class QuickSplitter {
  public:
   // `pieces` and `spacing` must outlive the splitter.
@@ -35,7 +35,8 @@ class QuickSplitter {
   const PieceTable& pieces_;
   const Metaspace metaspace_;
   // Whether a character that normalizes to a space, such as U+00A0, can be
-  // handled between two words of one run.
+  // handled on the fast path when it separates two words that the scan did not
+  // cut apart.
   const bool reads_inner_spaces_;
   const ScoredTrie trie_;
   const LetterTable letters_;

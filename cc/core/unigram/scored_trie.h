@@ -14,7 +14,7 @@ namespace bertprep {
 // tie the longer last piece. So one `max` makes Viterbi's whole choice.
 //
 // SentencePiece's scores are floats of a narrow range, and so whole multiples
-// of a small unit. Their sums as integers equal the reference's sums as
+// of a small power of two. Their sums as integers equal the reference's sums as
 // doubles.
 struct ScoredPiece {
   static constexpr int kIdBits = 20;
@@ -22,8 +22,8 @@ struct ScoredPiece {
   static constexpr int32_t kMaxLetters = 1 << (kScoreShift - kIdBits);
   // The id that stands for a character with no piece.
   static constexpr int32_t kUnknownLetter = (1 << kIdBits) - 1;
-  // Marks a trie node at which no piece ends. No real piece packs to this
-  // value.
+  // The value of a trie node at which no piece ends. No real piece packs to
+  // this value.
   static constexpr int64_t kNone = 0xFFFFFF;
 
   static int64_t Of(int64_t score, int32_t letters, int32_t id) {
@@ -46,8 +46,9 @@ struct Letter {
   // BitOf(symbol), to test against a node's filter of children, or 0 if no
   // piece can extend into this letter.
   uint16_t bit = 0;
-  // `leads` and `follows` are the neighbour masks of Steps::Expansion, plus
-  // LetterTable::kUnusual.
+  // `leads` and `follows` are bit masks of how the character might interact
+  // with the next and the previous one in normalization. They have the bits of
+  // Steps::Expansion, plus LetterTable::kUnusual.
   uint8_t leads = 0;
   uint8_t follows = 0;
 
@@ -78,7 +79,7 @@ class ScoredTrie {
   // The nodes. The root's child for a symbol is at index `symbol`.
   const Node* nodes() const { return nodes_.data(); }
 
-  // The most letters that a path may have without overflowing its score. It is
+  // The most letters that a path can have without overflowing its score. It is
   // 0 if the scores cannot be held exactly as integers, and the trie is then
   // empty.
   int64_t max_letters() const { return max_letters_; }

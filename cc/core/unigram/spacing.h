@@ -29,10 +29,11 @@ class Spacing {
   // Returns the normalized form of `code`, if that is exactly one space.
   std::optional<Steps::Expansion> BetweenWords(char32_t code) const;
 
-  // Whether `text` can be tokenized in two parts that meet at `pos`.
+  // Whether `text` can be tokenized in two parts that meet at `pos`, with the
+  // same result as when whole.
   bool MayCut(std::string_view text, size_t pos) const;
 
-  // Whether the pieces of `run` may depend on the text next to it.
+  // Whether the pieces of the word `run` might depend on the text next to it.
   bool NeedsContext(std::string_view run) const;
 
  private:
@@ -44,10 +45,10 @@ class Spacing {
 };
 
 // Whether lower-casing ASCII before normalization leaves the result unchanged,
-// so that the scan may do it.
+// so that the scan is allowed to lower-case it.
 bool LowersAsciiFirst(const Steps& steps);
 
-// Whether a word may be split differently at the start of a text than
+// Whether a word might be split differently at the start of a text than
 // elsewhere.
 bool HasHardStarts(const Steps& steps, const Metaspace& metaspace);
 

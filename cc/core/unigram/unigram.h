@@ -14,7 +14,8 @@
 namespace bertprep {
 
 // The fast Unigram tokenizer, which must agree with UnigramReference. A
-// QuickSplitter splits most uncached runs, and a PathFinder all other text.
+// QuickSplitter splits most uncached runs (roughly words), and a PathFinder all
+// other text.
 class Unigram final : public RawRunModel {
  public:
   // `vocab` and `added` must outlive the model.

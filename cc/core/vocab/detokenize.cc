@@ -110,8 +110,8 @@ class Joiner {
     fallback_begin_ = text_.size();
   }
 
-  // Ends a run of "<0xNN>" tokens. If their bytes are not valid UTF-8 together,
-  // each becomes U+FFFD.
+  // Ends a sequence of byte fallback "<0xNN>" tokens. If their bytes are not
+  // valid UTF-8 together, each becomes U+FFFD.
   void EndFallback() {
     if (!options_.decode_bytes) return;
     const size_t count = text_.size() - fallback_begin_;
@@ -124,7 +124,8 @@ class Joiner {
   const VocabOptions& options_;
   std::string& text_;
   bool is_first_ = true;
-  // The offset in `text_` at which the current run of "<0xNN>" tokens begins.
+  // The offset in `text_` at which the current sequence of "<0xNN>" tokens
+  // begins.
   size_t fallback_begin_ = 0;
 };
 

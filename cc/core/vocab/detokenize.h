@@ -28,8 +28,9 @@ template <typename T>
 void Detokenize(const Vocab& vocab, std::span<const T> ids,
                 const DetokenizeOptions& options, std::string& text);
 
-// Gives what Detokenize gives, several times faster, by copying each token's
-// text from a table. Making the table takes a pass over the vocabulary.
+// Decodes ids to the same text as the function Detokenize, but several times
+// faster, by copying each token's text from a table. Making the table takes a
+// pass over the vocabulary.
 class DecodingTable {
  public:
   // `vocab` must outlive the table.
@@ -40,8 +41,9 @@ class DecodingTable {
                   std::string& text) const;
 
  private:
-  // A token's text, for any place in a row but the first. Most texts fit in
-  // `bytes`, so that a token costs one cache miss and one copy of fixed size.
+  // The text that a token decodes to when it is not the first of its row. Most
+  // texts fit in `bytes`, so that a token costs one cache miss and one copy of
+  // fixed size.
   struct alignas(16) Entry {
     std::array<char, 14> bytes;
     uint8_t size;

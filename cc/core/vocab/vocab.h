@@ -14,7 +14,8 @@ namespace bertprep {
 
 inline constexpr size_t kUnlimited = SIZE_MAX;
 // A flag in the id of a piece that continues a word although it has no "##", as
-// an ideograph in segmented text does. It is cleared before ids are output.
+// an ideograph in segmented text does. The flag is cleared before ids are
+// output.
 inline constexpr int32_t kJoinsWord = 1 << 30;
 
 // A token that is matched whole, before words are split. The flags are those of
@@ -22,12 +23,16 @@ inline constexpr int32_t kJoinsWord = 1 << 30;
 struct AddedToken {
   int32_t id;
   bool special = false;
-  // Whether it is matched in the normalized text instead of the raw text.
+  // Whether the added token is searched for in the normalized text, instead of
+  // the raw text.
   bool normalized = false;
-  // Whether it matches only where no letter, digit or "_" is adjacent.
+  // Whether the added token matches only where no letter, digit or "_" is
+  // adjacent.
   bool single_word = false;
-  bool lstrip = false;  // Whether it absorbs the white space before it.
-  bool rstrip = false;  // Whether it absorbs the white space after it.
+  // Whether a match includes the white space before the token.
+  bool lstrip = false;
+  // Whether a match includes the white space after the token.
+  bool rstrip = false;
 };
 
 enum class ModelKind : uint8_t { kWordPiece, kBpe, kUnigram };
@@ -59,9 +64,10 @@ struct VocabOptions : RowTemplate {
   // With `ids_only`: whether the tokens are spelled as in the external
   // tokenizer, so that `decoder` can recover word boundaries from them.
   bool spells_words = false;
-  // Graphs of release 0.3.0 give word boundaries in this form instead. Each
-  // token has two digits, which are bit masks of the kinds of word that it
-  // continues and that may continue after it.
+  // Graphs of release 0.3.0 give word boundaries in this form, instead of
+  // through `spells_words`. Each token has two digits, which are bit masks of
+  // the kinds of word that the token continues, and of those that can continue
+  // after the token.
   std::string word_edges = {};
   // With `ids_only`: a hash that identifies the external tokenizer.
   std::string tokenizer_digest = {};
@@ -70,7 +76,8 @@ struct VocabOptions : RowTemplate {
   bool huggingface_rules = false;
   // Whether control characters are deleted. If not, they count as letters.
   bool clean_text = true;
-  // Whether `strip_accents` removes all categories of mark, and not only Mn.
+  // Whether `strip_accents` removes all Unicode categories of combining mark,
+  // and not only nonspacing marks (Mn).
   bool strip_marks = false;
   std::vector<AddedToken> added = {};
   // How many leading tokens belong to the model. The rest are added tokens.
@@ -78,7 +85,8 @@ struct VocabOptions : RowTemplate {
   // Whether offsets exclude the outer spaces of added and byte-level tokens.
   bool trim_offsets = false;
 
-  // The next group of options is for BPE and Unigram, and needs format 2.
+  // The next group of options is for BPE and Unigram, and needs version 2 of
+  // the serialized format.
   ModelKind model = ModelKind::kWordPiece;
   // Whether BPE works on bytes, with GPT-2's regular expression.
   bool byte_level = false;
@@ -97,13 +105,14 @@ struct VocabOptions : RowTemplate {
   // The remaining options are for TF Text's tokenizers. The defaults give the
   // behaviour of Google's BERT.
   std::string suffix_indicator = "##";
-  bool split_words = true;       // If false, a whole text is one word.
-  bool keep_whitespace = false;  // Whether a run of white space is a word.
+  bool split_words = true;  // If false, a whole text is one word.
+  // Whether consecutive white space is kept as a word.
+  bool keep_whitespace = false;
   // Whether a token such as "[unused7]" is kept as one word.
   bool preserve_unused_token = false;
   // Whether a character that no token matches becomes one unknown piece,
   // instead of making its whole word unknown. Inside a word, that piece has the
-  // id kNoId.
+  // id -1 (kNoId).
   bool split_unknown_characters = false;
   bool decompose = false;  // Whether to apply NFD, or NFKD with `fold`.
   bool fold = false;
@@ -179,7 +188,8 @@ class Vocab {
   std::string serialized_;
   VocabOptions options_;
   std::vector<Section> sections_;
-  // The offset of each token in `serialized_`, and one more after the last.
+  // The offset of each token in `serialized_`, followed by the offset at which
+  // the last token's terminator ends.
   std::vector<uint32_t> starts_;
   std::vector<Role> roles_;
   int32_t last_special_id_ = kNoId;

@@ -35,8 +35,9 @@ CharTable::CharTable(const Vocab& vocab, const AddedTokens& added,
       tiles_[code] = tile::Of(tile::kDeleted);
       continue;
     }
-    // Two characters stay kComplex: U+FFFD may stand for an invalid byte, and
-    // the lower case of a capital sigma depends on its neighbours.
+    // Two characters are left to the full Normalizer (kComplex): U+FFFD may
+    // stand for an invalid byte, and the lower case of a capital sigma depends
+    // on its neighbours.
     if (code == utf8::kReplacement ||
         (options.lower_case && code == Normalizer::kCapitalSigma)) {
       continue;

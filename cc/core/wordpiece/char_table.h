@@ -23,15 +23,17 @@ namespace tile {
 enum Kind : uint8_t {
   // Kinds that occur inside a word:
   kLetter,  // An ordinary character. The value is its trie symbol.
-  // A character that needs the full Normalizer, or may begin an added token.
+  // A character that needs the full Normalizer, or might begin an added token.
   kComplex,
   // The first character of a matched piece. The value is the piece's id.
   kPiece,
   kHard,  // The first character of a word that needs the slow path.
 
   // Kinds that separate words:
-  kAlone,   // A word by itself, such as punctuation. The value is its id.
-  kRunEnd,  // The NUL that a window has after each run, and nowhere else.
+  kAlone,  // A word by itself, such as punctuation. The value is its id.
+  // The NUL that a window has after each run (roughly a word), and nowhere
+  // else.
+  kRunEnd,
   kSpace,
 
   // Kinds that occur only in the CharTable, and that decoding removes:
@@ -56,9 +58,10 @@ constexpr int32_t ValueOf(int32_t tile) { return tile >> kKindBits; }
 
 }  // namespace tile
 
-// Maps each character of the Basic Multilingual Plane to its tile, so that one
-// load normalizes it, classifies it and finds its trie symbol. The table is
-// filled by running the Normalizer, and has no Unicode rule of its own.
+// Maps each character of the Basic Multilingual Plane to its tile (an int32
+// that packs a kind and a value), so that one load normalizes the character,
+// classifies it and finds its trie symbol. The table is filled by running the
+// Normalizer, and has no Unicode rule of its own.
 class CharTable {
  public:
   static constexpr char32_t kSize = unicode::kTableSize;
@@ -78,8 +81,9 @@ class CharTable {
     return kind == tile::kSpace || kind == tile::kAlone;
   }
 
-  // Returns the letter tiles that a tile of kind kLetters expands to. They are
-  // never more than the character has UTF-8 bytes.
+  // Given the table's entry (tile) for a character that normalizes to several
+  // letters, returns a tile for each letter. There are never more letters than
+  // the character has UTF-8 bytes.
   std::span<const int32_t> Expansion(int32_t letters) const {
     const auto& [tiles, size] = expansions_[tile::ValueOf(letters)];
     return {tiles.data(), size};

@@ -7,8 +7,9 @@
 
 namespace bertprep::passes {
 
-// Loads the extents of the tiles from index `first` on, whose kinds are
-// `kinds`, and sets kStartsWord in each that begins a word.
+// Loads the extents of the packed characters (tiles) from index `first` on,
+// whose kinds are `kinds`, and sets the flag kStartsWord in each that begins a
+// word.
 template <typename Lanes>
 Lanes::Ints ExtentsWithWordStarts(const Tiles& work, int32_t first,
                                   typename Lanes::Ints kinds) {
@@ -19,9 +20,10 @@ Lanes::Ints ExtentsWithWordStarts(const Tiles& work, int32_t first,
          (starts_word & Window::PackedExtent::kStartsWord);
 }
 
-// WordPiece's last pass: copies the ids of the pieces from the tiles to the
-// window, and tells each uncached run which pieces are its own. The terminator
-// of each run is copied too, so one unused slot follows the run's pieces.
+// WordPiece's last pass: copies the ids of the pieces from the array of packed
+// characters (tiles) to the window, and records which pieces belong to each
+// uncached word (run). The terminator of each run is copied too, so one unused
+// element follows the run's pieces.
 template <typename Lanes>
 [[gnu::noinline]] void Collect(Tiles& work, Window& window) {
   using Ints = Lanes::Ints;

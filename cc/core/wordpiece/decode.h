@@ -7,9 +7,10 @@
 
 namespace bertprep::passes {
 
-// Appends one character's tiles, and returns the new tile count. This is the
-// scalar fallback for a vector that has a character which expands to several
-// letters, or an accent which extends the previous letter's extent.
+// Appends a tile (a packed kind and value) for each character that one input
+// character normalizes to, and returns the new tile count. This is the scalar
+// fallback for a vector that has a character which expands to several letters,
+// or an accent which extends the previous letter's extent.
 template <typename Lanes>
 int32_t AppendTile(const CharTable& table, int32_t tile, int32_t extent,
                    int32_t count, Tiles& work) {
@@ -33,8 +34,8 @@ int32_t AppendTile(const CharTable& table, int32_t tile, int32_t extent,
   return count;
 }
 
-// WordPiece's first pass: decodes the uncached runs, and turns each character
-// into a tile (its normalized form and class) with one table lookup.
+// WordPiece's first pass: decodes the uncached words (runs), and turns each
+// character into a tile (its normalized form and class) with one table lookup.
 template <typename Lanes>
 [[gnu::noinline]] void Decode(const WordPiece& model, const Window& window,
                               Tiles& work) {
@@ -81,7 +82,8 @@ template <typename Lanes>
 }
 
 // Finds the normalized added tokens that begin with letters. It hashes the
-// first few tiles at every position, and hands the candidates to TokenHeads.
+// first few packed characters (tiles) at every position, and hands the
+// candidates to TokenHeads.
 template <typename Lanes>
 [[gnu::noinline]] void MarkHeads(const TokenHeads& heads, Tiles& work) {
   using Unsigned = Lanes::Unsigned;

@@ -36,8 +36,9 @@ size_t GeneralPath::AppendRange(std::string_view text, Extent range,
   return splitter_.position();
 }
 
-// Only the words marked kHardId are tokenized again. The run's other words keep
-// the pieces that the passes found.
+// Tokenizes again only those words of the run that the SIMD passes could not
+// split, which have the placeholder id kHardId. The run's other words keep the
+// pieces that the passes found.
 void GeneralPath::AppendHardRun(const Window::Excerpt& excerpt,
                                 Window::Cursor& cursor, Pieces& out) {
   const Window::Miss& miss = window_.misses[cursor.miss++];
@@ -114,8 +115,8 @@ void GeneralPath::AppendAsciiWord(std::string_view word, Pieces& out) {
   split(pos, word.size());
 }
 
-// Tokenizes from `pos` to at least `end`, and further while an added token may
-// span the boundary. Returns the offset at which it stopped.
+// Tokenizes from `pos` to at least `end`, and further while an added token
+// might span the boundary. Returns the offset at which it stopped.
 uint32_t GeneralPath::AppendStretches(const Window::Excerpt& excerpt,
                                       uint32_t pos, uint32_t end, Pieces& out) {
   while (pos < end) {

@@ -27,8 +27,9 @@ class GeneralPath final : public SlowPath {
   void AppendHardRun(const Window::Excerpt& excerpt, Window::Cursor& cursor,
                      Pieces& out) override;
 
-  // Appends the pieces of one short run, spelled as the scan left it. Returns
-  // false, and appends nothing, if they may depend on the surrounding text.
+  // Appends the pieces of one short run (roughly a word), spelled as the scan
+  // left it. Returns false, and appends nothing, if the pieces might depend on
+  // the surrounding text.
   bool AppendAlone(std::string_view run, Pieces& out);
 
  private:

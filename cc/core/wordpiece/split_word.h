@@ -25,12 +25,12 @@ inline Trie::Match LongestPiece(const WordPiece& model, std::span<Symbol> word,
 }
 
 // Splits `word` by greedy longest match, writes the ids, and returns their
-// count, which is at most word.size(). `word` needs one writable slot after its
-// end.
+// count, which is at most word.size(). `word` needs one writable element after
+// its end.
 //
 // `on_piece(i, begin, end)` reports the symbols that piece i covers. If the
-// word turns out to be unknown, piece 0 is reported again, and that call
-// counts.
+// word turns out to be unknown, piece 0 is reported again, and the later call
+// replaces all earlier ones.
 template <typename OnPiece>
 size_t SplitWord(const WordPiece& model, std::span<Symbol> word, int32_t* ids,
                  OnPiece on_piece) {

@@ -15,8 +15,8 @@ struct Tiles {
   using Ints = Window::Array<int32_t, kSize>;
 
   // A placeholder in the window's `piece_ids` for a word that needs the slow
-  // path. If there is one, `piece_extents` is filled even when offsets are not
-  // wanted, since the slow path must find the word.
+  // path. If the window has such a word, `piece_extents` is filled even when
+  // offsets are not wanted, since the slow path must find the word.
   static constexpr int32_t kHardId = kNoId - 1;
 
   static Tiles& OfThisThread() {
@@ -24,7 +24,8 @@ struct Tiles {
     return *tiles;
   }
 
-  // Extends the extent of tile `begin` to cover the tiles [begin, end).
+  // Extends the extent of the character (tile) at `begin` to cover the
+  // characters [begin, end).
   void Cover(int32_t begin, int32_t end) {
     using PackedExtent = Window::PackedExtent;
     tile_extents[begin] =
@@ -33,8 +34,8 @@ struct Tiles {
   }
 
   // The output of the decode pass. `tiles` has one space, and then a tile for
-  // each normalized character of the uncached runs. The walk pass writes the
-  // ids of pieces into it.
+  // each normalized character of the uncached words (runs). The walk pass,
+  // which searches the trie, writes the ids of pieces into `tiles`.
   Ints<Window::kMaxFresh> char_starts;
   Ints<Window::kMaxFresh> table_offsets;
   int32_t tile_count;
@@ -51,7 +52,8 @@ struct Tiles {
   Ints<> ended_spans;
   bool has_hard_word;
 
-  // For each uncached run, the index in `piece_ids` after its last piece.
+  // For each uncached word (run), the index in `piece_ids` after its last
+  // piece.
   Ints<> fresh_ends;
 };
 

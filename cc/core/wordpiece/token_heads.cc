@@ -21,8 +21,8 @@ TokenHeads::TokenHeads(const AddedTokens& added, const Alphabet& alphabet) {
     uint32_t hash = 0;
     for (const char32_t letter : letters) {
       const Symbol symbol = alphabet.SymbolOf(letter);
-      // All characters outside the alphabet share one tile, so only the slow
-      // path can confirm this match.
+      // All characters outside the alphabet share one trie symbol, so only the
+      // slow path can confirm this match.
       if (symbol == kNoSymbol) head.id = kNoId;
       head.tiles.push_back(
           tile::Of(tile::kLetter, static_cast<int32_t>(symbol)));
@@ -35,8 +35,9 @@ TokenHeads::TokenHeads(const AddedTokens& added, const Alphabet& alphabet) {
   }
 }
 
-// Among the heads that `tiles` begins with, returns one that needs the slow
-// path if there is any, else the longest, else null.
+// Among the heads (leading letters of added tokens) that the characters at
+// `tiles` begin with, returns one that needs the slow path if there is any,
+// else the longest, else null.
 const TokenHeads::Head* TokenHeads::Find(const int32_t* tiles) const {
   const Head* found = nullptr;
   uint32_t hash = 0;

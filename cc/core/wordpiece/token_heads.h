@@ -13,8 +13,9 @@
 
 namespace bertprep {
 
-// Finds where normalized added tokens may begin in WordPiece's tiles, by
-// hashing. The head of a token is the letters that it begins with.
+// Finds where normalized added tokens might begin among WordPiece's packed
+// characters (tiles), by hashing. The head of a token is the letters that it
+// begins with.
 class TokenHeads {
  public:
   static constexpr size_t kMaxShortSize = 4;
@@ -22,24 +23,25 @@ class TokenHeads {
 
   TokenHeads(const AddedTokens& added, const Alphabet& alphabet);
 
-  // Mixes one tile into a running hash. `Unsigned` is uint32_t, or a vector of
-  // them to update several hashes at once.
+  // Mixes one packed character (tile) into a running hash. `Unsigned` is
+  // uint32_t, or a vector of them to update several hashes at once.
   template <typename Unsigned>
   [[gnu::always_inline]] static void Mix(const Unsigned& tile, Unsigned& hash) {
     hash = (hash ^ (hash >> 15) ^ tile) * 0x9E3779B1;
   }
 
-  // How many tiles the quick filter hashes. No head is shorter. It is 0 if
-  // there are no heads.
+  // Returns how many characters the quick filter hashes, or 0 if there are no
+  // heads (the leading letters of added tokens). No head is shorter.
   size_t short_size() const { return short_size_; }
   // The quick filter. Indexed by the top kShortBits of the hash of short_size()
-  // tiles, it is 1 if a head may begin with them. It is padded for 4-byte
-  // gathers.
+  // characters, it is 1 if an added token might begin with them. It is padded
+  // for 4-byte gathers.
   const uint8_t* short_hashes() const { return short_hashes_.data(); }
 
-  // Checks the tile indexes that passed the quick filter, which must ascend. A
-  // token made only of letters is replaced by one kAlone tile with its id. Any
-  // other head sends its word to the slow path.
+  // Checks the character (tile) indexes that passed the quick filter, which
+  // must ascend. A token made only of letters is replaced by one tile that
+  // holds its id and is a word by itself (kAlone). The leading letters of any
+  // other token send their word to the slow path.
   void Mark(std::span<const int32_t> candidates, Tiles& work) const;
 
   size_t MemoryBytes() const;
@@ -49,8 +51,8 @@ class TokenHeads {
 
   struct Head {
     std::vector<int32_t> tiles;
-    // The token's id if the head is all of it, or kNoId if it needs the slow
-    // path.
+    // The token's id if these letters are the whole token, or kNoId if only the
+    // slow path can match the token.
     int32_t id;
   };
 

@@ -7,10 +7,10 @@
 
 namespace bertprep::passes {
 
-// WordPiece's greedy matching, on all the words among the tiles at once. One
-// word's descent of the trie is a chain of cache misses and unpredictable
-// branches. So in each round every word takes one step, and the searches that
-// have ended are compacted out.
+// WordPiece's greedy matching, on all the words among the packed characters
+// (tiles) at once. One word's descent of the trie is a chain of cache misses
+// and unpredictable branches. So in each round every word takes one step, and
+// the searches that have ended are compacted out.
 //
 // A walk is the search for one piece. It has a trie node, that node's base, and
 // a span: the tile where the piece begins, and the tile to try next. The id of
@@ -46,7 +46,7 @@ class Walk {
   }
 
   // Starts a trie search at each word, and returns how many. A word that is too
-  // long is marked for the slow path instead.
+  // long is left to the slow path instead.
   [[gnu::noinline]] int32_t Start() {
     const int32_t tile_count = work_.tile_count;
     const auto longest = static_cast<int32_t>(model_.max_walked_word);
@@ -168,8 +168,10 @@ class Walk {
     return count;
   }
 
-  // Handles a word in which no token matches at tile `failed`. The word becomes
-  // the unknown token, or goes to the slow path if it has a kComplex character.
+  // Handles a word in which no token matches at the character index `failed`.
+  // The word becomes the unknown token, or goes to the slow path if one of its
+  // characters needs the full Normalizer or might begin an added token
+  // (kComplex).
   [[gnu::noinline]] void GiveUp(int32_t failed) {
     int32_t begin = failed;
     while (IsInWord(begin - 1)) --begin;
@@ -181,8 +183,9 @@ class Walk {
     Replace(begin, end, is_hard ? tile::kHard : tile::kPiece);
   }
 
-  // Replaces the word [begin, end) with one tile: kHard for the slow path, or
-  // kPiece for the unknown token.
+  // Replaces the word [begin, end) with one packed entry (tile). If `kind` is
+  // kHard, the entry sends the word to the slow path. If it is kPiece, the
+  // entry is the unknown token.
   void Replace(int32_t begin, int32_t end, tile::Kind kind) {
     int32_t* const tiles = work_.tiles.data();
     int32_t* const extents = work_.tile_extents.data();

@@ -13,8 +13,8 @@
 namespace bertprep {
 namespace {
 
-// Whether `c` is a byte at which the scan may end a run: ASCII from tab to '~',
-// other than a letter or digit.
+// Whether `c` is a byte at which the scan might end a word (run): ASCII from
+// tab to '~', other than a letter or digit.
 bool IsAsciiBreak(char c) {
   return c >= '\t' && c <= '~' && !IsAsciiLetterOrDigit(c);
 }
@@ -49,7 +49,7 @@ WordPiece::WordPiece(const Vocab& vocab, const AddedTokens& added)
   SetWords(WordTable(entries));
 }
 
-// Whether `token` may go in the word table: between spaces it is one word,
+// Whether `token` is allowed in the word table: between spaces it is one word,
 // normalization leaves it unchanged, and no added token begins in it.
 bool WordPiece::StandsForItself(std::string_view token) const {
   const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
@@ -84,7 +84,7 @@ bool WordPiece::Fits(std::string_view text) const {
     return false;
   }
   // Without `split_words` the whole text is one word, so the passes can take it
-  // only if the scan leaves it as one run.
+  // only if the scan does not cut it.
   return options.split_words || (text.size() == 1 && text[0] > ' ') ||
          std::ranges::none_of(text, IsAsciiBreak);
 }

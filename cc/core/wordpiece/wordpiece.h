@@ -13,9 +13,10 @@
 
 namespace bertprep {
 
-// BERT's tokenizer. A run of ASCII is always one word, but a run with other
-// characters may be several. Uncached runs go through the passes in decode.h,
-// walk.h and collect.h.
+// BERT's tokenizer. The scan cuts text into runs at ASCII white space and
+// punctuation. A run that is all ASCII is always one word, but any other might
+// be several. Uncached runs go through the passes in decode.h, walk.h and
+// collect.h.
 class WordPiece final : public Model {
  public:
   // The longest word, in characters, that the SIMD passes split.
@@ -32,8 +33,9 @@ class WordPiece final : public Model {
 
   // A word of up to this many characters is within every limit on word length.
   const size_t max_short_word;
-  // The SIMD passes split words of up to this many characters. For longer ones,
-  // a length limit or `split_unknown_characters` may apply.
+  // The SIMD passes split words of up to this many characters. Longer words
+  // take the slow path, since a length limit or `split_unknown_characters`
+  // might apply to them.
   const size_t max_walked_word;
   const Alphabet alphabet;
   const Trie trie;
