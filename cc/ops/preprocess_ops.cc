@@ -69,9 +69,9 @@ ModelInputs<T> AllocateInputs(const Context& context, const Shape& shape) {
           context.Output<T>(2, shape)};
 }
 
-// Tokenizes, trims and pads texts. With the attribute `segmented`, the ids
-// carry the flag kJoinsWord, and may be given only to a BertprepMask that has
-// the same attribute.
+// Tokenizes, trims and pads texts. With the attribute `segmented`, an id that
+// continues a word carries the flag kJoinsWord, so the ids must go only to a
+// BertprepMask that has the same attribute.
 class PreprocessKernel {
  public:
   explicit PreprocessKernel(const Attrs& attrs)
@@ -215,8 +215,8 @@ double ReadRate(const Tensor& rate) {
 }
 
 // Masks rows of ids. The rate and the width of the rows are known only at run
-// time, so `max_predictions` may be -1 for ceil(rate * width), or -2 for the
-// whole width.
+// time, so `max_predictions` has two special values: -1 means ceil(rate *
+// width), and -2 means the whole width.
 class MaskKernel {
  public:
   explicit MaskKernel(const Attrs& attrs)

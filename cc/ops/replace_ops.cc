@@ -12,8 +12,8 @@ namespace bertprep::ops {
 namespace {
 
 // Replaces each id with the mask token or a random id, or keeps it. Each row's
-// random key mixes the seed with that row of `context_ids`: the ids that these
-// were selected from, if those are known.
+// random key mixes the seed with that row of `context_ids`, which holds the
+// full row that `ids` were selected from, if it is known.
 class ReplaceKernel {
  public:
   explicit ReplaceKernel(const Attrs& attrs) : seed_(attrs) {}

@@ -110,8 +110,9 @@ class TokenizeKernel {
     }
   }
 
-  // A large output is not copied, since a copy would fault in fresh pages. A
-  // small one is, so that it does not hold on to the buffer's spare room.
+  // Outputs `values`. A large buffer is not copied, since a copy would cause
+  // page faults. A small one is, so that the output does not hold on to the
+  // buffer's spare capacity.
   template <typename T>
   static void Output(const Context& context, int index, Buffer<T> values) {
     constexpr size_t kLargeBytes = 1 << 16;

@@ -20,7 +20,8 @@ class ArrowTexts {
  public:
   explicit ArrowTexts(const pybind11::handle& source);
 
-  // Whether the column holds strings or bytes. If not, its chunks are not read.
+  // Whether the column holds either strings or bytes. If it holds another type,
+  // its chunks are not read.
   bool are_texts() const { return offset_bytes_ != 0 || are_views_; }
   bool are_binary() const { return are_binary_; }
   size_t size() const { return size_; }

@@ -70,7 +70,9 @@ py::tuple TurnsOfSources(size_t run_size, const Array<double>& weights,
                         ArrayOf(turns.counts), ArrayOf(turns.taken));
 }
 
-// `encode` is as `Encode` in tf_bertprep/vocab/models/protocol.py.
+// Wraps the Python function `encode` as a tokenizer. It takes a list of texts,
+// and returns their ids and each text's count of ids; see `Encode` in
+// tf_bertprep/vocab/models/protocol.py.
 OtherTokenizer Calling(const py::object& encode) {
   return [&encode](std::span<const std::string_view> texts,
                    Buffer<int32_t>& ids, std::span<int64_t> ends) {
@@ -86,11 +88,12 @@ OtherTokenizer Calling(const py::object& encode) {
   };
 }
 
-// `runs` has the fields of `Blocks` in tf_bertprep/corpus/groups.py.
+// Tokenizes texts into documents. Each item of `runs` holds texts from one
+// file, and has the fields of `Blocks` in tf_bertprep/corpus/groups.py.
 TokenizedDocuments Read(const CompiledVocab& compiled, const py::list& runs,
                         ReadOptions options, TextCheck& check,
                         const py::object& encode) {
-  // Each run's texts, and a block that has what they have in common.
+  // For each item of `runs`: its texts, and a Block with the fields they share.
   std::vector<std::pair<PlacedTexts, Block>> texts;
   for (const py::handle run : runs) {
     texts.emplace_back(run.attr("texts").cast<PlacedTexts>(),
@@ -172,7 +175,8 @@ void DefineDocuments(py::module_& module) {
   py::class_<TokenizedDocuments,
              std::unique_ptr<TokenizedDocuments, DeleteUnlocked>>
       documents(module, "Documents");
-  // An array that looks into the documents, and keeps them alive.
+  // Defines a property that returns a zero-copy array, which keeps the
+  // documents alive.
   const auto define_view = [&](const char* name, auto values_of) {
     documents.def_property_readonly(name, [=](const py::object& self) {
       const auto values = values_of(self.cast<const TokenizedDocuments&>());

@@ -6,7 +6,7 @@
 namespace bertprep::python {
 
 // Defines the bindings that tf_bertprep/corpus reads a corpus with. They are
-// private, and do not validate the arrays that it passes.
+// private, and do not validate the arrays that they are given.
 void DefineCorpus(pybind11::module_& module);
 
 }  // namespace bertprep::python

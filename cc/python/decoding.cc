@@ -19,7 +19,7 @@ namespace {
 namespace py = pybind11;
 
 // Decodes rows straight from lists, tuples and NumPy arrays. It returns None
-// for any other input, and Python then converts that input or names its fault.
+// for any other input, and Python then converts that input or raises an error.
 class RowDecoder {
  public:
   explicit RowDecoder(py::object compiled)

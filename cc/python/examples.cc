@@ -33,7 +33,8 @@ namespace py = pybind11;
 using py::literals::operator""_a;
 using Numbers = std::vector<int64_t>;
 
-// `spares` has the fields of `Spares` in corpus/sources/source.py.
+// `spares` holds the corpus's first two documents, a fallback source of random
+// second segments. It has the fields of `Spares` in corpus/sources/source.py.
 TextGroup MakeTextGroup(const TokenizedDocuments& read,
                         const py::tuple& spares) {
   const DocumentsView spare_documents = {
@@ -56,8 +57,8 @@ struct GatheredExamples {
 // A packed group, with the seed and the epoch of its masks.
 using SeededGroup = std::tuple<const PackedGroup*, int64_t, int64_t>;
 
-// Row r is the example `examples[r]` of the group `owners[r]`. `labels` has
-// room for a label of each, if they are pairs.
+// Collects the ids of a batch, whose row r is example `examples[r]` of group
+// `owners[r]`. If the examples are pairs, `labels` gets the label of each.
 template <typename T>
 GatheredExamples Gather(const VocabOptions& special,
                         std::span<const SeededGroup> groups,
@@ -79,7 +80,8 @@ GatheredExamples Gather(const VocabOptions& special,
   return all;
 }
 
-// `rates` is empty, or has one for each row.
+// Pads and masks a batch of packed examples. `rates` is empty, or has a mask
+// rate for each row.
 template <typename T>
 py::dict ExampleRows(const CompiledVocab& compiled,
                      const std::vector<SeededGroup>& groups,

@@ -52,7 +52,8 @@ class BorrowedBytes {
   std::vector<py::buffer_info> held_;
 };
 
-// `text` is `bytes`, or an `Ids` or a `Broken` of corpus/formats/records.py.
+// Adds `text` to `out`, at the offset or record number `place`. `text` is
+// `bytes`, or an `Ids` or a `Broken` of corpus/formats/records.py.
 void AddObject(int64_t place, const py::handle& text,
                PlacedTexts::Builder& out) {
   const bool is_plain = PyBytes_CheckExact(text.ptr());
@@ -170,7 +171,8 @@ void DefinePlacedTexts(py::module_& module) {
       .def_property_readonly("byte_count", &PlacedTexts::byte_count);
 }
 
-// `pieces` hold whole lines, and follow one another from `offset` on.
+// Parses JSON Lines. `pieces` are buffers of whole lines, which follow one
+// another in the file from byte `offset` on.
 PlacedTexts ReadJsonLines(const py::list& pieces, int64_t offset,
                           std::vector<std::string> fields,
                           const py::function& text_of_declined) {
@@ -201,7 +203,7 @@ class FileLines {
 
   LineReader& lines() { return lines_; }
 
-  // Returns the next lines and leaves them unread. It first passes over any
+  // Returns up to `count` next lines without consuming them. It first skips any
   // blank lines.
   py::list Peek(size_t count) {
     std::string_view line;
@@ -242,7 +244,9 @@ class FileLines {
   }
 
   py::function read_;
-  py::bytes last_read_;  // It is copied after the GIL is released again.
+  // Keeps the bytes alive, since they are copied once the GIL is released
+  // again.
+  py::bytes last_read_;
   LineReader lines_;
   std::optional<Unlocked> unlocked_;
 };

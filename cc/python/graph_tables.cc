@@ -104,8 +104,8 @@ py::dict Compositions() {
   return AsDict(pairs);
 }
 
-// Returns the entries of `map` that a lookup can reach: keys that may be one
-// character or a short grapheme, and have no other key as a prefix.
+// Returns the entries of `map` that a lookup can reach: those whose key could
+// be one character or a short grapheme, and has no other key as a prefix.
 py::dict MapKeys(const CharacterMap& map) {
   std::vector<char32_t> all;
   std::vector<char32_t> marks;

@@ -7,8 +7,9 @@
 
 namespace bertprep::python {
 
-// Defines the bindings with which the portable graph fills its tables from the
-// core. tf_bertprep/_core.pyi describes each function.
+// Defines the bindings that give the core's tables to the portable graph, which
+// uses only TensorFlow's own ops. tf_bertprep/_core.pyi describes each
+// function.
 void DefineGraphTables(pybind11::module_& module,
                        pybind11::class_<CompiledVocab>& vocab);
 

@@ -97,7 +97,8 @@ py::dict MaskAs(const CompiledVocab& compiled, const Array<int64_t>& ids,
 }
 
 // The options of WindowsAs. Rows are padded to `width` if it is given, and
-// otherwise to Windows::Width.
+// otherwise to the first of `buckets` that fits, or to the longest row. The
+// width is then rounded up to a multiple of `width_step`.
 struct WindowsCall {
   WindowOptions options;
   std::optional<size_t> width;

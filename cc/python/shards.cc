@@ -55,7 +55,7 @@ std::unique_ptr<ShardRows> OfTfRecords(std::string_view records,
   return shard;
 }
 
-// Each group is its row count, and the offset and size in `data` of each chunk.
+// The offset and size in the file of each column chunk of a Parquet row group.
 using Chunks = std::vector<std::pair<size_t, size_t>>;
 std::unique_ptr<ShardRows> OfParquet(
     std::string_view data, const std::vector<std::pair<size_t, Chunks>>& groups,
@@ -94,7 +94,8 @@ ValuesOut NewOutput(const ShardColumn::Shape& column, size_t rows,
                         : outputs.Vector<T>(name, rows);
 }
 
-// Returns a batch of the given rows of one shard after another.
+// Returns one batch made from `parts`, each a shard and the rows to take from
+// it.
 py::dict GatherShardRows(
     const std::vector<std::pair<const ShardRows*, Array<int64_t>>>& parts,
     ArrayRecycler* recycler) {

@@ -5,7 +5,7 @@
 
 namespace bertprep::python {
 
-// Adds what reads examples back from the shards that `prepare` wrote.
+// Defines the bindings that read examples from the shards that `prepare` wrote.
 void DefineShards(pybind11::module_& module);
 
 }  // namespace bertprep::python

@@ -19,8 +19,8 @@ namespace py = pybind11;
 
 constexpr size_t kObjectsAhead = 32;
 
-// UTF-8 cannot hold the lone surrogate that a `str` may. Google's tokenizer
-// takes it for a letter that no token has.
+// UTF-8 cannot hold a lone surrogate, but a `str` can. Google's tokenizer
+// treats one as a letter that no token has.
 char32_t Encodable(char32_t code) {
   return code >= 0xD800 && code <= 0xDFFF ? utf8::kNoCharacter : code;
 }
@@ -55,8 +55,8 @@ char* EncodeAs(const void* data, size_t size, char* out) {
   return out;
 }
 
-// Reads whole words, the last of which overlaps the one before it. A loop over
-// the remaining bytes would be mispredicted for every text.
+// Reads eight bytes at a time, and the last read overlaps the one before it. A
+// loop over the remaining bytes would be mispredicted for every text.
 bool IsAscii(std::string_view text) {
   if (text.size() < 8)
     return std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; });

@@ -39,12 +39,12 @@ class Texts {
   void Shorten(const CompiledVocab& compiled, size_t pieces,
                std::string_view prefix);
 
-  // The total length of the part's texts, as Python counts it. Refuses a text
-  // that is too long.
+  // Returns the total length, as Python counts it, of the texts in the index
+  // range `part`. Refuses a text that is too long.
   size_t Length(Part part) const;
 
-  // Returns how many of the part's first texts total at most `length`, and at
-  // least 1.
+  // Returns how many leading texts of the index range `part` total at most
+  // `length`. The result is at least 1.
   size_t CountWithin(Part part, size_t length) const;
 
   // Fills `views` with the UTF-8 of the texts from `first` on. A `str` that is

@@ -28,7 +28,7 @@ py::object AsBytes(ExampleText::Document document, const py::type& ids_type) {
 }
 
 // Returns the documents of the whole records that `data` begins with, how many
-// bytes those take, and what damage follows them, if any.
+// bytes those take, and an error message if a damaged record follows them.
 std::tuple<PlacedTexts, size_t, std::string> ReadTfRecords(
     std::string_view data, int64_t number,
     const std::vector<std::string>& features, size_t max_size) {

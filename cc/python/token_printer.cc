@@ -56,7 +56,8 @@ class TokenPrinter {
  private:
   using Row = std::span<const int32_t>;
 
-  // Append copies this many bytes at a time, and `texts_` has as many to spare.
+  // Append copies this many bytes at a time, so `texts_` keeps this much spare
+  // capacity.
   static constexpr size_t kCopyBytes = 16;
 
   struct Text {  // A part of `texts_`.
@@ -66,7 +67,7 @@ class TokenPrinter {
 
   struct Cells {
     Text token;
-    Text id;  // Empty until the id has been described.
+    Text id;  // Empty until `describe_` has been called for the id.
     uint32_t width;
   };
 
@@ -113,7 +114,8 @@ class TokenPrinter {
   // The id -1, of an unknown token that the vocabulary lacks, has the index 0.
   static size_t IndexOf(int32_t id) { return static_cast<uint32_t>(id) + 1U; }
 
-  // How many cells fit on a line: one at least, unless the row is empty.
+  // Returns how many of the row's first tokens fit on a line: at least one,
+  // unless the row is empty.
   size_t CountWithin(Row row, size_t line_width) const {
     size_t count = 0;
     for (size_t used = 0; count < row.size(); ++count) {

@@ -26,8 +26,8 @@ struct Tokens {
   Offsets offsets;
 };
 
-// Tokenizes one thread's texts. `row_ends` gets where each row ends, counted
-// from the first token of the part.
+// Tokenizes the texts in the index range `part`, on one thread. `row_ends` gets
+// where each row ends, counted from the range's first token.
 template <typename AnyTokenizer>
 Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
                     bool offsets, std::span<int64_t> row_ends) {
@@ -60,7 +60,7 @@ Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
   return out;
 }
 
-// Copies the tokens of all parts into one set of arrays.
+// Copies the tokens that the threads made separately into one set of arrays.
 void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
           std::span<int64_t> row_ends, Outputs& outputs) {
   std::vector<size_t> firsts = {0};

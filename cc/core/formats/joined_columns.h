@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_FORMATS_JOINED_COLUMNS_H_
 #define BERTPREP_CC_CORE_FORMATS_JOINED_COLUMNS_H_
 
-// Columns in Arrow's layout -> the text or the ids of each row.
+// Converts columns in Arrow's layout to the text or the ids of each row.
 
 #include <cstdint>
 #include <span>
@@ -17,8 +17,9 @@ struct ByteColumn {
   std::span<const int64_t> offsets;
 };
 
-// Joins the fields of each row, and numbers the rows from `first_place`.
-// Refuses offsets that do not fit the data, and columns of unequal length.
+// Joins the fields of each row into one text. The texts get the record numbers
+// `first_place`, `first_place` + 1 and so on. Refuses offsets that do not fit
+// the data, and columns of unequal length.
 PlacedTexts JoinColumns(std::span<const ByteColumn> columns,
                         int64_t first_place, bool holds_ids);
 

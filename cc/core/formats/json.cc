@@ -86,7 +86,8 @@ class Scanner {
     return Take(mark) || (SkipSpace() == mark && Take(mark));
   }
 
-  // Follows the opening brace. `members` may be null.
+  // Takes an object's members and closing brace; the opening brace is already
+  // taken. Lists them in `members` unless that is null.
   // NOLINTNEXTLINE(misc-no-recursion): kMaxDepth bounds it.
   bool TakeMembers(int depth, std::vector<Member>* members) {
     if (TakeMark('}')) return true;
@@ -106,8 +107,8 @@ class Scanner {
     return TakeMark('}');
   }
 
-  // Takes an integer that is known to be well-formed. Ten digits are enough
-  // for an int32, so any more are left for the caller to stumble on.
+  // Takes an integer that is known to be well-formed. Ten digits are enough for
+  // an int32, so any more stay unread and make the caller's next Take fail.
   bool TakeInt32(int32_t& result) {
     SkipSpace();
     const bool is_negative = Take('-');
@@ -184,7 +185,7 @@ class Scanner {
     return TakeDigits();
   }
 
-  // Follows the opening quote.
+  // Takes the rest of a string whose opening quote is already taken.
   bool TakeStringRest() {
     while (true) {
       if (Peek() != '\\') SkipPlainCharacters();

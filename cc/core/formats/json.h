@@ -33,7 +33,8 @@ bool ReadObject(std::string_view text, std::vector<Member>& members);
 // is left out.
 void AppendString(std::string_view string, Buffer<char>& out);
 
-// Returns the content of a string, which may lie in `scratch`.
+// Returns the unescaped content of a string. The result may point into
+// `scratch`.
 std::string_view Unescaped(std::string_view string, Buffer<char>& scratch);
 
 // Appends the items of an array as int32. Returns false if one is no int32.

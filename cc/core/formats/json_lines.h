@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_FORMATS_JSON_LINES_H_
 #define BERTPREP_CC_CORE_FORMATS_JSON_LINES_H_
 
-// JSON Lines -> the text or the ids of each record.
+// Extracts the text or the ids of each record of JSON Lines.
 
 #include <cstdint>
 #include <functional>
@@ -17,10 +17,11 @@
 
 namespace bertprep {
 
-// Not for two threads at once.
+// Reads chosen fields from each line. It is not thread-safe.
 class JsonLinesReader {
  public:
-  // Must add one text for the line, or throw.
+  // Called with each line that `Read` cannot parse. It must add one text for
+  // the line to the output, or throw.
   using OnDeclined = std::function<void(int64_t offset, std::string_view line)>;
 
   // A field is the name of a member, or else a dotted path through objects. If
@@ -28,11 +29,12 @@ class JsonLinesReader {
   explicit JsonLinesReader(std::vector<std::string> fields)
       : fields_(std::move(fields)) {}
 
-  // Adds a text for each line that is not blank, placed at its byte offset.
-  // `lines` are whole, and begin at `offset`. A null is an empty text.
+  // Adds a text for each line that is not blank, with the line's byte offset as
+  // its `place`. `lines` are whole, and begin at `offset` in the file. A null
+  // is an empty text.
   //
-  // It declines each broken line, so that the caller can describe the fault. It
-  // also declines the sound lines that nest deeper than json::kMaxDepth, or
+  // Each malformed line goes to `on_declined`, so that the caller can describe
+  // the error. So do valid lines that nest deeper than json::kMaxDepth, or
   // whose field could only be found by folding the case of non-ASCII names.
   void Read(std::string_view lines, int64_t offset, PlacedTexts::Builder& out,
             const OnDeclined& on_declined);

@@ -35,13 +35,16 @@ class LineReader {
   // a run of NULs, and a first line that looks like UTF-16.
   std::string_view Next();
 
-  int64_t number() const { return number_; }  // Of the last line, from 1.
+  // The number of the line that was last read, counted from 1.
+  int64_t number() const { return number_; }
 
-  // The reader keeps the lines that follow the mark, and frees all before it.
+  // Mark saves the current position, to which RewindToMark returns. The reader
+  // keeps the lines from that position on, and frees those before it.
   void Mark();
   void RewindToMark();
 
-  // Refuses a record above the limit. `number` is that of its first line.
+  // Refuses a record whose `size` exceeds `max_record_bytes`. `number` is the
+  // number of the record's first line, for the message.
   void CheckSize(size_t size, int64_t number, std::string_view hint = "") const;
 
  private:

@@ -15,9 +15,11 @@
 
 namespace bertprep {
 
-// The text of one record, or a stretch of a text file.
+// The text of one record, or a byte range of a text file, with its location.
 struct PlacedText {
-  int64_t place;  // A byte offset or a record's number. Places rise in a file.
+  // Where the text is in its file: a byte offset, or the number of a line or
+  // record. It increases through the file.
+  int64_t place;
   std::string_view bytes;
   bool holds_ids = false;  // The bytes are int32 ids.
   // What is wrong, if the record is broken. `bytes` is then what could be read.
@@ -39,15 +41,17 @@ class PlacedTexts {
   // 1 they are copied, so that the texts between them can be freed.
   PlacedTexts Slice(size_t first, size_t count, size_t step) const;
 
-  // Returns the least number of leading texts that have `size` bytes together,
-  // or more than there are. Each counts as `overhead` bytes longer than it is.
+  // Returns the least number of leading texts that total `size` bytes, or
+  // size() + 1 if all of them total less. Each text counts as `overhead` bytes
+  // longer than it is.
   size_t CountToReach(size_t size, size_t overhead) const;
 
  private:
   struct Entry {
     int64_t place;
-    size_t end;      // In `bytes`.
-    uint32_t fault;  // Its number in `faults`, from 1. 0 means none.
+    size_t end;  // In `bytes`.
+    // The error's number in `faults`, from 1, or 0 if the text has none.
+    uint32_t fault;
     bool holds_ids;
   };
   struct Storage {
@@ -79,11 +83,11 @@ class PlacedTexts::Builder {
   size_t byte_count() const { return storage_.StartOf(size()); }
   bool has_faults() const { return !storage_.faults.empty(); }
 
-  // Whatever is appended to this buffer joins the open text.
+  // Bytes appended to this buffer become part of the text being built.
   Buffer<char>& buffer() { return storage_.bytes; }
   std::string_view open_text() const;
 
-  // Adds one field of a record. Fields that have text get a line each.
+  // Adds one field of a record. A line break separates non-empty fields.
   void AppendField(std::string_view text);
 
   void End(int64_t place, bool holds_ids = false, std::string_view fault = {});
@@ -92,7 +96,7 @@ class PlacedTexts::Builder {
   void EndUtf8(int64_t place);
   void Discard() { storage_.bytes.Truncate(byte_count()); }
 
-  // Adds a whole text. No text may be open.
+  // Adds a whole text. Do not call it while another text is being built.
   void Add(const PlacedText& text);
 
   PlacedTexts Finish() &&;
@@ -101,8 +105,9 @@ class PlacedTexts::Builder {
   Storage storage_;
 };
 
-// Calls `reader.ReadRecord(builder)` until the texts have `size` bytes, with
-// one more counted for each, or until that returns false at the file's end.
+// Calls `reader.ReadRecord(builder)` until the texts total `size` bytes
+// (counting one extra byte for each text) or the file ends. With
+// `stops_at_fault`, it also stops after the first broken record.
 template <typename Reader>
 PlacedTexts ReadRecords(Reader& reader, size_t size, bool stops_at_fault) {
   PlacedTexts::Builder texts;

@@ -1,7 +1,7 @@
 #ifndef BERTPREP_CC_CORE_FORMATS_TABLE_READER_H_
 #define BERTPREP_CC_CORE_FORMATS_TABLE_READER_H_
 
-// The rows of CSV or TSV -> the text of each, placed at its line number.
+// Extracts the text of each row of CSV or TSV, with the row's line number.
 
 #include <cstddef>
 #include <optional>
@@ -17,7 +17,8 @@ struct TableLayout {
   char separator;
   std::optional<bool> is_quoted;  // See TableRowReader.
   bool has_header;
-  std::vector<size_t> columns;  // Of the text. There is one at least.
+  // The indexes of the columns that hold the text. There is at least one.
+  std::vector<size_t> columns;
 };
 
 // A row is broken if it has a stray quote, or another width than the first.
@@ -35,7 +36,8 @@ class TableReader {
   TableLayout layout_;
   TableRowReader rows_;
   TableRow row_;
-  size_t width_ = 0;      // Without any empty cells at the header's end.
+  // The first row's number of cells, without blank cells at a header's end.
+  size_t width_ = 0;
   size_t max_width_ = 0;  // Cells past `width_` must be blank.
 };
 

@@ -16,9 +16,10 @@
 namespace bertprep {
 
 struct TableRow {
-  int64_t number = 0;               // Of its first line.
-  std::string text;                 // Of all cells, with nothing between them.
-  std::vector<uint32_t> cell_ends;  // A row with a stray quote has no cells.
+  int64_t number = 0;  // The number of the row's first line.
+  std::string text;    // The text of all cells, with nothing between them.
+  // Where each cell ends in `text`. A row with a stray quote has no cells.
+  std::vector<uint32_t> cell_ends;
   bool has_line_end = false;
 
   size_t size() const { return cell_ends.size(); }
@@ -33,10 +34,10 @@ struct TableRow {
 
 class TableRowReader {
  public:
-  // Many files with tabs quote nothing, so in them a quote may be plain text.
-  // `is_quoted` says which it is, if the caller knows. Either way, quotes are
-  // plain text from the first row that cannot be read otherwise. Files with
-  // another separator always quote.
+  // Many files with tabs quote nothing, so in them a quote might be plain text.
+  // `is_quoted` says whether quotes enclose cells, if the caller knows. Either
+  // way, quotes are plain text from the first row that cannot be read
+  // otherwise. In files with another separator, quotes always enclose cells.
   TableRowReader(LineReader& lines, char separator,
                  std::optional<bool> is_quoted)
       : lines_(lines),
@@ -57,8 +58,9 @@ class TableRowReader {
   char separator_;
   std::optional<bool> is_quoted_;
   size_t first_width_ = 0;
-  // A stray quote ran on to this line. A row that starts earlier must end on
-  // its own line, which keeps the time linear.
+  // The last line that was read in search of a stray quote's end. A row that
+  // starts before that line must end on its own line, which keeps the time
+  // linear.
   int64_t reread_until_ = 0;
 };
 

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_FORMATS_WIKIEXTRACTOR_H_
 #define BERTPREP_CC_CORE_FORMATS_WIKIEXTRACTOR_H_
 
-// wikiextractor's output, with tags or from its `--json` -> the text of each
-// article, placed at its line number.
+// Extracts the text of each article, with its line number, from wikiextractor's
+// output: either <doc> tags, or the lines that `--json` writes.
 
 #include <string_view>
 #include <vector>

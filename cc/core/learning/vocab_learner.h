@@ -17,7 +17,7 @@ namespace bertprep {
 //
 // Each round adds the pieces that save most tokens, more than its budget
 // allows, and then drops those that save least. The budget grows from round to
-// round. So a piece that longer ones have made redundant frees its slot.
+// round. So a piece that longer ones have made redundant is replaced.
 class VocabLearner {
  public:
   // `size` is the final size including the `reserved` tokens, and must exceed

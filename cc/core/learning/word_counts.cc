@@ -19,8 +19,8 @@ constexpr size_t kBytesAnEntry = 80;
 constexpr size_t kMaxHeldRuns = size_t{1} << 18;
 constexpr size_t kMaxHeldWords = size_t{1} << 12;
 
-// Calls `body` on each run of bytes between spaces and line feeds. No
-// normalization rule looks across those.
+// Calls `body` on each run: the raw bytes between spaces and line feeds.
+// Normalization never depends on text beyond those separators.
 template <typename Body>
 void ForEachRun(std::string_view text, Body body) {
   const auto is_break = [](char c) { return c == ' ' || c == '\n'; };
@@ -31,7 +31,8 @@ void ForEachRun(std::string_view text, Body body) {
   }
 }
 
-// Calls `body` on each normalized word of `run`, skipping added tokens.
+// Calls `body` on each normalized word of `run`, which is raw text between
+// spaces. Skips added tokens.
 template <typename Body>
 void ForEachWord(std::string_view run, const AddedTokens& added,
                  WordSplitter& splitter, Body body) {
@@ -74,7 +75,8 @@ void CountCharacters(CountedWord word, CharacterCounts& out) {
 void WordCounts::AddTexts(std::span<const std::string_view> texts,
                           size_t threads) {
   std::mutex mutex;
-  // Most runs repeat, so count the raw runs first and normalize each only once.
+  // Most runs (the text between spaces) repeat, so count them raw first and
+  // normalize each only once.
   Division(texts.size(), threads, /*max_parts_a_thread=*/1).Run([&](Part part) {
     Runs runs;
     for (size_t i = part.begin; i < part.end; ++i) {
@@ -155,8 +157,9 @@ size_t WordCounts::MemoryBytes() const {
   return counts_.size() * kBytesAnEntry + word_bytes_;
 }
 
-// Normalizes `runs` and adds their words. It takes `mutex` only to add a few
-// thousand words at a time, so threads normalize in parallel.
+// Normalizes `runs`, the counted strings between spaces, and adds their words.
+// It takes `mutex` only to add a few thousand words at a time, so threads
+// normalize in parallel.
 void WordCounts::AddRuns(const Runs& runs, std::mutex& mutex) {
   std::vector<std::pair<std::string, int64_t>> words;
   int64_t too_long_count = 0;

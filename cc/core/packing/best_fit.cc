@@ -12,7 +12,8 @@
 namespace bertprep {
 namespace {
 
-// Assigns each run to an example, which is known by the index of its first run.
+// Assigns each range of ids in `runs` to an example, by best-fit decreasing.
+// Returns, for each range, the index of the first range in its example.
 std::vector<size_t> Fit(std::span<const Run> runs, size_t budget) {
   std::vector<size_t> by_size = Order(runs.size(), nullptr);
   std::ranges::stable_sort(by_size, std::greater(),

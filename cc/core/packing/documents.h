@@ -13,7 +13,7 @@
 
 namespace bertprep {
 
-// Consecutive ids, given by the position of the first.
+// A range of consecutive ids: the position of the first, and their count.
 struct Run {
   int64_t begin;
   size_t size;
@@ -57,11 +57,11 @@ class TokenizedGroup {
   // prediction. Refuses if there is none.
   virtual Sentences DrawPartner(size_t index, Random& random) const = 0;
 
-  // Copies the ids of `run` to `out`. The run must come from one of the group's
-  // documents, or from DrawPartner.
+  // Copies the ids in the range `run` to `out`. The range must come from one of
+  // the group's documents, or from DrawPartner.
   virtual void CopyIds(Run run, int32_t* out) const = 0;
 
-  // Returns the memory that holds a run's ids, for prefetching.
+  // Returns the memory that holds the ids in the range `run`, for prefetching.
   virtual std::span<const std::byte> BytesOf(Run run) const = 0;
 };
 

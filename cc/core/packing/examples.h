@@ -9,12 +9,13 @@
 
 namespace bertprep {
 
-// These runs stand for the special tokens between two documents of an example.
+// Placeholder ranges that stand for [SEP], and for [SEP] [CLS], between two
+// documents of an example.
 inline constexpr Run kSep = {-2, 1};
 inline constexpr Run kSepAndCls = {-2, 2};
 
-// Examples of one or two segments, as runs of a group's ids. They have no
-// opening [CLS] and no closing [SEP].
+// Examples of one or two segments, each held as ranges (runs) of a group's ids.
+// The examples have no opening [CLS] and no closing [SEP].
 class ExampleRuns {
  public:
   explicit ExampleRuns(size_t segment_count) : segment_count_(segment_count) {}
@@ -34,7 +35,7 @@ class ExampleRuns {
         .subspan(segment_ends_[segment]);
   }
 
-  // Adds `run` to the segment that is being built.
+  // Adds the range of ids `run` to the segment that is being built.
   void Append(Run run) {
     id_count_ += run.size;
     if (runs_.size() > segment_ends_.back() && run.begin > 0 &&
@@ -51,7 +52,8 @@ class ExampleRuns {
 
   // For each pair: whether its second segment does not follow its first.
   std::vector<bool> labels;
-  // How many of the documents' ids are used, not counting random partners.
+  // How many of the documents' ids are used, not counting second segments that
+  // were drawn from a random document.
   size_t kept_count = 0;
 
  private:
@@ -59,7 +61,8 @@ class ExampleRuns {
   size_t id_count_ = 0;
   std::vector<Run> runs_;
   std::vector<size_t> segment_ends_ = {0};
-  std::vector<size_t> id_ends_ = {0};  // Ids up to each segment's end.
+  // The cumulative count of ids at each segment's end.
+  std::vector<size_t> id_ends_ = {0};
 };
 
 }  // namespace bertprep

@@ -34,13 +34,14 @@ struct PackOptions {
   size_t segment_count;
   size_t budget = 0;  // A row's length less its special tokens.
   double short_seq_rate;
-  // For kContiguous: whether to put a [SEP] between documents, whose boundaries
-  // would otherwise be invisible.
+  // For the strategy "blocks" (kContiguous): whether to put a [SEP] between
+  // documents, whose boundaries would otherwise be invisible.
   bool separates_blocks;
 };
 
-// Packs whole sentences. One that is longer than an example continues in the
-// next. An example that `goes_on` into the next document has a [SEP] there.
+// Packs whole sentences. A sentence that is longer than an example continues in
+// the next example. With `goes_on`, an example can continue into the next
+// document, with a [SEP] between the two.
 ExampleRuns PackSentences(const TokenizedGroup& group,
                           std::span<const size_t> order, size_t budget,
                           bool goes_on);

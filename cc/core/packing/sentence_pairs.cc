@@ -23,8 +23,8 @@ size_t EndOfSpan(const Sentences& document, size_t begin, size_t target) {
 
 // Drops ids until `size` are left, each from the front or back by a coin toss.
 Run CutAtRandom(Run ids, size_t size, Random& random) {
-  // Further ids are dropped equally from both ends, so that a very long partner
-  // takes little time.
+  // Beyond this many tosses, ids are dropped equally from both ends, so that a
+  // very long segment takes little time.
   constexpr size_t kMaxTosses = 4096;
   const size_t excess = ids.size - size;
   size_t tosses = std::min(excess, kMaxTosses);
@@ -108,7 +108,8 @@ class PairMaker {
     examples_.kept_count += first.size + (is_random ? 0 : second.size);
   }
 
-  // A long sentence is first cut into the fewest equal parts that fit.
+  // Makes pairs by splitting a single sentence at random. A long sentence is
+  // first cut into the fewest equal parts that fit a row.
   void AddLoneSentence(Run rest) {
     const size_t budget = options_.budget;
     for (size_t parts = (rest.size + budget - 1) / budget; parts > 0; --parts) {

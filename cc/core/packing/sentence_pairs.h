@@ -2,7 +2,7 @@
 #define BERTPREP_CC_CORE_PACKING_SENTENCE_PAIRS_H_
 
 // Packs examples of two segments. Seeded results depend on the order of the
-// random draws, so it must not change.
+// random draws, so that order must not change.
 
 #include <cstddef>
 #include <span>

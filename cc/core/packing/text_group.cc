@@ -7,7 +7,8 @@
 namespace bertprep {
 namespace {
 
-// Added to positions in the spare documents, to tell them from the group's own.
+// Added to positions in the spares (the corpus's first two documents), to tell
+// them from positions in the group's own ids.
 constexpr int64_t kSpareBase = int64_t{1} << 62;
 
 std::span<const int64_t> SplitsOf(const DocumentsView& documents,

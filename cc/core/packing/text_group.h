@@ -21,7 +21,7 @@ namespace bertprep {
 struct DocumentsView {
   std::span<const int32_t> ids;
   std::span<const int64_t> sentence_splits;  // Offsets into the ids.
-  std::span<const int64_t> document_splits;  // Numbers of sentences.
+  std::span<const int64_t> document_splits;  // Offsets into the sentences.
 };
 
 // Tells which documents of a group are certain to be unrelated, so that a
@@ -34,15 +34,16 @@ struct Kinship {
   // For each document, a family number, in rising order. Documents of a family
   // may be parts of a single longer document, so they are never paired.
   std::vector<int64_t> families;
-  // If all are one family, document i is paired with one of the corpus's first
-  // two documents (the spares), which is number `spare_choices[i]`.
+  // Used if the whole group is one family: document i is then paired with one
+  // of the corpus's first two documents (the spares), and `spare_choices[i]`, 0
+  // or 1, says which.
   std::vector<int64_t> spare_choices;
 };
 
 class TextGroup final : public TokenizedGroup {
  public:
-  // `spares` and `kinship` are needed only by DrawPartner, for next-sentence
-  // prediction.
+  // `spares` holds the corpus's first two documents. It and `kinship` are
+  // needed only by DrawPartner, for next-sentence prediction.
   explicit TextGroup(DocumentsView documents, DocumentsView spares = {},
                      Kinship kinship = {})
       : documents_(documents), spares_(spares), kinship_(std::move(kinship)) {}

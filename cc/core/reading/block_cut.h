@@ -2,7 +2,8 @@
 #define BERTPREP_CC_CORE_READING_BLOCK_CUT_H_
 
 // A file is read in blocks, by workers that do not communicate. The readers of
-// two neighbouring blocks agree on their border by looking at the same window.
+// two neighbouring blocks agree on their border (the cut) by examining the same
+// 64 KiB of the file (the window).
 
 #include <cstddef>
 #include <cstdint>
@@ -26,8 +27,8 @@ inline constexpr size_t kCutWindowBytes = size_t{1} << 16;
 // `document_reach` or more never moves the cut back.
 size_t FindCut(std::string_view window, bool ends_file, size_t document_reach);
 
-// Returns the cut of the window that begins at `pos` in `text`, as an offset in
-// `text`. Refuses a `pos` outside it.
+// Returns the border between blocks that FindCut chooses in the kCutWindowBytes
+// from `pos` on, as an offset in `text`. Refuses a `pos` outside `text`.
 size_t NextCut(std::string_view text, int64_t pos, bool text_ends_file,
                size_t document_reach);
 

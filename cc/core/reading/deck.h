@@ -14,16 +14,17 @@
 
 namespace bertprep {
 
-// Items, such as files, are laid along a line that is cut into equal blocks. A
-// part has every count-th block, and deals them out like cards: a hand is the
-// blocks of one unit of work.
+// Describes how one part of a corpus is divided among units of work. Items,
+// such as files, are laid along a line that is cut into equal blocks. The part
+// has every `part_count`-th block, and deals those out like cards: a hand is
+// the blocks of one unit of work.
 struct Deck {
   std::span<const int64_t> starts;  // Each item's offset on the line, rising.
   std::span<const int64_t> sizes;
   int64_t block_size;
   int64_t part_index;
   int64_t part_count;
-  int64_t block_count;  // How many blocks the part has.
+  int64_t block_count;  // How many blocks this part of the corpus has.
   int64_t hand_count;
 };
 
@@ -33,9 +34,10 @@ struct ItemSpan {
   int64_t end;
 };
 
-// Returns the spans of items that lie in one hand's blocks. With a `key`, the
-// blocks are shuffled first. Hands differ by one block at most, so that each
-// has enough text to shuffle. Refuses numbers out of range.
+// Returns the ranges of items that lie in the blocks of unit of work number
+// `hand`. With a `key`, the blocks are shuffled first. Units differ by one
+// block at most, so that each has enough text to shuffle. Refuses numbers out
+// of range.
 std::vector<ItemSpan> Deal(const Deck& deck, int64_t hand,
                            std::optional<Key> key);
 

@@ -154,7 +154,8 @@ class Reader {
     std::string_view text;
     TokenizedDocuments::Start start;
     Ending ending;  // When this text ends its document.
-    std::optional<uint32_t> hash = std::nullopt;  // The document's, if known.
+    // The document's hash, if known.
+    std::optional<uint32_t> hash = std::nullopt;
     size_t end_sentence = 0;
   };
 
@@ -192,7 +193,8 @@ class Reader {
     }
   }
 
-  // `text` gets the sentences that were added since the previous call.
+  // Queues `text` for tokenizing, with the sentences that were added since the
+  // previous call.
   void Add(const Waiting& text) {
     waiting_.emplace_back(text).end_sentence = sentences_.size();
     if (std::max(waiting_.size(), sentences_.size()) >= kBatchSize &&
@@ -230,7 +232,7 @@ class Reader {
   SentenceBatch sentences_;
   TokenGuard guard_;
 
-  // These describe the document that is still open.
+  // The start and the text so far of the document that is being read.
   TokenizedDocuments::Start start_ = {};
   std::string_view document_;
 };

@@ -49,28 +49,32 @@ struct ReadOptions {
   bool split_records = false;
   // Whether to skip the rest of a line that began before the block.
   bool skip_line_tails = false;
-  // With DocumentEnd::kFile the split is applied only to records, since only
-  // the caller has the start of each text file.
+  // If each file is one document, the validation split is applied only to
+  // records, since only the caller has the start of each text file.
   std::optional<ValidationSplit> split = std::nullopt;
-  bool hashes_documents = false;  // A store needs them to be split later.
-  // Whether the text is pre-segmented, so that only spaces and punctuation end
-  // words. Ids may then carry the flag kJoinsWord.
+  // Whether to hash each document, which a token store needs for a later
+  // validation split.
+  bool hashes_documents = false;
+  // Whether the text is already split into words, so that only spaces and
+  // punctuation end them. An id that continues a word then carries the flag
+  // kJoinsWord.
   bool is_segmented = false;
   OtherTokenizer other = nullptr;  // Replaces the core's tokenizer.
 };
 
-// Ids grouped into sentences, and sentences into documents. None of either is
-// empty.
+// Ids grouped into sentences, and sentences into documents. No sentence or
+// document is empty.
 struct TokenizedDocuments {
   struct Start {
     int64_t file;
     int64_t offset;
-    bool is_continued;  // The document may have begun in an earlier block.
+    // Whether the document might have begun in an earlier block.
+    bool is_continued;
   };
 
   Pieces pieces;
   std::vector<int64_t> sentence_splits = {0};  // Offsets into the pieces.
-  std::vector<int64_t> document_splits = {0};  // Numbers of sentences.
+  std::vector<int64_t> document_splits = {0};  // Offsets into the sentences.
   std::vector<Start> starts;
   std::vector<uint32_t> hashes;  // Empty without `hashes_documents`.
 };

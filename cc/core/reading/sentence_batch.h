@@ -31,7 +31,7 @@ class SentenceBatch {
 
   size_t size() const { return texts_.size(); }
 
-  // Whether tokenizing now would change the ids of the open document.
+  // Whether tokenizing now would change the ids of the unfinished document.
   bool must_wait() const { return joins_ && has_open_document_; }
 
   // Starts a new document. Its first sentence includes the white space from
@@ -71,7 +71,8 @@ class SentenceBatch {
   const bool joins_;
 
   std::vector<std::string_view> texts_;
-  std::vector<Traits> traits_;  // One for each sentence, if `minds_spaces_`.
+  // One for each sentence, if white space affects the model's ids.
+  std::vector<Traits> traits_;
   std::deque<std::string> copies_;
   std::vector<int64_t> splits_;
 

@@ -54,7 +54,8 @@ size_t SkipWhile(std::string_view text, size_t pos, Predicate is_skipped) {
 
 bool IsStop(char32_t code) { return IsWeakStop(code) || IsStrongStop(code); }
 
-// Skips eight bytes at a time while they are ASCII and hold no stop.
+// Returns the offset of the next sentence-ending punctuation mark from `pos`
+// on, or the text's size. Skips ASCII without one eight bytes at a time.
 size_t FindStop(std::string_view text, size_t pos) {
   while (pos < text.size()) {
     if (pos + 8 <= text.size()) {

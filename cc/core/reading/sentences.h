@@ -6,14 +6,14 @@
 
 namespace bertprep {
 
-// Cuts a paragraph into sentences by rule. A cut follows punctuation, so the
-// sentences have the same tokens as the paragraph.
+// Splits a paragraph into sentences by heuristics. Each split follows
+// punctuation, so the sentences have the same tokens as the paragraph.
 class SentenceSplitter {
  public:
   explicit SentenceSplitter(std::string_view paragraph);
 
-  // Returns an empty view at the end. The sentences together are the whole
-  // paragraph.
+  // Returns the next sentence, or an empty view at the end. The sentences
+  // together are the whole paragraph.
   std::string_view Next();
 
  private:
@@ -25,7 +25,8 @@ class SentenceSplitter {
   bool has_capitals_ = false;
 };
 
-// Whether some paragraph that holds `token` could be cut inside it.
+// Whether SentenceSplitter could end a sentence inside `token`, in some
+// paragraph that holds it.
 bool MayHoldSentenceEnd(std::string_view token);
 
 }  // namespace bertprep

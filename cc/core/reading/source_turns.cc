@@ -19,7 +19,8 @@ SourceTurns DealTurns(const MixingPlan& plan, std::span<const double> taken) {
   std::vector<double> before(taken.begin(), taken.end());
   std::vector<int64_t> counts(width);
   std::vector<int64_t> in_run(width);
-  std::vector<std::pair<double, size_t>> waiting;  // A heap of times, sources.
+  // A min-heap of each source's due time and index.
+  std::vector<std::pair<double, size_t>> waiting;
   for (size_t row = 0; row < size; row += width) {
     const auto enqueue = [&](size_t source) {
       if (in_run[source] >= plan.limits[row + source]) return;

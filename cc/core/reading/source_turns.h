@@ -12,25 +12,31 @@
 
 namespace bertprep {
 
-// Consecutive runs of `run_size` examples, each with its own weights. Every
-// matrix has a row for each run, and a column for each source.
+// The weights of a mixture's sources over time. The examples are divided into
+// consecutive runs of `run_size`, each with its own weights. Every matrix has a
+// row for each run, and a column for each source.
 struct MixingPlan {
   size_t run_size;
   std::span<const double> weights;
-  std::span<const int64_t> limits;  // The most that a source gives in the run.
-  std::span<const double> dues;     // Taken off a source's n after the run.
+  // The most examples that a source may give in the run.
+  std::span<const int64_t> limits;
+  // What is subtracted from a source's n (see above) when the run ends.
+  std::span<const double> dues;
 };
 
 struct SourceTurns {
-  std::vector<int64_t> sources;  // Of each example.
-  std::vector<int64_t> numbers;  // How many of its source's come before it.
-  // Matrices: after each run, each source's count of examples, and its n.
+  std::vector<int64_t> sources;  // The source of each example.
+  // For each example, how many earlier ones have the same source.
+  std::vector<int64_t> numbers;
+  // Matrices with a row for the end of each run of examples: how many examples
+  // each source has given so far, and each source's n (see above).
   std::vector<int64_t> counts;
   std::vector<double> taken;
 };
 
-// `taken` has each source's n before the first run. Refuses matrices of unequal
-// size, and limits that do not fill a run.
+// Returns which source gives each example of `plan`. `taken` has each source's
+// n (see above) at the start. Refuses matrices of unequal size, and a row of
+// limits that totals less than `run_size`.
 SourceTurns DealTurns(const MixingPlan& plan, std::span<const double> taken);
 
 }  // namespace bertprep

@@ -22,8 +22,8 @@ struct TextCheck {
   void Record(std::string_view file_name, int64_t number,
               std::string_view text);
 
-  // Refuses bad input with the string that `message()` returns, or only counts
-  // it if `skips_bad_bytes`.
+  // Refuses bad input with the string that `message()` returns. With
+  // `skips_bad_bytes` it only counts the error, and keeps the first message.
   template <typename Message>
   void Fault(Message message) {
     if (!skips_bad_bytes) RefuseWith(message());
@@ -37,7 +37,8 @@ struct TextCheck {
   bool allows_markup = false;
 
   size_t skipped_count = 0;
-  std::string first_skipped = {};  // Where it was, and what was wrong.
+  // The message of the first error that was skipped: its location and cause.
+  std::string first_skipped = {};
 };
 
 }  // namespace bertprep

@@ -2,7 +2,7 @@
 #define BERTPREP_CC_CORE_READING_VALIDATION_SPLIT_H_
 
 // Divides documents between training and validation by their text alone. Users'
-// validation sets depend on this, so nothing that it computes may change.
+// validation sets depend on the results, so those must never change.
 
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +21,8 @@ uint32_t DocumentHash(std::span<const int32_t> ids);
 bool HasVisibleText(std::string_view text);
 
 struct ValidationSplit {
-  bool keeps_validation;  // If false, it keeps the training documents.
+  // Whether to keep the validation documents, or else the training ones.
+  bool keeps_validation;
   double validation_rate;
 
   bool IsValidation(uint32_t hash) const {

@@ -13,7 +13,8 @@
 namespace bertprep {
 namespace {
 
-// A Fisher-Yates shuffle that stops early. `draw(n)` picks one of n untried.
+// A Fisher-Yates shuffle that stops early. `draw(n)` picks one of the n items
+// not yet tried.
 template <typename Draw>
 std::span<Item> Gather(std::span<Item> items, size_t max_items, size_t max_size,
                        Draw draw) {

@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_CORE_ROWS_MASK_H_
 #define BERTPREP_CC_CORE_ROWS_MASK_H_
 
-// Choosing what to mask and what to put there. The order of the random draws
-// fixes every seeded result, so it may not change.
+// Chooses what to mask and what to put there. Seeded results depend on the
+// order of the random draws, so that order must not change.
 
 #include <algorithm>
 #include <array>
@@ -22,8 +22,8 @@ struct Item {
 };
 
 // Draws items uniformly until it has `max_items`, or their sizes add up to
-// `max_size`, skipping any that would pass it. Returns those chosen, which it
-// has moved to the front of `items`.
+// `max_size`, skipping any item that would exceed that total. Moves the chosen
+// items to the front of `items`, and returns them.
 std::span<Item> ChooseItems(std::span<Item> items, size_t max_items,
                             size_t max_size, Random& random);
 
@@ -31,8 +31,9 @@ std::span<Item> ChooseItems(std::span<Item> items, size_t max_items,
 std::span<Item> TakeItems(std::span<Item> items, size_t max_items,
                           size_t max_size);
 
-// TF Text's count, `ceil(count * rate)`, without its rounding error: the fewest
-// items whose share, at the precision of `Rate`, is no less than `rate`.
+// Returns how many items TF Text selects, `ceil(count * rate)`, without its
+// rounding error: the fewest items whose share, at the precision of `Rate`, is
+// no less than `rate`.
 template <typename Rate>
 size_t CeilShare(size_t count, Rate rate) {
   const auto total = static_cast<double>(count);
@@ -44,8 +45,9 @@ size_t CeilShare(size_t count, Rate rate) {
   return share;
 }
 
-// Google's count: `length * rate` rounded half to even, at least one unless the
-// rate is zero, and at most `max_predictions`.
+// Returns how many tokens Google's BERT masks in a row: `length * rate` rounded
+// half to even, at least one unless the rate is zero, and at most
+// `max_predictions`.
 size_t PredictionCount(size_t length, double rate, size_t max_predictions);
 
 // Refuses a value outside [0, 1].
@@ -85,9 +87,9 @@ struct Seed {
     return Random(KeysForRows<T, 1>({this}, row, {ids}).front().value());
   }
 
-  // The keys of ForRow for the rows from `first_row` on, each with its own
-  // seed. Hashing a row is one long chain of multiplications, so several rows
-  // overlap well.
+  // Returns the random keys that ForRow would use for the rows from `first_row`
+  // on, each with its own seed. Hashing a row is one long chain of
+  // multiplications, so the processor can hash several rows at once.
   template <typename T, size_t kRows>
   static std::array<Key, kRows> KeysForRows(
       std::array<const Seed*, kRows> seeds, size_t first_row,
@@ -118,7 +120,7 @@ struct Seed {
   }
 
  private:
-  // Ids count with 32 bits each, whatever their type.
+  // Packs the low 32 bits of two ids, so that int32 and int64 ids hash alike.
   static uint64_t Pair(uint64_t first, uint64_t second) {
     return second << 32 | static_cast<uint32_t>(first);
   }

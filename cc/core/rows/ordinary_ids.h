@@ -38,7 +38,7 @@ class OrdinaryIds {
     size_ = end + 1 - first_index_;
   }
 
-  // As Vocab::OrdinaryId.
+  // Returns the `index`-th id that is not special, as Vocab::OrdinaryId does.
   int32_t At(size_t index) const {
     const size_t offset = index - first_index_;
     return offset < size_ ? static_cast<int32_t>(first_id_ + offset)
@@ -65,7 +65,8 @@ class OrdinaryIds {
  private:
   static constexpr size_t kBlockSize = 32;
 
-  // Returns a bit for each id of the block that begins at `first`.
+  // Returns a bit for each of up to 32 ids from `first` on, which is set if the
+  // id is outside the main range of ordinary ids, and so might be special.
   template <typename T>
   uint32_t BitsOutsideRange(std::span<const T> ids, size_t first) const {
     if (ids.size() < kBlockSize)
@@ -94,8 +95,8 @@ class OrdinaryIds {
   }
 
   const Vocab& vocab_;
-  uint32_t first_index_ =
-      0;  // Of the range, among the ids that are not special.
+  // The index of the range's first id among the ids that are not special.
+  uint32_t first_index_ = 0;
   uint32_t first_id_ = 0;
   uint32_t size_ = 0;
 };

@@ -10,8 +10,8 @@
 
 namespace bertprep {
 
-// Sorts positions of a row by way of a bit for each, so that there is no
-// comparison to mispredict.
+// A bit set of a row's positions. It sorts them with no comparison to
+// mispredict.
 class PositionSet {
  public:
   // Makes room for a row of `length`. The set must be empty.

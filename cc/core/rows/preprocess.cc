@@ -62,7 +62,8 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
   }
 }
 
-// Moves kJoinsWord from `ids` to `word_ids`, which it returns.
+// Clears the flag kJoinsWord, which marks an id that continues a word, from
+// `ids`. Records the same information in `word_ids`, and returns those.
 template <typename T>
 std::span<const int64_t> TakeWords(std::span<T> ids,
                                    std::vector<int64_t>& word_ids) {
@@ -95,7 +96,7 @@ void WriteRows(const Vocab& vocab, Part rows, int64_t width,
     return;
   }
 
-  constexpr size_t kGroup = 4;  // So many rows are hashed together.
+  constexpr size_t kGroup = 4;  // How many rows are hashed together.
   RowMasker masker(vocab, masking->options);
   std::array<std::vector<int64_t>, kGroup> word_ids;
   for (size_t first = rows.begin; first < rows.end; first += kGroup) {
@@ -134,8 +135,8 @@ std::pair<size_t, size_t> TokensOf(const GivenRows& rows, size_t row,
     Refuse("the mask of row ", row, " has a 0 between its tokens; put the ",
            "padding at the row's ends.");
   }
-  // If [CLS] or [SEP] is also the padding id, the one next to the text is a
-  // token.
+  // If [CLS] or [SEP] is also the padding id, the padding next to the text is
+  // that special token, so include it.
   if (!has_mask && begin < end) {
     if (pad_id == special.cls_id && begin > 0) --begin;
     if (pad_id == special.sep_id && end < values.size()) ++end;

@@ -36,9 +36,9 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
                 size_t threads = 1);
 
 // As `Preprocess`, for examples that are already tokenized. `splits` must be
-// valid row splits of `ids`, and each `segment_count` of its rows are one
-// example. Refuses an id outside the vocabulary, and an example that is too
-// long.
+// valid row splits that divide `ids` into segments, and each `segment_count`
+// consecutive segments are one example. Refuses an id outside the vocabulary,
+// and an example that is too long.
 template <typename T>
 void PadAndMask(const Vocab& vocab, std::span<const int32_t> ids,
                 std::span<const int64_t> splits, size_t segment_count,

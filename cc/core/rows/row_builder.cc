@@ -131,7 +131,7 @@ void RowBuilder::ReadUntilOneIsLongest() {
 }
 
 // Reads `count` pieces of segment `cut`, and all of the other segments, which
-// may not be trimmed. Refuses the row if those leave `cut` no room.
+// must not be trimmed. Refuses the row if those leave `cut` no room.
 void RowBuilder::ReadBesideWhole(size_t cut, size_t count, size_t row) {
   const size_t too_many =
       std::min<size_t>(options_.budget + 1, options_.most_pieces);

@@ -18,7 +18,8 @@ struct RowOptions {
   int64_t max_seq_length = 128;
   TrimStrategy trim = TrimStrategy::kRoundRobin;
   // Whether the text is already split into words by spaces, as segmented
-  // Chinese is. Ids then carry the flag kJoinsWord until masking clears it.
+  // Chinese is. An id that continues a word then carries the flag kJoinsWord,
+  // which whole-word masking reads and clears.
   bool is_segmented = false;
 
   // Refuses a `max_seq_length` that is over the limit, or too short for the
@@ -87,7 +88,8 @@ class RowBuilder {
   // call. Call it for each of the constructor's `rows`, in order.
   std::span<const std::span<const int32_t>> Build(size_t row);
 
-  // A segment of the row last built. It has the kept pieces, and perhaps more.
+  // Returns a segment of the row last built: the pieces that the row keeps, and
+  // perhaps further ones that were tokenized.
   const SegmentStart& segment(size_t index) const {
     return reader_.starts()[index];
   }

@@ -11,8 +11,9 @@
 namespace bertprep {
 namespace {
 
-// Writes the items of a run of positions that is not empty, and returns their
-// count. If `continues` is empty, each piece is an item.
+// Groups the positions from `begin` up to `end`, at least one, into words.
+// Writes those to `items`, and returns their count. If `continues` is empty,
+// each piece is an item.
 size_t WriteItems(uint32_t begin, uint32_t end,
                   std::span<const uint8_t> continues, Item* items) {
   size_t last = 0;
@@ -118,8 +119,8 @@ void RowMasker::Mask(std::span<T> ids, std::span<const int64_t> word_ids,
   MarkPresent(count, out.weights);
 }
 
-// The usual case, where every item is one piece. Makes the draws of
-// ChooseItems, and adds the result to `chosen_`.
+// Chooses `count` single pieces to mask, which is the usual case, and adds them
+// to `chosen_`. It draws the same random numbers as ChooseItems would.
 template <typename T>
 void RowMasker::ChoosePieces(std::span<const T> ids, size_t count,
                              Random& random) {

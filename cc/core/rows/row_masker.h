@@ -16,9 +16,10 @@
 
 namespace bertprep {
 
-// As a token's word id: the WordFinder decides whether the token starts a word.
+// A special word id, which means that WordFinder decides from the tokens
+// whether this one starts a word.
 inline constexpr int64_t kWordByMark = INT64_MAX;
-// As a token's word id: the token always continues the previous word.
+// A special word id, which means that the token continues the previous word.
 inline constexpr int64_t kWordJoined = INT64_MAX - 1;
 
 struct MaskOptions {
@@ -29,11 +30,15 @@ struct MaskOptions {
   double mask_rate = 0.15;
   ReplacementRates replacement = {};
   bool whole_word = false;
-  // A label for every position of the row, and not one for each prediction.
+  // Whether there is a label for every position of the row, instead of one for
+  // each prediction.
   bool dense_labels = false;
-  // The weights of spans of 1, 2, ... items. If empty, single items are masked.
+  // The weights of spans of 1, 2, ... items (pieces, or whole words). If empty,
+  // single items are masked.
   std::vector<double> span_lengths = {};
-  bool is_segmented = false;  // Ids may carry kJoinsWord.
+  // Whether the text was already split into words, so that an id that continues
+  // a word carries the flag kJoinsWord.
+  bool is_segmented = false;
 
   void Check() const;
 
@@ -58,9 +63,10 @@ class RowMasker {
   RowMasker(const Vocab& vocab, const MaskOptions& options);
 
   // Masks a share `rate` of `ids` in place: a row of the vocabulary's ids,
-  // without its padding. If there are `word_ids`, equal neighbours among them
-  // make a word, and a negative one is never masked. T is int32_t or int64_t.
-  // Refuses a vocabulary without a mask token that it needs.
+  // without its padding. If there are `word_ids`, neighbouring tokens with
+  // equal word ids make a word, and a token with a negative one is never
+  // masked. T is int32_t or int64_t. Refuses a vocabulary without a mask token,
+  // if one is needed.
   template <typename T>
   void Mask(std::span<T> ids, std::span<const int64_t> word_ids, double rate,
             Random random, Predictions<T> out);

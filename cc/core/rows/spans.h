@@ -2,8 +2,8 @@
 #define BERTPREP_CC_CORE_ROWS_SPANS_H_
 
 // Chooses spans of pieces or of words to mask, as SpanBERT and ALBERT do.
-// Seeded results depend on the order of the random draws, so it must not
-// change.
+// Seeded results depend on the order of the random draws, so that order must
+// not change.
 
 #include <cstddef>
 #include <cstdint>

@@ -6,7 +6,8 @@
 namespace bertprep {
 namespace {
 
-// Enough to fill several windows, and small enough for the CPU's cache.
+// Enough to fill the tokenizer's working buffer (Window) several times, and
+// small enough for the CPU's cache.
 constexpr size_t kBatchBytes = size_t{8} * Window::kCapacity;
 // Read more than the estimate: tokenizing a segment again costs more than many
 // spare bytes.

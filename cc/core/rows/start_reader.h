@@ -70,7 +70,8 @@ class StartReader {
     bool is_shared;
   };
 
-  // `are_words` has the effect of Tokenizer::TakeTextsAsWords.
+  // With `are_words`, each text is one word of pre-split input; see
+  // Tokenizer::TakeTextsAsWords.
   StartReader(const CompiledVocab& compiled, TextBatch texts, Part rows,
               Need need, bool with_origins, bool are_words);
 

@@ -15,10 +15,11 @@ enum class TrimStrategy : uint8_t {
   // Removes items from the longest segment, and on a tie from the first.
   kShrinkLongest,
   // The remaining strategies are those of transformers.
-  // Like kShrinkLongest, but a leftover item goes to the segment that was
-  // longer.
+  // Like kShrinkLongest, but if the budget does not divide evenly, the extra
+  // item goes to the segment that was longer.
   kLongestFirst,
-  // Trims only that segment. The others stay whole, even over the budget.
+  // These trim only the first, or only the second, segment. The others stay
+  // whole, even over the budget.
   kOnlyFirst,
   kOnlySecond,
 };

@@ -20,14 +20,15 @@ uint32_t ReachOf(std::span<const Origin> origins) {
   return reach;
 }
 
-// How many values rows take, if each that is shorter is padded to `width`.
+// Returns how many values the rows take, if each row shorter than `width` is
+// padded to it.
 size_t PaddedSize(std::span<const int64_t> lengths, size_t width) {
   size_t size = 0;
   for (const size_t length : lengths) size += std::max(length, width);
   return size;
 }
 
-// What the other segments leave of `budget` for the one that is `cut`.
+// Returns how much of `budget` the other segments leave for segment `cut`.
 int64_t RoomFor(size_t cut, std::span<const int64_t> sizes, size_t budget) {
   return static_cast<int64_t>(budget) + sizes[cut] -
          std::reduce(sizes.begin(), sizes.end());
@@ -46,8 +47,8 @@ size_t MostPieces(const WindowOptions& options, size_t segment_count,
                           budget * options.max_windows.value_or(1) + 1);
 }
 
-// Whether the first text that is read of an example holds only the prefix. That
-// is so before split words, and before an empty text.
+// Whether the prefix is tokenized as a text of its own, as it is if the example
+// is split into words or is an empty text.
 bool IsPrefixAlone(const SegmentTexts& given, size_t example) {
   return !given.word_splits.empty() || given[example].front().empty();
 }
@@ -91,7 +92,8 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
       (options_.query_cut || options_.max_windows || options_.with_truncated) &&
       budget >= 0;
   constexpr int64_t kNoBudget = int64_t{1} << 40;
-  // Only extras and windows need to tell the prefix's pieces from the text's.
+  // Only offsets, word ids, sequence ids and sliding windows need to tell the
+  // prefix's pieces from the text's.
   const bool finds_prefix =
       !options_.prefix.empty() &&
       (with_locations_ || options_.with_sequence_ids || options_.stride);
@@ -127,8 +129,9 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
   return out;
 }
 
-// A piece that reaches past the prefix's own part belongs to the text, if
-// there is any.
+// Returns how many of the segment's first pieces belong to the prefix. Unless
+// the prefix `is_alone`, a piece that reaches past the prefix's last non-space
+// character belongs to the text.
 size_t Windows::PrefixCount(const SegmentStart& segment, bool is_alone) const {
   const std::span<const Origin> origins = segment.origins(0);
   if (is_alone) return origins.size();
@@ -175,7 +178,8 @@ bool Windows::Cut(size_t example, std::span<Range> ranges, size_t prefix_count,
   std::vector<int64_t> sizes(ranges.size());
   std::ranges::transform(ranges, sizes.begin(), &Range::size);
   std::optional<size_t> cut;
-  int64_t repeated = 0;  // What a window shares with the one before it.
+  // How many pieces a row of a long text shares with the row before it.
+  int64_t repeated = 0;
   if (options_.stride) {
     cut = WindowedSegment(trim, segment_count_);
     repeated =

@@ -1,8 +1,9 @@
 #ifndef BERTPREP_CC_CORE_ROWS_WINDOWS_H_
 #define BERTPREP_CC_CORE_ROWS_WINDOWS_H_
 
-// Rows for fine-tuning. Their number and width are known only once the texts
-// are read, and each token can say where it came from.
+// Makes rows for fine-tuning. Their number and width are known only once the
+// texts are read, and each token can come with its offsets, word and segment. A
+// window is one of the overlapping rows that a long text is divided into.
 //
 //   const Windows windows(compiled, segments, options, threads);
 //   const size_t width = windows.Width(buckets, 8);
@@ -24,27 +25,29 @@
 
 namespace bertprep {
 
-// A limit on each segment that would otherwise stay whole: one that is repeated
-// in every window, or that kOnlyFirst or kOnlySecond does not trim.
+// A length limit on each segment that would otherwise stay whole, such as a
+// question: a segment that is repeated in every row of a long example, or that
+// kOnlyFirst or kOnlySecond does not trim.
 struct QueryCut {
   size_t length;
-  // Applies only to an example that would otherwise be refused.
+  // Whether to limit only an example that would otherwise be refused.
   bool only_to_fit;
 };
 
 struct WindowOptions {
   RowOptions rows;
-  // If set, one segment is spread over several rows, which overlap by so many
+  // If set, one segment is spread over several rows, which overlap by this many
   // pieces. That is the first segment under kOnlyFirst, and otherwise the last.
   // The other segments are repeated in each row.
   std::optional<size_t> stride = std::nullopt;
-  // With a stride: an example's text beyond so many rows is lost.
+  // With a stride: the most rows for one example. Any further text is dropped.
   std::optional<size_t> max_windows = std::nullopt;
   std::optional<QueryCut> query_cut = std::nullopt;
-  // The prefix is tokenized together with the first segment, and begins every
-  // window of that segment. Its pieces have no offsets, word id or sequence id.
+  // A prompt, such as "query: ". It is tokenized together with the first
+  // segment, and begins that segment in every row. Its pieces have no offsets,
+  // word id or sequence id.
   std::string prefix = {};
-  // Whether a model that keeps spaces finds one before each split word.
+  // Whether byte-level BPE adds a space before each word of pre-split input.
   bool spaces_words = true;
   bool with_special_tokens = true;
   bool with_offsets = false;
@@ -69,7 +72,7 @@ inline size_t RoundUp(size_t size, size_t multiple) {
 
 class Windows {
  public:
-  // Refuses an example of which no row can be made.
+  // Tokenizes and trims the batch. Refuses an example that cannot fit any row.
   Windows(const CompiledVocab& compiled, TextBatch segments,
           const WindowOptions& options, size_t threads = 1);
 
@@ -83,7 +86,8 @@ class Windows {
   // length, rounded up to a multiple of `step`.
   size_t Width(std::span<const int64_t> buckets, size_t step) const;
 
-  // The rows lie end to end, and each that is shorter is padded to `width`.
+  // Returns how many values an output needs, if the rows lie end to end and
+  // each row shorter than `width` is padded to it.
   size_t ValueCount(size_t width) const;
   template <typename T>
   void Write(size_t width, ModelInputs<T> inputs, Extras<T> extras) const;
@@ -100,12 +104,15 @@ class Windows {
     size_t size;
   };
 
-  // The rows of one thread's part of the examples.
+  // The rows made from the examples that one thread takes at a time.
   struct Rows {
     Buffer<int32_t> ids;
-    Buffer<TextLocation> locations;  // Beside the ids, if `with_locations_`.
-    std::vector<Range> ranges;    // Of the ids, for each segment of each row.
-    std::vector<Range> prefixes;  // For each row, if the options have one.
+    // One for each id, if offsets or word ids are wanted.
+    Buffer<TextLocation> locations;
+    // A range of `ids` for each segment of each row.
+    std::vector<Range> ranges;
+    // The prefix's range of `ids` for each row, if the options have a prefix.
+    std::vector<Range> prefixes;
     std::vector<int64_t> examples;
     std::vector<int64_t> lengths;
     std::vector<int64_t> truncated;

@@ -13,8 +13,8 @@ namespace bertprep {
 namespace {
 
 // The kinds of word in GPT-2's pattern, as bits. `VocabOptions::word_edges`
-// uses the same numbers. kAsBefore means that a token leaves the state
-// unchanged.
+// uses the same numbers. kAsBefore means that the next token can continue the
+// same kinds of word as this token could.
 enum WordKinds : uint8_t {
   kNoWord = 0,
   kLetters = 1,
@@ -164,8 +164,8 @@ void WordFinder::DivideUnspacedScripts() {
   const std::string_view text = text_;
   for (size_t i = 1; i < begins_.size(); ++i) {
     const size_t pos = begins_[i];
-    // A token after a space keeps its flag, since in any script a space belongs
-    // to the word that follows it.
+    // A token that follows a space keeps its value in `continues_`, since in
+    // any script a space belongs to the word that follows it.
     if (pos == 0 || pos == text.size() || text[pos - 1] == ' ' ||
         utf8::IsContinuation(text[pos])) {
       continue;

@@ -75,7 +75,8 @@ ParquetPage::Kind KindOfPage(uint64_t type, uint64_t encoding) {
                             : ParquetPage::Kind::kIndexes;
 }
 
-// The source may overlap what is written. Writes up to 15 bytes too many.
+// Copies `length` bytes to `out` from `distance` bytes before it. The two
+// ranges may overlap. Writes up to 15 bytes too many.
 void RepeatEarlier(char* out, size_t distance, size_t length) {
   const char* const source = out - distance;
   if (distance >= kSnappyPadding) {

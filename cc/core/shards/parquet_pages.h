@@ -14,20 +14,22 @@ namespace bertprep {
 
 inline constexpr size_t kSnappyPadding = 16;
 
-// Returns `size` bytes, and kSnappyPadding more may be read past their end.
+// Returns the `size` decompressed bytes. It is safe to read kSnappyPadding
+// bytes past their end.
 Buffer<char> DecompressSnappy(std::string_view compressed, size_t size);
 
 struct ParquetPage {
   enum class Kind : uint8_t { kDictionary, kPlainValues, kIndexes };
 
   Kind kind;
-  size_t count;             // Of values.
+  size_t count;             // The number of values.
   Buffer<char> bytes;       // The whole page.
   std::string_view values;  // The part of `bytes` that follows the levels.
 };
 
-// Removes the first page from `chunk`. It passes over the repetition levels of
-// a list and the definition levels, since all rows have the same width.
+// Removes the first page from `chunk`, and returns it. It skips a list's
+// repetition levels and the definition levels, since all rows have the same
+// width.
 ParquetPage TakeParquetPage(std::string_view& chunk, bool is_list);
 
 }  // namespace bertprep

@@ -32,7 +32,8 @@ std::vector<int64_t> PlainValues(const ParquetPage& page,
   return values;
 }
 
-// Indexes come in runs, each of which is bit-packed or repeats one index.
+// Decodes dictionary indexes in Parquet's hybrid of run-length encoding and
+// bit-packing, and writes their values to `out`.
 template <typename T>
 void LookUpIndexes(std::string_view runs, std::span<const int64_t> dictionary,
                    std::span<T> out) {
@@ -48,7 +49,8 @@ void LookUpIndexes(std::string_view runs, std::span<const int64_t> dictionary,
   while (!out.empty()) {
     const uint64_t header = TakeVarint(runs);
     const size_t length = static_cast<uint32_t>(header >> 1);
-    const bool is_packed = (header & 1) != 0;  // Then `length` counts eights.
+    // In a bit-packed run, `length` counts groups of eight indexes.
+    const bool is_packed = (header & 1) != 0;
     const char* const bytes =
         Take(runs, is_packed ? length * bits : (bits + 7) / 8).data();
     const size_t count = std::min(is_packed ? length * 8 : length, out.size());

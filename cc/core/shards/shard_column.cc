@@ -27,8 +27,8 @@ void Convert(const From* __restrict from, size_t count, To* __restrict to) {
   }
 }
 
-// Shuffled rows are not in the cache, so each is asked for well before its
-// turn.
+// Copies the given rows to `out`. Shuffled rows are not in the CPU's cache, so
+// each is prefetched several rows ahead.
 template <typename From, typename To>
 void GatherRows(const From* values, size_t width, std::span<const int64_t> rows,
                 To* out) {

@@ -36,10 +36,11 @@ class ShardColumn {
 
   const Shape& shape() const { return shape_; }
 
-  // Makes the column wide enough to hold these values.
+  // Widens the column's integer type, if needed, to hold these values.
   void WidenFor(std::span<const int64_t> values);
 
-  // Adds `count` values, for which `write` gets a span of the current integers.
+  // Adds `count` values. `write` fills them in, through a span of the column's
+  // current integer type.
   template <typename Write>
   void Append(size_t count, Write write) {
     std::visit(
@@ -53,7 +54,8 @@ class ShardColumn {
 
   void Reserve(size_t rows);
 
-  // Copies the given rows, one after another. Refuses rows that it lacks.
+  // Copies the given rows to `out`, one after another. Refuses a row number out
+  // of range.
   void Gather(std::span<const int64_t> rows, ValuesOut out) const;
 
   // Returns the sum of each of the given rows, modulo 2^32.

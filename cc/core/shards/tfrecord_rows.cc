@@ -51,8 +51,8 @@ uint64_t VarintValue(std::string_view varint) {
   return (bytes & 0x7F) | (bytes >> 1 & 0x3F80) | (bytes >> 2 & 0x1FC000);
 }
 
-// It finds the ends of many varints first, so that decoding one does not wait
-// for the length of the one before.
+// Decodes packed varints into `row`. It finds the ends of many varints first,
+// so that decoding one does not wait for the length of the one before.
 void UnpackVarints(std::string_view packed, std::span<int64_t> row) {
   size_t count = 0;
   size_t begin = 0;
@@ -73,7 +73,8 @@ void AppendRow(std::string_view packed, std::vector<int64_t>& scratch,
                ShardColumn& column) {
   const size_t width = column.shape().width;
   const bool has_floats = column.shape().type == ShardColumn::Type::kFloat;
-  if (!has_floats && packed.size() == width) {  // As masks and segment ids are.
+  // Every value is a one-byte varint, as in masks and segment ids.
+  if (!has_floats && packed.size() == width) {
     column.Append(width, [&](auto out) {
       std::copy_n(reinterpret_cast<const int8_t*>(packed.data()), width,
                   out.data());

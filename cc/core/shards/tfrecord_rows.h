@@ -13,7 +13,8 @@
 
 namespace bertprep {
 
-// How many bytes the first `count` records take, if `records` has that many.
+// Returns how many bytes the first `count` records take, or nullopt if
+// `records` has fewer.
 std::optional<size_t> SizeOfTfRecords(std::string_view records, size_t count);
 
 // Refuses bytes that are not `rows` examples with just these features, in this

@@ -70,8 +70,8 @@ class MappedStore {
   }
 
   // These two refuse if the store's files, or only its file of ids, have
-  // changed. For a group that outlives `With`, call the first after packing and
-  // the second after each copy of ids.
+  // changed. If a StoreGroup is used once `With` has returned, call the first
+  // when packing is done, and the second whenever ids have been copied.
   void CheckUnchanged() const;
   void CheckIdsUnchanged() const { arrays_.front().CheckUnchanged(); }
 

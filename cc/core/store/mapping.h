@@ -15,7 +15,7 @@ namespace bertprep {
 
 class Mapping {
  public:
-  // Takes over what `mmap` returned.
+  // Takes ownership of the memory that `mmap` returned.
   Mapping(void* start, size_t size);
   ~Mapping();
   Mapping(const Mapping&) = delete;
@@ -24,8 +24,8 @@ class Mapping {
   std::string_view bytes() const;
   bool IsLost() const;
 
-  // Installs the handler unless it is in place. PyTorch's workers and Python's
-  // faulthandler replace it, so this is called before each group is read.
+  // Installs the SIGBUS handler. PyTorch's workers and Python's faulthandler
+  // replace it, so this is called before each group of a store is read.
   static void Guard();
 
   struct Record;

@@ -11,18 +11,18 @@ namespace bertprep {
 namespace {
 
 constexpr size_t kCellIds = size_t{1} << 10;
-// Cells shrink until each part of a store has this many, so that the parts are
-// nearly equal.
+// Cells (the ranges of ids that groups are made of) shrink until each part that
+// `shard=` can select has this many, so that the parts are nearly equal.
 constexpr size_t kMinCellsAPart = 16;
-// The size of a passage, and of a group, is the larger of a number of ids and a
-// number of rows. The last example of each is padded, and these minimums keep
-// that waste small.
+// The size of a passage (a section of a long document), and of a group, is the
+// larger of a number of ids and a number of rows. The last example of each is
+// padded, and these minimums keep that waste small.
 constexpr size_t kPassageIds = size_t{1} << 14;
 constexpr size_t kPassageRows = 64;
 constexpr size_t kGroupIds = size_t{1} << 21;
 constexpr size_t kGroupRows = 1024;
-// Each part gets at least kStripesAPart stripes, unless they would then be
-// shorter than kMinStripeIds.
+// Each part of a store gets at least kStripesAPart stripes (long ranges of ids;
+// see StoreCut), unless they would then be shorter than kMinStripeIds.
 constexpr size_t kMinStripeIds = size_t{1} << 11;
 constexpr size_t kMaxStripeIds = size_t{1} << 18;
 constexpr size_t kStripesAPart = 16;

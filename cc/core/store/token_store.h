@@ -7,10 +7,11 @@
 //   const StoreGroup group(store, {max_seq_length}, number, key);
 //   const PackedGroup packed(group, options, shuffle, other_key);
 //
-// The ids are divided into cells of one size. A document belongs to the cell
-// that it begins in, and a group takes its cells from all over the store. So no
-// index is built, and any group of any pass can be had at once. The sizes fix
-// every seeded result, so they may not change.
+// The ids are divided into ranges of one size, called cells. A document belongs
+// to the cell that it begins in, and a group (the documents that are packed
+// together) takes its cells from all over the store. So no index is built, and
+// any group of any pass can be read directly. Seeded results depend on the
+// sizes of cells and groups, so those must not change.
 
 #include <cstddef>
 #include <cstdint>
@@ -28,21 +29,22 @@
 namespace bertprep {
 
 struct StoreArrays {
-  bool has_wide_ids;  // An id has four bytes, and not two.
+  bool has_wide_ids;  // Whether an id has four bytes instead of two.
   StoredArray ids;
   StoredArray sentence_splits;
   StoredArray document_splits;
   StoredArray document_hashes;
 };
 
-// How a store is cut into groups.
+// How a store is cut into groups, and which part of it `shard=` selects.
 //
-// With `in_stripes`, the ids are divided into stripes of one size, which the
-// parts take in turn, equally many each. A border between stripes moves to the
-// next document if that is near, and otherwise to the next sentence. So parts
-// are of like size whatever the lengths of the documents.
+// With `in_stripes`, the ids are divided into long ranges of one size
+// (stripes), which go to the parts round-robin, equally many each. A border
+// between stripes moves to the next document if that is near, and otherwise to
+// the next sentence. So parts are of like size whatever the lengths of the
+// documents.
 //
-// Without it, as in the states and jobs of format 2, a part has every
+// Without `in_stripes`, as in the states and jobs of format 2, a part has every
 // `part_count`-th cell. The same holds if the store is too small for stripes.
 struct StoreCut {
   size_t max_seq_length;
@@ -77,16 +79,18 @@ class TokenStore {
   using Ids = std::variant<CheckedArray<uint16_t>, CheckedArray<int32_t>>;
 
   struct Cell {
-    IdRange starts;  // The cell has the passages that begin in this range.
-    IdRange stripe;  // Its documents are clipped to this range.
+    // The cell has the passages (documents, or sections of long ones) that
+    // begin in this range.
+    IdRange starts;
+    IdRange stripe;  // The cell's documents are clipped to this range.
   };
 
   size_t id_count() const;
-  // How many stripes each part has, or 0 if stripes are not used.
+  // How many stripes (see StoreCut) each part has, or 0 if they are not used.
   size_t StripeCount(StoreCut cut) const;
   // How many ids a cell has when stripes are not used.
   size_t CellIds(StoreCut cut) const;
-  // How many cells the selected part has.
+  // How many cells (ranges of ids) are in the part that `shard=` selects.
   size_t CellCount(StoreCut cut) const;
   Cell CellOf(StoreCut cut, size_t number) const;
   std::vector<size_t> DocumentsAt(std::span<const int64_t> places) const;
@@ -100,12 +104,14 @@ class TokenStore {
   CheckedArray<int64_t> document_splits_;
   CheckedArray<uint32_t> hashes_;
   std::optional<ValidationSplit> split_;
-  std::vector<size_t> validation_;  // The validation documents, with a split.
+  // The indexes of the validation documents, if there is a validation split.
+  std::vector<size_t> validation_;
 };
 
 // One group of a token store, ready to pack. A long document is cut between
-// sentences into passages, and each belongs to the cell in which it begins.
-// Adjacent passages that fall in the same group stay joined.
+// sentences into passages, and each belongs to the cell (range of the store's
+// ids) in which it begins. Adjacent passages that fall in the same group stay
+// joined.
 class StoreGroup final : public TokenizedGroup {
  public:
   // Selects group `number`. `key` seeds the permutation of cells for this pass;
@@ -121,8 +127,8 @@ class StoreGroup final : public TokenizedGroup {
   void CopyIds(Run run, int32_t* out) const override;
   std::span<const std::byte> BytesOf(Run run) const override;
 
-  // Copies the group's ids, for statistics. A start's offset is the number of
-  // its document.
+  // Copies the group's ids, for statistics. In the result's `starts`, `offset`
+  // holds the index of the document in the store.
   TokenizedDocuments Copy() const;
 
  private:

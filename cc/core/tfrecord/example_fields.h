@@ -13,7 +13,7 @@ constexpr int kEntryKey = 1;
 constexpr int kEntryValue = 2;
 constexpr int kListValues = 1;
 
-// The field numbers of the list in a Feature, which has at most one of them.
+// The field numbers of a Feature's lists. A Feature has at most one list.
 enum ListKind : uint8_t { kNoList, kBytesList, kFloatList, kInt64List };
 
 }  // namespace bertprep

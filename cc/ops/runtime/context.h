@@ -1,8 +1,8 @@
 #ifndef BERTPREP_CC_OPS_RUNTIME_CONTEXT_H_
 #define BERTPREP_CC_OPS_RUNTIME_CONTEXT_H_
 
-// A kernel's view of TensorFlow: attributes, and tensors as spans. Whatever
-// fails throws.
+// A kernel's view of TensorFlow: attributes, and tensors as spans. Every
+// failure throws an exception.
 
 #include <algorithm>
 #include <cstddef>
@@ -109,7 +109,8 @@ inline void Assign(std::string_view bytes, TF_TString& element) {
   TF_StringCopy(&element, bytes.data(), bytes.size());
 }
 
-// `name` is for messages.
+// Parses `text` as a decimal number, or refuses it. `name` is the value's name
+// in the error message.
 double ParseDecimal(std::string_view name, std::string_view text);
 
 class Attrs {
@@ -121,10 +122,11 @@ class Attrs {
   int64_t Int(const char* name) const;
   std::vector<int64_t> Ints(const char* name) const;
   std::string String(const char* name) const;
-  // A float attribute has 32 bits, too few to round as Python does. So a rate
-  // is a string attribute that holds its decimal digits.
+  // Reads a string attribute that holds a decimal number. Rates are passed so
+  // because a float attribute has 32 bits, too few to round as Python does.
   double Decimal(const char* name) const;
-  std::vector<double> Decimals(const char* name) const;  // Separated by spaces.
+  // Reads a string attribute that holds decimal numbers separated by spaces.
+  std::vector<double> Decimals(const char* name) const;
 
  private:
   TF_OpKernelConstruction* construction_;
@@ -138,7 +140,8 @@ class Context {
 
   int input_count() const { return TF_NumInputs(context_); }
 
-  // `name` is for messages, and must outlive the result.
+  // Returns an input. `name` is its name in error messages, and must outlive
+  // the result.
   Tensor Input(int index, std::string_view name) const;
 
   // Allocates an output and returns its values, uninitialized.
@@ -158,12 +161,13 @@ class Context {
     std::ranges::copy(values, VectorOutput<T>(index, values.size()).begin());
   }
 
-  // Makes a vector of `values` without a copy, and without touching new pages.
-  // T is int32_t or int64_t.
+  // Makes `values` the vector output `index`, without a copy and without
+  // touching new pages. T is int32_t or int64_t.
   template <typename T>
   void AdoptAsOutput(int index, Buffer<T> values) const;
 
-  // Calls `body<int32_t>()` or `body<int64_t>()`, as the output's type asks.
+  // Calls `body<int32_t>()` or `body<int64_t>()`, according to the dtype of
+  // output number `output`.
   template <typename Body>
   void WithIntegerTypeOf(int output, Body body) const {
     if (TF_ExpectedOutputDataType(context_, output) == TF_INT32) {

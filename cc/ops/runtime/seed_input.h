@@ -9,7 +9,7 @@
 namespace bertprep::ops {
 
 // Reads an op's random seed from the consecutive inputs `seed` and `epoch`, and
-// the attribute `seed_is_fresh`.
+// the attribute `seed_is_fresh`, which says whether each call gets a new seed.
 class SeedInput {
  public:
   explicit SeedInput(const Attrs& attrs)
