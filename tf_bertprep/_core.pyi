@@ -17,17 +17,24 @@ def backend() -> str: ...
 def digest(serialized: bytes, /) -> str: ...
 def character_forms(serialized_vocab: bytes, /) -> dict[str, NDArray[Any]]: ...
 def character_properties() -> dict[str, NDArray[Any]]:
-    """Arrays by code point, as Hugging Face's tokenizers see each character."""
+    """Returns character properties as arrays indexed by code point, as Hugging Face's tokenizers
+    see each character.
+    """
 
 def joins_grapheme(before: str, char: str, /) -> bool: ...
 def compositions() -> dict[str, str]:
     """Each pair of characters that NFC joins, and the result."""
 
 def step_list(steps: bytes, /) -> list[tuple[int, str, str, dict[str, str]]]:
-    """Each step's kind, pattern and content, and what it replaces characters or graphemes by."""
+    """Returns each normalizer step's kind, pattern and content, and its table of replacements for
+    characters or graphemes.
+    """
 
 def plain_steps(steps: bytes, /) -> tuple[dict[str, str], NDArray[Any]]:
-    """`Steps::ExpansionOf`: what is replaced, and by code, `leads | follows << 4` or else -1."""
+    """Normalizes each character alone, with `Steps::ExpansionOf`. Returns the replacements of those
+    that change, and by code point the bits `leads | follows << 4`, which say how it can interact
+    with its neighbours, or -1 if it is deleted or always needs context.
+    """
 
 def normalized(serialized_vocab: bytes, tokens: Sequence[str], /) -> list[str]: ...
 def check_replacement_rates(mask_token_rate: float, random_token_rate: float, /) -> None: ...
@@ -92,14 +99,18 @@ class TokenPrinter:
 
     def json_lines(self, ids: NDArray[Any], lengths: NDArray[Any], /) -> bytes: ...
     def columns(self, ids: NDArray[Any], lengths: NDArray[Any], line_width: int, /) -> bytes:
-        """Puts tokens over their ids, and a blank line between rows, also across calls."""
+        """Returns text with each token printed above its id. A blank line separates rows, even
+        those of different calls.
+        """
 
 class CompiledVocab:
     def __init__(self, serialized: bytes, /) -> None: ...
     @property
     def memory_bytes(self) -> int: ...
     def patterns(self, are_normalized: bool, /) -> list[tuple[str, int, bool]]:
-        """The added tokens to seek: each text, its id, and whether it gives no token."""
+        """Returns the added tokens to search for: each one's text, its id, and whether a match of
+        it is passed over and stays plain text.
+        """
 
     def model_options(self) -> dict[str, int]: ...
     def section(self, name: str, /) -> bytes: ...

@@ -1,7 +1,7 @@
 """The same results as NumPy arrays, without TensorFlow and with the GIL released.
 
 For PyTorch, JAX and the worker processes of data loaders. Each function takes `threads`, where None
-is every core that the process may use. The values do not depend on it.
+means every CPU core available to the process. The results do not depend on `threads`.
 """
 
 import dataclasses

@@ -1,4 +1,6 @@
-"""The shared part of `by_length`: grouping rows by length, and the eager loop over the groups."""
+"""The code of `by_length` that the frameworks share: grouping rows by length, and the eager loop
+over the groups.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -71,7 +73,7 @@ def named_inputs(model: Model) -> Mapping[str, Any]:
 
 def taken_by(model: Model, rows: ModelInputs) -> dict[Any, Any]:
     """Returns the entries of `rows` that the model takes. A Keras model with named inputs would
-    reject others, such as the offsets.
+    reject any other key, such as the offsets.
     """
     names = named_inputs(model) or rows
     return {key: values for key, values in rows.items() if key in names}
@@ -80,7 +82,7 @@ def taken_by(model: Model, rows: ModelInputs) -> dict[Any, Any]:
 def groups_of(xp: Functions, mask: Array, max_tokens: int) -> Groups:
     """Groups rows by length bucket, with at most `max_tokens` positions in a group.
 
-    A row's length runs to its last unmasked token.
+    A row's length ends at its last token that is not padding.
     """
     lengths = xp.max(xp.where(xp.cast(mask, "bool"), xp.arange(xp.size(mask, 1)) + 1, 1), 1)
     order = xp.argsort(lengths)
@@ -114,8 +116,8 @@ def run(xp: Slicing, model: Model, rows: ModelInputs, max_tokens: int) -> Any:
     widths = widths.tolist() or [full]
     parts = list(map(call, np.split(order, starts[1:]), widths))
     if len(set(widths)) == 1 and widths[0] < full and widths[0] in _sizes_in(parts[0]):
-        # An output axis of the group's width may be tokens, or by chance as many classes. One more
-        # call at another width tells which.
+        # An output axis of the group's width might be the token axis, or an axis of classes that
+        # has the same size by chance. One more call at another width tells which.
         widths.append(BUCKETS[0] if widths[0] > BUCKETS[0] else widths[0] + 1)
         parts.append(call(order[:1], widths[-1]))
     places = np.argsort(order)

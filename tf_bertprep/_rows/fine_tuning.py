@@ -21,8 +21,8 @@ from tf_bertprep.vocab import Vocab
 
 @dataclasses.dataclass(frozen=True)
 class PreprocessOptions(Windowing):
-    """The options of `bert_preprocess` other than those for labels. Its docstring describes
-    them.
+    """The options of `bert_preprocess` other than those for labels. That function's docstring
+    describes them.
     """
 
     max_seq_length: int | None = option(None, arguments.integer)
@@ -71,7 +71,7 @@ class RowKeywords(_RowKeywordsButLength, total=False):
 
 @dataclasses.dataclass(frozen=True)
 class FineTuning(PreprocessOptions):
-    """All the options of `bert_preprocess`. Its docstring describes them."""
+    """All the options of `bert_preprocess`. That function's docstring describes them."""
 
     label_type: LabelType = option(
         "example", functools.partial(arguments.choice, choices=get_args(LabelType))
@@ -126,8 +126,8 @@ class ExampleBatch(Protocol):
         """
 
     def take(self, examples: Array, values: Labels) -> Labels:
-        """Gathers per-example `values` by `examples`, so that each window has its example's
-        value.
+        """Gathers per-example `values` by `examples`, so that each row (window) of a long example
+        has that example's value.
         """
 
 
@@ -158,8 +158,8 @@ class FineTuningJob:
         self.native = self.for_core(self.windowing)
 
     def _cut_that_never_fails(self) -> QueryCut | None:
-        """Returns a limit on the unwindowed texts that always leaves a window more room than the
-        stride.
+        """Returns a token limit for the texts that must stay whole, such as a question, so that the
+        remaining text always has room for more tokens than the stride.
         """
         recipe, stride, prefix = self.recipe, self.windowing.stride, self.windowing.prefix
         length, count = recipe.trimming.max_seq_length, recipe.segment_count

@@ -1,4 +1,6 @@
-"""Extracts the ids and their companions from the rows given to `mask`, for TensorFlow and NumPy."""
+"""Extracts the ids, masks, segment ids and word ids from the rows given to `mask`, for TensorFlow
+and NumPy.
+"""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -45,7 +47,7 @@ class GivenRows:
         pad: Pad,
     ) -> "GivenRows":
         """Pads the given rows. Unless `layout` is given, the output keeps a dict's own layout, and
-        plain ids get "tf".
+        ids that are not in a dict get the layout "tf".
         """
         if width is not None:
             width = arguments.in_range("max_seq_length", width, 1, _core.MAX_ROW_LENGTH)

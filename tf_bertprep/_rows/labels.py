@@ -43,7 +43,7 @@ class Labelling:
             offset_unit="char" if label_type == "span" else asked.offset_unit,
         )
         self._unasked = set(self.options.extras) - set(asked.extras)
-        # Spans need character offsets, so offsets in another unit take a second tokenization.
+        # Spans need character offsets, so offsets requested in bytes take a second tokenization.
         self.changes_unit = "offsets" in asked.extras and (
             asked.offset_unit != self.options.offset_unit
         )
@@ -60,7 +60,7 @@ class Labelling:
         is_first = (words >= 0) & ~xp.equal(words, xp.roll(words, 1, 1))
         if self._is_windowed:
             # A window starts inside a word if the previous window has more pieces of that word than
-            # the overlap does. Its first piece then gets no label.
+            # the overlap does. The window's first piece then gets no label.
             rank = xp.cumsum(xp.cast(words >= 0, "int32"), 1)
             is_opening = xp.equal(rank, 1)
             opening = xp.max(xp.where(is_opening, words, -1), 1)[:, None]

@@ -24,7 +24,7 @@ class Layout:
     pair_label_key: str = "next_sentence_labels"
     dense_labels: bool = False
     for_keras: bool = False  # A bool mask, and a batch of (inputs, labels, weights).
-    is_flat: bool = False  # Whether `flattened` joins each batch into one row.
+    is_flat: bool = False  # Whether each batch is joined into one row with no padding.
 
     @cached
     def _all_keys(self) -> list[tuple[str, str]]:
@@ -36,7 +36,7 @@ class Layout:
         passed_through: Mapping[Any, Array],
         as_bool: Callable[[Array], Array] = lambda mask: mask > 0,
     ) -> ModelInputs:
-        """Gives the core's outputs the model's names."""
+        """Renames the core's outputs to the keys that the model expects."""
         named = {key: outputs[name] for name, key in self._all_keys if name in outputs}
         if clashes := [key for key in passed_through if key in named]:
             raise ValueError(
@@ -88,7 +88,9 @@ _LAYOUTS["huggingface_flat"] = dataclasses.replace(_LAYOUTS["huggingface"], is_f
 def of_rows(
     layout: LayoutName, spec: CheckpointSpec = UNSTATED, are_packed: bool = False
 ) -> Layout:
-    """Returns the layout with only the keys that the model takes. Refuses an unsuitable one."""
+    """Returns the layout with only the keys that the model takes. Raises if the layout needs packed
+    rows and these are not packed, or cannot hold packed rows and these are.
+    """
     found = _LAYOUTS[arguments.choice("layout", layout, _LAYOUTS)]
     if found.is_flat and not are_packed:
         raise ValueError(

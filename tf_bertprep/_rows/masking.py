@@ -41,7 +41,7 @@ def _check_weights(name: str, value: Unchecked) -> tuple[float, ...]:
 
 @dataclasses.dataclass(frozen=True)
 class Masking(CheckedOptions):
-    """`bert_pretrain_preprocess` describes each option."""
+    """The masking options. `bert_pretrain_preprocess` describes each."""
 
     max_predictions: int | None = option(None, arguments.integer, about="masking")
     mask_rate: RateByStep = option(0.15, _check_rate, about="masking")
@@ -51,7 +51,9 @@ class Masking(CheckedOptions):
     span_lengths: Sequence[float] | None = option(None, _check_weights, about="masking")
 
     def __post_init__(self) -> None:
-        """Gives a missing replacement rate its default, or less if the other leaves less."""
+        """Gives an unset `mask_token_rate` or `random_token_rate` its default, lowered if the two
+        rates would sum to more than 1.
+        """
         super().__post_init__()
         for name, usual, other in (
             ("mask_token_rate", 0.8, "random_token_rate"),
@@ -66,7 +68,9 @@ class Masking(CheckedOptions):
         return isinstance(self.mask_rate, float)
 
     def rate_at(self, step: int | None = None) -> float:
-        """Returns the rate as a number, reading a tensor now. Only a dataset has a `step`."""
+        """Returns the rate as a number, reading a tensor's current value. Only a dataset passes
+        `step`, the batch number with which a rate function is called.
+        """
         if step is None or not callable(self.mask_rate):
             name, rate = "mask_rate", self.rate_without_steps()
         else:
@@ -103,9 +107,11 @@ class Masking(CheckedOptions):
     def for_core(
         self, vocab: Vocab, layout: Layout, width: int, has_no_limit: bool = False
     ) -> dict[str, Any]:
-        """Checks the options together, and returns them as the core and the ops name them.
+        """Checks the options together, and returns them as a dict of keyword arguments for the core
+        and the ops.
 
-        A `mask_rate` that may change is given as 0, and the caller passes its value separately.
+        A `mask_rate` that is a tensor or a function is given as 0, and the caller passes its value
+        separately.
         """
         if not (self.has_fixed_rate or layout.dense_labels or self.max_predictions is not None):
             raise ValueError(
@@ -136,7 +142,9 @@ class MaskingKeywords(TypedDict, total=False):
 
 @dataclasses.dataclass(frozen=True)
 class TextMasking(Masking):
-    """Adds the option that needs the text, and so is not for rows of ids."""
+    """The masking options plus `segmented`, which needs the text and so does not apply to rows of
+    ids.
+    """
 
     segmented: bool = option(False, arguments.flag, about="masking")
 

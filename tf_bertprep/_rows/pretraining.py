@@ -26,7 +26,9 @@ class Pretraining(Width, TextMasking, Trimming):
 
 
 class PretrainingKeywordsButLength(WidthKeywords, TextMaskingKeywords, total=False):
-    """Leaves out `max_seq_length`, which a Keras layer also takes as a positional argument."""
+    """The pre-training keywords other than `max_seq_length`, which a Keras layer also takes as a
+    positional argument.
+    """
 
     trim: Trim
     text_keys: Sequence[str] | None
@@ -52,7 +54,9 @@ class PretrainingJob:
     def arrange(
         self, xp: Functions, outputs: dict[str, Array], passed_through: Mapping[Any, Any]
     ) -> ModelInputs:
-        """Cuts the core's outputs from `max_seq_length` to the padding's width, and names them."""
+        """Cuts the core's outputs from `max_seq_length` to the width that `padding` asks for, and
+        renames them to the layout's keys.
+        """
         if not self._widths.fixed:
             longest = xp.cast(xp.highest(xp.sum(outputs["mask"], -1), 1), "int32")
             width, dtype = self._widths.of(xp, longest), self.recipe.layout.dtype

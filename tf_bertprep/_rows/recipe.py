@@ -1,6 +1,6 @@
 """The checked vocabulary, layout and options of one preprocessing call, in any framework.
 
-The core checks the ranges of the options, so that each rule is written once.
+The core checks the ranges of the options, so that each check is written once.
 """
 
 from typing import Any
@@ -37,7 +37,7 @@ class Recipe:
         # The width of each output, by the core's name for it.
         self.widths = {"ids": length, "mask": length, "segment_ids": length}
         self.as_wide_as_rows = list(self.widths)
-        self.mask_options: dict[str, Any] = {}  # As the core and the ops take them.
+        self.mask_options: dict[str, Any] = {}  # Keyword arguments for the core and the ops.
         if masking is None:
             return
 

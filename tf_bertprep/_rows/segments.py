@@ -18,7 +18,9 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 class _ArrowColumn(_core.ArrowTexts):
-    """The core's view of an Arrow column, with that column, for the rare uses of it in Python."""
+    """The core's view of an Arrow column, which keeps the column itself for the rare cases in which
+    Python reads it.
+    """
 
     def __init__(self, source: TextLike) -> None:
         super().__init__(source)
@@ -32,7 +34,9 @@ class NativeSegment(NamedTuple):
     word_splits: list[int]
 
     def character_counts(self) -> NDArray[np.int64]:
-        """Returns each text's length. In bytes, a character is any byte but a continuation byte."""
+        """Returns each text's length in characters. For `bytes`, it counts every byte that is not a
+        UTF-8 continuation byte.
+        """
         texts = self.texts
         listed = np.asarray(texts.source, object) if isinstance(texts, _ArrowColumn) else texts
         counts = (
@@ -51,7 +55,8 @@ def segments_of(named: Mapping[str, TextLike], are_words: bool) -> tuple[list[Na
         return [NativeSegment(name, [text], []) for name, text in named.items()], False
     if not are_words and len(named) == 1:
         [(name, texts)] = named.items()
-        if type(texts) is list and texts and type(texts[0]) is str:  # Its shape is surely right.
+        # A flat list needs no shape check.
+        if type(texts) is list and texts and type(texts[0]) is str:
             return [NativeSegment(name, texts, [])], True
     examples = {
         name: (_words if are_words else _texts)(name, texts) for name, texts in named.items()

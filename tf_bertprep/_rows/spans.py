@@ -195,9 +195,11 @@ def _words(text: _SpanRows, word_ids: Array, tags: Array) -> _TaggedWords:
 
 
 def _segment_argmax(xp: Functions, scores: Array, owners: Array, count: Array) -> Array:
-    """A segmented argmax: returns, for each owner, the index of its first highest score."""
+    """A segmented argmax: returns, for each group of scores with the same id in `owners`, the index
+    of its first highest score.
+    """
     is_beaten = scores < xp.take(xp.owners_max(scores, owners, count), owners)
-    # If all of an owner's scores are -inf, TensorFlow's segment maximum is the lowest finite number
+    # If all of a group's scores are -inf, TensorFlow's segment maximum is the lowest finite number
     # and beats them all. So beaten indexes are ranked last, and not excluded.
     size = xp.size(scores, 0)
     ranks = xp.arange(size) + size * xp.cast(is_beaten, "int32")

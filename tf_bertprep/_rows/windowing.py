@@ -39,7 +39,9 @@ def _check_prefix(name: str, value: Unchecked) -> str:
 
 
 class QueryCut(NamedTuple):
-    """The token limit for each text that is not windowed or truncated, such as a question."""
+    """The token limit for each text that is not divided into sliding windows or truncated, such as
+    a question.
+    """
 
     length: int
     # If true, the limit applies only to an example that would otherwise be refused.
@@ -47,8 +49,8 @@ class QueryCut(NamedTuple):
 
 
 class Widths(NamedTuple):
-    """The rule for a batch's width: the smallest bucket that holds its longest row, or with no
-    buckets that row's length.
+    """How a batch's width is chosen: it is the smallest bucket that holds its longest row, or with
+    no buckets that row's length.
     """
 
     buckets: tuple[int, ...]  # Increasing widths, which end with `max_seq_length`. May be empty.
@@ -77,8 +79,9 @@ class Width(CheckedOptions):
     pad_to_multiple_of: int | None = option(None, functools.partial(_length, lowest=1))
 
     def widths(self, max_seq_length: int) -> Widths:
-        """Returns the rule for a batch's width. A `padding` of None means "max_length" here, since
-        `PreprocessOptions.windowing` has already applied any other default.
+        """Returns the settings that choose each batch's width. A `padding` of None means
+        "max_length" here, since `PreprocessOptions.windowing` has already applied any other
+        default.
         """
         multiple = self.pad_to_multiple_of or 1
         if max_seq_length % multiple:

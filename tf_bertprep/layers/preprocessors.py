@@ -301,7 +301,8 @@ class MaskedLMPreprocessor(_Preprocessor):
 def _for_keras_hubs_tasks() -> Any:
     """Returns a subclass of `MaskedLMPreprocessor` that is also a keras-hub `Preprocessor`.
 
-    A keras-hub task takes labels from its preprocessor only if that is such an instance.
+    A keras-hub task takes labels from its preprocessor only if the preprocessor is an instance of
+    that class.
     """
     import keras_hub
 

@@ -10,7 +10,9 @@ from tf_bertprep.layers.settings import LayerSettings
 
 
 class _Spans(keras.layers.Layer):  # type: ignore[misc]
-    """The base of the layers that stand for the functions of `ops.spans` in a functional model."""
+    """The base of the layers that run `best_answers` and `tagged_spans` in a Keras functional
+    model.
+    """
 
     def __init__(self, settings: dict[str, Any], **layer_options: Any) -> None:
         super().__init__(**layer_options, autocast=False)

@@ -19,8 +19,8 @@ _PARTS = 128
 
 
 def count_words(batches: Iterable[Sequence[str | bytes]], vocab: bytes) -> _core.WordCounts:
-    """Returns the counts of the most frequent words, normalized by the serialized `vocab`'s
-    rules.
+    """Returns the counts of the most frequent words, normalized by the options of the serialized
+    `vocab`.
     """
     counts = _core.WordCounts(vocab)
     with contextlib.ExitStack() as files:
@@ -34,7 +34,7 @@ def count_words(batches: Iterable[Sequence[str | bytes]], vocab: bytes) -> _core
                 _spill(counts, parts)
         if parts:
             _spill(counts, parts)
-        # Words are partitioned by hash, so a word's count is final once its part is read.
+        # Words are partitioned by hash, so a word's count is final once its partition is read.
         for part in parts:
             part.seek(0)
             for lines in iter(functools.partial(part.readlines, 2**20), []):

@@ -38,48 +38,54 @@ def pretraining_dataset(
         corpus: A file, a folder, a glob, a URL or a list of those; a token store; a table, a
             column, a dataset or other texts that can be iterated again; or a dict that gives
             sources their weights, or a list of `Source`. Lists of ids may stand in place of texts.
-        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table. For token stores it
-            is by default their own.
+        vocab: A `Vocab`, a path, a list of tokens or a `tf.lookup` table. For token stores, the
+            default is the vocabulary that they were made with.
         strategy: "full_sentences", "doc_sentences", "next_sentence", "blocks", "lines",
             "sentence_order" or "packed".
         max_seq_length: The length of a row, special tokens included.
-        temperature: The token stores of a list, a folder or a glob are weighted by their tokens,
-            raised to this power.
-        batch_size: For one shard. None gives single examples.
+        temperature: The token stores of a list, a folder or a glob are weighted by their token
+            counts, raised to this power.
+        batch_size: The examples in a batch of this process, not of all processes together. None
+            gives single examples.
         seed: The same seed gives the same passes, on any number of threads.
         shuffle: False keeps the order of the text.
         epochs: How many passes one iteration makes. None is endless.
-        first_epoch: The number of the first pass, for going on with an earlier run.
+        first_epoch: The number of the first pass, for resuming an earlier training run.
         drop_remainder: Drops a short last batch, which makes the batch size static.
         shard: `(index, count)`: one of `count` disjoint parts, whatever the seed.
-        elastic: Whether the parts of token stores take turns in one endless stream, so that a
-            global step has the same examples on any number of ranks. Their seed is 0 by default.
-        in_graph: Whether to build it from ops alone, for the tf.data service. That takes one
-            token store, and neither a schedule, `start_step` nor `elastic`.
+        elastic: Whether the ranks that `shard` numbers take turns reading one endless stream from
+            token stores, so that a global step has the same examples on any number of ranks. The
+            seed is then 0 by default.
+        in_graph: Whether to build the dataset from ops alone, for the tf.data service. That
+            requires one token store, and allows neither a `mask_rate` schedule, `start_step` nor
+            `elastic`.
         documents: What ends a document in a text file: "blank_line", "line" or "file". By default
             a blank line does, and a large file that seems to have none is refused.
         text_field: The field of a record that holds its text, or a dotted path to it; or the
             number of a column, from 0, in a table with no header. A list of those is joined by
             line breaks.
-        split_sentences: Whether lines are paragraphs to cut into sentences. By default they are
-            in records and with `documents="line"`, unless the strategy is "lines".
+        split_sentences: Whether lines are paragraphs to cut into sentences. The default is true for
+            records and with `documents="line"`, unless the strategy is "lines".
         short_seq_rate: The share of documents whose pairs aim at a shorter, random length.
         verify: Whether to read compressed files to their end once, now.
         mask_rate: As in `bert_pretrain_preprocess`, or a function of the step: the number of a
             batch in its iteration.
-        max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths: As there.
-        layout: As there. With "packed" it is "tf", "google" or "huggingface_flat".
+        max_predictions, mask_token_rate, random_token_rate, whole_word, span_lengths: As in
+            `bert_pretrain_preprocess`.
+        layout: As in `bert_pretrain_preprocess`. With "packed" it is "tf", "google" or
+            "huggingface_flat".
         corpus_format: "text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "tfrecord", "wet"
-            or "wikiextractor". By default each file's name tells.
+            or "wikiextractor". By default it is inferred from each file's name.
         config: Which of the configs in a dataset's card to read. By default the card's default.
         on_bad: "skip" drops broken records and bytes that are not UTF-8, with one warning.
         split: Any split that a folder names, or "all" for every file. Without validation files,
-            "train" and "validation" are the documents that a hash of their text puts there.
+            "train" and "validation" divide the documents by a hash of their text.
         validation_rate: The share of the documents that is for validation.
-        start_step: How many batches to pass over, for going on with an earlier run of that seed.
-            A variable, such as `optimizer.iterations`, is read as each iteration begins. The
+        start_step: How many batches to skip, for resuming an earlier training run with the same
+            seed. A variable, such as `optimizer.iterations`, is read as each iteration begins. The
             seed is then 0 by default.
-        first_position: Where the `position_ids` of "packed" start. By default as the model's do.
+        first_position: Where the `position_ids` of "packed" start. By default at the model's first
+            position id.
         segmented: With `whole_word`, whether only spaces and punctuation end words, as in Chinese
             text that has been cut into words.
 
@@ -116,8 +122,9 @@ def load_shards(
 
     Args:
         folder: The output of `prepare`. A damaged shard is an error.
-        batch_size: For one shard. None gives single examples.
-        layout: By default the one that they were written in.
+        batch_size: The examples in a batch of this process, not of all processes together. None
+            gives single examples.
+        layout: By default the layout that the shards were written in.
         shuffle: Whether each pass has a new order of files, and of the examples in each.
         seed: The same seed gives the same orders.
         shard: `(index, count)`: one of `count` disjoint parts, equal to within one example.
@@ -155,7 +162,8 @@ def _dataset(
     slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
     if engine.maker.recipe.layout.for_keras:
         slices = slices.map(_with_integer_mask)
-    # Prefetching slices and not batches saves a switch of threads for each batch.
+    # Prefetching the engine's large slices of examples, and not single batches, saves a switch of
+    # threads for each batch.
     slices = slices.prefetch(1)
     if options.batch_size is None:
         dataset = slices.unbatch()
@@ -194,7 +202,8 @@ def _with_integer_mask(inputs: dict[str, tf.Tensor], *targets: tf.Tensor) -> Mod
 def _refusing_other_checkpoints(
     ticks: Callable[[], tf.data.Dataset], engine: Engine
 ) -> tf.data.Dataset:
-    """Returns `ticks()` behind a fingerprint of the corpus and options, which checkpoints save.
+    """Returns the dataset `ticks()`, wrapped so that a checkpoint saves a fingerprint of the corpus
+    and options, and restoring one with another fingerprint fails.
 
     `flat_map` calls its function again when a checkpoint is restored, with the saved fingerprint.
     """
@@ -237,7 +246,9 @@ def _iteration_seeds(seed: int) -> tf.data.Dataset:
 
 
 def _draws() -> tf.data.Dataset:
-    """As `Dataset.random`, new for each iteration, but not affected by `tf.random.set_seed`."""
+    """Returns random numbers that are new for each iteration. Unlike those of `Dataset.random`,
+    they are not affected by `tf.random.set_seed`.
+    """
     variant = tf.raw_ops.RandomDatasetV2(
         seed=1,
         seed2=1,

@@ -1,6 +1,7 @@
 """The corpus engine as a tf.data dataset.
 
-Its op takes the engine's state and returns the next one, so a checkpoint of the iterator has it.
+Its op takes the engine's state and returns the next one, so a checkpoint of the iterator includes
+that state.
 """
 
 import atexit
@@ -24,10 +25,13 @@ from tf_bertprep.ops import tensors
 from tf_bertprep.ops.step_variable import StepFinder
 
 _SLICE_SCALE = 8  # Larger slices than NumPy's, to amortize each call from TensorFlow to Python.
-_MAX_THREADS = 8  # Each takes tens of MiB, and one iterator cannot draw what more would make.
+# Each thread takes tens of MiB, and one iterator cannot consume the output of more threads.
+_MAX_THREADS = 8
 _MAX_OPEN_ITERATORS = 4
 _POLL_SECONDS = 0.05
-_BATCHES_OF_A_PEEK = 8  # Keras draws a few before it trains, and tf.distribute reads ahead.
+# Drawing up to about this many batches does not count as training: Keras draws a few before it
+# trains, and tf.distribute reads ahead.
+_BATCHES_OF_A_PEEK = 8
 _STATE_OR_SEED = msgspec.json.Decoder(State | int)
 
 
@@ -37,7 +41,8 @@ def endless_zeros() -> tf.data.Dataset:
 
 
 class EngineRows:
-    """Gives the slice that follows a state, as a pure function of that state.
+    """Returns the slice (a large batch of examples) that follows an engine state, as a pure
+    function of that state.
 
     The engine's iterators stay open between calls, so going on from the last state reads nothing
     twice.
@@ -50,7 +55,7 @@ class EngineRows:
         if not (engine.options.has_fixed_rate or callable(engine.options.mask_rate)):
             # A variable is read when a slice is made, so working far ahead would delay its changes.
             self._threads = self._scale = 1
-        # Each open iterator, after the encoded state that it goes on from.
+        # Pairs of an encoded state and the open iterator that continues from that state.
         self._open: collections.deque[tuple[bytes, Iterator[tuple[Slice, Outputs]]]] = (
             collections.deque(maxlen=_MAX_OPEN_ITERATORS)
         )
@@ -67,7 +72,7 @@ class EngineRows:
         start = engine.start(engine.seed, batches=engine.options.start_step)
         mixture = engine.settled(start, self._threads)
         # The first iteration continues this mixture. Any later one drops the checksums, since a
-        # source that shuffles itself then has other text at the same place, and rightly so.
+        # source that shuffles itself then rightly has other text at the same position.
         self._open.append((b"%d" % engine.seed, engine.masked(mixture, self._scale)))
         places = tuple(place._replace(mark=0) for place in mixture.state().places)
         self._resumed = replace(mixture.state(), places=places)
@@ -96,7 +101,9 @@ class EngineRows:
         return source.flat_map(iteration).map(self._engine.maker.arrange)
 
     def noting_the_end(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
-        """Notes when a caller reaches the end, after which `start_step` no longer applies."""
+        """Records when a caller reaches the end of the dataset, after which `start_step` no longer
+        applies.
+        """
 
         def note(_: int) -> np.int64:
             self._has_ended = True
@@ -113,9 +120,10 @@ class EngineRows:
         return dataset.concatenate(tf.data.Dataset.range(1).flat_map(tensors.plain_python(nothing)))
 
     def ticks_noting_training(self) -> tf.data.Dataset:
-        """Returns endless zeros to draw in step with the batches, to tell training from a peek.
+        """Returns endless zeros to draw in step with the batches, to tell training from a look at
+        the first few batches.
 
-        Only after training does a new iteration warn that the schedule starts again.
+        Only after training does a new iteration warn that the `mask_rate` schedule starts again.
         """
 
         def note(number: np.int64) -> np.int64:
@@ -179,7 +187,8 @@ _all_rows: weakref.WeakSet[EngineRows] = weakref.WeakSet()
 def _end_the_datasets() -> None:
     """Ends every dataset, and waits for the threads that read ahead to notice.
 
-    A thread that called into Python during its shutdown would hang, and so would the iterator.
+    A thread that called into Python during the interpreter's shutdown would hang, and so would the
+    iterator.
     """
     for rows in list(_all_rows):
         rows.close()

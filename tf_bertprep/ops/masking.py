@@ -61,7 +61,9 @@ def masked(
     epoch: int | tf.Tensor,
     has_no_limit: bool = False,
 ) -> dict[str, tf.Tensor]:
-    """Takes the arrays of `GivenRows`, and returns the core's outputs."""
+    """Masks padded rows of ids, given as in `GivenRows.arrays`. Returns the outputs under the
+    core's names.
+    """
     shape = arrays["ids"].shape
     width = shape[-1] if shape.rank else None
     options = masking.for_core(vocab, layout, width or 0, has_no_limit)

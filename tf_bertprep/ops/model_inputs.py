@@ -43,21 +43,22 @@ def bert_preprocess(
         padding: By default "bucket" where the length is the checkpoint's. It is "max_length" for
             any other length, and for a lone text, whose row a dataset may batch afterwards.
         portable: Whether to use stock TensorFlow ops only, which are slower but run on any server.
-        stride: Spreads a long text over several rows, which overlap by so many pieces. That is the
-            first text under `trim="only_first"`, and otherwise the last. The other texts are in
-            every row, cut to half of it if they leave too little room. `example_index` gives each
-            row's example. Labels and other keys are repeated to match.
+        stride: Spreads a long text over several rows, which overlap by this many pieces. The text
+            that is spread is the first under `trim="only_first"`, and otherwise the last. The other
+            texts are in every row, cut to half of the row if they leave too little room.
+            `example_index` gives each row's example. Labels and other keys are repeated to match.
         max_query_length: With `stride`, the most pieces that each repeated text keeps.
         max_windows: With `stride`, the most rows of an example. Text beyond them is lost.
         prefix: A text such as "query: ", which is tokenized together with the first text, and
-            begins every window of it. Offsets and word ids still index the text itself. By default
-            the default prompt of a sentence-transformers model; "" is none.
+            begins each row (window) that `stride` makes of that text. Offsets and word ids still
+            index the text itself. By default the default prompt of a sentence-transformers model;
+            "" is none.
         is_split_into_words: Whether each text is a list, or a ragged row, of words.
         extras: Any of "offsets", "word_ids" and "sequence_ids", as further outputs. Where there
             is no text, offsets are zeros and the others -1. "truncated" adds, for each row,
             1 if its example has lost text and otherwise 0.
         offset_unit: "byte", the default, or "char".
-        label_type: "example" leaves labels as they are. "word" takes one for each split word of
+        label_type: "example" leaves labels as they are. "word" takes a label for each split word of
             the last text, and returns one for each token, with weights that are 1 at each word's
             first piece, unless its label is negative. "span" takes `[start, end)` in characters of
             the last text, and returns each row's first and last token of it, or `[0, 0]` where the

@@ -13,7 +13,9 @@ _TensorFlowIterator: Any = tf.data.IteratorSpec(()).value_type
 
 
 def quickly_iterable(dataset: tf.data.Dataset) -> tf.data.Dataset:
-    """Returns the same dataset. The gain is for elements that are dicts of dense tensors."""
+    """Returns a dataset with the same elements, which is faster in a Python loop if they are dicts
+    of dense tensors.
+    """
     return _Dataset(dataset) if isinstance(dataset.element_spec, dict) else dataset
 
 

@@ -60,7 +60,7 @@ def tagged_spans(
         rows: The output of `bert_preprocess` for raw text, with `extras=["offsets", "word_ids"]`.
             The results are in the unit of those offsets.
         tags: For each token of the rows, the number of its tag, or a score for every tag.
-        tag_names: "O", and a mark of BIO, BIOES or BILOU before a type, as in "B-LOC". A tag that
+        tag_names: "O", and a prefix of BIO, BIOES or BILOU before a type, as in "B-LOC". A tag that
             cannot continue an open span of its type begins a new one.
 
     >>> import tf_bertprep as bp

@@ -91,7 +91,9 @@ class _RememberingAssign:
 
 
 class StepFinder:
-    """Finds a step among the batches of all of a dataset's iterations, one after the other."""
+    """Finds the engine's state at a global step, counting the batches of all of a dataset's
+    iterations one after the other.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine

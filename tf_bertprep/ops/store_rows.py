@@ -11,7 +11,8 @@ from tf_bertprep.corpus.sources.store import Store
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.library import kernels
 
-_SLICE_VALUES = 2**17  # The number of values in one output of a slice.
+# The number of values in one output tensor of a slice (a large batch of examples).
+_SLICE_VALUES = 2**17
 _PARALLEL_CALLS = 2  # Fixed, and not tuned to the cores, since each group in flight takes memory.
 
 # One group's ids, the splits of its segments, and its labels.

@@ -19,7 +19,9 @@ _eager_vocabs: weakref.WeakKeyDictionary[Encoded, tf.Tensor] = weakref.WeakKeyDi
 
 
 def plain_python(function: Function) -> Function:
-    """Disables AutoGraph for a function that never branches on a tensor. It would take seconds."""
+    """Disables AutoGraph for a function that never branches on a tensor. AutoGraph's conversion
+    would take seconds.
+    """
     wrapper = tf.autograph.experimental.do_not_convert(function)
     wrapper.is_plain_python = True
     return cast(Function, wrapper)
@@ -134,7 +136,7 @@ def next_global_seed() -> int | None:
 
 
 def call_number(counter: str) -> tf.Tensor:
-    """Gives 0 the first time that any op with this counter runs, then 1, and so on."""
+    """Returns 0 the first time that any op with this counter runs, then 1, and so on."""
     return kernels().bertprep_call_number(counter=counter)
 
 

@@ -126,7 +126,9 @@ def map_rows(
 def run_kernel_or_graph(
     vocab: Vocab, text: TextLike, portable: bool, **wanted: bool
 ) -> list[RaggedLike]:
-    """Like `run`, but uses the portable graph instead of the kernel if `portable`."""
+    """Tokenizes with the portable graph if `portable`, and otherwise with the kernel. Returns the
+    ids or pieces, then any offsets, as `run` does.
+    """
     vocab.model.require_text("Tokenizing")
     if not portable:
         return run(vocab.encoded, text, **wanted)

@@ -20,7 +20,7 @@ class ModelFunction(NamedTuple):
 
     def traced_anew(self) -> Callable[..., Any]:
         """Returns `call` without its cached traces if it takes text, since a trace from before the
-        export lacks the rules for serving.
+        export could fail on a long text, which serving must truncate instead.
         """
         takes_text = any(spec is None or spec.dtype == tf.string for spec in self.inputs.values())
         body = getattr(self.call, "python_function", None)

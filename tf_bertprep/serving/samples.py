@@ -18,8 +18,8 @@ _TEXTS = tf.TensorSpec([None], tf.string)
 
 
 def by_name(sample: Any, functions: Mapping[str, ModelFunction]) -> dict[str, Any]:
-    """Returns the user's `sample` as a dict by input name. It may be a dict already, the default
-    signature's inputs in order, or that signature's only input.
+    """Returns the user's `sample` as a dict by input name. `sample` can be a dict already, the
+    default signature's inputs in order, or that signature's only input.
     """
     if sample is None:
         return {}

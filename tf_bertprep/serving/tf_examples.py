@@ -77,7 +77,7 @@ def _entries(data: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor) -> tuple[_Fiel
         is_first = tf.equal(field.tag, _FIRST)
         enters = is_first & ~is_inside
         found = found.write(count, tf.where(is_first & is_inside, tf.stack(field), 0))
-        # A damaged example is parked one past its end, which marks it invalid.
+        # A damaged example has its position set to one past its end, which marks it invalid.
         stops = tf.where(tf.equal(places, ends), ends, ends + 1)
         places = tf.where(field.tag > 0, tf.where(enters, field.start, field.end), stops)
         return count + 1, places, tf.where(enters, field.end, inner_ends), found

@@ -10,8 +10,8 @@ from tf_bertprep._base.types import TensorLike
 FILE = "assets.extra/tf_serving_warmup_requests"
 
 # TensorFlow initializes a branch the first time that it runs. Together these texts take every
-# branch of the portable graph: whole words, pieces, a sigma, marks to reorder, added tokens and a
-# long text.
+# branch of the portable graph: whole words, pieces, a sigma, combining marks to reorder, added
+# tokens and a long text.
 TEXTS = [
     "the",
     "Naïvely, ΟΔΟΣ \U0001d16d\U0001d165 [SEP] <mask> </s> 中 🙂",

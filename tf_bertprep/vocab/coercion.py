@@ -1,4 +1,4 @@
-"""Accepts whatever a `vocab` parameter may be."""
+"""The types that a `vocab` parameter accepts, and their conversion."""
 
 import os
 from collections.abc import Iterable
@@ -33,7 +33,8 @@ def listed_tokens(vocab: Unchecked) -> Iterable[Any]:
     """Returns the tokens of a table or a list."""
     if hasattr(vocab, "resource_handle"):
         return lookup_tables.tokens_of(vocab)
-    # Tensors are iterable, but one here is far likelier to be the text.
+    # Tensors are iterable, but a tensor passed as `vocab` is far likelier to be the text, passed by
+    # mistake.
     if isinstance(vocab, Iterable) and not hasattr(vocab, "numpy") and not hasattr(vocab, "graph"):
         return vocab
     raise TypeError(

@@ -24,7 +24,9 @@ from tf_bertprep.vocab.token_table import TokenTable
 from tf_bertprep.vocab.tokens import check_tokens
 
 _IGNORED_LABEL = -100
-_MAX_TOKENS_A_PART = 12  # One token may end a character and begin the next.
+# The most tokens that `spelled` displays as one text. It exceeds a character's four bytes, since
+# one token can end a character and begin the next.
+_MAX_TOKENS_A_PART = 12
 _FAIRSEQS_IDS = {"cls_token": 0, "pad_token": 1, "sep_token": 2}
 
 
@@ -43,7 +45,9 @@ class Description:
         row_template: Template = template.BERTS,
         traits: Traits = wordpiece.BERTS,
     ) -> "Description":
-        """`stated` has options of `Vocab`, and the others get the defaults of its rules."""
+        """Describes a WordPiece vocabulary. `stated` has the options of `Vocab` that were given,
+        and the others get Google's or Hugging Face's defaults, as the option `rules` says.
+        """
         checked = check_tokens(tokens)
         of_text, of_special = options.divided(options.checked(stated))
         if of_text.get("rules") == "huggingface":
@@ -52,7 +56,7 @@ class Description:
         return cls(table, WordPiece.of(checked, of_text, traits))
 
     def with_options(self, **changes: Any) -> "Description":
-        """`changes` are options of `Vocab` that have been checked."""
+        """Returns a copy with `changes` applied, which are validated options of `Vocab`."""
         model, of_special = self.model.with_options(changes), options.divided(changes)[1]
         table = self.table.with_special(**of_special) if of_special else self.table
         return Description(table, model, self.spec)
@@ -74,7 +78,9 @@ class Description:
 
     @property
     def first_position(self) -> int:
-        """If the checkpoint gives no first position, RoBERTa's special ids mean RoBERTa's."""
+        """The position id of a row's first token. If the checkpoint states none, a vocabulary with
+        RoBERTa's special ids gets RoBERTa's first position id.
+        """
         if self.spec.first_position is not None:
             return self.spec.first_position
         is_berts = self.model.algorithm == "wordpiece" and not self.table.template.double_separator
@@ -93,7 +99,9 @@ class Description:
         return self.with_options(keep_special_tokens=tuple(sorted(others)) or False)
 
     def has_digest(self, digest: str) -> bool:
-        """Whether a store, a job or a state with this digest was made with this vocabulary."""
+        """Whether a token store, a `prepare` job or a saved state with this digest was made with
+        this vocabulary.
+        """
         own = self.for_corpus
         return digest == own.encoded.digest or digest == own.model.earlier_digest(own.table)
 
@@ -115,7 +123,7 @@ class Description:
         return (lambda *_: None) if self.model.decoder() else self.compiled.new_decoder()
 
     def decode(self, rows: list[list[int]], skips_special_tokens: bool) -> list[str]:
-        """`rows` must not be empty."""
+        """Returns the text of each row of ids. `rows` must not be empty."""
         texts: list[str] | None = self.decode_plain(rows, skips_special_tokens)
         if texts is not None:
             return texts
@@ -129,7 +137,8 @@ class Description:
                 raise IndexError(f"The id {id_} is not in this vocabulary of {size} tokens.")
         if decode := self.model.decoder():
             return decode(rows, skips_special_tokens)
-        # The core refused only the id -1, which unknown words get if they have no token.
+        # The core refused only the id -1, which unknown words get if the vocabulary has no unknown
+        # token.
         rows = [[id_ % (size + 1) for id_ in row] for row in rows]
         return self._with_unk_token.decode(rows, skips_special_tokens)
 
@@ -156,7 +165,9 @@ class Description:
             start += count
 
     def unknown_words(self, texts: list[bytes]) -> list[bytes]:
-        """The source text of each unknown token. Empty without the core, which gives offsets."""
+        """The source text of each unknown token. Empty if the core does not run this model, since
+        only the core gives offsets.
+        """
         if self.model.algorithm is None:
             return []
         tokens = self.compiled.tokenize(texts, True, 1)

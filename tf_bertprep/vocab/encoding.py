@@ -31,7 +31,7 @@ def text_lines(options: TextOptions) -> Lines:
 
 
 def encode(tokens: Sequence[str], options: Mapping[str, int | str]) -> Encoded:
-    """Writes version 1, in which each token has a line."""
+    """Serializes a vocabulary in version 1 of the format, in which each token has a line."""
     ordered = {name: options[name] for name in _ORDER_OF_VERSION_1 if name in options}
     with _refusing_surrogates():
         return _checked(_header(1, ordered | dict(options)) + "\n".join([*tokens, ""]).encode())
@@ -40,7 +40,9 @@ def encode(tokens: Sequence[str], options: Mapping[str, int | str]) -> Encoded:
 def encode_sections(
     tokens: Sequence[str], options: Mapping[str, int | str], sections: Mapping[str, bytes]
 ) -> Encoded:
-    """Writes version 2, in which the tokens and the model's tables are sections of bytes."""
+    """Serializes a vocabulary in version 2 of the format, in which the tokens and the model's
+    tables are sections of bytes.
+    """
     with _refusing_surrogates():
         sections = {"tokens": b"\xff".join([*map(str.encode, tokens), b""]), **sections}
     sizes = {f"section {name}": len(data) for name, data in sections.items()}

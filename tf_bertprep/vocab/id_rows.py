@@ -7,7 +7,9 @@ from tf_bertprep._base import arguments
 
 
 def as_list(ids: Any) -> list[Any]:
-    """Takes a list, an array, or a dense or ragged tensor of any framework."""
+    """Returns the items as a list. Takes a list, an array, or a dense or ragged tensor of any
+    framework.
+    """
     if hasattr(ids, "graph") or hasattr(getattr(ids, "flat_values", None), "graph"):
         raise TypeError(
             "ids has no values yet, as in a graph; there, use bp.detokenize(vocab, ids)."
@@ -27,7 +29,7 @@ def is_batch(items: list[Any]) -> bool:
 
 
 def as_ints(row: list[Any]) -> list[int]:
-    """Refuses an item that is not an integer."""
+    """Returns the items as Python ints, and raises if one is not an integer."""
     if set(map(type, row)) <= {int}:
         return row
     return [arguments.integer(f"ids[{i}]", id_) for i, id_ in enumerate(row)]

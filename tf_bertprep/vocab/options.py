@@ -28,11 +28,13 @@ class TextOptions:
 
 @dataclasses.dataclass(frozen=True)
 class SpecialTokens:
-    """The token that fills each role, and which special tokens are recognized in input text."""
+    """The special token for each role, such as `cls_token`, and which special tokens are recognized
+    in input text.
+    """
 
     # True recognizes all special tokens in text, False none, and a tuple only those listed. None,
-    # the default under Hugging Face's rules, is like True, except that the five role tokens are
-    # plain text in a pre-training corpus.
+    # the default under Hugging Face's rules, is like True, except that the five standard ones
+    # (unknown, CLS, separator, mask and padding) are plain text in a pre-training corpus.
     keep_special_tokens: bool | tuple[str, ...] | None = False
     unk_token: str = "[UNK]"
     cls_token: str = "[CLS]"

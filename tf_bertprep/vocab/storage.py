@@ -85,7 +85,8 @@ def _config(path: str, description: Description, of_model: dict[str, Json]) -> d
     names: dict[str, Json] = dict(table.special.by_role)
     if rules == "huggingface":
         config[saved.RULES_KEY] = rules
-        # A role token that the vocabulary lacks is saved as null, or transformers would add it.
+        # A special token such as [MASK] that the vocabulary lacks is saved as null, or transformers
+        # would add it.
         names = {
             role: token if token in table.special_ids else None for role, token in names.items()
         }

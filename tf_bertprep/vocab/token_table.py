@@ -18,12 +18,14 @@ _BERTS_TOKENS = SpecialTokens()
 
 @dataclasses.dataclass(frozen=True)
 class TokenTable:
-    """The tokens in id order, with their roles, the flags of added tokens, and the row template."""
+    """The tokens in id order, with the special tokens' roles, the flags of added tokens, and the
+    row template.
+    """
 
     tokens: tuple[str, ...] = dataclasses.field(repr=False)
     special: SpecialTokens = _BERTS_TOKENS
-    # The flags of added tokens, by id. A role token such as [CLS] is special already, and needs an
-    # entry only if it has other flags.
+    # The flags of added tokens, by id. A standard special token such as [CLS] is special already,
+    # and needs an entry only if it has other flags.
     added: Mapping[int, Flags] = dataclasses.field(default_factory=dict)
     template: Template = BERTS
 
@@ -55,7 +57,9 @@ class TokenTable:
         return self.special_ids.get(getattr(self.special, role))
 
     def all_added(self) -> dict[int, AddedToken]:
-        """Returns all added tokens by id, including the role tokens, as Hugging Face lists them."""
+        """Returns all added tokens by id, including the standard special tokens such as [CLS], as
+        Hugging Face lists them.
+        """
         flags = dict.fromkeys(self.special_ids.values(), SPECIAL) | dict(self.added)
         return {id_: AddedToken(self.tokens[id_], flags[id_]) for id_ in sorted(flags)}
 

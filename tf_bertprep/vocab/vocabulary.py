@@ -48,9 +48,9 @@ class Vocab:
         keep_special_tokens: Whether "[MASK]" typed in a text is that token, or a list of those
             that are. Off by default, since untrusted text could otherwise inject a separator.
         unk_token, cls_token, sep_token, mask_token, pad_token: The five special tokens.
-        rules: "google", the default, or "huggingface" for the ids and offsets of transformers.
-            Under those, `max_chars_per_word` is 100 by default, and special tokens are kept,
-            except that in a corpus the five stay text.
+        rules: "google", the default, or "huggingface" for the ids and offsets of transformers. With
+            "huggingface", `max_chars_per_word` is 100 by default, and special tokens in a text are
+            recognized, except that in a corpus the five above stay plain text.
 
     >>> vocab = Vocab(["[UNK]", "ta", "##cos", "!"])
     >>> vocab.id("ta"), vocab.lower_case, vocab.decode([1, 2, 3])
@@ -98,7 +98,8 @@ class Vocab:
         subfolder: str | None = None,
         **options: Any,
     ) -> "Vocab":
-        """Reads a vocabulary, so that its model gets what the model's own tool gives it.
+        """Reads a vocabulary, so that its model gets the same inputs as from the model's own
+        tokenizer.
 
         Args:
             source: A `vocab.txt`, a `tokenizer.json`, a SentencePiece model, a model's folder, a
@@ -119,7 +120,9 @@ class Vocab:
         for name, value in {"revision": revision, "subfolder": subfolder}.items():
             arguments.string(name, "" if value is None else value)
         description = sources.read(source, rules, revision, subfolder)
-        if rules:  # A reader has used them, unless its model has no choice of rules.
+        # Refuses `rules` for a model that cannot follow them. Any other model was already read with
+        # them.
+        if rules:
             description.model.with_options({"rules": rules})
         return cls.of_description(_with_warnings(description.with_options(**given)))
 
@@ -134,7 +137,8 @@ class Vocab:
         unk_id: int | None = None,
         special_ids: Iterable[int] = (),
     ) -> "Vocab":
-        """Stands for a tokenizer that is not at hand, so that its ids can be packed and masked.
+        """Returns a placeholder for a tokenizer that is not available, so that its ids can be
+        packed and masked.
 
         It refuses text, and `whole_word` unless `mask` is given `word_ids`. The `special_ids`,
         like those that have a role, are never masked or drawn as a replacement.
@@ -205,7 +209,9 @@ class Vocab:
 
     @property
     def max_seq_length(self) -> int | None:
-        """The length of a row that its checkpoint states, if it states one."""
+        """The length of a row that the vocabulary's checkpoint states, or None if it states
+        none.
+        """
         return self.spec.max_seq_length
 
     @property
@@ -276,7 +282,9 @@ class Vocab:
         return isinstance(other, Vocab) and self._identity() == other._identity()
 
     def _identity(self) -> tuple[bytes, bool, CheckpointSpec]:
-        """All that decides rows. A first position counts the same whether stated or implied."""
+        """Everything that affects the rows that this vocabulary builds. A first position id
+        compares equal whether the checkpoint states it or it is inferred.
+        """
         description = self._description
         has_default_matching = description.table.special.keep_special_tokens is None
         spec = dataclasses.replace(self.spec, first_position=description.first_position)

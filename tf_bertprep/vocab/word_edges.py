@@ -23,7 +23,8 @@ def space_mark(tokens: Sequence[str]) -> str:
 
 
 def of(tokens: Sequence[str]) -> str:
-    """Returns two digits for each token, or "" if the tokens have no `space_mark`.
+    """Returns two digits for each token, or "" if the tokens have no character that stands for a
+    space.
 
     The digits are bit masks of the character classes that the token can continue and that can
     continue it. A first digit of 0 means that the token always starts a word.
@@ -38,8 +39,9 @@ def of(tokens: Sequence[str]) -> str:
 
 
 def _of_bytes(token: bytes) -> str:
-    """Returns the two digits for a byte-level token. In GPT-2's pattern, a word is an optional
-    space and then a run of letters, of digits or of other characters.
+    """Returns two digits for a byte-level token: bit masks of the character classes that it can
+    continue, and that can continue it. In GPT-2's pattern, a word is an optional space and then a
+    run of letters, of digits or of other characters.
     """
     if token in _CONTRACTIONS:
         return f"{_OTHER}0"

@@ -1,6 +1,6 @@
 """Python's `str.lower` and `list(text)` in stock ops.
 
-Both slice the text's bytes, since TensorFlow's encoder would replace noncharacters. Its
+Both slice the text's bytes, since TensorFlow's encoder would replace noncharacters. TensorFlow's
 lower-casing is not used beyond ASCII, since it follows another version of Unicode.
 """
 
@@ -20,7 +20,8 @@ class _Casing(NamedTuple):
     # The sorted code points that lower-casing changes, and the final sigma.
     capitals: NDArray[np.int32]
     small_forms: list[str]
-    # The first code point of each run that has one case class for the final-sigma rule.
+    # The first code point of each range of code points that share a case class for the final-sigma
+    # rule.
     run_starts: NDArray[np.int32]
     run_casing: NDArray[np.int32]
 

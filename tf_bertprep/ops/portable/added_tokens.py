@@ -23,7 +23,9 @@ class TokenFinder:
     """Replaces each added token in the text with one code: `tables.FIRST_TOKEN` plus its id."""
 
     def __init__(self, vocab: Vocab, are_normalized: bool, gives_spaces_back: bool) -> None:
-        """With `gives_spaces_back`, text resumes at the next token, even within stripped spaces."""
+        """With `gives_spaces_back`, the white space that an added token strips on its right ends
+        where the next added token starts, even if that token starts inside the white space.
+        """
         table = vocab.description.table
         self._gives_spaces_back = gives_spaces_back
         self._trims_offsets = table.template.trim_offsets
@@ -42,7 +44,10 @@ class TokenFinder:
     def of(
         cls, vocab: Vocab, are_normalized: bool, gives_spaces_back: bool = True
     ) -> "TokenFinder | None":
-        """Returns a finder of the normalized tokens or of the others, or None if there are none."""
+        """Returns a finder of the added tokens that are matched after normalization if
+        `are_normalized`, or else of those matched in the raw text. Returns None if there are no
+        such tokens.
+        """
         has_tokens = vocab.compiled.patterns(are_normalized)
         return cls(vocab, are_normalized, gives_spaces_back) if has_tokens else None
 

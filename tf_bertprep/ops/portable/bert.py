@@ -34,13 +34,15 @@ class BertReader:
         self._wordpiece = WordPieceGraph(model, ids, vocab.unk_id)
 
         has_any = vocab.keep_special_tokens or table.added
-        # As in the core's `MarkedText`, a normalized token keeps the spaces that it has stripped.
+        # As in the core's `MarkedText`, an added token that is matched after normalization consumes
+        # all the spaces that it strips, even if the next added token starts among them.
         self._raw_tokens, self._normalized_tokens = finders = [
             added_tokens.TokenFinder.of(vocab, each, not each) if has_any else None
             for each in (False, True)
         ]
-        # These characters keep a text off the whole-word fast path, since their rules span words:
-        # an added token may contain a space, and the final-sigma rule looks past a full stop.
+        # These characters keep a text off the whole-word fast path, since handling them needs more
+        # than one word: an added token may contain a space, and the final-sigma rule looks past a
+        # full stop.
         barred = "".join(each.first_chars for each in finders if each)
         barred += barred.upper()
         if " " in barred:
@@ -101,8 +103,8 @@ class BertReader:
         return pieces._replace(offsets=tuple(tf.gather(offsets, each) for each in extents))
 
     def _normalize(self, decoded: utf8.Decoded, with_offsets: bool) -> Chars:
-        """Marks added tokens and normalizes. The space appended to each text keeps texts apart, so
-        no rule needs the row splits.
+        """Replaces each added token with one code, and normalizes the rest. The space appended to
+        each text keeps texts apart, so no step needs the row splits.
         """
         table, (codes, text_splits, _) = self._table, decoded
 

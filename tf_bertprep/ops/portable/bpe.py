@@ -74,7 +74,7 @@ class BpeGraph:
         return by_pattern(chars, self._adds_space or are_words)
 
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
-        del has_cuts  # In BPE, every boundary further than `reach` from a truncation is final.
+        del has_cuts  # In BPE, a truncation never changes the pieces more than `reach` before it.
         data, owners, _ = utf8.encode(codes, is_separated=after(starts_word))
         ids, places = self._merged(self._byte_ids.at(data))
         is_separator = ids == self._separator
@@ -168,7 +168,7 @@ def _reach(merges: Merges, spellings: list[bytes]) -> int:
 
 
 def _whole_words(vocab: Vocab, spellings: list[bytes]) -> dict[str, int]:
-    """Returns the tokens that BPE gives for their own spelling as a word.
+    """Returns the id of each token whose text, as a word, BPE turns into just that token.
 
     If the core emits a token for any text, BPE also makes that token of its bytes alone.
     """

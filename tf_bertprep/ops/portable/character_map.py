@@ -66,8 +66,8 @@ def _short_graphemes(codes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 @functools.cache
 def _joining_kinds() -> Constant:
-    """Returns a table, by pair of grapheme kinds, of whether two such characters join with no other
-    context.
+    """Returns a table that says, for each pair of grapheme-break classes, whether two such
+    characters form one grapheme with no other context.
     """
     kinds = tables.properties().grapheme_kinds.values()
     samples = [chr((kinds == kind).argmax()) for kind in Grapheme]

@@ -74,7 +74,7 @@ class _Joiner:
     def __init__(self, vocab: Vocab) -> None:
         options, spellings = vocab.compiled.model_options(), vocab.compiled.token_bytes()
         self._decoder, self._size = options["decoder"], len(vocab)
-        # A row's first token drops its marks, so each token gets a second spelling.
+        # A row's first token drops its space markers ("▁"), so each token gets a second spelling.
         if self._decoder == _METASPACE:
             spellings += [token.replace(MARK, "").encode() for token in vocab.tokens]
         # The spellings are one string with offsets, since TensorFlow copies a tensor's strings one
@@ -102,7 +102,9 @@ class _Joiner:
 
 
 def _is_in_bad_run(pieces: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
-    """Returns, for each piece, whether the pieces of its run concatenate to invalid UTF-8."""
+    """Returns, for each piece, whether the pieces with the same number in `runs` (consecutive byte
+    tokens) concatenate to invalid UTF-8.
+    """
     count = tf.size(pieces)
     decoded = utf8.decode(
         tf.strings.unsorted_segment_join(pieces, runs, count), tables.NO_CHARACTER
@@ -134,8 +136,8 @@ def _with_bad_bytes_replaced(texts: tf.Tensor) -> tf.Tensor:
         own, last, earlier = (tf.gather(tf.roll(data, each, 0), places) for each in range(3))
         is_second = _begins_character().at(last * 256 + own)
         is_third = _begins_character().at(earlier * 256 + last) & (own // 64 == 2)
-        # The text is rebuilt from its valid stretches, which begin at a text's start or after a bad
-        # byte.
+        # The text is rebuilt from its ranges of valid UTF-8, which begin at a text's start or after
+        # a bad byte.
         starts = tf.concat([begins, places + 1], 0)
         order = tf.math.top_k(-starts, tf.size(starts)).indices
         has_mark = tf.concat([tf.zeros_like(begins, tf.bool), ~(is_second | is_third)], 0)

@@ -21,11 +21,11 @@ class PerfectHash:
     """A perfect hash of distinct, non-negative keys, by the hash-and-displace method.
 
     Keys are grouped into buckets. Largest bucket first, each gets a random salt that sends its keys
-    to free slots.
+    to free slots of the hash table.
     """
 
     def __init__(self, keys: NDArray[np.int64]) -> None:
-        # The index of the key in each slot, or -1 if the slot is empty.
+        # For each slot of the hash table, the index of its key, or -1 if the slot is empty.
         self.owners = np.full(_prime_from(len(keys) * 5 // 4 + 8), -1)
         salts = np.zeros(_prime_from(len(keys) // 2), np.int64)
         # Regularly spaced keys can overfill one bucket, so another bucket count is tried.

@@ -24,11 +24,14 @@ class _Blocks(NamedTuple):
 
 
 class LongWords:
-    """Cuts texts into blocks, and drops each all-letter block that lies between two others."""
+    """Cuts texts into blocks, and drops each all-letter block whose two neighbours are all letters
+    too.
+    """
 
     def __init__(self, table: tables.Characters, barred: Iterable[str], margin: int) -> None:
-        """`barred` must include the first character of every added token. Each block has more than
-        `margin` characters, so a shortened word is still over the limit.
+        """A block with a character of `barred` is never dropped, so `barred` must include the first
+        character of every added token. Each block has more than `margin` characters, so a shortened
+        word is still over WordPiece's length limit.
         """
         self._block_size = max(_LEAST_BLOCK, 4 * (margin + 1))
         is_letter = table.only_letters(barred).astype(np.int8)

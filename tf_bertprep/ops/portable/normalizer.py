@@ -45,7 +45,9 @@ def normalize(chars: Chars, table: tables.Characters, is_googles: bool) -> Chars
 
 
 def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
-    """Puts a space on both sides of each CJK ideograph, as normalized added tokens have."""
+    """Puts a space on both sides of each CJK ideograph, since added tokens that are matched after
+    normalization are spelled with those spaces.
+    """
     parts, _ = table.part_ranges.at(table.kinds.at(chars.codes))
     is_padded = table.is_padded.at(parts)
     places, owners, _ = ranges(-is_padded, is_padded + 1)
@@ -58,8 +60,9 @@ def with_padded_ideographs(chars: Chars, table: tables.Characters) -> Chars:
 
 def _strip_as_huggingface(chars: Chars, classes: tf.Tensor) -> Chars:
     def ordered() -> Chars:
-        """Reorders marks canonically. As in Hugging Face, offsets do not move with the marks: each
-        part that begins a character takes the next offset in order.
+        """Puts combining marks in canonical order. As in Hugging Face, offsets do not move with the
+        marks: each code point that begins a character's decomposition takes the next offset in
+        order.
         """
         order = canonical_order(classes, run_numbers(classes == 0))
         is_first = chars.sources != tf.concat([[-1], chars.sources[:-1]], 0)
@@ -105,11 +108,13 @@ def _with_accents_in_offsets(chars: Chars, parts: tf.Tensor, table: tables.Chara
 def _shared_extents(
     chars: Chars, order: tf.Tensor, groups: tf.Tensor, run_limits: tf.Tensor
 ) -> tuple[tf.Tensor, ...]:
-    """Returns offsets in which all the marks of a reordered group span that whole group."""
+    """Returns offsets in which all the combining marks of a reordered group span that whole
+    group.
+    """
     begins, ends = chars.extents
     has_moved = tf.cast(order != tf.range(tf.size(order)), tf.int32)
     is_shared = tf.gather(tf.math.segment_max(has_moved, groups), groups) > 0
     first = tf.gather(tf.math.segment_min(begins, groups), groups)
-    # An accent beyond this run of marks counts only towards the last mark's offsets.
+    # An accent beyond this sequence of combining marks counts only towards the last mark's offsets.
     last = tf.minimum(tf.gather(tf.math.segment_max(ends, groups), groups), run_limits)
     return tf.where(is_shared, first, begins), tf.where(is_shared, tf.maximum(last, ends), ends)

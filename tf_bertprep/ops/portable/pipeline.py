@@ -28,13 +28,16 @@ _LOOK_AHEAD = 9
 
 class SubwordGraph(Protocol):
     whole_words: dict[str, int]  # Maps each word that is known to be a single token to its id.
-    # Truncating a text can change the pieces this many characters back, even at a firm boundary.
+    # Truncating a text can change the pieces this many characters back, even at a boundary that
+    # `SubwordSplit.is_firm` flags as final.
     reach: int
 
     spaces: Columns | None  # Each token's leading and trailing spaces, if offsets can omit them.
 
     def words_of(self, chars: Chars, are_words: bool) -> MarkedWords:
-        """Splits normalized text into words. `are_words` says that the caller split it already."""
+        """Splits normalized text into words. `are_words` says that the user gave the text as
+        separate words.
+        """
 
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
         """Splits words, given as concatenated characters, into pieces. The result's `is_firm` is
@@ -168,7 +171,9 @@ class _TokenizedWords:
         return self._merged(self._ends - 1, tf.gather(self._missed_chars, self._split.lasts))
 
     def count_before(self, horizons: tf.Tensor, reach: int) -> tf.Tensor:
-        """Returns how many leading pieces of each text are final, whatever follows its horizon."""
+        """Returns how many leading pieces of each text cannot be changed by the text after that
+        text's character index in `horizons`.
+        """
         ids, splits, starts_word, _ = self.pieces
         owners = owners_of(splits, ids)
         room = tf.gather(horizons, owners) - self.firsts()

@@ -13,14 +13,16 @@ _GROWTH = 4
 # Takes texts and flags that say which were truncated. Returns the pieces, and how many of each
 # text's pieces are final, which means that the dropped text could not change them.
 Read = Callable[[tf.Tensor, tf.Tensor], tuple[Pieces, tf.Tensor]]
-# Like `Read`, but takes the number of leading bytes to read of each row.
+# Takes the number of leading bytes to tokenize in each row. Returns the pieces, and how many of
+# each row's pieces the unread bytes could not change.
 _ReadStarts = Callable[[tf.Tensor], tuple[Pieces, tf.Tensor]]
 
 
 def read_enough(
     read: Read, texts: tf.Tensor, word_splits: tf.Tensor | None, count: tf.Tensor, margin: int
 ) -> Pieces:
-    """Tokenizes growing prefixes of the texts, until each is complete or has `count` final pieces.
+    """Tokenizes growing prefixes of the texts, until each is complete or has `count` final pieces,
+    which the rest of the text cannot change.
 
     With `word_splits`, the texts are words, and each row of words counts as one text. `margin`
     estimates how many pieces before a truncation are not final.

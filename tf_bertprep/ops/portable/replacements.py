@@ -31,8 +31,8 @@ class Replacements:
     """
 
     def __init__(self, by_key: Mapping[str, str]) -> None:
-        """Keys of several characters are listed only in `kind_of`, so the caller must match
-        them.
+        """`by_key` maps characters to their replacements. A key of several characters is only
+        recorded in `kind_of`, so the caller must find such keys in the text itself.
         """
         kinds: dict[tuple[int, ...], int] = {(): DELETED}
         self.kind_of = {

@@ -16,7 +16,7 @@ CLS, SEP, FIRST_PIECE = range(3)
 class RowLayout(NamedTuple):
     """Says which token goes at each position of each padded row."""
 
-    # For all rows, concatenated: indexes into the values of [CLS], [SEP] and then the pieces.
+    # For each token of all the rows, its index in the vector [CLS], [SEP], piece 0, piece 1, ...
     picks: tf.Tensor
     row_splits: tf.Tensor
     ends: list[tf.Tensor]  # For each segment, a column with the position just after its separator.
@@ -108,8 +108,8 @@ def trimmed_lengths(lengths: tf.Tensor, budget: TensorLike, trim: Trim) -> tf.Te
 
 
 def room_for_segment(lengths: tf.Tensor, budget: TensorLike, cut: int) -> tf.Tensor:
-    """Returns each row's budget for segment `cut` when the others stay whole, and fails if there is
-    none.
+    """Returns each row's budget for segment `cut` when the others stay whole, and fails if that
+    budget leaves no room for the segment.
     """
     room = budget - tf.reduce_sum(lengths, 1) + lengths[:, cut]
     advice = (

@@ -16,7 +16,7 @@ from tf_bertprep.ops.portable.constants import ByCode, Constant, Numbers
 from tf_bertprep.ops.portable.vectors import after, before
 from tf_bertprep.vocab.models.steps import MARK
 
-# When to prepend a mark. Mirrors `Metaspace::Prefix` in cc/core/text/metaspace.h.
+# When to prepend the space marker "▁". Mirrors `Metaspace::Prefix` in cc/core/text/metaspace.h.
 _ALWAYS, _FIRST, _NEVER = range(3)
 # Mirrors `CharacterClass` in cc/core/text/character_class.h. `_TOKEN` is an added token or a text's
 # end.
@@ -28,7 +28,8 @@ _NAMED = " 'stmdrvel"  # The literal characters in GPT-2's pattern.
 class MarkedWords(NamedTuple):
     chars: Chars
     starts_word: tf.Tensor
-    # Marks the spaces or marks that were inserted before a text or word. None if none can be.
+    # Whether each character is a space or "▁" that was inserted before a text or word. None if the
+    # tokenizer never inserts one.
     is_prefix: tf.Tensor | None
 
 
@@ -67,8 +68,8 @@ def by_marks(chars: Chars, drops_white_space: bool, mark_prefix: int, splits: bo
 
 
 def by_pattern(chars: Chars, adds_space: bool) -> MarkedWords:
-    """Splits by GPT-2's pattern, with a table on each three consecutive characters. Mirrors
-    `PatternSplitter` in cc/core/bpe/pattern.h.
+    """Splits by GPT-2's pattern, by looking up every three consecutive characters in a table.
+    Mirrors `PatternSplitter` in cc/core/bpe/pattern.h.
     """
     is_prefix = None
     if adds_space:
@@ -107,7 +108,7 @@ def _pattern() -> _Pattern:
     ):
         if _TOKEN in (its_class, own):
             starts_word.append(True)
-        elif own == _SPACE:  # The last space of a run is split off, to begin the following word.
+        elif own == _SPACE:  # The last of several spaces is split off, to begin the following word.
             starts_word.append(its_class != _SPACE or next_class not in (_SPACE, _TOKEN))
         else:
             starts_word.append(its_class != own and previous != " ")

@@ -27,11 +27,12 @@ from tf_bertprep.ops.portable.vectors import (
 )
 from tf_bertprep.vocab.models.steps import StepKind
 
-# Each character has a 32-bit contact mask. Two neighbours may interact if the first's low half
-# shares a bit with the second's high half. The lowest four bits are `Contact` of
-# cc/core/text/steps.cc.
+# Each character has a 32-bit contact mask, which says how it can interact with its neighbours in
+# normalization. Two neighbours may interact if the first's low half shares a bit with the second's
+# high half. The lowest four bits are `Contact` of cc/core/text/steps.cc.
 _HALF, _CORE_BITS = 16, 4
-# Every character has these two bits in its high half, so they signal whatever follows.
+# These two bits flag a character that cannot be normalized alone, and one that must be replaced.
+# Every mask has both in its high half, so they match whichever character comes next.
 _NEEDS_CONTEXT, _CHANGES = 1 << 4, 1 << 5
 _BY_STEPS = _CHANGES - 1
 # Bits that mark a pair of characters as the possible start of an added token.
@@ -62,8 +63,8 @@ class Steps:
             leads[ord(char)] |= _CHANGES
             is_visible[ord(char)] = not is_white[list(map(ord, to))].all()
         leads[tables.NO_CHARACTER], is_visible[tables.NO_CHARACTER] = _NEEDS_CONTEXT, False
-        # Contacts cover only two characters, so with a longer pattern no character is surely
-        # visible.
+        # Contact masks describe only pairs of characters. So if a step replaces a longer pattern,
+        # no character is certain to normalize to something other than white space.
         if all(len(pattern) <= 2 for _, pattern, _, _ in listed):
             leads[is_visible] |= _VISIBLE
         for token in added_tokens:
@@ -92,8 +93,8 @@ class Steps:
         )
 
     def is_barrier(self, codes: tf.Tensor) -> tf.Tensor:
-        """Returns which characters are barriers: they normalize to visible text whatever their
-        neighbours are, so no step looks past them.
+        """Returns which characters are barriers: they normalize to more than white space whatever
+        their neighbours are, so no step looks past them.
         """
         numbers = self._contacts.at(codes)
         touches = tf.bitwise.bitwise_and(_with_next(numbers), _BY_STEPS) > 0

@@ -13,7 +13,8 @@ from tf_bertprep import _core
 from tf_bertprep.ops.portable.constants import ByCode, Columns, Numbers
 from tf_bertprep.vocab.encoding import encode
 
-# The roles of a normalized character: the core's `WordRole`, plus an accent to strip.
+# What a normalized character does in word splitting: it extends a word, separates words, is a word
+# alone, or is an accent to strip. The first three are the core's `WordRole`.
 LETTER, SPACE, ALONE, ACCENT = range(4)
 # Case classes for Unicode's final-sigma rule, which skips case-ignorable characters.
 UNCASED, CASED, IGNORED = range(3)
@@ -88,7 +89,9 @@ class Characters:
     is_padded: Numbers
 
     def role_of(self, char: str) -> int | None:
-        """Returns the role of `char`, or None if normalization could change or reorder it."""
+        """Returns the role of `char` in word splitting, such as `LETTER`, or None if normalization
+        could change or reorder it.
+        """
         first, end = self.part_ranges.values[self.kinds[ord(char)]].tolist()
         if end != first + 1 or ord(char) == NO_CHARACTER:
             return None
@@ -97,7 +100,7 @@ class Characters:
 
     def only_letters(self, barred: Iterable[str]) -> NDArray[np.bool_]:
         """Returns, for each code point, whether it can only extend a word: it normalizes to
-        letters, and neither it nor any of its parts is in `barred`.
+        letters, and neither it nor any character of its normalized form is in `barred`.
         """
         kinds = self.kinds.values()[:FIRST_TOKEN]
         codes, (firsts, ends) = np.arange(FIRST_TOKEN), self.part_ranges.values[kinds].T
@@ -121,11 +124,13 @@ class Characters:
 
 @functools.cache
 def characters(**options: int | str) -> Characters:
-    """Builds the tables for a vocabulary's `normalizing_lines`."""
+    """Builds WordPiece's normalization tables. `options` are the vocabulary's settings for
+    normalization and word splitting, which `WordPiece.normalizing_lines` returns.
+    """
     forms = _core.character_forms(encode(["a"], options).data)
     kinds = forms.pop("kinds")
     return Characters(
-        # Added tokens get the kind of "!", so that each is a word of its own.
+        # Added tokens share the table entry of "!", so that each is a word of its own.
         kinds=ByCode(np.append(kinds, kinds[ord("!")])),
         part_ranges=Columns(forms.pop("first_parts"), forms.pop("end_parts")),
         parts=Columns(forms.pop("shifts"), forms.pop("roles"), forms.pop("combining_classes")),

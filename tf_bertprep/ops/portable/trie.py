@@ -12,7 +12,8 @@ from tf_bertprep.ops.portable.vectors import after, in_slices, places_of
 
 # The root nodes for tokens at a word's start and inside a word. Node 0 means no node.
 _FIRST_ROOT, _INNER_ROOT = 1, 2
-# The most characters that one edge consumes. Each adds a lookup to every step, hit or miss.
+# The most characters that one edge consumes. Each adds a lookup to every step of the walk, whether
+# or not it matches.
 _MOST_IN_A_STEP = 4
 _PLACES_AT_ONCE = 2**17
 _KEY_BITS = 63
@@ -91,8 +92,8 @@ class Trie:
         """Returns the length and value of the longest token at each position, or at each of
         `places`. A length of 0 means no match.
 
-        Matches do not cross the boundaries in `starts_word`. Without those, the last symbol must be
-        in no token, so that every walk stops.
+        Matches do not cross the boundaries in `starts_word`. Without `starts_word`, the last symbol
+        must be in no token, so that every walk stops.
         """
         windows = inner_windows = self._windows(symbols, starts_word)
         roots = _int64(_FIRST_ROOT * self._node_weight)
@@ -148,8 +149,8 @@ class Trie:
         )[-1]
 
     def _windows(self, symbols: tf.Tensor, starts_word: tf.Tensor | None) -> tf.Tensor:
-        """Packs the `_step` symbols from each position into one int64, with 0 past the word's
-        end.
+        """Packs the symbols that one edge consumes (`_step` of them), starting at each position,
+        into one int64, with 0 past the word's end.
         """
         symbols, weights = tf.cast(symbols, tf.int64), _int64(1 << self._symbol_bits)
         if starts_word is not None:

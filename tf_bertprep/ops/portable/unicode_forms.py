@@ -22,7 +22,9 @@ from tf_bertprep.ops.portable.vectors import (
 
 
 def canonical_order(classes: tf.Tensor, runs: tf.Tensor) -> tf.Tensor:
-    """Returns the permutation that stably sorts the marks of each run by combining class."""
+    """Returns the permutation that stably sorts combining marks by their combining class, within
+    each sequence of characters that share a number in `runs`.
+    """
     keys = tf.cast(runs, tf.float64) * 256 + tf.cast(classes, tf.float64)
     # `top_k` is stable, as canonical order requires.
     return tf.math.top_k(-keys, tf.size(keys)).indices
@@ -32,7 +34,7 @@ class UnicodeForm:
     """One Unicode normalization form.
 
     As in Hugging Face, offsets are assigned by position: each output character consumes a count of
-    input characters, which is 0 for the later parts of a decomposition.
+    input characters, which is 0 for all but the first character of a decomposition.
     """
 
     def __init__(self, decompositions: Mapping[str, str], composes: bool) -> None:
@@ -62,8 +64,8 @@ def _compositions() -> IntegerLookup:
 def _compose_once(
     codes: tf.Tensor, counts: tf.Tensor, classes: tf.Tensor
 ) -> tuple[tf.Tensor, tuple[tf.Tensor, ...]]:
-    """Composes each starter with the first following character that it can take. No starter takes
-    more than three, so few rounds are needed.
+    """Composes each starter (a character of combining class 0) with the first following character
+    that it can combine with. No starter combines with more than three, so few rounds are needed.
     """
     starters = last_before(tf.range(tf.size(codes)), classes == 0, tf.size(codes) - 1)
     # All added tokens are clamped to one code, which fits in a key and composes with nothing.

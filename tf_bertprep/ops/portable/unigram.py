@@ -24,8 +24,8 @@ from tf_bertprep.vocab.models.steps import MARK
 
 # An unknown character scores this far below the worst piece, as in cc/core/unigram/scores.cc.
 _UNKNOWN_PENALTY = 10
-# A list is packed as `start * _LIST_SIZES + size`. Its size, a proper suffix's length, is below the
-# limit of 64 characters for a piece.
+# The position of a piece's list of suffixes is packed as `start * _LIST_SIZES + size`. Its size, a
+# proper suffix's length, is below the limit of 64 characters for a piece.
 _LIST_SIZES = 2**6
 # The whole-word table is capped, since a server copies each table many times while it loads.
 _MOST_WHOLE_WORDS = 2**16
@@ -183,7 +183,7 @@ def _reachable_ids(vocab: Vocab, model_size: int) -> dict[str, int]:
 
 
 def _whole_words(vocab: Vocab, ids: Mapping[str, int]) -> dict[str, int]:
-    """Returns the word-initial pieces that the core tokenizes as just themselves."""
+    """Returns the id of each word-initial piece whose text the core tokenizes as that one piece."""
     added = vocab.description.table.all_added()
     unknown = vocab.compiled.model_options()["model_unk_id"]
     pieces = [piece for piece in ids if piece.startswith(MARK)]

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from tf_bertprep.ops.portable.vectors import asserting, in_slices, places_of, with_end
 
-# The longest word allowed when sums of scores round, since the search must then be sequential.
+# The longest word allowed when sums of scores have rounding errors, since the search must then be
+# sequential.
 MAX_WORD_LENGTH = 2**18
 _STEPS_AT_ONCE = 6
 _LANES_AT_ONCE = 2**12
@@ -34,8 +35,9 @@ def best_lengths(
 ) -> tf.Tensor:
     """Returns, for each character, the length of the last piece on the best path that ends there.
 
-    Each word is a lane, and all lanes advance together. If a word is long and sums are exact, the
-    lanes are equal chunks instead, whose initial states `_chunks` computes.
+    Each word is a lane (a range of characters that is searched on its own), and all lanes advance
+    together. If a word is long and sums are exact, the lanes are equal chunks instead, whose
+    initial states `_chunks` computes.
     """
     count = tf.size(starts_word)
     bounds = with_end(places_of(starts_word), starts_word)
@@ -76,7 +78,9 @@ def _step(window: tf.Tensor, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, t
 
 
 def _walk(scores: Scores, bounds: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
-    """Computes `best_lengths` for the lanes between `bounds`, starting from their `window`."""
+    """Runs Viterbi on all the character ranges between `bounds` at once, and returns the length of
+    the best path's last piece at each character. `window` has each range's initial path scores.
+    """
     lengths = tf.range(1, tf.shape(window)[0] + 1)[:, None]
     first, last = bounds[0], bounds[-1] - 1
 
@@ -115,7 +119,8 @@ def _walk(scores: Scores, bounds: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
 
 
 def _chunks(scores: Scores, width: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Cuts the text into chunks, and returns their bounds and the initial window of each.
+    """Cuts the text into chunks, and returns their bounds and the initial window of each: the best
+    path scores at the last few positions before the chunk.
 
     A chunk transforms a window like a matrix in the (max, +) semiring, so a parallel prefix product
     gives all the windows. No piece spans two words, so earlier words only add a constant.

@@ -15,7 +15,8 @@ from tf_bertprep.ops.portable.vectors import places_of, search
 _SPACES = " \t\n\r"
 # The characters that the fast path knows: ASCII, and typographic dashes and quotation marks.
 _PLAIN = [*_SPACES, *map(chr, range(0x21, 0x7F)), *map(chr, range(0x2010, 0x2028))]
-# Replaces a text that must take the slow path, so that it becomes one word that misses.
+# The placeholder for a text that must be tokenized character by character. It is one word that is
+# never in the lookup table, so the failed lookup sends the original text to that slow path.
 _STAND_IN = "\x01"
 
 
@@ -28,8 +29,9 @@ class WholeWords:
         barred: str,
         bars_all_but_plain: bool,
     ) -> None:
-        """A text with a `barred` character takes the slow path whole, since a rule for that
-        character spans words.
+        """A text that contains any character of `barred` is not split into words, but is tokenized
+        character by character. Such a character may begin an added token, or be a sigma whose lower
+        case depends on other words.
         """
         self._lower_case = lower_case
         roles = {char: table.role_of(char) for char in {*_PLAIN, *"".join(ids)} - {_STAND_IN}}
@@ -48,8 +50,8 @@ class WholeWords:
             self._barred = f"[^{_members(plain - set(barred))}]"
 
     def tokenize(self, texts: tf.Tensor, by_characters: Callable[[tf.Tensor], Pieces]) -> Pieces:
-        """Tokenizes by whole-word lookup, and passes only the words that miss to
-        `by_characters`.
+        """Tokenizes by whole-word lookup, and passes only the words that are not found to the slow
+        path, `by_characters`.
         """
         lowered = tf.strings.lower(texts) if self._lower_case else texts
         spaced = tf.strings.regex_replace(lowered, self._alone, r" \0 ")
@@ -78,7 +80,9 @@ class WholeWords:
 
 
 def _merged(ids: tf.Tensor, text_splits: tf.Tensor, missed: tf.Tensor, others: Pieces) -> Pieces:
-    """Splices `others`, the pieces of the `missed` words, into `ids` at those words' positions."""
+    """Splices `others`, the pieces of the words that the lookup did not find (`missed`), into `ids`
+    at those words' positions.
+    """
     count = tf.size(ids)
     own = tf.range(count)
 

@@ -120,7 +120,8 @@ def _prefix_counts(
     is_early = pieces.offsets[1] <= _size_of((options.prefix or "").rstrip(" "), options)
     early_before = tf.pad(tf.cumsum(tf.cast(is_early, tf.int32)), [[1, 0]])
     early = tf.gather(early_before, ends) - tf.gather(early_before, begins)
-    # The prefix's last spaces go with the text's first word, and an empty text has none.
+    # The prefix's trailing spaces belong to the text's first word. If the text is empty, all the
+    # pieces are the prefix's.
     return tf.where(tf.equal(unprefixed, ""), ends - begins, early)
 
 
@@ -139,7 +140,8 @@ def _extras(
     )
     owners = count_up_to(first_pieces, numbers) - 1
     segments = owners // tf.maximum(1, example_count)
-    # The prefix's pieces, and its extra word, do not count towards word ids.
+    # The prefix's pieces, and the word that it adds to pre-split text, do not count towards word
+    # ids.
     if prefixes is not None:
         later = [[0, tf.size(first_texts) - example_count]]
         first_pieces += tf.pad(prefixes, later)
@@ -190,8 +192,8 @@ def _word_splits(segments: list[TensorSegment]) -> tf.Tensor:
 
 
 def _ranges(segments: list[TensorSegment], text_splits: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    """Returns three `[examples, segments]` tensors: the first text, the first piece and the number
-    of pieces.
+    """Returns three `[examples, segments]` tensors: the index of each segment's first text, the
+    index of its first piece, and its number of pieces.
     """
     splits = _example_splits(segments)
     if len(segments) == 1 and segments[0].word_splits is None:

@@ -21,7 +21,8 @@ class WordTable:
     def __init__(self, ids: Mapping[str, int]) -> None:
         ids = {word: id_ for word, id_ in ids.items() if len(word) < _WIDTH}
         self._alphabet = Alphabet(ids)
-        rows = np.zeros((len(ids) + 1, _WIDTH), np.int64)  # The extra last row fills empty slots.
+        # The extra last row fills the hash table's empty slots.
+        rows = np.zeros((len(ids) + 1, _WIDTH), np.int64)
         is_letter = np.arange(_WIDTH) < np.array([*map(len, ids), 0])[:, None]
         rows[is_letter] = list(map(self._alphabet.symbols.__getitem__, "".join(ids)))
         most = 2**_EXACT_BITS // (_WIDTH * self._alphabet.size)

@@ -68,8 +68,8 @@ class Lexicon:
             raise ValueError(
                 f"{min(rare)} has no form in stock ops; drop it, or drop portable=True."
             )
-        # Without a `Vocab`, only the unknown token is special. The other roles get "\n", which no
-        # token can be.
+        # Without a `Vocab`, only the unknown token is special. The other special tokens, such as
+        # [CLS], are set to "\n", which no token can be.
         bare = TokenTable(self.tokens, SpecialTokens(False, **dict.fromkeys(ROLES, "\n")))
         table = self.source.description.table if self.source else bare
         model = _wordpiece_of(self.source) if self.source else WordPiece(TextOptions(False, False))

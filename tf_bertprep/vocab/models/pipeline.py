@@ -29,7 +29,9 @@ _NO_WORD_LIMIT = 2**31 - 1
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PipelineModel(TokenizerModel):
-    """A model defined by a tokenizer.json. Subclasses implement `runs` and `serialized`."""
+    """A model defined by a tokenizer.json. A subclass says which pipelines it supports (`runs`),
+    and serializes them for the core (`serialized`).
+    """
 
     # The tokenizer.json that transformers would build from the checkpoint, with all added tokens.
     pipeline: Pipeline = dataclasses.field(repr=False)
@@ -134,7 +136,7 @@ def kind_of(pipeline: Pipeline) -> str:
 
 
 def prepend_scheme(metaspace: Mapping[str, Json]) -> str:
-    """Returns when a Metaspace step prepends its mark: "always", "first" or "never".
+    """Returns when a Metaspace step prepends its space marker "▁": "always", "first" or "never".
 
     Older files have only `add_prefix_space`.
     """

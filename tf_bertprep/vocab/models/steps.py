@@ -91,7 +91,9 @@ def metaspace_bytes(pre_tokenizer: JsonObject | None) -> bytes | None:
 
 
 def decoder_lines(decoder: JsonObject | None) -> dict[str, int | str] | None:
-    """Returns the core's option lines for a decoder that turns Metaspace's marks into spaces."""
+    """Returns the core's option lines for a decoder that turns Metaspace's "▁" markers into
+    spaces.
+    """
     parts = steps_of(decoder, "decoders")
     if [part["type"] for part in parts] == ["Metaspace"] and parts[0]["replacement"] == MARK:
         return {"decoder": "replace" if prepend_scheme(parts[0]) == "never" else "metaspace"}
@@ -105,7 +107,7 @@ def decoder_lines(decoder: JsonObject | None) -> dict[str, int | str] | None:
 def _may_move_start(part: JsonObject) -> bool:
     """Returns whether a normalizer step can make a text start past offset 0 of the original.
 
-    With the prepend scheme "first", `tokenizers` adds no mark to such a text. The core does not
+    With the prepend scheme "first", `tokenizers` adds no "▁" to such a text. The core does not
     reproduce that.
     """
     if part["type"] == "Replace":

@@ -35,8 +35,8 @@ class Unigram(PipelineModel):
         pieces, scores = zip(*model["vocab"], strict=True)
         if max(map(len, pieces)) > _MAX_PORTABLE_PIECE:
             return f"Unigram with a piece of more than {_MAX_PORTABLE_PIECE} characters"
-        # In the next two cases, a run of unknown characters can spell a known piece. The reference
-        # then emits that piece, and the graph would not.
+        # In the next two cases, a sequence of unknown characters can spell a known piece. The
+        # reference then emits that piece, and the graph would not.
         if min(scores) > 0:
             return "Unigram whose scores are all above 0"
         if sum(pieces[model["unk_id"]] in piece for piece in pieces) > 1:

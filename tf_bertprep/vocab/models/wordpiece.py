@@ -43,7 +43,8 @@ class Traits:
     wordpiece_size: int | None = None
     clean_text: bool = True
     strip_marks: bool = False
-    # The tokenizers compatible with TF Text pass their options to the portable graph in these two.
+    # The tokenizers compatible with TF Text pass their options to the portable graph in these two
+    # fields.
     split_words: bool = True
     max_bytes_per_word: int | None = None
 
@@ -84,7 +85,7 @@ class WordPiece(TokenizerModel):
     def with_options(self, options: Mapping[str, Any]) -> "WordPiece":
         own, changes = self.options, divided(options)[0]
         if "lower_case" in changes and own.strip_accents == own.lower_case:
-            # `strip_accents` follows `lower_case` unless the two were set apart.
+            # `strip_accents` follows `lower_case` unless the two were given different values.
             changes.setdefault("strip_accents", changes["lower_case"])
         is_inferred = self.is_case_inferred and "lower_case" not in changes
         return WordPiece(dataclasses.replace(own, **changes), self.traits, is_inferred)
@@ -129,7 +130,9 @@ class WordPiece(TokenizerModel):
             )
 
     def continues_word(self, table: TokenTable) -> NDArray[np.bool_]:
-        """Marks the "##" pieces. It must agree with `Vocab::ContinuesWord` in the core."""
+        """Returns, for each id, whether its token is a "##" piece. The result must agree with
+        `Vocab::ContinuesWord` in the core.
+        """
         found = np.array([token.startswith("##") and token != "##" for token in table.tokens])
         found[len(self.pieces(table)) :] = found[list(table.special_ids.values())] = False
         return found

@@ -115,7 +115,7 @@ class Files:
 
 
 def sparing(find: Finder) -> Finder:
-    """Wraps a finder for the hub, where each lookup is a slow request.
+    """Wraps a function that finds files on the hub, where each lookup is a slow request.
 
     The rarer files of sentence-transformers are looked up only if the model has a modules.json.
     """

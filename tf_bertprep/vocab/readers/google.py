@@ -37,8 +37,8 @@ def read(files: Files) -> Description:
     roles = {role: found.named[role].content for role in ROLES if role in found.named}
     stated = roles | stated
     with_role = (SpecialTokens().by_role | {k: stated[k] for k in ROLES if k in stated}).values()
-    # Under Google's rules, a role token such as [MASK] is never added to the vocabulary and never
-    # takes flags. Only the other special tokens do.
+    # Under Google's rules, a standard special token such as [MASK] is never added to the vocabulary
+    # and never takes flags. Only the other special tokens do.
     others = [each for each in found.named.values() if each.content not in with_role]
     tokens, flags = added.numbered(files.name, pieces, found.added, others + found.listed)
     added.replace_unsupported(tokens, flags, report)

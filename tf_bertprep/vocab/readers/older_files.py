@@ -1,6 +1,7 @@
 """Reads the formats older than tokenizer.json: vocab.json with merges.txt, and SentencePiece.
 
-These files do not say which model they belong to, so a config or their first tokens must.
+These files do not say which model they belong to, so that comes from a config or from their first
+tokens.
 """
 
 import base64

@@ -108,8 +108,8 @@ def _usual_name(path: str) -> str:
 
 
 def _files_beside(path: str, lines: list[str] | None = None) -> Files:
-    """Returns the checkpoint around the file at `path`. The other files in its folder count only if
-    it has a standard name, such as vocab.txt.
+    """Returns the files of the checkpoint that `path` belongs to. The other files in its folder
+    count only if `path` has a standard name, such as vocab.txt.
     """
     (address, query), usual = file_system.split_query(path), _usual_name(path)
     folder, name = os.path.split(address)
@@ -141,7 +141,9 @@ def _of_folder(path: str, rules: Rules | None) -> Description:
 
 
 def _of_token_file(files: Files, rules: Rules | None) -> Description:
-    """Reads a vocab.txt, under Google's rules by default, and ignores any maximum length nearby."""
+    """Reads a vocab.txt, under Google's rules by default, and ignores any maximum length in the
+    files beside it.
+    """
     if saved.is_ours(files):
         return _of_saved_vocab(files, rules)
     files = _report_unsupported_keys(files.without(SENTENCE_FILES))

@@ -183,8 +183,8 @@ def _tokens_of(vocab: Json, kind: str, path: str) -> list[str]:
 
 
 def _role_tokens(layout: _FileSchema, added: dict[int, AddedToken]) -> dict[str, str]:
-    """Finds the token of each role. If the file names none, a special token spelled like "<mask>"
-    fills the role of that name.
+    """Returns the special token for each role, such as "mask_token". If the file names none, a
+    special token spelled like "<mask>" fills the role of that name.
     """
     special = {each.content for each in added.values() if each.flags.special}
     found = {
