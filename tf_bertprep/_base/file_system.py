@@ -53,13 +53,15 @@ def absolute(path: str | os.PathLike[str]) -> str:
 
 
 def split_query(path: str) -> tuple[str, str]:
-    """The query of a web address is no part of a file's name."""
+    """Splits an http(s) URL into its name and its query string. Other paths have no query."""
     name, mark, query = path.partition("?")
     return (name, mark + query) if path.startswith(("http://", "https://")) else (path, "")
 
 
 def pinned(path: str) -> str:
-    """Names the commit that a path on the hub means now, so that its files cannot change."""
+    """Returns a Hugging Face hub path with its current commit filled in, so that its files cannot
+    change. Other paths are returned unchanged.
+    """
     if not path.startswith("hf://") or _AT_A_COMMIT.fullmatch(path):
         return path
     import huggingface_hub  # Slow to import.
@@ -214,7 +216,7 @@ def sha256(path: str) -> str:
 
 @contextlib.contextmanager
 def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes]]:
-    """Gives a file to write, which takes the place of `path` whole or not at all."""
+    """Yields a temporary file to write, which replaces `path` only if writing succeeds."""
     folder, name = os.path.split(path)
     partial = os.path.join(scratch_folder or folder, f"{name}.{uuid.uuid4().hex}.partial")
     try:

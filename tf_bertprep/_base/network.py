@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 # What `patiently` raises. Code that reports an OSError as a damaged file must let these through.
 FAILURES = (ConnectionError, PermissionError)
 PAUSES = (0.5, 2.0, 8.0, 30.0)  # In seconds, before each further try.
-_MAX_PAUSE = 600  # The longest that a server may ask for with Retry-After.
+_MAX_PAUSE = 600  # The longest Retry-After that is honoured, in seconds.
 _MIN_READ_AHEAD, _MAX_READ_AHEAD = 2**14, 2**20
 _KEPT_BYTES = 2**19
 
@@ -34,7 +34,9 @@ _LOST_CONNECTION = {
 
 
 def patiently(url: str, call: Callable[[], Result]) -> Result:
-    """Raises FileNotFoundError only if the server has said that there is no such file."""
+    """Returns `call()`, and retries after transient network errors. Raises FileNotFoundError only
+    if the server has said that there is no such file.
+    """
     for pause in (*PAUSES, None):
         try:
             return call()
@@ -114,7 +116,7 @@ def _told(error: BaseException) -> str:
 
 
 class PatientFile(io.RawIOBase):
-    """Reads a remote file, and goes on from the same place after a failure.
+    """Reads a remote file, and resumes at the same offset after a failure.
 
     It reads ahead by an eighth of what it has read since the last seek. So a stream takes few
     requests, and a reader of scattered blocks downloads little that it does not use.
@@ -151,7 +153,9 @@ class PatientFile(io.RawIOBase):
         return len(data)
 
     def _fetch(self, size: int) -> None:
-        """Also keeps the bytes that were fetched last, as readers of blocks seek back."""
+        """Fetches `size` bytes and some more. It also keeps the end of the previous fetch, since
+        readers of blocks seek back.
+        """
         ahead = min(max(_MIN_READ_AHEAD, (self._place - self._run_start) // 8), _MAX_READ_AHEAD)
         data = self._with_file(lambda file: file.read(size + ahead))
         goes_on = self._place == self._held_start + len(self._held)

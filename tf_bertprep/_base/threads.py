@@ -142,7 +142,7 @@ class _OpenStream(Generic[Item, Result]):
     def __init__(self, items: Iterator[Item]) -> None:
         self.items = items
         self.results: collections.deque[Future[Result]] = collections.deque()  # Not yet given.
-        self.count = 0  # Of the items read so far.
+        self.count = 0  # How many items have been read so far.
         self.is_being_read = self.has_ended = self.has_failed = False
 
 

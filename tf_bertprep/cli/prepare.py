@@ -93,7 +93,7 @@ def _items_of(job: Job) -> str:
 
 
 def _check_beam_options(arguments: Sequence[str]) -> None:
-    """Beam ignores what it does not know, and so would drop our own flags and paths."""
+    """Refuses this command's flags and paths after `--`, which Beam would silently ignore."""
     ours = {flag for each in prepare.params for flag in (*each.opts, *each.secondary_opts)}
     for before, argument in itertools.pairwise(["", *arguments]):
         is_value = before.startswith("--") and "=" not in before

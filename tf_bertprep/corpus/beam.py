@@ -39,7 +39,9 @@ class PrepareShards(beam.PTransform):  # type: ignore[misc]
 
 
 def write_units(pipeline: Any, job: Job, done: list[Shard], units: list[Unit]) -> Any:
-    """A unit is safe to retry, or to run twice at once: a shard's name decides its bytes."""
+    """Adds the steps that write the units of work and then the manifest. A unit is safe to retry,
+    or to run twice at once, since a shard's name decides its bytes.
+    """
     return (
         pipeline
         | "Units" >> beam.Create(units)

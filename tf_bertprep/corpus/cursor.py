@@ -19,11 +19,13 @@ _Made = tuple[GroupKey, ShuffledExamples, Skips]
 
 
 class OtherTextError(ValueError):
-    """A group does not have the checksum that a state has for it."""
+    """A group's checksum differs from the one in the saved state."""
 
 
 class Cursor:
-    """The pool's threads read, tokenize and pack the next `ahead` groups."""
+    """Reads one source's examples in order, while the pool's threads read, tokenize and pack the
+    next `ahead` groups.
+    """
 
     def __init__(
         self, number: int, component: Component, maker: Maker, start: State, pool: Pool, ahead: int
@@ -77,7 +79,9 @@ class Cursor:
         return self._size - self._row
 
     def take(self, count: int, groups: list[ShuffledExamples], stretches: list[Stretch]) -> None:
-        """Takes the next examples. Appends their groups, and the stretch of each, to the lists."""
+        """Takes the next `count` examples. For each group that they come from, appends the group to
+        `groups` and the range of examples taken to `stretches`.
+        """
         self.taken += count
         while count:
             if not self.ready():
@@ -130,7 +134,9 @@ class Cursor:
 def _own_units(
     source: ExampleSource[Any], pass_: Pass, at: Place, share: parts.Part
 ) -> Iterator[Iterator[RawGroup[Any]]]:
-    """Yields a worker's groups of each unit, from that place to the end of the pass."""
+    """Yields an iterator of one worker's groups for each of its units of work, from the position
+    `at` to the end of the pass.
+    """
     count, first = source.unit_count(pass_), (at.unit, at.group)
 
     def own_groups(unit: int) -> Iterator[RawGroup[Any]]:

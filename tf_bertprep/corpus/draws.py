@@ -13,34 +13,39 @@ class Stretch(NamedTuple):
     """Consecutive examples of one group."""
 
     source: int
-    group: Place  # The source's place at the start of that group.
+    group: Place  # The source's position at the start of that group.
     first: int
     size: int
-    token_ends: NDArray[np.int64]  # The group's.
-    begins_pass: bool  # Whether the first is the first of a pass over the source.
+    token_ends: NDArray[np.int64]  # The whole group's cumulative token counts.
+    begins_pass: bool  # Whether the first example begins a pass over the source.
 
 
 class Checkpoint(NamedTuple):
-    """The state after one or more equal runs of examples, all in one pass of the mixture."""
+    """The state after one or more runs of `run_rows` consecutive examples, all in one pass of the
+    mixture.
+    """
 
     state: State
     run_rows: int
-    taken: NDArray[np.float64]  # `Place.taken` after each run, for each source.
+    taken: NDArray[np.float64]  # Each source's count of examples (`Place.taken`) after each run.
 
 
 class Draws(NamedTuple):
     """Which sources the examples of one `Mixture.take` came from. It holds none of their text."""
 
     stretches: list[Stretch]
-    owners: NDArray[np.int64]  # The stretch of each example.
+    owners: NDArray[np.int64]  # For each example, its index in `stretches`.
     checkpoints: list[Checkpoint]  # There are none if the weights are fixed.
 
     def seen_before(self, position: int, after: State) -> list[Tally]:
-        """Returns the tallies as they were at that position. `after` is the state after all."""
+        """Returns each source's counts of examples, tokens and passes as they were at `position`.
+        `after` is the state after all of these draws.
+        """
         return [place.seen for place in self._rewound(after, position, len(self.owners))]
 
     def state_at(self, position: int) -> State:
-        """Returns the state at the end of a run, or at the last if `position` is later.
+        """Returns the state at `position`, which must end one of a checkpoint's runs of examples. A
+        position past the last checkpoint gives that checkpoint's state.
 
         It has nothing to skip, so it stays right if the weights are changed before it is loaded.
         """
@@ -56,7 +61,9 @@ class Draws(NamedTuple):
         return replace(after, done=position, places=tuple(p._replace(taken=n) for p, n in pairs))
 
     def _rewound(self, after: State, position: int, count: int) -> list[Place]:
-        """Takes the state after the first `count` examples, and gives back those from there on."""
+        """Returns each source's position as it was at `position` in the mixture, by undoing the
+        later draws. `after` is the state after the first `count` examples of these draws.
+        """
         places = list(after.places)
         later = np.bincount(self.owners[count - max(0, after.done - position) : count])
         for index in np.flatnonzero(later)[::-1].tolist():

@@ -20,7 +20,7 @@ from tf_bertprep.corpus.state import Place, State, replace
 
 
 def order_was_corrected(source: ExampleSource[Any], version: int) -> bool:
-    """Whether the source's units hold other text than they did in that version."""
+    """Whether the source's units of work hold different text than in format `version`."""
     if (
         version <= 2
         and isinstance(source, FileCorpus)
@@ -46,7 +46,7 @@ def order_was_corrected(source: ExampleSource[Any], version: int) -> bool:
 
 
 def may_have_other_files(source: ExampleSource[Any], version: int) -> bool:
-    """Whether the rules for folders may have found other files in that version."""
+    """Whether format `version` might have selected different files from the same paths."""
     is_folder = isinstance(source, FileCorpus) and source.found.rules_changed
     return (is_folder and version <= 2) or order_was_corrected(source, version)
 
@@ -54,8 +54,8 @@ def may_have_other_files(source: ExampleSource[Any], version: int) -> bool:
 def with_corrected_ids(engine: Engine, state: State, length: int) -> State:
     """Upgrades a version 2 state of BPE or Unigram, some of whose examples have changed since.
 
-    A group that no longer has its checksum begins again. Workers that took turns have no group in
-    common, so they begin the pass again.
+    A group that no longer has its checksum begins again. Workers that alternated batches have no
+    group in common, so they begin the pass again.
     """
     maker, places = engine.maker.changed(max_seq_length=length), list(state.places)
     if state.turns > 1:
@@ -75,9 +75,10 @@ def with_corrected_ids(engine: Engine, state: State, length: int) -> State:
 
 
 def must_begin_again(engine: Engine, version: int) -> bool:
-    """Whether a state of that version must restart its pass, since its order has changed.
+    """Whether a state of format `version` must restart its pass, since the order of the examples
+    has changed.
 
-    In version 1, the ranks also took turns in each store of a mixture.
+    In version 1, each of n ranks also took every n-th example of each token store in a mixture.
     """
     sources = [each.source for each in engine.components]
     is_divided_mixture = len(sources) > 1 and engine.options.part[1] > 1
@@ -89,7 +90,9 @@ def must_begin_again(engine: Engine, version: int) -> bool:
 
 
 def state_of(engine: Engine, saved: Mapping[str, Json], version: int, takes_turns: bool) -> State:
-    """Reads a state of any version. Before version 3, `skip` led to the rank's own example."""
+    """Reads a state of any version. Before version 3, an elastic state's `skip` included the rank's
+    index, which is subtracted here.
+    """
     place = _place_of_version_1(engine, saved, takes_turns) if version == 1 else saved["place"]
     state = msgspec.convert(place, State)
     if version > 2:
@@ -111,7 +114,9 @@ def at_the_start_of_its_pass(state: State, round_rows: int) -> State:
 
 
 def _place_of_version_1(engine: Engine, saved: Mapping[str, Json], takes_turns: bool) -> Json:
-    """Converts the place to version 2. In version 1, parts took turns in a store's examples."""
+    """Converts a version 1 position to version 2. In version 1, each of n parts (`shard=`) took
+    every n-th example of a token store.
+    """
     seed, epoch, end_epoch, done, *numbers = saved["position"]
     made, stored, skip = saved["made_with"], list(batched(numbers, 7)), saved["rows"]
     (rank, ranks), worker = made["shard"], (saved["worker"], saved["workers"])

@@ -27,17 +27,18 @@ from tf_bertprep.corpus.streams import ExampleStream, RankStream, WorkerStream
 from tf_bertprep.corpus.weights import Component
 from tf_bertprep.vocab import VocabLike, as_vocab
 
-_SLICE_VALUES = 2**16  # In each output of a slice, so that it fits the processor's cache.
+_SLICE_VALUES = 2**16  # Values in each output array of a slice, so that it fits the CPU cache.
 _SCALE_FOR_THREADS = 8  # Handing a slice to a thread takes as long as masking a hundred rows.
 _SCALE_FOR_BATCHES = 16  # This keeps the time with the GIL held to a few percent, even on a store.
 _MAX_SLICE_VALUES = 2**21
-_MAX_PASSED_VALUES = 2**23  # In a slice's rows and those that it skips for other ranks and workers.
+# Limits the values in a slice's rows plus the rows that it skips for other ranks and workers.
+_MAX_PASSED_VALUES = 2**23
 _SLICE_ROWS_A_SOURCE = 16  # Each source of a slice takes as long as masking a few rows.
 _SLICE_ROWS_TO_MIX = 1024  # Interleaving sources takes as long as masking a hundred rows.
 
 
 class Slice(NamedTuple):
-    """The examples of consecutive batches, which are masked in one call."""
+    """The examples of several consecutive batches, which are masked in one call."""
 
     chosen: Chosen
     rates: Rates
@@ -68,7 +69,9 @@ class Engine:
         repeats_itself: bool = False,
         batches_a_step: int = 1,
     ) -> "Engine":
-        """Checks the options before it reads any file. Without `vocab`, a store's own is used."""
+        """Returns the engine for a corpus. It checks the options before it reads any file. Without
+        `vocab`, a token store's own vocabulary is used.
+        """
         corpus = open_corpus.listed(corpus)
         maker = Maker(open_corpus.own_vocab(corpus) if vocab is None else as_vocab(vocab), options)
         _check_batches(maker, is_scheduled=callable(options.mask_rate))
@@ -111,11 +114,15 @@ class Engine:
         return callable(self.options.mask_rate) or not self.has_fixed_weights
 
     def ranks(self, state: State) -> Part:
-        """Returns the rank and the number of ranks if they take turns, and otherwise (0, 1)."""
+        """Returns (rank, number of ranks) if the ranks share one stream (elastic), or else (0,
+        1).
+        """
         return self.options.part if state.is_elastic else WHOLE
 
     def round_rows(self, state: State) -> int:
-        """How many of the mixture's examples give a batch to each rank that takes turns."""
+        """Returns the examples in a round, which is one batch for each rank that shares the
+        stream.
+        """
         return self.batch_rows * self.ranks(state)[1]
 
     def step_rows(self, state: State) -> int:
@@ -139,7 +146,7 @@ class Engine:
 
     @presenting_errors()
     def settled(self, state: State, threads: int = 1) -> Mixture:
-        """Returns a settled mixture: one that has been read up to the state's next batch."""
+        """Returns a mixture that has been read up to the state's next batch ("settled")."""
         mixture = self.mixture(state, threads)
         is_short = state.skip - mixture.settle() >= self.batch_rows
         is_start = state.done == 0 and state.skip == self.start(0, 0, self.options.start_step).skip
@@ -148,12 +155,14 @@ class Engine:
         return mixture
 
     def slices(self, mixture: Mixture, scale: int = 1) -> Iterator[Slice]:
-        """Yields all that is left of a settled mixture. `scale` makes the slices larger."""
+        """Yields the remaining examples of a mixture from `settled`, several batches (a slice) at a
+        time. `scale` makes the slices larger.
+        """
         size, turns = self.batch_rows, mixture.state().turns
         batches = self._batches_a_slice(mixture.state(), scale)
         with presenting_errors():
             try:
-                mixture.has_more()  # Reads the first groups, so that the first state has marks.
+                mixture.has_more()  # Reads ahead, so the first state has group checksums.
                 stream, before = self._own_stream(mixture), mixture.state()
                 while True:
                     wanted = size * batches
@@ -181,7 +190,9 @@ class Engine:
     def masked(
         self, mixture: Mixture, scale: int = 1
     ) -> Generator[tuple[Slice, Outputs], None, None]:
-        """Yields each slice of a settled mixture with its rows, which its threads mask ahead."""
+        """Yields each slice of a mixture from `settled`, with its masked rows. The mixture's
+        threads mask the next slices meanwhile.
+        """
         pool = mixture.pool
         if pool.threads > 1:
             scale = max(scale, _SCALE_FOR_THREADS)
@@ -192,7 +203,9 @@ class Engine:
     def slices_with_batches(
         self, mixture: Mixture
     ) -> Iterator[tuple[Slice, Iterator[ModelInputs]]]:
-        """The slices, and so the states between them, are the same for any number of threads."""
+        """Returns each slice with an iterator of its batches. The slices, and so the states between
+        them, are the same for any number of threads.
+        """
         if mixture.pool.threads > 1:
             masked = self.masked(mixture, _SCALE_FOR_BATCHES)
             return itertools.starmap(lambda piece, rows: (piece, self.batches(rows)), masked)
@@ -225,7 +238,7 @@ class Engine:
         # A slice holds every group that it passes over for the other ranks and workers.
         most = _MAX_PASSED_VALUES // (length * self.round_rows(state) * state.turns)
         if self.ranks(state)[1] > 1 and not self.has_fixed_weights:
-            return 1  # A rank starts inside a round, so the mixture has no state between rounds.
+            return 1  # Later ranks start mid-round, so no state is recorded between rounds.
         return max(1, min(rows // self.batch_rows, most))
 
     def _with_rates(self, piece: Slice) -> Iterator[Slice]:
@@ -251,7 +264,7 @@ class Engine:
         yield piece._replace(rates=np.repeat(rates, size)[:count])
 
     def rows(self, chosen: Chosen, rates: Rates) -> Outputs:
-        """Masks the examples. All sources of a mixture do that alike, so the first one serves."""
+        """Masks the examples. All sources of a mixture mask alike, so the first source does it."""
         return self.components[0].source.rows(chosen, self.maker, rates)
 
     def arrange(self, outputs: Outputs) -> ModelInputs:

@@ -20,12 +20,15 @@ from tf_bertprep.vocab.models.library import until_first_ids
 from tf_bertprep.vocab.models.protocol import Encode
 from tf_bertprep.vocab.template import BERTS
 
-Outputs = dict[str, NDArray[Any]]  # Rows, under the core's names.
+Outputs = dict[str, NDArray[Any]]  # Arrays of rows, keyed by the C++ core's output names.
 Rates = NDArray[np.float64] | None  # The mask rate of each row, if it is not fixed.
-Locate = Callable[[int], str]  # Names the document at an offset in a group's ids.
+# Maps an offset in a group's ids to its document's location, for messages.
+Locate = Callable[[int], str]
 
 _MARKED_EXAMPLES = 8
-_MASKED_VALUES = 2**17  # In each output of one call, and so in a row group of a Parquet shard.
+# The most values in each output array of one masking call, and so in a column of a Parquet shard's
+# row group.
+_MASKED_VALUES = 2**17
 _NO_RATES = np.zeros(0)
 
 
@@ -139,7 +142,7 @@ class Maker:
         return Maker(self.given_vocab, self.given_options, self.for_store, until_first_ids)
 
     def read(self, blocks: list[Blocks], reading: Options, skips: Skips) -> _core.Documents:
-        """`reading` has the options of the source that the blocks are from."""
+        """Tokenizes the blocks into documents. `reading` has the options of the blocks' source."""
         splits, is_by_line = reading.split_sentences, self.options.strategy == "lines"
         settings = _core.ReadOptions(
             reading.document_end,

@@ -1,4 +1,5 @@
-"""Groups of blocks, which every reader yields. A group is tokenized, packed and shuffled whole.
+"""Groups of blocks, which every reader yields. A block is about 256 KiB of a file. A group is about
+8 MiB of blocks, and is tokenized, packed and shuffled whole.
 
 These sizes fix every seeded result, so they may not change.
 """
@@ -14,26 +15,26 @@ from tf_bertprep._base.threads import read_ahead
 BLOCK_BYTES = 2**18
 GROUP_BLOCKS = 32
 GROUP_BYTES = GROUP_BLOCKS * BLOCK_BYTES
-MIXED_STREAMS = 4  # How many files that allow no seeking are interleaved.
+MIXED_STREAMS = 4  # How many streams (files that allow no seeking) are interleaved.
 _RECORD_OVERHEAD = 64  # Bytes counted for each record, so that empty ones fill a group too.
 
 Item = TypeVar("Item")
 
 
 class Blocks(NamedTuple):
-    """Some stretches of one text file, or some of one file's records."""
+    """Some byte ranges of one text file, or some of one file's records."""
 
     file: int
     name: bytes  # For messages.
     are_records: bool
     texts: _core.PlacedTexts
-    locate: Callable[[int], str]  # Turns the place of a text into words, for a message.
+    locate: Callable[[int], str]  # Formats a text's position in the file, for a message.
 
     def sliced(self, which: slice) -> "Blocks":
         return Blocks(self.file, self.name, self.are_records, self.texts[which], self.locate)
 
     def first_fault(self) -> str | None:
-        """Returns the place of the first broken record, and what is wrong with it."""
+        """Returns "location: problem" for the first broken record, or None if none is broken."""
         return next(
             (f"{self.locate(place)}: {fault}" for place, fault in self.texts.faults()), None
         )
@@ -46,14 +47,15 @@ class GroupKey(NamedTuple):
     epoch: int
     part: int
     unit: int
-    number: int  # The group's number in its unit.
+    number: int  # The group's number in its unit of work.
 
 
 class Reader(NamedTuple):
     """Divides some text into units of work, which can be read in any order and anywhere."""
 
     unit_count: int
-    # Takes a unit, and a key that names the pass and so decides what each unit holds.
+    # Yields a unit's groups, given the unit's number and the pass's random key, which decides what
+    # each unit holds.
     groups: Callable[[int, Sequence[int]], Iterator[list[Blocks]]]
     streams: Sequence[tuple[int, int]] = ()  # The file number and size of each stream.
 

@@ -1,4 +1,4 @@
-"""Batches as an iterable that can save its place."""
+"""Batches as an iterable that can save and restore its position."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,7 +16,9 @@ class _Bookmark(NamedTuple):
 
     state: State
     batches: int = 0  # Batches drawn since that state.
-    ahead: tuple[Draws, State] | None = None  # What the current slice took, and the state after it.
+    # What was drawn for the current slice (the batches that are masked together), and the state
+    # after that slice.
+    ahead: tuple[Draws, State] | None = None
 
 
 class Batches:
@@ -42,19 +44,19 @@ class Batches:
         return self._next_pass() if state.has_ended and state.workers == 1 else self._batches(state)
 
     def state_dict(self) -> dict[str, Json]:
-        """Returns the place after the last batch that was drawn, as plain data."""
+        """Returns the position after the last batch that was drawn, as plain data."""
         engine = self._engine
         state, batches, ahead = self._bookmark or _Bookmark(self._first_state(self._iterations))
         place = engine.advanced(state, batches)
         if batches and ahead and ahead[0].checkpoints:
-            # To skip examples on resume would take weights that may be gone by then.
+            # Skipping examples on resume would need the old weights, which might be gone by then.
             exact = ahead[0].state_at(self._end_of_batch(state, batches))
             place = replace(exact, skip=place.position - exact.done)
         self._made_with = self._made_with or saved_state.made_with(engine)
         return saved_state.saved(self._made_with, self._seed, place)
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
-        """Makes the next iteration go on from there.
+        """Makes the next iteration resume from `state`, a result of `state_dict`.
 
         The weights, the batch size, the masking and the length may have changed, and sources may
         have been added or dropped. A source with other text, or any other option, is refused.
@@ -134,11 +136,13 @@ class Batches:
             raise saved_state.refusal(f"workers={state.workers}, not {count}")
 
     def _seen_earlier(self) -> Sequence[Tally]:
-        """Returns the tallies that a new iteration starts from."""
+        """Returns each source's (examples, tokens, passes) at the start of a new iteration."""
         return self._seen()
 
     def _first_state(self, iteration: int, epochs_on: int | None = None) -> State:
-        """`start_step` applies until an iteration has ended, so that peeking does not use it up.
+        """Returns the state at which an iteration starts.
+
+        `start_step` applies until an iteration has ended, so that peeking does not use it up.
 
         With `epochs_on`, the epoch and not the seed tells this iteration from the others.
         """

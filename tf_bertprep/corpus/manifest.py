@@ -84,7 +84,9 @@ class Shard:
 
 
 def kind_of(folder: str) -> str | None:
-    """Returns SHARDS or STORE, if such a job has filled the folder or begun to."""
+    """Returns SHARDS or STORE, for the kind of job that has filled the folder or begun to, or else
+    None.
+    """
     if not file_system.is_folder(folder):
         return None
     for path in filter(file_system.exists, (os.path.join(folder, n) for n in (FILE, JOB_FILE))):
@@ -129,7 +131,7 @@ def read(path: str) -> dict[str, Json]:
 
 
 def shards_in(folder: str, records: Iterable[Json]) -> list[Shard]:
-    """Returns the shards that some manifests or receipts list."""
+    """Returns the shards listed in manifests or in receipts (records of finished work)."""
     try:
         shards = [
             msgspec.convert(shard, Shard)

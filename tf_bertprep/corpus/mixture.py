@@ -19,7 +19,7 @@ _MAX_RUN = 2**16  # The most examples whose sources are chosen at once.
 
 
 class _Turns(NamedTuple):
-    """See `SourceTurns` in cc/core/reading/source_turns.h."""
+    """Which source gives each next example. See `SourceTurns` in cc/core/reading/source_turns.h."""
 
     sources: NDArray[np.int64]
     numbers: NDArray[np.int64]
@@ -28,7 +28,8 @@ class _Turns(NamedTuple):
 
 
 class Mixture:
-    """A source's n-th example is due at the time (n + 1/2) / weight, and the earliest goes first.
+    """Interleaves sources by weight. A source's n-th example is due at the time (n + 1/2) / weight,
+    and the earliest goes first.
 
     A pass ends once every source has run out, except those whose weight is 0 from then on.
     """
@@ -42,7 +43,8 @@ class Mixture:
         threads: int = 1,
         batches_a_step: int = 1,
     ) -> None:
-        self._round_rows = step_rows // batches_a_step  # They give each rank one batch.
+        # Examples in a round: a batch for each rank.
+        self._round_rows = step_rows // batches_a_step
         self._components, self._options, self._step_rows = components, maker.options, step_rows
         self._start, self._epoch = state, state.epoch
         self._done, self._skip = state.done, state.skip
@@ -84,7 +86,9 @@ class Mixture:
         return chosen
 
     def rounds_with_weights(self, count: int) -> int:
-        """Returns how many of the next `count` rounds come before a step whose weights fail."""
+        """Returns how many of the next `count` rounds (a batch for each rank) come before the first
+        step whose weights raise an error or are invalid.
+        """
         position, step = self._done + self._skip, self._done // self._step_rows
         last_step = (position + count * self._round_rows - 1) // self._step_rows
         end = (step + len(self._table.ahead(step, last_step + 1 - step))) * self._step_rows
@@ -100,7 +104,7 @@ class Mixture:
         )
 
     def settle(self) -> int:
-        """Reads and packs what is to be skipped. Returns how many examples there were."""
+        """Advances past the examples that are to be skipped, and returns how many there were."""
         first, end, self._skip = self._done, self._done + self._skip, min(0, self._skip)
         while self._done < end and self.has_more():
             if self._is_scheduled:
@@ -138,7 +142,9 @@ class Mixture:
         return self._outlooks[source]
 
     def _run(self, most: int, log: list[Stretch]) -> Chosen:
-        """Takes up to `most` examples with the present weights, as far as the pass surely goes."""
+        """Takes up to `most` examples with the current weights. It stops early where the pass might
+        end.
+        """
         most = min(most, _MAX_RUN)
         if len(self.cursors) == 1:
             groups, (stretch,) = self._draw([min(most, self.cursors[0].ready())], log)
@@ -156,10 +162,11 @@ class Mixture:
     def _scheduled_runs(
         self, most: int, run_rows: int, log: list[Stretch]
     ) -> tuple[Chosen, NDArray[np.float64]]:
-        """Takes up to `most` examples under a schedule, in runs of `run_rows` or one shorter run.
+        """Takes up to `most` examples under a weight schedule, in runs of `run_rows` consecutive
+        examples or in one shorter run.
 
-        Also returns `Place.taken` after each whole run. After each step, a source's share of that
-        step is taken off it, so that it carries over only how far it is from its due.
+        Also returns each source's count (`Place.taken`) after each whole run. After each step, the
+        source's share of that step is subtracted, so the count keeps only its surplus or deficit.
         """
         step, into_step = divmod(self._done, self._step_rows)
         count = min(most, _MAX_RUN) // run_rows if self._done % run_rows == 0 else 0
@@ -198,7 +205,9 @@ class Mixture:
     def _turns(
         self, weights: NDArray[np.float64], run_rows: int, dues: NDArray[np.float64]
     ) -> _Turns:
-        """`weights` and `dues` have a row for each run."""
+        """Chooses the source of each example, in runs of `run_rows` examples. `weights` and `dues`
+        have a row for each run, and `dues` is subtracted from the sources' counts after the run.
+        """
         # No source is a whole example ahead of its share or behind it, so none can have more.
         shares = weights / weights.sum(1, keepdims=True)
         limits = (shares * (run_rows + len(self.cursors)) + 3).astype(np.int64) * (weights > 0)
@@ -209,7 +218,9 @@ class Mixture:
     def _draw(
         self, counts: list[int], log: list[Stretch]
     ) -> tuple[list[ShuffledExamples], list[Stretch]]:
-        """Takes so many examples of each source, and adds their stretches to the log."""
+        """Takes `counts[i]` examples of source i. Returns their groups and the range of examples
+        taken from each, and appends those ranges to `log`.
+        """
         groups: list[ShuffledExamples] = []
         stretches: list[Stretch] = []
         for cursor, count in zip(self.cursors, counts, strict=False):

@@ -40,7 +40,7 @@ class Source:
     Args:
         corpus: What `pretraining_dataset` takes, except a mixture.
         weight: Its share of the examples, relative to the others', or a function of the step that
-            gives it. While it is 0, the source keeps its place.
+            gives it. While it is 0, the source keeps its position.
         **reading: Options about reading, in place of the dataset's for this corpus.
 
     >>> mixture = [Source("web", 3, text_field="content"), Source("books", documents="file")]
@@ -125,7 +125,7 @@ def weighted(corpus: CorpusLike, options: Options) -> list[Opened]:
 
 
 def surveyed(corpus: CorpusLike, maker: Maker) -> list[Component]:
-    """Opens the sources of a dataset, and takes a first look at each."""
+    """Opens the sources of a dataset, and checks the start of each."""
     options = maker.given_options
     found, components = weighted(corpus, options), list[Component]()
     is_repeated = (len(found) > 1 and not options.is_held_out) or options.epochs is None

@@ -157,7 +157,9 @@ class Options(TextMasking):
 
     @property
     def hashed_split(self) -> str | None:
-        """The side of the split by hash, which is used if a source has no named splits."""
+        """Returns "train", "validation" or None: the split to select by document hash if a source
+        has no named splits.
+        """
         if self.split not in (None, split_names.ALL, *split_names.HASHED):
             raise ValueError(
                 f"split={self.split!r} is unknown to a source that names no splits; use 'train' "
@@ -175,12 +177,15 @@ class Options(TextMasking):
             )
 
     def recorded(self, *about: str) -> dict[str, Json]:
-        """The options of these groups, as a manifest or a state holds them."""
+        """Returns the options in the groups `about`, in the form that a manifest or state
+        stores.
+        """
         # "all" only chooses the files, and those are recorded and compared by themselves.
         split = None if self.split == split_names.ALL else self.split
         values = vars(self) | {"documents": self.document_end, "split": split}
         plain = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
-        # A job's claim is a hash of them, so they keep the names and order of release 0.3.0.
+        # A job's claim file is named by a hash of these options, so they keep the names and order
+        # of release 0.3.0.
         names = sorted(self.names(*about), key=lambda name: name == "segmented")
         return {name: plain[name] for name in names if name != "config" or self.config}
 

@@ -20,11 +20,16 @@ Span = tuple[int, int, int]  # The index of an item, and where in it the span be
 WHOLE = (0, 1)
 _MIN_BLOCKS_A_PART = 4  # So that parts come out nearly equal.
 _MAX_ITEMS_A_BLOCK = 1024
-_MAX_UNEVENNESS = 1.5  # The largest part over the smallest, for streams that are dealt in turn.
+# The highest ratio of the largest part to the smallest, for streams assigned round-robin.
+_MAX_UNEVENNESS = 1.5
 
 
 class Deck:
-    """See cc/core/reading/deck.h. A hand is a unit of work, of `hand_size` blocks at most."""
+    """Cuts items into blocks, and assigns one part's blocks to units of work, in a new order for
+    each pass if `shuffle`.
+
+    A hand is the blocks of one unit, `hand_size` at most. See cc/core/reading/deck.h.
+    """
 
     def __init__(
         self,
@@ -56,7 +61,8 @@ def block_bytes(total_bytes: int, part_count: int) -> int:
 
 
 def of_streams(sizes: Sequence[int], part: Part) -> list[tuple[int, Part]]:
-    """Returns the streams that a part reads, and its share of the blocks of each.
+    """Returns (stream, share) for each stream that a part (`shard=`) reads. The share is (index,
+    count), and selects every count-th block of the stream.
 
     A stream must be read from its start, so it goes to one part whole unless it is too large.
     """
@@ -83,22 +89,30 @@ def are_even_in_turn(sizes: Sequence[int], count: int) -> bool:
 
 
 def until_own(stream: int, number: int, share: Part) -> int:
-    """How many of a stream's blocks or records, from `number` on, precede the share's next."""
+    """Returns how many of a stream's blocks or records, from `number` on, come before the next one
+    that belongs to the part `share`.
+    """
     return (share[0] - stream - number) % share[1]
 
 
 def of_text(texts: Iterable[bytes], count: int) -> Iterator[int]:
-    """Assigns documents to parts by their text, since each rank may see them in another order."""
+    """Returns the part (`shard=` index) of each document. It hashes the text, since each rank might
+    see the documents in another order.
+    """
     return (zlib.crc32(text) % count for text in texts)
 
 
 def of_examples(total: int, part: Part) -> range:
-    """Returns a part's range of prepared examples. Parts differ by one example at most."""
+    """Returns the range of prepared examples that `shard=part` selects. Parts differ by one example
+    at most.
+    """
     return range(total * part[0] // part[1], total * (part[0] + 1) // part[1])
 
 
 def has_unit(worker: Part, epoch: int, unit: int, unit_count: int) -> bool:
-    """With fewer units than workers, every worker reads all and keeps some groups of each."""
+    """Returns whether a loader's worker reads the unit of work. With fewer units than workers,
+    every worker reads all units and keeps some groups of each.
+    """
     return unit_count < worker[1] or (epoch + unit) % worker[1] == worker[0]
 
 

@@ -1,4 +1,4 @@
-"""What `state_dict` gives, and how a dataset goes on from it. docs/formats.md defines it."""
+"""Builds the result of `state_dict`, and resumes from it. docs/formats.md defines the format."""
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,12 +24,14 @@ _FORMAT_VERSION = 3
 _VERSION_KEY = "tf_bertprep_state"
 _CHANGING = "changing"
 _OF_SHARDS = " (only a token store with elastic=True can change that)"
-# These options change no example, so they may differ after any kind of resuming.
+# These options change no example, so a resumed dataset is always allowed to change them.
 COSMETIC = frozenset({"layout", "seed", *Options.names("masking")} - {"segmented"})
 
 
 class _Earlier(msgspec.Struct):
-    """What may have changed since a state was saved, as its `made_with` has it."""
+    """The settings that a state was saved with and that can differ on resume, parsed from the
+    state's "made_with" entry.
+    """
 
     corpus: list[tuple[str, float | str]]  # Each source's fingerprint and weight.
     vocab: str
@@ -41,7 +43,7 @@ class _Earlier(msgspec.Struct):
 
 
 def identity(engine: Engine) -> dict[str, Json]:
-    """Returns all that decides the batches, except the seed."""
+    """Returns every setting that decides the batches, except the seed."""
     options = engine.options
     recorded = options.recorded(*DECISIVE) | {"shard": list(options.part)}
     del recorded["seed"]
@@ -117,7 +119,8 @@ def _check_vocab(vocab: Vocab, digest: str, version: int) -> None:
     if vocab.description.has_digest(digest):
         return
     option = stored_vocab.option_that_gives(digest, vocab)
-    if not option and version == 1 and vocab.rules != "google":  # They were its only default.
+    # Version 1 always defaulted to Google's rules.
+    if not option and version == 1 and vocab.rules != "google":
         option = "rules='google'"
     raise refusal(
         f"another vocab, as Vocab.load gives with {option}" if option else "another vocab"
@@ -158,7 +161,9 @@ def _check_options(
 def _under_new_options(
     engine: Engine, state: State, earlier: _Earlier, matches: Sequence[int | None]
 ) -> State:
-    """Each source goes on from its place, with the new weights, length, batch size and ranks."""
+    """Adapts a state to the engine's weights, length, batch size and ranks. Each source continues
+    from its saved position.
+    """
     length, components = engine.options.max_seq_length, engine.components
     pairs = [(match, _stored(each.weight)) for match, each in zip(matches, components, strict=True)]
     has_new_mix = pairs != list(enumerate(weight for _, weight in earlier.corpus))
@@ -193,7 +198,8 @@ def _under_new_options(
     if has_new_steps:
         step = state.position // step_rows
         state = replace(state, done=step * engine.step_rows(state) - state.skip)
-    # Only version 1 leaves a place inside a round, before the ranks that come first in it.
+    # Only a version 1 state can lie inside a round (one batch for each rank), and then its `skip`
+    # is negative, to step back over the earlier ranks' examples.
     return replace(state, places=tuple(places), skip=max(state.skip, -engine.ranks(state)[0]))
 
 

@@ -19,7 +19,9 @@ class ExampleStream(Protocol):
 
 
 class RankStream(NamedTuple):
-    """Every `ranks`-th example. It stops only between rounds, so all ranks have the same state."""
+    """One rank's stream: every `ranks`-th example. It stops only once each rank has had equally
+    many examples, so all ranks have the same state.
+    """
 
     stream: ExampleStream
     rank: int
@@ -37,7 +39,9 @@ class RankStream(NamedTuple):
 
 
 class WorkerStream(NamedTuple):
-    """Every `workers`-th batch, from the next one on. It is taken in whole batches."""
+    """One loader worker's stream: every `workers`-th batch, from the next one on. Callers must take
+    whole batches.
+    """
 
     stream: ExampleStream
     batch_rows: int

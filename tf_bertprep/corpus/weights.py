@@ -1,4 +1,4 @@
-"""The sources of a mixture and their weights, which may follow the step."""
+"""The sources of a mixture and their weights, which can be functions of the training step."""
 
 import contextlib
 import math
@@ -53,11 +53,13 @@ class WeightTable:
         return rows[0] if len(rows) else np.array(at_step(self._components, step), float)
 
     def ahead(self, step: int, count: int) -> NDArray[np.float64]:
-        """Returns a row for each of so many steps, or for those before the first that fails."""
+        """Returns a row of weights for each of `count` steps from `step` on. It stops before the
+        first step whose weights raise an error or are invalid.
+        """
         self._rows, self._first_step = self._rows[step - self._first_step :], step
         if len(self._rows) < count:
             found: list[list[float]] = []
-            with contextlib.suppress(Exception):  # `at` raises it when that step is drawn.
+            with contextlib.suppress(Exception):  # `at` raises the error at that step.
                 steps = range(step + len(self._rows), step + count)
                 found.extend(at_step(self._components, each) for each in steps)
             self._rows = np.append(
@@ -67,7 +69,9 @@ class WeightTable:
 
 
 class Outlook:
-    """Tells whether a schedule is above 0 at a later step. An error counts as its end."""
+    """Tells whether a weight schedule is above 0 at a later step. An error from the schedule counts
+    as the schedule's end.
+    """
 
     def __init__(self, schedule: Callable[[int], float]) -> None:
         self._schedule = schedule

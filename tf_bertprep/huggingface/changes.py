@@ -34,7 +34,9 @@ def model_version(backend: Any) -> object:
 
 @functools.cache
 def watch() -> None:
-    """Raises TypeError if the installed `tokenizers` does not let its classes be changed."""
+    """Wraps the methods that change `tokenizers` objects, so that each change is noted. Raises
+    TypeError if the installed release does not let its classes be patched.
+    """
     tokenizers = extras.load("tokenizers")
     backend = tokenizers.Tokenizer
     effects = dict.fromkeys(_unknown_methods(backend), _changes_any_model) | {

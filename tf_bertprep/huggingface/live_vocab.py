@@ -38,7 +38,9 @@ def start_following(tokenizer: Any) -> None:
 
 
 def current(tokenizer: Any, splits_special: bool | None) -> Vocab | None:
-    """Returns None if only transformers can run the tokenizer as it is now."""
+    """Returns the tokenizer's current `Vocab`, or None if only transformers can run it as it is
+    now.
+    """
     backend, settings = tokenizer._tokenizer, _settings(tokenizer, splits_special)
     cache = _caches.get(backend) or _caches.setdefault(backend, _Cache())
     # Taken before the backend is read, so that a change on another thread is seen next time.
@@ -51,7 +53,9 @@ def current(tokenizer: Any, splits_special: bool | None) -> Vocab | None:
 
 
 def _cached_or_read(tokenizer: Any, settings: tuple[str, bool], cache: _Cache) -> Vocab | None:
-    """Reading takes up to a second, and most changes are to other tokenizers."""
+    """Returns the `Vocab` cached for the tokenizer's state, or reads it. Reading takes up to a
+    second, and most changes are to other tokenizers.
+    """
     try:
         state = *_backend_state(tokenizer._tokenizer), *settings
     except UnsupportedError:

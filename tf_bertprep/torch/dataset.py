@@ -15,7 +15,9 @@ from tf_bertprep.torch.loader_batches import LoaderBatches
 from tf_bertprep.torch.trainer_place import Drawing, TrainerPlace
 from tf_bertprep.vocab import VocabLike
 
-_BATCHES_OF_A_LOOK = 8  # A loader prefetches this many from a worker, even for a peek at one.
+# An iteration that makes this many batches counts as used. A loader prefetches some batches from a
+# worker even if the caller only peeks at one.
+_BATCHES_OF_A_LOOK = 8
 _ENDLESS_EPOCHS = 2**20  # Keeps the iterations of an endless dataset apart.
 
 
@@ -58,13 +60,13 @@ class PretrainingDataset(LoaderBatches):
         return (tensors.as_tensors(models.renamed(x, self._names)) for x in super().__iter__())
 
     def state_dict(self) -> dict[str, Json]:
-        """Returns the place after the last batch that was drawn, as plain data."""
+        """Returns the position after the last batch that was drawn, as plain data."""
         if self._bookmark is None:
             self._join_ranks()
         return super().state_dict()
 
     def load_state_dict(self, state: Mapping[str, Json]) -> None:
-        """Makes the next iteration go on from there, as that of `numpy.pretraining_dataset` does.
+        """Makes the next iteration resume from `state`, as with `numpy.pretraining_dataset`.
 
         Without `shard=`, every rank has the same state, and the number of ranks may have changed.
         """
@@ -73,7 +75,9 @@ class PretrainingDataset(LoaderBatches):
         self._saved, self._has_seed = state, True
 
     def set_epoch(self, epoch: int) -> None:
-        """Makes iterations give what `first_epoch` would after `epoch` of them, in workers too."""
+        """Makes later iterations, in workers too, read the passes that come after `epoch` whole
+        iterations, as if `first_epoch` had been advanced that far.
+        """
         self._shared.epoch = arguments.in_range("epoch", epoch, 0, 2**31)
         self._follow_trainer()
 
@@ -145,7 +149,9 @@ class PretrainingDataset(LoaderBatches):
         return TrainerPlace.first(self._engine, self._seed, **made_with)
 
     def go_to(self, place: TrainerPlace) -> int:
-        """The loader makes the batches, so it alone can tell which examples they had."""
+        """Sets the seed and the epoch, and returns how many batches the loader must skip. The
+        loader makes the batches, so it alone can tell which examples they had.
+        """
         self._seed, self._has_seed = place.seed, True
         self._shared.epoch, self._shared.has_ended = place.iteration, place.iteration > 0
         return place.batches

@@ -21,7 +21,7 @@ class Iteration(NamedTuple):
 _KEPT = 4  # How many iterations of one dataset may be under way at once.
 _RECORD = np.dtype([(name, np.int64) for name in ("launch", "turn", *Iteration._fields, "ended")])
 
-# A random number for each of a loader's iterators, which its workers inherit.
+# The launch id of each of a loader's iterators: a random number, which its workers inherit.
 _launches: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 
 
@@ -42,8 +42,8 @@ class Iterations(callers.Observer):
     """A dataset's counters, in shared memory since each worker has a copy of the dataset.
 
     A worker may start late or never, so it cannot keep its own count. The workers of one iteration
-    share a launch, and whichever comes first takes the next number under it. Each writes only its
-    own records, so no lock is needed.
+    share a random launch id, and whichever comes first records the next iteration number under
+    that id. Each writes only its own records, so no lock is needed.
     """
 
     next, has_ended, uses = _Value(0), _Value(1), _Value(2)
@@ -84,7 +84,9 @@ class Iterations(callers.Observer):
 
     @property
     def seen(self) -> NDArray[np.int64]:
-        """Each worker's tally of each source. A process without workers has the first row."""
+        """Each worker's (examples, tokens, passes) for each source. A process without workers uses
+        the first row.
+        """
         return self.shared("seen")
 
     def join(self) -> Iteration:
@@ -94,7 +96,7 @@ class Iterations(callers.Observer):
         if (info := torch.utils.data.get_worker_info()) is not None:
             records, launch = self._records(), self._launch ^ (info.seed - info.id)
             own = records[tensors.worker()[0]]
-            # Workers that persist have the same launch again.
+            # Persistent workers keep their launch id, so `turn` counts their iterations.
             turn = 1 + own["turn"][own["launch"] == launch].max(initial=0)
             for record in records[(records["launch"] == launch) & (records["turn"] == turn)]:
                 found = Iteration(*(int(record[name]) for name in Iteration._fields))

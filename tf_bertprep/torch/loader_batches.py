@@ -32,7 +32,7 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         return torch.utils.data.get_worker_info() is None and self._shared.next != self._iterations
 
     def state_dict(self) -> dict[str, Json]:
-        """Returns the place after the last batch that was drawn, as plain data."""
+        """Returns the position after the last batch that was drawn, as plain data."""
         if self._workers_have_the_place:
             raise RuntimeError(
                 "A loader's workers have the place, and this process does not; to resume, use "
@@ -41,11 +41,13 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         return super().state_dict()
 
     def _seen(self) -> Sequence[Tally]:
-        """Workers count what they have made, which is a little ahead of what has been drawn."""
+        """Returns each source's (examples, tokens, passes). Workers count what they have made,
+        which is a little ahead of what has been drawn.
+        """
         tallies = self._shared.seen
         if not self._workers_have_the_place:
             tallies[tensors.worker()[0]] = super()._seen()
-        # Workers that take turns each count the whole stream, and all begin the same passes.
+        # Workers that alternate batches each count the whole stream, and all begin the same passes.
         total = tallies.max(0)
         if not self._takes_turns and not self._shared.took_turns:
             total[:, :2] = tallies[..., :2].sum(0)
@@ -122,7 +124,10 @@ class LoaderBatches(Batches, torch.utils.data.IterableDataset):  # type: ignore[
         return None if self._shared.epoch < 0 else epoch * (self._engine.options.epochs or 1)
 
     def _follow_trainer(self) -> None:
-        """For `set_epoch`, which `Trainer`'s loader calls before it starts its workers."""
+        """If `Trainer` is training on this dataset, moves the dataset to Trainer's position and
+        sets up its model. Trainer's loader calls this through `set_epoch`, before it starts
+        workers.
+        """
         trainer, loader = callers.trainer(), callers.prepared_loader()
         if trainer is not None and loader is not None and trainer.train_dataset is self:
             from tf_bertprep.torch.checkpoints import place_dataset

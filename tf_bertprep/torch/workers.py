@@ -13,7 +13,7 @@ from tf_bertprep.corpus.state import State, replace
 def take_turns(engine: Engine) -> bool:
     """Whether each worker reads everything, and gives every n-th batch or example of it.
 
-    Otherwise the workers divide the groups. They take turns in these cases:
+    Otherwise the workers divide the groups. Each reads everything in these cases:
 
     - A mixture, since its weights hold only for the whole stream.
     - Single examples, which cost far more to send than to read. Also, a worker that ended early
@@ -32,7 +32,7 @@ def take_turns(engine: Engine) -> bool:
 
 
 def start(engine: Engine, state: State, worker: Part, takes_turns: bool) -> State:
-    """Takes the state at which one process would start, and returns the worker's."""
+    """Returns a worker's first state, given the state at which a single process would start."""
     index, count = worker
     if count == 1:
         return state
@@ -44,7 +44,8 @@ def start(engine: Engine, state: State, worker: Part, takes_turns: bool) -> Stat
     done, turn = _after(engine, state, steps, count) if steps else ([0] * count, 0)
     if index == 0 and sum(done) < steps:
         engine.warn_of_overshoot()
-    # A loader asks worker 0 first, so that worker takes the share whose batch is next.
+    # A loader asks worker 0 first, so that worker takes the share of the groups whose batch is
+    # next.
     own = (turn + index) % count
     return engine.advanced(replace(state, share=(own, count)), done[own])
 

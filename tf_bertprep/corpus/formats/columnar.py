@@ -21,7 +21,7 @@ from tf_bertprep.corpus.options import Field, Options
 Paths = list[list[str]]  # For each text field, the names that lead to it through any structs.
 
 _MAX_BATCH_ROWS = 1024  # Bounds memory, since dictionary encoding hides how long the texts are.
-_END = b"\xff" * 4 + bytes(4)  # Of an Arrow stream.
+_END = b"\xff" * 4 + bytes(4)  # The end-of-stream marker of Arrow's format.
 _ID_LISTS = re.compile(r"(large_|fixed_size_)?list<\w+: u?int\d+( not null)?>(\[\d+\])?")
 
 
@@ -29,7 +29,7 @@ class RowGroup(NamedTuple):
     number: int
     first_row: int
     rows: int
-    size: int  # Of its texts, roughly.
+    size: int  # Uncompressed bytes, as an estimate of the size of its texts.
 
 
 @contextlib.contextmanager
@@ -81,7 +81,7 @@ def _paths_in(schema: Any, fields: Sequence[Field], file: CorpusFile) -> Paths:
 
 
 def texts_of_table(table: Any, fields: Sequence[Field], first_row: int) -> _core.PlacedTexts:
-    """Takes a `Table` or a `RecordBatch` that has rows and is in memory."""
+    """Returns the texts of a `Table` or a `RecordBatch`, which must have rows and be in memory."""
     paths = [_path_in(table.schema, field) for field in fields]
     if hasattr(table, "combine_chunks"):
         [table] = table.combine_chunks().to_batches()
@@ -89,7 +89,7 @@ def texts_of_table(table: Any, fields: Sequence[Field], first_row: int) -> _core
 
 
 def _texts_of_batch(batch: Any, paths: Paths, first_row: int) -> _core.PlacedTexts:
-    """Takes a `RecordBatch`, and numbers its rows from `first_row + 1`."""
+    """Returns the texts of a `RecordBatch`, with its rows numbered from `first_row + 1`."""
     columns, holds_ids = [], False
     for path in paths:
         rows = batch.column(path[0])
@@ -170,7 +170,9 @@ def read_row_group(file: CorpusFile, paths: Paths, group: RowGroup) -> Iterator[
 
 
 def read_arrow(file: CorpusFile, options: Options) -> Iterator[_core.PlacedTexts]:
-    """Takes Arrow's file format, and its stream format, which `datasets` saves."""
+    """Yields the texts of a file in Arrow's file format, or its stream format, which `datasets`
+    saves.
+    """
     ipc = extras.load("pyarrow.ipc")
     settings = ipc.IpcReadOptions(use_threads=False)
     with _opened(file) as data:
@@ -204,7 +206,7 @@ class _Stream(io.RawIOBase):
 
 
 def _validated(batches: Iterable[Any]) -> Iterator[Any]:
-    """pyarrow trusts the offsets in a file, and would crash on damaged ones."""
+    """Validates each batch, since pyarrow trusts a file's offsets and crashes on damaged ones."""
     for batch in batches:
         batch.validate(full=True)
         yield batch

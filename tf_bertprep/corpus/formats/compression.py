@@ -29,7 +29,9 @@ _DECOMPRESSORS: dict[Compression, Callable[[], Any]] = {
 
 
 class _Frames(io.RawIOBase):
-    """Reads frame after frame. `bz2.open` and `lzma.open` end quietly at a damaged later one."""
+    """Decompresses concatenated frames. `bz2.open` and `lzma.open` would stop silently at a damaged
+    frame after the first.
+    """
 
     def __init__(self, stored: IO[bytes], compression: Compression) -> None:
         self._stored, self._make = stored, _DECOMPRESSORS[compression]

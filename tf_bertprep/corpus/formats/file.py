@@ -41,7 +41,7 @@ class CorpusFile:
     modified_ns: int
     size: int  # Decompressed; a guess for a large compressed file. It decides the units of work.
     sha256: str | None = None  # Only `prepare` reads a file for this.
-    number: int = 0  # In its corpus.
+    number: int = 0  # The file's index in its corpus.
     # The text of a tiny compressed file, which costs more to open again than to hold.
     content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
 
@@ -50,11 +50,13 @@ class CorpusFile:
         return Blocks(self.number, name, self.format != "text", texts, self.locate)
 
     def place_name(self, place: int) -> str:
-        """Says in words where a text lies, and reads nothing."""
+        """Returns a location such as "path, byte 12" for messages, without reading the file."""
         return f"{self.path}, {_PLACE_UNITS.get(self.format, 'line')} {place}"
 
     def locate(self, place: int) -> str:
-        """As `place_name`, but reads JSON Lines up to the place, to give the number of the line."""
+        """Returns a location for messages. For JSON Lines, it reads the file up to the byte offset
+        `place`, to give a line number.
+        """
         if self.format != "jsonl":
             return self.place_name(place)
         with open_unpacked(self) as data:
@@ -88,7 +90,7 @@ def describe(entries: Mapping[str, Entry], options: Options) -> list[CorpusFile]
     files = _verified(files, options) if options.verify else files
     if has_text_streams(files):
         return files
-    # Spans need true sizes, and there is little to measure.
+    # Reading by byte range needs true sizes, and there is little to measure.
     return [
         _measured(file) if _is_sequential(file) and _is_guessed(file, options) else file
         for file in files
@@ -184,7 +186,9 @@ def _measured(file: CorpusFile) -> CorpusFile:
 
 
 def _guessed_size(file: CorpusFile) -> int:
-    """A gzip file ends with the decompressed size of its last member, modulo 2^32."""
+    """Estimates the decompressed size. A gzip file ends with that of its last member, modulo
+    2^32.
+    """
     if file.compression != "gzip":
         return _USUAL_RATIO * file.stored_size
     with file_system.open_binary(file.path) as packed:
@@ -203,7 +207,9 @@ def opening(file: CorpusFile, size: int = OPENING_BYTES) -> bytes:
 
 @contextlib.contextmanager
 def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
-    """On exit it checks that the file is unchanged, since a change would explain any error."""
+    """Opens the file, decompressed. On exit it checks that the file is unchanged, since a change
+    would explain any error.
+    """
     if file.content is not None:
         file.check_unchanged()
         yield io.BytesIO(file.content)

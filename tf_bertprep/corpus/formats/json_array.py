@@ -23,7 +23,9 @@ class _JsonStream:
         self._text, self._held, self._pos = text, "", 0
 
     def _read_more(self) -> bool:
-        """The reads double inside a long item, so that parsing it again takes linear time."""
+        """Reads more text, and returns False at the end of the file. The reads double in size
+        inside a long item, so that parsing it again takes linear time.
+        """
         size, limit = len(self._held) - self._pos, records.MAX_RECORD_BYTES
         if size > limit:
             raise OverflowError
@@ -44,7 +46,7 @@ class _JsonStream:
         return is_next
 
     def item(self) -> tuple[object, str]:
-        """Returns the next value, and its spelling."""
+        """Returns the next value, and its JSON source text."""
         self.next_char()
         while True:
             value, end, fault = _parsed(self._held, self._pos)

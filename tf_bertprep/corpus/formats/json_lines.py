@@ -1,4 +1,6 @@
-"""Takes the texts out of JSON Lines. The core parses them, and `json` words the faults."""
+"""Takes the texts out of JSON Lines. The core parses them, and `json` supplies the error
+messages.
+"""
 
 import functools
 import json
@@ -65,7 +67,9 @@ def _parsed(
 
 
 def _declined(file: CorpusFile, options: Options, line: bytes, offset: int) -> bytes:
-    """Takes a line that the core declined. Nearly always it is broken."""
+    """Parses a line that the core's parser rejected. Nearly always the line is broken, and then
+    this raises, or returns a `Broken` if such lines are to be skipped.
+    """
     rest, is_cut_off = b"", False
     try:
         try:

@@ -27,7 +27,7 @@ Buffer = bytes | memoryview
 class Broken(bytes):
     """Stands for a broken record, and holds what could be read of its text."""
 
-    fault: str  # What is wrong, without the place. The bindings look for this name.
+    fault: str  # The problem, without its location. The C++ bindings read this attribute.
 
     def __new__(cls, fault: str, rest: bytes = b"") -> "Broken":
         broken = super().__new__(cls, rest)
@@ -43,7 +43,7 @@ class Skips:
     first: str = ""
 
     def add(self, blocks: Sequence[Blocks], check: _core.TextCheck) -> None:
-        """Takes some text, and the check that it has been through."""
+        """Counts the broken records in `blocks`, and the bad bytes that `check` skipped in them."""
         self.count += sum(len(run.texts.faults()) for run in blocks) + check.skipped_count
         if not self.first:
             first = next(filter(None, map(Blocks.first_fault, blocks)), None)
@@ -88,7 +88,11 @@ def checked(run: Blocks, options: Options) -> Blocks:
 
 
 def path_to(field: Field, names: Iterable[Any]) -> list[Any]:
-    """A name with a dot in it goes before a dotted path. Letter case matters only in a tie."""
+    """Returns the keys that lead to a field, the first of which is one of `names`.
+
+    A name that contains a dot is preferred to a dotted path. Letter case matters only if several
+    names match.
+    """
     names = list(names)
     if isinstance(field, int) and field < len(names):
         return [names[field]]
@@ -106,7 +110,7 @@ def path_to(field: Field, names: Iterable[Any]) -> list[Any]:
 
 
 def is_record(value: object) -> bool:
-    """Whether it has named fields, as a dict and a serialized `tf.train.Example` do."""
+    """Whether the value has named fields, as a dict and a serialized `tf.train.Example` do."""
     return _core.is_example(value) if isinstance(value, bytes) else isinstance(value, Mapping)
 
 
@@ -120,7 +124,9 @@ def joined(texts: Sequence[bytes]) -> bytes:
 
 
 def text_of(value: object, fields: Sequence[Field]) -> bytes:
-    """Takes a text, a list of ids, a null, or a record with `fields`. Refuses anything else."""
+    """Returns the document in a text, a list of ids, a null, or a record with `fields`. Refuses
+    anything else.
+    """
     if isinstance(value, bytes):
         return _core.example_text(value, list(map(str, fields)), Ids) if is_record(value) else value
     if isinstance(fields[0], int) and isinstance(value, list | tuple):
@@ -153,7 +159,9 @@ def _text_at(value: object, field: str) -> bytes:
 
 
 def in_runs(records: Iterable[tuple[int, bytes]], options: Options) -> Iterator[_core.PlacedTexts]:
-    """Does for a parser in Python what `ReadRecords` does in the core."""
+    """Batches (position, text) records into lists of about one block's size, as the core's
+    `ReadRecords` does. Unless broken records are skipped, one of them ends its list.
+    """
     run, size = [], 0
     for place, text in records:
         run.append((place, text))

@@ -23,8 +23,8 @@ _PARQUET_SETTINGS = {"compression": "snappy", "data_page_version": "1.0", "use_d
 class Stretch(NamedTuple):
     """Some consecutive rows of a shard, whose bytes have been read."""
 
-    decode: Callable[[], _core.ShardRows]  # May be called on another thread.
-    first: int = 0  # The decoded rows before this one belong to an earlier stretch.
+    decode: Callable[[], _core.ShardRows]  # Safe to call on another thread.
+    first: int = 0  # The index of the first wanted row among the decoded rows.
 
 
 def _write_tfrecord(file: RawIOBase, batches: Iterable[Batch]) -> None:

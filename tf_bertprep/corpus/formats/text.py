@@ -21,7 +21,9 @@ def lacks_blank_lines(file: CorpusFile) -> bool:
 def read_span(
     data: IO[bytes], begin: int, end: int, file: CorpusFile, block_bytes: int
 ) -> _core.PlacedTexts:
-    """Cuts at a document's end if one is near, and otherwise inside the document."""
+    """Returns the text from about byte `begin` to about `end`. Each cut is at a document's end if
+    one is near, and otherwise inside the document.
+    """
     stop = min(end + _core.CUT_WINDOW_BYTES, file.size)
     data.seek(begin)
     text = data.read(stop - begin)
@@ -35,7 +37,9 @@ def read_span(
 def read_documents(
     data: IO[bytes], begin: int, end: int, file: CorpusFile, ends: DocumentEnd
 ) -> _core.PlacedTexts:
-    """Returns whole documents: from the first that ends after `begin` to the first after `end`."""
+    """Returns whole documents: the text from the first document boundary after byte `begin` to the
+    first after byte `end`.
+    """
     data.seek(begin)
     size = end - begin
     text = data.read(size + _core.CUT_WINDOW_BYTES)

@@ -1,4 +1,5 @@
-"""The folder that a job fills. Until the manifest is written, a hidden folder holds its receipts.
+"""The folder that a job fills. Until the manifest is written, a hidden folder holds the job's
+receipts: small JSON files that record each finished shard and unit of work.
 
 The steps are ordered so that a new run can resume after a kill at any point, and each step can be
 run twice.
@@ -55,7 +56,9 @@ class ShardFolder:
         return manifest.read(self.file(manifest.FILE))
 
     def earlier_job(self) -> dict[str, Json] | None:
-        """Returns the job that has filled it or begun to. Refuses a folder in other use."""
+        """Returns the description of the job that has filled the folder or begun to, or None.
+        Refuses a folder that holds anything else.
+        """
         self._refuse_links()
         for path in filter(file_system.exists, map(self.file, (manifest.FILE, manifest.JOB_FILE))):
             job = manifest.read(path)
@@ -102,7 +105,8 @@ class ShardFolder:
             raise ValueError(f"{self.path} was deleted, or {_IN_USE}") from error
 
     def claim(self, job: Mapping[str, Json], replaced: Mapping[str, Json] | None = None) -> None:
-        """Writes this job's claim and then looks for others, so two jobs cannot both succeed.
+        """Writes a file that claims the folder for this job, and then looks for other jobs' claims,
+        so two jobs cannot both succeed.
 
         `replaced` is an earlier job whose shards this one writes again. Its claim is taken over.
         """
@@ -122,7 +126,9 @@ class ShardFolder:
             )
 
     def begin(self, job: Mapping[str, Json], afresh: bool) -> dict[Unit, list[Shard]]:
-        """Returns the units that are done."""
+        """Records the job, clears leftover files, and returns the shards of each finished unit of
+        work.
+        """
         shards = self._recorded()
         endings = (".partial", ".receipt", ".shard") if afresh else (".partial",)
         for folder in (self.scratch, self.path):
@@ -147,7 +153,9 @@ class ShardFolder:
         self._write(self._scratch_file(f"{shard.name}.shard"), {"shards": [shard.as_json()]})
 
     def vouched(self, name: str) -> Shard | None:
-        """Returns the shard of that name, if it has a receipt and is as the receipt says."""
+        """Returns the named shard if an earlier write recorded it and its checksum still matches,
+        or else None.
+        """
         if not file_system.exists(receipt := self._scratch_file(f"{name}.shard")):
             return None
         return next(

@@ -67,7 +67,8 @@ class Job:
         self.corpus = found.for_job(earlier.get("corpus", []), self.maker.for_store)
         self.survey = self.corpus.survey(self.maker)
         version = manifest.VERSIONS[self.folder.kind]
-        # A resumed job divides a store as it did at first, since other jobs have the other parts.
+        # A resumed job divides a token store as it did at first, since other jobs write the other
+        # parts (`shard=`).
         is_part_of_store = self.corpus.is_random_access and options.part[1] > 1
         in_stripes = not is_part_of_store or earlier.get("version", version) == version
         self._pass = Pass.of(self.maker.options)._replace(in_stripes=in_stripes)
@@ -102,7 +103,9 @@ class Job:
         return options.recorded(*DECISIVE) | {"max_predictions": count}
 
     def _vocab_record(self, earlier: dict[str, Json]) -> dict[str, Json]:
-        """A resumed job keeps the digest that it began with, since its claim is a hash of that."""
+        """Returns the vocabulary's size and digest. A resumed job keeps the digest that it began
+        with, since the name of its claim file depends on that.
+        """
         vocab, folder = self.maker.given_vocab, self.folder.path
         goes_on = earlier and stored_vocab.is_folders_own(vocab, folder, earlier.get("digest", ""))
         return earlier if goes_on else stored_vocab.record_of(vocab)
@@ -133,7 +136,7 @@ class Job:
             self._compare_with(self.folder.earlier_job())
 
     def begin(self) -> tuple[list[Shard], list[Unit]]:
-        """Returns the shards that an earlier run left, and the units still to do."""
+        """Returns the shards that an earlier run left, and the units of work still to do."""
         self.claim()
         if self._correction:
             warn(f"{self.folder.path} is written again whole: {self._correction}.")

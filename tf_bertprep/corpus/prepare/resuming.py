@@ -10,11 +10,11 @@ from tf_bertprep.corpus.options import DECISIVE, Options
 from tf_bertprep.corpus.sources.source import Corpus
 from tf_bertprep.vocab.spec import CheckpointSpec
 
-Description = Mapping[str, Json]  # Of a job, as its manifest has it.
+Description = Mapping[str, Json]  # A job's description, as stored in its manifest.
 
 
 def correction(folder: str, earlier: Description, job: Description, corpus: Corpus) -> str | None:
-    """Returns why the earlier shards are all to be written again, or None if they stand.
+    """Returns why all the earlier shards must be written again, or None if they can be kept.
 
     Refuses the shards of another job.
     """

@@ -27,7 +27,9 @@ _GROUPS_READ_AHEAD = 2
 class StoredGroup(NamedTuple):
     """The documents of one group. The small fields come first, so that they can be read alone."""
 
-    ends: NDArray[np.bool_]  # Whether the first and the last document may go beyond the group.
+    # Two flags: whether the first document might begin before the group, and whether the last might
+    # continue after it.
+    ends: NDArray[np.bool_]
     document_splits: NDArray[np.int64]
     document_hashes: NDArray[np.uint32]
     sentence_splits: NDArray[np.int64]
@@ -96,8 +98,11 @@ class StoreFolder(ShardFolder):
     def _join(
         self, groups: list[tuple[Shard, int]], arrays: dict[str, tuple[str, int]], pool: Pool
     ) -> dict[str, Json]:
-        """The SHA-256 of the ids is serial, and cannot begin until their header is known. So this
-        thread does nothing else, and the pool's threads read and write beside it.
+        """Concatenates the groups into the store's arrays, and returns each file's size and
+        SHA-256.
+
+        Hashing the ids is serial, and cannot begin until their header is known. So this thread does
+        nothing else, while the pool's threads read and write.
         """
 
         def read(group: tuple[Shard, int]) -> tuple[StoredGroup, int]:
@@ -161,7 +166,7 @@ class _ArrayFile:
         self.digest.update(data.data)
 
     def write(self, data: NDArray[np.uint8]) -> None:
-        """Leaves `digest` to the caller."""
+        """Writes the bytes and updates the CRCs. The caller must update `digest`."""
         self._file.write(data.data)
         room = _core.CHUNK_BYTES - len(self._open_chunk)
         self._open_chunk = np.append(self._open_chunk, data[:room])

@@ -1,4 +1,4 @@
-"""Writes the shards of a job's units, which are independent of each other."""
+"""Writes the shards of a job's units of work, which are independent of each other."""
 
 import collections
 import contextlib
@@ -26,7 +26,8 @@ from tf_bertprep.corpus.sources.source import DocumentGroup
 def write(
     job: Job, units: Iterable[Unit], threads: int = 1, on_tokens: Callable[[int], object] = int
 ) -> Generator[Shard, None, None]:
-    """Yields the shard of each group, in order, and writes a receipt for each finished unit.
+    """Yields the shard of each group, in order, and records each finished unit of work in a file
+    (its receipt).
 
     The threads read, pack and write. They tell `on_tokens` how many more tokens they have read.
     """
@@ -81,7 +82,9 @@ def _write_group(job: Job, on_tokens: Callable[[int], object], group: DocumentGr
 def _read(
     job: Job, group: DocumentGroup, skips: Skips, on_tokens: Callable[[int], object]
 ) -> _core.Documents:
-    """The `tokenizers` library takes seconds for a group, so it reports progress as it goes."""
+    """Tokenizes a group, and reports its tokens to `on_tokens`. The `tokenizers` library takes
+    seconds for a group, so with it progress is reported along the way.
+    """
     maker = job.maker
     if not (encode := maker.vocab.description.encoder):
         documents = job.corpus.documents(group, maker, skips)

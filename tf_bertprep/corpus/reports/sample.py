@@ -9,7 +9,7 @@ from tf_bertprep.corpus.examples import Outputs
 
 
 class Sample(NamedTuple):
-    examples: list[Outputs]  # Under the core's names.
+    examples: list[Outputs]  # Keyed by the C++ core's output names.
     origins: list[str]  # Where the first document of each begins.
     # Counted over these examples and a few hundred more.
     tokens: int

@@ -20,7 +20,7 @@ from tf_bertprep.corpus.options import STRATEGIES, Options, Strategy
 from tf_bertprep.corpus.sources.source import Corpus, Pass, Survey
 from tf_bertprep.vocab import Vocab
 
-_JOINS_WORD = 2**30  # The core's flag on an id of segmented text.
+_JOINS_WORD = 2**30  # With segmented text, the core sets this bit on an id that continues a word.
 _COMMONEST_WORDS = 10
 _MAX_COUNTED_WORDS = 200_000  # Past this the rarer half is forgotten, to bound the memory.
 _MAX_WORD_BYTES = 120
@@ -118,7 +118,9 @@ class _Text:
     def add(
         self, blocks: list[Blocks], read: _core.Documents, found_by: Mapping[str, str], name: str
     ) -> None:
-        """`found_by` gives each file's argument, and `name` names any other source."""
+        """Counts one group. `found_by` maps each file to the argument that found it, and `name` is
+        the source for all other text.
+        """
         vocab, ids = self._vocab, read.ids & ~_JOINS_WORD
         starts = read.sentence_splits[read.document_splits]
         continues_word = vocab.description.continues_word
@@ -175,7 +177,7 @@ def _packing(maker: Maker, examples: PackedExamples) -> dict[str, int]:
 
 
 def _predictions(maker: Maker, examples: PackedExamples) -> Counter[str]:
-    """Counts the positions to predict, by what stands there."""
+    """Counts the positions to predict that hold the mask token, a random token or the original."""
     counts = Counter[str]()
     for rows in maker.all_rows(examples):
         is_chosen = rows["weights"] > 0

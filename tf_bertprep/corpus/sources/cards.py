@@ -56,7 +56,7 @@ class Card(NamedTuple):
     path: str
     configs: Mapping[str, Splits]  # With glob patterns. Without configs, the one name is "".
     default: str | None
-    unknown_settings: Mapping[str, Collection[str]] = {}  # Of each config.
+    unknown_settings: Mapping[str, Collection[str]] = {}  # For each config, its unsupported keys.
 
     @property
     def has_configs(self) -> bool:
@@ -182,7 +182,9 @@ def _of_yaml(path: str) -> Card | None:
 
 
 def _patterns_of(config: _Config) -> Splits:
-    """Without `data_files`, the names of the files give the splits."""
+    """Returns each split's glob patterns. Without `data_files`, all files go under None, and their
+    names give the splits.
+    """
     splits: Splits = {} if config.data_files else {None: ["**"]}
     files = config.data_files
     for each in [files] if isinstance(files, str) else files or ():

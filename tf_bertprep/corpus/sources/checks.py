@@ -1,4 +1,4 @@
-"""A first look at a corpus, so that what cannot work is refused at the call."""
+"""Checks the start of a corpus, so that bad input is refused before iteration begins."""
 
 import itertools
 import re
@@ -24,11 +24,15 @@ _HAN = "[\u4e00-\u9fff]"
 
 
 class NoDocumentsError(ValueError):
-    """A source has nothing on the asked side of a split. A held-out mixture goes on without it."""
+    """A source has no document in the requested split. A mixture for evaluation drops that
+    source.
+    """
 
 
 def spares_of(corpus: Corpus, maker: Maker) -> Spares:
-    """Checks that the corpus has a document. For random partners, returns its first two."""
+    """Checks that the corpus has a document. For next-sentence pairs, returns its first two
+    documents, as a fallback for random second segments.
+    """
     skips, wanted = Skips(), documents_needed(maker)
     is_judged = maker.options.strategy in JUDGED_STRATEGIES
     reader = maker if is_judged else maker.glancing()
@@ -74,7 +78,7 @@ def check_count(count: int, corpus: Corpus, maker: Maker, skips: Skips) -> None:
 
 
 def check_part(corpus: Corpus, maker: Maker, is_repeated: bool) -> None:
-    """A source that is repeated must hold text in this part."""
+    """Refuses a repeated source that has no text in the part that `shard=` selects."""
     options = corpus.options
     if options.part[1] == 1 or options.elastic or not is_repeated:
         return
@@ -118,7 +122,7 @@ def _warn_of_segmented_text(blocks: Sequence[Blocks], name: str) -> None:
 
 
 def _openings(groups: Iterable[_core.Documents]) -> Iterator[Spares]:
-    """Yields the start of each document, as a spare of its own."""
+    """Yields the first ids of each document, as a `Spares` that holds only that document."""
     last_file = None
     for group in groups:
         sentences, documents = group.sentence_splits, group.document_splits

@@ -25,7 +25,7 @@ from tf_bertprep.corpus.sources.readers import as_streams, in_spans, together
 from tf_bertprep.corpus.sources.source import DocumentGroup, Survey
 from tf_bertprep.corpus.sources.text import TextCorpus
 
-_RECORD_STREAMS = (False, True)  # The key in `_kinds` of records that are read as streams.
+_RECORD_STREAMS = (False, True)  # The key in `_kinds` of record files that allow no seeking.
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
 _HIGH_RATIO = 8  # A high ratio of decompressed to compressed size.
@@ -54,7 +54,7 @@ class FileCorpus(TextCorpus):
 
     @classmethod
     def of(cls, given: Sequence[str], options: Options) -> "FileCorpus":
-        """Takes paths, folders and globs, and each of their files once."""
+        """Opens paths, folders and globs. A file that several of them match is read once."""
         found = finding.find(given, options)
         if found.is_split_by_name:
             options = dataclasses.replace(options, split=None)
@@ -85,7 +85,9 @@ class FileCorpus(TextCorpus):
         return list(itertools.chain(*self._kinds.values()))
 
     def readers_by_kind(self, options: Options) -> list[Reader]:
-        """With shuffling, each kind of file has its share of every group."""
+        """Returns a reader for each kind of file. With shuffling, each kind gets a share of every
+        group in proportion to its size.
+        """
         readers, has_streams = [], has_text_streams(self.described)
         sizes = [sum(map(self._text_size, files)) for files in self._kinds.values()]
         for ((is_text, is_sequential), files), size in zip(self._kinds.items(), sizes, strict=True):
@@ -145,7 +147,9 @@ class FileCorpus(TextCorpus):
 
     @cached
     def _long_streams(self) -> list[tuple[int, CorpusFile]]:
-        """The size and file of each stream too long for a group to mix, if they fill two groups."""
+        """The size and file of each stream (text that allows no seeking) that is too long to
+        shuffle well. The list is empty unless those streams total more than two groups.
+        """
         readers = self.readers_by_kind(dataclasses.replace(self.options, shuffle=False, shard=None))
         long = []
         for number, size in (stream for reader in readers for stream in reader.streams):
@@ -158,7 +162,9 @@ class FileCorpus(TextCorpus):
 
     @cached
     def holds_records(self) -> bool:
-        """Whether a shuffled pass takes its streams of records from memory."""
+        """Whether records that allow no seeking are held in memory, so that a pass can shuffle
+        them.
+        """
         size = sum(map(self._text_size, self._kinds.get(_RECORD_STREAMS, ())))
         is_needed = any(file.format != "text" for _, file in self._long_streams)
         return is_needed and size <= held_streams.MAX_GROUPS * groups.GROUP_BYTES

@@ -1,4 +1,4 @@
-"""Finds the files that the arguments of a call mean. docs/formats.md has the rule."""
+"""Expands a corpus's paths, folders and globs into files, as docs/formats.md specifies."""
 
 import collections
 import dataclasses
@@ -19,11 +19,14 @@ from tf_bertprep.corpus.sources.listing import Listing
 @dataclasses.dataclass
 class Found:
     entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
-    sources: dict[str, str] = dataclasses.field(default_factory=dict)  # Each file's argument.
+    # The path, folder or glob by which each file was found.
+    sources: dict[str, str] = dataclasses.field(default_factory=dict)
     left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # The reason for each path.
     is_split_by_name: bool = False  # The files are those of the split, so no hash divides them.
     uses_config: bool = False
-    follows_a_tools_list: bool = False  # A split's name or a tool's list left out some data.
+    # Whether files were left out as another split's, or as `data-*` files that a tool does not
+    # list.
+    follows_a_tools_list: bool = False
     rules_changed: bool = False  # Release 0.3.0 may have read files that are left out now.
 
 
@@ -60,7 +63,9 @@ def find(given: Sequence[str], options: Options) -> Found:
 
 
 class _Call:
-    """The arguments of one call, which may be those that a shell gives for `folder/*`."""
+    """The paths, folders and globs of one corpus, which might be a shell's expansion of
+    `folder/*`.
+    """
 
     def __init__(self, listings: Sequence[Listing], options: Options) -> None:
         self.listings, self._options, self.found = listings, options, Found()
@@ -79,7 +84,9 @@ class _Call:
         self._card_above = functools.cache(self._find_card)
 
     def _find_card(self, folder: str) -> Card | None:
-        """Returns the outermost card above the folder, which governs every file below it."""
+        """Returns the outermost dataset card in or above the folder. It governs every file below
+        it.
+        """
         outer = self._card_above(folder.rpartition("/")[0]) if "/" in folder else None
         return outer or cards.of(folder, self._folders.get(folder, ()))
 
@@ -102,7 +109,9 @@ class _Call:
         return ((splits, key not in unasked) for key, splits in datasets.items())
 
     def _divided(self, each: Listing) -> Iterator[tuple[str, Splits]]:
-        """Yields one argument's files by split, after the path of any card that governs them."""
+        """Yields (card path, files by split) pairs for one argument. The path is "" unless the
+        files are read as a dataset card's own dataset.
+        """
         parts = list(self._by_cards(each))
         kept = {path for _, splits in parts for paths in splits.values() for path in paths}
         in_order = [path for path in each.entries if path in kept]
@@ -116,7 +125,9 @@ class _Call:
                 yield card_path, own
 
     def _by_cards(self, each: Listing) -> Iterator[tuple[str, Splits]]:
-        """A card gives the splits of the files that it lists, even if no argument matches it."""
+        """Divides one argument's files by dataset card. A card gives the splits of the files that
+        it lists, even if no argument matches the card itself.
+        """
         plain: list[str] = []
         described: dict[str, tuple[Card, list[str]]] = {}
         for path in each.entries:
@@ -139,7 +150,9 @@ class _Call:
         yield "", {None: plain}
 
     def _by_card(self, card: Card, paths: list[str], each: Listing) -> Splits:
-        """A split that lacks one of its files is given none, so that it cannot be chosen."""
+        """Divides files into the card's splits. If an argument matches the card, a split with a
+        missing file gets an empty list, so that it cannot be chosen.
+        """
         config = self._options.config
         splits = card.files_of(config, paths)
         listed = {path for own in splits.values() for path in own}
@@ -170,7 +183,10 @@ class _Call:
 
 
 def _steps(path: str) -> list[tuple[str, str]]:
-    """Returns each name in the path, after the folder that holds it."""
+    """Returns a (parent folder, name) pair for each component of the path.
+
+    "/a/b" gives [("", "a"), ("/a", "b")].
+    """
     steps = file_system.split_query(path)[0].split("/")
     return [("/".join(steps[:end]), step) for end, step in enumerate(steps) if end]
 

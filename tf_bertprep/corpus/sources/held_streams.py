@@ -13,7 +13,7 @@ MAX_GROUPS = 8  # That is 64 MiB, unpacked.
 
 
 def dealt(in_order: Reader, files: Sequence[CorpusFile], size: int, group_blocks: int) -> Reader:
-    """Returns a shuffled reader, each of whose units is one group.
+    """Returns a shuffled reader, each of whose units of work is one group.
 
     `in_order` is the unshuffled reader of a part of the corpus, and `size` its rough size.
     `group_blocks` is the share of a group that these files have.
@@ -28,7 +28,9 @@ def dealt(in_order: Reader, files: Sequence[CorpusFile], size: int, group_blocks
 
     @functools.cache
     def held() -> list[Blocks] | None:
-        """Returns None if the sizes misled, as that of a Parquet file with a dictionary can."""
+        """Loads all the records. Returns None if they are far larger than estimated, as those of a
+        dictionary-encoded Parquet file can be.
+        """
         runs: list[Blocks] = []
         for number, group in enumerate(streamed()):
             if number == 2 * MAX_GROUPS:

@@ -133,7 +133,7 @@ class TensorFlowCorpus(IterableCorpus):
         return itertools.chain.from_iterable(batches)
 
     def fingerprint(self) -> str:
-        """A shuffled dataset begins with other documents each time, and is still the same."""
+        """Hashes only the dataset's length, since a shuffled one begins differently each time."""
         return digest([int(self._given.cardinality())])
 
     def _parts_of(self, texts: Sequence[bytes], count: int) -> Iterable[int]:

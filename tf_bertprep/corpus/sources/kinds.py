@@ -45,7 +45,9 @@ def data_among(
 
 
 def refuse_doubtful(listing: Listing, data: Collection[str], found: Collection[str]) -> None:
-    """A file with a doubtful name is left out only if it is of another kind than the `data`."""
+    """Refuses to leave out a file whose name suggests a README or a tool's file, if it has the same
+    format as the `data` or there is no other file.
+    """
     kinds = set(map(_kind_of, data)) if listing.doubtful else set()
     for path, named in listing.doubtful.items():
         if path not in found and (not listing.entries or _kind_of(path) in kinds):

@@ -1,4 +1,4 @@
-"""The files that one argument means: a file, a folder or a glob, without READMEs and the like."""
+"""Lists the files of one path, folder or glob, without READMEs and the like."""
 
 import collections
 import dataclasses
@@ -66,7 +66,9 @@ def of(source: str) -> Listing:
 
 
 def _of_glob(source: str, path: str) -> Listing:
-    """Brackets in the name of a folder that exists, such as the working one, are no wildcard."""
+    """Splits a glob into its starting folder and its pattern. Brackets in the name of a folder that
+    exists, such as the working directory, are not a wildcard.
+    """
     for wildcard in _WILDCARD.finditer(file_system.split_query(path)[0]):
         start, end = path.rfind("/", 0, wildcard.start()), path.find("/", wildcard.start())
         if end < 0 or file_system.is_url(path) or not os.path.isdir(path[:end]):
@@ -83,7 +85,9 @@ def _fill(listing: Listing) -> None:
 
     @functools.cache
     def is_among(kind: re.Pattern[str], name: str) -> bool:
-        """A glob such as `.*` asks for such names itself, and then they are kept."""
+        """Whether the name matches the regex `kind`, and the glob does not ask for such names
+        itself, as `.*` does.
+        """
         is_asked_for = (kind.fullmatch(each) and fnmatch.fnmatch(name, each) for each in asked)
         return bool(kind.fullmatch(name)) and not any(is_asked_for)
 

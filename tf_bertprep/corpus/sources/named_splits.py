@@ -34,7 +34,9 @@ def shard_names(paths: Iterable[str], wanted: str | None) -> set[tuple[str, str]
 def by_name(
     steps: Mapping[str, Sequence[str]], series: set[tuple[str, str]], options: Options
 ) -> Splits:
-    """`steps` has, for each file of one argument, the names in its path that may be a split's."""
+    """Divides files into splits by name. `steps` maps each file of one argument to the components
+    of its path that might name a split.
+    """
     splits: Splits = {}
     # For each split, a file from each place that names it: a folder, and a way of naming.
     places: dict[str, dict[tuple[str, ...], str]] = collections.defaultdict(dict)

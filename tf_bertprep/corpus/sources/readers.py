@@ -1,4 +1,6 @@
-"""Divides files into units of work: spans where a file allows seeking, and otherwise streams."""
+"""Divides files into units of work: byte ranges (spans) where a file allows seeking, and otherwise
+streams that are read from their start.
+"""
 
 import functools
 import io
@@ -24,7 +26,7 @@ from tf_bertprep.corpus.groups import Blocks, Reader, batched, gathered, side_by
 from tf_bertprep.corpus.options import DocumentEnd, Options
 from tf_bertprep.corpus.parts import WHOLE, Deck, Part
 
-_MIN_STREAM_BLOCK_BYTES = 2**12  # A stream's block is also the window for its cut.
+_MIN_STREAM_BLOCK_BYTES = 2**12  # A cut between a stream's blocks is sought within one block.
 _PARSERS = {
     "jsonl": json_lines.read,
     "json": json_array.read,
@@ -40,7 +42,7 @@ _PARSERS = {
 def in_spans(
     files: Sequence[CorpusFile], options: Options, group_blocks: int, whole_at: DocumentEnd | None
 ) -> Reader:
-    """Reads text or JSON Lines that allows seeking, or is small. Each unit is one group.
+    """Reads text or JSON Lines that allows seeking, or is small. Each unit of work is one group.
 
     These files get `group_blocks` of a group's blocks.
     With `whole_at`, no document of a text file is cut.
@@ -78,7 +80,9 @@ def in_spans(
 def as_streams(
     files: Sequence[CorpusFile], options: Options, group_blocks: int, whole_at: DocumentEnd | None
 ) -> Reader:
-    """A stream is read from its start: a file, or a Parquet row group. A unit has a few streams."""
+    """Returns a reader of streams: files or Parquet row groups that must be read from their start.
+    Each unit of work has a few streams.
+    """
     is_text = files[0].format == "text"
     streams = [(file, *each) for file in files for each in streams_of(file, options)]
     sizes = [size for _, size, _ in streams]

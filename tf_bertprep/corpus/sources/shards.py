@@ -23,20 +23,22 @@ from tf_bertprep.corpus.options import Options
 from tf_bertprep.corpus.sources.source import ExampleSource, Pass, RawGroup, Survey
 from tf_bertprep.vocab import Vocab
 
-_GROUP_VALUES = 2**22  # Of one output. A larger shard is read and shuffled a stretch at a time.
+# The most values in one output array of a group. A larger shard is read and shuffled one range of
+# rows at a time.
+_GROUP_VALUES = 2**22
 
 
 @dataclasses.dataclass
 class _Rows(ShuffledExamples):
     held: _core.ShardRows
-    places: NDArray[np.int64]  # Of this part's rows, in their new order.
+    places: NDArray[np.int64]  # The indexes in `held` of the rows to give, in their new order.
 
 
 _Decode = Callable[[], _Rows]
 
 
 class Shards(ExampleSource[_Decode]):
-    """A unit is this part's stretch of one shard."""
+    """Prepared shards. A unit of work is the rows of one shard file that `shard=` selects."""
 
     reads_on_any_thread = True
 
@@ -119,7 +121,9 @@ class Shards(ExampleSource[_Decode]):
         return group.data()
 
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
-        """Shards are never mixed, so the rows of each group are side by side."""
+        """Gathers the chosen rows. Shards are never in a mixture, so each group's rows are
+        adjacent.
+        """
         groups, owners, numbers = chosen
         wanted = [(each.held, each.places[numbers[owners == i]]) for i, each in enumerate(groups)]
         stored = _core.gather_shard_rows(wanted, maker.recycler)

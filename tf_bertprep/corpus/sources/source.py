@@ -1,4 +1,8 @@
-"""The interface of a source: numbered units of work, each of one group or more."""
+"""The interface of a source.
+
+A pass over a source is divided into numbered units of work, which can be read independently. A unit
+has one or more groups, each of which is tokenized, packed and shuffled as a whole.
+"""
 
 import abc
 import dataclasses
@@ -28,15 +32,19 @@ Data = TypeVar("Data")
 
 
 class Pass(NamedTuple):
-    """All that decides what the units of one pass over a source hold."""
+    """The settings that decide which text each unit of work holds in one pass over a source."""
 
     seed: int
     epoch: int
     length: int  # The row length that a store's groups are sized for.
     part: Part
     shuffle: bool
-    in_stripes: bool = True  # How parts divide a store: see cc/core/store/token_store.h.
-    is_look: bool = False  # If set, a one-shot iterable keeps what is read for the first pass.
+    # Whether the parts that `shard=` selects divide a token store in stripes (ranges of consecutive
+    # ids). See cc/core/store/token_store.h.
+    in_stripes: bool = True
+    # Whether this is only a preliminary check of the corpus. If so, an iterable that can be read
+    # only once keeps the documents read, to give them again in the first real pass.
+    is_look: bool = False
 
     @classmethod
     def of(cls, options: Options, epoch: int = 0) -> "Pass":
@@ -49,7 +57,7 @@ class RawGroup(Generic[Data]):
 
     pass_: Pass
     unit: int
-    number: int  # The group's number in its unit.
+    number: int  # The group's number in its unit of work.
     data: Data
 
     def __post_init__(self) -> None:
@@ -61,7 +69,9 @@ DocumentGroup = RawGroup[list[Blocks]]  # A store's groups have no blocks.
 
 
 class Spares(NamedTuple):
-    """The corpus's first two documents: random partners for a group that holds only one."""
+    """The corpus's first two documents. They supply the random second segments of next-sentence
+    pairs when a group has no unrelated document of its own.
+    """
 
     ids: NDArray[np.int32] = np.zeros(0, np.int32)
     sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
@@ -90,17 +100,20 @@ class HeldText:
 
 
 class Survey(NamedTuple):
-    """What a first look at a corpus has found."""
+    """What `Corpus.survey` keeps from its preliminary check of a corpus."""
 
     spares: Spares = Spares()
     held: HeldText | None = None
 
 
 class ExampleSource(abc.ABC, Generic[Data]):
-    """No call changes a source: what a unit holds is a pure function of the pass and its number."""
+    """A source of examples, which no call changes: what a unit of work holds depends only on the
+    pass and the unit's number.
+    """
 
     name: str  # For messages.
-    is_random_access = False  # If so, skipping examples is cheap, and ranks can take turns.
+    # If so, skipping examples is cheap, so each rank can take every n-th example of one stream.
+    is_random_access = False
     reads_on_any_thread = False  # If so, a pool's threads call `groups`, for several units at once.
     is_small = False  # If so, making a group takes less time than starting a thread.
 
@@ -114,7 +127,9 @@ class ExampleSource(abc.ABC, Generic[Data]):
     def examples(
         self, group: RawGroup[Data], maker: Maker, survey: Survey, skips: Skips
     ) -> ShuffledExamples:
-        """May be called on another thread, and only once for a group."""
+        """Returns the group's examples. It might run on another thread, and must be called at most
+        once for a group.
+        """
 
     def rows(self, chosen: Chosen, maker: Maker, rates: Rates) -> Outputs:
         return maker.mask(chosen, rates)
@@ -124,7 +139,9 @@ class ExampleSource(abc.ABC, Generic[Data]):
         """Returns a quick hash, by which a saved state recognizes the source."""
 
     def check_workers_agree(self) -> None:
-        """Refuses if this process would see other documents than the first one did."""
+        """Raises if this process would see different documents from the one that opened the
+        source.
+        """
 
     def whole_pass(self, pass_: Pass) -> Iterator[RawGroup[Data]]:
         for unit in range(self.unit_count(pass_)):
@@ -135,7 +152,8 @@ class Corpus(ExampleSource[list[Blocks]]):
     """A source of documents, as opposed to one of finished examples."""
 
     options: Options
-    unused_options: frozenset[str] = frozenset()  # Those about reading that mean nothing to it.
+    # The reading options that have no effect on this corpus.
+    unused_options: frozenset[str] = frozenset()
     size: int | None = None  # In bytes of text, roughly.
 
     @abc.abstractmethod
@@ -150,10 +168,12 @@ class Corpus(ExampleSource[list[Blocks]]):
 
     @abc.abstractmethod
     def survey(self, maker: Maker, is_repeated: bool = False) -> Survey:
-        """Takes a first look, so that what cannot work is refused at the call."""
+        """Checks the start of the corpus, so that bad input is refused before iteration begins."""
 
     def for_job(self, listed: list[Json], for_store: bool) -> "Corpus":
-        """Returns the corpus as a job reads it. `listed` is from an earlier run, if any."""
+        """Returns the corpus as a `prepare` job reads it. `listed` is the `listing` that an earlier
+        run of the job recorded, or is empty.
+        """
         return self
 
     @abc.abstractmethod
@@ -165,7 +185,7 @@ class Corpus(ExampleSource[list[Blocks]]):
         return {}, {}
 
     def in_order(self, *, whole: bool = False, is_look: bool = False) -> Iterator[DocumentGroup]:
-        """Yields the groups from first to last: this part's, or those of the `whole` corpus."""
+        """Yields the groups unshuffled: those that `shard=` selects, or all if `whole`."""
         options, part = self.options, WHOLE if whole else self.options.part
         pass_ = Pass(0, options.first_epoch, options.max_seq_length, part, False, is_look=is_look)
         return self.whole_pass(pass_)

@@ -13,7 +13,9 @@ from tf_bertprep.corpus.split_names import is_held_out
 
 
 def is_store(path: str) -> bool:
-    """A store that has lost its manifest counts too, so that opening it reports the damage."""
+    """Whether the path is a local token store. One that has lost its manifest counts too, so that
+    opening it reports the damage.
+    """
     if file_system.is_url(path):
         return False
     folder = file_system.absolute(path)

@@ -116,7 +116,9 @@ class Table(TextCorpus):
         return _core.PlacedTexts(list(texts_of(self._values(begin, end), begin + 1, self.options)))
 
     def _readers(self, options: Options) -> list[Reader]:
-        """A unit holds runs of rows from all over the column, each of about a block's size."""
+        """Returns one reader, whose units of work each hold ranges of rows from all over the
+        column. A range has about a block's size.
+        """
         block_bytes = parts.block_bytes(self._row_bytes * self._rows, options.part[1])
         deck = parts.Deck(
             [self._rows],

@@ -23,7 +23,9 @@ def refuse_any_in(folder: str, names: Iterable[str]) -> None:
 
 
 def refuse_any_above(folder: str) -> None:
-    """The log lies above the partitions, such as `year=2020`, and beside Iceberg's `data`."""
+    """Refuses a folder inside such a table. The log lies above the partitions, such as `year=2020`,
+    and beside Iceberg's `data`.
+    """
     above, name = os.path.split(folder)
     refuse_any_in(above, [name])
     # An account may be allowed to read the folder alone.

@@ -36,7 +36,7 @@ class TextCorpus(Corpus):
         return vars(self) | {"_plans": {}}
 
     def _readers(self, options: Options) -> Sequence[Reader]:
-        """Returns the readers that have work for the part of these options."""
+        """Returns the readers that have text in the part that `options.shard` selects."""
         raise NotImplementedError
 
     def _plan(self, pass_: Pass) -> tuple[Sequence[Reader], Deck]:
@@ -78,7 +78,9 @@ class TextCorpus(Corpus):
         return self._describe(documents.files[number], documents.offsets[number])
 
     def _describe(self, file: int, offset: int) -> str:
-        """Names where a document begins."""
+        """Returns where a document begins, for messages: the corpus's name and the document's
+        number. A corpus of files gives the path and the position in that file instead.
+        """
         return f"{self.name}, document {offset}"
 
     def survey(self, maker: Maker, is_repeated: bool = False) -> Survey:
