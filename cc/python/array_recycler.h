@@ -62,7 +62,8 @@ class ArrayRecycler : public std::enable_shared_from_this<ArrayRecycler> {
     }
   }
 
-  std::multimap<size_t, Buffer<std::byte>> idle_;  // By size.
+  // The buffers that are free for reuse, keyed by their size in bytes.
+  std::multimap<size_t, Buffer<std::byte>> idle_;
   size_t idle_bytes_ = 0;
 };
 

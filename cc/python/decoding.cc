@@ -87,7 +87,9 @@ class RowDecoder {
     if (!IsSequence(row)) return false;
     PyObject* const* const items = PySequence_Fast_ITEMS(row.ptr());
     return Read(Py_SIZE(row.ptr()), ids, [items](size_t i) -> int64_t {
-      int overflow = 0;  // An overflow gives -1, which is no id either.
+      // On overflow, PyLong_AsLongAndOverflow returns -1, which is an invalid
+      // id anyway, so this flag is never read.
+      int overflow = 0;
       return PyLong_CheckExact(items[i])
                  ? PyLong_AsLongAndOverflow(items[i], &overflow)
                  : kNoId;

@@ -60,7 +60,7 @@ class TokenPrinter {
   // capacity.
   static constexpr size_t kCopyBytes = 16;
 
-  struct Text {  // A part of `texts_`.
+  struct Text {  // A byte range of `texts_`.
     uint32_t begin;
     uint32_t size;
   };

@@ -1,5 +1,6 @@
-// Any bytes as a corpus of TFRecords are refused or read. A record that was
-// written is read back, and is refused once any of its bits has changed.
+// Fuzzes the TFRecord and tf.Example readers. Arbitrary bytes must either parse
+// or throw std::invalid_argument. A record that is written must read back
+// unchanged, and must be rejected after any one of its bits is flipped.
 
 #include <cstddef>
 #include <cstdint>

@@ -187,7 +187,8 @@ void PrintCosts(std::clock_t start) {
   const double time =
       static_cast<double>(std::clock() - start) * 1e3 / CLOCKS_PER_SEC;
   double pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;  // Field 2: resident.
+  // The second number in statm is the count of resident pages.
+  std::ifstream("/proc/self/statm") >> pages >> pages;
   std::cout << time << ' ' << pages * getpagesize() / (1 << 20) << '\n';
 }
 

@@ -64,10 +64,10 @@ def pinned(path: str) -> str:
     """
     if not path.startswith("hf://") or _AT_A_COMMIT.fullmatch(path):
         return path
-    import huggingface_hub  # Slow to import.
+    import huggingface_hub  # Imported here because the import is slow.
 
     place = _call(path, "resolve_path")
-    if not hasattr(place, "repo_id"):  # A bucket.
+    if not hasattr(place, "repo_id"):  # The path is in a bucket, not a repository.
         return path
     info = functools.partial(
         huggingface_hub.HfApi(_file_system(path).endpoint, _file_system(path).token).repo_info,
@@ -148,7 +148,7 @@ def tree(folder: str, enters: Callable[[str], bool] = lambda _: True) -> dict[st
     def below(name: str, above: frozenset[str]) -> Iterator[tuple[str, Entry]]:
         path = os.path.join(folder, name)
         if (real := path if is_url(path) else os.path.realpath(path)) in above:
-            return  # A link has led in a circle.
+            return  # Symbolic links have formed a cycle.
         for inner, found in entries(path).items():
             if found.kind == "directory" and enters(name + inner):
                 yield from below(f"{name}{inner}/", above | {real})
@@ -176,7 +176,8 @@ def remove(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         if not is_folder(path):
             _call(path, "rm_file")
-        elif path.startswith(_OBJECT_STORES):  # Their `rm` takes brackets in a name for a glob.
+        elif path.startswith(_OBJECT_STORES):
+            # An object store's recursive `rm` treats brackets in a name as a glob pattern.
             for name in tree(path):
                 _call(os.path.join(path, name), "rm_file")
         else:
@@ -229,7 +230,7 @@ def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes
     except BaseException as error:
         remove(partial)
         if isinstance(error, OSError) and error.errno:
-            error.filename = path  # A failed write names no file.
+            error.filename = path  # The OSError from a failed write has no file name of its own.
         raise
 
 
@@ -257,7 +258,8 @@ class Hashing(io.RawIOBase):
 def read_bytes(path: str, max_bytes: int) -> bytearray:
     data = bytearray()
     with open_binary(path) as file:
-        for piece in pieces_of(file):  # One read would take all of `max_bytes` at once.
+        # A single `read(max_bytes)` would allocate all of `max_bytes`, even for a small file.
+        for piece in pieces_of(file):
             data += piece
             if len(data) > max_bytes:
                 raise ValueError(f"{path} is larger than the limit of {max_bytes} bytes.")

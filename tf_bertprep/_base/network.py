@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 # What `patiently` raises. Code that reports an OSError as a damaged file must let these through.
 FAILURES = (ConnectionError, PermissionError)
-PAUSES = (0.5, 2.0, 8.0, 30.0)  # In seconds, before each further try.
+PAUSES = (0.5, 2.0, 8.0, 30.0)  # The seconds to wait before each retry.
 _MAX_PAUSE = 600  # The longest Retry-After that is honoured, in seconds.
 _MIN_READ_AHEAD, _MAX_READ_AHEAD = 2**14, 2**20
 _KEPT_BYTES = 2**19

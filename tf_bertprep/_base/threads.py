@@ -16,10 +16,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 1024
-_MAX_DEFAULT_THREADS = 32  # Each thread takes tens of MiB, and more of them wait for the GIL.
+# Each thread takes tens of MiB, and further threads would only wait for the GIL.
+_MAX_DEFAULT_THREADS = 32
 _OPEN_STREAMS_A_THREAD = 64
 
-_this_thread = threading.local()  # Has the attribute `pool` while it runs a pool's task.
+# Has the attribute `pool` while the current thread runs one of that pool's tasks.
+_this_thread = threading.local()
 
 
 def usable_cores() -> int:
@@ -45,7 +47,8 @@ class Pool:
     def __init__(self, threads: int) -> None:
         self.threads, self._process = threads, os.getpid()
         self._executor = ThreadPoolExecutor(threads)
-        self._is_finalizing = sys.is_finalizing  # At exit, this module's names may be gone.
+        # Saved now, since this module's globals might be cleared when Python exits.
+        self._is_finalizing = sys.is_finalizing
 
     def submit(self, task: Callable[[], Result]) -> Future[Result]:
         if self.threads == 1:
@@ -126,7 +129,8 @@ class Pool:
         try:
             while future := scheduler.next_result():
                 yield future.result()
-                del future  # Its result may be large, and the next call starts another.
+                # Frees the result, which can be large, before `next_result` starts another task.
+                del future
                 self.check_not_forked()
         finally:
             scheduler.is_stopped = True
@@ -141,7 +145,8 @@ def _failed(error: BaseException) -> Future[Result]:
 class _OpenStream(Generic[Item, Result]):
     def __init__(self, items: Iterator[Item]) -> None:
         self.items = items
-        self.results: collections.deque[Future[Result]] = collections.deque()  # Not yet given.
+        # The results that have not been handed to the caller yet.
+        self.results: collections.deque[Future[Result]] = collections.deque()
         self.count = 0  # How many items have been read so far.
         self.is_being_read = self.has_ended = self.has_failed = False
 

@@ -22,5 +22,6 @@ Array: TypeAlias = Any  # A NumPy array, or a tensor of whichever framework the 
 FeaturesLike: TypeAlias = Any  # One `TextLike`, a tuple of them, or a dict that holds some.
 RowsLike: TypeAlias = Any  # Ids in lists, an array or a tensor, or a dict of model inputs.
 Labels: TypeAlias = Any  # Labels or sample weights, which pass through untouched.
-ModelInputs: TypeAlias = Any  # A dict of `Array`, or the tuple around one that Keras's `fit` takes.
+# A dict of `Array`, or a tuple that holds one with its labels, as Keras's `fit` takes.
+ModelInputs: TypeAlias = Any
 CorpusLike: TypeAlias = Any  # Any corpus that `pretraining_dataset` accepts.

@@ -18,7 +18,7 @@ class Functions(NamedTuple):
 
     arange: Function
     argmax: Function
-    argsort: Function  # (vector): a stable sort.
+    argsort: Function  # (vector): the indexes that sort it, stably.
     asarray: Function
     cumsum: Function
     equal: Function  # Used instead of `==`, which in a TF1 graph compares tensors by identity.

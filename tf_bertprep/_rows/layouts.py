@@ -20,10 +20,11 @@ IGNORED_LABEL = -100
 @dataclasses.dataclass(frozen=True)
 class Layout:
     dtype: Literal["int32", "int64"]
-    keys: Mapping[str, str]  # From the core's name of each output to the model's.
+    keys: Mapping[str, str]  # Maps the C++ core's name for each output to the model's name.
     pair_label_key: str = "next_sentence_labels"
     dense_labels: bool = False
-    for_keras: bool = False  # A bool mask, and a batch of (inputs, labels, weights).
+    # Whether the padding mask is bool, and a batch is the tuple (inputs, labels, weights).
+    for_keras: bool = False
     is_flat: bool = False  # Whether each batch is joined into one row with no padding.
 
     @cached

@@ -54,7 +54,7 @@ class Widths(NamedTuple):
     """
 
     buckets: tuple[int, ...]  # Increasing widths, which end with `max_seq_length`. May be empty.
-    step: int  # The width is finally rounded up to a multiple of this.
+    step: int  # As the last step, the padded width is rounded up to a multiple of this.
     fixed: int | None  # The width, if it is the same for every batch.
 
     def of(self, xp: Functions, longest: Array) -> Array:

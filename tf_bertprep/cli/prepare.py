@@ -106,7 +106,8 @@ class _Tokens(ProgressColumn):
 
     def __init__(self) -> None:
         super().__init__()
-        self.counts: list[int] = []  # Any thread may append to a list.
+        # A list instead of a running sum, since `append` is thread-safe.
+        self.counts: list[int] = []
 
     def render(self, task: Task) -> str:
         count = sum(self.counts)

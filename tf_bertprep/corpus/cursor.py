@@ -34,7 +34,9 @@ class Cursor:
         place = start.places[number]
         self._part = parts.WHOLE if start.is_elastic else maker.options.part
         self._pool, self._ahead = Pool(1) if component.source.is_small else pool, ahead
-        self._epoch, self.skips = start.epoch, Skips()  # Skips count in the first pass only.
+        # `skips` counts the broken input that was skipped, but only the first time that this
+        # iteration reads the source, so that nothing is counted twice.
+        self._epoch, self.skips = start.epoch, Skips()
         self.taken, self._seen = place.taken, place.seen
         self._begin(place)
 
@@ -106,7 +108,8 @@ class Cursor:
         if keeps_place:
             self._place = self._place._replace(lag=self._place.lag + 1)
             return
-        if not self._is_begun and self._start.share != parts.WHOLE:  # Other workers had this pass.
+        if not self._is_begun and self._start.share != parts.WHOLE:
+            # Other workers read all of this pass over the source, but it still counts as begun.
             self._seen = *self._seen[:2], self._seen[2] + 1
         self._begin(Place(self._maker.options.max_seq_length))
 

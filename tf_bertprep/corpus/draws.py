@@ -27,7 +27,8 @@ class Checkpoint(NamedTuple):
 
     state: State
     run_rows: int
-    taken: NDArray[np.float64]  # Each source's count of examples (`Place.taken`) after each run.
+    # Each source's count of examples (`Place.taken`), after every `run_rows` examples.
+    taken: NDArray[np.float64]
 
 
 class Draws(NamedTuple):
@@ -35,7 +36,7 @@ class Draws(NamedTuple):
 
     stretches: list[Stretch]
     owners: NDArray[np.int64]  # For each example, its index in `stretches`.
-    checkpoints: list[Checkpoint]  # There are none if the weights are fixed.
+    checkpoints: list[Checkpoint]  # Empty unless the weights follow a schedule.
 
     def seen_before(self, position: int, after: State) -> list[Tally]:
         """Returns each source's counts of examples, tokens and passes as they were at `position`.

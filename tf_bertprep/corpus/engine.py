@@ -27,14 +27,23 @@ from tf_bertprep.corpus.streams import ExampleStream, RankStream, WorkerStream
 from tf_bertprep.corpus.weights import Component
 from tf_bertprep.vocab import VocabLike, as_vocab
 
-_SLICE_VALUES = 2**16  # Values in each output array of a slice, so that it fits the CPU cache.
-_SCALE_FOR_THREADS = 8  # Handing a slice to a thread takes as long as masking a hundred rows.
-_SCALE_FOR_BATCHES = 16  # This keeps the time with the GIL held to a few percent, even on a store.
+# The values in each output array of a slice (the batches that are masked together). Few enough to
+# fit the CPU cache.
+_SLICE_VALUES = 2**16
+# With threads, slices are this many times larger, since handing one to a thread takes as long as
+# masking a hundred rows.
+_SCALE_FOR_THREADS = 8
+# `slices_with_batches` makes slices this many times larger, so that the GIL is held for only a few
+# percent of the time, even when reading a token store.
+_SCALE_FOR_BATCHES = 16
 _MAX_SLICE_VALUES = 2**21
 # Limits the values in a slice's rows plus the rows that it skips for other ranks and workers.
 _MAX_PASSED_VALUES = 2**23
-_SLICE_ROWS_A_SOURCE = 16  # Each source of a slice takes as long as masking a few rows.
-_SLICE_ROWS_TO_MIX = 1024  # Interleaving sources takes as long as masking a hundred rows.
+# The rows wanted in a slice for each source, whose overhead equals masking a few rows.
+_SLICE_ROWS_A_SOURCE = 16
+# The further rows wanted in a slice that has several sources, since interleaving them takes as long
+# as masking a hundred rows.
+_SLICE_ROWS_TO_MIX = 1024
 
 
 class Slice(NamedTuple):
@@ -162,7 +171,9 @@ class Engine:
         batches = self._batches_a_slice(mixture.state(), scale)
         with presenting_errors():
             try:
-                mixture.has_more()  # Reads ahead, so the first state has group checksums.
+                # Reads each source's first group of examples, so the first state has their
+                # checksums.
+                mixture.has_more()
                 stream, before = self._own_stream(mixture), mixture.state()
                 while True:
                     wanted = size * batches
@@ -182,7 +193,7 @@ class Engine:
                     )
                     if count < wanted:
                         return
-                    del chosen  # It holds a group, whose memory is needed for the next.
+                    del chosen  # Frees its group of examples before the next group is made.
                     before = after
             finally:
                 self._warn_of_skips(mixture)
@@ -238,7 +249,9 @@ class Engine:
         # A slice holds every group that it passes over for the other ranks and workers.
         most = _MAX_PASSED_VALUES // (length * self.round_rows(state) * state.turns)
         if self.ranks(state)[1] > 1 and not self.has_fixed_weights:
-            return 1  # Later ranks start mid-round, so no state is recorded between rounds.
+            # One batch per slice. Later ranks start in the middle of a round (one batch for each
+            # rank), so no state is recorded between rounds.
+            return 1
         return max(1, min(rows // self.batch_rows, most))
 
     def _with_rates(self, piece: Slice) -> Iterator[Slice]:

@@ -16,7 +16,8 @@ BLOCK_BYTES = 2**18
 GROUP_BLOCKS = 32
 GROUP_BYTES = GROUP_BLOCKS * BLOCK_BYTES
 MIXED_STREAMS = 4  # How many streams (files that allow no seeking) are interleaved.
-_RECORD_OVERHEAD = 64  # Bytes counted for each record, so that empty ones fill a group too.
+# Added to each record's size in bytes, so that even empty records fill a group.
+_RECORD_OVERHEAD = 64
 
 Item = TypeVar("Item")
 
@@ -25,7 +26,7 @@ class Blocks(NamedTuple):
     """Some byte ranges of one text file, or some of one file's records."""
 
     file: int
-    name: bytes  # For messages.
+    name: bytes  # The file's name, for error messages.
     are_records: bool
     texts: _core.PlacedTexts
     locate: Callable[[int], str]  # Formats a text's position in the file, for a message.

@@ -15,7 +15,7 @@ class _Bookmark(NamedTuple):
     """How far an iteration has come."""
 
     state: State
-    batches: int = 0  # Batches drawn since that state.
+    batches: int = 0  # How many batches have been drawn since `state`.
     # What was drawn for the current slice (the batches that are masked together), and the state
     # after that slice.
     ahead: tuple[Draws, State] | None = None
@@ -28,7 +28,7 @@ class Batches:
         self._engine, self._threads, self._seed = engine, threads, engine.seed
         self._iterations, self._has_ended = 0, False
         self._bookmark: _Bookmark | None = None
-        self._loaded: State | None = None  # For the next iteration.
+        self._loaded: State | None = None  # A loaded state, from which the next iteration resumes.
         self._made_with: dict[str, Json] = {}
 
     def __iter__(self) -> Iterator[ModelInputs]:
@@ -100,7 +100,7 @@ class Batches:
         for piece, batches in self._slices_with_batches(state):
             before, after, ahead = piece.before, piece.after, (piece.draws, piece.after)
             count = -(-len(piece.chosen.numbers) // self._engine.batch_rows)
-            del piece  # It holds a group, whose memory is needed for the next.
+            del piece  # Frees its group of examples before the next group is made.
             for number, batch in enumerate(batches, 1):
                 is_at_its_end = number == count and not after.has_ended
                 self._bookmark = (

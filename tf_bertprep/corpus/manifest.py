@@ -66,12 +66,12 @@ class Shard:
     epoch: int
     unit: int
     examples: int
-    tokens: int  # In the text that the shard was made from.
+    tokens: int  # The number of tokens in the text that the shard was made from.
     unknown_tokens: int
     kept_tokens: int
     bytes: int = 0
     sha256: str = ""
-    skipped: int = 0  # Counted in the first pass only.
+    skipped: int = 0  # How many broken inputs were skipped. Counted in the first epoch only.
     first_skipped: str = ""
 
     @staticmethod

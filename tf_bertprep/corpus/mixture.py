@@ -152,7 +152,8 @@ class Mixture:
         ready = self._ready()
         weights = self._weights if self._repeats_sources else self._weights * (ready > 0)
         sources, numbers, _, _ = self._turns(weights[None], most, np.zeros((1, len(ready))))
-        lasts = np.flatnonzero(numbers == ready[sources] - 1)  # Each is the last of its group.
+        # The positions of the examples that are the last in their source's current group.
+        lasts = np.flatnonzero(numbers == ready[sources] - 1)
         if len(lasts) and not self._repeats_sources:
             most = lasts[0] + 1
         elif 0 < len(lasts) == np.count_nonzero(ready * weights):

@@ -14,11 +14,12 @@ from tf_bertprep import _core
 from tf_bertprep.corpus import groups
 from tf_bertprep.corpus.groups import GroupKey
 
-Part = tuple[int, int]  # An index, and how many parts there are.
+Part = tuple[int, int]  # One share of a corpus: its index, and how many shares there are.
 Span = tuple[int, int, int]  # The index of an item, and where in it the span begins and ends.
 
 WHOLE = (0, 1)
-_MIN_BLOCKS_A_PART = 4  # So that parts come out nearly equal.
+# With this many blocks each, the parts of a corpus come out nearly equal in size.
+_MIN_BLOCKS_A_PART = 4
 _MAX_ITEMS_A_BLOCK = 1024
 # The highest ratio of the largest part to the smallest, for streams assigned round-robin.
 _MAX_UNEVENNESS = 1.5

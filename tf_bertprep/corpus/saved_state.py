@@ -177,7 +177,8 @@ def _under_new_options(
             f"other sources, weights, length or batch size, by {state.workers} workers that have "
             "no place in common. A loader without workers can change those"
         )
-    if has_new_mix or has_new_length:  # Skips with the old weights and length first.
+    if has_new_mix or has_new_length:
+        # First advances past the state's `skip` examples, with the old weights and row length.
         now = dict(zip(matches, components, strict=True))
         then = [
             now.get(number) or Component(_DroppedSource(place), "")
@@ -193,7 +194,8 @@ def _under_new_options(
     places = [Place(length) if match is None else state.places[match] for match in matches]
     if has_new_mix:
         places = [place._replace(taken=0) for place in places]
-    if has_new_length:  # The new length gives other examples, so each group begins again.
+    if has_new_length:
+        # A new row length gives other examples, so each source restarts its current group.
         places = [place._replace(row=0, mark=0) for place in places]
     if has_new_steps:
         step = state.position // step_rows

@@ -2,8 +2,9 @@
 
 import re
 
-ALL = "all"  # Every file, whatever its split. `datasets` reserves this name for the same.
-HASHED = ("train", "validation")  # The splits that a hash can make of any corpus.
+ALL = "all"  # Selects every file, whatever its split, as this name does in `datasets`.
+# The splits that any corpus can be divided into, by hashing its documents.
+HASHED = ("train", "validation")
 
 _WORDS = {
     "train": "train|training",

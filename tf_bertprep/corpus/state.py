@@ -9,7 +9,8 @@ from tf_bertprep.corpus.parts import WHOLE, Part
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
-Tally = tuple[int, int, int]  # A source's examples, their tokens, and the passes begun.
+# How many examples and tokens a source has given, and how many passes over it have begun.
+Tally = tuple[int, int, int]
 
 
 class Place(NamedTuple):
@@ -39,8 +40,8 @@ class State(msgspec.Struct, frozen=True, omit_defaults=True):
     epoch: Count
     end_epoch: Count  # The first epoch that is not read.
     places: tuple[Place, ...]
-    done: int = 0  # Examples before the sources' positions in `places`.
-    skip: int = 0  # Examples between those positions and the next batch.
+    done: int = 0  # How many examples precede the sources' positions in `places`.
+    skip: int = 0  # How many examples lie between the positions in `places` and the next batch.
     # Whether each of n ranks takes every n-th example of the whole corpus.
     is_elastic: bool = False
     share: Part = WHOLE  # (worker, workers), if a loader's workers divide the groups.

@@ -24,7 +24,8 @@ def of_folder(folder: str) -> Vocab | None:
     """The vocabulary that `prepare` saved there, unless its files are missing or damaged."""
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # The user saw them when writing the folder.
+            # The user already saw these warnings when the folder was written.
+            warnings.simplefilter("ignore")
             return Vocab.load(folder)
     except (OSError, ValueError):
         return None
@@ -44,7 +45,8 @@ def is_folders_own(vocab: Vocab, folder: str, digest: str) -> bool:
 def option_that_gives(digest: str, vocab: Vocab) -> str | None:
     """Returns the `Vocab.load` option, as text, that would give the vocabulary this digest."""
     for option in _EARLIER_DEFAULTS:
-        with contextlib.suppress(TypeError):  # This kind of tokenizer has no such option.
+        # A TypeError means that this kind of tokenizer has no such option.
+        with contextlib.suppress(TypeError):
             if vocab.description.with_options(**option).has_digest(digest):
                 return "".join(f"{name}={value!r}" for name, value in option.items())
     return None

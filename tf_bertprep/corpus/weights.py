@@ -59,7 +59,9 @@ class WeightTable:
         self._rows, self._first_step = self._rows[step - self._first_step :], step
         if len(self._rows) < count:
             found: list[list[float]] = []
-            with contextlib.suppress(Exception):  # `at` raises the error at that step.
+            # A schedule's error is ignored while looking ahead. The method `at` raises it once the
+            # failing step is reached.
+            with contextlib.suppress(Exception):
                 steps = range(step + len(self._rows), step + count)
                 found.extend(at_step(self._components, each) for each in steps)
             self._rows = np.append(

@@ -32,7 +32,9 @@ _caches: weakref.WeakKeyDictionary[Any, _Cache] = weakref.WeakKeyDictionary()
 def start_following(tokenizer: Any) -> None:
     """Reads a tokenizer's first vocabulary, or raises UnsupportedError."""
     vocab = _read(tokenizer, tokenizer.split_special_tokens)
-    _ = vocab.compiled  # Now, so that the first call is quick and forked workers share the tables.
+    # Compiles the vocabulary now, so that the first call is quick and forked workers share its
+    # tables.
+    _ = vocab.compiled
     state = *_backend_state(tokenizer._tokenizer), *_settings(tokenizer, None)
     _caches[tokenizer._tokenizer] = _Cache(by_state={state: vocab})
 
@@ -85,7 +87,7 @@ def _backend_state(backend: Any) -> tuple[Any, ...]:
     )
     try:
         serialized = [None if step is None else step.__getstate__() for step in steps]
-    except Exception as error:  # tokenizers raises no narrower kind.
+    except Exception as error:  # The tokenizers package raises a plain `Exception`.
         raise UnsupportedError("one of its steps is written in Python.") from error
     model_options = [
         getattr(model, name)

@@ -174,7 +174,7 @@ class _OwnRows:
                 texts, is_batch = call.segments(text, text_pair)
                 encoded = call.encode(vocab, texts)
         except (TypeError, ValueError):
-            pass  # transformers makes the call, or raises its own error.
+            pass  # Falls back to transformers, which handles the call or raises its own error.
         if encoded is None:
             return self._plain_class._encode_plus(self, text, text_pair, *more, **options)
 
@@ -187,5 +187,6 @@ class _OwnRows:
             from_numpy, tensor_type = _torch().from_numpy, None
             columns = {key: from_numpy(np.asarray(each)) for key, each in columns.items()}
         batch = transformers.BatchEncoding(None, encodings, None, False, encodings.n_sequences)
-        batch.data = columns  # The constructor would copy them one by one, in Python.
+        # Set directly, since the constructor would copy the columns one by one, in Python.
+        batch.data = columns
         return batch.convert_to_tensors(tensor_type)

@@ -24,7 +24,9 @@ from tf_bertprep.corpus.state import State, replace
 from tf_bertprep.ops import tensors
 from tf_bertprep.ops.step_variable import StepFinder
 
-_SLICE_SCALE = 8  # Larger slices than NumPy's, to amortize each call from TensorFlow to Python.
+# How many times more rows are masked at once than for NumPy, to amortize each call from TensorFlow
+# to Python.
+_SLICE_SCALE = 8
 # Each thread takes tens of MiB, and one iterator cannot consume the output of more threads.
 _MAX_THREADS = 8
 _MAX_OPEN_ITERATORS = 4

@@ -82,7 +82,8 @@ class _RememberingAssign:
 
     def __call__(self, value: Any) -> Any:
         result = self._assign(value)
-        if self._variable._value is not None:  # A training step assigns only within its own scope.
+        if self._variable._value is not None:
+            # Within a training step, the assignment goes to a stateless scope, not to `_value`.
             self._last = np.array(self._variable._value)
         return result
 

@@ -25,8 +25,8 @@ class _SavedTokenizer(NamedTuple):
     vocab: Vocab
 
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
-        """Saves the vocabulary. If it has no maximum length, as Google's do not, that is taken from
-        the model's config.json in `folder`.
+        """Saves the vocabulary. If it specifies no maximum sequence length (Google's BERT releases
+        specify none), the length is taken from the model's config.json in `folder`.
         """
         description, config = self.vocab.description, os.path.join(folder, "config.json")
         if description.spec.max_seq_length is None and os.path.exists(config):

@@ -18,7 +18,8 @@ from tf_bertprep.vocab import VocabLike
 # An iteration that makes this many batches counts as used. A loader prefetches some batches from a
 # worker even if the caller only peeks at one.
 _BATCHES_OF_A_LOOK = 8
-_ENDLESS_EPOCHS = 2**20  # Keeps the iterations of an endless dataset apart.
+# The iterations of an endless dataset start this many epochs apart, so that they do not overlap.
+_ENDLESS_EPOCHS = 2**20
 
 
 class PretrainingDataset(LoaderBatches):
@@ -50,7 +51,7 @@ class PretrainingDataset(LoaderBatches):
         self._ranks, self._part = ranks.Ranks(), WHOLE
         self._has_seed = self._given.seed is not None
         self._saved: Mapping[str, Json] | None = None
-        self._batches_made = 0  # In this iteration.
+        self._batches_made = 0  # How many batches this iteration has made.
 
     def __iter__(self) -> Iterator[ModelInputs]:
         self._ranks.check(self._given)

@@ -40,7 +40,9 @@ class PackedDocuments:
     numbers: Tensor  # Each token's document number within its row, as `[batch, width]`.
     splits: Tensor  # Document offsets in the flattened batch, as FlashAttention's `cu_seqlens`.
     longest: int
-    groups: tuple[PaddedGroup, ...]  # Empty if a square mask is used instead.
+    # The documents, padded in groups for attention. Empty if a square attention mask is used
+    # instead.
+    groups: tuple[PaddedGroup, ...]
     # Indexes that restore the batch's token order from the concatenated groups.
     order: Tensor | None
     fuses: bool  # Whether attention without dropout uses `attend_fused`.

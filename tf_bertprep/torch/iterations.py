@@ -48,7 +48,9 @@ class Iterations(callers.Observer):
 
     next, has_ended, uses = _Value(0), _Value(1), _Value(2)
     epoch = _Value(3)  # The last epoch given to `set_epoch`, or -1.
-    epochs_before = _Value(4)  # Epochs before a resume that the caller does not count.
+    # The epochs completed before a resume, if the numbers given to `set_epoch` restart without
+    # them.
+    epochs_before = _Value(4)
     took_turns = _Value(5)  # Whether each worker of the last iteration read the whole stream.
 
     def __init__(self, source_count: int) -> None:
@@ -71,7 +73,8 @@ class Iterations(callers.Observer):
         self._tensors = {k: torch.from_numpy(v.copy()).share_memory_() for k, v in arrays.items()}
 
     def _observe(self) -> None:
-        if self._process != os.getpid():  # A rank that was forked or spawned counts for itself.
+        if self._process != os.getpid():
+            # A rank that was forked or spawned gets its own copy of the shared counters.
             self._share(**{name: tensor.numpy() for name, tensor in self._tensors.items()})
         if (iterator := callers.loader_iterator()) is not None:
             self._launch = _launches.setdefault(iterator, secrets.randbits(62))

@@ -152,7 +152,8 @@ class Description:
 
         A part is one token, with the space before it, or the tokens that spell one character.
         """
-        if self.model.algorithm == "wordpiece":  # Tokens with "##" show more than text does.
+        if self.model.algorithm == "wordpiece":
+            # Raw WordPiece tokens, with their "##", are more informative than decoded text.
             yield from ((1, f" {self.table.tokens[id_]}") for id_ in ids)
             return
         # Decoding drops a row's leading space, so each part is decoded after the row's first id.

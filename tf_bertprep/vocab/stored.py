@@ -37,7 +37,8 @@ def restored(tokens: Sequence[str], stored_options: Mapping[str, Any]) -> Descri
     stored = dict(stored_options)
     traits, spec = dict(stored.pop("traits", {})), CheckpointSpec(**stored.pop("model", {}))
     of_text, of_special = options.divided(stored)
-    if isinstance(kept := of_special["keep_special_tokens"], list):  # JSON made it a list.
+    # JSON stores a tuple as a list.
+    if isinstance(kept := of_special["keep_special_tokens"], list):
         of_special["keep_special_tokens"] = tuple(kept)
     special = SpecialTokens(**of_special)
     if "other" in traits:

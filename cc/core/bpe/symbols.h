@@ -62,7 +62,9 @@ struct Symbols {
   // keys[i + 1] describes symbol i and the next surviving one. keys[0] is
   // kWordEnd.
   Ints keys;
-  Ints extents;  // The PackedExtent of each symbol, if offsets are wanted.
+  // Each symbol's begin and end byte offsets, as a PackedExtent. Set only if
+  // the caller wants offsets.
+  Ints extents;
 
   // Offsets in the uncached text (`fresh_text`). The passes cannot split the
   // word (run) that contains such an offset, and leave it to the slow path.

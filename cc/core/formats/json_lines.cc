@@ -63,7 +63,8 @@ bool JsonLinesReader::ReadLine(std::string_view line, int64_t offset,
       holds_ids = fields_.size() == 1;
       if (!json::AppendIds(*value, out.buffer())) return false;
       if (!holds_ids && out.buffer().size() > size) return false;
-    } else if (*value != "null" && *value != "NaN") {  // NaN is pandas's null.
+    } else if (*value != "null" && *value != "NaN") {
+      // pandas writes a missing value as NaN.
       return false;
     }
   }

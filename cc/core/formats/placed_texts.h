@@ -21,7 +21,8 @@ struct PlacedText {
   // record. It increases through the file.
   int64_t place;
   std::string_view bytes;
-  bool holds_ids = false;  // The bytes are int32 ids.
+  // Whether `bytes` holds int32 token ids instead of text.
+  bool holds_ids = false;
   // What is wrong, if the record is broken. `bytes` is then what could be read.
   std::string_view fault = {};
 };
@@ -49,7 +50,8 @@ class PlacedTexts {
  private:
   struct Entry {
     int64_t place;
-    size_t end;  // In `bytes`.
+    // The offset in `Storage::bytes` at which this entry's text ends.
+    size_t end;
     // The error's number in `faults`, from 1, or 0 if the text has none.
     uint32_t fault;
     bool holds_ids;

@@ -15,7 +15,8 @@ namespace bertprep {
 
 struct TableLayout {
   char separator;
-  std::optional<bool> is_quoted;  // See TableRowReader.
+  // Whether quotes enclose the cells of a tab-separated file, if that is known.
+  std::optional<bool> is_quoted;
   bool has_header;
   // The indexes of the columns that hold the text. There is at least one.
   std::vector<size_t> columns;
@@ -38,7 +39,9 @@ class TableReader {
   TableRow row_;
   // The first row's number of cells, without blank cells at a header's end.
   size_t width_ = 0;
-  size_t max_width_ = 0;  // Cells past `width_` must be blank.
+  // The most cells that a row may have. Any after the first `width_` must be
+  // blank.
+  size_t max_width_ = 0;
 };
 
 }  // namespace bertprep

@@ -16,13 +16,13 @@
 namespace bertprep {
 
 enum class Strategy : uint8_t {
-  kNextSentence,  // See sentence_pairs.h.
+  kNextSentence,  // BERT's sentence pairs; see sentence_pairs.h.
   kFullSentences,
   kDocSentences,
   kContiguous,
   kLines,
   kSentenceOrder,
-  kBestFit,  // See best_fit.h.
+  kBestFit,  // Bin packing of whole documents; see best_fit.h.
 };
 
 struct PackOptions {
@@ -32,7 +32,8 @@ struct PackOptions {
 
   Strategy strategy;
   size_t segment_count;
-  size_t budget = 0;  // A row's length less its special tokens.
+  // How many ids of text fit in a row beside its special tokens.
+  size_t budget = 0;
   double short_seq_rate;
   // For the strategy "blocks" (kContiguous): whether to put a [SEP] between
   // documents, whose boundaries would otherwise be invisible.

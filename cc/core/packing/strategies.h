@@ -26,8 +26,10 @@ class PackedGroup {
 
   const ExampleRuns& examples() const { return examples_; }
 
-  // Appends an example's ids, and the end of each of its segments. Returns the
-  // label of a pair. Refuses a number past the last example.
+  // Appends the ids of the example with index `number` to `ids`, and the offset
+  // in `ids` at which each of its segments ends to `splits`. Returns the
+  // example's next-sentence or sentence-order label, or false if it has none.
+  // Throws if `number` is out of range.
   bool Append(size_t number, std::array<int32_t, 2> sep_and_cls,
               std::vector<int32_t>& ids, std::vector<int64_t>& splits) const;
 

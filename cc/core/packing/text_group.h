@@ -20,8 +20,12 @@ namespace bertprep {
 // arrays of splits must be increasing.
 struct DocumentsView {
   std::span<const int32_t> ids;
-  std::span<const int64_t> sentence_splits;  // Offsets into the ids.
-  std::span<const int64_t> document_splits;  // Offsets into the sentences.
+  // The index in `ids` at which each sentence begins, and then the last one's
+  // end.
+  std::span<const int64_t> sentence_splits;
+  // The index of each document's first sentence, and then the last document's
+  // end.
+  std::span<const int64_t> document_splits;
 };
 
 // Tells which documents of a group are certain to be unrelated, so that a

@@ -36,7 +36,7 @@ enum class Cuts : uint8_t {
 // A model's settings for the shared passes.
 struct RunRules {
   Cuts cuts;
-  bool folds_case = false;  // The scan lower-cases ASCII.
+  bool folds_case = false;  // Whether the scan lower-cases ASCII letters.
   // Whether the extent of a word found in the word table excludes a leading
   // space, as RoBERTa's `trim_offsets` asks.
   bool trims_space = false;

@@ -21,7 +21,8 @@ Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
 template <typename Lanes>
 struct ChunkRuns {
   uint64_t starts;
-  uint64_t gaps;  // The separators, which belong to no run.
+  // A bit for each separator byte, which belongs to no word (run).
+  uint64_t gaps;
 };
 
 // Shifts the bit masks of successive chunks left by kDistance, carrying bits

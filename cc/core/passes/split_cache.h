@@ -65,7 +65,7 @@ class SplitCache {
   static constexpr uint32_t kHasExtents = 0x80;
   static constexpr int kOwnerShift = 8;
 
-  // One cached word (run) and its ids, in a single 64-byte cache line.
+  // One cached word and its token ids, in a single 64-byte CPU cache line.
   struct alignas(64) Entry {
     std::array<uint32_t, kSlots> ids;
     uint32_t stamp;

@@ -19,7 +19,8 @@ namespace bertprep {
 // has every `part_count`-th block, and deals those out like cards: a hand is
 // the blocks of one unit of work.
 struct Deck {
-  std::span<const int64_t> starts;  // Each item's offset on the line, rising.
+  // Where each item begins when the items are laid out in one line. Ascending.
+  std::span<const int64_t> starts;
   std::span<const int64_t> sizes;
   int64_t block_size;
   int64_t part_index;

@@ -153,7 +153,9 @@ class Reader {
   struct Waiting {
     std::string_view text;
     TokenizedDocuments::Start start;
-    Ending ending;  // When this text ends its document.
+    // Whether this text ends its document: never, only if it is blank, or
+    // always.
+    Ending ending;
     // The document's hash, if known.
     std::optional<uint32_t> hash = std::nullopt;
     size_t end_sentence = 0;
@@ -299,7 +301,8 @@ TokenizedDocuments ReadDocuments(const CompiledVocab& compiled,
       blocks = blocks.subspan(1);
       continue;
     }
-    reader.Flush();  // The waiting text may lie in `scratch`.
+    // Queued text might point into `scratch`, which the next line reuses.
+    reader.Flush();
     const Block joined = TakeJoined(blocks, scratch);
     check.File(joined.file_name, joined.offset, joined.text);
     if ((options.split || options.hashes_documents) &&

@@ -31,7 +31,9 @@ struct Block {
   // The byte offset in the file. For records, any increasing number will do.
   int64_t offset;
   std::string_view file_name;  // The file's name in error messages.
-  bool is_record = false;      // A record is one document.
+  // Whether `text` is one record, and so a whole document, instead of a byte
+  // range of a text file.
+  bool is_record = false;
   // Whether this record's bytes are int32 ids instead of text.
   bool holds_ids = false;
 };
@@ -59,7 +61,8 @@ struct ReadOptions {
   // punctuation end them. An id that continues a word then carries the flag
   // kJoinsWord.
   bool is_segmented = false;
-  OtherTokenizer other = nullptr;  // Replaces the core's tokenizer.
+  // If set, this is called instead of the built-in tokenizer.
+  OtherTokenizer other = nullptr;
 };
 
 // Ids grouped into sentences, and sentences into documents. No sentence or
@@ -73,10 +76,15 @@ struct TokenizedDocuments {
   };
 
   Pieces pieces;
-  std::vector<int64_t> sentence_splits = {0};  // Offsets into the pieces.
-  std::vector<int64_t> document_splits = {0};  // Offsets into the sentences.
+  // The index in `pieces` of each sentence's first token, and then the number
+  // of tokens.
+  std::vector<int64_t> sentence_splits = {0};
+  // The index of each document's first sentence, and then the number of
+  // sentences.
+  std::vector<int64_t> document_splits = {0};
   std::vector<Start> starts;
-  std::vector<uint32_t> hashes;  // Empty without `hashes_documents`.
+  // Each document's hash. Empty unless `ReadOptions::hashes_documents` is set.
+  std::vector<uint32_t> hashes;
 };
 
 // Tokenizes the blocks in order of file and offset, joining contiguous ones. A

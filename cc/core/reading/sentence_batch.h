@@ -65,7 +65,9 @@ class SentenceBatch {
   const ReadOptions& options_;
   const TextCheck& check_;
   const bool minds_spaces_;
-  const bool keeps_spaces_;  // False if each line is an example of its own.
+  // Whether a sentence keeps the white space before it, for a tokenizer whose
+  // ids depend on it. False if each line is an example of its own.
+  const bool keeps_spaces_;
   // Whether each document must be tokenized whole, and then divided into
   // sentences by its offsets.
   const bool joins_;

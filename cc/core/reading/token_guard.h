@@ -26,7 +26,9 @@ class TokenGuard {
   const CompiledVocab& compiled_;
   const bool is_needed_;
   Pieces pieces_ = {.with_origins = true};
-  size_t passed_ = 0;  // How many of `pieces_` end before the latest `pos`.
+  // How many of the line's tokens end at or before the last offset given to
+  // Forbids.
+  size_t passed_ = 0;
 };
 
 }  // namespace bertprep

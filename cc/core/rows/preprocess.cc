@@ -27,7 +27,8 @@ void CheckIds(const Vocab& vocab, std::span<const Id> ids, Id flags = 0) {
   const auto is_too_high = [=](Id id) {
     return static_cast<Unsigned>(id & ~flags) >= size;
   };
-  Unsigned has_any = 0;  // No early exit, so the loop is vectorized.
+  // The loop has no early exit, so that the compiler can vectorize it.
+  Unsigned has_any = 0;
   for (const Id id : ids) has_any |= static_cast<Unsigned>(is_too_high(id));
   if (has_any != 0) {
     Refuse("the id ", *std::ranges::find_if(ids, is_too_high) & ~flags,

@@ -71,7 +71,8 @@ class RowBuilder {
  public:
   struct Options {
     TrimStrategy trim;
-    int64_t budget;  // The row's length without its special tokens.
+    // How many ids of text fit in a row beside its special tokens.
+    int64_t budget;
     // For sliding windows: keep up to `most_pieces` of each segment instead of
     // trimming, and refuse a row that leaves the windowed segment no room.
     bool has_windows = false;

@@ -132,7 +132,8 @@ void RowMasker::ChoosePieces(std::span<const T> ids, size_t count,
               static_cast<uint32_t>(begin));
     size += end - begin;
   });
-  Random local = random;  // A copy stays in a register.
+  // A local copy of the generator can stay in a register.
+  Random local = random;
   for (size_t i = 0, end = std::min(count, size); i < end; ++i) {
     chosen_.Add(std::exchange(pieces[i + local.Below(size - i)], pieces[i]));
   }

@@ -44,7 +44,7 @@ struct SegmentStart {
   // The offsets in `pieces` at which each text that was read begins, and the
   // end.
   std::span<const int64_t> splits;
-  bool is_whole = false;  // Whether these are all of the segment's pieces.
+  bool is_whole = false;  // Whether the segment was tokenized to its end.
 
   size_t size() const { return splits.back() - splits.front(); }
   std::span<const int32_t> ids() const {
@@ -66,7 +66,9 @@ class StartReader {
     // The count for all segments together if `is_shared`, and otherwise for
     // each.
     int64_t pieces;
-    TrimStrategy trim;  // How the segments divide `pieces`, if `is_shared`.
+    // How the token count `pieces` is divided among the segments, if
+    // `is_shared`.
+    TrimStrategy trim;
     bool is_shared;
   };
 

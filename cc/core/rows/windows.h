@@ -51,7 +51,8 @@ struct WindowOptions {
   bool spaces_words = true;
   bool with_special_tokens = true;
   bool with_offsets = false;
-  bool counts_characters = false;  // Otherwise offsets count bytes.
+  // Whether offsets count characters instead of bytes.
+  bool counts_characters = false;
   bool with_word_ids = false;
   bool with_sequence_ids = false;
   bool with_truncated = false;

@@ -40,7 +40,9 @@ std::array<ThriftIntegers, 2> TakePageHeader(std::string_view& rest) {
       ids.pop_back();
       continue;
     }
-    Require(tag >> 4 != 0);  // No id in a PageHeader needs the long form.
+    // A field id delta of 0 marks Thrift's long form of a field header, which
+    // no field of a PageHeader needs.
+    Require(tag >> 4 != 0);
     const size_t id = ids.back() += tag >> 4;
     const uint64_t type = tag & 0xF;
     if (type == kI32 || type == kI64) {
@@ -91,7 +93,9 @@ void RepeatEarlier(char* out, size_t distance, size_t length) {
 }  // namespace
 
 Buffer<char> DecompressSnappy(std::string_view compressed, size_t size) {
-  constexpr size_t kMaxRatio = 22;  // A copy of 64 bytes takes 3.
+  // Snappy's highest compression ratio, rounded up: it encodes a copy of 64
+  // bytes in 3.
+  constexpr size_t kMaxRatio = 22;
   Require(TakeVarint(compressed) == size &&
           size <= compressed.size() * kMaxRatio);
   Buffer<char> bytes;

@@ -22,9 +22,10 @@ struct ParquetPage {
   enum class Kind : uint8_t { kDictionary, kPlainValues, kIndexes };
 
   Kind kind;
-  size_t count;             // The number of values.
-  Buffer<char> bytes;       // The whole page.
-  std::string_view values;  // The part of `bytes` that follows the levels.
+  size_t count;        // The number of values.
+  Buffer<char> bytes;  // The whole page.
+  // The part of `bytes` after Parquet's repetition and definition levels.
+  std::string_view values;
 };
 
 // Removes the first page from `chunk`, and returns it. It skips a list's

@@ -29,7 +29,7 @@ class ShardColumn {
     std::string name;
     Type type;
     size_t width;
-    bool is_list;  // Otherwise the width is 1.
+    bool is_list;  // Whether each row holds a list. If not, `width` is 1.
   };
 
   explicit ShardColumn(Shape shape) : shape_(std::move(shape)) {}

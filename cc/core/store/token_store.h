@@ -82,7 +82,8 @@ class TokenStore {
     // The cell has the passages (documents, or sections of long ones) that
     // begin in this range.
     IdRange starts;
-    IdRange stripe;  // The cell's documents are clipped to this range.
+    // The cell's documents are clipped to this range of the store's ids.
+    IdRange stripe;
   };
 
   size_t id_count() const;

@@ -21,7 +21,8 @@ namespace bertprep {
 class Frontier {
  public:
   struct Path {
-    double score = 0;  // The path's score before its partly read piece.
+    // The path's score, without the token that is only partly read.
+    double score = 0;
     uint32_t node = Trie::kRoot;
     // How many characters of the partly read piece have been read.
     uint16_t length = 0;

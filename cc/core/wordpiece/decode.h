@@ -51,8 +51,9 @@ template <typename Lanes>
     Store<Lanes>(codes * int32_t{sizeof *table}, &work.table_offsets[i]);
   }
 
-  // An accent needs the scalar fallback only to update extents. Without
-  // offsets, the vector code drops it.
+  // A stripped accent extends the end offset of the letter before it, which
+  // only the scalar code (AppendTile) can do. If the caller wants no offsets,
+  // the vector code just drops the accent.
   const int32_t uneven = window.with_origins ? tile::kAccent : tile::kLetters;
   work.tiles[0] = tile::Of(tile::kSpace);
   work.tile_extents[0] = 0;

@@ -38,7 +38,8 @@ def _opened(file: CorpusFile) -> Iterator[IO[bytes]]:
     with open_unpacked(file) as data:
         try:
             if file.format == "parquet" and not file_system.is_url(file.path):
-                with arrow.OSFile(file.path) as native:  # A Python file would need the GIL.
+                # Arrow's own file class is read without the GIL, unlike a Python file object.
+                with arrow.OSFile(file.path) as native:
                     yield native
             else:
                 yield data
@@ -111,7 +112,7 @@ def _strings(rows: Any) -> tuple[Any, NDArray[Any]]:
     # A cast loads pyarrow's compute library, so plain strings are spared it.
     is_plain = arrow.types.is_string(rows.type)
     rows = rows if is_plain else rows.cast("large_binary")
-    if rows.null_count:  # Arrow lets a null cover any bytes.
+    if rows.null_count:  # In Arrow, a null's byte range can hold arbitrary data.
         rows = rows.fill_null("")
     _, offsets, data = rows.buffers()
     width = np.dtype(np.int32 if is_plain else np.int64)

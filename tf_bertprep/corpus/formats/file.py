@@ -25,7 +25,7 @@ _SMALL_FILE_BYTES = 2**18
 # Up to so much compressed text is decompressed again for each group, so that all of it is shuffled.
 _MAX_REREAD_BYTES = 2**24
 _TINY_FILE_BYTES = 2**12
-_USUAL_RATIO = 4  # Of decompressed to compressed text.
+_USUAL_RATIO = 4  # The usual ratio of decompressed size to compressed size.
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_BYTES = range(100, 200)
 _PLACE_UNITS = {"text": "byte", "jsonl": "byte", "json": "item", "parquet": "row", "arrow": "row"}
@@ -39,8 +39,10 @@ class CorpusFile:
     compression: Compression | None
     stored_size: int
     modified_ns: int
-    size: int  # Decompressed; a guess for a large compressed file. It decides the units of work.
-    sha256: str | None = None  # Only `prepare` reads a file for this.
+    # The decompressed size in bytes, which is a guess for a large compressed file. It decides how
+    # the corpus is divided into units of work.
+    size: int
+    sha256: str | None = None  # The file's checksum, which only `prepare` computes.
     number: int = 0  # The file's index in its corpus.
     # The text of a tiny compressed file, which costs more to open again than to hold.
     content: bytes | None = dataclasses.field(default=None, compare=False, repr=False)
@@ -158,7 +160,8 @@ def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> Corp
         file = dataclasses.replace(file, size=_guessed_size(file))
     elif compression and may_hold and stored_size <= _TINY_FILE_BYTES:
         file = _held(file)
-    elif compression and not _is_large_and_compressed(file):  # `_verified` measures the others.
+    elif compression and not _is_large_and_compressed(file):
+        # Large compressed files are measured later, by `_verified`.
         file = _measured(file)
     if format_ == "json" and not options.corpus_format and not opening(file).startswith(b"["):
         return dataclasses.replace(file, format="jsonl")
@@ -194,7 +197,7 @@ def _guessed_size(file: CorpusFile) -> int:
     with file_system.open_binary(file.path) as packed:
         packed.seek(-4, os.SEEK_END)
         size = int.from_bytes(packed.read(4), "little")
-    if size == 0:  # The empty last member that bgzip writes.
+    if size == 0:  # bgzip ends a file with an empty gzip member.
         return _measured(file).size
     return size if size > file.stored_size else size + 2**32
 

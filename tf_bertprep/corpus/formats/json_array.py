@@ -13,8 +13,11 @@ from tf_bertprep.corpus.formats.file import CorpusFile, open_unpacked
 from tf_bertprep.corpus.options import Options
 
 _SPACE = re.compile(r"[ \t\r\n]*")
-_BAD_BYTE = re.compile("[\udc80-\udcff]")  # As "surrogateescape" decodes it.
-_LONGEST_WORD = 16  # Of JSON's literals and escapes, which the end of a read may cut in two.
+# Matches a byte of invalid UTF-8, after decoding with "surrogateescape".
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+# No JSON literal or escape is longer than this. One that is this near to the end of the text read
+# so far might be cut in two.
+_LONGEST_WORD = 16
 _decode = json.JSONDecoder().raw_decode
 
 

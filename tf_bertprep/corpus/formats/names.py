@@ -36,7 +36,8 @@ _FORMATS: dict[str, CorpusFormat] = {
 RECORD_FORMATS = frozenset(_FORMATS.values()) - {"text"}
 # Files that are valid as text, and mostly tags.
 MARKUP_SUFFIXES = (".conll", ".conllu", ".iob", ".htm", ".html", ".xml", ".warc", ".wat")
-_SHARD_NUMBER = re.compile(r"-\d+-of-\d+$")  # TensorFlow and Beam put it after the suffix.
+# A shard number such as "-00001-of-00008", which TensorFlow and Beam put after a file's suffix.
+_SHARD_NUMBER = re.compile(r"-\d+-of-\d+$")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
 
 

@@ -63,7 +63,7 @@ class Skips:
 class Ids(bytes):
     """A document that is ids already, as int32."""
 
-    holds_ids = True  # The bindings look for this name.
+    holds_ids = True  # The C++ bindings read this attribute to tell ids from text.
 
 
 def are_ids(value: object) -> bool:
@@ -151,7 +151,8 @@ def _text_at(value: object, field: str) -> bytes:
         return value
     if are_ids(value) or (isinstance(value, list | tuple | np.ndarray) and not len(value)):
         return Ids(ids_of(value, field).tobytes())
-    if value is None or str(value) in ("nan", "<NA>"):  # pandas's nulls.
+    # pandas's missing values print as these strings.
+    if value is None or str(value) in ("nan", "<NA>"):
         return b""
     raise ValueError(
         f"{field!r} is {arguments.describe(value)}; it must be a string, or a list of ids."

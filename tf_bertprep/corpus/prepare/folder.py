@@ -91,7 +91,7 @@ class ShardFolder:
                 except BlockingIOError:
                     raise ValueError(f"{self.path} {_IN_USE}") from None
                 except OSError:
-                    pass  # The file system has no locks.
+                    pass  # This file system does not support locks.
             yield
 
     @contextlib.contextmanager
@@ -110,7 +110,7 @@ class ShardFolder:
 
         `replaced` is an earlier job whose shards this one writes again. Its claim is taken over.
         """
-        self._recorded()  # Refuses damage before anything is written.
+        self._recorded()  # Raises on a damaged manifest or receipt, before anything is written.
         own = _claim_name(job)
         file_system.make_folder(self.scratch)
         file_system.write_text(self._scratch_file(own), "")

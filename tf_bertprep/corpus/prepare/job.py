@@ -116,8 +116,10 @@ class Job:
         names = vocab.model.files(vocab.description.table) if own else ()
         is_whole = all(file_system.exists(self.folder.file(name)) for name in names)
         if not own or not is_whole or stored_vocab.record_of(own) != stored_vocab.record_of(vocab):
-            file_system.remove(self.folder.file(CONFIG_FILE))  # `save` would read a damaged one.
-            vocab.save(self.folder.file(""))  # A folder, even if it is "a.txt".
+            # `save` reads an existing config file, and this one might be damaged.
+            file_system.remove(self.folder.file(CONFIG_FILE))
+            # The trailing slash makes `save` write a folder, even one with a name such as "a.txt".
+            vocab.save(self.folder.file(""))
 
     def _compare_with(self, earlier: dict[str, Json] | None) -> str | None:
         if not earlier:

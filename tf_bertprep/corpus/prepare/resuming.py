@@ -35,7 +35,7 @@ def correction(folder: str, earlier: Description, job: Description, corpus: Corp
     is_corrected = earlier_formats.order_was_corrected(corpus, earlier["version"])
     may_differ = has_checksums and earlier_formats.may_have_other_files(corpus, earlier["version"])
     if may_differ and _checksums(now) < _checksums(before):
-        before, is_corrected = now, True  # It took in files that are now left out.
+        before, is_corrected = now, True  # The earlier job read files that are now left out.
     keys = ("name", "sha256") if has_checksums else ("bytes",)
     absent: Json = {}
     for old, new in itertools.zip_longest(before, now, fillvalue=absent):

@@ -62,7 +62,8 @@ class StoreFolder(ShardFolder):
         )
 
     def _records(self) -> list[str]:
-        return super()._records()[1:]  # The manifest lists no groups.
+        # Leaves out the manifest, since a store's manifest does not list the groups written.
+        return super()._records()[1:]
 
     def begin(self, job: Mapping[str, Json], afresh: bool) -> dict[Unit, list[Shard]]:
         done = super().begin(job, afresh)
@@ -75,7 +76,8 @@ class StoreFolder(ShardFolder):
         totals = {"documents": 0, "sentences": 0}
         for name in ("tokens", "unknown_tokens"):
             totals[name] = sum(getattr(shard, name) for shard in shards)
-        groups: list[tuple[Shard, int]] = []  # Each with 1 if it continues the last document.
+        # Each group, with 1 if its text continues the previous group's last document, or else 0.
+        groups: list[tuple[Shard, int]] = []
         is_open = False
         for shard in shards:
             if not shard.examples:

@@ -51,7 +51,9 @@ def write(
             for receipt in receipts:
                 receipt.result()
     except FileNotFoundError:
-        if not job.folder.is_closed:  # Otherwise this is a second run of a unit, and came too late.
+        # If the folder is closed, this was a duplicate attempt at a unit of work, which ran after
+        # the job had finished. Its error is ignored.
+        if not job.folder.is_closed:
             raise
 
 
@@ -75,7 +77,8 @@ def _write_group(job: Job, on_tokens: Callable[[int], object], group: DocumentGr
         hashing = file_system.Hashing(file)
         contents.write(hashing)
         shard = dataclasses.replace(shard, **hashing.receipt())
-        folder.vouch_for(shard)  # Before the file appears, so that every shard has a receipt.
+        # Writes the shard's receipt before its file appears, so that every shard has one.
+        folder.vouch_for(shard)
     return shard
 
 

@@ -10,7 +10,7 @@ from tf_bertprep.corpus.examples import Outputs
 
 class Sample(NamedTuple):
     examples: list[Outputs]  # Keyed by the C++ core's output names.
-    origins: list[str]  # Where the first document of each begins.
+    origins: list[str]  # Where each example's first document begins in the corpus.
     # Counted over these examples and a few hundred more.
     tokens: int
     unknown_tokens: int

@@ -22,7 +22,8 @@ from tf_bertprep.vocab import Vocab
 
 _JOINS_WORD = 2**30  # With segmented text, the core sets this bit on an id that continues a word.
 _COMMONEST_WORDS = 10
-_MAX_COUNTED_WORDS = 200_000  # Past this the rarer half is forgotten, to bound the memory.
+# Above this many distinct words, the rarer half is dropped, to bound the memory.
+_MAX_COUNTED_WORDS = 200_000
 _MAX_WORD_BYTES = 120
 
 
@@ -101,7 +102,9 @@ def _makers(
     for name in STRATEGIES:
         # Pairs fail on a single document or too short a row. Other errors were raised above.
         with contextlib.suppress(ValueError):
-            if name == "next_sentence":  # Only this strategy needs spare documents.
+            # Only this strategy needs the spare documents that `survey` finds, for its random
+            # second segments.
+            if name == "next_sentence":
                 surveys = [corpus.survey(maker(name)) for corpus in corpora]
             makers[name] = maker(name)
     return reader, makers, surveys
@@ -112,7 +115,8 @@ class _Text:
 
     def __init__(self, names: Sequence[str], vocab: Vocab) -> None:
         self._vocab, self.sources = vocab, {name: Counter[str]() for name in names}
-        self._lengths = np.zeros(64, np.int64)  # Of sentences, by bit length.
+        # A histogram of sentence lengths, indexed by the length's `bit_length`.
+        self._lengths = np.zeros(64, np.int64)
         self._unknown_words = Counter[bytes]()
 
     def add(
@@ -198,7 +202,7 @@ def _by_source(sources: Mapping[str, Counter[str]], weights: Sequence[float] | N
         | {"unknown_rate": counts["unknown"] / max(1, counts["tokens"])}
         for name, counts in sources.items()
     ]
-    if weights:  # A pass of the mixture lasts as long as its slowest source.
+    if weights:  # One pass over the mixture lasts until its slowest source has run out.
         speeds = [w / max(1, c["examples"]) for c, w in zip(sources.values(), weights, strict=True)]
         for each, weight, speed in zip(found, weights, speeds, strict=True):
             each |= {"share": weight / sum(weights), "passes": speed / min(filter(None, speeds))}

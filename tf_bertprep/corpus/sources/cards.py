@@ -13,7 +13,8 @@ from fsspec.utils import glob_translate
 
 from tf_bertprep._base import file_system
 
-Splits = dict[str | None, list[str]]  # The files or patterns of each. None stands for no split.
+# Maps each split's name to its files or glob patterns. The key None holds files of no split.
+Splits = dict[str | None, list[str]]
 Shape = TypeVar("Shape")
 
 _CARD_FILES = (".huggingface.yaml", "README.md", "Readme.md", "readme.md", "README.MD")
@@ -46,7 +47,8 @@ class _SplitFiles(msgspec.Struct):
 
 
 class _Config(msgspec.Struct):
-    config_name: str | int | float | bool  # YAML reads names such as 2020 and `no` so.
+    # YAML parses a name such as 2020 as a number, and `no` as a bool.
+    config_name: str | int | float | bool
     data_files: str | list[str | _SplitFiles] | None = None
     data_dir: str | None = None
     default: bool = False
@@ -54,7 +56,9 @@ class _Config(msgspec.Struct):
 
 class Card(NamedTuple):
     path: str
-    configs: Mapping[str, Splits]  # With glob patterns. Without configs, the one name is "".
+    # Maps each config's name to its splits' glob patterns. If the dataset card has no configs, the
+    # only key is "".
+    configs: Mapping[str, Splits]
     default: str | None
     unknown_settings: Mapping[str, Collection[str]] = {}  # For each config, its unsupported keys.
 
@@ -155,12 +159,13 @@ def _of_yaml(path: str) -> Card | None:
     text = f"---\n{text.removeprefix('---')}\n---\n" if path.endswith(".yaml") else text
     if not text.lstrip().startswith("---") or "configs" not in text:
         return None
-    import yaml  # These two are slow to import.
+    import yaml  # Imported here because these two imports are slow.
     from huggingface_hub import DatasetCard
 
     try:
         listed: Any = DatasetCard(text, ignore_metadata_errors=True).data.get("configs")
-        if not listed or all(isinstance(each, str) for each in listed):  # Old cards list names.
+        # Old dataset cards list only the names of their configs.
+        if not listed or all(isinstance(each, str) for each in listed):
             return None
         configs = {str(c.config_name): c for c in msgspec.convert(listed, list[_Config])}
         patterns = {name: _patterns_of(config) for name, config in configs.items()}

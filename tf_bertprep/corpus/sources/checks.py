@@ -13,12 +13,15 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks
 from tf_bertprep.corpus.sources.source import Corpus, Spares
 
-JUDGED_STRATEGIES = ("next_sentence", "lines")  # `warn_of_poor_examples` checks these.
+# The strategies whose examples `warn_of_poor_examples` checks.
+JUDGED_STRATEGIES = ("next_sentence", "lines")
 
 _MAX_SPARE_IDS = 2**14
 _TELLING_PAIRS = 100
 _HIGH_RANDOM_SHARE = 0.9
-_USELESS_RANDOM_SHARE = 0.99  # Above this, the label teaches the model nothing.
+# If more than this share of pairs have a random second segment, the next-sentence label teaches the
+# model nothing.
+_USELESS_RANDOM_SHARE = 0.99
 _LOW_KEPT_SHARE = 0.95
 _HAN = "[\u4e00-\u9fff]"
 

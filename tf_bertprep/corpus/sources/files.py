@@ -29,7 +29,8 @@ _RECORD_STREAMS = (False, True)  # The key in `_kinds` of record files that allo
 _SAMPLED_FILES = 16
 _SAMPLE_BYTES = 2**16
 _HIGH_RATIO = 8  # A high ratio of decompressed to compressed size.
-_WELL_MIXED_STREAMS = 16  # A group with so many streams is mixed well enough.
+# A group whose text comes from this many streams (files read in order) is mixed well enough.
+_WELL_MIXED_STREAMS = 16
 
 
 class FileCorpus(TextCorpus):
@@ -154,7 +155,8 @@ class FileCorpus(TextCorpus):
         long = []
         for number, size in (stream for reader in readers for stream in reader.streams):
             file = self._numbered[number]
-            if file.compression and not self.options.verify:  # The size may be a wild guess.
+            # The decompressed size might be a poor guess.
+            if file.compression and not self.options.verify:
                 size = min(size, _HIGH_RATIO * file.stored_size)
             if size > groups.GROUP_BYTES / _WELL_MIXED_STREAMS:
                 long.append((size, file))

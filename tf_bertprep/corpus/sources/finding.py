@@ -21,13 +21,17 @@ class Found:
     entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
     # The path, folder or glob by which each file was found.
     sources: dict[str, str] = dataclasses.field(default_factory=dict)
-    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # The reason for each path.
-    is_split_by_name: bool = False  # The files are those of the split, so no hash divides them.
+    # Maps each path that is left out to the reason.
+    left_out: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Whether the files were chosen for the split by name, so that their documents need not be
+    # divided into splits by hash.
+    is_split_by_name: bool = False
     uses_config: bool = False
     # Whether files were left out as another split's, or as `data-*` files that a tool does not
     # list.
     follows_a_tools_list: bool = False
-    rules_changed: bool = False  # Release 0.3.0 may have read files that are left out now.
+    # Whether release 0.3.0 might have read files that are left out now.
+    rules_changed: bool = False
 
 
 def find(given: Sequence[str], options: Options) -> Found:

@@ -9,7 +9,7 @@ from tf_bertprep.corpus.formats.file import CorpusFile
 from tf_bertprep.corpus.groups import Blocks, Reader
 from tf_bertprep.corpus.parts import Deck
 
-MAX_GROUPS = 8  # That is 64 MiB, unpacked.
+MAX_GROUPS = 8  # This many groups hold 64 MiB of decompressed text.
 
 
 def dealt(in_order: Reader, files: Sequence[CorpusFile], size: int, group_blocks: int) -> Reader:
@@ -20,7 +20,8 @@ def dealt(in_order: Reader, files: Sequence[CorpusFile], size: int, group_blocks
     """
     count = max(1, -(-size // (group_blocks * groups.BLOCK_BYTES)))
 
-    lock = threading.Lock()  # Threads read several units at once, and the first loads the files.
+    # Several threads read units of work at once, and the first of them loads the files.
+    lock = threading.Lock()
 
     def streamed() -> Iterator[list[Blocks]]:
         for unit in range(in_order.unit_count):

@@ -10,8 +10,10 @@ from tf_bertprep.corpus.sources.listing import Listing
 _TOOLING = """.py .sh .ipynb .yaml .yml .toml .cfg .ini .lock .log .bib .cff .md5 .sha256 .png .jpg
 .jpeg .gif .svg""".split()  # noqa: SIM905
 _FEW_FILES = 8
-_LETTERS = re.compile(r"\.[a-z]\w*")  # Other suffixes, as in `part.001`, tell no kind.
-_SHARD_COUNT = re.compile(r"-of-\d{5}(-[0-9a-f]{16})?")  # `datasets` once added a hash to it.
+# A suffix that starts with a letter. Others, as in `part.001`, do not indicate a file type.
+_LETTERS = re.compile(r"\.[a-z]\w*")
+# The shard count in a file's name. Older versions of `datasets` appended a hash to it.
+_SHARD_COUNT = re.compile(r"-of-\d{5}(-[0-9a-f]{16})?")
 
 
 def _kind_of(path: str) -> str:
@@ -27,7 +29,8 @@ def data_among(
     _refuse_copies(paths)
     kinds = {path: _kind_of(path) for path in paths if listing.entries[path].size != 0}
     records = [path for path, kind in kinds.items() if kind in names.RECORD_FORMATS]
-    if corpus_format:  # Suffixes then matter only if some file has that format's own.
+    if corpus_format:
+        # With an explicit format, suffixes matter only if some file has that format's suffix.
         records = [p for p in records if kinds[p] == _kind_of(f"_.{corpus_format}")]
         kinds = {path: kind for path, kind in kinds.items() if records and kind}
     tooling = {path for path in paths if records and _kind_of(path) in _TOOLING}

@@ -37,14 +37,16 @@ def _no_match(source: str) -> NoMatchError:
 
 @dataclasses.dataclass
 class Listing:
-    source: str  # The argument, as it was given.
-    path: str  # Of the file, the folder, or the folder where the glob begins.
+    source: str  # The path or glob exactly as the user gave it.
+    path: str  # The path of the file or folder, or of the folder where the glob begins.
     pattern: str = ""
     entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
-    left_out: dict[str, str] = dataclasses.field(default_factory=dict)  # The reason for each path.
+    # Maps each path that is left out to the reason.
+    left_out: dict[str, str] = dataclasses.field(default_factory=dict)
     # For each file that may be data after all, the path whose name put it in doubt.
     doubtful: dict[str, str] = dataclasses.field(default_factory=dict)
-    folders: dict[str, set[str]] = dataclasses.field(default_factory=dict)  # All names in each.
+    # Maps each folder's path to the names of all files and folders in it.
+    folders: dict[str, set[str]] = dataclasses.field(default_factory=dict)
 
     @property
     def is_file(self) -> bool:

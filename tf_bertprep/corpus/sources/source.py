@@ -65,7 +65,8 @@ class RawGroup(Generic[Data]):
         self.key = GroupKey(pass_.seed, pass_.epoch, pass_.part[0], self.unit, self.number)
 
 
-DocumentGroup = RawGroup[list[Blocks]]  # A store's groups have no blocks.
+# A group's text before tokenizing. For a token store, the list of blocks is empty.
+DocumentGroup = RawGroup[list[Blocks]]
 
 
 class Spares(NamedTuple):
@@ -76,11 +77,14 @@ class Spares(NamedTuple):
     ids: NDArray[np.int32] = np.zeros(0, np.int32)
     sentence_splits: NDArray[np.int64] = np.zeros(1, np.int64)
     document_splits: NDArray[np.int64] = np.zeros(1, np.int64)
-    second_start: tuple[int, int] = (0, 0)  # A file, and an offset in it.
+    # The file number and offset at which the second document begins.
+    second_start: tuple[int, int] = (0, 0)
 
 
 class HeldText:
-    """The only group of a small corpus. A mixture repeats it often, so it is tokenized once."""
+    """The whole text of a small corpus, tokenized once and kept in memory, since a weighted mixture
+    of corpora can repeat a small one many times.
+    """
 
     def __init__(
         self,
@@ -111,11 +115,12 @@ class ExampleSource(abc.ABC, Generic[Data]):
     pass and the unit's number.
     """
 
-    name: str  # For messages.
+    name: str  # The source's name, for error messages.
     # If so, skipping examples is cheap, so each rank can take every n-th example of one stream.
     is_random_access = False
-    reads_on_any_thread = False  # If so, a pool's threads call `groups`, for several units at once.
-    is_small = False  # If so, making a group takes less time than starting a thread.
+    # Whether a pool's threads may call `groups`, for several units of work at once.
+    reads_on_any_thread = False
+    is_small = False  # Whether making a group of examples takes less time than starting a thread.
 
     @abc.abstractmethod
     def unit_count(self, pass_: Pass) -> int: ...
@@ -154,7 +159,7 @@ class Corpus(ExampleSource[list[Blocks]]):
     options: Options
     # The reading options that have no effect on this corpus.
     unused_options: frozenset[str] = frozenset()
-    size: int | None = None  # In bytes of text, roughly.
+    size: int | None = None  # The approximate size of the corpus's text, in bytes.
 
     @abc.abstractmethod
     def documents(self, group: DocumentGroup, maker: Maker, skips: Skips) -> _core.Documents:

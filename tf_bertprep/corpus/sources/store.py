@@ -19,7 +19,8 @@ from tf_bertprep.corpus.options import READING, Options
 from tf_bertprep.corpus.sources import checks
 from tf_bertprep.corpus.sources.source import Corpus, DocumentGroup, Pass, RawGroup, Survey
 
-_CHECKED_AT_ONCE_BYTES = 2**27  # A larger store is checked only as it is read.
+# A token store above this size is checked as it is read, instead of all at once.
+_CHECKED_AT_ONCE_BYTES = 2**27
 
 
 class Store(Corpus):

@@ -26,7 +26,8 @@ def is_store(path: str) -> bool:
 def find(paths: Sequence[str]) -> list[str]:
     """Returns the stores at these paths, or an empty list if the paths hold anything else."""
     stores = []
-    with contextlib.suppress(OSError):  # Opening the paths as text reports the error.
+    # Any error is reported later, when the paths are opened as text.
+    with contextlib.suppress(OSError):
         for found in (each for path in paths for each in _below(path, frozenset())):
             if found is None:
                 return []

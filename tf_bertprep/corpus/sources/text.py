@@ -30,7 +30,8 @@ _HELD_BYTES = 2**17
 class TextCorpus(Corpus):
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
-        self._plans: dict[tuple[Part, bool], tuple[Sequence[Reader], Deck]] = {}  # A cache.
+        # Caches the readers and the division into units of work, keyed by (part, shuffle).
+        self._plans: dict[tuple[Part, bool], tuple[Sequence[Reader], Deck]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_plans": {}}

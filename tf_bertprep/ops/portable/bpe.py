@@ -74,7 +74,9 @@ class BpeGraph:
         return by_pattern(chars, self._adds_space or are_words)
 
     def split(self, codes: tf.Tensor, starts_word: tf.Tensor, has_cuts: tf.Tensor) -> SubwordSplit:
-        del has_cuts  # In BPE, a truncation never changes the pieces more than `reach` before it.
+        # Unused: in BPE, truncating a text never changes tokens that are more than `reach` before
+        # the cut.
+        del has_cuts
         data, owners, _ = utf8.encode(codes, is_separated=after(starts_word))
         ids, places = self._merged(self._byte_ids.at(data))
         is_separator = ids == self._separator

@@ -7,7 +7,8 @@ import tensorflow as tf
 from tf_bertprep.ops.portable.pieces import Pieces
 from tf_bertprep.ops.portable.vectors import owners_of, places_of
 
-BYTES_A_PIECE = 8  # A generous estimate of bytes per token, which sizes the first prefix.
+# A generous estimate of bytes per token. It decides how much of a text is tokenized at first.
+BYTES_A_PIECE = 8
 _GROWTH = 4
 
 # Takes texts and flags that say which were truncated. Returns the pieces, and how many of each

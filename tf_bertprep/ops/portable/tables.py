@@ -76,7 +76,7 @@ class Characters:
     kinds: ByCode
     # Indexed by kind:
     casing: Numbers
-    part_ranges: Columns  # The kind's first part, and one past its last.
+    part_ranges: Columns  # The index in `parts` of the kind's first part, and one past its last.
     # Indexed by part:
     # Three columns: the part's code as a difference from the original's, its role, and its
     # combining class.

@@ -39,7 +39,7 @@ class Bpe(PipelineModel):
     @cached
     def _core_settings(self) -> Settings:
         settings = _settings(self.pipeline)
-        assert settings is not None  # `runs` has checked that the pipeline is supported.
+        assert settings is not None  # The method `runs` has checked that the pipeline is supported.
         return settings
 
     @cached

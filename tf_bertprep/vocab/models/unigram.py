@@ -51,7 +51,8 @@ class Unigram(PipelineModel):
         model = self.pipeline["model"]
         sections = steps.sections(self.pipeline)
         decoder = steps.decoder_lines(self.pipeline["decoder"])
-        assert sections is not None  # `runs` has checked that both are supported.
+        # The method `runs` has checked that the pipeline's steps and decoder are supported.
+        assert sections is not None
         assert decoder is not None
         scores = np.fromiter(map(operator.itemgetter(1), model["vocab"]), "<f8")
         lines: Lines = {

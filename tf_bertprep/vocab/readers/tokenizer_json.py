@@ -45,7 +45,7 @@ class _Step(msgspec.Struct):
 
     def __post_init__(self) -> None:
         if self.type == "Strip" and self.content is not None:
-            return  # The decoder of this name has other fields than the normalizer.
+            return  # This is the "Strip" decoder, which lacks the fields of the "Strip" normalizer.
         for name in _REQUIRED_FIELDS.get(self.type, ()):
             if getattr(self, name) is None:
                 raise ValueError(f"a {self.type!r} step needs the field `{name}`")
