@@ -95,7 +95,6 @@ unity_library(
     copts = COPTS,
     visibility = ["//visibility:public"],
     deps = [":ops_runtime"],
-    alwayslink = True,
 )
 
 # Empty libraries under TensorFlow's names: the loader finds the real ones at run time.
@@ -128,7 +127,6 @@ unity_library(
         ":core",
         "@python_headers//:pybind11",
     ],
-    alwayslink = True,
 )
 
 cc_binary(
@@ -163,7 +161,6 @@ unity_library(
         ":core",
         "@googletest//:gtest_main",
     ],
-    alwayslink = True,
 )
 
 cc_test(

@@ -17,7 +17,6 @@
 namespace bertprep::python {
 namespace {
 
-namespace py = pybind11;
 using unicode::Kind;
 
 // The role of a stripped accent. These numbers must match those in
@@ -79,7 +78,7 @@ Form FormOf(char32_t code, Normalizer& normalizer,
 
 }  // namespace
 
-py::dict CharacterForms(const VocabOptions& options) {
+pybind11::dict CharacterForms(const VocabOptions& options) {
   VocabOptions keeping_accents = options;
   keeping_accents.decompose = options.strip_accents;
   keeping_accents.strip_accents = false;
@@ -102,15 +101,15 @@ py::dict CharacterForms(const VocabOptions& options) {
   }
 
   const auto array = [](std::span<const int32_t> values) {
-    return py::array_t<int32_t>(std::ssize(values), values.data());
+    return pybind11::array_t<int32_t>(std::ssize(values), values.data());
   };
   const auto column = [&](int32_t FormPart::* field) {
     std::vector<int32_t> values(parts.size());
     std::ranges::transform(parts, values.begin(), field);
     return array(values);
   };
-  using py::literals::operator""_a;
-  return py::dict(
+  using pybind11::literals::operator""_a;
+  return pybind11::dict(
       "kinds"_a = array(kinds), "casing"_a = array(casing),
       "first_parts"_a = array(std::span(splits).first(casing.size())),
       "end_parts"_a = array(std::span(splits).subspan(1)),

@@ -13,6 +13,8 @@ def unity_library(name, srcs, copts, hdrs = [], visibility = None, testonly = Fa
             textual_hdrs = unit[1:],
             copts = copts + ["-include" + source for source in unit[1:]],
             testonly = testonly,
+            # Units of one folder refer to each other, and ops and tests register themselves.
+            alwayslink = True,
             **others
         )
     native.cc_library(name = name, deps = labels, visibility = visibility, testonly = testonly)
