@@ -64,7 +64,7 @@ class _Samples:
 
 _Cases = Mapping[str, Callable[[_Samples], dict[str, Any]]]
 
-_TEXTS: _Cases = {
+_CASES: _Cases = {
     "0.1% nulls": lambda made: made.json_lines(
         {"text": text if number % 1000 else None} for number, text in enumerate(made.documents)
     ),
@@ -74,11 +74,9 @@ _TEXTS: _Cases = {
     ),
     "CSV": _Samples.csv,
     "wikiextractor": _Samples.wikiextractor,
-}
-_IDS: _Cases = {
-    "JSON Lines": lambda made: made.json_lines({"text": ids} for ids in made.ids),
-    "an Arrow table": lambda made: {"corpus": made.arrow_ids()},
-    "datasets": lambda made: {"corpus": made.datasets_ids()},
+    "ids in JSON Lines": lambda made: made.json_lines({"text": ids} for ids in made.ids),
+    "ids in an Arrow table": lambda made: {"corpus": made.arrow_ids()},
+    "ids in datasets": lambda made: {"corpus": made.datasets_ids()},
 }
 _TORCH_IDS: _Cases = {
     "datasets, torch format": lambda made: {"corpus": made.datasets_ids().with_format("torch")}
@@ -143,10 +141,7 @@ def _shards_to_text(in_numpy: bool, model: Model, text: bytes) -> dict[str, floa
     return found
 
 
-CONTESTANTS = {
-    "tf_bertprep, text": functools.partial(_speeds_to_json_lines, _TEXTS),
-    "tf_bertprep, ids": functools.partial(_speeds_to_json_lines, _IDS),
-}
+CONTESTANTS = {"tf_bertprep": functools.partial(_speeds_to_json_lines, _CASES)}
 TORCH_CONTESTANTS = {"tf_bertprep, ids": functools.partial(_speeds_to_json_lines, _TORCH_IDS)}
 SHARD_CONTESTANTS = {
     "tf_bertprep NumPy": functools.partial(_shards_to_text, True),
