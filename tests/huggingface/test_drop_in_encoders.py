@@ -1,6 +1,5 @@
 """Our AutoTokenizer for BPE and Unigram, beside transformers' own."""
 
-import functools
 import itertools
 import json
 import pickle
@@ -10,6 +9,7 @@ from unittest import mock
 import huggingface_hub
 import pytest
 import transformers
+from drop_in import our, their
 
 from tf_bertprep.huggingface import AutoTokenizer
 
@@ -28,9 +28,6 @@ WORDS = [
     "<mask>",
     "don't",
 ]
-
-our = functools.cache(AutoTokenizer.from_pretrained)
-their = functools.cache(transformers.AutoTokenizer.from_pretrained)
 
 
 def outcome(tokenizer, texts, options):
