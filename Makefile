@@ -45,10 +45,10 @@ demo: .venv/.package
 test: .venv/.dev
 	python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m 'not slow'
 
-# The back ends differ only in the tokenizer, so the second run has the tests that aim at it.
+# The back ends differ only in tokenizing and masking, so the second run has the tests of those.
 test-slow: .venv/.dev
 	python -m pytest -m slow
-	TF_BERTPREP_BACKEND=scalar python -m pytest -q tests/ops/test_{google_parity,offsets,tokenize}.py
+	TF_BERTPREP_BACKEND=scalar python -m pytest -q tests/ops/test_{google_parity,mask,offsets,tokenize}.py
 
 test-exhaustive: .venv/.dev .venv/apart/torch/.created
 	EXHAUSTIVE=1 $(MAKE) test test-slow test-torch

@@ -9,6 +9,7 @@
 #include "cc/core/passes/merge.h"
 #include "cc/core/passes/probe.h"
 #include "cc/core/passes/recall.h"
+#include "cc/core/passes/row_passes.h"
 #include "cc/core/passes/scan.h"
 #include "cc/core/wordpiece/collect.h"
 #include "cc/core/wordpiece/decode.h"
@@ -54,8 +55,13 @@ void SplitBpe(const Bpe& model, FreshRuns& runs, Symbols& symbols) {
 
 template <typename Lanes>
 constexpr Backend BackendOf(std::string_view name) {
-  return {name,         SettleKnown<Lanes>,    Remember<Lanes>,
-          Merge<Lanes>, SplitWordPiece<Lanes>, SplitBpe<Lanes>};
+  return {name,
+          SettleKnown<Lanes>,
+          Remember<Lanes>,
+          Merge<Lanes>,
+          SplitWordPiece<Lanes>,
+          SplitBpe<Lanes>,
+          RowBackendOf<Lanes>()};
 }
 
 }  // namespace bertprep::passes

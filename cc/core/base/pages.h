@@ -28,7 +28,7 @@ inline void PreferHugePages([[maybe_unused]] void* data,
 inline void MapPages([[maybe_unused]] void* data,
                      [[maybe_unused]] size_t bytes) {
 #ifdef MADV_POPULATE_WRITE
-  constexpr size_t kLeastBytes = size_t{1} << 20;
+  constexpr size_t kLeastBytes = size_t{1} << 19;
   constexpr size_t kLargestPage = size_t{1} << 16;
   if (bytes < kLeastBytes) return;
   PreferHugePages(data, bytes);

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "cc/core/passes/row_backend.h"
 #include "cc/core/passes/window.h"
 #include "cc/core/text/pieces.h"
 
@@ -15,8 +16,8 @@ class SlowPath;
 class WordPiece;
 struct Symbols;
 
-// The tokenizer's SIMD passes, compiled for one instruction set such as AVX2.
-// cc/core/backends has a file for each instruction set.
+// The SIMD passes of the tokenizer and the rows, compiled for one instruction
+// set such as AVX2. cc/core/backends has a file for each instruction set.
 struct Backend {
   std::string_view name;
 
@@ -36,6 +37,8 @@ struct Backend {
   // in the word table nor in the cache.
   void (*split_wordpiece)(const WordPiece& model, Window& window);
   void (*split_bpe)(const Bpe& model, FreshRuns& runs, Symbols& symbols);
+
+  RowBackend rows;
 };
 
 }  // namespace bertprep

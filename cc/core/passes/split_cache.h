@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "cc/core/base/pages.h"
 #include "cc/core/base/zeroed_array.h"
 
 namespace bertprep {
@@ -105,6 +106,8 @@ class SplitCache {
     if (const size_t size = (size_t{1} << bits) + 1;
         size > entries_.size() || era != era_) {
       entries_ = ZeroedArray<Entry>(size);
+      // Each entry is read before it is written, which would fault twice.
+      MapPages(entries_.data(), size * sizeof(Entry));
       extents_ = ZeroedArray<Extents>(size);
       era_ = era;
     }

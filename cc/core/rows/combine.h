@@ -13,8 +13,7 @@ namespace bertprep {
 template <typename In, typename Out>
 size_t Combine(std::span<const std::span<const In>> segments,
                std::span<const In> start, std::span<const In> separator,
-               std::span<Out> out, std::span<Out> segment_ids,
-               bool doubles_inner_separators = false) {
+               std::span<Out> out, std::span<Out> segment_ids) {
   size_t size = 0;
   const auto append = [&](std::span<const In> values, size_t segment) {
     std::ranges::copy(values, out.begin() + size);
@@ -25,8 +24,6 @@ size_t Combine(std::span<const std::span<const In>> segments,
   for (size_t i = 0; i < segments.size(); ++i) {
     append(segments[i], i);
     append(separator, i);
-    if (doubles_inner_separators && i + 1 < segments.size())
-      append(separator, i);
   }
   return size;
 }

@@ -2,12 +2,14 @@
 #define BERTPREP_CC_CORE_ROWS_ORDINARY_IDS_H_
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
 
+#include "cc/core/passes/row_backend.h"
 #include "cc/core/vocab/vocab.h"
 
 namespace bertprep {
@@ -17,7 +19,8 @@ namespace bertprep {
 // comparison with that range replaces a load from the vocabulary's tables.
 class OrdinaryIds {
  public:
-  explicit OrdinaryIds(const Vocab& vocab) : vocab_(vocab) {
+  OrdinaryIds(const Vocab& vocab, const RowBackend& backend)
+      : vocab_(vocab), backend_(backend) {
     const auto count = static_cast<uint32_t>(vocab.ordinary_count());
     if (count == 0) return;
     const auto specials_before = [&](uint32_t index) {
@@ -34,71 +37,47 @@ class OrdinaryIds {
       if (end + step < count && specials_before(end + step) == specials)
         end += step;
     }
-    first_id_ = first_index_ + specials;
-    size_ = end + 1 - first_index_;
+    main_ = {first_index_ + specials, end + 1 - first_index_};
   }
 
   // Returns the `index`-th id that is not special, as Vocab::OrdinaryId does.
   int32_t At(size_t index) const {
     const size_t offset = index - first_index_;
-    return offset < size_ ? static_cast<int32_t>(first_id_ + offset)
-                          : vocab_.OrdinaryId(index);
+    return offset < main_.size ? static_cast<int32_t>(main_.first + offset)
+                               : vocab_.OrdinaryId(index);
   }
 
-  // Calls `visit(begin, end)` for each maximal run of positions in `ids` that
-  // holds no special token, in order.
-  template <typename T, typename Visit>
-  void ForEachRun(std::span<const T> ids, Visit visit) const {
-    size_t begin = 0;
-    for (size_t first = 0; first < ids.size(); first += kBlockSize) {
-      for (uint32_t bits = BitsOutsideRange(ids, first); bits != 0;
-           bits &= bits - 1) {
-        const size_t position = first + std::countr_zero(bits);
-        if (!vocab_.IsSpecial(static_cast<int32_t>(ids[position]))) continue;
-        if (begin < position) visit(begin, position);
-        begin = position + 1;
+  // Lists the positions among the first `length` of `row` that hold no special
+  // token. The list is valid until the next call.
+  template <typename T>
+  std::span<int32_t> PositionsIn(std::span<const T> row, size_t length) {
+    if (positions_.size() < length + RowBackend::kSlack) {
+      positions_.resize(length + RowBackend::kSlack);
+      outside_.resize(positions_.size());
+    }
+    size_t count = backend_.PartitionPositions(
+        row, length, main_, positions_.data(), outside_.data());
+    const auto is_special = [&](int32_t position) {
+      return vocab_.IsSpecial(static_cast<int32_t>(row[position]));
+    };
+    if (!std::ranges::all_of(std::span(outside_).first(length - count),
+                             is_special)) [[unlikely]] {
+      count = 0;
+      for (int32_t i = 0; std::cmp_less(i, length); ++i) {
+        if (!is_special(i)) positions_[count++] = i;
       }
     }
-    if (begin < ids.size()) visit(begin, ids.size());
+    return std::span(positions_).first(count);
   }
 
  private:
-  static constexpr size_t kBlockSize = 32;
-
-  // Returns a bit for each of up to 32 ids from `first` on, which is set if the
-  // id is outside the main range of ordinary ids, and so might be special.
-  template <typename T>
-  uint32_t BitsOutsideRange(std::span<const T> ids, size_t first) const {
-    if (ids.size() < kBlockSize)
-      return BitsOutsideRange(ids.data(), ids.size());
-    // The last block overlaps the one before it, so the loop has a fixed
-    // length.
-    const size_t start = std::min(first, ids.size() - kBlockSize);
-    return BitsOutsideRange(&ids[start], kBlockSize) >> (first - start);
-  }
-
-  template <typename T>
-  uint32_t BitsOutsideRange(const T* ids, size_t count) const {
-    // A table, since SSE2 has no shift that differs from lane to lane.
-    static constexpr auto kBits = [] {
-      std::array<uint32_t, kBlockSize> bits = {};
-      for (size_t i = 0; i < kBlockSize; ++i) bits[i] = uint32_t{1} << i;
-      return bits;
-    }();
-    uint32_t bits = 0;
-    for (size_t i = 0; i < count; ++i) {
-      const bool is_outside =
-          static_cast<uint32_t>(ids[i]) - first_id_ >= size_;
-      bits |= kBits[i] & -uint32_t{is_outside};
-    }
-    return bits;
-  }
-
   const Vocab& vocab_;
-  // The index of the range's first id among the ids that are not special.
+  const RowBackend& backend_;
+  IdInterval main_;  // The range that holds nearly all the ordinary ids.
+  // The index of that range's first id among the ids that are not special.
   uint32_t first_index_ = 0;
-  uint32_t first_id_ = 0;
-  uint32_t size_ = 0;
+  std::vector<int32_t> positions_;
+  std::vector<int32_t> outside_;
 };
 
 }  // namespace bertprep

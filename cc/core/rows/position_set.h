@@ -1,12 +1,12 @@
 #ifndef BERTPREP_CC_CORE_ROWS_POSITION_SET_H_
 #define BERTPREP_CC_CORE_ROWS_POSITION_SET_H_
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
+
+#include "cc/core/passes/row_backend.h"
 
 namespace bertprep {
 
@@ -14,32 +14,28 @@ namespace bertprep {
 // mispredict.
 class PositionSet {
  public:
-  // Makes room for a row of `length`. The set must be empty.
-  void Reserve(size_t length) {
-    word_count_ = (length + 63) / 64;
-    if (words_.size() < word_count_) words_.resize(word_count_);
+  explicit PositionSet(const RowBackend& backend) : backend_(backend) {}
+
+  // Makes room for a row of `width`. The set must be empty.
+  void Reserve(size_t width) {
+    words_.resize((width + 63) / 64);
+    positions_.resize(width + RowBackend::kSlack);
   }
 
   void Add(size_t position) {
     words_[position / 64] |= uint64_t{1} << position % 64;
   }
 
-  // Empties the set into `positions`, in rising order. Returns their count.
-  template <typename T>
-  size_t MoveTo(std::span<T> positions) {
-    size_t count = 0;
-    for (size_t i = 0; i < word_count_; ++i) {
-      for (uint64_t bits = std::exchange(words_[i], 0); bits != 0;
-           bits &= bits - 1) {
-        positions[count++] = static_cast<T>(i * 64 + std::countr_zero(bits));
-      }
-    }
-    return count;
+  // Empties the set. Returns its positions in rising order, valid until the
+  // next call.
+  std::span<const int32_t> Take() {
+    return {positions_.data(), backend_.take_bits(words_, positions_.data())};
   }
 
  private:
+  const RowBackend& backend_;
   std::vector<uint64_t> words_;
-  size_t word_count_ = 0;
+  std::vector<int32_t> positions_;
 };
 
 }  // namespace bertprep

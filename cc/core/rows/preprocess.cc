@@ -47,7 +47,6 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
              size_t row, size_t width, size_t begin, size_t length,
              std::span<const int64_t> word_ids, Random random) {
   const MaskOptions& options = job.options;
-  const std::span<T> ids = matrix.subspan(row * width + begin, length);
   const auto positions = RowOf(job.out.positions, row, options.max_predictions);
   const auto weights = RowOf(job.out.weights, row, options.max_predictions);
   auto labels = RowOf(job.out.labels, row, options.LabelWidth(width));
@@ -55,7 +54,7 @@ void MaskRow(RowMasker& masker, const MaskingJob<T>& job, std::span<T> matrix,
     std::ranges::fill(labels.first(begin), MaskOptions::kIgnoredLabel);
     labels = labels.subspan(begin);
   }
-  masker.Mask<T>(ids, word_ids,
+  masker.Mask<T>(RowOf(matrix, row, width).subspan(begin), length, word_ids,
                  job.rates.empty() ? options.mask_rate : job.rates[row], random,
                  {positions, labels, weights});
   for (size_t i = 0; begin > 0 && i < weights.size() && weights[i] > 0; ++i) {

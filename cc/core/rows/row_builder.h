@@ -1,13 +1,14 @@
 #ifndef BERTPREP_CC_CORE_ROWS_ROW_BUILDER_H_
 #define BERTPREP_CC_CORE_ROWS_ROW_BUILDER_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "cc/core/backends/backend_choice.h"
 #include "cc/core/base/threads.h"
-#include "cc/core/rows/combine.h"
 #include "cc/core/rows/start_reader.h"
 #include "cc/core/rows/trim.h"
 #include "cc/core/tokenizer/compiled_vocab.h"
@@ -45,13 +46,31 @@ template <typename T>
 size_t WriteRow(std::span<const std::span<const int32_t>> segments,
                 const VocabOptions& special, ModelInputs<T> row,
                 bool with_special_tokens = true) {
-  const size_t one = with_special_tokens ? 1 : 0;
-  const size_t length = Combine<int32_t, T>(
-      segments, {&special.cls_id, one}, {&special.sep_id, one}, row.ids,
-      row.segment_ids, special.double_separator);
-  Pad<T>(length, special.pad_id == kNoId ? 0 : special.pad_id, row.ids);
-  Pad<T>(special.number_segments ? length : 0, 0, row.segment_ids);
-  MarkPresent(length, row.mask);
+  const RowBackend& backend = ActiveBackend().rows;
+  // Writing a whole row is faster than writing a part whose size varies.
+  backend.FillRange<T>(0, row.ids.size(),
+                       special.pad_id == kNoId ? 0 : special.pad_id, row.ids);
+  T* const ids = row.ids.data();
+  size_t length = 0;
+  if (with_special_tokens) ids[length++] = special.cls_id;
+  const bool is_numbered = special.number_segments && segments.size() > 1;
+  if (!is_numbered) backend.FillRange<T>(0, 0, 0, row.segment_ids);
+  for (size_t i = 0; i < segments.size(); ++i) {
+    const size_t begin = length;
+    std::copy_n(segments[i].data(), segments[i].size(), ids + length);
+    length += segments[i].size();
+    if (with_special_tokens) {
+      ids[length++] = special.sep_id;
+      if (special.double_separator && i + 1 < segments.size())
+        ids[length++] = special.sep_id;
+    }
+    if (is_numbered && i == 1) {
+      backend.FillRange<T>(begin, length, 1, row.segment_ids);
+    } else if (is_numbered && i > 1) {
+      std::ranges::fill(row.segment_ids.first(length).subspan(begin), i);
+    }
+  }
+  backend.FillRange<T>(0, length, 1, row.mask);
   return length;
 }
 

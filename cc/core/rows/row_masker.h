@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cc/core/base/random.h"
+#include "cc/core/passes/row_backend.h"
 #include "cc/core/rows/mask.h"
 #include "cc/core/rows/ordinary_ids.h"
 #include "cc/core/rows/position_set.h"
@@ -62,33 +63,36 @@ class RowMasker {
   // Refuses bad options.
   RowMasker(const Vocab& vocab, const MaskOptions& options);
 
-  // Masks a share `rate` of `ids` in place: a row of the vocabulary's ids,
-  // without its padding. If there are `word_ids`, neighbouring tokens with
-  // equal word ids make a word, and a token with a negative one is never
-  // masked. T is int32_t or int64_t. Refuses a vocabulary without a mask token,
-  // if one is needed.
+  // Masks a share `rate` of the first `length` ids of `row` in place. Those are
+  // ids of the vocabulary, and the rest is padding. If there are `word_ids`,
+  // neighbouring tokens with equal word ids make a word, and a token with a
+  // negative one is never masked. T is int32_t or int64_t. Refuses a vocabulary
+  // without a mask token, if one is needed.
   template <typename T>
-  void Mask(std::span<T> ids, std::span<const int64_t> word_ids, double rate,
-            Random random, Predictions<T> out);
+  void Mask(std::span<T> row, size_t length, std::span<const int64_t> word_ids,
+            double rate, Random random, Predictions<T> out);
 
  private:
-  template <typename T>
-  void ChoosePieces(std::span<const T> ids, size_t count, Random& random);
-  template <typename T>
-  std::span<Item> Choose(std::span<const T> ids,
-                         std::span<const int64_t> word_ids, size_t count,
+  // What there is to choose from in a row.
+  struct Candidates {
+    std::span<const int32_t> positions;  // Those without a special token.
+    // Whether each token continues a word. Empty if single pieces are masked.
+    std::span<const uint8_t> continues;
+    std::span<const int64_t> word_ids;
+  };
+
+  void ChoosePieces(std::span<int32_t> positions, size_t count, Random& random);
+  std::span<Item> Choose(const Candidates& candidates, size_t count,
                          Random& random);
-  template <typename T>
-  std::span<Item> FindItems(std::span<const T> ids,
-                            std::span<const int64_t> word_ids);
+  std::span<Item> FindItems(const Candidates& candidates);
 
   const Vocab& vocab_;
   const MaskOptions options_;
-  const OrdinaryIds ordinary_;
+  const RowBackend& backend_;
+  OrdinaryIds ordinary_;
   SpanChooser spans_;
   WordFinder words_;
   std::vector<Item> items_;
-  std::vector<uint32_t> pieces_;
   PositionSet chosen_;
 };
 

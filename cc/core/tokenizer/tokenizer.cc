@@ -66,7 +66,12 @@ void Tokenizer::TokenizeStarts(std::span<const std::string_view> texts,
   row_splits[0] = static_cast<int64_t>(out.size());
   for (size_t i = 0; i < texts.size(); ++i) {
     CheckTextSize(texts[i].size());
-    if (i + kTextsAhead < texts.size()) Prefetch(texts[i + kTextsAhead]);
+    if (const size_t ahead = i + kTextsAhead; ahead < texts.size()) {
+      // The search for a cut reads the end of a prefix first.
+      const std::string_view prefix = texts[ahead].substr(0, reaches[ahead]);
+      Prefetch(prefix);
+      Prefetch(prefix.substr(prefix.size() / 2));
+    }
     reaches[i] = AddText(texts[i], std::min(reaches[i], texts[i].size()), out,
                          row_splits[i + 1]);
   }
