@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import json
 import os
-from collections.abc import Callable
 
 import tensorflow as tf
 
@@ -15,7 +14,7 @@ from tf_bertprep.corpus import saved_state
 from tf_bertprep.corpus.engine import Engine
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.ops import step_variable, store_rows, tensors
-from tf_bertprep.ops.engine_rows import EngineRows, endless_zeros
+from tf_bertprep.ops.engine_rows import EngineRows
 from tf_bertprep.ops.quick_iteration import quickly_iterable
 from tf_bertprep.vocab import VocabLike
 
@@ -162,9 +161,9 @@ def _dataset(
     slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
     if engine.maker.recipe.layout.for_keras:
         slices = slices.map(_with_integer_mask)
-    # Prefetching the engine's large slices of examples, and not single batches, saves a switch of
-    # threads for each batch.
-    slices = slices.prefetch(1)
+    # Each stage takes about a microsecond for an element, and prefetching a switch of threads. So
+    # these two work on the engine's large slices of examples, and not on single batches.
+    slices = _in_step_with(_zeros_refusing_other_checkpoints(engine), slices.prefetch(1))
     if options.batch_size is None:
         dataset = slices.unbatch()
     else:
@@ -172,14 +171,9 @@ def _dataset(
     if engine.maker.recipe.layout.is_flat:
         flatten = tensors.plain_python(lambda batch: flattened(batch, tf.experimental.numpy))
         dataset = dataset.map(flatten).prefetch(tf.data.AUTOTUNE)
-    is_endless_schedule = options.epochs is None and engine.is_scheduled
-    ticks = rows.ticks_noting_training if rows and is_endless_schedule else endless_zeros
-    # Draws a zero before each batch, for its side effects. Unlike `map`, this calls no function.
-    choices = _refusing_other_checkpoints(ticks, engine)
-    dataset = tf.data.Dataset.choose_from_datasets([dataset], choices)
-    # TensorFlow keeps only the graph of `choices`, and would free the Python callback in it.
-    dataset.kept_alive = choices
     if options.epochs is None:
+        if rows and engine.is_scheduled:
+            dataset = _in_step_with(rows.zeros_noting_training(), dataset)
         infinite = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
         dataset = dataset.apply(infinite)
     elif rows and options.start_step:
@@ -199,11 +193,19 @@ def _with_integer_mask(inputs: dict[str, tf.Tensor], *targets: tf.Tensor) -> Mod
     return inputs | {"padding_mask": tf.cast(inputs["padding_mask"], tf.int32)}, *targets
 
 
-def _refusing_other_checkpoints(
-    ticks: Callable[[], tf.data.Dataset], engine: Engine
-) -> tf.data.Dataset:
-    """Returns the dataset `ticks()`, wrapped so that a checkpoint saves a fingerprint of the corpus
-    and options, and restoring one with another fingerprint fails.
+def _in_step_with(zeros: tf.data.Dataset, dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Draws one of `zeros` before each element, for its side effects. Unlike `zip` and `map`, this
+    calls no function.
+    """
+    dataset = tf.data.Dataset.choose_from_datasets([dataset], zeros)
+    # TensorFlow keeps only the graph of `zeros`, and would free any Python callback in it.
+    dataset.kept_alive = zeros
+    return dataset
+
+
+def _zeros_refusing_other_checkpoints(engine: Engine) -> tf.data.Dataset:
+    """Returns endless zeros, whose checkpoint holds a fingerprint of the corpus and options.
+    Restoring one with another fingerprint fails.
 
     `flat_map` calls its function again when a checkpoint is restored, with the saved fingerprint.
     """
@@ -218,7 +220,7 @@ def _refusing_other_checkpoints(
     def check(saved: tf.Tensor) -> tf.data.Dataset:
         check = tf.raw_ops.Assert(condition=tf.equal(saved, fingerprint), data=[advice])
         with tf.control_dependencies([check]):
-            return ticks()
+            return _repeated(0)
 
     # As the state of a scan, the fingerprint is in a checkpoint even before the first batch.
     saved = _repeated(0).scan(tf.constant(fingerprint), lambda state, _: (state, state))

@@ -37,11 +37,6 @@ _BATCHES_OF_A_PEEK = 8
 _STATE_OR_SEED = msgspec.json.Decoder(State | int)
 
 
-def endless_zeros() -> tf.data.Dataset:
-    """Repeats many zeros at a time, since `repeat` makes a new iterator for each repetition."""
-    return tf.data.Dataset.from_tensor_slices(np.zeros(256, np.int64)).repeat()
-
-
 class EngineRows:
     """Returns the slice (a large batch of examples) that follows an engine state, as a pure
     function of that state.
@@ -121,7 +116,7 @@ class EngineRows:
 
         return dataset.concatenate(tf.data.Dataset.range(1).flat_map(tensors.plain_python(nothing)))
 
-    def ticks_noting_training(self) -> tf.data.Dataset:
+    def zeros_noting_training(self) -> tf.data.Dataset:
         """Returns endless zeros to draw in step with the batches, to tell training from a look at
         the first few batches.
 
@@ -135,7 +130,8 @@ class EngineRows:
         def noted(number: tf.Tensor) -> tf.Tensor:
             return tensors.shaped(tf.numpy_function(note, [number], tf.int64, stateful=False), [])
 
-        zeros = endless_zeros()
+        # Many at a time, since `repeat` makes a new iterator for each repetition.
+        zeros = tf.data.Dataset.from_tensor_slices(np.zeros(256, np.int64)).repeat()
         noted_zero = zeros.take(1).map(tensors.plain_python(noted))
         return zeros.take(_BATCHES_OF_A_PEEK).concatenate(noted_zero).concatenate(zeros)
 

@@ -47,7 +47,8 @@ class _Iterator(_TensorFlowIterator):  # type: ignore[misc]
         self._op_arguments = {
             "iterator": tf.nest.flatten(self, expand_composites=True)[0],
             "output_types": [specs[name].dtype.as_datatype_enum for name in names],
-            "output_shapes": [specs[name].shape.as_list() for name in names],
+            # Unknown shapes spare the op a check; the tensors that it returns have their own.
+            "output_shapes": [None] * len(names),
         }
 
     def __next__(self) -> Any:
