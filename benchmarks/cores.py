@@ -29,10 +29,10 @@ _BATCHES = 4000  # About one pass.
 
 
 def _preparing(format: str, corpus: Path, vocab: bp.Vocab, threads: int) -> Callable[[], object]:
-    """The whole call counts, with its checks of the corpus and its manifest."""
+    """The whole call counts, with its checks of the corpus and its manifest, but no import."""
     output = corpus.with_name("output")
     shutil.rmtree(output, ignore_errors=True)
-    return lambda: bp.prepare(corpus, vocab, output, format=format, workers=threads)  # type: ignore[arg-type]
+    return functools.partial(bp.prepare, corpus, vocab, output, format=format, workers=threads)  # type: ignore[arg-type]
 
 
 def _drawing(corpus: Path, vocab: bp.Vocab, threads: int) -> Callable[[], object]:

@@ -221,6 +221,7 @@ class ReadOptions:
         split: ValidationSplit | None,
         hashes_documents: bool,
         is_segmented: bool,
+        is_glance: bool,
     ) -> None: ...
 
 class PlacedTexts:

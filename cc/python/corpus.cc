@@ -149,18 +149,20 @@ void DefineReading(py::module_& module) {
       .def(py::init([](std::string_view documents, bool split_text,
                        bool split_records, bool skip_line_tails,
                        std::optional<ValidationSplit> split,
-                       bool hashes_documents, bool is_segmented) {
+                       bool hashes_documents, bool is_segmented,
+                       bool is_glance) {
              return ReadOptions{ParseDocumentEnd(documents),
                                 split_text,
                                 split_records,
                                 skip_line_tails,
                                 split,
                                 hashes_documents,
-                                is_segmented};
+                                is_segmented,
+                                is_glance};
            }),
            "documents"_a, "split_text"_a, "split_records"_a,
            "skip_line_tails"_a, "split"_a, "hashes_documents"_a,
-           "is_segmented"_a);
+           "is_segmented"_a, "is_glance"_a);
 }
 
 // Returning a group's memory to the system is too slow to hold the GIL for.

@@ -68,3 +68,27 @@ def test_earliest_error_is_raised_though_a_later_one_came_first(pool):
 
     with pytest.raises(KeyError, match="0"):
         next(pool.map_streams(work, [iter([0]), iter([1])], None))
+
+
+def test_consumers_get_the_items_in_order_and_run_side_by_side(pool):
+    meeting, taken = threading.Barrier(2, timeout=30), ([], [])
+
+    def consumer(own):
+        return lambda item, result: (meeting.wait(), own.append((item, result)))
+
+    pool.feed(str, range(50), list(map(consumer, taken)), ahead=3)
+    assert taken[0] == taken[1] == [(item, str(item)) for item in range(50)]
+
+
+def test_consumer_has_finished_when_an_error_is_raised(pool):
+    taken = []
+    with pytest.raises(KeyError, match="read"):
+        pool.feed(str, failing_after(range(7)), [lambda item, _: taken.append(item)], ahead=3)
+    assert taken == list(range(7))
+
+
+def test_consumer_gets_nothing_after_an_item_that_failed(pool):
+    taken = []
+    with pytest.raises(ZeroDivisionError):
+        pool.feed(lambda item: 1 / (item - 4), range(9), [lambda item, _: taken.append(item)], 3)
+    assert taken == [0, 1, 2, 3]

@@ -352,6 +352,18 @@ def test_s3_is_read_and_written_as_a_folder_is(tmp_path, bucket, documents):
         list(batches)
 
 
+@pytest.mark.usefixtures("tiny_blocks")
+def test_store_on_s3_has_the_bytes_of_a_local_one(tmp_path, bucket, documents):
+    path = corpora.write(tmp_path / "c.txt", documents[:40])
+    local, remote = (
+        bp.prepare(path, corpora.vocab(), output, format="tokens", documents="file")
+        for output in (tmp_path / "store", "s3://corpora/store")
+    )
+    assert remote == local
+    for name in local["files"]:
+        assert bucket.cat(f"corpora/store/{name}") == (tmp_path / "store" / name).read_bytes()
+
+
 def test_missing_package_for_a_url_is_named():
     code = """
         import sys

@@ -1,11 +1,13 @@
 """The token store: writing it, and reading it as a corpus."""
 
+import errno
 import gzip
 import itertools
 import json
 import pickle
 import random
 import shutil
+from unittest import mock
 
 import corpora
 import numpy as np
@@ -18,6 +20,8 @@ from corpora import CLS, PAD, SEP
 import tf_bertprep as bp
 from tf_bertprep.cli import main
 from tf_bertprep.corpus.options import STRATEGIES
+from tf_bertprep.corpus.prepare import worker
+from tf_bertprep.corpus.prepare.preparing import new_job
 from tf_bertprep.corpus.prepare.store_job import StoreJob
 
 ARRAYS = ["ids", "sentence_splits", "document_splits", "document_hashes", "checksums"]
@@ -174,6 +178,18 @@ def test_writing_resumes(tmp_path, tiny_blocks, documents, monkeypatch):
     assert calls_with_failure == len(calls) - calls_with_failure + 1
 
 
+@pytest.mark.usefixtures("tiny_blocks")
+def test_failed_read_names_the_corpus_and_not_the_store(tmp_path, documents, monkeypatch):
+    job = new_job(
+        corpora.write(tmp_path / "c.txt", documents), corpora.vocab(), tmp_path / "s", "tokens"
+    )
+    done, units = job.begin()
+    failing = mock.Mock(side_effect=OSError(errno.EIO, "Failed"))
+    monkeypatch.setattr("tf_bertprep.corpus.formats.text.read_documents", failing)
+    with pytest.raises(OSError, match=r"Failed.*c\.txt"):
+        job.finish(done, worker.write(job, units))
+
+
 @pytest.mark.slow
 def test_beam_writes_the_same_store(tmp_path, store):
     import apache_beam
@@ -215,7 +231,7 @@ def test_what_a_store_cannot_do_is_refused(tmp_path, store, tiny):
             call()
     folder = shutil.copytree(store, tmp_path / "later")
     manifest = json.loads((folder / "manifest.json").read_text())
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"tf_bertprep_tokens": 3}))
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"tf_bertprep_tokens": 4}))
     with pytest.raises(ValueError, match="upgrade"):
         corpora.dataset(folder)
 

@@ -229,7 +229,7 @@ def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes
         rename(partial, path)
     except BaseException as error:
         remove(partial)
-        if isinstance(error, OSError) and error.errno:
+        if isinstance(error, OSError) and error.errno and error.filename in (None, partial):
             error.filename = path  # The OSError from a failed write has no file name of its own.
         raise
 

@@ -1,12 +1,13 @@
 """How many threads to use, and a pool that works ahead of its caller and keeps the order."""
 
 import collections
+import functools
 import itertools
 import os
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
 from tf_bertprep._base import arguments
@@ -114,6 +115,44 @@ class Pool:
         except Exception as error:
             yield _failed(error)
 
+    def feed(
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        consumers: Sequence[Callable[[Item, Result], None]],
+        ahead: int,
+    ) -> None:
+        """Works on up to `ahead` items at once, and gives each with its result to every consumer.
+
+        A consumer gets the items in order and one at a time, while the others run beside it. No
+        task is still running when this returns or raises.
+        """
+
+        def consume(
+            number: int, item: Item, result: Future[Result], after: list[Future[None]]
+        ) -> None:
+            if after:
+                after[number].result()  # It was submitted earlier, so it has begun.
+            consumers[number](item, result.result())
+
+        pending: collections.deque[list[Future[None]]] = collections.deque()
+        try:
+            for item in items:
+                result = self.submit(functools.partial(work, item))
+                after = pending[-1] if pending else []
+                tasks = (
+                    functools.partial(consume, n, item, result, after)
+                    for n in range(len(consumers))
+                )
+                pending.append(list(map(self.submit, tasks)))
+                if len(pending) > ahead:
+                    _check(pending[0])
+                    pending.popleft()
+            for turn in pending:
+                _check(turn)
+        finally:
+            wait(list(itertools.chain(*pending)))
+
     def map_streams(
         self, work: Callable[[Item], Result], streams: Iterable[Iterator[Item]], ahead: int | None
     ) -> Generator[Result, None, None]:
@@ -134,6 +173,11 @@ class Pool:
                 self.check_not_forked()
         finally:
             scheduler.is_stopped = True
+
+
+def _check(futures: Iterable[Future[None]]) -> None:
+    for future in futures:
+        future.result()
 
 
 def _failed(error: BaseException) -> Future[Result]:

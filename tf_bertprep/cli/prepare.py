@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any, get_args
 
 import click
@@ -74,7 +74,8 @@ def prepare(
         manifest = job.folder.manifest()
     else:
         threads = thread_count(workers)
-        manifest = job.finish([*done, *_written(job, units, threads, console)], threads)
+        with contextlib.closing(_written(job, units, threads, console)) as coming:
+            manifest = job.finish(done, coming, threads)
 
     totals = manifest["totals"]
     items, shards = _items_of(job), f"{len(manifest.get('shards', ())):,} shard(s)"
@@ -114,7 +115,9 @@ class _Tokens(ProgressColumn):
         return f"{count:,} tokens, {count / max(task.elapsed or 0, 0.1):,.0f} a second"
 
 
-def _written(job: Job, units: list[Unit], threads: int, console: Console) -> Iterator[Shard]:
+def _written(
+    job: Job, units: list[Unit], threads: int, console: Console
+) -> Generator[Shard, None, None]:
     places, tokens = {unit: place for place, unit in enumerate(units)}, _Tokens()
     columns = BarColumn(20), TaskProgressColumn(), tokens, TimeElapsedColumn()
     with (

@@ -16,7 +16,6 @@ from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.groups import Blocks, GroupKey
 from tf_bertprep.corpus.options import Options
 from tf_bertprep.vocab import Vocab
-from tf_bertprep.vocab.models.library import until_first_ids
 from tf_bertprep.vocab.models.protocol import Encode
 from tf_bertprep.vocab.template import BERTS
 
@@ -121,6 +120,7 @@ class Maker:
         self._ends = [-1 if id_ is None else id_ for id_ in (vocab.sep_id, vocab.cls_id)]
         self._masking = _core.MaskOptions(**self.recipe.mask_options)
         self.recycler: _core.ArrayRecycler | None = None
+        self._is_glance = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Maker, (self.given_vocab, self.given_options, self.for_store)
@@ -130,16 +130,16 @@ class Maker:
 
     def recycling(self) -> "Maker":
         """Returns a copy that reuses the memory of dropped rows, for as long as the copy lives."""
-        maker = object.__new__(Maker)
-        vars(maker).update(vars(self), recycler=_core.ArrayRecycler())
-        return maker
+        return self._copy(recycler=_core.ArrayRecycler())
 
     def glancing(self) -> "Maker":
-        """Returns a maker whose `read` checks all of the text, but may give only its first ids.
+        """Returns a copy whose `read` checks all of the text, but may give only its first ids."""
+        return self._copy(_is_glance=True)
 
-        That saves time with the `tokenizers` library, which takes seconds for a whole group.
-        """
-        return Maker(self.given_vocab, self.given_options, self.for_store, until_first_ids)
+    def _copy(self, **attributes: object) -> "Maker":
+        maker = object.__new__(Maker)
+        vars(maker).update(vars(self), **attributes)
+        return maker
 
     def read(self, blocks: list[Blocks], reading: Options, skips: Skips) -> _core.Documents:
         """Tokenizes the blocks into documents. `reading` has the options of the blocks' source."""
@@ -152,6 +152,7 @@ class Maker:
             split=reading.validation_split(),
             hashes_documents=self.for_store,
             is_segmented=self.options.segmented,
+            is_glance=self._is_glance,
         )
         check, encode = reading.text_check(), self.vocab.description.encoder
         if encode and self._wrap:

@@ -20,7 +20,7 @@ SHARD_PREFIX = "train-"
 
 # A manifest's first key, which gives its format's version.
 SHARDS, STORE = "tf_bertprep_shards", "tf_bertprep_tokens"
-VERSIONS = {SHARDS: 3, STORE: 2}
+VERSIONS = {SHARDS: 3, STORE: 3}
 
 _MAX_JSON_BYTES = 2**31
 _REMEDY = "copy the folder again, or prepare the corpus in a new folder."
@@ -39,8 +39,8 @@ _JOB = {
     "vocab": _shape("Vocab", size=_Count, digest=str),
     "corpus": list[dict[str, Any]],
 }
-_STORE_FILES = ("ids", "sentence_splits", "document_splits", "document_hashes", "checksums")
-_File = _shape("File", bytes=_Count, sha256=str)
+_STORE_ARRAYS = ("ids", "sentence_splits", "document_splits", "document_hashes")
+_File, _HashedFile = _shape("File", bytes=_Count), _shape("File", bytes=_Count, sha256=str)
 _SHAPES = {
     None: _shape("Job", **_JOB),
     SHARDS: _shape("Shards", **_JOB | {"options": _shape("Options", format=str)}, totals=dict),
@@ -50,7 +50,7 @@ _SHAPES = {
         totals=_shape("Totals", tokens=_Count, sentences=_Count, documents=_Count, bytes=_Count),
         files=msgspec.defstruct(
             "Files",
-            [(name, _File) for name in _STORE_FILES],
+            [*((name, _File) for name in _STORE_ARRAYS), ("checksums", _HashedFile)],
             rename=lambda name: f"{name}.npy",
             forbid_unknown_fields=True,
         ),
@@ -79,8 +79,7 @@ class Shard:
         return f"{SHARD_PREFIX}{epoch:04}-{unit:06}-{group:05}.{format}"
 
     def as_json(self) -> dict[str, Json]:
-        fields = dataclasses.asdict(self)
-        return {k: v for k, v in fields.items() if self.skipped or not k.endswith("skipped")}
+        return {k: v for k, v in vars(self).items() if self.skipped or not k.endswith("skipped")}
 
 
 def kind_of(folder: str) -> str | None:

@@ -22,6 +22,11 @@ inline constexpr char32_t kReplacement = 0xFFFD;
 // Unicode noncharacter, so no vocabulary holds it.
 inline constexpr char32_t kNoCharacter = 0xFFFF;
 
+inline std::string_view WithoutBom(std::string_view text) {
+  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kBom) ? kBom.size() : 0);
+}
+
 // A code point and its length in bytes. An invalid byte is {kReplacement, 1}.
 struct Decoded {
   char32_t code;

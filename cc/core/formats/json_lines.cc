@@ -34,7 +34,7 @@ void JsonLinesReader::Read(std::string_view lines, int64_t offset,
     const std::string_view line = lines.substr(pos, end - pos);
     const int64_t place = offset + static_cast<int64_t>(pos);
     // Files that were concatenated can have a BOM before any line.
-    const std::string_view record = WithoutBom(line);
+    const std::string_view record = utf8::WithoutBom(line);
     if (!ReadLine(record, place, out) &&
         record.find_first_not_of(" \t\n\v\f\r") != std::string_view::npos) {
       out.Discard();

@@ -38,11 +38,6 @@ size_t FindLowByte(std::string_view text, size_t pos) {
 
 }  // namespace
 
-std::string_view WithoutBom(std::string_view text) {
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(kBom) ? kBom.size() : 0);
-}
-
 std::string_view Trimmed(std::string_view text) {
   while (!text.empty()) {
     const utf8::Decoded first = utf8::Decode(text, 0);
@@ -67,7 +62,7 @@ std::string_view LineReader::Next() {
   pos_ += size;
   CheckSize(size, ++number_);
   if (number_ == 1) {
-    line = WithoutBom(line);
+    line = utf8::WithoutBom(line);
     if (std::ranges::count(line.substr(0, kTellingBytes), '\0') > 1) {
       Refuse("line 1: not UTF-8; save the file as UTF-8.");
     }

@@ -13,8 +13,6 @@
 
 namespace bertprep {
 
-std::string_view WithoutBom(std::string_view text);
-
 // Removes Unicode white space from both ends, as Python's `str.strip` does.
 std::string_view Trimmed(std::string_view text);
 

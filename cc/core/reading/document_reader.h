@@ -61,6 +61,9 @@ struct ReadOptions {
   // punctuation end them. An id that continues a word then carries the flag
   // kJoinsWord.
   bool is_segmented = false;
+  // Whether only the first sentences with ids are tokenized, and the rest of
+  // the text is only checked.
+  bool is_glance = false;
   // If set, this is called instead of the built-in tokenizer.
   OtherTokenizer other = nullptr;
 };

@@ -95,7 +95,9 @@ std::span<const int64_t> SentenceBatch::Tokenize(Pieces& out) {
   splits_[0] = static_cast<int64_t>(out.size());
   if (texts_.empty()) return splits_;  // A vocabulary may have no tokenizer.
   if (minds_spaces_) Clean();
-  if (options_.other) {
+  if (options_.is_glance && out.size() > 0) {
+    std::ranges::fill(splits_, out.size());
+  } else if (options_.other) {
     options_.other(texts_, out.ids, std::span(splits_).subspan(1));
   } else if (joins_ || options_.is_segmented) {
     TokenizeWithOrigins(out);
@@ -109,11 +111,10 @@ std::span<const int64_t> SentenceBatch::Tokenize(Pieces& out) {
 }
 
 void SentenceBatch::Clean() {
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
   for (size_t i = 0; i < size(); ++i) {
     std::string_view& text = texts_[i];
     const bool is_of_file = !traits_[i].is_of_record;
-    if (is_of_file && text.starts_with(kBom)) text.remove_prefix(kBom.size());
+    if (is_of_file) text = utf8::WithoutBom(text);
     // Dropping the CR here avoids copying most lines of a file with CRLF.
     if (is_of_file && text.starts_with("\r\n")) text.remove_prefix(1);
     if ((is_of_file && text.find('\r') != std::string_view::npos) ||

@@ -11,7 +11,6 @@
 namespace bertprep {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNotUtf8 = "not UTF-8; save the text as UTF-8.";
 constexpr std::string_view kHole("\0\0\0\0", 4);
 
@@ -47,9 +46,7 @@ std::optional<TextFault> FindSignature(std::string_view start) {
 std::optional<TextFault> FindOtherFormat(std::string_view start,
                                          bool allows_markup) {
   if (const auto fault = FindSignature(start)) return fault;
-  if (start.starts_with(kByteOrderMark)) {
-    start.remove_prefix(kByteOrderMark.size());
-  }
+  start = utf8::WithoutBom(start);
   if (std::ranges::count(start.substr(0, 512), '\0') > 1) {
     return {{start.find('\0'),
              "holds NULs, as UTF-16 and binary files do; save the text as "

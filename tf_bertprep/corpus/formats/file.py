@@ -226,7 +226,9 @@ def open_unpacked(file: CorpusFile) -> Iterator[IO[bytes]]:
                 yield stored
     except network.FAILURES:
         raise
-    except Exception:
+    except Exception as error:
         file.check_unchanged()
+        if isinstance(error, OSError) and error.errno and not error.filename:
+            error.filename = file.path  # The OSError from a failed read has no file name.
         raise
     file.check_unchanged()

@@ -10,6 +10,7 @@ import contextlib
 import dataclasses
 import fcntl
 import hashlib
+import itertools
 import json
 import os
 import stat
@@ -20,6 +21,7 @@ from tf_bertprep._base.threads import Pool
 from tf_bertprep._base.types import Json
 from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.manifest import SHARD_PREFIX, Shard
+from tf_bertprep.vocab import json_formats
 
 Unit = tuple[int, int]  # An epoch, and the number of a unit of work in it.
 
@@ -174,11 +176,11 @@ class ShardFolder:
     def finish(
         self, job: Mapping[str, Json], shards: Iterable[Shard], pool: Pool
     ) -> dict[str, Json]:
-        """Writes the manifest, and returns it."""
+        """Takes each shard of the job once, in order. Writes the manifest, and returns it."""
         if not self.is_closed:
-            shards = sorted({shard.name: shard for shard in shards}.values(), key=lambda s: s.name)
+            shards, again = itertools.tee(shards)
             described = {**job, **self._contents(job, shards, pool)}
-            if skipping := [shard for shard in shards if shard.skipped]:
+            if skipping := [shard for shard in again if shard.skipped]:
                 described["skipped"] = {
                     "count": sum(shard.skipped for shard in skipping),
                     "first": skipping[0].first_skipped,
@@ -196,7 +198,7 @@ class ShardFolder:
         file_system.remove(self.scratch)
 
     def _contents(
-        self, job: Mapping[str, Json], shards: list[Shard], pool: Pool
+        self, job: Mapping[str, Json], shards: Iterable[Shard], pool: Pool
     ) -> dict[str, Json]:
         listed = [shard.as_json() for shard in shards if shard.examples]
         totals = {name: sum(shard[name] for shard in listed) for name in _COUNTS}
@@ -220,4 +222,4 @@ class ShardFolder:
         )
 
     def _write(self, path: str, record: Mapping[str, Json]) -> None:
-        file_system.write_text(path, json.dumps(record, indent=2) + "\n", self.scratch)
+        file_system.write_text(path, json_formats.render(record), self.scratch)

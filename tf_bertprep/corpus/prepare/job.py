@@ -1,10 +1,12 @@
 """A job of writing a corpus's examples as shards."""
 
 import contextlib
+import heapq
 import io
 import itertools
+import operator
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from tf_bertprep import _core
@@ -153,10 +155,18 @@ class Job:
         write = shards.named(self.format).write
         return Contents(examples.count, examples.packed.kept_count, lambda to: write(to, batches))
 
-    def finish(self, written: list[Shard], threads: int = 1) -> dict[str, Json]:
-        """Writes the manifest, and returns it."""
+    def finish(
+        self, done: Iterable[Shard], coming: Iterable[Shard] = (), threads: int = 1
+    ) -> dict[str, Json]:
+        """Writes the manifest, and returns it.
+
+        The shards in `done` can have any order and repeat. The others must come in order.
+        """
+        order = operator.attrgetter("epoch", "unit", "name")
+        distinct = sorted({shard.name: shard for shard in done}.values(), key=order)
         with contextlib.closing(Pool(threads)) as pool:
-            return self.folder.finish(self._description, written, pool)
+            shards = heapq.merge(distinct, coming, key=order)
+            return self.folder.finish(self._description, shards, pool)
 
 
 def warn_of_skips(described: dict[str, Json]) -> None:

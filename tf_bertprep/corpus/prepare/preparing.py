@@ -1,5 +1,6 @@
 """`prepare`."""
 
+import contextlib
 import os
 
 from tf_bertprep._base import arguments
@@ -52,7 +53,8 @@ def prepare(
     job = new_job(corpus, vocab, output, format=format, seed=seed, layout=layout, **options)
     with job.folder.alone():
         done, units = job.begin()
-        manifest = job.finish([*done, *worker.write(job, units, threads)], threads)
+        with contextlib.closing(worker.write(job, units, threads)) as coming:
+            manifest = job.finish(done, coming, threads)
     warn_of_skips(manifest)
     return manifest
 

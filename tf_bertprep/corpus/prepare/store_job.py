@@ -19,7 +19,7 @@ from tf_bertprep.vocab import VocabLike, as_vocab
 
 
 class StoreJob(Job):
-    """Reads the groups in order, and writes each to a file. The files are joined at the end."""
+    """Reads the groups in order, and writes each to a file. The folder joins those files."""
 
     folder: StoreFolder
     _folder_type = StoreFolder

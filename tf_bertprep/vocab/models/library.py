@@ -74,24 +74,6 @@ class Library(PipelineModel):
             self.require_text(purpose)
 
 
-def until_first_ids(encode: Encode) -> Encode:
-    """Wraps `encode` so that, once a call has produced ids, later calls return empty rows.
-
-    A check that a corpus has any text at all then avoids tokenizing the rest of it.
-    """
-    has_found = False
-
-    def encode_until_found(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        nonlocal has_found
-        if has_found:
-            return np.zeros(0, np.int32), np.zeros(len(texts), np.int64)
-        ids, lengths = encode(texts)
-        has_found = len(ids) > 0
-        return ids, lengths
-
-    return encode_until_found
-
-
 @functools.lru_cache(4)
 def _compiled(pipeline: str, as_text: frozenset[str]) -> Any:
     """Builds a `tokenizers.Tokenizer` that splits the special tokens in `as_text` as plain text."""
