@@ -12,9 +12,8 @@ namespace bertprep {
 namespace {
 
 std::vector<size_t> Permutation(size_t count, uint64_t seed) {
-  std::vector<size_t> order = Order(count, nullptr);
-  for (size_t& index : order) index = Permuted(index, count, Key().With(seed));
-  return order;
+  const auto order = Permuted(0, count, count, Key().With(seed));
+  return {order.begin(), order.end()};
 }
 
 TEST(Permuted, GivesEveryIndexOnce) {

@@ -40,6 +40,25 @@ class Sentences {
             static_cast<size_t>(std::max(first, splits_[end]) - first)};
   }
 
+  // How many whole sentences from `begin` on have at most `room` ids together.
+  size_t CountFitting(size_t begin, size_t room) const {
+    // A block is counted without a branch, which would be mispredicted once in
+    // every example.
+    constexpr size_t kBlock = 12;
+    const auto fits = [&](size_t end) {
+      return static_cast<uint64_t>(splits_[end]) - splits_[begin] <= room;
+    };
+    size_t end = begin;
+    while (end + kBlock <= size()) {
+      size_t count = 0;
+      for (size_t i = 1; i <= kBlock; ++i) count += fits(end + i) ? 1 : 0;
+      end += count;
+      if (count < kBlock) return end - begin;
+    }
+    while (end < size() && fits(end + 1)) ++end;
+    return end - begin;
+  }
+
  private:
   std::span<const int64_t> splits_;
   int64_t base_;

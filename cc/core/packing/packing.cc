@@ -92,12 +92,16 @@ ExampleRuns PackSentences(const TokenizedGroup& group,
   Filler filler(budget);
   for (const size_t index : order) {
     const Sentences document = group[index];
-    for (size_t i = 0; i < document.size(); ++i) {
+    for (size_t i = 0; i < document.size();) {
       const Run sentence = document.Ids(i, i + 1);
       const size_t gap = i == 0 && goes_on ? kSep.size : 0;
       if (gap + sentence.size > filler.room()) filler.EndExample();
       if (gap > 0 && !filler.is_empty()) filler.Add(kSep);
-      filler.AddText(sentence);
+      // A sentence that is longer than a whole example is cut.
+      const size_t count =
+          std::max<size_t>(1, document.CountFitting(i, filler.room()));
+      filler.AddText(document.Ids(i, i + count));
+      i += count;
     }
     if (!goes_on) filler.EndExample();
   }

@@ -35,11 +35,9 @@ std::vector<ItemSpan> Deal(const Deck& deck, int64_t hand,
            std::min(of_hand, deck.block_count % deck.hand_count);
   };
   std::vector<ItemSpan> spans;
-  for (int64_t place = first_place(hand); place < first_place(hand + 1);
-       ++place) {
-    const int64_t block =
-        key ? static_cast<int64_t>(Permuted(place, deck.block_count, *key))
-            : place;
+  for (const uint64_t drawn : Permuted(first_place(hand), first_place(hand + 1),
+                                       deck.block_count, key)) {
+    const auto block = static_cast<int64_t>(drawn);
     const int64_t low =
         (block * deck.part_count + deck.part_index) * deck.block_size;
     const int64_t high = low + deck.block_size;

@@ -214,11 +214,9 @@ StoreGroup::StoreGroup(const TokenStore& store, StoreCut cut, size_t number,
   const size_t groups = store.GroupCount(cut);
   if (number >= groups) Refuse("the store has no group ", number, ".");
   const size_t count = store.CellCount(cut);
-  std::vector<size_t> numbers;
-  for (size_t i = ShareStart(count, number, groups);
-       i < ShareStart(count, number + 1, groups); ++i) {
-    numbers.push_back(key ? Permuted(i, count, *key) : i);
-  }
+  std::vector<uint64_t> numbers =
+      Permuted(ShareStart(count, number, groups),
+               ShareStart(count, number + 1, groups), count, key);
   std::ranges::sort(numbers);
   std::vector<TokenStore::Cell> cells;
   std::vector<int64_t> starts;
