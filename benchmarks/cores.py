@@ -55,8 +55,8 @@ TARGETS: dict[str, Target] = {
 
 @contextlib.contextmanager
 def _corpus(text: bytes, suffix: str, files: int) -> Iterator[Path]:
-    """Gives 512 MB of text in so many files. They are links to one, which saves writing them."""
-    megabytes = _FILE_MEGABYTES * _FILES // files
+    """Gives so many files of 8 MB, or one of 512 MB. They are links to one, which saves writing."""
+    megabytes = _FILE_MEGABYTES * (_FILES if files == 1 else 1)
     with written(text, megabytes, suffix) as path, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That large compressed files are hardly shuffled.
         (folder := path.with_name("files")).mkdir()
@@ -75,10 +75,10 @@ def _cases(
                 yield "a store", _drawing_from_store, corpus
 
 
-def _shares(target: Target, model: Model, text: bytes, in_one_file: bool) -> dict[str, float]:
+def _shares(target: Target, model: Model, text: bytes, files: int) -> dict[str, float]:
     vocab, found = bp.Vocab.load(model.name), {}
-    sources = ["text", "zstd"] if in_one_file else list(_SUFFIXES)
-    for name, own, corpus in _cases(target, text, 1 if in_one_file else _FILES, sources):
+    sources = ["text", "zstd"] if files == 1 else list(_SUFFIXES)
+    for name, own, corpus in _cases(target, text, files, sources):
         # The checks of a corpus start a thread for each core that they see.
         with mock.patch("os.sched_getaffinity", return_value=range(_CORES)):
             shares = cpu_samples.shares(own(corpus, vocab, _CORES), _CORES)
@@ -88,8 +88,9 @@ def _shares(target: Target, model: Model, text: bytes, in_one_file: bool) -> dic
     return found
 
 
-shares_of_many_files = functools.partial(_shares, in_one_file=False)
-shares_of_one_file = functools.partial(_shares, in_one_file=True)
+shares_of_many_files = functools.partial(_shares, files=_FILES)
+shares_of_large_corpus = functools.partial(_shares, files=4 * _FILES)
+shares_of_one_file = functools.partial(_shares, files=1)
 
 
 def gains(target: Target, model: Model, text: bytes) -> dict[str, float]:

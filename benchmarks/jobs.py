@@ -229,6 +229,9 @@ def all_jobs(english_path: Path, wide_path: Path, multilingual_path: Path) -> di
         "serial-share": on_targets(
             "From 64 files", "% of the CPU time", cores.shares_of_many_files
         ),
+        "serial-share-large": on_targets(
+            "From 256 files", "% of the CPU time", cores.shares_of_large_corpus
+        ),
         "serial-share-one-file": on_targets(
             "From one file", "% of the CPU time", cores.shares_of_one_file
         ),

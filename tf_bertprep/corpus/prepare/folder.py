@@ -192,6 +192,7 @@ class ShardFolder:
 
     def close(self, pool: Pool) -> None:
         file_system.remove(self.file(manifest.JOB_FILE))
+        # Freeing a store's groups takes a few percent of the whole job, so the threads share it.
         paths = list(map(self._scratch_file, file_system.entries(self.scratch)))
         shares = (paths[first :: pool.threads] for first in range(pool.threads))
         list(pool.map(lambda share: list(map(file_system.remove, share)), shares, pool.threads))
