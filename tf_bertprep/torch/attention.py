@@ -135,7 +135,8 @@ def keep_documents_apart(model: Any, first_position: int, length: int, is_flat: 
     encoder, name = model.base_model, type(model).__name__
     hook = _PackingHook(name, first_position, length, is_flat)
     earlier = _hooks(encoder)
-    if earlier:  # The model is already set up for another dataset, whose rows it must still accept.
+    if earlier:
+        # Another dataset has hooked this model, so the hook must allow the row widths of both.
         [hook] = earlier
         if hook.first_position != first_position:
             raise hook.refusal(f"positions begin at {hook.first_position}, not {first_position}")

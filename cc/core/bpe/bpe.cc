@@ -146,8 +146,8 @@ bool Bpe::MayCutPlainText(std::string_view text, size_t begin,
 }
 
 void Bpe::SplitQuickly(FreshRuns& runs) const {
-  // Split none of the words (runs) here if their pieces might not fit in the
-  // window. Each byte gives at most one piece, and each run adds a "▁" and a
+  // Split none of the words here if their pieces might not fit in the window.
+  // Each byte gives at most one piece, and each word adds a "▁" and a
   // terminator.
   if (std::ssize(runs.text()) + runs.size() > runs.room()) return;
   Symbols& symbols = Symbols::OfThisThread();

@@ -16,8 +16,8 @@ ByteTables::ByteTables(const Vocab& vocab, const BpeRules& rules,
       traits(unicode::kTableSize + 3),
       trims(vocab.model_size()),
       steps_(steps) {
-  // A byte without a token never occurs in valid UTF-8, so its word (run) takes
-  // the slow path and any id will do.
+  // A vocabulary may lack only bytes that valid UTF-8 never has. Words with
+  // those bytes are tokenized without these tables, so any id will do for them.
   for (int byte = 0; byte < 256; ++byte)
     ids[byte] = std::max(rules.IdOfByte(byte), 0);
   ids[0] = Symbols::kRunEnd;

@@ -16,8 +16,8 @@
 namespace bertprep {
 
 // The first pass of BPE on characters: makes an initial symbol of each
-// character of the uncached words (runs), or of each of its bytes if it falls
-// back to bytes. The Metaspace must start a word at every "▁".
+// character of the uncached words, or of each of its bytes if it falls back to
+// bytes. The Metaspace must start a word at every "▁".
 class CharacterSymbols {
  public:
   // `rules` must outlive this object.

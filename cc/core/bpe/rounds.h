@@ -174,7 +174,7 @@ void CoverMergedSymbols(Symbols& symbols) {
 }
 
 // Copies the surviving symbols to the window as pieces, with the terminator
-// kRunEnd after those of each word (run), and returns how many it wrote.
+// kRunEnd after those of each word, and returns how many it wrote.
 // `symbols.run_ends` receives the index of each kRunEnd.
 template <typename Lanes>
 [[gnu::noinline]] int32_t CollectSymbols(Symbols& symbols, FreshRuns& runs) {

@@ -14,12 +14,12 @@ namespace bertprep {
 // of all the uncached runs (roughly words), end to end.
 struct Symbols {
   // There may be more symbols than bytes, since BPE on characters might put a
-  // "▁" before each word (run).
+  // "▁" before each word.
   static constexpr size_t kCapacity = Window::kMaxPieces;
   using Ints = Window::Array<int32_t, kCapacity>;
 
   // Values of `ids` that are not tokens: a symbol that was merged into its left
-  // neighbour, and the terminator of a word (run).
+  // neighbour, and the terminator of a word.
   static constexpr int32_t kMergedAway = -1;
   static constexpr int32_t kRunEnd = -2;
 
@@ -67,12 +67,11 @@ struct Symbols {
   Ints extents;
 
   // Offsets in the uncached text (`fresh_text`). The passes cannot split the
-  // word (run) that contains such an offset, and leave it to the slow path.
+  // word that contains such an offset, and leave it to the slow path.
   int32_t hard_count;
   Window::Array<int32_t, 2 * kCapacity> hard_offsets;
 
-  // For each word (run), the index of its terminator among the collected
-  // pieces.
+  // For each word, the index of its terminator among the collected pieces.
   Window::Array<int32_t> run_ends;
 
   // General scratch arrays, which each pass uses for its own purpose.

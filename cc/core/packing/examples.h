@@ -14,8 +14,8 @@ namespace bertprep {
 inline constexpr Run kSep = {-2, 1};
 inline constexpr Run kSepAndCls = {-2, 2};
 
-// Examples of one or two segments, each held as ranges (runs) of a group's ids.
-// The examples have no opening [CLS] and no closing [SEP].
+// Examples of one or two segments, each held as ranges of a group's ids. The
+// examples have no opening [CLS] and no closing [SEP].
 class ExampleRuns {
  public:
   explicit ExampleRuns(size_t segment_count) : segment_count_(segment_count) {}

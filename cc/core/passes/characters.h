@@ -11,7 +11,7 @@ namespace bertprep::passes {
 // Writes the offset of each character of `window.fresh_text` to `char_starts`,
 // and returns their count. A stray continuation byte joins the character before
 // it and makes that invalid, except after ASCII: the NUL that ends each word
-// (run) must stay a character of its own.
+// must stay a character of its own.
 template <typename Lanes>
 int32_t FindCharacters(const Window& window, int32_t* char_starts) {
   using Bytes = Lanes::Bytes;

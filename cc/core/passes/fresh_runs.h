@@ -22,18 +22,18 @@ class FreshRuns {
   int32_t size() const { return window_.fresh_count; }
   bool with_origins() const { return window_.with_origins; }
 
-  // Returns all the uncached words (runs) end to end, each followed by a NUL.
-  // It is safe to read Window::kSlack bytes past the end.
+  // Returns all the uncached words end to end, each followed by a NUL. It is
+  // safe to read Window::kSlack bytes past the end.
   std::string_view text() const {
     return {window_.fresh_text.data(), static_cast<size_t>(window_.fresh_size)};
   }
 
-  // Returns the offset of the i-th uncached word (run) in `text()`.
+  // Returns the offset of the i-th uncached word in `text()`.
   int32_t Begin(int32_t i) const {
     return window_.starts[window_.missed_runs[window_.fresh_misses[i]]] -
            MissOf(i).shift;
   }
-  // Returns the index of the uncached word (run) that contains offset `pos` of
+  // Returns the index of the uncached word that contains offset `pos` of
   // `text()`.
   int32_t RunAt(int32_t pos) const {
     int32_t run = 0;
@@ -47,8 +47,8 @@ class FreshRuns {
     return {&window_.fresh_text[Begin(i)], static_cast<size_t>(MissOf(i).size)};
   }
 
-  // Returns the window's text from the start of the i-th uncached word (run) to
-  // the end of the window, as the scan left it (ASCII may be lower-cased).
+  // Returns the window's text from the start of the i-th uncached word to the
+  // end of the window, as the scan left it (ASCII may be lower-cased).
   std::string_view TextFrom(int32_t i) const {
     return {&window_.text[Begin(i) + MissOf(i).shift],
             &window_.text[window_.size]};
@@ -63,7 +63,7 @@ class FreshRuns {
     return int32_t{Window::kMaxPieces} - window_.piece_count;
   }
 
-  // Assigns to the i-th uncached word (run) the `count` pieces just written at
+  // Assigns to the i-th uncached word the `count` pieces just written at
   // `ids()`.
   void Settle(int32_t i, int32_t count) {
     Window::Miss& miss = MissOf(i);
@@ -72,9 +72,8 @@ class FreshRuns {
     miss.is_hard = false;
     window_.piece_count += count;
   }
-  // Assigns `pieces` to the i-th uncached word (run). Their extents count from
-  // the start of the run. If they do not fit in the window, nothing is
-  // assigned.
+  // Assigns `pieces` to the i-th uncached word. Their extents count from the
+  // start of the word. If they do not fit in the window, nothing is assigned.
   void Settle(int32_t i, const Pieces& pieces) {
     if (pieces.size() > static_cast<size_t>(room())) return;
     std::ranges::copy(pieces.ids.span(), ids());
@@ -91,11 +90,11 @@ class FreshRuns {
   // Discards the next `count` elements of `ids()`, which are the pieces of no
   // word.
   void Skip(int32_t count) { window_.piece_count += count; }
-  // Leaves the i-th uncached word (run) to the slow path, which also reads the
-  // text around that word.
+  // Leaves the i-th uncached word to the slow path, which also reads the text
+  // around that word.
   void Unsettle(int32_t i) { MissOf(i).is_hard = true; }
-  // Keeps the i-th uncached word (run) out of the cache, since its pieces are
-  // correct only in this context.
+  // Keeps the i-th uncached word out of the cache, since its pieces are correct
+  // only in this context.
   void DoNotCache(int32_t i) { MissOf(i).is_uncacheable = true; }
   bool IsSettled(int32_t i) const { return !MissOf(i).is_hard; }
 

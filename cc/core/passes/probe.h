@@ -43,7 +43,7 @@ class Probe {
   using Column = std::array<int32_t, kBlockSize>;
 
   struct alignas(64) Block {
-    // The first 16 bytes of each candidate word (run), padded with NUL, as four
+    // The first 16 bytes of each candidate word, padded with NUL, as four
     // 32-bit columns.
     std::array<Column, 4> keys;
     Column groups;
@@ -51,7 +51,7 @@ class Probe {
   };
 
   // Finds and prefetches the hash table's slot for each of up to 64 candidate
-  // words (runs), starting at index `first`.
+  // words, starting at index `first`.
   void Prepare(int32_t first, Block& block) {
     const int32_t size = std::min(kBlockSize, window_.run_count - first);
     HashRuns(first, size, block);
@@ -62,8 +62,8 @@ class Probe {
       __builtin_prefetch(slots + block.slots[i]);
   }
 
-  // Loads the zero-padded first 16 bytes of each of `size` candidate words
-  // (runs), and hashes them.
+  // Loads the zero-padded first 16 bytes of each of `size` candidate words, and
+  // hashes them.
   void HashRuns(int32_t first, int32_t size, Block& block) {
     const WordTable::View table = table_;
     const char* const text = window_.text.data();
@@ -103,9 +103,9 @@ class Probe {
     }
   }
 
-  // Compares each candidate word (run) with the word in the hash table's slot
-  // for it, and returns a bit mask of those that are equal. Writes each slot's
-  // token id to `window_.ids`, whether or not the words are equal.
+  // Compares each candidate word with the word in the hash table's slot for it,
+  // and returns a bit mask of those that are equal. Writes each slot's token id
+  // to `window_.ids`, whether or not the words are equal.
   uint64_t CompareSlots(int32_t first, int32_t size, const Block& block) {
     const WordTable::Slot* const all_slots = table_.slots;
     int32_t* const ids = &window_.ids[first];

@@ -30,14 +30,13 @@ size_t PairAt(const char* bytes) {
 
 bool IsHighByte(char byte) { return (byte & 0x80) != 0; }
 
-// Whether a scan that cuts at spaces might end a word (run) between two
-// normalized bytes. Normalization may have turned the space into "▁".
+// Whether a scan that cuts at spaces might end a word between two normalized
+// bytes. Normalization may have turned the space into "▁".
 bool MayCutAtSpace(char /*before*/, char after) {
   return static_cast<uint8_t>(after) <= ' ' || after == kSpaceMark.front();
 }
 
-// Whether the byte-level scan might end a word (run) between two normalized
-// bytes.
+// Whether the byte-level scan might end a word between two normalized bytes.
 bool MayCutByPattern(char before, char after) {
   if (utf8::IsContinuation(after) ||
       (IsAsciiLetter(before) && IsAsciiLetter(after)))
@@ -51,7 +50,7 @@ bool MayCutByPattern(char before, char after) {
 }  // namespace
 
 // The slow path of BPE and Unigram. It normalizes and splits the text around a
-// word (run), as far on each side as the nearest cut that leaves the tokens
+// word, as far on each side as the nearest cut that leaves the tokens
 // unchanged.
 class RawRunModel::RangePath final : public SlowPath {
  public:
@@ -230,8 +229,8 @@ void RawRunModel::SplitFresh(const Backend& backend, Window& window) const {
   }
 }
 
-// Calls `SplitQuickly`, and then discards the pieces of each word (run) in
-// which an added token might begin.
+// Calls `SplitQuickly`, and then discards the pieces of each word in which an
+// added token might begin.
 void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   for (int32_t i = 0; i < runs.size(); ++i) runs.Unsettle(i);
   SplitQuickly(runs);
@@ -272,9 +271,9 @@ void RawRunModel::SplitWithoutTokens(FreshRuns& runs) const {
   }
 }
 
-// Given that word (run) i ends with the start of an added token, such as "<" or
-// "[", returns whether the following text in this window rules the token out.
-// Only ASCII can do so, since other bytes may still change under normalization.
+// Given that word i ends with the start of an added token, such as "<" or "[",
+// returns whether the following text in this window rules the token out. Only
+// ASCII can do so, since other bytes may still change under normalization.
 bool RawRunModel::BeginsNoTokenHere(const FreshRuns& runs, int32_t i) const {
   if (rules().DropsSpaces()) return false;
   const TokenFinder& finder = added().normalized;
@@ -319,8 +318,8 @@ void RawRunModel::SplitAlone(int32_t i, FreshRuns& runs, MarkedChars& chars,
 
 void RawRunModel::FillWordTable(std::span<const std::string_view> candidates,
                                 const Backend& backend) {
-  // Split the candidates as the uncached words (fresh runs) of a scratch
-  // window, so that the table agrees with the model by construction.
+  // Each candidate word is split by the same code as a word of a user's text,
+  // so the table of single-token words cannot disagree with the model.
   using PackedExtent = Window::PackedExtent;
   const auto window = std::make_unique<Window>();
   window->with_origins = true;

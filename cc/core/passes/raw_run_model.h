@@ -50,12 +50,12 @@ class RawRunModel : public Model {
   virtual void SplitQuickly(FreshRuns& runs) const = 0;
 
   // Whether normalization leaves unchanged both ASCII (after the scan's
-  // lower-casing) and every word (run) that `SplitQuickly` splits. Added tokens
-  // can then be sought in a run's raw bytes.
+  // lower-casing) and every word that `SplitQuickly` splits. Added tokens can
+  // then be sought in a word's raw bytes.
   virtual bool SettlesOnlyUnchangedRuns() const { return steps_.empty(); }
 
-  // Whether a word (run) that `SplitQuickly` left unsplit might affect the
-  // tokenization of the runs beside it, or be affected by them.
+  // Whether a word that `SplitQuickly` left unsplit might affect the
+  // tokenization of the words beside it, or be affected by them.
   virtual bool NeedsContext(std::string_view /*run*/) const { return false; }
 
   // Whether cutting `text` at `pos` leaves its pieces unchanged, as `MayCut`
@@ -93,7 +93,7 @@ class RawRunModel : public Model {
 
   const Steps steps_;
   // Indexed by a pair of normalized bytes: whether an added token might begin
-  // with the pair. A NUL as the second byte stands for the end of a word (run).
+  // with the pair. A NUL as the second byte stands for the end of a word.
   std::array<uint8_t, 1 << 16> begins_token_ = {};
   // Indexed by a pair of normalized bytes: whether cutting the text between
   // them may change how an added token matches.

@@ -74,7 +74,7 @@ struct CachedPieces {
   }
 
   // Reads an entry's extents, and adds `first`, the offset at which the word
-  // (run) begins.
+  // begins.
   static void ReadExtents(const SplitCache::Extents& from, int32_t first,
                           int32_t* extents) {
     const uint32_t shift = Window::PackedExtent::Of(first, first);

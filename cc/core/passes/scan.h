@@ -21,7 +21,7 @@ Lanes::Bytes InRange(typename Lanes::Bytes bytes) {
 template <typename Lanes>
 struct ChunkRuns {
   uint64_t starts;
-  // A bit for each separator byte, which belongs to no word (run).
+  // A bit for each separator byte, which belongs to no word.
   uint64_t gaps;
 };
 

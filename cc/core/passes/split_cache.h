@@ -24,7 +24,7 @@ class SplitCache {
   // ids fit 16 bits.
   static constexpr int32_t kSlots = 7;
 
-  // The cache's key: the bytes of a word (run), padded with NUL to kMaxRunSize.
+  // The cache's key: the bytes of a word, padded with NUL to kMaxRunSize.
   class RunKey {
    public:
     RunKey() = default;
@@ -73,9 +73,9 @@ class SplitCache {
     RunKey key;
   };
 
-  // The extents of an entry's pieces within its word (run), in 16 bits each.
-  // The low byte has the begin offset and a starts-word flag, and the high byte
-  // the end.
+  // The extents of an entry's pieces within its word, in 16 bits each. The low
+  // byte has the begin offset and a starts-word flag, and the high byte the
+  // end.
   struct alignas(32) Extents : std::array<uint32_t, kSlots + 1> {};
 
   // The cache as one model uses it, by value for the hot loops.

@@ -119,8 +119,8 @@ struct Window {
   // shared by all of the thread's tokenizers.
   static Window& OfThisThread();
 
-  // Returns the length in bytes of the word (run) at index `run`, without the
-  // NULs that follow it.
+  // Returns the length in bytes of the word at index `run`, without the NULs
+  // that follow it.
   int32_t SizeOf(int32_t run) const {
     int32_t end = starts[run + 1];
     // Most runs are followed by one NUL at most, so drop that without a branch.

@@ -30,7 +30,7 @@ std::u32string HeadOf(std::string_view token, const VocabOptions& options) {
   return head;
 }
 
-// Whether WordPiece's scan ends a word (run) at this byte.
+// Whether WordPiece's scan ends a word at this byte.
 bool EndsRun(char byte) {
   return (byte & 0x80) == 0 && !IsAsciiLetterOrDigit(byte);
 }

@@ -222,8 +222,8 @@ Window::Excerpt& Tokenizer::Add(std::string_view text, Extent range,
 }
 
 // Prepares an excerpt that starts a text or follows an added token, before it
-// is copied to the window: notes whether its first word (run) needs the slow
-// path, and adds any prefix space.
+// is copied to the window: notes whether its first word needs the slow path,
+// and adds any prefix space.
 void Tokenizer::MarkStart(Window::Excerpt& excerpt) {
   const size_t begin = excerpt.range.begin;
   excerpt.is_start_hard =

@@ -86,7 +86,8 @@ void PathFinder::EmitSharedPrefix() {
     }
   }
   EmitPathTo(shared.value_or(0));
-  // Doubling the limit keeps the time linear when the paths do not converge.
+  // If the candidate paths share no start, nothing was emitted. Buffering twice
+  // as many characters before the next attempt keeps the total time linear.
   held_limit_ = std::max(kLeastHeld, 2 * last_pieces_.size());
 }
 

@@ -161,9 +161,9 @@ class QuickSplitter::Batch {
     run_count_ = 0;
   }
 
-  // Copies the pieces of one word (run), which start at `piece` and at letter
+  // Copies the pieces of one word, which start at `piece` and at letter
   // `begin`, to the window, fusing consecutive unknown letters. Returns the
-  // next run's first piece.
+  // next word's first piece.
   const Lattice::Piece* SettleRun(Scratch::Run run, int32_t begin,
                                   const Lattice::Piece* piece) {
     const int32_t unknown_id = splitter_.pieces_.unknown_id;

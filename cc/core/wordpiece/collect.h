@@ -22,8 +22,8 @@ Lanes::Ints ExtentsWithWordStarts(const Tiles& work, int32_t first,
 
 // WordPiece's last pass: copies the ids of the pieces from the array of packed
 // characters (tiles) to the window, and records which pieces belong to each
-// uncached word (run). The terminator of each run is copied too, so one unused
-// element follows the run's pieces.
+// uncached word. The terminator of each word is copied too, so one unused
+// element follows the word's pieces.
 template <typename Lanes>
 [[gnu::noinline]] void Collect(Tiles& work, Window& window) {
   using Ints = Lanes::Ints;

@@ -34,8 +34,8 @@ int32_t AppendTile(const CharTable& table, int32_t tile, int32_t extent,
   return count;
 }
 
-// WordPiece's first pass: decodes the uncached words (runs), and turns each
-// character into a tile (its normalized form and class) with one table lookup.
+// WordPiece's first pass: decodes the uncached words, and turns each character
+// into a tile (its normalized form and class) with one table lookup.
 template <typename Lanes>
 [[gnu::noinline]] void Decode(const WordPiece& model, const Window& window,
                               Tiles& work) {

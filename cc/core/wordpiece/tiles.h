@@ -34,8 +34,8 @@ struct Tiles {
   }
 
   // The output of the decode pass. `tiles` has one space, and then a tile for
-  // each normalized character of the uncached words (runs). The walk pass,
-  // which searches the trie, writes the ids of pieces into `tiles`.
+  // each normalized character of the uncached words. The walk pass, which
+  // searches the trie, writes the ids of pieces into `tiles`.
   Ints<Window::kMaxFresh> char_starts;
   Ints<Window::kMaxFresh> table_offsets;
   int32_t tile_count;
@@ -52,8 +52,7 @@ struct Tiles {
   Ints<> ended_spans;
   bool has_hard_word;
 
-  // For each uncached word (run), the index in `piece_ids` after its last
-  // piece.
+  // For each uncached word, the index in `piece_ids` after its last piece.
   Ints<> fresh_ends;
 };
 

@@ -13,8 +13,8 @@
 namespace bertprep {
 namespace {
 
-// Whether `c` is a byte at which the scan might end a word (run): ASCII from
-// tab to '~', other than a letter or digit.
+// Whether `c` is a byte at which the scan might end a word: ASCII from tab to
+// '~', other than a letter or digit.
 bool IsAsciiBreak(char c) {
   return c >= '\t' && c <= '~' && !IsAsciiLetterOrDigit(c);
 }

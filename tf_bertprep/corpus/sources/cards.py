@@ -80,7 +80,9 @@ class Card(NamedTuple):
         ]
 
     def config_with(self, paths: Sequence[str], source: str) -> str | None:
-        """Returns a config that has all of these files, or None if no config has any of them."""
+        """Returns a config that has all of these files, or None if no config has any of them.
+        Refuses files of which only some belong to one config.
+        """
         patterns = {name: list(chain(*splits.values())) for name, splits in self.configs.items()}
         if not self._matching(list(chain(*patterns.values())), paths):
             return None

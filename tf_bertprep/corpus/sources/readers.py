@@ -114,7 +114,7 @@ def as_streams(
         width = groups.MIXED_STREAMS if options.shuffle else 1
         runs = itertools.chain.from_iterable(side_by_side(read, width))
         for group in batched(runs, group_blocks) if is_text else gathered(runs, group_bytes):
-            # The file stays open between groups, so a change must be caught before each is used.
+            # A file stays open for many groups of text, and might be overwritten meanwhile.
             for number in {run.file for run in group}:
                 files[number - files[0].number].check_unchanged()
             yield group
