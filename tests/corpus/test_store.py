@@ -16,6 +16,7 @@ import pyarrow.parquet
 import pytest
 from click.testing import CliRunner
 from corpora import CLS, PAD, SEP
+from processes import run_python
 
 import tf_bertprep as bp
 from tf_bertprep.cli import main
@@ -188,6 +189,24 @@ def test_failed_read_names_the_corpus_and_not_the_store(tmp_path, documents, mon
     monkeypatch.setattr("tf_bertprep.corpus.formats.text.read_documents", failing)
     with pytest.raises(OSError, match=r"Failed.*c\.txt"):
         job.finish(done, worker.write(job, units))
+
+
+def test_failed_write_names_its_array(tmp_path):
+    code = """
+        import resource, signal, sys
+        import numpy as np
+        import tf_bertprep as bp
+
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 2**20, -1))  # More than any one group.
+        vocab = ["[UNK]", "[CLS]", "[SEP]", "a"]
+        texts = np.array(["a       " * 2**10] * 2**11, object)
+        try:
+            bp.prepare(texts, vocab, sys.argv[1], format="tokens")
+        except OSError as error:
+            print(error.filename)
+    """
+    assert run_python(code, tmp_path) == str(tmp_path / "ids.npy")
 
 
 @pytest.mark.slow

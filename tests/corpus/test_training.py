@@ -309,3 +309,14 @@ def test_a_look_at_an_endless_schedule_is_no_restart(small):
     assert len(list(dataset.take(20))) == 20
     with pytest.warns(UserWarning, match="starts from its first step again"):
         next(iter(dataset))
+
+
+@pytest.mark.parametrize("change", [{"max_predictions": 7}, {"layout": "google"}])
+def test_checkpoint_of_other_outputs_is_refused(small, tmp_path, change):
+    first, second = (iter(corpora.tf_dataset(small, batch_size=4, **o)) for o in ({}, change))
+    next(first)
+    path = tf.train.Checkpoint(first).save(tmp_path / "saved")
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match="another corpus, vocabulary or options"
+    ):
+        tf.train.Checkpoint(second).restore(path)

@@ -216,21 +216,38 @@ def sha256(path: str) -> str:
 
 
 @contextlib.contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Puts the path in a system call's error. A failed write names no file by itself."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno:
+            error.filename = path
+        raise
+
+
+@contextlib.contextmanager
 def replacing(path: str, scratch_folder: str | None = None) -> Iterator[IO[bytes]]:
-    """Yields a temporary file to write, which replaces `path` only if writing succeeds."""
+    """Yields a temporary file to write, which replaces `path` only if writing succeeds.
+
+    Errors inside the block are left as they are, so write the file under `naming`.
+    """
     folder, name = os.path.split(path)
     partial = os.path.join(scratch_folder or folder, f"{name}.{uuid.uuid4().hex}.partial")
+    with naming(path):
+        file = open_binary(partial, "wb")
     try:
-        with open_binary(partial, "wb") as file:
-            yield file
+        yield file
+        with naming(path):
             if not is_url(path):
                 file.flush()
                 os.fsync(file)  # Otherwise a power cut could leave an empty file under the name.
-        rename(partial, path)
-    except BaseException as error:
+            file.close()
+            rename(partial, path)
+    except BaseException:
+        with contextlib.suppress(OSError):  # Closing might fail as writing did.
+            file.close()
         remove(partial)
-        if isinstance(error, OSError) and error.errno and error.filename in (None, partial):
-            error.filename = path  # The OSError from a failed write has no file name of its own.
         raise
 
 
@@ -277,5 +294,5 @@ def read_text(path: str, max_bytes: int) -> str:
 
 def write_text(path: str, text: str, scratch_folder: str | None = None) -> None:
     """Writes UTF-8. A failure leaves the old file, not half of the new one."""
-    with replacing(path, scratch_folder) as file:
+    with naming(path), replacing(path, scratch_folder) as file:
         file.write(text.encode())

@@ -132,7 +132,8 @@ class Pool:
             number: int, item: Item, result: Future[Result], after: list[Future[None]]
         ) -> None:
             if after:
-                after[number].result()  # It was submitted earlier, so it has begun.
+                # This cannot deadlock, since tasks begin in the order in which they were submitted.
+                after[number].result()
             consumers[number](item, result.result())
 
         pending: collections.deque[list[Future[None]]] = collections.deque()
@@ -145,7 +146,7 @@ class Pool:
                     for n in range(len(consumers))
                 )
                 pending.append(list(map(self.submit, tasks)))
-                if len(pending) > ahead:
+                if len(pending) >= ahead:
                     _check(pending[0])
                     pending.popleft()
             for turn in pending:

@@ -81,18 +81,11 @@ class Chosen(NamedTuple):
 class Maker:
     """Makes examples and rows as the options say, with the defaults of the vocabulary's model.
 
-    `for_store` makes `read` hash each document. If the vocabulary runs on the `tokenizers` library,
-    `wrap` is called for each group with that tokenizer, and returns the function to use instead.
+    `for_store` makes `read` hash each document.
     """
 
-    def __init__(
-        self,
-        vocab: Vocab,
-        options: Options,
-        for_store: bool = False,
-        wrap: Callable[[Encode], Encode] | None = None,
-    ) -> None:
-        self.for_store, self._wrap = for_store, wrap
+    def __init__(self, vocab: Vocab, options: Options, for_store: bool = False) -> None:
+        self.for_store = for_store
         is_packed = options.strategy == "packed"
         self.given_vocab, self.given_options, self.vocab = vocab, options, vocab.for_corpus
         if options.first_position is None:
@@ -121,6 +114,7 @@ class Maker:
         self._masking = _core.MaskOptions(**self.recipe.mask_options)
         self.recycler: _core.ArrayRecycler | None = None
         self._is_glance = False
+        self._encode: Encode | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Maker, (self.given_vocab, self.given_options, self.for_store)
@@ -135,6 +129,10 @@ class Maker:
     def glancing(self) -> "Maker":
         """Returns a copy whose `read` checks all of the text, but may give only its first ids."""
         return self._copy(_is_glance=True)
+
+    def encoding_with(self, encode: Encode) -> "Maker":
+        """Returns a copy that calls `encode` in place of the `tokenizers` library."""
+        return self._copy(_encode=encode)
 
     def _copy(self, **attributes: object) -> "Maker":
         maker = object.__new__(Maker)
@@ -154,9 +152,7 @@ class Maker:
             is_segmented=self.options.segmented,
             is_glance=self._is_glance,
         )
-        check, encode = reading.text_check(), self.vocab.description.encoder
-        if encode and self._wrap:
-            encode = self._wrap(encode)
+        check, encode = reading.text_check(), self._encode or self.vocab.description.encoder
         documents = _core.Documents(self.vocab.compiled, blocks, settings, check, encode)
         if reading.on_bad == "skip":
             skips.add(blocks, check)

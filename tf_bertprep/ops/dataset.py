@@ -161,9 +161,10 @@ def _dataset(
     slices = rows.slices(seeds) if rows else store_rows.slices(engine, seeds)
     if engine.maker.recipe.layout.for_keras:
         slices = slices.map(_with_integer_mask)
-    # Each stage takes about a microsecond for an element, and prefetching a switch of threads. So
-    # these two work on the engine's large slices of examples, and not on single batches.
-    slices = _in_step_with(_zeros_refusing_other_checkpoints(engine), slices.prefetch(1))
+    # For each element, checking the fingerprint costs microseconds and prefetching costs a switch
+    # of threads. So both work on the engine's large slices of examples, and not on batches.
+    zeros = _zeros_refusing_other_checkpoints(engine, slices.element_spec)
+    slices = _in_step_with(zeros, slices.prefetch(1))
     if options.batch_size is None:
         dataset = slices.unbatch()
     else:
@@ -203,7 +204,7 @@ def _in_step_with(zeros: tf.data.Dataset, dataset: tf.data.Dataset) -> tf.data.D
     return dataset
 
 
-def _zeros_refusing_other_checkpoints(engine: Engine) -> tf.data.Dataset:
+def _zeros_refusing_other_checkpoints(engine: Engine, spec: ModelInputs) -> tf.data.Dataset:
     """Returns endless zeros, whose checkpoint holds a fingerprint of the corpus and options.
     Restoring one with another fingerprint fails.
 
@@ -212,6 +213,8 @@ def _zeros_refusing_other_checkpoints(engine: Engine) -> tf.data.Dataset:
     with tf.init_scope():
         identity = saved_state.identity(engine)
     decisive = {k: v for k, v in identity.items() if k not in saved_state.COSMETIC | {"epochs"}}
+    # A checkpoint holds rows that are masked already, so they must fit the dataset's outputs.
+    decisive["outputs"] = tf.nest.map_structure(lambda s: [s.dtype.name, *s.shape], spec)
     fingerprint = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
     advice = (
         "The checkpoint is of another corpus, vocabulary or options; make the dataset as it was."

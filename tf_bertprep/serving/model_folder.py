@@ -81,6 +81,6 @@ def _write_files(folder: str, contents: Mapping[str, Path]) -> None:
             path = os.path.join(folder, name)
             file_system.make_folder(os.path.dirname(path))
             file = moves.enter_context(file_system.replacing(path))
-            with contents[name].open("rb") as content:
+            with contents[name].open("rb") as content, file_system.naming(path):
                 shutil.copyfileobj(content, file)
-            file.flush()
+                file.flush()

@@ -26,6 +26,10 @@ class PositionSet {
     words_[position / 64] |= uint64_t{1} << position % 64;
   }
 
+  void AddRange(size_t first, size_t count) {
+    for (size_t i = first; i < first + count; ++i) Add(i);
+  }
+
   // Empties the set. Returns its positions in rising order, valid until the
   // next call.
   std::span<const int32_t> Take() {

@@ -111,9 +111,8 @@ void RowMasker::Mask(std::span<T> row, size_t length,
     if (!options_.whole_word && word_ids.empty()) {
       ChoosePieces(positions, wanted, random);
     } else {
-      for (const Item item : Choose(candidates, wanted, random)) {
-        for (uint32_t i = 0; i < item.size; ++i) chosen_.Add(item.begin + i);
-      }
+      for (const Item item : Choose(candidates, wanted, random))
+        chosen_.AddRange(item.begin, item.size);
     }
     for (const int32_t position : chosen_.Take())
       predict(position, random.Fraction());

@@ -42,14 +42,16 @@ class ChunkChecksums:
 class ArrayWriter:
     """Writes a `.npy` file in parts. The file must allow seeking if `expected_size` is wrong."""
 
-    def __init__(self, file: IO[bytes], dtype: str, expected_size: int) -> None:
-        file.write(header(dtype, expected_size))
-        self._file, self._dtype, self._expected_size, self._size = file, dtype, expected_size, 0
+    def __init__(self, file: IO[bytes], path: str, dtype: str, expected_size: int) -> None:
+        self._file, self._path, self._dtype = file, path, dtype
+        self._expected_size, self._size = expected_size, 0
         self.checksums = ChunkChecksums()
+        file.write(header(dtype, expected_size))
 
     def add(self, values: ArrayLike) -> None:
         values = np.ascontiguousarray(values, self._dtype)
-        self._file.write((data := values.view(np.uint8)).data)
+        with file_system.naming(self._path):
+            self._file.write((data := values.view(np.uint8)).data)
         self.checksums.add(data)
         self._size += len(values)
 
@@ -57,8 +59,9 @@ class ArrayWriter:
         """Corrects the header, and returns the file's size in bytes."""
         end = self._file.tell()
         if self._size != self._expected_size:
-            self._file.seek(0)
-            self._file.write(header(self._dtype, self._size))
+            with file_system.naming(self._path):
+                self._file.seek(0)
+                self._file.write(header(self._dtype, self._size))
         return end
 
 

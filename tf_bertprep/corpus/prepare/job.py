@@ -160,7 +160,8 @@ class Job:
     ) -> dict[str, Json]:
         """Writes the manifest, and returns it.
 
-        The shards in `done` can have any order and repeat. The others must come in order.
+        The shards in `done` can have any order and repeat. `coming` must give each of the other
+        shards once, in the order of their epochs, units and names.
         """
         order = operator.attrgetter("epoch", "unit", "name")
         distinct = sorted({shard.name: shard for shard in done}.values(), key=order)

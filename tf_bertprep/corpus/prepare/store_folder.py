@@ -108,12 +108,14 @@ class StoreFolder(ShardFolder):
         with contextlib.ExitStack() as stack:
             writers = {}
             for name, array in arrays.items():
-                file = stack.enter_context(file_system.replacing(self.file(name), self.scratch))
-                writers[name] = ArrayWriter(file, *array)
+                path = self.file(name)
+                file = stack.enter_context(file_system.replacing(path, self.scratch))
+                writers[name] = ArrayWriter(file, path, *array)
             totals = self._join(shards, list(writers.values()), pool)
             files: dict[str, Json] = {k: {"bytes": each.finish()} for k, each in writers.items()}
         checksums = _checksums_file(each.checksums.as_bytes() for each in writers.values())
-        with file_system.replacing(self.file(CHECKSUMS), self.scratch) as file:
+        path = self.file(CHECKSUMS)
+        with file_system.naming(path), file_system.replacing(path, self.scratch) as file:
             (hashing := file_system.Hashing(file)).write(checksums)
             files[CHECKSUMS] = hashing.receipt()
         totals["bytes"] = sum(file["bytes"] for file in files.values())

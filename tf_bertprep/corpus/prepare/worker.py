@@ -15,7 +15,6 @@ from tf_bertprep import _core
 from tf_bertprep._base import file_system
 from tf_bertprep._base.messages import presentable, presenting_errors
 from tf_bertprep._base.threads import Pool
-from tf_bertprep.corpus.examples import Maker
 from tf_bertprep.corpus.formats.records import Skips
 from tf_bertprep.corpus.manifest import Shard
 from tf_bertprep.corpus.prepare.folder import Unit
@@ -73,7 +72,8 @@ def _write_group(job: Job, on_tokens: Callable[[int], object], group: DocumentGr
     if not contents.examples:
         return shard
 
-    with file_system.replacing(folder.shard_file(name), folder.scratch) as file:
+    path = folder.shard_file(name)
+    with file_system.naming(path), file_system.replacing(path, folder.scratch) as file:
         hashing = file_system.Hashing(file)
         contents.write(hashing)
         shard = dataclasses.replace(shard, **hashing.receipt())
@@ -98,5 +98,4 @@ def _read(
         on_tokens(len((encoded := encode(texts))[0]))
         return encoded
 
-    maker = Maker(maker.given_vocab, maker.given_options, maker.for_store, lambda _: telling)
-    return job.corpus.documents(group, maker, skips)
+    return job.corpus.documents(group, maker.encoding_with(telling), skips)
