@@ -81,7 +81,7 @@ class Tokenizer {
 
   const Model& model_;
   const VocabOptions& options_;
-  const Backend backend_;
+  const Backend& backend_;
   Window& window_;
   const std::unique_ptr<SlowPath> slow_;
   const char separator_;
