@@ -33,7 +33,7 @@ class Tokenizer {
     return std::min(bytes, kMaxTextBytes) / 4 + Window::kSlack;
   }
 
-  // `compiled` must outlive the tokenizer.
+  // Both arguments must outlive the tokenizer.
   explicit Tokenizer(const CompiledVocab& compiled,
                      const Backend& backend = ActiveBackend());
 
