@@ -4,6 +4,8 @@ import contextlib
 import itertools
 import random
 import threading
+import time
+import types
 
 import pytest
 
@@ -29,6 +31,36 @@ def test_streams_of_any_lengths_come_in_order(pool, ahead):
     streams = [[(stream, i) for i in range(length)] for stream, length in enumerate(lengths)]
     found = pool.map_streams(list, (read_ahead(iter(each), 3) for each in streams), ahead)
     assert list(found) == [list(item) for each in streams for item in each]
+
+
+class SlowForThePool(threading.Condition):
+    """Delays the pool's threads at each step, as a busy machine might."""
+
+    def __enter__(self):
+        if threading.current_thread() is not threading.main_thread():
+            time.sleep(0.005)
+        return super().__enter__()
+
+
+@pytest.mark.parametrize("ahead", [1, 2, None])
+def test_no_stream_is_lost_while_every_thread_is_finishing_a_task(monkeypatch, ahead):
+    slow = types.SimpleNamespace(Condition=SlowForThePool)
+    monkeypatch.setattr("tf_bertprep._base.threads.threading", slow)
+
+    def work(item):
+        time.sleep(0.007)  # So it ends just after the other thread has found the stream's end.
+        return item
+
+    with contextlib.closing(Pool(2)) as pool:
+        found = pool.map_streams(work, (iter([item]) for item in range(8)), ahead)
+        assert list(found) == list(range(8))
+
+
+def test_error_in_opening_a_stream_comes_after_the_results_before_it(pool):
+    results = pool.map_streams(str, failing_after(iter([item]) for item in range(7)), 1)
+    assert list(itertools.islice(results, 7)) == list("0123456")
+    with pytest.raises(KeyError, match="read"):
+        next(results)
 
 
 @pytest.mark.parametrize("length", [1, 1000], ids=["short streams", "one long stream"])

@@ -195,6 +195,10 @@ class _OpenStream(Generic[Item, Result]):
         self.count = 0  # How many items have been read so far.
         self.is_being_read = self.has_ended = self.has_failed = False
 
+    def fail(self, error: Exception) -> None:
+        self.results.append(_failed(error))
+        self.has_ended = self.has_failed = True
+
 
 class _Scheduler(Generic[Item, Result]):
     """Gives each idle thread the earliest stream that no other is reading.
@@ -219,7 +223,8 @@ class _Scheduler(Generic[Item, Result]):
     def next_result(self) -> Future[Result] | None:
         with self._changed:
             self._start_tasks()
-            while self._open:
+            # While every thread is busy, `_start_tasks` opens no stream, though some may remain.
+            while self._open or self._open_next():
                 if (first := self._open[0]).results:
                     result = first.results.popleft()
                     self._start_tasks()
@@ -240,10 +245,8 @@ class _Scheduler(Generic[Item, Result]):
             is_idle = self._task_count < self._pool.threads and not self.is_stopped
             if not is_idle or (self._ahead and distance >= self._ahead):
                 return
-            if index == len(self._open):
-                if (items := next(self._unopened, None)) is None:
-                    return
-                self._open.append(_OpenStream(items))
+            if index == len(self._open) and not self._open_next():
+                return
             stream = self._open[index]
             distance += len(stream.results)
             if not stream.has_ended:
@@ -254,12 +257,24 @@ class _Scheduler(Generic[Item, Result]):
             if stream.has_failed:
                 return
 
+    def _open_next(self) -> bool:
+        """Returns False if no stream is left. An error becomes a stream, so that the caller gets it
+        in its turn, whichever thread met it.
+        """
+        try:
+            self._open.append(_OpenStream(next(self._unopened)))
+        except StopIteration:
+            return False
+        except Exception as error:
+            self._open.append(stream := _OpenStream[Item, Result](iter(())))
+            stream.fail(error)
+        return True
+
     def _start(self, stream: _OpenStream[Item, Result]) -> None:
         try:
             self._pool.submit(lambda: self._advance(stream))
         except RuntimeError as error:  # The pool is closed, or Python is exiting.
-            stream.results.append(_failed(error))
-            stream.has_ended = stream.has_failed = True
+            stream.fail(error)
             self._changed.notify()
         else:
             stream.is_being_read = True
