@@ -126,22 +126,22 @@ void Texts::Shorten(const CompiledVocab& compiled, size_t pieces,
   }
 }
 
-size_t Texts::Length(Part part) const {
+size_t Texts::Length(Portion portion) const {
   size_t length = 0;
-  for (size_t i = part.begin; i < part.end; ++i) {
+  for (size_t i = portion.begin; i < portion.end; ++i) {
     CheckTextSize(items_[i].size);
     length += items_[i].size;
   }
   return length;
 }
 
-size_t Texts::CountWithin(Part part, size_t length) const {
-  size_t end = part.begin + 1;
-  for (size_t sum = items_[part.begin].size; end < part.end; ++end) {
+size_t Texts::CountWithin(Portion portion, size_t length) const {
+  size_t end = portion.begin + 1;
+  for (size_t sum = items_[portion.begin].size; end < portion.end; ++end) {
     sum += items_[end].size + 1;
     if (sum > length) break;
   }
-  return end - part.begin;
+  return end - portion.begin;
 }
 
 std::string_view Texts::Encoded(const Item& item, Buffer<char>& scratch) {
@@ -182,9 +182,10 @@ std::vector<std::string_view> Texts::Utf8(size_t threads) {
   std::vector<std::string_view> views(size());
   const Division division(size(), threads);
   encoded_ = std::vector<Buffer<char>>(division.size());
-  division.Run([&](Part part) {
-    Utf8(part.begin, std::span(views).first(part.end).subspan(part.begin),
-         encoded_[part.index]);
+  division.Run([&](Portion portion) {
+    Utf8(portion.begin,
+         std::span(views).first(portion.end).subspan(portion.begin),
+         encoded_[portion.index]);
   });
   return views;
 }

@@ -39,13 +39,13 @@ class Texts {
   void Shorten(const CompiledVocab& compiled, size_t pieces,
                std::string_view prefix);
 
-  // Returns the total length, as Python counts it, of the texts in the index
-  // range `part`. Refuses a text that is too long.
-  size_t Length(Part part) const;
+  // Returns the total length, as Python counts it, of the texts in `portion`.
+  // Refuses a text that is too long.
+  size_t Length(Portion portion) const;
 
-  // Returns how many leading texts of the index range `part` total at most
-  // `length`. The result is at least 1.
-  size_t CountWithin(Part part, size_t length) const;
+  // Returns how many leading texts of `portion` total at most `length`. The
+  // result is at least 1.
+  size_t CountWithin(Portion portion, size_t length) const;
 
   // Fills `views` with the UTF-8 of the texts from `first` on. A `str` that is
   // not ASCII is encoded into `scratch`.

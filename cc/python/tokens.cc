@@ -26,13 +26,14 @@ struct Tokens {
   Offsets offsets;
 };
 
-// Tokenizes the texts in the index range `part`, on one thread. `row_ends` gets
-// where each row ends, counted from the range's first token.
+// Tokenizes the texts in `portion`, on one thread. `row_ends` gets where each
+// row ends, counted from the portion's first token.
 template <typename AnyTokenizer>
-Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
-                    bool offsets, std::span<int64_t> row_ends) {
+Tokens TokenizePortion(AnyTokenizer&& tokenizer, const Texts& texts,
+                       Portion portion, bool offsets,
+                       std::span<int64_t> row_ends) {
   Tokens out;
-  const size_t likely = Tokenizer::LikelyCount(texts.Length(part));
+  const size_t likely = Tokenizer::LikelyCount(texts.Length(portion));
   PreferHugePages(out.pieces.ids.Room(likely), likely * sizeof(int32_t));
   if (offsets) out.offsets.Reserve(likely);
   Buffer<char> scratch;
@@ -40,18 +41,18 @@ Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
   std::vector<int64_t> splits;
   utf8::CharacterCounter counter;
   Pieces placed{.with_origins = true};
-  for (; part.begin < part.end; part.begin += batch.size()) {
-    batch.resize(texts.CountWithin(part, Offsets::kBatchBytes));
+  for (; portion.begin < portion.end; portion.begin += batch.size()) {
+    batch.resize(texts.CountWithin(portion, Offsets::kBatchBytes));
     splits.resize(batch.size() + 1);
-    texts.Utf8(part.begin, batch, scratch);
+    texts.Utf8(portion.begin, batch, scratch);
     placed.Truncate(0);
     const auto first = static_cast<int64_t>(offsets ? out.pieces.size() : 0);
     tokenizer.TokenizeBatch(batch, offsets ? placed : out.pieces, splits);
     for (size_t i = 0; i < batch.size(); ++i) {
-      row_ends[part.begin + i] = first + splits[i + 1];
+      row_ends[portion.begin + i] = first + splits[i + 1];
       if (!offsets) continue;
       texts.AppendOffsets(
-          part.begin + i, batch[i],
+          portion.begin + i, batch[i],
           placed.origins.span().first(splits[i + 1]).subspan(splits[i]),
           counter, out.offsets);
     }
@@ -61,11 +62,11 @@ Tokens TokenizePart(AnyTokenizer&& tokenizer, const Texts& texts, Part part,
 }
 
 // Copies the tokens that the threads made separately into one set of arrays.
-void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
+void Join(const Division& division, std::vector<Tokens>& portions, bool offsets,
           std::span<int64_t> row_ends, Outputs& outputs) {
   std::vector<size_t> firsts = {0};
-  for (const Tokens& part : parts)
-    firsts.push_back(firsts.back() + part.pieces.size());
+  for (const Tokens& portion : portions)
+    firsts.push_back(firsts.back() + portion.pieces.size());
   const auto ids = outputs.Vector<int32_t>("ids", firsts.back());
   const auto beside = [&](const char* name) {
     return offsets ? outputs.Vector<int64_t>(name, ids.size())
@@ -74,10 +75,10 @@ void Join(const Division& division, std::vector<Tokens>& parts, bool offsets,
   const auto starts = beside("starts");
   const auto ends = beside("ends");
   const Unlocked unlocked;
-  division.Run([&](Part part) {
-    const Tokens tokens = std::move(parts[part.index]);
-    const auto first = static_cast<int64_t>(firsts[part.index]);
-    for (size_t i = part.begin; i < part.end; ++i) row_ends[i] += first;
+  division.Run([&](Portion portion) {
+    const Tokens tokens = std::move(portions[portion.index]);
+    const auto first = static_cast<int64_t>(firsts[portion.index]);
+    for (size_t i = portion.begin; i < portion.end; ++i) row_ends[i] += first;
     tokens.pieces.ids.CopyTo(ids.subspan(first));
     if (!offsets) return;
     tokens.offsets.starts.CopyTo(starts.subspan(first));
@@ -93,22 +94,22 @@ py::dict TokenizeWith(MakeTokenizer make, const py::handle& sequence,
   const auto splits = outputs.Vector<int64_t>("row_splits", texts.size() + 1);
   splits[0] = 0;
   const Division division(texts.size(), threads);
-  std::vector<Tokens> parts(division.size());
+  std::vector<Tokens> portions(division.size());
   {
     const Unlocked unlocked;
-    division.Run([&](Part part) {
-      parts[part.index] =
-          TokenizePart(make(), texts, part, offsets, splits.subspan(1));
+    division.Run([&](Portion portion) {
+      portions[portion.index] =
+          TokenizePortion(make(), texts, portion, offsets, splits.subspan(1));
     });
   }
-  if (parts.size() > 1) {
-    Join(division, parts, offsets, splits.subspan(1), outputs);
+  if (portions.size() > 1) {
+    Join(division, portions, offsets, splits.subspan(1), outputs);
     return outputs.arrays();
   }
-  outputs.Adopt("ids", std::move(parts[0].pieces.ids));
+  outputs.Adopt("ids", std::move(portions[0].pieces.ids));
   if (offsets) {
-    outputs.Adopt("starts", std::move(parts[0].offsets.starts));
-    outputs.Adopt("ends", std::move(parts[0].offsets.ends));
+    outputs.Adopt("starts", std::move(portions[0].offsets.starts));
+    outputs.Adopt("ends", std::move(portions[0].offsets.ends));
   }
   return outputs.arrays();
 }

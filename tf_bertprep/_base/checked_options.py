@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from tf_bertprep._base.types import Unchecked
 
-Options = TypeVar("Options", bound="CheckedOptions")
+AnyOptions = TypeVar("AnyOptions", bound="CheckedOptions")
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
@@ -52,12 +52,12 @@ class CheckedOptions:
         ]
 
     @classmethod
-    def of(cls: type[Options], given: Mapping[str, Unchecked], *about: str) -> Options:
+    def of(cls: type[AnyOptions], given: Mapping[str, Unchecked], *about: str) -> AnyOptions:
         """Builds the options from a call's keywords, and refuses any outside the groups `about`."""
         _refuse_unknown(given, cls.names(*about))
         return cls(**given)
 
-    def only(self, part: type[Options]) -> Options:
+    def only(self, part: type[AnyOptions]) -> AnyOptions:
         """Returns an instance of `part`, a class with a subset of these fields, with their
         values.
         """

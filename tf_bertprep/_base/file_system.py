@@ -31,13 +31,13 @@ _PACKAGES |= dict.fromkeys(("http", "https"), "aiohttp")
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "mtime", "created")
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     kind: str  # "file", "directory" or "other".
     size: int | None
     version: int  # The modification time in nanoseconds, or a hash of the ETag or the like.
 
     @classmethod
-    def of(cls, info: Mapping[str, Any]) -> "Entry":
+    def of(cls, info: Mapping[str, Any]) -> "FolderEntry":
         version = next((info[key] for key in _VERSION_KEYS if key in info), 0)
         number = version * 1e9 if isinstance(version, float) else zlib.crc32(str(version).encode())
         return cls(info["type"], info.get("size"), int(number))
@@ -106,9 +106,9 @@ def _call(path: str, method: str, *others: Any, **options: Any) -> Any:
     return network.patiently(path, call)
 
 
-def entry(path: str) -> Entry | None:
+def entry(path: str) -> FolderEntry | None:
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-        found = Entry.of(_call(path, "info"))
+        found = FolderEntry.of(_call(path, "info"))
         # Some tools mark a folder with an empty object of its name.
         if path.startswith(_OBJECT_STORES) and found.size == 0 and found.kind == "file":
             return found._replace(kind="directory") if _objects(path) else found
@@ -124,7 +124,7 @@ def is_folder(path: str) -> bool:
     return (found := entry(path)) is not None and found.kind == "directory"
 
 
-def entries(folder: str) -> dict[str, Entry]:
+def entries(folder: str) -> dict[str, FolderEntry]:
     """Returns what is in a folder, by name and in order. A folder that is missing is empty."""
     try:
         listed = _call(folder, "ls", detail=True)
@@ -132,12 +132,12 @@ def entries(folder: str) -> dict[str, Entry]:
         return {}
     found = {}
     for info in listed:
-        name, own = os.path.basename(info["name"].rstrip("/")), Entry.of(info)
+        name, own = os.path.basename(info["name"].rstrip("/")), FolderEntry.of(info)
         found[name] = (entry(os.path.join(folder, name)) or own) if info.get("islink") else own
     return dict(sorted(found.items()))
 
 
-def tree(folder: str, enters: Callable[[str], bool] = lambda _: True) -> dict[str, Entry]:
+def tree(folder: str, enters: Callable[[str], bool] = lambda _: True) -> dict[str, FolderEntry]:
     """Returns the files below a folder by their relative paths, and any folder not entered.
 
     fsspec's own walk would pass over linked folders, and over any that it fails to list.
@@ -145,7 +145,7 @@ def tree(folder: str, enters: Callable[[str], bool] = lambda _: True) -> dict[st
     if folder.startswith(_OBJECT_STORES):
         return _objects(folder)
 
-    def below(name: str, above: frozenset[str]) -> Iterator[tuple[str, Entry]]:
+    def below(name: str, above: frozenset[str]) -> Iterator[tuple[str, FolderEntry]]:
         path = os.path.join(folder, name)
         if (real := path if is_url(path) else os.path.realpath(path)) in above:
             return  # Symbolic links have formed a cycle.
@@ -158,10 +158,12 @@ def tree(folder: str, enters: Callable[[str], bool] = lambda _: True) -> dict[st
     return dict(below("", frozenset()))
 
 
-def _objects(folder: str) -> dict[str, Entry]:
+def _objects(folder: str) -> dict[str, FolderEntry]:
     start = folder.partition("://")[2].rstrip("/") + "/"
     listed = _call(folder.rstrip("/") + "/", "find", detail=True).items()
-    found = {k.removeprefix(start): Entry.of(v) for k, v in listed if k.startswith(start) and v}
+    found = {
+        k.removeprefix(start): FolderEntry.of(v) for k, v in listed if k.startswith(start) and v
+    }
     folders = {name[:end] for name in found for end, char in enumerate(name) if char == "/"}
     marks = {"", *folders}
     return {k: v for k, v in found.items() if v.size or not (k in marks or k.endswith("/"))}

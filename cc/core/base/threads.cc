@@ -14,12 +14,11 @@
 namespace bertprep {
 namespace {
 
-constexpr size_t kUsualPartSize = 64;
+constexpr size_t kUsualPortionSize = 64;
 
 // One call of Division::Run, which pool threads may join.
 struct Job {
-  // Processes ranges of the batch's items (parts), and returns when none is
-  // left to start.
+  // Processes portions of the batch, and returns when none is left to start.
   const std::function<void()>& work;
   // How many more pool threads are allowed to join this job.
   size_t vacancies;
@@ -82,14 +81,14 @@ class Pool {
 
 }  // namespace
 
-Division::Division(size_t count, size_t threads, size_t max_parts_a_thread)
+Division::Division(size_t count, size_t threads, size_t max_portions_a_thread)
     : count_(count), threads_(std::min(threads, count)) {
   if (threads_ <= 1) return;
-  size_ = std::clamp(count / kUsualPartSize, threads_,
-                     threads_ * max_parts_a_thread);
+  size_ = std::clamp(count / kUsualPortionSize, threads_,
+                     threads_ * max_portions_a_thread);
 }
 
-void Division::Run(const std::function<void(Part)>& body) const {
+void Division::Run(const std::function<void(Portion)>& body) const {
   if (size_ == 1) {
     body({0, 0, count_});
     return;
@@ -102,7 +101,7 @@ void Division::Run(const std::function<void(Part)>& body) const {
         body({i, count_ * i / size_, count_ * (i + 1) / size_});
       } catch (...) {
         errors[i] = std::current_exception();
-        // Start no more parts. Every part with a lower index has started
+        // Start no more portions. Every portion with a lower index has started
         // already, and will finish.
         next = size_;
       }

@@ -7,27 +7,27 @@
 namespace bertprep {
 
 // The items [begin, end) of a batch that one thread processes at a time.
-// `index` numbers the parts of the batch from 0.
-struct Part {
+// `index` numbers the portions of the batch from 0.
+struct Portion {
   size_t index;
   size_t begin;
   size_t end;
 };
 
 // A parallel for-loop over a batch of `count` items. A single thread gets the
-// batch as one range of items (a Part). Several threads get many small parts,
-// to balance the load.
+// batch as one Portion. Several threads get many small portions, to balance
+// the load.
 class Division {
  public:
-  Division(size_t count, size_t threads, size_t max_parts_a_thread = 32);
+  Division(size_t count, size_t threads, size_t max_portions_a_thread = 32);
 
-  // Returns how many ranges of items (parts) the batch is divided into.
+  // Returns how many portions the batch is divided into.
   size_t size() const { return size_; }
 
-  // Calls `body` on every range of items (part), using the calling thread and
-  // the process's thread pool. If any calls throw, rethrows the exception of
-  // the part with the lowest index.
-  void Run(const std::function<void(Part)>& body) const;
+  // Calls `body` on every portion, using the calling thread and the process's
+  // thread pool. If any calls throw, rethrows the exception of the portion with
+  // the lowest index.
+  void Run(const std::function<void(Portion)>& body) const;
 
  private:
   size_t count_;

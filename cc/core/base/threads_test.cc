@@ -16,8 +16,8 @@ TEST(Division, GivesEachItemOnceToCallersThatShareThePool) {
   const auto call = [] {
     for (size_t count = 0; count < 3000; count += 1 + count / 8) {
       std::vector<int> seen(count);
-      Division(count, 1 + count % 5).Run([&](Part part) {
-        for (size_t i = part.begin; i < part.end; ++i) ++seen[i];
+      Division(count, 1 + count % 5).Run([&](Portion portion) {
+        for (size_t i = portion.begin; i < portion.end; ++i) ++seen[i];
       });
       EXPECT_EQ(seen, std::vector(count, 1));
     }
@@ -27,12 +27,12 @@ TEST(Division, GivesEachItemOnceToCallersThatShareThePool) {
   other.join();
 }
 
-TEST(Division, RunsPartsAtOnceAndThrowsWhatTheLowestDid) {
+TEST(Division, RunsPortionsAtOnceAndThrowsWhatTheLowestDid) {
   std::latch together(4);
   try {
-    Division(4, 4).Run([&](Part part) {
+    Division(4, 4).Run([&](Portion portion) {
       together.arrive_and_wait();
-      if (part.index > 0) Refuse(part.index);
+      if (portion.index > 0) Refuse(portion.index);
     });
     FAIL();
   } catch (const std::invalid_argument& error) {

@@ -102,7 +102,7 @@ bool LineReader::ReadMore() {
     mark_ = 0;
   }
   const size_t size = held_.size();
-  source_(held_);
+  append_bytes_(held_);
   has_ended_ = held_.size() == size;
   return !has_ended_;
 }

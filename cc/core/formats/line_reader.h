@@ -23,10 +23,11 @@ inline bool IsBlank(std::string_view text) { return Trimmed(text).empty(); }
 class LineReader {
  public:
   // Appends the next bytes of the file, or nothing at its end.
-  using Source = std::function<void(Buffer<char>&)>;
+  using AppendBytes = std::function<void(Buffer<char>&)>;
 
-  LineReader(Source source, size_t max_record_bytes)
-      : source_(std::move(source)), max_record_bytes_(max_record_bytes) {}
+  LineReader(AppendBytes append_bytes, size_t max_record_bytes)
+      : append_bytes_(std::move(append_bytes)),
+        max_record_bytes_(max_record_bytes) {}
 
   // Returns the next line with its line end, or an empty view at the file's
   // end. The view is valid until the next call. Refuses a line above the limit,
@@ -53,7 +54,7 @@ class LineReader {
     return {held_.span().data() + pos_, held_.size() - pos_};
   }
 
-  Source source_;
+  AppendBytes append_bytes_;
   size_t max_record_bytes_;
   Buffer<char> held_;
   size_t pos_ = 0;

@@ -12,15 +12,16 @@
 namespace bertprep {
 
 PlacedTexts::PlacedTexts(std::shared_ptr<const Storage> storage)
-    : storage_(std::move(storage)), end_(storage_->entries.size()) {}
+    : storage_(std::move(storage)), end_(storage_->texts.size()) {}
 
 PlacedText PlacedTexts::operator[](size_t index) const {
-  const Entry& entry = storage_->entries[begin_ + index];
+  const StoredText& stored = storage_->texts[begin_ + index];
   const size_t start = storage_->StartOf(begin_ + index);
-  PlacedText text = {entry.place,
-                     {storage_->bytes.span().data() + start, entry.end - start},
-                     entry.holds_ids};
-  if (entry.fault != 0) text.fault = storage_->faults[entry.fault - 1];
+  PlacedText text = {
+      stored.place,
+      {storage_->bytes.span().data() + start, stored.end - start},
+      stored.holds_ids};
+  if (stored.fault != 0) text.fault = storage_->faults[stored.fault - 1];
   return text;
 }
 
@@ -63,7 +64,7 @@ void PlacedTexts::Builder::End(int64_t place, bool holds_ids,
                                std::string_view fault) {
   if (!fault.empty()) storage_.faults.emplace_back(fault);
   const auto number = static_cast<uint32_t>(storage_.faults.size());
-  storage_.entries.push_back(
+  storage_.texts.push_back(
       {place, buffer().size(), fault.empty() ? 0 : number, holds_ids});
 }
 

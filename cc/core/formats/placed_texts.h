@@ -48,9 +48,9 @@ class PlacedTexts {
   size_t CountToReach(size_t size, size_t overhead) const;
 
  private:
-  struct Entry {
+  struct StoredText {
     int64_t place;
-    // The offset in `Storage::bytes` at which this entry's text ends.
+    // The offset in `Storage::bytes` at which this text ends.
     size_t end;
     // The error's number in `faults`, from 1, or 0 if the text has none.
     uint32_t fault;
@@ -58,11 +58,11 @@ class PlacedTexts {
   };
   struct Storage {
     Buffer<char> bytes;
-    std::vector<Entry> entries;
+    std::vector<StoredText> texts;
     std::vector<std::string> faults;
 
     size_t StartOf(size_t index) const {
-      return index == 0 ? 0 : entries[index - 1].end;
+      return index == 0 ? 0 : texts[index - 1].end;
     }
   };
 
@@ -81,7 +81,7 @@ class PlacedTexts {
 // and then ends or discards it. Until then the text is "open".
 class PlacedTexts::Builder {
  public:
-  size_t size() const { return storage_.entries.size(); }
+  size_t size() const { return storage_.texts.size(); }
   size_t byte_count() const { return storage_.StartOf(size()); }
   bool has_faults() const { return !storage_.faults.empty(); }
 

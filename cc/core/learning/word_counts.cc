@@ -77,30 +77,31 @@ void WordCounts::AddTexts(std::span<const std::string_view> texts,
   std::mutex mutex;
   // Most runs (the text between spaces) repeat, so count them raw first and
   // normalize each only once.
-  Division(texts.size(), threads, /*max_parts_a_thread=*/1).Run([&](Part part) {
-    Runs runs;
-    for (size_t i = part.begin; i < part.end; ++i) {
-      CheckTextSize(texts[i].size());
-      ForEachRun(texts[i], [&](std::string_view run) {
-        ++runs[run];
-        if (runs.size() == kMaxHeldRuns)
-          AddRuns(std::exchange(runs, {}), mutex);
+  Division(texts.size(), threads, /*max_portions_a_thread=*/1)
+      .Run([&](Portion portion) {
+        Runs runs;
+        for (size_t i = portion.begin; i < portion.end; ++i) {
+          CheckTextSize(texts[i].size());
+          ForEachRun(texts[i], [&](std::string_view run) {
+            ++runs[run];
+            if (runs.size() == kMaxHeldRuns)
+              AddRuns(std::exchange(runs, {}), mutex);
+          });
+        }
+        AddRuns(runs, mutex);
       });
-    }
-    AddRuns(runs, mutex);
-  });
 }
 
 std::vector<std::string> WordCounts::TakeLines(size_t count) {
-  std::vector<std::string> parts(count);
+  std::vector<std::string> portions(count);
   // Extract entries one at a time, so that the lines reuse their memory.
   while (!counts_.empty()) {
     const auto entry = counts_.extract(counts_.begin());
-    parts.at(std::hash<std::string>()(entry.key()) % count) +=
+    portions.at(std::hash<std::string>()(entry.key()) % count) +=
         std::to_string(entry.mapped()) + ' ' + entry.key() + '\n';
   }
   word_bytes_ = 0;
-  return parts;
+  return portions;
 }
 
 void WordCounts::AddLines(std::string_view lines) {

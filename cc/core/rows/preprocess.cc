@@ -81,7 +81,7 @@ int32_t FlagsOf(const MaskOptions& options) {
 
 // `segments_of(row)` gives the ids of each segment of a row.
 template <typename T, typename SegmentsOf>
-void WriteRows(const Vocab& vocab, Part rows, int64_t width,
+void WriteRows(const Vocab& vocab, Portion rows, int64_t width,
                SegmentsOf segments_of, ModelInputs<T> out,
                const std::optional<MaskingJob<T>>& masking) {
   CheckRowTokens(vocab.options());
@@ -155,8 +155,8 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
   options.Check(segments.size(), row_template);
   const auto special_count =
       static_cast<int64_t>(row_template.SpecialCount(segments.size()));
-  Division(rows, threads).Run([&](Part part) {
-    RowBuilder builder(compiled, segments, part,
+  Division(rows, threads).Run([&](Portion portion) {
+    RowBuilder builder(compiled, segments, portion,
                        {.trim = options.trim,
                         .budget = options.max_seq_length - special_count,
                         .with_origins = options.is_segmented});
@@ -175,8 +175,8 @@ void Preprocess(const CompiledVocab& compiled, TextBatch segments,
       }
       return std::span<const std::span<const int32_t>>(marked_segments);
     };
-    WriteRows<T>(compiled.vocab, part, options.max_seq_length, segments_of, out,
-                 masking);
+    WriteRows<T>(compiled.vocab, portion, options.max_seq_length, segments_of,
+                 out, masking);
   });
 }
 
@@ -217,10 +217,10 @@ void MaskRows(const Vocab& vocab, const GivenRows& rows, ModelInputs<T> out,
   if (std::cmp_greater(rows.width, kMaxRowLength)) {
     Refuse("a row has ", rows.width, " ids; the limit is ", kMaxRowLength, ".");
   }
-  Division(rows.count, threads).Run([&](Part part) {
+  Division(rows.count, threads).Run([&](Portion portion) {
     RowMasker masker(vocab, masking.options);
     std::vector<int64_t> joins;
-    for (size_t row = part.begin; row < part.end; ++row) {
+    for (size_t row = portion.begin; row < portion.end; ++row) {
       std::ranges::copy(RowOf(rows.ids, row, rows.width),
                         RowOf(out.ids, row, rows.width).begin());
       std::ranges::fill(RowOf(out.mask, row, rows.width), 0);

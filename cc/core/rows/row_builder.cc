@@ -70,7 +70,7 @@ size_t CommonSize(TextBatch segments) {
 }
 
 RowBuilder::RowBuilder(const CompiledVocab& compiled, TextBatch texts,
-                       Part rows, const Options& options)
+                       Portion rows, const Options& options)
     : options_(options),
       reader_(compiled, texts, rows, NeedOf(options, texts.size()),
               options.with_origins,

@@ -101,7 +101,7 @@ class RowBuilder {
     size_t most_pieces = Tokenizer::kNoLimit;
   };
 
-  RowBuilder(const CompiledVocab& compiled, TextBatch texts, Part rows,
+  RowBuilder(const CompiledVocab& compiled, TextBatch texts, Portion rows,
              const Options& options);
 
   // Returns the ids that each segment of `row` keeps, valid until the next

@@ -20,7 +20,7 @@ constexpr double kMaxBytesAPiece = 32;
 }  // namespace
 
 StartReader::StartReader(const CompiledVocab& compiled, TextBatch texts,
-                         Part rows, Need need, bool with_origins,
+                         Portion rows, Need need, bool with_origins,
                          bool are_words)
     : texts_(texts),
       end_row_(rows.end),

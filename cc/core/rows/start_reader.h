@@ -74,7 +74,7 @@ class StartReader {
 
   // With `are_words`, each text is one word of pre-split input; see
   // Tokenizer::TakeTextsAsWords.
-  StartReader(const CompiledVocab& compiled, TextBatch texts, Part rows,
+  StartReader(const CompiledVocab& compiled, TextBatch texts, Portion rows,
               Need need, bool with_origins, bool are_words);
 
   // Advances to `row`. Call it for each of the constructor's `rows`, in order.

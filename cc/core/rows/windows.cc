@@ -65,13 +65,14 @@ Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
                          ? special_.SpecialCount(segment_count_)
                          : 0),
       division_(CommonSize(segments), threads),
-      parts_(division_.size()) {
+      portions_(division_.size()) {
   CheckRowTokens(special_);
   const PrefixedTexts prefixed(segments, options.prefix);
-  division_.Run([&](Part part) {
-    parts_[part.index] = Read(compiled, segments, prefixed.segments(), part);
+  division_.Run([&](Portion portion) {
+    portions_[portion.index] =
+        Read(compiled, segments, prefixed.segments(), portion);
   });
-  for (const Rows& rows : parts_) {
+  for (const Rows& rows : portions_) {
     examples_.insert(examples_.end(), rows.examples.begin(),
                      rows.examples.end());
     lengths_.insert(lengths_.end(), rows.lengths.begin(), rows.lengths.end());
@@ -81,7 +82,7 @@ Windows::Windows(const CompiledVocab& compiled, TextBatch segments,
 }
 
 Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
-                            TextBatch read, Part part) const {
+                            TextBatch read, Portion portion) const {
   Rows out;
   utf8::CharacterCounter counter;
   const int64_t budget =
@@ -98,12 +99,12 @@ Windows::Rows Windows::Read(const CompiledVocab& compiled, TextBatch given,
       !options_.prefix.empty() &&
       (with_locations_ || options_.with_sequence_ids || options_.stride);
   RowBuilder builder(
-      compiled, read, part,
+      compiled, read, portion,
       {options_.rows.trim, cuts_here ? kNoBudget : budget,
        cuts_here || options_.stride, with_locations_ || finds_prefix,
        options_.spaces_words, MostPieces(options_, segment_count_, budget)});
   std::vector<Range> ranges(segment_count_);
-  for (size_t example = part.begin; example < part.end; ++example) {
+  for (size_t example = portion.begin; example < portion.end; ++example) {
     const auto kept = builder.Build(example);
     const size_t prefix_count =
         finds_prefix && !kept[0].empty()
@@ -267,20 +268,20 @@ template <typename T>
 void Windows::Write(size_t width, ModelInputs<T> inputs,
                     Extras<T> extras) const {
   std::vector<size_t> firsts = {0};
-  for (const Rows& rows : parts_)
+  for (const Rows& rows : portions_)
     firsts.push_back(firsts.back() + PaddedSize(rows.lengths, width));
-  division_.Run([&](Part part) {
-    const size_t first = firsts[part.index];
+  division_.Run([&](Portion portion) {
+    const size_t first = firsts[portion.index];
     const auto fill = [&](std::span<T> values, size_t each, T value) {
       if (values.empty()) return;
       std::ranges::fill(
-          values.first(each * firsts[part.index + 1]).subspan(each * first),
+          values.first(each * firsts[portion.index + 1]).subspan(each * first),
           value);
     };
     fill(extras.offsets, 2, 0);
     fill(extras.word_ids, 1, -1);
     fill(extras.sequence_ids, 1, -1);
-    WriteRows(parts_[part.index], first, width, inputs, extras);
+    WriteRows(portions_[portion.index], first, width, inputs, extras);
   });
 }
 

@@ -127,7 +127,7 @@ class Windows {
   };
 
   Rows Read(const CompiledVocab& compiled, TextBatch given, TextBatch read,
-            Part part) const;
+            Portion portion) const;
   size_t PrefixCount(const SegmentStart& segment, bool is_alone) const;
   void AddLocations(const SegmentStart& segment, size_t prefix_count,
                     size_t count, const Texts& texts,
@@ -148,7 +148,7 @@ class Windows {
   const size_t segment_count_;
   const size_t special_count_;
   const Division division_;
-  std::vector<Rows> parts_;
+  std::vector<Rows> portions_;
   std::vector<int64_t> examples_;
   std::vector<int64_t> lengths_;
   std::vector<int64_t> truncated_;

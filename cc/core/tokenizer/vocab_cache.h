@@ -18,7 +18,7 @@ class VocabCache {
  public:
   // A serialized vocabulary whose `bytes` stay valid and unchanged while
   // `owner` lives.
-  struct Source {
+  struct Serialized {
     std::string_view bytes;
     std::shared_ptr<const void> owner;
   };
@@ -26,19 +26,20 @@ class VocabCache {
   // The newest entry is kept even if it alone exceeds `max_bytes`.
   explicit VocabCache(size_t max_bytes) : max_bytes_(max_bytes) {}
 
-  // Returns the compiled form of `source`, which stays valid after eviction.
-  // Refuses bytes that are no vocabulary, or do not match a nonempty `digest`.
+  // Returns the compiled form of `serialized`, which stays valid after
+  // eviction. Refuses bytes that are no vocabulary, or do not match a nonempty
+  // `digest`.
   std::shared_ptr<const CompiledVocab> Get(std::string_view digest,
-                                           const Source& source);
+                                           const Serialized& serialized);
 
  private:
-  struct Entry {
+  struct CachedVocab {
     std::string digest;
     std::shared_ptr<const CompiledVocab> compiled;
-    // Keeping the source alive means that an equal address implies equal bytes.
-    // A graph's constant is therefore compared only once, and not on every
-    // call.
-    Source last_seen;
+    // Keeping those bytes alive means that an equal address implies equal
+    // bytes. A graph's constant is therefore compared only once, and not on
+    // every call.
+    Serialized last_seen;
 
     size_t MemoryBytes() const {
       return compiled->MemoryBytes() + last_seen.bytes.size();
@@ -46,8 +47,8 @@ class VocabCache {
   };
 
   std::shared_ptr<const CompiledVocab> Find(std::string_view digest,
-                                            const Source& source);
-  void Insert(Entry entry);
+                                            const Serialized& serialized);
+  void Insert(CachedVocab entry);
 
   const size_t max_bytes_;
   // Held while compiling, so that threads which all lack the same vocabulary
@@ -55,7 +56,7 @@ class VocabCache {
   // block the threads whose vocabulary is cached.
   std::mutex compile_mutex_;
   std::mutex entries_mutex_;
-  std::list<Entry> entries_;  // Most recently used first.
+  std::list<CachedVocab> entries_;  // Most recently used first.
   size_t bytes_ = 0;
 };
 

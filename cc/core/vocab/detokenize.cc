@@ -155,37 +155,37 @@ template void Detokenize(const Vocab&, std::span<const int64_t>,
                          const DetokenizeOptions&, std::string&);
 
 DecodingTable::DecodingTable(const Vocab& vocab)
-    : vocab_(vocab), entries_(vocab.size()) {
+    : vocab_(vocab), tokens_(vocab.size()) {
   std::string text;
   for (int32_t id = 0; id < vocab.size(); ++id) {
     text.clear();
     AppendLaterToken(vocab, id, text);
-    Entry& entry = entries_[id];
-    entry.is_special = vocab.IsSpecial(id);
-    entry.is_fragment = !IsUtf8(text);
-    entry.is_long = text.size() > entry.bytes.size();
-    entry.is_fallback_byte =
+    TokenText& token = tokens_[id];
+    token.is_special = vocab.IsSpecial(id);
+    token.is_fragment = !IsUtf8(text);
+    token.is_long = text.size() > token.bytes.size();
+    token.is_fallback_byte =
         vocab.options().decode_bytes && FallbackByte(vocab.token(id));
-    if (!entry.is_long) entry.size = text.copy(entry.bytes.data(), text.size());
+    if (!token.is_long) token.size = text.copy(token.bytes.data(), text.size());
   }
 }
 
 void DecodingTable::Detokenize(std::span<const int32_t> ids,
                                bool skip_special_tokens,
                                std::string& text) const {
-  const Entry* const entries = entries_.data();
+  const TokenText* const tokens = tokens_.data();
   const auto is_skipped = [=](int32_t id) {
-    return skip_special_tokens && entries[id].is_special;
+    return skip_special_tokens && tokens[id].is_special;
   };
   while (!ids.empty() && is_skipped(ids[0])) ids = ids.subspan(1);
   // This loop also starts all the loads that miss the cache, so they overlap.
-  size_t most_bytes = sizeof(Entry);
+  size_t most_bytes = sizeof(TokenText);
   bool has_fragment = false;
   bool has_fallback_byte = false;
   for (const int32_t id : ids) {
-    most_bytes += entries[id].size;
-    has_fragment |= entries[id].is_fragment;
-    has_fallback_byte |= entries[id].is_fallback_byte;
+    most_bytes += tokens[id].size;
+    has_fragment |= tokens[id].is_fragment;
+    has_fallback_byte |= tokens[id].is_fallback_byte;
   }
   if (has_fallback_byte || ids.empty()) {
     bertprep::Detokenize(vocab_, ids, {skip_special_tokens}, text);
@@ -199,16 +199,16 @@ void DecodingTable::Detokenize(std::span<const int32_t> ids,
   std::string long_text;
   for (const int32_t id : ids.subspan(1)) {
     if (is_skipped(id)) continue;
-    const Entry entry = entries[id];
-    if (entry.is_long) [[unlikely]] {
+    const TokenText token = tokens[id];
+    if (token.is_long) [[unlikely]] {
       long_text.clear();
       AppendLaterToken(vocab_, id, long_text);
       text.resize(text.size() + long_text.size());
       out = text.data();
       size += long_text.copy(out + size, long_text.size());
     } else {
-      std::memcpy(out + size, &entry, sizeof entry);
-      size += entry.size;
+      std::memcpy(out + size, &token, sizeof token);
+      size += token.size;
     }
   }
   text.resize(size);

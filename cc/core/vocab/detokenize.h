@@ -44,7 +44,7 @@ class DecodingTable {
   // The text that a token decodes to when it is not the first of its row. Most
   // texts fit in `bytes`, so that a token costs one cache miss and one copy of
   // fixed size.
-  struct alignas(16) Entry {
+  struct alignas(16) TokenText {
     std::array<char, 14> bytes;
     uint8_t size;
     bool is_special : 1;
@@ -56,7 +56,7 @@ class DecodingTable {
   };
 
   const Vocab& vocab_;
-  ZeroedArray<Entry> entries_;
+  ZeroedArray<TokenText> tokens_;
 };
 
 }  // namespace bertprep

@@ -11,7 +11,7 @@ from typing import IO
 
 from tf_bertprep import _core
 from tf_bertprep._base import file_system, network
-from tf_bertprep._base.file_system import Entry
+from tf_bertprep._base.file_system import FolderEntry
 from tf_bertprep._base.threads import Pool, default_count
 from tf_bertprep.corpus.formats import names
 from tf_bertprep.corpus.formats.compression import unpacked_quickly, unpacking
@@ -84,7 +84,7 @@ def _sha256_at(path: str, _modified_ns: int) -> str:
     return file_system.sha256(path)
 
 
-def describe(entries: Mapping[str, Entry], options: Options) -> list[CorpusFile]:
+def describe(entries: Mapping[str, FolderEntry], options: Options) -> list[CorpusFile]:
     files, room = [], _MAX_REREAD_BYTES
     for path, entry in entries.items():
         files.append(_describe(path, entry, options, may_hold=room > 0))
@@ -130,7 +130,7 @@ def _is_guessed(file: CorpusFile, options: Options) -> bool:
     return _is_large_and_compressed(file) and not (options.verify and file.compression == "gzip")
 
 
-def _describe(path: str, entry: Entry, options: Options, may_hold: bool) -> CorpusFile:
+def _describe(path: str, entry: FolderEntry, options: Options, may_hold: bool) -> CorpusFile:
     name = names.parsed(path)
     if name.is_archive:
         raise ValueError(f"{path} is an archive; unpack it.")

@@ -20,7 +20,7 @@ _READ_BYTES = 2**22
 _PARQUET_SETTINGS = {"compression": "snappy", "data_page_version": "1.0", "use_dictionary": True}
 
 
-class Stretch(NamedTuple):
+class UndecodedRows(NamedTuple):
     """Some consecutive rows of a shard, whose bytes have been read."""
 
     decode: Callable[[], _core.ShardRows]  # Safe to call on another thread.
@@ -53,7 +53,9 @@ def _write_parquet(file: RawIOBase, batches: Iterable[Batch]) -> None:
             writer.write_table(table)
 
 
-def _read_tfrecord(file: IO[bytes], stretches: Sequence[range], empty: Batch) -> Iterator[Stretch]:
+def _read_tfrecord(
+    file: IO[bytes], stretches: Sequence[range], empty: Batch
+) -> Iterator[UndecodedRows]:
     held = b""
     for rows in stretches:
         size = None
@@ -65,7 +67,9 @@ def _read_tfrecord(file: IO[bytes], stretches: Sequence[range], empty: Batch) ->
             ):
                 held += more
         data, held = (held, b"") if size is None else (held[:size], held[size:])
-        yield Stretch(functools.partial(_core.ShardRows.of_tf_records, data, empty, len(rows)))
+        yield UndecodedRows(
+            functools.partial(_core.ShardRows.of_tf_records, data, empty, len(rows))
+        )
 
 
 class _RowGroup(NamedTuple):
@@ -83,7 +87,9 @@ def _row_groups(file: IO[bytes]) -> Iterator[_RowGroup]:
         yield _RowGroup(range(first, first := first + group.num_rows), chunks)
 
 
-def _read_parquet(file: IO[bytes], stretches: Sequence[range], empty: Batch) -> Iterator[Stretch]:
+def _read_parquet(
+    file: IO[bytes], stretches: Sequence[range], empty: Batch
+) -> Iterator[UndecodedRows]:
     row_groups = list(_row_groups(file))
     for rows in stretches:
         own = [g for g in row_groups if g.rows.start < rows.stop and rows.start < g.rows.stop]
@@ -93,14 +99,14 @@ def _read_parquet(file: IO[bytes], stretches: Sequence[range], empty: Batch) -> 
         data = file.read(-1 if is_whole else sum(own[-1].chunks[-1]) - begin)
         places = [(len(g.rows), [(at - begin, size) for at, size in g.chunks]) for g in own]
         decode = functools.partial(_core.ShardRows.of_parquet, data, places, empty)
-        yield Stretch(decode, rows.start - own[0].rows.start if own else 0)
+        yield UndecodedRows(decode, rows.start - own[0].rows.start if own else 0)
 
 
 class ShardFormat(NamedTuple):
     default_layout: LayoutName
     write: Callable[[RawIOBase, Iterable[Batch]], None]
     # Takes ranges that cover the file's rows in order, and a batch that shows its columns.
-    read: Callable[[IO[bytes], Sequence[range], Batch], Iterator[Stretch]]
+    read: Callable[[IO[bytes], Sequence[range], Batch], Iterator[UndecodedRows]]
 
 
 def named(name: FormatName) -> ShardFormat:

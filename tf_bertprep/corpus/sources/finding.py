@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from tf_bertprep._base import file_system
-from tf_bertprep._base.file_system import Entry
+from tf_bertprep._base.file_system import FolderEntry
 from tf_bertprep._base.messages import warn
 from tf_bertprep.corpus import split_names
 from tf_bertprep.corpus.options import Options
@@ -18,7 +18,7 @@ from tf_bertprep.corpus.sources.listing import Listing
 
 @dataclasses.dataclass
 class Found:
-    entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
+    entries: dict[str, FolderEntry] = dataclasses.field(default_factory=dict)
     # The path, folder or glob by which each file was found.
     sources: dict[str, str] = dataclasses.field(default_factory=dict)
     # Maps each path that is left out to the reason.

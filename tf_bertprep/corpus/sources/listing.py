@@ -11,7 +11,7 @@ from collections.abc import Collection
 from fsspec.utils import glob_translate
 
 from tf_bertprep._base import file_system
-from tf_bertprep._base.file_system import Entry
+from tf_bertprep._base.file_system import FolderEntry
 from tf_bertprep.corpus import manifest
 from tf_bertprep.corpus.sources import cards, table_logs
 
@@ -40,7 +40,7 @@ class Listing:
     source: str  # The path or glob exactly as the user gave it.
     path: str  # The path of the file or folder, or of the folder where the glob begins.
     pattern: str = ""
-    entries: dict[str, Entry] = dataclasses.field(default_factory=dict)
+    entries: dict[str, FolderEntry] = dataclasses.field(default_factory=dict)
     # Maps each path that is left out to the reason.
     left_out: dict[str, str] = dataclasses.field(default_factory=dict)
     # For each file that may be data after all, the path whose name put it in doubt.

@@ -130,7 +130,7 @@ class Shards(ExampleSource[_Decode]):
         outputs = {self._names[name]: values for name, values in stored.items()}
         return _relabelled(outputs, self._written, self.maker)
 
-    def _read(self, shard: Shard, stretches: Sequence[range]) -> Iterator[shards.Stretch]:
+    def _read(self, shard: Shard, stretches: Sequence[range]) -> Iterator[shards.UndecodedRows]:
         """Checks the whole file first. One that is too large to hold is read twice."""
         with file_system.open_binary(self._path_of(shard)) as file:
             is_large, digest = len(stretches) > 1, hashlib.sha256()
