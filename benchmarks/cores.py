@@ -105,8 +105,14 @@ def gains(target: Target, model: Model, text: bytes) -> dict[str, float]:
         os.sched_setaffinity(0, cores)
         return time.perf_counter() - start
 
+    def gain(target: Target, corpus: Path) -> float:
+        # A first run also pays for memory that is new to the process, so the best of three counts.
+        turns = [[seconds(target, corpus, count) for count in (1, len(cores))] for _ in range(3)]
+        on_one, on_all = map(min, zip(*turns, strict=True))
+        return on_one / on_all
+
     return {
-        f"{name}, on {len(cores)} cores": seconds(own, path, 1) / seconds(own, path, len(cores))
+        f"{name}, on {len(cores)} cores": gain(own, path)
         for name, own, path in _cases(target, text, _FILES, ["text", "zstd"])
     }
 
