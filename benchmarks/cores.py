@@ -108,8 +108,7 @@ def gains(target: Target, model: Model, text: bytes) -> dict[str, float]:
     def gain(target: Target, corpus: Path) -> float:
         # A first run also pays for memory that is new to the process, so the best of three counts.
         turns = [[seconds(target, corpus, count) for count in (1, len(cores))] for _ in range(3)]
-        on_one, on_all = map(min, zip(*turns, strict=True))
-        return on_one / on_all
+        return min(on_one for on_one, _ in turns) / min(on_all for _, on_all in turns)
 
     return {
         f"{name}, on {len(cores)} cores": gain(own, path)
